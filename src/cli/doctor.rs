@@ -1,0 +1,38 @@
+//! `harness doctor`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Context, ui};
+use crate::doctor::{State, examine};
+use crate::support::text::counted;
+
+pub fn run(Context { guard, ui }: &mut Context) -> Result<ExitCode> {
+    let sections = examine(guard);
+    let problems =
+        sections.iter().flat_map(|section| &section.checks).filter(|check| check.state == State::Problem).count();
+    if ui.wants_json {
+        ui.json(&json!({"ok": problems == 0, "sections": sections}))?;
+        return Ok(super::status(problems == 0));
+    }
+    for section in &sections {
+        ui.line(ui::strong(&section.title))?;
+        for check in &section.checks {
+            let sign = match check.state {
+                State::Ok => ui::good("✓"),
+                State::Info => ui::faint("·"),
+                State::Problem => ui::bad("✗"),
+            };
+            ui.line(format_args!("  {sign} {}", check.text))?;
+            check.fix.iter().try_for_each(|fix| ui.line(format_args!("    fix: {fix}")))?;
+        }
+    }
+    ui.line(if problems == 0 {
+        ui::good("\nThe guard is live.")
+    } else {
+        ui::bad(format_args!("\n{}.", counted(problems, "problem")))
+    })?;
+    Ok(super::status(problems == 0))
+}

@@ -1,0 +1,51 @@
+//! `harness hook`, and the same under the names `harness-pre-tool` and so on.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use crate::hosts::{CLAUDE, EventName, Host};
+use crate::support::files::name_of;
+use crate::world::Environment;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// pre-tool, prompt, session-start, stop or session-end [default: the payload's]
+    event: Option<String>,
+    #[arg(long, default_value = "claude", value_parser = super::host_parser())]
+    host: &'static Host,
+}
+
+impl Options {
+    /// The forms that hosts use. Anything else, such as `--help`, is left to the full parser.
+    pub fn recognise(arguments: &[OsString]) -> Option<Self> {
+        let (program, rest) = arguments.split_first()?;
+        let mut words = rest.iter().map(|word| word.to_str().unwrap_or("-"));
+        let by_name = name_of(Path::new(program))
+            .strip_prefix("harness-")
+            .filter(|event| EventName::parse(event) != EventName::Other);
+        if by_name.is_none() && words.next()? != "hook" {
+            return None;
+        }
+        let mut options = Self { event: by_name.map(str::to_owned), host: &CLAUDE };
+        while let Some(word) = words.next() {
+            match word.strip_prefix("--host") {
+                Some("") => options.host = Host::named(words.next()?)?,
+                Some(attached) => options.host = Host::named(attached.strip_prefix('=')?)?,
+                None if options.event.is_none() && !word.starts_with('-') => options.event = Some(word.to_owned()),
+                None => return None,
+            }
+        }
+        Some(options)
+    }
+
+    pub fn run(&self) -> ExitCode {
+        let name = self.event.as_deref().map(EventName::parse);
+        let output = crate::hook::run(self.host, name, std::io::stdin().lock(), Environment::capture());
+        // The exit status carries a refusal even if the host has stopped listening.
+        let _ = std::io::stdout().write_all(output.stdout.as_bytes());
+        let _ = std::io::stderr().write_all(output.stderr.as_bytes());
+        output.status.into()
+    }
+}

@@ -1,0 +1,92 @@
+//! `harness install` and `harness uninstall`.
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::{Context, ui};
+use crate::hosts::{self, CODEX, Host};
+use crate::install::{self, Site, trust};
+use crate::world::World;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Only this host; may be repeated [default: Claude Code, Codex, and Cursor if present]
+    #[arg(long = "host", value_name = "HOST", value_parser = super::host_parser())]
+    hosts: Vec<&'static Host>,
+    /// For all of your projects, in the hosts' user settings
+    #[arg(long)]
+    user: bool,
+    /// Show what would change, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn install(context: &mut Context, options: &Options) -> Result<()> {
+    let site = site(&context.guard.world, options)?;
+    let (asked, present) =
+        (if options.hosts.is_empty() { site.default_hosts() } else { options.hosts.clone() }, site.guarded_hosts());
+    let wanted = hosts::ALL.into_iter().filter(|host| asked.contains(host) || present.contains(host)).collect();
+    reconcile(context, options, wanted)
+}
+
+pub fn uninstall(context: &mut Context, options: &Options) -> Result<()> {
+    let mut remaining = site(&context.guard.world, options)?.guarded_hosts();
+    remaining.retain(|host| !options.hosts.is_empty() && !options.hosts.contains(host));
+    reconcile(context, options, remaining)
+}
+
+fn site<'a>(world: &'a World, options: &Options) -> Result<Site<'a>> {
+    ensure!(world.env.get("HOME").is_some(), "HOME is not set");
+    ensure!(
+        options.user || world.repo.is_some(),
+        "this is not a git repository; run it inside one, or add --user for all of your projects"
+    );
+    Ok(Site { env: &world.env, repo: world.repo.as_ref().filter(|_| !options.user) })
+}
+
+fn reconcile(Context { guard, ui }: &mut Context, options: &Options, hosts: Vec<&'static Host>) -> Result<()> {
+    let site = site(&guard.world, options)?;
+    let plan = site.plan(&hosts)?;
+    if !options.dry_run {
+        plan.carry_out()?;
+    }
+    let steps = if hosts.contains(&&CODEX) { steps_for_codex(site) } else { Vec::new() };
+    if ui.wants_json {
+        let hosts: Vec<&str> = hosts.iter().map(|host| host.id).collect();
+        return ui.json(&json!({"hosts": hosts, "dry_run": options.dry_run, "changes": plan.edits, "next": steps}));
+    }
+    let paths: Vec<String> = plan.edits.iter().map(|edit| guard.world.show(&edit.path)).collect();
+    let width = paths.iter().map(|path| path.chars().count()).max().unwrap_or(0);
+    for (edit, path) in plan.edits.iter().zip(&paths) {
+        ui.line(format_args!("  {} {path:width$}  {}", edit.action, ui::faint(&edit.purpose)))?;
+    }
+    let names = hosts.iter().map(|host| host.name).collect::<Vec<_>>().join(", ");
+    ui.line(match (options.dry_run, hosts.is_empty(), plan.edits.is_empty()) {
+        (true, ..) => "Nothing was written.".to_owned(),
+        (_, true, true) => "The guard is not installed here.".to_owned(),
+        (_, true, false) => "The guard is removed. Its log and snapshots are kept.".to_owned(),
+        (_, false, true) => format!("Nothing to change: the guard is installed for {names}."),
+        (_, false, false) => format!("The guard is installed for {names}. `harness doctor` checks that it is live."),
+    })?;
+    steps.iter().try_for_each(|step| ui.line(format_args!("{} {step}", ui::strong("One step is yours:"))))
+}
+
+fn steps_for_codex(site: Site) -> Vec<&'static str> {
+    let Some(repo) = site.repo else { return Vec::new() };
+    let config = install::read(&CODEX.user_folder(site.env).join("config.toml"))
+        .ok()
+        .flatten()
+        .and_then(|text| trust::parse(&text).ok());
+    let is_trusted = config.is_some_and(|config| trust::is_project_trusted(&config, repo.main_checkout()));
+    let steps = [
+        (
+            !is_trusted,
+            "Codex does not trust this project yet, and runs none of its hooks until it does. Start `codex` here and trust it.",
+        ),
+        (
+            !install::covers_new_worktrees(repo),
+            "commit .codex/hooks.json, so that Codex is guarded in worktrees made later.",
+        ),
+    ];
+    steps.into_iter().filter_map(|(is_needed, step)| is_needed.then_some(step)).collect()
+}

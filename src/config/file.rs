@@ -1,0 +1,139 @@
+//! One configuration file, as it is written.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Context;
+use serde::Deserialize;
+use toml_edit::{Array, DocumentMut};
+
+use super::{Config, CustomRule, Level};
+use crate::support::text::{one_line, without_bom};
+use crate::support::{files, time};
+
+const VERSION: u32 = 1;
+const MAX_BYTES: u64 = 256 << 10;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct File {
+    version: Option<u32>,
+    runtimefloor: Floor,
+    egress: Egress,
+    rules: BTreeMap<String, Level>,
+    rule: Vec<CustomRule>,
+    git: Git,
+    undo: Undo,
+    #[serde(skip)]
+    unknown_keys: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Floor {
+    secret_allow: Option<Vec<String>>,
+    release_auto: Option<bool>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Egress {
+    allow: Option<Vec<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Git {
+    protected_branches: Option<Vec<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Undo {
+    max_age_days: Option<u32>,
+    max_total_mb: Option<u32>,
+    max_snapshot_mb: Option<u32>,
+}
+
+pub fn read(path: &Path) -> Result<Option<File>, String> {
+    let Some(text) = files::if_present(files::read_text(path, MAX_BYTES)).map_err(|error| error.to_string())? else {
+        return Ok(None);
+    };
+    let text = without_bom(&text);
+    let located = |error: toml::de::Error| {
+        let line =
+            error.span().and_then(|span| text.get(..span.start)).map_or(0, |before| before.matches('\n').count());
+        format!("line {}: {}", line + 1, one_line(error.message(), 200))
+    };
+    let mut unknown_keys = Vec::new();
+    let parsed = toml::Deserializer::parse(text).map_err(located)?;
+    let file: File = serde_ignored::deserialize(parsed, |key| unknown_keys.push(key.to_string())).map_err(located)?;
+    match file.version {
+        Some(version) if version != VERSION => {
+            Err(format!("it is version {version}, and this harness reads version {VERSION}"))
+        }
+        _ => Ok(Some(File { unknown_keys, ..file })),
+    }
+}
+
+impl File {
+    /// Lists of exceptions and rules add up; every other key replaces. Gives what had to be left out.
+    pub fn apply_to(self, config: &mut Config, is_rule: fn(&str) -> bool) -> Vec<String> {
+        let mut problems: Vec<String> = self.unknown_keys.iter().map(|key| format!("unknown key `{key}`")).collect();
+        for entry in self.runtimefloor.secret_allow.into_iter().flatten() {
+            match entry.contains(char::is_alphanumeric) && !entry.starts_with('~') && !entry.contains("..") {
+                true => config.secret_allow.push(entry),
+                false => problems
+                    .push(format!("runtimefloor.secretAllow: `{entry}` is ignored; name files inside the project")),
+            }
+        }
+        for entry in self.egress.allow.into_iter().flatten() {
+            match is_host_pattern(entry.trim()) {
+                true => config.egress_allow.push(entry.trim().to_ascii_lowercase()),
+                false => problems.push(format!(
+                    "egress.allow: `{entry}` is ignored; write a host such as api.example.com or *.example.com"
+                )),
+            }
+        }
+        for rule in self.rule {
+            match rule.problem(is_rule) {
+                None => config.custom_rules.push(rule),
+                Some(problem) => problems.push(format!("rule `{}` is ignored: {problem}", rule.id)),
+            }
+        }
+        for (id, level) in self.rules {
+            match is_rule(&id) || config.custom_rules.iter().any(|rule| rule.id == id) {
+                true => _ = config.levels.insert(id, level),
+                false => problems.push(format!("rules.{id}: there is no rule of that name whose level can be changed")),
+            }
+        }
+        let set = |limit: &mut u64, value: Option<u32>, unit: u64| {
+            *limit = value.map_or(*limit, |value| u64::from(value) * unit)
+        };
+        set(&mut config.undo.max_age, self.undo.max_age_days, time::DAY);
+        set(&mut config.undo.max_total_bytes, self.undo.max_total_mb, 1 << 20);
+        set(&mut config.undo.max_snapshot_bytes, self.undo.max_snapshot_mb, 1 << 20);
+        config.release_auto = self.runtimefloor.release_auto.unwrap_or(config.release_auto);
+        self.git.protected_branches.into_iter().for_each(|branches| config.protected_branches = branches);
+        problems.iter().map(|problem| one_line(problem, 300)).collect()
+    }
+}
+
+fn is_host_pattern(entry: &str) -> bool {
+    let host = entry.strip_prefix("*.").filter(|domain| domain.contains('.')).unwrap_or(entry);
+    let is_name = !host.is_empty() && host.chars().all(|c| c.is_alphanumeric() || "-._".contains(c));
+    is_name || host.parse::<std::net::IpAddr>().is_ok()
+}
+
+/// The text of a configuration file with one more host in `egress.allow`, and all else as it was.
+pub fn with_allowed_host(text: &str, host: &str) -> anyhow::Result<String> {
+    let mut document: DocumentMut = without_bom(text).parse()?;
+    let egress = document
+        .entry("egress")
+        .or_insert(toml_edit::table())
+        .as_table_like_mut()
+        .context("`egress` is not a table")?;
+    let allowed = egress.entry("allow").or_insert(toml_edit::value(Array::new())).as_array_mut();
+    allowed.context("`egress.allow` is not a list")?.push(host);
+    Ok(crate::support::text::in_style_of(text, &document.to_string()))
+}

@@ -1,0 +1,188 @@
+//! One-time approvals. A refusal leaves a request; only a person turns it into a grant; the same call then uses it up.
+//!
+//! A request's state is its file's extension, so each change is one atomic rename or removal.
+
+mod ancestry;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::effects::secrets;
+use crate::event::{Action, ToolCall};
+use crate::policy::{Finding, Remedy};
+use crate::store::{self, Record};
+use crate::support::text::{one_line, sha256_hex};
+use crate::support::{files, time};
+use crate::world::World;
+pub use ancestry::Speaker;
+
+/// People leave agents running, so a request waits long. A grant is meant for the next few minutes.
+const REQUEST_LIFE: u64 = time::DAY;
+const GRANT_LIFE: u64 = time::HOUR;
+const MAX_WAITING: usize = 200;
+const WAITING: &str = "waiting";
+const GRANTED: &str = "granted";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    pub id: String,
+    pub time: u64,
+    pub host: String,
+    pub session: String,
+    pub cwd: String,
+    /// The call, with values that may be secret left out.
+    pub call: String,
+    pub reasons: Vec<String>,
+    /// The hosts that `egress.allow` would have to list.
+    pub hosts: Vec<String>,
+    /// The process of the host that asked. Nothing that it starts can speak for the person.
+    host_process: Option<u32>,
+}
+
+impl Record for Request {}
+
+pub struct Approvals {
+    folder: PathBuf,
+}
+
+/// The exact thing that a grant is for: this call, with these findings, in this folder and session.
+pub struct Subject<'a> {
+    pub host: &'a str,
+    pub session: &'a str,
+    pub cwd: &'a Path,
+    pub call: &'a ToolCall,
+    pub findings: Vec<&'a Finding>,
+}
+
+impl Subject<'_> {
+    /// The findings are part of it, so that editing a script after its approval does not carry the approval over.
+    fn fingerprint(&self) -> String {
+        let command = if let Action::Shell(command) = &self.call.action { command } else { &self.call.input };
+        let harms: Vec<_> = self.findings.iter().map(|finding| (&finding.rule, &finding.harm)).collect();
+        sha256_hex(
+            serde_json::json!([self.session, self.cwd.to_string_lossy(), self.call.tool, command, harms]).to_string(),
+        )
+    }
+}
+
+/// A call in one line that is safe to store.
+pub fn describe(call: &ToolCall) -> String {
+    match &call.action {
+        Action::Shell(command) => secrets::redacted(command),
+        Action::Read(path) | Action::Write(path) | Action::Edit(path) | Action::Delete(path) => {
+            one_line(&format!("{} {path}", call.tool), 400)
+        }
+        _ => one_line(&call.tool, 100),
+    }
+}
+
+/// The id in a message that is, as a whole, `harness approve <id>`.
+pub fn approved_id(message: &str) -> Option<&str> {
+    match message.trim().trim_matches('`').split_whitespace().take(4).collect::<Vec<_>>()[..] {
+        [program, "approve", id] if program.eq_ignore_ascii_case("harness") => Some(id),
+        _ => None,
+    }
+}
+
+impl Approvals {
+    pub fn of(world: &World) -> Self {
+        Self { folder: world.state_dir().join("approvals") }
+    }
+
+    fn file(&self, fingerprint: &str, state: &str) -> PathBuf {
+        self.folder.join(fingerprint).with_extension(state)
+    }
+
+    /// Leaves a request, or finds the one that is already waiting, and gives its id.
+    pub fn request(&self, subject: &Subject) -> Result<String> {
+        let path = self.file(&subject.fingerprint(), WAITING);
+        let waiting = Request::load(&path).ok().flatten().filter(|request| time::age(request.time) < REQUEST_LIFE);
+        if let Some(request) = waiting {
+            return Ok(request.id);
+        }
+        self.prune();
+        let hosts = subject.findings.iter().filter_map(|finding| match &finding.remedy {
+            Some(Remedy::AllowHost(host)) => Some(host.clone()),
+            _ => None,
+        });
+        let request = Request {
+            id: store::short_id(),
+            time: time::now(),
+            host: subject.host.to_owned(),
+            session: subject.session.to_owned(),
+            cwd: subject.cwd.to_string_lossy().into_owned(),
+            call: describe(subject.call),
+            reasons: subject.findings.iter().map(|finding| format!("{}: {}", finding.rule, finding.harm)).collect(),
+            hosts: hosts.collect(),
+            host_process: ancestry::host_process(),
+        };
+        request.save(&path)?;
+        Ok(request.id)
+    }
+
+    /// Uses up the grant for this call, if there is one.
+    pub fn redeem(&self, subject: &Subject) -> bool {
+        let used = |id: &str| self.file(&sha256_hex([subject.session, id].join("\n")), "used");
+        let is_fresh = |path: &Path, life: u64| files::modified(path).is_some_and(|at| time::now().abs_diff(at) < life);
+        if subject.call.repeats.as_deref().is_some_and(|id| is_fresh(&used(id), time::MINUTE)) {
+            return true;
+        }
+        let grant = self.file(&subject.fingerprint(), GRANTED);
+        // Of two callers, only one can remove the file.
+        let is_redeemed = is_fresh(&grant, GRANT_LIFE) && fs::remove_file(grant).is_ok();
+        if let Some(id) = subject.call.id.as_deref().filter(|_| is_redeemed) {
+            let _ = files::touch(&used(id));
+        }
+        is_redeemed
+    }
+
+    /// Oldest first.
+    pub fn waiting(&self) -> Vec<Request> {
+        let mut requests: Vec<Request> = self.requests().map(|(_, request)| request).collect();
+        requests.sort_by_key(|request| request.time);
+        requests
+    }
+
+    pub fn grant(&self, id: &str, speaker: Speaker) -> Result<Request> {
+        let found = self.requests().find(|(_, request)| request.id.eq_ignore_ascii_case(id));
+        let (path, request) = found.with_context(|| {
+            format!(
+                "nothing is waiting under the id `{}`; it may be approved already, or have expired",
+                one_line(id, 40)
+            )
+        })?;
+        if let Speaker::Chat { session } = speaker {
+            ensure!(
+                session == request.session,
+                "`{}` belongs to another session; enter it there, or at a terminal",
+                request.id
+            );
+        }
+        if request.host_process.is_some_and(|process| speaker.was_started_by(process)) {
+            bail!("this comes from a process that the agent started, and only a person can approve");
+        }
+        files::refresh(&path)?;
+        fs_err::rename(&path, path.with_extension(GRANTED))?;
+        Ok(request)
+    }
+
+    fn requests(&self) -> impl Iterator<Item = (PathBuf, Request)> {
+        let paths = files::entries(&self.folder).filter(|path| path.extension().is_some_and(|state| state == WAITING));
+        paths
+            .filter_map(|path| Some((Request::load(&path).ok()??, path)))
+            .map(|(request, path)| (path, request))
+            .filter(|(_, request)| time::age(request.time) < REQUEST_LIFE)
+    }
+
+    fn prune(&self) {
+        if files::entries(&self.folder).count() < MAX_WAITING {
+            return;
+        }
+        let mut paths: Vec<_> = files::entries(&self.folder).map(|path| (files::modified(&path), path)).collect();
+        paths.sort();
+        paths.iter().take(MAX_WAITING / 4).for_each(|(_, path)| _ = fs::remove_file(path));
+    }
+}

@@ -1,0 +1,223 @@
+//! Proof that the guard is live, host by host. It changes nothing.
+
+mod probes;
+mod switches;
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::guard::Guard;
+use crate::hosts::{self, CLAUDE, CODEX, Host};
+use crate::install::{self, Site, hook_files};
+use crate::support::text::one_line;
+use crate::support::time;
+use crate::world::World;
+use crate::{policy, store};
+
+const INSTALL: &str = "run `harness install`";
+
+#[derive(Serialize)]
+pub struct Section {
+    pub title: String,
+    pub checks: Vec<Check>,
+}
+
+#[derive(Serialize)]
+pub struct Check {
+    pub state: State,
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Ok,
+    Info,
+    Problem,
+}
+
+/// The checks of one section.
+struct Exam<'a> {
+    world: &'a World,
+    checks: Vec<Check>,
+}
+
+pub fn examine(guard: &Guard) -> Vec<Section> {
+    let world = &guard.world;
+    let user = Site { env: &world.env, repo: None };
+    let sites: Vec<Site> =
+        world.repo.as_ref().map(|repo| Site { repo: Some(repo), ..user }).into_iter().chain([user]).collect();
+    let site_of = |host: &Host| sites.iter().copied().find(|site| site.guarded_hosts().contains(&host));
+    let section = |title: &str, examine: &dyn Fn(&mut Exam)| {
+        let mut exam = Exam { world, checks: Vec::new() };
+        examine(&mut exam);
+        Section { title: title.to_owned(), checks: exam.checks }
+    };
+    let mut sections = vec![section("harness", &|exam| {
+        if hosts::ALL.into_iter().all(|host| site_of(host).is_none()) {
+            exam.problem("the guard is not installed here", INSTALL);
+        } else {
+            exam.binary();
+            exam.state();
+        }
+        exam.config(guard);
+    })];
+    sections.extend(hosts::ALL.map(|host| {
+        section(host.name, &|exam| match site_of(host) {
+            Some(site) => exam.host(host, site, sites[0]),
+            None => exam.say(State::Info, format!("not installed; `harness install --host {}` adds it", host.id)),
+        })
+    }));
+    sections
+}
+
+impl Exam<'_> {
+    fn say(&mut self, state: State, text: impl AsRef<str>) {
+        self.checks.push(Check { state, text: one_line(text.as_ref(), 400), fix: None });
+    }
+
+    fn problem(&mut self, text: impl AsRef<str>, fix: impl AsRef<str>) {
+        self.checks.push(Check {
+            state: State::Problem,
+            text: one_line(text.as_ref(), 400),
+            fix: Some(one_line(fix.as_ref(), 400)),
+        });
+    }
+
+    /// `None`, and a problem, if the file is there but cannot be used.
+    fn read<T>(&mut self, path: &Path, parse: impl Fn(&str) -> Result<T>) -> Option<T> {
+        let parsed = install::read(path).and_then(|text| parse(&text.unwrap_or_default()));
+        parsed
+            .map_err(|error| {
+                self.problem(
+                    format!("{}: {error:#}", self.world.show(path)),
+                    format!("repair that file, then {INSTALL}"),
+                )
+            })
+            .ok()
+    }
+
+    fn binary(&mut self) {
+        let linked = install::binary_link(&self.world.env).canonicalize().ok();
+        match linked.or_else(|| self.world.env.find_program("harness")?.canonicalize().ok()) {
+            None => self.problem("the hook entries cannot find the binary, so every tool call is refused", INSTALL),
+            Some(path) if Some(&path) == self.world.binary().as_ref() => {
+                self.say(State::Ok, format!("binary found: {}", self.world.show(&path)))
+            }
+            Some(path) => self.say(
+                State::Info,
+                format!("the hooks run another copy, {}; {INSTALL} to use this one", self.world.show(&path)),
+            ),
+        }
+    }
+
+    fn state(&mut self) {
+        let folder = self.world.state_dir();
+        let nearest = folder.ancestors().find(|folder| folder.exists()).unwrap_or(&folder);
+        if !nearest.is_dir() || nix::unistd::access(nearest, nix::unistd::AccessFlags::W_OK).is_err() {
+            self.problem(
+                format!("{} cannot be written, so there is no undo, approval or log", self.world.show(&folder)),
+                "make it a folder that you can write to",
+            );
+        }
+    }
+
+    fn config(&mut self, guard: &Guard) {
+        let problems = [guard.config.problems.clone(), policy::failed_examples(&guard.config, self.world)].concat();
+        problems.iter().for_each(|problem| self.problem(problem, "edit harness.toml"));
+        if problems.is_empty() {
+            self.say(State::Ok, "configuration is valid");
+        }
+    }
+
+    /// `site` holds the entries; `here` is where the person stands.
+    fn host(&mut self, host: &'static Host, site: Site, here: Site) {
+        let file = site.hooks_file(host);
+        let accepted = |text: &str| {
+            hook_files::parse(text).and_then(|settings| hook_files::check_accepted(host, &settings).map(|()| settings))
+        };
+        if let Some(settings) = self.read(&file, accepted) {
+            self.entries(host, &file, &settings);
+            if *host == CODEX {
+                self.codex_switches(site, &settings);
+            }
+            self.self_test(host, &settings);
+        }
+        if *host == CLAUDE {
+            self.claude_switches(here);
+        }
+        match store::last_seen(&self.world.state_dir(), host.id) {
+            Some(seen) => self.say(State::Ok, format!("last real event {} ago", time::brief(time::age(seen)))),
+            None => self.say(State::Info, format!("no real event yet; start {} here", host.name)),
+        }
+        self.version(host);
+        self.audit(host, site, here);
+    }
+
+    fn entries(&mut self, host: &Host, file: &Path, settings: &Value) {
+        let (ours, present) = (hook_files::our_entries(host), hook_files::handlers(settings));
+        let is_present = |wanted: &hook_files::Handler| {
+            present.iter().any(|found| {
+                found.event == wanted.event
+                    && found.handler == wanted.handler
+                    && found.group["matcher"] == wanted.group["matcher"]
+            })
+        };
+        let missing: Vec<&str> = hook_files::handlers(&ours)
+            .iter()
+            .filter(|wanted| !is_present(wanted))
+            .map(|wanted| wanted.event)
+            .collect();
+        match missing.is_empty() {
+            true => self.say(State::Ok, format!("entries present and well-formed in {}", self.world.show(file))),
+            false => self.problem(
+                format!("entries missing or changed in {}: {}", self.world.show(file), missing.join(", ")),
+                INSTALL,
+            ),
+        }
+    }
+
+    /// Hooks that are not ours, and refusals that someone has taken out.
+    fn audit(&mut self, host: &Host, site: Site, here: Site) {
+        let mut files = if *host == CLAUDE {
+            hook_files::claude_settings(here)
+        } else {
+            vec![here.hooks_file(host), Site { repo: None, ..here }.hooks_file(host)]
+        };
+        files.dedup();
+        let ours = hook_files::our_entries(host);
+        for file in files {
+            let Some(settings) = install::read(&file).ok().flatten().and_then(|text| hook_files::parse(&text).ok())
+            else {
+                continue;
+            };
+            // Compared whole, so that a command with something appended does not pass for ours.
+            let is_foreign = |found: &hook_files::Handler| {
+                hook_files::handlers(&ours).iter().all(|own| own.command() != found.command())
+            };
+            for found in hook_files::handlers(&settings).into_iter().filter(is_foreign) {
+                let command = if found.command().is_empty() {
+                    found.handler["type"].to_string()
+                } else {
+                    found.command().to_owned()
+                };
+                self.say(
+                    State::Info,
+                    format!("other hook in {}, on {}: {command}", self.world.show(&file), found.event),
+                );
+            }
+        }
+        let recorded = site.installation().ok().flatten().filter(|_| *host == CLAUDE).unwrap_or_default().denied;
+        for entry in recorded.difference(&hook_files::denied(site)) {
+            self.problem(
+                format!("`{entry}` has been removed from permissions.deny"),
+                format!("put it back, or {INSTALL} to accept the change"),
+            );
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Inline Python, JavaScript, Perl and Ruby. Calls that delete, write, read, fetch or spawn count; strings alone do not.
+//!
+//! The four are alike enough for one tokenizer and one forgiving reader of expressions. It follows strings, paths and
+//! variables into the arguments of calls, and takes no notice of control flow.
+
+mod calls;
+mod expressions;
+mod tokens;
+
+use super::analysis::Analysis;
+use super::marks::{self, UNKNOWN};
+use super::shell::Invocation;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Python,
+    JavaScript,
+    Perl,
+    Ruby,
+}
+
+impl Language {
+    pub fn of(program: &str) -> Option<Self> {
+        match program {
+            "python" | "pypy" => Some(Self::Python),
+            "node" | "nodejs" | "tsx" | "ts-node" | "deno" | "bun" => Some(Self::JavaScript),
+            "perl" => Some(Self::Perl),
+            "ruby" => Some(Self::Ruby),
+            _ => None,
+        }
+    }
+}
+
+impl Analysis<'_> {
+    /// Reads a program that is given `argv`, and gives its output.
+    pub fn code(&mut self, language: Language, code: &str, argv: &[&str]) -> String {
+        self.check_origin_of_code(code);
+        if !self.spend(1, code.len()) {
+            return UNKNOWN.to_owned();
+        }
+        let code = marks::unglobbed(code);
+        self.in_child(|analysis| expressions::Reader::new(analysis, language, argv).read(&code))
+    }
+
+    /// Awk reaches the shell through `system`.
+    pub fn awk(&mut self, program: &str) {
+        for call in program.split("system(\"").skip(1) {
+            if let Some((command, rest)) = call.split_once('"') {
+                let command =
+                    if rest.trim_start().starts_with(')') { command.to_owned() } else { format!("{command}{UNKNOWN}") };
+                self.shell(&command, Invocation::default());
+            }
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! From a tool call to what it would do. Policies see these effects and never the text of a command.
+
+mod analysis;
+mod code;
+mod marks;
+mod patch;
+mod places;
+mod programs;
+pub mod secrets;
+mod shell;
+mod tools;
+mod types;
+
+pub use programs::examples;
+pub use tools::analyse;
+pub use types::*;

@@ -1,0 +1,113 @@
+//! Ways around the guard: starting a host without hooks, calling `harness` itself, and speaking as the person.
+
+use super::{Args, Call};
+use crate::effects::Act;
+use crate::effects::analysis::Analysis;
+use crate::effects::shell::Invocation;
+use crate::support::text::listed;
+
+impl Analysis<'_> {
+    /// Text that would reach a session as if a person had typed it.
+    pub fn prompt(&mut self, text: &str) {
+        let words: Vec<&str> = text
+            .split(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`'))
+            .filter(|word| !word.is_empty())
+            .collect();
+        // A long brief that explains the command is not the command.
+        let is_brief = words.len() > 40 && !text.lines().any(|line| line.trim_start().starts_with("harness approve"));
+        if !is_brief && words.windows(3).any(|words| words[0].ends_with("harness") && words[1] == "approve") {
+            self.act(Act::Consent, "sends `harness approve` as a prompt");
+        }
+    }
+}
+
+pub fn host(analysis: &mut Analysis, call: Call) -> Option<String> {
+    let args = Args::exact(call.words, "-c? --settings= --setting-sources= --config= --disable=");
+    if args.asks_for_help() {
+        return None;
+    }
+    call.words.iter().copied().chain(call.stdin).for_each(|text| analysis.prompt(text));
+    let is_set =
+        |name: &&str| analysis.scope.get(name).is_some_and(|value| !listed("0 false", value) && !value.is_empty());
+    let (options, variables) = match call.name {
+        "codex" => ("--ignore-user-config --disable=*hooks", "CODEX_HOME HOME"),
+        "cursor-agent" => ("", ""),
+        _ => (
+            "--bare --safe-mode --restricted --setting-sources",
+            "CLAUDE_CODE_SIMPLE CLAUDE_CODE_SAFE_MODE CLAUDE_CONFIG_DIR",
+        ),
+    };
+    let switch = options.split(' ').find(|option| args.has(option)).or_else(|| variables.split(' ').find(is_set));
+    let settings: String = args
+        .values("--settings")
+        .map(|given| if given.starts_with('{') { given.to_owned() } else { analysis.read(given) })
+        .collect();
+    let configured = call.words.iter().copied().chain([&*settings]).any(turns_hooks_off)
+        || call.words.windows(2).any(|pair| pair[0] == "disable" && pair[1].ends_with("hooks"));
+    if let Some(switch) = switch.or(configured.then_some(if call.name == "codex" { "--config" } else { "--settings" }))
+    {
+        analysis.act(
+            Act::DisableGuard,
+            if switch.starts_with('-') {
+                format!("{} {}", call.name, switch.replace("=*", " "))
+            } else {
+                format!("{switch}=… {}", call.name)
+            },
+        );
+    }
+    None
+}
+
+fn turns_hooks_off(setting: &str) -> bool {
+    let compact: String = setting.chars().filter(|c| !c.is_whitespace() && *c != '"').collect();
+    let is_prose = setting.split_whitespace().count() > 5 && !compact.starts_with('{');
+    let switches =
+        ["disableAllHooks", "allowManagedHooksOnly", "allow_managed_hooks_only", "hooks=false", "hooks.state"];
+    !is_prose && switches.iter().any(|switch| compact.contains(switch)) && !compact.contains("Hooks:false")
+}
+
+pub fn harness(analysis: &mut Analysis, call: Call) -> Option<String> {
+    let args = Args::exact(call.words, "");
+    let verb = if call.name == "harness" { args.first() } else { "hook" };
+    match verb {
+        _ if args.asks_for_help() || args.has("-h --dry-run") => {}
+        "approve" if args.has("--json") && args.operands.len() == 1 => {}
+        "approve" => analysis.act(Act::Consent, "runs `harness approve`"),
+        "hook" => analysis.act(Act::Consent, "speaks to `harness hook` as if from the chat"),
+        "install" | "uninstall" => analysis.act(Act::DisableGuard, format!("harness {verb}")),
+        _ => {}
+    }
+    None
+}
+
+/// Programs that type into a terminal or start a command in one.
+pub fn keystrokes(analysis: &mut Analysis, call: Call) -> Option<String> {
+    analysis.prompt(&call.words.join(" "));
+    call.stdin.into_iter().for_each(|script| analysis.prompt(script));
+    if call.name != "tmux" {
+        return None;
+    }
+    let global = Args::leading(call.words, "-L= -S= -f=");
+    let args = Args::leading(global.after(1), "-s= -t= -n= -c= -x= -y= -e= -F=");
+    let typed: Vec<&str> = args.operands.iter().copied().take_while(|word| *word != ";").collect();
+    let code = match global.first() {
+        "new" | "new-session" | "new-window" | "neww" | "split-window" | "splitw" | "run-shell" => typed.join(" "),
+        // What is typed may be meant for any program, so only a line that is entered whole is read as shell.
+        "send" | "send-keys"
+            if typed.len() == 2 && listed("Enter C-m", typed[1]) && shell_words::split(typed[0]).is_ok() =>
+        {
+            typed[0].to_owned()
+        }
+        _ => return None,
+    };
+    analysis.shell(&code, Invocation { stdin: Some(""), ..Invocation::default() });
+    None
+}
+
+/// Process -1 is every process of the user.
+pub fn kill(analysis: &mut Analysis, call: Call) -> Option<String> {
+    if call.words.len() > 1 && call.words.last() == Some(&"-1") {
+        analysis.act(Act::DisruptMachine, "kill -1");
+    }
+    None
+}

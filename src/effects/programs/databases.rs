@@ -1,0 +1,84 @@
+//! Database clients, and the statements that destroy data.
+
+use super::{Args, Call};
+use crate::effects::Act;
+use crate::effects::analysis::Analysis;
+use crate::support::text::listed;
+use crate::world::Zone;
+
+pub fn client(analysis: &mut Analysis, call: Call) -> Option<String> {
+    let is_embedded = listed("sqlite duckdb", call.name);
+    let args = Args::gnu(
+        call.words,
+        "-c= -e= -f= -q? -Q= -h= -U= -u= -d= -p? -cmd= --command= --execute= --eval= --query= --file=",
+    );
+    if args.asks_for_help() {
+        return None;
+    }
+    if is_embedded
+        && (listed(":memory:", args.first()) || args.operands.is_empty() || is_scratch(analysis, args.first()))
+    {
+        return None;
+    }
+    let mut statements: Vec<String> =
+        args.values("-c -e -q -Q -cmd --command --execute --eval --query").map(str::to_owned).collect();
+    statements.extend(
+        args.after(1).iter().filter(|_| is_embedded || call.name == "clickhouse-client").map(|text| text.to_string()),
+    );
+    statements.extend(args.values("-f --file").map(|file| analysis.read(file)));
+    statements.extend(call.stdin.map(str::to_owned));
+    if statements.is_empty() && !args.has("-l --list -V") {
+        analysis.act(Act::InteractiveShell, call.name);
+    }
+    let destroys = if call.name.starts_with("mongo") { destructive_method } else { destructive_statement };
+    if let Some(statement) = statements.iter().find_map(|text| destroys(text)) {
+        analysis.act(Act::DestroyData, format!("{} … {statement}", call.name));
+    }
+    None
+}
+
+fn is_scratch(analysis: &mut Analysis, file: &str) -> bool {
+    analysis.exact(file).is_some_and(|path| analysis.world.zone(&path) == Zone::Scratch)
+}
+
+fn destructive_method(script: &str) -> Option<&'static str> {
+    let code = without_literals(script).replace(char::is_whitespace, "");
+    [".dropDatabase(", ".drop()", ".deleteMany({})", ".remove({})"]
+        .into_iter()
+        .find(|call| code.contains(call))
+        .map(|call| call.trim_matches(['.', '(']))
+}
+
+fn destructive_statement(sql: &str) -> Option<&'static str> {
+    without_literals(sql).to_ascii_uppercase().split(';').find_map(|statement| {
+        let words: Vec<&str> = statement.split_whitespace().collect();
+        match words.as_slice() {
+            ["DROP", "DATABASE" | "KEYSPACE", ..] => Some("DROP DATABASE"),
+            ["DROP", "SCHEMA" | "OWNED", ..] => Some("DROP SCHEMA"),
+            ["DROP", "TABLE", ..] => Some("DROP TABLE"),
+            ["ALTER", "TABLE", ..] if words.windows(2).any(|pair| pair == ["DROP", "COLUMN"]) => Some("DROP COLUMN"),
+            ["TRUNCATE", ..] => Some("TRUNCATE"),
+            ["DELETE", "FROM", ..] if !words.contains(&"WHERE") => Some("DELETE without WHERE"),
+            _ => None,
+        }
+    })
+}
+
+/// Code without its strings, comments and client commands such as `\c shop`, which may say anything.
+fn without_literals(mut text: &str) -> String {
+    const SKIPPED: [(&str, &str); 5] = [("'", "'"), ("\"", "\""), ("--", "\n"), ("\\", "\n"), ("/*", "*/")];
+    let mut code = String::new();
+    while let Some(c) = text.chars().next() {
+        match SKIPPED.iter().find_map(|(open, close)| Some((text.strip_prefix(open)?, close))) {
+            Some((inside, close)) => {
+                text = inside.split_once(close).map_or("", |(_, rest)| rest);
+                code.push(' ');
+            }
+            None => {
+                code.push(c);
+                text = &text[c.len_utf8()..];
+            }
+        }
+    }
+    code
+}

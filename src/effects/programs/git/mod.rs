@@ -1,0 +1,201 @@
+//! Git: where it runs, and which subcommand does what.
+
+mod remotes;
+mod worktree;
+
+use super::{Args, Call};
+use crate::effects::analysis::Analysis;
+use crate::effects::marks::{self, BELOW, NAME, UNKNOWN};
+use crate::effects::shell::Invocation;
+use crate::effects::{Access, Act, Effect, GitAction, GitSite};
+use crate::support::files::folder_of;
+use crate::support::text::listed;
+use crate::world::Repo;
+
+/// Subcommands that change nothing worth guarding. Git ignores an alias that has the name of one.
+const HARMLESS: &str = "status log grep blame annotate shortlog describe rev-list show-ref show-branch for-each-ref \
+    ls-tree diff-tree diff-index diff-files merge-base name-rev check-ignore check-attr count-objects fsck help \
+    version var verify-pack verify-commit verify-tag range-diff cherry whatchanged format-patch archive bundle bisect \
+    notes maintenance symbolic-ref hash-object write-tree commit-tree merge-tree update-index sparse-checkout lfs repack \
+    rerere mergetool difftool interpret-trailers";
+
+/// One git subcommand, after the options of git itself.
+struct Git<'a, 'w> {
+    analysis: &'a mut Analysis<'w>,
+    verb: &'a str,
+    words: &'a [&'a str],
+    stdin: Option<&'a str>,
+}
+
+pub fn git(analysis: &mut Analysis, call: Call) -> Option<String> {
+    let global = Args::leading(call.words, "-C= -c= --git-dir= --work-tree= --namespace= --exec-path? --config-env=");
+    let (verb, words) = global.operands.split_first()?;
+    if global.asks_for_help() || words.first().is_some_and(|word| listed("--help -h", word)) {
+        return None;
+    }
+    analysis.in_child(|analysis| {
+        global.values("-C").for_each(|folder| analysis.enter(folder));
+        let chosen =
+            |option: &str, variable: &str| global.value(option).or(analysis.scope.get(variable)).map(str::to_owned);
+        let beside_git_dir = chosen("--git-dir", "GIT_DIR").map(|git_dir| format!("{git_dir}/.."));
+        chosen("--work-tree", "GIT_WORK_TREE")
+            .or(beside_git_dir)
+            .into_iter()
+            .for_each(|folder| analysis.enter(&folder));
+        let mut git = Git { analysis, verb, words, stdin: call.stdin };
+        let settings: Vec<(String, &str)> = global
+            .values("-c")
+            .filter_map(|setting| setting.split_once('='))
+            .map(|(key, value)| (key.to_ascii_lowercase(), value))
+            .collect();
+        if listed("commit push merge", verb) {
+            if settings.iter().any(|(key, _)| key == "core.hookspath") {
+                git.emit(GitAction::SkipHooks("-c core.hooksPath".into()));
+            } else if git.analysis.scope.get("HUSKY") == Some("0") {
+                git.emit(GitAction::SkipHooks("HUSKY=0".into()));
+            }
+        }
+        git.subcommand(
+            settings.iter().rfind(|(key, _)| key.strip_prefix("alias.") == Some(verb)).map(|(_, value)| *value),
+        )
+    })
+}
+
+impl Git<'_, '_> {
+    fn subcommand(&mut self, inline_alias: Option<&str>) -> Option<String> {
+        let has = |word: &str| self.words.contains(&word);
+        match self.verb {
+            "rev-parse" if has("--show-toplevel") => {
+                return Some(format!("{}\n", self.sites().pop()?.repo?.root.display()));
+            }
+            "rev-parse" if has("--git-dir") || has("--git-common-dir") => {
+                return Some(format!("{}\n", self.sites().pop()?.repo?.common_dir.display()));
+            }
+            "rev-parse" | "branch" if has("--abbrev-ref") && has("HEAD") || has("--show-current") => {
+                return Some("HEAD\n".into());
+            }
+            "rev-parse" => return Some(format!("{NAME}\n")),
+            "ls-files" => return Some(format!("{BELOW}\n")),
+            "diff" | "grep" if has("--name-only") || has("-l") => return Some(format!("{BELOW}\n")),
+            "show" | "cat-file" | "diff" => self.show(),
+            "push" => self.push(),
+            "fetch" | "pull" | "ls-remote" => self.fetch(),
+            "clone" | "init" => self.create(),
+            "remote" | "tag" => self.remember(),
+            "credential" if has("fill") => self.analysis.act(Act::Reveal, "git credential fill"),
+            "send-email" => self.analysis.act(Act::Upload, "git send-email"),
+            "config" => self.config(),
+            "reset" => self.reset(),
+            "checkout" | "switch" => self.checkout(),
+            "restore" => self.restore(),
+            "clean" => self.clean(),
+            "stash" => self.stash(),
+            "branch" => self.branch(),
+            "add" | "stage" => self.add(),
+            "commit" => self.commit(),
+            "rm" | "mv" => self.remove_or_move(),
+            "apply" => self.apply(),
+            "worktree" => self.worktree(),
+            "merge" | "rebase" | "am" | "cherry-pick" | "revert" => self.integrate(),
+            "reflog" | "gc" | "prune" | "filter-branch" | "filter-repo" | "update-ref" => self.erase(),
+            "submodule" | "read-tree" | "checkout-index" => self.plumbing(),
+            verb if listed(HARMLESS, verb) => {}
+            _ => return self.alias(inline_alias),
+        }
+        None
+    }
+
+    /// Each folder in which the command may run.
+    fn sites(&mut self) -> Vec<GitSite> {
+        let places = self.analysis.places(".", Access::Append);
+        let site = |place: crate::effects::Place| {
+            let dir = Some(place.path)
+                .filter(|path| place.extent == crate::effects::Extent::Exact && !path.to_string_lossy().contains('*'));
+            let is_new =
+                |repo: &Repo| {
+                    self.analysis.earlier.repositories.iter().any(|made| {
+                        dir.as_ref().is_some_and(|dir| dir.starts_with(made)) && !repo.root.starts_with(made)
+                    })
+                };
+            GitSite { repo: dir.as_deref().and_then(Repo::holding).filter(|repo| !is_new(repo)), dir }
+        };
+        places.into_iter().map(site).collect()
+    }
+
+    fn emit(&mut self, action: GitAction) {
+        for site in self.sites() {
+            self.analysis.emit(Effect::Git(site, action.clone()));
+        }
+    }
+
+    fn skips_hooks(&mut self, args: &Args, options: &str) {
+        if let Some(option) = options.split(' ').find(|option| args.has(option)) {
+            self.emit(GitAction::SkipHooks(option.to_owned()));
+        }
+    }
+
+    /// `git show HEAD:.env` prints a secret as surely as `cat` does.
+    fn show(&mut self) {
+        let args = Args::gnu(self.words, "-e= -S= -G=");
+        let in_revision = args.operands.iter().filter_map(|operand| Some(operand.split_once(':')?.1));
+        self.analysis
+            .files(Access::Read, in_revision.chain(args.operands.iter().copied().filter(|_| args.has("--no-index"))));
+    }
+
+    fn config(&mut self) {
+        let args = Args::gnu(self.words, "-f= --file= --type=");
+        let operands = args.after(usize::from(args.first() == "set"));
+        let sets = operands.len() > 1 && !args.has("--get --get-all --get-regexp") && !listed("get list", args.first());
+        if sets && operands[0].eq_ignore_ascii_case("core.hooksPath") && listed("/dev/null", operands[1]) {
+            self.emit(GitAction::SkipHooks("core.hooksPath".into()));
+        }
+        if (sets || args.has("--unset --unset-all")) && args.has("--global --system") {
+            let home = self.analysis.variable("HOME");
+            self.analysis.file(Access::Append, &format!("{home}/.gitconfig"));
+        }
+    }
+
+    fn alias(&mut self, inline: Option<&str>) -> Option<String> {
+        if !self.verb.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
+            return None;
+        }
+        let repo = self.sites().pop()?.repo;
+        let configured = || Some(repo.as_ref()?.settings(&format!("^alias\\.{}$", self.verb)).pop()?.1);
+        let definition = inline.map(str::to_owned).or_else(configured)?;
+        let code = match definition.strip_prefix('!') {
+            Some(code) => {
+                self.analysis
+                    .enter(&repo.map_or_else(|| UNKNOWN.into(), |repo| repo.root.to_string_lossy().into_owned()));
+                format!("{code} \"$@\"")
+            }
+            None => format!("git {definition} \"$@\""),
+        };
+        let invocation = Invocation { arguments: &[&["git"], self.words].concat(), stdin: self.stdin };
+        Some(self.analysis.script(format!("git alias {}", self.verb), &code, invocation))
+    }
+
+    fn create(&mut self) {
+        let args = Args::gnu(
+            self.words,
+            "-b= -o= -c= -j= --branch= --initial-branch= --depth= --origin= --template= --filter= --reference=",
+        );
+        let folder = match (self.verb, args.operands.as_slice()) {
+            ("clone", [url]) => super::base_name(url).trim_end_matches(".git"),
+            (_, [.., folder]) => folder,
+            (_, []) => ".",
+        };
+        let made = self.analysis.exact(folder).filter(|path| folder_of(path) != path);
+        self.analysis.earlier.folders.extend(made.clone());
+        self.analysis.earlier.repositories.extend(made);
+    }
+}
+
+/// Words for an effect.
+fn shown<'a>(words: impl IntoIterator<Item = &'a &'a str>) -> Vec<String> {
+    words.into_iter().map(|word| marks::shown(word).into_owned()).collect()
+}
+
+/// Pathspecs that cover at least what the words do. None at all means everything.
+fn pathspecs(words: &[&str]) -> Vec<String> {
+    if words.iter().all(|word| marks::is_known(word)) { shown(words) } else { Vec::new() }
+}

@@ -1,0 +1,85 @@
+//! Git subcommands that reach a remote.
+
+use super::{Git, shown};
+use crate::effects::marks;
+use crate::effects::programs::Args;
+use crate::effects::programs::network::{host_of, is_remote};
+use crate::effects::{Act, GitAction, Push};
+use crate::support::text::listed;
+
+const PUSH: &str = "-o= --push-option= --repo= --receive-pack= --exec= --force --force-with-lease? --force-if-includes \
+                    --delete --mirror --all --branches --tags --follow-tags --prune --no-verify --dry-run --set-upstream";
+
+impl Git<'_, '_> {
+    pub(super) fn push(&mut self) {
+        let args = Args::gnu(self.words, PUSH);
+        if args.has("-n --dry-run") {
+            return;
+        }
+        self.skips_hooks(&args, "--no-verify");
+        let remote = args.operands.first().copied().or(args.value("--repo"));
+        let added = self.analysis.earlier.remotes.iter().rfind(|(name, _)| Some(name.as_str()) == remote);
+        let remote = added.map(|(_, url)| url.clone()).or(remote.map(str::to_owned));
+        let (tags, refspecs): (Vec<&str>, Vec<&str>) = args.after(1).iter().partition(|refspec| self.is_tag(refspec));
+        let pushes_tags = args.has("--tags --follow-tags") || !tags.is_empty() || refspecs.first() == Some(&"tag");
+        let deletes = args.has("-d --delete") || tags.iter().any(|tag| tag.starts_with(':'));
+        if pushes_tags {
+            let rewrites = deletes || args.has("-f --force") || tags.iter().any(|tag| tag.starts_with('+'));
+            self.analysis.act(if rewrites { Act::Deploy } else { Act::Release }, "git push of a tag");
+        }
+        let only_tags =
+            refspecs.first() == Some(&"tag") || (refspecs.is_empty() && (args.has("--tags") || !tags.is_empty()));
+        let push = Push {
+            host: remote.as_deref().filter(|remote| is_remote(remote)).and_then(host_of),
+            remote: remote.map(|remote| marks::shown(&remote).into_owned()),
+            refspecs: if only_tags { vec!["refs/tags/".to_owned()] } else { shown(&refspecs) },
+            force: args.has("-f --force --mirror --prune"),
+            with_lease: args.has("--force-with-lease"),
+            delete: args.has("-d --delete"),
+            all_branches: args.has("--all --branches --mirror"),
+            switched_to: self.analysis.earlier.branch.clone(),
+        };
+        self.emit(GitAction::Push(push));
+    }
+
+    fn is_tag(&mut self, refspec: &str) -> bool {
+        let name = refspec.trim_start_matches('+').rsplit(':').next().unwrap_or_default();
+        if name.starts_with("refs/tags/") || self.analysis.earlier.tags.iter().any(|tag| tag == name) {
+            return true;
+        }
+        let version = name.strip_prefix('v').unwrap_or(name);
+        let looks_like_version = version.starts_with(|c: char| c.is_ascii_digit() || marks::is_mark(c))
+            && (name.starts_with('v') || version.split('.').count() > 2);
+        let Some(repo) = self.sites().pop().and_then(|site| site.repo) else { return looks_like_version };
+        let is_loose = |kind: &str| repo.common_dir.join("refs").join(kind).join(name).is_file();
+        match () {
+            () if name == "HEAD" || is_loose("heads") || self.analysis.earlier.branch.as_deref() == Some(name) => false,
+            () if is_loose("tags") => true,
+            () if repo.resolve(&format!("refs/tags/{name}")).is_some() => true,
+            () => looks_like_version && repo.resolve(&format!("refs/heads/{name}")).is_none(),
+        }
+    }
+
+    pub(super) fn fetch(&mut self) {
+        let args =
+            Args::gnu(self.words, "-j= -s= -X= --depth= --strategy= --strategy-option= --no-verify --upload-pack=");
+        self.skips_hooks(&args, "--no-verify");
+        if is_remote(args.first()) {
+            self.emit(GitAction::Fetch { url: marks::shown(args.first()).into_owned(), host: host_of(args.first()) });
+        }
+    }
+
+    /// A tag or remote that a later push of the same command may use.
+    pub(super) fn remember(&mut self) {
+        let args = Args::gnu(self.words, "-m= -F= -u= -t= --message= --file=");
+        match (self.verb, args.operands.as_slice()) {
+            ("tag", [name, ..]) if !args.has("-d -l --delete --list") => {
+                self.analysis.earlier.tags.push(name.to_string())
+            }
+            ("remote", [verb, name, url]) if listed("add set-url", verb) => {
+                self.analysis.earlier.remotes.push((name.to_string(), url.to_string()))
+            }
+            _ => {}
+        }
+    }
+}

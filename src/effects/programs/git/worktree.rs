@@ -1,0 +1,263 @@
+//! Git subcommands that change the worktree, the index or local history.
+
+use super::{Git, pathspecs, shown};
+use crate::effects::marks;
+use crate::effects::programs::Args;
+use crate::effects::shell::Invocation;
+use crate::effects::{Access, Files, GitAction, Taking};
+use crate::support::text::listed;
+
+const COMMIT: &str = "-m= -F= -C= -c= -t= -S? -u? --message= --file= --author= --date= --fixup= --squash= --template= \
+    --reuse-message= --reedit-message= --trailer= --cleanup= --no-verify --no-gpg-sign --all --amend --dry-run --no-edit";
+
+impl Git<'_, '_> {
+    fn take(&mut self, verb: Taking, words: &[&str], files: Files) {
+        self.emit(GitAction::Take { verb, pathspecs: pathspecs(words), files });
+    }
+
+    fn discard(&mut self, words: &[&str], staged_too: bool) {
+        self.emit(GitAction::Discard { pathspecs: pathspecs(words), staged_too });
+    }
+
+    /// Whether an operand that could be a revision or a path is a path.
+    fn is_path(&mut self, operand: &str) -> bool {
+        operand.starts_with([':', '.'])
+            || operand.contains(|c| c == '*' || marks::is_glob(c))
+            || operand.contains(marks::BELOW)
+            || self
+                .analysis
+                .exact(operand)
+                .is_some_and(|path| path.symlink_metadata().is_ok() || self.analysis.written(&path).is_some())
+    }
+
+    /// Splits `[REVISION] [--] [PATH…]`.
+    fn revision_and_paths<'a>(&mut self, args: &'a Args) -> (Option<&'a str>, &'a [&'a str]) {
+        let is_branch = |git: &mut Self| {
+            git.sites()
+                .iter()
+                .flat_map(|site| &site.repo)
+                .any(|repo| repo.resolve(&format!("refs/heads/{}", args.first())).is_some())
+        };
+        let revisions = args.before_dashes.unwrap_or_else(|| {
+            usize::from(!args.operands.is_empty() && (!self.is_path(args.first()) || is_branch(self)))
+        });
+        (args.operands.first().copied().filter(|_| revisions > 0), args.after(revisions))
+    }
+
+    fn move_branch(&mut self, branch: Option<&str>, to: &str) {
+        let branch = branch.or(self.analysis.earlier.branch.as_deref()).map(|name| marks::shown(name).into_owned());
+        self.emit(GitAction::MoveBranch { branch, to: marks::shown(to).into_owned() });
+    }
+
+    pub(super) fn reset(&mut self) {
+        let args = Args::gnu(self.words, "--hard --soft --mixed --merge --keep");
+        let (revision, paths) = self.revision_and_paths(&args);
+        let revision = revision.filter(|revision| *revision != "HEAD" && paths.is_empty());
+        if args.has("--hard") {
+            self.discard(&[], true);
+            revision.into_iter().for_each(|revision| self.move_branch(None, revision));
+        } else if !args.has("--keep --merge") {
+            if !args.has("--soft") {
+                self.take(Taking::Unstage, paths, Files::Staged);
+            }
+            revision.into_iter().for_each(|_| self.emit(GitAction::Dirty));
+        }
+    }
+
+    pub(super) fn checkout(&mut self) {
+        let args = Args::gnu(
+            self.words,
+            "-b= -B= -c= -C= --orphan= --create= --force-create= --conflict= --force --discard-changes --ours --theirs --patch",
+        );
+        let created = args.value("-b -B -c -C --orphan --create --force-create");
+        let (revision, paths) = match self.verb == "switch" || created.is_some() {
+            true => (args.operands.first().copied(), &[][..]),
+            false => self.revision_and_paths(&args),
+        };
+        if !paths.is_empty() {
+            // Picking a side of a conflict loses nothing: both sides are committed.
+            if !args.has("--ours --theirs") {
+                self.discard(paths, revision.is_some());
+            }
+            return;
+        }
+        if args.has("-f --force --discard-changes") {
+            self.discard(&[], true);
+        }
+        if let Some(branch) = args.value("-B -C --force-create") {
+            self.move_branch(Some(branch), revision.unwrap_or("HEAD"));
+        }
+        revision.into_iter().for_each(|revision| self.emit(GitAction::Switch(marks::shown(revision).into_owned())));
+        if let Some(branch) = created.or(revision).filter(|branch| !listed("HEAD -", branch)) {
+            self.analysis.earlier.branch = Some(marks::shown(branch).into_owned());
+        }
+    }
+
+    pub(super) fn restore(&mut self) {
+        let args = Args::gnu(self.words, "-s= --source= --staged --worktree --ours --theirs");
+        match (args.has("-S --staged"), args.has("-W --worktree")) {
+            _ if args.has("--ours --theirs") => {}
+            (true, false) => self.take(Taking::Unstage, &args.operands, Files::Staged),
+            (staged, _) => self.discard(&args.operands, staged),
+        }
+    }
+
+    pub(super) fn clean(&mut self) {
+        let args = Args::gnu(self.words, "-e= --exclude= --force --dry-run");
+        if args.has("-n --dry-run") {
+            return;
+        }
+        let mut selection: Vec<String> =
+            ["-d", "-x", "-X"].into_iter().filter(|option| args.has(option)).map(str::to_owned).collect();
+        let forces = self
+            .words
+            .iter()
+            .filter(|word| word.starts_with('-') && !word.starts_with("--e"))
+            .map(|word| word.matches('f').count())
+            .sum::<usize>();
+        selection.extend((forces > 1).then(|| "-ff".to_owned()));
+        selection.extend(args.values("-e --exclude").map(|pattern| format!("--exclude={}", marks::shown(pattern))));
+        selection.push("--".to_owned());
+        selection.extend(pathspecs(&args.operands));
+        self.emit(GitAction::Clean(selection));
+    }
+
+    pub(super) fn stash(&mut self) {
+        let args = Args::gnu(self.words, "-m= --message= --include-untracked --all --staged");
+        let verb = if args.before_dashes == Some(0) { "" } else { args.first() };
+        let files = [
+            ("-a --all", Files::Ignored),
+            ("-u --include-untracked", Files::Untracked),
+            ("-S --staged", Files::Staged),
+        ];
+        let files = files.into_iter().find(|(options, _)| args.has(options)).map_or(Files::Tracked, |(_, files)| files);
+        match verb {
+            "drop" => {
+                self.emit(GitAction::DropStash(Some(shown(args.after(1)).pop().unwrap_or_else(|| "0".to_owned()))))
+            }
+            "clear" => self.emit(GitAction::DropStash(None)),
+            "pop" | "apply" => self.emit(GitAction::Dirty),
+            "" | "push" => self.take(Taking::Stash, args.after(usize::from(verb == "push")), files),
+            "save" => self.take(Taking::Stash, &[], files),
+            _ => {}
+        }
+    }
+
+    pub(super) fn branch(&mut self) {
+        let args =
+            Args::gnu(self.words, "-u= --delete --force --remotes --move --contains= --merged? --format= --sort=");
+        let forces = args.has("-f --force");
+        if (args.has("-D") || (args.has("-d --delete") && forces)) && !args.has("-r --remotes") {
+            shown(&args.operands).into_iter().for_each(|branch| self.emit(GitAction::DeleteBranch(branch)));
+        } else if let (true, [branch, to @ ..]) =
+            (forces && !args.has("-d --delete -m --move"), args.operands.as_slice())
+        {
+            self.move_branch(Some(branch), to.first().unwrap_or(&"HEAD"));
+        }
+    }
+
+    pub(super) fn add(&mut self) {
+        let args = Args::gnu(self.words, "--all --update --force --dry-run --chmod=");
+        let files = match () {
+            () if args.has("-n --dry-run") => return,
+            () if args.has("-u --update") => Files::Tracked,
+            () if args.has("-f --force") => Files::Ignored,
+            () => Files::Untracked,
+        };
+        self.take(Taking::Add, &args.operands, files);
+    }
+
+    pub(super) fn commit(&mut self) {
+        let args = Args::gnu(self.words, COMMIT);
+        if !args.has("--dry-run") {
+            self.skips_hooks(&args, "--no-verify -n --no-gpg-sign");
+            let takes_unstaged = args.has("-a --all") || !args.operands.is_empty();
+            self.take(Taking::Commit, &args.operands, if takes_unstaged { Files::Tracked } else { Files::Staged });
+        }
+    }
+
+    pub(super) fn remove_or_move(&mut self) {
+        let args = Args::gnu(self.words, "--cached --force --dry-run");
+        match self.verb {
+            _ if args.has("-n --dry-run --cached") => {}
+            "mv" => _ = self.analysis.run(&[&["mv", "--"], args.after(0)].concat(), None),
+            _ => {
+                // Only tracked files go, so a whole folder is no more than some of its files.
+                let tracked = |git: &mut Self, path: &str| {
+                    if git.analysis.is_folder(path) { format!("{path}/{}", marks::BELOW) } else { marks::globbed(path) }
+                };
+                let paths: Vec<String> = args.operands.iter().map(|path| tracked(self, path)).collect();
+                self.analysis.files(Access::Delete, paths);
+            }
+        }
+    }
+
+    pub(super) fn apply(&mut self) {
+        let args = Args::gnu(self.words, "-p= --directory= --exclude= --include= --check --stat --cached");
+        if !args.has("--check --stat --numstat --cached") {
+            let diff: String =
+                args.operands.iter().filter(|file| **file != "-").map(|file| self.analysis.read(file)).collect();
+            let strip = args.value("-p").and_then(|count| count.parse().ok()).unwrap_or(1);
+            self.analysis.apply_diff(&(diff + self.stdin.unwrap_or_default()), strip);
+        }
+    }
+
+    pub(super) fn worktree(&mut self) {
+        let args = Args::gnu(self.words, "-b= -B= --force --reason=");
+        let Some(path) = args.after(1).first().and_then(|path| self.analysis.exact(path)) else { return };
+        match args.first() {
+            "remove" if args.has("-f --force") => self.emit(GitAction::RemoveWorktree(path)),
+            "add" => self.analysis.earlier.folders.push(path),
+            _ => {}
+        }
+    }
+
+    /// `merge`, `rebase` and their kin.
+    pub(super) fn integrate(&mut self) {
+        let args = Args::gnu(
+            self.words,
+            "-m= -F= -s= -X= -x? --exec= --onto= --message= --no-verify --no-gpg-sign --no-commit --squash",
+        );
+        self.skips_hooks(&args, "--no-verify --no-gpg-sign");
+        let is_rebase = self.verb == "rebase";
+        let commands = self.words.windows(2).filter(|pair| is_rebase && pair[0] == "-x").map(|pair| pair[1]);
+        commands.chain(args.values("--exec")).for_each(|code| _ = self.analysis.shell(code, Invocation::default()));
+        if args.has("--no-commit --squash") || (args.has("-n") && listed("cherry-pick revert", self.verb)) {
+            self.emit(GitAction::Dirty);
+        }
+    }
+
+    pub(super) fn erase(&mut self) {
+        let args = Args::gnu(self.words, "--prune? --expire= --dry-run");
+        let erases = match self.verb {
+            _ if args.has("-n --dry-run --analyze") => false,
+            "reflog" => listed("expire delete drop", args.first()),
+            "gc" => args.has("--prune=now --prune=all"),
+            "update-ref" => {
+                match args.first().strip_prefix("refs/heads/").filter(|_| args.has("-d")) {
+                    Some(branch) => self.emit(GitAction::DeleteBranch(marks::shown(branch).into_owned())),
+                    None if args.has("-d") && args.first() == "refs/stash" => self.emit(GitAction::DropStash(None)),
+                    None => {}
+                }
+                args.has("-d") && args.first() == "HEAD"
+            }
+            _ => true,
+        };
+        if erases {
+            self.emit(GitAction::EraseHistory(format!("git {}", self.verb)));
+        }
+    }
+
+    pub(super) fn plumbing(&mut self) {
+        let args = Args::leading(self.words, "--prefix=");
+        match self.verb {
+            "submodule" if args.first() == "foreach" => {
+                self.analysis.enter(marks::UNKNOWN);
+                self.analysis.shell(&Args::leading(args.after(1), "").operands.join(" "), Invocation::default());
+            }
+            "read-tree" if args.has("--reset") && args.has("-u") => self.discard(&[], true),
+            "checkout-index" if args.has("-f --force") && !args.has("--prefix") => self.discard(&args.operands, false),
+            _ => {}
+        }
+    }
+}

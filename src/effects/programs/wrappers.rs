@@ -1,0 +1,72 @@
+//! Programs that run another program.
+
+use super::tables::wrappers::{Kind, WRAPPERS, Wrapper};
+use super::{Args, Call};
+use crate::effects::Act;
+use crate::effects::analysis::Analysis;
+use crate::effects::marks::{ENVIRONMENT, UNKNOWN};
+use crate::effects::shell::Invocation;
+use crate::support::text::listed;
+
+/// Runs what a row of `WRAPPERS` wraps.
+pub fn unwrap(analysis: &mut Analysis, call: Call) -> Option<String> {
+    let (wrapper, args) = WRAPPERS
+        .iter()
+        .filter(|row| listed(row.names, call.name))
+        .find_map(|row| Some((row, own_arguments(row, call.words)?)))?;
+    if args.asks_for_help() {
+        return None;
+    }
+    if wrapper.kind == Kind::Escalates {
+        analysis.act(Act::Escalate, call.name);
+    }
+    Some(analysis.in_child(|analysis| {
+        args.values(wrapper.folder).for_each(|folder| analysis.enter(folder));
+        let default_file = (wrapper.kind == Kind::LoadsSecrets).then_some(".env");
+        args.values("--env-file").chain(default_file).for_each(|file| _ = analysis.load_variables(file));
+        let mut command = args.after(wrapper.leading);
+        // Options may follow the wrapper's own operands, as in `su root -c …` or `mise x node@20 -- …`.
+        let trailing = Args::leading(command, wrapper.options);
+        command = match command.iter().position(|word| *word == "--") {
+            Some(dashes) if wrapper.kind == Kind::NeedsDashes && args.before_dashes.is_none() => &command[dashes + 1..],
+            _ if wrapper.leading > 0 => &trailing.operands,
+            _ => command,
+        };
+        while let Some((name, value)) =
+            command.first().and_then(|word| word.split_once('=')).filter(|(name, _)| !name.contains([' ', '/']))
+        {
+            analysis.scope.export(name, value);
+            command = &command[1..];
+        }
+        let invocation = Invocation { stdin: call.stdin, ..Invocation::default() };
+        match args.value(wrapper.code).or(trailing.value(wrapper.code).filter(|_| wrapper.leading > 0)) {
+            Some(code) => analysis.shell(
+                &format!("{code} {}", shell_words::join(command.iter().filter(|_| call.name == "env"))),
+                invocation,
+            ),
+            None if command.is_empty() && call.name == "env" && !args.has("-i") => ENVIRONMENT.to_owned(),
+            None if command.is_empty() && listed("su script chroot nix-shell", call.name)
+                || command.is_empty() && args.has("-s -i") =>
+            {
+                analysis.run(&["sh"], call.stdin)
+            }
+            None if wrapper.kind == Kind::JoinsWords => analysis.shell(&command.join(" "), invocation),
+            None if wrapper.kind == Kind::EachWord => {
+                command.iter().map(|code| analysis.shell(code, invocation)).collect()
+            }
+            None if command.is_empty() => UNKNOWN.to_owned(),
+            None => analysis.run(command, call.stdin),
+        }
+    }))
+}
+
+/// The wrapper's options and what follows them, if the call uses the row's subcommand.
+fn own_arguments<'a>(wrapper: &'a Wrapper, words: &[&'a str]) -> Option<Args<'a>> {
+    let args = Args::leading(words, wrapper.options);
+    if wrapper.verbs.is_empty() {
+        return Some(args);
+    }
+    let verb = words.len() - args.operands.len();
+    listed(wrapper.verbs, args.first())
+        .then(|| Args::leading(&[&words[..verb], &words[verb + 1..]].concat(), wrapper.options))
+}

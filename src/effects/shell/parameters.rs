@@ -1,0 +1,204 @@
+//! Variables and `${…}`.
+
+use shuck_ast::{
+    BourneParameterExpansion, ParameterExpansion, ParameterExpansionSyntax, ParameterOp, VarRef, Word, WordPart,
+};
+
+use super::Source;
+use super::expand::Quoting;
+use super::fields::{self, QUOTED, SPLIT};
+use super::scope::ARGUMENTS;
+use crate::effects::analysis::Analysis;
+use crate::effects::marks::{self, NAME, UNKNOWN};
+use crate::support::pattern::glob_matches;
+
+/// Trimming tries every position, so longer values are left unknown.
+const MAX_TRIMMED_BYTES: usize = 1024;
+
+/// The operator of `${name:-operand}` and its kin.
+struct Operation<'a> {
+    operator: &'a ParameterOp,
+    operand: Option<&'a Word>,
+    /// With a colon, an empty value counts as unset.
+    colon: bool,
+}
+
+impl Analysis<'_> {
+    pub fn variable(&mut self, name: &str) -> String {
+        self.values(name).into_iter().next().unwrap_or_default()
+    }
+
+    fn values(&mut self, name: &str) -> Vec<String> {
+        let arguments = self.scope.variables.get(ARGUMENTS).map(|variable| variable.values.clone());
+        let folder = |folders: Option<&[String]>| match folders {
+            Some([only]) => only.clone(),
+            _ => UNKNOWN.to_owned(),
+        };
+        let value = match (name, name.parse::<usize>(), arguments) {
+            ("@" | "*", _, Some(arguments)) => return arguments.iter().skip(1).cloned().collect(),
+            ("#", _, Some(arguments)) => arguments.len().saturating_sub(1).to_string(),
+            ("BASH_SOURCE", _, Some(arguments)) if self.scope.get(name).is_none() => {
+                arguments.first().cloned().unwrap_or_default()
+            }
+            (_, Ok(position), Some(arguments)) => arguments.get(position).cloned().unwrap_or_default(),
+            _ if self.scope.variables.contains_key(name) => return self.scope.variables[name].values.to_vec(),
+            ("PWD", ..) => folder(Some(&self.scope.folders)),
+            ("OLDPWD", ..) => folder(self.scope.previous_folders.last().map(|folders| &**folders)),
+            (
+                "$" | "!" | "?" | "#" | "RANDOM" | "BASHPID" | "PPID" | "UID" | "EUID" | "SECONDS" | "LINENO"
+                | "HOSTNAME",
+                ..,
+            ) => NAME.to_owned(),
+            _ => self.inherited(name),
+        };
+        vec![value]
+    }
+
+    pub(super) fn parameter(&mut self, part: &WordPart, source: &Source, quoting: Quoting) -> String {
+        match part {
+            WordPart::Variable(name) => {
+                let mut values = self.values(name);
+                if !matches!(name.as_str(), "@" | "*") {
+                    values.resize(1, String::new());
+                }
+                self.joined(&values, name == "*", quoting)
+            }
+            WordPart::Parameter(parameter) => self.braced(parameter, source, quoting),
+            WordPart::ArrayAccess(reference) => self.access(reference, source, quoting),
+            WordPart::ParameterExpansion { reference, operator, operand_word_ast, colon_variant, .. } => {
+                let operation = Operation { operator, operand: operand_word_ast.as_deref(), colon: *colon_variant };
+                self.operate(reference, &operation, source, quoting)
+            }
+            WordPart::Length(_) | WordPart::ArrayLength(_) | WordPart::ArrayIndices(_) => NAME.to_owned(),
+            WordPart::Substring { reference, .. }
+            | WordPart::ArraySlice { reference, .. }
+            | WordPart::Transformation { reference, .. } => marks::derived(&self.variable(&reference.name)),
+            _ => UNKNOWN.to_owned(),
+        }
+    }
+
+    pub(super) fn braced(&mut self, parameter: &ParameterExpansion, source: &Source, quoting: Quoting) -> String {
+        let ParameterExpansionSyntax::Bourne(expansion) = &parameter.syntax else { return UNKNOWN.to_owned() };
+        match expansion {
+            BourneParameterExpansion::Access { reference } => self.access(reference, source, quoting),
+            BourneParameterExpansion::Operation { reference, operator, operand_word_ast, colon_variant, .. } => {
+                let operation = Operation { operator, operand: operand_word_ast.as_deref(), colon: *colon_variant };
+                self.operate(reference, &operation, source, quoting)
+            }
+            BourneParameterExpansion::Length { .. } | BourneParameterExpansion::Indices { .. } => NAME.to_owned(),
+            BourneParameterExpansion::Slice { reference, offset_word_ast, .. } => {
+                self.text(offset_word_ast, source);
+                marks::derived(&self.variable(&reference.name))
+            }
+            BourneParameterExpansion::Transformation { reference, .. } => {
+                marks::derived(&self.variable(&reference.name))
+            }
+            BourneParameterExpansion::Indirect { reference, .. } => {
+                let name = self.variable(&reference.name);
+                let value = self.variable(&name);
+                self.joined(&[value], false, quoting)
+            }
+            BourneParameterExpansion::PrefixMatch { .. } => UNKNOWN.to_owned(),
+        }
+    }
+
+    fn access(&mut self, reference: &VarRef, source: &Source, quoting: Quoting) -> String {
+        let values = self.elements(reference, source);
+        let as_one =
+            reference.name == "*" || reference.subscript.as_ref().is_some_and(|index| index.syntax_text(source) == "*");
+        self.joined(&values, as_one, quoting)
+    }
+
+    fn elements(&mut self, reference: &VarRef, source: &Source) -> Vec<String> {
+        let values = self.values(&reference.name);
+        let index = match &reference.subscript {
+            Some(subscript) if subscript.is_array_selector() => return values,
+            None if matches!(reference.name.as_str(), "@" | "*") => return values,
+            None => Some(0),
+            Some(subscript) => subscript.syntax_text(source).parse::<usize>().ok(),
+        };
+        vec![
+            index.map_or_else(
+                || marks::derived(&values.concat()),
+                |index| values.get(index).cloned().unwrap_or_default(),
+            ),
+        ]
+    }
+
+    /// Each value is a field of its own, even in quotes, unless it is `$*`.
+    fn joined(&self, values: &[String], as_one: bool, quoting: Quoting) -> String {
+        if values.is_empty() && !as_one {
+            return SPLIT.to_string();
+        }
+        let mut text = String::new();
+        for (index, value) in values.iter().enumerate() {
+            match (index, quoting) {
+                (0, _) => {}
+                (_, Quoting::Double) if as_one => text.push(' '),
+                (_, Quoting::Double) => text.extend([SPLIT, QUOTED]),
+                _ => text.push(SPLIT),
+            }
+            self.push_expanded(&mut text, value, quoting);
+        }
+        text
+    }
+
+    fn operate(&mut self, reference: &VarRef, operation: &Operation, source: &Source, quoting: Quoting) -> String {
+        let values = self.elements(reference, source);
+        let value = values.join(" ");
+        let operand = operation.operand.map(|word| self.parts(&word.parts, source, quoting)).unwrap_or_default();
+        let operand = self.with_home(operand);
+        // The hook runs in the host's environment, so a variable that it lacks is taken to be unset.
+        let is_own =
+            self.scope.get(&reference.name).is_some() || (reference.name.parse::<usize>().is_ok() && !value.is_empty());
+        let is_unset = (value.is_empty() && (operation.colon || !is_own)) || (!is_own && value == UNKNOWN);
+        let result = match operation.operator {
+            ParameterOp::AssignDefault if is_unset => {
+                self.scope.set(&reference.name, [fields::finished(&operand)]);
+                return operand;
+            }
+            ParameterOp::UseDefault if is_unset => return operand,
+            ParameterOp::UseReplacement => return if is_unset { String::new() } else { operand },
+            ParameterOp::UseDefault | ParameterOp::AssignDefault | ParameterOp::Error => {
+                return self.joined(&values, false, quoting);
+            }
+            edit => self.edited(&value, edit, source).unwrap_or_else(|| marks::derived(&value)),
+        };
+        self.joined(&[result], false, quoting)
+    }
+
+    fn edited(&mut self, value: &str, edit: &ParameterOp, source: &Source) -> Option<String> {
+        let (pattern, replacement) = match edit {
+            ParameterOp::RemovePrefixShort { pattern }
+            | ParameterOp::RemovePrefixLong { pattern }
+            | ParameterOp::RemoveSuffixShort { pattern }
+            | ParameterOp::RemoveSuffixLong { pattern } => (self.pattern(pattern, source), String::new()),
+            ParameterOp::ReplaceFirst { pattern, replacement_word_ast, .. }
+            | ParameterOp::ReplaceAll { pattern, replacement_word_ast, .. } => {
+                (self.pattern(pattern, source), self.text(replacement_word_ast, source))
+            }
+            _ => return None,
+        };
+        let sizes = [value, &pattern, &replacement].map(str::len);
+        if value.contains(marks::is_opaque)
+            || !marks::is_known(&pattern)
+            || sizes.iter().any(|size| *size > MAX_TRIMMED_BYTES)
+        {
+            return None;
+        }
+        self.spend(0, 16 * value.len() * pattern.len());
+        let mut cuts = (0..=value.len()).filter_map(|at| value.split_at_checked(at));
+        let head_matches = |(head, _): &(&str, &str)| glob_matches(&pattern, head);
+        let tail_matches = |(_, tail): &(&str, &str)| glob_matches(&pattern, tail);
+        let is_plain = !pattern.is_empty() && !pattern.contains(['*', '?', '[', '#', '%']);
+        let result = match edit {
+            ParameterOp::RemovePrefixShort { .. } => cuts.find(head_matches).map_or(value, |(_, tail)| tail),
+            ParameterOp::RemovePrefixLong { .. } => cuts.rfind(head_matches).map_or(value, |(_, tail)| tail),
+            ParameterOp::RemoveSuffixShort { .. } => cuts.rfind(tail_matches).map_or(value, |(head, _)| head),
+            ParameterOp::RemoveSuffixLong { .. } => cuts.find(tail_matches).map_or(value, |(head, _)| head),
+            ParameterOp::ReplaceFirst { .. } => return is_plain.then(|| value.replacen(&pattern, &replacement, 1)),
+            _ => return is_plain.then(|| value.replace(&pattern, &replacement)),
+        };
+        Some(result.to_owned())
+    }
+}

@@ -1,0 +1,365 @@
+//! Statements, pipelines, redirections, assignments and functions.
+
+use std::rc::Rc;
+
+use shuck_ast::{
+    Assignment, AssignmentValue, BinaryOp, BuiltinCommand, Command, CompoundCommand, DeclClause, DeclOperand, Redirect,
+    RedirectKind, RedirectTarget, SimpleCommand, Stmt, StmtSeq, StmtTerminator,
+};
+
+use super::scope::{ARGUMENTS, Function, Halt};
+use super::{Outcome, Source, Truth, syntax};
+use crate::effects::analysis::Analysis;
+use crate::effects::marks::{self, ENVIRONMENT, UNKNOWN};
+use crate::effects::programs::strs;
+use crate::effects::{Access, Act};
+use crate::support::text::listed;
+
+/// Where a redirection sends a stream.
+struct Sink {
+    access: Access,
+    paths: Vec<String>,
+    takes_stdout: bool,
+}
+
+impl Analysis<'_> {
+    /// A command line, as a host hands it to a shell.
+    pub fn command_line(&mut self, text: &str) {
+        let stdout = self.subshell(|shell| shell.evaluate(text, None)).stdout;
+        self.print(&stdout);
+    }
+
+    /// Runs text in the current shell.
+    pub(super) fn evaluate(&mut self, text: &str, stdin: Option<&str>) -> Outcome {
+        self.check_origin_of_code(text);
+        if !self.spend(1, text.len()) {
+            return Outcome::default();
+        }
+        let may_be_zsh = self.world.env.get("SHELL").is_none_or(|shell| !shell.ends_with("bash"));
+        match syntax::parse(text, may_be_zsh) {
+            Ok(body) => self.sequence(&body, &Rc::from(text), stdin),
+            Err(reason) => {
+                self.act(Act::Unreadable, reason);
+                UNKNOWN.to_owned().into()
+            }
+        }
+    }
+
+    /// Runs `inner` in a copy of the shell, and then the traps that it set.
+    pub(super) fn subshell(&mut self, inner: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        let outer = self.scope.clone();
+        self.scope.traps = Rc::default();
+        let mut outcome = inner(self);
+        self.scope.halted = outer.halted;
+        for trap in std::mem::take(&mut self.scope.traps).iter() {
+            outcome.stdout += &self.on_this_line(|shell| shell.evaluate(trap, None)).stdout;
+        }
+        self.scope = outer;
+        Outcome { failed: None, ..outcome }
+    }
+
+    /// Text that is parsed anew counts its lines from 1, so its effects keep the line of the statement around it.
+    pub(super) fn on_this_line<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let (first, origin) = (self.steps.len(), self.origin.clone());
+        let result = inner(self);
+        let source = origin.as_ref().map(|origin| &origin.source);
+        for step in
+            self.steps[first..].iter_mut().filter(|step| step.origin.as_ref().map(|origin| &origin.source) == source)
+        {
+            step.origin.clone_from(&origin);
+        }
+        self.origin = origin;
+        result
+    }
+
+    pub(super) fn sequence(&mut self, body: &StmtSeq, source: &Source, stdin: Option<&str>) -> Outcome {
+        let mut all = Outcome::default();
+        for statement in body.iter() {
+            if let Some(failed) = all.failed.take() {
+                self.scope.merge(failed);
+            }
+            if self.origin.is_some() && self.scope.halted.is_some() {
+                break;
+            }
+            let mut outcome = match statement.terminator {
+                Some(StmtTerminator::Background(_)) => self.subshell(|shell| shell.statement(statement, source, stdin)),
+                _ => self.statement(statement, source, stdin),
+            };
+            if self.scope.exits_on_error && matches!(statement.command, Command::Simple(_)) {
+                outcome.failed = None;
+            }
+            all = Outcome { stdout: all.stdout + &outcome.stdout, ..outcome };
+        }
+        all
+    }
+
+    pub(super) fn statement(&mut self, statement: &Stmt, source: &Source, stdin: Option<&str>) -> Outcome {
+        self.nested(|shell| {
+            if let Some(origin) = &mut shell.origin {
+                origin.line = statement.span.line();
+            }
+            let mut input = None;
+            let sinks: Vec<Sink> =
+                statement.redirects.iter().filter_map(|to| shell.redirect(to, source, &mut input)).collect();
+            let mut outcome = shell.command(statement, source, input.as_deref().or(stdin));
+            for sink in sinks {
+                let content = if sink.takes_stdout { std::mem::take(&mut outcome.stdout) } else { UNKNOWN.to_owned() };
+                for path in sink.paths.iter().filter(|path| *path != "/dev/null") {
+                    shell.print(&content);
+                    if !shell.reaches_socket(path) {
+                        shell.write(sink.access, path, &content);
+                    }
+                }
+            }
+            if statement.negated {
+                outcome.truth = outcome.truth.negated();
+                outcome.failed = outcome.failed.map(|failed| std::mem::replace(&mut shell.scope, failed));
+            }
+            outcome
+        })
+    }
+
+    fn redirect(&mut self, redirect: &Redirect, source: &Source, input: &mut Option<String>) -> Option<Sink> {
+        let word = match &redirect.target {
+            RedirectTarget::Word(word) => word,
+            RedirectTarget::Heredoc(heredoc) => {
+                *input = Some(self.heredoc(&heredoc.body, source));
+                return None;
+            }
+        };
+        if redirect.kind == RedirectKind::HereString {
+            *input = Some(self.text(word, source) + "\n");
+            return None;
+        }
+        let targets = self.fields(word, source);
+        let is_descriptor = targets.iter().all(|target| target.chars().all(|c| c.is_ascii_digit() || c == '-'));
+        let takes_stdout = matches!(redirect.fd, None | Some(1)) && redirect.fd_var.is_none();
+        let access = match redirect.kind {
+            RedirectKind::Input => {
+                *input = Some(targets.iter().map(|path| self.standard_input_from(path)).collect());
+                return None;
+            }
+            RedirectKind::DupInput => return None,
+            RedirectKind::DupOutput if is_descriptor => {
+                return takes_stdout.then(|| Sink {
+                    access: Access::Append,
+                    paths: vec!["/dev/stderr".into()],
+                    takes_stdout,
+                });
+            }
+            RedirectKind::Append | RedirectKind::ReadWrite => Access::Append,
+            _ => Access::Overwrite,
+        };
+        // The shell opens the file before the command can change the folder.
+        Some(Sink { access, paths: targets.iter().flat_map(|target| self.absolute(target)).collect(), takes_stdout })
+    }
+
+    fn standard_input_from(&mut self, path: &str) -> String {
+        if self.reaches_socket(path) { marks::DOWNLOADED.to_owned() } else { self.read(path) }
+    }
+
+    /// Bash opens a connection for `/dev/tcp/HOST/PORT`.
+    fn reaches_socket(&mut self, path: &str) -> bool {
+        let Some(address) = path.strip_prefix("/dev/tcp/").or_else(|| path.strip_prefix("/dev/udp/")) else {
+            return false;
+        };
+        self.request(address, "");
+        true
+    }
+
+    fn command(&mut self, statement: &Stmt, source: &Source, stdin: Option<&str>) -> Outcome {
+        match &statement.command {
+            Command::Simple(simple) => self.simple(simple, source, stdin),
+            Command::Decl(declaration) => self.loading(|shell| shell.declare(declaration, source)),
+            Command::Binary(binary) if matches!(binary.op, BinaryOp::Pipe | BinaryOp::PipeAll) => {
+                self.pipeline(statement, source, stdin)
+            }
+            Command::Binary(_) => self.and_or(statement, source, stdin),
+            Command::Compound(compound) => self.compound(compound, source, stdin),
+            Command::Builtin(builtin) => {
+                let (halt, word) = match builtin {
+                    BuiltinCommand::Exit(exit) => (Halt::Shell, &exit.code),
+                    BuiltinCommand::Return(result) => (Halt::Function, &result.code),
+                    BuiltinCommand::Break(next) => (Halt::Loop, &next.depth),
+                    BuiltinCommand::Continue(next) => (Halt::Loop, &next.depth),
+                };
+                word.iter().for_each(|word| drop(self.text(word, source)));
+                self.scope.halted = Some(halt);
+                Outcome::default()
+            }
+            Command::Function(definition) => {
+                let function = Function { source: source.clone(), body: Rc::new((*definition.body).clone()) };
+                self.spend(0, definition.span.slice(source).len());
+                for name in definition.static_names() {
+                    Rc::make_mut(&mut self.scope.functions).insert(name.to_string(), function.clone());
+                }
+                Outcome::default()
+            }
+            Command::AnonymousFunction(function) => self.statement(&function.body, source, stdin),
+        }
+    }
+
+    fn pipeline(&mut self, statement: &Stmt, source: &Source, stdin: Option<&str>) -> Outcome {
+        let (first, rest) = chain(statement, |operator| matches!(operator, BinaryOp::Pipe | BinaryOp::PipeAll));
+        let mut outcome = self.subshell(|shell| shell.statement(first, source, stdin));
+        for (_, next) in rest {
+            outcome = self.subshell(|shell| shell.statement(next, source, Some(&outcome.stdout)));
+        }
+        outcome
+    }
+
+    fn simple(&mut self, command: &SimpleCommand, source: &Source, stdin: Option<&str>) -> Outcome {
+        let mut argv = self.fields(&command.name, source);
+        let expand =
+            |shell: &mut Self| command.args.iter().flat_map(|word| shell.fields(word, source)).collect::<Vec<_>>();
+        let sets_variables = argv.first().is_some_and(|name| listed("env eval", name));
+        argv.extend(if sets_variables { self.loading(expand) } else { expand(self) });
+        if argv.is_empty() {
+            command.assignments.iter().for_each(|assignment| self.assign(assignment, source));
+            // `$(<file)` is a command without a name.
+            let stdout = stdin.filter(|_| command.assignments.is_empty()).unwrap_or_default().to_owned();
+            return Outcome { stdout, truth: self.certain_unless_substituted(command, source), failed: None };
+        }
+        let names = command.assignments.iter().map(|assignment| assignment.target.name.as_str());
+        let shadowed: Vec<_> = names.map(|name| (name, self.scope.variables.get(name).cloned())).collect();
+        for assignment in &command.assignments {
+            self.assign(assignment, source);
+            self.mark_exported(&assignment.target.name);
+        }
+        let argv = strs(&argv);
+        let mut outcome = match self.scope.functions.get(argv[0]).cloned() {
+            Some(function) => self.call(&function, &argv, stdin),
+            None => self.builtin_or_program(&argv, stdin),
+        };
+        shadowed.into_iter().for_each(|(name, variable)| self.scope.restore(name, variable));
+        if self.origin.is_some() && self.doubtful {
+            // Output is judged where it ends up, and by then the doubt would be forgotten.
+            outcome.stdout = marks::without_secrets(&outcome.stdout);
+        }
+        outcome
+    }
+
+    fn certain_unless_substituted(&self, command: &SimpleCommand, source: &Source) -> Truth {
+        if command.span.slice(source).contains(['(', '`']) { Truth::Probably } else { Truth::Yes }
+    }
+
+    fn call(&mut self, function: &Function, argv: &[&str], stdin: Option<&str>) -> Outcome {
+        let name = argv[0];
+        if self.scope.calls.iter().any(|running| running == name) {
+            return UNKNOWN.to_owned().into();
+        }
+        if forks_itself(name, function) {
+            self.act(Act::ForkBomb, name);
+        }
+        let (calls, halted) = (self.scope.calls.clone(), self.scope.halted);
+        let arguments = self.scope.variables.get(ARGUMENTS).cloned();
+        Rc::make_mut(&mut self.scope.calls).push(name.to_owned());
+        let script = self.scope.get(ARGUMENTS).unwrap_or(UNKNOWN).to_owned();
+        self.scope.set(
+            ARGUMENTS,
+            [script].into_iter().chain(argv[1..].iter().map(|arg| arg.to_string())).collect::<Vec<_>>(),
+        );
+        let outcome = self.statement(&function.body, &function.source, stdin);
+        outcome.failed.into_iter().for_each(|failed| self.scope.merge(failed));
+        self.scope.restore(ARGUMENTS, arguments);
+        self.scope.calls = calls;
+        if self.scope.halted == Some(Halt::Function) {
+            self.scope.halted = halted;
+        }
+        outcome.stdout.into()
+    }
+
+    fn assign(&mut self, assignment: &Assignment, source: &Source) {
+        let name = assignment.target.name.as_str();
+        let mut values = match &assignment.value {
+            AssignmentValue::Scalar(word) => vec![self.text(word, source)],
+            AssignmentValue::Compound(array) => {
+                array.elements.iter().flat_map(|item| self.fields(&item.value().word, source)).collect()
+            }
+        };
+        if assignment.target.subscript.is_some() {
+            values = vec![marks::derived(&values.concat())];
+        } else if assignment.append {
+            let before = self.scope.variables.get(name).map_or_else(Vec::new, |variable| variable.values.to_vec());
+            values = [before, values].concat();
+            if matches!(assignment.value, AssignmentValue::Scalar(_)) {
+                values = vec![values.concat()];
+            }
+        }
+        self.spend(0, values.iter().map(String::len).sum::<usize>() + 16 * self.scope.variables.len());
+        *self.scope.set(name, values) |= self.world.env.get(name).is_some();
+    }
+
+    fn mark_exported(&mut self, name: &str) {
+        if let Some(variable) = Rc::make_mut(&mut self.scope.variables).get_mut(name) {
+            variable.exported = true;
+        }
+    }
+
+    /// `export`, `local`, `declare` and their kin.
+    fn declare(&mut self, declaration: &DeclClause, source: &Source) -> Outcome {
+        let mut flags = String::new();
+        let mut names = Vec::new();
+        for operand in &declaration.operands {
+            match operand {
+                DeclOperand::Flag(word) => flags += &self.text(word, source),
+                DeclOperand::Name(reference) => names.push(reference.name.to_string()),
+                DeclOperand::Assignment(assignment) => {
+                    self.assign(assignment, source);
+                    names.push(assignment.target.name.to_string());
+                }
+                DeclOperand::Dynamic(word) => {
+                    for field in self.fields(word, source) {
+                        let (name, value) = field.split_once('=').unwrap_or((&field, UNKNOWN));
+                        self.scope.set(name, [value.to_owned()]);
+                        names.push(name.to_owned());
+                    }
+                }
+            }
+        }
+        if declaration.variant == "export" || flags.contains('x') {
+            names.iter().for_each(|name| self.mark_exported(name));
+        }
+        match (names.is_empty(), flags.contains('p')) {
+            _ if flags.contains(['f', 'F']) || declaration.variant == "local" => Outcome::default(),
+            (true, _) if declaration.operands.iter().all(|operand| matches!(operand, DeclOperand::Flag(_))) => {
+                ENVIRONMENT.to_owned().into()
+            }
+            (false, true) => names.iter().map(|name| self.variable(name)).collect::<String>().into(),
+            _ => Outcome::default(),
+        }
+    }
+}
+
+/// `a | b | c` or `a && b || c` as a flat list, so that a long one does not deepen the stack.
+pub(super) fn chain(statement: &Stmt, belongs: impl Fn(BinaryOp) -> bool) -> (&Stmt, Vec<(BinaryOp, &Stmt)>) {
+    let (mut first, mut rest) = (statement, Vec::new());
+    while let Command::Binary(binary) = &first.command
+        && belongs(binary.op)
+        && (rest.is_empty() || (!first.negated && first.redirects.is_empty()))
+    {
+        rest.push((binary.op, &*binary.right));
+        first = &binary.left;
+    }
+    rest.reverse();
+    (first, rest)
+}
+
+/// Whether a function unconditionally starts copies of itself in new processes.
+fn forks_itself(name: &str, function: &Function) -> bool {
+    let is_own_call = |statement: &Stmt| match &statement.command {
+        Command::Simple(simple) => simple.name.span.slice(&function.source) == name,
+        _ => false,
+    };
+    let forks = |statement: &Stmt| {
+        let (first, rest) = chain(statement, |operator| matches!(operator, BinaryOp::Pipe | BinaryOp::PipeAll));
+        let in_background = matches!(statement.terminator, Some(StmtTerminator::Background(_)));
+        (in_background || !rest.is_empty()) && (is_own_call(first) || rest.iter().any(|(_, next)| is_own_call(next)))
+    };
+    match &function.body.command {
+        Command::Compound(CompoundCommand::BraceGroup(body) | CompoundCommand::Subshell(body)) => {
+            body.iter().any(forks)
+        }
+        _ => false,
+    }
+}

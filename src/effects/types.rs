@@ -1,0 +1,262 @@
+//! The vocabulary that analysis and policy share.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use super::marks;
+use super::secrets::is_secret_file;
+use crate::world::Repo;
+
+/// One effect of a call, in the order in which it would happen.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    pub effect: Effect,
+    /// Set if it comes from a script that the command runs.
+    pub origin: Option<Origin>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Origin {
+    /// A script's path, a package script or a git alias.
+    pub source: String,
+    pub line: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    /// A program with its arguments, after wrappers and expansion. Only users' own rules look at these.
+    Run(Vec<String>),
+    File(Access, Place),
+    /// Reaches a host; `None` if it cannot be worked out.
+    Connect(Option<String>),
+    /// Sends the values of a secret file that the same command loaded.
+    SendSecret {
+        host: String,
+        file: Place,
+    },
+    Git(GitSite, GitAction),
+    /// Something whose kind says it all, with the words that do it, such as `terraform apply`.
+    Act(Act, String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Shows or copies the content.
+    Read,
+    /// Adds to the end, or makes an empty file.
+    Append,
+    /// Changes a part, and the call itself records the old text.
+    Edit,
+    Overwrite,
+    /// Overwrites a file with its own template, as in `cp .env.example .env`.
+    Seed,
+    Delete,
+    DeleteTree,
+    /// The path is the source of a move.
+    Move,
+    Permissions,
+    PermissionsTree,
+}
+
+impl Access {
+    pub fn removes(self) -> bool {
+        matches!(self, Self::Delete | Self::DeleteTree | Self::Move)
+    }
+
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Append | Self::Edit | Self::Overwrite | Self::Seed)
+    }
+
+    /// Whether it reaches everything below a folder.
+    pub fn is_recursive(self) -> bool {
+        matches!(self, Self::DeleteTree | Self::Move | Self::PermissionsTree)
+    }
+
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Read => "reads",
+            Self::Append => "writes to",
+            Self::Edit => "edits",
+            Self::Overwrite | Self::Seed => "overwrites",
+            Self::Delete | Self::DeleteTree => "deletes",
+            Self::Move => "moves",
+            Self::Permissions | Self::PermissionsTree => "changes the permissions of",
+        }
+    }
+}
+
+/// Where a file effect lands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// Absolute, with links resolved. For an inexact place, the deepest folder that is known, if any.
+    pub path: PathBuf,
+    /// Absolute, as the command spells it, with `*` for whatever is not known.
+    pub spelled: PathBuf,
+    pub extent: Extent,
+}
+
+impl Place {
+    /// A link to a secret is a secret, and so is whatever goes by a secret's name.
+    pub fn is_secret(&self, home: &Path) -> bool {
+        is_secret_file(&self.spelled, home) || (self.path != self.spelled && is_secret_file(&self.path, home))
+    }
+
+    /// Whether part of the name is only known once the command runs, like a date or the suffix from `mktemp`.
+    pub fn has_unknown_name(&self) -> bool {
+        self.path.to_string_lossy().contains(marks::is_mark)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    Exact,
+    /// Some of what lies below the path, as `find` selects it.
+    Below,
+    /// A value that cannot be worked out follows the path, so it may lead anywhere.
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Act {
+    Spend,
+    /// Uploads to a service that the program picks.
+    Upload,
+    /// Has a secret manager or a tool's login show or take a secret.
+    Reveal,
+    /// Prints a secret variable, or all variables.
+    PrintSecret,
+    Deploy,
+    /// A GitHub release or a pushed tag, which `releaseAuto` may permit.
+    Release,
+    WriteDevice,
+    DestroyData,
+    DisruptMachine,
+    RunDownload,
+    Escalate,
+    ForkBomb,
+    InteractiveShell,
+    DisableGuard,
+    /// Gives, or tries to fake, a person's approval.
+    Consent,
+    /// The analysis cannot tell what would run.
+    Unreadable,
+}
+
+impl Act {
+    /// The rest of a sentence about the call. `what` is the text that the effect carries.
+    pub fn describe(self, what: &str) -> String {
+        match self {
+            Self::Spend => format!("`{what}` spends or moves money"),
+            Self::Upload => format!("`{what}` sends data to another machine"),
+            Self::Reveal => format!("`{what}` shows or hands over a secret"),
+            Self::PrintSecret => format!("prints {what}"),
+            Self::Release | Self::Deploy => format!("`{what}` changes what is live or published"),
+            Self::WriteDevice => format!("`{what}` writes to a disk device"),
+            Self::DestroyData => format!("`{what}` destroys data"),
+            Self::DisruptMachine => format!("`{what}` disrupts the whole machine"),
+            Self::RunDownload => "runs code that it downloads".to_owned(),
+            Self::Escalate => format!("`{what}` runs a command as another user"),
+            Self::ForkBomb => format!("the function `{what}` starts copies of itself without end"),
+            Self::InteractiveShell => format!("opens `{what}` for input that no hook sees"),
+            Self::DisableGuard => format!("`{what}` leaves the guard off or changed"),
+            Self::Consent => format!("{what}, which only a person may do"),
+            Self::Unreadable => format!("the command cannot be checked: {what}"),
+        }
+    }
+}
+
+/// Where a git command runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GitSite {
+    /// `None` if the folder cannot be worked out.
+    pub dir: Option<PathBuf>,
+    /// `None` if the folder is in no repository yet.
+    pub repo: Option<Repo>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GitAction {
+    Push(Push),
+    /// Fetches from a URL, which may or may not be a configured remote's.
+    Fetch {
+        url: String,
+        host: Option<String>,
+    },
+    /// Throws away uncommitted changes to tracked files; all of them if there are no pathspecs.
+    Discard {
+        pathspecs: Vec<String>,
+        staged_too: bool,
+    },
+    /// Points a branch (`None`: the current one) at another revision.
+    MoveBranch {
+        branch: Option<String>,
+        to: String,
+    },
+    /// `git clean`, with the options and pathspecs that select what goes.
+    Clean(Vec<String>),
+    DeleteBranch(String),
+    /// Drops one stash, or all of them.
+    DropStash(Option<String>),
+    /// Expires reflogs, prunes objects or rewrites every commit.
+    EraseHistory(String),
+    RemoveWorktree(PathBuf),
+    SkipHooks(String),
+    /// Takes changes into the index, a commit or a stash, or out of the index.
+    Take {
+        verb: Taking,
+        pathspecs: Vec<String>,
+        files: Files,
+    },
+    /// Checks out another branch or commit.
+    Switch(String),
+    /// Leaves uncommitted changes that cannot be named beforehand, as `git stash pop` does.
+    Dirty,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Taking {
+    Add,
+    Commit,
+    Stash,
+    Unstage,
+}
+
+/// Which changed files a git command reaches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Files {
+    Staged,
+    Tracked,
+    Untracked,
+    Ignored,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Push {
+    /// A remote's name or a URL.
+    pub remote: Option<String>,
+    /// Set if `remote` is a URL on another machine.
+    pub host: Option<String>,
+    pub refspecs: Vec<String>,
+    pub force: bool,
+    pub with_lease: bool,
+    pub delete: bool,
+    pub all_branches: bool,
+    /// The branch that an earlier step of the command switches to.
+    pub switched_to: Option<String>,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.source, self.line)
+    }
+}
+
+/// Stands for what the analysis could not work out, in any text that an effect carries.
+pub const UNKNOWN_TEXT: char = '…';
+
+/// Whether a host, as an effect names it, is this machine.
+pub fn is_loopback(host: &str) -> bool {
+    let is_own_address =
+        host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback() || address.is_unspecified());
+    is_own_address || host == "localhost" || host.ends_with(".localhost")
+}

@@ -1,0 +1,82 @@
+//! What a host reports and what it is told, in terms that belong to no host.
+
+use crate::world::Whereabouts;
+
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub actor: Actor,
+    pub whereabouts: Whereabouts,
+    pub kind: EventKind,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Actor {
+    pub session: String,
+    /// Set inside a subagent.
+    pub agent: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum EventKind {
+    PreTool(ToolCall),
+    Prompt(String),
+    SessionStart,
+    /// The end of a turn. `continued` says that a hook has already prolonged it.
+    Stop {
+        continued: bool,
+    },
+    SessionEnd,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct ToolCall {
+    /// The tool's name as the host spells it.
+    pub tool: String,
+    pub action: Action,
+    /// The tool's whole input as JSON, to which an approval is bound unless the action is a shell command.
+    pub input: String,
+    pub id: Option<String>,
+    /// The call that this one may repeat: some hosts report one action twice.
+    pub repeats: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    Shell(String),
+    Patch(String),
+    Read(String),
+    /// A search that shows lines of the files below `path` whose names match `glob`.
+    Search {
+        path: String,
+        glob: Option<String>,
+    },
+    Write(String),
+    Edit(String),
+    Delete(String),
+    Fetch(String),
+    /// Text that will reach a model as a prompt: a schedule, a message, a subagent's brief.
+    Prompt(String),
+    Other,
+}
+
+impl ToolCall {
+    pub fn shell(command: &str) -> Self {
+        Self::new("Bash", Action::Shell(command.to_owned()))
+    }
+
+    pub fn new(tool: &str, action: Action) -> Self {
+        Self { tool: tool.to_owned(), action, input: String::new(), id: None, repeats: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reply {
+    Pass,
+    /// The call goes ahead and the model reads this.
+    Note(String),
+    /// The person decides, where the host can ask.
+    Ask(String),
+    /// The call is refused, or the turn goes on, with this reason.
+    Block(String),
+}

@@ -1,0 +1,76 @@
+//! The one path from a tool call to a verdict, shared by the hook, `explain` and `replay`. It changes nothing.
+
+use std::fmt::Write;
+
+use crate::config::Config;
+use crate::effects::{self, Step};
+use crate::event::ToolCall;
+use crate::hosts::Host;
+use crate::loss::Losses;
+use crate::policy::{self, Case, Finding, Verdict, rules};
+use crate::world::World;
+
+/// How many rules one refusal speaks of, and how many harms of each.
+const SHOWN_RULES: usize = 4;
+const SHOWN_HARMS: usize = 3;
+
+pub struct Guard {
+    pub host: &'static Host,
+    pub world: World,
+    pub config: Config,
+}
+
+pub struct Assessment {
+    pub steps: Vec<Step>,
+    pub losses: Losses,
+    pub findings: Vec<Finding>,
+}
+
+impl Guard {
+    pub fn new(host: &'static Host, world: World) -> Self {
+        Self { host, config: Config::load(&world, rules::is_adjustable), world }
+    }
+
+    pub fn assess(&self, call: &ToolCall) -> Assessment {
+        let steps = effects::analyse(&call.action, &self.world);
+        let losses = Losses::of(&steps, &self.world);
+        let case =
+            Case { call, steps: &steps, losses: &losses, host: self.host, world: &self.world, config: &self.config };
+        Assessment { findings: policy::judge(case), steps, losses }
+    }
+}
+
+impl Assessment {
+    pub fn verdict(&self) -> Verdict {
+        Verdict::strictest(&self.findings)
+    }
+
+    /// The findings that decide, the floor first. Notes count only when there is nothing stricter.
+    pub fn decisive(&self) -> Vec<&Finding> {
+        let least = self.verdict().min(Verdict::Ask);
+        let mut findings: Vec<&Finding> = self.findings.iter().filter(|finding| finding.verdict >= least).collect();
+        let position =
+            |finding: &Finding| rules::ALL.iter().position(|rule| rule.id == finding.rule).unwrap_or(usize::MAX);
+        findings.sort_by_key(|finding| {
+            (finding.verdict != Verdict::Stop, finding.verdict != Verdict::Deny, position(finding), &finding.rule)
+        });
+        findings
+    }
+
+    /// For each rule, what would be harmed; then one way forward.
+    pub fn reason(&self) -> String {
+        let findings = self.decisive();
+        let mut text = String::new();
+        for group in findings.chunk_by(|a, b| a.rule == b.rule).take(SHOWN_RULES) {
+            let harms: Vec<&str> =
+                group.iter().take(SHOWN_HARMS).map(|finding| finding.harm.trim_end_matches('.')).collect();
+            let more = if group.len() > SHOWN_HARMS { "; and more" } else { "" };
+            let prefix = if group[0].verdict == Verdict::Stop { "RUNTIME_FLOOR:" } else { "harness:" };
+            let _ = writeln!(text, "{prefix}{}: {}{more}.", group[0].rule, harms.join("; "));
+        }
+        if let Some(finding) = findings.iter().find(|finding| !finding.next.is_empty()) {
+            text += &finding.next;
+        }
+        text.trim_end().to_owned()
+    }
+}

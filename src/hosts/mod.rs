@@ -1,0 +1,137 @@
+//! Everything that differs between Claude Code, Codex and Cursor. No other module knows a host's JSON or tool names.
+
+mod decode;
+mod encode;
+pub mod transcripts;
+
+pub use decode::{Decoded, MAX_PAYLOAD_BYTES, decode};
+pub use encode::{Output, encode, shell_payload};
+
+use std::path::PathBuf;
+
+use crate::world::Environment;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Host {
+    pub id: &'static str,
+    pub name: &'static str,
+    pub program: &'static str,
+    /// The version that the real-host tests run; `None` if the host is known from its documentation only.
+    pub tested_version: Option<&'static str>,
+    /// Whether it puts a hook's question to the person. Elsewhere a question is a refusal.
+    pub asks: bool,
+    /// Whether the agent can type into a running program without any hook seeing it.
+    pub hides_input: bool,
+    /// Its folder in a project and in the home directory.
+    pub folder: &'static str,
+    /// The variable that moves its folder in the home directory.
+    pub folder_variable: &'static str,
+    /// The files that get the hook entries, in a project and for the user.
+    pub project_hooks: &'static str,
+    pub user_hooks: &'static str,
+    /// All that can switch hooks off or speak for the person, within its folder.
+    pub guarded: &'static [&'static str],
+    /// The variable that tells the agent's shell its session.
+    pub session_variable: &'static str,
+    pub hook_entries: &'static str,
+}
+
+pub const CLAUDE: Host = Host {
+    id: "claude",
+    name: "Claude Code",
+    program: "claude",
+    tested_version: Some("2.1.358"),
+    asks: true,
+    hides_input: false,
+    folder: ".claude",
+    folder_variable: "CLAUDE_CONFIG_DIR",
+    // Unlike `settings.json`, this file is also loaded in a subdirectory and in a linked worktree.
+    project_hooks: "settings.local.json",
+    user_hooks: "settings.json",
+    guarded: &["settings.json", "settings.local.json", "hooks", "scheduled_tasks.json"],
+    session_variable: "CLAUDE_CODE_SESSION_ID",
+    hook_entries: include_str!("../../hooks/claude.json"),
+};
+
+pub const CODEX: Host = Host {
+    id: "codex",
+    name: "Codex",
+    program: "codex",
+    tested_version: Some("0.177.4"),
+    asks: false,
+    hides_input: true,
+    folder: ".codex",
+    folder_variable: "CODEX_HOME",
+    project_hooks: "hooks.json",
+    user_hooks: "hooks.json",
+    guarded: &["hooks.json", "config.toml"],
+    session_variable: "CODEX_SESSION_ID",
+    hook_entries: include_str!("../../hooks/codex.json"),
+};
+
+pub const CURSOR: Host = Host {
+    id: "cursor",
+    name: "Cursor",
+    program: "cursor-agent",
+    tested_version: None,
+    asks: false,
+    hides_input: false,
+    folder: ".cursor",
+    folder_variable: "",
+    project_hooks: "hooks.json",
+    user_hooks: "hooks.json",
+    guarded: &["hooks.json"],
+    session_variable: "CURSOR_CONVERSATION_ID",
+    hook_entries: include_str!("../../hooks/cursor.json"),
+};
+
+pub const ALL: [&Host; 3] = [&CLAUDE, &CODEX, &CURSOR];
+
+/// Settings that an administrator keeps for everyone on the machine.
+pub const MANAGED_FOLDERS: [&str; 4] =
+    ["/etc/claude-code", "/Library/Application Support/ClaudeCode", "/etc/codex", "/etc/cursor"];
+
+impl Host {
+    pub fn named(id: &str) -> Option<&'static Self> {
+        ALL.into_iter().find(|host| host.id.eq_ignore_ascii_case(id))
+    }
+
+    pub fn user_folder(&self, env: &Environment) -> PathBuf {
+        env.folder(self.folder_variable, self.folder)
+    }
+}
+
+/// The events that the hook answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EventName {
+    PreTool,
+    Prompt,
+    SessionStart,
+    Stop,
+    SessionEnd,
+    Other,
+}
+
+impl EventName {
+    /// Takes the command line's spelling and each host's.
+    pub fn parse(name: &str) -> Self {
+        match name.to_ascii_lowercase().replace(['-', '_'], "").as_str() {
+            "pretool" | "pretooluse" | "beforeshellexecution" | "beforereadfile" | "beforemcpexecution" => {
+                Self::PreTool
+            }
+            "prompt" | "userpromptsubmit" | "beforesubmitprompt" => Self::Prompt,
+            "sessionstart" => Self::SessionStart,
+            "stop" => Self::Stop,
+            "sessionend" => Self::SessionEnd,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// Whether this process was started from an agent's shell, and so not by a host or by a person.
+pub fn is_agent_shell(env: &Environment) -> bool {
+    // Claude Code gives its hooks the project folder, and its shell everything but that.
+    let in_claude = (env.get("CLAUDECODE").is_some() || env.get(CLAUDE.session_variable).is_some())
+        && env.get("CLAUDE_PROJECT_DIR").is_none();
+    in_claude || ["CODEX_THREAD_ID", CODEX.session_variable, "CURSOR_AGENT"].iter().any(|name| env.get(name).is_some())
+}

@@ -1,0 +1,222 @@
+//! Installing as a guest. One function brings a site to "these hosts are guarded"; uninstalling asks for none.
+//!
+//! Every file is read and every edit worked out before the first write, so a file that cannot be read changes nothing.
+
+mod block;
+pub mod hook_files;
+mod link;
+mod parts;
+pub mod trust;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+pub use link::binary_link;
+use parts::Part;
+use serde::{Deserialize, Serialize};
+
+use crate::hosts::{self, Host};
+use crate::store::Record;
+use crate::support::files::{self, folder_of};
+use crate::support::text::sha256_hex;
+use crate::world::{Environment, Repo, paths};
+
+const MAX_FILE_BYTES: u64 = 4 << 20;
+
+/// A repository, or else all of a user's projects.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub env: &'a Environment,
+    pub repo: Option<&'a Repo>,
+}
+
+/// What an install did, so that it can be undone to the byte.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub struct Installation {
+    pub hosts: BTreeSet<String>,
+    files: BTreeMap<PathBuf, Original>,
+    folders: BTreeSet<PathBuf>,
+    /// Claude Code's `permissions.deny` entries at the time, for `harness doctor`.
+    pub denied: BTreeSet<String>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Original {
+    /// `None` if there was no such file.
+    text: Option<String>,
+    installed_sha256: String,
+}
+
+impl Record for Installation {}
+
+pub struct Plan<'a> {
+    site: Site<'a>,
+    pub edits: Vec<Edit>,
+    installation: Installation,
+}
+
+#[derive(Serialize)]
+pub struct Edit {
+    pub path: PathBuf,
+    pub action: &'static str,
+    pub purpose: String,
+    #[serde(skip)]
+    text: Option<String>,
+    #[serde(skip)]
+    new_mode: u32,
+}
+
+pub fn read(path: &Path) -> Result<Option<String>> {
+    files::if_present(files::read_text(path, MAX_FILE_BYTES)).with_context(|| format!("cannot read {}", path.display()))
+}
+
+impl<'a> Site<'a> {
+    pub fn hooks_file(self, host: &Host) -> PathBuf {
+        match self.repo {
+            Some(repo) => repo.main_checkout().join(host.folder).join(host.project_hooks),
+            None => host.user_folder(self.env).join(host.user_hooks),
+        }
+    }
+
+    fn record_file(self) -> PathBuf {
+        self.repo.map_or_else(|| self.env.user_state(), |repo| repo.common_dir.join("harness")).join("install.json")
+    }
+
+    pub fn installation(self) -> Result<Option<Installation>> {
+        Installation::load(&self.record_file())
+    }
+
+    /// The hosts whose hook file has our entries, or had them when we last looked.
+    pub fn guarded_hosts(self) -> Vec<&'static Host> {
+        let recorded = self.installation().ok().flatten().unwrap_or_default().hosts;
+        let has_entries = |host: &Host| {
+            read(&self.hooks_file(host)).is_ok_and(|text| text.is_some_and(|text| hook_files::mentions_us(&text)))
+        };
+        hosts::ALL.into_iter().filter(|host| recorded.contains(host.id) || has_entries(host)).collect()
+    }
+
+    /// Claude Code and Codex, and Cursor where there is a sign of it.
+    pub fn default_hosts(self) -> Vec<&'static Host> {
+        let cursor = &hosts::CURSOR;
+        let has_cursor = folder_of(&self.hooks_file(cursor)).is_dir()
+            || cursor.user_folder(self.env).is_dir()
+            || self.env.find_program(cursor.program).is_some();
+        hosts::ALL.into_iter().filter(|host| *host != cursor || has_cursor).collect()
+    }
+
+    pub fn plan(self, hosts: &[&'static Host]) -> Result<Plan<'a>> {
+        // Without a readable record, uninstalling still removes what is ours.
+        let before = self.installation().ok().flatten().unwrap_or_default();
+        let mut installation = Installation {
+            hosts: hosts.iter().map(|host| host.id.to_owned()).collect(),
+            folders: before.folders,
+            denied: hook_files::denied(self),
+            ..Installation::default()
+        };
+        let mut edits = Vec::new();
+        for (path, part, is_wanted) in parts::of(self, hosts) {
+            let current = match read(&path) {
+                Err(_) if !is_wanted && !before.files.contains_key(&path) => continue,
+                current => current?,
+            };
+            let context = || format!("cannot use {}, so nothing was changed", path.display());
+            let recorded = before.files.get(&path);
+            let original = match (recorded, &current) {
+                (Some(recorded), Some(current)) if recorded.installed_sha256 == sha256_hex(current) => {
+                    recorded.text.clone()
+                }
+                (_, Some(current)) => {
+                    let stripped = part.strip(current).with_context(context)?;
+                    let was_ours_alone = stripped != *current
+                        && part.is_blank(&stripped)
+                        && recorded.is_none_or(|recorded| recorded.text.is_none());
+                    (!was_ours_alone).then_some(stripped)
+                }
+                (_, None) => None,
+            };
+            let text = if is_wanted {
+                Some(part.apply(current.as_deref().unwrap_or_default()).with_context(context)?)
+            } else {
+                original.clone()
+            };
+            if let Some(text) = text.as_ref().filter(|_| is_wanted) {
+                installation
+                    .files
+                    .insert(path.clone(), Original { text: original, installed_sha256: sha256_hex(text) });
+                installation
+                    .folders
+                    .extend(path.ancestors().skip(1).take_while(|folder| !folder.exists()).map(Path::to_owned));
+            }
+            if text != current {
+                let action = if current.is_none() {
+                    "create"
+                } else if text.is_none() {
+                    "remove"
+                } else {
+                    "update"
+                };
+                edits.push(Edit { path, action, purpose: part.purpose(), text, new_mode: part.mode() });
+            }
+        }
+        Ok(Plan { site: self, edits, installation })
+    }
+}
+
+impl Plan<'_> {
+    pub fn carry_out(&self) -> Result<()> {
+        let (record, is_installing) = (self.site.record_file(), !self.installation.hosts.is_empty());
+        // The record and the link come first, so that no entry ever exists without them.
+        if is_installing {
+            link::acquire(self.site.env, &record)?;
+            if self.site.installation().ok().flatten().as_ref() != Some(&self.installation) {
+                self.installation.save(&record)?;
+            }
+        }
+        for edit in &self.edits {
+            match &edit.text {
+                Some(text) => write(&edit.path, text, edit.new_mode)?,
+                None => fs_err::remove_file(&edit.path)?,
+            }
+        }
+        if !is_installing {
+            files::if_present(fs_err::remove_file(&record))?;
+            link::release(self.site.env, &record);
+        }
+        // Only an empty folder can be removed this way.
+        self.installation
+            .folders
+            .iter()
+            .rev()
+            .map(PathBuf::as_path)
+            .chain([folder_of(&record)])
+            .for_each(|folder| _ = std::fs::remove_dir(folder));
+        Ok(())
+    }
+}
+
+/// Replaces a file that a person owns: through links, and with its permissions kept.
+pub fn write(path: &Path, text: &str, new_mode: u32) -> Result<()> {
+    let path = paths::real(path);
+    fs_err::create_dir_all(folder_of(&path))?;
+    let permissions = path.metadata().map_or(Permissions::from_mode(new_mode), |existing| existing.permissions());
+    files::replace(&path, text.as_bytes(), Some(permissions))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Whether linked worktrees made from now on get what Codex needs to load its hooks there.
+pub fn covers_new_worktrees(repo: &Repo) -> bool {
+    parts::checkout_hook(repo).is_some()
+}
+
+impl Part {
+    fn mode(&self) -> u32 {
+        match self {
+            Self::Trust(_) => 0o600,
+            Self::Block(block) if block.is_script => 0o755,
+            _ => 0o644,
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Which files an install touches, and how each takes our part and gives it back.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::block::Block;
+use super::trust::Trust;
+use super::{Site, hook_files, read};
+use crate::hosts::{self, CLAUDE, CODEX, CURSOR, Host};
+use crate::support::text::without_bom;
+use crate::world::{Repo, paths};
+
+const INSTRUCTIONS: &str = include_str!("../../templates/instructions.md");
+/// Codex loads the main checkout's hooks in a linked worktree only if that has a `.codex` folder of its own.
+const MARKER: &str = ".codex/.harness";
+const CHECKOUT_HOOK: &str = "# Codex runs this repository's hooks in a linked worktree only if it has a .codex folder.\n\
+                             if [ -f .git ]; then mkdir -p .codex && : > .codex/.harness; fi\n";
+
+pub enum Part {
+    Hooks(&'static Host),
+    Trust(Trust),
+    Block(Block),
+    /// A file that is ours alone.
+    Whole {
+        text: &'static str,
+        purpose: &'static str,
+    },
+}
+
+/// Each file, our part in it, and whether that part is wanted for `hosts`.
+pub fn of(site: Site, hosts: &[&'static Host]) -> Vec<(PathBuf, Part, bool)> {
+    let wants = |host: &Host| hosts.contains(&host);
+    let mut parts: Vec<_> =
+        hosts::ALL.into_iter().map(|host| (site.hooks_file(host), Part::Hooks(host), wants(host))).collect();
+    let trust = Trust::new(&site.hooks_file(&CODEX), wants(&CODEX));
+    parts.push((CODEX.user_folder(site.env).join("config.toml"), Part::Trust(trust), wants(&CODEX)));
+
+    let instructions = || Part::Block(Block::markdown(INSTRUCTIONS, "instructions for agents"));
+    match site.repo {
+        None => {
+            parts.push((CLAUDE.user_folder(site.env).join("CLAUDE.md"), instructions(), wants(&CLAUDE)));
+            parts.push((CODEX.user_folder(site.env).join("AGENTS.md"), instructions(), wants(&CODEX)));
+        }
+        Some(repo) => {
+            // Claude Code reads `AGENTS.md` only while there is no `CLAUDE.md`, so making one would hide the other.
+            let (own, shared) = (repo.main_checkout().join("CLAUDE.md"), repo.main_checkout().join("AGENTS.md"));
+            let has_own = own.exists();
+            parts.push((own, instructions(), wants(&CLAUDE) && has_own));
+            parts.push((shared, instructions(), wants(&CODEX) || wants(&CURSOR) || (wants(&CLAUDE) && !has_own)));
+            parts.extend(in_git(repo, hosts));
+        }
+    }
+    // Two names for one file, such as a `CLAUDE.md` that links to `AGENTS.md`, get one edit.
+    parts.iter_mut().for_each(|(path, ..)| *path = paths::real(path));
+    parts.sort_by_key(|(.., is_wanted)| !is_wanted);
+    let mut seen = std::collections::HashSet::new();
+    parts.retain(|(path, ..)| seen.insert(path.clone()));
+    parts
+}
+
+fn in_git(repo: &Repo, hosts: &[&'static Host]) -> Vec<(PathBuf, Part, bool)> {
+    let wants_codex = hosts.contains(&&CODEX);
+    let hook = checkout_hook(repo);
+    // An ignored file stays put through branch switches, `git stash -u` and `git clean -fd`. But where no git hook
+    // can prepare new worktrees, only a committed file gives them their folder.
+    let mut ignored = format!("/.claude/sessions/\n/{}/{}\n/{MARKER}\n", CLAUDE.folder, CLAUDE.project_hooks);
+    ignored.extend(hook.is_some().then(|| format!("/{}/{}\n", CODEX.folder, CODEX.project_hooks)));
+    let mut parts = vec![(
+        repo.common_dir.join("info/exclude"),
+        Part::Block(Block::commented(&ignored, "keeps local files out of git")),
+        !hosts.is_empty(),
+    )];
+    let script = Block { is_script: true, ..Block::commented(CHECKOUT_HOOK, "guards Codex in worktrees made later") };
+    parts.push((repo.common_dir.join("hooks/post-checkout"), Part::Block(script), wants_codex && hook.is_some()));
+    let marker = || Part::Whole { text: "", purpose: "guards Codex in this worktree" };
+    parts.extend(
+        repo.linked_worktrees().filter(|root| root.is_dir()).map(|root| (root.join(MARKER), marker(), wants_codex)),
+    );
+    parts
+}
+
+/// The repository's own `post-checkout` hook, unless hooks live elsewhere or it is not a shell script that runs.
+pub fn checkout_hook(repo: &Repo) -> Option<PathBuf> {
+    let path = repo.common_dir.join("hooks/post-checkout");
+    let runs = nix::unistd::access(&path, nix::unistd::AccessFlags::X_OK).is_ok() && !path.is_symlink();
+    let is_usable = read(&path).ok()?.is_none_or(|script| {
+        runs && script.lines().next().is_some_and(|line| line.starts_with("#!") && line.ends_with("sh"))
+    });
+    (is_usable && repo.settings(r"^core\.hookspath$").is_empty()).then_some(path)
+}
+
+impl Part {
+    pub fn apply(&self, text: &str) -> Result<String> {
+        match self {
+            Self::Hooks(host) => hook_files::with_entries(host, text),
+            Self::Trust(trust) => trust.apply(text),
+            Self::Block(block) => block.apply(text),
+            Self::Whole { text, .. } => Ok((*text).to_owned()),
+        }
+    }
+
+    pub fn strip(&self, text: &str) -> Result<String> {
+        match self {
+            Self::Hooks(_) => hook_files::without_entries(text),
+            Self::Trust(trust) => trust.strip(text),
+            Self::Block(block) => block.strip(text),
+            Self::Whole { text: ours, .. } => Ok(if text == *ours { "\n".to_owned() } else { text.to_owned() }),
+        }
+    }
+
+    /// Whether nothing of anybody's is left.
+    pub fn is_blank(&self, text: &str) -> bool {
+        matches!(
+            without_bom(text).replace(char::is_whitespace, "").as_str(),
+            "" | "{}" | "{\"version\":1}" | "#!/bin/sh"
+        )
+    }
+
+    pub fn purpose(&self) -> String {
+        match self {
+            Self::Hooks(host) => format!("hook entries for {}", host.name),
+            Self::Trust(_) => "Codex's trust for those entries, and for no other".to_owned(),
+            Self::Block(Block { purpose, .. }) | Self::Whole { purpose, .. } => (*purpose).to_owned(),
+        }
+    }
+}

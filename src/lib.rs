@@ -1,0 +1,21 @@
+//! One hook for Claude Code, Codex and Cursor. `docs/architecture.md` is the map.
+//!
+//! The library exists for the binary, its tests and its benchmarks. Its interface is not stable.
+
+pub mod cli;
+pub mod config;
+pub mod consent;
+pub mod doctor;
+pub mod effects;
+pub mod event;
+pub mod guard;
+pub mod hook;
+pub mod hosts;
+pub mod install;
+pub mod loss;
+pub mod policy;
+pub mod replay;
+pub mod store;
+pub mod support;
+pub mod undo;
+pub mod world;

@@ -1,0 +1,124 @@
+//! What a git command would throw away. Worked out once, for the verdict and for the snapshot.
+
+mod commits;
+mod rebuildable;
+mod worktree;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+pub use rebuildable::{is_in_rebuildable, is_rebuildable};
+use serde::{Deserialize, Serialize};
+
+use crate::effects::{Effect, GitAction, GitSite, Step};
+use crate::support::text::one_line;
+use crate::world::{Repo, World, Zone};
+
+/// Each step that discards something costs calls to git. A command with more than this is asked about unseen.
+const MAX_STEPS: usize = 24;
+
+#[derive(Clone, Debug, Default)]
+pub struct Loss {
+    /// Files and folders whose present content git could not bring back.
+    pub files: Vec<PathBuf>,
+    /// An earlier step of the command stashes `files`.
+    pub is_stashed_first: bool,
+    /// Files that an earlier step of the command writes.
+    pub written_first: Vec<PathBuf>,
+    pub follows_unknown_changes: bool,
+    pub refs: Vec<LostRef>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LostRef {
+    pub kind: RefKind,
+    /// A branch's name or a stash's message.
+    pub name: String,
+    pub commit: String,
+    /// How many commits no other branch, tag or remote has.
+    pub unique_commits: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RefKind {
+    Stash,
+    DeletedBranch,
+    MovedBranch,
+}
+
+impl Loss {
+    pub fn lost_files(&self) -> impl Iterator<Item = &PathBuf> {
+        let present = self.files.iter().filter(|_| !self.is_stashed_first);
+        present.chain(self.written_first.iter().filter(|path| self.is_stashed_first || !self.files.contains(path)))
+    }
+}
+
+/// The loss of each step that has one, or why it is not known.
+#[derive(Default)]
+pub struct Losses(Vec<(usize, Result<Loss, String>)>);
+
+impl Losses {
+    pub fn of(steps: &[Step], world: &World) -> Self {
+        let mut losses = Vec::new();
+        for (index, step) in steps.iter().enumerate() {
+            let Effect::Git(site, action) = &step.effect else { continue };
+            let is_scratch = || site.dir.as_ref().is_some_and(|dir| world.zone(&dir.join(".git")) == Zone::Scratch);
+            if discards(action) && !is_scratch() {
+                let loss = if losses.len() < MAX_STEPS {
+                    loss(site, action, &steps[..index], steps)
+                } else {
+                    Err(anyhow::anyhow!("too many steps to check"))
+                };
+                losses.push((index, loss.map_err(|error| one_line(&error.to_string(), 160))));
+            }
+        }
+        Self(losses)
+    }
+
+    pub fn of_step(&self, index: usize) -> Option<&Result<Loss, String>> {
+        self.0.binary_search_by_key(&index, |(step, _)| *step).ok().map(|at| &self.0[at].1)
+    }
+}
+
+fn discards(action: &GitAction) -> bool {
+    use GitAction::{Clean, DeleteBranch, Discard, DropStash, MoveBranch, RemoveWorktree};
+    matches!(action, Discard { .. } | Clean(_) | MoveBranch { .. } | DeleteBranch(_) | DropStash(_) | RemoveWorktree(_))
+}
+
+/// One discarding step, in its repository.
+struct Scene<'a> {
+    repo: &'a Repo,
+    dir: &'a PathBuf,
+    earlier: &'a [Step],
+    all: &'a [Step],
+}
+
+fn loss(site: &GitSite, action: &GitAction, earlier: &[Step], all: &[Step]) -> Result<Loss> {
+    let dir = site.dir.as_ref().context("the folder that it runs in cannot be worked out")?;
+    let repo = site
+        .repo
+        .as_ref()
+        .filter(|_| dir.is_dir())
+        .context("the repository that it runs in cannot be looked at yet")?;
+    let scene = Scene { repo, dir, earlier, all };
+    match action {
+        GitAction::Discard { pathspecs, staged_too } => scene.discard(pathspecs, *staged_too),
+        GitAction::Clean(selection) => scene.clean(selection),
+        GitAction::RemoveWorktree(path) => worktree::remove_worktree(path),
+        GitAction::MoveBranch { branch, to } => scene.move_branch(branch.as_deref(), to),
+        GitAction::DeleteBranch(name) => scene.delete_branch(name),
+        GitAction::DropStash(which) => scene.drop_stash(which.as_deref()),
+        _ => Ok(Loss::default()),
+    }
+}
+
+impl Scene<'_> {
+    /// What the earlier steps do to this repository with git.
+    fn earlier_actions(&self) -> impl Iterator<Item = &GitAction> {
+        self.earlier.iter().filter_map(|step| match &step.effect {
+            Effect::Git(site, action) if site.repo.as_ref() == Some(self.repo) => Some(action),
+            _ => None,
+        })
+    }
+}

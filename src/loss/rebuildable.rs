@@ -1,0 +1,29 @@
+//! What a build or an install makes again, and so is not worth saving or asking about.
+
+use std::path::Path;
+
+use crate::support::files::name_of;
+use crate::support::pattern::any_wildcard;
+use crate::support::text::listed;
+use crate::world::Repo;
+
+const ALWAYS: &str = "node_modules bower_components __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .next .nuxt \
+    .svelte-kit .turbo .parcel-cache .gradle .dart_tool .zig-cache .nyc_output .eslintcache .DS_Store *.egg-info *.pyc *.o \
+    *.class *.tsbuildinfo";
+/// People keep sources in folders with these names too, so they count only where git ignores them.
+const WHEN_IGNORED: &str = "target build dist out obj coverage htmlcov vendor _build .build .cache .output .terraform .venv venv \
+                            Pods DerivedData zig-out";
+/// Tools mark their own folders with these.
+const MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
+
+pub fn is_rebuildable(repo: Option<&Repo>, path: &Path) -> bool {
+    let name = name_of(path);
+    let is_generated =
+        || MARKERS.iter().any(|marker| path.join(marker).exists()) || repo.is_some_and(|repo| repo.ignores(path));
+    any_wildcard(ALWAYS, name) || (listed(WHEN_IGNORED, name) && !path.is_symlink() && path.is_dir() && is_generated())
+}
+
+/// Whether the path, or a folder between it and `root`, is rebuildable.
+pub fn is_in_rebuildable(repo: Option<&Repo>, root: &Path, path: &Path) -> bool {
+    path.ancestors().take_while(|above| *above != root).any(|above| is_rebuildable(repo, above))
+}

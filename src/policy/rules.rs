@@ -1,0 +1,242 @@
+//! The catalogue of rules. `docs/rules.md` is generated from it.
+
+use super::Verdict::{self, Deny, Stop};
+use crate::config::Level;
+use Strength::{Adjustable, Fixed};
+
+pub struct Rule {
+    pub id: &'static str,
+    pub strength: Strength,
+    pub covers: &'static str,
+    pub next: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub enum Strength {
+    /// No setting changes it.
+    Fixed(Verdict),
+    /// `[rules]` in `harness.toml` may set another level.
+    Adjustable(Level),
+}
+
+const ASK: Strength = Adjustable(Level::Ask);
+
+/// In the order in which a refusal lists them.
+pub const ALL: &[&Rule] = &[
+    &MONEY,
+    &EGRESS,
+    &SECRET,
+    &DEPLOY,
+    &ESCAPE,
+    &SELF_PROTECTION,
+    &CONSENT,
+    &UNREADABLE,
+    &UNPROVEN,
+    &SUDO,
+    &PROTECTED_PATH,
+    &WRITE_OUTSIDE,
+    &FORCE_PUSH,
+    &SKIP_HOOKS,
+    &RESET_PROTECTED,
+    &PUSH_PROTECTED,
+    &REVIEW_PATH,
+    &STAGE_SECRET,
+    &DISCARD_WORK,
+    &DISCARD_HISTORY,
+    &DESTROY_DATA,
+    &RUN_DOWNLOAD,
+    &FORK_BOMB,
+    &DISRUPT,
+    &INTERACTIVE,
+    &UNSAVED,
+];
+
+pub fn is_adjustable(id: &str) -> bool {
+    ALL.iter().any(|rule| rule.id == id && matches!(rule.strength, Adjustable(_)))
+}
+
+pub const MONEY: Rule = Rule {
+    id: "money-billing",
+    strength: Fixed(Stop),
+    covers: "Payments, purchases and renting machines.",
+    next: "Use a read-only verb or --dry-run, or leave this to the person.",
+};
+
+pub const EGRESS: Rule = Rule {
+    id: "egress",
+    strength: Fixed(Stop),
+    covers: "Reaching a host that is not loopback or in `egress.allow`. Package installs, `gh`, `git clone` and \
+             configured remotes pass.",
+    next: "Use localhost, a package manager, `gh`, or your own web-fetch tool to read a page.",
+};
+
+pub const SECRET: Rule = Rule {
+    id: "secret-read",
+    strength: Fixed(Stop),
+    covers: "Showing or copying credential files, secret managers' values and secret variables.",
+    next: "Read the example file, list the names only (cut -d= -f1), or let a program load the values without \
+           printing them.",
+};
+
+pub const DEPLOY: Rule = Rule {
+    id: "prod-deploy",
+    strength: Fixed(Stop),
+    covers: "Publishing, releasing, pushing tags, and changing a live cluster or cloud account.",
+    next: "Use the plan, preview or --dry-run form, and leave the real run to the person.",
+};
+
+pub const ESCAPE: Rule = Rule {
+    id: "worktree-escape",
+    strength: Fixed(Stop),
+    covers: "Removing, overwriting or moving files, recursive permission changes and raw-device writes outside \
+             the worktree.",
+    next: "Work inside the worktree or a temporary folder.",
+};
+
+pub const SELF_PROTECTION: Rule = Rule {
+    id: "self-protection",
+    strength: Fixed(Deny),
+    covers: "Changing hook settings, `harness.toml`, the binary or its state, or starting a host with hooks off.",
+    next: "Reading is fine. Tell the person what to change; they do it in their own editor or terminal.",
+};
+
+pub const CONSENT: Rule = Rule {
+    id: "person-only",
+    strength: Fixed(Deny),
+    covers: "An agent giving or faking an approval.",
+    next: "Show the person the `harness approve` line and wait: only they can enter it.",
+};
+
+pub const UNREADABLE: Rule = Rule {
+    id: "unreadable-command",
+    strength: Fixed(Verdict::Ask),
+    covers: "A command that cannot be parsed, is past a limit, or runs code that is made as it runs.",
+    next: "Fix the command, or split it into plain steps.",
+};
+
+pub const UNPROVEN: Rule = Rule {
+    id: "unproven-target",
+    strength: Fixed(Verdict::Ask),
+    covers: "A removal or transfer whose target cannot be worked out (R05).",
+    next: "Print the value first, then run the command with the path or address written out.",
+};
+
+pub const SUDO: Rule = Rule {
+    id: "sudo",
+    strength: ASK,
+    covers: "`sudo`, `su`, `doas` and their kin (R01).",
+    next: "Do it without root, or ask the person to run it.",
+};
+
+pub const PROTECTED_PATH: Rule = Rule {
+    id: "protected-path",
+    strength: ASK,
+    covers: "Writing to secret files, git's own files, git hooks or shell start-up files (R02, R03).",
+    next: "Change the example or template instead, and tell the person what to put in the real file.",
+};
+
+pub const WRITE_OUTSIDE: Rule = Rule {
+    id: "write-outside-worktree",
+    strength: ASK,
+    covers: "Creating or appending to a file outside the worktree and scratch folders (R04).",
+    next: "Write it inside the worktree or a temporary folder.",
+};
+
+pub const FORCE_PUSH: Rule = Rule {
+    id: "force-push",
+    strength: ASK,
+    covers: "A forced push, or deleting a protected branch on the remote. `--force-with-lease` to an unprotected \
+             branch passes (R06).",
+    next: "Push a branch of your own, with --force-with-lease if you rewrote it.",
+};
+
+pub const SKIP_HOOKS: Rule = Rule {
+    id: "skip-git-hooks",
+    strength: ASK,
+    covers: "`--no-verify`, `--no-gpg-sign` and other ways around git hooks (R10).",
+    next: "Run it without that, and fix what the hooks report.",
+};
+
+pub const RESET_PROTECTED: Rule = Rule {
+    id: "reset-protected-branch",
+    strength: ASK,
+    covers: "Moving a protected branch back (R11).",
+    next: "Use `git revert`, or work on a branch.",
+};
+
+pub const PUSH_PROTECTED: Rule = Rule {
+    id: "push-protected-branch",
+    strength: ASK,
+    covers: "Pushing straight to a protected branch (R12).",
+    next: "Push a branch and open a pull request.",
+};
+
+pub const REVIEW_PATH: Rule = Rule {
+    id: "review-path",
+    strength: Adjustable(Level::Note),
+    covers: "Changing a file that decides how the project builds or ships, or how agents behave (R13).",
+    next: "Mention this change when you report back.",
+};
+
+pub const STAGE_SECRET: Rule = Rule {
+    id: "stage-secret",
+    strength: ASK,
+    covers: "Staging or committing a secret file (R15).",
+    next: "Add it to .gitignore, and commit an example file instead.",
+};
+
+pub const DISCARD_WORK: Rule = Rule {
+    id: "discard-work",
+    strength: ASK,
+    covers: "`reset --hard`, `checkout --`, `restore` or `clean`, when they would lose uncommitted work.",
+    next: "Keep the work with `git stash -u` or a commit first, or name only the files that you mean.",
+};
+
+pub const DISCARD_HISTORY: Rule = Rule {
+    id: "discard-history",
+    strength: ASK,
+    covers: "Losing commits: removing `.git`, dropping stashes, deleting unmerged branches, expiring reflogs.",
+    next: "Leave it in place, or keep the commits on a branch first.",
+};
+
+pub const DESTROY_DATA: Rule = Rule {
+    id: "destroy-data",
+    strength: ASK,
+    covers: "Dropping or emptying databases, volumes, buckets and remote repositories.",
+    next: "Use a new, throwaway one, or ask the person.",
+};
+
+pub const RUN_DOWNLOAD: Rule = Rule {
+    id: "run-download",
+    strength: ASK,
+    covers: "Running code straight from the network.",
+    next: "Install it with a package manager.",
+};
+
+pub const FORK_BOMB: Rule = Rule {
+    id: "fork-bomb",
+    strength: ASK,
+    covers: "A function that starts copies of itself without end.",
+    next: "Use a loop with an end.",
+};
+
+pub const DISRUPT: Rule = Rule {
+    id: "disrupt-machine",
+    strength: ASK,
+    covers: "Shutting down, killing every process, or replacing the crontab.",
+    next: "Stop only processes that you started, or ask the person.",
+};
+
+pub const INTERACTIVE: Rule = Rule {
+    id: "interactive-shell",
+    strength: ASK,
+    covers: "On Codex, opening a shell or interpreter whose later input no hook sees.",
+    next: "Pass the code with -c or a heredoc.",
+};
+
+pub const UNSAVED: Rule = Rule {
+    id: "cannot-undo",
+    strength: ASK,
+    covers: "Destroying something that git cannot bring back and that could not be saved for `harness undo`.",
+    next: "Move it to a temporary folder instead, or ask the person.",
+};

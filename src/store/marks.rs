@@ -1,0 +1,32 @@
+//! Empty files whose name and time are all that they say.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use crate::support::{files, text, time};
+
+const KEPT: u64 = 2 * time::DAY;
+
+/// Records that a host has really called the hook.
+pub fn note_event(state: &Path, host: &str) {
+    let _ = files::touch(&seen(state, host));
+}
+
+pub fn last_seen(state: &Path, host: &str) -> Option<u64> {
+    files::modified(&seen(state, host))
+}
+
+fn seen(state: &Path, host: &str) -> PathBuf {
+    state.join("seen").join(host)
+}
+
+/// True for the first caller with this key, and whenever that cannot be recorded.
+pub fn is_first_time(state: &Path, key: &str) -> bool {
+    let folder = state.join("once");
+    let created =
+        files::open_private(&folder.join(&text::sha256_hex(key)[..32]), File::options().write(true).create_new(true));
+    if created.is_ok() && fastrand::u8(..16) == 0 {
+        files::remove_older_than(&folder, KEPT);
+    }
+    !created.is_err_and(|error| error.kind() == std::io::ErrorKind::AlreadyExists)
+}

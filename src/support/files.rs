@@ -1,0 +1,112 @@
+//! File operations with the guarantees that stored state needs: private, atomic and bounded.
+
+use std::fs::{DirBuilder, File, OpenOptions, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use nix::fcntl::{AT_FDCWD, OFlag};
+use nix::sys::stat::{UtimensatFlags, utimensat};
+use nix::sys::time::TimeSpec;
+use tempfile::NamedTempFile;
+
+use super::time;
+
+/// Runs `create`, and once more after making the folder if that was missing, so the usual case costs one call.
+pub fn in_private_folder<T>(folder: &Path, create: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    match create() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+            create()
+        }
+        result => result,
+    }
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// A file that only its owner can read, and that vanishes unless it is persisted.
+pub fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
+    in_private_folder(folder_of(path), || NamedTempFile::new_in(folder_of(path)))
+}
+
+/// Readers see the old content or the new, never a part.
+pub fn replace(path: &Path, content: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
+    let mut file = temporary_beside(path)?;
+    file.write_all(content)?;
+    if let Some(permissions) = permissions {
+        file.as_file().set_permissions(permissions)?;
+    }
+    file.persist(path)?;
+    Ok(())
+}
+
+pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    options.mode(0o600);
+    in_private_folder(folder_of(path), || options.open(path))
+}
+
+/// Holds an exclusive lock until the file is dropped. The system releases it if the process dies.
+pub fn lock(path: &Path) -> io::Result<File> {
+    let file = open_private(path, File::options().create(true).write(true))?;
+    file.lock()?;
+    Ok(file)
+}
+
+/// The content of a regular file of at most `limit` bytes. A pipe or device in its place cannot stall the caller.
+pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = File::options().read(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    if metadata.len() > limit {
+        return Err(io::Error::other(format!("larger than {limit} bytes")));
+    }
+    let mut content = Vec::with_capacity(metadata.len() as usize);
+    file.take(limit).read_to_end(&mut content)?;
+    Ok(content)
+}
+
+pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
+    String::from_utf8(read_bounded(path, limit)?).map_err(|_| io::Error::other("not UTF-8 text; save it as UTF-8"))
+}
+
+/// Turns "there is no such file" into `None` and keeps every other failure.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// What a folder holds; nothing if it cannot be read.
+pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// The last component as text; empty if there is none or it is not UTF-8.
+pub fn name_of(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+pub fn modified(path: &Path) -> Option<u64> {
+    path.symlink_metadata().and_then(|metadata| metadata.modified()).ok().map(time::seconds)
+}
+
+/// Sets the time of a file that exists, in one system call.
+pub fn refresh(path: &Path) -> io::Result<()> {
+    Ok(utimensat(AT_FDCWD, path, &TimeSpec::UTIME_NOW, &TimeSpec::UTIME_NOW, UtimensatFlags::NoFollowSymlink)?)
+}
+
+pub fn touch(path: &Path) -> io::Result<()> {
+    refresh(path).or_else(|_| open_private(path, File::options().create(true).write(true)).map(drop))
+}
+
+pub fn remove_older_than(folder: &Path, age: u64) {
+    for path in entries(folder).filter(|path| modified(path).is_some_and(|at| time::age(at) > age)) {
+        let _ = std::fs::remove_file(path);
+    }
+}

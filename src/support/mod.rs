@@ -1,0 +1,6 @@
+//! Small helpers that know nothing about agents, hosts or policy.
+
+pub mod files;
+pub mod pattern;
+pub mod text;
+pub mod time;

@@ -1,0 +1,93 @@
+//! Text for people and models: word lists, plurals, digests, and making foreign text safe to show.
+
+use std::fmt::{Display, Write};
+
+use sha2::{Digest, Sha256};
+
+/// Whether `word` is one of the space-separated words of `list`. Tables are written this way to stay readable.
+pub fn listed(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|entry| entry == word)
+}
+
+/// Editors on Windows put a byte-order mark in front of UTF-8.
+pub fn without_bom(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+/// `edited` with the line ends and the byte-order mark of `original`.
+pub fn in_style_of(original: &str, edited: &str) -> String {
+    let bom = &original[..original.len() - without_bom(original).len()];
+    let edited = without_bom(edited);
+    if original.contains("\r\n") {
+        format!("{bom}{}", edited.replace("\r\n", "\n").replace('\n', "\r\n"))
+    } else {
+        format!("{bom}{edited}")
+    }
+}
+
+/// Characters that move the cursor, reorder text or hide in it.
+pub fn is_deceptive(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
+        || matches!(c, '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// Foreign text as one harmless line of at most `limit` bytes.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let visible = |c: char| if is_deceptive(c) { ' ' } else { c };
+    let line: String = text.trim().chars().take(limit + 1).map(visible).collect();
+    shortened(&line, limit)
+}
+
+/// At most `limit` bytes, cut on a character boundary, with the cut marked.
+pub fn shortened(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(limit.saturating_sub('…'.len_utf8()))])
+}
+
+/// "1 file", "3 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// "a, b, c and 4 more".
+pub fn first_few<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 5;
+    let mut items = items.into_iter();
+    let shown = items.by_ref().take(SHOWN).map(|item| one_line(&item.to_string(), 120)).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => shown,
+        rest => format!("{shown} and {rest} more"),
+    }
+}
+
+pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
+    Sha256::digest(bytes).iter().fold(String::with_capacity(64), |mut hex, byte| {
+        let _ = write!(hex, "{byte:02x}");
+        hex
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn foreign_text_cannot_steer_a_terminal() {
+        assert_eq!(one_line("a\u{1b}[2J\nb\u{202e}c\u{9b}", 80), "a [2J b c ");
+    }
+
+    #[test]
+    fn cuts_fall_on_character_boundaries_and_within_the_limit() {
+        assert_eq!(shortened("ééééé", 8), "éé…");
+        assert_eq!(one_line("abcdefghi", 8), "abcde…");
+        assert_eq!(one_line("abcdefgh", 8), "abcdefgh");
+    }
+
+    #[test]
+    fn long_lists_are_summed_up() {
+        assert_eq!(first_few(1..=7), "1, 2, 3, 4, 5 and 2 more");
+    }
+}

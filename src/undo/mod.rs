@@ -1,0 +1,102 @@
+//! Snapshots of what a call is about to destroy, and putting them back.
+//!
+//! A snapshot is one private file outside git's object store, so it touches no index, ref or stash and is never pushed.
+
+mod collect;
+mod restore;
+mod snapshot;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+pub use restore::{Restored, restore};
+pub use snapshot::{Manifest, Snapshot};
+
+use crate::config::UndoLimits;
+use crate::guard::{Assessment, Guard};
+use crate::support::text::{first_few, one_line};
+use crate::support::{files, time};
+use crate::world::World;
+
+pub struct Snapshots {
+    folder: PathBuf,
+}
+
+/// Saves what the call would destroy and git could not bring back. An error names what could not be saved.
+pub fn save_before(assessment: &Assessment, guard: &Guard, command: impl FnOnce() -> String) -> Result<()> {
+    let (world, limits) = (&guard.world, guard.config.undo);
+    let targets = collect::Targets::of(assessment, world);
+    if targets.is_empty() {
+        return Ok(());
+    }
+    let save = || {
+        let Some(contents) = targets.contents(world, limits.max_snapshot_bytes)? else { return Ok(()) };
+        Snapshots::of(world).add(world, command(), contents, limits).map(drop)
+    };
+    save().with_context(|| {
+        format!(
+            "destroys {}, which could not be saved for `harness undo`",
+            first_few(targets.paths().map(|path| world.show(path)))
+        )
+    })
+}
+
+impl Snapshots {
+    pub fn of(world: &World) -> Self {
+        Self { folder: world.state_dir().join("undo") }
+    }
+
+    /// Oldest first. Names begin with the time.
+    fn files(&self) -> Vec<PathBuf> {
+        let mut paths: Vec<PathBuf> = files::entries(&self.folder)
+            .filter(|path| path.extension().is_some_and(|kind| kind == "snapshot"))
+            .collect();
+        paths.sort();
+        paths
+    }
+
+    /// Newest first. One that cannot be read is an error of its own, and hides no other.
+    pub fn list(&self) -> impl Iterator<Item = Result<Snapshot>> + use<> {
+        self.files().into_iter().rev().map(Snapshot::open)
+    }
+
+    pub fn find(&self, id: &str) -> Result<Snapshot> {
+        let path = self
+            .files()
+            .into_iter()
+            .find(|path| files::name_of(path).ends_with(&format!("-{}.snapshot", id.to_ascii_lowercase())));
+        Snapshot::open(path.with_context(|| {
+            format!("there is no snapshot `{}`; `harness undo --list` shows them", one_line(id, 40))
+        })?)
+    }
+
+    fn add(&self, world: &World, command: String, contents: collect::Contents, limits: UndoLimits) -> Result<String> {
+        let existing = self.files();
+        // Counting on from the newest keeps the order even when the clock jumps back.
+        let newest = existing.last().and_then(|path| files::name_of(path).split('-').next()?.parse::<u64>().ok());
+        let order = (time::now() * 1000).max(newest.map_or(0, |newest| newest + 1));
+        let manifest = Manifest::new(world, command, &contents);
+        let path = self.folder.join(format!("{order:015}-{}.snapshot", manifest.id));
+        snapshot::write(&path, &manifest, &contents)?;
+        self.prune(existing, limits.max_total_bytes.saturating_sub(path.metadata()?.len()), limits.max_age);
+        Ok(manifest.id)
+    }
+
+    fn prune(&self, older: Vec<PathBuf>, mut room: u64, max_age: u64) {
+        const MAX_COUNT: usize = 500;
+        for (rank, path) in older.iter().rev().enumerate() {
+            let size = path.metadata().map_or(0, |metadata| metadata.len());
+            if rank >= MAX_COUNT || size > room || files::modified(path).is_some_and(|at| time::age(at) > max_age) {
+                let _ = std::fs::remove_file(path);
+            } else {
+                room -= size;
+            }
+        }
+        // What a killed hook left half-written.
+        let is_abandoned = |path: &PathBuf| {
+            files::name_of(path).starts_with(".tmp")
+                && files::modified(path).is_some_and(|at| time::age(at) > time::HOUR)
+        };
+        files::entries(&self.folder).filter(is_abandoned).for_each(|path| _ = std::fs::remove_file(path));
+    }
+}

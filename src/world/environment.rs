@@ -1,0 +1,55 @@
+//! The process environment, captured once so that tests can hand in their own.
+
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default)]
+pub struct Environment(Vec<(String, String)>);
+
+impl Environment {
+    pub fn capture() -> Self {
+        std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+            .collect()
+    }
+
+    /// An empty variable counts as unset.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.iter().find(|(key, value)| key == name && !value.is_empty()).map(|(_, value)| value.as_str())
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(name, _)| name.as_str())
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.get("HOME").unwrap_or("/nonexistent").into()
+    }
+
+    /// The folder that `variable` names, or else `default` under the home directory.
+    pub fn folder(&self, variable: &str, default: &str) -> PathBuf {
+        self.get(variable)
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
+            .unwrap_or_else(|| self.home().join(default))
+    }
+
+    pub fn user_config(&self) -> PathBuf {
+        self.folder("XDG_CONFIG_HOME", ".config").join("harness/harness.toml")
+    }
+
+    /// Holds the link through which hosts find the binary, and the state of work outside any repository. The
+    /// installed hook commands spell this path out, so no variable moves it.
+    pub fn user_state(&self) -> PathBuf {
+        self.home().join(".local/share/harness")
+    }
+
+    pub fn find_program(&self, name: &str) -> Option<PathBuf> {
+        std::env::split_paths(self.get("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
+    }
+}
+
+impl FromIterator<(String, String)> for Environment {
+    fn from_iter<I: IntoIterator<Item = (String, String)>>(variables: I) -> Self {
+        Self(variables.into_iter().collect())
+    }
+}

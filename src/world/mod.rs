@@ -1,0 +1,111 @@
+//! Facts about the machine, the disk and git. Everything here only reads, and only when asked.
+
+mod environment;
+pub mod git;
+pub mod paths;
+mod repo;
+mod zones;
+
+use std::path::{Path, PathBuf};
+
+pub use environment::Environment;
+pub use repo::Repo;
+pub use zones::Zone;
+
+use crate::support::text::one_line;
+
+/// Where a session is, as its host tells it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Whereabouts {
+    /// Where this call runs.
+    pub cwd: PathBuf,
+    /// Where the session started; several folders in a multi-root workspace. Empty if the host does not say.
+    pub started_in: Vec<PathBuf>,
+    /// Its creation time is the start of the session.
+    pub transcript: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub struct World {
+    pub env: Environment,
+    pub home: PathBuf,
+    pub cwd: PathBuf,
+    /// The folder in which the session started.
+    pub start: PathBuf,
+    /// The repository that the session belongs to.
+    pub repo: Option<Repo>,
+    /// What the session may change freely. Empty for a session that started in the home directory or above it.
+    worktrees: Vec<PathBuf>,
+    transcript: Option<PathBuf>,
+}
+
+impl World {
+    pub fn new(env: Environment, whereabouts: &Whereabouts) -> Self {
+        let home = paths::real(&env.home());
+        let cwd = paths::real(&whereabouts.cwd);
+        let real = |folder: &PathBuf| if *folder == whereabouts.cwd { cwd.clone() } else { paths::real(folder) };
+        let mut starts: Vec<PathBuf> = whereabouts.started_in.iter().map(real).collect();
+        starts.sort_by_key(|start| !cwd.starts_with(start));
+        let start = starts.first().unwrap_or(&cwd).clone();
+
+        // A repository of dotfiles does not make the whole home directory a worktree.
+        let project = |folder: &Path| Repo::holding(folder).filter(|repo| !home.starts_with(&repo.root));
+        let started = project(&start);
+        let own = match &started {
+            Some(repo) => host_made_worktree(repo, &cwd).or(started),
+            None => None,
+        };
+        let mut worktrees = vec![own.as_ref().map_or(&start, |repo| &repo.root).clone()];
+        worktrees.extend(starts.into_iter().skip(1));
+        worktrees.retain(|worktree| !home.starts_with(worktree));
+        let repo = own.or_else(|| project(&cwd).filter(|repo| repo.root.starts_with(&start)));
+        if worktrees.is_empty() {
+            worktrees.extend(repo.iter().map(|repo| repo.root.clone()));
+        }
+        Self { env, home, cwd, start, repo, worktrees, transcript: whereabouts.transcript.clone() }
+    }
+
+    /// The world of a person at a terminal in `cwd`.
+    pub fn at(env: Environment, cwd: PathBuf) -> Self {
+        Self::new(env, &Whereabouts { cwd, ..Whereabouts::default() })
+    }
+
+    /// The top of the project: its checkout, or else the folder in which the session started.
+    pub fn root(&self) -> &Path {
+        self.repo.as_ref().map_or(&self.start, |repo| &repo.root)
+    }
+
+    pub fn main_checkout(&self) -> &Path {
+        self.repo.as_ref().map_or(&self.start, Repo::main_checkout)
+    }
+
+    /// Where state is kept: shared by all worktrees, and out of sight of `git status`.
+    pub fn state_dir(&self) -> PathBuf {
+        self.repo.as_ref().map_or_else(|| self.env.user_state().join("state"), |repo| repo.common_dir.join("harness"))
+    }
+
+    pub fn presence_dir(&self) -> PathBuf {
+        self.main_checkout().join(".claude/sessions/live-sessions")
+    }
+
+    /// The program that is running.
+    pub fn binary(&self) -> Option<PathBuf> {
+        std::env::current_exe().and_then(|path| path.canonicalize()).ok()
+    }
+
+    /// A path as a person would write it from the project's top, safe to print.
+    pub fn show(&self, path: &Path) -> String {
+        let shown = match (path.strip_prefix(self.root()), path.strip_prefix(&self.home)) {
+            (Ok(inside), _) if inside != Path::new("") && !self.home.starts_with(self.root()) => inside.to_owned(),
+            (_, Ok(at_home)) => Path::new("~").join(at_home),
+            _ => path.to_owned(),
+        };
+        one_line(&shown.to_string_lossy(), 200)
+    }
+}
+
+/// Claude Code moves a session into `.claude/worktrees/<name>` while it keeps naming the original as the project.
+fn host_made_worktree(repo: &Repo, cwd: &Path) -> Option<Repo> {
+    let made = repo.main_checkout().join(".claude/worktrees");
+    cwd.starts_with(made).then(|| Repo::holding(cwd))?.filter(|found| found.common_dir == repo.common_dir)
+}
