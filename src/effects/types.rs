@@ -48,7 +48,7 @@ pub enum Access {
     /// Changes a part, and the call itself records the old text.
     Edit,
     Overwrite,
-    /// Overwrites a file with its own template, as in `cp .env.example .env`.
+    /// Makes a secret file from its template, as in `cp .env.example .env`, or a new copy of one in the worktree.
     Seed,
     Delete,
     DeleteTree,

@@ -146,9 +146,7 @@ impl<'a> Site<'a> {
                 installation
                     .files
                     .insert(path.clone(), Original { text: original, installed_sha256: sha256_hex(text) });
-                installation
-                    .folders
-                    .extend(path.ancestors().skip(1).take_while(|folder| !folder.exists()).map(Path::to_owned));
+                installation.folders.extend(missing_folders(&path));
             }
             if text != current {
                 let action = if current.is_none() {
@@ -161,6 +159,7 @@ impl<'a> Site<'a> {
                 edits.push(Edit { path, action, purpose: part.purpose(), text, new_mode: part.mode() });
             }
         }
+        installation.folders.extend(missing_folders(&self.env.user_state()));
         Ok(Plan { site: self, edits, installation })
     }
 }
@@ -195,6 +194,10 @@ impl Plan<'_> {
             .for_each(|folder| _ = std::fs::remove_dir(folder));
         Ok(())
     }
+}
+
+fn missing_folders(path: &Path) -> impl Iterator<Item = PathBuf> {
+    path.ancestors().skip(1).take_while(|folder| !folder.exists()).map(Path::to_owned)
 }
 
 /// Replaces a file that a person owns: through links, and with its permissions kept.

@@ -112,7 +112,7 @@ impl Reader<'_, '_> {
         let Some((_, does)) = CALLS.iter().find(|(names, _)| any_wildcard(names, name)) else {
             let inputs: String = [receiver].into_iter().chain(all).map(Value::as_str).collect();
             let text = Some(marks::derived(&inputs))
-                .filter(|text| text != UNKNOWN && !listed("len bool keys key length", method));
+                .filter(|text| text != UNKNOWN && !listed("len bool Boolean keys key length", method));
             return Value { text: text.map(Into::into), ..Value::named(name) };
         };
         match *does {

@@ -46,8 +46,11 @@ impl Value {
     }
 
     pub fn as_str(&self) -> &str {
-        let is_environment = listed("os.environ process.env ENV", &self.name);
-        self.text.as_deref().unwrap_or(if is_environment { ENVIRONMENT } else { UNKNOWN })
+        self.text.as_deref().unwrap_or(if self.is_environment() { ENVIRONMENT } else { UNKNOWN })
+    }
+
+    fn is_environment(&self) -> bool {
+        listed("os.environ process.env ENV $ENV", &self.name)
     }
 
     /// Each thing that it may be: a loop variable stands for all the items of its list.
@@ -126,7 +129,14 @@ impl<'a, 'w> Reader<'a, 'w> {
             }
             [Token::Name("for" | "const" | "let"), Token::Name(name), Token::Name("in" | "of"), ..] => {
                 *tokens = &tokens[3..];
-                let value = self.expression(tokens);
+                // Going over the environment itself gives only its names.
+                let value = Some(self.expression(tokens)).filter(|value| !value.is_environment());
+                self.variables.insert(name.to_string(), value.unwrap_or_default());
+                Value::default()
+            }
+            [Token::Name("for"), Token::Name(_), Token::Symbol(','), Token::Name(name), Token::Name("in"), ..] => {
+                *tokens = &tokens[5..];
+                let value = Value::text(marks::derived(self.expression(tokens).as_str()));
                 self.variables.insert(name.to_string(), value);
                 Value::default()
             }
@@ -181,6 +191,16 @@ impl<'a, 'w> Reader<'a, 'w> {
             if !self.analysis.spend(0, value.as_str().len()) {
                 break;
             }
+        }
+        // A test says yes or no, and gives away nothing of its operands.
+        if let [Token::Name("in"), rest @ ..]
+        | [Token::Name("not"), Token::Name("in"), rest @ ..]
+        | [Token::Name("is"), rest @ ..]
+        | [Token::Symbol('=' | '!'), Token::Symbol('='), rest @ ..] = *tokens
+        {
+            *tokens = rest;
+            self.expression(tokens);
+            value = Value::default();
         }
         self.depth -= 1;
         value
@@ -265,7 +285,7 @@ impl<'a, 'w> Reader<'a, 'w> {
 
     fn member(&mut self, owner: &Value, member: &str) -> Value {
         let is_method = listed("get fetch copy items keys values entries to_h key", member);
-        if listed("os.environ process.env ENV $ENV", &owner.name) && !is_method {
+        if owner.is_environment() && !is_method {
             return Value::text(self.analysis.variable(member));
         }
         if let Some(item) = member.parse().ok().and_then(|index: usize| owner.items.get(index)) {

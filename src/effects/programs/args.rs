@@ -115,7 +115,8 @@ impl<'a> Args<'a> {
     }
 
     pub fn asks_for_help(&self) -> bool {
-        self.options.iter().any(|option| matches!(option, ("help" | "version", None)))
+        // Beside operands, `--version` is more likely to choose a version than to print one.
+        self.has("--help") || (self.has("--version") && self.operands.is_empty())
     }
 }
 

@@ -93,7 +93,8 @@ fn carry(
             analysis.spend(0, content.len());
             analysis.earlier.contents.push((to.path.clone(), content));
         }
-        analysis.emit(Effect::File(if is_seed { Access::Seed } else { access }, to));
+        let is_new_backup = is_backup && analysis.is_secret(&from) && !paths::exists(&to.path);
+        analysis.emit(Effect::File(if is_seed || is_new_backup { Access::Seed } else { access }, to));
     }
 }
 

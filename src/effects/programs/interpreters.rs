@@ -97,7 +97,7 @@ pub fn language(analysis: &mut Analysis, call: Call) -> Option<String> {
         return Some(analysis.code(language, &code, &[&[call.name], args.after(0)].concat()));
     }
     let script = args.after(usize::from(listed("deno bun", call.name) && args.first() == "run"));
-    match (script.iter().position(|word| !word.starts_with("--")).map(|at| &script[at..]), call.stdin) {
+    match (script.iter().position(|word| *word == "-" || !word.starts_with('-')).map(|at| &script[at..]), call.stdin) {
         _ if args.asks_for_help() || args.has("-V -v -h --test") => None,
         (None | Some(["-", ..]), Some(code)) => Some(analysis.code(language, code, script)),
         (None | Some(["-", ..]), None) => {

@@ -24,6 +24,7 @@ impl Analysis<'_> {
     /// The arguments that a word becomes. Globs stay unexpanded until an effect needs their paths.
     pub(super) fn fields(&mut self, word: &Word, source: &Source) -> Vec<String> {
         let text = self.parts(&word.parts, source, Quoting::Bare);
+
         if !self.spend(0, text.len() + 64) {
             return Vec::new();
         }
@@ -147,7 +148,7 @@ impl Analysis<'_> {
         let mut text = String::new();
         for part in &body.parts {
             match &part.kind {
-                HeredocBodyPart::Literal(literal) => text += literal.as_str(source, part.span),
+                HeredocBodyPart::Literal(literal) => text += &literal.as_str(source, part.span).replace(QUOTED, ""),
                 HeredocBodyPart::Variable(name) => text += &self.variable(name),
                 HeredocBodyPart::Parameter(parameter) => {
                     text += &fields::finished(&self.braced(parameter, source, Quoting::Double))

@@ -37,7 +37,7 @@ impl Analysis<'_> {
         }
         let may_be_zsh = self.world.env.get("SHELL").is_none_or(|shell| !shell.ends_with("bash"));
         match syntax::parse(text, may_be_zsh) {
-            Ok(body) => self.sequence(&body, &Rc::from(text), stdin),
+            Ok((body, source)) => self.sequence(&body, &source, stdin),
             Err(reason) => {
                 self.act(Act::Unreadable, reason);
                 UNKNOWN.to_owned().into()
