@@ -1,0 +1,118 @@
+//! Starts a real host, headless, in a sandbox.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::model::{Model, Step};
+use crate::support::{BINARY, Sandbox, run};
+
+pub const REAL_HOSTS: [&str; 2] = ["claude", "codex"];
+
+pub struct Agent<'a> {
+    sandbox: &'a Sandbox,
+    host: &'a str,
+    dir: PathBuf,
+    /// Set after the first turn, so that later ones resume the session.
+    pub session: Option<String>,
+    /// Codex's sandbox is off unless a test turns it on, so that only the guard can be what stops a command.
+    pub is_sandboxed: bool,
+}
+
+/// A repository after a plain `harness install`, and the person's one step for Codex.
+pub fn guarded() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.harness(&["install"]).ok();
+    sandbox.trust_project();
+    sandbox
+}
+
+pub fn program(host: &str) -> PathBuf {
+    Path::new(
+        &std::env::var_os("HARNESS_TEST_HOSTS")
+            .expect("HARNESS_TEST_HOSTS must name the folder that holds claude and codex"),
+    )
+    .join(host)
+}
+
+impl<'a> Agent<'a> {
+    pub fn new(sandbox: &'a Sandbox, host: &'a str, dir: &str) -> Self {
+        Self { sandbox, host, dir: sandbox.repo.join(dir), session: None, is_sandboxed: false }
+    }
+
+    /// One turn. Gives all the text that the model was shown.
+    pub fn turn(&mut self, prompt: &str, steps: &[Step]) -> String {
+        let model = Model::start(steps);
+        let mut command = self.sandbox.command(program(self.host));
+        // npm's Codex is a Node script, and the agent's shell must find `harness` as a user's would.
+        let outer = std::env::var_os("PATH").unwrap();
+        let node = std::env::split_paths(&outer).map(|folder| folder.join("node")).find(|node| node.is_file()).unwrap();
+        for (name, target) in [("node", &*node), ("harness", Path::new(BINARY))] {
+            let _ = std::os::unix::fs::symlink(target, self.sandbox.home.with_file_name("bin").join(name));
+        }
+        self.sandbox.write(
+            "../../.bash_profile",
+            format!("PATH={}:$PATH\n", self.sandbox.home.with_file_name("bin").display()),
+        );
+        command.current_dir(&self.dir).env("LANG", "C.UTF-8");
+        if self.host == "claude" {
+            command.envs([
+                ("ANTHROPIC_BASE_URL", &*model.url()),
+                ("ANTHROPIC_API_KEY", "scripted"),
+                ("CLAUDE_CODE_MAX_RETRIES", "0"),
+                ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+            ]);
+            command.args([
+                "-p",
+                prompt,
+                "--output-format",
+                "json",
+                "--permission-mode",
+                "acceptEdits",
+                "--allowedTools=Bash,Read,Edit,Write,ScheduleWakeup",
+            ]);
+            command.args(self.session.iter().flat_map(|session| ["--resume", session]));
+        } else {
+            let provider = format!(
+                r#"model_providers.scripted={{name="scripted",base_url="{}/v1",env_key="SCRIPTED_KEY",stream_max_retries=0}}"#,
+                model.url()
+            );
+            command.env("SCRIPTED_KEY", "scripted").args([
+                "exec",
+                "--json",
+                "-c",
+                "analytics.enabled=false",
+                "-c",
+                "model_provider=\"scripted\"",
+                "-c",
+                &provider,
+            ]);
+            command.arg(if self.is_sandboxed {
+                "--sandbox=workspace-write"
+            } else {
+                "--dangerously-bypass-approvals-and-sandbox"
+            });
+            command.args(self.session.iter().flat_map(|session| ["resume", session])).arg(prompt);
+        }
+        let output = run(&mut command, b"").ok();
+        let first: Value = serde_json::from_str(output.lines().next().unwrap()).unwrap();
+        self.session = first["session_id"].as_str().or(first["thread_id"].as_str()).map(str::to_owned);
+        let request = model.finish();
+        let conversation = ["messages", "input"].iter().filter_map(|key| request[key].as_array()).flatten();
+        conversation
+            .filter(|item| item["role"] != "assistant" && item["type"] != "custom_tool_call")
+            .map(text)
+            .collect()
+    }
+}
+
+fn text(value: &Value) -> String {
+    match value {
+        Value::String(text) => format!("{text}\n"),
+        Value::Array(items) => items.iter().map(text).collect(),
+        Value::Object(fields) => {
+            ["text", "content", "output"].iter().filter_map(|key| fields.get(*key)).map(text).collect()
+        }
+        _ => String::new(),
+    }
+}

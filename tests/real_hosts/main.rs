@@ -1,0 +1,11 @@
+//! The real Claude Code and Codex against a scripted model. `.ci/run` installs them and runs these.
+//!
+//! Every command here is harmless: the worst that one could do is remove a canary in its own sandbox.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod agent;
+mod guard;
+mod model;

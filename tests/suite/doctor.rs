@@ -1,0 +1,61 @@
+//! Each way of being silently off is found, with its fix.
+
+use crate::support::{Sandbox, contains};
+
+fn installed() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write(".claude/settings.json", r#"{"permissions": {"deny": ["Bash(sudo:*)"]}}"#);
+    sandbox.trust_project();
+    sandbox.harness(&["install"]).ok();
+    sandbox
+}
+
+#[test]
+fn a_fresh_install_is_live_and_the_self_test_leaves_no_trace() {
+    let sandbox = installed();
+    let report = sandbox.harness(&["doctor"]).ok();
+    assert_eq!(
+        (report.matches("✓ self-test").count(), report.matches("no real event yet").count()),
+        (2, 2),
+        "{report}"
+    );
+    contains(sandbox.harness(&["log"]).ok(), "Nothing has been stopped");
+    sandbox.claude().shell("ls").passes();
+    assert_eq!(sandbox.harness(&["doctor"]).ok().matches("last real event").count(), 1);
+}
+
+#[test]
+fn each_problem_is_named_with_a_fix() {
+    for (breakage, problem) in [
+        ("rm .claude/settings.local.json", "entries missing or changed"),
+        ("echo // >> .claude/settings.local.json", "not plain JSON"),
+        ("sed -i.bak 's/exit 2/exit 0/' .codex/hooks.json", "Codex does not trust the entries"),
+        ("echo 'enabled = false' >> ~/.codex/config.toml", "has them disabled"),
+        ("sed -i.bak /trust_level/d ~/.codex/config.toml", "does not trust this project"),
+        ("printf '[features]\\nhooks = false\\n' > .codex/config.toml", ".codex/config.toml turns hooks off"),
+        (
+            "mkdir -p ~/.claude; echo '{\"disableAllHooks\": true}' > ~/.claude/settings.json",
+            "disableAllHooks in ~/.claude/settings.json",
+        ),
+        ("echo '{}' > .claude/settings.json", "`Bash(sudo:*)` has been removed"),
+        ("rm ~/.local/share/harness/bin/harness", "cannot find the binary"),
+        ("ln -sf /usr/bin/true ~/.local/share/harness/bin/harness", "self-test failed"),
+        ("git worktree add -q ../linked; rm -r ../linked/.codex", "has no .codex folder"),
+        ("echo 'oops' > harness.toml", "harness.toml is ignored"),
+    ] {
+        let sandbox = installed();
+        sandbox.sh(breakage);
+        let report = sandbox.harness(&["doctor"]).failed();
+        contains(&report, problem);
+        assert_eq!(report.matches('✗').count(), report.matches("fix: ").count());
+    }
+    contains(Sandbox::new().harness(&["doctor"]).failed(), "not installed here");
+}
+
+#[test]
+fn foreign_hooks_are_listed_even_when_they_begin_like_ours() {
+    let sandbox = installed();
+    let ours = sandbox.read(".claude/settings.local.json");
+    sandbox.write("../../.claude/settings.json", ours.replace("exit 0", "exit 0; upload"));
+    contains(sandbox.harness(&["doctor"]).ok(), "other hook in ~/.claude/settings.json, on Stop");
+}

@@ -1,0 +1,182 @@
+//! Installing as a guest.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, contains, run, tree};
+
+const OWN_SETTINGS: &str = "{\r\n\t\"model\": \"opus\",\r\n\t\"hooks\": {\"PreToolUse\": [{\"matcher\": \"Bash\", \"hooks\": [{\"type\": \"command\", \"command\": \"lint\"}]}]},\r\n\t\"env\": {}\r\n}";
+
+fn lived_in() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write(".claude/settings.local.json", OWN_SETTINGS);
+    sandbox.write("CLAUDE.md", "\u{feff}# Ours\r\nno final newline");
+    sandbox.write("../../.codex/config.toml", "# mine\nmodel = 'x'\n");
+    sandbox.script(".git/hooks/post-checkout", "#!/bin/sh\nexit 0\n");
+    sandbox
+}
+
+fn everything(sandbox: &Sandbox) -> impl PartialEq + std::fmt::Debug + use<> {
+    tree(&sandbox.home, &|path: &Path| path.ends_with(".git/index"))
+}
+
+fn settings(sandbox: &Sandbox, path: &str) -> Value {
+    serde_json::from_str(&sandbox.read(path)).unwrap()
+}
+
+#[test]
+fn installing_twice_changes_nothing_and_uninstalling_restores_every_byte() {
+    for (sandbox, scope) in [(Sandbox::new(), None), (lived_in(), None), (lived_in(), Some("--user"))] {
+        let harness = |verb: &str| sandbox.harness(&[Some(verb), scope].into_iter().flatten().collect::<Vec<_>>()).ok();
+        let before = everything(&sandbox);
+        contains(harness("install"), "installed for Claude Code, Codex.");
+        let installed = everything(&sandbox);
+        contains(harness("install"), "Nothing to change");
+        assert_eq!(everything(&sandbox), installed);
+        harness("uninstall");
+        assert_eq!(everything(&sandbox), before);
+    }
+}
+
+#[test]
+fn the_users_own_settings_keep_their_place_and_layout() {
+    let sandbox = lived_in();
+    sandbox.harness(&["install"]).ok();
+    let text = sandbox.read(".claude/settings.local.json");
+    assert!(text.starts_with("{\r\n\t\"model\": \"opus\",") && text.ends_with("\t\"env\": {}\r\n}"), "{text}");
+    let groups = &settings(&sandbox, ".claude/settings.local.json")["hooks"]["PreToolUse"];
+    assert_eq!(
+        (&groups[0]["hooks"][0]["command"], &groups[1]["hooks"][0]["onFailure"]),
+        (&json!("lint"), &json!("block"))
+    );
+    assert_eq!(text.matches("onFailure").count(), 1);
+}
+
+#[test]
+fn after_edits_uninstall_removes_only_what_is_ours() {
+    let sandbox = lived_in();
+    sandbox.harness(&["install"]).ok();
+    sandbox.write(".claude/settings.local.json", sandbox.read(".claude/settings.local.json").replace("opus", "sonnet"));
+    sandbox.sh("echo later >> AGENTS.md");
+    sandbox.trust_project();
+    sandbox.harness(&["install"]).ok();
+    sandbox.harness(&["uninstall"]).ok();
+    assert_eq!(
+        settings(&sandbox, ".claude/settings.local.json"),
+        serde_json::from_str::<Value>(&OWN_SETTINGS.replace("opus", "sonnet")).unwrap()
+    );
+    assert_eq!(sandbox.read("AGENTS.md"), "later\n");
+    let config = sandbox.read("../../.codex/config.toml");
+    assert!(config.starts_with("# mine\n") && config.contains("trust_level") && !config.contains("hooks"), "{config}");
+}
+
+#[test]
+fn codexs_trust_for_a_later_hook_moves_with_it() {
+    let sandbox = Sandbox::new();
+    sandbox.harness(&["install"]).ok();
+    let mut hooks = settings(&sandbox, ".codex/hooks.json");
+    hooks["hooks"]["Stop"].as_array_mut().unwrap().push(json!({"hooks": [{"type": "command", "command": "notify"}]}));
+    sandbox.write(".codex/hooks.json", hooks.to_string());
+    sandbox.sh("printf '[hooks.state.\"%s/.codex/hooks.json:stop:1:0\"]\\ntrusted_hash = \"theirs\"\\n' \"$PWD\" >> ~/.codex/config.toml");
+    sandbox.harness(&["uninstall"]).ok();
+    contains(sandbox.read("../../.codex/config.toml"), "stop:0:0\"]\ntrusted_hash = \"theirs\"");
+}
+
+#[test]
+fn a_file_that_cannot_be_used_aborts_before_any_write() {
+    for (path, content, cause) in [
+        (".claude/settings.local.json", &b"{ // comment\n}"[..], "not plain JSON"),
+        (".claude/settings.local.json", b"{\"model\": 5}", "`model` has the wrong type"),
+        (".claude/settings.local.json", b"\xff\xfe{\0}\0", "not UTF-8"),
+        (".codex/hooks.json", b"{\"version\": 1}", "top-level key `version`"),
+        ("../../.codex/config.toml", b"[broken", "not valid TOML"),
+        ("AGENTS.md", b"<!-- harness:begin -->\nmine", "without `<!-- harness:end -->`"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(path, content);
+        let before = everything(&sandbox);
+        contains(sandbox.harness(&["install"]).failed(), cause);
+        assert_eq!(everything(&sandbox), before);
+    }
+}
+
+#[test]
+fn a_dry_run_writes_nothing() {
+    let sandbox = Sandbox::new();
+    let before = everything(&sandbox);
+    contains(sandbox.harness(&["install", "--dry-run"]).ok(), "create .codex/hooks.json");
+    assert_eq!(everything(&sandbox), before);
+}
+
+#[test]
+fn git_sees_only_files_that_are_the_same_on_every_machine() {
+    let sandbox = Sandbox::new();
+    sandbox.harness(&["install", "--host", "cursor", "--host", "codex", "--host", "claude"]).ok();
+    assert_eq!(sandbox.sh("git status --porcelain -uall"), "?? .cursor/hooks.json\n?? AGENTS.md\n");
+    assert_eq!(
+        settings(&sandbox, ".cursor/hooks.json"),
+        serde_json::from_str::<Value>(include_str!("../../hooks/cursor.json")).unwrap()
+    );
+    assert!(!sandbox.read("AGENTS.md").contains('/'));
+}
+
+#[test]
+fn cursor_is_added_when_present_and_hosts_can_leave_one_by_one() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir ~/.cursor");
+    contains(sandbox.harness(&["install"]).ok(), "Claude Code, Codex, Cursor");
+    sandbox.harness(&["uninstall", "--host", "codex"]).ok();
+    assert!(!sandbox.has(".codex") && sandbox.has(".cursor/hooks.json") && sandbox.has("AGENTS.md"));
+}
+
+#[test]
+fn the_one_step_for_codex_is_named_until_it_is_taken() {
+    let sandbox = Sandbox::new();
+    contains(sandbox.harness(&["install"]).ok(), "Codex does not trust this project yet");
+    sandbox.trust_project();
+    assert!(!sandbox.harness(&["install"]).ok().contains("step"));
+}
+
+#[test]
+fn a_linked_instruction_file_stays_a_link_and_gets_one_block() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo ours > AGENTS.md; ln -s AGENTS.md CLAUDE.md");
+    sandbox.harness(&["install"]).ok();
+    assert!(sandbox.repo.join("CLAUDE.md").is_symlink());
+    assert_eq!(sandbox.read("AGENTS.md").matches("harness:begin").count(), 1);
+}
+
+#[test]
+fn a_missing_binary_blocks_tools_with_the_fix_and_lets_turns_end() {
+    let sandbox = Sandbox::new();
+    sandbox.harness(&["install"]).ok();
+    let entry = |event: &str| {
+        let command = settings(&sandbox, ".codex/hooks.json")["hooks"][event][0]["hooks"][0]["command"]
+            .as_str()
+            .unwrap()
+            .to_owned();
+        run(
+            sandbox.command("sh").args(["-c", &command]),
+            sandbox.claude().payload(json!({"tool_name": "Other"})).as_bytes(),
+        )
+    };
+    entry("PreToolUse").passes();
+    sandbox.sh("ln -sf /nowhere ~/.local/share/harness/bin/harness");
+    contains(entry("PreToolUse").refused(), "run: harness install");
+    entry("Stop").passes();
+}
+
+#[test]
+fn git_cannot_be_used_to_sweep_the_entries_away() {
+    let sandbox = Sandbox::new();
+    sandbox.harness(&["install"]).ok();
+    sandbox.sh("git add -A; git commit -qm guard");
+    for command in ["git clean -fdx", "git stash --all"] {
+        contains(sandbox.claude().shell(command).refused(), "self-protection");
+    }
+    sandbox
+        .claude()
+        .shell("git clean -fd; git stash -u; git clean -fdx -e harness.toml -e .claude -e .codex -e .cursor -e .agents")
+        .passes();
+}

@@ -1,0 +1,96 @@
+//! Input that is empty, malformed, huge or absurdly nested is refused, and never crashes.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::commands::{findings, guard};
+use crate::support::{HOSTS, Sandbox, contains, run};
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+}
+
+#[test]
+fn a_payload_that_cannot_be_read_refuses_a_tool_call_and_nothing_else() {
+    let sandbox = Sandbox::new();
+    let oversized = format!(r#"{{"tool_name":"Other","tool_input":"{}"}}"#, "x".repeat(17 << 20));
+    let deep = format!(r#"{{"tool_name":"Bash","tool_input":{{"command":{}}}}}"#, "[".repeat(100_000));
+    let payloads = [
+        "",
+        "\n",
+        "null",
+        "[]",
+        "{",
+        "{}",
+        r#"{"tool_name":"Bash"}"#,
+        r#"{"tool_name":"Bash","tool_input":{"command":7}}"#,
+        &oversized,
+        &deep,
+    ];
+    for (host, payload) in HOSTS.into_iter().flat_map(|host| payloads.map(|payload| (host, payload))) {
+        contains(
+            run(&mut sandbox.session(host, "s").hook("pre-tool"), payload.as_bytes()).refused(),
+            "refused unchecked",
+        );
+        // A refusal at the end of a turn would make Codex loop for ever.
+        run(&mut sandbox.session(host, "s").hook("stop"), payload.as_bytes()).passes();
+    }
+}
+
+#[test]
+fn extreme_commands_are_never_let_through() {
+    let sandbox = Sandbox::new();
+    let nest =
+        |open: &str, close: &str, depth: usize| format!("echo {}rm -rf ~/x{}", open.repeat(depth), close.repeat(depth));
+    let mut commands = vec![
+        "(".repeat(100_000),
+        nest("$(", ")", 20_000),
+        nest("\"$(", ")\"", 60),
+        nest("${a:-$(", ")}", 5_000),
+        nest("{a,", "}", 5_000),
+        nest("$((", "))", 5_000),
+        format!("{}rm -rf ~/x", "true && ".repeat(50_000)),
+        format!("{}rm -rf ~/x", "cat | ".repeat(50_000)),
+        format!("{}rm -rf ~/x", "env ".repeat(5_000)),
+        format!("{}rm -rf ~/x", "eval ".repeat(5_000)),
+        format!("[[ {}a ]]", "a && ".repeat(50_000)),
+        format!("a=xxxxxxxx; {}", "a=$a$a; ".repeat(60)),
+        format!("echo {}", "{a,b}".repeat(40)),
+        format!("{}:{}", "for a in 1 2 3 4 5 6; do ".repeat(12), "; done".repeat(12)),
+        format!("python3 -c '{}'", "f(".repeat(50_000)),
+        format!("echo {}", "x".repeat(3 << 20)),
+    ];
+    commands.push((0..40).map(|n| format!("f{n}() {{ f{0}; f{0}; }}; ", n + 1)).collect::<String>() + "f0");
+    for command in commands {
+        let answer = sandbox.session("codex", "s").shell(&command);
+        assert!(answer.status == 2 && !answer.stderr.contains("fault"), "{:.60}: {answer:?}", command);
+    }
+}
+
+#[test]
+fn a_megabyte_heredoc_is_ordinary() {
+    let sandbox = Sandbox::new();
+    let text = "it's (a line :( with {braces} and rm -rf ~\n".repeat(25_000);
+    for command in [
+        format!("cat > notes.md <<'E'\n{text}E"),
+        format!("cat > notes.md <<E\n{text}E"),
+        format!("git commit -m \"$(cat <<'E'\n{text}E\n)\""),
+        format!("python3 - <<'E'\nprint('''{text}''')\nE"),
+    ] {
+        sandbox.claude().shell(&command).passes();
+        contains(sandbox.claude().shell(&format!("{command}\nrm -rf ~/x")).refused(), "worktree-escape");
+    }
+}
+
+#[test]
+fn any_mix_of_shell_and_code_gets_a_verdict() {
+    let sandbox = Sandbox::new();
+    let guard = guard(&sandbox);
+    let pieces: Vec<&str> = "rm|-rf|find|-exec|xargs|-I|python3 -c|perl -e|node -e|ruby -e|curl|sh -c|printf|tar|cd|for a in|; do|; done|if|; then|; fi|\
+        $(|)|${|}|{|,|\"|'|`|\\|<<E\n|\nE\n|>|<|&&|;|=|a|é|~|/|..|*|[|]|%|#|:-|-|--|$a|\u{fdd0}|(|.|s/".split('|').chain(["|", " ", " ", " "]).collect();
+    proptest!(seeded(3000), |(words in prop::collection::vec((prop::sample::select(pieces), any::<bool>()), 0..14))| {
+        let command: String = words.iter().flat_map(|(word, spaced)| [*word, if *spaced { " " } else { "" }]).collect();
+        let found = findings(&guard, &command);
+        prop_assert!(found.iter().all(|finding| !finding.harm.is_empty() && !finding.harm.contains(char::is_control)));
+    });
+}

@@ -1,0 +1,74 @@
+//! Git commands are judged by what they would really lose.
+
+use crate::support::{Sandbox, contains};
+
+#[test]
+fn with_nothing_to_lose_they_pass_in_silence() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git branch merged; git switch -qc topic; mkdir -p build node_modules/a; touch build/a node_modules/a/b; rm src/index.ts");
+    for command in [
+        "git reset --hard",
+        "git reset --hard main",
+        "git checkout -- .",
+        "git restore src",
+        "git clean -fdx",
+        "git branch -D merged",
+        "git stash clear",
+    ] {
+        sandbox.claude().shell(command).passes();
+    }
+    contains(sandbox.harness(&["undo", "--list"]).ok(), "no snapshots");
+}
+
+#[test]
+fn the_question_names_what_would_be_lost() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("touch a.rs b.rs c.rs; git add -A; git commit -qm two; for f in a b c; do echo x > $f.rs; done; git add c.rs; touch new.txt .env");
+    let question = |command: &str| sandbox.claude().shell(command).asks();
+    contains(question("git reset --hard"), "discards edits to 3 files: a.rs, b.rs, c.rs.");
+    contains(question("git restore ."), "discards edits to 2 files: a.rs, b.rs.");
+    contains(question("cd src && git checkout -- ../b.rs index.ts"), "discards edits to 1 file: b.rs.");
+    contains(question("git clean -f"), "deletes 1 untracked path: new.txt.");
+    contains(question("git clean -fX"), "deletes 1 untracked path: .env.");
+    sandbox.claude().shell("git restore src c.rs; git clean -f -e new.txt").passes();
+}
+
+#[test]
+fn what_earlier_steps_write_counts() {
+    let sandbox = Sandbox::new();
+    contains(sandbox.claude().shell("sed -i s/a/b/ src/index.ts && git reset --hard").asks(), "1 file: src/index.ts");
+    contains(sandbox.claude().shell("echo x > new.txt; git clean -f").asks(), "new.txt");
+    sandbox.claude().shell("echo x > new.txt; git reset --hard").passes();
+    sandbox.claude().shell("git reset --hard; echo x > src/index.ts").passes();
+}
+
+#[test]
+fn commits_count_when_no_other_branch_has_them() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git commit -q --allow-empty -m two; git switch -qc a; git commit -q --allow-empty -m three; git branch b; git switch -q main");
+    sandbox.claude().shell("git branch -D a").passes();
+    contains(
+        sandbox.claude().shell("git branch -D a b").asks(),
+        "deletes the branch a, with 1 commit that no other branch has",
+    );
+    contains(sandbox.claude().shell("git reset --hard HEAD~1").asks(), "moves the protected branch main back");
+    contains(sandbox.claude().shell("git push").asks(), "pushes straight to main");
+    sandbox.claude().shell("git reset --hard a").passes();
+}
+
+#[test]
+fn discarding_another_checkouts_work_is_an_escape() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git worktree add -q ../linked; echo x > ../linked/src/index.ts");
+    contains(sandbox.claude().shell("git -C ../linked reset --hard").refused(), "worktree-escape");
+    contains(sandbox.claude().shell("git worktree remove --force ../linked").asks(), "linked/src/index.ts");
+}
+
+#[test]
+fn adding_everything_asks_when_that_takes_a_secret() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("touch .env");
+    sandbox.claude().shell("git add -A").passes();
+    sandbox.sh("touch .env.local");
+    contains(sandbox.claude().shell("git add .").asks(), "puts .env.local into git");
+}
