@@ -9,7 +9,7 @@ use crate::support::files;
 use crate::world::World;
 
 /// Commands, loop rounds and calls that one analysis may visit.
-const MAX_STEPS: usize = 10_000;
+const MAX_STEPS: usize = 8_000;
 /// Bytes that it may parse and expand in all.
 const MAX_BYTES: usize = 8 << 20;
 /// How deep commands may lie inside other commands.

@@ -16,7 +16,10 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
 
 /// Whether `text` matches one of the space-separated wildcard patterns.
 pub fn any_wildcard(patterns: &str, text: &str) -> bool {
-    patterns.split_ascii_whitespace().any(|pattern| wildcard(pattern, text))
+    let fits = |end: Option<&u8>, other: Option<&u8>| end == Some(&b'*') || end == other;
+    let may_match =
+        |pattern: &[u8]| fits(pattern.last(), text.as_bytes().last()) && fits(pattern.first(), text.as_bytes().first());
+    patterns.split_ascii_whitespace().any(|pattern| may_match(pattern.as_bytes()) && wildcard(pattern, text))
 }
 
 /// Whether a file name matches a shell glob.

@@ -25,6 +25,7 @@ const MAX_PATHSPECS: usize = 200;
 pub struct Targets {
     /// Destroyed by a file command. Git has yet to be asked about them.
     files: BTreeSet<Target>,
+    has_removal: bool,
     /// Destroyed by a git command, and known to be unsaved.
     unsaved: BTreeSet<PathBuf>,
     refs: Vec<LostRef>,
@@ -70,6 +71,7 @@ impl Targets {
                         let is_optional = *access == Access::Move
                             || name.as_deref() == Some("*")
                             || (access.writes() && place.path.is_dir());
+                        targets.has_removal |= access.removes();
                         targets.files.insert(Target { path: place.path.clone(), name, is_optional });
                     }
                 }
@@ -101,11 +103,12 @@ impl Targets {
 
     /// `None` if git can bring it all back.
     pub fn contents(&self, world: &World, max_bytes: u64) -> Result<Option<Contents>> {
-        let committed = world
-            .repo
-            .as_ref()
-            .filter(|_| !self.files.is_empty())
-            .and_then(|repo| Committed::among(repo, &self.files).ok());
+        // Overwriting a few small files is everyday work, and copying them costs less than asking git about them.
+        let is_small =
+            |target: &Target| target.path.metadata().is_ok_and(|file| file.is_file() && file.len() <= 256 << 10);
+        let needs_git = self.has_removal || self.files.len() > 8 || !self.files.iter().all(is_small);
+        let committed =
+            world.repo.as_ref().filter(|_| needs_git).and_then(|repo| Committed::among(repo, &self.files).ok());
         let mut walk =
             Walk { world, committed: committed.unwrap_or_default(), max_bytes, contents: Contents::default() };
         self.unsaved.iter().try_for_each(|path| walk.add(path, None))?;

@@ -18,6 +18,9 @@ use crate::support::text::{first_few, one_line};
 use crate::support::{files, time};
 use crate::world::World;
 
+/// What a small snapshot counts as against the total size, which so bounds their number too.
+const MIN_CHARGE: u64 = 256 << 10;
+
 pub struct Snapshots {
     folder: PathBuf,
 }
@@ -78,15 +81,18 @@ impl Snapshots {
         let manifest = Manifest::new(world, command, &contents);
         let path = self.folder.join(format!("{order:015}-{}.snapshot", manifest.id));
         snapshot::write(&path, &manifest, &contents)?;
-        self.prune(existing, limits.max_total_bytes.saturating_sub(path.metadata()?.len()), limits.max_age);
+        // Looking at every snapshot after each small one would be felt.
+        let size = path.metadata()?.len();
+        if existing.len() < 64 || size > MIN_CHARGE || fastrand::u8(..32) == 0 {
+            self.prune(existing, limits.max_total_bytes.saturating_sub(size), limits.max_age);
+        }
         Ok(manifest.id)
     }
 
     fn prune(&self, older: Vec<PathBuf>, mut room: u64, max_age: u64) {
-        const MAX_COUNT: usize = 500;
-        for (rank, path) in older.iter().rev().enumerate() {
-            let size = path.metadata().map_or(0, |metadata| metadata.len());
-            if rank >= MAX_COUNT || size > room || files::modified(path).is_some_and(|at| time::age(at) > max_age) {
+        for path in older.iter().rev() {
+            let size = path.metadata().map_or(0, |metadata| metadata.len()).max(MIN_CHARGE);
+            if size > room || files::modified(path).is_some_and(|at| time::age(at) > max_age) {
                 let _ = std::fs::remove_file(path);
             } else {
                 room -= size;

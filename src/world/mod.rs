@@ -3,12 +3,14 @@
 mod environment;
 pub mod git;
 pub mod paths;
+mod process;
 mod repo;
 mod zones;
 
 use std::path::{Path, PathBuf};
 
 pub use environment::Environment;
+pub use process::HostProcess;
 pub use repo::Repo;
 pub use zones::Zone;
 

@@ -9,7 +9,7 @@ use crate::support::pattern::any_wildcard;
 use crate::support::text::listed;
 
 #[derive(Clone, Copy)]
-enum Does {
+pub enum Does {
     File(Access),
     /// Reads or moves its first argument onto its second.
     Carry(Access),
@@ -109,13 +109,14 @@ impl Reader<'_, '_> {
         if name.ends_with("load_dotenv") || name == "dotenv.config" {
             self.analysis.load_variables(first.text.as_deref().unwrap_or(".env"));
         }
-        let Some((_, does)) = CALLS.iter().find(|(names, _)| any_wildcard(names, name)) else {
+        let look_up = || CALLS.iter().find(|(names, _)| any_wildcard(names, name)).map(|(_, does)| *does);
+        let Some(does) = *self.known_calls.entry(name.to_owned()).or_insert_with(look_up) else {
             let inputs: String = [receiver].into_iter().chain(all).map(Value::as_str).collect();
             let text = Some(marks::derived(&inputs))
                 .filter(|text| text != UNKNOWN && !listed("len bool Boolean keys key length", method));
             return Value { text: text.map(Into::into), ..Value::named(name) };
         };
-        match *does {
+        match does {
             Does::File(access) => self.analysis.files(access, first.each()),
             Does::Carry(access) => {
                 _ = self.analysis.run(

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::Language;
+use super::calls::Does;
 use super::tokens::{Literal, Token, tokenize};
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, ENVIRONMENT, UNKNOWN};
@@ -63,6 +64,7 @@ pub struct Reader<'a, 'w> {
     pub analysis: &'a mut Analysis<'w>,
     pub language: Language,
     pub variables: HashMap<String, Value>,
+    pub known_calls: HashMap<String, Option<Does>>,
     pub output: String,
     depth: usize,
 }
@@ -75,7 +77,7 @@ impl<'a, 'w> Reader<'a, 'w> {
         let all = |skip: usize| Value::list(argv.iter().skip(skip).map(Value::text).collect());
         let variables = [("sys.argv", 0), ("process.argv", 0), ("ARGV", 1), ("$ARGV", 1), ("@ARGV", 1)];
         let variables = variables.into_iter().map(|(name, skip)| (name.to_owned(), all(skip))).collect();
-        Self { analysis, language, variables, output: UNKNOWN.to_owned(), depth: 0 }
+        Self { analysis, language, variables, known_calls: HashMap::new(), output: UNKNOWN.to_owned(), depth: 0 }
     }
 
     pub fn read(mut self, code: &str) -> String {

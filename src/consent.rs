@@ -2,8 +2,6 @@
 //!
 //! A request's state is its file's extension, so each change is one atomic rename or removal.
 
-mod ancestry;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -16,8 +14,7 @@ use crate::policy::{Finding, Remedy};
 use crate::store::{self, Record};
 use crate::support::text::{one_line, sha256_hex};
 use crate::support::{files, time};
-use crate::world::World;
-pub use ancestry::Speaker;
+use crate::world::{HostProcess, World};
 
 /// People leave agents running, so a request waits long. A grant is meant for the next few minutes.
 const REQUEST_LIFE: u64 = time::DAY;
@@ -39,10 +36,20 @@ pub struct Request {
     /// The hosts that `egress.allow` would have to list.
     pub hosts: Vec<String>,
     /// The process of the host that asked. Nothing that it starts can speak for the person.
-    host_process: Option<u32>,
+    host_process: Option<HostProcess>,
 }
 
 impl Record for Request {}
+
+/// Where an approval comes from.
+#[derive(Clone, Copy)]
+pub enum Speaker<'a> {
+    /// A message in a session's chat, as its host reports it to the hook.
+    Chat {
+        session: &'a str,
+    },
+    Terminal,
+}
 
 pub struct Approvals {
     folder: PathBuf,
@@ -117,7 +124,7 @@ impl Approvals {
             call: describe(subject.call),
             reasons: subject.findings.iter().map(|finding| format!("{}: {}", finding.rule, finding.harm)).collect(),
             hosts: hosts.collect(),
-            host_process: ancestry::host_process(),
+            host_process: HostProcess::current(),
         };
         request.save(&path)?;
         Ok(request.id)
@@ -161,7 +168,9 @@ impl Approvals {
                 request.id
             );
         }
-        if request.host_process.is_some_and(|process| speaker.was_started_by(process)) {
+        // Only the hook that the host itself started may lie below that host.
+        let generation = request.host_process.as_ref().and_then(HostProcess::generation);
+        if generation.is_some_and(|generation| generation > 0 || matches!(speaker, Speaker::Terminal)) {
             bail!("this comes from a process that the agent started, and only a person can approve");
         }
         files::refresh(&path)?;
