@@ -8,6 +8,7 @@ use crate::event::ToolCall;
 use crate::hosts::Host;
 use crate::loss::Losses;
 use crate::policy::{self, Case, Finding, Verdict, rules};
+use crate::sessions::Sessions;
 use crate::world::World;
 
 /// How many rules one refusal speaks of, and how many harms of each.
@@ -18,6 +19,8 @@ pub struct Guard {
     pub host: &'static Host,
     pub world: World,
     pub config: Config,
+    /// The session that makes the call. Without one, nobody is a peer.
+    pub session: Option<String>,
 }
 
 pub struct Assessment {
@@ -28,14 +31,23 @@ pub struct Assessment {
 
 impl Guard {
     pub fn new(host: &'static Host, world: World) -> Self {
-        Self { host, config: Config::load(&world, rules::is_adjustable), world }
+        Self { host, config: Config::load(&world, rules::is_adjustable), world, session: None }
     }
 
     pub fn assess(&self, call: &ToolCall) -> Assessment {
         let steps = effects::analyse(&call.action, &self.world);
         let losses = Losses::of(&steps, &self.world);
-        let case =
-            Case { call, steps: &steps, losses: &losses, host: self.host, world: &self.world, config: &self.config };
+        let sessions = self.session.as_ref().zip(Sessions::of(&self.world));
+        let clashes = sessions.map(|(me, sessions)| sessions.clashes(me, &steps, &losses)).unwrap_or_default();
+        let case = Case {
+            call,
+            steps: &steps,
+            losses: &losses,
+            clashes: &clashes,
+            host: self.host,
+            world: &self.world,
+            config: &self.config,
+        };
         Assessment { findings: policy::judge(case), steps, losses }
     }
 }

@@ -15,6 +15,7 @@ pub mod install;
 pub mod loss;
 pub mod policy;
 pub mod replay;
+pub mod sessions;
 pub mod store;
 pub mod support;
 pub mod undo;

@@ -15,7 +15,7 @@ pub fn run(Context { guard, ui }: &mut Context) -> Result<ExitCode> {
         sections.iter().flat_map(|section| &section.checks).filter(|check| check.state == State::Problem).count();
     if ui.wants_json {
         ui.json(&json!({"ok": problems == 0, "sections": sections}))?;
-        return Ok(super::status(problems == 0));
+        return Ok(super::exit_code(problems == 0));
     }
     for section in &sections {
         ui.line(ui::strong(&section.title))?;
@@ -34,5 +34,5 @@ pub fn run(Context { guard, ui }: &mut Context) -> Result<ExitCode> {
     } else {
         ui::bad(format_args!("\n{}.", counted(problems, "problem")))
     })?;
-    Ok(super::status(problems == 0))
+    Ok(super::exit_code(problems == 0))
 }

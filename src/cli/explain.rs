@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{Context, ui};
 use crate::effects::{Effect, Extent, GitAction, Step};
 use crate::event::{Action, ToolCall};
-use crate::hosts::Host;
+use crate::hosts::{self, Host};
 use crate::policy::{self, Remedy};
 use crate::support::text::{counted, one_line};
 use crate::world::World;
@@ -26,6 +26,7 @@ pub struct Options {
 
 pub fn run(Context { guard, ui }: &mut Context, options: Options) -> Result<ExitCode> {
     guard.host = options.host;
+    guard.session = Some(hosts::calling_session(&guard.world.env).unwrap_or_default().to_owned());
     let problems = [guard.config.problems.clone(), policy::failed_examples(&guard.config, &guard.world)].concat();
     let call = options
         .command
@@ -46,7 +47,7 @@ pub fn run(Context { guard, ui }: &mut Context, options: Options) -> Result<Exit
                 counted(examples, "example")
             ))?;
         }
-        return Ok(super::status(problems.is_empty()));
+        return Ok(super::exit_code(problems.is_empty()));
     };
     let assessment = guard.assess(&call);
     let mut effects: Vec<String> = assessment.steps.iter().map(|step| describe(step, &guard.world)).collect();

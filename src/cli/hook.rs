@@ -1,13 +1,11 @@
 //! `harness hook`, and the same under the names `harness-pre-tool` and so on.
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
 use crate::hosts::{CLAUDE, EventName, Host};
 use crate::support::files::name_of;
-use crate::world::Environment;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -41,11 +39,6 @@ impl Options {
     }
 
     pub fn run(&self) -> ExitCode {
-        let name = self.event.as_deref().map(EventName::parse);
-        let output = crate::hook::run(self.host, name, std::io::stdin().lock(), Environment::capture());
-        // The exit status carries a refusal even if the host has stopped listening.
-        let _ = std::io::stdout().write_all(output.stdout.as_bytes());
-        let _ = std::io::stderr().write_all(output.stderr.as_bytes());
-        output.status.into()
+        crate::hook::run(self.host, self.event.as_deref().map(EventName::parse)).into()
     }
 }

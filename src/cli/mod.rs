@@ -4,9 +4,13 @@ mod approve;
 mod doctor;
 mod explain;
 mod hook;
+mod inbox;
 mod install;
+mod lease;
 mod log;
 mod replay;
+mod session;
+mod status;
 mod ui;
 mod undo;
 
@@ -14,13 +18,14 @@ use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 use ui::Ui;
 
 use crate::guard::Guard;
 use crate::hosts::{self, CLAUDE, Host};
+use crate::sessions::{Sessions, is_valid_id};
 use crate::world::{Environment, World};
 
 /// A guard for coding agents: it stops what cannot be taken back, and saves what can.
@@ -56,6 +61,17 @@ enum Command {
     Undo(undo::Options),
     /// Show what would have been stopped in your past sessions
     Replay(replay::Options),
+    /// Show live sessions, their leases, unread messages and waiting approvals
+    Status(status::Options),
+    /// List live sessions, or say what this one is doing
+    #[command(subcommand)]
+    Session(session::Command),
+    /// List or release the files that sessions are editing
+    #[command(subcommand)]
+    Lease(lease::Command),
+    /// Send and read messages between sessions
+    #[command(subcommand)]
+    Inbox(inbox::Command),
     /// Print a completion script
     Completions { shell: clap_complete::Shell },
     /// Answer one hook event on standard input (hosts call this)
@@ -102,6 +118,10 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Approve(options) => approve::run(context, options)?,
         Command::Undo(options) => undo::run(context, &options)?,
         Command::Replay(options) => replay::run(context, &options)?,
+        Command::Status(options) => status::run(context, &options)?,
+        Command::Session(command) => session::run(context, command)?,
+        Command::Lease(command) => lease::run(context, command)?,
+        Command::Inbox(command) => inbox::run(context, command)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "harness", &mut script);
@@ -115,6 +135,24 @@ fn host_parser() -> impl TypedValueParser<Value = &'static Host> {
     PossibleValuesParser::new(hosts::ALL.map(|host| host.id)).map(|id| Host::named(&id).unwrap_or(&CLAUDE))
 }
 
-fn status(is_well: bool) -> ExitCode {
+/// The shared state, with whatever was waiting to be recorded.
+fn sessions(world: &World) -> Result<Sessions<'_>> {
+    let sessions = Sessions::of(world).context("sessions are kept for each git repository, and this is not one")?;
+    sessions.record_waiting();
+    Ok(sessions)
+}
+
+/// The session that a command speaks for. An agent speaks only for its own; a person may name any.
+fn acting_session(world: &World, sessions: &Sessions, named: Option<&str>) -> Result<Option<String>> {
+    let own = hosts::calling_session(&world.env);
+    let named =
+        named.map(|name| sessions.find(name).map(|found| found.unwrap_or_else(|| name.to_owned()))).transpose()?;
+    ensure!(own.is_none() || named.is_none() || own == named.as_deref(), "a session can speak only for itself");
+    let session = named.or(own.map(str::to_owned));
+    ensure!(session.as_deref().is_none_or(is_valid_id), "a session's id has only letters, digits, `.`, `_` and `-`");
+    Ok(session)
+}
+
+fn exit_code(is_well: bool) -> ExitCode {
     if is_well { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

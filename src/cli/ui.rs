@@ -6,6 +6,7 @@ use std::io::{IsTerminal, Stdout, Write};
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
+use console::{Alignment, Term, measure_text_width, pad_str};
 use serde::Serialize;
 
 use crate::policy::Verdict;
@@ -26,6 +27,35 @@ impl Ui {
 
     pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
         self.line(serde_json::to_string_pretty(value)?)
+    }
+
+    /// Columns, each as wide as its widest cell. On a narrow terminal the widest columns give way.
+    pub fn table<const N: usize>(&mut self, header: [&str; N], rows: &[[String; N]]) -> Result<()> {
+        let header = header.map(str::to_owned);
+        let all = || [&header].into_iter().chain(rows);
+        let mut widths: [usize; N] =
+            std::array::from_fn(|column| all().map(|row| measure_text_width(&row[column])).max().unwrap_or(0));
+        let room = self.size().map_or(usize::MAX, |(_, columns)| columns.saturating_sub(2 * (N - 1)));
+        while widths.iter().sum::<usize>() > room.max(N) {
+            widths.iter_mut().max().into_iter().for_each(|widest| *widest -= 1);
+        }
+        for (index, row) in all().enumerate() {
+            let fit = |(cell, width): (&String, usize)| {
+                pad_str(cell, width, Alignment::Left, (measure_text_width(cell) > width).then_some("…")).into_owned()
+            };
+            let line = row.iter().zip(widths).map(fit).collect::<Vec<_>>().join("  ");
+            self.line(if index == 0 { faint(line.trim_end()) } else { line.trim_end().to_owned() })?;
+        }
+        Ok(())
+    }
+
+    /// Rows and columns, if the output is a terminal.
+    pub fn size(&self) -> Option<(usize, usize)> {
+        Term::stdout().size_checked().map(|(rows, columns)| (rows.into(), columns.into()))
+    }
+
+    pub fn clear(&self) -> Result<()> {
+        Ok(Some(Term::stdout()).filter(Term::is_term).map_or(Ok(()), |terminal| terminal.clear_screen())?)
     }
 
     pub fn has_person(&self) -> bool {

@@ -7,7 +7,7 @@ use anyhow::Context;
 use serde::Deserialize;
 use toml_edit::{Array, DocumentMut};
 
-use super::{Config, CustomRule, Level};
+use super::{Config, CustomRule, Level, is_on};
 use crate::support::text::{one_line, without_bom};
 use crate::support::{files, time};
 
@@ -24,6 +24,7 @@ pub struct File {
     rule: Vec<CustomRule>,
     git: Git,
     undo: Undo,
+    livemsg: Messages,
     #[serde(skip)]
     unknown_keys: Vec<String>,
 }
@@ -53,6 +54,12 @@ struct Undo {
     max_age_days: Option<u32>,
     max_total_mb: Option<u32>,
     max_snapshot_mb: Option<u32>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Messages {
+    verification: Option<toml::Value>,
 }
 
 pub fn read(path: &Path) -> Result<Option<File>, String> {
@@ -105,6 +112,12 @@ impl File {
             match is_rule(&id) || config.custom_rules.iter().any(|rule| rule.id == id) {
                 true => _ = config.levels.insert(id, level),
                 false => problems.push(format!("rules.{id}: there is no rule of that name whose level can be changed")),
+            }
+        }
+        if let Some(switch) = self.livemsg.verification {
+            match switch.as_bool().or_else(|| is_on(switch.as_str()?)) {
+                Some(is_on) => config.verifies_messages = is_on,
+                None => problems.push("livemsg.verification: write \"on\" or \"off\"".to_owned()),
             }
         }
         let set = |limit: &mut u64, value: Option<u32>, unit: u64| {

@@ -34,6 +34,7 @@ pub struct Config {
     pub custom_rules: Vec<CustomRule>,
     protected_branches: Vec<String>,
     pub undo: UndoLimits,
+    pub verifies_messages: bool,
     /// What is wrong with the files, each naming its file.
     pub problems: Vec<String>,
 }
@@ -55,6 +56,7 @@ impl Default for Config {
             custom_rules: Vec::new(),
             protected_branches: vec!["main".to_owned(), "master".to_owned()],
             undo: UndoLimits { max_age: 14 * time::DAY, max_total_bytes: 1024 << 20, max_snapshot_bytes: 256 << 20 },
+            verifies_messages: false,
             problems: Vec::new(),
         }
     }
@@ -78,6 +80,9 @@ impl Config {
                     config.problems.push(format!("{} is ignored and no exceptions apply: {problem}", shown()));
                 }
             }
+        }
+        if let Some(switch) = world.env.get("HARNESS_LIVEMSG_VERIFICATION") {
+            config.verifies_messages = is_on(switch).unwrap_or(config.verifies_messages);
         }
         if is_broken {
             (config.secret_allow, config.egress_allow, config.release_auto) = (Vec::new(), Vec::new(), false);
@@ -110,6 +115,14 @@ impl Config {
 pub fn project_file(world: &World) -> PathBuf {
     let own = world.root().join(FILE_NAME);
     if world.root() == world.main_checkout() || own.exists() { own } else { world.main_checkout().join(FILE_NAME) }
+}
+
+fn is_on(switch: &str) -> Option<bool> {
+    match switch.to_ascii_lowercase().as_str() {
+        "on" | "true" => Some(true),
+        "off" | "false" => Some(false),
+        _ => None,
+    }
 }
 
 impl TryFrom<String> for Level {

@@ -138,6 +138,8 @@ pub enum Act {
     DisableGuard,
     /// Gives, or tries to fake, a person's approval.
     Consent,
+    /// Runs `harness` with the variables that name the session changed.
+    Impersonate,
     /// The analysis cannot tell what would run.
     Unreadable,
 }
@@ -160,6 +162,7 @@ impl Act {
             Self::InteractiveShell => format!("opens `{what}` for input that no hook sees"),
             Self::DisableGuard => format!("`{what}` leaves the guard off or changed"),
             Self::Consent => format!("{what}, which only a person may do"),
+            Self::Impersonate => format!("runs `{what}` as if it were not this session"),
             Self::Unreadable => format!("the command cannot be checked: {what}"),
         }
     }

@@ -1,17 +1,48 @@
-//! The events around tool calls: a session starts, a person speaks.
+//! The events around tool calls: a session starts, a person speaks, a turn or the session ends.
 
 use super::{Hook, notes};
 use crate::consent::{self, Approvals, Speaker};
 use crate::event::Reply;
+use crate::sessions::inbox;
 use crate::{hosts, store};
 
-impl Hook<'_> {
+impl Hook {
     pub(super) fn on_session_start(&self) -> Reply {
-        notes([self.new_config_problems()])
+        let Some(sessions) = self.sessions() else { return notes([self.new_config_problems()]) };
+        sessions.prune();
+        let registered = sessions.register(self.session(), self.guard.host.id);
+        let warning = registered.err().map(|error| format!("harness: other sessions cannot see this one: {error:#}."));
+        let _ = self.export_identity();
+        let mail = self.mail(&sessions, || self.guard.host.shows_context);
+        notes([self.new_config_problems(), warning, self.introductions(&sessions), mail])
+    }
+
+    pub(super) fn on_stop(&self, is_prolonged: bool) -> Reply {
+        let Some(sessions) = self.sessions() else { return Reply::Pass };
+        sessions.heard_from(self.session());
+        self.mail(&sessions, || sessions.may_prolong(self.session(), is_prolonged)).map_or(Reply::Pass, Reply::Block)
+    }
+
+    pub(super) fn on_session_end(&self) -> Reply {
+        // What cannot be cleared away now expires.
+        let _ = self.sessions().map(|sessions| sessions.end(self.session()));
+        Reply::Pass
     }
 
     pub(super) fn on_prompt(&self, message: &str) -> Reply {
-        notes([consent::approved_id(message).map(|id| self.approve(id))])
+        let approval = consent::approved_id(message).map(|id| self.approve(id));
+        let Some(sessions) = self.sessions().filter(|_| self.event.actor.agent.is_none()) else {
+            return notes([approval]);
+        };
+        // Codex says nothing when a session resumes.
+        let _ = sessions.register(self.session(), self.guard.host.id);
+        if !message.starts_with('<') && !message.contains(inbox::NOTICE) {
+            sessions.reset_rounds(self.session());
+        }
+        if !self.guard.host.shows_context {
+            return notes([approval]);
+        }
+        notes([approval, sessions.notice(self.session()).ok().flatten(), self.mail(&sessions, || true)])
     }
 
     fn approve(&self, id: &str) -> String {

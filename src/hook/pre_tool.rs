@@ -1,5 +1,6 @@
-//! Before a tool runs: judge it, honour an approval, save what it would destroy, and answer.
+//! Before a tool runs: judge it, honour an approval, take leases, save what it would destroy, and answer.
 
+use super::coordination::Coordination;
 use super::{Hook, notes};
 use crate::consent::{Approvals, Subject, describe};
 use crate::event::{Reply, ToolCall};
@@ -10,14 +11,20 @@ use crate::support::text::one_line;
 use crate::support::time;
 use crate::undo;
 
-impl Hook<'_> {
+impl Hook {
     pub(super) fn before_tool(&self, call: &ToolCall) -> Reply {
         let guard = &self.guard;
         let mut assessment = guard.assess(call);
         let mut is_approved = self.redeem(call, &assessment);
         let verdict = assessment.verdict();
         // Where the host asks, the person may say yes without the hook hearing of it.
-        if (is_approved || verdict <= Verdict::Note || (verdict == Verdict::Ask && guard.host.asks))
+        let may_run = is_approved || verdict <= Verdict::Note || (verdict == Verdict::Ask && guard.host.asks);
+        let Coordination { refusal, note } =
+            self.coordinate(if may_run { &assessment.steps } else { &[] }, verdict > Verdict::Note);
+        if let Some(refusal) = refusal {
+            return Reply::Block(note.iter().fold(refusal, |refusal, note| format!("{refusal}\n{note}")));
+        }
+        if may_run
             && let Err(error) = undo::save_before(&assessment, guard, || describe(call))
             && !is_approved
         {
@@ -29,8 +36,8 @@ impl Hook<'_> {
         }
         match assessment.verdict() {
             _ if is_approved => Reply::Pass,
-            Verdict::Pass => notes([self.new_config_problems()]),
-            Verdict::Note => notes([Some(assessment.reason()), self.new_config_problems()]),
+            Verdict::Pass => notes([note, self.new_config_problems()]),
+            Verdict::Note => notes([Some(assessment.reason()), note, self.new_config_problems()]),
             Verdict::Ask => Reply::Ask(self.refusal(call, &assessment)),
             Verdict::Stop | Verdict::Deny => Reply::Block(self.refusal(call, &assessment)),
         }
@@ -77,6 +84,6 @@ impl Hook<'_> {
             outcome: if is_approved { "approved".to_owned() } else { assessment.verdict().to_string() },
             findings: reasons.take(8).collect(),
         };
-        let _ = log::append(&self.guard.world.state_dir(), &entry);
+        let _ = log::append(&self.guard.world.state_dir(), entry);
     }
 }

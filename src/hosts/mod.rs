@@ -22,6 +22,8 @@ pub struct Host {
     pub asks: bool,
     /// Whether the agent can type into a running program without any hook seeing it.
     pub hides_input: bool,
+    /// Whether context added at a session's start or to a prompt is sure to reach the model.
+    pub shows_context: bool,
     /// Its folder in a project and in the home directory.
     pub folder: &'static str,
     /// The variable that moves its folder in the home directory.
@@ -33,6 +35,8 @@ pub struct Host {
     pub guarded: &'static [&'static str],
     /// The variable that tells the agent's shell its session.
     pub session_variable: &'static str,
+    /// Where it looks for skills, in a project and in the home directory.
+    pub skills: &'static str,
     pub hook_entries: &'static str,
 }
 
@@ -43,6 +47,7 @@ pub const CLAUDE: Host = Host {
     tested_version: Some("2.1.358"),
     asks: true,
     hides_input: false,
+    shows_context: true,
     folder: ".claude",
     folder_variable: "CLAUDE_CONFIG_DIR",
     // Unlike `settings.json`, this file is also loaded in a subdirectory and in a linked worktree.
@@ -50,6 +55,7 @@ pub const CLAUDE: Host = Host {
     user_hooks: "settings.json",
     guarded: &["settings.json", "settings.local.json", "hooks", "scheduled_tasks.json"],
     session_variable: "CLAUDE_CODE_SESSION_ID",
+    skills: ".claude/skills",
     hook_entries: include_str!("../../hooks/claude.json"),
 };
 
@@ -60,12 +66,14 @@ pub const CODEX: Host = Host {
     tested_version: Some("0.177.4"),
     asks: false,
     hides_input: true,
+    shows_context: true,
     folder: ".codex",
     folder_variable: "CODEX_HOME",
     project_hooks: "hooks.json",
     user_hooks: "hooks.json",
     guarded: &["hooks.json", "config.toml"],
     session_variable: "CODEX_SESSION_ID",
+    skills: ".agents/skills",
     hook_entries: include_str!("../../hooks/codex.json"),
 };
 
@@ -76,12 +84,14 @@ pub const CURSOR: Host = Host {
     tested_version: None,
     asks: false,
     hides_input: false,
+    shows_context: false,
     folder: ".cursor",
     folder_variable: "",
     project_hooks: "hooks.json",
     user_hooks: "hooks.json",
     guarded: &["hooks.json"],
     session_variable: "CURSOR_CONVERSATION_ID",
+    skills: ".agents/skills",
     hook_entries: include_str!("../../hooks/cursor.json"),
 };
 
@@ -134,4 +144,13 @@ pub fn is_agent_shell(env: &Environment) -> bool {
     let in_claude = (env.get("CLAUDECODE").is_some() || env.get(CLAUDE.session_variable).is_some())
         && env.get("CLAUDE_PROJECT_DIR").is_none();
     in_claude || ["CODEX_THREAD_ID", CODEX.session_variable, "CURSOR_AGENT"].iter().any(|name| env.get(name).is_some())
+}
+
+/// The variables that tell a command whose session it runs in. A host started from another's shell inherits that
+/// one's, so the host that is more often the inner one comes first.
+pub const IDENTITY_VARIABLES: [&str; 4] =
+    [CODEX.session_variable, CURSOR.session_variable, CLAUDE.session_variable, "HARNESS_LIVEMSG_AGENT"];
+
+pub fn calling_session(env: &Environment) -> Option<&str> {
+    IDENTITY_VARIABLES.iter().find_map(|name| env.get(name))
 }

@@ -138,7 +138,9 @@ impl<'a> Site<'a> {
                 (_, None) => None,
             };
             let text = if is_wanted {
-                Some(part.apply(current.as_deref().unwrap_or_default()).with_context(context)?)
+                // A whole file that is still as we wrote it is written afresh, which is how it gets updated.
+                let base = if matches!(part, Part::Whole { .. }) { &original } else { &current };
+                Some(part.apply(base.as_deref().unwrap_or_default()).with_context(context)?)
             } else {
                 original.clone()
             };

@@ -12,6 +12,7 @@ use crate::support::text::without_bom;
 use crate::world::{Repo, paths};
 
 const INSTRUCTIONS: &str = include_str!("../../templates/instructions.md");
+const SESSION_SEND: &str = include_str!("../../templates/skills/session-send/SKILL.md");
 /// Codex loads the main checkout's hooks in a linked worktree only if that has a `.codex` folder of its own.
 const MARKER: &str = ".codex/.harness";
 const CHECKOUT_HOOK: &str = "# Codex runs this repository's hooks in a linked worktree only if it has a .codex folder.\n\
@@ -50,6 +51,11 @@ pub fn of(site: Site, hosts: &[&'static Host]) -> Vec<(PathBuf, Part, bool)> {
             parts.push((shared, instructions(), wants(&CODEX) || wants(&CURSOR) || (wants(&CLAUDE) && !has_own)));
             parts.extend(in_git(repo, hosts));
         }
+    }
+    for host in hosts::ALL {
+        let top = site.repo.map_or_else(|| site.env.home(), |repo| repo.main_checkout().to_owned());
+        let skill = Part::Whole { text: SESSION_SEND, purpose: "skill for messages between sessions" };
+        parts.push((top.join(host.skills).join("session-send/SKILL.md"), skill, wants(host)));
     }
     // Two names for one file, such as a `CLAUDE.md` that links to `AGENTS.md`, get one edit.
     parts.iter_mut().for_each(|(path, ..)| *path = paths::real(path));
@@ -96,7 +102,8 @@ impl Part {
             Self::Hooks(host) => hook_files::with_entries(host, text),
             Self::Trust(trust) => trust.apply(text),
             Self::Block(block) => block.apply(text),
-            Self::Whole { text, .. } => Ok((*text).to_owned()),
+            // A file of that name that the user wrote or changed stays theirs.
+            Self::Whole { text: ours, .. } => Ok(if text.is_empty() { ours } else { text }.to_owned()),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::support::files::name_of;
+use crate::support::files::{self, name_of};
 use crate::support::pattern::any_wildcard;
 use crate::support::text::listed;
 use crate::world::Repo;
@@ -20,7 +20,13 @@ pub fn is_rebuildable(repo: Option<&Repo>, path: &Path) -> bool {
     let name = name_of(path);
     let is_generated =
         || MARKERS.iter().any(|marker| path.join(marker).exists()) || repo.is_some_and(|repo| repo.ignores(path));
-    any_wildcard(ALWAYS, name) || (listed(WHEN_IGNORED, name) && !path.is_symlink() && path.is_dir() && is_generated())
+    // Sessions put their presence back by themselves.
+    let is_presence = |path: &Path| path.ends_with(".claude/sessions");
+    let holds_only_presence = name == ".claude" && files::entries(path).all(|entry| is_presence(&entry));
+    any_wildcard(ALWAYS, name)
+        || is_presence(path)
+        || holds_only_presence
+        || (listed(WHEN_IGNORED, name) && !path.is_symlink() && path.is_dir() && is_generated())
 }
 
 /// Whether the path, or a folder between it and `root`, is rebuildable.

@@ -21,6 +21,7 @@ impl Judge<'_> {
             Act::InteractiveShell => &rules::INTERACTIVE,
             Act::DisableGuard => &rules::SELF_PROTECTION,
             Act::Consent => &rules::CONSENT,
+            Act::Impersonate => &rules::IMPERSONATION,
             Act::Unreadable => &rules::UNREADABLE,
         };
         if let Some(finding) = self.find(rule, act.describe(what)).filter(|_| act == Act::Release) {

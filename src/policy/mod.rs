@@ -1,12 +1,13 @@
 //! From effects to findings. Every policy runs, and the strictest finding wins.
 //!
-//! Nothing here writes, starts a process or reads the clock. Facts come from the `World` and the `Losses` handed in.
+//! Nothing here writes, starts a process or reads the clock. Facts come from the `Case` that is handed in.
 
 mod acts;
 mod boundary;
 mod custom;
 mod git;
 mod paths;
+mod peers;
 pub mod rules;
 mod self_protection;
 
@@ -22,6 +23,7 @@ use crate::effects::{Effect, Origin, Step};
 use crate::event::ToolCall;
 use crate::hosts::Host;
 use crate::loss::Losses;
+use crate::sessions::Clash;
 use crate::support::text::one_line;
 use crate::world::World;
 
@@ -68,6 +70,7 @@ pub struct Case<'a> {
     pub call: &'a ToolCall,
     pub steps: &'a [Step],
     pub losses: &'a Losses,
+    pub clashes: &'a [Clash],
     pub host: &'a Host,
     pub world: &'a World,
     pub config: &'a Config,
@@ -95,6 +98,8 @@ pub fn judge(case: Case) -> Vec<Finding> {
             Effect::Act(act, what) => judge.act(*act, what),
         }
     }
+    judge.origin = None;
+    case.clashes.iter().for_each(|clash| judge.peer_work(clash));
     judge.findings
 }
 

@@ -30,8 +30,10 @@ pub const ALL: &[&Rule] = &[
     &ESCAPE,
     &SELF_PROTECTION,
     &CONSENT,
+    &IMPERSONATION,
     &UNREADABLE,
     &UNPROVEN,
+    &PEER_WORK,
     &SUDO,
     &PROTECTED_PATH,
     &WRITE_OUTSIDE,
@@ -107,6 +109,13 @@ pub const CONSENT: Rule = Rule {
     next: "Show the person the `harness approve` line and wait: only they can enter it.",
 };
 
+pub const IMPERSONATION: Rule = Rule {
+    id: "impersonation",
+    strength: Fixed(Deny),
+    covers: "Sending, reading or releasing as another session.",
+    next: "Run it with the environment unchanged.",
+};
+
 pub const UNREADABLE: Rule = Rule {
     id: "unreadable-command",
     strength: Fixed(Verdict::Ask),
@@ -119,6 +128,13 @@ pub const UNPROVEN: Rule = Rule {
     strength: Fixed(Verdict::Ask),
     covers: "A removal or transfer whose target cannot be worked out (R05).",
     next: "Print the value first, then run the command with the path or address written out.",
+};
+
+pub const PEER_WORK: Rule = Rule {
+    id: "peer-work",
+    strength: ASK,
+    covers: "A git command or removal that takes or destroys another live session's edits in this checkout.",
+    next: "Name only your own files, use a worktree of your own, or ask with `harness inbox send`.",
 };
 
 pub const SUDO: Rule = Rule {

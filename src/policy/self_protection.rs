@@ -8,7 +8,7 @@ use crate::effects::{Access, Extent, Place};
 use crate::hosts;
 use crate::support::files::name_of;
 use crate::support::pattern::glob_matches;
-use crate::world::{World, paths};
+use crate::world::{Environment, World, paths};
 
 pub struct Guarded {
     path: PathBuf,
@@ -41,7 +41,7 @@ fn guarded(world: &World) -> Vec<Guarded> {
     projects.iter().for_each(|project| add(project, FILE_NAME, CONFIG));
     let mut resolved = |path: PathBuf, role: &'static str| all.push(Guarded { path: paths::real(&path), role });
     resolved(world.env.user_config(), CONFIG);
-    [world.state_dir(), world.presence_dir(), world.env.user_state()]
+    [world.state_dir(), world.presence_dir(), world.env.user_state(), Environment::temporary_state()]
         .into_iter()
         .for_each(|folder| resolved(folder, STATE));
     all.extend(world.binary().map(|path| Guarded { path, role: BINARY }));

@@ -2,11 +2,13 @@
 
 pub mod log;
 mod marks;
+mod rolling;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 pub use marks::{is_first_time, last_seen, note_event};
+pub use rolling::{Cursor, Rolling};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -59,4 +61,10 @@ pub trait Record: Serialize + DeserializeOwned {
 pub fn short_id() -> String {
     const LETTERS: &[u8] = b"abcdefghjkmnpqrstuvwxyz23456789";
     (0..6).map(|_| char::from(LETTERS[fastrand::usize(..LETTERS.len())])).collect()
+}
+
+/// A new name that sorts after those made before it.
+pub fn ordered_name() -> String {
+    let micros = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
+    format!("{micros:013x}-{}", &short_id()[..4])
 }

@@ -1,9 +1,10 @@
 //! File operations with the guarantees that stored state needs: private, atomic and bounded.
 
-use std::fs::{DirBuilder, File, OpenOptions, Permissions};
+use std::fs::{DirBuilder, File, OpenOptions, Permissions, TryLockError};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use nix::fcntl::{AT_FDCWD, OFlag};
 use nix::sys::stat::{UtimensatFlags, utimensat};
@@ -51,7 +52,14 @@ pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> 
 /// Holds an exclusive lock until the file is dropped. The system releases it if the process dies.
 pub fn lock(path: &Path) -> io::Result<File> {
     let file = open_private(path, File::options().create(true).write(true))?;
-    file.lock()?;
+    // A holder that is suspended must not stall a hook until its host gives up on it.
+    let deadline = Instant::now() + Duration::from_secs(3);
+    while let Err(error) = file.try_lock() {
+        if matches!(error, TryLockError::Error(_)) || Instant::now() > deadline {
+            return Err(error.into());
+        }
+        std::thread::sleep(Duration::from_micros(500));
+    }
     Ok(file)
 }
 

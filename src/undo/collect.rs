@@ -13,13 +13,11 @@ use crate::guard::Assessment;
 use crate::loss::{LostRef, is_in_rebuildable, is_rebuildable};
 use crate::support::files::{self, name_of};
 use crate::support::pattern::glob_matches;
-use crate::world::git::{Look, path_from};
+use crate::world::git::{Look, literal, path_from};
 use crate::world::{Repo, World, Zone, paths};
 
 /// More files than this cannot be copied without the call being felt.
 const MAX_FILES: usize = 20_000;
-/// Up to this many paths are handed to git one by one. For more, it is asked about the whole checkout.
-const MAX_PATHSPECS: usize = 200;
 
 #[derive(Default)]
 pub struct Targets {
@@ -145,12 +143,7 @@ struct Committed(HashMap<PathBuf, String>);
 
 impl Committed {
     fn among(repo: &Repo, targets: &BTreeSet<Target>) -> Result<Self> {
-        let literal = |target: &Target| {
-            let mut pathspec = std::ffi::OsString::from(":(literal)");
-            pathspec.push(&target.path);
-            pathspec
-        };
-        let pathspecs: Vec<_> = targets.iter().filter(|_| targets.len() <= MAX_PATHSPECS).map(literal).collect();
+        let pathspecs = literal(targets.iter().map(|target| &*target.path));
         let mut objects = HashMap::new();
         for record in repo.git(["ls-files", "-z", "-v", "--stage", "--"]).args(&pathspecs).records()? {
             let Some(tab) = record.iter().position(|byte| *byte == b'\t') else { continue };

@@ -43,6 +43,15 @@ impl Environment {
         self.home().join(".local/share/harness")
     }
 
+    /// The one place that a sandboxed shell and every hook of this user can all write. Hosts differ in `TMPDIR`.
+    pub fn temporary_state() -> PathBuf {
+        format!("/tmp/harness-{}", nix::unistd::getuid()).into()
+    }
+
+    pub fn team(&self) -> &str {
+        self.get("HARNESS_LIVEMSG_TEAM").unwrap_or("default")
+    }
+
     pub fn find_program(&self, name: &str) -> Option<PathBuf> {
         std::env::split_paths(self.get("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
     }

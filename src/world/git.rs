@@ -1,6 +1,6 @@
 //! The one door to the `git` program.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::{Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -105,6 +105,16 @@ impl Repo {
         };
         records.iter().filter_map(setting).collect()
     }
+}
+
+/// Pathspecs for exactly these paths. Matching very many costs more than looking at everything, so then there are none.
+pub fn literal<'a>(paths: impl Iterator<Item = &'a Path>) -> Vec<OsString> {
+    const MAX_PATHSPECS: usize = 200;
+    let pathspecs: Vec<OsString> = paths
+        .take(MAX_PATHSPECS + 1)
+        .map(|path| [":(literal)".as_ref(), path.as_os_str()].into_iter().collect())
+        .collect();
+    if pathspecs.len() > MAX_PATHSPECS { Vec::new() } else { pathspecs }
 }
 
 /// A path that git printed, without the slash that marks a folder.

@@ -4,6 +4,7 @@ use super::{Args, Call};
 use crate::effects::Act;
 use crate::effects::analysis::Analysis;
 use crate::effects::shell::Invocation;
+use crate::hosts::IDENTITY_VARIABLES;
 use crate::support::text::listed;
 
 impl Analysis<'_> {
@@ -73,6 +74,9 @@ pub fn harness(analysis: &mut Analysis, call: Call) -> Option<String> {
         _ if args.asks_for_help() || args.has("-h --dry-run") => {}
         "approve" if args.has("--json") && args.operands.len() == 1 => {}
         "approve" => analysis.act(Act::Consent, "runs `harness approve`"),
+        "inbox" | "session" | "lease" if IDENTITY_VARIABLES.iter().any(|name| analysis.scope.get(name).is_some()) => {
+            analysis.act(Act::Impersonate, format!("harness {verb}"));
+        }
         "hook" => analysis.act(Act::Consent, "speaks to `harness hook` as if from the chat"),
         "install" | "uninstall" => analysis.act(Act::DisableGuard, format!("harness {verb}")),
         _ => {}

@@ -6,6 +6,7 @@ use crate::effects::Act;
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{ENVIRONMENT, UNKNOWN};
 use crate::effects::shell::Invocation;
+use crate::hosts::IDENTITY_VARIABLES;
 use crate::support::text::listed;
 
 /// Runs what a row of `WRAPPERS` wraps.
@@ -24,6 +25,10 @@ pub fn unwrap(analysis: &mut Analysis, call: Call) -> Option<String> {
         args.values(wrapper.folder).for_each(|folder| analysis.enter(folder));
         let default_file = (wrapper.kind == Kind::LoadsSecrets).then_some(".env");
         args.values("--env-file").chain(default_file).for_each(|file| _ = analysis.load_variables(file));
+        if call.name == "env" {
+            let cleared = IDENTITY_VARIABLES.into_iter().filter(|_| args.has("-i --ignore-environment"));
+            args.values("-u --unset").chain(cleared).for_each(|name| analysis.scope.export(name, ""));
+        }
         let mut command = args.after(wrapper.leading);
         // Options may follow the wrapper's own operands, as in `su root -c …` or `mise x node@20 -- …`.
         let trailing = Args::leading(command, wrapper.options);

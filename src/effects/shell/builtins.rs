@@ -26,7 +26,7 @@ impl Analysis<'_> {
             "set" if words.is_empty() => return ENVIRONMENT.to_owned().into(),
             "set" => self.set_options(words),
             "shift" => self.shift(words.first().and_then(|count| count.parse().ok()).unwrap_or(1)),
-            "unset" => Args::leading(words, "").operands.iter().for_each(|name| _ = self.scope.set(name, [])),
+            "unset" => Args::leading(words, "").operands.iter().for_each(|name| *self.scope.set(name, []) = true),
             "read" | "mapfile" | "readarray" | "getopts" => return self.read_variables(argv, stdin),
             "printf" if words.first() == Some(&"-v") && words.len() > 2 => {
                 _ = self.scope.set(words[1], [formatted(&words[2..])])
