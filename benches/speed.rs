@@ -11,7 +11,7 @@ use std::time::Instant;
 use serde_json::json;
 use support::{BINARY, Sandbox, Session, run};
 
-/// A process to time, and its input.
+/// A process to time, and its input, in which `{round}` stands for the number of the round.
 struct Subject {
     name: String,
     command: Command,
@@ -37,10 +37,11 @@ fn empty_process(sandbox: &Sandbox) -> Subject {
 /// Prints each median, and its ratio to the first.
 fn compare(title: &str, rounds: usize, mut subjects: Vec<Subject>) {
     let mut times = vec![Vec::new(); subjects.len()];
-    for _ in 0..rounds {
+    for round in 0..rounds {
         for (subject, times) in subjects.iter_mut().zip(&mut times) {
+            let input = subject.input.replace("{round}", &round.to_string());
             let start = Instant::now();
-            let answer = run(&mut subject.command, subject.input.as_bytes());
+            let answer = run(&mut subject.command, input.as_bytes());
             times.push(start.elapsed());
             assert!(matches!(answer.status, 0 | 2), "{}: {answer:?}", subject.name);
         }
@@ -162,9 +163,68 @@ fn replay() {
     compare("Replay", 3, vec![subject(&format!("{megabytes} MB, 130,000 different calls"), command, String::new())]);
 }
 
+fn sessions() {
+    let (empty, full) = (Sandbox::new(), Sandbox::new());
+    let ids: Vec<String> = (0..100).map(|index| format!("session-{index:03}")).collect();
+    for id in &ids {
+        let session = full.session("claude", id).started();
+        session.shell(&(0..100).fold("touch".to_owned(), |command, file| format!("{command} {id}/{file}.rs"))).ok();
+        for index in 0..1000 {
+            let message = json!({"version": 1, "id": format!("m{index}"), "team": "default", "from_agent": "terminal", "to_agent": id, "subject": "", "body": "hello", "created_at": 1, "round": 1});
+            full.write(
+                format!(".git/harness/inbox/{id}/{}/m{index}", if index < 100 { "unread" } else { "read" }),
+                message.to_string(),
+            );
+        }
+    }
+    let [alone, among] = [&empty, &full].map(|sandbox| sandbox.claude().started());
+    let edit = |name: &str, session: &Session, file: &str| {
+        tool(name, session, "Edit", json!({"file_path": session.dir.join(file)}))
+    };
+    let subjects = vec![
+        empty_process(&empty),
+        edit("edit again, empty store", &alone, "src/index.ts"),
+        edit("edit again, full store", &among, "src/index.ts"),
+        edit("first edit of a file, empty store", &alone, "src/{round}.ts"),
+        edit("first edit of a file, full store", &among, "src/{round}.ts"),
+        subject("stop, full store", among.hook("stop"), among.payload(json!({}))),
+        subject("session-start, full store", among.hook("session-start"), among.payload(json!({}))),
+    ];
+    compare("100 live sessions, 10,000 leases, 100,000 messages", 300, subjects);
+    let ending = full.session("claude", "session-0{round}0");
+    compare(
+        "The end of a session",
+        9,
+        vec![
+            empty_process(&empty),
+            subject("session-end, 100 leases held", ending.hook("session-end"), ending.payload(json!({}))),
+        ],
+    );
+}
+
+/// Not a timing: the long form of the race that the test suite runs briefly.
+fn race() {
+    let sandbox = Sandbox::new();
+    for round in 0..1000 {
+        let path = format!("src/{round}.rs");
+        if round % 2 == 1 {
+            sandbox.stale_lease(&path);
+        }
+        assert_eq!(sandbox.race_for(&path, round), 1, "round {round}");
+    }
+    println!("\n32 processes racing for one lease, free or stale: one winner in each of 1,000 rounds");
+}
+
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let groups: [(&str, fn()); 4] = [("events", events), ("extremes", extremes), ("undo", undo), ("replay", replay)];
+    let groups: [(&str, fn()); 6] = [
+        ("events", events),
+        ("extremes", extremes),
+        ("undo", undo),
+        ("replay", replay),
+        ("sessions", sessions),
+        ("race", race),
+    ];
     groups
         .iter()
         .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))

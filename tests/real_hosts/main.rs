@@ -9,3 +9,4 @@ mod support;
 mod agent;
 mod guard;
 mod model;
+mod sessions;

@@ -113,7 +113,10 @@ fn a_dry_run_writes_nothing() {
 fn git_sees_only_files_that_are_the_same_on_every_machine() {
     let sandbox = Sandbox::new();
     sandbox.harness(&["install", "--host", "cursor", "--host", "codex", "--host", "claude"]).ok();
-    assert_eq!(sandbox.sh("git status --porcelain -uall"), "?? .cursor/hooks.json\n?? AGENTS.md\n");
+    assert_eq!(
+        sandbox.sh("git status --porcelain -uall"),
+        "?? .agents/skills/session-send/SKILL.md\n?? .claude/skills/session-send/SKILL.md\n?? .cursor/hooks.json\n?? AGENTS.md\n"
+    );
     assert_eq!(
         settings(&sandbox, ".cursor/hooks.json"),
         serde_json::from_str::<Value>(include_str!("../../hooks/cursor.json")).unwrap()

@@ -9,9 +9,9 @@ use harness::policy::rules::{self, Strength};
 use crate::support::tree;
 
 /// A module may use only those before it.
-const LAYERS: [&str; 17] = [
-    "support", "world", "store", "event", "hosts", "config", "effects", "loss", "policy", "guard", "consent", "undo",
-    "install", "hook", "doctor", "replay", "cli",
+const LAYERS: [&str; 18] = [
+    "support", "world", "store", "event", "hosts", "config", "effects", "loss", "sessions", "policy", "guard",
+    "consent", "undo", "install", "hook", "doctor", "replay", "cli",
 ];
 
 fn root() -> &'static Path {

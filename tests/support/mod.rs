@@ -55,7 +55,8 @@ pub struct Session<'a> {
 impl Sandbox {
     /// A repository with no commit.
     pub fn empty() -> Self {
-        let folder = TempDir::new().unwrap();
+        // Not in `/tmp`, all of which Codex's sandbox may write.
+        let folder = TempDir::new_in("/var/tmp").unwrap();
         let home = folder.path().canonicalize().unwrap().join("dev");
         let sandbox = Self { repo: home.join("work/app"), home, _folder: folder };
         fs::create_dir_all(&sandbox.repo).unwrap();
@@ -154,6 +155,42 @@ impl Sandbox {
         self.session("claude", "session-one")
     }
 
+    /// Starts an edit of one file in each of 32 sessions at once, and gives how many may go ahead.
+    pub fn race_for(&self, path: &str, round: usize) -> usize {
+        let racers: Vec<_> = (0..32)
+            .map(|racer| {
+                let id = format!("racer-{round}-{racer}");
+                let session = self.session("claude", &id);
+                let child = session
+                    .hook("pre-tool")
+                    .stdin(Stdio::piped())
+                    .stdout(Stdio::null())
+                    .stderr(Stdio::null())
+                    .spawn()
+                    .unwrap();
+                (
+                    child,
+                    session.payload(json!({"tool_name": "Edit", "tool_input": {"file_path": self.repo.join(path)}})),
+                )
+            })
+            .collect();
+        // All are waiting for their input before the first gets it.
+        let released: Vec<_> = racers
+            .into_iter()
+            .map(|(mut child, payload)| {
+                child.stdin.take().unwrap().write_all(payload.as_bytes()).unwrap();
+                child
+            })
+            .collect();
+        released.into_iter().map(|mut child| child.wait().unwrap()).filter(|status| status.success()).count()
+    }
+
+    /// Leaves the lease of a session that is long gone.
+    pub fn stale_lease(&self, path: &str) {
+        let lease = json!({"version": 1, "repo_relative_path": path, "session_id": "gone", "worktree": self.repo, "acquired_at": 1});
+        self.write(format!(".git/harness/leases/{}.lock", harness::support::text::sha256_hex(path)), lease.to_string());
+    }
+
     /// The step that only the person can take for Codex.
     pub fn trust_project(&self) {
         let config = self.home.join(".codex/config.toml");
@@ -210,6 +247,42 @@ impl Session<'_> {
             ),
             _ => self.tool("Edit", json!({"file_path": self.dir.join(path)})),
         }
+    }
+
+    pub fn started(self) -> Self {
+        self.send("session-start", json!({})).ok();
+        self
+    }
+
+    /// Passes the hook, and then really writes.
+    pub fn writes(&self, path: &str) {
+        self.edit(path).ok();
+        self.sandbox.write(self.dir.join(path), format!("by {}\n", self.id));
+    }
+
+    /// `harness` in the agent's shell.
+    pub fn own_command(&self, args: &[&str]) -> Command {
+        let mut command = self.sandbox.command(BINARY);
+        command
+            .args(args)
+            .current_dir(&self.dir)
+            .env(harness::hosts::Host::named(self.host).unwrap().session_variable, self.id);
+        command
+    }
+
+    pub fn runs(&self, args: &[&str]) -> Run {
+        run(&mut self.own_command(args), b"")
+    }
+
+    /// The reason for which the hook makes the turn go on, if it does.
+    pub fn ends_turn(&self, is_prolonged: bool) -> Option<String> {
+        let answer = self.send("stop", json!({"stop_hook_active": is_prolonged})).ok();
+        let reply: Value = serde_json::from_str(&answer).unwrap_or_default();
+        reply["reason"]
+            .as_str()
+            .filter(|_| reply["decision"] == "block")
+            .or(reply["followup_message"].as_str())
+            .map(str::to_owned)
     }
 
     pub fn says(&self, prompt: &str) -> Run {

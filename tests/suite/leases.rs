@@ -1,0 +1,149 @@
+//! Leases and change notices.
+
+use serde_json::json;
+
+use crate::support::{Sandbox, Session, contains};
+
+const FILE: &str = "src/index.ts";
+
+fn pair(sandbox: &Sandbox) -> (Session<'_>, Session<'_>) {
+    (sandbox.session("claude", "first").started(), sandbox.session("codex", "second").started())
+}
+
+fn leased(sandbox: &Sandbox) -> Vec<String> {
+    let leases = sandbox.harness(&["lease", "list", "--json"]).json();
+    leases
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|lease| {
+            format!("{} {}", lease["repo_relative_path"].as_str().unwrap(), lease["session_id"].as_str().unwrap())
+        })
+        .collect()
+}
+
+#[test]
+fn the_first_attempt_is_refused_a_retry_passes_and_the_holder_is_told_once() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git worktree add -q ../linked");
+    let (first, second) = (
+        sandbox.session("claude", "first").started(),
+        sandbox.session("codex", "second").within("../linked").started(),
+    );
+    first.writes(FILE);
+    let refusal = second.edit(FILE).refused().to_owned();
+    contains(&refusal, "session first is editing src/index.ts in ~/work/app (last edit ");
+    contains(&refusal, "harness inbox send --to first");
+    second.edit(FILE).passes();
+    second.edit(FILE).passes();
+    assert_eq!(first.ends_turn(false).unwrap().matches("is editing src/index.ts too, in another worktree").count(), 1);
+    first.send("session-end", json!({})).passes();
+    assert_eq!(leased(&sandbox), ["src/index.ts second"]);
+}
+
+#[test]
+fn every_kind_of_write_and_every_spelling_meets_the_same_lease() {
+    for command in [
+        "sed -i s/a/b/ src/index.ts",
+        "cd src && echo x >> ./index.ts",
+        "echo x | tee alias/index.ts",
+        "python3 -c \"open('src/index.ts', 'w')\"",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.sh("ln -s src alias");
+        let (first, second) = pair(&sandbox);
+        first.writes(FILE);
+        contains(second.shell(&format!("touch other; {command}")).refused(), "harness:lease");
+        assert_eq!(leased(&sandbox), ["src/index.ts first"]);
+    }
+}
+
+#[test]
+fn a_lease_ends_with_its_session_its_edit_or_a_release() {
+    let ways: [fn(&Sandbox, &Session); 5] = [
+        |_, first| first.send("session-end", json!({})).passes(),
+        |sandbox, _| _ = sandbox.sh("git commit -qam done"),
+        |sandbox, _| _ = sandbox.sh("git checkout -- ."),
+        |_, first| contains(first.runs(&["lease", "release"]).ok(), "Released 1 lease."),
+        |sandbox, _| _ = sandbox.harness(&["lease", "release", "src"]).ok(),
+    ];
+    for end in ways {
+        let sandbox = Sandbox::new();
+        let (first, second) = pair(&sandbox);
+        first.writes(FILE);
+        first.shell("cat src/index.ts").passes();
+        contains(second.runs(&["lease", "release", FILE]).failed(), "only its holder");
+        end(&sandbox, &first);
+        assert!(leased(&sandbox).is_empty());
+        second.edit(FILE).passes();
+    }
+}
+
+#[test]
+fn a_lease_is_stale_only_when_it_is_old_and_its_holder_is_gone() {
+    for (is_old, is_gone) in [(false, false), (true, false), (false, true), (true, true)] {
+        let sandbox = Sandbox::new();
+        let (first, second) = pair(&sandbox);
+        first.writes(FILE);
+        sandbox.sh(if is_old { "touch -t 202001010000 .git/harness/leases/*" } else { "" });
+        sandbox.sh(if is_gone { "rm .claude/sessions/live-sessions/first" } else { "" });
+        assert_eq!(second.edit(FILE).status == 0, is_old && is_gone);
+    }
+}
+
+#[test]
+fn of_32_racers_exactly_one_wins() {
+    let sandbox = Sandbox::new();
+    for round in 0..10 {
+        let path = format!("src/{round}.rs");
+        if round % 2 == 1 {
+            sandbox.stale_lease(&path);
+        }
+        assert_eq!(sandbox.race_for(&path, round), 1);
+    }
+}
+
+#[test]
+fn a_refused_call_and_a_file_outside_the_project_take_no_lease() {
+    let sandbox = Sandbox::new();
+    sandbox.claude().shell("touch a; npm publish").refused();
+    sandbox.claude().shell("touch /tmp/a node_modules/a; cat src/index.ts").passes();
+    assert!(leased(&sandbox).is_empty());
+}
+
+#[test]
+fn edits_pass_when_the_store_is_unreachable_or_corrupted_and_say_so() {
+    let sandbox = Sandbox::new();
+    let (first, second) = pair(&sandbox);
+    first.writes(FILE);
+    sandbox.sh("for lease in .git/harness/leases/*; do echo garbage > $lease; done");
+    contains(second.edit(FILE).note(), "was corrupted");
+    sandbox.sh("rm -r .git/harness/leases; touch .git/harness/leases");
+    contains(second.edit(FILE).note(), "the lease store is unreachable");
+    second.edit(FILE).passes();
+    contains(sandbox.harness(&["lease", "list"]).failed(), "unreachable");
+
+    sandbox.sh("mkdir ~/plain");
+    sandbox.claude().within("../../plain").started().edit("a").passes();
+}
+
+#[test]
+fn an_ordinary_edit_in_any_language_is_announced_to_who_read_the_file() {
+    for file in ["a.py", "b.rs", "c.tsx", "Makefile", "d.unheard-of"] {
+        let sandbox = Sandbox::new();
+        sandbox.write(file, "");
+        let (reader, writer) = pair(&sandbox);
+        reader.tool("Read", json!({"file_path": sandbox.repo.join(file)})).passes();
+        writer.writes("unread.txt");
+        writer.writes(file);
+        let notice = reader.shell("ls").note();
+        contains(&notice, &format!(r#""path":"{file}","session":"second","worktree":"this checkout""#));
+        assert!(!notice.contains("unread.txt"));
+        // The next one waits, and is not lost.
+        writer.writes(file);
+        reader.shell("ls").passes();
+        writer.shell("ls").passes();
+        sandbox.sh("touch -t 202001010000 .git/harness/sessions/first/told");
+        contains(reader.shell("ls").note(), file);
+    }
+}

@@ -1,0 +1,84 @@
+//! Git that knows whose work it is.
+
+use serde_json::json;
+
+use crate::support::{Sandbox, Session, contains};
+
+const SWEEPS: [&str; 12] = [
+    "git stash",
+    "git stash -u",
+    "git add -A",
+    "git add .",
+    "git commit -am all",
+    "git restore .",
+    "git reset --hard",
+    "git clean -fd",
+    "git switch other",
+    "git checkout other",
+    "rm -r src",
+    "find . -name '*.ts' -delete",
+];
+
+fn shared(sandbox: &Sandbox) -> (Session<'_>, Session<'_>) {
+    sandbox.sh("touch 'my file.ts'; git add -A; git commit -qm two; git branch other");
+    let (me, peer) = (sandbox.session("claude", "me").started(), sandbox.session("codex", "peer").started());
+    me.writes("my file.ts");
+    peer.writes("src/index.ts");
+    peer.writes("src/new/added.ts");
+    (me, peer)
+}
+
+#[test]
+fn a_sweep_asks_and_names_the_peers_files() {
+    let sandbox = Sandbox::new();
+    let (me, _) = shared(&sandbox);
+    for command in SWEEPS {
+        let question = me.shell(command).asks();
+        contains(&question, "harness:peer-work: ");
+        contains(
+            &question,
+            if command.contains("clean") { "src/new/added.ts (session peer)" } else { "src/index.ts (session peer)" },
+        );
+    }
+}
+
+#[test]
+fn the_command_that_it_offers_passes() {
+    let sandbox = Sandbox::new();
+    let (me, _) = shared(&sandbox);
+    sandbox.sh("git add src/index.ts 'my file.ts'");
+    for (command, offer) in [
+        ("git add -A", "git add -- 'my file.ts'"),
+        ("git commit -m staged", "git commit -m MESSAGE -- 'my file.ts'"),
+        ("git stash", "git stash push --include-untracked -- 'my file.ts'"),
+        ("git reset", "git restore --staged -- 'my file.ts'"),
+    ] {
+        contains(me.shell(command).asks(), &format!("Limit it to your own files: {offer}\n"));
+        me.shell(offer).passes();
+    }
+    me.shell("git switch -c new-branch; git status").passes();
+}
+
+#[test]
+fn a_lone_session_never_sees_it() {
+    let sandbox = Sandbox::new();
+    let (me, peer) = shared(&sandbox);
+    peer.send("session-end", json!({})).passes();
+    sandbox.sh("git worktree add -q ../linked");
+    let elsewhere = sandbox.session("codex", "elsewhere").within("../linked").started();
+    elsewhere.writes("src/elsewhere.ts");
+    sandbox.write("src/elsewhere.ts", "the same name in this checkout");
+    for command in SWEEPS {
+        let answer = me.shell(command);
+        assert!(!answer.stdout.contains("peer-work"), "{answer:?}");
+    }
+}
+
+#[test]
+fn committed_work_is_nobodys() {
+    let sandbox = Sandbox::new();
+    let (me, _) = shared(&sandbox);
+    sandbox.sh("git add src; git commit -qm theirs");
+    me.writes("src/index.ts");
+    me.shell("git add -A && git commit -m mine").passes();
+}
