@@ -14,7 +14,7 @@ use super::inbox::Message;
 use super::{Sessions, is_valid_id, key};
 use crate::store::{self, Record};
 use crate::support::files;
-use crate::support::text::sha256_hex;
+
 use crate::world::Environment;
 
 #[derive(Serialize, Deserialize)]
@@ -73,15 +73,14 @@ impl Sessions<'_> {
     }
 
     fn waiting_room(&self) -> PathBuf {
-        Environment::temporary_state().join(&sha256_hex(self.state.as_os_str().as_encoded_bytes())[..24])
+        // Every call looks here, so the name is not worth a hash.
+
+        Environment::temporary_state().join("requests").join(self.state.strip_prefix("/").unwrap_or(&self.state))
     }
 
     /// Records the requests that are waiting. One that cannot be recorded yet goes on waiting.
     pub fn record_waiting(&self) {
-        let room = self.waiting_room();
-        if !room.exists() || !is_private() {
-            return;
-        }
+        let Some(room) = is_private().then(|| self.waiting_room()).filter(|room| room.exists()) else { return };
         let Ok(_lock) = files::lock(&self.state.join("requests.lock")) else { return };
         let mut waiting: Vec<PathBuf> =
             files::entries(&room).filter(|file| file.extension().is_some_and(|kind| kind == "json")).collect();
@@ -91,7 +90,8 @@ impl Sessions<'_> {
                 let _ = std::fs::remove_file(file);
             }
         }
-        let _ = std::fs::remove_dir(room);
+        let top = Environment::temporary_state();
+        let _ = room.ancestors().take_while(|folder| *folder != top).try_for_each(std::fs::remove_dir);
     }
 }
 

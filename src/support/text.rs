@@ -6,7 +6,8 @@ use sha2::{Digest, Sha256};
 
 /// Whether `word` is one of the space-separated words of `list`. Tables are written this way to stay readable.
 pub fn listed(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
+    // Most lookups fail, and a failed substring search is much faster than splitting.
+    list.contains(word) && list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
 /// Editors on Windows put a byte-order mark in front of UTF-8.

@@ -37,7 +37,10 @@ pub fn resolve(path: &Path, last: LastLink, planned: &dyn Fn(&Path) -> Option<Pa
             resolved.pop();
         } else if name != "." {
             resolved.push(name);
-            if (pending.is_empty() && last == LastLink::Keep) || is_per_process(&resolved) {
+            if (pending.is_empty() && last == LastLink::Keep)
+                || resolved.parent().is_none()
+                || is_per_process(&resolved)
+            {
                 continue;
             }
             if let Some(target) = planned(&resolved).or_else(|| resolved.read_link().ok()) {
