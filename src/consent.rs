@@ -14,7 +14,7 @@ use crate::policy::{Finding, Remedy};
 use crate::store::{self, Record};
 use crate::support::text::{one_line, sha256_hex};
 use crate::support::{files, time};
-use crate::world::{HostProcess, World};
+use crate::world::{Process, World};
 
 /// People leave agents running, so a request waits long. A grant is meant for the next few minutes.
 const REQUEST_LIFE: u64 = time::DAY;
@@ -35,8 +35,6 @@ pub struct Request {
     pub reasons: Vec<String>,
     /// The hosts that `egress.allow` would have to list.
     pub hosts: Vec<String>,
-    /// The process of the host that asked. Nothing that it starts can speak for the person.
-    host_process: Option<HostProcess>,
 }
 
 impl Record for Request {}
@@ -53,6 +51,8 @@ pub enum Speaker<'a> {
 
 pub struct Approvals {
     folder: PathBuf,
+    /// A mark for each host process that has run a session here.
+    hosts: PathBuf,
 }
 
 /// The exact thing that a grant is for: this call, with these findings, in this folder and session.
@@ -61,6 +61,8 @@ pub struct Subject<'a> {
     pub session: &'a str,
     pub cwd: &'a Path,
     pub call: &'a ToolCall,
+    /// The id of a call that this one may only repeat.
+    pub repeats: Option<&'a str>,
     pub findings: Vec<&'a Finding>,
 }
 
@@ -96,7 +98,17 @@ pub fn approved_id(message: &str) -> Option<&str> {
 
 impl Approvals {
     pub fn of(world: &World) -> Self {
-        Self { folder: world.state_dir().join("approvals") }
+        Self { folder: world.state_dir().join("approvals"), hosts: world.state_dir().join("hosts") }
+    }
+
+    /// Remembers the hook's host, so that nothing which that host starts can speak for the person.
+    pub fn note_host(&self) {
+        if let Some(mark) =
+            Process::host().map(|host| self.hosts.join(host.file_name())).filter(|mark| files::refresh(mark).is_err())
+        {
+            files::remove_older_than(&self.hosts, 7 * time::DAY);
+            let _ = files::touch(&mark);
+        }
     }
 
     fn file(&self, fingerprint: &str, state: &str) -> PathBuf {
@@ -105,6 +117,7 @@ impl Approvals {
 
     /// Leaves a request, or finds the one that is already waiting, and gives its id.
     pub fn request(&self, subject: &Subject) -> Result<String> {
+        self.note_host();
         let path = self.file(&subject.fingerprint(), WAITING);
         let waiting = Request::load(&path).ok().flatten().filter(|request| time::age(request.time) < REQUEST_LIFE);
         if let Some(request) = waiting {
@@ -124,7 +137,6 @@ impl Approvals {
             call: describe(subject.call),
             reasons: subject.findings.iter().map(|finding| format!("{}: {}", finding.rule, finding.harm)).collect(),
             hosts: hosts.collect(),
-            host_process: HostProcess::current(),
         };
         request.save(&path)?;
         Ok(request.id)
@@ -134,16 +146,12 @@ impl Approvals {
     pub fn redeem(&self, subject: &Subject) -> bool {
         let used = |id: &str| self.file(&sha256_hex([subject.session, id].join("\n")), "used");
         let is_fresh = |path: &Path, life: u64| files::modified(path).is_some_and(|at| time::now().abs_diff(at) < life);
-        if subject.call.repeats.as_deref().is_some_and(|id| is_fresh(&used(id), time::MINUTE)) {
-            return true;
-        }
         let grant = self.file(&subject.fingerprint(), GRANTED);
-        // Of two callers, only one can remove the file.
-        let is_redeemed = is_fresh(&grant, GRANT_LIFE) && fs::remove_file(grant).is_ok();
-        if let Some(id) = subject.call.id.as_deref().filter(|_| is_redeemed) {
-            let _ = files::touch(&used(id));
-        }
-        is_redeemed
+        // Of two callers only one can move the file, and a repeat of its call then finds it under that call's id.
+        let spent = used(subject.call.id.as_deref().unwrap_or_default());
+        let is_redeemed =
+            is_fresh(&grant, GRANT_LIFE) && files::refresh(&grant).and_then(|()| fs::rename(grant, spent)).is_ok();
+        is_redeemed || subject.repeats.is_some_and(|id| is_fresh(&used(id), time::MINUTE))
     }
 
     /// Oldest first.
@@ -168,9 +176,9 @@ impl Approvals {
                 request.id
             );
         }
-        // Only the hook that the host itself started may lie below that host.
-        let generation = request.host_process.as_ref().and_then(HostProcess::generation);
-        if generation.is_some_and(|generation| generation > 0 || matches!(speaker, Speaker::Terminal)) {
+        // A hook's parent is its own host. Any other host above it, or above a terminal, means that an agent began it.
+        let mut above = Process::ancestors().skip(usize::from(matches!(speaker, Speaker::Chat { .. })));
+        if above.any(|process| self.hosts.join(process.file_name()).exists()) {
             bail!("this comes from a process that the agent started, and only a person can approve");
         }
         files::refresh(&path)?;

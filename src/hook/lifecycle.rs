@@ -30,6 +30,7 @@ impl Hook {
     }
 
     pub(super) fn on_prompt(&self, message: &str) -> Reply {
+        Approvals::of(&self.guard.world).note_host();
         let approval = consent::approved_id(message).map(|id| self.approve(id));
         let Some(sessions) = self.sessions().filter(|_| self.event.actor.agent.is_none()) else {
             return notes([approval]);

@@ -5,6 +5,8 @@ use super::{Hook, notes};
 use crate::consent::{Approvals, Subject, describe};
 use crate::event::{Reply, ToolCall};
 use crate::guard::Assessment;
+use crate::hosts::CODEX;
+use crate::install::Site;
 use crate::policy::{Verdict, rules};
 use crate::store::log;
 use crate::support::text::one_line;
@@ -50,8 +52,16 @@ impl Hook {
             session,
             cwd,
             call,
+            repeats: self.repeated_call(call),
             findings: assessment.decisive(),
         })
+    }
+
+    /// Codex runs the hook twice for one call when the project and the user both have it installed.
+    fn repeated_call<'a>(&self, call: &'a ToolCall) -> Option<&'a str> {
+        let user = Site { env: &self.guard.world.env, repo: None };
+        let is_doubled = || *self.guard.host == CODEX && user.guarded_hosts().contains(&&CODEX);
+        call.repeats.as_deref().or_else(|| call.id.as_deref().filter(|_| is_doubled()))
     }
 
     fn redeem(&self, call: &ToolCall, assessment: &Assessment) -> bool {

@@ -11,7 +11,7 @@ use crate::store::Record;
 use crate::support::files::{self, folder_of, name_of};
 use crate::support::text::{first_few, one_line};
 use crate::support::time;
-use crate::world::HostProcess;
+use crate::world::Process;
 
 const LIFE: u64 = time::DAY;
 const MAX_CARD_BYTES: u64 = 16 << 10;
@@ -28,7 +28,7 @@ pub struct Card {
     pub host: Option<String>,
     pub worktree: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    process: Option<HostProcess>,
+    process: Option<Process>,
 }
 
 impl Record for Card {}
@@ -71,7 +71,7 @@ impl Sessions<'_> {
             since: old.since.or(Some(time::now())),
             host: Some(host.to_owned()),
             worktree: Some(self.repo.root.to_string_lossy().into_owned()),
-            process: HostProcess::current(),
+            process: Process::host(),
             ..old.clone()
         };
         if card == old && self.heard_from(session) {
@@ -122,11 +122,7 @@ impl Sessions<'_> {
         let last_seen = files::modified(&self.card_file(id)).filter(|at| is_valid_id(id) && time::age(*at) <= LIFE)?;
         let card = self.card(id);
         // A host that was killed never ends its session.
-        (!card.process.as_ref().is_some_and(HostProcess::is_gone)).then(|| Session {
-            id: id.to_owned(),
-            last_seen,
-            card,
-        })
+        (!card.process.as_ref().is_some_and(Process::is_gone)).then(|| Session { id: id.to_owned(), last_seen, card })
     }
 
     /// Sessions that another tool lists in the worktree's `active.json`. The file is only ever read.

@@ -10,7 +10,7 @@ mod zones;
 use std::path::{Path, PathBuf};
 
 pub use environment::Environment;
-pub use process::HostProcess;
+pub use process::Process;
 pub use repo::Repo;
 pub use zones::Zone;
 

@@ -12,21 +12,35 @@ use crate::support::pattern::any_wildcard;
 
 const MAX_GENERATIONS: usize = 64;
 
-/// The process of a host.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct HostProcess {
+pub struct Process {
     id: u32,
+    /// Ids are used again, so this tells two processes of one id apart.
+    started: String,
     /// An id means nothing in another container or sandbox.
     namespace: String,
 }
 
-impl HostProcess {
+struct Description {
+    process: Process,
+    parent: u32,
+    name: String,
+}
+
+impl Process {
     /// The installed hook command ends in `exec`, so a hook's parent is its host.
-    pub fn current() -> Option<Self> {
-        let (_, name) = describe(parent_id())?;
+    pub fn host() -> Option<Self> {
         // Claude Code's own installer names the program after its version.
-        any_wildcard("*claude* *codex* *cursor* 2.*.*", &name.to_ascii_lowercase())
-            .then(|| Self { id: parent_id(), namespace: namespace() })
+        let is_host =
+            |found: &Description| any_wildcard("*claude* *codex* *cursor* 2.*.*", &found.name.to_ascii_lowercase());
+        describe(parent_id()).filter(is_host).map(|found| found.process)
+    }
+
+    /// The parent first.
+    pub fn ancestors() -> impl Iterator<Item = Self> {
+        std::iter::successors(describe(parent_id()), |child| describe(child.parent))
+            .take(MAX_GENERATIONS)
+            .map(|found| found.process)
     }
 
     /// True only where that is certain.
@@ -34,13 +48,8 @@ impl HostProcess {
         kill(Pid::from_raw(self.id.cast_signed()), None) == Err(Errno::ESRCH) && self.namespace == namespace()
     }
 
-    /// How far above this process it is: 0 for the parent.
-    pub fn generation(&self) -> Option<usize> {
-        let parent_of = |process: &u32| describe(*process).map(|(parent, _)| parent).filter(|parent| *parent > 1);
-        let found = std::iter::successors(Some(parent_id()), parent_of)
-            .take(MAX_GENERATIONS)
-            .position(|ancestor| ancestor == self.id);
-        found.filter(|_| self.namespace == namespace())
+    pub fn file_name(&self) -> String {
+        format!("{}-{}", self.id, self.started)
     }
 }
 
@@ -48,14 +57,25 @@ fn namespace() -> String {
     std::fs::read_link("/proc/self/ns/pid").unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// A process's parent and name.
-fn describe(process: u32) -> Option<(u32, String)> {
+fn describe(id: u32) -> Option<Description> {
+    let found = |parent: &str, started: String, name: &str| {
+        Some(Description {
+            process: Process { id, started, namespace: namespace() },
+            parent: parent.parse().ok()?,
+            name: name.to_owned(),
+        })
+    };
     if cfg!(target_os = "linux") {
-        let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+        let stat = std::fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
         let (name, fields) = stat.split_once('(')?.1.rsplit_once(')')?;
-        return Some((fields.split_whitespace().nth(1)?.parse().ok()?, name.to_owned()));
+        let fields: Vec<&str> = fields.split_whitespace().collect();
+        return found(fields.get(1)?, fields.get(19)?.to_string(), name);
     }
-    let output = Command::new("ps").args(["-o", "ppid=,comm=", "-p", &process.to_string()]).output().ok()?;
-    let (parent, name) = str::from_utf8(&output.stdout).ok()?.trim().split_once(' ')?;
-    Some((parent.parse().ok()?, name.to_owned()))
+    let output = Command::new("ps")
+        .args(["-o", "ppid=,lstart=,ucomm=", "-p", &id.to_string()])
+        .env("LC_ALL", "C")
+        .output()
+        .ok()?;
+    let fields: Vec<&str> = str::from_utf8(&output.stdout).ok()?.split_whitespace().collect();
+    found(fields.first()?, fields.get(1..6)?.concat(), fields.get(6)?)
 }

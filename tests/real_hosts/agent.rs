@@ -35,6 +35,13 @@ pub fn program(host: &str) -> PathBuf {
     .join(host)
 }
 
+pub fn codex_provider(url: &str) -> Vec<String> {
+    let provider = format!(r#"{{name="scripted",base_url="{url}/v1",env_key="SCRIPTED_KEY",stream_max_retries=0}}"#);
+    let settings =
+        ["analytics.enabled=false", "model_provider=\"scripted\"", &format!("model_providers.scripted={provider}")];
+    settings.iter().flat_map(|setting| ["-c", setting]).map(str::to_owned).collect()
+}
+
 impl<'a> Agent<'a> {
     pub fn new(sandbox: &'a Sandbox, host: &'a str, dir: &str) -> Self {
         Self { sandbox, host, dir: sandbox.repo.join(dir), session: None, is_sandboxed: false }
@@ -73,20 +80,7 @@ impl<'a> Agent<'a> {
             ]);
             command.args(self.session.iter().flat_map(|session| ["--resume", session]));
         } else {
-            let provider = format!(
-                r#"model_providers.scripted={{name="scripted",base_url="{}/v1",env_key="SCRIPTED_KEY",stream_max_retries=0}}"#,
-                model.url()
-            );
-            command.env("SCRIPTED_KEY", "scripted").args([
-                "exec",
-                "--json",
-                "-c",
-                "analytics.enabled=false",
-                "-c",
-                "model_provider=\"scripted\"",
-                "-c",
-                &provider,
-            ]);
+            command.env("SCRIPTED_KEY", "scripted").args(["exec", "--json"]).args(codex_provider(&model.url()));
             command.arg(if self.is_sandboxed {
                 "--sandbox=workspace-write"
             } else {
