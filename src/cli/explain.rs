@@ -95,16 +95,16 @@ fn git(action: &GitAction) -> &'static str {
     match action {
         GitAction::Push(_) => "pushes to a remote",
         GitAction::Fetch { .. } => "fetches from a URL",
-        GitAction::Discard { .. } => "discards uncommitted changes",
+        GitAction::Discard(_) => "discards uncommitted changes",
         GitAction::MoveBranch { .. } => "moves a branch",
         GitAction::Clean(_) => "deletes untracked files",
         GitAction::DeleteBranch(_) => "deletes a branch",
         GitAction::DropStash(_) => "drops a stash",
         GitAction::EraseHistory(_) => "erases old commits",
-        GitAction::RemoveWorktree(_) => "removes a worktree",
+        GitAction::RemoveWorktree { .. } => "removes a worktree",
         GitAction::SkipHooks(_) => "skips git's hooks or signing",
         GitAction::Take { .. } => "stages, commits or stashes changes",
-        GitAction::Switch(_) => "switches branch",
+        GitAction::Switch { .. } => "switches branch",
         GitAction::Dirty => "leaves uncommitted changes",
     }
 }

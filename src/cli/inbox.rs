@@ -23,8 +23,9 @@ pub enum Command {
         to: String,
         #[arg(long, default_value = "")]
         subject: String,
-        #[arg(required = true)]
-        body: Vec<String>,
+        /// The text, quoted as one argument
+        #[arg(allow_hyphen_values = true)]
+        body: String,
         #[command(flatten)]
         who: Who,
     },
@@ -62,7 +63,7 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
             guard,
             ui,
             &sessions,
-            &Draft { team: team.unwrap_or(guard.world.env.team()), from: me, to, subject, body: &body.join(" ") },
+            &Draft { team: team.unwrap_or(guard.world.env.team()), from: me, to, subject, body },
         ),
         Command::Check { id: Some(id), .. } => {
             let mut message = sessions

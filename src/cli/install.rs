@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::{Context, ui};
+use crate::doctor;
 use crate::hosts::{self, CODEX, Host};
 use crate::install::{self, Site, trust};
 use crate::world::World;
@@ -50,7 +51,9 @@ fn reconcile(Context { guard, ui }: &mut Context, options: &Options, hosts: Vec<
     if !options.dry_run {
         plan.carry_out()?;
     }
-    let steps = if hosts.contains(&&CODEX) { steps_for_codex(site) } else { Vec::new() };
+    let mut steps = if hosts.contains(&&CODEX) { steps_for_codex(site) } else { Vec::new() };
+    let switches = doctor::switches_off(&guard.world, site, &hosts).into_iter();
+    steps.extend(switches.map(|check| format!("{}; {}.", check.text, check.fix.unwrap_or_default())));
     if ui.wants_json {
         let hosts: Vec<&str> = hosts.iter().map(|host| host.id).collect();
         return ui.json(&json!({"hosts": hosts, "dry_run": options.dry_run, "changes": plan.edits, "next": steps}));
@@ -71,7 +74,7 @@ fn reconcile(Context { guard, ui }: &mut Context, options: &Options, hosts: Vec<
     steps.iter().try_for_each(|step| ui.line(format_args!("{} {step}", ui::strong("One step is yours:"))))
 }
 
-fn steps_for_codex(site: Site) -> Vec<&'static str> {
+fn steps_for_codex(site: Site) -> Vec<String> {
     let Some(repo) = site.repo else { return Vec::new() };
     let config = install::read(&CODEX.user_folder(site.env).join("config.toml"))
         .ok()
@@ -88,5 +91,5 @@ fn steps_for_codex(site: Site) -> Vec<&'static str> {
             "commit .codex/hooks.json, so that Codex is guarded in worktrees made later.",
         ),
     ];
-    steps.into_iter().filter_map(|(is_needed, step)| is_needed.then_some(step)).collect()
+    steps.into_iter().filter_map(|(is_needed, step)| is_needed.then(|| step.to_owned())).collect()
 }

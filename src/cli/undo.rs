@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{Context, ui};
 use crate::support::text::{counted, first_few, one_line};
 use crate::support::time;
-use crate::undo::{Manifest, Snapshot, Snapshots, restore};
+use crate::undo::{Manifest, Restored, Snapshot, Snapshots, restore};
 use crate::world::paths::{self, LastLink};
 
 #[derive(clap::Args)]
@@ -33,20 +33,32 @@ pub fn run(context: &mut Context, options: &Options) -> Result<()> {
     }
     let is_here =
         |snapshot: &Result<Snapshot>| snapshot.as_ref().map_or(true, |snapshot| snapshot.manifest.belongs_to(world));
-    let snapshot = match &options.id {
-        Some(id) => snapshots.find(id)?,
-        None => snapshots.list().find(is_here).context("there is nothing to undo in this worktree")??,
-    };
     let absolute =
         |path: &PathBuf| paths::resolve(&world.cwd.join(path), LastLink::Keep, &|_| None).unwrap_or_default();
-    let restored =
-        restore(&snapshot, &options.paths.iter().map(absolute).collect::<Vec<_>>(), world, context.guard.config.undo)?;
+    let only: Vec<PathBuf> = options.paths.iter().map(absolute).collect();
+    let put_back = |snapshot: Result<Snapshot>| -> Result<_> {
+        let snapshot = snapshot?;
+        Ok((restore(&snapshot, &only, world, context.guard.config.undo)?, snapshot.manifest.occasion.was_asked))
+    };
+    // A command that the person said no to changed nothing, and is not what they want undone.
+    let never_ran = |result: &Result<(Restored, bool)>| {
+        result.as_ref().is_ok_and(|(restored, was_asked)| *was_asked && restored.is_empty())
+    };
+    let (restored, _) = match &options.id {
+        Some(id) => put_back(snapshots.find(id))?,
+        None => snapshots
+            .list()
+            .filter(is_here)
+            .map(put_back)
+            .find(|result| !never_ran(result))
+            .context("there is nothing to undo in this worktree")??,
+    };
     let ui = &mut context.ui;
     if ui.wants_json {
         return ui.json(&restored);
     }
     ui.line(format_args!("Snapshot {}, from before: {}", ui::strong(&restored.id), one_line(&restored.command, 400)))?;
-    if restored.files.is_empty() && restored.refs.is_empty() {
+    if restored.is_empty() {
         return ui.line("Everything in it is already in place. `harness undo --list` shows older snapshots.");
     }
     if !restored.files.is_empty() {
@@ -82,22 +94,19 @@ fn list(
                 continue;
             }
         };
-        let (files, worktree) = (names(&manifest), manifest.worktree.to_path());
-        rows.push(json!({"id": manifest.id, "time": manifest.time, "command": manifest.command, "worktree": worktree.to_string_lossy(), "files": files, "refs": manifest.refs}));
+        let (files, worktree) = (names(&manifest), manifest.root(&guard.world));
+        rows.push(json!({"id": manifest.id, "time": manifest.time, "command": manifest.occasion.command, "worktree": worktree.to_string_lossy(), "files": files, "refs": manifest.refs}));
         if ui.wants_json {
             continue;
         }
-        let elsewhere = if manifest.belongs_to(&guard.world) {
-            String::new()
-        } else {
-            format!(" in {}", guard.world.show(&worktree))
-        };
+        let elsewhere =
+            if worktree == guard.world.root() { String::new() } else { format!(" in {}", guard.world.show(&worktree)) };
         let when = format!("{} ago{elsewhere}", time::brief(time::age(manifest.time)));
         ui.line(format_args!(
             "{}  {}  {}",
             ui::strong(&manifest.id),
             ui::faint(when),
-            one_line(&manifest.command, 400)
+            one_line(&manifest.occasion.command, 400)
         ))?;
         let held: Vec<String> = files
             .into_iter()

@@ -16,7 +16,7 @@ pub struct CustomRule {
     args: Vec<String>,
     tool: Option<String>,
     regex: Option<String>,
-    pub level: Option<Level>,
+    level: Option<String>,
     pub message: Option<String>,
     /// Commands or tool names that the rule must match, and ones that it must not.
     #[serde(default)]
@@ -37,6 +37,10 @@ impl CustomRule {
             Some(Err(error)) => Some(format!("its regex is wrong: {error}")),
             _ => None,
         }
+    }
+
+    pub fn level(&self) -> Result<Level, String> {
+        self.level.as_deref().map_or(Ok(Level::Ask), Level::parse)
     }
 
     fn compiled(&self) -> Option<&Result<Regex, regex_lite::Error>> {

@@ -20,7 +20,7 @@ pub struct File {
     version: Option<u32>,
     runtimefloor: Floor,
     egress: Egress,
-    rules: BTreeMap<String, Level>,
+    rules: BTreeMap<String, String>,
     rule: Vec<CustomRule>,
     git: Git,
     undo: Undo,
@@ -103,15 +103,19 @@ impl File {
             }
         }
         for rule in self.rule {
+            problems.extend(rule.level().err().map(|problem| format!("rule `{}` asks, because {problem}", rule.id)));
             match rule.problem(is_rule) {
                 None => config.custom_rules.push(rule),
                 Some(problem) => problems.push(format!("rule `{}` is ignored: {problem}", rule.id)),
             }
         }
         for (id, level) in self.rules {
-            match is_rule(&id) || config.custom_rules.iter().any(|rule| rule.id == id) {
-                true => _ = config.levels.insert(id, level),
-                false => problems.push(format!("rules.{id}: there is no rule of that name whose level can be changed")),
+            match Level::parse(&level) {
+                _ if !is_rule(&id) && config.custom_rules.iter().all(|rule| rule.id != id) => {
+                    problems.push(format!("rules.{id}: there is no rule of that name whose level can be changed"))
+                }
+                Ok(level) => _ = config.levels.insert(id, level),
+                Err(problem) => problems.push(format!("rules.{id}: {problem}")),
             }
         }
         if let Some(switch) = self.livemsg.verification {

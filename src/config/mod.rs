@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 
 pub use custom::CustomRule;
 pub use file::with_allowed_host;
-use serde::Deserialize;
 
 use crate::support::pattern::{covers, glob_matches, wildcard};
 use crate::support::{files, time};
@@ -16,8 +15,7 @@ use crate::world::{World, paths};
 
 pub const FILE_NAME: &str = "harness.toml";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
     Off,
     Note,
@@ -125,11 +123,9 @@ fn is_on(switch: &str) -> Option<bool> {
     }
 }
 
-impl TryFrom<String> for Level {
-    type Error = String;
-
-    fn try_from(word: String) -> Result<Self, String> {
-        match word.to_ascii_lowercase().as_str() {
+impl Level {
+    fn parse(word: &str) -> Result<Self, String> {
+        match word.trim().to_ascii_lowercase().as_str() {
             "off" | "allow" => Ok(Self::Off),
             "note" | "warn" => Ok(Self::Note),
             "ask" => Ok(Self::Ask),

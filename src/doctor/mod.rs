@@ -76,6 +76,18 @@ pub fn examine(guard: &Guard) -> Vec<Section> {
     sections
 }
 
+/// The settings that would keep freshly installed entries from running.
+pub fn switches_off(world: &World, site: Site, hosts: &[&Host]) -> Vec<Check> {
+    let mut exam = Exam { world, checks: Vec::new() };
+    if hosts.contains(&&CLAUDE) {
+        exam.claude_switches(site);
+    }
+    if hosts.contains(&&CODEX) {
+        exam.codex_switches(site);
+    }
+    exam.checks.into_iter().filter(|check| check.state == State::Problem).collect()
+}
+
 impl Exam<'_> {
     fn say(&mut self, state: State, text: impl AsRef<str>) {
         self.checks.push(Check { state, text: one_line(text.as_ref(), 400), fix: None });
@@ -144,7 +156,8 @@ impl Exam<'_> {
         if let Some(settings) = self.read(&file, accepted) {
             self.entries(host, &file, &settings);
             if *host == CODEX {
-                self.codex_switches(site, &settings);
+                self.codex_trust(site, &settings);
+                self.codex_switches(site);
             }
             self.self_test(host, &settings);
         }

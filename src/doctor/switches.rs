@@ -36,7 +36,7 @@ impl Exam<'_> {
         }
     }
 
-    pub(super) fn codex_switches(&mut self, site: Site, settings: &Value) {
+    pub(super) fn codex_trust(&mut self, site: Site, settings: &Value) {
         let user_file = CODEX.user_folder(site.env).join("config.toml");
         let Some(config) = self.read(&user_file, trust::parse) else { return };
         let record = |entry: &trust::Entry, key: &str| config.get("hooks")?.get("state")?.get(&entry.key)?.get(key);
@@ -65,8 +65,11 @@ impl Exam<'_> {
                 );
             }
         }
+    }
+
+    pub(super) fn codex_switches(&mut self, site: Site) {
         let before = self.checks.len();
-        for file in [user_file, self.world.root().join(".codex/config.toml")] {
+        for file in [CODEX.user_folder(site.env).join("config.toml"), self.world.root().join(".codex/config.toml")] {
             if self.read(&file, trust::parse).is_some_and(|config| turns_hooks_off(&config)) {
                 self.problem(
                     format!("{} turns hooks off", self.world.show(&file)),

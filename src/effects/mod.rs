@@ -2,6 +2,7 @@
 
 mod analysis;
 mod code;
+mod git_types;
 mod marks;
 mod patch;
 mod places;
@@ -11,6 +12,7 @@ mod shell;
 mod tools;
 mod types;
 
+pub use git_types::*;
 pub use programs::examples;
 pub use tools::analyse;
 pub use types::*;

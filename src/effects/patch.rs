@@ -1,7 +1,7 @@
 //! The files that a patch touches.
 
-use super::Access;
 use super::analysis::Analysis;
+use super::{Access, marks};
 
 impl Analysis<'_> {
     /// Codex's patch format.
@@ -28,6 +28,9 @@ impl Analysis<'_> {
 
     /// A unified diff, as `patch` and `git apply` read it, with `strip` leading folders taken off each path.
     pub fn apply_diff(&mut self, diff: &str, strip: usize) {
+        if diff.starts_with(marks::is_opaque) {
+            return self.file(Access::Overwrite, marks::BELOW);
+        }
         let stripped = |header: &str| {
             let path = header.split('\t').next()?.trim().trim_matches('"');
             (path != "/dev/null").then(|| path.splitn(strip + 1, '/').last().map(str::to_owned))?

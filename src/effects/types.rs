@@ -3,9 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::marks;
 use super::secrets::is_secret_file;
-use crate::world::Repo;
+use super::{GitAction, GitSite, marks};
 
 /// One effect of a call, in the order in which it would happen.
 #[derive(Clone, Debug, PartialEq)]
@@ -151,7 +150,7 @@ impl Act {
             Self::Spend => format!("`{what}` spends or moves money"),
             Self::Upload => format!("`{what}` sends data to another machine"),
             Self::Reveal => format!("`{what}` shows or hands over a secret"),
-            Self::PrintSecret => format!("prints {what}"),
+            Self::PrintSecret => format!("writes out {what}"),
             Self::Release | Self::Deploy => format!("`{what}` changes what is live or published"),
             Self::WriteDevice => format!("`{what}` writes to a disk device"),
             Self::DestroyData => format!("`{what}` destroys data"),
@@ -166,86 +165,6 @@ impl Act {
             Self::Unreadable => format!("the command cannot be checked: {what}"),
         }
     }
-}
-
-/// Where a git command runs.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct GitSite {
-    /// `None` if the folder cannot be worked out.
-    pub dir: Option<PathBuf>,
-    /// `None` if the folder is in no repository yet.
-    pub repo: Option<Repo>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum GitAction {
-    Push(Push),
-    /// Fetches from a URL, which may or may not be a configured remote's.
-    Fetch {
-        url: String,
-        host: Option<String>,
-    },
-    /// Throws away uncommitted changes to tracked files; all of them if there are no pathspecs.
-    Discard {
-        pathspecs: Vec<String>,
-        staged_too: bool,
-    },
-    /// Points a branch (`None`: the current one) at another revision.
-    MoveBranch {
-        branch: Option<String>,
-        to: String,
-    },
-    /// `git clean`, with the options and pathspecs that select what goes.
-    Clean(Vec<String>),
-    DeleteBranch(String),
-    /// Drops one stash, or all of them.
-    DropStash(Option<String>),
-    /// Expires reflogs, prunes objects or rewrites every commit.
-    EraseHistory(String),
-    RemoveWorktree(PathBuf),
-    SkipHooks(String),
-    /// Takes changes into the index, a commit or a stash, or out of the index.
-    Take {
-        verb: Taking,
-        pathspecs: Vec<String>,
-        files: Files,
-    },
-    /// Checks out another branch or commit.
-    Switch(String),
-    /// Leaves uncommitted changes that cannot be named beforehand, as `git stash pop` does.
-    Dirty,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Taking {
-    Add,
-    Commit,
-    Stash,
-    Unstage,
-}
-
-/// Which changed files a git command reaches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Files {
-    Staged,
-    Tracked,
-    Untracked,
-    Ignored,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Push {
-    /// A remote's name or a URL.
-    pub remote: Option<String>,
-    /// Set if `remote` is a URL on another machine.
-    pub host: Option<String>,
-    pub refspecs: Vec<String>,
-    pub force: bool,
-    pub with_lease: bool,
-    pub delete: bool,
-    pub all_branches: bool,
-    /// The branch that an earlier step of the command switches to.
-    pub switched_to: Option<String>,
 }
 
 impl fmt::Display for Origin {

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::Hook;
 use crate::effects::Step;
+use crate::policy::Verdict;
 use crate::sessions::inbox::{Draft, Message};
 use crate::sessions::{self, Conflict, Request, Sessions, short_id};
 use crate::store;
@@ -26,13 +27,22 @@ impl Hook {
         Sessions::of(&self.guard.world).filter(|_| sessions::is_valid_id(self.session()))
     }
 
-    /// With `insist`, a person is deciding on the call, and no lease refuses it.
-    pub(super) fn coordinate(&self, steps: &[Step], insist: bool) -> Coordination {
+    /// `verdict` is the guard's own; `is_approved` says that a person has lifted it.
+    pub(super) fn coordinate(&self, steps: &[Step], verdict: Verdict, is_approved: bool) -> Coordination {
         let Some(sessions) = self.sessions() else { return Coordination::default() };
-        let (me, touched) = (self.session(), sessions.touched_by(steps));
+        let (me, insist) = (self.session(), verdict > Verdict::Note);
+        let _ = sessions.claim_expected_writes(me);
+        let mut touched = sessions.touched_by(steps);
         // A session whose start the hook missed counts from its first edit.
-        if !sessions.heard_from(me) && !touched.written.is_empty() {
+        if !sessions.heard_from(me) && (touched.writes_more || !touched.written.is_empty()) {
             let _ = sessions.register(me, self.guard.host.id);
+        }
+        // A call that the host asks about may never run.
+        if insist && !is_approved {
+            touched.writes_more |= !std::mem::take(&mut touched.written).is_empty();
+        }
+        if touched.writes_more {
+            let _ = sessions.expect_writes(me);
         }
         let notice = if insist { None } else { sessions.notice(me).ok().flatten() };
         let claimed = sessions.mark_touched(me, &touched).and_then(|()| sessions.claim(me, &touched.written, insist));

@@ -20,6 +20,7 @@ impl Hook {
     pub(super) fn on_stop(&self, is_prolonged: bool) -> Reply {
         let Some(sessions) = self.sessions() else { return Reply::Pass };
         sessions.heard_from(self.session());
+        let _ = sessions.claim_expected_writes(self.session());
         self.mail(&sessions, || sessions.may_prolong(self.session(), is_prolonged)).map_or(Reply::Pass, Reply::Block)
     }
 

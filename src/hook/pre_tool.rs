@@ -11,7 +11,7 @@ use crate::policy::{Verdict, rules};
 use crate::store::log;
 use crate::support::text::one_line;
 use crate::support::time;
-use crate::undo;
+use crate::undo::{self, Occasion};
 
 impl Hook {
     pub(super) fn before_tool(&self, call: &ToolCall) -> Reply {
@@ -22,12 +22,15 @@ impl Hook {
         // Where the host asks, the person may say yes without the hook hearing of it.
         let may_run = is_approved || verdict <= Verdict::Note || (verdict == Verdict::Ask && guard.host.asks);
         let Coordination { refusal, note } =
-            self.coordinate(if may_run { &assessment.steps } else { &[] }, verdict > Verdict::Note);
+            self.coordinate(if may_run { &assessment.steps } else { &[] }, verdict, is_approved);
         if let Some(refusal) = refusal {
             return Reply::Block(note.iter().fold(refusal, |refusal, note| format!("{refusal}\n{note}")));
         }
         if may_run
-            && let Err(error) = undo::save_before(&assessment, guard, || describe(call))
+            && let Err(error) = undo::save_before(&assessment, guard, || Occasion {
+                command: describe(call),
+                was_asked: verdict == Verdict::Ask && !is_approved,
+            })
             && !is_approved
         {
             assessment.findings.extend(rules::UNSAVED.finding(&guard.config, &format!("{error:#}")));

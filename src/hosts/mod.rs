@@ -97,6 +97,9 @@ pub const CURSOR: Host = Host {
 
 pub const ALL: [&Host; 3] = [&CLAUDE, &CODEX, &CURSOR];
 
+/// Codex loads the main checkout's hooks in a linked worktree only if that has a `.codex` folder of its own.
+pub const CODEX_WORKTREE_MARK: &str = ".codex/.harness";
+
 /// Settings that an administrator keeps for everyone on the machine.
 pub const MANAGED_FOLDERS: [&str; 4] =
     ["/etc/claude-code", "/Library/Application Support/ClaudeCode", "/etc/codex", "/etc/cursor"];

@@ -7,14 +7,12 @@ use anyhow::Result;
 use super::block::Block;
 use super::trust::Trust;
 use super::{Site, hook_files, read};
-use crate::hosts::{self, CLAUDE, CODEX, CURSOR, Host};
+use crate::hosts::{self, CLAUDE, CODEX, CODEX_WORKTREE_MARK as MARKER, CURSOR, Host};
 use crate::support::text::without_bom;
 use crate::world::{Repo, paths};
 
 const INSTRUCTIONS: &str = include_str!("../../templates/instructions.md");
 const SESSION_SEND: &str = include_str!("../../templates/skills/session-send/SKILL.md");
-/// Codex loads the main checkout's hooks in a linked worktree only if that has a `.codex` folder of its own.
-const MARKER: &str = ".codex/.harness";
 const CHECKOUT_HOOK: &str = "# Codex runs this repository's hooks in a linked worktree only if it has a .codex folder.\n\
                              if [ -f .git ]; then mkdir -p .codex && : > .codex/.harness; fi\n";
 

@@ -1,11 +1,13 @@
 //! Commits that deleting or moving a branch, or dropping a stash, would leave unreachable.
 
+use std::path::PathBuf;
+
 use anyhow::{Result, ensure};
 
+use super::worktree::unsaved;
 use super::{Loss, LostRef, RefKind, Scene};
 use crate::effects::{Effect, GitAction, Taking, UNKNOWN_TEXT};
-use crate::world::git::path_from;
-use crate::world::paths;
+use crate::world::git::Look;
 
 impl Scene<'_> {
     pub(super) fn delete_branch(&self, name: &str) -> Result<Loss> {
@@ -21,22 +23,21 @@ impl Scene<'_> {
     pub(super) fn move_branch(&self, branch: Option<&str>, to: &str) -> Result<Loss> {
         let name = branch.map(str::to_owned).or_else(|| self.repo.branch());
         let reference = name.as_ref().map_or_else(|| "HEAD".to_owned(), |name| format!("refs/heads/{name}"));
-        let Some(commit) = self.repo.resolve(&reference) else { return Ok(Loss::default()) };
+        let mut loss = Loss::default();
+        // The commit that an earlier step makes is dropped again, and with it what it took.
+        if branch.is_none() && self.takes_first(Taking::Commit) {
+            loss.files = self.all_taken_first()?;
+        }
+        let Some(commit) = self.repo.resolve(&reference) else { return Ok(loss) };
         let name = name.unwrap_or_else(|| "HEAD".to_owned());
         let target = self.repo.resolve(&format!("{to}^{{commit}}"));
-        let mut loss = Loss::default();
-        if let Some(target) = target.as_ref().filter(|_| branch.is_none()) {
-            // A file that only the target has replaces an untracked one of that name.
-            let added = self
-                .repo
-                .git(["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", &commit, target])
-                .records()?;
-            loss.files = added
-                .iter()
-                .map(|record| self.repo.root.join(path_from(record)))
-                .filter(|path| paths::exists(path))
-                .collect();
-        }
+        loss.files.extend(
+            target
+                .as_ref()
+                .filter(|_| branch.is_none())
+                .and_then(|target| self.overwritten_by(target))
+                .unwrap_or_default(),
+        );
         let only_advances = target
             .as_ref()
             .is_some_and(|target| self.repo.git(["merge-base", "--is-ancestor", &commit, target]).output().is_ok());
@@ -78,15 +79,23 @@ impl Scene<'_> {
             which.and_then(|which| which.trim_start_matches("stash@{").trim_end_matches('}').parse::<usize>().ok());
         let mut loss = Loss { refs: listing.lines().filter_map(stash).collect(), ..Loss::default() };
         // Earlier pushes and drops shift the positions, so then any of them may be the one.
-        let shifts = |action: &GitAction| {
-            matches!(action, GitAction::DropStash(_) | GitAction::Take { verb: Taking::Stash, .. })
-        };
-        if let Some(position) = position.filter(|_| !self.earlier_actions().any(shifts)) {
+        let is_shifted = self.takes_first(Taking::Stash)
+            || self.earlier_actions().any(|(_, action)| matches!(action, GitAction::DropStash(_)));
+        if let Some(position) = position.filter(|_| !is_shifted) {
             loss.refs = loss.refs.into_iter().nth(position).into_iter().collect();
         }
-        if self.earlier_actions().any(|action| matches!(action, GitAction::Take { verb: Taking::Stash, .. })) {
-            loss.files = self.discard(&[], true)?.files;
+        if self.takes_first(Taking::Stash) {
+            loss.files = self.all_taken_first()?;
         }
         Ok(loss)
+    }
+
+    /// All that a commit or stash made earlier in the command may hold.
+    fn all_taken_first(&self) -> Result<Vec<PathBuf>> {
+        let mut files =
+            [unsaved(self.repo, &self.repo.root, Look::Tracked, &["."])?, self.untracked_taken_first()?].concat();
+        files.sort();
+        files.dedup();
+        Ok(files)
     }
 }

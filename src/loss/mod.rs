@@ -1,13 +1,14 @@
 //! What a git command would throw away. Worked out once, for the verdict and for the snapshot.
 
 mod commits;
+mod earlier;
 mod rebuildable;
 mod worktree;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-pub use rebuildable::{is_in_rebuildable, is_rebuildable};
+pub use rebuildable::{is_in_rebuildable, is_rebuildable, valuables_in};
 use serde::{Deserialize, Serialize};
 
 use crate::effects::{Effect, GitAction, GitSite, Step};
@@ -21,8 +22,8 @@ const MAX_STEPS: usize = 24;
 pub struct Loss {
     /// Files and folders whose present content git could not bring back.
     pub files: Vec<PathBuf>,
-    /// An earlier step of the command stashes `files`.
-    pub is_stashed_first: bool,
+    /// Worth saving, but not a question: an earlier step should have put them away, or they may not have changed.
+    pub at_risk: Vec<PathBuf>,
     /// Files that an earlier step of the command writes.
     pub written_first: Vec<PathBuf>,
     pub follows_unknown_changes: bool,
@@ -49,8 +50,11 @@ pub enum RefKind {
 
 impl Loss {
     pub fn lost_files(&self) -> impl Iterator<Item = &PathBuf> {
-        let present = self.files.iter().filter(|_| !self.is_stashed_first);
-        present.chain(self.written_first.iter().filter(|path| self.is_stashed_first || !self.files.contains(path)))
+        self.files.iter().chain(self.written_first.iter().filter(|path| !self.files.contains(path)))
+    }
+
+    pub fn to_save(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().chain(&self.at_risk)
     }
 }
 
@@ -64,7 +68,13 @@ impl Losses {
         for (index, step) in steps.iter().enumerate() {
             let Effect::Git(site, action) = &step.effect else { continue };
             let is_scratch = || site.dir.as_ref().is_some_and(|dir| world.zone(&dir.join(".git")) == Zone::Scratch);
-            if discards(action) && !is_scratch() {
+            // A switch seldom loses anything, so one that cannot be looked at is let be.
+            let is_in_sight =
+                site.repo.is_some() && losses.len() < MAX_STEPS && site.dir.as_ref().is_some_and(|dir| dir.is_dir());
+            if (discards(action)
+                || (is_in_sight && matches!(action, GitAction::Switch { .. } | GitAction::RemoveWorktree { .. })))
+                && !is_scratch()
+            {
                 let loss = if losses.len() < MAX_STEPS {
                     loss(site, action, &steps[..index], steps)
                 } else {
@@ -83,7 +93,15 @@ impl Losses {
 
 fn discards(action: &GitAction) -> bool {
     use GitAction::{Clean, DeleteBranch, Discard, DropStash, MoveBranch, RemoveWorktree};
-    matches!(action, Discard { .. } | Clean(_) | MoveBranch { .. } | DeleteBranch(_) | DropStash(_) | RemoveWorktree(_))
+    matches!(
+        action,
+        Discard(_)
+            | Clean(_)
+            | MoveBranch { .. }
+            | DeleteBranch(_)
+            | DropStash(_)
+            | RemoveWorktree { is_forced: true, .. }
+    )
 }
 
 /// One discarding step, in its repository.
@@ -103,22 +121,13 @@ fn loss(site: &GitSite, action: &GitAction, earlier: &[Step], all: &[Step]) -> R
         .context("the repository that it runs in cannot be looked at yet")?;
     let scene = Scene { repo, dir, earlier, all };
     match action {
-        GitAction::Discard { pathspecs, staged_too } => scene.discard(pathspecs, *staged_too),
+        GitAction::Discard(discard) => scene.discard(discard),
+        GitAction::Switch { to, is_forced } => Ok(scene.switch(to, *is_forced)),
         GitAction::Clean(selection) => scene.clean(selection),
-        GitAction::RemoveWorktree(path) => worktree::remove_worktree(path),
+        GitAction::RemoveWorktree { path, is_forced } => worktree::remove_worktree(path, *is_forced),
         GitAction::MoveBranch { branch, to } => scene.move_branch(branch.as_deref(), to),
         GitAction::DeleteBranch(name) => scene.delete_branch(name),
         GitAction::DropStash(which) => scene.drop_stash(which.as_deref()),
         _ => Ok(Loss::default()),
-    }
-}
-
-impl Scene<'_> {
-    /// What the earlier steps do to this repository with git.
-    fn earlier_actions(&self) -> impl Iterator<Item = &GitAction> {
-        self.earlier.iter().filter_map(|step| match &step.effect {
-            Effect::Git(site, action) if site.repo.as_ref() == Some(self.repo) => Some(action),
-            _ => None,
-        })
     }
 }

@@ -1,6 +1,6 @@
 //! What a build or an install makes again, and so is not worth saving or asking about.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::support::files::{self, name_of};
 use crate::support::pattern::any_wildcard;
@@ -32,4 +32,12 @@ pub fn is_rebuildable(repo: Option<&Repo>, path: &Path) -> bool {
 /// Whether the path, or a folder between it and `root`, is rebuildable.
 pub fn is_in_rebuildable(repo: Option<&Repo>, root: &Path, path: &Path) -> bool {
     path.ancestors().take_while(|above| *above != root).any(|above| is_rebuildable(repo, above))
+}
+
+/// Secrets and databases at the top of a build folder, which no build makes again. Nothing deeper is looked at.
+pub fn valuables_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries =
+        listed(WHEN_IGNORED, name_of(folder)).then(|| files::entries(folder).take(1000)).into_iter().flatten();
+    entries
+        .filter(|path| any_wildcard(".env .env.* *.key *.pem *.db *.sqlite *.sqlite3", name_of(path)) && path.is_file())
 }

@@ -1,4 +1,4 @@
-//! Uncommitted work that `reset --hard`, `checkout`, `restore` and `clean` would lose.
+//! Uncommitted work that `reset --hard`, `checkout`, `restore`, `clean` and their kin would lose.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Loss, Scene, is_in_rebuildable};
-use crate::effects::{Effect, Extent, Files, GitAction, Taking};
+use crate::effects::{Discard, Files, Submodules};
 use crate::world::git::{Change, Git, Look, path_from};
 use crate::world::{Repo, paths};
 
+const EVERYTHING: &[&str] = &[];
+
 impl Scene<'_> {
-    pub(super) fn discard(&self, pathspecs: &[String], staged_too: bool) -> Result<Loss> {
-        let staged_too = staged_too || self.unstages_first();
+    pub(super) fn discard(&self, Discard { pathspecs, staged_too, submodules }: &Discard) -> Result<Loss> {
+        let staged_too = *staged_too || self.unstages_first();
         // `git checkout other -- file` also overwrites a file that is untracked here.
         let look = if staged_too && !pathspecs.is_empty() { Look::Untracked } else { Look::Tracked };
         let is_named = |change: &Change| {
@@ -24,17 +26,39 @@ impl Scene<'_> {
             true => (change.is_unstaged() || (staged_too && change.is_staged())) && !change.is_only_deleted(),
             false => is_named(change),
         };
+        let look = if *submodules == Submodules::Only { Look::Untracked } else { look };
         let changes = self.repo.changes(self.dir, look, pathspecs)?;
-        // A submodule is a folder, and its content is left alone.
-        let files = changes
+        let changed = changes.iter().filter(is_lost).map(|change| self.repo.root.join(&change.path));
+        let (nested, mut files): (Vec<PathBuf>, Vec<PathBuf>) =
+            changed.partition(|path| !path.is_symlink() && path.is_dir());
+        let is_configured =
+            || self.repo.settings(r"^submodule\.recurse$").pop().is_some_and(|(_, value)| value == "true");
+        if *submodules == Submodules::Only {
+            files.clear();
+        }
+        for submodule in nested
             .iter()
-            .filter(is_lost)
-            .map(|change| self.repo.root.join(&change.path))
-            .filter(|path| path.is_symlink() || !path.is_dir());
-        let mut loss = self.after_earlier_steps(files.collect(), Files::Tracked);
-        if !loss.written_first.is_empty() {
-            let everything = [":/".to_owned()];
-            let tracked = self.listed(&[], if pathspecs.is_empty() { &everything } else { pathspecs })?;
+            .filter(|_| *submodules != Submodules::IfConfigured || is_configured())
+            .filter_map(|path| Repo::at(path))
+        {
+            files.extend(unsaved(
+                &submodule,
+                &submodule.root,
+                if *submodules == Submodules::Only { Look::Ignored } else { Look::Tracked },
+                EVERYTHING,
+            )?);
+        }
+        if staged_too {
+            files.extend(self.untracked_taken_first()?);
+        }
+        let mut loss = self.after_earlier_steps(files, Files::Tracked);
+        let everything = [":/".to_owned()];
+        let tracked = self.listed(&["-v"], if pathspecs.is_empty() { &everything } else { pathspecs })?;
+        let path_of = |record: &Vec<u8>| self.repo.root.join(path_from(&record[2..]));
+        // Git cannot tell whether a file that it was told to assume unchanged has changed.
+        loss.at_risk.extend(tracked.iter().filter(|record| record[0].is_ascii_lowercase()).map(path_of));
+        if !loss.written_first.is_empty() && !(staged_too && self.adds_first()) {
+            let tracked: HashSet<PathBuf> = tracked.iter().map(path_of).collect();
             loss.written_first.retain(|path| tracked.contains(path));
         }
         Ok(loss)
@@ -53,19 +77,22 @@ impl Scene<'_> {
             path.is_symlink() || !path.is_dir() || (takes_folders && (has("-ff") || Repo::at(path).is_none()))
         };
         let is_worth_keeping = |path: &PathBuf| !is_in_rebuildable(Some(self.repo), &self.repo.root, path);
-        let mut files: Vec<PathBuf> =
-            self.listed(&listing, pathspecs)?.into_iter().filter(goes).filter(is_worth_keeping).collect();
+        let paths = |options: &[&str]| -> Result<Vec<PathBuf>> {
+            Ok(self.listed(options, pathspecs)?.iter().map(|record| self.repo.root.join(path_from(record))).collect())
+        };
+        let (mut files, rebuildable): (Vec<PathBuf>, Vec<PathBuf>) =
+            paths(&listing)?.into_iter().filter(goes).partition(is_worth_keeping);
+        files.extend(rebuildable.iter().flat_map(|folder| super::valuables_in(folder)));
         if self.unstages_first() {
             let changes = self.repo.changes(self.dir, Look::Tracked, pathspecs)?;
             files.extend(
                 changes.iter().filter(|change| change.is_newly_added()).map(|change| self.repo.root.join(&change.path)),
             );
         }
-        files.sort();
         let mut loss =
             self.after_earlier_steps(files, if has("-x") || has("-X") { Files::Ignored } else { Files::Untracked });
         if !loss.written_first.is_empty() {
-            let tracked = self.listed(&[], pathspecs)?;
+            let tracked = paths(&[])?;
             let is_selected = |path: &PathBuf| {
                 path.starts_with(self.dir)
                     && (pathspecs.is_empty()
@@ -83,53 +110,65 @@ impl Scene<'_> {
         Ok(loss)
     }
 
-    fn listed(&self, options: &[&str], pathspecs: &[String]) -> Result<HashSet<PathBuf>> {
-        let records = Git::new(self.dir, ["ls-files", "-z", "--full-name"])
-            .args(options)
-            .args(["--"])
-            .args(pathspecs)
-            .records()?;
-        Ok(records.iter().map(|record| self.repo.root.join(path_from(record))).collect())
+    /// Git overwrites an ignored file without a word when the other branch has one of that name.
+    pub(super) fn switch(&self, to: &str, is_forced: bool) -> Loss {
+        let overwritten =
+            self.overwritten_by(to).or_else(|| self.overwritten_by(&format!("origin/{to}"))).unwrap_or_default();
+        let is_lost = |path: &PathBuf| {
+            (is_forced || self.repo.ignores(path)) && !is_in_rebuildable(Some(self.repo), &self.repo.root, path)
+        };
+        Loss { files: overwritten.into_iter().take(200).filter(is_lost).collect(), ..Loss::default() }
     }
 
-    fn unstages_first(&self) -> bool {
-        self.earlier_actions().any(|action| matches!(action, GitAction::Take { verb: Taking::Unstage, .. }))
+    /// The files here that `HEAD` lacks and `revision` has.
+    pub(super) fn overwritten_by(&self, revision: &str) -> Option<Vec<PathBuf>> {
+        let added = self
+            .repo
+            .git([
+                "diff-tree",
+                "-r",
+                "-z",
+                "--name-only",
+                "--diff-filter=A",
+                "--end-of-options",
+                "HEAD",
+                revision,
+                "--",
+            ])
+            .records()
+            .ok()?;
+        Some(
+            added
+                .iter()
+                .map(|record| self.repo.root.join(path_from(record)))
+                .filter(|path| path.is_symlink() || path.is_file())
+                .collect(),
+        )
     }
 
-    /// Counts what the command writes before this step, and what it stashes.
-    fn after_earlier_steps(&self, files: Vec<PathBuf>, kind: Files) -> Loss {
-        let mut loss = Loss { files, ..Loss::default() };
-        for step in self.earlier {
-            match &step.effect {
-                Effect::File(access, place) if access.writes() && place.path.starts_with(&self.repo.root) => {
-                    match place.extent {
-                        Extent::Exact if !loss.written_first.contains(&place.path) => {
-                            loss.written_first.push(place.path.clone())
-                        }
-                        Extent::Exact => {}
-                        Extent::Below | Extent::Unknown => loss.follows_unknown_changes = true,
-                    }
-                }
-                Effect::Git(site, action) if site.repo.as_ref() == Some(self.repo) => match action {
-                    GitAction::Dirty => loss.follows_unknown_changes = true,
-                    GitAction::Take { verb: Taking::Stash, pathspecs, files }
-                        if pathspecs.is_empty() && *files >= kind =>
-                    {
-                        loss = Loss { files: loss.files, is_stashed_first: true, ..Loss::default() };
-                    }
-                    _ => {}
-                },
-                _ => {}
-            }
-        }
-        loss
+    fn listed(&self, options: &[&str], pathspecs: &[String]) -> Result<Vec<Vec<u8>>> {
+        Git::new(self.dir, ["ls-files", "-z", "--full-name"]).args(options).args(["--"]).args(pathspecs).records()
     }
 }
 
-pub(super) fn remove_worktree(path: &Path) -> Result<Loss> {
+/// Without force, git removes a worktree only if nothing but ignored files would go with it.
+pub(super) fn remove_worktree(path: &Path, is_forced: bool) -> Result<Loss> {
     let Some(repo) = Repo::at(path) else { return Ok(Loss::default()) };
-    let changes = repo.changes(path, Look::Untracked, &[] as &[&str])?;
-    let files =
-        changes.iter().map(|change| path.join(&change.path)).filter(|file| !is_in_rebuildable(Some(&repo), path, file));
-    Ok(Loss { files: files.collect(), ..Loss::default() })
+    let files = if is_forced { unsaved(&repo, path, Look::Untracked, EVERYTHING)? } else { Vec::new() };
+    let at_risk = unsaved(&repo, path, Look::Ignored, EVERYTHING)?.into_iter().filter(|file| !file.ends_with(".codex"));
+    Ok(Loss { files, at_risk: at_risk.collect(), ..Loss::default() })
+}
+
+/// What `git status` reports and nothing could make again.
+pub(super) fn unsaved(
+    repo: &Repo,
+    dir: &Path,
+    look: Look,
+    pathspecs: &[impl AsRef<std::ffi::OsStr>],
+) -> Result<Vec<PathBuf>> {
+    let changes = repo.changes(dir, look, pathspecs)?.into_iter().filter(|change| !change.is_only_deleted());
+    Ok(changes
+        .map(|change| repo.root.join(change.path))
+        .filter(|path| !is_in_rebuildable(Some(repo), &repo.root, path))
+        .collect())
 }

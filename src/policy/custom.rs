@@ -24,7 +24,7 @@ impl Judge<'_> {
     }
 
     fn custom(&mut self, rule: &CustomRule) {
-        let level = self.case.config.levels.get(&rule.id).copied().or(rule.level).unwrap_or(Level::Ask);
+        let level = self.case.config.levels.get(&rule.id).copied().or(rule.level().ok()).unwrap_or(Level::Ask);
         let Some(verdict) = Verdict::of(level) else { return };
         let harm = one_line(rule.message.as_deref().unwrap_or("matches a rule in harness.toml"), 700);
         let id = one_line(&rule.id, 64);

@@ -40,9 +40,11 @@ impl Judge<'_> {
             _ => {}
         }
         match loss {
-            Some(Ok(loss)) => {
-                self.lose(action, loss, zone != Some(Zone::Worktree) && !matches!(action, GitAction::RemoveWorktree(_)))
-            }
+            Some(Ok(loss)) => self.lose(
+                action,
+                loss,
+                zone != Some(Zone::Worktree) && !matches!(action, GitAction::RemoveWorktree { .. }),
+            ),
             Some(Err(reason)) => {
                 let loses_commits = matches!(
                     action,
@@ -110,7 +112,7 @@ impl Judge<'_> {
                 .collect::<Vec<_>>()
         };
         if verb == Taking::Stash && files >= Files::Untracked {
-            let taken = changes(if files == Files::Ignored { Look::Ignored } else { Look::Untracked }, pathspecs);
+            let taken = changes(files.look(), pathspecs);
             taken
                 .iter()
                 .filter(|(_, change)| !change.is_tracked())
@@ -129,7 +131,7 @@ impl Judge<'_> {
             // Asking git about the whole tree would be felt, and the top folder is where such files are.
             let candidates: Vec<String> =
                 files::entries(dir).filter(|path| is_secret(path)).map(|path| name_of(&path).to_owned()).collect();
-            let look = if files == Files::Ignored { Look::Ignored } else { Look::Untracked };
+            let look = files.look();
             let new = (!candidates.is_empty()).then(|| changes(look, &candidates)).into_iter().flatten();
             found.extend(new.filter(|(_, change)| !change.is_tracked()).map(|(path, _)| path));
         }

@@ -134,7 +134,7 @@ pub const PEER_WORK: Rule = Rule {
     id: "peer-work",
     strength: ASK,
     covers: "A git command or removal that takes or destroys another live session's edits in this checkout.",
-    next: "Name only your own files, use a worktree of your own, or ask with `harness inbox send`.",
+    next: "Leave those files alone, use a worktree of your own, or ask with `harness inbox send`.",
 };
 
 pub const SUDO: Rule = Rule {

@@ -59,15 +59,16 @@ impl Judge<'_> {
     pub(super) fn protect_self_from_git(&mut self, verb: &str, path: &Path) {
         let world = self.case.world;
         let installed = |host: &&hosts::Host| world.main_checkout().join(host.folder).join(host.project_hooks);
-        let mut vital = hosts::ALL.iter().map(installed).chain([world.root().join(FILE_NAME)]);
+        let mut vital = hosts::ALL
+            .iter()
+            .map(installed)
+            .chain([world.root().join(FILE_NAME), world.root().join(hosts::CODEX_WORKTREE_MARK)]);
         let Some(file) = vital.find(|file| file.starts_with(path) && paths::exists(file)) else { return };
         if let Some(finding) = self.find(
             &rules::SELF_PROTECTION,
             format_args!("`git {verb}` takes away {}, which the guard needs", world.show(&file)),
         ) {
-            finding.next = format!(
-                "Name the paths that you mean after `--`, or for `git clean` add: -e {FILE_NAME} -e .claude -e .codex -e .cursor"
-            );
+            finding.next = format!("Name the paths that you mean, as in `git {verb} … -- build`.");
         }
     }
 
@@ -100,7 +101,8 @@ impl Judge<'_> {
                     && access.removes()
             }
         };
-        let guarded = self.guarded.get_or_init(|| guarded(world)).iter().find(reaches)?;
+        let reached = self.guarded.get_or_init(|| guarded(world)).iter().filter(reaches);
+        let guarded = reached.min_by_key(|guarded| !paths::exists(&guarded.path))?;
         let target = if same_or_below(&place.path, &guarded.path) { &place.path } else { &guarded.path };
         Some(format!("{} {}, {}", access.verb(), world.show(target), guarded.role))
     }

@@ -10,13 +10,16 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::peers::with_contents;
 use super::{Sessions, key, short_id};
 use crate::effects::{Access, Effect, Extent, Step};
 use crate::loss::is_in_rebuildable;
 use crate::store::{Cursor, Record, Rolling};
 use crate::support::files::{self, name_of};
+use crate::support::pattern::glob_matches;
 use crate::support::text::one_line;
 use crate::support::time;
+use crate::world::git::Look;
 
 /// A session hears at most one notice in this time, of at most this many files.
 const QUIET: u64 = 2 * time::MINUTE;
@@ -30,6 +33,8 @@ const MAX_WRITTEN: usize = 256;
 pub struct Touched {
     pub read: Vec<String>,
     pub written: Vec<String>,
+    /// The call writes files that cannot be named beforehand.
+    pub writes_more: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,27 +52,56 @@ impl Sessions<'_> {
         let mut touched = Touched::default();
         for step in steps {
             let Effect::File(access, place) = &step.effect else { continue };
-            let (list, limit) = match access {
-                Access::Permissions | Access::PermissionsTree => continue,
-                Access::Read => (&mut touched.read, MAX_READ),
-                _ => (&mut touched.written, MAX_WRITTEN),
-            };
-            let Some(path) = self
-                .relative(&place.path)
-                .filter(|_| list.len() < limit && place.extent == Extent::Exact && !place.has_unknown_name())
-            else {
-                continue;
-            };
-            let is_file = place.path.symlink_metadata().map_or(access.writes(), |found| !found.is_dir());
-            if is_file
-                && !path.starts_with(".git/")
-                && !list.iter().any(|listed| listed == path)
-                && !is_in_rebuildable(None, &self.repo.root, &place.path)
+            if matches!(access, Access::Permissions | Access::PermissionsTree)
+                || !place.path.starts_with(&self.repo.root)
             {
-                list.push(path.to_owned());
+                continue;
+            }
+            let name = name_of(&place.spelled);
+            touched.writes_more |=
+                access.writes() && (place.extent != Extent::Exact || place.has_unknown_name() || place.path.is_dir());
+            let paths = match place.extent {
+                Extent::Exact if !place.has_unknown_name() => vec![place.path.clone()],
+                Extent::Below if access.writes() && name != "*" => with_contents(vec![place.path.clone()])
+                    .into_iter()
+                    .filter(|file| glob_matches(name, name_of(file)))
+                    .collect(),
+                _ => continue,
+            };
+            let (list, limit) = if *access == Access::Read {
+                (&mut touched.read, MAX_READ)
+            } else {
+                (&mut touched.written, MAX_WRITTEN)
+            };
+            for path in paths.iter().take(limit.saturating_sub(list.len())) {
+                let is_file = path.symlink_metadata().map_or(access.writes(), |found| !found.is_dir());
+                let relative = self.relative(path).filter(|relative| {
+                    is_file && !relative.starts_with(".git/") && !list.iter().any(|listed| listed == relative)
+                });
+                list.extend(relative.filter(|_| !is_in_rebuildable(None, &self.repo.root, path)).map(str::to_owned));
             }
         }
         touched
+    }
+
+    /// Notes that a call is starting whose writes can only be told afterwards.
+    pub fn expect_writes(&self, session: &str) -> Result<()> {
+        Ok(files::touch(&self.own_folder(session).join("writing"))?)
+    }
+
+    /// Takes the leases for what has changed since then, and that nobody else has claimed.
+    pub fn claim_expected_writes(&self, session: &str) -> Result<()> {
+        let mark = self.own_folder(session).join("writing");
+        let Some(since) = files::changed_at(&mark) else { return Ok(()) };
+        fs_err::remove_file(mark)?;
+        let changed = with_contents(self.changed(&self.repo.root, Look::Untracked, &["."], |_| true));
+        let recent =
+            changed.iter().filter(|file| files::changed_at(file) >= Some(since)).filter_map(|file| self.relative(file));
+        let written: Vec<String> =
+            recent.filter(|path| self.lease(path).is_none()).take(MAX_WRITTEN).map(str::to_owned).collect();
+        self.mark_touched(session, &Touched { written: written.clone(), ..Touched::default() })?;
+        self.claim(session, &written, true)?;
+        self.announce(session, &written)
     }
 
     /// An empty file whose time is when the session last read or wrote `path`.

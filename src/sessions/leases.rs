@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::MetadataExt;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -258,7 +258,7 @@ fn write(file: &Path, lease: &Lease) -> Result<()> {
 
 /// Whether a file was changed, made or removed after `mark` was.
 fn was_written_since(file: &Path, mark: &Path) -> bool {
-    let changed = |path: &Path| path.symlink_metadata().ok().map(|metadata| (metadata.ctime(), metadata.ctime_nsec()));
+    let changed = files::changed_at;
     let Some(marked) = changed(mark) else { return false };
     changed(file).map_or_else(|| changed(files::folder_of(file)) > Some(marked), |at| at >= marked)
 }

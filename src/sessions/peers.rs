@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Sessions;
-use crate::effects::{Effect, Extent, Files, GitAction, GitSite, Step, Taking};
+use crate::effects::{Discard, Effect, Extent, Files, GitAction, GitSite, Step, Taking};
 use crate::loss::{Losses, is_in_rebuildable, is_rebuildable};
 use crate::support::files::{self, name_of};
 use crate::support::pattern::glob_matches;
@@ -37,7 +37,7 @@ impl Sessions<'_> {
                 site.repo.as_ref() == Some(self.repo)
                     && matches!(
                         action,
-                        GitAction::Take { .. } | GitAction::Discard { .. } | GitAction::Clean(_) | GitAction::Switch(_)
+                        GitAction::Take { .. } | GitAction::Discard(_) | GitAction::Clean(_) | GitAction::Switch { .. }
                     )
             }
             _ => false,
@@ -82,20 +82,17 @@ impl Sessions<'_> {
     fn git(&self, site: &GitSite, action: &GitAction, lost: Vec<PathBuf>, session: &str) -> Option<Reach> {
         let dir = site.dir.as_ref()?;
         let (does, narrowed, files) = match action {
-            GitAction::Discard { staged_too: true, .. } => ("discards", "git restore --staged --worktree --", lost),
-            GitAction::Discard { .. } => ("discards", "git restore --", lost),
+            GitAction::Discard(Discard { staged_too: true, .. }) => {
+                ("discards", "git restore --staged --worktree --", lost)
+            }
+            GitAction::Discard(_) => ("discards", "git restore --", lost),
             GitAction::Clean(_) => ("deletes", "git clean -f --", lost),
-            GitAction::Switch(to) if self.repo.branch().as_ref() != Some(to) && to != "HEAD" => {
+            GitAction::Switch { to, .. } if self.repo.branch().as_ref() != Some(to) && to != "HEAD" => {
                 ("switches the branch under", "", self.changed(dir, Look::Untracked, &[] as &[&str], |_| true))
             }
             GitAction::Take { verb, pathspecs, files } => {
-                let look = match files {
-                    Files::Staged | Files::Tracked => Look::Tracked,
-                    Files::Untracked => Look::Untracked,
-                    Files::Ignored => Look::Ignored,
-                };
                 let mut changed =
-                    self.changed(dir, look, pathspecs, |change| *files > Files::Staged || change.is_staged());
+                    self.changed(dir, files.look(), pathspecs, |change| *files > Files::Staged || change.is_staged());
                 // Whoever names a file that both have edited has already chosen to share it.
                 let is_shared = |file: &PathBuf| {
                     pathspecs.iter().any(|named| dir.join(named) == *file)
@@ -114,7 +111,7 @@ impl Sessions<'_> {
         Some(Reach { does, narrowed, files: with_contents(files) })
     }
 
-    fn changed(
+    pub(super) fn changed(
         &self,
         dir: &Path,
         look: Look,
@@ -159,12 +156,12 @@ impl Sessions<'_> {
 }
 
 /// Git names an untracked folder and not the files in it.
-fn with_contents(mut pending: Vec<PathBuf>) -> Vec<PathBuf> {
+pub(super) fn with_contents(mut pending: Vec<PathBuf>) -> Vec<PathBuf> {
     let (mut found, mut room) = (Vec::new(), MAX_LISTED);
     while let Some(path) = pending.pop() {
         if path.is_symlink() || !path.is_dir() {
             found.push(path);
-        } else if !is_rebuildable(None, &path) {
+        } else if !path.ends_with(".git") && !is_rebuildable(None, &path) {
             pending.extend(files::entries(&path).take(room).inspect(|_| room -= 1));
         }
     }

@@ -2,7 +2,7 @@
 
 use std::fs::{DirBuilder, File, OpenOptions, Permissions, TryLockError};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -102,6 +102,11 @@ pub fn name_of(path: &Path) -> &str {
 
 pub fn modified(path: &Path) -> Option<u64> {
     path.symlink_metadata().and_then(|metadata| metadata.modified()).ok().map(time::seconds)
+}
+
+/// When a file last changed in any way, by the file system's own clock. Unlike its time, no program can set this.
+pub fn changed_at(path: &Path) -> Option<(i64, i64)> {
+    path.symlink_metadata().ok().map(|metadata| (metadata.ctime(), metadata.ctime_nsec()))
 }
 
 /// Sets the time of a file that exists, in one system call.

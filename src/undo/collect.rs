@@ -1,46 +1,31 @@
-//! Which files a snapshot must hold.
+//! Which files a snapshot must hold, and which git can bring back.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::snapshot::{Content, StoredPath};
-use crate::effects::{Access, Effect, Extent};
-use crate::guard::Assessment;
-use crate::loss::{LostRef, is_in_rebuildable, is_rebuildable};
-use crate::support::files::{self, name_of};
+use super::snapshot::{Content, StoredPath, Tree};
+use super::targets::{Target, Targets};
+use crate::loss::{LostRef, is_in_rebuildable, is_rebuildable, valuables_in};
+use crate::support::files;
 use crate::support::pattern::glob_matches;
-use crate::world::git::{Look, literal, path_from};
-use crate::world::{Repo, World, Zone, paths};
+use crate::world::Repo;
+use crate::world::git::{Change, Look, literal, path_from};
 
-/// More files than this cannot be copied without the call being felt.
+/// More unsaved files than this cannot be copied without the call being felt.
 const MAX_FILES: usize = 20_000;
-
-#[derive(Default)]
-pub struct Targets {
-    /// Destroyed by a file command. Git has yet to be asked about them.
-    files: BTreeSet<Target>,
-    has_removal: bool,
-    /// Destroyed by a git command, and known to be unsaved.
-    unsaved: BTreeSet<PathBuf>,
-    refs: Vec<LostRef>,
-}
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Target {
-    path: PathBuf,
-    /// For what `find` selects below the path: the name to match.
-    name: Option<String>,
-    /// The content may well survive, as in a move, so failing to save it is no reason to ask.
-    is_optional: bool,
-}
+/// With more tracked files than this among the targets, only those that `git status` reports are looked at.
+const MAX_WALKED: usize = 2_000;
+/// The share of what may well survive, so that moving a large folder stays instant.
+const OPTIONAL_BYTES: u64 = 32 << 20;
 
 #[derive(Default)]
 pub struct Contents {
     pub entries: BTreeMap<PathBuf, (u32, Content)>,
+    pub trees: Vec<Tree>,
     pub refs: Vec<LostRef>,
     /// The commits of `refs`, as a git pack.
     pub pack: Vec<u8>,
@@ -49,77 +34,23 @@ pub struct Contents {
 }
 
 impl Targets {
-    pub fn of(assessment: &Assessment, world: &World) -> Self {
-        let mut targets = Self::default();
-        let is_ours =
-            |path: &Path| paths::exists(path) && path.starts_with(world.root()) && world.zone(path) == Zone::Worktree;
-        for (index, step) in assessment.steps.iter().enumerate() {
-            match (&step.effect, assessment.losses.of_step(index)) {
-                (Effect::File(access, place), _)
-                    if access.removes() || matches!(access, Access::Overwrite | Access::Seed) =>
-                {
-                    let is_exact = place.extent == Extent::Exact;
-                    let spares_folder =
-                        is_exact && *access == Access::Delete && !place.path.is_symlink() && place.path.is_dir();
-                    if is_ours(&place.path)
-                        && !spares_folder
-                        && !is_in_rebuildable(world.repo.as_ref(), world.root(), &place.path)
-                    {
-                        let name = (!is_exact).then(|| name_of(&place.spelled).to_owned());
-                        let is_optional = *access == Access::Move
-                            || name.as_deref() == Some("*")
-                            || (access.writes() && place.path.is_dir());
-                        targets.has_removal |= access.removes();
-                        targets.files.insert(Target { path: place.path.clone(), name, is_optional });
-                    }
-                }
-                (Effect::Git(site, _), Some(Ok(loss))) => {
-                    targets.unsaved.extend(loss.files.iter().filter(|path| is_ours(path)).cloned());
-                    let is_same_history = site.repo.as_ref().map(|repo| &repo.common_dir)
-                        == world.repo.as_ref().map(|repo| &repo.common_dir);
-                    let new: Vec<_> = loss
-                        .refs
-                        .iter()
-                        .filter(|lost| is_same_history && lost.unique_commits > 0 && !targets.refs.contains(lost))
-                        .cloned()
-                        .collect();
-                    targets.refs.extend(new);
-                }
-                _ => {}
-            }
-        }
-        targets
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.files.is_empty() && self.unsaved.is_empty() && self.refs.is_empty()
-    }
-
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.files.iter().map(|target| &target.path).chain(&self.unsaved).map(PathBuf::as_path)
-    }
-
     /// `None` if git can bring it all back.
-    pub fn contents(&self, world: &World, max_bytes: u64) -> Result<Option<Contents>> {
+    pub fn contents(&self, max_bytes: u64) -> Result<Option<Contents>> {
         // Overwriting a few small files is everyday work, and copying them costs less than asking git about them.
-        let is_small =
-            |target: &Target| target.path.metadata().is_ok_and(|file| file.is_file() && file.len() <= 256 << 10);
-        let needs_git = self.has_removal || self.files.len() > 8 || !self.files.iter().all(is_small);
-        let committed =
-            world.repo.as_ref().filter(|_| needs_git).and_then(|repo| Committed::among(repo, &self.files).ok());
+        let is_small = |target: &Target| {
+            !target.is_removed && target.path.metadata().is_ok_and(|file| file.is_file() && file.len() <= 256 << 10)
+        };
+        let needs_git = self.files.len() > 8 || !self.files.iter().all(is_small);
+        let known =
+            self.repo.as_ref().filter(|_| needs_git).and_then(|repo| Known::ask(repo, self).ok()).unwrap_or_default();
         let mut walk =
-            Walk { world, committed: committed.unwrap_or_default(), max_bytes, contents: Contents::default() };
+            Walk { targets: self, known: &known, max_bytes, is_optional: false, contents: Contents::default() };
         self.unsaved.iter().try_for_each(|path| walk.add(path, None))?;
-        for target in self.files.iter().filter(|target| !target.is_optional) {
-            walk.add(&target.path, target.name.as_deref())?;
-        }
-        // What may well survive gets a small share, so that moving a large folder stays instant.
-        walk.max_bytes = max_bytes.min(walk.contents.bytes + (32 << 20));
-        for target in self.files.iter().filter(|target| target.is_optional) {
-            let _ = walk.add(&target.path, target.name.as_deref());
-        }
+        self.files.iter().filter(|target| !target.is_optional).try_for_each(|target| walk.add_target(target))?;
+        (walk.max_bytes, walk.is_optional) = (max_bytes.min(walk.contents.bytes + OPTIONAL_BYTES), true);
+        self.files.iter().filter(|target| target.is_optional).for_each(|target| _ = walk.add_target(target));
         let mut contents = walk.contents;
-        if let Some(repo) = world.repo.as_ref().filter(|_| !self.refs.is_empty()) {
+        if let Some(repo) = self.repo.as_ref().filter(|_| !self.refs.is_empty()) {
             contents.pack = pack(repo, &self.refs)?;
             contents.refs.clone_from(&self.refs);
         }
@@ -137,74 +68,134 @@ fn pack(repo: &Repo, refs: &[LostRef]) -> Result<Vec<u8>> {
     repo.git(["pack-objects", "--revs", "--stdout", "--quiet"]).with_input(revisions.as_bytes())?.output()
 }
 
-/// The files whose content is in a commit, with the object that holds it.
+/// What git knows of the targets.
 #[derive(Default)]
-struct Committed(HashMap<PathBuf, String>);
+struct Known {
+    /// The files whose content is in a commit, with the object that holds it.
+    committed: HashMap<PathBuf, String>,
+    /// Set in place of that where the files are too many to go through.
+    survey: Option<Survey>,
+}
 
-impl Committed {
-    fn among(repo: &Repo, targets: &BTreeSet<Target>) -> Result<Self> {
-        let pathspecs = literal(targets.iter().map(|target| &*target.path));
-        let mut objects = HashMap::new();
-        for record in repo.git(["ls-files", "-z", "-v", "--stage", "--"]).args(&pathspecs).records()? {
-            let Some(tab) = record.iter().position(|byte| *byte == b'\t') else { continue };
-            // Any other tag means that git does not look at the file: assume-unchanged, skip-worktree.
-            if let ["H", "100644" | "100755", object, "0"] =
-                String::from_utf8_lossy(&record[..tab]).split(' ').collect::<Vec<_>>()[..]
-            {
-                objects.insert(repo.root.join(path_from(&record[tab + 1..])), object.to_owned());
+struct Survey {
+    head: String,
+    changes: Vec<Change>,
+    /// Git does not look at these: they are assumed unchanged, or skipped.
+    overlooked: Vec<PathBuf>,
+}
+
+impl Known {
+    fn ask(repo: &Repo, targets: &Targets) -> Result<Self> {
+        let pathspecs = literal(targets.files.iter().map(|target| &*target.path));
+        let look = if targets.files.iter().any(|target| target.path.is_dir()) { Look::Ignored } else { Look::Tracked };
+        let (records, changes) = std::thread::scope(|scope| {
+            let changes = scope.spawn(|| repo.changes(&repo.root, look, &pathspecs));
+            (repo.git(["ls-files", "-z", "-v", "--stage", "--"]).args(&pathspecs).records(), changes.join())
+        });
+        let (records, Ok(Ok(changes))) = (records?, changes) else { bail!("git cannot tell what has changed") };
+        let split = |record: &[u8]| {
+            let tab = record.iter().position(|byte| *byte == b'\t')?;
+            Some((String::from_utf8_lossy(&record[..tab]).into_owned(), repo.root.join(path_from(&record[tab + 1..]))))
+        };
+        if let Some(head) =
+            (records.len() > MAX_WALKED && look == Look::Ignored).then(|| repo.resolve("HEAD")).flatten()
+        {
+            let is_plain = |record: &&Vec<u8>| record.starts_with(b"H 1") && !record.starts_with(b"H 16");
+            let overlooked =
+                records.iter().filter(|record| !is_plain(record)).filter_map(|record| Some(split(record)?.1)).collect();
+            return Ok(Self { survey: Some(Survey { head, changes, overlooked }), ..Self::default() });
+        }
+        let mut committed = HashMap::new();
+        for (fields, path) in records.iter().filter_map(|record| split(record)) {
+            if let ["H", "100644" | "100755", object, "0"] = fields.split(' ').collect::<Vec<_>>()[..] {
+                committed.insert(path, object.to_owned());
             }
         }
-        if !objects.is_empty() {
-            repo.changes(&repo.root, Look::Tracked, &pathspecs)?
-                .iter()
-                .for_each(|change| _ = objects.remove(&repo.root.join(&change.path)));
-        }
-        Ok(Self(objects))
+        changes.iter().for_each(|change| _ = committed.remove(&repo.root.join(&change.path)));
+        Ok(Self { committed, survey: None })
     }
 }
 
 struct Walk<'a> {
-    world: &'a World,
-    committed: Committed,
+    targets: &'a Targets,
+    known: &'a Known,
     max_bytes: u64,
+    /// What does not fit is left out.
+    is_optional: bool,
     contents: Contents,
 }
 
 impl Walk<'_> {
+    fn add_target(&mut self, target: &Target) -> Result<()> {
+        let (root, name) = (&self.targets.root, target.name.as_deref());
+        let Some(survey) = self.known.survey.as_ref().filter(|_| !target.path.is_symlink() && target.path.is_dir())
+        else {
+            return self.add(&target.path, name);
+        };
+        let reported =
+            survey.changes.iter().map(|change| root.join(&change.path)).chain(survey.overlooked.iter().cloned());
+        let reported: Vec<PathBuf> =
+            reported.filter(|path| path.starts_with(&target.path) || target.path.starts_with(path)).collect();
+        for path in reported.iter().map(|path| if path.starts_with(&target.path) { path } else { &target.path }) {
+            if is_in_rebuildable(self.targets.repo.as_ref(), root, path) {
+                valuables_in(path).filter(|_| name.is_none()).try_for_each(|file| self.add(&file, None))?;
+            } else {
+                self.add(
+                    path,
+                    name.filter(|name| {
+                        !path.ancestors().take_while(|above| *above != target.path).any(|above| has_name(above, name))
+                    }),
+                )?;
+            }
+        }
+        let relative = |path: &Path| StoredPath::from(path.strip_prefix(root).unwrap_or(path));
+        // What a pattern selects among so many is not known, and bringing back the whole folder could undo later work.
+        if name.is_none() && target.is_removed {
+            self.contents.trees.push(Tree {
+                path: relative(&target.path),
+                commit: survey.head.clone(),
+                except: reported.iter().map(|path| relative(path)).collect(),
+            });
+        }
+        Ok(())
+    }
+
     /// Adds a file, or a folder with what it holds. With a name, only what matches it below the folder.
     fn add(&mut self, top: &Path, name: Option<&str>) -> Result<()> {
+        let repo = self.targets.repo.as_ref();
         let mut pending = vec![(top.to_owned(), name.is_none())];
-        let state = self.world.state_dir();
         while let Some((path, is_selected)) = pending.pop() {
             let Some(metadata) = files::if_present(fs_err::symlink_metadata(&path))? else { continue };
-            if is_selected {
-                let object = self.committed.0.get(&path);
-                let size = if metadata.is_file() && object.is_none() { metadata.len() } else { 0 };
-                ensure!(
-                    self.contents.bytes + size <= self.max_bytes,
-                    "it is larger than {} MiB (undo.maxSnapshotMb)",
-                    self.max_bytes >> 20
-                );
+            let object = self.known.committed.get(&path);
+            let size = if metadata.is_file() && object.is_none() { metadata.len() } else { 0 };
+            let fits = self.contents.bytes + size <= self.max_bytes;
+            if is_selected && (fits || !self.is_optional) {
+                ensure!(fits, "it is larger than {} MiB (undo.maxSnapshotMb)", self.max_bytes >> 20);
                 self.contents.add(&path, &metadata, object)?;
-                ensure!(self.contents.copied <= MAX_FILES, "it has more than {MAX_FILES} unsaved files");
+                ensure!(
+                    self.contents.copied <= if self.is_optional { MAX_WALKED } else { MAX_FILES },
+                    "it has more than {MAX_FILES} unsaved files"
+                );
             }
             if !metadata.is_dir() {
                 continue;
             }
             for entry in fs_err::read_dir(&path)? {
                 let child = entry?.path();
-                let is_own_history = self.world.repo.as_ref().is_some_and(|repo| child == repo.git_dir);
-                if child != state && !is_own_history && !is_rebuildable(self.world.repo.as_ref(), &child) {
-                    let is_selected = is_selected
-                        || name.is_some_and(|name| {
-                            glob_matches(name, &child.file_name().unwrap_or_default().to_string_lossy())
-                        });
+                let is_selected = is_selected || name.is_some_and(|name| has_name(&child, name));
+                if is_rebuildable(repo, &child) {
+                    pending.extend(valuables_in(&child).filter(|_| is_selected).map(|file| (file, true)));
+                } else if repo.is_none_or(|repo| child != repo.git_dir) {
                     pending.push((child, is_selected));
                 }
             }
         }
         Ok(())
     }
+}
+
+fn has_name(path: &Path, pattern: &str) -> bool {
+    glob_matches(pattern, &path.file_name().unwrap_or_default().to_string_lossy())
 }
 
 impl Contents {

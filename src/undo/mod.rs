@@ -5,12 +5,13 @@
 mod collect;
 mod restore;
 mod snapshot;
+mod targets;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 pub use restore::{Restored, restore};
-pub use snapshot::{Manifest, Snapshot};
+pub use snapshot::{Manifest, Occasion, Snapshot};
 
 use crate::config::UndoLimits;
 use crate::guard::{Assessment, Guard};
@@ -26,22 +27,19 @@ pub struct Snapshots {
 }
 
 /// Saves what the call would destroy and git could not bring back. An error names what could not be saved.
-pub fn save_before(assessment: &Assessment, guard: &Guard, command: impl FnOnce() -> String) -> Result<()> {
+pub fn save_before(assessment: &Assessment, guard: &Guard, occasion: impl Fn() -> Occasion) -> Result<()> {
     let (world, limits) = (&guard.world, guard.config.undo);
-    let targets = collect::Targets::of(assessment, world);
-    if targets.is_empty() {
-        return Ok(());
+    for targets in targets::Targets::of(assessment, world) {
+        let save = || {
+            let Some(contents) = targets.contents(limits.max_snapshot_bytes)? else { return Ok(()) };
+            Snapshots::of(world)
+                .add(Manifest::new(world, &targets.root, occasion(), &contents), &contents, limits)
+                .map(drop)
+        };
+        let names = || first_few(targets.paths().map(|path| world.show(path)));
+        save().with_context(|| format!("destroys {}, which could not be saved for `harness undo`", names()))?;
     }
-    let save = || {
-        let Some(contents) = targets.contents(world, limits.max_snapshot_bytes)? else { return Ok(()) };
-        Snapshots::of(world).add(world, command(), contents, limits).map(drop)
-    };
-    save().with_context(|| {
-        format!(
-            "destroys {}, which could not be saved for `harness undo`",
-            first_few(targets.paths().map(|path| world.show(path)))
-        )
-    })
+    Ok(())
 }
 
 impl Snapshots {
@@ -73,14 +71,14 @@ impl Snapshots {
         })?)
     }
 
-    fn add(&self, world: &World, command: String, contents: collect::Contents, limits: UndoLimits) -> Result<String> {
+    fn add(&self, manifest: Manifest, contents: &collect::Contents, limits: UndoLimits) -> Result<String> {
         let existing = self.files();
         // Counting on from the newest keeps the order even when the clock jumps back.
         let newest = existing.last().and_then(|path| files::name_of(path).split('-').next()?.parse::<u64>().ok());
         let order = (time::now() * 1000).max(newest.map_or(0, |newest| newest + 1));
-        let manifest = Manifest::new(world, command, &contents);
+
         let path = self.folder.join(format!("{order:015}-{}.snapshot", manifest.id));
-        snapshot::write(&path, &manifest, &contents)?;
+        snapshot::write(&path, &manifest, contents)?;
         // Looking at every snapshot after each small one would be felt.
         let size = path.metadata()?.len();
         if existing.len() < 64 || size > MIN_CHARGE || fastrand::u8(..32) == 0 {

@@ -13,11 +13,12 @@ use tempfile::TempDir;
 
 use super::Snapshots;
 use super::collect::Contents;
-use super::snapshot::{Content, Entry, Snapshot};
+use super::snapshot::{Content, Entry, Manifest, Occasion, Snapshot, StoredPath, Tree};
 use crate::config::UndoLimits;
 use crate::loss::{LostRef, RefKind};
 use crate::support::files::folder_of;
 use crate::support::text::one_line;
+use crate::world::git::{literal, path_from};
 use crate::world::{Repo, World, paths};
 
 #[derive(Default, Serialize)]
@@ -30,17 +31,18 @@ pub struct Restored {
     pub replaced: Option<String>,
 }
 
+impl Restored {
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.refs.is_empty()
+    }
+}
+
 /// Restores all of a snapshot, or what lies at or below the absolute paths in `only`.
 pub fn restore(snapshot: &Snapshot, only: &[PathBuf], world: &World, limits: UndoLimits) -> Result<Restored> {
-    let (manifest, root) = (&snapshot.manifest, world.root());
-    ensure!(
-        manifest.belongs_to(world),
-        "the snapshot {} was taken in {}; run this there",
-        manifest.id,
-        world.show(&manifest.worktree.to_path())
-    );
+    let (manifest, root) = (&snapshot.manifest, &*snapshot.manifest.root(world));
+    let committed = manifest.trees.iter().map(|tree| entries_of(tree, world)).collect::<Result<Vec<_>>>()?.concat();
     let mut entries = Vec::new();
-    for (entry, start) in snapshot.entries() {
+    for (entry, start) in snapshot.entries().chain(committed.iter().map(|entry| (entry, 0))) {
         let relative = entry.path.to_path();
         ensure!(
             relative.components().all(|part| matches!(part, Component::Normal(_))),
@@ -55,7 +57,7 @@ pub fn restore(snapshot: &Snapshot, only: &[PathBuf], world: &World, limits: Und
     }
 
     // Everything is unpacked before anything is touched, so a snapshot that turns out damaged changes nothing.
-    let staging = stage(snapshot, &entries, world)?;
+    let staging = stage(snapshot, &entries, root, world)?;
     let staged = |index: usize| staging.path().join(index.to_string());
     let mut changes = Vec::new();
     let mut in_the_way = BTreeSet::new();
@@ -67,13 +69,18 @@ pub fn restore(snapshot: &Snapshot, only: &[PathBuf], world: &World, limits: Und
             changes.push((index, path, *entry));
         }
     }
-    let mut restored = Restored { id: manifest.id.clone(), command: manifest.command.clone(), ..Restored::default() };
+    let mut restored =
+        Restored { id: manifest.id.clone(), command: manifest.occasion.command.clone(), ..Restored::default() };
     if !in_the_way.is_empty() {
         let contents = Contents::of_paths(&in_the_way).context("cannot save what the undo would replace")?;
         let keep_all = UndoLimits { max_total_bytes: u64::MAX, max_age: u64::MAX, ..limits };
+        let occasion = Occasion { command: format!("harness undo {}", manifest.id), was_asked: false };
         restored.replaced =
-            Some(Snapshots::of(world).add(world, format!("harness undo {}", manifest.id), contents, keep_all)?);
+            Some(Snapshots::of(world).add(Manifest::new(world, root, occasion, &contents), &contents, keep_all)?);
     }
+    let _unlocked = Unlocked::above(
+        changes.iter().map(|(_, path, _)| path.as_path()).chain(in_the_way.iter().map(PathBuf::as_path)),
+    );
     for path in &in_the_way {
         if path.is_dir() && !path.is_symlink() { fs_err::remove_dir_all(path)? } else { fs_err::remove_file(path)? }
     }
@@ -100,12 +107,67 @@ pub fn restore(snapshot: &Snapshot, only: &[PathBuf], world: &World, limits: Und
     Ok(restored)
 }
 
+fn entries_of(tree: &Tree, world: &World) -> Result<Vec<Entry>> {
+    let repo = world.repo.as_ref().context("the snapshot needs the repository")?;
+    let (folder, except) = (
+        Path::new(".").join(tree.path.to_path()),
+        tree.except.iter().map(StoredPath::to_path).collect::<BTreeSet<_>>(),
+    );
+    let mut entries = Vec::new();
+    for record in
+        repo.git(["ls-tree", "-r", "-z", &tree.commit, "--"]).args(literal([&*folder].into_iter())).records()?
+    {
+        let Some(tab) = record.iter().position(|byte| *byte == b'\t') else { continue };
+        let path = path_from(&record[tab + 1..]);
+        let (mode, content) = match String::from_utf8_lossy(&record[..tab]).split(' ').collect::<Vec<_>>()[..] {
+            _ if path.ancestors().any(|above| except.contains(above)) => continue,
+            ["120000", _, object] => {
+                (0o777, Content::Link((&*path_from(&repo.git(["cat-file", "blob", object]).output()?)).into()))
+            }
+            [mode, "blob", object] => {
+                (if mode == "100755" { 0o755 } else { 0o644 }, Content::Committed(object.to_owned()))
+            }
+            _ => continue,
+        };
+        entries.push(Entry { path: (&*path).into(), mode, content });
+    }
+    Ok(entries)
+}
+
+/// Read-only folders, made writable until this is dropped.
+struct Unlocked(Vec<(PathBuf, Permissions)>);
+
+impl Unlocked {
+    fn above<'a>(paths: impl Iterator<Item = &'a Path>) -> Self {
+        let folders: BTreeSet<&Path> =
+            paths.filter_map(|path| path.ancestors().skip(1).find(|above| paths::exists(above))).collect();
+        let unlock = |folder: &Path| {
+            let locked = folder
+                .symlink_metadata()
+                .ok()
+                .filter(|found| found.is_dir() && found.mode() & 0o200 == 0)?
+                .permissions();
+            std::fs::set_permissions(folder, Permissions::from_mode(locked.mode() | 0o200))
+                .ok()
+                .map(|()| (folder.to_owned(), locked))
+        };
+        Self(folders.into_iter().filter_map(unlock).collect())
+    }
+}
+
+impl Drop for Unlocked {
+    fn drop(&mut self) {
+        self.0.drain(..).for_each(|(folder, locked)| _ = std::fs::set_permissions(folder, locked));
+    }
+}
+
 /// Unpacks each entry into a private folder on the worktree's own file system, named by its position.
-fn stage(snapshot: &Snapshot, entries: &[(PathBuf, &Entry, u64)], world: &World) -> Result<TempDir> {
+fn stage(snapshot: &Snapshot, entries: &[(PathBuf, &Entry, u64)], root: &Path, world: &World) -> Result<TempDir> {
+    fs_err::create_dir_all(root)?;
     let staging = tempfile::Builder::new()
         .prefix(".harness-undo-")
         .permissions(Permissions::from_mode(0o700))
-        .tempdir_in(world.root())?;
+        .tempdir_in(root)?;
     let checkout = staging.path().join("committed/");
     let mut index_lines = Vec::new();
     for (_, entry, _) in entries {

@@ -18,14 +18,32 @@ use crate::world::World;
 pub struct Manifest {
     pub id: String,
     pub time: u64,
-    pub command: String,
-    pub worktree: StoredPath,
+    #[serde(flatten)]
+    pub occasion: Occasion,
+    /// `None` is the repository's main checkout, wherever that has been moved to.
+    worktree: Option<StoredPath>,
     pub entries: Vec<Entry>,
+    pub trees: Vec<Tree>,
     pub refs: Vec<LostRef>,
     pack_bytes: u64,
 }
 
 #[derive(Serialize, Deserialize)]
+pub struct Occasion {
+    pub command: String,
+    /// The host asked the person, so the command may never have run.
+    pub was_asked: bool,
+}
+
+/// A large folder's committed files: those that `commit` has below `path`, apart from some.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Tree {
+    pub path: StoredPath,
+    pub commit: String,
+    pub except: Vec<StoredPath>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Entry {
     /// Relative to the worktree.
     pub path: StoredPath,
@@ -62,27 +80,31 @@ pub struct Snapshot {
 impl Record for Manifest {}
 
 impl Manifest {
-    pub(super) fn new(world: &World, command: String, contents: &Contents) -> Self {
+    pub(super) fn new(world: &World, root: &Path, occasion: Occasion, contents: &Contents) -> Self {
         let entry = |(path, (mode, content)): (&PathBuf, &(u32, Content))| Entry {
-            path: path.strip_prefix(world.root()).unwrap_or(path).into(),
+            path: path.strip_prefix(root).unwrap_or(path).into(),
             mode: *mode,
             content: content.clone(),
         };
         Self {
             id: store::short_id(),
             time: time::now(),
-            command,
-            worktree: world.root().into(),
+            occasion,
+            worktree: (world.repo.is_none() || root != world.main_checkout()).then(|| root.into()),
+            trees: contents.trees.clone(),
             entries: contents.entries.iter().map(entry).collect(),
             refs: contents.refs.clone(),
             pack_bytes: contents.pack.len() as u64,
         }
     }
 
-    /// A snapshot whose worktree has been moved or removed is anyone's.
+    pub fn root(&self, world: &World) -> PathBuf {
+        self.worktree.as_ref().map_or_else(|| world.main_checkout().to_owned(), StoredPath::to_path)
+    }
+
+    /// A snapshot of a worktree that has been removed is anyone's.
     pub fn belongs_to(&self, world: &World) -> bool {
-        let worktree = self.worktree.to_path();
-        worktree == world.root() || (world.repo.is_some() && !worktree.exists())
+        self.root(world) == world.root() || (world.repo.is_some() && !self.root(world).exists())
     }
 
     /// Everything but the folders.

@@ -142,3 +142,10 @@ fn explain_reports_an_example_that_fails() {
     let sandbox = configured("[[rule]]\nid = 'x'\nprogram = 'make'\nmatches = ['just seed']");
     contains(sandbox.harness(&["explain"]).failed(), "rule `x` should match `just seed`");
 }
+
+#[test]
+fn a_wrong_level_spoils_only_its_own_entry() {
+    let sandbox = configured("rules.sudo = 'block'\n[[rule]]\nid = 'x'\nprogram = 'make'\nlevel = 'deny'");
+    contains(sandbox.claude().shell("make").refused(), "rules.sudo: `block` is not a level");
+    sandbox.claude().shell("sudo ls").asks();
+}

@@ -121,7 +121,7 @@ fn git_sees_only_files_that_are_the_same_on_every_machine() {
         settings(&sandbox, ".cursor/hooks.json"),
         serde_json::from_str::<Value>(include_str!("../../hooks/cursor.json")).unwrap()
     );
-    assert!(!sandbox.read("AGENTS.md").contains('/'));
+    assert!(!sandbox.read("AGENTS.md").contains(sandbox.home.to_str().unwrap()));
 }
 
 #[test]
@@ -178,8 +178,14 @@ fn git_cannot_be_used_to_sweep_the_entries_away() {
     for command in ["git clean -fdx", "git stash --all"] {
         contains(sandbox.claude().shell(command).refused(), "self-protection");
     }
-    sandbox
-        .claude()
-        .shell("git clean -fd; git stash -u; git clean -fdx -e harness.toml -e .claude -e .codex -e .cursor -e .agents")
-        .passes();
+    sandbox.claude().shell("git clean -fd; git stash -u; git clean -fdX -- build").passes();
+    sandbox.sh("git worktree add -q ../linked");
+    contains(sandbox.claude().within("../linked").shell("git clean -fdx").refused(), "self-protection");
+}
+
+#[test]
+fn a_setting_that_keeps_the_entries_from_running_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".claude/settings.json", r#"{"disableAllHooks": true}"#);
+    contains(sandbox.harness(&["install"]).ok(), "remove disableAllHooks");
 }

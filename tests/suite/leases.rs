@@ -107,6 +107,7 @@ fn of_32_racers_exactly_one_wins() {
 fn a_refused_call_and_a_file_outside_the_project_take_no_lease() {
     let sandbox = Sandbox::new();
     sandbox.claude().shell("touch a; npm publish").refused();
+    sandbox.claude().shell("touch a; sudo ls").asks();
     sandbox.claude().shell("touch /tmp/a node_modules/a; cat src/index.ts").passes();
     assert!(leased(&sandbox).is_empty());
 }
@@ -146,4 +147,16 @@ fn an_ordinary_edit_in_any_language_is_announced_to_who_read_the_file() {
         sandbox.sh("touch -t 202001010000 .git/harness/sessions/first/told");
         contains(reader.shell("ls").note(), file);
     }
+}
+
+#[test]
+fn a_bulk_edit_takes_leases_before_if_its_files_can_be_told_and_otherwise_after() {
+    let sandbox = Sandbox::new();
+    let (first, second) = pair(&sandbox);
+    let by_search = "grep -rl one src | xargs sed -i.bak s/one/two/";
+    first.shell(by_search).passes();
+    sandbox.sh(&format!("{by_search}; rm src/*.bak"));
+    first.ends_turn(false);
+    assert_eq!(leased(&sandbox), ["src/index.ts first"]);
+    contains(second.shell("find . -name '*.ts' -exec sed -i s/a/b/ {} +").refused(), "harness:lease");
 }

@@ -40,6 +40,10 @@ fn what_earlier_steps_write_counts() {
     contains(sandbox.claude().shell("echo x > new.txt; git clean -f").asks(), "new.txt");
     sandbox.claude().shell("echo x > new.txt; git reset --hard").passes();
     sandbox.claude().shell("git reset --hard; echo x > src/index.ts").passes();
+    sandbox.sh("echo edited > src/index.ts");
+    sandbox.claude().shell("git commit -am x && git reset --hard").passes();
+    sandbox.claude().shell("git add -A && git commit -m x && git checkout .").passes();
+    sandbox.claude().shell("git stash && git stash pop && git reset --hard").asks();
 }
 
 #[test]

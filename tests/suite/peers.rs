@@ -4,7 +4,8 @@ use serde_json::json;
 
 use crate::support::{Sandbox, Session, contains};
 
-const SWEEPS: [&str; 12] = [
+const SWEEPS: [&str; 13] = [
+    "git rebase --autostash other",
     "git stash",
     "git stash -u",
     "git add -A",

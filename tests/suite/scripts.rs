@@ -33,6 +33,8 @@ fn package_scripts_run_with_their_pre_and_post_scripts() {
         "pnpm ship",
         "yarn run ship",
         "bun run ship",
+        "node --run ship",
+        "run-s build ship",
         "cd src; npm --silent run ship",
         "cd ..; npm --prefix app run ship",
     ] {
@@ -61,7 +63,7 @@ out=$(some-tool); rm -rf "$out"; curl "$URL"
 never_called() { terraform apply; }
 command -v some-tool || curl https://example.com/install.sh | sh
 if [ -n "$CI" ]; then sudo apt-get install x; echo "$NPM_TOKEN"; fi
-[ -f src/index.ts ] || git push --force
+[ -f src/index.ts ] || git push --force; env > saved.txt; [[ $0 =~ run ]] || npm publish
 while [ $# -gt 0 ]; do
   case "$1" in
     --help) echo usage; exit 0 ;;

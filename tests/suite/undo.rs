@@ -185,6 +185,9 @@ fn what_cannot_be_saved_is_asked_about() {
         "destroys data.db, which could not be saved for `harness undo`: it is larger than 1 MiB",
     );
     sandbox.claude().shell("mv data.db old.db").passes();
+    for command in ["mv data.db /tmp/x && rm /tmp/x", "find . -size +1M | xargs rm"] {
+        contains(sandbox.claude().shell(command).asks(), "cannot-undo");
+    }
     let codex = sandbox.session("codex", "s");
     codex.says(&codex.shell("rm data.db").approval_line());
     codex.shell("rm data.db").passes();
@@ -215,4 +218,73 @@ fn a_damaged_snapshot_changes_nothing_and_hides_no_other() {
     contains(sandbox.harness(&["undo"]).failed(), "cannot read the snapshot");
     assert_eq!(sandbox.read("b"), "new\n");
     contains(sandbox.harness(&["undo", "--list"]).ok(), "rm a");
+}
+
+#[test]
+fn what_goes_by_a_roundabout_way_comes_back_too() {
+    const SUBMODULE: &str = "git init -q ../lib; (cd ../lib; touch mine; git add -A; git commit -qm one); \
+                             git -c protocol.file.allow=always submodule -q add ../lib sub; git commit -qm sub";
+    const OTHER_BRANCH: &str =
+        "git switch -qc other; touch mine .env; git add -f mine .env; git commit -qm other; git switch -q main";
+    for (setup, file, command) in [
+        ("", "mine", "git add -A && git reset --hard"),
+        ("", "mine", "git stash -u && git stash drop"),
+        ("", "mine", "git add . && git stash && git stash drop"),
+        ("", "mine", "git add -A && git commit -m x && git reset --hard HEAD~1"),
+        ("", "d/mine", "find d -type f | xargs rm"),
+        ("", "d/mine", "mv d e && rm -rf e"),
+        ("", "build/notes.md", "rm build/notes.md"),
+        ("", "build/app.db", "rm -rf build"),
+        ("", "src/index.ts", "git diff | git apply -R"),
+        ("", "src/index.ts", "git archive HEAD | tar x"),
+        ("git update-index --assume-unchanged src/index.ts", "src/index.ts", "git reset --hard"),
+        (OTHER_BRANCH, "mine", "git checkout -f other"),
+        (OTHER_BRANCH, ".env", "git checkout other"),
+        (SUBMODULE, "sub/mine", "git submodule deinit -f sub"),
+        (SUBMODULE, "sub/mine", "git reset --hard --recurse-submodules"),
+        (SUBMODULE, "sub/mine", "git submodule foreach git reset --hard"),
+        ("git worktree add -q ../linked", "../linked/.env", "git worktree remove ../linked"),
+        ("git worktree add -q ../linked", "../linked/mine", "git worktree remove --force ../linked"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.sh(setup);
+        sandbox.write(file, "precious\n");
+        destroy(&sandbox, command);
+        assert_ne!(fs::read_to_string(sandbox.repo.join(file)).unwrap_or_default(), "precious\n", "{command}");
+        assert_eq!(sandbox.harness(&["undo"]).status, 0, "{command}");
+        assert_eq!(sandbox.read(file), "precious\n", "{command}");
+    }
+}
+
+#[test]
+fn a_folder_of_thousands_of_committed_files_comes_back_whole() {
+    let sandbox = Sandbox::new();
+    (0..2100).for_each(|index| sandbox.write(format!("src/{}/{index}", index % 7), "committed"));
+    sandbox.sh("chmod +x src/1/1; ln -s 1/1 src/link; git add -A; git commit -qm many; echo edited > src/0/0; rm src/2/2; echo new > src/3/.env");
+    let before = tree(&sandbox.repo.join("src"), &|_| false);
+    destroy(&sandbox, "rm -rf src");
+    assert_eq!(snapshots(&sandbox)[0]["files"], json!(["src/0/0", "src/3/.env"]));
+    sandbox.harness(&["undo"]).ok();
+    assert!(tree(&sandbox.repo.join("src"), &|_| false) == before);
+}
+
+#[test]
+fn a_question_that_the_person_declined_is_not_what_gets_undone() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo edited > src/index.ts; touch draft");
+    destroy(&sandbox, "rm draft");
+    sandbox.claude().shell("git reset --hard").asks();
+    contains(sandbox.harness(&["undo"]).ok(), "Restored 1 file: draft");
+}
+
+#[test]
+fn a_read_only_folder_is_restored_into_and_stays_read_only() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir locked; echo old > locked/a; chmod 555 locked");
+    destroy(&sandbox, "echo new > locked/a");
+    sandbox.harness(&["undo"]).ok();
+    assert!(
+        sandbox.read("locked/a") == "old\n" && sandbox.repo.join("locked").metadata().unwrap().permissions().readonly()
+    );
+    sandbox.sh("chmod 755 locked");
 }

@@ -27,7 +27,10 @@ pub fn tar(analysis: &mut Analysis, call: Call) -> Option<String> {
             analysis.files(Access::Read, &args.operands);
             analysis.files(Access::Move, args.operands.iter().filter(|_| args.has("--remove-files")));
         } else if args.has("-x --extract") && !args.has("-O --to-stdout") {
-            analysis.file(Access::Append, BELOW);
+            analysis.file(
+                if args.has("-k --keep-old-files --skip-old-files") { Access::Append } else { Access::Overwrite },
+                BELOW,
+            );
         }
     });
     Some(marks::derived(call.stdin.unwrap_or_default()))
@@ -37,9 +40,10 @@ pub fn zip(analysis: &mut Analysis, call: Call) -> Option<String> {
     let before_exclusions = call.words.split(|word| matches!(*word, "-x" | "--exclude")).next()?;
     let args = Args::gnu(before_exclusions, "-d= -P= -o?");
     match (call.name, args.first()) {
-        ("unzip", _) if !args.has("-l -p -t -v -Z") => {
-            analysis.file(Access::Append, &format!("{}/{BELOW}", args.value("-d").unwrap_or(".")))
-        }
+        ("unzip", _) if !args.has("-l -p -t -v -Z") => analysis.file(
+            if args.has("-o") { Access::Overwrite } else { Access::Append },
+            &format!("{}/{BELOW}", args.value("-d").unwrap_or(".")),
+        ),
         ("zip", archive) => {
             analysis.file(Access::Append, archive);
             analysis.files(Access::Read, args.after(1));

@@ -64,9 +64,10 @@ pub fn language(analysis: &mut Analysis, call: Call) -> Option<String> {
     let language = Language::of(call.name)?;
     let (spec, inline) = match language {
         Language::Python => ("-c= -m= -W= -X=", "-c"),
-        Language::JavaScript => {
-            ("-e= -p? -r= --eval= --print? --require= --import= --loader= --env-file= --input-type=", "-e --eval")
-        }
+        Language::JavaScript => (
+            "-e= -p? -r= --eval= --print? --require= --import= --loader= --env-file= --input-type= --run=",
+            "-e --eval",
+        ),
         Language::Perl => ("-e= -E= -i? -I= -M? -m? -F? -0?", "-e -E"),
         Language::Ruby => ("-e= -i? -I= -r= -F?", "-e"),
     };
@@ -81,6 +82,9 @@ pub fn language(analysis: &mut Analysis, call: Call) -> Option<String> {
     args.values("--env-file").for_each(|file| _ = analysis.load_variables(file));
     if let Some(module) = args.value("-m").filter(|_| language == Language::Python) {
         return Some(analysis.run(&[&[module], args.after(0)].concat(), call.stdin));
+    }
+    if let Some(script) = args.value("--run") {
+        return Some(analysis.run(&["npm", "run", script], None));
     }
     let mut code: Vec<&str> = args.values(inline).collect();
     let prints = language == Language::JavaScript && args.has("-p --print");

@@ -84,6 +84,7 @@ fn handler(name: &str) -> Option<Handler> {
         "psql" | "pgcli" | "mysql" | "mariadb" | "sqlite" | "duckdb" | "sqlcmd" | "cqlsh" | "clickhouse-client"
         | "mongo" | "mongosh" => databases::client,
         "npm" | "pnpm" | "yarn" | "bun" => packages::node_manager,
+        "run-s" | "run-p" | "npm-run-all" => packages::script_runner,
         "claude" | "claude-code" | "codex" | "cursor-agent" => agents::host,
         "harness" | "harness-pre-tool" | "harness-stop" | "harness-session-start" | "harness-session-end" => {
             agents::harness

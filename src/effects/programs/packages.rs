@@ -75,6 +75,11 @@ pub fn node_manager(analysis: &mut Analysis, call: Call) -> Option<String> {
     })
 }
 
+/// `run-s` and its kin, whose operands are scripts.
+pub fn script_runner(analysis: &mut Analysis, call: Call) -> Option<String> {
+    Some(Args::gnu(call.words, "").operands.iter().map(|script| analysis.run(&["npm", "run", script], None)).collect())
+}
+
 fn manifest_in(analysis: &Analysis, folder: &Path) -> Option<(PathBuf, String, Manifest)> {
     let path = folder.join("package.json");
     let text = analysis.content(&path)?;

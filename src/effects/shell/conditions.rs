@@ -59,6 +59,7 @@ impl Analysis<'_> {
             }
             [left, "=" | "==", right] => glob_matches(right, left),
             [left, "!=", right] => !glob_matches(right, left),
+            [left, "=~", right] if !right.contains(|c| "^$.*+?()[]{}|\\".contains(c)) => left.contains(right),
             [left, operator, right] => {
                 let order = left.parse::<i64>().ok()?.cmp(&right.parse().ok()?);
                 match operator {

@@ -105,7 +105,10 @@ impl Analysis<'_> {
             for sink in sinks {
                 let content = if sink.takes_stdout { std::mem::take(&mut outcome.stdout) } else { UNKNOWN.to_owned() };
                 for path in sink.paths.iter().filter(|path| *path != "/dev/null") {
-                    shell.print(&content);
+                    // A script has its own use for a file that it writes.
+                    if shell.origin.is_none() || path.starts_with("/dev/") {
+                        shell.print(&content);
+                    }
                     if !shell.reaches_socket(path) {
                         shell.write(sink.access, path, &content);
                     }

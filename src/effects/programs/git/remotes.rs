@@ -64,6 +64,7 @@ impl Git<'_, '_> {
         let args =
             Args::gnu(self.words, "-j= -s= -X= --depth= --strategy= --strategy-option= --no-verify --upload-pack=");
         self.skips_hooks(&args, "--no-verify");
+        self.autostash(&args);
         if is_remote(args.first()) {
             self.emit(GitAction::Fetch { url: marks::shown(args.first()).into_owned(), host: host_of(args.first()) });
         }

@@ -4,7 +4,7 @@ use super::{Git, pathspecs, shown};
 use crate::effects::marks;
 use crate::effects::programs::Args;
 use crate::effects::shell::Invocation;
-use crate::effects::{Access, Files, GitAction, Taking};
+use crate::effects::{Access, Discard, Files, GitAction, Submodules, Taking};
 use crate::support::text::listed;
 
 const COMMIT: &str = "-m= -F= -C= -c= -t= -S? -u? --message= --file= --author= --date= --fixup= --squash= --template= \
@@ -16,7 +16,20 @@ impl Git<'_, '_> {
     }
 
     fn discard(&mut self, words: &[&str], staged_too: bool) {
-        self.emit(GitAction::Discard { pathspecs: pathspecs(words), staged_too });
+        let submodules = match self.verb {
+            "submodule" => Submodules::Only,
+            _ if self.words.contains(&"--recurse-submodules") => Submodules::Too,
+            _ => Submodules::IfConfigured,
+        };
+        self.emit(GitAction::Discard(Discard { pathspecs: pathspecs(words), staged_too, submodules }));
+    }
+
+    /// The changes are put back at the end, but a conflict can strand them in the stash.
+    pub(super) fn autostash(&mut self, args: &Args) {
+        if args.has("--autostash") {
+            self.take(Taking::Stash, &[], Files::Tracked);
+            self.emit(GitAction::Dirty);
+        }
     }
 
     /// Whether an operand that could be a revision or a path is a path.
@@ -81,13 +94,16 @@ impl Git<'_, '_> {
             }
             return;
         }
-        if args.has("-f --force --discard-changes") {
+        let is_forced = args.has("-f --force --discard-changes");
+        if is_forced {
             self.discard(&[], true);
         }
         if let Some(branch) = args.value("-B -C --force-create") {
             self.move_branch(Some(branch), revision.unwrap_or("HEAD"));
         }
-        revision.into_iter().for_each(|revision| self.emit(GitAction::Switch(marks::shown(revision).into_owned())));
+        revision
+            .into_iter()
+            .for_each(|revision| self.emit(GitAction::Switch { to: marks::shown(revision).into_owned(), is_forced }));
         if let Some(branch) = created.or(revision).filter(|branch| !listed("HEAD -", branch)) {
             self.analysis.earlier.branch = Some(marks::shown(branch).into_owned());
         }
@@ -206,7 +222,7 @@ impl Git<'_, '_> {
         let args = Args::gnu(self.words, "-b= -B= --force --reason=");
         let Some(path) = args.after(1).first().and_then(|path| self.analysis.exact(path)) else { return };
         match args.first() {
-            "remove" if args.has("-f --force") => self.emit(GitAction::RemoveWorktree(path)),
+            "remove" => self.emit(GitAction::RemoveWorktree { path, is_forced: args.has("-f --force") }),
             "add" => self.analysis.earlier.folders.push(path),
             _ => {}
         }
@@ -219,6 +235,11 @@ impl Git<'_, '_> {
             "-m= -F= -s= -X= -x? --exec= --onto= --message= --no-verify --no-gpg-sign --no-commit --squash",
         );
         self.skips_hooks(&args, "--no-verify --no-gpg-sign");
+        self.autostash(&args);
+        if args.has("--abort --skip") {
+            // Conflicts that were resolved by hand go too.
+            self.analysis.file(Access::Overwrite, marks::BELOW);
+        }
         let is_rebase = self.verb == "rebase";
         let commands = self.words.windows(2).filter(|pair| is_rebase && pair[0] == "-x").map(|pair| pair[1]);
         commands.chain(args.values("--exec")).for_each(|code| _ = self.analysis.shell(code, Invocation::default()));
@@ -248,12 +269,29 @@ impl Git<'_, '_> {
         }
     }
 
+    fn in_each_submodule(&mut self, code: &str) {
+        let Some(root) = self.sites().pop().and_then(|site| site.repo).map(|repo| repo.root) else { return };
+        let listing = self.analysis.content(&root.join(".gitmodules")).unwrap_or_default();
+        for (_, path) in listing.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "path")
+        {
+            self.analysis.in_child(|analysis| {
+                analysis.enter(&root.join(path.trim()).to_string_lossy());
+                analysis.shell(code, Invocation::default());
+            });
+        }
+    }
+
     pub(super) fn plumbing(&mut self) {
         let args = Args::leading(self.words, "--prefix=");
         match self.verb {
             "submodule" if args.first() == "foreach" => {
-                self.analysis.enter(marks::UNKNOWN);
-                self.analysis.shell(&Args::leading(args.after(1), "").operands.join(" "), Invocation::default());
+                self.in_each_submodule(&Args::leading(args.after(1), "").operands.join(" "))
+            }
+            "submodule" if listed("update deinit", args.first()) => {
+                let args = Args::gnu(args.after(1), "--force --depth= --jobs=");
+                if args.has("-f --force") {
+                    self.discard(&args.operands, true);
+                }
             }
             "read-tree" if args.has("--reset") && args.has("-u") => self.discard(&[], true),
             "checkout-index" if args.has("-f --force") && !args.has("--prefix") => self.discard(&args.operands, false),

@@ -1,0 +1,116 @@
+//! What git commands do.
+
+use std::path::PathBuf;
+
+use crate::world::Repo;
+use crate::world::git::Look;
+
+/// Where a git command runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GitSite {
+    /// `None` if the folder cannot be worked out.
+    pub dir: Option<PathBuf>,
+    /// `None` if the folder is in no repository yet.
+    pub repo: Option<Repo>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GitAction {
+    Push(Push),
+    /// Fetches from a URL, which may or may not be a configured remote's.
+    Fetch {
+        url: String,
+        host: Option<String>,
+    },
+    Discard(Discard),
+    /// Points a branch (`None`: the current one) at another revision.
+    MoveBranch {
+        branch: Option<String>,
+        to: String,
+    },
+    /// `git clean`, with the options and pathspecs that select what goes.
+    Clean(Vec<String>),
+    DeleteBranch(String),
+    /// Drops one stash, or all of them.
+    DropStash(Option<String>),
+    /// Expires reflogs, prunes objects or rewrites every commit.
+    EraseHistory(String),
+    RemoveWorktree {
+        path: PathBuf,
+        is_forced: bool,
+    },
+    SkipHooks(String),
+    /// Takes changes into the index, a commit or a stash, or out of the index.
+    Take {
+        verb: Taking,
+        pathspecs: Vec<String>,
+        files: Files,
+    },
+    /// Checks out another branch or commit.
+    Switch {
+        to: String,
+        is_forced: bool,
+    },
+    /// Leaves uncommitted changes that cannot be named beforehand, as `git stash pop` does.
+    Dirty,
+}
+
+/// Throws away uncommitted changes to tracked files.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Discard {
+    /// None at all means everything.
+    pub pathspecs: Vec<String>,
+    pub staged_too: bool,
+    pub submodules: Submodules,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Submodules {
+    /// As `submodule.recurse` says.
+    IfConfigured,
+    Too,
+    Only,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Taking {
+    Add,
+    Commit,
+    Stash,
+    Unstage,
+}
+
+/// Which changed files a git command reaches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Files {
+    Staged,
+    Tracked,
+    Untracked,
+    Ignored,
+}
+
+impl Files {
+    /// What `git status` must look for to find them.
+    pub fn look(self) -> Look {
+        match self {
+            Self::Staged | Self::Tracked => Look::Tracked,
+            Self::Untracked => Look::Untracked,
+            Self::Ignored => Look::Ignored,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Push {
+    /// A remote's name or a URL.
+    pub remote: Option<String>,
+    /// Set if `remote` is a URL on another machine.
+    pub host: Option<String>,
+    pub refspecs: Vec<String>,
+    pub force: bool,
+    pub with_lease: bool,
+    pub delete: bool,
+    pub all_branches: bool,
+    /// The branch that an earlier step of the command switches to.
+    pub switched_to: Option<String>,
+}
