@@ -10,8 +10,11 @@ use std::{env, fs, io};
 const SHARED_LIBRARIES: [&str; 7] = ["c", "m", "dl", "rt", "util", "pthread", "gcc_s"];
 const ARCHIVES: [&str; 4] = ["libc.a", "libm.a", "libgcc.a", "libgcc_eh.a"];
 
+/// Puts the code of ordinary calls side by side. `benches/order-functions` writes it.
+const ORDER: &str = "hot-functions.ld";
+
 fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed={ORDER}");
     let setting = |name: &str| env::var(name).unwrap_or_default();
     let native_glibc = setting("TARGET").ends_with("-linux-gnu") && setting("TARGET") == setting("HOST");
     // Sanitizers and profilers come with flags of their own and need the shared C library.
@@ -24,7 +27,8 @@ fn main() -> io::Result<()> {
     for library in SHARED_LIBRARIES {
         fs::write(shadows.join(format!("lib{library}.so")), &script)?;
     }
-    for argument in [&format!("-L{}", shadows.display()), "-static", "-no-pie"] {
+    let order = PathBuf::from(setting("CARGO_MANIFEST_DIR")).join(ORDER);
+    for argument in [&format!("-L{}", shadows.display()), "-static", "-no-pie", &format!("-T{}", order.display())] {
         println!("cargo::rustc-link-arg-bins={argument}");
     }
     Ok(())

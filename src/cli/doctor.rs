@@ -1,15 +1,13 @@
 //! `harness doctor`.
 
-use std::process::ExitCode;
-
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Context, ui};
+use super::{Context, Status, ui};
 use crate::doctor::{State, examine};
 use crate::support::text::counted;
 
-pub fn run(Context { guard, ui }: &mut Context) -> Result<ExitCode> {
+pub fn run(Context { guard, ui }: &mut Context) -> Result<Status> {
     let sections = examine(guard);
     let problems =
         sections.iter().flat_map(|section| &section.checks).filter(|check| check.state == State::Problem).count();

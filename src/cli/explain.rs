@@ -1,11 +1,9 @@
 //! `harness explain`.
 
-use std::process::ExitCode;
-
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Context, ui};
+use super::{Context, SUCCESS, Status, ui};
 use crate::effects::{Effect, Extent, GitAction, Step};
 use crate::event::{Action, ToolCall};
 use crate::hosts::{self, Host};
@@ -24,7 +22,7 @@ pub struct Options {
     host: &'static Host,
 }
 
-pub fn run(Context { guard, ui }: &mut Context, options: Options) -> Result<ExitCode> {
+pub fn run(Context { guard, ui }: &mut Context, options: Options) -> Result<Status> {
     guard.host = options.host;
     guard.session = Some(hosts::calling_session(&guard.world.env).unwrap_or_default().to_owned());
     let problems = [guard.config.problems.clone(), policy::failed_examples(&guard.config, &guard.world)].concat();
@@ -54,7 +52,7 @@ pub fn run(Context { guard, ui }: &mut Context, options: Options) -> Result<Exit
     effects.dedup();
     if ui.wants_json {
         ui.json(&json!({"verdict": assessment.verdict(), "effects": effects, "findings": assessment.findings, "problems": problems}))?;
-        return Ok(ExitCode::SUCCESS);
+        return Ok(SUCCESS);
     }
     ui.line(ui::strong("Effects"))?;
     effects.iter().try_for_each(|effect| ui.line(format_args!("  {effect}")))?;
@@ -68,7 +66,7 @@ pub fn run(Context { guard, ui }: &mut Context, options: Options) -> Result<Exit
             .try_for_each(|line| ui.line(ui::faint(format_args!("       harness.toml can change this: {line}"))))?;
     }
     ui.line(format_args!("{} {}", ui::strong("Verdict"), ui::verdict(assessment.verdict())))?;
-    Ok(ExitCode::SUCCESS)
+    Ok(SUCCESS)
 }
 
 fn describe(step: &Step, world: &World) -> String {

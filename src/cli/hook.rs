@@ -2,8 +2,8 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::ExitCode;
 
+use super::Status;
 use crate::hosts::{CLAUDE, EventName, Host};
 use crate::support::files::name_of;
 
@@ -38,7 +38,7 @@ impl Options {
         Some(options)
     }
 
-    pub fn run(&self) -> ExitCode {
-        crate::hook::run(self.host, self.event.as_deref().map(EventName::parse)).into()
+    pub fn run(&self) -> Status {
+        crate::hook::run(self.host, self.event.as_deref().map(EventName::parse))
     }
 }

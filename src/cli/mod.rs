@@ -16,7 +16,6 @@ mod undo;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
-use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -78,13 +77,18 @@ enum Command {
     Hook(hook::Options),
 }
 
+/// The exit status.
+type Status = u8;
+const SUCCESS: Status = 0;
+const FAILURE: Status = 1;
+
 /// What every command starts from.
 struct Context {
     guard: Guard,
     ui: Ui,
 }
 
-pub fn main() -> ExitCode {
+pub fn main() -> Status {
     let arguments: Vec<OsString> = std::env::args_os().collect();
     // Hosts call on every tool use, so their calls do not wait for the parser of the whole command line to be built.
     if let Some(options) = hook::Options::recognise(&arguments) {
@@ -95,16 +99,16 @@ pub fn main() -> ExitCode {
         Err(error)
             if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
         {
-            ExitCode::SUCCESS
+            SUCCESS
         }
         Err(error) => {
             let _ = writeln!(anstream::stderr(), "{} {error:#}", ui::bad("error:"));
-            ExitCode::FAILURE
+            FAILURE
         }
     }
 }
 
-fn run(cli: Cli) -> Result<ExitCode> {
+fn run(cli: Cli) -> Result<Status> {
     let cwd = std::env::current_dir().context("cannot tell the current folder")?;
     let context =
         &mut Context { guard: Guard::new(&CLAUDE, World::at(Environment::capture(), cwd)), ui: Ui::new(cli.json) };
@@ -128,7 +132,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
             std::io::stdout().write_all(&script)?;
         }
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(SUCCESS)
 }
 
 fn host_parser() -> impl TypedValueParser<Value = &'static Host> {
@@ -153,6 +157,6 @@ fn acting_session(world: &World, sessions: &Sessions, named: Option<&str>) -> Re
     Ok(session)
 }
 
-fn exit_code(is_well: bool) -> ExitCode {
-    if is_well { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+fn exit_code(is_well: bool) -> Status {
+    if is_well { SUCCESS } else { FAILURE }
 }
