@@ -67,12 +67,17 @@ pub struct Subject<'a> {
 }
 
 impl Subject<'_> {
+    fn reasons(&self) -> Vec<String> {
+        self.findings.iter().map(|finding| format!("{}: {}", finding.rule, finding.harm)).collect()
+    }
+
     /// The findings are part of it, so that editing a script after its approval does not carry the approval over.
     fn fingerprint(&self) -> String {
         let command = if let Action::Shell(command) = &self.call.action { command } else { &self.call.input };
-        let harms: Vec<_> = self.findings.iter().map(|finding| (&finding.rule, &finding.harm)).collect();
+
         sha256_hex(
-            serde_json::json!([self.session, self.cwd.to_string_lossy(), self.call.tool, command, harms]).to_string(),
+            serde_json::json!([self.session, self.cwd.to_string_lossy(), self.call.tool, command, self.reasons()])
+                .to_string(),
         )
     }
 }
@@ -129,13 +134,13 @@ impl Approvals {
             _ => None,
         });
         let request = Request {
-            id: store::short_id(),
+            id: store::new_id(),
             time: time::now(),
             host: subject.host.to_owned(),
             session: subject.session.to_owned(),
             cwd: subject.cwd.to_string_lossy().into_owned(),
             call: describe(subject.call),
-            reasons: subject.findings.iter().map(|finding| format!("{}: {}", finding.rule, finding.harm)).collect(),
+            reasons: subject.reasons(),
             hosts: hosts.collect(),
         };
         request.save(&path)?;
@@ -151,7 +156,11 @@ impl Approvals {
         let spent = used(subject.call.id.as_deref().unwrap_or_default());
         let is_redeemed =
             is_fresh(&grant, GRANT_LIFE) && files::refresh(&grant).and_then(|()| fs::rename(grant, spent)).is_ok();
-        is_redeemed || subject.repeats.is_some_and(|id| is_fresh(&used(id), time::MINUTE))
+        let covers = |spent: Request| subject.reasons().iter().all(|reason| spent.reasons.contains(reason));
+        let is_repeat = |spent: PathBuf| {
+            is_fresh(&spent, time::MINUTE) && Request::load(&spent).is_ok_and(|spent| spent.is_some_and(covers))
+        };
+        is_redeemed || subject.repeats.map(used).is_some_and(is_repeat)
     }
 
     /// Oldest first.

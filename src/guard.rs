@@ -8,7 +8,7 @@ use crate::event::ToolCall;
 use crate::hosts::Host;
 use crate::loss::Losses;
 use crate::policy::{self, Case, Finding, Verdict, rules};
-use crate::sessions::Sessions;
+use crate::sessions::{Sessions, failing_open};
 use crate::world::World;
 
 /// How many rules one refusal speaks of, and how many harms of each.
@@ -38,7 +38,8 @@ impl Guard {
         let steps = effects::analyse(&call.action, &self.world);
         let losses = Losses::of(&steps, &self.world);
         let sessions = self.session.as_ref().zip(Sessions::of(&self.world));
-        let clashes = sessions.map(|(me, sessions)| sessions.clashes(me, &steps, &losses)).unwrap_or_default();
+        let clashes =
+            sessions.map(|(me, sessions)| failing_open(|| sessions.clashes(me, &steps, &losses))).unwrap_or_default();
         let case = Case {
             call,
             steps: &steps,

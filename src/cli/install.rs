@@ -91,5 +91,5 @@ fn steps_for_codex(site: Site) -> Vec<String> {
             "commit .codex/hooks.json, so that Codex is guarded in worktrees made later.",
         ),
     ];
-    steps.into_iter().filter_map(|(is_needed, step)| is_needed.then(|| step.to_owned())).collect()
+    steps.into_iter().filter(|(is_needed, _)| *is_needed).map(|(_, step)| step.to_owned()).collect()
 }

@@ -111,6 +111,10 @@ impl Config {
 
 /// A linked worktree that has no file of its own uses the main checkout's.
 pub fn project_file(world: &World) -> PathBuf {
+    // A repository that the agent has only walked into, or has just cloned, grants itself nothing.
+    if world.spans_repositories() {
+        return world.start.join(FILE_NAME);
+    }
     let own = world.root().join(FILE_NAME);
     if world.root() == world.main_checkout() || own.exists() { own } else { world.main_checkout().join(FILE_NAME) }
 }

@@ -38,6 +38,7 @@ pub struct Earlier {
     pub contents: Vec<(PathBuf, String)>,
     pub folders: Vec<PathBuf>,
     pub repositories: Vec<PathBuf>,
+    pub has_cloned: bool,
     pub tags: Vec<String>,
     pub remotes: Vec<(String, String)>,
     pub branch: Option<String>,

@@ -61,6 +61,8 @@ pub struct Discard {
     /// None at all means everything.
     pub pathspecs: Vec<String>,
     pub staged_too: bool,
+    /// The revision that the files come from, if one is named.
+    pub source: Option<String>,
     pub submodules: Submodules,
 }
 
@@ -111,6 +113,8 @@ pub struct Push {
     pub with_lease: bool,
     pub delete: bool,
     pub all_branches: bool,
+    /// An earlier step of the command clones from another machine.
+    pub follows_clone: bool,
     /// The branch that an earlier step of the command switches to.
     pub switched_to: Option<String>,
 }

@@ -22,7 +22,8 @@ const SECRET_PATHS: &str = "*/.ssh */.ssh/* */.aws */.aws/* */.gnupg */.gnupg/* 
     */.config/containers/auth.json */.codex/auth.json */.composer/auth.json */.m2/settings.xml */.fly/config.yml \
     */.cache/huggingface/token */.huggingface/token */.password-store */.password-store/* */.local/share/keyrings* \
     */library/keychains* */logins.json */key4.db /run/secrets/* /var/run/secrets/* /etc/shadow /etc/gshadow \
-    /etc/ssl/private* /proc/*/environ */harness/undo */harness/undo/*";
+    /etc/ssl/private* /proc/*/environ */harness/undo */harness/undo/* \
+    */harness/install.json";
 const PUBLIC_PATHS: &str =
     "*/.ssh/config */.aws/config /etc/ssl/certs/* /usr/share/* /usr/lib/* */node_modules/* */site-packages/*";
 /// Below a folder called `secrets`, these are data; anything else is code that handles secrets.

@@ -12,8 +12,9 @@ use crate::event::{Event, EventKind, Reply};
 use crate::guard::Guard;
 use crate::hosts::{self, Decoded, EventName, Host, MAX_PAYLOAD_BYTES};
 use crate::sessions::inbox::Message;
+use crate::sessions::{Sessions, failing_open};
 use crate::store;
-use crate::world::{Environment, World};
+use crate::world::{Environment, Whereabouts, World};
 
 /// `harness doctor` calls the installed hook under this session, which must leave no trace.
 pub const SELF_TEST_SESSION: &str = "harness-doctor";
@@ -57,10 +58,12 @@ pub fn run(host: &'static Host, name: Option<EventName>) -> u8 {
 
 impl Hook {
     fn new(host: &'static Host, event: Event, env: Environment) -> Self {
-        let guard = Guard {
-            session: Some(event.actor.session.clone()),
-            ..Guard::new(host, World::new(env, &event.whereabouts))
-        };
+        let (session, mut world) = (event.actor.session.clone(), World::new(env, &event.whereabouts));
+        // A worktree that the host made for another session does not become this one's by a `cd`.
+        if world.has_moved() && Sessions::of(&world).is_some_and(|sessions| sessions.is_taken_by_peer(&session)) {
+            world = World::new(world.env, &Whereabouts { is_pinned: true, ..event.whereabouts.clone() });
+        }
+        let guard = Guard { session: Some(session), ..Guard::new(host, world) };
         Self { guard, event, shown: RefCell::default() }
     }
 
@@ -77,7 +80,7 @@ impl Hook {
             }
             _ => store::note_event(&self.guard.world.state_dir(), self.guard.host.id),
         }
-        self.sessions().inspect(|sessions| sessions.record_waiting());
+        failing_open(|| self.sessions().iter().for_each(Sessions::record_waiting));
         match &self.event.kind {
             EventKind::PreTool(call) => self.before_tool(call),
             EventKind::Prompt(message) => self.on_prompt(message),
@@ -89,8 +92,12 @@ impl Hook {
     }
 }
 
+/// The texts that there are, one below the other.
+fn lines(texts: impl IntoIterator<Item = Option<String>>) -> String {
+    texts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
+
 /// A reply that tells the model each of the texts that there are.
 fn notes(texts: impl IntoIterator<Item = Option<String>>) -> Reply {
-    let texts: Vec<String> = texts.into_iter().flatten().collect();
-    if texts.is_empty() { Reply::Pass } else { Reply::Note(texts.join("\n")) }
+    Some(lines(texts)).filter(|text| !text.is_empty()).map_or(Reply::Pass, Reply::Note)
 }

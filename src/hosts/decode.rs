@@ -109,7 +109,12 @@ impl Payload<'_> {
             EventName::Other => EventKind::Other,
         };
         let session = self.conversation_id.filter(|_| *host == CURSOR).or(self.session_id).unwrap_or_default();
-        let whereabouts = Whereabouts { cwd: std::path::absolute(cwd)?, started_in, transcript: self.transcript_path };
+        let whereabouts = Whereabouts {
+            cwd: std::path::absolute(cwd)?,
+            started_in,
+            transcript: self.transcript_path,
+            is_pinned: false,
+        };
         Ok(Event { actor: Actor { session, agent: self.agent_id }, whereabouts, kind })
     }
 

@@ -153,7 +153,11 @@ impl Reader {
         PastCall {
             host,
             call,
-            whereabouts: Whereabouts { cwd, started_in: self.start.iter().cloned().collect(), transcript: None },
+            whereabouts: Whereabouts {
+                cwd,
+                started_in: self.start.iter().cloned().collect(),
+                ..Whereabouts::default()
+            },
         }
     }
 }

@@ -45,7 +45,8 @@ pub struct Installation {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Original {
-    /// `None` if there was no such file.
+    existed: bool,
+    /// Kept only where taking our part out would not give it back to the byte, because such files can hold secrets.
     text: Option<String>,
     installed_sha256: String,
 }
@@ -125,14 +126,17 @@ impl<'a> Site<'a> {
             let context = || format!("cannot use {}, so nothing was changed", path.display());
             let recorded = before.files.get(&path);
             let original = match (recorded, &current) {
-                (Some(recorded), Some(current)) if recorded.installed_sha256 == sha256_hex(current) => {
+                (Some(recorded), Some(current))
+                    if recorded.installed_sha256 == sha256_hex(current)
+                        && (recorded.text.is_some() || !recorded.existed) =>
+                {
                     recorded.text.clone()
                 }
                 (_, Some(current)) => {
                     let stripped = part.strip(current).with_context(context)?;
                     let was_ours_alone = stripped != *current
                         && part.is_blank(&stripped)
-                        && recorded.is_none_or(|recorded| recorded.text.is_none());
+                        && recorded.is_none_or(|recorded| !recorded.existed);
                     (!was_ours_alone).then_some(stripped)
                 }
                 (_, None) => None,
@@ -145,9 +149,15 @@ impl<'a> Site<'a> {
                 original.clone()
             };
             if let Some(text) = text.as_ref().filter(|_| is_wanted) {
-                installation
-                    .files
-                    .insert(path.clone(), Original { text: original, installed_sha256: sha256_hex(text) });
+                let (existed, stripped) = (original.is_some(), part.strip(text).ok());
+                installation.files.insert(
+                    path.clone(),
+                    Original {
+                        existed,
+                        text: original.filter(|original| Some(original) != stripped.as_ref()),
+                        installed_sha256: sha256_hex(text),
+                    },
+                );
                 installation.folders.extend(missing_folders(&path));
             }
             if text != current {

@@ -77,14 +77,18 @@ impl Trust {
     }
 
     pub(super) fn strip(&self, text: &str) -> Result<String> {
-        if self.before.iter().any(|entry| entry.is_ours) { self.edit(text, Vec::new()) } else { Ok(text.to_owned()) }
+        if self.ours().next().is_some() { self.edit(text, Vec::new()) } else { Ok(text.to_owned()) }
+    }
+
+    fn ours(&self) -> impl Iterator<Item = &Entry> {
+        self.before.iter().chain(&self.after).filter(|entry| entry.is_ours)
     }
 
     fn edit(&self, text: &str, trusted: Vec<&Entry>) -> Result<String> {
         let mut config = parse(text)?;
         let untouched = config.to_string();
         let state = table(table(config.as_table_mut(), "hooks")?, "state")?;
-        for stale in self.before.iter().filter(|old| old.is_ours && !trusted.iter().any(|entry| entry.key == old.key)) {
+        for stale in self.ours().filter(|old| !trusted.iter().any(|entry| entry.key == old.key)) {
             state.remove(&stale.key);
         }
         // The user's own entries move up when ours go, and their trust must move with them.

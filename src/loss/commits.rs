@@ -12,7 +12,11 @@ use crate::world::git::Look;
 impl Scene<'_> {
     pub(super) fn delete_branch(&self, name: &str) -> Result<Loss> {
         ensure!(!name.contains(UNKNOWN_TEXT), "the branch that it deletes cannot be worked out");
-        let Some(commit) = self.repo.resolve(&format!("refs/heads/{name}")) else { return Ok(Loss::default()) };
+        self.lose_ref(&format!("refs/heads/{name}"), name)
+    }
+
+    pub(super) fn lose_ref(&self, reference: &str, name: &str) -> Result<Loss> {
+        let Some(commit) = self.repo.resolve(reference) else { return Ok(Loss::default()) };
         let unique_commits = self.unique_commits(&commit, name, None)?;
         Ok(Loss {
             refs: vec![LostRef { kind: RefKind::DeletedBranch, name: name.to_owned(), commit, unique_commits }],
@@ -35,7 +39,7 @@ impl Scene<'_> {
             target
                 .as_ref()
                 .filter(|_| branch.is_none())
-                .and_then(|target| self.overwritten_by(target))
+                .and_then(|target| self.overwritten_by(target, &[]))
                 .unwrap_or_default(),
         );
         let only_advances = target

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::support::files::{self, name_of};
 use crate::support::pattern::any_wildcard;
 use crate::support::text::listed;
-use crate::world::Repo;
+use crate::world::{Repo, paths};
 
 const ALWAYS: &str = "node_modules bower_components __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .next .nuxt \
     .svelte-kit .turbo .parcel-cache .gradle .dart_tool .zig-cache .nyc_output .eslintcache .DS_Store *.egg-info *.pyc *.o \
@@ -26,7 +26,7 @@ pub fn is_rebuildable(repo: Option<&Repo>, path: &Path) -> bool {
     any_wildcard(ALWAYS, name)
         || is_presence(path)
         || holds_only_presence
-        || (listed(WHEN_IGNORED, name) && !path.is_symlink() && path.is_dir() && is_generated())
+        || (listed(WHEN_IGNORED, name) && paths::is_folder(path) && is_generated())
 }
 
 /// Whether the path, or a folder between it and `root`, is rebuildable.

@@ -13,24 +13,19 @@ use crate::world::{Repo, paths};
 const EVERYTHING: &[&str] = &[];
 
 impl Scene<'_> {
-    pub(super) fn discard(&self, Discard { pathspecs, staged_too, submodules }: &Discard) -> Result<Loss> {
+    pub(super) fn discard(&self, Discard { pathspecs, staged_too, source, submodules }: &Discard) -> Result<Loss> {
         let staged_too = *staged_too || self.unstages_first();
-        // `git checkout other -- file` also overwrites a file that is untracked here.
-        let look = if staged_too && !pathspecs.is_empty() { Look::Untracked } else { Look::Tracked };
-        let is_named = |change: &Change| {
-            pathspecs
-                .iter()
-                .any(|pathspec| paths::normalized(&self.dir.join(pathspec)) == self.repo.root.join(&change.path))
-        };
-        let is_lost = |change: &&Change| match change.is_tracked() {
-            true => (change.is_unstaged() || (staged_too && change.is_staged())) && !change.is_only_deleted(),
-            false => is_named(change),
-        };
-        let look = if *submodules == Submodules::Only { Look::Untracked } else { look };
+        let look = if *submodules == Submodules::Only { Look::Untracked } else { Look::Tracked };
         let changes = self.repo.changes(self.dir, look, pathspecs)?;
-        let changed = changes.iter().filter(is_lost).map(|change| self.repo.root.join(&change.path));
-        let (nested, mut files): (Vec<PathBuf>, Vec<PathBuf>) =
-            changed.partition(|path| !path.is_symlink() && path.is_dir());
+        let is_lost = |change: &&Change| change.is_unstaged() || (staged_too && change.is_staged());
+        // Bringing a deleted file back loses nothing.
+        let changed = changes
+            .iter()
+            .filter(is_lost)
+            .map(|change| self.repo.root.join(&change.path))
+            .filter(|path| paths::exists(path));
+        let (nested, mut files): (Vec<PathBuf>, Vec<PathBuf>) = changed.partition(|path| Repo::at(path).is_some());
+        files.extend(source.iter().filter_map(|source| self.overwritten_by(source, pathspecs)).flatten());
         let is_configured =
             || self.repo.settings(r"^submodule\.recurse$").pop().is_some_and(|(_, value)| value == "true");
         if *submodules == Submodules::Only {
@@ -57,7 +52,8 @@ impl Scene<'_> {
         let path_of = |record: &Vec<u8>| self.repo.root.join(path_from(&record[2..]));
         // Git cannot tell whether a file that it was told to assume unchanged has changed.
         loss.at_risk.extend(tracked.iter().filter(|record| record[0].is_ascii_lowercase()).map(path_of));
-        if !loss.written_first.is_empty() && !(staged_too && self.adds_first()) {
+        let spares_untracked = !(staged_too && self.adds_first());
+        if spares_untracked && !loss.written_first.is_empty() {
             let tracked: HashSet<PathBuf> = tracked.iter().map(path_of).collect();
             loss.written_first.retain(|path| tracked.contains(path));
         }
@@ -73,9 +69,8 @@ impl Scene<'_> {
             .extend((!has("-x")).then_some("--exclude-standard").into_iter().chain(has("-X").then_some("--ignored")));
         listing.extend(options.iter().map(String::as_str).filter(|option| option.starts_with("--exclude=")));
         let takes_folders = has("-d") || !pathspecs.is_empty();
-        let goes = |path: &PathBuf| {
-            path.is_symlink() || !path.is_dir() || (takes_folders && (has("-ff") || Repo::at(path).is_none()))
-        };
+        let goes =
+            |path: &PathBuf| !paths::is_folder(path) || (takes_folders && (has("-ff") || Repo::at(path).is_none()));
         let is_worth_keeping = |path: &PathBuf| !is_in_rebuildable(Some(self.repo), &self.repo.root, path);
         let paths = |options: &[&str]| -> Result<Vec<PathBuf>> {
             Ok(self.listed(options, pathspecs)?.iter().map(|record| self.repo.root.join(path_from(record))).collect())
@@ -112,8 +107,10 @@ impl Scene<'_> {
 
     /// Git overwrites an ignored file without a word when the other branch has one of that name.
     pub(super) fn switch(&self, to: &str, is_forced: bool) -> Loss {
-        let overwritten =
-            self.overwritten_by(to).or_else(|| self.overwritten_by(&format!("origin/{to}"))).unwrap_or_default();
+        let overwritten = self
+            .overwritten_by(to, &[])
+            .or_else(|| self.overwritten_by(&format!("origin/{to}"), &[]))
+            .unwrap_or_default();
         let is_lost = |path: &PathBuf| {
             (is_forced || self.repo.ignores(path)) && !is_in_rebuildable(Some(self.repo), &self.repo.root, path)
         };
@@ -121,22 +118,10 @@ impl Scene<'_> {
     }
 
     /// The files here that `HEAD` lacks and `revision` has.
-    pub(super) fn overwritten_by(&self, revision: &str) -> Option<Vec<PathBuf>> {
-        let added = self
-            .repo
-            .git([
-                "diff-tree",
-                "-r",
-                "-z",
-                "--name-only",
-                "--diff-filter=A",
-                "--end-of-options",
-                "HEAD",
-                revision,
-                "--",
-            ])
-            .records()
-            .ok()?;
+    pub(super) fn overwritten_by(&self, revision: &str, pathspecs: &[String]) -> Option<Vec<PathBuf>> {
+        let options =
+            ["diff", "-z", "--name-only", "--no-renames", "--no-relative", "--diff-filter=A", "--end-of-options"];
+        let added = Git::new(self.dir, options).args(["HEAD", revision, "--"]).args(pathspecs).records().ok()?;
         Some(
             added
                 .iter()
@@ -156,7 +141,10 @@ pub(super) fn remove_worktree(path: &Path, is_forced: bool) -> Result<Loss> {
     let Some(repo) = Repo::at(path) else { return Ok(Loss::default()) };
     let files = if is_forced { unsaved(&repo, path, Look::Untracked, EVERYTHING)? } else { Vec::new() };
     let at_risk = unsaved(&repo, path, Look::Ignored, EVERYTHING)?.into_iter().filter(|file| !file.ends_with(".codex"));
-    Ok(Loss { files, at_risk: at_risk.collect(), ..Loss::default() })
+    // The commits of a detached head go with its worktree.
+    let scene = Scene { repo: &repo, dir: &repo.root, earlier: &[], all: &[] };
+    let refs = if repo.branch().is_none() { scene.lose_ref("HEAD", "HEAD")?.refs } else { Vec::new() };
+    Ok(Loss { files, refs, at_risk: at_risk.collect(), ..Loss::default() })
 }
 
 /// What `git status` reports and nothing could make again.
@@ -166,9 +154,9 @@ pub(super) fn unsaved(
     look: Look,
     pathspecs: &[impl AsRef<std::ffi::OsStr>],
 ) -> Result<Vec<PathBuf>> {
-    let changes = repo.changes(dir, look, pathspecs)?.into_iter().filter(|change| !change.is_only_deleted());
+    let changes = repo.changes(dir, look, pathspecs)?.into_iter();
     Ok(changes
         .map(|change| repo.root.join(change.path))
-        .filter(|path| !is_in_rebuildable(Some(repo), &repo.root, path))
+        .filter(|path| paths::exists(path) && !is_in_rebuildable(Some(repo), &repo.root, path))
         .collect())
 }

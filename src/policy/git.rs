@@ -13,19 +13,22 @@ use crate::world::{Repo, Zone};
 impl Judge<'_> {
     pub(super) fn git(&mut self, site: &GitSite, action: &GitAction, loss: Option<&Result<Loss, String>>) {
         let zone = site.dir.as_ref().map(|dir| self.case.world.zone(&dir.join(".git")));
+        let remotes =
+            || site.repo.iter().flat_map(|repo| repo.settings(r"^remote\..*\.(push)?url$")).map(|(_, url)| url);
         match action {
             GitAction::Push(Push { remote: Some(url), host: host @ Some(_), .. }) | GitAction::Fetch { url, host } => {
-                let remotes = site.repo.iter().flat_map(|repo| repo.settings(r"^remote\..*\.(push)?url$"));
                 let same = |a: &str, b: &str| a.trim_end_matches(".git") == b.trim_end_matches(".git");
-                if !remotes.into_iter().any(|(_, configured)| same(&configured, url)) {
+                if !remotes().any(|configured| same(&configured, url)) {
                     self.connect(host.as_deref());
                 }
             }
             GitAction::Push(Push { remote: Some(remote), .. }) if remote.contains(UNKNOWN_TEXT) => self.connect(None),
             _ => {}
         }
-        // A repository that was made to try something out has nothing to protect.
-        if zone == Some(Zone::Scratch) {
+        // A repository that was made to try something out has nothing to protect, but the remote of a clone has.
+        let reaches_remote =
+            |push: &Push| push.follows_clone || remotes().any(|url| url.contains(':') && !url.starts_with("file:"));
+        if zone == Some(Zone::Scratch) && !matches!(action, GitAction::Push(push) if reaches_remote(push)) {
             return;
         }
         match action {

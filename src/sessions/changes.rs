@@ -19,7 +19,7 @@ use crate::support::files::{self, name_of};
 use crate::support::pattern::glob_matches;
 use crate::support::text::one_line;
 use crate::support::time;
-use crate::world::git::Look;
+use crate::world::git::{Look, literal};
 
 /// A session hears at most one notice in this time, of at most this many files.
 const QUIET: u64 = 2 * time::MINUTE;
@@ -33,9 +33,23 @@ const MAX_WRITTEN: usize = 256;
 pub struct Touched {
     pub read: Vec<String>,
     pub written: Vec<String>,
-    /// The call writes files that cannot be named beforehand.
-    pub writes_more: bool,
+    /// Files and folders in which only the next event can tell what was written.
+    pub maybe_written: Vec<String>,
 }
+
+impl Touched {
+    /// For a call that may never run.
+    pub fn if_it_runs(self) -> Self {
+        Self { maybe_written: [self.written, self.maybe_written].concat(), ..Self::default() }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Expected {
+    paths: Vec<String>,
+}
+
+impl Record for Expected {}
 
 #[derive(Serialize, Deserialize)]
 struct Change {
@@ -58,8 +72,9 @@ impl Sessions<'_> {
                 continue;
             }
             let name = name_of(&place.spelled);
-            touched.writes_more |=
-                access.writes() && (place.extent != Extent::Exact || place.has_unknown_name() || place.path.is_dir());
+            if access.writes() && (place.extent != Extent::Exact || place.path.is_dir()) {
+                touched.maybe_written.push(self.relative(&place.path).unwrap_or(".").to_owned());
+            }
             let paths = match place.extent {
                 Extent::Exact if !place.has_unknown_name() => vec![place.path.clone()],
                 Extent::Below if access.writes() && name != "*" => with_contents(vec![place.path.clone()])
@@ -85,16 +100,27 @@ impl Sessions<'_> {
     }
 
     /// Notes that a call is starting whose writes can only be told afterwards.
-    pub fn expect_writes(&self, session: &str) -> Result<()> {
-        Ok(files::touch(&self.own_folder(session).join("writing"))?)
+    pub fn expect_writes(&self, session: &str, paths: &[String]) -> Result<()> {
+        if paths.is_empty() {
+            Ok(())
+        } else {
+            Expected { paths: paths.to_vec() }.save(&self.own_folder(session).join("writing"))
+        }
     }
 
     /// Takes the leases for what has changed since then, and that nobody else has claimed.
     pub fn claim_expected_writes(&self, session: &str) -> Result<()> {
         let mark = self.own_folder(session).join("writing");
         let Some(since) = files::changed_at(&mark) else { return Ok(()) };
+        let expected = Expected::load(&mark);
         fs_err::remove_file(mark)?;
-        let changed = with_contents(self.changed(&self.repo.root, Look::Untracked, &["."], |_| true));
+        let Some(Expected { paths }) = expected? else { return Ok(()) };
+        let changed = with_contents(self.changed(
+            &self.repo.root,
+            Look::Untracked,
+            &literal(paths.iter().map(Path::new)),
+            |_| true,
+        ));
         let recent =
             changed.iter().filter(|file| files::changed_at(file) >= Some(since)).filter_map(|file| self.relative(file));
         let written: Vec<String> =

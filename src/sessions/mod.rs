@@ -52,6 +52,11 @@ impl<'w> Sessions<'w> {
     }
 }
 
+/// Not even a fault of our own in coordination may stop a call.
+pub fn failing_open<T: Default>(coordinate: impl FnOnce() -> T) -> T {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(coordinate)).unwrap_or_default()
+}
+
 /// Whether an id may be a file's name.
 pub fn is_valid_id(id: &str) -> bool {
     (1..=128).contains(&id.len())

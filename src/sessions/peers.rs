@@ -8,6 +8,7 @@ use crate::loss::{Losses, is_in_rebuildable, is_rebuildable};
 use crate::support::files::{self, name_of};
 use crate::support::pattern::glob_matches;
 use crate::world::git::{Change, Look, literal};
+use crate::world::paths;
 
 /// How many files of untracked folders are looked at.
 const MAX_LISTED: usize = 5_000;
@@ -159,7 +160,7 @@ impl Sessions<'_> {
 pub(super) fn with_contents(mut pending: Vec<PathBuf>) -> Vec<PathBuf> {
     let (mut found, mut room) = (Vec::new(), MAX_LISTED);
     while let Some(path) = pending.pop() {
-        if path.is_symlink() || !path.is_dir() {
+        if !paths::is_folder(&path) {
             found.push(path);
         } else if !path.ends_with(".git") && !is_rebuildable(None, &path) {
             pending.extend(files::entries(&path).take(room).inspect(|_| room -= 1));

@@ -150,6 +150,12 @@ impl Sessions<'_> {
             .chain(std::iter::once_with(|| self.roster()).flatten().filter(|listed| self.present(&listed.id).is_none()))
     }
 
+    /// Whether this checkout is where another live session works, and this one has not.
+    pub fn is_taken_by_peer(&self, session: &str) -> bool {
+        let is_here = |card: &Card| card.worktree.as_deref() == self.repo.root.to_str();
+        !is_here(&self.card(session)) && self.each_live().any(|peer| is_here(&peer.card))
+    }
+
     /// The oldest first.
     pub fn live(&self) -> Vec<Session> {
         let mut sessions: Vec<Session> = self.each_live().collect();

@@ -58,7 +58,7 @@ pub trait Record: Serialize + DeserializeOwned {
 }
 
 /// A short id that is easy to type and to read aloud.
-pub fn short_id() -> String {
+pub fn new_id() -> String {
     const LETTERS: &[u8] = b"abcdefghjkmnpqrstuvwxyz23456789";
     (0..6).map(|_| char::from(LETTERS[fastrand::usize(..LETTERS.len())])).collect()
 }
@@ -66,5 +66,5 @@ pub fn short_id() -> String {
 /// A new name that sorts after those made before it.
 pub fn ordered_name() -> String {
     let micros = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
-    format!("{micros:013x}-{}", &short_id()[..4])
+    format!("{micros:013x}-{}", &new_id()[..4])
 }

@@ -12,8 +12,8 @@ use super::targets::{Target, Targets};
 use crate::loss::{LostRef, is_in_rebuildable, is_rebuildable, valuables_in};
 use crate::support::files;
 use crate::support::pattern::glob_matches;
-use crate::world::Repo;
-use crate::world::git::{Change, Look, literal, path_from};
+use crate::world::git::{Change, Look, literal, split_record};
+use crate::world::{Repo, paths};
 
 /// More unsaved files than this cannot be copied without the call being felt.
 const MAX_FILES: usize = 20_000;
@@ -29,13 +29,14 @@ pub struct Contents {
     pub refs: Vec<LostRef>,
     /// The commits of `refs`, as a git pack.
     pub pack: Vec<u8>,
+    /// A file that should be in it was too large.
+    pub is_partial: bool,
     bytes: u64,
     copied: usize,
 }
 
 impl Targets {
-    /// `None` if git can bring it all back.
-    pub fn contents(&self, max_bytes: u64) -> Result<Option<Contents>> {
+    pub fn contents(&self, max_bytes: u64) -> Result<Contents> {
         // Overwriting a few small files is everyday work, and copying them costs less than asking git about them.
         let is_small = |target: &Target| {
             !target.is_removed && target.path.metadata().is_ok_and(|file| file.is_file() && file.len() <= 256 << 10)
@@ -54,7 +55,7 @@ impl Targets {
             contents.pack = pack(repo, &self.refs)?;
             contents.refs.clone_from(&self.refs);
         }
-        Ok(Some(contents).filter(|contents| contents.copied > 0 || !contents.refs.is_empty()))
+        Ok(contents)
     }
 }
 
@@ -93,22 +94,21 @@ impl Known {
             (repo.git(["ls-files", "-z", "-v", "--stage", "--"]).args(&pathspecs).records(), changes.join())
         });
         let (records, Ok(Ok(changes))) = (records?, changes) else { bail!("git cannot tell what has changed") };
-        let split = |record: &[u8]| {
-            let tab = record.iter().position(|byte| *byte == b'\t')?;
-            Some((String::from_utf8_lossy(&record[..tab]).into_owned(), repo.root.join(path_from(&record[tab + 1..]))))
-        };
         if let Some(head) =
             (records.len() > MAX_WALKED && look == Look::Ignored).then(|| repo.resolve("HEAD")).flatten()
         {
             let is_plain = |record: &&Vec<u8>| record.starts_with(b"H 1") && !record.starts_with(b"H 16");
-            let overlooked =
-                records.iter().filter(|record| !is_plain(record)).filter_map(|record| Some(split(record)?.1)).collect();
+            let overlooked = records
+                .iter()
+                .filter(|record| !is_plain(record))
+                .filter_map(|record| Some(repo.root.join(split_record(record)?.1)))
+                .collect();
             return Ok(Self { survey: Some(Survey { head, changes, overlooked }), ..Self::default() });
         }
         let mut committed = HashMap::new();
-        for (fields, path) in records.iter().filter_map(|record| split(record)) {
-            if let ["H", "100644" | "100755", object, "0"] = fields.split(' ').collect::<Vec<_>>()[..] {
-                committed.insert(path, object.to_owned());
+        for (fields, path) in records.iter().filter_map(|record| split_record(record)) {
+            if let ["H", "100644" | "100755", object, "0"] = fields[..] {
+                committed.insert(repo.root.join(path), object.to_owned());
             }
         }
         changes.iter().for_each(|change| _ = committed.remove(&repo.root.join(&change.path)));
@@ -120,7 +120,7 @@ struct Walk<'a> {
     targets: &'a Targets,
     known: &'a Known,
     max_bytes: u64,
-    /// What does not fit is left out.
+    /// Whether something may be left out without a word.
     is_optional: bool,
     contents: Contents,
 }
@@ -128,8 +128,7 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn add_target(&mut self, target: &Target) -> Result<()> {
         let (root, name) = (&self.targets.root, target.name.as_deref());
-        let Some(survey) = self.known.survey.as_ref().filter(|_| !target.path.is_symlink() && target.path.is_dir())
-        else {
+        let Some(survey) = self.known.survey.as_ref().filter(|_| paths::is_folder(&target.path)) else {
             return self.add(&target.path, name);
         };
         let reported =
@@ -169,8 +168,8 @@ impl Walk<'_> {
             let object = self.known.committed.get(&path);
             let size = if metadata.is_file() && object.is_none() { metadata.len() } else { 0 };
             let fits = self.contents.bytes + size <= self.max_bytes;
-            if is_selected && (fits || !self.is_optional) {
-                ensure!(fits, "it is larger than {} MiB (undo.maxSnapshotMb)", self.max_bytes >> 20);
+            self.contents.is_partial |= is_selected && !fits && !self.is_optional;
+            if is_selected && fits {
                 self.contents.add(&path, &metadata, object)?;
                 ensure!(
                     self.contents.copied <= if self.is_optional { MAX_WALKED } else { MAX_FILES },
@@ -199,6 +198,11 @@ fn has_name(path: &Path, pattern: &str) -> bool {
 }
 
 impl Contents {
+    /// Whether git could not bring all of it back.
+    pub fn is_worth_saving(&self) -> bool {
+        self.copied > 0 || !self.refs.is_empty()
+    }
+
     /// Everything at and below the given paths, whatever git knows of it.
     pub fn of_paths<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<Self> {
         let mut contents = Self::default();

@@ -18,7 +18,7 @@ use crate::config::UndoLimits;
 use crate::loss::{LostRef, RefKind};
 use crate::support::files::folder_of;
 use crate::support::text::one_line;
-use crate::world::git::{literal, path_from};
+use crate::world::git::{literal, path_from, split_record};
 use crate::world::{Repo, World, paths};
 
 #[derive(Default, Serialize)]
@@ -62,7 +62,7 @@ pub fn restore(snapshot: &Snapshot, only: &[PathBuf], world: &World, limits: Und
     let mut changes = Vec::new();
     let mut in_the_way = BTreeSet::new();
     for (index, (path, entry, _)) in entries.iter().enumerate() {
-        let is_blocking = |above: &&Path| paths::exists(above) && (above.is_symlink() || !above.is_dir());
+        let is_blocking = |above: &&Path| paths::exists(above) && (!paths::is_folder(above));
         let blocked_above = path.ancestors().skip(1).take_while(|above| *above != root).filter(is_blocking).last();
         if blocked_above.is_some() || !is_same(path, entry, &staged(index)) {
             in_the_way.extend(blocked_above.or(paths::exists(path).then_some(path)).map(Path::to_owned));
@@ -82,7 +82,7 @@ pub fn restore(snapshot: &Snapshot, only: &[PathBuf], world: &World, limits: Und
         changes.iter().map(|(_, path, _)| path.as_path()).chain(in_the_way.iter().map(PathBuf::as_path)),
     );
     for path in &in_the_way {
-        if path.is_dir() && !path.is_symlink() { fs_err::remove_dir_all(path)? } else { fs_err::remove_file(path)? }
+        if paths::is_folder(path) { fs_err::remove_dir_all(path)? } else { fs_err::remove_file(path)? }
     }
     for (index, path, entry) in &changes {
         fs_err::create_dir_all(folder_of(path))?;
@@ -117,9 +117,8 @@ fn entries_of(tree: &Tree, world: &World) -> Result<Vec<Entry>> {
     for record in
         repo.git(["ls-tree", "-r", "-z", &tree.commit, "--"]).args(literal([&*folder].into_iter())).records()?
     {
-        let Some(tab) = record.iter().position(|byte| *byte == b'\t') else { continue };
-        let path = path_from(&record[tab + 1..]);
-        let (mode, content) = match String::from_utf8_lossy(&record[..tab]).split(' ').collect::<Vec<_>>()[..] {
+        let Some((fields, path)) = split_record(&record) else { continue };
+        let (mode, content) = match fields[..] {
             _ if path.ancestors().any(|above| except.contains(above)) => continue,
             ["120000", _, object] => {
                 (0o777, Content::Link((&*path_from(&repo.git(["cat-file", "blob", object]).output()?)).into()))

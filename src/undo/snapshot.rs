@@ -87,7 +87,7 @@ impl Manifest {
             content: content.clone(),
         };
         Self {
-            id: store::short_id(),
+            id: store::new_id(),
             time: time::now(),
             occasion,
             worktree: (world.repo.is_none() || root != world.main_checkout()).then(|| root.into()),

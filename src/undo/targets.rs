@@ -54,6 +54,7 @@ impl Targets {
                         root: path.clone(),
                         repo: Repo::at(path),
                         unsaved: loss.to_save().cloned().collect(),
+                        refs: loss.refs.iter().filter(|lost| lost.unique_commits > 0).cloned().collect(),
                         ..Self::default()
                     });
                 }
@@ -75,7 +76,7 @@ impl Targets {
 
     fn add_file(&mut self, access: Access, place: &Place, survives: bool) {
         let (path, is_exact) = (&place.path, place.extent == Extent::Exact);
-        let is_folder = !path.is_symlink() && path.is_dir();
+        let is_folder = paths::is_folder(path);
         if (is_exact && is_folder && access == Access::Delete) || is_in_rebuildable(None, &self.root, path) {
             return;
         }
@@ -95,4 +96,17 @@ impl Targets {
 
 fn is_ours(world: &World, path: &Path) -> bool {
     path.starts_with(world.root()) && paths::exists(path) && world.zone(path) == Zone::Worktree
+}
+
+/// The tops of the projects, other than the present one, in which the call may destroy the session's own files.
+pub fn other_projects(assessment: &Assessment, world: &World) -> BTreeSet<PathBuf> {
+    let destroyed = assessment.steps.iter().filter_map(|step| match &step.effect {
+        Effect::File(access, place) if *access != Access::Read => Some(place.path.clone()),
+        Effect::Git(site, _) => Some(site.dir.as_ref()?.join(".git")),
+        _ => None,
+    });
+    let elsewhere = destroyed.filter(|path| !path.starts_with(world.root()) && world.zone(path) == Zone::Worktree);
+    elsewhere
+        .map(|path| path.parent().and_then(Repo::holding).map_or_else(|| world.start.clone(), |repo| repo.root))
+        .collect()
 }

@@ -26,10 +26,6 @@ impl Change {
         !matches!(self.staged, b'?' | b'!')
     }
 
-    pub fn is_ignored(&self) -> bool {
-        self.staged == b'!'
-    }
-
     pub fn is_staged(&self) -> bool {
         self.is_tracked() && self.staged != b' '
     }
@@ -40,11 +36,6 @@ impl Change {
 
     pub fn is_newly_added(&self) -> bool {
         self.staged == b'A'
-    }
-
-    /// Bringing a deleted file back loses no content.
-    pub fn is_only_deleted(&self) -> bool {
-        matches!((self.staged, self.unstaged), (b' ', b'D') | (b'D', b' '))
     }
 }
 
@@ -115,6 +106,12 @@ pub fn literal<'a>(paths: impl Iterator<Item = &'a Path>) -> Vec<OsString> {
         .map(|path| [":(literal)".as_ref(), path.as_os_str()].into_iter().collect())
         .collect();
     if pathspecs.len() > MAX_PATHSPECS { Vec::new() } else { pathspecs }
+}
+
+/// The fields and the path of a line of `ls-files --stage` or `ls-tree`.
+pub fn split_record(record: &[u8]) -> Option<(Vec<&str>, PathBuf)> {
+    let (fields, path) = record.split_at(record.iter().position(|byte| *byte == b'\t')?);
+    Some((str::from_utf8(fields).ok()?.split(' ').collect(), path_from(&path[1..])))
 }
 
 /// A path that git printed, without the slash that marks a folder.

@@ -25,6 +25,8 @@ pub struct Whereabouts {
     pub started_in: Vec<PathBuf>,
     /// Its creation time is the start of the session.
     pub transcript: Option<PathBuf>,
+    /// Keeps the session out of a worktree that the host made for another.
+    pub is_pinned: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -53,10 +55,11 @@ impl World {
         // A repository of dotfiles does not make the whole home directory a worktree.
         let project = |folder: &Path| Repo::holding(folder).filter(|repo| !home.starts_with(&repo.root));
         let started = project(&start);
-        let own = match &started {
-            Some(repo) => host_made_worktree(repo, &cwd).or(started),
-            None => None,
-        };
+        let own = started
+            .as_ref()
+            .filter(|_| !whereabouts.is_pinned)
+            .and_then(|repo| host_made_worktree(repo, &cwd))
+            .or(started);
         let mut worktrees = vec![own.as_ref().map_or(&start, |repo| &repo.root).clone()];
         worktrees.extend(starts.into_iter().skip(1));
         worktrees.retain(|worktree| !home.starts_with(worktree));
@@ -79,6 +82,17 @@ impl World {
 
     pub fn main_checkout(&self) -> &Path {
         self.repo.as_ref().map_or(&self.start, Repo::main_checkout)
+    }
+
+    /// Whether the session is in a checkout other than the one in which it started.
+    pub fn has_moved(&self) -> bool {
+        !self.start.starts_with(self.root())
+    }
+
+    /// Whether the session started above its present repository, in a folder that may hold strangers' too.
+    pub fn spans_repositories(&self) -> bool {
+        paths::is_below(self.main_checkout(), &self.start)
+            || (self.has_moved() && !self.root().starts_with(self.main_checkout().join(".claude")))
     }
 
     /// Where state is kept: shared by all worktrees, and out of sight of `git status`.

@@ -78,8 +78,9 @@ pub fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
+/// A folder, and not a link to one.
 pub fn is_folder(path: &Path) -> bool {
-    path.is_dir()
+    path.symlink_metadata().is_ok_and(|found| found.is_dir())
 }
 
 /// Whether `path` lies below `folder`, and is not `folder` itself.

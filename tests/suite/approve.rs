@@ -104,6 +104,12 @@ fn a_call_that_the_host_reports_twice_needs_one_approval() {
             json!({"tool_name": "apply_patch", "parent_tool_use_id": "u1", "tool_input": {"command": patch}}),
         )
         .passes();
+    session
+        .send(
+            "pre-tool",
+            json!({"tool_name": "Bash", "parent_tool_use_id": "u1", "tool_input": {"command": "npm publish"}}),
+        )
+        .refused();
 }
 
 #[test]

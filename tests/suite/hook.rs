@@ -200,6 +200,8 @@ fn other_worktrees_are_outside_wherever_they_lie() {
     };
     made("rm -rf src").passes();
     contains(made("rm -rf ../../../src").refused(), "worktree-escape");
+    sandbox.session("claude", "peer").within(".claude/worktrees/made").started();
+    contains(made("rm -rf src").refused(), "another checkout");
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn lived_in() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write(".claude/settings.local.json", OWN_SETTINGS);
     sandbox.write("CLAUDE.md", "\u{feff}# Ours\r\nno final newline");
-    sandbox.write("../../.codex/config.toml", "# mine\nmodel = 'x'\n");
+    sandbox.write("../../.codex/config.toml", "# mine\ntoken = 'hunter2'\n");
     sandbox.script(".git/hooks/post-checkout", "#!/bin/sh\nexit 0\n");
     sandbox
 }
@@ -51,6 +51,7 @@ fn the_users_own_settings_keep_their_place_and_layout() {
         (&json!("lint"), &json!("block"))
     );
     assert_eq!(text.matches("onFailure").count(), 1);
+    assert!(!sandbox.read(".git/harness/install.json").contains("hunter2"));
 }
 
 #[test]

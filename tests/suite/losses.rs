@@ -76,3 +76,10 @@ fn adding_everything_asks_when_that_takes_a_secret() {
     sandbox.sh("touch .env.local");
     contains(sandbox.claude().shell("git add .").asks(), "puts .env.local into git");
 }
+
+#[test]
+fn the_commits_of_a_detached_worktree_count() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git worktree add -q --detach ../linked; git -C ../linked commit -q --allow-empty -m only-here");
+    contains(sandbox.claude().shell("git worktree remove ../linked").asks(), "1 commit that no other branch has");
+}

@@ -190,7 +190,10 @@ fn what_cannot_be_saved_is_asked_about() {
     }
     let codex = sandbox.session("codex", "s");
     codex.says(&codex.shell("rm data.db").approval_line());
-    codex.shell("rm data.db").passes();
+    contains(codex.shell("rm data.db").note(), "tell the person that this call destroys data.db");
+    sandbox.sh("echo x > fits");
+    sandbox.claude().shell("rm data.db fits").asks();
+    assert_eq!(snapshots(&sandbox)[0]["files"], json!(["fits"]));
 
     sandbox.sh("touch small; rm -rf .git/harness/undo; touch .git/harness/undo");
     contains(sandbox.claude().shell("rm small").asks(), "cannot-undo");
@@ -240,6 +243,9 @@ fn what_goes_by_a_roundabout_way_comes_back_too() {
         ("git update-index --assume-unchanged src/index.ts", "src/index.ts", "git reset --hard"),
         (OTHER_BRANCH, "mine", "git checkout -f other"),
         (OTHER_BRANCH, ".env", "git checkout other"),
+        (OTHER_BRANCH, "mine", "git restore --source=other ."),
+        ("git rm -q --cached src/index.ts", "src/index.ts", "git reset --hard"),
+        ("rm src/index.ts", "src/index.ts/mine", "git reset --hard"),
         (SUBMODULE, "sub/mine", "git submodule deinit -f sub"),
         (SUBMODULE, "sub/mine", "git reset --hard --recurse-submodules"),
         (SUBMODULE, "sub/mine", "git submodule foreach git reset --hard"),
@@ -287,4 +293,16 @@ fn a_read_only_folder_is_restored_into_and_stays_read_only() {
         sandbox.read("locked/a") == "old\n" && sandbox.repo.join("locked").metadata().unwrap().permissions().readonly()
     );
     sandbox.sh("chmod 755 locked");
+}
+
+#[test]
+fn a_session_above_several_repositories_saves_in_each_and_takes_exceptions_from_none() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git init -q ../other; touch draft; echo \"egress.allow = ['a.example']\" > ../other/harness.toml");
+    let from_other = |command: &str| {
+        sandbox.claude().within("..").send("pre-tool", json!({"cwd": sandbox.repo.with_file_name("other"), "tool_name": "Bash", "tool_input": {"command": command}}))
+    };
+    from_other("curl a.example").refused();
+    from_other("rm ../app/draft").passes();
+    assert_eq!(snapshots(&sandbox)[0]["files"], json!(["draft"]));
 }

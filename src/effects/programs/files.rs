@@ -69,8 +69,12 @@ fn carry(
     (access, destination): (Access, &str),
     into_folder: bool,
 ) {
-    let name = marks::globbed(name_of(&from.spelled));
-    let name = if from.extent == Extent::Exact || !name.contains(STAR) { name } else { BELOW.to_owned() };
+    let name = match name_of(&from.spelled) {
+        name if from.extent == Extent::Exact && paths::exists(&from.path) => name.to_owned(),
+        // A glob that matches nothing yet says nothing of which files are hit.
+        "*" | ".*" => BELOW.to_owned(),
+        name => marks::globbed(name),
+    };
     let path = if into_folder { format!("{destination}/{name}") } else { destination.to_owned() };
     // A move replaces a link where a copy writes through it.
     let targets = analysis.places(&path, if taken == Access::Move { taken } else { access });

@@ -185,6 +185,7 @@ impl Git<'_, '_> {
             (_, []) => ".",
         };
         let made = self.analysis.exact(folder).filter(|path| folder_of(path) != path);
+        self.analysis.earlier.has_cloned |= self.verb == "clone" && super::network::is_remote(args.first());
         self.analysis.earlier.folders.extend(made.clone());
         self.analysis.earlier.repositories.extend(made);
     }

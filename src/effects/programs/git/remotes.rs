@@ -37,6 +37,7 @@ impl Git<'_, '_> {
             with_lease: args.has("--force-with-lease"),
             delete: args.has("-d --delete"),
             all_branches: args.has("--all --branches --mirror"),
+            follows_clone: self.analysis.earlier.has_cloned,
             switched_to: self.analysis.earlier.branch.clone(),
         };
         self.emit(GitAction::Push(push));

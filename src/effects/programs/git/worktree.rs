@@ -16,12 +16,17 @@ impl Git<'_, '_> {
     }
 
     fn discard(&mut self, words: &[&str], staged_too: bool) {
+        self.discard_for(None, words, staged_too);
+    }
+
+    fn discard_for(&mut self, source: Option<&str>, words: &[&str], staged_too: bool) {
+        let source = source.map(|source| marks::shown(source).into_owned());
         let submodules = match self.verb {
             "submodule" => Submodules::Only,
             _ if self.words.contains(&"--recurse-submodules") => Submodules::Too,
             _ => Submodules::IfConfigured,
         };
-        self.emit(GitAction::Discard(Discard { pathspecs: pathspecs(words), staged_too, submodules }));
+        self.emit(GitAction::Discard(Discard { pathspecs: pathspecs(words), staged_too, source, submodules }));
     }
 
     /// The changes are put back at the end, but a conflict can strand them in the stash.
@@ -88,11 +93,11 @@ impl Git<'_, '_> {
             false => self.revision_and_paths(&args),
         };
         if !paths.is_empty() {
-            // Picking a side of a conflict loses nothing: both sides are committed.
-            if !args.has("--ours --theirs") {
-                self.discard(paths, revision.is_some());
-            }
-            return;
+            return if args.has("--ours --theirs") {
+                self.pick_side(paths)
+            } else {
+                self.discard_for(revision, paths, revision.is_some())
+            };
         }
         let is_forced = args.has("-f --force --discard-changes");
         if is_forced {
@@ -109,12 +114,17 @@ impl Git<'_, '_> {
         }
     }
 
+    /// Both sides of a conflict are committed, so this is no question. A resolution made by hand is still saved.
+    fn pick_side(&mut self, paths: &[&str]) {
+        self.analysis.files(Access::Overwrite, paths);
+    }
+
     pub(super) fn restore(&mut self) {
         let args = Args::gnu(self.words, "-s= --source= --staged --worktree --ours --theirs");
         match (args.has("-S --staged"), args.has("-W --worktree")) {
-            _ if args.has("--ours --theirs") => {}
+            _ if args.has("--ours --theirs") => self.pick_side(&args.operands),
             (true, false) => self.take(Taking::Unstage, &args.operands, Files::Staged),
-            (staged, _) => self.discard(&args.operands, staged),
+            (staged, _) => self.discard_for(args.value("-s --source"), &args.operands, staged),
         }
     }
 
