@@ -202,6 +202,38 @@ fn sessions() {
     );
 }
 
+fn plan() {
+    let sandbox = Sandbox::new();
+    let mut random = fastrand::Rng::with_seed(7);
+    let file = |index: usize| format!("src/m{}/f{}.py", index / 20, index % 20);
+    let mut task = |index: usize| {
+        let footprint = [(); 3].map(|()| file(random.usize(..10_000))).join(", ");
+        format!(
+            "```task\nid: t{index}\nfootprint: [{footprint}, tests/t{index}/*.py]\nproduces: [i{index}]\nconsumes: [i{}]\n```\n",
+            random.usize(..=index)
+        )
+    };
+    sandbox.write("plan.md", (0..1000).map(&mut task).collect::<String>());
+    let node = |index: usize| json!({"id": format!("symbol_{index}"), "label": "name()", "file_type": "code", "source_file": file(index / 10), "source_location": "L4", "community": 0});
+    // Most links stay within a module, as in real code.
+    let mut link = |index: usize| {
+        let target =
+            if index.is_multiple_of(10) { random.usize(..100_000) } else { index / 400 * 200 + random.usize(..200) };
+        json!({"source": format!("symbol_{}", index / 2), "target": format!("symbol_{target}"), "relation": "calls", "confidence": "EXTRACTED", "source_file": file(index / 20)})
+    };
+    sandbox.write("large/graph.json", json!({"nodes": (0..100_000).map(node).collect::<Vec<_>>(), "links": (0..200_000).map(&mut link).collect::<Vec<_>>()}).to_string());
+    let graph = |name: &str, code: &str| {
+        let mut command = sandbox.command(BINARY);
+        command.args(["plan", "graph", "--plan", "plan.md", "--out", "graph.json", "--graphify-out", code]);
+        subject(name, command, String::new())
+    };
+    compare(
+        "A plan of 1,000 tasks",
+        7,
+        vec![graph("no code graph", "none"), graph("100,000 nodes, 200,000 links", "large")],
+    );
+}
+
 /// Not a timing: the long form of the race that the test suite runs briefly.
 fn race() {
     let sandbox = Sandbox::new();
@@ -217,12 +249,13 @@ fn race() {
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let groups: [(&str, fn()); 6] = [
+    let groups: [(&str, fn()); 7] = [
         ("events", events),
         ("extremes", extremes),
         ("undo", undo),
         ("replay", replay),
         ("sessions", sessions),
+        ("plan", plan),
         ("race", race),
     ];
     groups

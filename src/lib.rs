@@ -13,6 +13,7 @@ pub mod hook;
 pub mod hosts;
 pub mod install;
 pub mod loss;
+pub mod plan;
 pub mod policy;
 pub mod replay;
 pub mod sessions;

@@ -8,6 +8,7 @@ mod inbox;
 mod install;
 mod lease;
 mod log;
+mod plan;
 mod replay;
 mod session;
 mod status;
@@ -71,6 +72,9 @@ enum Command {
     /// Send and read messages between sessions
     #[command(subcommand)]
     Inbox(inbox::Command),
+    /// Work out the order of a plan's tasks
+    #[command(subcommand)]
+    Plan(plan::Command),
     /// Print a completion script
     Completions { shell: clap_complete::Shell },
     /// Answer one hook event on standard input (hosts call this)
@@ -126,6 +130,7 @@ fn run(cli: Cli) -> Result<Status> {
         Command::Session(command) => session::run(context, command)?,
         Command::Lease(command) => lease::run(context, command)?,
         Command::Inbox(command) => inbox::run(context, command)?,
+        Command::Plan(command) => plan::run(context, command)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "harness", &mut script);

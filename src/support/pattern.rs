@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use glob::{MatchOptions, Pattern};
+use glob::Pattern;
+
+const SPECIAL: [char; 3] = ['*', '?', '['];
 
 /// Whether `text` matches `pattern`, in which `*` stands for any text and nothing else is special.
 ///
@@ -27,12 +29,54 @@ pub fn glob_matches(glob: &str, name: &str) -> bool {
     glob == name || Pattern::new(glob).is_ok_and(|pattern| pattern.matches(name))
 }
 
-/// Whether a repository-relative path is covered by an entry that a user wrote: the path itself, a folder above it,
-/// or a glob whose `*` crosses `/`.
+/// An entry that a user wrote for repository-relative paths: a path with all below it, or a glob whose `*` crosses `/`.
+pub struct PathPattern<'a> {
+    entry: &'a str,
+    glob: Option<Pattern>,
+}
+
+impl<'a> PathPattern<'a> {
+    pub fn new(entry: &'a str) -> Self {
+        let entry = entry.trim_start_matches("./").trim_end_matches('/');
+        Self { entry, glob: entry.contains(SPECIAL).then(|| Pattern::new(entry).ok()).flatten() }
+    }
+
+    /// What every path that it covers begins with.
+    pub fn prefix(&self) -> &'a str {
+        self.entry.split(SPECIAL).next().unwrap_or_default()
+    }
+
+    /// Brackets also stand for themselves, as in `app/[id]/page.tsx`.
+    pub fn covers(&self, path: &Path) -> bool {
+        let matches = |glob: &Pattern| path.ancestors().any(|above| above != Path::new("") && glob.matches_path(above));
+        !self.entry.is_empty() && (path.starts_with(self.entry) || self.glob.as_ref().is_some_and(matches))
+    }
+
+    /// Whether some path could be covered by both. Where that cannot be told, it could.
+    pub fn meets(&self, other: &Self) -> bool {
+        let reaches_into = |wide: &Self, narrow: &Self| {
+            let (start, end) = (narrow.prefix().starts_with(wide.prefix()), wide.suffix());
+            let ends_alike = match narrow.has_wildcard() {
+                true => end.ends_with(narrow.suffix()) || narrow.suffix().ends_with(end),
+                // A name without an ending is taken for a folder, which may hold anything.
+                false => Path::new(narrow.entry).extension().is_none(),
+            };
+            wide.covers(Path::new(narrow.entry)) || (wide.has_wildcard() && start && ends_alike)
+        };
+        reaches_into(self, other) || reaches_into(other, self)
+    }
+
+    fn has_wildcard(&self) -> bool {
+        self.entry.contains(['*', '?'])
+    }
+
+    fn suffix(&self) -> &'a str {
+        self.entry.rsplit(['*', '?', ']']).next().unwrap_or_default()
+    }
+}
+
 pub fn covers(entry: &str, path: &Path) -> bool {
-    let entry = entry.trim_start_matches("./").trim_end_matches('/');
-    let matches = |pattern: Pattern| pattern.matches_path_with(path, MatchOptions::new());
-    !entry.is_empty() && (path.starts_with(entry) || Pattern::new(entry).is_ok_and(matches))
+    PathPattern::new(entry).covers(path)
 }
 
 #[cfg(test)]

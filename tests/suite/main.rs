@@ -16,6 +16,7 @@ mod leases;
 mod limits;
 mod losses;
 mod peers;
+mod plan;
 mod presence;
 mod project;
 mod replay;

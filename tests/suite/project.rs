@@ -9,8 +9,8 @@ use harness::policy::rules::{self, Strength};
 use crate::support::tree;
 
 /// A module may use only those before it.
-const LAYERS: [&str; 18] = [
-    "support", "world", "store", "event", "hosts", "config", "effects", "loss", "sessions", "policy", "guard",
+const LAYERS: [&str; 19] = [
+    "support", "world", "store", "plan", "event", "hosts", "config", "effects", "loss", "sessions", "policy", "guard",
     "consent", "undo", "install", "hook", "doctor", "replay", "cli",
 ];
 

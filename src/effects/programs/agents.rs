@@ -1,9 +1,9 @@
 //! Ways around the guard: starting a host without hooks, calling `harness` itself, and speaking as the person.
 
 use super::{Args, Call};
-use crate::effects::Act;
 use crate::effects::analysis::Analysis;
 use crate::effects::shell::Invocation;
+use crate::effects::{Access, Act};
 use crate::hosts::IDENTITY_VARIABLES;
 use crate::support::text::listed;
 
@@ -68,7 +68,8 @@ fn turns_hooks_off(setting: &str) -> bool {
 }
 
 pub fn harness(analysis: &mut Analysis, call: Call) -> Option<String> {
-    let args = Args::exact(call.words, "");
+    let args = Args::exact(call.words, "--out=");
+    analysis.files(Access::Overwrite, args.values("--out"));
     let verb = if call.name == "harness" { args.first() } else { "hook" };
     match verb {
         _ if args.asks_for_help() || args.has("-h --dry-run") => {}
