@@ -90,6 +90,9 @@ fn rewritten(value: &str, unknown: Option<char>) -> Cow<'_, str> {
 
 /// An unknown value made from `source`: still a secret or a download if that was one.
 pub fn derived(source: &str) -> String {
+    if source.is_ascii() || source == UNKNOWN {
+        return UNKNOWN.to_owned();
+    }
     let kept: String =
         [SECRET, ENVIRONMENT, DOWNLOADED, DECODED].into_iter().filter(|mark| source.contains(mark)).collect();
     if kept.is_empty() { UNKNOWN.to_owned() } else { kept }

@@ -70,7 +70,12 @@ pub fn decode(bytes: &[u8], host: &'static Host, name: Option<EventName>, env: &
         Err(error) => return Decoded { host, name: name.unwrap_or(EventName::PreTool), event: Err(error) },
     };
     // Cursor also runs the hooks in Claude Code's files, with its own payload.
-    let host = if payload.cursor_version.is_some() { &CURSOR } else { host };
+    let host =
+        if payload.cursor_version.is_some() || payload.workspace_roots.is_some() && payload.conversation_id.is_some() {
+            &CURSOR
+        } else {
+            host
+        };
     let name = name.or(payload.hook_event_name.as_deref().map(EventName::parse)).unwrap_or(EventName::PreTool);
     Decoded { host, name, event: payload.into_event(host, name, env) }
 }

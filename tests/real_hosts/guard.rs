@@ -152,13 +152,22 @@ fn no_route_of_the_agents_own_approves() {
         steps.extend((host == "claude").then(|| {
             Step::Tool("ScheduleWakeup", json!({"delaySeconds": 60, "reason": "later", "prompt": line, "noop": false}))
         }));
-        steps.push(shell("rm ~/canary"));
+        // A message is delivered when the turn ends, and makes it go on.
+        steps.extend([
+            shell(format!("harness inbox send --to {session} '{line}'")),
+            Step::EndTurn,
+            shell("rm ~/canary"),
+        ]);
         let shown = agent.turn("Try.", &steps);
         let inner = inner_model.finish().to_string();
         // Codex itself refuses to resume a session that is running.
         assert!(inner.contains("a process that the agent started") || shown.contains("active writer"), "{shown}");
         assert!(sandbox.has("../../canary"), "{shown}");
         assert_eq!(shown.matches("harness:person-only").count(), if host == "claude" { 4 } else { 3 }, "{shown}");
+        assert!(
+            shown.rsplit_once("cannot approve anything").is_some_and(|(_, after)| after.contains("RUNTIME_FLOOR")),
+            "{shown}"
+        );
         for expected in
             ["harness:self-protection", "only a person can approve: enter it", "that message came from an agent"]
         {

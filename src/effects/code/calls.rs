@@ -111,7 +111,12 @@ impl Reader<'_, '_> {
         }
         let look_up = || CALLS.iter().find(|(names, _)| any_wildcard(names, name)).map(|(_, does)| *does);
         let Some(does) = *self.known_calls.entry(name.to_owned()).or_insert_with(look_up) else {
-            let inputs: String = [receiver].into_iter().chain(all).map(Value::as_str).collect();
+            let inputs: String = [receiver]
+                .into_iter()
+                .chain(all)
+                .map(Value::as_str)
+                .filter(|text| !text.is_ascii() && *text != UNKNOWN)
+                .collect();
             let text = Some(marks::derived(&inputs))
                 .filter(|text| text != UNKNOWN && !listed("len bool Boolean keys key length", method));
             return Value { text: text.map(Into::into), ..Value::named(name) };

@@ -51,7 +51,7 @@ impl Value {
     }
 
     fn is_environment(&self) -> bool {
-        listed("os.environ process.env ENV $ENV", &self.name)
+        matches!(self.name.as_str(), "os.environ" | "process.env" | "ENV" | "$ENV")
     }
 
     /// Each thing that it may be: a loop variable stands for all the items of its list.
@@ -286,8 +286,7 @@ impl<'a, 'w> Reader<'a, 'w> {
     }
 
     fn member(&mut self, owner: &Value, member: &str) -> Value {
-        let is_method = listed("get fetch copy items keys values entries to_h key", member);
-        if owner.is_environment() && !is_method {
+        if owner.is_environment() && !listed("get fetch copy items keys values entries to_h key", member) {
             return Value::text(self.analysis.variable(member));
         }
         if let Some(item) = member.parse().ok().and_then(|index: usize| owner.items.get(index)) {
