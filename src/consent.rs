@@ -150,15 +150,15 @@ impl Approvals {
     /// Uses up the grant for this call, if there is one.
     pub fn redeem(&self, subject: &Subject) -> bool {
         let used = |id: &str| self.file(&sha256_hex([subject.session, id].join("\n")), "used");
-        let is_fresh = |path: &Path, life: u64| files::modified(path).is_some_and(|at| time::now().abs_diff(at) < life);
+
         let grant = self.file(&subject.fingerprint(), GRANTED);
         // Of two callers only one can move the file, and a repeat of its call then finds it under that call's id.
         let spent = used(subject.call.id.as_deref().unwrap_or_default());
-        let is_redeemed =
-            is_fresh(&grant, GRANT_LIFE) && files::refresh(&grant).and_then(|()| fs::rename(grant, spent)).is_ok();
+        let is_redeemed = files::is_recent(&grant, GRANT_LIFE)
+            && files::refresh(&grant).and_then(|()| fs::rename(grant, spent)).is_ok();
         let covers = |spent: Request| subject.reasons().iter().all(|reason| spent.reasons.contains(reason));
         let is_repeat = |spent: PathBuf| {
-            is_fresh(&spent, time::MINUTE) && Request::load(&spent).is_ok_and(|spent| spent.is_some_and(covers))
+            files::is_recent(&spent, time::MINUTE) && Request::load(&spent).is_ok_and(|spent| spent.is_some_and(covers))
         };
         is_redeemed || subject.repeats.map(used).is_some_and(is_repeat)
     }
@@ -198,8 +198,7 @@ impl Approvals {
     fn requests(&self) -> impl Iterator<Item = (PathBuf, Request)> {
         let paths = files::entries(&self.folder).filter(|path| path.extension().is_some_and(|state| state == WAITING));
         paths
-            .filter_map(|path| Some((Request::load(&path).ok()??, path)))
-            .map(|(request, path)| (path, request))
+            .filter_map(|path| Request::load(&path).ok()?.map(|request| (path, request)))
             .filter(|(_, request)| time::age(request.time) < REQUEST_LIFE)
     }
 

@@ -35,8 +35,10 @@ fn show(ui: &mut Ui, world: &World, clears: bool) -> Result<()> {
     let live: Vec<_> = sessions
         .live()
         .into_iter()
-        .map(|session| (sessions.unread_count(&session.id), session))
-        .map(|(unread, session)| (session, unread))
+        .map(|session| {
+            let unread = sessions.unread_count(&session.id);
+            (session, unread)
+        })
         .collect();
     let (leases, approvals, own_mail) =
         (sessions.leases(), Approvals::of(world).waiting(), sessions.unread_count(TERMINAL));

@@ -33,11 +33,11 @@ pub fn run(host: &'static Host, name: Option<EventName>) -> u8 {
     let _ = std::io::stdin().lock().take(MAX_PAYLOAD_BYTES as u64 + 1).read_to_end(&mut payload);
     let Decoded { host, name, event } = hosts::decode(&payload, host, name, &env);
     let answered = event.and_then(|event| {
-        let answer = || Some(Hook::new(host, event, env)).map(|hook| (hook.answer(), hook));
-        catch_unwind(AssertUnwindSafe(answer))
-            .ok()
-            .flatten()
-            .ok_or_else(|| anyhow::anyhow!("harness met a fault of its own"))
+        let answer = || {
+            let hook = Hook::new(host, event, env);
+            (hook.answer(), hook)
+        };
+        catch_unwind(AssertUnwindSafe(answer)).map_err(|_| anyhow::anyhow!("harness met a fault of its own"))
     });
     let (reply, hook) = match answered {
         Ok((reply, hook)) => (reply, Some(hook)),

@@ -7,10 +7,8 @@ use anyhow::Result;
 
 use super::{Loss, Scene, is_in_rebuildable};
 use crate::effects::{Discard, Files, Submodules};
-use crate::world::git::{Change, Git, Look, path_from};
+use crate::world::git::{Change, EVERYTHING, Git, Look, path_from};
 use crate::world::{Repo, paths};
-
-const EVERYTHING: &[&str] = &[];
 
 impl Scene<'_> {
     pub(super) fn discard(&self, Discard { pathspecs, staged_too, source, submodules }: &Discard) -> Result<Loss> {

@@ -174,7 +174,7 @@ impl Sessions<'_> {
         let Some(cursor) = Cursor::load(&cursor_file).ok().flatten() else {
             return log.end().save(&cursor_file).map(|()| None);
         };
-        if cursor == log.end() || files::modified(&told).is_some_and(|at| time::now().abs_diff(at) < QUIET) {
+        if cursor == log.end() || files::is_recent(&told, QUIET) {
             return Ok(None);
         }
         let (mut changes, end) = log.read::<Change>(cursor)?;

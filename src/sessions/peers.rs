@@ -7,7 +7,7 @@ use crate::effects::{Discard, Effect, Extent, Files, GitAction, GitSite, Step, T
 use crate::loss::{Losses, is_in_rebuildable, is_rebuildable};
 use crate::support::files::{self, name_of};
 use crate::support::pattern::glob_matches;
-use crate::world::git::{Change, Look, literal};
+use crate::world::git::{Change, EVERYTHING, Look, literal};
 use crate::world::paths;
 
 /// How many files of untracked folders are looked at.
@@ -89,7 +89,7 @@ impl Sessions<'_> {
             GitAction::Discard(_) => ("discards", "git restore --", lost),
             GitAction::Clean(_) => ("deletes", "git clean -f --", lost),
             GitAction::Switch { to, .. } if self.repo.branch().as_ref() != Some(to) && to != "HEAD" => {
-                ("switches the branch under", "", self.changed(dir, Look::Untracked, &[] as &[&str], |_| true))
+                ("switches the branch under", "", self.changed(dir, Look::Untracked, EVERYTHING, |_| true))
             }
             GitAction::Take { verb, pathspecs, files } => {
                 let mut changed =

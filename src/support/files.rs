@@ -104,6 +104,11 @@ pub fn modified(path: &Path) -> Option<u64> {
     path.symlink_metadata().and_then(|metadata| metadata.modified()).ok().map(time::seconds)
 }
 
+/// Whether a file's time is within `seconds` of now, either way, so that a clock that jumps prolongs nothing.
+pub fn is_recent(path: &Path, seconds: u64) -> bool {
+    modified(path).is_some_and(|at| time::now().abs_diff(at) < seconds)
+}
+
 /// When a file last changed in any way, by the file system's own clock. Unlike its time, no program can set this.
 pub fn changed_at(path: &Path) -> Option<(i64, i64)> {
     path.symlink_metadata().ok().map(|metadata| (metadata.ctime(), metadata.ctime_nsec()))

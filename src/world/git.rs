@@ -10,6 +10,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::Repo;
 
+/// No pathspec at all, which git takes for the whole checkout.
+pub const EVERYTHING: &[&str] = &[];
+
 pub struct Git(Command);
 
 /// One line of `git status`.

@@ -100,15 +100,15 @@ impl Analysis<'_> {
         let (first, rest) = chain(statement, |operator| matches!(operator, BinaryOp::And | BinaryOp::Or));
         let mut left = self.statement(first, source, stdin);
         for (operator, next) in rest {
-            let (mut succeeded, mut failed) = self.both_ways(&mut left);
+            let (mut succeeded, mut failed) = self.both_ways(&left);
             let is_and = operator == BinaryOp::And;
             let (taken, from) =
                 if is_and { (left.truth, succeeded.clone()) } else { (left.truth.negated(), failed.clone()) };
-            let Some((end, mut right)) = self.branch(taken, from, |shell| shell.statement(next, source, stdin)) else {
+            let Some((end, right)) = self.branch(taken, from, |shell| shell.statement(next, source, stdin)) else {
                 continue;
             };
             self.scope = end;
-            let (right_succeeded, right_failed) = self.both_ways(&mut right);
+            let (right_succeeded, right_failed) = self.both_ways(&right);
             if is_and {
                 succeeded = right_succeeded;
                 failed.merge(right_failed);
@@ -130,7 +130,7 @@ impl Analysis<'_> {
     }
 
     /// The states after success and after failure. One that cannot come about is marked as unreachable.
-    fn both_ways(&self, outcome: &mut Outcome) -> (Scope, Scope) {
+    fn both_ways(&self, outcome: &Outcome) -> (Scope, Scope) {
         let (mut succeeded, mut failed) =
             (self.scope.clone(), outcome.failed.clone().unwrap_or_else(|| self.scope.clone()));
         match outcome.truth {
@@ -150,9 +150,9 @@ impl Analysis<'_> {
                 shell.sequence(condition, source, stdin)
             });
             let (truth, from) = match tested {
-                Some((end, mut test)) => {
+                Some((end, test)) => {
                     self.scope = Scope { exits_on_error: self.scope.exits_on_error, ..end };
-                    let (succeeded, failed) = self.both_ways(&mut test);
+                    let (succeeded, failed) = self.both_ways(&test);
                     choices.stdout += &test.stdout;
                     self.scope = failed;
                     (test.truth.known(), succeeded)

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::support::text::listed;
 use crate::world::Repo;
-use crate::world::git::Look;
+use crate::world::git::{EVERYTHING, Look};
 
 /// A name without a folder counts as a file only with one of these endings; `config.load` is code.
 const ENDINGS: &str =
@@ -52,8 +52,7 @@ pub fn verify(text: &str, repo: &Repo) -> Vec<Check> {
     let lower = text.to_lowercase();
     if let Some(claim) = CLEAN_CLAIMS.into_iter().find(|claim| lower.contains(claim)) {
         // What cannot be observed holds nothing up.
-        let holds =
-            repo.changes(&repo.root, Look::Untracked, &[] as &[&str]).map_or(true, |changes| changes.is_empty());
+        let holds = repo.changes(&repo.root, Look::Untracked, EVERYTHING).map_or(true, |changes| changes.is_empty());
         checks.push(Check { check: "git_status_matches", subject: claim.to_owned(), holds });
     }
     checks
