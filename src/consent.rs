@@ -123,6 +123,8 @@ impl Approvals {
     /// Leaves a request, or finds the one that is already waiting, and gives its id.
     pub fn request(&self, subject: &Subject) -> Result<String> {
         self.note_host();
+        // A host may run two hooks for one call at once, and both must name the same id.
+        let _lock = files::lock(&self.folder.with_extension("lock"))?;
         let path = self.file(&subject.fingerprint(), WAITING);
         let waiting = Request::load(&path).ok().flatten().filter(|request| time::age(request.time) < REQUEST_LIFE);
         if let Some(request) = waiting {

@@ -126,3 +126,14 @@ fn a_terminal_lists_what_waits_asks_and_offers_to_allow_the_host() {
     contains(sandbox.at_terminal(&["approve", line.rsplit(' ').next().unwrap()], "").ok(), "Approved.");
     sandbox.claude().shell("npm publish").passes();
 }
+
+#[test]
+fn hooks_that_refuse_one_call_at_once_name_one_id() {
+    let sandbox = Sandbox::new();
+    for round in 0..10 {
+        let command = format!("npm publish --tag t{round}");
+        let refuse = || sandbox.claude().shell(&command).approval_line();
+        let lines = std::thread::scope(|scope| [(); 8].map(|()| scope.spawn(refuse)).map(|hook| hook.join().unwrap()));
+        assert!(lines.iter().all(|line| *line == lines[0]), "{lines:?}");
+    }
+}
