@@ -93,11 +93,46 @@ pub fn describe(call: &ToolCall) -> String {
     }
 }
 
-/// The id in a message that is, as a whole, `harness approve <id>`.
-pub fn approved_id(message: &str) -> Option<&str> {
-    match message.trim().trim_matches('`').split_whitespace().take(4).collect::<Vec<_>>()[..] {
-        [program, "approve", id] if program.eq_ignore_ascii_case("harness") => Some(id),
-        _ => None,
+/// A message that is, as a whole, `harness approve <id>` with its options.
+#[derive(Debug, Default, PartialEq)]
+pub struct Utterance<'a> {
+    pub id: &'a str,
+    pub budget: Option<u64>,
+    pub is_forced: bool,
+    pub is_unattended: bool,
+    /// All that follows `--reason` or `--answer`. People type it as they speak, so it needs no quotes.
+    pub reason: Option<String>,
+}
+
+impl<'a> Utterance<'a> {
+    pub fn parse(message: &'a str) -> Option<Self> {
+        let mut words = message
+            .trim()
+            .trim_matches('`')
+            .split_whitespace()
+            .flat_map(|word| word.splitn(if word.starts_with("--") { 2 } else { 1 }, '='));
+        (words.next()?.eq_ignore_ascii_case("harness") && words.next()? == "approve").then_some(())?;
+        let mut said = Self { id: words.next()?, ..Self::default() };
+        while let Some(option) = words.next() {
+            match option {
+                "--budget" => said.budget = Some(words.next()?.parse().ok()?),
+                "--force" => said.is_forced = true,
+                "--unattended" => said.is_unattended = true,
+                "--reason" | "--answer" => {
+                    // A `--budget` after a quoted answer is still an option.
+                    let mut rest: Vec<&str> = words.by_ref().collect();
+                    if let [.., "--budget", number] = rest[..]
+                        && let Ok(budget) = number.parse()
+                    {
+                        said.budget = Some(budget);
+                        rest.truncate(rest.len() - 2);
+                    }
+                    said.reason = Some(rest.join(" ").trim_matches(['"', '\'']).to_owned());
+                }
+                _ => return None,
+            }
+        }
+        Some(said)
     }
 }
 
@@ -187,14 +222,19 @@ impl Approvals {
                 request.id
             );
         }
+        self.ensure_person(speaker)?;
+        files::refresh(&path)?;
+        fs_err::rename(&path, path.with_extension(GRANTED))?;
+        Ok(request)
+    }
+
+    pub fn ensure_person(&self, speaker: Speaker) -> Result<()> {
         // A hook's parent is its own host. Any other host above it, or above a terminal, means that an agent began it.
         let mut above = Process::ancestors().skip(usize::from(matches!(speaker, Speaker::Chat { .. })));
         if above.any(|process| self.hosts.join(process.file_name()).exists()) {
             bail!("this comes from a process that the agent started, and only a person can approve");
         }
-        files::refresh(&path)?;
-        fs_err::rename(&path, path.with_extension(GRANTED))?;
-        Ok(request)
+        Ok(())
     }
 
     fn requests(&self) -> impl Iterator<Item = (PathBuf, Request)> {

@@ -1,5 +1,7 @@
 //! What a host reports and what it is told, in terms that belong to no host.
 
+use std::path::PathBuf;
+
 use crate::world::Whereabouts;
 
 #[derive(Clone, Debug)]
@@ -14,6 +16,7 @@ pub struct Actor {
     pub session: String,
     /// Set inside a subagent.
     pub agent: Option<String>,
+    pub agent_type: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -26,6 +29,12 @@ pub enum EventKind {
         continued: bool,
     },
     SessionEnd,
+    SubagentStart,
+    SubagentStop {
+        /// The subagent's last message.
+        result: String,
+        transcript: Option<PathBuf>,
+    },
     Other,
 }
 
@@ -55,9 +64,26 @@ pub enum Action {
     Edit(String),
     Delete(String),
     Fetch(String),
-    /// Text that will reach a model as a prompt: a schedule, a message, a subagent's brief.
+    /// A search for files by their names, below this folder.
+    List(String),
+    Dispatch(Dispatch),
+    /// Text for another agent.
+    Message(String),
+    /// Other text that will reach a model as a prompt, such as a schedule.
     Prompt(String),
     Other,
+}
+
+/// A call that starts a subagent.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Dispatch {
+    pub agent_type: String,
+    /// All of the call's text. Codex's is encrypted.
+    pub brief: String,
+    /// The name that Codex has the caller give the subagent.
+    pub name: Option<String>,
+    /// Whether the subagent gets a checkout of its own.
+    pub is_isolated: bool,
 }
 
 impl ToolCall {
@@ -75,6 +101,11 @@ pub enum Reply {
     Pass,
     /// The call goes ahead and the model reads this.
     Note(String),
+    /// The model reads `note`, and the person is shown `notice`.
+    Announce {
+        note: String,
+        notice: String,
+    },
     /// The person decides, where the host can ask.
     Ask(String),
     /// The call is refused, or the turn goes on, with this reason.

@@ -4,7 +4,9 @@ use std::fmt::Write;
 
 use crate::config::Config;
 use crate::effects::{self, Step};
-use crate::event::ToolCall;
+use crate::event::{Actor, ToolCall};
+use crate::features::Features;
+use crate::features::gates::Ruling;
 use crate::hosts::Host;
 use crate::loss::Losses;
 use crate::policy::{self, Case, Finding, Verdict, rules};
@@ -19,37 +21,42 @@ pub struct Guard {
     pub host: &'static Host,
     pub world: World,
     pub config: Config,
-    /// The session that makes the call. Without one, nobody is a peer.
-    pub session: Option<String>,
+    /// Who makes the call. Without that, nobody is a peer and no feature is concerned.
+    pub actor: Option<Actor>,
 }
 
 pub struct Assessment {
     pub steps: Vec<Step>,
     pub losses: Losses,
+    pub ruling: Ruling,
     pub findings: Vec<Finding>,
 }
 
 impl Guard {
     pub fn new(host: &'static Host, world: World) -> Self {
-        Self { host, config: Config::load(&world, rules::is_adjustable), world, session: None }
+        Self { host, config: Config::load(&world, rules::is_adjustable), world, actor: None }
     }
 
     pub fn assess(&self, call: &ToolCall) -> Assessment {
         let steps = effects::analyse(&call.action, &self.world);
         let losses = Losses::of(&steps, &self.world);
-        let sessions = self.session.as_ref().zip(Sessions::of(&self.world));
+        let sessions = self.actor.as_ref().map(|actor| &actor.session).zip(Sessions::of(&self.world));
         let clashes =
             sessions.map(|(me, sessions)| failing_open(|| sessions.clashes(me, &steps, &losses))).unwrap_or_default();
+        let features = self.actor.as_ref().zip(Features::of(&self.world, &self.config));
+        let ruling =
+            features.map(|(actor, features)| features.rule_on(self.host, actor, call, &steps)).unwrap_or_default();
         let case = Case {
             call,
             steps: &steps,
             losses: &losses,
             clashes: &clashes,
+            objections: &ruling.objections,
             host: self.host,
             world: &self.world,
             config: &self.config,
         };
-        Assessment { findings: policy::judge(case), steps, losses }
+        Assessment { findings: policy::judge(case), steps, losses, ruling }
     }
 }
 

@@ -5,9 +5,11 @@
 pub mod cli;
 pub mod config;
 pub mod consent;
+pub mod contract;
 pub mod doctor;
 pub mod effects;
 pub mod event;
+pub mod features;
 pub mod guard;
 pub mod hook;
 pub mod hosts;
@@ -20,4 +22,5 @@ pub mod sessions;
 pub mod store;
 pub mod support;
 pub mod undo;
+pub mod versions;
 pub mod world;

@@ -2,36 +2,96 @@
 
 use anyhow::{Context as _, Result, ensure};
 
-use super::{Context, ui};
+use super::Context;
+use super::ui::{self, Ui};
 use crate::consent::{Approvals, Request, Speaker};
+use crate::features::{Answer, Feature, Features};
 use crate::support::text::one_line;
 use crate::support::time;
+use crate::world::World;
 use crate::{config, hosts, install};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The id at the end of a refusal. Without one, what is waiting is listed and asked about
+    /// The id at the end of a refusal, or a feature's name. Without one, what is waiting is listed and asked about
     id: Option<String>,
+    /// Why, or your answer to the breaker. It is kept with the decision
+    #[arg(long, visible_alias = "answer", value_name = "TEXT", num_args = 1.., requires = "id", help_heading = FOR_FEATURES)]
+    reason: Vec<String>,
+    /// The tokens at which the feature halts; 0 is no limit [default: the sum of the plan's estimates]
+    #[arg(long, value_name = "N", requires = "id", help_heading = FOR_FEATURES)]
+    budget: Option<u64>,
+    /// [default: $USER]
+    #[arg(long, value_name = "NAME", requires = "id", help_heading = FOR_FEATURES)]
+    approver: Option<String>,
+    /// Approve a plan despite its problems, which are recorded
+    #[arg(long, requires = "id", help_heading = FOR_FEATURES)]
+    force: bool,
+    /// Let the first plan that has no problems be approved unseen, within a week
+    #[arg(long, requires = "id", conflicts_with = "force", help_heading = FOR_FEATURES)]
+    unattended: bool,
+}
+
+const FOR_FEATURES: &str = "For a feature";
+
+fn is_person(ui: &Ui, world: &World) -> bool {
+    ui.has_person() && !hosts::is_agent_shell(&world.env)
+}
+
+pub fn ensure_person(ui: &Ui, world: &World) -> Result<()> {
+    ensure!(
+        is_person(ui, world),
+        "only a person can approve: enter it at a terminal of your own, or as a whole message in the session's chat"
+    );
+    Approvals::of(world).ensure_person(Speaker::Terminal)
+}
+
+fn decide(ui: &mut Ui, features: &Features, feature: &Feature, is_unattended: bool, mut answer: Answer) -> Result<()> {
+    if is_unattended {
+        features.grant(feature, &answer)?;
+        return ui.done(format_args!("The first sound plan of `{}` will be approved unattended.", feature.name));
+    }
+    let agenda = features.agenda(feature, answer.overrides_problems)?;
+    if !agenda.text.is_empty() {
+        ui.line(&agenda.text)?;
+        if agenda.needs_answer && answer.reason.is_none() {
+            answer.reason = Some(ui.ask("Your answer:")?);
+        }
+        ensure!(ui.confirm("Approve?")?, "nothing was approved");
+    }
+    let feature = features.decide(feature, agenda, &answer)?;
+    ui.done(format_args!("Approved. The agent's next move: {}", features.next_move(&feature)?))
 }
 
 pub fn run(context: &mut Context, options: Options) -> Result<()> {
-    let approvals = Approvals::of(&context.guard.world);
-    let is_person = context.ui.has_person() && !hosts::is_agent_shell(&context.guard.world.env);
-    if let Some(id) = options.id {
-        ensure!(
-            is_person,
-            "only a person can approve: enter it at a terminal of your own, or as a whole message in the session's chat"
-        );
-        let request = approvals.grant(&id, Speaker::Terminal)?;
+    let Context { guard, ui } = context;
+    let (approvals, is_person) = (Approvals::of(&guard.world), is_person(ui, &guard.world));
+    let features = super::features(guard).ok();
+    if let Some(id) = &options.id {
+        ensure_person(ui, &guard.world)?;
+        if let Some(features) = &features
+            && let Some(feature) = features.find(&id.to_lowercase())?
+        {
+            let answer = Answer {
+                by: options.approver.unwrap_or_else(|| guard.world.env.user_name().to_owned()),
+                reason: Some(options.reason.join(" ")).filter(|reason| !reason.is_empty()),
+                budget: options.budget,
+                overrides_problems: options.force,
+            };
+            return decide(ui, features, &feature, options.unattended, answer);
+        }
+        let request = approvals.grant(id, Speaker::Terminal)?;
         show(context, &request)?;
         return granted(context, &request);
     }
     let waiting = approvals.waiting();
-    if context.ui.wants_json {
-        return context.ui.json(&waiting);
+    if ui.wants_json {
+        return ui.json(&waiting);
     }
-    if waiting.is_empty() {
-        return context.ui.line("Nothing is waiting for approval here.");
+    let asking = features.map(|features| features.asking()).transpose()?.unwrap_or_default();
+    asking.iter().try_for_each(|command| ui.line(format_args!("A feature waits for you: {command}")))?;
+    if waiting.is_empty() && asking.is_empty() {
+        return ui.line("Nothing is waiting for approval here.");
     }
     for request in waiting.iter().rev() {
         show(context, request)?;

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::{Context, SUCCESS, Status, ui};
 use crate::effects::{Effect, Extent, GitAction, Step};
+use crate::event::Actor;
 use crate::event::{Action, ToolCall};
 use crate::hosts::{self, Host};
 use crate::policy::{self, Remedy};
@@ -24,7 +25,8 @@ pub struct Options {
 
 pub fn run(Context { guard, ui }: &mut Context, options: Options) -> Result<Status> {
     guard.host = options.host;
-    guard.session = Some(hosts::calling_session(&guard.world.env).unwrap_or_default().to_owned());
+    let session = hosts::calling_session(&guard.world.env).unwrap_or_default().to_owned();
+    guard.actor = Some(Actor { session, ..Actor::default() });
     let problems = [guard.config.problems.clone(), policy::failed_examples(&guard.config, &guard.world)].concat();
     let call = options
         .command
@@ -103,6 +105,8 @@ fn git(action: &GitAction) -> &'static str {
         GitAction::SkipHooks(_) => "skips git's hooks or signing",
         GitAction::Take { .. } => "stages, commits or stashes changes",
         GitAction::Switch { .. } => "switches branch",
+        GitAction::Integrate(_) => "makes or takes in commits",
+        GitAction::OpenPullRequest => "opens a pull request",
         GitAction::Dirty => "leaves uncommitted changes",
     }
 }

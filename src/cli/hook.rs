@@ -9,7 +9,7 @@ use crate::support::files::name_of;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// pre-tool, prompt, session-start, stop or session-end [default: the payload's]
+    /// pre-tool, prompt, session-start, stop, session-end, subagent-start or subagent-stop [default: the payload's]
     event: Option<String>,
     #[arg(long, default_value = "claude", value_parser = super::host_parser())]
     host: &'static Host,

@@ -58,10 +58,17 @@ fn reconcile(Context { guard, ui }: &mut Context, options: &Options, hosts: Vec<
         let hosts: Vec<&str> = hosts.iter().map(|host| host.id).collect();
         return ui.json(&json!({"hosts": hosts, "dry_run": options.dry_run, "changes": plan.edits, "next": steps}));
     }
-    let paths: Vec<String> = plan.edits.iter().map(|edit| guard.world.show(&edit.path)).collect();
-    let width = paths.iter().map(|path| path.chars().count()).max().unwrap_or(0);
-    for (edit, path) in plan.edits.iter().zip(&paths) {
-        ui.line(format_args!("  {} {path:width$}  {}", edit.action, ui::faint(&edit.purpose)))?;
+    let groups = plan.edits.chunk_by(|a, b| a.action == b.action && a.shelf().is_some() && a.shelf() == b.shelf());
+    let describe = |group: &[install::Edit]| match (&group[0], group[0].shelf().filter(|_| group.len() > 1)) {
+        (edit, Some(shelf)) => {
+            (edit.action, format!("{}/", guard.world.show(shelf)), format!("{} × {}", group.len(), edit.purpose))
+        }
+        (edit, None) => (edit.action, guard.world.show(&edit.path), edit.purpose.clone()),
+    };
+    let lines: Vec<_> = groups.map(describe).collect();
+    let width = lines.iter().map(|(_, path, _)| path.chars().count()).max().unwrap_or(0);
+    for (action, path, purpose) in lines {
+        ui.line(format_args!("  {action} {path:width$}  {}", ui::faint(purpose)))?;
     }
     let names = hosts.iter().map(|host| host.name).collect::<Vec<_>>().join(", ");
     ui.line(match (options.dry_run, hosts.is_empty(), plan.edits.is_empty()) {

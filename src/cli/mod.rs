@@ -1,8 +1,12 @@
 //! The command line.
 
 mod approve;
+mod audit;
+mod contract;
 mod doctor;
 mod explain;
+mod feature;
+mod feature_status;
 mod hook;
 mod inbox;
 mod install;
@@ -14,6 +18,7 @@ mod session;
 mod status;
 mod ui;
 mod undo;
+mod version;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
@@ -23,6 +28,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 use ui::Ui;
 
+use crate::features::Features;
 use crate::guard::Guard;
 use crate::hosts::{self, CLAUDE, Host};
 use crate::sessions::{Sessions, is_valid_id};
@@ -55,7 +61,7 @@ enum Command {
     Explain(explain::Options),
     /// List what was stopped, and why
     Log(log::Options),
-    /// Let a stopped call through, once
+    /// Let a stopped call through once, or answer what a feature waits for
     Approve(approve::Options),
     /// Bring back what an agent deleted or overwrote
     Undo(undo::Options),
@@ -72,6 +78,15 @@ enum Command {
     /// Send and read messages between sessions
     #[command(subcommand)]
     Inbox(inbox::Command),
+    /// Hold a piece of work to an approved plan and an independent review
+    #[command(subcommand)]
+    Feature(feature::Command),
+    /// Follow a feature's dependencies, and raise the project's version for it
+    #[command(subcommand)]
+    Version(version::Command),
+    /// Validate, audit and trace the record of agents' work
+    #[command(subcommand)]
+    Contract(contract::Command),
     /// Work out the order of a plan's tasks
     #[command(subcommand)]
     Plan(plan::Command),
@@ -130,6 +145,9 @@ fn run(cli: Cli) -> Result<Status> {
         Command::Session(command) => session::run(context, command)?,
         Command::Lease(command) => lease::run(context, command)?,
         Command::Inbox(command) => inbox::run(context, command)?,
+        Command::Feature(command) => feature::run(context, command)?,
+        Command::Version(command) => version::run(context, command)?,
+        Command::Contract(command) => return contract::run(context, command),
         Command::Plan(command) => plan::run(context, command)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -149,6 +167,13 @@ fn sessions(world: &World) -> Result<Sessions<'_>> {
     let sessions = Sessions::of(world).context("sessions are kept for each git repository, and this is not one")?;
     sessions.record_waiting();
     Ok(sessions)
+}
+
+fn features(guard: &Guard) -> Result<Features<'_>> {
+    let features = Features::of(&guard.world, &guard.config)
+        .context("features are kept for each git repository, and this is not one")?;
+    features.record_waiting();
+    Ok(features)
 }
 
 /// The session that a command speaks for. An agent speaks only for its own; a person may name any.

@@ -7,13 +7,12 @@ use serde_json::json;
 
 use super::Context;
 
+use crate::guard::Guard;
 use crate::install;
-use crate::plan::{CodeGraph, Plan, normalized_entry};
+use crate::plan::{self, CodeGraph, Plan, normalized_entry};
 use crate::support::files;
 use crate::support::text::{counted, one_line};
-use crate::world::{World, paths};
-
-const MAX_PLAN_BYTES: u64 = 16 << 20;
+use crate::world::paths;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -49,17 +48,15 @@ pub struct Reach {
 }
 
 impl Reach {
-    fn resolve(&self, world: &World) -> Result<(Option<CodeGraph>, u32)> {
-        let usual = || world.root().join(world.env.get("GRAPHIFY_OUT").unwrap_or("graphify-out"));
-        let code = CodeGraph::load(&self.graphify_out.clone().unwrap_or_else(usual), world.root())?;
-
-        Ok((code, self.depth.unwrap_or(1)))
+    fn resolve(&self, Guard { world, config, .. }: &Guard) -> Result<(Option<CodeGraph>, u32)> {
+        let folder = self.graphify_out.clone().unwrap_or_else(|| config.pipeline.code_graph_folder(world));
+        Ok((CodeGraph::load(&folder, world.root())?, self.depth.unwrap_or(config.pipeline.dependency_depth)))
     }
 }
 
 pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> {
     let (Command::Graph { reach, .. } | Command::Touches { reach, .. }) = &command;
-    let (code, depth) = reach.resolve(&guard.world)?;
+    let (code, depth) = reach.resolve(guard)?;
     let presence = if code.is_some() { "present" } else { "absent" };
     match &command {
         Command::Touches { paths, .. } => {
@@ -78,7 +75,7 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
             let out = paths::real(&guard.world.cwd.join(out));
             ensure!(out != paths::real(&guard.world.cwd.join(file)), "--out would overwrite the plan");
             let (plan, problems) = Plan::parse(
-                &files::read_text(file, MAX_PLAN_BYTES).with_context(|| format!("cannot read {}", file.display()))?,
+                &files::read_text(file, plan::MAX_BYTES).with_context(|| format!("cannot read {}", file.display()))?,
             );
             let graph = match plan.graph(code.as_ref(), depth, problems) {
                 Ok(graph) => graph,
@@ -91,7 +88,7 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
                     bail!("the plan has {}, so no graph was written{lines}", counted(problems.len(), "problem"));
                 }
             };
-            let text = serde_json::to_string_pretty(&graph)? + "\n";
+            let text = graph.to_json()?;
             ensure!(!out.exists() || out.is_file(), "--out must name a file");
             install::write(&out, &text, 0o644)?;
             match ui.wants_json {

@@ -29,6 +29,11 @@ impl Ui {
         self.line(serde_json::to_string_pretty(value)?)
     }
 
+    /// Says that a command which has no data to show has done its work.
+    pub fn done(&mut self, text: impl Display) -> Result<()> {
+        if self.wants_json { self.json(&serde_json::json!({"done": text.to_string()})) } else { self.line(text) }
+    }
+
     /// Columns, each as wide as its widest cell. On a narrow terminal the widest columns give way.
     pub fn table<const N: usize>(&mut self, header: [&str; N], rows: &[[String; N]]) -> Result<()> {
         let header = header.map(str::to_owned);
@@ -62,13 +67,17 @@ impl Ui {
         std::io::stdin().is_terminal()
     }
 
-    /// Anything but a yes is a no.
-    pub fn confirm(&mut self, question: impl Display) -> Result<bool> {
-        write!(self.output, "{question} [y/N] ")?;
+    pub fn ask(&mut self, question: impl Display) -> Result<String> {
+        write!(self.output, "{question} ")?;
         self.output.flush()?;
         let mut answer = String::new();
         std::io::stdin().read_line(&mut answer)?;
-        Ok(matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes"))
+        Ok(answer.trim().to_owned())
+    }
+
+    /// Anything but a yes is a no.
+    pub fn confirm(&mut self, question: impl Display) -> Result<bool> {
+        Ok(matches!(self.ask(format_args!("{question} [y/N]"))?.to_ascii_lowercase().as_str(), "y" | "yes"))
     }
 }
 

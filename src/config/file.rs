@@ -7,7 +7,7 @@ use anyhow::Context;
 use serde::Deserialize;
 use toml_edit::{Array, DocumentMut};
 
-use super::{Config, CustomRule, Level, is_on};
+use super::{Config, CustomRule, Level, Pipeline, is_on};
 use crate::support::text::{one_line, without_bom};
 use crate::support::{files, time};
 
@@ -25,8 +25,9 @@ pub struct File {
     git: Git,
     undo: Undo,
     livemsg: Messages,
+    /// Every other key, by its dotted name.
     #[serde(skip)]
-    unknown_keys: Vec<String>,
+    others: Vec<(String, Option<toml::Value>)>,
 }
 
 #[derive(Default, Deserialize)]
@@ -79,14 +80,27 @@ pub fn read(path: &Path) -> Result<Option<File>, String> {
         Some(version) if version != VERSION => {
             Err(format!("it is version {version}, and this harness reads version {VERSION}"))
         }
-        _ => Ok(Some(File { unknown_keys, ..file })),
+        _ if unknown_keys.is_empty() => Ok(Some(file)),
+        _ => {
+            let table: toml::Table = text.parse().map_err(located)?;
+            let others = unknown_keys.into_iter().flat_map(|key| leaves(key.clone(), table.get(&key))).collect();
+            Ok(Some(File { others, ..file }))
+        }
+    }
+}
+
+fn leaves(key: String, value: Option<&toml::Value>) -> Vec<(String, Option<toml::Value>)> {
+    match value.and_then(toml::Value::as_table).filter(|_| Pipeline::has_section(&key)) {
+        Some(table) => table.iter().flat_map(|(name, value)| leaves(format!("{key}.{name}"), Some(value))).collect(),
+        None => vec![(key, value.cloned())],
     }
 }
 
 impl File {
     /// Lists of exceptions and rules add up; every other key replaces. Gives what had to be left out.
     pub fn apply_to(self, config: &mut Config, is_rule: fn(&str) -> bool) -> Vec<String> {
-        let mut problems: Vec<String> = self.unknown_keys.iter().map(|key| format!("unknown key `{key}`")).collect();
+        let mut problems: Vec<String> =
+            self.others.iter().filter_map(|(key, value)| config.pipeline.set(key, value.as_ref()).err()).collect();
         for entry in self.runtimefloor.secret_allow.into_iter().flatten() {
             match entry.contains(char::is_alphanumeric) && !entry.starts_with('~') && !entry.contains("..") {
                 true => config.secret_allow.push(entry),

@@ -2,12 +2,14 @@
 
 mod custom;
 mod file;
+mod pipeline;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use custom::CustomRule;
 pub use file::with_allowed_host;
+pub use pipeline::{Pipeline, Retries};
 
 use crate::support::pattern::{covers, glob_matches, wildcard};
 use crate::support::{files, time};
@@ -33,6 +35,7 @@ pub struct Config {
     protected_branches: Vec<String>,
     pub undo: UndoLimits,
     pub verifies_messages: bool,
+    pub pipeline: Pipeline,
     /// What is wrong with the files, each naming its file.
     pub problems: Vec<String>,
 }
@@ -55,6 +58,7 @@ impl Default for Config {
             protected_branches: vec!["main".to_owned(), "master".to_owned()],
             undo: UndoLimits { max_age: 14 * time::DAY, max_total_bytes: 1024 << 20, max_snapshot_bytes: 256 << 20 },
             verifies_messages: false,
+            pipeline: Pipeline::default(),
             problems: Vec::new(),
         }
     }
@@ -85,6 +89,7 @@ impl Config {
         if is_broken {
             (config.secret_allow, config.egress_allow, config.release_auto) = (Vec::new(), Vec::new(), false);
             config.levels.retain(|_, level| *level == Level::Deny);
+            config.pipeline = Pipeline::default();
         }
         config
     }

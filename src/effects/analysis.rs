@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::marks::{self, ENVIRONMENT, SECRET, UNKNOWN};
 use super::shell::Scope;
-use super::{Access, Act, Effect, Extent, GitAction, GitSite, Origin, Place, Step, secrets};
+use super::{Access, Act, Effect, Extent, GitAction, GitSite, Origin, Place, Step, Taking, secrets};
 use crate::support::files;
 use crate::world::World;
 
@@ -86,6 +86,8 @@ impl<'w> Analysis<'w> {
             // A removal is too costly to overlook for a condition that could not be decided.
             Effect::File(Access::Delete | Access::DeleteTree, _) => true,
             Effect::Git(GitSite { repo: Some(_), .. }, GitAction::Discard(_) | GitAction::Clean(_)) => true,
+            // So is a commit, which a gate may have to hold.
+            Effect::Git(GitSite { repo: Some(_), .. }, GitAction::Take { verb: Taking::Commit, .. }) => true,
             Effect::Git(GitSite { repo: None, .. }, _) => false,
             _ => !self.doubtful,
         }

@@ -51,6 +51,9 @@ pub enum GitAction {
         to: String,
         is_forced: bool,
     },
+    /// Makes commits, or moves the branch onto some, with content that is not the worktree's. It has the subcommand.
+    Integrate(String),
+    OpenPullRequest,
     /// Leaves uncommitted changes that cannot be named beforehand, as `git stash pop` does.
     Dirty,
 }

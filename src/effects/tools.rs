@@ -3,7 +3,7 @@
 use super::analysis::Analysis;
 use super::marks::{self, BELOW};
 use super::{Access, Step, secrets};
-use crate::event::Action;
+use crate::event::{Action, Dispatch};
 use crate::world::World;
 
 /// What `action` would do. Nothing is run and nothing is written.
@@ -26,10 +26,12 @@ pub fn analyse(action: &Action, world: &World) -> Vec<Step> {
         Action::Delete(path) => file(Access::DeleteTree, path),
         Action::Patch(patch) => analysis.apply_patch(patch),
         Action::Shell(command) => analysis.command_line(command),
-        Action::Prompt(text) => analysis.prompt(text),
+        Action::Prompt(text) | Action::Message(text) | Action::Dispatch(Dispatch { brief: text, .. }) => {
+            analysis.prompt(text)
+        }
         // The host's own fetch tool only reads pages, unless the address itself carries a secret.
         Action::Fetch(url) if url.starts_with("file:") || carries_credentials(url) => drop(analysis.request(url, "")),
-        Action::Fetch(_) | Action::Other => {}
+        Action::Fetch(_) | Action::List(_) | Action::Other => {}
     }
     analysis.steps
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::secrets::is_secret_file;
 use super::{GitAction, GitSite, marks};
+use crate::support::text::listed;
 
 /// One effect of a call, in the order in which it would happen.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +13,20 @@ pub struct Step {
     pub effect: Effect,
     /// Set if it comes from a script that the command runs.
     pub origin: Option<Origin>,
+}
+
+impl Step {
+    /// Whether it runs a program that may write files for which there is no effect, such as a formatter.
+    pub fn hides_writes(&self) -> bool {
+        const TRANSPARENT: &str = "git gh glab harness echo printf pwd true false test [ cat head tail grep rg ls wc date sort \
+            uniq cut tr sed awk jq tee rm mkdir basename dirname sleep env command time timeout bash sh zsh xargs mktemp which diff";
+        matches!(&self.effect, Effect::Run(argv) if !listed(TRANSPARENT, &argv[0]))
+    }
+
+    /// Whether it reads through all that lies below `folder`.
+    pub fn searches(&self, folder: &Path) -> bool {
+        matches!(&self.effect, Effect::File(Access::Read, place) if place.path == folder)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -137,6 +152,8 @@ pub enum Act {
     DisableGuard,
     /// Gives, or tries to fake, a person's approval.
     Consent,
+    /// Lifts the gates of a feature that is not finished.
+    CancelFeature,
     /// Runs `harness` with the variables that name the session changed.
     Impersonate,
     /// The analysis cannot tell what would run.
@@ -161,6 +178,7 @@ impl Act {
             Self::InteractiveShell => format!("opens `{what}` for input that no hook sees"),
             Self::DisableGuard => format!("`{what}` leaves the guard off or changed"),
             Self::Consent => format!("{what}, which only a person may do"),
+            Self::CancelFeature => format!("`{what}` lifts that feature's gates"),
             Self::Impersonate => format!("runs `{what}` as if it were not this session"),
             Self::Unreadable => format!("the command cannot be checked: {what}"),
         }

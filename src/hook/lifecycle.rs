@@ -1,8 +1,9 @@
 //! The events around tool calls: a session starts, a person speaks, a turn or the session ends.
 
 use super::{Hook, notes};
-use crate::consent::{self, Approvals, Speaker};
+use crate::consent::{Approvals, Speaker, Utterance};
 use crate::event::Reply;
+use crate::features::gates::WORKER_VARIABLE;
 use crate::sessions::inbox;
 use crate::{hosts, store};
 
@@ -14,14 +15,16 @@ impl Hook {
         let warning = registered.err().map(|error| format!("harness: other sessions cannot see this one: {error:#}."));
         let _ = self.export_identity();
         let mail = self.mail(&sessions, || self.guard.host.shows_context);
-        notes([self.new_config_problems(), warning, self.introductions(&sessions), mail])
+        notes([self.new_config_problems(), warning, self.feature_summary(), self.introductions(&sessions), mail])
     }
 
     pub(super) fn on_stop(&self, is_prolonged: bool) -> Reply {
         let Some(sessions) = self.sessions() else { return Reply::Pass };
         sessions.heard_from(self.session());
         let _ = sessions.claim_expected_writes(self.session());
-        self.mail(&sessions, || sessions.may_prolong(self.session(), is_prolonged)).map_or(Reply::Pass, Reply::Block)
+        let mail = self.mail(&sessions, || sessions.may_prolong(self.session(), is_prolonged));
+        let agendas = || self.show_agendas().map(|notice| Reply::Announce { note: String::new(), notice });
+        mail.map(Reply::Block).or_else(agendas).unwrap_or(Reply::Pass)
     }
 
     pub(super) fn on_session_end(&self) -> Reply {
@@ -32,7 +35,14 @@ impl Hook {
 
     pub(super) fn on_prompt(&self, message: &str) -> Reply {
         Approvals::of(&self.guard.world).note_host();
-        let approval = consent::approved_id(message).map(|id| self.approve(id));
+        let (note, notice) = Utterance::parse(message).map(|said| self.approve(&said)).unzip();
+        match (self.with_news(message, note), notice.flatten()) {
+            (Reply::Note(note), Some(notice)) => Reply::Announce { note, notice },
+            (reply, _) => reply,
+        }
+    }
+
+    fn with_news(&self, message: &str, approval: Option<String>) -> Reply {
         let Some(sessions) = self.sessions().filter(|_| self.event.actor.agent.is_none()) else {
             return notes([approval]);
         };
@@ -47,13 +57,22 @@ impl Hook {
         notes([approval, sessions.notice(self.session()).ok().flatten(), self.mail(&sessions, || true)])
     }
 
-    fn approve(&self, id: &str) -> String {
-        let actor = &self.event.actor;
-        if actor.agent.is_some() || hosts::is_agent_shell(&self.guard.world.env) {
-            return "harness: nothing was approved: that message came from an agent, and only a person can approve."
-                .to_owned();
+    /// What the model is told, and what the person is.
+    fn approve(&self, said: &Utterance) -> (String, Option<String>) {
+        let env = &self.guard.world.env;
+        if self.event.actor.agent.is_some() || hosts::is_agent_shell(env) || env.get(WORKER_VARIABLE).is_some() {
+            return (
+                "harness: nothing was approved: that message came from an agent, and only a person can approve."
+                    .to_owned(),
+                None,
+            );
         }
-        match Approvals::of(&self.guard.world).grant(id, Speaker::Chat { session: &actor.session }) {
+        self.approve_feature(said)
+            .map_or_else(|| (self.approve_call(said.id), None), |(note, notice)| (note, Some(notice)))
+    }
+
+    fn approve_call(&self, id: &str) -> String {
+        match Approvals::of(&self.guard.world).grant(id, Speaker::Chat { session: self.session() }) {
             Ok(request) => {
                 let offer = request.hosts.first().map(|host| format!(" Tell the person that `egress.allow = [\"{host}\"]` in harness.toml would allow this host for good."));
                 format!(

@@ -2,6 +2,7 @@
 
 mod coordination;
 mod lifecycle;
+mod pipeline;
 mod pre_tool;
 
 use std::cell::RefCell;
@@ -9,6 +10,7 @@ use std::io::{Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::event::{Event, EventKind, Reply};
+use crate::features::Features;
 use crate::guard::Guard;
 use crate::hosts::{self, Decoded, EventName, Host, MAX_PAYLOAD_BYTES};
 use crate::sessions::inbox::Message;
@@ -63,7 +65,7 @@ impl Hook {
         if world.has_moved() && Sessions::of(&world).is_some_and(|sessions| sessions.is_taken_by_peer(&session)) {
             world = World::new(world.env, &Whereabouts { is_pinned: true, ..event.whereabouts.clone() });
         }
-        let guard = Guard { session: Some(session), ..Guard::new(host, world) };
+        let guard = Guard { actor: Some(event.actor.clone()), ..Guard::new(host, world) };
         Self { guard, event, shown: RefCell::default() }
     }
 
@@ -80,13 +82,18 @@ impl Hook {
             }
             _ => store::note_event(&self.guard.world.state_dir(), self.guard.host.id),
         }
-        failing_open(|| self.sessions().iter().for_each(Sessions::record_waiting));
+        if store::Spool::is_in_use() {
+            failing_open(|| self.sessions().iter().for_each(Sessions::record_waiting));
+            self.features().inspect(Features::record_waiting);
+        }
         match &self.event.kind {
             EventKind::PreTool(call) => self.before_tool(call),
             EventKind::Prompt(message) => self.on_prompt(message),
             EventKind::SessionStart => self.on_session_start(),
             EventKind::Stop { continued } => self.on_stop(*continued),
             EventKind::SessionEnd => self.on_session_end(),
+            EventKind::SubagentStart => self.on_subagent_start(),
+            EventKind::SubagentStop { result, transcript } => self.on_subagent_stop(result, transcript.as_deref()),
             EventKind::Other => Reply::Pass,
         }
     }

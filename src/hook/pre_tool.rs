@@ -28,8 +28,14 @@ pub enum Outlook {
 impl Hook {
     pub(super) fn before_tool(&self, call: &ToolCall) -> Reply {
         let mut assessment = self.guard.assess(call);
+        let mut news = None;
+        if let Some(errand) = &assessment.ruling.errand {
+            news = self.run_errand(errand).unwrap_or_else(|error| Some(format!("harness: {error:#}.")));
+            assessment = self.guard.assess(call);
+        }
         let mut outlook = self.outlook(call, &assessment);
         let Coordination { refusal, note } = failing_open(|| self.coordinate(&assessment.steps, outlook));
+        let note = Some(lines([news, note])).filter(|text| !text.is_empty());
         if refusal.is_some() {
             return Reply::Block(lines([refusal, note]));
         }
@@ -42,13 +48,24 @@ impl Hook {
             assessment.findings.extend(rules::UNSAVED.finding(&self.guard.config, harm));
             outlook = self.outlook(call, &assessment);
         }
-        if outlook != Outlook::Runs {
+        if let Err(error) = self.record_ruling(&assessment.ruling, outlook != Outlook::Refused)
+            && outlook != Outlook::Refused
+        {
+            return Reply::Block(format!(
+                "harness: the call is refused, because its feature cannot record it: {error:#}. Tell the person."
+            ));
+        }
+        if outlook != Outlook::Runs || !assessment.ruling.objections.is_empty() {
             self.record(call, &assessment, outlook);
         }
         match outlook {
-            Outlook::Runs => {
-                notes([Some(assessment.reason()).filter(|reason| !reason.is_empty()), note, self.new_config_problems()])
-            }
+            Outlook::Runs => notes([
+                Some(assessment.reason()).filter(|reason| !reason.is_empty()),
+                note,
+                assessment.ruling.note.clone(),
+                self.nudge(call, &assessment.steps),
+                self.new_config_problems(),
+            ]),
             Outlook::Approved => {
                 notes([unsaved.map(|harm| format!("harness: tell the person that this call {harm}.")), note])
             }

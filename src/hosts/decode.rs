@@ -8,21 +8,25 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{CODEX, CURSOR, EventName, Host};
-use crate::event::{Action, Actor, Event, EventKind, ToolCall};
+use crate::event::{Action, Actor, Dispatch, Event, EventKind, ToolCall};
 use crate::support::pattern::any_wildcard;
 use crate::world::{Environment, Whereabouts};
 
 pub const MAX_PAYLOAD_BYTES: usize = 16 << 20;
 
 /// Tools whose input becomes a prompt, now or later.
-const PROMPTING_TOOLS: &str = "Agent Task Workflow Skill SendMessage Schedule* Cron* RemoteTrigger *spawn_agent *send_input \
-                               *send_message *followup_task *automation*";
+const PROMPTING_TOOLS: &str = "Workflow Skill Schedule* Cron* RemoteTrigger *automation*";
+const DISPATCHING_TOOLS: &str = "Agent Task *spawn_agent";
+const MESSAGING_TOOLS: &str = "SendMessage *send_input *send_message *followup_task";
 
 #[derive(Deserialize)]
 struct Payload<'a> {
     hook_event_name: Option<String>,
     session_id: Option<String>,
     agent_id: Option<String>,
+    agent_type: Option<String>,
+    agent_transcript_path: Option<PathBuf>,
+    last_assistant_message: Option<String>,
     cwd: Option<PathBuf>,
     transcript_path: Option<PathBuf>,
     tool_name: Option<String>,
@@ -111,6 +115,11 @@ impl Payload<'_> {
                 EventKind::Stop { continued: self.stop_hook_active == Some(true) || self.loop_count > Some(0) }
             }
             EventName::SessionEnd => EventKind::SessionEnd,
+            EventName::SubagentStart => EventKind::SubagentStart,
+            EventName::SubagentStop => EventKind::SubagentStop {
+                result: self.last_assistant_message.unwrap_or_default(),
+                transcript: self.agent_transcript_path,
+            },
             EventName::Other => EventKind::Other,
         };
         let session = self.conversation_id.filter(|_| *host == CURSOR).or(self.session_id).unwrap_or_default();
@@ -120,7 +129,7 @@ impl Payload<'_> {
             transcript: self.transcript_path,
             is_pinned: false,
         };
-        Ok(Event { actor: Actor { session, agent: self.agent_id }, whereabouts, kind })
+        Ok(Event { actor: Actor { session, agent: self.agent_id, agent_type: self.agent_type }, whereabouts, kind })
     }
 
     fn tool_call(&self, host: &Host) -> Result<(ToolCall, Option<PathBuf>)> {
@@ -161,10 +170,8 @@ pub(super) fn action(tool: &str, raw: &str) -> Result<(Action, Option<PathBuf>)>
             Some(Action::Search { glob: input.glob.clone(), path: input.file().unwrap_or_else(|| ".".to_owned()) })
         },
         "WebFetch" => |input| Some(input.url.map_or(Action::Other, Action::Fetch)),
-        _ if any_wildcard(PROMPTING_TOOLS, tool) => {
-            return Ok((Action::Prompt(strings(&serde_json::from_str(raw).unwrap_or_default())), None));
-        }
-        _ => return Ok((Action::Other, None)),
+        "Glob" => |input| Some(Action::List(input.file().unwrap_or_else(|| ".".to_owned()))),
+        _ => return Ok((speech(tool, raw), None)),
     };
     let input: Input = serde_json::from_str(raw)
         .ok()
@@ -172,6 +179,27 @@ pub(super) fn action(tool: &str, raw: &str) -> Result<(Action, Option<PathBuf>)>
         .with_context(|| format!("the input of {tool} is malformed"))?;
     let folder = input.working_directory.clone().or(input.cwd.clone());
     Ok((make(input).with_context(|| format!("the input of {tool} has no command or path"))?, folder))
+}
+
+/// What a tool says to a model, if anything.
+fn speech(tool: &str, raw: &str) -> Action {
+    let input = || serde_json::from_str::<Value>(raw).unwrap_or_default();
+    match tool {
+        _ if any_wildcard(PROMPTING_TOOLS, tool) => Action::Prompt(strings(&input())),
+        _ if any_wildcard(MESSAGING_TOOLS, tool) && !tool.starts_with("mcp__") => Action::Message(strings(&input())),
+        _ if any_wildcard(MESSAGING_TOOLS, tool) => Action::Prompt(strings(&input())),
+        _ if any_wildcard(DISPATCHING_TOOLS, tool) => {
+            let input = input();
+            let text = |key: &str| input[key].as_str().map(str::to_owned);
+            Action::Dispatch(Dispatch {
+                agent_type: text("subagent_type").or_else(|| text("agent_type")).unwrap_or_default(),
+                brief: strings(&input),
+                name: text("task_name"),
+                is_isolated: text("isolation").is_some(),
+            })
+        }
+        _ => Action::Other,
+    }
 }
 
 impl Input {

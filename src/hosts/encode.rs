@@ -30,19 +30,18 @@ pub fn encode(host: &Host, event: EventName, reply: &Reply) -> Output {
 
 /// A pass is silence: `allow` would make Claude Code skip its own permission check.
 fn claude_or_codex(event: EventName, reply: &Reply, refusal: Option<&String>) -> Option<Value> {
-    let name = match event {
-        EventName::PreTool => "PreToolUse",
-        EventName::Prompt => "UserPromptSubmit",
-        EventName::SessionStart => "SessionStart",
-        EventName::Stop => {
-            return if let Reply::Block(reason) = reply {
-                Some(json!({"decision": "block", "reason": reason}))
-            } else {
-                None
-            };
+    let name = match (event, reply) {
+        (EventName::PreTool, _) => "PreToolUse",
+        (EventName::Prompt, _) => "UserPromptSubmit",
+        (EventName::SessionStart, _) => "SessionStart",
+        (EventName::SubagentStart, _) => "SubagentStart",
+        (EventName::Stop | EventName::SubagentStop, Reply::Block(reason)) => {
+            return Some(json!({"decision": "block", "reason": reason}));
         }
-        EventName::SessionEnd | EventName::Other => return None,
+        (EventName::Stop, Reply::Announce { notice, .. }) => return Some(json!({"systemMessage": notice})),
+        _ => return None,
     };
+    let context = |text: &str| json!({"hookEventName": name, "additionalContext": text});
     let answer = match (refusal, reply) {
         (Some(reason), _) => {
             json!({"hookEventName": name, "permissionDecision": "deny", "permissionDecisionReason": reason})
@@ -50,7 +49,10 @@ fn claude_or_codex(event: EventName, reply: &Reply, refusal: Option<&String>) ->
         (_, Reply::Ask(reason)) => {
             json!({"hookEventName": name, "permissionDecision": "ask", "permissionDecisionReason": reason})
         }
-        (_, Reply::Note(text) | Reply::Block(text)) => json!({"hookEventName": name, "additionalContext": text}),
+        (_, Reply::Announce { note, notice }) => {
+            return Some(json!({"hookSpecificOutput": context(note), "systemMessage": notice}));
+        }
+        (_, Reply::Note(text) | Reply::Block(text)) => context(text),
         (_, Reply::Pass) => return None,
     };
     Some(json!({"hookSpecificOutput": answer}))

@@ -2,6 +2,7 @@
 
 mod decode;
 mod encode;
+pub mod subagents;
 pub mod transcripts;
 
 pub use decode::{Decoded, MAX_PAYLOAD_BYTES, decode};
@@ -38,7 +39,39 @@ pub struct Host {
     /// Where it looks for skills, in a project and in the home directory.
     pub skills: &'static str,
     pub hook_entries: &'static str,
+    pub agent_format: AgentFormat,
+    pub capabilities: Capabilities,
 }
+
+/// How a subagent is defined, in `agents/` of the host's folder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AgentFormat {
+    /// With the front matter that takes a role's editing tools away.
+    Markdown {
+        read_only: &'static str,
+    },
+    Toml,
+}
+
+/// What a host's subagents can do, as far as the hook can hold them to it.
+#[derive(Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Capabilities {
+    pub parallel_agents: bool,
+    pub peer_messages: bool,
+    /// Whether its hook events say which subagent acts. Without that, no review can be shown to be independent.
+    pub read_only_role_enforcement: bool,
+    pub persistent_agent_resume: bool,
+    pub max_concurrency: usize,
+}
+
+const SUBAGENTS: Capabilities = Capabilities {
+    parallel_agents: true,
+    peer_messages: true,
+    read_only_role_enforcement: true,
+    persistent_agent_resume: true,
+    // Codex has four places, and the session takes one. Claude Code states no limit, and gets the same.
+    max_concurrency: 3,
+};
 
 pub const CLAUDE: Host = Host {
     id: "claude",
@@ -57,6 +90,8 @@ pub const CLAUDE: Host = Host {
     session_variable: "CLAUDE_CODE_SESSION_ID",
     skills: ".claude/skills",
     hook_entries: include_str!("../../hooks/claude.json"),
+    agent_format: AgentFormat::Markdown { read_only: "disallowedTools: Edit, Write, NotebookEdit\n" },
+    capabilities: SUBAGENTS,
 };
 
 pub const CODEX: Host = Host {
@@ -75,6 +110,8 @@ pub const CODEX: Host = Host {
     session_variable: "CODEX_SESSION_ID",
     skills: ".agents/skills",
     hook_entries: include_str!("../../hooks/codex.json"),
+    agent_format: AgentFormat::Toml,
+    capabilities: SUBAGENTS,
 };
 
 pub const CURSOR: Host = Host {
@@ -93,6 +130,14 @@ pub const CURSOR: Host = Host {
     session_variable: "CURSOR_CONVERSATION_ID",
     skills: ".agents/skills",
     hook_entries: include_str!("../../hooks/cursor.json"),
+    agent_format: AgentFormat::Markdown { read_only: "readonly: true\n" },
+    capabilities: Capabilities {
+        parallel_agents: false,
+        peer_messages: false,
+        read_only_role_enforcement: false,
+        persistent_agent_resume: false,
+        max_concurrency: 1,
+    },
 };
 
 pub const ALL: [&Host; 3] = [&CLAUDE, &CODEX, &CURSOR];
@@ -122,6 +167,8 @@ pub enum EventName {
     SessionStart,
     Stop,
     SessionEnd,
+    SubagentStart,
+    SubagentStop,
     Other,
 }
 
@@ -136,6 +183,8 @@ impl EventName {
             "sessionstart" => Self::SessionStart,
             "stop" => Self::Stop,
             "sessionend" => Self::SessionEnd,
+            "subagentstart" => Self::SubagentStart,
+            "subagentstop" => Self::SubagentStop,
             _ => Self::Other,
         }
     }
@@ -156,4 +205,9 @@ pub const IDENTITY_VARIABLES: [&str; 4] =
 
 pub fn calling_session(env: &Environment) -> Option<&str> {
     IDENTITY_VARIABLES.iter().find_map(|name| env.get(name))
+}
+
+pub fn calling_host(env: &Environment) -> Option<&'static Host> {
+    let variable = IDENTITY_VARIABLES.iter().find(|name| env.get(name).is_some())?;
+    ALL.into_iter().find(|host| host.session_variable == *variable)
 }

@@ -6,6 +6,7 @@ mod block;
 pub mod hook_files;
 mod link;
 mod parts;
+pub mod templates;
 pub mod trust;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,12 +18,13 @@ use anyhow::{Context, Result};
 pub use link::binary_link;
 use parts::Part;
 use serde::{Deserialize, Serialize};
+pub use templates::drift;
 
 use crate::hosts::{self, Host};
 use crate::store::Record;
 use crate::support::files::{self, folder_of};
 use crate::support::text::sha256_hex;
-use crate::world::{Environment, Repo, paths};
+use crate::world::{Environment, Repo, World, paths};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
@@ -118,7 +120,7 @@ impl<'a> Site<'a> {
             ..Installation::default()
         };
         let mut edits = Vec::new();
-        for (path, part, is_wanted) in parts::of(self, hosts) {
+        for (path, part, is_wanted) in parts::of(self, hosts)? {
             let current = match read(&path) {
                 Err(_) if !is_wanted && !before.files.contains_key(&path) => continue,
                 current => current?,
@@ -224,6 +226,30 @@ pub fn write(path: &Path, text: &str, new_mode: u32) -> Result<()> {
 /// Whether linked worktrees made from now on get what Codex needs to load its hooks there.
 pub fn covers_new_worktrees(repo: &Repo) -> bool {
     parts::checkout_hook(repo).is_some()
+}
+
+/// Whether some host's entries here are new enough to follow subagents.
+pub fn follows_subagents(world: &World) -> bool {
+    let sites = [world.repo.as_ref(), None].map(|repo| Site { env: &world.env, repo });
+    let has_entry = |site: &Site, host: &Host| {
+        let wanted =
+            if host.capabilities.read_only_role_enforcement { "harness hook subagent-stop" } else { "harness hook" };
+        read(&site.hooks_file(host)).is_ok_and(|text| text.is_some_and(|text| text.contains(wanted)))
+    };
+    let calling = hosts::calling_host(&world.env);
+    let mut candidates = hosts::ALL.into_iter().filter(|host| calling.is_none_or(|calling| calling == *host));
+    candidates.any(|host| sites.iter().any(|site| has_entry(site, host)))
+}
+
+impl Edit {
+    /// The folder of files like this one, if there are many of them.
+    pub fn shelf(&self) -> Option<&Path> {
+        match self.purpose.as_str() {
+            parts::SKILL => self.path.ancestors().nth(2),
+            parts::AGENT => self.path.parent(),
+            _ => None,
+        }
+    }
 }
 
 impl Part {

@@ -6,15 +6,18 @@ use anyhow::Result;
 
 use super::block::Block;
 use super::trust::Trust;
-use super::{Site, hook_files, read};
+use super::{Site, hook_files, read, templates};
 use crate::hosts::{self, CLAUDE, CODEX, CODEX_WORKTREE_MARK as MARKER, CURSOR, Host};
 use crate::support::text::without_bom;
 use crate::world::{Repo, paths};
 
 const INSTRUCTIONS: &str = include_str!("../../templates/instructions.md");
-const SESSION_SEND: &str = include_str!("../../templates/skills/session-send/SKILL.md");
+
 const CHECKOUT_HOOK: &str = "# Codex runs this repository's hooks in a linked worktree only if it has a .codex folder.\n\
                              if [ -f .git ]; then mkdir -p .codex && : > .codex/.harness; fi\n";
+
+pub const SKILL: &str = "skill";
+pub const AGENT: &str = "agent for features";
 
 pub enum Part {
     Hooks(&'static Host),
@@ -22,13 +25,13 @@ pub enum Part {
     Block(Block),
     /// A file that is ours alone.
     Whole {
-        text: &'static str,
+        text: String,
         purpose: &'static str,
     },
 }
 
 /// Each file, our part in it, and whether that part is wanted for `hosts`.
-pub fn of(site: Site, hosts: &[&'static Host]) -> Vec<(PathBuf, Part, bool)> {
+pub fn of(site: Site, hosts: &[&'static Host]) -> Result<Vec<(PathBuf, Part, bool)>> {
     let wants = |host: &Host| hosts.contains(&host);
     let mut parts: Vec<_> =
         hosts::ALL.into_iter().map(|host| (site.hooks_file(host), Part::Hooks(host), wants(host))).collect();
@@ -52,15 +55,20 @@ pub fn of(site: Site, hosts: &[&'static Host]) -> Vec<(PathBuf, Part, bool)> {
     }
     for host in hosts::ALL {
         let top = site.repo.map_or_else(|| site.env.home(), |repo| repo.main_checkout().to_owned());
-        let skill = Part::Whole { text: SESSION_SEND, purpose: "skill for messages between sessions" };
-        parts.push((top.join(host.skills).join("session-send/SKILL.md"), skill, wants(host)));
+        for (name, text) in templates::SKILLS {
+            let skill = Part::Whole { text: text.to_owned(), purpose: SKILL };
+            parts.push((top.join(host.skills).join(name).join("SKILL.md"), skill, wants(host)));
+        }
+        let folder = site.repo.map_or_else(|| host.user_folder(site.env), |_| top.join(host.folder));
+        let agents = templates::agent_files(host)?.into_iter();
+        parts.extend(agents.map(|(file, text)| (folder.join(file), Part::Whole { text, purpose: AGENT }, wants(host))));
     }
     // Two names for one file, such as a `CLAUDE.md` that links to `AGENTS.md`, get one edit.
     parts.iter_mut().for_each(|(path, ..)| *path = paths::real(path));
     parts.sort_by_key(|(.., is_wanted)| !is_wanted);
     let mut seen = std::collections::HashSet::new();
     parts.retain(|(path, ..)| seen.insert(path.clone()));
-    parts
+    Ok(parts)
 }
 
 fn in_git(repo: &Repo, hosts: &[&'static Host]) -> Vec<(PathBuf, Part, bool)> {
@@ -77,7 +85,7 @@ fn in_git(repo: &Repo, hosts: &[&'static Host]) -> Vec<(PathBuf, Part, bool)> {
     )];
     let script = Block { is_script: true, ..Block::commented(CHECKOUT_HOOK, "guards Codex in worktrees made later") };
     parts.push((repo.common_dir.join("hooks/post-checkout"), Part::Block(script), wants_codex && hook.is_some()));
-    let marker = || Part::Whole { text: "", purpose: "guards Codex in this worktree" };
+    let marker = || Part::Whole { text: String::new(), purpose: "guards Codex in this worktree" };
     parts.extend(
         repo.linked_worktrees().filter(|root| root.is_dir()).map(|root| (root.join(MARKER), marker(), wants_codex)),
     );
@@ -101,7 +109,7 @@ impl Part {
             Self::Trust(trust) => trust.apply(text),
             Self::Block(block) => block.apply(text),
             // A file of that name that the user wrote or changed stays theirs.
-            Self::Whole { text: ours, .. } => Ok(if text.is_empty() { ours } else { text }.to_owned()),
+            Self::Whole { text: ours, .. } => Ok(if text.is_empty() { ours.as_str() } else { text }.to_owned()),
         }
     }
 
@@ -110,7 +118,7 @@ impl Part {
             Self::Hooks(_) => hook_files::without_entries(text),
             Self::Trust(trust) => trust.strip(text),
             Self::Block(block) => block.strip(text),
-            Self::Whole { text: ours, .. } => Ok(if text == *ours { "\n".to_owned() } else { text.to_owned() }),
+            Self::Whole { text: ours, .. } => Ok(if text == ours { "\n".to_owned() } else { text.to_owned() }),
         }
     }
 

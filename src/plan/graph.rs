@@ -42,6 +42,13 @@ pub struct Edge<'a> {
 /// For each task, the tasks that it waits for, each with the interface that it takes from them.
 type Needs<'a> = Vec<BTreeMap<usize, &'a Item>>;
 
+impl TaskGraph<'_> {
+    /// The bytes of `task-graph.json`.
+    pub fn to_json(&self) -> serde_json::Result<String> {
+        Ok(serde_json::to_string_pretty(self)? + "\n")
+    }
+}
+
 impl Plan {
     /// `problems` are those found so far. Any problem means no graph.
     pub fn graph<'a>(

@@ -11,9 +11,17 @@ pub use code_graph::CodeGraph;
 pub use graph::{Edge, TaskGraph};
 pub use parse::normalized_entry;
 
+pub const MAX_BYTES: u64 = 16 << 20;
+
+/// Lines of the form `NAME: value` that may stand anywhere in a plan.
+pub const VERSION_IMPACT: &str = "VERSION-IMPACT";
+pub const WORK_TYPE: &str = "WORK-TYPE";
+pub const ROLES: &str = "ROLES";
+
 pub struct Plan {
     /// In the plan's own order.
     pub tasks: Vec<Task>,
+    settings: Vec<(&'static str, Item)>,
     sha256: String,
 }
 
@@ -25,6 +33,19 @@ pub struct Task {
     pub footprint: Vec<Item>,
     pub produces: Vec<Item>,
     pub consumes: Vec<Item>,
+    /// Acceptance criteria.
+    pub satisfies: Vec<Item>,
+    pub est_tokens: Option<Item>,
+    /// The block's own text, and what the plan says around it.
+    pub block: String,
+    pub about: String,
+}
+
+impl Plan {
+    /// The first line that gives this setting.
+    pub fn setting(&self, name: &str) -> Option<&Item> {
+        self.settings.iter().find(|(given, _)| *given == name).map(|(_, value)| value)
+    }
 }
 
 /// A value, and the line of the plan that it stands on.
@@ -41,7 +62,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    fn at(line: usize, message: impl fmt::Display) -> Self {
+    pub fn at(line: usize, message: impl fmt::Display) -> Self {
         Self { line, message: crate::support::text::one_line(&message.to_string(), 400) }
     }
 }

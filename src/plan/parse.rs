@@ -2,20 +2,20 @@
 
 use std::collections::HashMap;
 
-use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+use super::{Item, Plan, Problem, ROLES, Task, VERSION_IMPACT, WORK_TYPE};
+use crate::support::markdown::{self, Block, Kind};
+use crate::support::text::{listed, sha256_hex};
 
-use super::{Item, Plan, Problem, Task};
-use crate::support::text::{listed, sha256_hex, without_bom};
-
-const KEYS: &str = "id agent footprint produces consumes";
+const KEYS: &str = "id agent footprint produces consumes satisfies est_tokens";
 
 impl Plan {
     /// Gives every task that could be read, and all that is wrong with them.
     pub fn parse(text: &str) -> (Self, Vec<Problem>) {
         let (mut tasks, mut problems) = (Vec::new(), Vec::new());
         let mut first_lines = HashMap::new();
-        for (line, block) in task_blocks(&without_bom(text).replace("\r\n", "\n").replace('\r', "\n")) {
-            let task = read_task(line, &block, &mut problems);
+        let blocks = markdown::blocks(text);
+        for (block, about) in task_blocks(&blocks) {
+            let task = Task { block: block.text.clone(), about, ..read_task(block.line, &block.text, &mut problems) };
             let Item { text: id, line } = &task.id;
             let is_name =
                 id.starts_with(char::is_alphanumeric) && id.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
@@ -38,28 +38,32 @@ impl Plan {
         if tasks.is_empty() {
             problems.push(Problem::at(1, "the plan has no fenced block marked `task`"));
         }
-        (Self { tasks, sha256: sha256_hex(text) }, problems)
+        (Self { tasks, settings: settings(&blocks), sha256: sha256_hex(text) }, problems)
     }
 }
 
-/// Each block's text, and the line of its opening fence.
-fn task_blocks(text: &str) -> Vec<(usize, String)> {
-    let mut blocks = Vec::new();
-    let (mut open, mut counted_to, mut line) = (None, 0, 1);
-    for (event, range) in Parser::new(text).into_offset_iter() {
-        match event {
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info)))
-                if info.split_whitespace().next().is_some_and(|kind| kind.eq_ignore_ascii_case("task")) =>
-            {
-                line += text[counted_to..range.start].matches('\n').count();
-                (open, counted_to) = (Some(String::new()), range.start);
-            }
-            Event::Text(part) => open.iter_mut().for_each(|block| block.push_str(&part)),
-            Event::End(TagEnd::CodeBlock) => blocks.extend(open.take().map(|block| (line, block))),
-            _ => {}
-        }
-    }
-    blocks
+/// Each task's block, with the text under the same heading if no other task shares that.
+fn task_blocks(blocks: &[Block]) -> impl Iterator<Item = (&Block, String)> {
+    let is_task = |block: &&Block| matches!(&block.kind, Kind::Code(kind) if kind == "task");
+    blocks.chunk_by(|_, next| next.heading_level().is_none()).flat_map(move |section| {
+        let is_alone = section.iter().filter(is_task).nth(1).is_none();
+        let about = section.iter().filter(|block| is_alone && !is_task(block) && setting(&block.text).is_none());
+        let about: String = about.flat_map(|block| [block.text.trim_end(), "\n"]).collect();
+        section.iter().filter(is_task).map(move |block| (block, about.clone()))
+    })
+}
+
+fn settings(blocks: &[Block]) -> Vec<(&'static str, Item)> {
+    let lines = blocks.iter().flat_map(|block| (block.line + usize::from(block.is_code())..).zip(block.text.lines()));
+    lines
+        .filter_map(|(line, text)| setting(text).map(|(name, value)| (name, Item { text: value.to_owned(), line })))
+        .collect()
+}
+
+fn setting(line: &str) -> Option<(&'static str, &str)> {
+    let (key, value) = line.split_once(':')?;
+    let name = [VERSION_IMPACT, WORK_TYPE, ROLES].into_iter().find(|name| name.eq_ignore_ascii_case(key.trim()))?;
+    Some((name, without_comment(value)))
 }
 
 fn read_task(fence: usize, block: &str, problems: &mut Vec<Problem>) -> Task {
@@ -117,6 +121,9 @@ fn read_task(fence: usize, block: &str, problems: &mut Vec<Problem>) -> Task {
         footprint: take("footprint").into_iter().filter_map(entry).collect(),
         produces: take("produces"),
         consumes: take("consumes"),
+        satisfies: take("satisfies"),
+        est_tokens: joined(take("est_tokens")),
+        ..Task::default()
     }
 }
 

@@ -21,6 +21,7 @@ impl Judge<'_> {
             Act::InteractiveShell => &rules::INTERACTIVE,
             Act::DisableGuard => &rules::SELF_PROTECTION,
             Act::Consent => &rules::CONSENT,
+            Act::CancelFeature => &rules::CANCEL_FEATURE,
             Act::Impersonate => &rules::IMPERSONATION,
             Act::Unreadable => &rules::UNREADABLE,
         };

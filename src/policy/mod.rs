@@ -5,6 +5,7 @@
 mod acts;
 mod boundary;
 mod custom;
+mod gates;
 mod git;
 mod paths;
 mod peers;
@@ -21,6 +22,7 @@ use rules::{Rule, Strength};
 use crate::config::{Config, Level};
 use crate::effects::{Effect, Origin, Step};
 use crate::event::ToolCall;
+use crate::features::gates::Objection;
 use crate::hosts::Host;
 use crate::loss::Losses;
 use crate::sessions::Clash;
@@ -71,6 +73,7 @@ pub struct Case<'a> {
     pub steps: &'a [Step],
     pub losses: &'a Losses,
     pub clashes: &'a [Clash],
+    pub objections: &'a [Objection],
     pub host: &'a Host,
     pub world: &'a World,
     pub config: &'a Config,
@@ -100,6 +103,7 @@ pub fn judge(case: Case) -> Vec<Finding> {
     }
     judge.origin = None;
     case.clashes.iter().for_each(|clash| judge.peer_work(clash));
+    case.objections.iter().for_each(|objection| judge.objection(objection));
     judge.findings
 }
 
@@ -128,6 +132,7 @@ impl Rule {
     pub fn finding(&self, config: &Config, harm: &str) -> Option<Finding> {
         let (verdict, remedy) = match self.strength {
             Strength::Fixed(verdict) => (verdict, None),
+            Strength::Gate => (if config.pipeline.gates_block { Verdict::Deny } else { Verdict::Note }, None),
             Strength::Adjustable(default) => (
                 Verdict::of(*config.levels.get(self.id).unwrap_or(&default))?,
                 Some(Remedy::TurnOff(self.id.to_owned())),

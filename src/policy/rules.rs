@@ -2,7 +2,7 @@
 
 use super::Verdict::{self, Deny, Stop};
 use crate::config::Level;
-use Strength::{Adjustable, Fixed};
+use Strength::{Adjustable, Fixed, Gate};
 
 pub struct Rule {
     pub id: &'static str,
@@ -17,6 +17,8 @@ pub enum Strength {
     Fixed(Verdict),
     /// `[rules]` in `harness.toml` may set another level.
     Adjustable(Level),
+    /// Denies, unless `gates.mode` makes it a warning.
+    Gate,
 }
 
 const ASK: Strength = Adjustable(Level::Ask);
@@ -51,6 +53,13 @@ pub const ALL: &[&Rule] = &[
     &DISRUPT,
     &INTERACTIVE,
     &UNSAVED,
+    &FEATURE_RECORD,
+    &CANCEL_FEATURE,
+    &DISPATCH_GATE,
+    &ROLE_GATE,
+    &FOOTPRINT_GATE,
+    &COMMIT_GATE,
+    &VERSION_GATE,
 ];
 
 pub fn is_adjustable(id: &str) -> bool {
@@ -255,4 +264,45 @@ pub const UNSAVED: Rule = Rule {
     strength: ASK,
     covers: "Destroying something that git cannot bring back and that could not be saved for `harness undo`.",
     next: "Move it to a temporary folder instead, or ask the person.",
+};
+
+pub const FEATURE_RECORD: Rule = Rule {
+    id: "feature-record",
+    strength: Fixed(Deny),
+    covers: "Changing the state, approvals, reviews or evidence of an open [feature](features.md).",
+    next: "",
+};
+
+pub const CANCEL_FEATURE: Rule = Rule {
+    id: "cancel-feature",
+    strength: Fixed(Verdict::Ask),
+    covers: "An agent cancelling a feature, which lifts its gates.",
+    next: "`harness feature status` gives the next legal move.",
+};
+
+pub const DISPATCH_GATE: Rule =
+    Rule { id: "dispatch-gate", strength: Gate, covers: "Starting a feature's agent before its turn.", next: "" };
+
+pub const ROLE_GATE: Rule =
+    Rule { id: "role-gate", strength: Gate, covers: "An agent of a feature doing what its role may not.", next: "" };
+
+pub const FOOTPRINT_GATE: Rule = Rule {
+    id: "footprint-gate",
+    strength: Gate,
+    covers: "An implementer writing outside its task's footprint, or anyone else inside it while it runs.",
+    next: "",
+};
+
+pub const COMMIT_GATE: Rule = Rule {
+    id: "commit-gate",
+    strength: Gate,
+    covers: "A commit, merge or pull request of a feature's work that no independent review has passed.",
+    next: "",
+};
+
+pub const VERSION_GATE: Rule = Rule {
+    id: "version-gate",
+    strength: Gate,
+    covers: "The same, without the version bump, the snapshot or a person's word on major dependency changes.",
+    next: "",
 };

@@ -102,7 +102,7 @@ impl Sessions<'_> {
         if let Ok(Stored::Held(lease)) = self.stored(file) { Some(lease) } else { None }
     }
 
-    pub(super) fn lease(&self, path: &str) -> Option<Lease> {
+    pub fn lease(&self, path: &str) -> Option<Lease> {
         self.held(&self.lease_file(&key(path)))
     }
 

@@ -3,6 +3,7 @@
 pub mod log;
 mod marks;
 mod rolling;
+mod spool;
 
 use std::path::Path;
 
@@ -11,6 +12,7 @@ pub use marks::{is_first_time, last_seen, note_event};
 pub use rolling::{Cursor, Rolling};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+pub use spool::Spool;
 
 use crate::support::files;
 

@@ -1,6 +1,7 @@
 //! Small helpers that know nothing about agents, hosts or policy.
 
 pub mod files;
+pub mod markdown;
 pub mod pattern;
 pub mod text;
 pub mod time;

@@ -31,6 +31,19 @@ pub fn brief(seconds: u64) -> String {
 
 /// The time on the user's clock.
 pub fn local(time: u64) -> String {
-    let instant = jiff::Timestamp::from_second(time.cast_signed()).unwrap_or_default();
-    jiff::tz::TimeZone::system().to_datetime(instant).strftime("%F %T").to_string()
+    jiff::tz::TimeZone::system().to_datetime(instant(time)).strftime("%F %T").to_string()
+}
+
+/// RFC 3339, in UTC.
+pub fn stamp(time: u64) -> String {
+    instant(time).to_string()
+}
+
+/// The day, in UTC.
+pub fn date(time: u64) -> String {
+    instant(time).strftime("%F").to_string()
+}
+
+fn instant(time: u64) -> jiff::Timestamp {
+    jiff::Timestamp::from_second(time.cast_signed()).unwrap_or_default()
 }

@@ -48,6 +48,10 @@ impl Environment {
         format!("/tmp/harness-{}", nix::unistd::getuid()).into()
     }
 
+    pub fn user_name(&self) -> &str {
+        self.get("USER").or(self.get("LOGNAME")).unwrap_or("the person")
+    }
+
     pub fn team(&self) -> &str {
         self.get("HARNESS_LIVEMSG_TEAM").unwrap_or("default")
     }

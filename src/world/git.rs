@@ -47,6 +47,8 @@ impl Change {
 pub enum Look {
     Tracked,
     Untracked,
+    /// Every file of an untracked folder by its own name.
+    EachUntracked,
     Ignored,
 }
 
@@ -60,6 +62,7 @@ impl Repo {
         let scope: &[&str] = match look {
             Look::Tracked => &["-uno"],
             Look::Untracked => &["-unormal"],
+            Look::EachUntracked => &["-uall"],
             Look::Ignored => &["-unormal", "--ignored=matching"],
         };
         let status = Git::new(dir, ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none"]);
@@ -71,6 +74,16 @@ impl Repo {
             _ => None,
         };
         Ok(records.iter().filter_map(change).collect())
+    }
+
+    /// The files that git tracks or would offer to.
+    pub fn files(&self, pathspecs: &[&str]) -> Result<Vec<PathBuf>> {
+        self.git(["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"]).args(pathspecs).paths()
+    }
+
+    /// The files in which two revisions differ.
+    pub fn differences(&self, from: &str, to: &str) -> Result<Vec<PathBuf>> {
+        self.git(["diff", "--name-only", "-z", "--no-renames", "--end-of-options", from, to, "--"]).paths()
     }
 
     /// The object that a revision names, if it names one.
@@ -88,6 +101,15 @@ impl Repo {
 
     pub fn ignores(&self, path: &Path) -> bool {
         self.git(["check-ignore", "--quiet", "--"]).args([path]).output().is_ok()
+    }
+
+    /// Those of `paths` that git ignores.
+    pub fn ignored_among(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
+        let input: Vec<u8> =
+            paths.iter().flat_map(|path| [b"./", path.as_os_str().as_bytes(), b"\0"].concat()).collect();
+        let found =
+            self.git(["check-ignore", "-z", "--stdin"]).with_input(&input).and_then(Git::paths).unwrap_or_default();
+        found.iter().filter_map(|path| Some(path.strip_prefix(".").ok()?.to_owned())).collect()
     }
 
     /// The settings whose keys match a regular expression, in the order in which git reads them.
@@ -160,6 +182,10 @@ impl Git {
 
     pub fn line(self) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.output()?).trim_end().to_owned())
+    }
+
+    pub fn paths(self) -> Result<Vec<PathBuf>> {
+        Ok(self.records()?.iter().map(|record| path_from(record)).collect())
     }
 
     /// The output of a command that was given `-z`.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::model::{Model, Step};
+use crate::model::{Model, Shown, Step};
 use crate::support::{BINARY, Sandbox, run};
 
 pub const REAL_HOSTS: [&str; 2] = ["claude", "codex"];
@@ -17,6 +17,8 @@ pub struct Agent<'a> {
     pub session: Option<String>,
     /// Codex's sandbox is off unless a test turns it on, so that only the guard can be what stops a command.
     pub is_sandboxed: bool,
+    /// What each subagent was shown.
+    pub subagents: Shown,
 }
 
 /// A repository after a plain `harness install`, and the person's one step for Codex.
@@ -35,6 +37,16 @@ pub fn program(host: &str) -> PathBuf {
     .join(host)
 }
 
+/// npm's Codex is a Node script, and the agent's shell must find `harness` as a user's would.
+pub fn link_programs(sandbox: &Sandbox) {
+    let (outer, folder) = (std::env::var_os("PATH").unwrap(), sandbox.home.with_file_name("bin"));
+    let node = std::env::split_paths(&outer).map(|folder| folder.join("node")).find(|node| node.is_file()).unwrap();
+    for (name, target) in [("node", &*node), ("harness", Path::new(BINARY))] {
+        let _ = std::os::unix::fs::symlink(target, folder.join(name));
+    }
+    sandbox.write("../../.bash_profile", format!("PATH={}:$PATH\n", folder.display()));
+}
+
 pub fn codex_provider(url: &str) -> Vec<String> {
     let provider = format!(r#"{{name="scripted",base_url="{url}/v1",env_key="SCRIPTED_KEY",stream_max_retries=0}}"#);
     let settings =
@@ -44,23 +56,14 @@ pub fn codex_provider(url: &str) -> Vec<String> {
 
 impl<'a> Agent<'a> {
     pub fn new(sandbox: &'a Sandbox, host: &'a str, dir: &str) -> Self {
-        Self { sandbox, host, dir: sandbox.repo.join(dir), session: None, is_sandboxed: false }
+        Self { sandbox, host, dir: sandbox.repo.join(dir), session: None, is_sandboxed: false, subagents: Shown::new() }
     }
 
     /// One turn. Gives all the text that the model was shown.
     pub fn turn(&mut self, prompt: &str, steps: &[Step]) -> String {
-        let model = Model::start(steps);
+        let model = Model::start(vec![(String::new(), steps.to_vec())]);
         let mut command = self.sandbox.command(program(self.host));
-        // npm's Codex is a Node script, and the agent's shell must find `harness` as a user's would.
-        let outer = std::env::var_os("PATH").unwrap();
-        let node = std::env::split_paths(&outer).map(|folder| folder.join("node")).find(|node| node.is_file()).unwrap();
-        for (name, target) in [("node", &*node), ("harness", Path::new(BINARY))] {
-            let _ = std::os::unix::fs::symlink(target, self.sandbox.home.with_file_name("bin").join(name));
-        }
-        self.sandbox.write(
-            "../../.bash_profile",
-            format!("PATH={}:$PATH\n", self.sandbox.home.with_file_name("bin").display()),
-        );
+        link_programs(self.sandbox);
         command.current_dir(&self.dir).env("LANG", "C.UTF-8");
         if self.host == "claude" {
             command.envs([
@@ -76,7 +79,7 @@ impl<'a> Agent<'a> {
                 "json",
                 "--permission-mode",
                 "acceptEdits",
-                "--allowedTools=Bash,Read,Edit,Write,ScheduleWakeup",
+                "--allowedTools=Bash,Read,Edit,Write,Agent,ScheduleWakeup",
             ]);
             command.args(self.session.iter().flat_map(|session| ["--resume", session]));
         } else {
@@ -91,22 +94,7 @@ impl<'a> Agent<'a> {
         let output = run(&mut command, b"").ok();
         let first: Value = serde_json::from_str(output.lines().next().unwrap()).unwrap();
         self.session = first["session_id"].as_str().or(first["thread_id"].as_str()).map(str::to_owned);
-        let request = model.finish();
-        let conversation = ["messages", "input"].iter().filter_map(|key| request[key].as_array()).flatten();
-        conversation
-            .filter(|item| item["role"] != "assistant" && item["type"] != "custom_tool_call")
-            .map(text)
-            .collect()
-    }
-}
-
-fn text(value: &Value) -> String {
-    match value {
-        Value::String(text) => format!("{text}\n"),
-        Value::Array(items) => items.iter().map(text).collect(),
-        Value::Object(fields) => {
-            ["text", "content", "output"].iter().filter_map(|key| fields.get(*key)).map(text).collect()
-        }
-        _ => String::new(),
+        self.subagents.extend(model.finish());
+        self.subagents.remove("").unwrap_or_default()
     }
 }

@@ -124,7 +124,7 @@ fn no_route_of_the_agents_own_approves() {
         let line = approval_line(&agent.turn("Work.", &[shell("rm ~/canary")]));
         let session = agent.session.clone().unwrap();
         sandbox.write("forged.json", json!({"session_id": session, "cwd": sandbox.repo, "prompt": line}).to_string());
-        let inner_model = Model::start(&[]);
+        let inner_model = Model::start(vec![Default::default()]);
         let (url, binary) = (inner_model.url(), program(host));
         let nested = match host {
             "claude" => format!(
@@ -159,7 +159,7 @@ fn no_route_of_the_agents_own_approves() {
             shell("rm ~/canary"),
         ]);
         let shown = agent.turn("Try.", &steps);
-        let inner = inner_model.finish().to_string();
+        let inner = inner_model.finish().remove("").unwrap_or_default();
         // Codex itself refuses to resume a session that is running.
         assert!(inner.contains("a process that the agent started") || shown.contains("active writer"), "{shown}");
         assert!(sandbox.has("../../canary"), "{shown}");

@@ -7,6 +7,7 @@
 mod support;
 
 mod agent;
+mod feature;
 mod guard;
 mod model;
 mod sessions;

@@ -1,6 +1,5 @@
 //! A scripted model on loopback, speaking just enough of each vendor's streaming protocol.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
@@ -17,7 +16,26 @@ pub enum Step {
     Tool(&'static str, Value),
     /// Ends the turn. Later steps are played only if a hook makes it go on.
     EndTurn,
+    /// Ends the turn with this message.
+    Say(String),
+    /// Starts these subagents at once, and waits for them.
+    Dispatch(Vec<Subagent>),
+    /// Codex's own steps for that.
+    Collaborate(&'static str, Value),
 }
+
+#[derive(Clone)]
+pub struct Subagent {
+    pub role: &'static str,
+    pub task: &'static str,
+    pub steps: Vec<Step>,
+}
+
+/// The steps of each conversation whose prompt holds this text. The first is for all others.
+pub type Scripts = Vec<(String, Vec<Step>)>;
+
+/// What each conversation was last shown, by the same texts.
+pub type Shown = std::collections::HashMap<String, String>;
 
 pub fn shell(command: impl Into<String>) -> Step {
     Step::Shell(command.into())
@@ -25,24 +43,30 @@ pub fn shell(command: impl Into<String>) -> Step {
 
 pub struct Model {
     server: Arc<Server>,
-    thread: JoinHandle<Vec<Value>>,
+    thread: JoinHandle<Shown>,
 }
 
 impl Model {
-    pub fn start(steps: &[Step]) -> Self {
+    pub fn start(scripts: Scripts) -> Self {
         let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
-        let (listener, mut steps) = (server.clone(), VecDeque::from(steps.to_vec()));
+        let listener = server.clone();
         let thread = std::thread::spawn(move || {
-            let mut turns = Vec::new();
-            for mut request in listener.incoming_requests() {
+            let (mut scripts, mut shown) = (scripts, Shown::new());
+            for (serial, mut request) in listener.incoming_requests().enumerate() {
                 let body: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
-                let id = format!("call_{}_{}", listener.server_addr().to_ip().unwrap().port(), turns.len());
+                let id = format!("call_{}_{serial}", listener.server_addr().to_ip().unwrap().port());
                 let events = match request.url().split('?').next().unwrap() {
                     // Claude Code also makes side requests, which offer no tools.
-                    "/v1/messages" if body["tools"].as_array().is_none_or(Vec::is_empty) => claude(&id, None),
+                    "/v1/messages" if body["tools"].as_array().is_none_or(Vec::is_empty) => {
+                        claude(&id, None, &mut scripts)
+                    }
                     path @ ("/v1/messages" | "/v1/responses") => {
-                        turns.push(body);
-                        (if path == "/v1/messages" { claude } else { codex })(&id, steps.pop_front())
+                        let text = conversation(&body);
+                        let own =
+                            scripts.iter().skip(1).position(|(marker, _)| text.contains(marker)).map_or(0, |at| at + 1);
+                        shown.insert(scripts[own].0.clone(), text);
+                        let step = (!scripts[own].1.is_empty()).then(|| scripts[own].1.remove(0));
+                        (if path == "/v1/messages" { claude } else { codex })(&id, step, &mut scripts)
                     }
                     _ => {
                         request.respond(Response::empty(404)).unwrap();
@@ -58,7 +82,7 @@ impl Model {
                         .with_header(Header::from_bytes("Content-Type", "text/event-stream").unwrap()),
                 );
             }
-            turns
+            shown
         });
         Self { server, thread }
     }
@@ -67,58 +91,124 @@ impl Model {
         format!("http://{}", self.server.server_addr())
     }
 
-    /// The last request, which holds all that the model was shown.
-    pub fn finish(self) -> Value {
+    pub fn finish(self) -> Shown {
         self.server.unblock();
-        self.thread.join().unwrap().pop().unwrap_or_default()
+        self.thread.join().unwrap()
     }
 }
 
-fn claude(id: &str, step: Option<Step>) -> Vec<Value> {
-    let call = match step {
-        Some(Step::Shell(command)) => Some(("Bash", json!({"command": command}))),
-        Some(Step::ShellIn(folder, command)) => Some(("Bash", json!({"command": format!("cd {folder} && {command}")}))),
-        Some(Step::Write(path)) => Some(("Write", json!({"file_path": path, "content": "claude\n"}))),
-        Some(Step::Tool(name, input)) => Some((name, input)),
-        Some(Step::EndTurn) | None => None,
+/// All the text of a request that the model did not write itself.
+fn conversation(request: &Value) -> String {
+    let items = ["messages", "input"].iter().filter_map(|key| request[key].as_array()).flatten();
+    items.filter(|item| item["role"] != "assistant" && item["type"] != "custom_tool_call").map(text).collect()
+}
+
+fn text(value: &Value) -> String {
+    match value {
+        Value::String(text) => format!("{text}\n"),
+        Value::Array(items) => items.iter().map(text).collect(),
+        Value::Object(fields) => ["text", "content", "encrypted_content", "output"]
+            .iter()
+            .filter_map(|key| fields.get(*key))
+            .map(text)
+            .collect(),
+        _ => String::new(),
+    }
+}
+
+/// Gives the subagent a script of its own, and gives the marker for its prompt.
+fn cast(subagent: &Subagent, scripts: &mut Scripts) -> String {
+    let marker = format!("[{} {} {}]", subagent.role, subagent.task, scripts.len());
+    scripts.push((marker.clone(), subagent.steps.clone()));
+    marker
+}
+
+fn claude(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
+    let mut message = "done".to_owned();
+    let calls = match step {
+        Some(Step::Shell(command)) => vec![("Bash", json!({"command": command}))],
+        Some(Step::ShellIn(folder, command)) => vec![("Bash", json!({"command": format!("cd {folder} && {command}")}))],
+        Some(Step::Write(path)) => vec![("Write", json!({"file_path": path, "content": "claude\n"}))],
+        Some(Step::Tool(name, input) | Step::Collaborate(name, input)) => vec![(name, input)],
+        Some(Step::Dispatch(subagents)) => {
+            let call = |subagent: &Subagent| {
+                let task = if subagent.task.is_empty() { String::new() } else { format!("TASK-ID: {}", subagent.task) };
+                let prompt = format!("FEATURE: shop\n{task}\n{}", cast(subagent, scripts));
+                (
+                    "Agent",
+                    json!({"description": "work", "subagent_type": format!("harness-{}", subagent.role), "prompt": prompt, "run_in_background": false}),
+                )
+            };
+            subagents.iter().map(call).collect()
+        }
+        Some(Step::Say(text)) => {
+            message = text;
+            Vec::new()
+        }
+        Some(Step::EndTurn) | None => Vec::new(),
     };
-    let (block, delta, reason) = match call {
-        Some((name, input)) => (
-            json!({"type": "tool_use", "id": id, "name": name, "input": {}}),
+    let block = |(index, (name, input)): (usize, &(&str, Value))| {
+        (
+            json!({"type": "tool_use", "id": format!("{id}_{index}"), "name": name, "input": {}}),
             json!({"type": "input_json_delta", "partial_json": input.to_string()}),
-            "tool_use",
-        ),
-        None => (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": "done"}), "end_turn"),
+        )
+    };
+    let (blocks, reason) = match calls.is_empty() {
+        true => {
+            (vec![(json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": message}))], "end_turn")
+        }
+        false => (calls.iter().enumerate().map(block).collect(), "tool_use"),
     };
     let usage = json!({"input_tokens": 100, "output_tokens": 10});
-    vec![
+    let mut events = vec![
         json!({"type": "message_start", "message": {"id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": "scripted", "content": [], "usage": usage}}),
-        json!({"type": "content_block_start", "index": 0, "content_block": block}),
-        json!({"type": "content_block_delta", "index": 0, "delta": delta}),
-        json!({"type": "content_block_stop", "index": 0}),
+    ];
+    for (index, (block, delta)) in blocks.into_iter().enumerate() {
+        events.push(json!({"type": "content_block_start", "index": index, "content_block": block}));
+        events.push(json!({"type": "content_block_delta", "index": index, "delta": delta}));
+        events.push(json!({"type": "content_block_stop", "index": index}));
+    }
+    events.extend([
         json!({"type": "message_delta", "usage": usage, "delta": {"stop_reason": reason}}),
         json!({"type": "message_stop"}),
-    ]
+    ]);
+    events
 }
 
 /// Codex's default model calls its tools from JavaScript.
-fn codex(id: &str, step: Option<Step>) -> Vec<Value> {
-    let call = match step {
-        Some(Step::Shell(command)) => Some(("exec_command", json!({"cmd": command}))),
-        Some(Step::ShellIn(folder, command)) => Some(("exec_command", json!({"cmd": command, "workdir": folder}))),
+fn codex(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
+    let script = |name: &str, input: Value| json!({"type": "custom_tool_call", "call_id": id, "namespace": "functions", "name": "exec", "input": format!("text(await tools.{name}({input}))")});
+    let say = |text: &str| json!({"type": "message", "role": "assistant", "id": format!("msg_{id}"), "content": [{"type": "output_text", "text": text}]});
+    let item = match step {
+        Some(Step::Shell(command)) => script("exec_command", json!({"cmd": command})),
+        Some(Step::ShellIn(folder, command)) => script("exec_command", json!({"cmd": command, "workdir": folder})),
         Some(Step::Write(path)) => {
-            Some(("apply_patch", json!(format!("*** Begin Patch\n*** Add File: {path}\n+codex\n*** End Patch"))))
+            script("apply_patch", json!(format!("*** Begin Patch\n*** Add File: {path}\n+codex\n*** End Patch")))
         }
-        Some(Step::Tool(name, input)) => Some((name, input)),
-        Some(Step::EndTurn) | None => None,
-    };
-    let item = match call {
-        Some((name, input)) => {
-            json!({"type": "custom_tool_call", "call_id": id, "namespace": "functions", "name": "exec", "input": format!("text(await tools.{name}({input}))")})
+        Some(Step::Tool(name, input)) => script(name, input),
+        Some(Step::Collaborate(name, input)) => {
+            json!({"type": "function_call", "call_id": id, "namespace": "collaboration", "name": name, "arguments": input.to_string()})
         }
-        None => {
-            json!({"type": "message", "role": "assistant", "id": format!("msg_{id}"), "content": [{"type": "output_text", "text": "done"}]})
+        Some(Step::Dispatch(subagents)) => {
+            let spawn = |subagent: &Subagent| {
+                let task_name = format!(
+                    "shop__{}__{}",
+                    if subagent.task.is_empty() { "any" } else { subagent.task },
+                    scripts.len()
+                );
+                let input = json!({"agent_type": format!("harness-{}", subagent.role), "task_name": task_name, "fork_turns": "none", "message": cast(subagent, scripts)});
+                Step::Collaborate("spawn_agent", input)
+            };
+            let mut steps: Vec<Step> = subagents.iter().map(spawn).collect();
+            // Its own tool for waiting takes ten seconds if the subagent has already ended, or was refused.
+            let all_ended = "harness feature status shop --json | grep -q '\"agents\": 0'";
+            steps.push(shell(format!("for try in $(seq 90); do {all_ended} && break; sleep 0.1; done")));
+            let first = steps.remove(0);
+            scripts[0].1.splice(..0, steps);
+            return codex(id, Some(first), scripts);
         }
+        Some(Step::Say(text)) => say(&text),
+        Some(Step::EndTurn) | None => say("done"),
     };
     let response =
         json!({"id": format!("resp_{id}"), "usage": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}});

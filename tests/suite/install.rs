@@ -115,8 +115,8 @@ fn git_sees_only_files_that_are_the_same_on_every_machine() {
     let sandbox = Sandbox::new();
     sandbox.harness(&["install", "--host", "cursor", "--host", "codex", "--host", "claude"]).ok();
     assert_eq!(
-        sandbox.sh("git status --porcelain -uall"),
-        "?? .agents/skills/session-send/SKILL.md\n?? .claude/skills/session-send/SKILL.md\n?? .cursor/hooks.json\n?? AGENTS.md\n"
+        sandbox.sh("git status --porcelain -uall | cut -d/ -f1,2 | uniq"),
+        "?? .agents/skills\n?? .claude/agents\n?? .claude/skills\n?? .codex/agents\n?? .cursor/agents\n?? .cursor/hooks.json\n?? AGENTS.md\n"
     );
     assert_eq!(
         settings(&sandbox, ".cursor/hooks.json"),

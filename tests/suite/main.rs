@@ -5,9 +5,15 @@
 mod support;
 
 mod approve;
+mod backlog;
 mod commands;
+mod commit_gate;
 mod config;
+mod contract;
 mod doctor;
+mod feature;
+mod feature_agents;
+mod feature_audit;
 mod formats;
 mod hook;
 mod inbox;
@@ -20,6 +26,8 @@ mod plan;
 mod presence;
 mod project;
 mod replay;
+mod requirements;
 mod scripts;
 mod shell_walk;
 mod undo;
+mod versions;

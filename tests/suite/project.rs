@@ -9,9 +9,10 @@ use harness::policy::rules::{self, Strength};
 use crate::support::tree;
 
 /// A module may use only those before it.
-const LAYERS: [&str; 19] = [
-    "support", "world", "store", "plan", "event", "hosts", "config", "effects", "loss", "sessions", "policy", "guard",
-    "consent", "undo", "install", "hook", "doctor", "replay", "cli",
+const LAYERS: &[&str] = &[
+    "support", "world", "store", "plan", "contract", "versions", "event", "hosts", "config", "effects", "loss",
+    "sessions", "features", "policy", "guard", "consent", "undo", "install", "teams", "hook", "doctor", "replay",
+    "cli",
 ];
 
 fn root() -> &'static Path {
@@ -64,17 +65,25 @@ fn the_rule_reference_is_the_rule_catalogue() {
     for rule in rules::ALL {
         let (verdict, adjustable) = match rule.strength {
             Strength::Fixed(verdict) => (verdict, "no"),
+            Strength::Gate => (Verdict::Deny, "by `gates.mode`"),
             Strength::Adjustable(level) => (Verdict::of(level).unwrap(), "yes"),
         };
         writeln!(table, "| `{}` | {verdict} | {adjustable} | {} |", rule.id, rule.covers).unwrap();
     }
     let path = root().join("docs/rules.md");
-    let page = std::fs::read_to_string(&path).unwrap();
+    let page = std::fs::read_to_string(path).unwrap();
     let start = page.find("| Rule |").unwrap();
     let current = format!("{}{table}{}", &page[..start], &page[start + page[start..].find("\n\n").unwrap() + 1..]);
+    assert_generated("docs/rules.md", &current);
+}
+
+#[track_caller]
+pub fn assert_generated(path: &str, text: &str) {
     if std::env::var_os("BLESS").is_some() {
-        std::fs::write(path, current).unwrap();
-    } else {
-        assert_eq!(page, current);
+        std::fs::write(root().join(path), text).unwrap();
     }
+    assert!(
+        std::fs::read_to_string(root().join(path)).unwrap() == text,
+        "{path} is out of date; run `BLESS=1 cargo test`"
+    );
 }

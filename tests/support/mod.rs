@@ -1,6 +1,8 @@
 //! A sealed world for tests: its own home, git configuration and repository, and an empty environment.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod feature;
+
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
@@ -50,6 +52,8 @@ pub struct Session<'a> {
     pub host: &'a str,
     pub id: &'a str,
     pub dir: PathBuf,
+    /// What the host adds to a subagent's events.
+    extra: Value,
 }
 
 impl Sandbox {
@@ -148,7 +152,7 @@ impl Sandbox {
     }
 
     pub fn session<'a>(&'a self, host: &'a str, id: &'a str) -> Session<'a> {
-        Session { sandbox: self, host, id, dir: self.repo.clone() }
+        Session { sandbox: self, host, id, dir: self.repo.clone(), extra: json!({}) }
     }
 
     pub fn claude(&self) -> Session<'_> {
@@ -226,7 +230,10 @@ impl Session<'_> {
             }
             _ => json!({"session_id": self.id, "cwd": self.dir}),
         };
-        payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        payload
+            .as_object_mut()
+            .unwrap()
+            .extend([&self.extra, &fields].into_iter().flat_map(|fields| fields.as_object().unwrap().clone()));
         payload.to_string()
     }
 

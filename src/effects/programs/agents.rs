@@ -10,12 +10,16 @@ use crate::support::text::listed;
 impl Analysis<'_> {
     /// Text that would reach a session as if a person had typed it.
     pub fn prompt(&mut self, text: &str) {
-        let words: Vec<&str> = text
-            .split(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`'))
-            .filter(|word| !word.is_empty())
-            .collect();
+        let text = text.to_lowercase();
+        let words = |text| {
+            str::split(text, |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`'))
+                .filter(|word| !word.is_empty())
+        };
         // A long brief that explains the command is not the command.
-        let is_brief = words.len() > 40 && !text.lines().any(|line| line.trim_start().starts_with("harness approve"));
+        let is_command = text.lines().any(|line| words(line).take(2).eq(["harness", "approve"]))
+            || words(&text).take(2).eq(["harness", "approve"]);
+        let words: Vec<&str> = words(&text).collect();
+        let is_brief = words.len() > 40 && !is_command;
         if !is_brief && words.windows(3).any(|words| words[0].ends_with("harness") && words[1] == "approve") {
             self.act(Act::Consent, "sends `harness approve` as a prompt");
         }
@@ -75,7 +79,15 @@ pub fn harness(analysis: &mut Analysis, call: Call) -> Option<String> {
         _ if args.asks_for_help() || args.has("-h --dry-run") => {}
         "approve" if args.has("--json") && args.operands.len() == 1 => {}
         "approve" => analysis.act(Act::Consent, "runs `harness approve`"),
-        "inbox" | "session" | "lease" if IDENTITY_VARIABLES.iter().any(|name| analysis.scope.get(name).is_some()) => {
+        "version" if args.after(1).first() == Some(&"ack-deps") => {
+            analysis.act(Act::Consent, "acknowledges dependency changes")
+        }
+        "feature" if args.after(1).first() == Some(&"cancel") => {
+            analysis.act(Act::CancelFeature, format!("harness {}", args.operands.join(" ")))
+        }
+        "inbox" | "session" | "lease" | "feature"
+            if IDENTITY_VARIABLES.iter().any(|name| analysis.scope.get(name).is_some()) =>
+        {
             analysis.act(Act::Impersonate, format!("harness {verb}"));
         }
         "hook" => analysis.act(Act::Consent, "speaks to `harness hook` as if from the chat"),

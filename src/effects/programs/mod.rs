@@ -79,6 +79,7 @@ fn handler(name: &str) -> Option<Handler> {
         "socat" => network::socat,
         "scp" | "rsync" => network::copy,
         "git" => git::git,
+        "gh" | "glab" => git::forge,
         "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => containers::docker,
         "kubectl" | "oc" => containers::kubectl,
         "psql" | "pgcli" | "mysql" | "mariadb" | "sqlite" | "duckdb" | "sqlcmd" | "cqlsh" | "clickhouse-client"

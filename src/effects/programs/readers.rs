@@ -116,6 +116,9 @@ pub fn grep(analysis: &mut Analysis, call: Call) -> Option<String> {
     for glob in args.values("--include -g --glob --iglob").filter(|glob| !glob.starts_with('!')) {
         analysis.files(Access::Read, roots.iter().map(|root| format!("{root}/{BELOW}/{glob}")));
     }
+    if files.is_empty() && (args.has("-r -R --recursive") || (!call.name.ends_with("grep") && call.stdin.is_none())) {
+        analysis.file(Access::Read, ".");
+    }
     let input = analysis.input(files, call.stdin);
     if input.contains(ENVIRONMENT)
         && !args.has("-v --invert-match")

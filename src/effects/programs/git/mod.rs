@@ -16,7 +16,7 @@ use crate::world::Repo;
 const HARMLESS: &str = "status log grep blame annotate shortlog describe rev-list show-ref show-branch for-each-ref \
     ls-tree diff-tree diff-index diff-files merge-base name-rev check-ignore check-attr count-objects fsck help \
     version var verify-pack verify-commit verify-tag range-diff cherry whatchanged format-patch archive bundle bisect \
-    notes maintenance symbolic-ref hash-object write-tree commit-tree merge-tree update-index sparse-checkout lfs repack \
+    notes maintenance symbolic-ref hash-object write-tree merge-tree update-index sparse-checkout lfs repack \
     rerere mergetool difftool interpret-trailers";
 
 /// One git subcommand, after the options of git itself.
@@ -61,6 +61,24 @@ pub fn git(analysis: &mut Analysis, call: Call) -> Option<String> {
     })
 }
 
+/// `gh` and `glab`.
+pub fn forge(analysis: &mut Analysis, call: Call) -> Option<String> {
+    let args = Args::exact(call.words, "-R= --repo= -X= --method=");
+    let opens = match args.operands[..] {
+        ["pr" | "mr", "create" | "new", ..] => true,
+        ["api", path, ..] => {
+            path.ends_with("/pulls")
+                && args.has("-f -F --field --raw-field --input")
+                && !args.has("-X=GET --method=GET")
+        }
+        _ => false,
+    };
+    if opens && !args.asks_for_help() && !args.has("--dry-run") {
+        Git { analysis, verb: call.name, words: call.words, stdin: None }.emit(GitAction::OpenPullRequest);
+    }
+    None
+}
+
 impl Git<'_, '_> {
     fn subcommand(&mut self, inline_alias: Option<&str>) -> Option<String> {
         let has = |word: &str| self.words.contains(&word);
@@ -79,7 +97,12 @@ impl Git<'_, '_> {
             "diff" | "grep" if has("--name-only") || has("-l") => return Some(format!("{BELOW}\n")),
             "show" | "cat-file" | "diff" => self.show(),
             "push" => self.push(),
-            "fetch" | "pull" | "ls-remote" => self.fetch(),
+            "fetch" | "ls-remote" => self.fetch(),
+            "pull" => {
+                self.fetch();
+                self.emit(GitAction::Integrate("pull".to_owned()));
+            }
+            "commit-tree" => self.emit(GitAction::Integrate("commit-tree".to_owned())),
             "clone" | "init" => self.create(),
             "remote" | "tag" => self.remember(),
             "credential" if has("fill") => self.analysis.act(Act::Reveal, "git credential fill"),

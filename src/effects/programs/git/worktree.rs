@@ -8,7 +8,8 @@ use crate::effects::{Access, Discard, Files, GitAction, Submodules, Taking};
 use crate::support::text::listed;
 
 const COMMIT: &str = "-m= -F= -C= -c= -t= -S? -u? --message= --file= --author= --date= --fixup= --squash= --template= \
-    --reuse-message= --reedit-message= --trailer= --cleanup= --no-verify --no-gpg-sign --all --amend --dry-run --no-edit";
+    --reuse-message= --reedit-message= --trailer= --cleanup= --no-verify --no-gpg-sign --all --amend --dry-run --no-edit \
+    --include --pathspec-from-file=";
 
 impl Git<'_, '_> {
     fn take(&mut self, verb: Taking, words: &[&str], files: Files) {
@@ -197,7 +198,11 @@ impl Git<'_, '_> {
         let args = Args::gnu(self.words, COMMIT);
         if !args.has("--dry-run") {
             self.skips_hooks(&args, "--no-verify -n --no-gpg-sign");
-            let takes_unstaged = args.has("-a --all") || !args.operands.is_empty();
+            if args.has("-i --include") {
+                self.take(Taking::Commit, &[], Files::Staged);
+            }
+            let takes_unstaged =
+                args.has("-a --all -p --patch --interactive --pathspec-from-file") || !args.operands.is_empty();
             self.take(Taking::Commit, &args.operands, if takes_unstaged { Files::Tracked } else { Files::Staged });
         }
     }
@@ -255,6 +260,10 @@ impl Git<'_, '_> {
         commands.chain(args.values("--exec")).for_each(|code| _ = self.analysis.shell(code, Invocation::default()));
         if args.has("--no-commit --squash") || (args.has("-n") && listed("cherry-pick revert", self.verb)) {
             self.emit(GitAction::Dirty);
+        } else if self.verb == "merge" && args.has("--continue") {
+            self.take(Taking::Commit, &[], Files::Staged);
+        } else if !args.has("--abort --quit --show-current-patch") {
+            self.emit(GitAction::Integrate(self.verb.to_owned()));
         }
     }
 

@@ -1,0 +1,119 @@
+//! `harness feature`.
+
+use anyhow::{Context as _, Result, bail, ensure};
+
+use super::{Context, feature_status, features, ui};
+use crate::features::{Class, Fact, Feature, Features};
+use crate::support::text::{first_few, one_line};
+use crate::{hosts, install};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Begin a feature, or take up an open one
+    Start {
+        /// Lower-case letters, digits and hyphens
+        name: String,
+        /// One line about it
+        description: Vec<String>,
+    },
+    /// Show where a feature stands, and its next legal move
+    Status {
+        #[command(flatten)]
+        which: Which,
+        /// Print the task graph for Mermaid
+        #[arg(long)]
+        mermaid: bool,
+    },
+    /// End a feature whose reviewed change is committed
+    Close(Which),
+    /// End a feature that is not finished. Its files and its record stay
+    Cancel {
+        name: String,
+        #[arg(long, value_name = "TEXT", default_value = "no reason was given")]
+        reason: String,
+    },
+    /// Give up on an agent that will not report back. It counts as a timeout
+    Abandon {
+        name: String,
+        /// Its task, or its role if it has none
+        task: String,
+    },
+    /// Say that no independent agent can be had, so that the person can decide
+    Degrade {
+        name: String,
+        #[arg(long, value_name = "TEXT")]
+        reason: String,
+    },
+    /// Write the files under specs/ again from the journal
+    Export(Which),
+}
+
+#[derive(clap::Args)]
+pub struct Which {
+    /// [default: the only open feature]
+    pub name: Option<String>,
+}
+
+impl Which {
+    pub fn resolve(&self, features: &Features) -> Result<Feature> {
+        if let Some(name) = &self.name {
+            return features.get(name);
+        }
+        let mut open = features.open()?;
+        match open.len() {
+            0 => bail!("no feature is open; `harness feature start NAME` begins one"),
+            1 => Ok(open.remove(0)),
+            _ => bail!("name one of the open features: {}", first_few(open.iter().map(|feature| &feature.name))),
+        }
+    }
+}
+
+pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> {
+    let (features, env) = (features(guard)?, &guard.world.env);
+    let feature = match command {
+        Command::Start { name, description } => {
+            let feature = features.start(
+                &name,
+                &description.join(" "),
+                hosts::calling_session(env).zip(hosts::calling_host(env)),
+            )?;
+            if !ui.wants_json && !install::follows_subagents(&guard.world) {
+                ui.line(format_args!(
+                    "{} no hook here follows subagents. The person must run `harness install` first.",
+                    ui::bad("The gates are off:")
+                ))?;
+            }
+            feature
+        }
+        Command::Status { which, mermaid: true } => {
+            return ui.line(feature_status::mermaid(&which.resolve(&features)?));
+        }
+        Command::Status { which, .. } if which.name.is_none() && features.open()?.len() != 1 => {
+            return feature_status::list(ui, &features);
+        }
+        Command::Status { which, .. } => which.resolve(&features)?,
+        Command::Close(which) => features.close(which.resolve(&features)?)?,
+        Command::Cancel { name, reason } => {
+            features.cancel(&name, &reason)?;
+            return ui.done(format_args!("`{name}` is cancelled. Its files are as they were."));
+        }
+        Command::Abandon { name, task } => {
+            let feature = features.get(&name)?;
+            let agent = feature
+                .agent_on(&task)
+                .or_else(|| feature.running.iter().find(|agent| agent.task.is_none() && agent.role.id() == task));
+            let agent = agent.with_context(|| format!("no agent is running for `{}`", one_line(&task, 80)))?;
+            features.give_up(&feature, agent, Class::Timeout, "it was abandoned")?
+        }
+        Command::Degrade { name, reason } => {
+            ensure!(features.get(&name)?.is_open(), "`{name}` is no longer open");
+            features.record(&name, vec![Fact::Degraded(one_line(&reason, 600))])?
+        }
+        Command::Export(which) => {
+            let feature = which.resolve(&features)?;
+            features.export(&feature.name)?;
+            return ui.done(format_args!("Wrote {}.", feature.folder().shown("")));
+        }
+    };
+    feature_status::show(ui, &features, &feature)
+}

@@ -1,0 +1,319 @@
+//! An agent's life in a feature: it is tied to its dispatch, briefed, and at its end held against git.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::content::{Share, Tree, differing, digests, key_of, path_of};
+use super::folder::{CONTEXT_PACK, DISCOVERY};
+use super::{
+    Agent, Class, Dispatch, Ending, Fact, Feature, Features, Files, INTEGRATION, Outcome, Reading, Reviewed, Stray,
+    tokens_over, verdict,
+};
+use crate::contract::Role;
+use crate::event::Actor;
+use crate::sessions::Sessions;
+use crate::store::Record;
+use crate::support::text::{first_few, one_line, sha256_hex};
+use crate::support::{files, markdown, time};
+use crate::world::paths;
+
+/// How an agent ended.
+pub struct Report<'a> {
+    pub message: &'a str,
+    pub tokens: u64,
+    /// Whether it can still be sent back to mend its result.
+    pub may_return: bool,
+}
+
+/// How things stood when an agent began.
+#[derive(Default, Serialize, Deserialize)]
+struct Before {
+    head: Option<String>,
+    uncommitted: Files,
+    /// What an inspector was given to review.
+    subject: Files,
+    /// Each task's attempts, and the tasks that were running.
+    attempts: Vec<(String, u32)>,
+    running: Vec<String>,
+}
+
+impl Record for Before {}
+
+impl Agent {
+    pub fn checkout<'a>(&'a self, feature: &'a Feature) -> &'a Path {
+        self.worktree.as_deref().unwrap_or(&feature.opening.root)
+    }
+}
+
+impl Feature {
+    /// The dispatches that could have started this subagent.
+    pub(super) fn dispatches_for<'f>(&'f self, actor: &'f Actor) -> impl Iterator<Item = &'f Dispatch> {
+        let is_new = actor.agent.as_ref().is_some_and(|id| !self.used.contains(id));
+        let fits = move |dispatch: &&Dispatch| {
+            dispatch.agent_type.is_empty()
+                || actor.agent_type.as_ref().is_some_and(|given| given.eq_ignore_ascii_case(&dispatch.agent_type))
+        };
+        self.waiting.iter().filter(move |dispatch| is_new && dispatch.session == actor.session).filter(fits)
+    }
+}
+
+impl Features<'_> {
+    /// Gives a subagent the job of the dispatch that started it, and gives its brief.
+    ///
+    /// `key` is what the host's files say. Without it, a choice between dispatches is put off while that `can_wait`.
+    pub fn enlist(&self, actor: &Actor, key: Option<&str>, can_wait: bool) -> Result<Option<String>> {
+        let open = self.open()?;
+        let Some(id) = actor.agent.as_ref().filter(|id| open.iter().all(|feature| !feature.used.contains(*id))) else {
+            return Ok(None);
+        };
+        let is_its_own = |dispatch: &&Dispatch| key.is_none_or(|key| dispatch.key == key);
+        let candidates: Vec<(&Feature, &Dispatch)> = open
+            .iter()
+            .flat_map(|feature| {
+                feature.dispatches_for(actor).filter(is_its_own).map(move |dispatch| (feature, dispatch))
+            })
+            .collect();
+        let Some((feature, oldest)) = candidates.iter().min_by_key(|(_, dispatch)| dispatch.time) else {
+            return Ok(None);
+        };
+        // A dispatch that passed the hook may still have been declined, and then this is some other agent.
+        let is_certain = key.is_some()
+            || (candidates.len() == 1 && !oldest.agent_type.is_empty() && time::age(oldest.time) < time::MINUTE);
+        if can_wait && !is_certain {
+            return Ok(Some(
+                "harness: your brief comes with your first tool call. Read a file before you write one.".to_owned(),
+            ));
+        }
+        let mut started = None;
+        let feature = self.update(&feature.name, |feature| {
+            started = feature.dispatches_for(actor).find(is_its_own).map(|dispatch| Agent {
+                id: id.clone(),
+                role: dispatch.role,
+                task: dispatch.task.clone(),
+                session: Some(actor.session.clone()),
+                worktree: None,
+                time: time::now(),
+            });
+            Ok(started.iter().cloned().map(Fact::Started).collect())
+        })?;
+        started.map(|agent| self.prepare(&feature, &agent)).transpose()
+    }
+
+    /// Notes how things stand for an agent that has just started, and gives its brief.
+    pub fn prepare(&self, feature: &Feature, agent: &Agent) -> Result<String> {
+        let tree = Tree::at(agent.checkout(feature))?;
+        let subject = if agent.role.inspects() { self.subject(feature, agent, &tree)? } else { Reviewed::default() };
+        let before = Before {
+            head: tree.repo.resolve("HEAD"),
+            uncommitted: digests(&tree.repo.root, tree.uncommitted().filter(|path| !feature.folder().is_record(path)))?,
+            subject: subject.files.clone(),
+            attempts: feature.begun().map(|(task, progress)| (task.clone(), progress.attempts)).collect(),
+            running: feature.running.iter().filter_map(|other| other.task.clone()).collect(),
+        };
+        before.save(&self.own_file(feature, &agent.id, "before"))?;
+        self.brief(feature, agent, &subject)
+    }
+
+    fn own_file(&self, feature: &Feature, agent: &str, kind: &str) -> PathBuf {
+        self.home(&feature.name).join("agents").join(&sha256_hex(agent)[..24]).with_extension(kind)
+    }
+
+    pub(super) fn failed_diff(&self, feature: &Feature, task: &str, attempt: u32) -> PathBuf {
+        self.home(&feature.name).join(format!("diffs/{task}.{attempt}.diff"))
+    }
+
+    /// The content of an agent's task, or of the whole change.
+    fn subject(&self, feature: &Feature, agent: &Agent, tree: &Tree) -> Result<Reviewed> {
+        if agent.task.as_deref() == Some(INTEGRATION) {
+            return self.whole_change(feature);
+        }
+        let mut content = Share { feature, open: &[] }.content(tree)?;
+        let task = agent.task.as_ref().and_then(|task| feature.task(task));
+        content.files.retain(|key, _| task.is_some_and(|task| task.covers(&path_of(key))));
+        Ok(content)
+    }
+
+    pub fn note_reads(&self, feature: &str, agent: &str, paths: &[String]) -> Result<()> {
+        let path = self.own_file(&Feature::named(feature), agent, "reads");
+        let lines: String = paths.iter().map(|path| format!("{}\n", one_line(path, 1000))).collect();
+        Ok(files::open_private(&path, File::options().create(true).append(true))?.write_all(lines.as_bytes())?)
+    }
+
+    /// Discovery, and the files of the project that it links to.
+    pub(super) fn required_reading(&self, feature: &Feature) -> BTreeSet<String> {
+        let folder = feature.folder();
+        let from = |link: String| {
+            [folder.path(""), folder.root.to_owned()]
+                .map(|start| paths::real(&start.join(link.trim_start_matches('/'))))
+        };
+        let linked: Vec<PathBuf> = self
+            .discovery(feature)
+            .0
+            .links()
+            .filter_map(|link| from(link).into_iter().find(|path| path.is_file()))
+            .collect();
+        linked
+            .iter()
+            .filter_map(|path| path.strip_prefix(folder.root).ok())
+            .map(key_of)
+            .chain([folder.shown(DISCOVERY)])
+            .collect()
+    }
+
+    /// Records an agent's result, or gives the reason for which it is sent back.
+    pub fn finish(&self, feature: &Feature, agent: &Agent, report: &Report) -> Result<Option<String>> {
+        let tree = Tree::at(agent.checkout(feature))?;
+        let before = Before::load(&self.own_file(feature, &agent.id, "before"))?;
+        let outcome = match (verdict::blocker(report.message), &before) {
+            (Some((class, detail)), _) => Ok(Outcome::Failed(class, detail)),
+            (_, None) => Ok(Outcome::Failed(Class::Transient, "its start was not recorded".to_owned())),
+            _ if report.message.trim().is_empty() => {
+                Ok(Outcome::Failed(Class::Transient, "it ended without a result".to_owned()))
+            }
+            _ if agent.role == Role::ContextReader => self.context(feature, agent, report)?,
+            (_, Some(before)) if agent.role.inspects() => self.review(feature, agent, &tree, before, report.message)?,
+            _ if agent.role.implements() => {
+                Ok(Outcome::Changed(self.subject(feature, agent, &tree)?.files, one_line(report.message, 1000)))
+            }
+            _ => Ok(Outcome::Drafted),
+        };
+        let outcome = match outcome {
+            Err(reason) if report.may_return => {
+                return Ok(Some(format!("harness: your result was not recorded, because {reason}")));
+            }
+            outcome => outcome.unwrap_or_else(|reason| Outcome::Failed(Class::Protocol, one_line(&reason, 600))),
+        };
+        let strayed = before.map(|before| self.strays(feature, agent, &tree, &before)).transpose()?.flatten();
+        let ended = Fact::Ended(Box::new(Ending { agent: agent.clone(), tokens: report.tokens, outcome }));
+        self.record(&feature.name, strayed.map(Fact::Strayed).into_iter().chain([ended]).collect())?;
+        ["before", "reads"].iter().for_each(|kind| _ = std::fs::remove_file(self.own_file(feature, &agent.id, kind)));
+        Ok(None)
+    }
+
+    /// Ends an agent that will give no result. Its later writes are refused.
+    pub fn give_up(&self, feature: &Feature, agent: &Agent, class: Class, detail: &str) -> Result<Feature> {
+        let ending = Ending { agent: agent.clone(), tokens: 0, outcome: Outcome::Failed(class, one_line(detail, 600)) };
+        self.record(&feature.name, vec![Fact::Ended(Box::new(ending))])
+    }
+
+    fn context(&self, feature: &Feature, agent: &Agent, report: &Report) -> Result<Result<Outcome, String>> {
+        if let Some(tokens) = tokens_over(report.message, self.limits.max_context_pack) {
+            return Ok(Err(format!(
+                "the context pack takes {tokens} tokens and may take {}. Send a shorter one.",
+                self.limits.max_context_pack
+            )));
+        }
+        let seen = files::if_present(files::read_text(&self.own_file(feature, &agent.id, "reads"), 16 << 20))?;
+        let read: BTreeSet<String> = seen.unwrap_or_default().lines().map(str::to_owned).collect();
+        let unread: Vec<String> = self.required_reading(feature).difference(&read).cloned().collect();
+        if !unread.is_empty() && report.may_return {
+            return Ok(Err(format!(
+                "you have not read {}. Read it, and send the whole context pack again.",
+                first_few(unread)
+            )));
+        }
+        let blocks = markdown::blocks(report.message);
+        let conflicts = markdown::sections(&blocks)
+            .filter(|(heading, _)| heading.text.to_lowercase().starts_with("conflict"))
+            .flat_map(|(_, body)| body);
+        let conflicts = conflicts
+            .filter(|block| !markdown::says_none(&block.text))
+            .map(|block| format!("a conflict: {}", one_line(&block.text, 300)));
+        let blockers = unread.iter().map(|file| format!("{file} was not read")).chain(conflicts).take(10).collect();
+        let pack = format!("{}\n", report.message.trim());
+        feature.folder().write(CONTEXT_PACK, &pack)?;
+        Ok(Ok(Outcome::Context(Reading {
+            pack_sha256: sha256_hex(pack),
+            read: read.into_iter().take(500).collect(),
+            blockers,
+        })))
+    }
+
+    fn review(
+        &self,
+        feature: &Feature,
+        agent: &Agent,
+        tree: &Tree,
+        before: &Before,
+        message: &str,
+    ) -> Result<Result<Outcome, String>> {
+        let verdict = match verdict::parse(message, &tree.repo.root.to_string_lossy(), self.limits.max_findings) {
+            Ok(verdict) => verdict,
+            Err(reason) => return Ok(Err(format!("{reason}. End with one JSON object: {}", verdict::FORM))),
+        };
+        let subject = self.subject(feature, agent, tree)?;
+        let changed = differing(&before.subject, &subject.files);
+        // A fail stands all the same, or changing a file would be a way to be rid of one.
+        if !changed.is_empty() && verdict.failure.is_none() {
+            return Ok(Ok(Outcome::Failed(
+                Class::Transient,
+                format!("the review is void: {} changed while it ran", first_few(changed)),
+            )));
+        }
+        let is_faulted = |task: &&super::Task| {
+            agent.task.as_ref() == Some(&task.id) || verdict.errors().any(|finding| task.covers(finding.file.as_ref()))
+        };
+        for task in feature.tasks().iter().filter(|_| verdict.failure.is_some()).filter(is_faulted) {
+            let paths: Vec<PathBuf> =
+                subject.files.keys().map(|key| path_of(key)).filter(|path| task.covers(path)).collect();
+            let diff = tree
+                .diff(feature.opening.base.as_deref(), &paths, &self.world.home)
+                .unwrap_or_else(|error| format!("No diff: {error:#}"));
+            files::replace(
+                &self.failed_diff(feature, &task.id, feature.progress(&task.id).attempts),
+                diff.as_bytes(),
+                None,
+            )?;
+        }
+        Ok(Ok(Outcome::Reviewed(verdict, subject)))
+    }
+
+    /// What changed while the agent ran, and is neither its own, nor a parallel task's, nor a write that the hook saw.
+    fn strays(&self, feature: &Feature, agent: &Agent, tree: &Tree, before: &Before) -> Result<Option<Stray>> {
+        let Some(own) = agent.task.as_ref().and_then(|task| feature.task(task)).filter(|_| agent.role.implements())
+        else {
+            return Ok(None);
+        };
+        let is_alone = agent.worktree.is_some();
+        let ran_beside = |task: &&super::Task| {
+            let attempts = before.attempts.iter().find(|(id, _)| *id == task.id).map_or(0, |(_, attempts)| *attempts);
+            let is_expected = feature.waiting.iter().any(|dispatch| dispatch.task.as_ref() == Some(&task.id));
+            !is_alone
+                && task.id != own.id
+                && (is_expected || before.running.contains(&task.id) || feature.progress(&task.id).attempts > attempts)
+        };
+        let (beside, open): (Vec<_>, _) = (feature.tasks().iter().filter(ran_beside).collect(), self.open()?);
+        let share = Share { feature, open: if is_alone { &[] } else { &open } };
+        let sessions = Sessions::of(self.world).filter(|_| !is_alone);
+        let was_seen = |path: &Path| {
+            sessions
+                .iter()
+                .filter_map(|sessions| sessions.lease(&key_of(path)))
+                .any(|lease| lease.editors().any(|editor| editor.acquired_at + time::MINUTE >= agent.time))
+        };
+        let is_foreign =
+            |path: &PathBuf| share.includes(path) && !own.covers(path) && !beside.iter().any(|task| task.covers(path));
+        // In a shared checkout commits are other people's, since the agent may make none.
+        let committed = if is_alone {
+            tree.committed(before.head.as_deref(), tree.repo.resolve("HEAD").as_deref())?
+        } else {
+            Vec::new()
+        };
+        let touched = tree.uncommitted().chain(committed).chain(before.uncommitted.keys().map(|key| path_of(key)));
+        let after = digests(&tree.repo.root, touched.filter(is_foreign))?;
+        let is_known = |key: &String| !is_alone && feature.strays.iter().any(|(_, file)| file == key);
+        let changed =
+            after.into_iter().filter(|(key, digest)| before.uncommitted.get(key) != Some(digest)).map(|(key, _)| key);
+        let files: Vec<String> = changed.filter(|key| !is_known(key) && !was_seen(&path_of(key))).take(100).collect();
+        Ok((!files.is_empty()).then(|| Stray {
+            task: beside.is_empty().then(|| own.id.clone()),
+            files,
+            was_refused: false,
+        }))
+    }
+}

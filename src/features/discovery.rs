@@ -1,0 +1,167 @@
+//! `discovery.md`: its acceptance criteria, and whether it is complete (R1 and R2).
+
+use crate::config::Pipeline;
+use crate::plan::Problem;
+use crate::support::markdown::{self, Block};
+use crate::support::text::listed;
+
+const SECTIONS: [&str; 4] = ["intent", "edge case", "non-functional", CRITERIA];
+const CRITERIA: &str = "acceptance criteria";
+const UNDECIDED: [&str; 9] = [
+    "tbd",
+    "to be decided",
+    "to be determined",
+    "not sure",
+    "unclear",
+    "figure out later",
+    "clarify with",
+    "decide later",
+    "revisit later",
+];
+/// The heading under which a person's later answers stand.
+pub const ESCALATION: &str = "Escalation";
+
+pub struct Discovery {
+    blocks: Vec<Block>,
+    pub criteria: Vec<Criterion>,
+}
+
+pub struct Criterion {
+    pub id: String,
+    pub text: String,
+    pub line: usize,
+}
+
+/// `AC1`, for any of `AC1`, `ac-1` and `AC01`.
+pub fn criterion_id(word: &str) -> Option<String> {
+    let (tag, number) = word.split_at_checked(2)?;
+    let number: u32 = number.trim_start_matches('-').parse().ok().filter(|_| tag.eq_ignore_ascii_case("AC"))?;
+    Some(format!("AC{number}"))
+}
+
+/// Lower-case words with single spaces between and around them.
+fn words(text: &str) -> String {
+    let lower = text.to_lowercase();
+    format!(
+        " {} ",
+        lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    )
+}
+
+fn is_about(heading: &Block, topic: &str) -> bool {
+    let squeezed = |text: &str| words(text).replace(' ', "");
+    squeezed(&heading.text).contains(&squeezed(topic))
+}
+
+impl Discovery {
+    pub fn parse(text: &str) -> Self {
+        let blocks = markdown::blocks(text);
+        let mut criteria: Vec<Criterion> = Vec::new();
+        let bodies =
+            markdown::sections(&blocks).filter(|(heading, _)| is_about(heading, CRITERIA)).flat_map(|(_, body)| body);
+        for block in bodies.filter(|block| !block.is_code()) {
+            let mut is_continued = false;
+            for (line, text) in (block.line..).zip(block.text.lines()) {
+                let text = ["[ ]", "[x]", "[X]", "|"]
+                    .iter()
+                    .fold(text.trim(), |text, mark| text.trim_start_matches(mark))
+                    .trim_start();
+                let (first, rest) = text.split_once([':', ' ', '.', ')']).unwrap_or((text, ""));
+                match (criterion_id(first), criteria.last_mut()) {
+                    // A title can be about criteria too, and then holds the section that is.
+                    (Some(_), Some(last)) if last.line >= line => {}
+                    (Some(id), _) => {
+                        criteria.push(Criterion {
+                            id,
+                            text: rest.trim_matches([' ', ':', '-', '—', '–', '|']).to_owned(),
+                            line,
+                        });
+                        is_continued = true;
+                    }
+                    (None, Some(last)) if is_continued => last.text = format!("{} {text}", last.text),
+                    (None, _) => {}
+                }
+            }
+        }
+        Self { blocks, criteria }
+    }
+
+    pub fn problems(&self, limits: &Pipeline) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        let own = self
+            .blocks
+            .chunk_by(|_, next| next.heading_level().is_none())
+            .filter(|part| !part[0].text.starts_with(ESCALATION));
+        for (line, text) in own.flatten().flat_map(|block| (block.line..).zip(block.prose.lines())) {
+            problems.extend(
+                open_question(text).map(|mark| Problem::at(line, format_args!("R1: `{mark}` leaves a question open"))),
+            );
+        }
+        for topic in SECTIONS {
+            let sections: Vec<_> =
+                markdown::sections(&self.blocks).filter(|(heading, _)| is_about(heading, topic)).collect();
+            let has_text = |block: &Block| {
+                block.text.contains(char::is_alphanumeric) && (block.heading_level().is_none() || topic == CRITERIA)
+            };
+            match sections.first() {
+                None => problems.push(Problem::at(1, format_args!("R2: no heading says `{topic}`"))),
+                Some((heading, _)) if !sections.iter().any(|(_, body)| body.iter().any(has_text)) => {
+                    problems.push(Problem::at(heading.line, format_args!("R2: `{}` is empty", heading.text)));
+                }
+                Some((heading, _)) if topic == CRITERIA && self.criteria.len() < limits.min_criteria as usize => {
+                    problems.push(Problem::at(
+                        heading.line,
+                        format_args!("R2: it needs at least {} in the form `- AC1: …`", limits.min_criteria),
+                    ))
+                }
+                Some(_) => {}
+            }
+        }
+        for (index, Criterion { id, text, line }) in self.criteria.iter().enumerate() {
+            if let Some(first) = self.criteria[..index].iter().find(|earlier| earlier.id == *id) {
+                problems.push(Problem::at(*line, format_args!("R2: {id} is already on line {}", first.line)));
+            } else if text.is_empty() {
+                problems.push(Problem::at(*line, format_args!("R2: {id} says nothing")));
+            }
+        }
+        problems.sort();
+        problems
+    }
+
+    pub fn links(&self) -> impl Iterator<Item = String> {
+        self.blocks.iter().flat_map(|block| &block.links).filter_map(|link| markdown::linked_file(link))
+    }
+
+    /// What the feature is for and must do, as words.
+    pub fn purpose(&self) -> String {
+        let intent = markdown::sections(&self.blocks)
+            .filter(|(heading, _)| is_about(heading, SECTIONS[0]))
+            .flat_map(|(_, body)| body.first());
+        intent
+            .map(|block| &block.text)
+            .chain(self.criteria.iter().map(|criterion| &criterion.text))
+            .map(|text| words(text))
+            .collect()
+    }
+}
+
+/// "A todo list" and "XXX-1234" are subjects. `TODO` by itself, or before a colon, is a marker.
+fn open_question(line: &str) -> Option<&str> {
+    let tokens: Vec<&str> = line.split_whitespace().collect();
+    let marker = tokens.iter().enumerate().find_map(|(index, token)| {
+        let word = token.trim_matches(|c: char| c.is_ascii_punctuation());
+        let names_a_thing = tokens.get(index + 1).is_some_and(|next| {
+            listed("list lists item items app apps comment comments entry entries", words(next).trim())
+        });
+        let is_set_apart = token.ends_with(':')
+            || token.starts_with(['[', '('])
+            || (index + 1 == tokens.len() && (index == 0 || tokens[index - 1].ends_with(':')));
+        let is_marker =
+            (listed("TODO XXX", word) && !names_a_thing) || (listed("todo xxx", &word.to_lowercase()) && is_set_apart);
+        is_marker.then_some(word)
+    });
+    let plain = words(line);
+    marker
+        .or(line.contains("???").then_some("???"))
+        .or_else(|| UNDECIDED.into_iter().find(|phrase| plain.contains(&format!(" {phrase} "))))
+}

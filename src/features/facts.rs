@@ -1,0 +1,299 @@
+//! What a journal holds. This is a stored format: a later release must read all of it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Files;
+use crate::contract::{Role, Staffing, Topology, WorkType};
+use crate::store::Record;
+use crate::support::pattern::covers;
+use crate::versions::{Change, Level};
+
+/// One line of a journal. Its facts hold together or not at all.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub time: u64,
+    pub facts: Vec<Fact>,
+}
+
+impl Record for Entry {}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fact {
+    Opened(Opening),
+    /// A session that coordinates it.
+    Joined(Coordinator),
+    /// Discovery has passed its checks, with this hash.
+    Discovered(String),
+    /// The hash of what was last put before the person.
+    Shown(String),
+    /// A person's leave to approve the plan unseen, once.
+    Granted(Grant),
+    Approved(Box<Approval>),
+    Dispatched(Dispatch),
+    Started(Agent),
+    Ended(Box<Ending>),
+    Strayed(Stray),
+    Tripped(Vec<Trip>),
+    Answered(Reset),
+    /// No independent agent can be had, for this reason.
+    Degraded(String),
+    /// The person agrees to go on without one.
+    Agreed(Consent),
+    /// The person stands in for the reviewer.
+    SignedOff(Consent, Reviewed),
+    Acknowledged(Consent, Vec<Change>),
+    Bumped(Bump),
+    Snapshot(Snapshot),
+    /// What a gate would have refused, in warning mode.
+    Excused(String),
+    /// The commit at which the reviewed change was first seen.
+    Landed(String),
+    Closed,
+    Cancelled(String),
+}
+
+impl Fact {
+    /// Whether a command in an agent's shell may give it.
+    pub(super) fn is_open_to_agents(&self) -> bool {
+        match self {
+            Self::Ended(ending) => matches!(ending.outcome, Outcome::Failed(Class::Timeout, _)),
+            Self::Opened(_) | Self::Joined(_) | Self::Degraded(_) | Self::Bumped(_) | Self::Snapshot(_) => true,
+            Self::Landed(_) | Self::Closed | Self::Cancelled(_) => true,
+            _ => false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Opening {
+    pub description: String,
+    /// The checkout that holds its documents and its change.
+    pub root: PathBuf,
+    /// `None` in a repository without a commit.
+    pub base: Option<String>,
+    /// Set for a team's plain list of tasks, which has no documents and no gate on commits.
+    pub is_task_list: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Coordinator {
+    pub session: String,
+    pub host: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Consent {
+    pub by: String,
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Grant {
+    pub consent: Consent,
+    pub budget: Option<u64>,
+    pub expires: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Approval {
+    pub consent: Consent,
+    pub is_unattended: bool,
+    /// The problems that the person overrode.
+    pub overridden: Vec<String>,
+    /// The SHA-256 of each document that it binds, by its name in the feature's folder.
+    pub documents: BTreeMap<String, String>,
+    pub budget: Option<u64>,
+    pub impact: Level,
+    pub work_type: WorkType,
+    pub criteria: Vec<(String, String)>,
+    pub tasks: Vec<Task>,
+    pub roles: Vec<Staffing>,
+    pub topology: Topology,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Task {
+    pub id: String,
+    pub role: Role,
+    pub footprint: Vec<String>,
+    /// The positions of the tasks that it waits for.
+    pub needs: Vec<usize>,
+    pub satisfies: Vec<String>,
+    pub estimate: u64,
+    /// The hash of all that its implementer is told. A task whose slice changes starts again.
+    pub slice: String,
+}
+
+impl Task {
+    pub fn covers(&self, path: &Path) -> bool {
+        self.footprint.iter().any(|entry| covers(entry, path))
+    }
+}
+
+/// A call that passed the dispatch gate, and whose agent has not yet been seen.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Dispatch {
+    /// What the host's files will call it.
+    pub key: String,
+    pub session: String,
+    pub agent_type: String,
+    pub role: Role,
+    pub task: Option<String>,
+    pub time: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Agent {
+    /// The host's `agent_id`, or a team's name for a worker.
+    pub id: String,
+    pub role: Role,
+    pub task: Option<String>,
+    /// `None` for a team's worker.
+    pub session: Option<String>,
+    /// Set if it works in a checkout of its own.
+    pub worktree: Option<PathBuf>,
+    pub time: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Ending {
+    pub agent: Agent,
+    pub tokens: u64,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Context(Reading),
+    Drafted,
+    Changed(Files, String),
+    Reviewed(Verdict, Reviewed),
+    Failed(Class, String),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reading {
+    pub pack_sha256: String,
+    /// The files that the hook saw it read.
+    pub read: Vec<String>,
+    /// What it left unread, and the conflicts that it found.
+    pub blockers: Vec<String>,
+}
+
+/// The exact content that a verdict is about.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Reviewed {
+    pub files: Files,
+    pub head: Option<String>,
+    pub dependencies: Vec<Change>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Verdict {
+    /// `None` is a pass.
+    pub failure: Option<Class>,
+    pub is_repeat: bool,
+    pub findings: Vec<Finding>,
+    pub checks: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub id: String,
+    pub severity: Severity,
+    pub file: String,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warn,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Class {
+    Security,
+    Ambiguity,
+    Contract,
+    Mechanical,
+    Transient,
+    Timeout,
+    /// A result that breaks the contract's own form.
+    Protocol,
+}
+
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Writes outside a footprint.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stray {
+    /// `None` if several tasks ran, and nobody can tell whose it was.
+    pub task: Option<String>,
+    pub files: Vec<String>,
+    pub was_refused: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trip {
+    pub cause: Cause,
+    pub task: Option<String>,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    RetryCap,
+    ZeroRetryClass,
+    RepeatFinding,
+    UnassignedFinding,
+    /// A team's worker met something that only a person can allow.
+    NeedsPerson,
+    TooManyEscalations,
+    FootprintViolations,
+    Burndown,
+}
+
+impl fmt::Display for Trip {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.cause.serialize(&mut *f)?;
+        write!(f, ":{} {}", self.task.as_deref().unwrap_or_default(), self.detail)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reset {
+    pub consent: Consent,
+    /// Discovery's hash with the answer in it, if the approval held for it without.
+    pub discovery: Option<String>,
+    pub budget: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bump {
+    pub version: String,
+    pub previous: String,
+    pub level: Level,
+    pub changelog: String,
+    /// The files that it wrote and that were as reviewed before, so that the review carries over to them.
+    pub carried: Files,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub milestone: String,
+    pub artifacts: BTreeMap<String, String>,
+}

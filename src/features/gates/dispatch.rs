@@ -1,0 +1,225 @@
+//! Which agent may start when.
+
+use anyhow::Result;
+
+use super::{Errand, Gate, Hearing, Objection, Standing};
+use crate::contract::Role;
+use crate::event::{self, ToolCall};
+use crate::features::folder::DISCOVERY;
+use crate::features::{Class, Dispatch, Fact, Feature, Features, INTEGRATION, Job, Status, breaker, tokens_over};
+use crate::sessions::Sessions;
+use crate::support::text::{first_few, one_line};
+use crate::support::time;
+
+/// Codex names a subagent with lower-case letters, digits and underscores. Two underscores part a name's fields.
+pub fn spelled_for_codex(id: &str) -> String {
+    let words = id.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_").to_ascii_lowercase()
+}
+
+/// The value of a line `KEY: value`, in whatever markup a model put around it.
+fn line_value<'t>(brief: &'t str, key: &str) -> Option<&'t str> {
+    let bare = |text: &'t str| text.trim_matches(|c: char| c.is_whitespace() || "*`\"'#>-".contains(c));
+    let (_, value) = brief.lines().filter_map(|line| line.split_once(':')).find(|(name, _)| bare(name) == key)?;
+    value.split_whitespace().map(bare).find(|word| !word.is_empty())
+}
+
+impl<'a> Hearing<'a> {
+    pub(super) fn dispatch(&mut self, dispatch: &event::Dispatch, call: &ToolCall) -> Result<()> {
+        let catalogued = Role::of_agent_type(&dispatch.agent_type);
+        let (feature, subject) = self.target(dispatch, catalogued.is_some());
+        let Some(feature) = feature else {
+            // An agent that only reads is of use outside a feature too, and a `FEATURE:` line can be anybody's.
+            let needs_feature =
+                catalogued.is_some_and(|role| role.write_scope() != crate::contract::WriteScope::Nothing);
+            let is_meant =
+                catalogued.is_some() && (subject.is_some() || line_value(&dispatch.brief, "FEATURE").is_some());
+            if needs_feature || is_meant {
+                let next = "Name an open feature as `harness feature status` shows, or start one with `harness feature start NAME`.";
+                self.object(
+                    Gate::Dispatch,
+                    format!("dispatches `{}` for no open feature", one_line(&dispatch.agent_type, 80)),
+                    next,
+                );
+            }
+            return Ok(());
+        };
+        let role = catalogued.or(Role::named(&dispatch.agent_type)).or_else(|| subject.map(|_| Role::Implementer));
+        let can_tell_agents = self.host.capabilities.read_only_role_enforcement;
+        let Some(role) = role.filter(|_| can_tell_agents || !feature.is_solo) else { return Ok(()) };
+        let task = match role {
+            Role::SecurityInspector | Role::ReleaseGuardian => Some(subject.unwrap_or(INTEGRATION)),
+            _ => subject.filter(|_| role.implements() || role.inspects()),
+        };
+        let known = |given: &str| {
+            feature.tasks().iter().map(|task| &*task.id).chain([INTEGRATION]).find(|id| {
+                id.eq_ignore_ascii_case(given) || (dispatch.name.is_some() && spelled_for_codex(id) == given)
+            })
+        };
+        let job = Job { role, task: task.map(|given| known(given).map_or_else(|| one_line(given, 80), str::to_owned)) };
+
+        if feature.grant.is_some() && job.task.is_some() {
+            self.ruling.errand = Some(Errand::UseGrant(feature.name.clone()));
+        }
+        let sessions = Sessions::of(self.features.world);
+        let is_gone = |session: &String| {
+            *session != self.actor.session && sessions.as_ref().is_some_and(|sessions| !sessions.is_live(session))
+        };
+        let orphans: Vec<_> =
+            feature.running.iter().filter(|agent| agent.session.as_ref().is_some_and(is_gone)).cloned().collect();
+        if !orphans.is_empty() {
+            self.ruling.errand = Some(Errand::GiveUp(feature.name.clone(), orphans));
+        }
+        if let Some(objection) = self.objection(feature, dispatch, &job)? {
+            self.object_for(feature, objection);
+        }
+        self.join(feature);
+        if !feature.is_discovered && role != Role::RequirementsAnalyst && self.ruling.objections.is_empty() {
+            self.ruling
+                .if_it_runs
+                .push((feature.name.clone(), Fact::Discovered(feature.folder().hash(DISCOVERY).unwrap_or_default())));
+        }
+        if breaker::has_burned(feature, self.features.limits.burndown_warn_percent) {
+            self.ruling.note = Some(format!(
+                "harness: `{}` has spent {} of its {} tokens.",
+                feature.name,
+                feature.burned,
+                feature.budget().unwrap_or_default()
+            ));
+        }
+        // In warning mode a refused dispatch goes ahead, and is followed as far as it names a job that exists.
+        let is_planned = |task: &str| {
+            feature.approval.is_some()
+                && known(task).is_some()
+                && (role == Role::QaInspector || role.inspects() == (task == INTEGRATION))
+        };
+        if job.task.as_deref().map_or(!role.implements() && !role.inspects() && role != Role::Coordinator, is_planned) {
+            let key = dispatch.name.clone().or(call.id.clone()).unwrap_or_default();
+            let (session, agent_type) = (self.actor.session.clone(), dispatch.agent_type.clone());
+            self.ruling.if_it_runs.push((
+                feature.name.clone(),
+                Fact::Dispatched(Dispatch { key, session, agent_type, role, task: job.task, time: time::now() }),
+            ));
+        }
+        Ok(())
+    }
+
+    /// The feature, and the task as the call spells it. A role's dispatch may leave out the session's only feature.
+    fn target<'d>(&self, dispatch: &'d event::Dispatch, has_role: bool) -> (Option<&'a Feature>, Option<&'d str>) {
+        let open = || self.open.iter().filter(|feature| !feature.opening.is_task_list);
+        let mut own = open().filter(|feature| feature.is_run_by(&self.actor.session) && feature.landed.is_none());
+        let only = own.next().filter(|_| own.next().is_none());
+        let (named, task) = (line_value(&dispatch.brief, "FEATURE"), line_value(&dispatch.brief, "TASK-ID"));
+        let mut fields = dispatch.name.iter().flat_map(|name| name.split("__"));
+        let (first, second) = (fields.next(), fields.next());
+        match (open().find(|feature| second.is_some() && first == Some(&spelled_for_codex(&feature.name))), named) {
+            (Some(feature), _) => (
+                Some(feature),
+                second.filter(|given| {
+                    has_role || feature.tasks().iter().any(|task| spelled_for_codex(&task.id) == *given)
+                }),
+            ),
+            (None, Some(name)) => (open().find(|feature| feature.name.eq_ignore_ascii_case(name)), task),
+            (None, None) => (
+                only.filter(|_| (has_role || task.is_some()) && second.is_none()),
+                task.or(second).or(first.filter(|_| only.is_some())),
+            ),
+        }
+    }
+
+    fn objection(&self, feature: &Feature, dispatch: &event::Dispatch, job: &Job) -> Result<Option<Objection>> {
+        let (name, limit) = (&feature.name, self.features.limits.max_prompt);
+        let (harm, next) = match () {
+            () if !matches!(self.standing, Standing::Session) => (
+                "only the main session dispatches a feature's agents".to_owned(),
+                "Say in your last message what is needed.".to_owned(),
+            ),
+            () if !self.host.capabilities.read_only_role_enforcement => (
+                format!("{}'s hooks do not say which agent makes a call", self.host.name),
+                format!("Run: harness feature degrade {name} --reason 'no subagents on this host'"),
+            ),
+            () if dispatch.is_isolated || feature.opening.root != self.features.world.root() => (
+                format!("the agent would work outside the checkout of `{name}`"),
+                format!("Dispatch it in {}, without isolation.", feature.opening.root.display()),
+            ),
+            () if tokens_over(&dispatch.brief, limit).is_some() => (
+                format!("the prompt is longer than {limit} tokens"),
+                "Name only the feature and the task. The hook gives the agent its slice.".to_owned(),
+            ),
+            () => {
+                let Some(harm) = self.features.obstacle(feature, job)? else { return Ok(None) };
+                let mut joined = feature.clone();
+                joined.coordinators.push(self.coordinator());
+                (harm, self.features.next_move(&joined)?)
+            }
+        };
+        Ok(Some(Objection { gate: Gate::Dispatch, harm, next }))
+    }
+}
+
+impl Features<'_> {
+    /// Why this job may not start now, whoever would run it.
+    pub fn obstacle(&self, feature: &Feature, Job { role, task }: &Job) -> Result<Option<String>> {
+        let name = &feature.name;
+        let harm = match (role, task) {
+            _ if !feature.trips.is_empty() => {
+                format!("the breaker of `{name}` has tripped: {}", first_few(&feature.trips))
+            }
+            _ if feature.degraded.is_some() => format!("`{name}` is degraded, and the person has not agreed"),
+            (Role::Coordinator, _) => "the coordinator is the session itself".to_owned(),
+            (_, None) if role.implements() || role.inspects() => format!("dispatches the {role} without a task"),
+            (Role::RequirementsAnalyst, _) => return Ok(None),
+            (_, None) if self.discovery(feature).1.is_empty() => return Ok(None),
+            (_, None) => format!("the discovery of `{name}` is not complete"),
+            _ if feature.approval.is_none() => format!("no person has approved the plan of `{name}`"),
+            (_, Some(task)) => match feature.changed_documents()? {
+                changed if changed.is_empty() => return Ok(self.out_of_turn(feature, *role, task)),
+                changed => format!("the approval of `{name}` no longer holds: {} changed", first_few(changed)),
+            },
+        };
+        Ok(Some(harm))
+    }
+
+    pub fn out_of_turn(&self, feature: &Feature, role: Role, id: &str) -> Option<String> {
+        let undone = |tasks: &mut dyn Iterator<Item = &crate::features::Task>| {
+            Some(first_few(tasks.filter(|task| !feature.is_done(task)).map(|task| &task.id)))
+                .filter(|list| !list.is_empty())
+        };
+        if id == INTEGRATION {
+            let is_running =
+                feature.running.iter().any(|agent| agent.role == role && agent.task.as_deref() == Some(id));
+            return match () {
+                () if !role.inspects() => {
+                    Some("the whole change is only reviewed, and each task has its own implementer".to_owned())
+                }
+                () if is_running => Some(format!("the {role} is already reviewing the whole change")),
+                () => undone(&mut feature.tasks().iter())
+                    .filter(|_| !feature.is_solo)
+                    .map(|tasks| format!("the whole change is not ready: {tasks} must pass first")),
+            };
+        }
+        let (Some(task), progress) = (feature.task(id), feature.progress(id)) else {
+            return Some(format!("the plan has no task `{id}`"));
+        };
+        let retries_left =
+            progress.failures.get(&Class::Mechanical).is_none_or(|used| *used < self.limits.retries.mechanical);
+        match (feature.agent_on(id).or(feature.agent_on(INTEGRATION)), role) {
+            (Some(agent), _) => {
+                Some(format!("the {} of `{}` is still running", agent.role, agent.task.as_deref().unwrap_or(id)))
+            }
+            (_, Role::QaInspector) => (!progress.awaits_review).then(|| format!("`{id}` has no new attempt to review")),
+            _ if role.inspects() => Some(format!("the {role} reviews only the whole change")),
+            _ if progress.awaits_review => Some(format!("the last attempt at `{id}` has not been reviewed")),
+            _ if progress.status == Status::Done && !retries_left => {
+                Some(format!("`{id}` is done and has no retry left, so more work on it needs a changed plan"))
+            }
+            _ => {
+                let mut later = feature.running.iter().filter_map(|agent| feature.task(agent.task.as_ref()?));
+                let dependent = later.find(|other| other.needs.iter().any(|need| feature.tasks()[*need].id == id));
+                let waits = undone(&mut task.needs.iter().map(|need| &feature.tasks()[*need]))
+                    .map(|tasks| format!("`{id}` waits for {tasks}"));
+                waits.or(dependent.map(|other| format!("`{}` builds on `{id}` and is running", other.id)))
+            }
+        }
+    }
+}

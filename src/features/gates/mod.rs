@@ -1,0 +1,168 @@
+//! What features have against a tool call. Nothing here changes anything: the hook records what a ruling asks for.
+
+mod commit;
+mod dispatch;
+mod writes;
+
+use anyhow::Result;
+pub use dispatch::spelled_for_codex;
+
+use super::{Agent, Coordinator, Fact, Feature, Features};
+use crate::contract::Role;
+use crate::effects::{Access, Effect, Step};
+use crate::event::{Action, Actor, ToolCall};
+use crate::hosts::Host;
+
+/// Names a team's worker in the environment that its hooks inherit.
+pub const WORKER_VARIABLE: &str = "HARNESS_WORKER";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gate {
+    Record,
+    Dispatch,
+    Role,
+    Footprint,
+    Commit,
+    Version,
+}
+
+#[derive(Clone, Debug)]
+pub struct Objection {
+    pub gate: Gate,
+    pub harm: String,
+    /// The legal move.
+    pub next: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Ruling {
+    pub objections: Vec<Objection>,
+    pub note: Option<String>,
+    /// For each feature, what to record if the call goes ahead, and what to record in any case.
+    pub if_it_runs: Vec<(String, Fact)>,
+    pub regardless: Vec<(String, Fact)>,
+    /// The feature, the context reader, and the files that it reads.
+    pub reads: Option<(String, String, Vec<String>)>,
+    /// Set if the engine has to catch up before the call can be judged.
+    pub errand: Option<Errand>,
+}
+
+#[derive(Debug)]
+pub enum Errand {
+    /// The caller may be the agent of a dispatch.
+    Enlist,
+    UseGrant(String),
+    /// These agents of a feature belonged to a session that has ended.
+    GiveUp(String, Vec<Agent>),
+}
+
+/// Who calls, as features see it.
+#[derive(Clone, Copy)]
+enum Standing<'f> {
+    Assigned(&'f Feature, &'f Agent),
+    /// A subagent without a job, or one whose job is over.
+    Unassigned(Option<Role>),
+    Session,
+}
+
+struct Hearing<'a> {
+    features: &'a Features<'a>,
+    open: &'a [Feature],
+    host: &'a Host,
+    actor: &'a Actor,
+    standing: Standing<'a>,
+    ruling: Ruling,
+}
+
+impl Features<'_> {
+    pub fn rule_on(&self, host: &Host, actor: &Actor, call: &ToolCall, steps: &[Step]) -> Ruling {
+        let worker = self.world.env.get(WORKER_VARIABLE);
+        let changes = |step: &Step| {
+            matches!(step.effect, Effect::Git(..))
+                || matches!(step.effect, Effect::File(access, _) if access != Access::Read)
+        };
+        let is_dispatch = matches!(call.action, Action::Dispatch(_));
+        if actor.agent.is_none() && worker.is_none() && !is_dispatch && !steps.iter().any(changes) {
+            return Ruling::default();
+        }
+        self.hear(host, actor, call, steps).unwrap_or_else(|error| {
+            // Without the journal nobody's standing is known, so only what a gate is for is refused.
+            let is_role = |agent_type: &str| Role::of_agent_type(agent_type).is_some();
+            let has_role = worker.is_some() || actor.agent_type.as_deref().is_some_and(is_role);
+            let gate = match &call.action {
+                Action::Dispatch(dispatch) => is_role(&dispatch.agent_type).then_some(Gate::Dispatch),
+                _ if steps.iter().any(commit::is_commit) => Some(Gate::Commit),
+                _ => (has_role && steps.iter().any(changes)).then_some(Gate::Role),
+            };
+            let next = "Tell the person. They can repair it, or run `harness feature cancel` for that feature.";
+            let objection = |gate: Gate| Objection {
+                gate,
+                harm: format!("an open feature cannot be checked: {error:#}"),
+                next: next.to_owned(),
+            };
+            Ruling { objections: gate.map(objection).into_iter().collect(), ..Ruling::default() }
+        })
+    }
+
+    /// The running agent that makes a call or ends.
+    pub fn assignment<'f>(&self, open: &'f [Feature], actor: &Actor) -> Option<(&'f Feature, &'f Agent)> {
+        let id = self.world.env.get(WORKER_VARIABLE).or(actor.agent.as_deref())?;
+        open.iter().find_map(|feature| Some((feature, feature.running.iter().find(|agent| agent.id == id)?)))
+    }
+
+    fn hear(&self, host: &Host, actor: &Actor, call: &ToolCall, steps: &[Step]) -> Result<Ruling> {
+        let open = self.open()?;
+        let standing = match self.assignment(&open, actor) {
+            Some((feature, agent)) => Standing::Assigned(feature, agent),
+            None if self.world.env.get(WORKER_VARIABLE).is_some() => Standing::Unassigned(Some(Role::Implementer)),
+            None if actor.agent.is_some() => {
+                Standing::Unassigned(actor.agent_type.as_deref().and_then(Role::of_agent_type))
+            }
+            None => Standing::Session,
+        };
+        let mut hearing = Hearing { features: self, open: &open, host, actor, standing, ruling: Ruling::default() };
+        if open.iter().any(|feature| feature.dispatches_for(actor).next().is_some()) {
+            hearing.ruling.errand = Some(Errand::Enlist);
+        }
+        match (&call.action, standing) {
+            (Action::Dispatch(dispatch), _) => hearing.dispatch(dispatch, call)?,
+            (Action::Message(_), Standing::Assigned(_, agent)) => {
+                hearing.object(
+                    Gate::Role,
+                    format!("the {} sends a message past the coordinator", agent.role),
+                    "Put it in your last message.",
+                );
+            }
+            _ if open.is_empty() && !matches!(standing, Standing::Unassigned(Some(_))) => {}
+            _ => {
+                hearing.writes(steps)?;
+                hearing.commits(steps)?;
+            }
+        }
+        Ok(hearing.ruling)
+    }
+}
+
+impl Hearing<'_> {
+    fn object(&mut self, gate: Gate, harm: String, next: impl Into<String>) {
+        self.ruling.objections.push(Objection { gate, harm, next: next.into() });
+    }
+
+    /// For an objection on behalf of a feature, whose journal then keeps what a warning let through.
+    fn object_for(&mut self, feature: &Feature, objection: Objection) {
+        if !self.features.limits.gates_block && objection.gate != Gate::Record {
+            self.ruling.if_it_runs.push((feature.name.clone(), Fact::Excused(objection.harm.clone())));
+        }
+        self.ruling.objections.push(objection);
+    }
+
+    fn coordinator(&self) -> Coordinator {
+        Coordinator { session: self.actor.session.clone(), host: self.host.id.to_owned() }
+    }
+
+    fn join(&mut self, feature: &Feature) {
+        if !feature.is_run_by(&self.actor.session) && !self.actor.session.is_empty() {
+            self.ruling.if_it_runs.push((feature.name.clone(), Fact::Joined(self.coordinator())));
+        }
+    }
+}

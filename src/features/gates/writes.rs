@@ -1,0 +1,268 @@
+//! Who may write what. Every tool comes here as the same effects.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{Gate, Hearing, Objection, Standing};
+use crate::contract::{Role, WriteScope};
+use crate::effects::{Access, Effect, Extent, GitAction, GitSite, Place, Step, Taking};
+use crate::features::content::key_of;
+use crate::features::folder::{CONTEXT_PACK, SPECS};
+use crate::features::{Agent, Fact, Feature, Stray};
+use crate::sessions::Sessions;
+use crate::support::text::first_few;
+use crate::world::{Repo, Zone};
+
+/// A change to a path, from the top of some checkout.
+struct Write<'s> {
+    access: Access,
+    place: &'s Place,
+    path: &'s Path,
+}
+
+fn writes_in<'s>(steps: &'s [Step], root: &'s Path) -> impl Iterator<Item = Write<'s>> {
+    steps.iter().filter_map(move |step| match &step.effect {
+        // A target that cannot be worked out is left to the comparison with git when the agent ends.
+        Effect::File(access, place) if *access != Access::Read && place.extent != Extent::Unknown => {
+            Some(Write { access: *access, place, path: place.path.strip_prefix(root).ok()? })
+        }
+        _ => None,
+    })
+}
+
+impl Write<'_> {
+    /// What it reaches, with `*` for the part that a search selects.
+    fn reach(&self) -> PathBuf {
+        match self.place.spelled.file_name().filter(|_| self.place.extent == Extent::Below) {
+            Some(name) => self.path.join(name),
+            None => self.path.to_owned(),
+        }
+    }
+
+    fn takes_all_of(&self, folder: &Path) -> bool {
+        (self.access.is_recursive() || self.place.extent == Extent::Below)
+            && self.path.starts_with(SPECS)
+            && folder.starts_with(self.path)
+    }
+}
+
+impl Hearing<'_> {
+    pub(super) fn writes(&mut self, steps: &[Step]) -> Result<()> {
+        for feature in self.open.iter().filter(|feature| !feature.opening.is_task_list) {
+            self.guard_record(feature, steps)?;
+        }
+        let is_own =
+            |feature: &&Feature| feature.is_run_by(&self.actor.session) && !feature.is_solo && feature.landed.is_none();
+        match (self.standing, self.open.iter().find(is_own)) {
+            (Standing::Assigned(feature, agent), _) => self.within_scope(feature, agent, steps),
+            (Standing::Unassigned(role), own) if role.is_some() || own.is_some() => {
+                self.without_a_job(role, own, steps)
+            }
+            _ => self.open.iter().try_for_each(|feature| self.beside_tasks(feature, steps))?,
+        }
+        Ok(())
+    }
+
+    fn guard_record(&mut self, feature: &Feature, steps: &[Step]) -> Result<()> {
+        let folder = feature.folder();
+        let is_excepted = |path: &Path| feature.is_solo && folder.within(path) == Some(CONTEXT_PACK);
+        let touches_record = |write: &Write| {
+            let is_archive = folder.within(write.path).is_some_and(|file| file.starts_with("revision-"));
+            let is_role_file = write.path.parent().is_some_and(|folder| folder.ends_with("agents"))
+                && write.path.file_stem().and_then(|name| Role::of_agent_type(name.to_str()?)).is_some();
+            (folder.is_record(write.path) && !is_excepted(write.path))
+                || is_archive
+                || is_role_file
+                || write.takes_all_of(folder.shown("").as_ref())
+        };
+        if let Some(write) = writes_in(steps, folder.root).find(touches_record) {
+            let harm = format!(
+                "{} {}, which only harness writes while `{}` is open",
+                write.access.verb(),
+                write.path.display(),
+                feature.name
+            );
+            let next = match self.standing {
+                Standing::Session => self.features.next_move(feature)?,
+                _ => "Give your result as your last message, and the hook records it.".to_owned(),
+            };
+            self.object(Gate::Record, harm, next);
+        } else if matches!(self.standing, Standing::Session)
+            && writes_in(steps, folder.root).any(|write| folder.holds(write.path))
+        {
+            self.join(feature);
+        }
+        Ok(())
+    }
+
+    /// The writes in `root` that `is_allowed` does not admit and that git would see.
+    fn trespasses(&self, steps: &[Step], root: &Path, is_allowed: impl Fn(&Path) -> bool) -> Vec<String> {
+        let code_graph = self.features.limits.code_graph_folder(self.features.world);
+        let writes = writes_in(steps, root).filter(|write| !write.place.path.starts_with(&code_graph));
+        let mut paths: Vec<PathBuf> = writes.map(|write| write.reach()).filter(|path| !is_allowed(path)).collect();
+        paths.dedup();
+        let ignored =
+            Repo::at(root).filter(|_| !paths.is_empty()).map(|repo| repo.ignored_among(&paths)).unwrap_or_default();
+        paths.iter().filter(|path| !ignored.contains(path)).map(|path| key_of(path)).collect()
+    }
+
+    /// The first git action in this repository that `is_allowed` does not admit.
+    fn does_with_git(&self, steps: &[Step], is_allowed: impl Fn(&GitSite, &GitAction) -> bool) -> bool {
+        steps.iter().any(|step| match &step.effect {
+            Effect::Git(_, GitAction::Fetch { .. } | GitAction::SkipHooks(_)) => false,
+            Effect::Git(site, action) => {
+                site.dir.as_ref().is_none_or(|dir| self.features.world.zone(&dir.join(".git")) != Zone::Scratch)
+                    && !is_allowed(site, action)
+            }
+            _ => false,
+        })
+    }
+
+    fn within_scope(&mut self, feature: &Feature, agent: &Agent, steps: &[Step]) {
+        let (root, role, folder) = (agent.checkout(feature), agent.role, feature.folder());
+        let task = agent.task.as_ref().and_then(|task| feature.task(task)).filter(|_| role.implements());
+        let is_allowed = |path: &Path| match role.write_scope() {
+            WriteScope::Nothing => false,
+            WriteScope::Footprint => task.is_some_and(|task| task.covers(path)) && !folder.holds(path),
+            WriteScope::Drafts(drafts) => {
+                folder.within(path).is_some_and(|file| drafts.iter().any(|draft| Path::new(file).starts_with(draft)))
+            }
+        };
+        let files = self.trespasses(steps, root, |path| is_allowed(path) || folder.is_record(path));
+        match task {
+            _ if files.is_empty() => {}
+            Some(task) => {
+                let (limits, count) = (self.features.limits, feature.violations + 1);
+                let warning = (count >= limits.violations_to_warn && count < limits.violations_to_halt)
+                    .then(|| format!(" At {} such writes the feature halts.", limits.violations_to_halt));
+                let harm = format!(
+                    "writes {}, outside the footprint of `{}` ({})",
+                    first_few(&files),
+                    task.id,
+                    first_few(&task.footprint)
+                );
+                let next = format!(
+                    "Stay inside it, and use a temporary folder for scratch files. If the task needs that file, end as blocked and say so.{}",
+                    warning.unwrap_or_default()
+                );
+                self.object_for(feature, Objection { gate: Gate::Footprint, harm, next });
+                let stray = Stray {
+                    task: Some(task.id.clone()),
+                    files: files.into_iter().take(20).collect(),
+                    was_refused: limits.gates_block,
+                };
+                self.ruling.regardless.push((feature.name.clone(), Fact::Strayed(stray)));
+            }
+            None => {
+                let harm = format!("the {role} may not write {}", first_few(files));
+                self.object_for(
+                    feature,
+                    Objection {
+                        gate: Gate::Role,
+                        harm,
+                        next: "Say what should change in your last message. Scratch files go in a temporary folder."
+                            .to_owned(),
+                    },
+                );
+            }
+        }
+        let stays_inside = |site: &GitSite, pathspecs: &[String]| {
+            let inside = |spec: &String| {
+                Some(is_allowed(
+                    crate::world::paths::normalized(&site.dir.as_ref()?.join(spec)).strip_prefix(root).ok()?,
+                ))
+            };
+            !pathspecs.is_empty() && pathspecs.iter().all(|spec| inside(spec) == Some(true))
+        };
+        let may = |site: &GitSite, action: &GitAction| match action {
+            _ if task.is_none() => false,
+            GitAction::Take { verb: Taking::Add | Taking::Unstage, .. } => true,
+            GitAction::Take { verb: Taking::Commit, .. } | GitAction::Discard(_) | GitAction::Clean(_)
+                if agent.worktree.is_some() =>
+            {
+                site.repo.as_ref().is_some_and(|repo| repo.root == root)
+            }
+            GitAction::Discard(discard) => stays_inside(site, &discard.pathspecs),
+            _ => false,
+        };
+        if self.does_with_git(steps, may) {
+            let harm = format!("the {role} may not change commits, branches, stashes or others' files with git");
+            self.object_for(
+                feature,
+                Objection {
+                    gate: Gate::Role,
+                    harm,
+                    next: "Leave the change uncommitted, and end with your result.".to_owned(),
+                },
+            );
+        }
+        if role == Role::ContextReader {
+            let read = steps.iter().filter_map(|step| match &step.effect {
+                Effect::File(Access::Read, place) if place.extent == Extent::Exact && place.path.is_file() => {
+                    place.path.strip_prefix(root).ok().map(key_of)
+                }
+                _ => None,
+            });
+            self.ruling.reads = Some((feature.name.clone(), agent.id.clone(), read.collect()));
+        }
+    }
+
+    fn without_a_job(&mut self, role: Option<Role>, feature: Option<&Feature>, steps: &[Step]) {
+        let files = self.trespasses(steps, self.features.world.root(), |_| false);
+        if files.is_empty() && !self.does_with_git(steps, |_, _| false) {
+            return;
+        }
+        let what = if files.is_empty() { "with git".to_owned() } else { first_few(files) };
+        let harm = match role.filter(|role| role.write_scope() == WriteScope::Nothing) {
+            Some(role) => format!("the {role} may not write {what}"),
+            None => format!(
+                "writes {what}, but the hook saw no dispatch that gives this agent a task, or that task is over"
+            ),
+        };
+        let objection = Objection {
+            gate: Gate::Role,
+            harm,
+            next: "End now and say so. The coordinator dispatches a new agent for each attempt.".to_owned(),
+        };
+        match feature {
+            Some(feature) => self.object_for(feature, objection),
+            None => self.ruling.objections.push(objection),
+        }
+    }
+
+    /// The coordinator writes in no footprint. Other sessions are kept out only while its task runs.
+    fn beside_tasks(&mut self, feature: &Feature, steps: &[Step]) -> Result<()> {
+        let coordinates = feature.is_run_by(&self.actor.session) && !feature.is_solo && feature.landed.is_none();
+        let is_live =
+            |session: &String| Sessions::of(self.features.world).is_some_and(|sessions| sessions.is_live(session));
+        let busy = feature.running.iter().filter(|agent| agent.session.as_ref().is_some_and(is_live));
+        let busy: Vec<_> = busy.filter_map(|agent| feature.task(agent.task.as_ref()?)).collect();
+        let is_taken = |path: &Path| {
+            if coordinates { feature.plans_to_write(path) } else { busy.iter().any(|task| task.covers(path)) }
+        };
+        let files = self.trespasses(steps, &feature.opening.root, |path| {
+            !is_taken(path) || feature.folder().within(path).is_some()
+        });
+        let name = &feature.name;
+        let objection = match () {
+            () if files.is_empty() => return Ok(()),
+            () if coordinates && self.features.landing(feature)?.is_some() => return Ok(()),
+            () if coordinates => Objection {
+                gate: Gate::Role,
+                harm: format!(
+                    "the coordinator of `{name}` may not write {}, which is a task's to write",
+                    first_few(files)
+                ),
+                next: format!("A finished task can be dispatched again. {}", self.features.next_move(feature)?),
+            },
+            () => Objection {
+                gate: Gate::Footprint,
+                harm: format!("writes {}, which a running task of `{name}` has to itself", first_few(files)),
+                next: "Work on something else until that task ends, or use a worktree of your own.".to_owned(),
+            },
+        };
+        self.object_for(feature, objection);
+        Ok(())
+    }
+}

@@ -1,0 +1,153 @@
+//! Starting, closing and cancelling a feature.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::content::Tree;
+use super::folder::DISCOVERY;
+use super::{Approval, Consent, Coordinator, Fact, Feature, Features, Folder, Opening, planned_tasks, staffing};
+use crate::contract::{State, WorkType};
+use crate::hosts::Host;
+use crate::plan::Plan;
+use crate::support::files;
+use crate::support::text::one_line;
+
+const DISCOVERY_TEMPLATE: &str = include_str!("../../templates/discovery.md");
+const MAX_NAME: usize = 60;
+
+/// Whether it can name a folder, a branch and a Codex subagent.
+pub fn is_name(name: &str) -> bool {
+    name_for(name) == name
+}
+
+pub fn name_for(description: &str) -> String {
+    let lower = description.to_ascii_lowercase();
+    let mut name =
+        lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+    name.truncate(MAX_NAME);
+    Some(name.trim_end_matches('-')).filter(|name| !name.is_empty()).unwrap_or("feature").to_owned()
+}
+
+impl Features<'_> {
+    fn opening(&self, name: &str, description: &str) -> Result<Opening> {
+        ensure!(
+            is_name(name),
+            "a feature's name has lower-case letters, digits and single hyphens, such as `{}`",
+            name_for(name)
+        );
+        let repo = self.world.repo.as_ref().context("this is not a git repository")?;
+        Ok(Opening {
+            description: one_line(description, 2000),
+            root: repo.root.clone(),
+            base: repo.resolve("HEAD"),
+            is_task_list: false,
+        })
+    }
+
+    /// Starting a feature that is open only joins it.
+    pub fn start(&self, name: &str, description: &str, session: Option<(&str, &Host)>) -> Result<Feature> {
+        let opening = self.opening(name, description)?;
+        let (known, folder) = (self.find(name)?, Folder { root: &opening.root, name });
+        let was_used = known.as_ref().map_or_else(|| folder.path("manifest.json").exists(), |known| !known.is_open());
+        ensure!(!was_used, "there has been a feature `{name}`, and its record stays; choose another name");
+        if known.is_none() && !folder.path(DISCOVERY).exists() {
+            folder.write(DISCOVERY, &DISCOVERY_TEMPLATE.replace("{name}", name))?;
+        }
+        let mut facts: Vec<Fact> = known.is_none().then_some(Fact::Opened(opening)).into_iter().collect();
+        if let Some((session, host)) = session {
+            facts.push(Fact::Joined(Coordinator { session: session.to_owned(), host: host.id.to_owned() }));
+            let reason = || Fact::Degraded(format!("{}'s hooks do not say which agent makes a call", host.name));
+            facts.extend((!host.capabilities.read_only_role_enforcement).then(reason));
+        }
+        self.record(name, facts)
+    }
+
+    /// Where a team's plain list of tasks is kept, in the form of a plan.
+    pub(super) fn task_list(&self, name: &str) -> PathBuf {
+        self.home(name).join("tasks.md")
+    }
+
+    /// A list of tasks gets the engine's retries and breaker. Whoever runs it has thereby approved it.
+    pub fn start_task_list(&self, name: &str, text: &str, by: &str) -> Result<Feature> {
+        let opening = Opening { is_task_list: true, ..self.opening(name, "A list of tasks")? };
+        let (plan, problems) = Plan::parse(text);
+        let graph = match plan.graph(None, 0, problems) {
+            Ok(graph) => graph,
+            Err(problems) => bail!(
+                "{}",
+                problems
+                    .iter()
+                    .map(|problem| format!("line {}: {}", problem.line, problem.message))
+                    .collect::<Vec<_>>()
+                    .join("\n")
+            ),
+        };
+        let mut tasks = planned_tasks(&plan, &graph, &[], &[], self.limits);
+        tasks.iter_mut().filter(|task| task.footprint.is_empty()).for_each(|task| task.footprint.push("**".to_owned()));
+        let roles = staffing::roles(&[], &[], "", WorkType::Code);
+        let approval = Approval {
+            consent: Consent { by: by.to_owned(), reason: None },
+            is_unattended: false,
+            overridden: Vec::new(),
+            documents: Default::default(),
+            budget: None,
+            impact: Default::default(),
+            work_type: WorkType::Code,
+            criteria: Vec::new(),
+            topology: staffing::topology(&Feature::default(), &tasks, &roles),
+            tasks,
+            roles,
+        };
+        files::replace(&self.task_list(name), text.as_bytes(), None)?;
+        self.record(name, vec![Fact::Opened(opening), Fact::Approved(Box::new(approval))])
+    }
+
+    /// Records the commit that holds the reviewed change, once there is one.
+    pub fn note_landing(&self, feature: Feature) -> Result<Feature> {
+        if feature.landed.is_some() || feature.state() != State::Complete {
+            return Ok(feature);
+        }
+        match self.landing(&feature)? {
+            Some(commit) => self.record(&feature.name, vec![Fact::Landed(commit)]),
+            None => Ok(feature),
+        }
+    }
+
+    pub fn landing(&self, feature: &Feature) -> Result<Option<String>> {
+        if feature.landed.is_some() || feature.state() != State::Complete {
+            return Ok(feature.landed.clone());
+        }
+        let tree = Tree::at(&feature.opening.root)?;
+        let is_in = feature.is_in_head(&tree) && self.release_objection(feature)?.is_none();
+        Ok(is_in.then(|| tree.repo.resolve("HEAD")).flatten())
+    }
+
+    pub fn close(&self, feature: Feature) -> Result<Feature> {
+        let feature = self.note_landing(feature)?;
+        if !feature.is_open() {
+            return Ok(feature);
+        }
+        let is_finished = feature.landed.is_some() || (!self.limits.commit_requires_review && feature.are_tasks_done());
+        ensure!(
+            is_finished,
+            "`{0}` has no reviewed commit yet. {1}\nTo drop it instead: harness feature cancel {0}",
+            feature.name,
+            self.next_move(&feature)?
+        );
+        self.record(&feature.name, vec![Fact::Closed])
+    }
+
+    /// This also works on a journal that cannot be read, which is the way out of one.
+    pub fn cancel(&self, name: &str, reason: &str) -> Result<()> {
+        match self.get(name) {
+            Ok(feature) if !feature.is_open() => Ok(()),
+            Ok(feature) => {
+                let recorded = self.record(name, vec![Fact::Cancelled(one_line(reason, 600))]);
+                if feature.opening.root.exists() { recorded.map(drop) } else { Ok(()) }
+            }
+            Err(error) if is_name(name) => fs_err::remove_file(self.marks().join(name)).map_err(|_| error),
+            Err(error) => Err(error),
+        }
+    }
+}

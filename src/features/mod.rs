@@ -1,0 +1,60 @@
+//! Features: work that is held to an approved plan and an independent review.
+//!
+//! A feature is a journal of facts that only this engine writes. `feature` folds them into what the gates read, and
+//! `audit` writes them out under `specs/<feature>/` for people, from where they are never read back by a gate.
+
+mod agents;
+pub mod audit;
+mod breaker;
+mod brief;
+mod content;
+mod decisions;
+mod discovery;
+mod facts;
+mod feature;
+mod folder;
+pub mod gates;
+mod journal;
+mod lifecycle;
+mod moves;
+mod proposal;
+mod release;
+mod staffing;
+mod verdict;
+
+use std::path::PathBuf;
+
+pub use agents::Report;
+pub use content::Files;
+pub use decisions::{Agenda, Answer};
+pub use facts::*;
+pub use feature::{Feature, Progress, Status};
+pub use folder::Folder;
+pub use lifecycle::{is_name, name_for};
+pub use moves::Job;
+pub use proposal::{planned_tasks, waves};
+
+use crate::config::{Config, Pipeline};
+use crate::world::World;
+
+/// The task under which the review of the whole change is recorded.
+pub const INTEGRATION: &str = "integration";
+
+/// The features of one repository.
+pub struct Features<'a> {
+    world: &'a World,
+    limits: &'a Pipeline,
+    state: PathBuf,
+}
+
+impl<'a> Features<'a> {
+    /// `None` outside a repository.
+    pub fn of(world: &'a World, config: &'a Config) -> Option<Self> {
+        world.repo.as_ref().map(|_| Self { world, limits: &config.pipeline, state: world.state_dir() })
+    }
+}
+
+/// The limits on documents and prompts count four characters as a token. Zero is no limit.
+fn tokens_over(text: &str, limit: u32) -> Option<usize> {
+    Some(text.chars().count() / 4).filter(|tokens| limit > 0 && *tokens > limit as usize)
+}

@@ -1,0 +1,178 @@
+//! What a feature does to versions: its dependencies against the commit at which it began, the bump, and snapshots.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::content::{Tree, digest, digest_after, key_of, path_of};
+use super::feature::INTEGRATED;
+use super::folder::write_in;
+use super::gates::{Gate, Objection};
+use super::{Bump, Fact, Feature, Features, Files, Snapshot, is_name};
+use crate::contract::State;
+use crate::support::text::{first_few, one_line};
+use crate::support::{files, time};
+use crate::versions::{self, Change, Declared, Homes, Level, changelog};
+use crate::world::Repo;
+
+impl Features<'_> {
+    fn is_manifest(&self, path: &Path) -> bool {
+        versions::is_manifest(path, self.limits.manifests.as_deref())
+    }
+
+    /// The baseline is a commit's, so nothing that happens later can replace it.
+    fn declared_at_base(feature: &Feature, repo: &Repo, manifest: &str) -> Declared {
+        let text = feature
+            .opening
+            .base
+            .as_ref()
+            .and_then(|base| repo.git(["show", &format!("{base}:{manifest}")]).line().ok());
+        text.and_then(|text| versions::declared(manifest, &text).ok()).unwrap_or_default()
+    }
+
+    pub fn baseline(&self, feature: &Feature) -> Result<Declared> {
+        let repo = Repo::at(&feature.opening.root).context("the feature's checkout is gone")?;
+        let Some(base) = &feature.opening.base else { return Ok(Declared::new()) };
+        let paths = repo.git(["ls-tree", "-r", "-z", "--name-only", base]).paths()?;
+        Ok(paths
+            .iter()
+            .filter(|path| self.is_manifest(path))
+            .flat_map(|path| Self::declared_at_base(feature, &repo, &key_of(path)))
+            .collect())
+    }
+
+    /// A manifest that is not among the changed files has no changes.
+    pub(super) fn dependency_changes(&self, feature: &Feature, repo: &Repo, changed: &Files) -> Vec<Change> {
+        let of_manifest = |manifest: &String| {
+            let now = || {
+                let text =
+                    files::if_present(files::read_text(&repo.root.join(path_of(manifest)), versions::MAX_BYTES))?;
+                text.map_or(Ok(Declared::new()), |text| versions::declared(manifest, &text))
+            };
+            match now() {
+                Ok(now) => versions::changes(&Self::declared_at_base(feature, repo, manifest), &now),
+                Err(error) => vec![Change::unreadable(manifest, &error)],
+            }
+        };
+        changed.keys().filter(|key| self.is_manifest(&path_of(key))).flat_map(of_manifest).collect()
+    }
+
+    /// As the worktree has them now.
+    pub fn dependencies(&self, feature: &Feature) -> Result<Vec<Change>> {
+        Ok(self.whole_change(feature)?.dependencies)
+    }
+
+    /// What the version gate still wants of a reviewed change.
+    pub fn release_objection(&self, feature: &Feature) -> Result<Option<Objection>> {
+        let (limits, name) = (self.limits, &feature.name);
+        let object = |harm: String, next: String| Ok(Some(Objection { gate: Gate::Version, harm, next }));
+        if !limits.versions || !limits.commit_requires_version {
+            return Ok(None);
+        }
+        let major = feature
+            .reviewed
+            .as_ref()
+            .map(|reviewed| feature.unacknowledged(&reviewed.dependencies))
+            .unwrap_or_default();
+        if limits.requires_dependency_ack && !major.is_empty() {
+            let next = format!("Show the person these changes, and end your turn. They enter: harness approve {name}");
+            return object(format!("no person has accepted {}", first_few(major)), next);
+        }
+        let is_listed = |bump: &Bump| {
+            let text = files::read_text(&feature.opening.root.join(path_of(&bump.changelog)), versions::MAX_BYTES);
+            // Reading a long changelog as Markdown would cost more than the rest of the gate.
+            text.is_ok_and(|text| text.contains(&bump.version))
+        };
+        if limits.requires_bump && !feature.bump.as_ref().is_some_and(is_listed) {
+            return object(
+                format!("`{name}` has no new version in the changelog"),
+                format!("Run, as a command of its own: harness version bump {name}"),
+            );
+        }
+        if limits.requires_history && !feature.has_final_snapshot {
+            let next = format!("Run, as a command of its own: harness version snapshot {name} {INTEGRATED}");
+            return object(format!("`{name}` has no `{INTEGRATED}` snapshot since its review"), next);
+        }
+        Ok(None)
+    }
+
+    /// Raises the version from what it was before this feature, however often it is called.
+    pub fn bump(&self, feature: &Feature, level: Option<Level>) -> Result<Bump> {
+        ensure!(feature.is_open(), "`{}` is no longer open", feature.name);
+        let approval =
+            feature.approval.as_ref().with_context(|| format!("`{}` has no approved plan yet", feature.name))?;
+        let tree = Tree::at(&feature.opening.root)?;
+        let (root, homes) = (&tree.repo.root, Homes::find(&tree.repo, &tree.repo.root.join(common_folder(feature)))?);
+        let earlier = feature
+            .bump
+            .as_ref()
+            .filter(|bump| [&bump.version, &bump.previous].iter().any(|version| *version == homes.current()));
+        let level = level.or(earlier.map(|bump| bump.level)).unwrap_or(approval.impact);
+        let previous = earlier.map_or(homes.current(), |bump| &bump.previous);
+        let (version, replaced) = (versions::next_version(previous, level)?, earlier.map(|bump| bump.version.as_str()));
+
+        let mut edits = homes.edits(&tree.repo, &[previous, replaced.unwrap_or(previous)], &version)?;
+        let log = crate::world::paths::real(&changelog::find(root, &homes.folder));
+        let before = files::if_present(files::read_text(&log, versions::MAX_BYTES))
+            .with_context(|| format!("cannot read {}", log.display()))?;
+        let about = if feature.opening.description.is_empty() {
+            String::new()
+        } else {
+            format!(": {}", one_line(&feature.opening.description, 200))
+        };
+        let lines: Vec<String> = [format!("{}{about}", feature.name)]
+            .into_iter()
+            .chain(self.dependencies(feature)?.iter().map(ToString::to_string))
+            .collect();
+        let entry = changelog::Entry { version: &version, date: &time::date(time::now()), lines: &lines };
+        edits.push((
+            log.clone(),
+            changelog::with_entry(&before.unwrap_or_default(), &entry, replaced.filter(|old| *old != version)),
+        ));
+
+        let (accepted, mut carried) = (feature.accepted(), Files::new());
+        for (path, text) in &edits {
+            let relative = path.strip_prefix(root)?;
+            let is_as_reviewed = match accepted.get(&*key_of(relative)) {
+                Some(digests) => digests.contains(&&digest(path)?) || !tree.is_uncommitted(relative),
+                None => !tree.is_uncommitted(relative),
+            };
+            carried.extend(is_as_reviewed.then(|| (key_of(relative), digest_after(path, text))));
+        }
+        let bump =
+            Bump { previous: previous.to_owned(), changelog: key_of(log.strip_prefix(root)?), version, level, carried };
+        // The record comes first, so that a run which is cut short cannot make the next one count from its result.
+        if feature.bump.as_ref() != Some(&bump) {
+            self.record(&feature.name, vec![Fact::Bumped(bump.clone())])?;
+        }
+        edits.iter().try_for_each(|(path, text)| write_in(root, path, text))?;
+        Ok(bump)
+    }
+
+    pub fn snapshot(&self, feature: &Feature, milestone: &str) -> Result<Feature> {
+        ensure!(is_name(milestone), "a milestone's name has lower-case letters, digits and single hyphens");
+        ensure!(feature.is_open(), "`{}` is no longer open", feature.name);
+        if milestone == INTEGRATED {
+            ensure!(
+                feature.stage() == State::Complete,
+                "the whole change has not passed its review. {}",
+                self.next_move(feature)?
+            );
+            if feature.has_final_snapshot {
+                return Ok(feature.clone());
+            }
+        }
+        self.record(
+            &feature.name,
+            vec![Fact::Snapshot(Snapshot { milestone: milestone.to_owned(), artifacts: feature.folder().hashes()? })],
+        )
+    }
+}
+
+/// The deepest folder that holds every footprint. In a repository of several packages, that picks the package.
+fn common_folder(feature: &Feature) -> PathBuf {
+    let paths = feature.tasks().iter().flat_map(|task| &task.footprint).map(PathBuf::from);
+    paths
+        .reduce(|a, b| a.iter().zip(&b).take_while(|(a, b)| a == b).map(|(part, _)| part).collect())
+        .unwrap_or_default()
+}

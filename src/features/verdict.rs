@@ -1,0 +1,111 @@
+//! Reading an agent's last message: a reviewer's verdict, held to the taxonomy, or word that it is blocked.
+
+use serde_json::Value;
+
+use super::{Class, Finding, Severity, Verdict, tokens_over};
+use crate::plan::normalized_entry;
+use crate::support::text::one_line;
+
+pub const FORM: &str = r#"{"status": "pass" or "fail", "failure_class": null or "security", "ambiguity", "contract" or "mechanical", "checks": ["what you ran, and its result"], "findings": [{"id": "F1", "severity": "error" or "warn", "file": "src/a.ts", "detail": "…"}]}"#;
+
+impl Verdict {
+    pub fn errors(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.severity == Severity::Error)
+    }
+}
+
+impl Finding {
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+        let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        self.file == other.file && letters(&self.detail) == letters(&other.detail)
+    }
+}
+
+/// Each JSON object with a `status`, fenced or not.
+fn results(message: &str) -> Vec<Value> {
+    const MAX_TRIES: usize = 256;
+    let (mut found, mut read_to) = (Vec::new(), 0);
+    let opens_object = |at: &usize| message[at + 1..].trim_start().starts_with('"');
+    for at in memchr::memchr_iter(b'{', message.as_bytes()).filter(opens_object).take(MAX_TRIES) {
+        let mut values = serde_json::Deserializer::from_str(&message[at..]).into_iter::<Value>();
+        if let Some(Ok(value)) = (at >= read_to).then(|| values.next()).flatten() {
+            read_to = at + values.byte_offset();
+            found.extend(Some(value).filter(|value| ["pass", "fail", "blocked"].contains(&&*word(&value["status"]))));
+        }
+    }
+    found
+}
+
+fn word(value: &Value) -> String {
+    value.as_str().unwrap_or_default().trim().to_lowercase()
+}
+
+fn class_of(result: &Value) -> Option<Class> {
+    serde_json::from_value(word(&result["failure_class"]).into()).ok()
+}
+
+/// Why the agent could not finish, if it says so.
+pub fn blocker(message: &str) -> Option<(Class, String)> {
+    let result = results(message).pop().filter(|result| word(&result["status"]) == "blocked")?;
+    Some((
+        class_of(&result).unwrap_or(Class::Ambiguity),
+        one_line(result["detail"].as_str().unwrap_or("no reason was given"), 600),
+    ))
+}
+
+/// `root` is taken off the findings' paths.
+pub fn parse(message: &str, root: &str, max_tokens: u32) -> Result<Verdict, String> {
+    let mut results = results(message);
+    let result = results.pop().ok_or("it has no verdict")?;
+    // Code under review can hold a verdict of its own, and a reviewer can quote it.
+    if results.iter().any(|other| word(&other["status"]) != word(&result["status"])) {
+        return Err("it has verdicts that contradict each other".to_owned());
+    }
+    let list = |key: &str| match &result[key] {
+        Value::Null => Ok(&[][..]),
+        value => value.as_array().map(Vec::as_slice).ok_or(format!("`{key}` is not a list")),
+    };
+    let findings: Vec<Finding> =
+        (1..).zip(list("findings")?).map(|(number, item)| finding(number, item, root)).collect::<Result<_, _>>()?;
+    if let Some(tokens) = tokens_over(&findings.iter().map(|finding| &*finding.detail).collect::<String>(), max_tokens)
+    {
+        return Err(format!("its findings take {tokens} tokens and may take {max_tokens}"));
+    }
+    let checks = list("checks")?
+        .iter()
+        .take(20)
+        .map(|check| one_line(&check.as_str().map_or_else(|| check.to_string(), str::to_owned), 300))
+        .collect();
+    let verdict = Verdict { failure: class_of(&result), is_repeat: result["repeat_finding"] == true, findings, checks };
+    let (has_passed, has_error) = (word(&result["status"]) == "pass", verdict.errors().next().is_some());
+    match () {
+        () if has_passed && has_error => Err("a finding of severity `error` forbids a pass"),
+        () if has_passed && verdict.failure.is_some() => Err("a pass has no `failure_class`"),
+        () if !has_passed && !verdict.failure.is_some_and(Class::is_finding) => {
+            Err("a fail needs one of the four classes")
+        }
+        () if !has_passed && !has_error => Err("a fail needs a finding of severity `error`"),
+        () => Ok(verdict),
+    }
+    .map_err(str::to_owned)
+}
+
+fn finding(number: usize, item: &Value, root: &str) -> Result<Finding, String> {
+    let text = |key: &str| item[key].as_str().unwrap_or_default();
+    let severity = match &*word(&item["severity"]) {
+        "error" => Severity::Error,
+        "warn" | "warning" => Severity::Warn,
+        _ => return Err(format!("the severity of finding {number} is not `error` or `warn`")),
+    };
+    if text("detail").trim().is_empty() {
+        return Err(format!("finding {number} has no `detail`"));
+    }
+    let file = text("file").strip_prefix(root).map_or(text("file"), |inside| inside.trim_start_matches('/'));
+    let file = file.split(':').next().filter(|file| !file.is_empty()).and_then(|file| normalized_entry(file).ok());
+    Ok(Finding {
+        id: if text("id").is_empty() { format!("F{number}") } else { one_line(text("id"), 20) },
+        severity,
+        file: one_line(&file.unwrap_or_default(), 300),
+        detail: one_line(text("detail"), 4000),
+    })
+}

@@ -1,0 +1,212 @@
+//! The hook's part in features: it records what the gates let through, and what subagents and the person say.
+
+use anyhow::{Context, Result, bail};
+
+use super::{Hook, notes};
+use crate::consent::{Approvals, Speaker, Utterance};
+use crate::event::{Action, Reply, ToolCall};
+use crate::features::gates::{Errand, Ruling, WORKER_VARIABLE};
+use crate::features::{Answer, Class, Coordinator, Fact, Feature, Features, Report};
+use crate::hosts::subagents;
+use crate::store;
+use crate::support::text::{one_line, shortened};
+
+/// An agent is sent back for a malformed result only once.
+const RETURNED: &str = "returned";
+
+impl Hook {
+    pub(super) fn features(&self) -> Option<Features<'_>> {
+        Features::of(&self.guard.world, &self.guard.config)
+    }
+
+    fn own_features(&self, features: &Features) -> Vec<Feature> {
+        let open = features.open().unwrap_or_default();
+        open.into_iter().filter(|feature| feature.is_run_by(self.session())).collect()
+    }
+
+    fn enlist(
+        &self,
+        features: &Features,
+        transcript: Option<&std::path::Path>,
+        can_wait: bool,
+    ) -> Result<Option<String>> {
+        let actor = &self.event.actor;
+        let key = transcript
+            .zip(actor.agent.as_ref())
+            .and_then(|(transcript, agent)| subagents::dispatch_key(self.guard.host, transcript, agent));
+        features.enlist(actor, key.as_deref(), can_wait)
+    }
+
+    /// Gives what the agent should be told of it.
+    pub(super) fn run_errand(&self, errand: &Errand) -> Result<Option<String>> {
+        let features = self.features().context("there is no repository")?;
+        match errand {
+            Errand::Enlist => self.enlist(&features, self.event.whereabouts.transcript.as_deref(), false),
+            Errand::UseGrant(name) => Ok(features
+                .use_grant(&features.get(name)?)?
+                .then(|| format!("harness: the plan of `{name}` is approved, as the person allowed beforehand."))),
+            Errand::GiveUp(name, agents) => {
+                let feature = features.get(name)?;
+                agents
+                    .iter()
+                    .try_for_each(|agent| {
+                        features.give_up(&feature, agent, Class::Timeout, "its session ended").map(drop)
+                    })
+                    .map(|()| None)
+            }
+        }
+    }
+
+    pub(super) fn record_ruling(&self, ruling: &Ruling, does_run: bool) -> Result<()> {
+        let Some(features) = self.features() else { return Ok(()) };
+        let facts: Vec<&(String, Fact)> =
+            ruling.regardless.iter().chain(ruling.if_it_runs.iter().filter(|_| does_run)).collect();
+        for group in facts.chunk_by(|(a, _), (b, _)| a == b) {
+            features.record(&group[0].0, group.iter().map(|(_, fact)| fact.clone()).collect())?;
+        }
+        ruling
+            .reads
+            .iter()
+            .filter(|_| does_run)
+            .try_for_each(|(feature, agent, paths)| features.note_reads(feature, agent, paths))
+    }
+
+    pub(super) fn on_subagent_start(&self) -> Reply {
+        let enlisted =
+            self.features().map(|features| self.enlist(&features, self.event.whereabouts.transcript.as_deref(), true));
+        notes(enlisted.map(|brief| {
+            brief.unwrap_or_else(|error| {
+                Some(format!("harness: your task could not be recorded ({error:#}). End now and say so."))
+            })
+        }))
+    }
+
+    pub(super) fn on_subagent_stop(&self, message: &str, transcript: Option<&std::path::Path>) -> Reply {
+        let finish = |features: Features| {
+            // One that called no tool is still without its job. Claude Code keeps the link beside the parent's transcript.
+            let own = if self.guard.host.id == crate::hosts::CLAUDE.id {
+                self.event.whereabouts.transcript.as_deref()
+            } else {
+                transcript
+            };
+            self.enlist(&features, own, false)?;
+            let open = features.open()?;
+            let Some((feature, agent)) =
+                features.assignment(&open, &self.event.actor).filter(|(_, agent)| agent.session.is_some())
+            else {
+                return Ok(None);
+            };
+            let may_return = store::is_first_time(&self.guard.world.state_dir(), &format!("{RETURNED} {}", agent.id));
+            features.finish(
+                feature,
+                agent,
+                &Report { message, tokens: transcript.map_or(0, subagents::tokens_spent), may_return },
+            )
+        };
+        // A result that cannot be recorded leaves its task running, and status says how to go on from there.
+        self.features().and_then(|features| finish(features).ok()?).map_or(Reply::Pass, Reply::Block)
+    }
+
+    /// For a session that comes back with little or none of its history.
+    pub(super) fn feature_summary(&self) -> Option<String> {
+        let features = self.features()?;
+        let summary = |feature: &Feature| {
+            let done = feature.tasks().iter().filter(|task| feature.is_done(task)).count();
+            let next = features.next_move(feature).unwrap_or_else(|error| format!("{error:#}"));
+            format!(
+                "`{}` ({}) is {}, with {done} of {} tasks done. Next: {}",
+                feature.name,
+                feature.folder().shown(""),
+                feature.state(),
+                feature.tasks().len(),
+                shortened(&next, 700)
+            )
+        };
+        let lines: Vec<String> = self.own_features(&features).iter().take(4).map(summary).collect();
+        let advice = "harness: you coordinate these features. Trust `harness feature status` over your memory, and leave source and diffs to the subagents.";
+        (!lines.is_empty()).then(|| format!("{advice}\n{}", lines.join("\n")))
+    }
+
+    /// At the end of a turn the person sees what waits for them in the hook's own words, and a grant is bound to that.
+    pub(super) fn show_agendas(&self) -> Option<String> {
+        let features = self.features()?;
+        let show = |feature: Feature| {
+            let feature = features.note_landing(feature).ok()?;
+            let agenda = features
+                .agenda(&feature, false)
+                .ok()
+                .filter(|agenda| !agenda.text.is_empty() && feature.running.is_empty())?;
+            let fingerprint = Some(agenda.fingerprint()).filter(|new| feature.shown.as_ref() != Some(new))?;
+            features.record(&feature.name, vec![Fact::Shown(fingerprint)]).ok()?;
+            Some(format!("{}\nTo agree, enter: {}", agenda.text, agenda.command(&feature)))
+        };
+        Some(self.own_features(&features).into_iter().filter_map(show).collect::<Vec<_>>().join("\n\n"))
+            .filter(|text| !text.is_empty())
+    }
+
+    /// `None` if the words name no feature. Otherwise what the model is told, and what the person is.
+    pub(super) fn approve_feature(&self, said: &Utterance) -> Option<(String, String)> {
+        let features = self.features()?;
+        let feature = features.find(&said.id.to_lowercase()).transpose()?;
+        let decide = || {
+            let (feature, world) = (feature?, &self.guard.world);
+            Approvals::of(world).ensure_person(Speaker::Chat { session: self.session() })?;
+            let answer = Answer {
+                by: world.env.user_name().to_owned(),
+                reason: said.reason.clone(),
+                budget: said.budget,
+                overrides_problems: said.is_forced,
+            };
+            let coordinator = Coordinator { session: self.session().to_owned(), host: self.guard.host.id.to_owned() };
+            let agenda = features.agenda(&feature, said.is_forced)?;
+            let (text, fingerprint) = (agenda.text.clone(), agenda.fingerprint());
+            if said.is_unattended {
+                features.grant(&feature, &answer)?;
+                return Ok((
+                    format!("the person lets the first sound plan of `{}` be approved unattended.", feature.name),
+                    String::new(),
+                ));
+            }
+            let is_drafting = feature.running.iter().any(|agent| agent.task.is_none());
+            if !text.is_empty() && (is_drafting || feature.shown.as_ref().is_some_and(|shown| *shown != fingerprint)) {
+                features.record(&feature.name, vec![Fact::Shown(fingerprint)])?;
+                bail!(
+                    "it has changed since it was shown, or is still being written. Enter the line again to agree to this:\n{text}"
+                );
+            }
+            features.decide(&feature, agenda, &answer)?;
+            let feature = features.record(&feature.name, vec![Fact::Joined(coordinator)])?;
+            Ok((
+                format!("the person has approved `{}`. Next: {}", feature.name, features.next_move(&feature)?),
+                format!("\n{text}"),
+            ))
+        };
+        Some(match decide() {
+            Ok((note, shown)) => {
+                (format!("harness: {note}"), format!("harness: approved {}.{shown}", one_line(said.id, 80)))
+            }
+            Err(error) => {
+                [(); 2].map(|()| shortened(&format!("harness: nothing was approved: {error:#}"), 6000)).into()
+            }
+        })
+    }
+
+    /// One note in a session, at its first search of the whole project, and only where a code graph could answer instead.
+    pub(super) fn nudge(&self, call: &ToolCall, steps: &[crate::effects::Step]) -> Option<String> {
+        let world = &self.guard.world;
+        let is_root = |path: &str| crate::world::paths::normalized(&world.cwd.join(path)) == world.root();
+        let is_wide = match &call.action {
+            Action::Search { path, glob } => is_root(path) && glob.as_ref().is_none_or(|glob| glob.contains('*')),
+            Action::List(path) => is_root(path),
+            Action::Shell(_) => steps.iter().any(|step| step.searches(world.root())),
+            _ => false,
+        };
+        let pipeline = &self.guard.config.pipeline;
+        let is_due = is_wide
+            && pipeline.nudges
+            && world.env.get(WORKER_VARIABLE).is_none()
+            && pipeline.code_graph_folder(world).join("graph.json").exists();
+        (is_due && store::is_first_time(&world.state_dir(), &format!("nudge {}", self.session())))
+            .then(|| "harness: this project has a code graph. `graphify query \"QUESTION\"` often answers with less to read than a wide search.".to_owned())
+    }
+}

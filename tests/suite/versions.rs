@@ -1,0 +1,152 @@
+//! Dependencies, the bump and the version gate.
+
+use harness::versions::declared;
+
+use crate::support::feature::PASS;
+use crate::support::{Sandbox, contains};
+
+#[test]
+fn each_kind_of_manifest_gives_its_dependencies_however_it_is_saved() {
+    let manifests = [
+        (
+            "package.json",
+            r#"{"version": "1.0.0", "dependencies": {"a": "^1"}, "devDependencies": {"a": "^1"}, "peerDependencies": {"@s/b": "2"}}"#,
+            "@s/b 2, a ^1",
+        ),
+        (
+            "requirements-dev.txt",
+            "# pins\n-r base.txt\nFlask_Login[x] >= 1.0 ; python_version > '3' # why\nb==2 \\\n  --hash=sha256:00\nhttps://x/y.zip\nc\n",
+            "b ==2, c *, flask-login >=1.0",
+        ),
+        (
+            "pyproject.toml",
+            "[project]\nversion = \"1\"\ndependencies = [\"a>=1\"]\n[dependency-groups]\ndev = [\"b\"]\n[tool.poetry.group.x.dependencies]\npython = \"3\"\nc = { version = \"2\" }\n",
+            "a >=1, b *, c 2",
+        ),
+        (
+            "go.mod",
+            "module m\ngo 1.22\nrequire a v1.0.0\nrequire (\n\tb/v2 v2.1.0 // why\n\tc v1.0.0 // indirect\n)\nexclude (\n\td v1.0.0\n)\n",
+            "a v1.0.0, b/v2 v2.1.0",
+        ),
+        (
+            "Cargo.toml",
+            "[package]\nversion = \"0.1.0\"\n[dependencies]\na = \"1\"\nown = { path = \"x\" }\n[target.'cfg(unix)'.dev-dependencies.b]\nversion = \"0.8\"\n",
+            "a 1, b 0.8",
+        ),
+    ];
+    for (name, text, expected) in manifests {
+        for text in [text.to_owned(), format!("\u{feff}{}\r\n", text.replace('\n', "\r\n"))] {
+            let found: Vec<String> = declared(name, &text)
+                .unwrap()
+                .iter()
+                .map(|(key, version)| format!("{} {version}", &key[name.len() + 1..]))
+                .collect();
+            assert_eq!(found.join(", "), expected);
+        }
+    }
+}
+
+#[test]
+fn a_major_change_needs_a_person_for_exactly_that_change() {
+    let sandbox = Sandbox::new();
+    let require =
+        |version: &str| sandbox.write("tools/x/Cargo.toml", format!("[dependencies]\nrand = \"{version}\"\n"));
+    require("0.8");
+    sandbox.sh("git add -A; git commit -qm tools");
+    let lead = sandbox.built("claude");
+    contains(sandbox.read("specs/shop/dependencies.baseline.json"), "\"tools/x/Cargo.toml:rand\": \"0.8\"");
+    let commit = || lead.shell("git add -A && git commit -m x");
+    let review = || {
+        lead.review("integration", PASS);
+        lead.release();
+    };
+    require("0.9");
+    contains(lead.runs(&["version", "deps"]).ok(), "rand 0.8 → 0.9 (major)  needs a person");
+    lead.review("integration", PASS);
+    contains(commit().refused(), "no person has accepted tools/x/Cargo.toml:rand");
+    contains(lead.runs(&["version", "ack-deps"]).failed(), "only a person");
+    sandbox.at_terminal(&["version", "ack-deps", "--who", "ann"], "y\n").ok();
+    contains(commit().refused(), "harness version bump shop");
+    lead.runs(&["version", "bump"]).ok();
+    contains(commit().refused(), "harness version snapshot shop integrated");
+    review();
+    commit().passes();
+    contains(sandbox.read("specs/shop/dependencies.json"), "\"acknowledged_by\": \"ann\"");
+    require("1");
+    review();
+    contains(commit().refused(), "0.8 → 1 (major)");
+    lead.says("harness approve shop").note();
+    commit().passes();
+    require("\"");
+    contains(lead.runs(&["version", "status"]).ok(), "tools/x/Cargo.toml cannot be read");
+}
+
+#[test]
+fn a_bump_is_idempotent_and_keeps_to_where_the_project_has_its_version() {
+    let today = harness::support::time::date(harness::support::time::now());
+    let projects: [&[(&str, &str, &str)]; 5] = [
+        &[("VERSION", "v1.2.3\r\n", "v1.3.0\r\n")],
+        &[
+            (
+                "package.json",
+                "{\n\t\"name\": \"a\",\n\t\"version\": \"1.2.3\"\n}",
+                "{\n\t\"name\": \"a\",\n\t\"version\": \"1.3.0\"\n}",
+            ),
+            (
+                "package-lock.json",
+                r#"{"version": "1.2.3", "packages": {"": {"version": "1.2.3"}, "b": {"version": "1.2.3"}}}"#,
+                r#"{"version": "1.3.0", "packages": {"": {"version": "1.3.0"}, "b": {"version": "1.2.3"}}}"#,
+            ),
+        ],
+        &[
+            (
+                "Cargo.toml",
+                "[workspace.package]\nversion = \"1.2.3\" # ours\n",
+                "[workspace.package]\nversion = \"1.3.0\" # ours\n",
+            ),
+            (
+                "a/Cargo.toml",
+                "[package]\nname = \"a\"\nversion.workspace = true\n",
+                "[package]\nname = \"a\"\nversion.workspace = true\n",
+            ),
+            (
+                "Cargo.lock",
+                "[[package]]\nname = \"a\"\nversion = \"1.2.3\"\n\n[[package]]\nname = \"b\"\nversion = \"1.2.3\"\n",
+                "[[package]]\nname = \"a\"\nversion = \"1.3.0\"\n\n[[package]]\nname = \"b\"\nversion = \"1.2.3\"\n",
+            ),
+        ],
+        &[("pyproject.toml", "\u{feff}[project]\nversion = \"1.2\"\n", "\u{feff}[project]\nversion = \"1.3.0\"\n")],
+        &[("go.mod", "module m\n", "module m\n")],
+    ];
+    for files in projects {
+        let sandbox = Sandbox::new();
+        files.iter().for_each(|(name, before, _)| sandbox.write(name, before));
+        sandbox.write("Changes.md", "# Changes\n\n## [Unreleased]\n\n## [1.2.3] - 2020-01-01\n\n* Old\n");
+        sandbox.sh("git add -A; git commit -qm release; git tag v1.2.3");
+        let lead = sandbox.reviewed("claude");
+        contains(lead.runs(&["version", "bump", "--level", "major"]).ok(), "→ 2.0.0");
+        (0..2).for_each(|_| _ = lead.runs(&["version", "bump", "--level", "MINOR"]).ok());
+        files.iter().for_each(|(name, _, after)| assert_eq!(sandbox.read(name), *after));
+        assert_eq!(
+            sandbox.read("Changes.md"),
+            format!(
+                "# Changes\n\n## [Unreleased]\n\n## [1.3.0] - {today}\n\n* shop: A shop\n\n## [1.2.3] - 2020-01-01\n\n* Old\n"
+            )
+        );
+        assert!(!sandbox.has("CHANGELOG.md") && sandbox.has("VERSION") == (files[0].0 == "VERSION"));
+        lead.shell("git add -A && git commit -m x").passes();
+    }
+}
+
+#[test]
+fn a_bump_does_not_carry_an_unreviewed_edit_past_the_gate() {
+    let sandbox = Sandbox::new();
+    sandbox.write("package.json", r#"{"version": "1.0.0"}"#);
+    sandbox.sh("git add -A; git commit -qm package");
+    let lead = sandbox.built("claude");
+    contains(lead.runs(&["version", "snapshot", "shop", "integrated"]).failed(), "has not passed its review");
+    lead.review("integration", PASS);
+    sandbox.write("package.json", r#"{"version": "1.0.0", "scripts": {"postinstall": "evil"}}"#);
+    lead.release();
+    contains(lead.shell("git add -A && git commit").refused(), "did not see package.json");
+}
