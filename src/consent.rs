@@ -228,6 +228,13 @@ impl Approvals {
         Ok(request)
     }
 
+    /// Takes back what a session has asked for.
+    pub fn withdraw(&self, session: &str) {
+        self.requests()
+            .filter(|(_, request)| request.session == session)
+            .for_each(|(path, _)| _ = fs::remove_file(path));
+    }
+
     pub fn ensure_person(&self, speaker: Speaker) -> Result<()> {
         // A hook's parent is its own host. Any other host above it, or above a terminal, means that an agent began it.
         let mut above = Process::ancestors().skip(usize::from(matches!(speaker, Speaker::Chat { .. })));

@@ -21,6 +21,7 @@ pub mod replay;
 pub mod sessions;
 pub mod store;
 pub mod support;
+pub mod teams;
 pub mod undo;
 pub mod versions;
 pub mod world;

@@ -103,7 +103,7 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
                 .agent_on(&task)
                 .or_else(|| feature.running.iter().find(|agent| agent.task.is_none() && agent.role.id() == task));
             let agent = agent.with_context(|| format!("no agent is running for `{}`", one_line(&task, 80)))?;
-            features.give_up(&feature, agent, Class::Timeout, "it was abandoned")?
+            features.give_up(&feature, agent, 0, Class::Timeout, "it was abandoned")?
         }
         Command::Degrade { name, reason } => {
             ensure!(features.get(&name)?.is_open(), "`{name}` is no longer open");

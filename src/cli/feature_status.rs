@@ -10,10 +10,6 @@ use crate::contract::State;
 use crate::features::{Feature, Features, Finding, INTEGRATION, Status, Task, waves};
 use crate::support::text::{counted, first_few, one_line};
 
-fn done(feature: &Feature) -> usize {
-    feature.tasks().iter().filter(|task| feature.is_done(task)).count()
-}
-
 fn as_json(features: &Features, feature: &Feature) -> Result<Value> {
     let task = |task: &Task| {
         let progress = feature.progress(&task.id);
@@ -55,7 +51,7 @@ pub fn list(ui: &mut Ui, features: &Features) -> Result<()> {
         Ok([
             feature.name.clone(),
             feature.state().to_string(),
-            format!("{}/{}", done(feature), feature.tasks().len()),
+            format!("{}/{}", feature.tasks_done(), feature.tasks().len()),
             one_line(&features.next_move(feature)?, 200),
         ])
     };
@@ -77,7 +73,7 @@ pub fn show(ui: &mut Ui, features: &Features, feature: &Feature) -> Result<()> {
             feature.budget().map(|budget| format!(", {} of them against a budget of {budget}", feature.burned));
         ui.line(format_args!(
             "{} of {} done; {} tokens spent{}\n",
-            done(feature),
+            feature.tasks_done(),
             counted(feature.tasks().len(), "task"),
             feature.tokens,
             budget.unwrap_or_default()
@@ -109,6 +105,7 @@ fn in_words(feature: &Feature, id: &str) -> (char, String) {
         (Some(agent), _) => ('▶', format!("{} running{attempt}", agent.role)),
         (_, Status::Escalate) => ('!', format!("escalated{attempt}")),
         _ if id == INTEGRATION && feature.stage() == State::Complete => ('✓', "passed".to_owned()),
+        _ if progress.unmerged.is_some() => ('?', format!("passed, not yet landed{attempt}")),
         _ if progress.awaits_review => ('?', format!("awaits review{attempt}")),
         (_, Status::NeedsRetry) => (
             '✗',

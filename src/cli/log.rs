@@ -6,6 +6,7 @@ use super::{Context, ui};
 use crate::store::log;
 use crate::support::text::one_line;
 use crate::support::time;
+use crate::teams::ledger;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -14,22 +15,40 @@ pub struct Options {
     limit: usize,
 }
 
+#[derive(serde::Serialize)]
+struct Line {
+    #[serde(flatten)]
+    entry: log::Entry,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    team: Option<ledger::Event>,
+}
+
 pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()> {
-    let entries = log::read(&guard.world.state_dir())?;
-    let latest = &entries[entries.len().saturating_sub(options.limit)..];
+    let state = guard.world.state_dir();
+    let of_team = |entry: ledger::Entry| {
+        let (host, session, tool, outcome) =
+            (String::new(), String::new(), "team".to_owned(), entry.event.kind().to_owned());
+        Line {
+            entry: log::Entry { time: entry.time, host, session, tool, outcome, findings: Vec::new() },
+            team: Some(entry.event),
+        }
+    };
+    let of_guard = log::read(&state)?.into_iter().map(|entry| Line { entry, team: None });
+    let mut lines: Vec<Line> = of_guard.chain(ledger::read(&state)?.into_iter().map(of_team)).collect();
+    lines.sort_by_key(|line| line.entry.time);
+    let latest = &lines[lines.len().saturating_sub(options.limit)..];
     if ui.wants_json {
         return ui.json(&latest);
     }
-    if entries.is_empty() {
+    if lines.is_empty() {
         return ui.line("Nothing has been stopped here.");
     }
-    for entry in latest {
+    for Line { entry, team } in latest {
         let who = one_line(&format!("{} {:.8} {}", entry.host, entry.session, entry.tool), 200);
-        ui.line(format_args!(
-            "{}  {}  {who}",
-            ui::faint(time::local(entry.time)),
-            ui::strong(one_line(&entry.outcome, 16))
-        ))?;
+        let what = team
+            .as_ref()
+            .map_or_else(|| format!("{}  {who}", ui::strong(one_line(&entry.outcome, 16))), super::team::describe);
+        ui.line(format_args!("{}  {what}", ui::faint(time::local(entry.time))))?;
         entry.findings.iter().try_for_each(|reason| {
             ui.line(format_args!("    {}", one_line(&format!("{}: {}", reason.rule, reason.harm), 800)))
         })?;

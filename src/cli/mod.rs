@@ -13,9 +13,11 @@ mod install;
 mod lease;
 mod log;
 mod plan;
+mod queue;
 mod replay;
 mod session;
 mod status;
+mod team;
 mod ui;
 mod undo;
 mod version;
@@ -59,7 +61,7 @@ enum Command {
     Doctor,
     /// Show how a command would be judged, without running it
     Explain(explain::Options),
-    /// List what was stopped, and why
+    /// List what was stopped and why, and what teams have done
     Log(log::Options),
     /// Let a stopped call through once, or answer what a feature waits for
     Approve(approve::Options),
@@ -90,6 +92,12 @@ enum Command {
     /// Work out the order of a plan's tasks
     #[command(subcommand)]
     Plan(plan::Command),
+    /// Run tasks side by side in worktrees, and land them
+    #[command(subcommand)]
+    Team(team::Command),
+    /// Work through features unattended
+    #[command(subcommand)]
+    Queue(queue::Command),
     /// Print a completion script
     Completions { shell: clap_complete::Shell },
     /// Answer one hook event on standard input (hosts call this)
@@ -148,6 +156,8 @@ fn run(cli: Cli) -> Result<Status> {
         Command::Feature(command) => feature::run(context, command)?,
         Command::Version(command) => version::run(context, command)?,
         Command::Contract(command) => return contract::run(context, command),
+        Command::Team(command) => return team::run(context, command),
+        Command::Queue(command) => return queue::run(context, command),
         Command::Plan(command) => plan::run(context, command)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -85,7 +85,7 @@ impl Role {
             ContextReader | QaInspector | SecurityInspector | ReleaseGuardian => WriteScope::Nothing,
             Implementer | FrontendImplementer | BackendImplementer => WriteScope::Footprint,
             Coordinator => WriteScope::Drafts(&["discovery.md", "plan.md", "contracts"]),
-            RequirementsAnalyst => WriteScope::Drafts(&["requirements.md"]),
+            RequirementsAnalyst => WriteScope::Drafts(&["requirements.md", "discovery.md"]),
             Architect => WriteScope::Drafts(&["plan.md", "contracts", "task-graph.json"]),
             LogicBuilder => WriteScope::Drafts(&["contracts/logic.md"]),
         }

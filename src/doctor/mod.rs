@@ -49,17 +49,13 @@ struct Exam<'a> {
 
 pub fn examine(guard: &Guard) -> Vec<Section> {
     let world = &guard.world;
-    let user = Site { env: &world.env, repo: None };
-    let sites: Vec<Site> =
-        world.repo.as_ref().map(|repo| Site { repo: Some(repo), ..user }).into_iter().chain([user]).collect();
-    let site_of = |host: &Host| sites.iter().copied().find(|site| site.guarded_hosts().contains(&host));
     let section = |title: &str, examine: &dyn Fn(&mut Exam)| {
         let mut exam = Exam { world, checks: Vec::new() };
         examine(&mut exam);
         Section { title: title.to_owned(), checks: exam.checks }
     };
     let mut sections = vec![section("harness", &|exam| {
-        if hosts::ALL.into_iter().all(|host| site_of(host).is_none()) {
+        if hosts::ALL.into_iter().all(|host| site_of(world, host).is_none()) {
             exam.problem("the guard is not installed here", INSTALL);
         } else {
             exam.binary();
@@ -68,12 +64,34 @@ pub fn examine(guard: &Guard) -> Vec<Section> {
         exam.config(guard);
     })];
     sections.extend(hosts::ALL.map(|host| {
-        section(host.name, &|exam| match site_of(host) {
-            Some(site) => exam.host(host, site, sites[0]),
+        section(host.name, &|exam| match site_of(world, host) {
+            Some(site) => {
+                exam.liveness(host, site);
+                exam.history(host, site);
+            }
             None => exam.say(State::Info, format!("not installed; `harness install --host {}` adds it", host.id)),
         })
     }));
     sections
+}
+
+/// Where the entries are that guard this host here: the repository's, or else the user's.
+pub fn site_of<'w>(world: &'w World, host: &Host) -> Option<Site<'w>> {
+    [world.repo.as_ref(), None]
+        .into_iter()
+        .map(|repo| Site { env: &world.env, repo })
+        .find(|site| site.guarded_hosts().contains(&host))
+}
+
+/// Why the guard would not fire if this host were started here, with the remedy.
+pub fn obstacle(world: &World, host: &'static Host) -> Option<String> {
+    let Some(site) = site_of(world, host) else {
+        return Some(format!("the guard is not installed for it; run `harness install --host {}`", host.id));
+    };
+    let mut exam = Exam { world, checks: Vec::new() };
+    exam.liveness(host, site);
+    let problem = exam.checks.into_iter().find(|check| check.state == State::Problem)?;
+    Some(format!("{}; {}", problem.text, problem.fix.unwrap_or_default()))
 }
 
 /// The settings that would keep freshly installed entries from running.
@@ -147,8 +165,9 @@ impl Exam<'_> {
         }
     }
 
-    /// `site` holds the entries; `here` is where the person stands.
-    fn host(&mut self, host: &'static Host, site: Site, here: Site) {
+    /// `site` holds the entries.
+    fn liveness(&mut self, host: &'static Host, site: Site) {
+        let here = Site { env: &self.world.env, repo: self.world.repo.as_ref() };
         let file = site.hooks_file(host);
         let accepted = |text: &str| {
             hook_files::parse(text).and_then(|settings| hook_files::check_accepted(host, &settings).map(|()| settings))
@@ -164,6 +183,17 @@ impl Exam<'_> {
         if *host == CLAUDE {
             self.claude_switches(here);
         }
+        let own = self.world.root().join(host.folder).join(host.project_hooks);
+        if *host == hosts::CURSOR && site.repo.is_some() && !own.exists() {
+            self.problem(
+                "this worktree has no hooks file of its own",
+                "commit .cursor/hooks.json, or run `harness install --user`",
+            );
+        }
+    }
+
+    fn history(&mut self, host: &'static Host, site: Site) {
+        let here = Site { env: &self.world.env, repo: self.world.repo.as_ref() };
         match store::last_seen(&self.world.state_dir(), host.id) {
             Some(seen) => self.say(State::Ok, format!("last real event {} ago", time::brief(time::age(seen)))),
             None => self.say(State::Info, format!("no real event yet; start {} here", host.name)),

@@ -51,7 +51,7 @@ pub enum GitAction {
         to: String,
         is_forced: bool,
     },
-    /// Makes commits, or moves the branch onto some, with content that is not the worktree's. It has the subcommand.
+    /// Makes commits, or moves the branch onto some, with content that is not the worktree's. It has the command.
     Integrate(String),
     OpenPullRequest,
     /// Leaves uncommitted changes that cannot be named beforehand, as `git stash pop` does.

@@ -154,6 +154,9 @@ pub enum Act {
     Consent,
     /// Lifts the gates of a feature that is not finished.
     CancelFeature,
+    /// A `harness` command that is for a lead or a coordinator, and not for their agents.
+    Coordinate,
+    WidenPermissions,
     /// Runs `harness` with the variables that name the session changed.
     Impersonate,
     /// The analysis cannot tell what would run.
@@ -179,6 +182,8 @@ impl Act {
             Self::DisableGuard => format!("`{what}` leaves the guard off or changed"),
             Self::Consent => format!("{what}, which only a person may do"),
             Self::CancelFeature => format!("`{what}` lifts that feature's gates"),
+            Self::Coordinate => format!("runs `{what}`"),
+            Self::WidenPermissions => format!("lets workers run with `--permissions {what}`"),
             Self::Impersonate => format!("runs `{what}` as if it were not this session"),
             Self::Unreadable => format!("the command cannot be checked: {what}"),
         }

@@ -20,7 +20,7 @@ use crate::sessions::Sessions;
 use crate::store::Record;
 use crate::support::text::{first_few, one_line, sha256_hex};
 use crate::support::{files, markdown, time};
-use crate::world::paths;
+use crate::world::{Repo, paths};
 
 /// How an agent ended.
 pub struct Report<'a> {
@@ -47,6 +47,12 @@ impl Record for Before {}
 impl Agent {
     pub fn checkout<'a>(&'a self, feature: &'a Feature) -> &'a Path {
         self.worktree.as_deref().unwrap_or(&feature.opening.root)
+    }
+
+    /// The commit against which its work is a change.
+    pub(super) fn base(&self, feature: &Feature, tree: &Tree) -> Option<String> {
+        let trunk = self.worktree.as_ref().and_then(|_| Repo::at(&feature.opening.root)?.head());
+        trunk.map_or(feature.opening.base.clone(), |trunk| tree.repo.git(["merge-base", "HEAD", &trunk]).line().ok())
     }
 }
 
@@ -109,14 +115,14 @@ impl Features<'_> {
         let tree = Tree::at(agent.checkout(feature))?;
         let subject = if agent.role.inspects() { self.subject(feature, agent, &tree)? } else { Reviewed::default() };
         let before = Before {
-            head: tree.repo.resolve("HEAD"),
+            head: tree.repo.head(),
             uncommitted: digests(&tree.repo.root, tree.uncommitted().filter(|path| !feature.folder().is_record(path)))?,
             subject: subject.files.clone(),
             attempts: feature.begun().map(|(task, progress)| (task.clone(), progress.attempts)).collect(),
             running: feature.running.iter().filter_map(|other| other.task.clone()).collect(),
         };
         before.save(&self.own_file(feature, &agent.id, "before"))?;
-        self.brief(feature, agent, &subject)
+        self.brief(feature, agent, &subject, agent.base(feature, &tree))
     }
 
     fn own_file(&self, feature: &Feature, agent: &str, kind: &str) -> PathBuf {
@@ -131,6 +137,16 @@ impl Features<'_> {
     fn subject(&self, feature: &Feature, agent: &Agent, tree: &Tree) -> Result<Reviewed> {
         if agent.task.as_deref() == Some(INTEGRATION) {
             return self.whole_change(feature);
+        }
+        // All that a worktree of its own holds will land, so all of it is reviewed.
+        if agent.worktree.is_some() {
+            let head = tree.repo.head();
+            let committed = tree.committed(agent.base(feature, tree).as_deref(), head.as_deref())?;
+            return Ok(Reviewed {
+                files: digests(&tree.repo.root, tree.uncommitted().chain(committed))?,
+                head,
+                dependencies: Vec::new(),
+            });
         }
         let mut content = Share { feature, open: &[] }.content(tree)?;
         let task = agent.task.as_ref().and_then(|task| feature.task(task));
@@ -189,15 +205,35 @@ impl Features<'_> {
             outcome => outcome.unwrap_or_else(|reason| Outcome::Failed(Class::Protocol, one_line(&reason, 600))),
         };
         let strayed = before.map(|before| self.strays(feature, agent, &tree, &before)).transpose()?.flatten();
-        let ended = Fact::Ended(Box::new(Ending { agent: agent.clone(), tokens: report.tokens, outcome }));
-        self.record(&feature.name, strayed.map(Fact::Strayed).into_iter().chain([ended]).collect())?;
-        ["before", "reads"].iter().for_each(|kind| _ = std::fs::remove_file(self.own_file(feature, &agent.id, kind)));
+        self.record(&feature.name, strayed.map(Fact::Strayed).into_iter().collect())?;
+        self.end(feature, Ending { agent: agent.clone(), tokens: report.tokens, outcome })?;
         Ok(None)
     }
 
     /// Ends an agent that will give no result. Its later writes are refused.
-    pub fn give_up(&self, feature: &Feature, agent: &Agent, class: Class, detail: &str) -> Result<Feature> {
-        let ending = Ending { agent: agent.clone(), tokens: 0, outcome: Outcome::Failed(class, one_line(detail, 600)) };
+    pub fn give_up(
+        &self,
+        feature: &Feature,
+        agent: &Agent,
+        tokens: u64,
+        class: Class,
+        detail: &str,
+    ) -> Result<Feature> {
+        self.end(
+            feature,
+            Ending { agent: agent.clone(), tokens, outcome: Outcome::Failed(class, one_line(detail, 600)) },
+        )
+    }
+
+    /// The same, where that counts against no retry.
+    pub fn interrupt(&self, feature: &Feature, agent: &Agent, tokens: u64, detail: &str) -> Result<Feature> {
+        self.end(feature, Ending { agent: agent.clone(), tokens, outcome: Outcome::Interrupted(one_line(detail, 600)) })
+    }
+
+    fn end(&self, feature: &Feature, ending: Ending) -> Result<Feature> {
+        ["before", "reads"]
+            .iter()
+            .for_each(|kind| _ = std::fs::remove_file(self.own_file(feature, &ending.agent.id, kind)));
         self.record(&feature.name, vec![Fact::Ended(Box::new(ending))])
     }
 
@@ -262,7 +298,7 @@ impl Features<'_> {
             let paths: Vec<PathBuf> =
                 subject.files.keys().map(|key| path_of(key)).filter(|path| task.covers(path)).collect();
             let diff = tree
-                .diff(feature.opening.base.as_deref(), &paths, &self.world.home)
+                .diff(agent.base(feature, tree).as_deref(), &paths, &self.world.home)
                 .unwrap_or_else(|error| format!("No diff: {error:#}"));
             files::replace(
                 &self.failed_diff(feature, &task.id, feature.progress(&task.id).attempts),
@@ -299,11 +335,8 @@ impl Features<'_> {
         let is_foreign =
             |path: &PathBuf| share.includes(path) && !own.covers(path) && !beside.iter().any(|task| task.covers(path));
         // In a shared checkout commits are other people's, since the agent may make none.
-        let committed = if is_alone {
-            tree.committed(before.head.as_deref(), tree.repo.resolve("HEAD").as_deref())?
-        } else {
-            Vec::new()
-        };
+        let committed =
+            if is_alone { tree.committed(before.head.as_deref(), tree.repo.head().as_deref())? } else { Vec::new() };
         let touched = tree.uncommitted().chain(committed).chain(before.uncommitted.keys().map(|key| path_of(key)));
         let after = digests(&tree.repo.root, touched.filter(is_foreign))?;
         let is_known = |key: &String| !is_alone && feature.strays.iter().any(|(_, file)| file == key);

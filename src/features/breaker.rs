@@ -22,13 +22,6 @@ impl Class {
     }
 }
 
-impl Trip {
-    /// Whether a task's own failures caused it.
-    pub(super) fn is_escalation(&self) -> bool {
-        self.task.is_some() && self.cause != Cause::NeedsPerson
-    }
-}
-
 /// What trips it now and has not already.
 pub fn new_trips(feature: &Feature, limits: &Pipeline) -> Vec<Trip> {
     let mut trips: Vec<Trip> =

@@ -15,18 +15,26 @@ use crate::support::{files, markdown};
 
 /// Both hosts cut context that is much longer.
 const MAX_BYTES: usize = 8000;
+/// A worker gets its brief as its prompt, and cannot read what lies outside its worktree, so it is told this much more.
+const WORKER_SCALE: usize = 8;
 
-struct Brief(String);
+struct Brief {
+    text: String,
+    scale: usize,
+}
 
 impl Brief {
     /// Quotes text that others wrote, so that none of it can pass for the hook's own.
     fn quote<T: AsRef<str>>(&mut self, title: &str, texts: impl IntoIterator<Item = T>, limit: usize) {
         let text = texts.into_iter().map(|text| format!("{}\n", text.as_ref().trim_end())).collect::<String>();
-        let text = shortened(text.trim(), limit.min(MAX_BYTES.saturating_sub(self.0.len()) * 3 / 4));
+        let text = shortened(
+            text.trim(),
+            (limit * self.scale).min((MAX_BYTES * self.scale).saturating_sub(self.text.len()) * 3 / 4),
+        );
         if text.len() > '…'.len_utf8() {
-            let _ = write!(self.0, "\n\n{title}:");
+            let _ = write!(self.text, "\n\n{title}:");
             text.lines()
-                .for_each(|line| _ = write!(self.0, "\n> {}", line.replace(|c| is_deceptive(c) && c != '\t', " ")));
+                .for_each(|line| _ = write!(self.text, "\n> {}", line.replace(|c| is_deceptive(c) && c != '\t', " ")));
         }
     }
 }
@@ -39,7 +47,13 @@ impl Finding {
 }
 
 impl Features<'_> {
-    pub(super) fn brief(&self, feature: &Feature, agent: &Agent, subject: &Reviewed) -> Result<String> {
+    pub(super) fn brief(
+        &self,
+        feature: &Feature,
+        agent: &Agent,
+        subject: &Reviewed,
+        base: Option<String>,
+    ) -> Result<String> {
         let (folder, role, name) = (feature.folder(), agent.role, &feature.name);
         let task = agent.task.as_ref().and_then(|task| feature.task(task));
         let job = match (task, role.inspects()) {
@@ -58,18 +72,18 @@ impl Features<'_> {
                 drafts.iter().map(|draft| folder.shown(draft)).collect::<Vec<_>>().join(", ")
             ),
         };
-        let mut brief = Brief(format!("harness: you are the {role} of feature `{name}`{job}. {scope}"));
+        let mut brief = Brief {
+            text: format!("harness: you are the {role} of `{name}`{job}. {scope}"),
+            scale: if agent.session.is_none() { WORKER_SCALE } else { 1 },
+        };
         if role.inspects() {
-            let base = feature
-                .opening
-                .base
-                .as_deref()
-                .map(|base| format!(" The feature began at commit {base:.12}, and new files may be untracked."));
-            let _ = write!(brief.0, "{}\nEnd with one JSON object: {}", base.unwrap_or_default(), verdict::FORM);
+            let base =
+                base.map(|base| format!(" The change is against commit {base:.12}, and new files may be untracked."));
+            let _ = write!(brief.text, "{}\nEnd with one JSON object: {}", base.unwrap_or_default(), verdict::FORM);
         }
         if role == Role::ContextReader {
             let _ = write!(
-                brief.0,
+                brief.text,
                 " Your last message is the context pack, of at most {} characters.",
                 u64::from(self.limits.max_context_pack) * 4
             );
@@ -77,12 +91,20 @@ impl Features<'_> {
             brief.quote("The last pack was not accepted", &feature.context_blockers, 1500);
         }
         if self.limits.code_graph_folder(self.world).join("graph.json").exists() {
-            brief.0 += "\nThere is a code graph: ask `graphify query \"QUESTION\"` or `harness plan touches PATH` before a wide search.";
+            brief.text += "\nThere is a code graph: ask `graphify query \"QUESTION\"` or `harness plan touches PATH` before a wide search.";
         }
         match task {
             Some(task) => self.about_task(&mut brief, feature, task)?,
             None => {
                 brief.quote("The feature", [&feature.opening.description], 600);
+                if matches!(role, Role::Architect | Role::RequirementsAnalyst) && feature.approval.is_none() {
+                    let problems = if role == Role::Architect {
+                        self.proposal(feature)?.problems
+                    } else {
+                        self.discovery(feature).1
+                    };
+                    brief.quote("What the requirements gate still wants", problems, 1500);
+                }
                 let documents =
                     [DISCOVERY, CONTEXT_PACK, PLAN, "contracts"].into_iter().flat_map(|entry| folder.files_in(entry));
                 brief.quote("Its documents", documents.map(|file| folder.shown(&file)), 800);
@@ -109,7 +131,7 @@ impl Features<'_> {
             let title = format!("The change that failed, which is still in place (all of it is in {})", last.display());
             brief.quote(&title, files::read_text(&last, 16 << 20).ok(), 3000);
         }
-        Ok(brief.0)
+        Ok(brief.text)
     }
 
     fn about_task(&self, brief: &mut Brief, feature: &Feature, task: &Task) -> Result<()> {
@@ -127,11 +149,8 @@ impl Features<'_> {
         let slice = Slice::of(entry, &approval.criteria, &contracts);
         brief.quote("The task", [&entry.about, &entry.block], 2400);
         brief.quote("Its criteria", slice.criteria.iter().map(|(id, text)| format!("{id}: {text}")), 1200);
-        brief.quote(
-            "Its contracts",
-            slice.contracts.iter().map(|(file, _)| folder.path(file).display().to_string()),
-            600,
-        );
+        brief.quote("Its contracts", slice.contracts.iter().map(|(file, _)| folder.shown(file)), 400);
+        brief.quote("Their text", slice.contracts.iter().map(|(_, text)| text), 1000);
         let pack = markdown::blocks(&folder.read(CONTEXT_PACK).ok().flatten().unwrap_or_default());
         let is_relevant = |(heading, body): &(&markdown::Block, &[markdown::Block])| {
             let (title, prefixes) =

@@ -44,7 +44,7 @@ pub fn digest(path: &Path) -> Result<String> {
             return Ok(format!("link:{}", sha256_hex(path.read_link()?.as_os_str().as_bytes())));
         }
         if !metadata.is_file() {
-            let commit = Repo::at(path).and_then(|nested| nested.resolve("HEAD"));
+            let commit = Repo::at(path).and_then(|nested| nested.head());
             return Ok(commit.map_or(GONE.to_owned(), |commit| format!("commit:{commit}")));
         }
         let (mut file, mut hasher) = (BufReader::with_capacity(1 << 16, File::open(path)?), Sha256::new());
@@ -155,13 +155,23 @@ impl Share<'_> {
             && (self.feature.plans_to_write(path) || !self.neighbours().any(|other| other.plans_to_write(path)))
     }
 
+    /// A team's change arrives as commits, so what else is uncommitted in the checkout is no part of it.
+    fn is_under_review(&self, path: &Path) -> bool {
+        self.includes(path) && (self.feature.merged.is_none() || self.is_its_own(path))
+    }
+
+    fn is_its_own(&self, path: &Path) -> bool {
+        self.feature.plans_to_write(path)
+            || self.feature.merged.as_ref().is_some_and(|merged| merged.contains(&key_of(path)))
+    }
+
     /// All that is uncommitted, and what has been committed within the footprints since the feature began.
     pub fn content(&self, tree: &Tree) -> Result<Reviewed> {
-        let head = tree.repo.resolve("HEAD");
+        let head = tree.repo.head();
         let committed = tree.committed(self.feature.opening.base.as_deref(), head.as_deref())?;
-        let paths = tree.uncommitted().chain(committed.into_iter().filter(|path| self.feature.plans_to_write(path)));
+        let paths = tree.uncommitted().chain(committed.into_iter().filter(|path| self.is_its_own(path)));
         Ok(Reviewed {
-            files: digests(&tree.repo.root, paths.filter(|path| self.includes(path)))?,
+            files: digests(&tree.repo.root, paths.filter(|path| self.is_under_review(path)))?,
             head,
             dependencies: Vec::new(),
         })
@@ -170,7 +180,7 @@ impl Share<'_> {
     /// The files that are not as the last review of the whole change saw them.
     pub fn unreviewed(&self, tree: &Tree) -> Result<Vec<String>> {
         let accepted = self.feature.accepted();
-        let added = tree.uncommitted().filter(|path| self.includes(path)).map(|path| key_of(&path));
+        let added = tree.uncommitted().filter(|path| self.is_under_review(path)).map(|path| key_of(&path));
         let mut keys: Vec<String> = added.filter(|key| !accepted.contains_key(&**key)).collect();
         for (key, wanted) in accepted {
             let (path, is_bumped) = (

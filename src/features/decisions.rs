@@ -85,6 +85,30 @@ impl Features<'_> {
         Ok(agenda)
     }
 
+    /// The one thing to ask the person, for a feature that cannot go on without them.
+    pub fn question(&self, feature: &Feature) -> Result<String> {
+        let agenda = self.agenda(feature, false)?;
+        let (command, open) = (agenda.command(feature), self.discovery(feature).0.first_open_question());
+        Ok(match (feature.trips.first(), agenda.problems.first()) {
+            (Some(trip), _) => {
+                let finding = trip.task.as_ref().and_then(|task| feature.progress(task).findings.last());
+                format!(
+                    "How should it go on? {trip}. {} Answer with: {command}",
+                    finding.map(Finding::line).unwrap_or_default()
+                )
+            }
+            (_, Some(_)) if open.is_some() => {
+                format!("{} Answer it in {}.", open.unwrap_or_default(), feature.folder().shown(DISCOVERY))
+            }
+            (_, Some(problem)) => format!("Can you settle this? {problem}"),
+            _ if agenda.text.is_empty() => self.next_move(feature)?,
+            _ => format!(
+                "Do you agree? {} To see it and answer: {command}",
+                agenda.text.lines().next().unwrap_or_default()
+            ),
+        })
+    }
+
     /// The line that answers each open feature which waits for a person.
     pub fn asking(&self) -> Result<Vec<String>> {
         let command = |feature: &Feature| {
@@ -96,7 +120,7 @@ impl Features<'_> {
         Ok(self.open()?.iter().filter_map(command).collect())
     }
 
-    fn is_reviewed_as_it_is(&self, feature: &Feature) -> Result<bool> {
+    pub fn is_reviewed_as_it_is(&self, feature: &Feature) -> Result<bool> {
         Ok(feature.stage() == State::Complete
             && Share { feature, open: &self.open()? }.unreviewed(&Tree::at(&feature.opening.root)?)?.is_empty())
     }

@@ -128,6 +128,13 @@ impl Discovery {
         problems
     }
 
+    pub fn first_open_question(&self) -> Option<String> {
+        let mut lines = self.blocks.iter().flat_map(|block| block.prose.lines().zip(block.text.lines()));
+        lines
+            .find(|(prose, _)| open_question(prose).is_some())
+            .map(|(_, text)| text.trim_start_matches("TBD:").trim().to_owned())
+    }
+
     pub fn links(&self) -> impl Iterator<Item = String> {
         self.blocks.iter().flat_map(|block| &block.links).filter_map(|link| markdown::linked_file(link))
     }

@@ -37,6 +37,12 @@ pub enum Fact {
     Dispatched(Dispatch),
     Started(Agent),
     Ended(Box<Ending>),
+    /// Tokens of an agent that goes on running.
+    Spent(u64),
+    /// A task that passed in a worktree has landed, with these files.
+    Merged(String, Vec<String>),
+    /// It could not land, for this reason.
+    Rejected(String, Class, String),
     Strayed(Stray),
     Tripped(Vec<Trip>),
     Answered(Reset),
@@ -127,6 +133,11 @@ pub struct Task {
     pub estimate: u64,
     /// The hash of all that its implementer is told. A task whose slice changes starts again.
     pub slice: String,
+    /// For a team: the host that builds it, and whether a sub-lead splits it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub backend: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_split: bool,
 }
 
 impl Task {
@@ -175,6 +186,8 @@ pub enum Outcome {
     Changed(Files, String),
     Reviewed(Verdict, Reviewed),
     Failed(Class, String),
+    /// It was ended through no fault of its own.
+    Interrupted(String),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -260,8 +273,7 @@ pub enum Cause {
     ZeroRetryClass,
     RepeatFinding,
     UnassignedFinding,
-    /// A team's worker met something that only a person can allow.
-    NeedsPerson,
+
     TooManyEscalations,
     FootprintViolations,
     Burndown,
@@ -288,7 +300,8 @@ pub struct Bump {
     pub previous: String,
     pub level: Level,
     pub changelog: String,
-    /// The files that it wrote and that were as reviewed before, so that the review carries over to them.
+    pub files: Vec<String>,
+    /// Those of its files that were as reviewed before, so that the review carries over to them.
     pub carried: Files,
 }
 

@@ -31,6 +31,8 @@ pub struct Feature {
     pub running: Vec<Agent>,
     /// Every agent that has had a job. None gets a second, so no reviewer has written anything.
     pub used: BTreeSet<String>,
+    /// The files that a team has landed, once one has.
+    pub merged: Option<BTreeSet<String>>,
     is_verifying: bool,
     is_reworking: bool,
     pub reviewed: Option<Reviewed>,
@@ -63,6 +65,8 @@ pub struct Progress {
     pub attempts: u32,
     pub reviews: u32,
     pub awaits_review: bool,
+    /// The commit that has passed in a worktree, until it lands.
+    pub unmerged: Option<String>,
     /// Since the last reset.
     pub failures: BTreeMap<Class, u32>,
     /// The failure that no attempt or answer has yet followed.
@@ -88,6 +92,7 @@ static NOT_BEGUN: Progress = Progress {
     attempts: 0,
     reviews: 0,
     awaits_review: false,
+    unmerged: None,
     failures: BTreeMap::new(),
     pending: None,
     is_repeat: false,
@@ -117,7 +122,12 @@ impl Feature {
     }
 
     pub fn is_done(&self, task: &Task) -> bool {
-        self.progress(&task.id).status == Status::Done
+        let progress = self.progress(&task.id);
+        progress.status == Status::Done && progress.unmerged.is_none()
+    }
+
+    pub fn tasks_done(&self) -> usize {
+        self.tasks().iter().filter(|task| self.is_done(task)).count()
     }
 
     pub fn agent_on(&self, task: &str) -> Option<&Agent> {
@@ -211,7 +221,9 @@ impl Feature {
 
     pub(super) fn apply(&mut self, fact: &Fact) {
         match fact {
-            Fact::Opened(opening) if self.opening.root == Path::new("") => self.opening = opening.clone(),
+            Fact::Opened(opening) if self.opening.root == Path::new("") || self.opening.is_task_list => {
+                (self.opening, self.is_closed, self.cancelled) = (opening.clone(), false, None)
+            }
             Fact::Joined(coordinator) if !self.is_run_by(&coordinator.session) => {
                 self.coordinators.push(coordinator.clone())
             }
@@ -225,6 +237,14 @@ impl Feature {
             }
             Fact::Started(agent) => self.start(agent),
             Fact::Ended(ending) => self.end(ending),
+            Fact::Spent(tokens) => self.spend(*tokens),
+            Fact::Merged(task, files) => {
+                self.progress.entry(task.clone()).or_default().unmerged = None;
+                self.merged.get_or_insert_default().extend(files.iter().cloned());
+            }
+            Fact::Rejected(task, class, detail) => {
+                self.progress.entry(task.clone()).or_default().fail_with(*class, detail)
+            }
             Fact::Strayed(Stray { task, files, .. }) => {
                 let known = self.strays.len();
                 self.strays.extend(files.iter().map(|file| (task.clone(), file.clone())));
@@ -297,7 +317,8 @@ impl Feature {
                 *progress.failures.entry(Class::Mechanical).or_default() += 1;
                 progress.status = Status::NeedsRetry;
             }
-            (progress.attempts, progress.awaits_review, progress.pending) = (progress.attempts + 1, false, None);
+            progress.attempts += 1;
+            (progress.awaits_review, progress.pending, progress.unmerged) = (false, None, None);
             self.reopen();
         } else if task == INTEGRATION {
             self.passed_by.remove(&agent.role);
@@ -311,9 +332,13 @@ impl Feature {
         self.running.iter().any(|agent| agent.id == ending.agent.id)
     }
 
+    fn spend(&mut self, tokens: u64) {
+        self.tokens = self.tokens.saturating_add(tokens);
+        self.burned = self.burned.saturating_add(if self.approval.is_some() { tokens } else { 0 });
+    }
+
     fn end(&mut self, ending: &Ending) {
-        self.tokens = self.tokens.saturating_add(ending.tokens);
-        self.burned = self.burned.saturating_add(if self.approval.is_some() { ending.tokens } else { 0 });
+        self.spend(ending.tokens);
         if !self.awaits(ending) {
             return;
         }
@@ -326,17 +351,12 @@ impl Feature {
         let progress = self.progress.entry(task.clone()).or_default();
         match &ending.outcome {
             Outcome::Changed(..) => progress.awaits_review = true,
-            Outcome::Failed(class, detail) => {
-                progress.fail(*class);
-                progress.findings.push(Finding {
-                    id: class.to_string(),
-                    severity: Severity::Warn,
-                    file: String::new(),
-                    detail: detail.clone(),
-                });
-            }
+            Outcome::Failed(class, detail) => progress.fail_with(*class, detail),
+            Outcome::Interrupted(detail) => progress.note("interrupted", detail),
             Outcome::Reviewed(verdict, reviewed) => {
                 progress.judge(verdict);
+                progress.unmerged =
+                    reviewed.head.clone().filter(|_| verdict.failure.is_none() && ending.agent.worktree.is_some());
                 if task == INTEGRATION {
                     self.judge_whole(ending.agent.role, verdict, reviewed);
                 }
@@ -374,7 +394,7 @@ impl Feature {
 
     fn trip(&mut self, trips: &[Trip]) {
         for trip in trips {
-            self.escalations += u32::from(trip.is_escalation());
+            self.escalations += u32::from(trip.task.is_some());
             if let Some(task) = &trip.task {
                 self.progress.entry(task.clone()).or_default().status = Status::Escalate;
             }
@@ -406,7 +426,24 @@ impl Progress {
         (self.status, self.pending, self.awaits_review, self.is_repeat) = (Status::Done, None, false, false);
     }
 
+    /// Of all that is not a review's, only the latest is kept.
+    fn note(&mut self, id: &str, detail: &str) {
+        self.findings.retain(|finding| finding.severity == Severity::Error || !finding.file.is_empty());
+        self.findings.push(Finding {
+            id: id.to_owned(),
+            severity: Severity::Warn,
+            file: String::new(),
+            detail: detail.to_owned(),
+        });
+    }
+
+    fn fail_with(&mut self, class: Class, detail: &str) {
+        self.fail(class);
+        self.note(&class.to_string(), detail);
+    }
+
     fn fail(&mut self, class: Class) {
+        self.unmerged = None;
         *self.failures.entry(class).or_default() += 1;
         self.pending = Some(class);
         if self.status != Status::Escalate {

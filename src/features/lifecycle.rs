@@ -9,9 +9,10 @@ use super::folder::DISCOVERY;
 use super::{Approval, Consent, Coordinator, Fact, Feature, Features, Folder, Opening, planned_tasks, staffing};
 use crate::contract::{State, WorkType};
 use crate::hosts::Host;
-use crate::plan::Plan;
+use crate::plan::{self, Plan};
 use crate::support::files;
 use crate::support::text::one_line;
+use crate::world::Repo;
 
 const DISCOVERY_TEMPLATE: &str = include_str!("../../templates/discovery.md");
 const MAX_NAME: usize = 60;
@@ -30,24 +31,20 @@ pub fn name_for(description: &str) -> String {
 }
 
 impl Features<'_> {
-    fn opening(&self, name: &str, description: &str) -> Result<Opening> {
+    /// Starting a feature that is open only joins it.
+    pub fn start(&self, name: &str, description: &str, session: Option<(&str, &Host)>) -> Result<Feature> {
         ensure!(
             is_name(name),
             "a feature's name has lower-case letters, digits and single hyphens, such as `{}`",
             name_for(name)
         );
         let repo = self.world.repo.as_ref().context("this is not a git repository")?;
-        Ok(Opening {
+        let opening = Opening {
             description: one_line(description, 2000),
             root: repo.root.clone(),
-            base: repo.resolve("HEAD"),
+            base: repo.head(),
             is_task_list: false,
-        })
-    }
-
-    /// Starting a feature that is open only joins it.
-    pub fn start(&self, name: &str, description: &str, session: Option<(&str, &Host)>) -> Result<Feature> {
-        let opening = self.opening(name, description)?;
+        };
         let (known, folder) = (self.find(name)?, Folder { root: &opening.root, name });
         let was_used = known.as_ref().map_or_else(|| folder.path("manifest.json").exists(), |known| !known.is_open());
         ensure!(!was_used, "there has been a feature `{name}`, and its record stays; choose another name");
@@ -69,8 +66,21 @@ impl Features<'_> {
     }
 
     /// A list of tasks gets the engine's retries and breaker. Whoever runs it has thereby approved it.
-    pub fn start_task_list(&self, name: &str, text: &str, by: &str) -> Result<Feature> {
-        let opening = Opening { is_task_list: true, ..self.opening(name, "A list of tasks")? };
+    pub fn start_task_list(&self, name: &str, trunk: &Repo, text: &str) -> Result<Feature> {
+        let opening = Opening {
+            description: "A list of tasks".to_owned(),
+            root: trunk.root.clone(),
+            base: trunk.head(),
+            is_task_list: true,
+        };
+        let known = self.find(name)?;
+        ensure!(known.as_ref().is_none_or(|known| known.opening.is_task_list), "`{name}` is the name of a feature");
+        if let Some(known) = known.filter(|known| {
+            known.cancelled.is_none()
+                && files::read_text(&self.task_list(name), plan::MAX_BYTES).is_ok_and(|before| before == text)
+        }) {
+            return Ok(known);
+        }
         let (plan, problems) = Plan::parse(text);
         let graph = match plan.graph(None, 0, problems) {
             Ok(graph) => graph,
@@ -87,7 +97,7 @@ impl Features<'_> {
         tasks.iter_mut().filter(|task| task.footprint.is_empty()).for_each(|task| task.footprint.push("**".to_owned()));
         let roles = staffing::roles(&[], &[], "", WorkType::Code);
         let approval = Approval {
-            consent: Consent { by: by.to_owned(), reason: None },
+            consent: Consent { by: self.world.env.user_name().to_owned(), reason: None },
             is_unattended: false,
             overridden: Vec::new(),
             documents: Default::default(),
@@ -120,7 +130,7 @@ impl Features<'_> {
         }
         let tree = Tree::at(&feature.opening.root)?;
         let is_in = feature.is_in_head(&tree) && self.release_objection(feature)?.is_none();
-        Ok(is_in.then(|| tree.repo.resolve("HEAD")).flatten())
+        Ok(is_in.then(|| tree.repo.head()).flatten())
     }
 
     pub fn close(&self, feature: Feature) -> Result<Feature> {

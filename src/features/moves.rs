@@ -112,6 +112,19 @@ impl Features<'_> {
         })
     }
 
+    /// Who could bring a feature that has no approval nearer to one, without a person.
+    pub fn next_drafter(&self, feature: &Feature) -> Result<Option<Role>> {
+        let (discovery, problems) = self.discovery(feature);
+        Ok(match () {
+            () if feature.approval.is_some() || !feature.is_open() || discovery.first_open_question().is_some() => None,
+            () if !problems.is_empty() => Some(Role::RequirementsAnalyst),
+            () if !feature.folder().path(CONTEXT_PACK).exists() || !feature.context_blockers.is_empty() => {
+                Some(Role::ContextReader)
+            }
+            () => (!self.proposal(feature)?.problems.is_empty()).then_some(Role::Architect),
+        })
+    }
+
     fn planning_move(&self, feature: &Feature) -> Result<String> {
         let (folder, problems) = (feature.folder(), self.discovery(feature).1);
         let dispatch = |role: Role| feature.dispatch(&[Job { role, task: None }]);

@@ -246,6 +246,8 @@ pub fn planned_tasks(
                 .and_then(|item| estimate(&item.text))
                 .unwrap_or(limits.default_estimate.into()),
             slice: slice.hash(),
+            backend: entry.backend.clone(),
+            is_split: entry.is_split,
         }
     };
     plan.tasks.iter().zip(needs).map(task).collect()

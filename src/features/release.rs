@@ -139,8 +139,15 @@ impl Features<'_> {
             };
             carried.extend(is_as_reviewed.then(|| (key_of(relative), digest_after(path, text))));
         }
-        let bump =
-            Bump { previous: previous.to_owned(), changelog: key_of(log.strip_prefix(root)?), version, level, carried };
+        let files = edits.iter().filter_map(|(path, _)| path.strip_prefix(root).ok()).map(key_of).collect();
+        let bump = Bump {
+            files,
+            previous: previous.to_owned(),
+            changelog: key_of(log.strip_prefix(root)?),
+            version,
+            level,
+            carried,
+        };
         // The record comes first, so that a run which is cut short cannot make the next one count from its result.
         if feature.bump.as_ref() != Some(&bump) {
             self.record(&feature.name, vec![Fact::Bumped(bump.clone())])?;

@@ -3,7 +3,7 @@
 use super::{Hook, notes};
 use crate::consent::{Approvals, Speaker, Utterance};
 use crate::event::Reply;
-use crate::features::gates::WORKER_VARIABLE;
+
 use crate::sessions::inbox;
 use crate::{hosts, store};
 
@@ -60,7 +60,7 @@ impl Hook {
     /// What the model is told, and what the person is.
     fn approve(&self, said: &Utterance) -> (String, Option<String>) {
         let env = &self.guard.world.env;
-        if self.event.actor.agent.is_some() || hosts::is_agent_shell(env) || env.get(WORKER_VARIABLE).is_some() {
+        if self.event.actor.agent.is_some() || hosts::is_agent_shell(env) || self.worker().is_some() {
             return (
                 "harness: nothing was approved: that message came from an agent, and only a person can approve."
                     .to_owned(),

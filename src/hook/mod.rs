@@ -11,6 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::event::{Event, EventKind, Reply};
 use crate::features::Features;
+use crate::features::gates::WORKER_VARIABLE;
 use crate::guard::Guard;
 use crate::hosts::{self, Decoded, EventName, Host, MAX_PAYLOAD_BYTES};
 use crate::sessions::inbox::Message;
@@ -73,6 +74,11 @@ impl Hook {
         &self.event.actor.session
     }
 
+    /// Set in the session of a team's worker, which has no person to ask and no peers to talk to.
+    fn worker(&self) -> Option<&str> {
+        self.guard.world.env.get(WORKER_VARIABLE)
+    }
+
     fn answer(&self) -> Reply {
         match &self.event.kind {
             EventKind::Other => return Reply::Pass,
@@ -82,6 +88,7 @@ impl Hook {
             }
             _ => store::note_event(&self.guard.world.state_dir(), self.guard.host.id),
         }
+        self.worker().inspect(|worker| store::note_worker(&self.guard.world.state_dir(), worker));
         if store::Spool::is_in_use() {
             failing_open(|| self.sessions().iter().for_each(Sessions::record_waiting));
             self.features().inspect(Features::record_waiting);

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail};
 use super::{Hook, notes};
 use crate::consent::{Approvals, Speaker, Utterance};
 use crate::event::{Action, Reply, ToolCall};
-use crate::features::gates::{Errand, Ruling, WORKER_VARIABLE};
+use crate::features::gates::{Errand, Ruling};
 use crate::features::{Answer, Class, Coordinator, Fact, Feature, Features, Report};
 use crate::hosts::subagents;
 use crate::store;
@@ -50,7 +50,7 @@ impl Hook {
                 agents
                     .iter()
                     .try_for_each(|agent| {
-                        features.give_up(&feature, agent, Class::Timeout, "its session ended").map(drop)
+                        features.give_up(&feature, agent, 0, Class::Timeout, "its session ended").map(drop)
                     })
                     .map(|()| None)
             }
@@ -111,7 +111,7 @@ impl Hook {
     pub(super) fn feature_summary(&self) -> Option<String> {
         let features = self.features()?;
         let summary = |feature: &Feature| {
-            let done = feature.tasks().iter().filter(|task| feature.is_done(task)).count();
+            let done = feature.tasks_done();
             let next = features.next_move(feature).unwrap_or_else(|error| format!("{error:#}"));
             format!(
                 "`{}` ({}) is {}, with {done} of {} tasks done. Next: {}",
@@ -204,7 +204,7 @@ impl Hook {
         let pipeline = &self.guard.config.pipeline;
         let is_due = is_wide
             && pipeline.nudges
-            && world.env.get(WORKER_VARIABLE).is_none()
+            && self.worker().is_none()
             && pipeline.code_graph_folder(world).join("graph.json").exists();
         (is_due && store::is_first_time(&world.state_dir(), &format!("nudge {}", self.session())))
             .then(|| "harness: this project has a code graph. `graphify query \"QUESTION\"` often answers with less to read than a wide search.".to_owned())

@@ -84,13 +84,14 @@ impl Hook {
             {
                 Outlook::Approved
             }
-            Verdict::Ask if self.guard.host.asks => Outlook::HostAsks,
+            Verdict::Ask if self.guard.host.asks && self.worker().is_none() => Outlook::HostAsks,
             _ => Outlook::Refused,
         }
     }
 
     fn subject<'a>(&'a self, call: &'a ToolCall, assessment: &'a Assessment) -> Option<Subject<'a>> {
-        let (host, session, cwd) = (self.guard.host.id, self.session(), &self.guard.world.cwd);
+        let session = assessment.ruling.worker_session.as_deref().unwrap_or(self.session());
+        let (host, cwd) = (self.guard.host.id, &self.guard.world.cwd);
         assessment.verdict().needs_consent().then(|| Subject {
             host,
             session,

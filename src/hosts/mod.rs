@@ -2,6 +2,7 @@
 
 mod decode;
 mod encode;
+pub mod headless;
 pub mod subagents;
 pub mod transcripts;
 
@@ -9,6 +10,8 @@ pub use decode::{Decoded, MAX_PAYLOAD_BYTES, decode};
 pub use encode::{Output, encode, shell_payload};
 
 use std::path::PathBuf;
+
+use headless::Headless;
 
 use crate::world::Environment;
 
@@ -40,6 +43,7 @@ pub struct Host {
     pub skills: &'static str,
     pub hook_entries: &'static str,
     pub agent_format: AgentFormat,
+    pub headless: Headless,
     pub capabilities: Capabilities,
 }
 
@@ -90,6 +94,14 @@ pub const CLAUDE: Host = Host {
     session_variable: "CLAUDE_CODE_SESSION_ID",
     skills: ".claude/skills",
     hook_entries: include_str!("../../hooks/claude.json"),
+    headless: Headless {
+        always: &["-p", "--output-format", "json"],
+        permitting: [
+            &["--permission-mode", "acceptEdits"],
+            &["--permission-mode", "acceptEdits", "--allowedTools=Bash"],
+            &["--permission-mode", "bypassPermissions"],
+        ],
+    },
     agent_format: AgentFormat::Markdown { read_only: "disallowedTools: Edit, Write, NotebookEdit\n" },
     capabilities: SUBAGENTS,
 };
@@ -110,6 +122,14 @@ pub const CODEX: Host = Host {
     session_variable: "CODEX_SESSION_ID",
     skills: ".agents/skills",
     hook_entries: include_str!("../../hooks/codex.json"),
+    headless: Headless {
+        always: &["exec", "--json"],
+        permitting: [
+            &["--sandbox=workspace-write"],
+            &["--sandbox=workspace-write"],
+            &["--dangerously-bypass-approvals-and-sandbox"],
+        ],
+    },
     agent_format: AgentFormat::Toml,
     capabilities: SUBAGENTS,
 };
@@ -130,6 +150,11 @@ pub const CURSOR: Host = Host {
     session_variable: "CURSOR_CONVERSATION_ID",
     skills: ".agents/skills",
     hook_entries: include_str!("../../hooks/cursor.json"),
+    // A project's hooks run only in a workspace that is trusted.
+    headless: Headless {
+        always: &["-p", "--output-format", "json", "--trust"],
+        permitting: [&[], &["--sandbox", "enabled"], &["--force"]],
+    },
     agent_format: AgentFormat::Markdown { read_only: "readonly: true\n" },
     capabilities: Capabilities {
         parallel_agents: false,
@@ -202,6 +227,18 @@ pub fn is_agent_shell(env: &Environment) -> bool {
 /// one's, so the host that is more often the inner one comes first.
 pub const IDENTITY_VARIABLES: [&str; 4] =
     [CODEX.session_variable, CURSOR.session_variable, CLAUDE.session_variable, "HARNESS_LIVEMSG_AGENT"];
+
+/// All that an agent's shell has and a host that is started from there must not inherit.
+pub const AGENT_VARIABLES: [&str; 8] = [
+    CODEX.session_variable,
+    CURSOR.session_variable,
+    CLAUDE.session_variable,
+    "HARNESS_LIVEMSG_AGENT",
+    "CLAUDECODE",
+    "CLAUDE_PROJECT_DIR",
+    "CODEX_THREAD_ID",
+    "CURSOR_AGENT",
+];
 
 pub fn calling_session(env: &Environment) -> Option<&str> {
     IDENTITY_VARIABLES.iter().find_map(|name| env.get(name))

@@ -36,6 +36,9 @@ pub struct Task {
     /// Acceptance criteria.
     pub satisfies: Vec<Item>,
     pub est_tokens: Option<Item>,
+    /// For a team.
+    pub backend: Option<String>,
+    pub is_split: bool,
     /// The block's own text, and what the plan says around it.
     pub block: String,
     pub about: String,

@@ -6,7 +6,7 @@ use super::{Item, Plan, Problem, ROLES, Task, VERSION_IMPACT, WORK_TYPE};
 use crate::support::markdown::{self, Block, Kind};
 use crate::support::text::{listed, sha256_hex};
 
-const KEYS: &str = "id agent footprint produces consumes satisfies est_tokens";
+const KEYS: &str = "id agent footprint produces consumes satisfies est_tokens backend split";
 
 impl Plan {
     /// Gives every task that could be read, and all that is wrong with them.
@@ -123,6 +123,8 @@ fn read_task(fence: usize, block: &str, problems: &mut Vec<Problem>) -> Task {
         consumes: take("consumes"),
         satisfies: take("satisfies"),
         est_tokens: joined(take("est_tokens")),
+        backend: joined(take("backend")).map(|item| item.text),
+        is_split: take("split").iter().any(|item| listed("true yes", &item.text.to_lowercase())),
         ..Task::default()
     }
 }

@@ -21,6 +21,8 @@ impl Judge<'_> {
             Act::InteractiveShell => &rules::INTERACTIVE,
             Act::DisableGuard => &rules::SELF_PROTECTION,
             Act::Consent => &rules::CONSENT,
+            Act::Coordinate => return,
+            Act::WidenPermissions => &rules::WIDEN,
             Act::CancelFeature => &rules::CANCEL_FEATURE,
             Act::Impersonate => &rules::IMPERSONATION,
             Act::Unreadable => &rules::UNREADABLE,

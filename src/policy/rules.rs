@@ -55,6 +55,7 @@ pub const ALL: &[&Rule] = &[
     &UNSAVED,
     &FEATURE_RECORD,
     &CANCEL_FEATURE,
+    &WIDEN,
     &DISPATCH_GATE,
     &ROLE_GATE,
     &FOOTPRINT_GATE,
@@ -64,6 +65,10 @@ pub const ALL: &[&Rule] = &[
 
 pub fn is_adjustable(id: &str) -> bool {
     ALL.iter().any(|rule| rule.id == id && matches!(rule.strength, Adjustable(_)))
+}
+
+pub fn is_floor(id: &str) -> bool {
+    ALL.iter().any(|rule| rule.id == id && matches!(rule.strength, Fixed(Stop)))
 }
 
 pub const MONEY: Rule = Rule {
@@ -278,6 +283,13 @@ pub const CANCEL_FEATURE: Rule = Rule {
     strength: Fixed(Verdict::Ask),
     covers: "An agent cancelling a feature, which lifts its gates.",
     next: "`harness feature status` gives the next legal move.",
+};
+
+pub const WIDEN: Rule = Rule {
+    id: "worker-permissions",
+    strength: Fixed(Verdict::Ask),
+    covers: "An agent giving a [team](teams.md)'s workers wider permissions.",
+    next: "Run it without --permissions.",
 };
 
 pub const DISPATCH_GATE: Rule =

@@ -16,6 +16,15 @@ pub fn last_seen(state: &Path, host: &str) -> Option<u64> {
     files::modified(&seen(state, host))
 }
 
+/// Records that a team's worker has called the hook.
+pub fn note_worker(state: &Path, worker: &str) {
+    is_first_time(state, &format!("worker {worker}"));
+}
+
+pub fn was_guarded(state: &Path, worker: &str) -> bool {
+    !is_first_time(state, &format!("worker {worker}"))
+}
+
 fn seen(state: &Path, host: &str) -> PathBuf {
     state.join("seen").join(host)
 }

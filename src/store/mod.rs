@@ -8,7 +8,7 @@ mod spool;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-pub use marks::{is_first_time, last_seen, note_event};
+pub use marks::{is_first_time, last_seen, note_event, note_worker, was_guarded};
 pub use rolling::{Cursor, Rolling};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

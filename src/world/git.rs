@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::io::{Seek, Write};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -29,6 +30,10 @@ impl Change {
         !matches!(self.staged, b'?' | b'!')
     }
 
+    pub fn is_ignored(&self) -> bool {
+        self.staged == b'!'
+    }
+
     pub fn is_staged(&self) -> bool {
         self.is_tracked() && self.staged != b' '
     }
@@ -50,6 +55,7 @@ pub enum Look {
     /// Every file of an untracked folder by its own name.
     EachUntracked,
     Ignored,
+    EachUntrackedAndIgnored,
 }
 
 impl Repo {
@@ -63,6 +69,7 @@ impl Repo {
             Look::Tracked => &["-uno"],
             Look::Untracked => &["-unormal"],
             Look::EachUntracked => &["-uall"],
+            Look::EachUntrackedAndIgnored => &["-uall", "--ignored=matching"],
             Look::Ignored => &["-unormal", "--ignored=matching"],
         };
         let status = Git::new(dir, ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none"]);
@@ -89,6 +96,10 @@ impl Repo {
     /// The object that a revision names, if it names one.
     pub fn resolve(&self, revision: &str) -> Option<String> {
         self.git(["rev-parse", "--verify", "--quiet", "--end-of-options", revision]).line().ok()
+    }
+
+    pub fn is_ancestor(&self, older: &str, newer: &str) -> bool {
+        self.git(["merge-base", "--is-ancestor", "--end-of-options", older, newer]).output().is_ok()
     }
 
     /// Where a plain `git push` sends a branch, if not to the branch of the same name.
@@ -157,6 +168,12 @@ impl Git {
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         self.0.args(args);
+        self
+    }
+
+    /// Keeps Ctrl-C from ending it halfway through a checkout.
+    pub fn uninterrupted(mut self) -> Self {
+        self.0.process_group(0);
         self
     }
 

@@ -1,4 +1,4 @@
-//! The processes above this one.
+//! The processes above and below this one.
 
 use std::os::unix::process::parent_id;
 use std::process::Command;
@@ -8,6 +8,7 @@ use nix::sys::signal::kill;
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 
+use crate::support::files;
 use crate::support::pattern::any_wildcard;
 
 const MAX_GENERATIONS: usize = 64;
@@ -41,6 +42,31 @@ impl Process {
         std::iter::successors(describe(parent_id()), |child| describe(child.parent))
             .take(MAX_GENERATIONS)
             .map(|found| found.process)
+    }
+
+    /// The ids of all processes below this one.
+    pub fn descendants() -> Vec<Pid> {
+        let all: Vec<(u32, u32)> = if cfg!(target_os = "linux") {
+            let ids = files::entries("/proc".as_ref()).filter_map(|entry| files::name_of(&entry).parse().ok());
+            ids.filter_map(|id| Some((id, describe(id)?.parent))).collect()
+        } else {
+            let listing = Command::new("ps")
+                .args(["-A", "-o", "pid=,ppid=,ucomm="])
+                .output()
+                .map(|output| output.stdout)
+                .unwrap_or_default();
+            let pair = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+                [id, parent, name, ..] if name != "ps" => id.parse().ok().zip(parent.parse().ok()),
+                _ => None,
+            };
+            String::from_utf8_lossy(&listing).lines().filter_map(pair).collect()
+        };
+        let (mut found, mut visited) = (vec![std::process::id()], 0);
+        while let Some(&above) = found.get(visited) {
+            found.extend(all.iter().filter(|(_, parent)| *parent == above).map(|(id, _)| *id));
+            visited += 1;
+        }
+        found[1..].iter().map(|id| Pid::from_raw(id.cast_signed())).collect()
     }
 
     /// True only where that is certain.

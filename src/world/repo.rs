@@ -57,6 +57,14 @@ impl Repo {
             .filter_map(|record| Some(folder_of(&pointer(&record.join("gitdir"), "")?).to_owned()))
     }
 
+    /// The commit that is checked out. Git is asked only if no plain file says it.
+    pub fn head(&self) -> Option<String> {
+        let read = |path: PathBuf| Some(files::read_text(&path, 4096).ok()?.trim().to_owned());
+        let head = read(self.git_dir.join("HEAD"))?;
+        let stored = head.strip_prefix("ref: ").map_or(Some(head.clone()), |branch| read(self.common_dir.join(branch)));
+        stored.filter(|id| id.len() >= 40 && id.bytes().all(|c| c.is_ascii_hexdigit())).or_else(|| self.resolve("HEAD"))
+    }
+
     /// `None` on a detached head.
     pub fn branch(&self) -> Option<String> {
         let head = files::read_text(&self.git_dir.join("HEAD"), 4096).ok()?;

@@ -11,7 +11,7 @@ use crate::support::tree;
 /// A module may use only those before it.
 const LAYERS: &[&str] = &[
     "support", "world", "store", "plan", "contract", "versions", "event", "hosts", "config", "effects", "loss",
-    "sessions", "features", "policy", "guard", "consent", "undo", "install", "teams", "hook", "doctor", "replay",
+    "sessions", "features", "policy", "guard", "consent", "undo", "install", "hook", "doctor", "teams", "replay",
     "cli",
 ];
 

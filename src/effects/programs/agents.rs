@@ -3,7 +3,7 @@
 use super::{Args, Call};
 use crate::effects::analysis::Analysis;
 use crate::effects::shell::Invocation;
-use crate::effects::{Access, Act};
+use crate::effects::{Access, Act, GitAction};
 use crate::hosts::IDENTITY_VARIABLES;
 use crate::support::text::listed;
 
@@ -72,27 +72,39 @@ fn turns_hooks_off(setting: &str) -> bool {
 }
 
 pub fn harness(analysis: &mut Analysis, call: Call) -> Option<String> {
-    let args = Args::exact(call.words, "--out=");
+    let args = Args::exact(call.words, "--out= --permissions=");
     analysis.files(Access::Overwrite, args.values("--out"));
+    if args.asks_for_help() || args.has("-h --dry-run") {
+        return None;
+    }
     let verb = if call.name == "harness" { args.first() } else { "hook" };
-    match verb {
-        _ if args.asks_for_help() || args.has("-h --dry-run") => {}
-        "approve" if args.has("--json") && args.operands.len() == 1 => {}
-        "approve" => analysis.act(Act::Consent, "runs `harness approve`"),
-        "version" if args.after(1).first() == Some(&"ack-deps") => {
-            analysis.act(Act::Consent, "acknowledges dependency changes")
+    let second = args.after(1).first().copied().unwrap_or_default();
+    let command = format!("harness {verb} {second}");
+    match (verb, second) {
+        ("approve", "") if args.has("--json") => {}
+        ("approve", _) => analysis.act(Act::Consent, "runs `harness approve`"),
+        ("version", "ack-deps") => analysis.act(Act::Consent, "accepts changes of dependencies"),
+        ("queue", _) if args.has("--unattended --auto-approve") => {
+            analysis.act(Act::Consent, "lets a plan be approved unattended")
         }
-        "feature" if args.after(1).first() == Some(&"cancel") => {
-            analysis.act(Act::CancelFeature, format!("harness {}", args.operands.join(" ")))
-        }
-        "inbox" | "session" | "lease" | "feature"
+        ("feature", "cancel") => analysis.act(Act::CancelFeature, format!("harness {}", args.operands.join(" "))),
+        ("inbox" | "session" | "lease" | "feature", _)
             if IDENTITY_VARIABLES.iter().any(|name| analysis.scope.get(name).is_some()) =>
         {
             analysis.act(Act::Impersonate, format!("harness {verb}"));
         }
-        "hook" => analysis.act(Act::Consent, "speaks to `harness hook` as if from the chat"),
-        "install" | "uninstall" => analysis.act(Act::DisableGuard, format!("harness {verb}")),
+        ("hook", _) => analysis.act(Act::Consent, "speaks to `harness hook` as if from the chat"),
+        ("install" | "uninstall", _) => analysis.act(Act::DisableGuard, format!("harness {verb}")),
+        ("team", "integrate") => super::git::act_here(analysis, GitAction::Integrate(command.clone())),
+        // The keeper runs any command.
+        ("team", "keep") => _ = analysis.run(args.after(args.before_dashes.unwrap_or(usize::MAX)), None),
         _ => {}
+    }
+    args.values("--permissions")
+        .filter(|level| *level != "edit")
+        .for_each(|level| analysis.act(Act::WidenPermissions, level));
+    if listed("team queue feature version inbox", verb) && !listed("status list deps baseline check sent", second) {
+        analysis.act(Act::Coordinate, command);
     }
     None
 }

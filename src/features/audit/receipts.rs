@@ -151,6 +151,18 @@ impl Audit {
                     self.issue_as_latest(feature, &Receipt { r#type: ReceiptType::ReleaseReadiness, ..receipt });
                 }
             }
+            Fact::Rejected(task, class, detail) => {
+                let retries = !entry.facts.iter().any(|fact| matches!(fact, Fact::Tripped(_)));
+                let receipt = self.draft(
+                    feature,
+                    ReceiptType::Error,
+                    Author::coordinator(feature),
+                    json!({"failure_class": class, "summary": detail, "retry": retries}),
+                );
+                self.setback = Some(
+                    self.issue_as_latest(feature, &Receipt { task: Some(task.clone()), ..receipt.passing_if(false) }),
+                );
+            }
             Fact::Tripped(trips) => {
                 let details = json!({"reasons": trips.iter().map(ToString::to_string).collect::<Vec<_>>(), "retry": false, "next_state": feature.state()});
                 let receipt =
@@ -221,6 +233,9 @@ impl Audit {
                 };
                 let status = if reading.blockers.is_empty() { MessageStatus::Pass } else { MessageStatus::Blocked };
                 (MessageType::Result, status, "The context pack.".to_owned(), vec![issue(self, feature, &receipt)])
+            }
+            Outcome::Interrupted(detail) => {
+                (MessageType::Status, MessageStatus::Info, format!("Interrupted: {detail}"), Vec::new())
             }
             Outcome::Drafted => {
                 (MessageType::Status, MessageStatus::Pass, "The draft is written.".to_owned(), Vec::new())

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{APPROVALS, Audit, VERSION, task_id};
 use crate::contract::{
-    Activation, ArtifactType, Document, DocumentKind, Manifest, Ownership, OwnershipMode, ProjectPath, Role,
+    Activation, ArtifactType, Document, DocumentKind, Manifest, Ownership, OwnershipMode, Pattern, ProjectPath, Role,
     SCHEMA_VERSION, Scope, Topology,
 };
 use crate::features::folder::{DISCOVERY, PLAN};
@@ -113,6 +113,14 @@ impl Audit {
         }
         let topology =
             approval.map_or_else(|| staffing::topology(feature, &[], &roles), |approval| approval.topology.clone());
+        let topology = match feature.merged {
+            Some(_) => Topology {
+                pattern: Pattern::Supervisor,
+                reason: "A lead gives the tasks to workers in worktrees, at most two levels deep.".into(),
+                ..topology
+            },
+            None => topology,
+        };
         let document =
             |kind: DocumentKind, file: &str| Document { kind, path: ProjectPath(feature.folder().shown(file)) };
         Manifest {

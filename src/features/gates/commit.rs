@@ -92,12 +92,12 @@ impl Hearing<'_> {
             let follows_commit = commit.steps[..commit.steps.len() - 1]
                 .iter()
                 .any(|step| matches!(step.effect, Effect::Git(_, GitAction::Take { verb: Taking::Commit, .. })));
-            let is_only_catching_up = feature.approval.is_none() && ["pull", "rebase"].contains(&verb.as_str());
+            let is_only_catching_up = feature.approval.is_none() && ["git pull", "git rebase"].contains(&verb.as_str());
             if !self.features.limits.commit_requires_review || follows_commit || is_only_catching_up || is_in_head() {
                 return Ok(None);
             }
             let next = "Commit the feature first. Or take the changes without a commit (`--no-commit --no-ff` or `--squash`), and have them reviewed.";
-            return object(format!("`git {verb}` would record what no reviewer of `{name}` has seen"), next.to_owned());
+            return object(format!("`{verb}` would record what no reviewer of `{name}` has seen"), next.to_owned());
         }
         let earlier_change = commit.earlier_change(self.features.world.root());
         if !commit.recorded.is_empty()

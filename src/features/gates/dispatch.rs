@@ -74,11 +74,8 @@ impl<'a> Hearing<'a> {
             self.object_for(feature, objection);
         }
         self.join(feature);
-        if !feature.is_discovered && role != Role::RequirementsAnalyst && self.ruling.objections.is_empty() {
-            self.ruling
-                .if_it_runs
-                .push((feature.name.clone(), Fact::Discovered(feature.folder().hash(DISCOVERY).unwrap_or_default())));
-        }
+        let discovered = self.features.discovered(feature, role).filter(|_| self.ruling.objections.is_empty());
+        self.ruling.if_it_runs.extend(discovered.map(|fact| (feature.name.clone(), fact)));
         if breaker::has_burned(feature, self.features.limits.burndown_warn_percent) {
             self.ruling.note = Some(format!(
                 "harness: `{}` has spent {} of its {} tokens.",
@@ -158,6 +155,12 @@ impl<'a> Hearing<'a> {
 }
 
 impl Features<'_> {
+    /// The first dispatch that needs a complete discovery records that it is.
+    pub fn discovered(&self, feature: &Feature, role: Role) -> Option<Fact> {
+        (!feature.is_discovered && role != Role::RequirementsAnalyst)
+            .then(|| Fact::Discovered(feature.folder().hash(DISCOVERY).unwrap_or_default()))
+    }
+
     /// Why this job may not start now, whoever would run it.
     pub fn obstacle(&self, feature: &Feature, Job { role, task }: &Job) -> Result<Option<String>> {
         let name = &feature.name;
@@ -180,7 +183,7 @@ impl Features<'_> {
         Ok(Some(harm))
     }
 
-    pub fn out_of_turn(&self, feature: &Feature, role: Role, id: &str) -> Option<String> {
+    fn out_of_turn(&self, feature: &Feature, role: Role, id: &str) -> Option<String> {
         let undone = |tasks: &mut dyn Iterator<Item = &crate::features::Task>| {
             Some(first_few(tasks.filter(|task| !feature.is_done(task)).map(|task| &task.id)))
                 .filter(|list| !list.is_empty())

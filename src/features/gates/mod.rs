@@ -9,12 +9,17 @@ pub use dispatch::spelled_for_codex;
 
 use super::{Agent, Coordinator, Fact, Feature, Features};
 use crate::contract::Role;
-use crate::effects::{Access, Effect, Step};
+use crate::effects::{Access, Act, Effect, Step};
 use crate::event::{Action, Actor, ToolCall};
 use crate::hosts::Host;
 
 /// Names a team's worker in the environment that its hooks inherit.
 pub const WORKER_VARIABLE: &str = "HARNESS_WORKER";
+
+/// Each attempt at a task is a new session. A person's approval of a stopped call is for the task, under this name.
+pub fn worker_session(feature: &str, task: &str) -> String {
+    format!("{task}@{feature}")
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Gate {
@@ -38,6 +43,7 @@ pub struct Objection {
 pub struct Ruling {
     pub objections: Vec<Objection>,
     pub note: Option<String>,
+    pub worker_session: Option<String>,
     /// For each feature, what to record if the call goes ahead, and what to record in any case.
     pub if_it_runs: Vec<(String, Fact)>,
     pub regardless: Vec<(String, Fact)>,
@@ -123,6 +129,22 @@ impl Features<'_> {
         let mut hearing = Hearing { features: self, open: &open, host, actor, standing, ruling: Ruling::default() };
         if open.iter().any(|feature| feature.dispatches_for(actor).next().is_some()) {
             hearing.ruling.errand = Some(Errand::Enlist);
+        }
+        if let Standing::Assigned(feature, agent) = standing {
+            hearing.ruling.worker_session = agent
+                .session
+                .is_none()
+                .then(|| worker_session(&feature.name, agent.task.as_ref().unwrap_or(&feature.name)));
+            let leads = steps.iter().find_map(|step| {
+                if let Effect::Act(Act::Coordinate, command) = &step.effect { Some(command) } else { None }
+            });
+            leads.inspect(|command| {
+                hearing.object(
+                    Gate::Role,
+                    format!("the {} may not run `{command}`", agent.role),
+                    "Put it in your last message.",
+                )
+            });
         }
         match (&call.action, standing) {
             (Action::Dispatch(dispatch), _) => hearing.dispatch(dispatch, call)?,

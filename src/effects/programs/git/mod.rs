@@ -61,6 +61,11 @@ pub fn git(analysis: &mut Analysis, call: Call) -> Option<String> {
     })
 }
 
+/// For another program that does what git does.
+pub fn act_here(analysis: &mut Analysis, action: GitAction) {
+    Git { analysis, verb: "", words: &[], stdin: None }.emit(action);
+}
+
 /// `gh` and `glab`.
 pub fn forge(analysis: &mut Analysis, call: Call) -> Option<String> {
     let args = Args::exact(call.words, "-R= --repo= -X= --method=");
@@ -74,7 +79,7 @@ pub fn forge(analysis: &mut Analysis, call: Call) -> Option<String> {
         _ => false,
     };
     if opens && !args.asks_for_help() && !args.has("--dry-run") {
-        Git { analysis, verb: call.name, words: call.words, stdin: None }.emit(GitAction::OpenPullRequest);
+        act_here(analysis, GitAction::OpenPullRequest);
     }
     None
 }
@@ -100,9 +105,9 @@ impl Git<'_, '_> {
             "fetch" | "ls-remote" => self.fetch(),
             "pull" => {
                 self.fetch();
-                self.emit(GitAction::Integrate("pull".to_owned()));
+                self.emit(GitAction::Integrate("git pull".to_owned()));
             }
-            "commit-tree" => self.emit(GitAction::Integrate("commit-tree".to_owned())),
+            "commit-tree" => self.emit(GitAction::Integrate("git commit-tree".to_owned())),
             "clone" | "init" => self.create(),
             "remote" | "tag" => self.remember(),
             "credential" if has("fill") => self.analysis.act(Act::Reveal, "git credential fill"),

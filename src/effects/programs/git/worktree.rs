@@ -263,7 +263,7 @@ impl Git<'_, '_> {
         } else if self.verb == "merge" && args.has("--continue") {
             self.take(Taking::Commit, &[], Files::Staged);
         } else if !args.has("--abort --quit --show-current-patch") {
-            self.emit(GitAction::Integrate(self.verb.to_owned()));
+            self.emit(GitAction::Integrate(format!("git {}", self.verb)));
         }
     }
 

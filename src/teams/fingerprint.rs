@@ -1,0 +1,158 @@
+//! Noticing what a worker changes outside its worktree. This detects; it does not confine.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::effects::secrets::is_secret_file;
+use crate::hosts;
+use crate::support::files::{self, name_of};
+use crate::support::pattern::any_wildcard;
+use crate::support::text::sha256_hex;
+use crate::world::git::{EVERYTHING, Look};
+use crate::world::{Repo, World, paths};
+
+const SENSITIVE: [&str; 15] = [
+    ".aws",
+    ".ssh",
+    ".gnupg",
+    ".config/gcloud",
+    ".netrc",
+    ".npmrc",
+    ".gitconfig",
+    ".bashrc",
+    ".bash_profile",
+    ".profile",
+    ".zshrc",
+    ".zshenv",
+    ".zprofile",
+    ".claude/plugins/installed_plugins.json",
+    ".claude/plugins/known_marketplaces.json",
+];
+/// What those programs rewrite in ordinary use.
+const RESTLESS: &str = "logs virtenv cache random_seed trustdb.gpg *.lock .#lk* access_tokens.db";
+/// A larger file is known by the time of its last change, which no program can set.
+const MAX_HASHED_BYTES: u64 = 1 << 20;
+
+type Fingerprint = BTreeMap<PathBuf, String>;
+
+/// The last fingerprint of each place: the home directory, and each checkout by its top.
+pub struct Watch<'a> {
+    world: &'a World,
+    places: BTreeMap<PathBuf, Fingerprint>,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(world: &'a World) -> Self {
+        Self { world, places: BTreeMap::new() }
+    }
+
+    /// What has changed since the last look. Checkouts in which someone `is_at_work` are forgotten until they are done.
+    pub fn look(&mut self, is_at_work: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+        let mut places = BTreeMap::from([(self.world.home.clone(), self.of_settings())]);
+        let roots =
+            self.world.repo.iter().flat_map(|repo| repo.linked_worktrees().chain([repo.main_checkout().to_owned()]));
+        for checkout in roots.filter(|root| !is_at_work(root)).filter_map(|root| Repo::at(&root)) {
+            places.insert(checkout.root.clone(), self.of_checkout(&checkout)?);
+        }
+        let before = std::mem::replace(&mut self.places, places);
+        let mut changed = Vec::new();
+        for (place, old) in before.iter().filter(|(place, _)| !is_at_work(place)) {
+            match self.places.get(place) {
+                Some(new) => changed
+                    .extend(old.keys().chain(new.keys()).filter(|path| old.get(*path) != new.get(*path)).cloned()),
+                None => changed.push(place.clone()),
+            }
+        }
+        changed.sort();
+        changed.dedup();
+        Ok(changed)
+    }
+
+    /// After the lead has itself changed a checkout.
+    pub fn accept(&mut self, root: &Path) -> Result<()> {
+        self.places.remove(root);
+        if let Some(checkout) = Repo::at(root) {
+            self.places.insert(root.to_owned(), self.of_checkout(&checkout)?);
+        }
+        Ok(())
+    }
+
+    /// After the lead has itself changed git's configuration.
+    pub fn accept_settings(&mut self) {
+        self.places.insert(self.world.home.clone(), self.of_settings());
+    }
+
+    fn of_settings(&self) -> Fingerprint {
+        let (world, mut found) = (self.world, Fingerprint::new());
+        let of_hosts = hosts::ALL
+            .into_iter()
+            .flat_map(|host| host.guarded.iter().map(|name| host.user_folder(&world.env).join(name)));
+        let of_git = world
+            .repo
+            .iter()
+            .flat_map(|repo| ["config", "hooks", "info/exclude"].map(|name| repo.common_dir.join(name)));
+        for path in SENSITIVE
+            .iter()
+            .map(|name| world.home.join(name))
+            .chain(of_hosts)
+            .chain(of_git)
+            .chain([world.env.user_config()])
+        {
+            add(&mut found, &path);
+            // People keep such files elsewhere and link to them.
+            if path.is_symlink() {
+                add(&mut found, &paths::real(&path));
+            }
+        }
+        found
+    }
+
+    /// A file that `git status` does not list is as its commit has it. Of ignored files, only secrets and settings count.
+    fn of_checkout(&self, checkout: &Repo) -> Result<Fingerprint> {
+        let mut found = Fingerprint::from([(
+            checkout.git_dir.join("HEAD"),
+            format!("{:?} {:?}", checkout.branch(), checkout.head()),
+        )]);
+        let is_setting = |path: &Path| {
+            hosts::ALL.iter().any(|host| {
+                path.strip_prefix(host.folder)
+                    .is_ok_and(|name| host.guarded.iter().any(|guarded| name == Path::new(guarded)))
+            })
+        };
+        for change in checkout.changes(&checkout.root, Look::EachUntrackedAndIgnored, EVERYTHING)? {
+            let path = checkout.root.join(&change.path);
+            if !change.is_ignored()
+                || is_setting(&change.path)
+                || (is_secret_file(&path, &self.world.home) && path.is_file())
+            {
+                found.insert(path.clone(), state_of(&path));
+            }
+        }
+        Ok(found)
+    }
+}
+
+fn add(found: &mut Fingerprint, path: &Path) {
+    match path.symlink_metadata() {
+        Ok(metadata) if metadata.is_dir() => files::entries(path)
+            .filter(|inner| !any_wildcard(RESTLESS, name_of(inner)))
+            .for_each(|inner| add(found, &inner)),
+        Ok(metadata) if metadata.is_file() || metadata.is_symlink() => {
+            _ = found.insert(path.to_owned(), state_of(path))
+        }
+        _ => {}
+    }
+}
+
+fn state_of(path: &Path) -> String {
+    let Ok(metadata) = path.symlink_metadata() else { return String::new() };
+    let content = match () {
+        () if metadata.is_symlink() => format!("{:?}", path.read_link().ok()),
+        () if metadata.is_dir() => String::new(),
+        () => files::read_bounded(path, MAX_HASHED_BYTES)
+            .map_or_else(|_| format!("{:?}", files::changed_at(path)), sha256_hex),
+    };
+    format!("{:?} {content}", metadata.permissions())
+}

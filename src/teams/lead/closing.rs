@@ -1,0 +1,63 @@
+//! The end of a run: a feature gets its version, and its record is committed.
+
+use anyhow::Result;
+
+use super::{Ending, Lead};
+use crate::contract::State;
+use crate::features::{Fact, INTEGRATED, PROJECT_DECISIONS};
+use crate::support::text::first_few;
+use crate::world::git::literal;
+
+impl Lead<'_, '_> {
+    pub(super) fn close(&mut self, name: &str) -> Result<Ending> {
+        let (team, limits) = (self.team, &self.team.guard.config.pipeline);
+        let (features, feature) = (&team.features, team.features.get(name)?);
+        if feature.opening.is_task_list && feature.are_tasks_done() {
+            self.rebuild()?;
+            features.record(name, vec![Fact::Closed])?;
+            team.tidy();
+            return Ok(Ending::Landed);
+        }
+        if feature.state() != State::Complete
+            || !features.agenda(&feature, false)?.text.is_empty()
+            || !features.is_reviewed_as_it_is(&feature)?
+        {
+            return self.waiting(name);
+        }
+        let mut paths = vec![feature.folder().shown("")];
+        if limits.versions && limits.requires_bump {
+            let bump = features.bump(&feature, None)?;
+            let mixed = first_few(bump.files.iter().filter(|file| !bump.carried.contains_key(*file)));
+            if !mixed.is_empty() {
+                return Ok(Ending::Waiting(format!(
+                    "Will you commit the release yourself? The tasks have landed, but {mixed} also had uncommitted changes of yours."
+                )));
+            }
+            paths.extend(bump.files);
+        }
+        features.snapshot(&features.get(name)?, INTEGRATED)?;
+        paths.extend(team.trunk.root.join(PROJECT_DECISIONS).exists().then(|| PROJECT_DECISIONS.to_owned()));
+        let changed = team.trunk.changes(
+            &team.trunk.root,
+            crate::world::git::Look::Untracked,
+            &literal(paths.iter().map(AsRef::as_ref)),
+        )?;
+        paths.retain(|path| {
+            changed
+                .iter()
+                .any(|change| change.path.starts_with(path) || std::path::Path::new(path).starts_with(&change.path))
+        });
+        if !paths.is_empty() {
+            // Naming the paths leaves whatever else is staged as it is.
+            let named = || literal(paths.iter().map(AsRef::as_ref));
+            team.trunk.git(["add", "--all", "--"]).args(named()).output()?;
+            team.trunk
+                .git(["commit", "--quiet", "--message", &format!("{name}: version and record"), "--"])
+                .args(named())
+                .output()?;
+        }
+        features.close(features.get(name)?)?;
+        team.tidy();
+        Ok(Ending::Landed)
+    }
+}

@@ -1,0 +1,48 @@
+//! A plain list of tasks, as the engine's kind of plan.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Team;
+use crate::features::{Feature, name_for};
+use crate::plan::{self, Plan};
+use crate::support::files::{self, name_of};
+use crate::support::markdown::plain;
+use crate::support::text::sha256_hex;
+use crate::world::paths;
+
+/// The same file is the same run, so tasks that have landed and not changed are not done again.
+pub fn open_task_list(team: &Team, file: &Path) -> Result<Feature> {
+    let open = || {
+        let (text, path) = (files::read_text(file, plan::MAX_BYTES)?, paths::real(&team.guard.world.cwd.join(file)));
+        let name = name_for(&format!(
+            "{:.40}-{:.6}",
+            name_of(&path.with_extension("")),
+            sha256_hex(path.as_os_str().as_encoded_bytes())
+        ));
+        let text = if Plan::parse(&text).0.tasks.is_empty() { as_plan(&text)? } else { text };
+        team.features.start_task_list(&name, team.trunk, &text)
+    };
+    open().with_context(|| format!("cannot use {}", file.display()))
+}
+
+/// From lines of the form `NAME: what to do` or `NAME @codex: what to do`.
+fn as_plan(text: &str) -> Result<String> {
+    let mut plan = String::new();
+    for (number, line) in (1..).zip(plain(text).lines()) {
+        let line =
+            ["- ", "* ", "+ ", "[ ] "].iter().fold(line.trim(), |line, mark| line.strip_prefix(mark).unwrap_or(line));
+        if line.is_empty() || line.starts_with('#') {
+            continue;
+        }
+        let (head, work) = line.split_once(':').unwrap_or_default();
+        let (name, backend) = head.split_once('@').unwrap_or((head, ""));
+        if name.trim().is_empty() || name.trim().contains(' ') || work.trim().is_empty() {
+            bail!("line {number}: write `NAME: what to do`");
+        }
+        plan += &format!("```task\nid: {}\nbackend: {}\ndo: {}\n```\n", name.trim(), backend.trim(), work.trim());
+    }
+    ensure!(!plan.is_empty(), "it lists no task");
+    Ok(plan)
+}
