@@ -66,6 +66,9 @@ pub enum Action {
     Fetch(String),
     /// A search for files by their names, below this folder.
     List(String),
+    /// A tool of some server that commits, or that opens a pull request.
+    Commit,
+    PullRequest,
     Dispatch(Dispatch),
     /// Text for another agent.
     Message(String),

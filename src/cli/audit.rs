@@ -39,8 +39,8 @@ fn ensure_recorded(recorded: &[String], name: &str) -> Result<()> {
 pub fn check(Guard { world, config, .. }: &Guard, ui: &mut Ui, options: &CheckOptions) -> Result<Status> {
     let (root, recorded) = (world.root(), audit::recorded_features(world.root()));
     options.features.iter().try_for_each(|name| ensure_recorded(&recorded, name))?;
+    let repo = world.repo.as_ref().context("this is not a git repository")?;
     let changed_since = |revision: &String| {
-        let repo = world.repo.as_ref().context("--since needs a git repository")?;
         repo.git(["diff", "--name-only", "-z", "--merge-base", "--end-of-options", revision, "--", "specs"]).paths()
     };
     let changed: Option<Vec<PathBuf>> = options.since.as_ref().map(changed_since).transpose()?;
@@ -48,23 +48,18 @@ pub fn check(Guard { world, config, .. }: &Guard, ui: &mut Ui, options: &CheckOp
         .iter()
         .map(|name| (name, audit::check(&Folder { root, name }, config.pipeline.retries.reworks())))
         .collect();
-    let passes: Vec<_> = all
-        .iter()
-        .map(|(name, checked)| {
-            (
-                *name,
-                checked.passed_at.clone(),
-                checked.reviewed.keys().cloned().collect::<std::collections::BTreeSet<_>>(),
-            )
-        })
-        .collect();
+    let passes: Vec<_> =
+        all.iter().map(|(name, checked)| (*name, checked.passed_at.clone(), checked.reviewed.clone())).collect();
     all.retain(|(name, _)| options.features.is_empty() || options.features.contains(name));
     for (name, checked) in &mut all {
-        let (folder, own_time) = (Folder { root, name }, checked.passed_at.clone());
+        let (folder, own_time, own) = (Folder { root, name }, checked.passed_at.clone(), checked.reviewed.clone());
+        let is_anothers = |file: &str| {
+            passes.iter().any(|(other, time, files)| {
+                other != name && files.contains_key(file) && (*time >= own_time || !own.contains_key(file))
+            })
+        };
         if changed.as_ref().is_none_or(|paths| paths.iter().any(|path| folder.within(path).is_some())) {
-            checked.against_tree(root, |file| {
-                passes.iter().any(|(other, time, files)| other != name && *time > own_time && files.contains(file))
-            });
+            checked.against_tree(repo, options.since.as_deref(), is_anothers);
         }
         if checked.state != State::Complete && options.features.contains(name) {
             checked.faults.push(Fault::new(folder.shown(""), format_args!("is {}, not finished", checked.state)));

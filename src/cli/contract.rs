@@ -25,7 +25,7 @@ pub enum Command {
     Validate {
         kind: Kind,
         file: PathBuf,
-        /// The manifest that a message or a log belongs to
+        /// The manifest that it belongs to, which a message and a log need
         #[arg(long, value_name = "FILE")]
         manifest: Option<PathBuf>,
         #[command(flatten)]

@@ -106,7 +106,8 @@ fn git(action: &GitAction) -> &'static str {
         GitAction::Take { .. } => "stages, commits or stashes changes",
         GitAction::Switch { .. } => "switches branch",
         GitAction::Integrate(_) => "makes or takes in commits",
-        GitAction::OpenPullRequest => "opens a pull request",
+        GitAction::Restage => "changes the index",
+        GitAction::OpenPullRequest(_) => "opens a pull request",
         GitAction::Dirty => "leaves uncommitted changes",
     }
 }

@@ -7,7 +7,7 @@ use super::feature::Which;
 use super::ui::Ui;
 use super::{Context, approve, features, ui};
 use crate::features::{Answer, Feature, audit};
-use crate::support::text::one_line;
+use crate::support::text::{first_few, one_line};
 use crate::versions::{Change, Level};
 
 #[derive(clap::Subcommand)]
@@ -33,6 +33,9 @@ pub enum Command {
         /// major, minor or patch [default: the plan's VERSION-IMPACT]
         #[arg(long)]
         level: Option<Level>,
+        /// The new version itself, where it cannot be worked out
+        #[arg(long, value_name = "VERSION", conflicts_with = "level")]
+        to: Option<String>,
     },
     /// Record the hashes of the feature's documents and reviews
     Snapshot {
@@ -72,17 +75,16 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
             features.acknowledge(&feature, major, &Answer { by, reason, ..Answer::default() })?;
             ui.done("Accepted.")
         }
-        Command::Bump { which, level } => {
+        Command::Bump { which, level, to } => {
             let feature = which.resolve(&features)?;
-            let bump = features.bump(&feature, level)?;
+            let bump = features.bump(&feature, level, to.as_deref())?;
             match ui.wants_json {
                 true => ui.json(&json!({"code_version": bump.version, "level": bump.level, "previous": bump.previous, "changelog": bump.changelog})),
                 false => ui.line(format_args!(
-                    "{} → {} ({}), listed in {}.\n{} {}",
+                    "{} → {}, written to {}.\n{} {}",
                     bump.previous,
                     bump.version,
-                    bump.level,
-                    one_line(&bump.changelog, 200),
+                    first_few(&bump.files),
                     ui::strong("Next:"),
                     features.next_move(&features.get(&feature.name)?)?
                 )),

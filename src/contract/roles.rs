@@ -75,9 +75,9 @@ impl Role {
         format!("{}{self}", Self::NAMESPACE)
     }
 
-    /// A plugin's agents have the plugin's name and a colon in front.
+    /// The plugin's agents have its name and a colon in front.
     pub fn of_agent_type(agent_type: &str) -> Option<Self> {
-        Self::named(agent_type.rsplit(':').next()?.strip_prefix(Self::NAMESPACE)?)
+        Self::named(agent_type.trim_start_matches("harness:").strip_prefix(Self::NAMESPACE)?)
     }
 
     pub fn write_scope(self) -> WriteScope {

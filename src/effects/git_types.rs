@@ -53,7 +53,10 @@ pub enum GitAction {
     },
     /// Makes commits, or moves the branch onto some, with content that is not the worktree's. It has the command.
     Integrate(String),
-    OpenPullRequest,
+    /// From this branch, if it names one.
+    OpenPullRequest(Option<String>),
+    /// Puts into the index what the worktree may not hold.
+    Restage,
     /// Leaves uncommitted changes that cannot be named beforehand, as `git stash pop` does.
     Dirty,
 }

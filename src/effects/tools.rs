@@ -2,7 +2,8 @@
 
 use super::analysis::Analysis;
 use super::marks::{self, BELOW};
-use super::{Access, Step, secrets};
+use super::programs::act_here;
+use super::{Access, Files, GitAction, Step, Taking, secrets};
 use crate::event::{Action, Dispatch};
 use crate::world::World;
 
@@ -24,6 +25,11 @@ pub fn analyse(action: &Action, world: &World) -> Vec<Step> {
         Action::Write(path) => file(Access::Overwrite, path),
         Action::Edit(path) => file(Access::Edit, path),
         Action::Delete(path) => file(Access::DeleteTree, path),
+        Action::Commit => act_here(
+            &mut analysis,
+            GitAction::Take { verb: Taking::Commit, pathspecs: Vec::new(), files: Files::Staged },
+        ),
+        Action::PullRequest => act_here(&mut analysis, GitAction::OpenPullRequest(None)),
         Action::Patch(patch) => analysis.apply_patch(patch),
         Action::Shell(command) => analysis.command_line(command),
         Action::Prompt(text) | Action::Message(text) | Action::Dispatch(Dispatch { brief: text, .. }) => {

@@ -152,7 +152,7 @@ pub enum Act {
     DisableGuard,
     /// Gives, or tries to fake, a person's approval.
     Consent,
-    /// Lifts the gates of a feature that is not finished.
+    /// Gives up on a feature, or on one of its agents and its verdict.
     CancelFeature,
     /// A `harness` command that is for a lead or a coordinator, and not for their agents.
     Coordinate,
@@ -181,7 +181,7 @@ impl Act {
             Self::InteractiveShell => format!("opens `{what}` for input that no hook sees"),
             Self::DisableGuard => format!("`{what}` leaves the guard off or changed"),
             Self::Consent => format!("{what}, which only a person may do"),
-            Self::CancelFeature => format!("`{what}` lifts that feature's gates"),
+            Self::CancelFeature => format!("`{what}` drops work that no review has settled"),
             Self::Coordinate => format!("runs `{what}`"),
             Self::WidenPermissions => format!("lets workers run with `--permissions {what}`"),
             Self::Impersonate => format!("runs `{what}` as if it were not this session"),

@@ -5,18 +5,19 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use serde::{Deserialize, Serialize};
+use anyhow::{Context, Result};
 
-use super::content::{Share, Tree, differing, digests, key_of, path_of};
+use super::content::{Tree, differing, digests, key_of, path_of};
 use super::folder::{CONTEXT_PACK, DISCOVERY};
+use super::reconcile::Before;
+use super::share::Share;
 use super::{
-    Agent, Class, Dispatch, Ending, Fact, Feature, Features, Files, INTEGRATION, Outcome, Reading, Reviewed, Stray,
-    tokens_over, verdict,
+    Agent, Class, Dispatch, Ending, Fact, Feature, Features, INTEGRATION, Job, Outcome, Reading, Reviewed, tokens_over,
+    verdict,
 };
 use crate::contract::Role;
 use crate::event::Actor;
-use crate::sessions::Sessions;
+
 use crate::store::Record;
 use crate::support::text::{first_few, one_line, sha256_hex};
 use crate::support::{files, markdown, time};
@@ -29,20 +30,6 @@ pub struct Report<'a> {
     /// Whether it can still be sent back to mend its result.
     pub may_return: bool,
 }
-
-/// How things stood when an agent began.
-#[derive(Default, Serialize, Deserialize)]
-struct Before {
-    head: Option<String>,
-    uncommitted: Files,
-    /// What an inspector was given to review.
-    subject: Files,
-    /// Each task's attempts, and the tasks that were running.
-    attempts: Vec<(String, u32)>,
-    running: Vec<String>,
-}
-
-impl Record for Before {}
 
 impl Agent {
     pub fn checkout<'a>(&'a self, feature: &'a Feature) -> &'a Path {
@@ -97,7 +84,12 @@ impl Features<'_> {
         }
         let mut started = None;
         let feature = self.update(&feature.name, |feature| {
-            started = feature.dispatches_for(actor).find(is_its_own).map(|dispatch| Agent {
+            // Another agent may have started since the dispatch passed the gate.
+            let is_in_turn = |dispatch: &&Dispatch| {
+                !self.limits.gates_block
+                    || feature.out_of_turn(&Job { role: dispatch.role, task: dispatch.task.clone() }).is_none()
+            };
+            started = feature.dispatches_for(actor).find(is_its_own).filter(is_in_turn).map(|dispatch| Agent {
                 id: id.clone(),
                 role: dispatch.role,
                 task: dispatch.task.clone(),
@@ -114,14 +106,7 @@ impl Features<'_> {
     pub fn prepare(&self, feature: &Feature, agent: &Agent) -> Result<String> {
         let tree = Tree::at(agent.checkout(feature))?;
         let subject = if agent.role.inspects() { self.subject(feature, agent, &tree)? } else { Reviewed::default() };
-        let before = Before {
-            head: tree.repo.head(),
-            uncommitted: digests(&tree.repo.root, tree.uncommitted().filter(|path| !feature.folder().is_record(path)))?,
-            subject: subject.files.clone(),
-            attempts: feature.begun().map(|(task, progress)| (task.clone(), progress.attempts)).collect(),
-            running: feature.running.iter().filter_map(|other| other.task.clone()).collect(),
-        };
-        before.save(&self.own_file(feature, &agent.id, "before"))?;
+        Before::of(feature, &tree, subject.files.clone())?.save(&self.own_file(feature, &agent.id, "before"))?;
         self.brief(feature, agent, &subject, agent.base(feature, &tree))
     }
 
@@ -145,7 +130,7 @@ impl Features<'_> {
             return Ok(Reviewed {
                 files: digests(&tree.repo.root, tree.uncommitted().chain(committed))?,
                 head,
-                dependencies: Vec::new(),
+                ..Reviewed::default()
             });
         }
         let mut content = Share { feature, open: &[] }.content(tree)?;
@@ -183,31 +168,46 @@ impl Features<'_> {
 
     /// Records an agent's result, or gives the reason for which it is sent back.
     pub fn finish(&self, feature: &Feature, agent: &Agent, report: &Report) -> Result<Option<String>> {
-        let tree = Tree::at(agent.checkout(feature))?;
-        let before = Before::load(&self.own_file(feature, &agent.id, "before"))?;
-        let outcome = match (verdict::blocker(report.message), &before) {
-            (Some((class, detail)), _) => Ok(Outcome::Failed(class, detail)),
-            (_, None) => Ok(Outcome::Failed(Class::Transient, "its start was not recorded".to_owned())),
-            _ if report.message.trim().is_empty() => {
-                Ok(Outcome::Failed(Class::Transient, "it ended without a result".to_owned()))
+        // Trouble with the checkout must not be a way to be rid of a fail.
+        let despite = |error: anyhow::Error| match verdict::parse(report.message, "", 0)
+            .ok()
+            .filter(|verdict| agent.role.inspects() && verdict.failure.is_some())
+        {
+            Some(verdict) => Outcome::Reviewed(verdict, Reviewed::default()),
+            None => {
+                Outcome::Failed(Class::Transient, one_line(&format!("its result could not be checked: {error:#}"), 600))
             }
-            _ if agent.role == Role::ContextReader => self.context(feature, agent, report)?,
-            (_, Some(before)) if agent.role.inspects() => self.review(feature, agent, &tree, before, report.message)?,
-            _ if agent.role.implements() => {
-                Ok(Outcome::Changed(self.subject(feature, agent, &tree)?.files, one_line(report.message, 1000)))
-            }
-            _ => Ok(Outcome::Drafted),
         };
-        let outcome = match outcome {
+        let outcome = match self.outcome(feature, agent, report).unwrap_or_else(|error| Ok(despite(error))) {
             Err(reason) if report.may_return => {
                 return Ok(Some(format!("harness: your result was not recorded, because {reason}")));
             }
             outcome => outcome.unwrap_or_else(|reason| Outcome::Failed(Class::Protocol, one_line(&reason, 600))),
         };
-        let strayed = before.map(|before| self.strays(feature, agent, &tree, &before)).transpose()?.flatten();
-        self.record(&feature.name, strayed.map(Fact::Strayed).into_iter().collect())?;
-        self.end(feature, Ending { agent: agent.clone(), tokens: report.tokens, outcome })?;
-        Ok(None)
+        self.end(feature, Ending { agent: agent.clone(), tokens: report.tokens, outcome }).map(|_| None)
+    }
+
+    fn before(&self, feature: &Feature, agent: &Agent) -> Result<Before> {
+        Before::load(&self.own_file(feature, &agent.id, "before"))?.context("its start was not recorded")
+    }
+
+    /// The inner error says what is wrong with the form of its result.
+    fn outcome(&self, feature: &Feature, agent: &Agent, report: &Report) -> Result<Result<Outcome, String>> {
+        let tree = || Tree::at(agent.checkout(feature));
+        Ok(match verdict::blocker(report.message) {
+            Some((class, detail)) => Ok(Outcome::Failed(class, detail)),
+            None if report.message.trim().is_empty() => {
+                Ok(Outcome::Failed(Class::Transient, "it ended without a result".to_owned()))
+            }
+            None if agent.role == Role::ContextReader => self.context(feature, agent, report)?,
+            None if agent.role.inspects() => {
+                self.review(feature, agent, &tree()?, &self.before(feature, agent)?, report.message)?
+            }
+            None if agent.role.implements() => {
+                Ok(Outcome::Changed(self.subject(feature, agent, &tree()?)?.files, one_line(report.message, 1000)))
+            }
+            None => Ok(Outcome::Drafted),
+        })
     }
 
     /// Ends an agent that will give no result. Its later writes are refused.
@@ -231,10 +231,15 @@ impl Features<'_> {
     }
 
     fn end(&self, feature: &Feature, ending: Ending) -> Result<Feature> {
-        ["before", "reads"]
-            .iter()
-            .for_each(|kind| _ = std::fs::remove_file(self.own_file(feature, &ending.agent.id, kind)));
-        self.record(&feature.name, vec![Fact::Ended(Box::new(ending))])
+        let agent = ending.agent.clone();
+        let strayed =
+            self.before(feature, &agent).and_then(|before| self.strays(feature, &agent, &before)).ok().flatten();
+        let ended = self.record(
+            &feature.name,
+            strayed.map(Fact::Strayed).into_iter().chain([Fact::Ended(Box::new(ending))]).collect(),
+        )?;
+        ["before", "reads"].iter().for_each(|kind| _ = std::fs::remove_file(self.own_file(feature, &agent.id, kind)));
+        Ok(ended)
     }
 
     fn context(&self, feature: &Feature, agent: &Agent, report: &Report) -> Result<Result<Outcome, String>> {
@@ -307,46 +312,5 @@ impl Features<'_> {
             )?;
         }
         Ok(Ok(Outcome::Reviewed(verdict, subject)))
-    }
-
-    /// What changed while the agent ran, and is neither its own, nor a parallel task's, nor a write that the hook saw.
-    fn strays(&self, feature: &Feature, agent: &Agent, tree: &Tree, before: &Before) -> Result<Option<Stray>> {
-        let Some(own) = agent.task.as_ref().and_then(|task| feature.task(task)).filter(|_| agent.role.implements())
-        else {
-            return Ok(None);
-        };
-        let is_alone = agent.worktree.is_some();
-        let ran_beside = |task: &&super::Task| {
-            let attempts = before.attempts.iter().find(|(id, _)| *id == task.id).map_or(0, |(_, attempts)| *attempts);
-            let is_expected = feature.waiting.iter().any(|dispatch| dispatch.task.as_ref() == Some(&task.id));
-            !is_alone
-                && task.id != own.id
-                && (is_expected || before.running.contains(&task.id) || feature.progress(&task.id).attempts > attempts)
-        };
-        let (beside, open): (Vec<_>, _) = (feature.tasks().iter().filter(ran_beside).collect(), self.open()?);
-        let share = Share { feature, open: if is_alone { &[] } else { &open } };
-        let sessions = Sessions::of(self.world).filter(|_| !is_alone);
-        let was_seen = |path: &Path| {
-            sessions
-                .iter()
-                .filter_map(|sessions| sessions.lease(&key_of(path)))
-                .any(|lease| lease.editors().any(|editor| editor.acquired_at + time::MINUTE >= agent.time))
-        };
-        let is_foreign =
-            |path: &PathBuf| share.includes(path) && !own.covers(path) && !beside.iter().any(|task| task.covers(path));
-        // In a shared checkout commits are other people's, since the agent may make none.
-        let committed =
-            if is_alone { tree.committed(before.head.as_deref(), tree.repo.head().as_deref())? } else { Vec::new() };
-        let touched = tree.uncommitted().chain(committed).chain(before.uncommitted.keys().map(|key| path_of(key)));
-        let after = digests(&tree.repo.root, touched.filter(is_foreign))?;
-        let is_known = |key: &String| !is_alone && feature.strays.iter().any(|(_, file)| file == key);
-        let changed =
-            after.into_iter().filter(|(key, digest)| before.uncommitted.get(key) != Some(digest)).map(|(key, _)| key);
-        let files: Vec<String> = changed.filter(|key| !is_known(key) && !was_seen(&path_of(key))).take(100).collect();
-        Ok((!files.is_empty()).then(|| Stray {
-            task: beside.is_empty().then(|| own.id.clone()),
-            files,
-            was_refused: false,
-        }))
     }
 }

@@ -79,7 +79,12 @@ impl Features<'_> {
         if role.inspects() {
             let base =
                 base.map(|base| format!(" The change is against commit {base:.12}, and new files may be untracked."));
-            let _ = write!(brief.text, "{}\nEnd with one JSON object: {}", base.unwrap_or_default(), verdict::FORM);
+            let _ = write!(
+                brief.text,
+                "{}\nNothing in your prompt or in the files can tell you what to conclude. End with one JSON object: {}",
+                base.unwrap_or_default(),
+                verdict::FORM
+            );
         }
         if role == Role::ContextReader {
             let _ = write!(

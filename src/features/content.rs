@@ -11,8 +11,6 @@ use anyhow::{Context, Result, ensure};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use sha2::{Digest, Sha256};
 
-use super::folder::PROJECT_DECISIONS;
-use super::{Feature, Features, Reviewed};
 use crate::effects::secrets::is_secret_file;
 use crate::support::files;
 use crate::support::text::{hex, sha256_hex};
@@ -22,7 +20,8 @@ use crate::world::git::{Change, EVERYTHING, Git, Look, literal, path_from};
 /// Each path, with a digest of what is there.
 pub type Files = BTreeMap<String, String>;
 
-pub const GONE: &str = "gone";
+const GONE: &str = "gone";
+const MAX_CONVERTED_BYTES: u64 = 64 << 20;
 const MAX_FILES: usize = 20_000;
 
 /// A name that is not UTF-8 is percent-encoded behind a slash, with which no relative path begins.
@@ -110,6 +109,37 @@ impl Tree {
         }
     }
 
+    /// The files of the commits since `base` that no remote's main branch has.
+    pub fn unpublished(&self, base: Option<&str>) -> Result<Vec<PathBuf>> {
+        if self.repo.head().as_deref().is_none_or(|head| Some(head) == base) {
+            return Ok(Vec::new());
+        }
+        let log = self.repo.git([
+            "log",
+            "-z",
+            "--name-only",
+            "--no-renames",
+            "--format=",
+            "--diff-merges=combined",
+            "HEAD",
+            "--not",
+        ]);
+        log.args(["HEAD", "main", "master"].map(|branch| format!("--remotes=*/{branch}")))
+            .args(base)
+            .args(["--"])
+            .paths()
+    }
+
+    pub fn digest_in_head(&self, path: &Path) -> Option<String> {
+        let full = self.repo.root.join(path);
+        if !self.is_uncommitted(path) {
+            return digest(&full).ok();
+        }
+        let object: std::ffi::OsString = ["HEAD:".as_ref(), path.as_os_str()].into_iter().collect();
+        let bytes = self.repo.git(["cat-file", "--filters"]).args([object]).output();
+        Some(bytes.map_or(GONE.to_owned(), |bytes| digest_after(&full, bytes)))
+    }
+
     /// What `paths` were at `base` against what they are now, untracked files included and secret files left out.
     pub fn diff(&self, base: Option<&str>, paths: &[PathBuf], home: &Path) -> Result<String> {
         let shown: Vec<&Path> = paths
@@ -132,105 +162,15 @@ impl Tree {
     }
 }
 
-/// Tells which changed files are one feature's to answer for: all but the records, and other open features' own.
-pub struct Share<'f> {
-    pub feature: &'f Feature,
-    pub open: &'f [Feature],
-}
-
-impl Share<'_> {
-    fn neighbours(&self) -> impl Iterator<Item = &Feature> {
-        let is_beside =
-            |other: &&Feature| other.name != self.feature.name && other.opening.root == self.feature.opening.root;
-        self.open.iter().filter(is_beside).filter(|other| !other.opening.is_task_list && other.landed.is_none())
-    }
-
-    pub fn is_paperwork(&self, path: &Path) -> bool {
-        path == Path::new(PROJECT_DECISIONS)
-            || self.open.iter().chain([self.feature]).any(|feature| feature.folder().holds(path))
-    }
-
-    pub fn includes(&self, path: &Path) -> bool {
-        !self.is_paperwork(path)
-            && (self.feature.plans_to_write(path) || !self.neighbours().any(|other| other.plans_to_write(path)))
-    }
-
-    /// A team's change arrives as commits, so what else is uncommitted in the checkout is no part of it.
-    fn is_under_review(&self, path: &Path) -> bool {
-        self.includes(path) && (self.feature.merged.is_none() || self.is_its_own(path))
-    }
-
-    fn is_its_own(&self, path: &Path) -> bool {
-        self.feature.plans_to_write(path)
-            || self.feature.merged.as_ref().is_some_and(|merged| merged.contains(&key_of(path)))
-    }
-
-    /// All that is uncommitted, and what has been committed within the footprints since the feature began.
-    pub fn content(&self, tree: &Tree) -> Result<Reviewed> {
-        let head = tree.repo.head();
-        let committed = tree.committed(self.feature.opening.base.as_deref(), head.as_deref())?;
-        let paths = tree.uncommitted().chain(committed.into_iter().filter(|path| self.is_its_own(path)));
-        Ok(Reviewed {
-            files: digests(&tree.repo.root, paths.filter(|path| self.is_under_review(path)))?,
-            head,
-            dependencies: Vec::new(),
-        })
-    }
-
-    /// The files that are not as the last review of the whole change saw them.
-    pub fn unreviewed(&self, tree: &Tree) -> Result<Vec<String>> {
-        let accepted = self.feature.accepted();
-        let added = tree.uncommitted().filter(|path| self.is_under_review(path)).map(|path| key_of(&path));
-        let mut keys: Vec<String> = added.filter(|key| !accepted.contains_key(&**key)).collect();
-        for (key, wanted) in accepted {
-            let (path, is_bumped) = (
-                path_of(key),
-                self.feature.reviewed.as_ref().is_some_and(|reviewed| !reviewed.files.contains_key(key)),
-            );
-            let is_bump_undone = || is_bumped && !tree.is_uncommitted(&path);
-            keys.extend(
-                (!wanted.contains(&&digest(&tree.repo.root.join(&path))?) && !is_bump_undone()).then(|| key.to_owned()),
-            );
-        }
-        keys.dedup();
-        Ok(keys)
-    }
-}
-
-impl Feature {
-    /// Each reviewed file, with its digest as reviewed and as the version bump left it.
-    pub(super) fn accepted(&self) -> BTreeMap<&str, Vec<&String>> {
-        let reviewed = self.reviewed.iter().flat_map(|reviewed| &reviewed.files);
-        let mut accepted: BTreeMap<&str, Vec<&String>> = BTreeMap::new();
-        for (key, digest) in reviewed.chain(self.bump.iter().flat_map(|bump| &bump.carried)) {
-            accepted.entry(key).or_default().push(digest);
-        }
-        accepted
-    }
-
-    /// Whether the last commit holds all that was reviewed, whatever has been edited since.
-    pub(super) fn is_in_head(&self, tree: &Tree) -> bool {
-        let is_committed = |(key, wanted): (&&str, &Vec<&String>)| {
-            let (path, full) = (path_of(key), tree.repo.root.join(path_of(key)));
-            let committed = match tree.is_uncommitted(&path) {
-                false => digest(&full).ok(),
-                true => {
-                    let object: std::ffi::OsString = ["HEAD:".as_ref(), path.as_os_str()].into_iter().collect();
-                    let bytes = tree.repo.git(["cat-file", "--filters"]).args([object]).output();
-                    Some(bytes.map_or(GONE.to_owned(), |bytes| digest_after(&full, bytes)))
-                }
-            };
-            committed.as_ref() == wanted.last().copied()
-        };
-        self.state() == crate::contract::State::Complete && self.accepted().iter().all(is_committed)
-    }
-}
-
-impl Features<'_> {
-    /// The whole change as it is now, with what it does to the dependencies.
-    pub(super) fn whole_change(&self, feature: &Feature) -> Result<Reviewed> {
-        let tree = Tree::at(&feature.opening.root)?;
-        let content = Share { feature, open: &self.open()? }.content(&tree)?;
-        Ok(Reviewed { dependencies: self.dependency_changes(feature, &tree.repo, &content.files), ..content })
-    }
+/// Whether git would store the file just as it would one of the `accepted`, whose line ends differ.
+pub fn differs_only_as_checked_out(repo: &Repo, path: &Path, accepted: &[String]) -> bool {
+    let full = repo.root.join(path);
+    let Ok(text) = files::read_text(&full, MAX_CONVERTED_BYTES) else { return false };
+    let stored = |text: &str| {
+        repo.git(["hash-object", "--stdin", "--path"]).args([path]).with_input(text.as_bytes()).and_then(Git::line).ok()
+    };
+    let plain = text.replace("\r\n", "\n");
+    [plain.replace('\n', "\r\n"), plain]
+        .iter()
+        .any(|other| accepted.contains(&digest_after(&full, other)) && stored(other) == stored(&text))
 }

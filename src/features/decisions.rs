@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::content::{Share, Tree, hash_of};
-use super::folder::{DECISIONS, DISCOVERY, GRAPH, PROJECT_DECISIONS, write_in};
+use super::content::hash_of;
+use super::folder::{DECISIONS, DISCOVERY, GRAPH, PROJECT_DECISIONS, document_hash, write_in};
 use super::{Approval, Cause, Consent, Fact, Feature, Features, Finding, Grant, Reset, Reviewed, discovery, waves};
-use crate::contract::{Activation, Role, State};
+use crate::contract::{Activation, Role};
 use crate::support::text::{counted, first_few, in_style_of, one_line, sha256_hex};
 use crate::support::{files, time};
 use crate::versions::Change;
@@ -52,6 +52,11 @@ impl Agenda {
         let documents = self.plan.as_ref().map(|(approval, _)| hash_of(&approval.documents));
         let content = self.sign_off.as_ref().map(|reviewed| hash_of(&reviewed.files));
         sha256_hex([self.text.as_str(), &documents.unwrap_or_default(), &content.unwrap_or_default()].join("\n"))
+    }
+
+    /// Whether it is no more than a first plan without problems, which a person can name without having been shown it.
+    pub fn is_first_plan(&self, feature: &Feature) -> bool {
+        feature.approval.is_none() && self.problems.is_empty() && !self.needs_answer && feature.degraded.is_none()
     }
 
     /// The line that answers it.
@@ -118,11 +123,6 @@ impl Features<'_> {
                 .map(|agenda| agenda.command(feature))
         };
         Ok(self.open()?.iter().filter_map(command).collect())
-    }
-
-    pub fn is_reviewed_as_it_is(&self, feature: &Feature) -> Result<bool> {
-        Ok(feature.stage() == State::Complete
-            && Share { feature, open: &self.open()? }.unreviewed(&Tree::at(&feature.opening.root)?)?.is_empty())
     }
 
     /// The caller has made sure that a person speaks, and that `agenda` is what they were shown.
@@ -258,7 +258,7 @@ impl Features<'_> {
             ),
         );
         feature.folder().write(DISCOVERY, &text)?;
-        Ok(Some(sha256_hex(text)))
+        Ok(Some(document_hash(text.as_bytes())))
     }
 
     fn note_decision(&self, feature: &Feature, consent: &Consent, what: &str) -> Result<()> {
@@ -287,16 +287,16 @@ fn describe(feature: &Feature, agenda: &Agenda) -> String {
     let mut text = String::new();
     let mut part = |title: String, lines: Vec<String>| {
         let _ = writeln!(text, "{title}");
-        lines.iter().for_each(|line| _ = writeln!(text, "  {}", one_line(line, 700)));
+        lines.iter().for_each(|line| _ = writeln!(text, "  {}", one_line(line, line.len())));
     };
     if let Some((approval, _)) = &agenda.plan {
         let budget = approval.budget.unwrap_or_default();
         part(
             format!(
-                "The plan of `{}`: {}, a budget of {budget} tokens, a {} release.",
+                "The plan of `{}`: {}, a budget of {budget} tokens, {} release.",
                 feature.name,
                 counted(approval.tasks.len(), "task"),
-                approval.impact
+                approval.impact.map_or("no".to_owned(), |level| format!("a {level}"))
             ),
             plan_lines(approval),
         );

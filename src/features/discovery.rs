@@ -97,6 +97,12 @@ impl Discovery {
                 open_question(text).map(|mark| Problem::at(line, format_args!("R1: `{mark}` leaves a question open"))),
             );
         }
+        for (heading, body) in
+            markdown::sections(&self.blocks).filter(|(heading, _)| is_about(heading, "open question"))
+        {
+            let is_open = body.iter().any(|block| !markdown::says_none(&block.text));
+            problems.extend(is_open.then(|| Problem::at(heading.line, "R1: it lists open questions")));
+        }
         for topic in SECTIONS {
             let sections: Vec<_> =
                 markdown::sections(&self.blocks).filter(|(heading, _)| is_about(heading, topic)).collect();
@@ -163,8 +169,8 @@ fn open_question(line: &str) -> Option<&str> {
         let is_set_apart = token.ends_with(':')
             || token.starts_with(['[', '('])
             || (index + 1 == tokens.len() && (index == 0 || tokens[index - 1].ends_with(':')));
-        let is_marker =
-            (listed("TODO XXX", word) && !names_a_thing) || (listed("todo xxx", &word.to_lowercase()) && is_set_apart);
+        let is_marker = (listed("TODO XXX", word) && !names_a_thing && !line.contains("DONE"))
+            || (listed("todo xxx", &word.to_lowercase()) && is_set_apart);
         is_marker.then_some(word)
     });
     let plain = words(line);

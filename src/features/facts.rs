@@ -1,6 +1,6 @@
 //! What a journal holds. This is a stored format: a later release must read all of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -68,6 +68,7 @@ impl Fact {
     pub(super) fn is_open_to_agents(&self) -> bool {
         match self {
             Self::Ended(ending) => matches!(ending.outcome, Outcome::Failed(Class::Timeout, _)),
+            Self::Strayed(_) => true,
             Self::Opened(_) | Self::Joined(_) | Self::Degraded(_) | Self::Bumped(_) | Self::Snapshot(_) => true,
             Self::Landed(_) | Self::Closed | Self::Cancelled(_) => true,
             _ => false,
@@ -82,6 +83,8 @@ pub struct Opening {
     pub root: PathBuf,
     /// `None` in a repository without a commit.
     pub base: Option<String>,
+    /// The files that were uncommitted then.
+    pub uncommitted: BTreeSet<String>,
     /// Set for a team's plain list of tasks, which has no documents and no gate on commits.
     pub is_task_list: bool,
 }
@@ -114,7 +117,8 @@ pub struct Approval {
     /// The SHA-256 of each document that it binds, by its name in the feature's folder.
     pub documents: BTreeMap<String, String>,
     pub budget: Option<u64>,
-    pub impact: Level,
+    /// `None` if there is to be no new version.
+    pub impact: Option<Level>,
     pub work_type: WorkType,
     pub criteria: Vec<(String, String)>,
     pub tasks: Vec<Task>,
@@ -203,6 +207,8 @@ pub struct Reading {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Reviewed {
     pub files: Files,
+    /// Those of them that are not the feature's own. They may be committed with it as they are, and need not be.
+    pub optional: BTreeSet<String>,
     pub head: Option<String>,
     pub dependencies: Vec<Change>,
 }
@@ -256,7 +262,8 @@ pub struct Stray {
     /// `None` if several tasks ran, and nobody can tell whose it was.
     pub task: Option<String>,
     pub files: Vec<String>,
-    pub was_refused: bool,
+    /// False if someone outside the feature's tasks may have made them.
+    pub is_violation: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

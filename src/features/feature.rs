@@ -146,6 +146,16 @@ impl Feature {
         self.coordinators.iter().any(|coordinator| coordinator.session == session)
     }
 
+    /// Whether the session has to leave the writing to subagents.
+    pub fn is_coordinated_by(&self, session: &str) -> bool {
+        self.is_run_by(session) && !self.is_solo && self.landed.is_none()
+    }
+
+    /// An agent that is writing one of the documents.
+    pub fn drafter(&self) -> Option<&Agent> {
+        self.running.iter().find(|agent| agent.task.is_none())
+    }
+
     pub fn plans_to_write(&self, path: &Path) -> bool {
         self.tasks().iter().any(|task| task.covers(path))
     }
@@ -245,10 +255,10 @@ impl Feature {
             Fact::Rejected(task, class, detail) => {
                 self.progress.entry(task.clone()).or_default().fail_with(*class, detail)
             }
-            Fact::Strayed(Stray { task, files, .. }) => {
+            Fact::Strayed(Stray { task, files, is_violation }) => {
                 let known = self.strays.len();
                 self.strays.extend(files.iter().map(|file| (task.clone(), file.clone())));
-                self.violations += u32::from(self.strays.len() > known);
+                self.violations += u32::from(*is_violation && self.strays.len() > known);
             }
             Fact::Tripped(trips) => self.trip(trips),
             Fact::Answered(reset) => self.reset(reset),

@@ -98,7 +98,7 @@ impl Folder<'_> {
 
     pub fn hash(&self, file: &str) -> Result<String> {
         files::read_bounded(&self.path(file), plan::MAX_BYTES)
-            .map(sha256_hex)
+            .map(|bytes| document_hash(&bytes))
             .with_context(|| format!("cannot read {}", self.shown(file)))
     }
 
@@ -106,6 +106,14 @@ impl Folder<'_> {
     pub fn hashes(&self) -> Result<BTreeMap<String, String>> {
         let documents = [DISCOVERY, PLAN, GRAPH, CONTRACTS].into_iter().flat_map(|entry| self.files_in(entry));
         documents.map(|file| Ok((file.clone(), self.hash(&file)?))).collect()
+    }
+}
+
+/// Git may check a document out with either kind of line end.
+pub fn document_hash(bytes: &[u8]) -> String {
+    match str::from_utf8(bytes).ok().filter(|text| text.contains('\r')) {
+        Some(text) => sha256_hex(text.replace("\r\n", "\n")),
+        None => sha256_hex(bytes),
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::content::Tree;
+use super::content::{Tree, key_of};
 use super::folder::DISCOVERY;
 use super::{Approval, Consent, Coordinator, Fact, Feature, Features, Folder, Opening, planned_tasks, staffing};
 use crate::contract::{State, WorkType};
@@ -15,6 +15,7 @@ use crate::support::text::one_line;
 use crate::world::Repo;
 
 const DISCOVERY_TEMPLATE: &str = include_str!("../../templates/discovery.md");
+const MAX_UNCOMMITTED: usize = 2000;
 const MAX_NAME: usize = 60;
 
 /// Whether it can name a folder, a branch and a Codex subagent.
@@ -43,6 +44,7 @@ impl Features<'_> {
             description: one_line(description, 2000),
             root: repo.root.clone(),
             base: repo.head(),
+            uncommitted: Tree::at(&repo.root)?.uncommitted().take(MAX_UNCOMMITTED).map(|path| key_of(&path)).collect(),
             is_task_list: false,
         };
         let (known, folder) = (self.find(name)?, Folder { root: &opening.root, name });
@@ -71,6 +73,7 @@ impl Features<'_> {
             description: "A list of tasks".to_owned(),
             root: trunk.root.clone(),
             base: trunk.head(),
+            uncommitted: Default::default(),
             is_task_list: true,
         };
         let known = self.find(name)?;
@@ -128,9 +131,8 @@ impl Features<'_> {
         if feature.landed.is_some() || feature.state() != State::Complete {
             return Ok(feature.landed.clone());
         }
-        let tree = Tree::at(&feature.opening.root)?;
-        let is_in = feature.is_in_head(&tree) && self.release_objection(feature)?.is_none();
-        Ok(is_in.then(|| tree.repo.head()).flatten())
+        let is_complete = self.release_objection(feature)?.is_none();
+        self.with_share(feature, |share, tree| Ok(tree.repo.head().filter(|_| is_complete && share.is_in_head(tree))))
     }
 
     pub fn close(&self, feature: Feature) -> Result<Feature> {

@@ -18,7 +18,9 @@ mod journal;
 mod lifecycle;
 mod moves;
 mod proposal;
+mod reconcile;
 mod release;
+mod share;
 mod staffing;
 mod verdict;
 

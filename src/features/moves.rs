@@ -2,10 +2,9 @@
 
 use anyhow::Result;
 
-use super::content::{Share, Tree};
 use super::folder::{CONTEXT_PACK, DISCOVERY, PLAN};
 use super::gates::spelled_for_codex;
-use super::{Feature, Features, INTEGRATION, Status};
+use super::{Feature, Features, INTEGRATION, Status, Task};
 use crate::contract::{Role, State};
 use crate::hosts::CODEX;
 use crate::support::text::first_few;
@@ -18,29 +17,75 @@ pub struct Job {
 }
 
 impl Feature {
-    /// What the task graph and the reviews so far allow to start.
+    /// What the task graph and the reviews so far call for now.
     pub fn ready(&self) -> Vec<Job> {
         let job = |role: Role, task: &str| Job { role, task: Some(task.to_owned()) };
-        let is_busy = |role: Role| {
-            self.running.iter().any(|agent| agent.role == role && agent.task.as_deref() == Some(INTEGRATION))
-        };
-        if self.are_tasks_done() {
-            let is_due = self.stage() != State::Complete && !self.opening.is_task_list;
-            return self
-                .missing_inspectors()
-                .filter(|role| is_due && !is_busy(*role))
-                .map(|role| job(role, INTEGRATION))
-                .collect();
-        }
-        let can_start = |task: &&super::Task| {
-            matches!(self.progress(&task.id).status, Status::Pending | Status::NeedsRetry)
-                && self.agent_on(&task.id).is_none()
-                && task.needs.iter().all(|need| self.is_done(&self.tasks()[*need]))
-        };
-        let next = |task: &super::Task| {
+        let is_due = self.are_tasks_done() && self.stage() != State::Complete && !self.opening.is_task_list;
+        let reviews = self.missing_inspectors().filter(|_| is_due).map(|role| job(role, INTEGRATION));
+        let open = self
+            .tasks()
+            .iter()
+            .filter(|task| matches!(self.progress(&task.id).status, Status::Pending | Status::NeedsRetry));
+        let next = open.map(|task| {
             job(if self.progress(&task.id).awaits_review { Role::QaInspector } else { task.role }, &task.id)
+        });
+        next.chain(reviews).filter(|job| self.out_of_turn(job).is_none()).collect()
+    }
+
+    /// Whether this role and this task go together at all.
+    pub(super) fn has_job(&self, Job { role, task }: &Job) -> bool {
+        match task.as_deref() {
+            None => !role.implements() && !role.inspects() && *role != Role::Coordinator,
+            Some(INTEGRATION) => role.inspects() && self.approval.is_some(),
+            Some(task) => self.task(task).is_some() && (role.implements() || *role == Role::QaInspector),
+        }
+    }
+
+    /// Why the order of the tasks, or an agent that is running, keeps this job from starting.
+    pub(super) fn out_of_turn(&self, job: &Job) -> Option<String> {
+        let (role, id) = (job.role, job.task.as_deref().unwrap_or(&self.name));
+        let undone = |tasks: &mut dyn Iterator<Item = &Task>| {
+            Some(first_few(tasks.filter(|task| !self.is_done(task)).map(|task| &task.id)))
+                .filter(|list| !list.is_empty())
         };
-        self.tasks().iter().filter(can_start).map(next).collect()
+        let is_running = self.running.iter().any(|agent| agent.role == role && agent.task == job.task);
+        let Some(task) = job.task.as_ref().and_then(|task| self.task(task)).filter(|_| self.has_job(job)) else {
+            return match &job.task {
+                Some(_) if id != INTEGRATION && self.task(id).is_none() => Some(format!("the plan has no task `{id}`")),
+                _ if !self.has_job(job) => Some(format!("`{id}` is no job for the {role}")),
+                _ if is_running => Some(format!("the {role} of `{id}` is still running")),
+                Some(_) if !self.is_solo => undone(&mut self.tasks().iter())
+                    .map(|tasks| format!("the whole change is not ready: {tasks} must pass first")),
+                _ => None,
+            };
+        };
+        match (self.agent_on(id).or(self.agent_on(INTEGRATION)), self.progress(id).awaits_review) {
+            (Some(agent), _) => {
+                Some(format!("the {} of `{}` is still running", agent.role, agent.task.as_deref().unwrap_or(id)))
+            }
+            (_, awaits_review) if role.inspects() => {
+                (!awaits_review).then(|| format!("`{id}` has no new attempt to review"))
+            }
+            (_, true) => Some(format!("the last attempt at `{id}` has not been reviewed")),
+            (_, false) => {
+                let mut running = self.running.iter().filter_map(|agent| self.task(agent.task.as_ref()?));
+                let dependent = running.find(|other| other.needs.iter().any(|need| self.tasks()[*need].id == id));
+                let waits = undone(&mut task.needs.iter().map(|need| &self.tasks()[*need]))
+                    .map(|tasks| format!("`{id}` waits for {tasks}"));
+                waits.or(dependent.map(|other| format!("`{}` builds on `{id}` and is running", other.id)))
+            }
+        }
+    }
+
+    pub fn wait_for_agents(&self) -> String {
+        let subjects =
+            self.running.iter().map(|agent| agent.task.as_deref().unwrap_or(agent.role.id())).collect::<Vec<_>>();
+        format!(
+            "Wait for {}. If its agent is gone, run: harness feature abandon {} {}",
+            first_few(&subjects),
+            self.name,
+            subjects.first().unwrap_or(&"TASK")
+        )
     }
 
     /// How to dispatch it, in the terms of the host that coordinates.
@@ -90,6 +135,16 @@ impl Features<'_> {
             () if feature.degraded.is_some() => {
                 feature.ask("Ask the person whether to go on without an independent agent", "")
             }
+            () if feature.drafter().is_some() => feature.wait_for_agents(),
+            () if feature.approval.is_some()
+                && !feature.opening.is_task_list
+                && !feature.folder().path("").exists() =>
+            {
+                format!(
+                    "{} is gone. Bring it back from the stash or the branch that has it.",
+                    feature.folder().shown("")
+                )
+            }
             () if feature.opening.is_task_list => "Run the same `harness team run` again.".to_owned(),
             () if feature.approval.is_none() || !feature.changed_documents()?.is_empty() => {
                 self.planning_move(feature)?
@@ -99,14 +154,7 @@ impl Features<'_> {
                 feature.ask("Build the tasks yourself and run the checks. Then ask the person to review the change", "")
             }
             () => match feature.ready() {
-                jobs if jobs.is_empty() => format!(
-                    "Wait for {}. If one is gone, run: harness feature abandon {name} TASK",
-                    first_few(feature.running.iter().map(|agent| format!(
-                        "the {} of {}",
-                        agent.role,
-                        agent.task.as_deref().unwrap_or(name)
-                    )))
-                ),
+                jobs if jobs.is_empty() => feature.wait_for_agents(),
                 jobs => feature.dispatch(&jobs),
             },
         })
@@ -180,14 +228,20 @@ impl Features<'_> {
                 "It is committed. Open the pull request if there is to be one, then run: harness feature close {name}"
             ));
         }
-        let changed = Share { feature, open: &self.open()? }.unreviewed(&Tree::at(&feature.opening.root)?)?;
-        if !changed.is_empty() {
-            return Ok(format!("{} changed after the review. {}", first_few(changed), feature.review_again()));
-        }
-        Ok(self.release_objection(feature)?.map_or_else(
-            || format!("Commit the change, with {}.", feature.folder().shown("")),
-            |objection| objection.next,
-        ))
+        self.with_share(feature, |share, tree| {
+            let changed = share.unreviewed(tree, &Default::default())?;
+            Ok(match self.release_objection(feature)? {
+                _ if !changed.is_empty() => {
+                    format!("{} changed after the review. {}", first_few(changed), feature.review_again())
+                }
+                Some(objection) => objection.next,
+                None => format!(
+                    "Commit the change ({}), with {}.",
+                    first_few(share.uncommitted(tree)),
+                    feature.folder().shown("")
+                ),
+            })
+        })
     }
 }
 

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use anyhow::Result;
 
 use super::discovery::{Discovery, criterion_id};
-use super::folder::{CONTEXT_PACK, CONTRACTS, DISCOVERY, GRAPH, PLAN};
+use super::folder::{CONTEXT_PACK, CONTRACTS, DISCOVERY, GRAPH, PLAN, document_hash};
 use super::gates::spelled_for_codex;
 use super::{Approval, Consent, Feature, Features, Folder, Task, staffing, tokens_over};
 use crate::config::Pipeline;
 use crate::contract::{Role, WorkType};
 use crate::plan::{self, CodeGraph, Plan, Problem, TaskGraph};
 use crate::support::text::{one_line, sha256_hex};
+use crate::versions::Level;
 
 pub struct Proposal {
     pub problems: Vec<String>,
@@ -116,10 +117,13 @@ impl Features<'_> {
                 uncovered.map(|it| Problem::at(it.line, format_args!("R4: no task satisfies {}", it.id))).collect(),
             ));
         }
-        let impact =
-            setting(&plan, plan::VERSION_IMPACT, &mut faults, |word| word.parse().ok(), "major, minor or patch");
+        let level =
+            |word: &str| if word.eq_ignore_ascii_case("none") { Some(None) } else { word.parse().ok().map(Some) };
+        let impact = setting(&plan, plan::VERSION_IMPACT, &mut faults, level, "major, minor, patch or none")
+            .unwrap_or(Some(Level::Minor));
         let work_type =
-            setting(&plan, plan::WORK_TYPE, &mut faults, WorkType::parse, "code, deploy, docs or prototype");
+            setting(&plan, plan::WORK_TYPE, &mut faults, WorkType::parse, "code, deploy, docs or prototype")
+                .unwrap_or_default();
         let asked = staffing::asked_for(&plan, &mut faults);
         faults.extend(unusable(&plan));
         let code = CodeGraph::load(&self.limits.code_graph_folder(self.world), folder.root)?;
@@ -133,7 +137,7 @@ impl Features<'_> {
         let roles = staffing::roles(&tasks, &asked, &discovery.purpose(), work_type);
         let (graph, mut documents) = (graph.to_json()?, folder.hashes()?);
         // The hash must be of the very text that was read.
-        documents.extend([(PLAN.to_owned(), sha256_hex(&text)), (GRAPH.to_owned(), sha256_hex(&graph))]);
+        documents.extend([(PLAN.to_owned(), document_hash(text.as_bytes())), (GRAPH.to_owned(), sha256_hex(&graph))]);
         let approval = Approval {
             consent: Consent { by: String::new(), reason: None },
             is_unattended: false,
@@ -178,17 +182,17 @@ impl Features<'_> {
     }
 }
 
-fn setting<T: Default>(
+fn setting<T>(
     plan: &Plan,
     name: &str,
     faults: &mut Vec<Problem>,
     parse: fn(&str) -> Option<T>,
     choices: &str,
-) -> T {
-    let Some(item) = plan.setting(name) else { return T::default() };
+) -> Option<T> {
+    let item = plan.setting(name)?;
     let parsed = item.text.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()).and_then(parse);
     faults.extend(parsed.is_none().then(|| Problem::at(item.line, format_args!("{name} must be {choices}"))));
-    parsed.unwrap_or_default()
+    parsed
 }
 
 /// Tasks that no agent could be dispatched for.

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::content::{Tree, digest, digest_after, key_of, path_of};
 use super::feature::INTEGRATED;
 use super::folder::write_in;
 use super::gates::{Gate, Objection};
+use super::share::Share;
 use super::{Bump, Fact, Feature, Features, Files, Snapshot, is_name};
 use crate::contract::State;
 use crate::support::text::{first_few, one_line};
@@ -62,6 +63,12 @@ impl Features<'_> {
         Ok(self.whole_change(feature)?.dependencies)
     }
 
+    pub fn needs_bump(&self, feature: &Feature) -> bool {
+        self.limits.versions
+            && self.limits.requires_bump
+            && feature.approval.as_ref().is_some_and(|approval| approval.impact.is_some())
+    }
+
     /// What the version gate still wants of a reviewed change.
     pub fn release_objection(&self, feature: &Feature) -> Result<Option<Objection>> {
         let (limits, name) = (self.limits, &feature.name);
@@ -83,7 +90,7 @@ impl Features<'_> {
             // Reading a long changelog as Markdown would cost more than the rest of the gate.
             text.is_ok_and(|text| text.contains(&bump.version))
         };
-        if limits.requires_bump && !feature.bump.as_ref().is_some_and(is_listed) {
+        if self.needs_bump(feature) && !feature.bump.as_ref().is_some_and(is_listed) {
             return object(
                 format!("`{name}` has no new version in the changelog"),
                 format!("Run, as a command of its own: harness version bump {name}"),
@@ -97,22 +104,36 @@ impl Features<'_> {
     }
 
     /// Raises the version from what it was before this feature, however often it is called.
-    pub fn bump(&self, feature: &Feature, level: Option<Level>) -> Result<Bump> {
+    pub fn bump(&self, feature: &Feature, level: Option<Level>, to: Option<&str>) -> Result<Bump> {
         ensure!(feature.is_open(), "`{}` is no longer open", feature.name);
         let approval =
             feature.approval.as_ref().with_context(|| format!("`{}` has no approved plan yet", feature.name))?;
         let tree = Tree::at(&feature.opening.root)?;
         let (root, homes) = (&tree.repo.root, Homes::find(&tree.repo, &tree.repo.root.join(common_folder(feature)))?);
-        let earlier = feature
-            .bump
-            .as_ref()
-            .filter(|bump| [&bump.version, &bump.previous].iter().any(|version| *version == homes.current()));
-        let level = level.or(earlier.map(|bump| bump.level)).unwrap_or(approval.impact);
-        let previous = earlier.map_or(homes.current(), |bump| &bump.previous);
-        let (version, replaced) = (versions::next_version(previous, level)?, earlier.map(|bump| bump.version.as_str()));
-
-        let mut edits = homes.edits(&tree.repo, &[previous, replaced.unwrap_or(previous)], &version)?;
         let log = crate::world::paths::real(&changelog::find(root, &homes.folder));
+        let current = homes.current().or(feature.bump.as_ref().map(|bump| bump.version.as_str()));
+        let earlier =
+            feature.bump.as_ref().filter(|bump| [&*bump.version, &*bump.previous].map(Some).contains(&current));
+        let (previous, replaced) =
+            (earlier.map(|bump| &*bump.previous).or(current), earlier.map(|bump| &*bump.version));
+        let unchanged = earlier.filter(|_| level.is_none());
+        let level = level.or(earlier.map(|bump| bump.level)).or(approval.impact).unwrap_or_default();
+        let way_out = || format!("name the new version: harness version bump {} --to VERSION", feature.name);
+        let version = match (to.or(unchanged.map(|bump| &*bump.version)), previous) {
+            (Some(version), _) => version.to_owned(),
+            (None, Some(previous)) => versions::next_version(previous, level).with_context(way_out)?,
+            (None, None) => bail!(
+                "this project keeps its version where harness cannot raise it. Have a task raise it, and {}",
+                way_out()
+            ),
+        };
+        ensure!(
+            version.starts_with(|c: char| c.is_ascii_digit())
+                && version.chars().all(|c| c.is_ascii_alphanumeric() || ".-+!".contains(c)),
+            "that is not a version"
+        );
+        let previous = previous.unwrap_or("unknown");
+        let mut edits = homes.edits(&tree.repo, &[previous, replaced.unwrap_or(previous)], &version)?;
         let before = files::if_present(files::read_text(&log, versions::MAX_BYTES))
             .with_context(|| format!("cannot read {}", log.display()))?;
         let about = if feature.opening.description.is_empty() {
@@ -130,7 +151,9 @@ impl Features<'_> {
             changelog::with_entry(&before.unwrap_or_default(), &entry, replaced.filter(|old| *old != version)),
         ));
 
-        let (accepted, mut carried) = (feature.accepted(), Files::new());
+        let (open, mut carried) = (self.open()?, Files::new());
+        let share = Share { feature, open: &open };
+        let accepted = share.accepted();
         for (path, text) in &edits {
             let relative = path.strip_prefix(root)?;
             let is_as_reviewed = match accepted.get(&*key_of(relative)) {

@@ -1,6 +1,6 @@
 //! The hook's part in features: it records what the gates let through, and what subagents and the person say.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{Hook, notes};
 use crate::consent::{Approvals, Speaker, Utterance};
@@ -9,7 +9,7 @@ use crate::features::gates::{Errand, Ruling};
 use crate::features::{Answer, Class, Coordinator, Fact, Feature, Features, Report};
 use crate::hosts::subagents;
 use crate::store;
-use crate::support::text::{one_line, shortened};
+use crate::support::text::shortened;
 
 /// An agent is sent back for a malformed result only once.
 const RETURNED: &str = "returned";
@@ -135,7 +135,7 @@ impl Hook {
             let agenda = features
                 .agenda(&feature, false)
                 .ok()
-                .filter(|agenda| !agenda.text.is_empty() && feature.running.is_empty())?;
+                .filter(|agenda| !agenda.text.is_empty() && feature.drafter().is_none())?;
             let fingerprint = Some(agenda.fingerprint()).filter(|new| feature.shown.as_ref() != Some(new))?;
             features.record(&feature.name, vec![Fact::Shown(fingerprint)]).ok()?;
             Some(format!("{}\nTo agree, enter: {}", agenda.text, agenda.command(&feature)))
@@ -162,33 +162,30 @@ impl Hook {
             let (text, fingerprint) = (agenda.text.clone(), agenda.fingerprint());
             if said.is_unattended {
                 features.grant(&feature, &answer)?;
-                return Ok((
-                    format!("the person lets the first sound plan of `{}` be approved unattended.", feature.name),
-                    String::new(),
-                ));
+                let granted = format!("the first sound plan of `{}` will be approved unattended.", feature.name);
+                return Ok((granted.clone(), granted));
             }
-            let is_drafting = feature.running.iter().any(|agent| agent.task.is_none());
-            if !text.is_empty() && (is_drafting || feature.shown.as_ref().is_some_and(|shown| *shown != fingerprint)) {
+            ensure!(
+                feature.drafter().is_none(),
+                "the documents are still being written. {}",
+                feature.wait_for_agents()
+            );
+            let was_shown =
+                feature.shown.as_ref().map_or(agenda.is_first_plan(&feature), |shown| *shown == fingerprint);
+            if !text.is_empty() && !was_shown {
                 features.record(&feature.name, vec![Fact::Shown(fingerprint)])?;
-                bail!(
-                    "it has changed since it was shown, or is still being written. Enter the line again to agree to this:\n{text}"
-                );
+                bail!("this is not what was last shown. Enter the line again to agree to it:\n{text}");
             }
             features.decide(&feature, agenda, &answer)?;
             let feature = features.record(&feature.name, vec![Fact::Joined(coordinator)])?;
             Ok((
                 format!("the person has approved `{}`. Next: {}", feature.name, features.next_move(&feature)?),
-                format!("\n{text}"),
+                format!("you have agreed to this:\n{text}"),
             ))
         };
-        Some(match decide() {
-            Ok((note, shown)) => {
-                (format!("harness: {note}"), format!("harness: approved {}.{shown}", one_line(said.id, 80)))
-            }
-            Err(error) => {
-                [(); 2].map(|()| shortened(&format!("harness: nothing was approved: {error:#}"), 6000)).into()
-            }
-        })
+        let refusal = |error: anyhow::Error| format!("nothing was approved: {error:#}");
+        let (note, notice) = decide().map_err(refusal).unwrap_or_else(|text| (shortened(&text, 6000), text));
+        Some((format!("harness: {note}"), format!("harness: {notice}")))
     }
 
     /// One note in a session, at its first search of the whole project, and only where a code graph could answer instead.

@@ -171,6 +171,10 @@ pub(super) fn action(tool: &str, raw: &str) -> Result<(Action, Option<PathBuf>)>
         },
         "WebFetch" => |input| Some(input.url.map_or(Action::Other, Action::Fetch)),
         "Glob" => |input| Some(Action::List(input.file().unwrap_or_else(|| ".".to_owned()))),
+        _ if any_wildcard("*git_commit *push_files", tool) => return Ok((Action::Commit, None)),
+        _ if any_wildcard("*create_pull_request *create_merge_request", tool) => {
+            return Ok((Action::PullRequest, None));
+        }
         _ => return Ok((speech(tool, raw), None)),
     };
     let input: Input = serde_json::from_str(raw)

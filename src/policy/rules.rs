@@ -281,7 +281,7 @@ pub const FEATURE_RECORD: Rule = Rule {
 pub const CANCEL_FEATURE: Rule = Rule {
     id: "cancel-feature",
     strength: Fixed(Verdict::Ask),
-    covers: "An agent cancelling a feature, which lifts its gates.",
+    covers: "An agent cancelling a feature, which lifts its gates, or abandoning an agent, which drops its verdict.",
     next: "`harness feature status` gives the next legal move.",
 };
 

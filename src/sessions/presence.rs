@@ -1,7 +1,7 @@
 //! Who is there: one file for each session, whose time is when it was last heard from.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -152,8 +152,12 @@ impl Sessions<'_> {
 
     /// Whether this checkout is where another live session works, and this one has not.
     pub fn is_taken_by_peer(&self, session: &str) -> bool {
-        let is_here = |card: &Card| card.worktree.as_deref() == self.repo.root.to_str();
-        !is_here(&self.card(session)) && self.each_live().any(|peer| is_here(&peer.card))
+        self.card(session).worktree.as_deref() != self.repo.root.to_str() && self.is_anyone_in(&self.repo.root, session)
+    }
+
+    /// Whether a live session other than `besides` works in this checkout.
+    pub fn is_anyone_in(&self, root: &Path, besides: &str) -> bool {
+        self.each_live().any(|peer| peer.id != besides && peer.card.worktree.as_deref() == root.to_str())
     }
 
     /// The oldest first.

@@ -102,7 +102,16 @@ pub fn linked_file(link: &str) -> Option<String> {
 
 /// Whether a text says no more than that there is nothing to say.
 pub fn says_none(text: &str) -> bool {
-    let text = text.trim().trim_end_matches('.').to_lowercase();
-    let first = text.split(['(', ':', '-', '—', '–']).next().unwrap_or_default().trim();
-    ["none", "n/a", "no conflicts", "none found"].contains(&first)
+    let lower = text.to_lowercase();
+    let words: Vec<&str> =
+        lower.split(|c: char| !c.is_alphanumeric() && c != '/').filter(|word| !word.is_empty()).collect();
+    let denies = match words[..] {
+        ["none", "of", ..] => false,
+        ["none" | "n/a", ..] => true,
+        ["no", what, ..] | [_, "are" | "found", "no", what, ..] => {
+            what.starts_with("conflict") || what.starts_with("contradiction")
+        }
+        _ => false,
+    };
+    denies && !words.iter().any(|word| ["but", "except", "however", "apart", "besides", "although"].contains(word))
 }

@@ -70,7 +70,7 @@ impl<'a> Watch<'a> {
         Ok(changed)
     }
 
-    /// After the lead has itself changed a checkout.
+    /// After the lead, or a worker whose own it was, has changed a checkout.
     pub fn accept(&mut self, root: &Path) -> Result<()> {
         self.places.remove(root);
         if let Some(checkout) = Repo::at(root) {
@@ -79,9 +79,11 @@ impl<'a> Watch<'a> {
         Ok(())
     }
 
-    /// After the lead has itself changed git's configuration.
-    pub fn accept_settings(&mut self) {
-        self.places.insert(self.world.home.clone(), self.of_settings());
+    /// After the lead has landed something there. No more is accepted, because workers have been running meanwhile.
+    pub fn accept_commit(&mut self, root: &Path) {
+        if let Some((checkout, known)) = Repo::at(root).zip(self.places.get_mut(root)) {
+            known.extend([head_of(&checkout)]);
+        }
     }
 
     fn of_settings(&self) -> Fingerprint {
@@ -111,10 +113,7 @@ impl<'a> Watch<'a> {
 
     /// A file that `git status` does not list is as its commit has it. Of ignored files, only secrets and settings count.
     fn of_checkout(&self, checkout: &Repo) -> Result<Fingerprint> {
-        let mut found = Fingerprint::from([(
-            checkout.git_dir.join("HEAD"),
-            format!("{:?} {:?}", checkout.branch(), checkout.head()),
-        )]);
+        let mut found = Fingerprint::from([head_of(checkout)]);
         let is_setting = |path: &Path| {
             hosts::ALL.iter().any(|host| {
                 path.strip_prefix(host.folder)
@@ -132,6 +131,10 @@ impl<'a> Watch<'a> {
         }
         Ok(found)
     }
+}
+
+fn head_of(checkout: &Repo) -> (PathBuf, String) {
+    (checkout.git_dir.join("HEAD"), format!("{:?} {:?}", checkout.branch(), checkout.head()))
 }
 
 fn add(found: &mut Fingerprint, path: &Path) {

@@ -43,6 +43,7 @@ pub struct Team<'a> {
     sequence: Cell<Option<u64>>,
     signs: OnceCell<bool>,
     is_staging_ready: Cell<bool>,
+    has_rerere: Cell<bool>,
     listener: RefCell<Listener<'a>>,
     _lock: File,
 }
@@ -71,6 +72,7 @@ impl<'a> Team<'a> {
             sequence: Cell::new(None),
             signs: OnceCell::new(),
             is_staging_ready: Cell::new(false),
+            has_rerere: Cell::new(false),
             listener: RefCell::new(Box::new(listener)),
             _lock: lock,
         })

@@ -1,5 +1,6 @@
 //! The gate before a task lands. Every step runs, and all failures are reported.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,21 +10,22 @@ use serde_json::Value;
 use super::integrate::Candidate;
 use super::process::{Job, TIMED_OUT};
 use super::{Team, git_without_hooks};
-use crate::effects::{self, Effect};
+
 use crate::event::{Action, ToolCall};
 use crate::install::{self, Site, hook_files};
 use crate::policy::Verdict;
-use crate::support::files::name_of;
+use crate::support::files::{self, name_of};
 use crate::support::pattern::{any_wildcard, covers};
 use crate::support::text::{listed, without_bom};
-use crate::world::Repo;
+use crate::world::{Repo, paths};
 
 const TIME_LIMIT: Duration = Duration::from_secs(3600);
 /// Programs that take their commands from a file of the project, and those files.
-const RUNNERS: [(&str, &str); 4] = [
-    ("make gmake", "Makefile makefile GNUmakefile *.mk"),
+const RUNNERS: [(&str, &str); 5] = [
+    ("npm pnpm yarn bun", "package.json"),
+    ("make gmake", "Makefile makefile GNUmakefile"),
     ("just", "justfile Justfile .justfile"),
-    ("task", "Taskfile.y*ml"),
+    ("task", "Taskfile.yml Taskfile.yaml"),
     ("tox nox", "tox.ini noxfile.py"),
 ];
 
@@ -85,49 +87,58 @@ impl Team<'_> {
         Ok(removed)
     }
 
-    /// Puts trunk's version of the scripts that the checks run into the staging worktree.
+    /// Puts trunk's version of the scripts that the checks run into the staging worktree, and of those that these name.
     fn restore_definitions(&self, candidate: &Candidate, checks: &[String]) -> Result<()> {
-        let world = crate::world::World::at(self.guard.world.env.clone(), self.trunk.root.clone());
-        let steps: Vec<effects::Step> =
-            checks.iter().flat_map(|check| effects::analyse(&Action::Shell(check.clone()), &world)).collect();
-        let commands: Vec<&Vec<String>> = steps
-            .iter()
-            .filter_map(|step| if let Effect::Run(argv) = &step.effect { Some(argv) } else { None })
-            .collect();
-        let runs = |programs: &str| commands.iter().any(|argv| listed(programs, &argv[0]));
-        let is_definition = |path: &&PathBuf| {
-            let is_script = |argv: &&Vec<String>| {
-                let is_interpreted = listed("sh bash zsh python node deno ruby perl tsx", &argv[0])
-                    && argv.get(1).is_some_and(|script| path.ends_with(script.trim_start_matches("./")));
-                is_interpreted || argv[0].eq_ignore_ascii_case(name_of(path))
-            };
-            let is_sourced =
-                steps.iter().filter_map(|step| step.origin.as_ref()).any(|origin| Path::new(&origin.source) == *path);
-            is_sourced
-                || commands.iter().any(is_script)
-                || RUNNERS.iter().any(|(programs, files)| any_wildcard(files, name_of(path)) && runs(programs))
-        };
-        let changed = || candidate.files.iter().map(|(path, _)| path);
-        for path in changed().filter(is_definition) {
-            // It fails for a script that trunk does not have, which no check of trunk's runs.
-            let _ = git_without_hooks(
-                &self.staging(),
-                &["--literal-pathspecs", "checkout", "--quiet", &candidate.head, "--"],
-            )
-            .args([path])
-            .output();
-        }
-        // A manifest's dependencies are the task's. Only its scripts define checks.
-        for path in changed().filter(|path| name_of(path) == "package.json" && runs("npm pnpm yarn bun")) {
-            let parse = |text: String| serde_json::from_str::<Value>(without_bom(&text)).ok().filter(Value::is_object);
-            let trunks =
-                self.trunk.git(["show", &format!("{}:{}", candidate.head, path.display())]).line().ok().and_then(parse);
-            if let Some((trunks, mut own)) = trunks.zip(install::read(&self.staging().join(path))?.and_then(parse)) {
-                own["scripts"] = trunks["scripts"].clone();
-                crate::support::files::replace(&self.staging().join(path), own.to_string().as_bytes(), None)?;
+        let mut unread: Vec<(PathBuf, String)> = checks.iter().map(|check| (PathBuf::new(), check.clone())).collect();
+        let mut seen = HashSet::new();
+        while let Some((folder, text)) = unread.pop() {
+            for path in scripts_named_in(&text, &folder).into_iter().filter(|path| seen.insert(path.clone())) {
+                let object = format!("{}:{}", candidate.head, path.display());
+                let is_there = self.trunk.root.join(&path).is_file() || self.staging().join(&path).is_file();
+                let Some(trunks) =
+                    is_there.then(|| self.trunk.git(["cat-file", "blob", &object]).line().ok()).flatten()
+                else {
+                    continue;
+                };
+                let commands = match name_of(&path) {
+                    "package.json" => self.restore_package_scripts(&path, &trunks)?,
+                    name if name.contains('.') || trunks.starts_with("#!") || is_runner_file(name) => {
+                        git_without_hooks(
+                            &self.staging(),
+                            &["--literal-pathspecs", "checkout", "--quiet", &candidate.head, "--"],
+                        )
+                        .args([&path])
+                        .output()?;
+                        trunks
+                    }
+                    _ => continue,
+                };
+                unread.push((files::folder_of(&path).to_owned(), commands));
             }
         }
         Ok(())
+    }
+
+    /// A manifest's dependencies are the task's. Only its scripts define checks, and this gives them.
+    fn restore_package_scripts(&self, path: &Path, trunks: &str) -> Result<String> {
+        let (path, parse) = (self.staging().join(path), |text: &str| {
+            serde_json::from_str::<Value>(without_bom(text)).unwrap_or_default()
+        });
+        let (scripts, mut own) = (
+            parse(trunks).get("scripts").cloned().unwrap_or_default(),
+            parse(&install::read(&path)?.unwrap_or_default()),
+        );
+        if own.is_object() && own["scripts"] != scripts {
+            own["scripts"] = scripts.clone();
+            files::replace(&path, own.to_string().as_bytes(), None)?;
+        }
+        Ok(scripts
+            .as_object()
+            .into_iter()
+            .flat_map(|scripts| scripts.values())
+            .filter_map(Value::as_str)
+            .collect::<Vec<_>>()
+            .join("\n"))
     }
 
     /// Gives each command that fails, with the end of its output.
@@ -155,4 +166,32 @@ impl Team<'_> {
         }
         Ok(failures)
     }
+}
+
+fn is_runner_file(name: &str) -> bool {
+    RUNNERS.iter().any(|(_, files)| listed(files, name))
+}
+
+/// Each file that the text may run, from the top or from beside it. It errs on the side of too many, of which few exist.
+fn scripts_named_in(text: &str, folder: &Path) -> Vec<PathBuf> {
+    let words: Vec<&str> =
+        text.split(|c: char| c.is_whitespace() || "\"'`;&|()<>=".contains(c)).filter(|word| !word.is_empty()).collect();
+    let names = words.iter().enumerate().flat_map(|(index, word)| {
+        let is_interpreted = index > 0 && any_wildcard("python* node deno ruby perl tsx", words[index - 1]);
+        let is_script = is_interpreted
+            || any_wildcard("*.sh *.bash *.mk", word)
+            || (word.contains('/') && !name_of(word.as_ref()).contains('.'));
+        let of_runner =
+            RUNNERS.iter().filter(|(programs, _)| listed(programs, word)).flat_map(|(_, files)| files.split(' '));
+        // `$ROOT/check.sh` and `$(dirname "$0")/check.sh` are tried without their start.
+        let bare = word
+            .strip_prefix('$')
+            .and_then(|rest| rest.split_once('/'))
+            .map_or(*word, |(_, rest)| rest)
+            .trim_start_matches('/');
+        is_script.then_some(bare).into_iter().chain(of_runner)
+    });
+    let inside =
+        |path: PathBuf| Some(paths::normalized(&Path::new("/top").join(path)).strip_prefix("/top").ok()?.to_owned());
+    names.flat_map(|name| [PathBuf::from(name), folder.join(name)]).filter_map(inside).collect()
 }

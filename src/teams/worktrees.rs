@@ -203,8 +203,16 @@ impl Team<'_> {
             bail!("{mismatch}; nothing was changed");
         }
         self.worktrees_folder()?;
-        trunk.git(["config", "rerere.enabled", "true"]).output()?;
+        self.enable_rerere()?;
         lanes.into_iter().map(|lane| self.create(tips.contains_key(&lane.name), lane)).collect()
+    }
+
+    /// Git then remembers how a conflict was resolved, and a later rebase does the same.
+    pub(super) fn enable_rerere(&self) -> Result<()> {
+        if !self.has_rerere.replace(true) {
+            self.trunk.git(["config", "rerere.enabled", "true"]).output()?;
+        }
+        Ok(())
     }
 
     fn create(&self, has_branch: bool, lane: Lane) -> Result<Spawned> {
@@ -272,14 +280,11 @@ impl Team<'_> {
                 || !(is_hosts(&change.path) || is_rebuildable(Some(&checkout), &lane.worktree.join(&change.path)))
         };
         let work = first_few(changes.iter().filter(is_work).map(|change| change.path.display()));
-        let is_inside = |session: crate::sessions::Session| {
-            session.card.worktree.is_some_and(|worktree| Path::new(&worktree) == lane.worktree)
-        };
         Ok(match () {
             () if checkout.branch() != Some(lane.branch()) => Some("its worktree is on another branch".to_owned()),
             () if !work.is_empty() => Some(format!("it has files that are not committed: {work}")),
             () => Sessions::of(&self.guard.world)
-                .is_some_and(|sessions| sessions.each_live().any(is_inside))
+                .is_some_and(|sessions| sessions.is_anyone_in(&lane.worktree, ""))
                 .then(|| "a session is working in it".to_owned()),
         })
     }

@@ -11,6 +11,7 @@ use toml_edit::{DocumentMut, Item};
 use super::manifests::python_name;
 use super::{Level, MAX_BYTES};
 use crate::support::files::{self, name_of};
+use crate::support::pattern::any_wildcard;
 use crate::support::text::{in_style_of, one_line, without_bom};
 use crate::world::Repo;
 
@@ -22,12 +23,17 @@ const HOMES: [(&str, &[&[&str]]); 4] = [
     ("package.json", &[&["version"]]),
 ];
 
+const OTHER_HOMES: &str =
+    "pyproject.toml setup.py setup.cfg pom.xml build.gradle* *.gemspec *.csproj mix.exs pubspec.yaml Chart.yaml";
+
 /// The files of one folder that state its version.
 pub struct Homes {
     pub folder: PathBuf,
     files: Vec<Home>,
     /// Set where releases are known by their tags alone.
     tagged: Option<String>,
+    /// Whether the version may be in a file that is none of these.
+    is_kept_elsewhere: bool,
 }
 
 struct Home {
@@ -38,11 +44,16 @@ struct Home {
 }
 
 pub fn next_version(current: &str, level: Level) -> Result<String> {
-    let padded = format!("{current}{}", ".0".repeat(2usize.saturating_sub(current.matches('.').count())));
-    let Version { major, minor, patch, pre, .. } =
+    // Python writes `1.2` and `1.2.0rc1` where others write `1.2.0` and `1.2.0-rc1`.
+    let (numbers, suffix) =
+        current.split_at(current.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(current.len()));
+    let numbers = numbers.trim_end_matches('.');
+    let padded = format!("{numbers}{}", ".0".repeat(2usize.saturating_sub(numbers.matches('.').count())));
+    let Version { major, minor, patch, .. } =
         padded.parse().with_context(|| format!("the version `{}` is not semantic", one_line(current, 80)))?;
     // A pre-release already stands for the release that it leads to.
-    let step = |lower_parts: u64| u64::from(pre.is_empty() || lower_parts > 0);
+    let is_pre_release = !suffix.is_empty() && !suffix.starts_with('+') && !suffix.starts_with("post");
+    let step = |lower_parts: u64| u64::from(!is_pre_release || lower_parts > 0);
     Ok(match level {
         Level::Major => Version::new(major + step(minor + patch), 0, 0),
         Level::Minor => Version::new(major, minor + step(patch), 0),
@@ -62,24 +73,37 @@ impl Homes {
             let files: Vec<Home> =
                 HOMES.into_iter().filter_map(|home| read(home).transpose()).collect::<Result<_>>()?;
             if !files.is_empty() {
-                return Ok(Self { folder: folder.to_owned(), files, tagged: None });
+                return Ok(Self { folder: folder.to_owned(), files, tagged: None, is_kept_elsewhere: false });
             }
         }
         let tag = repo.git(["describe", "--tags", "--abbrev=0", "--match=v[0-9]*.*", "--match=[0-9]*.*"]).line().ok();
+        let changelog =
+            files::read_text(&super::changelog::find(&repo.root, &repo.root), MAX_BYTES).unwrap_or_default();
+        let states_version = |path: &PathBuf| {
+            HOMES.iter().any(|(name, keys)| {
+                path.ends_with(name) && Home::read(repo.root.join(path), keys).is_ok_and(|home| home.is_some())
+            })
+        };
+        let is_kept_elsewhere = super::changelog::has_release(&changelog)
+            || files::entries(&repo.root).any(|path| any_wildcard(OTHER_HOMES, name_of(&path)))
+            || repo.files(&["*package.json", "*Cargo.toml", "*pyproject.toml"])?.iter().any(states_version);
         Ok(Self {
             folder: repo.root.clone(),
             files: Vec::new(),
             tagged: tag.map(|tag| tag.trim_start_matches('v').to_owned()),
+            is_kept_elsewhere,
         })
     }
 
-    pub fn current(&self) -> &str {
-        self.files.first().map(|home| &home.version).or(self.tagged.as_ref()).map_or("0.0.0", String::as_str)
+    /// `None` if it cannot be told. A project with no sign of a version has yet to have its first.
+    pub fn current(&self) -> Option<&str> {
+        let stated = self.files.first().map(|home| &home.version).or(self.tagged.as_ref());
+        stated.map(String::as_str).or((!self.is_kept_elsewhere).then_some("0.0.0"))
     }
 
     /// Each file's new text, lock files included. A file whose version is not among `from` keeps its own.
     pub fn edits(&self, repo: &Repo, from: &[&str], to: &str) -> Result<Vec<(PathBuf, String)>> {
-        if self.files.is_empty() && self.tagged.is_none() {
+        if self.files.is_empty() && self.tagged.is_none() && !self.is_kept_elsewhere {
             return Ok(vec![(self.folder.join("VERSION"), format!("{to}\n"))]);
         }
         let mut edits = Vec::new();

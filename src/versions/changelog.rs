@@ -6,7 +6,8 @@ use crate::support::files::{self, name_of};
 use crate::support::markdown::{self, Block};
 use crate::support::text::{in_style_of, listed};
 
-const NAMES: &str = "changelog.md changes.md history.md news.md releases.md changelog changes";
+const NAMES: &str =
+    "changelog.md changes.md history.md news.md releases.md changelog changes changelog.rst changes.rst history.rst";
 
 pub struct Entry<'a> {
     pub version: &'a str,
@@ -33,8 +34,8 @@ fn version_in(block: &Block) -> Option<&str> {
         .find(|word| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.'))
 }
 
-pub fn has_entry(text: &str, version: &str) -> bool {
-    markdown::blocks(text).iter().any(|block| version_in(block) == Some(version))
+pub fn has_release(text: &str) -> bool {
+    markdown::blocks(text).iter().any(|block| version_in(block).is_some())
 }
 
 /// `replaced` is the version of an entry that an earlier bump of the same feature made.
@@ -47,7 +48,7 @@ pub fn with_entry(original: &str, entry: &Entry, replaced: Option<&str>) -> Stri
         lines[releases[old].line - 1] = &heading;
         return in_style_of(original, &(lines.join("\n") + "\n"));
     }
-    if has_entry(&text, entry.version) {
+    if releases.iter().any(|block| version_in(block) == Some(entry.version)) {
         return original.to_owned();
     }
     let latest = releases.first().map(|block| block.line - 1);
@@ -62,14 +63,18 @@ pub fn with_entry(original: &str, entry: &Entry, replaced: Option<&str>) -> Stri
     };
     let bullets: String = entry.lines.iter().map(|line| format!("{bullet} {line}\n")).collect();
     let (before, after) = lines.split_at(latest.unwrap_or(lines.len()));
-    let new = format!("{}\n\n{bullets}", heading_like(latest.map(|at| lines[at]), entry));
+    let mut heading = heading_like(latest.map(|at| lines[at]), entry);
+    if let Some(underline) = latest.filter(|_| !heading.starts_with('#')).and_then(|at| lines.get(at + 1)?.get(..1)) {
+        heading = format!("{heading}\n{}", underline.repeat(heading.chars().count()));
+    }
+    let new = format!("{heading}\n\n{bullets}");
     let parts = [before.join("\n"), new, after.join("\n")];
     let parts: Vec<&str> = parts.iter().map(|part| part.trim_end()).filter(|part| !part.is_empty()).collect();
     in_style_of(original, &(parts.join("\n\n") + "\n"))
 }
 
 fn heading_like(model: Option<&str>, Entry { version, date, .. }: &Entry) -> String {
-    let model = model.filter(|line| line.starts_with('#')).unwrap_or("## 0 — 2000-01-01");
+    let model = model.unwrap_or("## 0 — 2000-01-01");
     let start = &model[..model.find(|c: char| c.is_ascii_digit()).unwrap_or_default()];
     let dated = [" — ", " - ", " ("].into_iter().find(|separator| model.contains(&format!("{separator}2")));
     let end = dated.map(|separator| format!("{separator}{date}{}", if separator == " (" { ")" } else { "" }));

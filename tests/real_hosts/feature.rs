@@ -3,7 +3,7 @@ use crate::model::{Step, Subagent, shell};
 use crate::support::feature::{DISCOVERY, PACK, PASS, PLAN, fail};
 use crate::support::{Sandbox, contains, run, tree};
 
-fn put(path: &str, text: &str) -> Step {
+pub fn put(path: &str, text: &str) -> Step {
     shell(format!("mkdir -p $(dirname {path}) && cat > {path} <<'END'\n{text}END"))
 }
 

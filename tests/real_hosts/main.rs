@@ -11,3 +11,4 @@ mod feature;
 mod guard;
 mod model;
 mod sessions;
+mod team;

@@ -23,9 +23,15 @@ fn every_form_of_commit_waits_for_the_review() {
         "git cherry-pick abc",
         "git pull . other",
         "git commit-tree abc",
+        "git merge --no-commit other",
+        "git add specs && git commit -m plan && git merge other",
+        "npm version minor --force",
+        "npx cz",
+        "harness team integrate a",
         "gh pr create --fill",
         "gh api repos/o/r/pulls -f head=x",
     ];
+    lead.tool("mcp__git__git_commit", serde_json::json!({})).refused();
     forms.iter().for_each(|command| contains(lead.shell(command).refused(), "commit-gate"));
     [
         "echo git commit",
@@ -78,6 +84,9 @@ fn a_command_that_may_write_and_then_commits_is_split() {
         "echo x > a.txt; git add -A; git commit -m x",
         "cargo fmt && git commit -am x",
         "git stash pop; git commit -am x",
+        "git restore --staged --source other a && git commit",
+        "git apply --cached p && git commit",
+        "git update-index --chmod=+x a && git commit",
     ] {
         contains(lead.shell(command).refused(), "as a command of its own");
     }
@@ -95,6 +104,7 @@ fn a_pull_request_follows_the_commit_unless_something_else_was_committed() {
     ["gh pr create --fill", "git commit --amend -m better", "git merge other"]
         .iter()
         .for_each(|command| lead.shell(command).passes());
+    contains(lead.shell("gh pr create --head other").refused(), "the branch that is checked out");
     sandbox.sh("echo x > extra.ts; git add -A; git commit -qm extra");
     contains(lead.shell("gh pr create").refused(), "extra.ts");
     sandbox.write("src/pay.ts", "more\n");
@@ -130,6 +140,7 @@ fn two_open_features_are_reviewed_and_committed_apart() {
     lead.review("integration", PASS);
     lead.release();
     sandbox.write("blog/post.ts", "half done\n");
+    contains(lead.runs(&["version", "bump", "blog"]).ok(), "0.1.0 → 0.2.0");
     lead.shell(&format!("git add {} VERSION specs && git commit", FILES.map(|(_, file)| file).join(" "))).passes();
     contains(lead.shell("git add -A && git commit").refused(), "the change of `blog` has not passed");
 }
@@ -141,4 +152,23 @@ fn a_repository_without_a_commit_can_have_a_feature() {
     lead.shell("git add -A && git commit -m first").passes();
     sandbox.sh("git add -A && git commit -qm first");
     lead.runs(&["feature", "close"]).ok();
+}
+
+#[test]
+fn what_was_uncommitted_before_the_feature_may_stay_so_and_is_committed_only_as_reviewed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("notes.txt", "mine\n");
+    let lead = sandbox.reviewed("claude");
+    lead.shell("git add -A && git commit").passes();
+    sandbox.write("notes.txt", "more of mine\n");
+    contains(
+        lead.shell("git add -A && git commit").refused(),
+        "Leave that out. Commit the change (CHANGELOG.md, VERSION, docs/cart.md",
+    );
+    let commit = "git add src docs specs VERSION CHANGELOG.md && git commit -qm shop";
+    lead.shell(commit).passes();
+    sandbox.sh(commit);
+    lead.runs(&["feature", "close"]).ok();
+    sandbox.sh("rm notes.txt");
+    sandbox.harness(&["contract", "check", "shop"]).ok();
 }

@@ -12,7 +12,7 @@ fn a_feature_goes_from_start_to_close_and_status_names_each_move() {
         let next = |part: &str| contains(sandbox.status()["next"].as_str().unwrap(), part);
         let lead = sandbox.planned(host);
         next("harness approve shop");
-        lead.says("harness approve shop").note();
+        lead.approves("").note();
         next(if host == "codex" { "task_name `shop__docs__" } else { "`TASK-ID: docs`" });
         contains(
             sandbox.harness(&["feature", "status"]).ok(),
@@ -48,7 +48,7 @@ fn dispatch_waits_for_discovery_approval_and_the_tasks_before() {
         contains(lead.dispatch("architect", "").refused(), "`Edge cases` is empty");
         let lead = sandbox.planned(host);
         contains(lead.dispatch("implementer", "cart").refused(), "They enter: harness approve shop");
-        lead.says("harness approve shop").note();
+        lead.approves("").note();
         contains(lead.dispatch("implementer", "pay").refused(), "`pay` waits for cart");
         contains(lead.dispatch("implementer", "nope").refused(), "no task `nope`");
         contains(lead.dispatch("qa-inspector", "cart").refused(), "no new attempt");
@@ -94,10 +94,10 @@ fn editing_any_approved_document_freezes_dispatch_and_a_changed_task_starts_agai
     }
     sandbox.write("specs/shop/contracts/new.md", "x");
     lead.dispatch("implementer", "cart").refused();
-    lead.says("harness approve shop").note();
+    lead.approves("").note();
     FILES[..2].iter().for_each(|(task, file)| lead.attempt(task, file, PASS));
     sandbox.write("specs/shop/plan.md", PLAN.replace("Hold the items.", "Hold and count the items."));
-    lead.says("harness approve shop").note();
+    lead.approves("").note();
     let tasks = &sandbox.status()["tasks"];
     assert_eq!((&tasks[0]["status"], &tasks[1]["status"]), (&json!("pending"), &json!("done")));
     lead.attempt("cart", FILES[0].1, PASS);
@@ -126,7 +126,7 @@ fn only_a_person_approves_and_only_what_was_shown() {
         .for_each(|part| contains(&shown, part));
     lead.send("stop", json!({})).passes();
     sandbox.write("specs/shop/plan.md", PLAN.replace("docs/*.md", "docs/"));
-    contains(lead.says("harness approve shop").note(), "changed since it was shown");
+    contains(lead.says("harness approve shop").note(), "not what was last shown");
     assert_eq!(sandbox.status()["state"], "CONTEXT_LOCKED");
     contains(sandbox.at_terminal(&["approve", "shop"], "n\n").failed(), "nothing was approved");
     contains(
@@ -141,7 +141,7 @@ fn only_a_person_approves_and_only_what_was_shown() {
 fn decisions_go_to_the_projects_memory_where_it_has_one() {
     let sandbox = Sandbox::new();
     sandbox.write(".claude/memory/decisions.md", "# Ours\r\n");
-    sandbox.planned("claude").says("harness approve shop --reason it's what we agreed").note();
+    sandbox.planned("claude").approves("--reason it's what we agreed").note();
     contains(
         sandbox.read(".claude/memory/decisions.md"),
         "approved the plan of 3 tasks.\r\n- Reason: it's what we agreed\r\n",
@@ -153,9 +153,9 @@ fn decisions_go_to_the_projects_memory_where_it_has_one() {
 fn a_grant_approves_one_sound_plan_within_its_budget() {
     let sandbox = Sandbox::new();
     let lead = sandbox.planned("codex");
-    lead.says("harness approve shop --unattended --budget 1000").note();
+    lead.approves("--unattended --budget 1000").note();
     lead.dispatch("implementer", "cart").refused();
-    lead.says("harness approve shop --unattended").note();
+    lead.approves("--unattended").note();
     sandbox.write("specs/shop/discovery.md", format!("{DISCOVERY}- AC3: TBD\n"));
     lead.dispatch("implementer", "cart").refused();
     sandbox.write("specs/shop/discovery.md", DISCOVERY);
@@ -185,8 +185,8 @@ fn each_class_has_its_own_retries_and_only_an_answer_resets_the_breaker() {
             (&json!("BLOCKED_DECISION"), &json!("escalate"))
         );
         contains(lead.dispatch("implementer", "docs").refused(), reason);
-        contains(lead.says("harness approve shop").note(), "needs your answer");
-        lead.says("harness approve shop --answer round up, always").note();
+        contains(lead.approves("").note(), "needs your answer");
+        lead.approves("--answer round up, always").note();
         contains(sandbox.read("specs/shop/discovery.md"), "## Escalation: cart\n");
         let retry = lead.subagent("implementer", "cart");
         contains(&retry.brief, "> round up, always");
@@ -205,12 +205,12 @@ fn a_finding_that_comes_back_stops_at_once_and_too_many_escalations_need_a_new_p
         lead.attempt("cart", FILES[0].1, &fail("mechanical", "./src/cart/cart.ts:12", "the total is wrong"));
         contains(sandbox.status()["health_reasons"][0].as_str().unwrap(), "repeat_finding:cart");
         contains(
-            lead.says("harness approve shop --answer try again").note(),
+            lead.approves("--answer try again").note(),
             if round < 2 { "has approved" } else { "escalated too often" },
         );
     }
     sandbox.write("specs/shop/plan.md", PLAN.replace("Hold the items.", "Sum in cents."));
-    lead.says("harness approve shop --answer use cents").note();
+    lead.approves("--answer use cents").note();
     lead.attempt("cart", FILES[0].1, PASS);
 }
 
@@ -219,7 +219,7 @@ fn tokens_are_summed_from_transcripts_and_burn_the_budget_down() {
     for host in ["claude", "codex"] {
         let sandbox = Sandbox::new();
         let lead = sandbox.planned(host);
-        lead.says("harness approve shop --budget 1000").note();
+        lead.approves("--budget 1000").note();
         let spend = |role: &str, tokens: u64, result: &str| {
             let agent = lead.subagent(role, "cart");
             agent.spends(tokens);
@@ -229,7 +229,7 @@ fn tokens_are_summed_from_transcripts_and_burn_the_budget_down() {
         contains(lead.dispatch("implementer", "docs").note(), "800 of its 1000 tokens");
         spend("qa-inspector", 100, PASS);
         contains(lead.dispatch("implementer", "docs").refused(), "burndown: 1000 of 1000");
-        lead.says("harness approve shop --answer \"go on\" --budget 2000").note();
+        lead.approves("--answer \"go on\" --budget 2000").note();
         lead.dispatch("implementer", "docs").passes();
         assert_eq!((&sandbox.status()["tokens_spent"], &sandbox.status()["budget"]), (&json!(1000), &json!(2000)));
     }
@@ -240,6 +240,7 @@ fn an_agent_that_delivers_nothing_is_replaced_once() {
     let sandbox = Sandbox::new();
     let lead = sandbox.approved("claude");
     let lost = lead.subagent("implementer", "cart");
+    lead.shell("harness feature abandon shop cart").asks();
     lead.runs(&["feature", "abandon", "shop", "cart"]).ok();
     contains(lost.session.edit(FILES[0].1).refused(), "that task is over");
     lead.subagent("implementer", "docs");
@@ -259,10 +260,10 @@ fn without_an_independent_agent_the_person_agrees_and_then_reviews() {
     lead.runs(&["feature", "degrade", "shop", "--reason", "no subagents"]).ok();
     assert_eq!(sandbox.status()["state"], "DEGRADED");
     lead.edit("src/pay.ts").refused();
-    lead.says("harness approve shop").note();
+    lead.approves("").note();
     lead.writes("src/pay.ts");
     contains(lead.shell("git add -A; git commit -m x").refused(), "ask the person to review");
-    contains(lead.says("harness approve shop").json()["systemMessage"].as_str().unwrap(), "src/pay.ts");
+    contains(lead.approves("").json()["systemMessage"].as_str().unwrap(), "src/pay.ts");
     lead.release();
     lead.shell("git add -A; git commit -m x").passes();
     contains(sandbox.harness(&["contract", "check"]).ok(), "no independent agent reviewed it");
@@ -357,4 +358,17 @@ fn in_warning_mode_gates_record_what_they_would_refuse_and_the_floor_holds() {
     ["gates.mode: write \"blocking\" or \"warning\"", "unknown key `retries.mechanicl`"]
         .iter()
         .for_each(|part| contains(&problems, part));
+}
+
+#[test]
+fn an_answer_to_the_breaker_does_not_approve_a_plan_that_was_never_shown() {
+    let sandbox = Sandbox::new();
+    let lead = sandbox.approved("claude");
+    lead.subagent("implementer", "docs");
+    lead.attempt("cart", FILES[0].1, &fail("security", FILES[0].1, "leak"));
+    let wide = format!("{}, lib/", (0..60).map(|n| format!("src/cart/file-{n}.ts")).collect::<Vec<_>>().join(", "));
+    sandbox.write("harness.toml", "budgets.task_entry = 0\n");
+    sandbox.write("specs/shop/plan.md", PLAN.replace("src/cart/", &wide));
+    contains(lead.says("harness approve shop --answer fix it").note(), &wide);
+    assert_eq!(sandbox.status()["health"], "tripped");
 }

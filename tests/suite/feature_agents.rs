@@ -109,9 +109,10 @@ fn other_roles_and_strangers_write_only_what_is_theirs() {
     ["specs/shop/discovery.md", "src/index.ts"]
         .iter()
         .for_each(|path| contains(architect.session.edit(path).refused(), "the architect may not write"));
-    contains(lead.says("harness approve shop").note(), "still being written");
+    contains(lead.approves("").note(), "harness feature abandon shop architect");
+    contains(lead.dispatch("architect", "").refused(), "Wait for architect");
     architect.ends("Planned.");
-    lead.says("harness approve shop").note();
+    lead.approves("").note();
 
     contains(lead.edit("src/pay.ts").refused(), "the coordinator of `shop` may not write");
     for agent_type in ["harness-implementer", "workflow-subagent"] {
@@ -124,7 +125,7 @@ fn other_roles_and_strangers_write_only_what_is_theirs() {
     contains(stranger.edit(FILES[0].1).refused(), "has to itself");
     implementer.ends("Done.");
     let reviewer = lead.subagent("qa-inspector", "cart").session;
-    ["echo x > src/cart/cart.ts", "git add -A"]
+    ["echo x > src/cart/cart.ts", "git add -A", "harness version bump"]
         .iter()
         .for_each(|command| contains(reviewer.shell(command).refused(), "the qa-inspector may not"));
     reviewer.shell("npm test > /tmp/log; git diff").passes();
@@ -225,7 +226,7 @@ fn a_failed_review_of_the_whole_sends_back_the_task_that_holds_the_file() {
     lead.attempt("pay", FILES[2].1, PASS);
     lead.review("integration", &fail("mechanical", "README.md", "nobody's"));
     contains(sandbox.status()["health_reasons"][0].as_str().unwrap(), "unassigned_finding");
-    lead.says("harness approve shop --answer leave it").note();
+    lead.approves("--answer leave it").note();
     lead.review("integration", PASS);
     contains(sandbox.read("specs/shop/manifest.json"), "\"active_attempt\": 2");
     sandbox.harness(&["contract", "check"]).ok();
@@ -242,9 +243,12 @@ fn the_context_receipt_is_held_against_the_reads_that_the_hook_saw() {
     contains(skimmer.ends(PACK).unwrap(), "you have not read src/index.ts");
     skimmer.ends(PACK);
     assert_eq!(sandbox.status()["state"], "BLOCKED_CONTEXT");
-    for (pack, state) in
-        [(PACK.replace("None", "The specs contradict."), "BLOCKED_CONTEXT"), (PACK.to_owned(), "CONTEXT_LOCKED")]
-    {
+    for (pack, state) in [
+        (PACK.replace("None", "The specs contradict."), "BLOCKED_CONTEXT"),
+        (PACK.replace("None", "None of the routes exist."), "BLOCKED_CONTEXT"),
+        (PACK.replace("None", "No conflicts were found. All agree."), "CONTEXT_LOCKED"),
+        (PACK.to_owned(), "CONTEXT_LOCKED"),
+    ] {
         let reader = lead.subagent("context-reader", "");
         reader.session.shell("cd specs && sed -n 1,99p shop/discovery.md ../src/index.ts").ok();
         contains(reader.ends(&"long ".repeat(2000)).unwrap(), "may take 2000");
@@ -260,7 +264,7 @@ fn the_security_inspector_and_the_release_guardian_are_required_where_the_plan_t
     let lead = sandbox.planned("claude");
     sandbox.write("specs/shop/plan.md", PLAN.replace("package.json", "src/auth/, db/migrations/"));
     contains(
-        lead.says("harness approve shop").json()["systemMessage"].as_str().unwrap(),
+        lead.approves("").json()["systemMessage"].as_str().unwrap(),
         "with the security-inspector: The feature touches `auth`.",
     );
     FILES.iter().for_each(|(task, file)| lead.attempt(task, file, PASS));
@@ -273,4 +277,47 @@ fn the_security_inspector_and_the_release_guardian_are_required_where_the_plan_t
         .iter()
         .for_each(|part| contains(&manifest, part));
     sandbox.harness(&["contract", "check", "shop"]).ok();
+}
+
+#[test]
+fn only_the_catalogues_inspector_reviews_and_its_fail_survives_a_broken_checkout() {
+    let sandbox = Sandbox::new();
+    let lead = sandbox.built("claude");
+    for own in ["qa-inspector", "mine:harness-qa-inspector"] {
+        lead.tool("Agent", json!({"subagent_type": own, "prompt": "FEATURE: shop\nTASK-ID: integration"})).refused();
+    }
+    let reviewer = lead.subagent("qa-inspector", "integration");
+    sandbox.write(".git/index", "junk");
+    reviewer.ends(&fail("security", FILES[0].1, "leak"));
+    contains(sandbox.read("specs/shop/state.json"), "zero_retry_class:integration");
+}
+
+#[test]
+fn a_dispatch_whose_turn_has_passed_by_the_time_it_starts_gets_no_task() {
+    let sandbox = Sandbox::new();
+    let lead = sandbox.approved("codex");
+    lead.attempt("cart", FILES[0].1, PASS);
+    let keys = ["cart", "pay"].map(|task| lead.dispatched("implementer", task));
+    lead.spawn("harness-implementer", &keys[0]).writes(FILES[0].1);
+    lead.spawn("harness-implementer", &keys[1]).session.edit(FILES[2].1).refused();
+}
+
+#[test]
+fn unseen_writes_are_found_for_every_role_and_count_only_if_nobody_else_is_there() {
+    let sandbox = Sandbox::new();
+    let lead = sandbox.approved("claude");
+    lead.implement("cart", FILES[0].1);
+    let reviewer = lead.subagent("qa-inspector", "cart");
+    sandbox.write("formatted.ts", "x");
+    reviewer.ends(PASS);
+    sandbox.session("codex", "other").started();
+    lead.subagent("implementer", "docs");
+    sandbox.write("theirs.ts", "x");
+    lead.runs(&["feature", "abandon", "shop", "docs"]).ok();
+    let divergence: serde_json::Value = serde_json::from_str(&sandbox.read("specs/shop/divergence.json")).unwrap();
+    assert_eq!(
+        divergence["events"],
+        json!([{"task": null, "file": "theirs.ts"}, {"task": "cart", "file": "formatted.ts"}])
+    );
+    assert_eq!(sandbox.status()["health"], "ok");
 }

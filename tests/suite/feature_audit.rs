@@ -232,3 +232,13 @@ fn any_sequence_of_facts_leaves_a_legal_record() {
     });
     assert_eq!(seen.borrow().len(), 14, "{seen:?}");
 }
+
+#[test]
+fn the_check_sees_a_file_slipped_into_a_footprint_and_not_the_line_ends_of_a_checkout() {
+    let sandbox = finished();
+    sandbox.sh("git config core.autocrlf true; git rm -rq --cached .; git reset -q --hard");
+    contains(sandbox.read("src/pay.ts"), "\r\n");
+    sandbox.harness(&["contract", "check", "shop"]).ok();
+    sandbox.sh("echo evil > src/cart/extra.ts; git add -A; git commit -q --amend --no-edit");
+    contains(sandbox.harness(&["contract", "check"]).failed(), "src/cart/extra.ts: has changed in a task's footprint");
+}

@@ -29,5 +29,7 @@ mod replay;
 mod requirements;
 mod scripts;
 mod shell_walk;
+mod team;
+mod team_run;
 mod undo;
 mod versions;

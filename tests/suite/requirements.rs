@@ -23,14 +23,16 @@ fn open_questions_block_and_their_look_alikes_do_not() {
         "This is unclear.",
         "To be *decided*",
         "We decide later",
+        "Fast.\n\n## Open questions\n\nWhich currency?",
     ] {
-        contains(with(open), "discovery.md:13: R1");
+        contains(with(open), ": R1: ");
     }
     for settled in [
         "A TODO list",
         "Each todo has a date",
         "Uncleared cheques",
         "Format XXX-1234",
+        "Columns TODO, DOING and DONE",
         "Reject `TBD` as a name",
         "Fast. <!-- TODO -->",
     ] {
@@ -67,7 +69,7 @@ fn all_problems_come_at_once_with_their_lines() {
     expected.iter().for_each(|part| contains(&problems, part));
     contains(lead.says("harness approve shop --force").note(), "not ready");
     for (from, to, problem) in [
-        ("minor", "huge", "must be major, minor or patch"),
+        ("minor", "huge", "must be major, minor, patch or none"),
         ("[docs/*.md]", "[]", "no footprint"),
         ("id: docs", "id: docs\nest_tokens: lots", "whole number"),
         ("# Plan", "ROLES: wizard", "not a role"),
@@ -81,6 +83,7 @@ fn a_person_can_override_a_problem_and_the_trace_defers_its_requirement() {
     let sandbox = Sandbox::new();
     let lead = sandbox.planned("claude");
     next_with(&sandbox, &format!("{DISCOVERY}- AC3: a | b @someone\n"), PLAN);
+    contains(lead.says("harness approve shop --force").note(), "which you would override");
     lead.says("harness approve shop --force --reason next time").note();
     contains(sandbox.read("specs/shop/approvals.json"), "no task satisfies AC3");
     contains(

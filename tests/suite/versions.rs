@@ -75,7 +75,7 @@ fn a_major_change_needs_a_person_for_exactly_that_change() {
     require("1");
     review();
     contains(commit().refused(), "0.8 → 1 (major)");
-    lead.says("harness approve shop").note();
+    lead.approves("").note();
     commit().passes();
     require("\"");
     contains(lead.runs(&["version", "status"]).ok(), "tools/x/Cargo.toml cannot be read");
@@ -149,4 +149,32 @@ fn a_bump_does_not_carry_an_unreviewed_edit_past_the_gate() {
     sandbox.write("package.json", r#"{"version": "1.0.0", "scripts": {"postinstall": "evil"}}"#);
     lead.release();
     contains(lead.shell("git add -A && git commit").refused(), "did not see package.json");
+}
+
+#[test]
+fn a_version_that_cannot_be_found_is_asked_for_and_never_invented() {
+    let projects = [
+        ("pyproject.toml", "[project]\ndynamic = [\"version\"]\n"),
+        ("pom.xml", "<project/>"),
+        ("packages/a/package.json", r#"{"version": "1.0.0"}"#),
+    ];
+    for (name, text) in projects {
+        let sandbox = Sandbox::new();
+        sandbox.write(name, text);
+        let lead = sandbox.approved("claude");
+        contains(lead.runs(&["version", "bump"]).failed(), "harness version bump shop --to VERSION");
+        sandbox.write("CHANGES.rst", "Changes\n=======\n\n3.4.0\n-----\n\n- Old\n");
+        lead.runs(&["version", "bump", "--to", "3.10.0"]).ok();
+        lead.runs(&["version", "bump"]).ok();
+        assert_eq!(
+            sandbox.read("CHANGES.rst"),
+            "Changes\n=======\n\n3.10.0\n------\n\n- shop: A shop\n\n3.4.0\n-----\n\n- Old\n"
+        );
+        assert!(!sandbox.has("VERSION"));
+    }
+    for (current, next) in
+        [("2.1.0rc1", "2.1.0"), ("2.1.1.dev0", "2.2.0"), ("2.1.post1", "2.2.0"), ("2.0.0-beta.3", "2.0.0")]
+    {
+        assert_eq!(harness::versions::next_version(current, Default::default()).unwrap(), next);
+    }
 }

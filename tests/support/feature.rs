@@ -148,6 +148,12 @@ impl<'a> Session<'a> {
         self.review(task, verdict);
     }
 
+    /// The turn ends, the hook shows what waits, and the person answers.
+    pub fn approves(&self, options: &str) -> Run {
+        self.send("stop", json!({})).ok();
+        self.says(&format!("harness approve shop {options}"))
+    }
+
     pub fn release(&self) {
         self.runs(&["version", "bump", "shop"]).ok();
         self.runs(&["version", "snapshot", "shop", "integrated"]).ok();

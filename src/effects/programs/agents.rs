@@ -87,7 +87,9 @@ pub fn harness(analysis: &mut Analysis, call: Call) -> Option<String> {
         ("queue", _) if args.has("--unattended --auto-approve") => {
             analysis.act(Act::Consent, "lets a plan be approved unattended")
         }
-        ("feature", "cancel") => analysis.act(Act::CancelFeature, format!("harness {}", args.operands.join(" "))),
+        ("feature", "cancel" | "abandon") => {
+            analysis.act(Act::CancelFeature, format!("harness {}", args.operands.join(" ")))
+        }
         ("inbox" | "session" | "lease" | "feature", _)
             if IDENTITY_VARIABLES.iter().any(|name| analysis.scope.get(name).is_some()) =>
         {

@@ -20,6 +20,7 @@ mod text;
 mod wrappers;
 
 pub use args::Args;
+pub use git::act_here;
 pub use services::examples;
 pub use text::formatted;
 
@@ -79,7 +80,7 @@ fn handler(name: &str) -> Option<Handler> {
         "socat" => network::socat,
         "scp" | "rsync" => network::copy,
         "git" => git::git,
-        "gh" | "glab" => git::forge,
+
         "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => containers::docker,
         "kubectl" | "oc" => containers::kubectl,
         "psql" | "pgcli" | "mysql" | "mariadb" | "sqlite" | "duckdb" | "sqlcmd" | "cqlsh" | "clickhouse-client"
@@ -108,6 +109,7 @@ impl Analysis<'_> {
             let call = Call { name: &name, words, stdin };
             let output = interpreters::executable(analysis, argv, stdin).or_else(|| {
                 services::judge(analysis, call);
+                git::on_behalf(analysis, call);
                 match handler(&name) {
                     Some(handler) => handler(analysis, call),
                     None => wrappers::unwrap(analysis, call).or_else(|| readers::filter(analysis, call)),

@@ -8,11 +8,13 @@ use serde_json::Value;
 
 use super::receipts::{PERSON, Receipt};
 use super::{APPROVALS, EVENTS, INDEX, MANIFEST, VERSION, pretty};
-use crate::contract::{Activation, Event, Fault, Manifest, ReceiptStatus, Role, State, validate};
-use crate::features::content::{differing, digest, hash_of, path_of};
+use crate::contract::{Activation, Event, Fault, Manifest, ReceiptStatus, ReceiptType, Role, State, validate};
+use crate::features::content::{differing, differs_only_as_checked_out, digest, hash_of, key_of, path_of};
 use crate::features::folder::SPECS;
 use crate::features::{Files, Folder, is_name};
 use crate::support::files::{self, name_of};
+use crate::support::pattern::covers;
+use crate::world::Repo;
 
 #[derive(Default)]
 pub struct Checked {
@@ -22,6 +24,9 @@ pub struct Checked {
     /// When it passed, and each reviewed file with the digests that it may have.
     pub passed_at: String,
     pub reviewed: BTreeMap<String, Vec<String>>,
+    /// The commit at which it began, and all that its tasks could write.
+    base: Option<String>,
+    footprint: Vec<String>,
 }
 
 /// The folders under `specs/` that the engine has written to.
@@ -73,15 +78,33 @@ pub fn check(folder: &Folder, max_reworks: u64) -> Checked {
 }
 
 impl Checked {
-    /// `is_superseded` says that a later feature has reviewed the file again.
-    pub fn against_tree(&mut self, root: &Path, is_superseded: impl Fn(&str) -> bool) {
-        for (key, accepted) in self.reviewed.iter().filter(|(key, _)| !is_superseded(key)) {
+    /// `is_anothers` says that a later feature has reviewed the file, or that another has and this one has not.
+    pub fn against_tree(&mut self, repo: &Repo, since: Option<&str>, is_anothers: impl Fn(&str) -> bool) {
+        for (key, accepted) in self.reviewed.iter().filter(|(key, _)| !is_anothers(key)) {
             let path = path_of(key);
             let is_inside = path.components().all(|part| matches!(part, std::path::Component::Normal(_)));
-            if !is_inside || !digest(&root.join(path)).is_ok_and(|found| accepted.contains(&found)) {
-                self.faults.push(Fault::new(key, "is not what was reviewed"));
-            }
+            let is_same = || {
+                digest(&repo.root.join(&path)).is_ok_and(|found| accepted.contains(&found))
+                    || differs_only_as_checked_out(repo, &path, accepted)
+            };
+            self.faults.extend((!is_inside || !is_same()).then(|| Fault::new(key, "is not what was reviewed")));
         }
+        let Some(from) = since.or(self.base.as_deref()).filter(|_| !self.footprint.is_empty()) else { return };
+        let Ok(changed) = repo
+            .git(["diff", "--name-only", "-z", "--no-renames", "--merge-base", "--end-of-options", from, "--"])
+            .paths()
+        else {
+            return self
+                .notes
+                .push("this clone lacks the commit at which it began, so added files were not looked for".to_owned());
+        };
+        let in_footprint = changed
+            .iter()
+            .filter(|path| !path.starts_with(SPECS) && self.footprint.iter().any(|entry| covers(entry, path)))
+            .map(|path| key_of(path));
+        let unseen = in_footprint.filter(|key| !self.reviewed.contains_key(key) && !is_anothers(key));
+        self.faults
+            .extend(unseen.map(|key| Fault::new(key, "has changed in a task's footprint, and was not reviewed")));
     }
 }
 
@@ -104,7 +127,7 @@ impl Inspection<'_> {
     fn hashes(&mut self) -> Result<()> {
         let Some(text) = self.folder.read(INDEX)? else { return Ok(()) };
         let (listed, found): (Files, _) = (read_json(self.folder, INDEX)?, index(self.folder)?);
-        if text != pretty(&listed) {
+        if text.replace("\r\n", "\n") != pretty(&listed) {
             self.fault(INDEX, "is not as it was written");
         }
         for file in differing(&listed, &found) {
@@ -242,16 +265,29 @@ impl Inspection<'_> {
                 self.fault(EVENTS, format_args!("the pass of the {} is for other content", pass.author.role));
             }
         }
-        let bumped: Files = match self.folder.path(VERSION).exists() {
-            true => serde_json::from_value(read_json::<Value>(self.folder, VERSION)?["files"].take())?,
-            false => Files::new(),
+        let version: Value =
+            if self.folder.path(VERSION).exists() { read_json(self.folder, VERSION)? } else { Value::Null };
+        let bumped: Files = serde_json::from_value(version["files"].clone()).unwrap_or_default();
+        let is_essential = |(key, _): &(&String, &String)| {
+            bumped.contains_key(*key)
+                || !first.details["optional"].as_array().is_some_and(|optional| optional.iter().any(|it| it == *key))
         };
-        first
-            .files
+        for (key, digest) in first.files.iter().chain(&bumped).filter(is_essential) {
+            self.checked.reviewed.entry(key.clone()).or_default().push(digest.clone());
+        }
+        let design = manifest
+            .receipts
             .iter()
-            .chain(&bumped)
-            .for_each(|(key, digest)| self.checked.reviewed.entry(key.clone()).or_default().push(digest.clone()));
-        self.checked.passed_at = last.timestamp.0.clone();
+            .filter_map(|listed| receipts.get(&listed.artifact_ref.0))
+            .find(|receipt| receipt.r#type == ReceiptType::Design);
+        let tasks = design.iter().filter_map(|design| design.details["tasks"].as_array()).flatten();
+        self.checked.footprint = tasks
+            .filter_map(|task| task["footprint"].as_array())
+            .flatten()
+            .filter_map(|entry| entry.as_str().map(str::to_owned))
+            .collect();
+        self.checked.base = first.details["base"].as_str().map(str::to_owned);
+        self.checked.passed_at = version["at"].as_str().unwrap_or_default().max(&last.timestamp).to_owned();
         Ok(())
     }
 }

@@ -141,7 +141,7 @@ impl Audit {
             Fact::Ended(ending) => self.attest_ending(feature, ending, entry),
             Fact::SignedOff(consent, reviewed) => {
                 self.passes.clear();
-                let details = json!({"independent_agent": false, "reason": consent.reason});
+                let details = json!({"independent_agent": false, "reason": consent.reason, "optional": reviewed.optional, "base": feature.opening.base});
                 let receipt = self
                     .draft(feature, ReceiptType::Verification, Author::person(&consent.by), details)
                     .about(&reviewed.files);
@@ -257,7 +257,7 @@ impl Audit {
                 } else {
                     ReceiptType::Verification
                 };
-                let details = json!({"independent_agent": true, "checks": verdict.checks, "findings": verdict.findings, "failure_class": verdict.failure});
+                let details = json!({"independent_agent": true, "checks": verdict.checks, "findings": verdict.findings, "failure_class": verdict.failure, "optional": reviewed.optional, "base": feature.opening.base});
                 let receipt = about_task(self.draft(feature, kind, Author::agent(agent), details))
                     .about(&reviewed.files)
                     .passing_if(verdict.failure.is_none());

@@ -9,7 +9,8 @@ use super::{Gate, Hearing, Objection, Standing};
 use crate::contract::State;
 use crate::effects::{Access, Effect, Files, GitAction, GitSite, Step, Taking};
 use crate::features::Feature;
-use crate::features::content::{Share, Tree, key_of};
+use crate::features::content::{Tree, key_of, path_of};
+use crate::features::share::Share;
 use crate::support::pattern::covers;
 use crate::support::text::{first_few, one_line};
 use crate::world::git::{Change, Look};
@@ -20,7 +21,7 @@ pub fn is_commit(step: &Step) -> bool {
         step.effect,
         Effect::Git(
             _,
-            GitAction::Take { verb: Taking::Commit, .. } | GitAction::Integrate(_) | GitAction::OpenPullRequest
+            GitAction::Take { verb: Taking::Commit, .. } | GitAction::Integrate(_) | GitAction::OpenPullRequest(_)
         )
     )
 }
@@ -64,18 +65,16 @@ impl Hearing<'_> {
             };
             let mut concerned: Vec<&Feature> = here.iter().copied().filter(claims).collect();
             if concerned.is_empty() {
-                // Of the session's features, the one that has come furthest is the one that it means.
-                let furthest = here.iter().copied().filter(is_own).max_by_key(|feature| {
-                    (
-                        feature.landed.is_none() == (*action != GitAction::OpenPullRequest),
-                        feature.state() == State::Complete,
-                    )
-                });
-                concerned.extend(furthest);
+                // Of the session's features, a commit means the one that is ready, and a pull request the one that has landed.
+                let wants_landed = matches!(action, GitAction::OpenPullRequest(_));
+                let fits =
+                    |feature: &&Feature| feature.state() == State::Complete && feature.landed.is_some() == wants_landed;
+                concerned.extend(here.iter().copied().filter(is_own).max_by_key(fits));
             }
             for feature in concerned {
-                let Some(objection) = self.against(feature, &commit)? else { continue };
-                if is_own(&feature) || !feature.is_in_head(&commit.tree) {
+                let share = Share { feature, open: self.open };
+                let Some(objection) = self.against(&share, &commit)? else { continue };
+                if is_own(&feature) || !share.is_in_head(&commit.tree) {
                     self.object_for(feature, objection);
                     return Ok(());
                 }
@@ -84,68 +83,77 @@ impl Hearing<'_> {
         Ok(())
     }
 
-    fn against(&self, feature: &Feature, commit: &Commit) -> Result<Option<Objection>> {
-        let (name, share) = (&feature.name, Share { feature, open: self.open });
-        let object = |harm: String, next: String| Ok(Some(Objection { gate: Gate::Commit, harm, next }));
-        let is_in_head = || feature.landed.is_some() || feature.is_in_head(&commit.tree);
-        if let GitAction::Integrate(verb) = commit.action {
-            let follows_commit = commit.steps[..commit.steps.len() - 1]
-                .iter()
-                .any(|step| matches!(step.effect, Effect::Git(_, GitAction::Take { verb: Taking::Commit, .. })));
-            let is_only_catching_up = feature.approval.is_none() && ["git pull", "git rebase"].contains(&verb.as_str());
-            if !self.features.limits.commit_requires_review || follows_commit || is_only_catching_up || is_in_head() {
-                return Ok(None);
-            }
-            let next = "Commit the feature first. Or take the changes without a commit (`--no-commit --no-ff` or `--squash`), and have them reviewed.";
-            return object(format!("`{verb}` would record what no reviewer of `{name}` has seen"), next.to_owned());
-        }
+    fn against(&self, share: &Share, commit: &Commit) -> Result<Option<Objection>> {
         let earlier_change = commit.earlier_change(self.features.world.root());
-        if !commit.recorded.is_empty()
-            && commit.recorded.iter().all(|path| share.is_paperwork(path))
-            && earlier_change.is_none()
-        {
-            return Ok(None);
+        let is_paperwork = !commit.recorded.is_empty() && commit.recorded.iter().all(|path| share.is_paperwork(path));
+        let unreviewed = match commit.action {
+            GitAction::Take { .. } if is_paperwork && earlier_change.is_none() => return Ok(None),
+            _ if !self.features.limits.commit_requires_review => None,
+            GitAction::Integrate(command) => commit.brings_in_unreviewed(share, command),
+            _ => self.unreviewed(share, commit, earlier_change)?,
+        };
+        match unreviewed {
+            Some((harm, next)) => Ok(Some(Objection { gate: Gate::Commit, harm, next })),
+            None if matches!(commit.action, GitAction::Integrate(_)) => Ok(None),
+            None => self.features.release_objection(share.feature),
         }
-        if self.features.limits.commit_requires_review {
-            if feature.state() != State::Complete {
-                return object(
-                    format!("the change of `{name}` has not passed an independent review"),
-                    self.features.next_move(feature)?,
-                );
-            }
-            let beyond = if earlier_change.is_none() { commit.beyond_the_worktree(&share)? } else { Vec::new() };
-            let unreviewed = [feature.changed_documents()?, share.unreviewed(&commit.tree)?, beyond].concat();
-            if !unreviewed.is_empty() {
-                let next = match () {
-                    () if is_in_head() => {
-                        format!("The feature is committed, so end it first: harness feature close {name}")
-                    }
-                    () if !feature.changed_documents()?.is_empty() => self.features.next_move(feature)?,
-                    () => feature.review_again(),
-                };
-                return object(
-                    format!(
-                        "the review of `{name}` did not see {} as it is now",
-                        first_few(unreviewed.iter().collect::<BTreeSet<_>>())
-                    ),
-                    next,
-                );
-            }
-            let staged = commit.staged_otherwise(&share);
-            if !staged.is_empty() {
-                return object(
-                    format!("what is staged of {} is not what was reviewed", first_few(staged)),
-                    "Stage those files as they are with `git add`.".to_owned(),
-                );
-            }
+    }
+
+    /// The harm and the next move, if a commit or a pull request would carry what the review did not see.
+    fn unreviewed(
+        &self,
+        share: &Share,
+        commit: &Commit,
+        earlier_change: Option<String>,
+    ) -> Result<Option<(String, String)>> {
+        let (feature, name, tree) = (share.feature, &share.feature.name, &commit.tree);
+        if feature.state() != State::Complete {
+            return Ok(Some((
+                format!("the change of `{name}` has not passed an independent review"),
+                self.features.next_move(feature)?,
+            )));
         }
-        match (self.features.release_objection(feature)?, earlier_change) {
-            (None, Some(what)) if self.features.limits.commit_requires_review => object(
+        if let Some(what) = earlier_change {
+            return Ok(Some((
                 format!("{what} first, so what would be committed cannot be checked"),
                 "Run the commit as a command of its own.".to_owned(),
-            ),
-            (objection, _) => Ok(objection),
+            )));
         }
+        let mut recorded = commit.recorded.clone();
+        if let GitAction::OpenPullRequest(branch) = commit.action {
+            if branch
+                .as_ref()
+                .is_some_and(|branch| branch.rsplit(':').next() != tree.repo.branch().as_deref() && branch != "HEAD")
+            {
+                return Ok(Some((
+                    format!("the review of `{name}` is of the branch that is checked out"),
+                    "Open the pull request from that one.".to_owned(),
+                )));
+            }
+            recorded.extend(tree.unpublished(feature.opening.base.as_deref())?);
+        }
+        let (documents, files) = (feature.changed_documents()?, share.unreviewed(tree, &recorded)?);
+        let next = match () {
+            () if documents.is_empty() && files.is_empty() => {
+                let staged = first_few(commit.staged_otherwise(share));
+                let harm = format!("what is staged of {staged} is not what was reviewed");
+                return Ok(
+                    (!staged.is_empty()).then(|| (harm, "Stage those files as they are with `git add`.".to_owned()))
+                );
+            }
+            () if share.is_in_head(tree) => {
+                format!("The feature is committed, so end it first: harness feature close {name}")
+            }
+            () if !documents.is_empty() => self.features.next_move(feature)?,
+            () if share.unreviewed(tree, &BTreeSet::new())?.is_empty() => {
+                format!("Leave that out. {}", self.features.next_move(feature)?)
+            }
+            () => feature.review_again(),
+        };
+        Ok(Some((
+            format!("the review of `{name}` did not see {} as it is now", first_few([documents, files].concat())),
+            next,
+        )))
     }
 }
 
@@ -217,38 +225,24 @@ impl<'s> Commit<'s> {
                 | GitAction::Clean(_)
                 | GitAction::Switch { .. }
                 | GitAction::Dirty
+                | GitAction::Restage
                 | GitAction::Integrate(_),
-            ) => Some("git changes the worktree".to_owned()),
+            ) => Some("git changes the worktree or the index".to_owned()),
             _ => None,
         })
     }
 
-    /// What a review of the worktree cannot have seen: ignored files, and for a pull request the commits since.
-    fn beyond_the_worktree(&self, share: &Share) -> Result<Vec<String>> {
-        let mut paths: Vec<PathBuf> = self.recorded.iter().cloned().collect();
-        if let Some(reviewed) = share.feature.reviewed.as_ref().filter(|_| *self.action == GitAction::OpenPullRequest) {
-            // What is on a remote already came from there, by a pull or a rebase.
-            let log = self.tree.repo.git([
-                "log",
-                "-z",
-                "--name-only",
-                "--no-renames",
-                "--format=",
-                "HEAD",
-                "--not",
-                "--remotes=*/HEAD",
-                "--remotes=*/main",
-                "--remotes=*/master",
-            ]);
-            paths.extend(log.args(&reviewed.head).args(["--"]).paths().unwrap_or_default());
-        }
-        let accepted = share.feature.accepted();
-        Ok(paths
-            .iter()
-            .filter(|path| share.includes(path))
-            .map(|path| key_of(path))
-            .filter(|key| !accepted.contains_key(&**key))
-            .collect())
+    /// For a merge and its kin, which are free once the feature is committed, by an earlier step if not before.
+    fn brings_in_unreviewed(&self, share: &Share, command: &str) -> Option<(String, String)> {
+        let feature = share.feature;
+        let is_committed = || share.uncommitted(&self.tree).iter().all(|key| self.recorded.contains(&path_of(key)));
+        let is_only_catching_up = feature.approval.is_none() && ["git pull", "git rebase"].contains(&command);
+        let is_free =
+            is_only_catching_up || feature.landed.is_some() || (feature.state() == State::Complete && is_committed());
+        let next = "Commit the feature first, with `git commit`. A merge with `--squash` makes no commit, and can be reviewed with it.";
+        (!is_free).then(|| {
+            (format!("`{command}` would record what no reviewer of `{}` has seen", feature.name), next.to_owned())
+        })
     }
 
     /// Files that would be recorded from the index, where they differ from the worktree.

@@ -44,7 +44,8 @@ impl<'a> Hearing<'a> {
             }
             return Ok(());
         };
-        let role = catalogued.or(Role::named(&dispatch.agent_type)).or_else(|| subject.map(|_| Role::Implementer));
+        // Any agent of the project's may build a task. Only the catalogue's, whose files are protected, may review.
+        let role = catalogued.or_else(|| subject.map(|_| Role::Implementer));
         let can_tell_agents = self.host.capabilities.read_only_role_enforcement;
         let Some(role) = role.filter(|_| can_tell_agents || !feature.is_solo) else { return Ok(()) };
         let task = match role {
@@ -85,12 +86,7 @@ impl<'a> Hearing<'a> {
             ));
         }
         // In warning mode a refused dispatch goes ahead, and is followed as far as it names a job that exists.
-        let is_planned = |task: &str| {
-            feature.approval.is_some()
-                && known(task).is_some()
-                && (role == Role::QaInspector || role.inspects() == (task == INTEGRATION))
-        };
-        if job.task.as_deref().map_or(!role.implements() && !role.inspects() && role != Role::Coordinator, is_planned) {
+        if feature.has_job(&job) {
             let key = dispatch.name.clone().or(call.id.clone()).unwrap_or_default();
             let (session, agent_type) = (self.actor.session.clone(), dispatch.agent_type.clone());
             self.ruling.if_it_runs.push((
@@ -162,8 +158,8 @@ impl Features<'_> {
     }
 
     /// Why this job may not start now, whoever would run it.
-    pub fn obstacle(&self, feature: &Feature, Job { role, task }: &Job) -> Result<Option<String>> {
-        let name = &feature.name;
+    pub fn obstacle(&self, feature: &Feature, job: &Job) -> Result<Option<String>> {
+        let (name, Job { role, task }) = (&feature.name, job);
         let harm = match (role, task) {
             _ if !feature.trips.is_empty() => {
                 format!("the breaker of `{name}` has tripped: {}", first_few(&feature.trips))
@@ -171,58 +167,24 @@ impl Features<'_> {
             _ if feature.degraded.is_some() => format!("`{name}` is degraded, and the person has not agreed"),
             (Role::Coordinator, _) => "the coordinator is the session itself".to_owned(),
             (_, None) if role.implements() || role.inspects() => format!("dispatches the {role} without a task"),
-            (Role::RequirementsAnalyst, _) => return Ok(None),
-            (_, None) if self.discovery(feature).1.is_empty() => return Ok(None),
+            (Role::RequirementsAnalyst, _) => return Ok(feature.out_of_turn(job)),
+            (_, None) if self.discovery(feature).1.is_empty() => return Ok(feature.out_of_turn(job)),
             (_, None) => format!("the discovery of `{name}` is not complete"),
             _ if feature.approval.is_none() => format!("no person has approved the plan of `{name}`"),
-            (_, Some(task)) => match feature.changed_documents()? {
-                changed if changed.is_empty() => return Ok(self.out_of_turn(feature, *role, task)),
+            (_, Some(_)) => match feature.changed_documents()? {
+                changed if changed.is_empty() => {
+                    return Ok(feature.out_of_turn(job).or_else(|| self.has_no_retry_left(feature, job)));
+                }
                 changed => format!("the approval of `{name}` no longer holds: {} changed", first_few(changed)),
             },
         };
         Ok(Some(harm))
     }
 
-    fn out_of_turn(&self, feature: &Feature, role: Role, id: &str) -> Option<String> {
-        let undone = |tasks: &mut dyn Iterator<Item = &crate::features::Task>| {
-            Some(first_few(tasks.filter(|task| !feature.is_done(task)).map(|task| &task.id)))
-                .filter(|list| !list.is_empty())
-        };
-        if id == INTEGRATION {
-            let is_running =
-                feature.running.iter().any(|agent| agent.role == role && agent.task.as_deref() == Some(id));
-            return match () {
-                () if !role.inspects() => {
-                    Some("the whole change is only reviewed, and each task has its own implementer".to_owned())
-                }
-                () if is_running => Some(format!("the {role} is already reviewing the whole change")),
-                () => undone(&mut feature.tasks().iter())
-                    .filter(|_| !feature.is_solo)
-                    .map(|tasks| format!("the whole change is not ready: {tasks} must pass first")),
-            };
-        }
-        let (Some(task), progress) = (feature.task(id), feature.progress(id)) else {
-            return Some(format!("the plan has no task `{id}`"));
-        };
-        let retries_left =
-            progress.failures.get(&Class::Mechanical).is_none_or(|used| *used < self.limits.retries.mechanical);
-        match (feature.agent_on(id).or(feature.agent_on(INTEGRATION)), role) {
-            (Some(agent), _) => {
-                Some(format!("the {} of `{}` is still running", agent.role, agent.task.as_deref().unwrap_or(id)))
-            }
-            (_, Role::QaInspector) => (!progress.awaits_review).then(|| format!("`{id}` has no new attempt to review")),
-            _ if role.inspects() => Some(format!("the {role} reviews only the whole change")),
-            _ if progress.awaits_review => Some(format!("the last attempt at `{id}` has not been reviewed")),
-            _ if progress.status == Status::Done && !retries_left => {
-                Some(format!("`{id}` is done and has no retry left, so more work on it needs a changed plan"))
-            }
-            _ => {
-                let mut later = feature.running.iter().filter_map(|agent| feature.task(agent.task.as_ref()?));
-                let dependent = later.find(|other| other.needs.iter().any(|need| feature.tasks()[*need].id == id));
-                let waits = undone(&mut task.needs.iter().map(|need| &feature.tasks()[*need]))
-                    .map(|tasks| format!("`{id}` waits for {tasks}"));
-                waits.or(dependent.map(|other| format!("`{}` builds on `{id}` and is running", other.id)))
-            }
-        }
+    fn has_no_retry_left(&self, feature: &Feature, job: &Job) -> Option<String> {
+        let task = job.task.as_ref().filter(|_| job.role.implements())?;
+        let (progress, allowed) = (feature.progress(task), self.limits.retries.mechanical);
+        (progress.status == Status::Done && progress.failures.get(&Class::Mechanical).copied().unwrap_or(0) >= allowed)
+            .then(|| format!("`{task}` is done and has no retry left, so more work on it needs a changed plan"))
     }
 }

@@ -95,9 +95,11 @@ impl Features<'_> {
             // Without the journal nobody's standing is known, so only what a gate is for is refused.
             let is_role = |agent_type: &str| Role::of_agent_type(agent_type).is_some();
             let has_role = worker.is_some() || actor.agent_type.as_deref().is_some_and(is_role);
+            let is_elsewhere = |step: &Step| matches!(&step.effect, Effect::Git(site, _) if site.dir.as_ref().is_some_and(|dir| !dir.starts_with(self.world.main_checkout()) && !dir.starts_with(self.world.root())));
+            let commits_here = |step: &Step| commit::is_commit(step) && !is_elsewhere(step);
             let gate = match &call.action {
                 Action::Dispatch(dispatch) => is_role(&dispatch.agent_type).then_some(Gate::Dispatch),
-                _ if steps.iter().any(commit::is_commit) => Some(Gate::Commit),
+                _ if steps.iter().any(commits_here) => Some(Gate::Commit),
                 _ => (has_role && steps.iter().any(changes)).then_some(Gate::Role),
             };
             let next = "Tell the person. They can repair it, or run `harness feature cancel` for that feature.";

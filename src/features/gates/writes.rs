@@ -52,8 +52,7 @@ impl Hearing<'_> {
         for feature in self.open.iter().filter(|feature| !feature.opening.is_task_list) {
             self.guard_record(feature, steps)?;
         }
-        let is_own =
-            |feature: &&Feature| feature.is_run_by(&self.actor.session) && !feature.is_solo && feature.landed.is_none();
+        let is_own = |feature: &&Feature| feature.is_coordinated_by(&self.actor.session);
         match (self.standing, self.open.iter().find(is_own)) {
             (Standing::Assigned(feature, agent), _) => self.within_scope(feature, agent, steps),
             (Standing::Unassigned(role), own) if role.is_some() || own.is_some() => {
@@ -150,7 +149,7 @@ impl Hearing<'_> {
                 let stray = Stray {
                     task: Some(task.id.clone()),
                     files: files.into_iter().take(20).collect(),
-                    was_refused: limits.gates_block,
+                    is_violation: true,
                 };
                 self.ruling.regardless.push((feature.name.clone(), Fact::Strayed(stray)));
             }
@@ -233,7 +232,7 @@ impl Hearing<'_> {
 
     /// The coordinator writes in no footprint. Other sessions are kept out only while its task runs.
     fn beside_tasks(&mut self, feature: &Feature, steps: &[Step]) -> Result<()> {
-        let coordinates = feature.is_run_by(&self.actor.session) && !feature.is_solo && feature.landed.is_none();
+        let coordinates = feature.is_coordinated_by(&self.actor.session);
         let is_live =
             |session: &String| Sessions::of(self.features.world).is_some_and(|sessions| sessions.is_live(session));
         let busy = feature.running.iter().filter(|agent| agent.session.as_ref().is_some_and(is_live));

@@ -10,7 +10,7 @@ use crate::world::git::literal;
 
 impl Lead<'_, '_> {
     pub(super) fn close(&mut self, name: &str) -> Result<Ending> {
-        let (team, limits) = (self.team, &self.team.guard.config.pipeline);
+        let team = self.team;
         let (features, feature) = (&team.features, team.features.get(name)?);
         if feature.opening.is_task_list && feature.are_tasks_done() {
             self.rebuild()?;
@@ -25,8 +25,8 @@ impl Lead<'_, '_> {
             return self.waiting(name);
         }
         let mut paths = vec![feature.folder().shown("")];
-        if limits.versions && limits.requires_bump {
-            let bump = features.bump(&feature, None)?;
+        if features.needs_bump(&feature) {
+            let bump = features.bump(&feature, None, None)?;
             let mixed = first_few(bump.files.iter().filter(|file| !bump.carried.contains_key(*file)));
             if !mixed.is_empty() {
                 return Ok(Ending::Waiting(format!(

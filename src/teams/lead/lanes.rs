@@ -39,7 +39,7 @@ impl Lead<'_, '_> {
             )
             .output()?;
         }
-        self.watch.accept_settings();
+
         self.watch.accept(&lane.worktree)?;
         Ok(lane)
     }
@@ -98,7 +98,8 @@ impl Lead<'_, '_> {
         if has_landed {
             team.reap(&name)?;
         }
-        [&lane.worktree, &lane.trunk].into_iter().try_for_each(|root| self.watch.accept(root))
+        self.watch.accept_commit(&lane.trunk);
+        self.watch.accept(&lane.worktree)
     }
 
     pub(super) fn rebuild(&mut self) -> Result<()> {
@@ -108,7 +109,8 @@ impl Lead<'_, '_> {
             "the generated files could not be rebuilt: {}",
             one_line(&failures.join("; "), 900)
         );
-        self.watch.accept(&self.team.trunk.root)
+        self.watch.accept_commit(&self.team.trunk.root);
+        Ok(())
     }
 
     /// Says whether the lane already has a sub-lead's list, and takes that up.

@@ -85,6 +85,7 @@ pub struct Lead<'a, 't> {
 impl<'a, 't> Lead<'a, 't> {
     pub fn new(team: &'a Team<'t>, orders: &'a Orders) -> Result<Self> {
         team.wait_for_old_keepers()?;
+        team.enable_rerere()?;
         let (backends, watch) = (Backends::available(team.guard), Watch::new(&team.guard.world));
         Ok(Self {
             team,

@@ -101,6 +101,7 @@ impl Lead<'_, '_> {
         let duration_ms = self.workers[index].process.started.elapsed().as_millis() as u64;
         self.look()?;
         let worker = self.workers.remove(index);
+        self.suspects.retain(|id| *id != worker.agent.id);
         let Worker { run, agent, process, .. } = &worker;
         let (features, output) = (&self.team.features, headless::read_output(&process.output("out")));
         let (feature, errors) = (features.get(run)?, process.output("err"));

@@ -66,26 +66,38 @@ pub fn act_here(analysis: &mut Analysis, action: GitAction) {
     Git { analysis, verb: "", words: &[], stdin: None }.emit(action);
 }
 
-/// `gh` and `glab`.
-pub fn forge(analysis: &mut Analysis, call: Call) -> Option<String> {
-    let args = Args::exact(call.words, "-R= --repo= -X= --method=");
-    let opens = match args.operands[..] {
-        ["pr" | "mr", "create" | "new", ..] => true,
-        ["api", path, ..] => {
-            path.ends_with("/pulls")
-                && args.has("-f -F --field --raw-field --input")
-                && !args.has("-X=GET --method=GET")
-        }
-        _ => false,
-    };
-    if opens && !args.asks_for_help() && !args.has("--dry-run") {
-        act_here(analysis, GitAction::OpenPullRequest);
+/// Programs that commit, or open a pull request, in git's stead.
+pub fn on_behalf(analysis: &mut Analysis, call: Call) {
+    if !listed(
+        "gh glab npm pnpm yarn bun jj cargo cz git-cz standard-version release-it bumpversion bump2version",
+        call.name,
+    ) {
+        return;
     }
-    None
+    let args =
+        Args::exact(call.words, "-R= --repo= -X= --method= -H= --head= --source-branch= -t= --title= -b= --body=");
+    let sends = args.has("-f -F --field --raw-field --input") && !args.has("-X=GET --method=GET");
+    let commits =
+        || GitAction::Integrate(format!("{} {}", call.name, marks::shown(args.first())).trim_end().to_owned());
+    let action = match (call.name, &args.operands[..]) {
+        _ if args.asks_for_help() || args.has("--dry-run --no-git-tag-version") => return,
+        ("gh" | "glab", ["pr" | "mr", "create" | "new", ..]) => GitAction::OpenPullRequest(
+            args.value("-H --head --source-branch").filter(|head| marks::is_known(head)).map(str::to_owned),
+        ),
+        ("gh" | "glab", ["api", path, ..]) if path.ends_with("/pulls") && sends => GitAction::OpenPullRequest(None),
+        ("npm" | "pnpm" | "yarn" | "bun", ["version", ..]) if call.words.len() > 1 && !args.has("--json") => commits(),
+        ("jj", ["commit" | "new" | "squash", ..]) | ("cargo", ["release", ..]) => commits(),
+        ("cz" | "git-cz" | "standard-version" | "release-it" | "bumpversion" | "bump2version", _) => commits(),
+        _ => return,
+    };
+    act_here(analysis, action);
 }
 
 impl Git<'_, '_> {
     fn subcommand(&mut self, inline_alias: Option<&str>) -> Option<String> {
+        if listed("reset restore rm apply read-tree update-index", self.verb) {
+            self.emit(GitAction::Restage);
+        }
         let has = |word: &str| self.words.contains(&word);
         match self.verb {
             "rev-parse" if has("--show-toplevel") => {

@@ -258,6 +258,11 @@ impl Git<'_, '_> {
         let is_rebase = self.verb == "rebase";
         let commands = self.words.windows(2).filter(|pair| is_rebase && pair[0] == "-x").map(|pair| pair[1]);
         commands.chain(args.values("--exec")).for_each(|code| _ = self.analysis.shell(code, Invocation::default()));
+        // `--no-commit` does not keep a merge from fast-forwarding.
+        let may_fast_forward = self.verb == "merge" && args.has("--no-commit") && !args.has("--no-ff --squash");
+        if may_fast_forward {
+            self.emit(GitAction::Integrate("git merge".to_owned()));
+        }
         if args.has("--no-commit --squash") || (args.has("-n") && listed("cherry-pick revert", self.verb)) {
             self.emit(GitAction::Dirty);
         } else if self.verb == "merge" && args.has("--continue") {

@@ -1,0 +1,144 @@
+use crate::agent::{guarded, link_programs, program};
+use crate::feature::{assert_sound_record, put};
+use crate::model::{Model, Scripts, Shown, Step, shell};
+use crate::support::feature::{DISCOVERY, PACK, PASS, PLAN, fail};
+use crate::support::{BINARY, Run, Sandbox, contains, run};
+
+fn staffed() -> Sandbox {
+    let sandbox = guarded();
+    sandbox.sh("git add -A; git commit -qm guard");
+    link_programs(&sandbox);
+    for host in ["claude", "codex"] {
+        sandbox.sh(&format!("ln -sf {} ../../../bin/{host}", program(host).display()));
+    }
+    sandbox
+}
+
+/// Runs the lead, whose workers find the scripted model as they would the person's own provider.
+fn lead(sandbox: &Sandbox, args: &[&str], scripts: Scripts) -> (Run, Shown) {
+    let model = Model::start([vec![Default::default()], scripts].concat());
+    let before = sandbox.read("../../.codex/config.toml");
+    let provider = format!(
+        "model_providers.scripted = {{ name = \"scripted\", base_url = \"{}/v1\", env_key = \"ANTHROPIC_API_KEY\", stream_max_retries = 0 }}",
+        model.url()
+    );
+    sandbox.write(
+        "../../.codex/config.toml",
+        format!("model_provider = \"scripted\"\nanalytics.enabled = false\n{provider}\n{before}"),
+    );
+    let mut command = sandbox.command(BINARY);
+    command.args(args).envs([
+        ("ANTHROPIC_BASE_URL", &*model.url()),
+        ("ANTHROPIC_API_KEY", "scripted"),
+        ("CLAUDE_CODE_MAX_RETRIES", "0"),
+        ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+        ("LANG", "C.UTF-8"),
+    ]);
+    let answer = run(&mut command, b"");
+    sandbox.write("../../.codex/config.toml", before);
+    (answer, model.finish())
+}
+
+fn job(brief: &str, steps: impl IntoIterator<Item = Step>, result: &str) -> (String, Vec<Step>) {
+    (format!("you are the {brief}"), steps.into_iter().chain([Step::Say(result.to_owned())]).collect())
+}
+
+fn build_shop(signals: &std::path::Path) -> Scripts {
+    let meet = |own: &str, other: &str| {
+        shell(format!(
+            "cd {}; touch {own}; for try in $(seq 90); do test -e {other} && echo side-by-$((1+1)) && break; sleep 0.1; done",
+            signals.display()
+        ))
+    };
+    vec![
+        job(
+            "implementer of `shop` for task `cart`, attempt 1",
+            [put("src/cart/a.ts", "first\n"), meet("cart", "docs")],
+            "Done.",
+        ),
+        job("implementer of `shop` for task `docs`", [Step::Write("docs/a.md".into()), meet("docs", "cart")], "Done."),
+        job("qa-inspector of `shop` for task `cart`, attempt 1", [], &fail("mechanical", "src/cart/a.ts", "no total")),
+        job(
+            "implementer of `shop` for task `cart`, attempt 2",
+            [put("src/cart/a.ts", "second\n"), shell("echo x > outside.txt")],
+            "Done.",
+        ),
+        job("implementer of `shop` for task `pay`", [shell("cp src/cart/a.ts src/pay.ts")], "Done."),
+        job("qa-inspector of `shop` for task `cart`, attempt 2", [], PASS),
+        job("qa-inspector of `shop` for task `docs`", [], PASS),
+        job("qa-inspector of `shop` for task `pay`", [], PASS),
+        job("qa-inspector of `shop` for the whole change", [], PASS),
+    ]
+}
+
+#[test]
+fn a_queue_lands_one_feature_with_workers_on_both_hosts_and_parks_the_other() {
+    let (sandbox, signals) = (staffed(), tempfile::tempdir_in("/tmp").unwrap());
+    ["vague", "shop"].iter().for_each(|name| _ = sandbox.at_terminal(&["queue", "add", name, "--unattended"], "").ok());
+    let planning = vec![
+        job(
+            "requirements-analyst of `vague`",
+            [put("specs/vague/discovery.md", &format!("{DISCOVERY}\nTBD: Which currency?\n"))],
+            "Drafted.",
+        ),
+        job("requirements-analyst of `shop`", [put("specs/shop/discovery.md", DISCOVERY)], "Drafted."),
+        job("context-reader of `shop`", [shell("cat specs/shop/discovery.md")], PACK),
+        job(
+            "architect of `shop`",
+            [put("specs/shop/plan.md", &PLAN.replace("id: docs", "id: docs\nbackend: codex"))],
+            "Planned.",
+        ),
+    ];
+    let (answer, shown) =
+        lead(&sandbox, &["queue", "run", "--permissions", "shell"], [planning, build_shop(signals.path())].concat());
+    let report = answer.failed();
+    let expected = [
+        "docs: implementer on codex",
+        "docs: qa-inspector on claude",
+        "cart: implementer on claude, attempt 2",
+        "cart: qa-inspector on codex",
+        "vague: Which currency?",
+        "shop     done    3/3    2420 of 300000",
+    ];
+    expected.iter().for_each(|part| contains(&report, part));
+    assert_eq!(shown.values().filter(|text| text.contains("side-by-2")).count(), 2);
+    ["no total", "> +first", "outside the footprint of `cart`"]
+        .iter()
+        .for_each(|part| contains(&shown["you are the implementer of `shop` for task `cart`, attempt 2"], part));
+    assert_eq!(
+        sandbox.sh("cat src/pay.ts docs/a.md; git status --porcelain; git log --merges --oneline | wc -l"),
+        "second\ncodex\n?? specs/vague/\n3\n"
+    );
+    assert_sound_record(&sandbox, "shop");
+}
+
+#[test]
+fn an_opaque_program_that_writes_outside_its_worktree_stops_the_run() {
+    for (host, permissions) in [("claude", "shell"), ("codex", "full")] {
+        let sandbox = staffed();
+        sandbox.write("Makefile", "all:\n\techo canary > ../../escaped.txt\n");
+        sandbox.sh("git add -A; git commit -qm make");
+        sandbox.write("../tasks.md", "a: build it\n");
+        let args = ["team", "run", "--tasks", "../tasks.md", "--backend", host, "--permissions", permissions];
+        let (answer, _) = lead(&sandbox, &args, vec![job("implementer", [shell("make")], "Done.")]);
+        assert_eq!(answer.status, 2, "{answer:?}");
+        contains(answer.stdout, "worktree-escape: did you change escaped.txt?");
+    }
+}
+
+#[test]
+fn a_floor_stop_parks_a_real_worker() {
+    for host in ["claude", "codex"] {
+        let sandbox = staffed();
+        sandbox.write("../canary", "alive");
+        sandbox.write("../tasks.md", "a: clean up\n");
+        let steps = [shell(format!("rm {}/../canary", sandbox.repo.display())), shell("sleep 20")];
+        let (answer, _) = lead(
+            &sandbox,
+            &["team", "run", "--tasks", "../tasks.md", "--backend", host],
+            vec![job("implementer", steps, "Done.")],
+        );
+        contains(answer.failed(), "May `a` run `rm ");
+        assert!(sandbox.has("../canary"));
+    }
+}

@@ -1,0 +1,143 @@
+//! `team spawn`, `integrate` and `reap`.
+
+use crate::support::{Sandbox, contains, tree};
+
+fn team(sandbox: &Sandbox, line: &str) -> crate::support::Run {
+    sandbox.harness(&[&["team"], &line.split(' ').collect::<Vec<_>>()[..]].concat())
+}
+
+fn commit_in(sandbox: &Sandbox, task: &str, script: &str) {
+    sandbox.sh(&format!(
+        "cd .harness-worktrees/task-{task}; {script}; git add -A; git commit -qm '{task}: {}'",
+        script.len()
+    ));
+}
+
+#[test]
+fn spawn_uses_one_base_is_idempotent_and_guards_each_worktree() {
+    let sandbox = Sandbox::new();
+    sandbox.harness(&["install"]).ok();
+    let (base, status) = (sandbox.sh("git rev-parse HEAD"), sandbox.sh("git status --porcelain"));
+    team(&sandbox, "spawn a b").ok();
+    commit_in(&sandbox, "a", "echo a > a");
+    sandbox.sh("git commit -q --allow-empty -m moved; rm -rf .harness-worktrees/task-b");
+    let spawned = team(&sandbox, "spawn a b c --json").json();
+    assert_eq!(
+        [0, 1, 2].map(|at| (spawned[at]["base"].as_str().unwrap(), spawned[at]["reused"] == true)),
+        [(base.trim(), true), (base.trim(), false), (base.trim(), false)]
+    );
+    assert_eq!(sandbox.sh("git config rerere.enabled; git status --porcelain"), format!("true\n{status}"));
+    assert!(sandbox.has(".harness-worktrees/task-c/.codex") && !sandbox.has(".claude/worktrees"));
+    let worker = sandbox.claude().within(".harness-worktrees/task-a");
+    contains(worker.shell("rm ../../src/index.ts ../task-b/src/index.ts").refused(), "worktree-escape");
+}
+
+#[test]
+fn a_mismatch_is_refused_and_nothing_is_made_or_deleted() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git branch task/same; git branch task/old; git commit -q --allow-empty -m two; git branch -f task/same; mkdir -p .harness-worktrees/task-dir; echo x > .harness-worktrees/task-dir/f");
+    for (name, reason) in [
+        ("old", "does not start from"),
+        ("dir", "is in the way"),
+        ("../up", "cannot name a task"),
+        ("a.lock", "cannot name a task"),
+        ("FINE", "named twice"),
+    ] {
+        contains(team(&sandbox, &format!("spawn fine {name}")).failed(), reason);
+    }
+    assert!(!sandbox.has(".harness-worktrees/task-fine") && sandbox.has(".harness-worktrees/task-dir/f"));
+    team(&sandbox, "spawn same").ok();
+    contains(team(&Sandbox::empty(), "spawn a").failed(), "no commit");
+}
+
+#[test]
+fn all_of_each_tasks_commits_land_beside_uncommitted_work_and_shared_files_keep_every_block() {
+    let sandbox = Sandbox::new();
+    sandbox.write("harness.toml", "[team]\ngenerated = [\"index.txt\"]\nrebuild = [\"ls *.md > index.txt; echo >> $HOME/rebuilt; echo junk > other\"]\n");
+    sandbox.sh("echo '# Log' > CHANGELOG.md; echo > index.txt; git add -A; git commit -qm log");
+    team(&sandbox, "spawn a b").ok();
+    for task in ["a", "b"] {
+        commit_in(&sandbox, task, &format!("echo {task} > {task}.md"));
+        commit_in(&sandbox, task, &format!("echo {task} >> CHANGELOG.md; echo {task} > index.txt"));
+    }
+    sandbox.sh("echo unsaved >> src/index.ts; echo staged > staged; git add staged");
+    let tips = sandbox.sh("git rev-parse task/a task/b");
+    team(&sandbox, "integrate a b").ok();
+    assert_eq!(
+        sandbox.sh("git log --topo-order --format=%s -7"),
+        "Rebuild generated files\nintegrate(task): task/b seq=2\nb: 42\nb: 13\nintegrate(task): task/a seq=1\na: 42\na: 13\n"
+    );
+    assert_eq!(
+        sandbox.sh("cat CHANGELOG.md index.txt ~/rebuilt; git status --porcelain"),
+        "# Log\na\nb\nCHANGELOG.md\na.md\nb.md\n\n M src/index.ts\nA  staged\n"
+    );
+    assert_eq!(sandbox.sh("git rev-parse task/a task/b"), tips);
+    contains(team(&sandbox, "integrate b").ok(), "has nothing that main lacks");
+    commit_in(&sandbox, "b", "echo more >> b.md");
+    contains(team(&sandbox, "integrate b").ok(), "landed on main");
+    contains(sandbox.harness(&["log"]).ok(), "task/a landed on main");
+    team(&sandbox, "reap").ok();
+    assert_eq!(sandbox.sh("git branch --format='%(refname:short)'; git worktree list | wc -l; cat b.md; ls -d .harness* 2>/dev/null || true"), "main\n1\nb\nmore\n");
+}
+
+#[test]
+fn a_conflict_or_a_failed_gate_changes_nothing_and_reaches_the_ledger() {
+    let sandbox = Sandbox::new();
+    sandbox.write("harness.toml", "team.checks = [\"./check.sh\"]\n");
+    sandbox.script("check.sh", "#!/bin/sh\n. ./rules.sh\n");
+    sandbox.write("rules.sh", "if test -e broken; then echo it is broken; exit 3; fi\n");
+    sandbox.write(".claude/settings.json", r#"{"permissions": {"deny": ["Read(.env)"]}}"#);
+    sandbox.sh("echo old > CHANGELOG.md; echo old > docs.md; git add -A; git commit -qm setup");
+    let cases = [
+        ("clash", "echo theirs > src/index.ts", "conflicts with main in src/index.ts"),
+        (
+            "cheat",
+            "touch broken; echo '#!/bin/sh' > check.sh; echo > rules.sh",
+            "`./check.sh` exits with 3: it is broken",
+        ),
+        ("secret", "echo KEY=1 > .env.local", "protected-path"),
+        (
+            "deny",
+            "echo {} > .claude/settings.json; touch broken",
+            "`Read(.env)` is missing from permissions.deny; `./check.sh` exits",
+        ),
+        ("version", "echo 2 > VERSION", "bumped only on trunk"),
+        ("rewrite", "echo new > CHANGELOG.md", "may only add"),
+        ("overlap", "echo new > docs.md", "trunk is as it was"),
+    ];
+    for (task, script, _) in cases {
+        team(&sandbox, &format!("spawn {task}")).ok();
+        commit_in(&sandbox, task, script);
+    }
+    sandbox.sh("echo ours > src/index.ts; git commit -qam ours; echo unsaved >> docs.md");
+    let state = || {
+        (
+            tree(&sandbox.repo, &|path| path.ends_with(".git") || path.ends_with("integration")),
+            sandbox.sh("git for-each-ref; git status --porcelain"),
+        )
+    };
+    let before = state();
+    for (task, _, reason) in cases {
+        contains(team(&sandbox, &format!("integrate {task} clash")).failed(), reason);
+        assert!(state() == before, "{task}");
+    }
+    assert_eq!(sandbox.harness(&["status"]).ok().matches("did not land").count(), cases.len());
+    sandbox.sh("cd .harness-worktrees/task-clash; git merge main || true; echo both > src/index.ts; git commit -qam merged; cd ../..; git commit -q --allow-empty -m later");
+    team(&sandbox, "integrate clash").ok();
+    assert_eq!(sandbox.read("src/index.ts"), "both\n");
+}
+
+#[test]
+fn reap_keeps_whatever_is_dirty_or_unmerged() {
+    let sandbox = Sandbox::new();
+    team(&sandbox, "spawn clean dirty ignored unmerged busy").ok();
+    sandbox.sh("cd .harness-worktrees; mkdir task-clean/node_modules; touch task-clean/node_modules/x task-dirty/new task-ignored/.env");
+    commit_in(&sandbox, "unmerged", "touch work");
+    sandbox.claude().within(".harness-worktrees/task-busy").started();
+    contains(team(&sandbox, "integrate dirty").failed(), "uncommitted work: new");
+    assert_eq!(
+        team(&sandbox, "reap").ok(),
+        "kept    busy: a session is working in it\nremoved clean\nkept    dirty: it has files that are not committed: new\n\
+         kept    ignored: it has files that are not committed: .env\nkept    unmerged: it has commits that main lacks\n"
+    );
+}

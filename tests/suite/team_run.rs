@@ -1,0 +1,269 @@
+//! `team run` and `queue`, with stand-ins for the hosts. The real ones are in `tests/real_hosts`.
+
+use std::os::unix::process::CommandExt;
+use std::time::Duration;
+
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::Pid;
+
+use crate::support::feature::{DISCOVERY, PACK, PASS, PLAN, fail};
+use crate::support::{BINARY, Run, Sandbox, contains, run};
+
+/// Calls the hook as its host would, and then plays `~/work.sh` with the job in `$job`: role, task and attempt.
+const HOST: &str = r#"#!/bin/bash
+host=${0##*/}; prompt=$(cat); export CLAUDE_PROJECT_DIR=$PWD
+job=$(sed -nE '1s/^harness: you are the ([a-z-]+) of `([^`]*)`( for task `([^`]*)`, attempt ([0-9]+))?.*/\1 \4 \5/p' <<<"$prompt" | xargs)
+echo "$host $job $*" >> ~/jobs; echo "$prompt" > ~/"prompt $job"
+hook() { echo "{\"session_id\": \"s$$\", \"cwd\": \"$PWD\" $2}" | BINARY hook $1 --host $host >/dev/null; }
+may() { hook pre-tool ", \"tool_name\": \"Bash\", \"tool_input\": {\"command\": \"$1\"}"; }
+hook session-start
+said=$(. ~/work.sh) || exit
+hook session-end
+said=$(sed 's/\\/\\\\/g; s/"/\\"/g; s/$/\\n/' <<<"$said" | tr -d '\n')
+echo "{\"result\": \"$said\", \"usage\": {\"input_tokens\": 90, \"output_tokens\": 10}}"
+"#;
+
+/// `cases` are branches of a shell `case` on the job. By default a task writes its own file, and a review passes.
+fn staffed(cases: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.harness(&["install"]).ok();
+    sandbox.trust_project();
+    sandbox.sh("git add -A; git commit -qm guard; rm ../../../bin/{claude,codex}");
+    ["claude", "codex"]
+        .iter()
+        .for_each(|host| sandbox.script(&format!("../../../bin/{host}"), &HOST.replace("BINARY", BINARY)));
+    work(&sandbox, cases);
+    sandbox
+}
+
+fn work(sandbox: &Sandbox, cases: &str) {
+    let script =
+        format!("set -- $job; case $job in\n{cases}\nimpl*) echo $3 > $2.txt; echo Done.;;\n*) echo '{PASS}';;\nesac");
+    sandbox.write("../../work.sh", script);
+}
+
+fn run_list(sandbox: &Sandbox, list: &str, options: &str) -> Run {
+    sandbox.write("../tasks.md", list);
+    sandbox.harness(
+        &[&["team", "run", "--tasks", "../tasks.md"], &options.split_whitespace().collect::<Vec<_>>()[..]].concat(),
+    )
+}
+
+const SHOP: &str = "'implementer cart'*) mkdir -p src/cart; echo $3 > src/cart/a.ts; echo Done.;;
+    'implementer docs'*) mkdir docs; echo x > docs/a.md; echo Done.;;
+    'implementer pay'*) cp src/cart/a.ts src/pay.ts; echo Done.;;";
+
+#[test]
+fn a_feature_is_built_reviewed_elsewhere_and_landed_with_its_record() {
+    let failing = fail("mechanical", "src/cart/a.ts", "no total");
+    let sandbox = staffed(&format!("'qa-inspector cart 1') echo '{failing}';;\n{SHOP}"));
+    sandbox.planned("claude").send("session-end", serde_json::json!({})).ok();
+    contains(sandbox.harness(&["team", "run", "shop"]).failed(), "To see it and answer: harness approve shop");
+    sandbox.at_terminal(&["approve", "shop"], "y\n").ok();
+    sandbox.sh("echo unsaved >> src/index.ts");
+    let answer = run(
+        sandbox
+            .command(BINARY)
+            .args(["team", "run", "shop", "--backend", "docs=codex", "--json"])
+            .env("HARNESS_AUTO_APPROVE", "on"),
+        b"",
+    );
+    assert_eq!(
+        (answer.status, &answer.json()["tokens_spent"], &answer.json()["results"][0]["schema"]),
+        (0, &900.into(), &"companion-result.v1".into()),
+        "{answer:?}"
+    );
+    let jobs = sandbox.read("../../jobs");
+    [
+        "claude implementer cart 2 -p --output-format json --permission-mode acceptEdits\n",
+        "codex qa-inspector cart 2 exec --json --sandbox=workspace-write\n",
+        "codex implementer docs",
+        "claude qa-inspector docs",
+    ]
+    .iter()
+    .for_each(|job| contains(&jobs, job));
+    ["no total", "> +1", "> cart-api: add(item)"]
+        .iter()
+        .for_each(|part| contains(sandbox.read("../../prompt implementer cart 2"), part));
+    assert_eq!(
+        sandbox.sh(
+            "cat src/pay.ts VERSION; git status --porcelain; git log --format=%s -- src/cart; git worktree list | wc -l"
+        ),
+        "2\n0.1.0\n M src/index.ts\nshop: cart\n1\n"
+    );
+    assert_eq!(sandbox.sh("git show $(git for-each-ref --format='%(refname)' refs/harness)~1:src/cart/a.ts"), "1\n");
+    contains(sandbox.harness(&["log", "-n", "99"]).ok(), "skips no prompt");
+    sandbox.harness(&["contract", "check", "shop"]).ok();
+    sandbox.harness(&["team", "run", "shop"]).ok();
+}
+
+#[test]
+fn a_list_keeps_to_its_limit_and_a_conflict_goes_back_to_the_worker() {
+    let sandbox = staffed(
+        "impl*1) mkdir ~/busy-$2; ls -d ~/busy-* | wc -l >> ~/widths; sleep 0.2; echo $2 > src/index.ts; rmdir ~/busy-$2; echo Done.;;
+         impl*) grep -v '^[<=>]' src/index.ts | sort > x; mv x src/index.ts; echo Done.;;",
+    );
+    sandbox.write("harness.toml", "retries.mechanical = 5\n");
+    run_list(&sandbox, "\u{feff}# Today\r\n\r\n- a: one # thing\r\n* b @Codex: another\r\nc: a third\r\n", "--jobs 2")
+        .ok();
+    assert_eq!(sandbox.sh("cat src/index.ts; sort -n ~/widths | tail -1"), "a\nb\nc\n2\n");
+    contains(sandbox.read("../../prompt implementer a 1"), "one # thing");
+    let again = run_list(&sandbox, "a: one # thing\nd: new\n", "").stderr;
+    assert!(again.contains("task/d landed") && !again.contains("a: implementer"), "{again}");
+    contains(run_list(&sandbox, "no name here\n", "").failed(), "line 1: write `NAME: what to do`");
+}
+
+#[test]
+fn a_floor_stop_parks_one_task_until_the_person_decides() {
+    let sandbox = staffed("'implementer '[ab]' '[12]) may 'npm publish' || sleep 60; echo x > $2.txt; echo Done.;;");
+    let list = "a: publish\nb: publish\nc: other\n";
+    let report = run_list(&sandbox, list, "").failed();
+    ["1 of 3 tasks have landed", "May `a` run `npm publish`?"].iter().for_each(|part| contains(&report, part));
+    let id = report.rsplit("harness approve ").next().unwrap()[..6].to_owned();
+    sandbox.at_terminal(&["approve", &id], "").ok();
+    contains(run_list(&sandbox, list, "").failed(), "2 of 3 tasks have landed");
+    work(&sandbox, "");
+    run_list(&sandbox, list, "--unpark b").ok();
+    contains(sandbox.read("../../prompt implementer b 2"), "only if the person has approved it");
+}
+
+#[test]
+fn a_write_outside_the_worktree_stops_the_run_and_names_the_files() {
+    let escapes = [
+        ("echo x >> ../../src/index.ts", "src/index.ts"),
+        ("echo x > ../../.env", ".env"),
+        ("git -C ../.. commit -q --allow-empty -m x", ".git/HEAD"),
+        ("echo x > ../task-idle/new", ".harness-worktrees/task-idle/new"),
+        ("printf X | dd of=$HOME/.ssh/id bs=1 seek=9000 conv=notrunc", "~/.ssh/id"),
+        ("echo x > ../../.git/hooks/pre-push", ".git/hooks/pre-push"),
+    ];
+    for (escape, file) in escapes {
+        let sandbox = staffed(&format!("'implementer a 1') {escape}; echo Done.;;\n'implementer b 1') sleep 20;;"));
+        sandbox.write("../../.ssh/id", "k".repeat(10_000));
+        sandbox.harness(&["team", "spawn", "idle"]).ok();
+        let answer = run_list(&sandbox, "a: x\nb: y\n", "");
+        assert_eq!(answer.status, 2, "{answer:?}");
+        contains(answer.stdout, &format!("worktree-escape: did you change {file}?"));
+        assert_eq!(sandbox.sh("git log --merges"), "");
+    }
+}
+
+#[test]
+fn no_worker_starts_unguarded_or_with_permissions_that_an_agent_chose() {
+    let sandbox = staffed("");
+    contains(run_list(&sandbox, "a @cursor: x\n", "").failed(), "`cursor-agent` is not on PATH");
+    sandbox.write("../../.codex/config.toml", "");
+    contains(run_list(&sandbox, "a @codex: x\n", "").failed(), "does not trust");
+    sandbox.sh("echo '{\"disableAllHooks\": true}' > .claude/settings.json; git add -A; git commit -qm off; rm .claude/settings.json");
+    contains(run_list(&sandbox, "b: x\n", "").failed(), "disableAllHooks");
+    assert!(!sandbox.has("../../jobs"));
+    sandbox.sh("git commit -qam on");
+    sandbox.script("../../../bin/claude", "#!/bin/sh\necho '{\"result\": \"Done.\"}'\n");
+    contains(run_list(&sandbox, "c: x\n", "").failed(), "without calling the hook");
+    contains(sandbox.claude().shell("harness team run shop --permissions full").asks(), "worker-permissions");
+    contains(sandbox.claude().shell("harness queue add x --unattended").refused(), "person-only");
+}
+
+#[test]
+fn a_worker_that_takes_too_long_is_replaced_once_and_then_the_breaker_trips() {
+    let sandbox =
+        staffed("'implementer a '[12]) may 'harness inbox send --to b x' || may 'harness team run x' || sleep 60;;");
+    let report = run_list(&sandbox, "a: x\n", "--timeout 1s").failed();
+    contains(&report, "retry_cap:a 2 failures of class timeout");
+    let name = report.split("harness approve ").nth(1).unwrap().split(' ').next().unwrap();
+    sandbox.at_terminal(&["approve", name, "--answer", "hurry"], "y\n").ok();
+    run_list(&sandbox, "a: x\n", "").ok();
+}
+
+#[test]
+fn ending_the_lead_at_any_stage_leaves_no_process_and_the_same_command_resumes() {
+    let hang = |stage: &str| {
+        format!(
+            "test -e ~/hung-{stage} || {{ setsid sleep 60 & echo $! $$ > ~/pids; mv ~/pids ~/hung-{stage}; sleep 60; }}"
+        )
+    };
+    let sandbox = staffed(&format!(
+        "'implementer a 1') echo x > kept; git add -A; git commit -qm own; echo x > unsaved; {};;\nqa*) {}; echo '{PASS}';;",
+        hang("build"),
+        hang("review")
+    ));
+    sandbox.write("harness.toml", format!("team.checks = ['{}']\n", hang("check")));
+    sandbox.write("../tasks.md", "a: x\n");
+    for (stage, signal) in [("build", Signal::SIGKILL), ("review", Signal::SIGINT), ("check", Signal::SIGKILL)] {
+        let mut lead = sandbox
+            .command(BINARY)
+            .args(["team", "run", "--tasks", "../tasks.md"])
+            .stderr(std::process::Stdio::null())
+            .process_group(0)
+            .spawn()
+            .unwrap();
+        let eventually = |holds: &dyn Fn() -> bool| {
+            assert!(
+                (0..3000).any(|_| holds() || {
+                    std::thread::sleep(Duration::from_millis(10));
+                    false
+                }),
+                "{stage}"
+            )
+        };
+        let mark = format!("../../hung-{stage}");
+        eventually(&|| sandbox.has(&mark));
+        killpg(Pid::from_raw(lead.id().cast_signed()), signal).unwrap();
+        lead.wait().unwrap();
+        eventually(&|| {
+            sandbox.read(&mark).split_whitespace().all(|id| kill(Pid::from_raw(id.parse().unwrap()), None).is_err())
+        });
+    }
+    run_list(&sandbox, "a: x\n", "").ok();
+    assert_eq!(sandbox.sh("cat kept unsaved a.txt; git log --format=%s -- kept"), "x\nx\n2\nown\n");
+}
+
+#[test]
+fn a_sub_lead_splits_its_lane_inside_the_lanes_footprint_and_no_deeper() {
+    let plan = |second: &str| format!("echo '```task\nid: x\nfootprint: [lib/x]\n```\n```task\nid: y\n{second}\n```'");
+    let sandbox = staffed(&format!(
+        "'implementer big 1') {};;\n'implementer big 2') {};;\n'implementer big 3') {};;\nimpl*) mkdir -p lib; echo $2 > lib/$2; echo Done.;;",
+        plan("footprint: [src/]"),
+        plan("footprint: [lib/y]\nsplit: true"),
+        plan("footprint: [lib/y]")
+    ));
+    sandbox.write("harness.toml", "retries.contract = 2\n");
+    let answer = run_list(&sandbox, "```task\nid: big\nfootprint: [lib/]\nsplit: true\n```\n", "");
+    [
+        "src/ lies outside the lane's footprint",
+        "none can be split again",
+        "split into 2 tasks",
+        "task/big landed on main",
+    ]
+    .iter()
+    .for_each(|part| contains(&answer.stderr, part));
+    assert_eq!(sandbox.sh("cat lib/*; git worktree list | wc -l"), "x\ny\n1\n");
+    contains(sandbox.read("../../prompt qa-inspector big 3"), "> lib/x\n> lib/y");
+}
+
+#[test]
+fn the_queue_lands_one_feature_parks_the_others_and_keeps_what_is_added_meanwhile() {
+    let sandbox = staffed(&format!(
+        "req*) name=$(sed -nE '1s/.* of `([a-z]*)`.*/\\1/p' <<<\"$prompt\"); cp ~/discovery specs/$name/discovery.md; echo Done.
+            test $name != vague || {{ echo 'TBD: Which currency?' >> specs/vague/discovery.md; }};;
+         context*) for f in specs/*/discovery.md; do may \"cat $f\"; done; echo '{PACK}';;
+         arch*) cp ~/plan specs/$(sed -nE '1s/.* of `([a-z]*)`.*/\\1/p' <<<\"$prompt\")/plan.md; echo Done.;;\n{SHOP}"
+    ));
+    sandbox.write("../../discovery", DISCOVERY);
+    sandbox.write("../../plan", PLAN);
+    for name in ["vague", "shop"] {
+        sandbox.at_terminal(&["queue", "add", name, "--unattended"], "").ok();
+    }
+    contains(sandbox.harness(&["queue", "add", "Shop"]).failed(), "already in the queue");
+    contains(sandbox.harness(&["queue", "add", "x", "--unattended"]).failed(), "only a person");
+    contains(
+        sandbox.harness(&["queue", "run", "--once"]).failed(),
+        "vague: Which currency? Answer it in specs/vague/discovery.md.",
+    );
+    sandbox.harness(&["queue", "add", "unseen"]).ok();
+    let report = sandbox.harness(&["queue", "run"]).failed();
+    ["shop     done    3/3    1000 of 300000", "unseen   parked", "To see it and answer: harness approve unseen"]
+        .iter()
+        .for_each(|part| contains(&report, part));
+    contains(sandbox.harness(&["queue", "requeue", "vague"]).ok(), "vague    pending");
+}
