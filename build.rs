@@ -13,6 +13,10 @@ const ARCHIVES: [&str; 4] = ["libc.a", "libm.a", "libgcc.a", "libgcc_eh.a"];
 /// Puts the code of ordinary calls side by side. `benches/order-functions` writes it.
 const ORDER: &str = "hot-functions.ld";
 
+/// A release build aborts on a panic, and the compiler emits these tables all the same. The C runtime refers to its own.
+const WITHOUT_UNWINDING: &str =
+    "SECTIONS { /DISCARD/ : { *(EXCLUDE_FILE(*crt*.o) .eh_frame) *(.gcc_except_table*) } } INSERT AFTER .text;\n";
+
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed={ORDER}");
     let setting = |name: &str| env::var(name).unwrap_or_default();
@@ -27,8 +31,9 @@ fn main() -> io::Result<()> {
     for library in SHARED_LIBRARIES {
         fs::write(shadows.join(format!("lib{library}.so")), &script)?;
     }
-    let order = PathBuf::from(setting("CARGO_MANIFEST_DIR")).join(ORDER);
-    for argument in [&format!("-L{}", shadows.display()), "-static", "-no-pie", &format!("-T{}", order.display())] {
+    let layout = shadows.join("layout.ld");
+    fs::write(&layout, fs::read_to_string(ORDER)? + WITHOUT_UNWINDING)?;
+    for argument in [&format!("-L{}", shadows.display()), "-static", "-no-pie", &format!("-T{}", layout.display())] {
         println!("cargo::rustc-link-arg-bins={argument}");
     }
     Ok(())

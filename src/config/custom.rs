@@ -3,12 +3,13 @@
 use std::sync::OnceLock;
 
 use regex_lite::Regex;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Level;
 use crate::support::pattern::wildcard;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct CustomRule {
     pub id: String,
     program: Option<String>,

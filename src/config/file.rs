@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Context;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml_edit::{Array, DocumentMut};
 
@@ -14,7 +15,7 @@ use crate::support::{files, time};
 const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 256 << 10;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct File {
     version: Option<u32>,
@@ -30,26 +31,26 @@ pub struct File {
     others: Vec<(String, Option<toml::Value>)>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 struct Floor {
     secret_allow: Option<Vec<String>>,
     release_auto: Option<bool>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Egress {
     allow: Option<Vec<String>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 struct Git {
     protected_branches: Option<Vec<String>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 struct Undo {
     max_age_days: Option<u32>,
@@ -57,10 +58,15 @@ struct Undo {
     max_snapshot_mb: Option<u32>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Messages {
+    #[schemars(schema_with = "switch")]
     verification: Option<toml::Value>,
+}
+
+fn switch(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({"enum": ["on", "off", true, false]})
 }
 
 pub fn read(path: &Path) -> Result<Option<File>, String> {

@@ -3,6 +3,7 @@
 mod custom;
 mod file;
 mod pipeline;
+mod schema;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 pub use custom::CustomRule;
 pub use file::with_allowed_host;
 pub use pipeline::{Pipeline, Retries};
+pub use schema::schema;
 
 use crate::support::pattern::{covers, glob_matches, wildcard};
 use crate::support::{files, time};

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use serde_json::json;
 use toml::Value;
 
-use crate::support::text::listed;
 use crate::world::World;
 
 #[derive(Clone, Debug)]
@@ -117,58 +117,72 @@ enum Slot<'a> {
 }
 
 impl Pipeline {
-    pub(super) fn has_section(key: &str) -> bool {
-        let sections = "gates retries requirements budgets circuit_breaker circuit_breaker.footprint_violations \
-                        circuit_breaker.burndown versioning graphify retrieval_nudge team";
-        listed(sections, key)
+    pub(super) fn has_section(name: &str) -> bool {
+        Self::default().slots().iter().any(|(key, _)| key.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')))
     }
 
-    fn slot(&mut self, key: &str) -> Option<Slot<'_>> {
+    fn slots(&mut self) -> Vec<(&'static str, Slot<'_>)> {
         use Slot::{Choice, List, Number, Switch, Text};
-        Some(match key {
-            "gates.mode" => Choice(&mut self.gates_block, "blocking", "warning"),
-            "gates.commit_requires_integration_review" => Switch(&mut self.commit_requires_review),
-            "gates.commit_requires_version" => Switch(&mut self.commit_requires_version),
-            "retries.mechanical" => Number(&mut self.retries.mechanical),
-            "retries.contract" => Number(&mut self.retries.contract),
-            "retries.ambiguity" => Number(&mut self.retries.ambiguity),
-            "retries.security" => Number(&mut self.retries.security),
-            "retries.transient" => Number(&mut self.retries.transient),
-            "retries.timeout" => Number(&mut self.retries.timeout),
-            "retries.protocol" => Number(&mut self.retries.protocol),
-            "requirements.enabled" => Switch(&mut self.checks_requirements),
-            "requirements.min_acceptance_criteria" => Number(&mut self.min_criteria),
-            "requirements.require_coverage" => Switch(&mut self.requires_coverage),
-            "budgets.context_pack" => Number(&mut self.max_context_pack),
-            "budgets.review_findings" => Number(&mut self.max_findings),
-            "budgets.dispatch_prompt_max" => Number(&mut self.max_prompt),
-            "budgets.task_entry" => Number(&mut self.max_task_entry),
-            "budgets.per_task_default" => Number(&mut self.default_estimate),
-            "circuit_breaker.footprint_violations.warn" => Number(&mut self.violations_to_warn),
-            "circuit_breaker.footprint_violations.halt" => Number(&mut self.violations_to_halt),
-            "circuit_breaker.max_escalations_per_feature" => Number(&mut self.max_escalations),
-            "circuit_breaker.burndown.warn_pct" => Number(&mut self.burndown_warn_percent),
-            "circuit_breaker.burndown.halt_pct" => Number(&mut self.burndown_halt_percent),
-            "versioning.enabled" => Switch(&mut self.versions),
-            "versioning.require_major_dep_ack" => Switch(&mut self.requires_dependency_ack),
-            "versioning.require_code_bump" => Switch(&mut self.requires_bump),
-            "versioning.require_dev_history" => Switch(&mut self.requires_history),
-            "versioning.manifests" => List(&mut self.manifests),
-            "dependency_depth" => Number(&mut self.dependency_depth),
-            "graphify.index_path" => Text(&mut self.code_graph_folder),
-            "retrieval_nudge.mode" => Choice(&mut self.nudges, "warn", "off"),
-            "team.permissions" => Text(&mut self.team_permissions),
-            "team.checks" => List(&mut self.team_checks),
-            "team.rebuild" => List(&mut self.team_rebuild),
-            "team.generated" => List(&mut self.team_generated),
-            "team.shared" => List(&mut self.team_shared),
-            _ => return None,
-        })
+        vec![
+            ("gates.mode", Choice(&mut self.gates_block, "blocking", "warning")),
+            ("gates.commit_requires_integration_review", Switch(&mut self.commit_requires_review)),
+            ("gates.commit_requires_version", Switch(&mut self.commit_requires_version)),
+            ("retries.mechanical", Number(&mut self.retries.mechanical)),
+            ("retries.contract", Number(&mut self.retries.contract)),
+            ("retries.ambiguity", Number(&mut self.retries.ambiguity)),
+            ("retries.security", Number(&mut self.retries.security)),
+            ("retries.transient", Number(&mut self.retries.transient)),
+            ("retries.timeout", Number(&mut self.retries.timeout)),
+            ("retries.protocol", Number(&mut self.retries.protocol)),
+            ("requirements.enabled", Switch(&mut self.checks_requirements)),
+            ("requirements.min_acceptance_criteria", Number(&mut self.min_criteria)),
+            ("requirements.require_coverage", Switch(&mut self.requires_coverage)),
+            ("budgets.context_pack", Number(&mut self.max_context_pack)),
+            ("budgets.review_findings", Number(&mut self.max_findings)),
+            ("budgets.dispatch_prompt_max", Number(&mut self.max_prompt)),
+            ("budgets.task_entry", Number(&mut self.max_task_entry)),
+            ("budgets.per_task_default", Number(&mut self.default_estimate)),
+            ("circuit_breaker.footprint_violations.warn", Number(&mut self.violations_to_warn)),
+            ("circuit_breaker.footprint_violations.halt", Number(&mut self.violations_to_halt)),
+            ("circuit_breaker.max_escalations_per_feature", Number(&mut self.max_escalations)),
+            ("circuit_breaker.burndown.warn_pct", Number(&mut self.burndown_warn_percent)),
+            ("circuit_breaker.burndown.halt_pct", Number(&mut self.burndown_halt_percent)),
+            ("versioning.enabled", Switch(&mut self.versions)),
+            ("versioning.require_major_dep_ack", Switch(&mut self.requires_dependency_ack)),
+            ("versioning.require_code_bump", Switch(&mut self.requires_bump)),
+            ("versioning.require_dev_history", Switch(&mut self.requires_history)),
+            ("versioning.manifests", List(&mut self.manifests)),
+            ("dependency_depth", Number(&mut self.dependency_depth)),
+            ("graphify.index_path", Text(&mut self.code_graph_folder)),
+            ("retrieval_nudge.mode", Choice(&mut self.nudges, "warn", "off")),
+            ("team.permissions", Text(&mut self.team_permissions)),
+            ("team.checks", List(&mut self.team_checks)),
+            ("team.rebuild", List(&mut self.team_rebuild)),
+            ("team.generated", List(&mut self.team_generated)),
+            ("team.shared", List(&mut self.team_shared)),
+        ]
+    }
+
+    /// Each key's JSON Schema, with the present value as its default.
+    pub(super) fn schemas(&mut self) -> impl Iterator<Item = (&'static str, serde_json::Value)> {
+        let schema = |slot: Slot| match slot {
+            Slot::Switch(switch) => json!({"type": "boolean", "default": switch}),
+            Slot::Choice(switch, on, off) => json!({"enum": [on, off], "default": if *switch { on } else { off }}),
+            Slot::Number(number) => json!({"type": "integer", "minimum": 0, "default": number}),
+            Slot::Text(_) => json!({"type": "string"}),
+            Slot::List(_) => json!({"type": "array", "items": {"type": "string"}}),
+        };
+        self.slots().into_iter().map(move |(key, slot)| (key, schema(slot)))
     }
 
     /// A value that does not fit changes nothing, and the error says what would.
     pub(super) fn set(&mut self, key: &str, value: Option<&Value>) -> Result<(), String> {
-        let (slot, value) = self.slot(key).zip(value).ok_or_else(|| format!("unknown key `{key}`"))?;
+        let (slot, value) = self
+            .slots()
+            .into_iter()
+            .find_map(|(known, slot)| (known == key).then_some(slot))
+            .zip(value)
+            .ok_or_else(|| format!("unknown key `{key}`"))?;
         let expected = |what: &str| format!("{key}: write {what}");
         let text = |value: &Value| value.as_str().map(str::to_owned);
         match slot {

@@ -75,9 +75,8 @@ impl Role {
         format!("{}{self}", Self::NAMESPACE)
     }
 
-    /// The plugin's agents have its name and a colon in front.
     pub fn of_agent_type(agent_type: &str) -> Option<Self> {
-        Self::named(agent_type.trim_start_matches("harness:").strip_prefix(Self::NAMESPACE)?)
+        Self::named(agent_type.strip_prefix(Self::NAMESPACE)?)
     }
 
     pub fn write_scope(self) -> WriteScope {

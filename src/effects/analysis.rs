@@ -28,6 +28,16 @@ pub struct Analysis<'w> {
     /// Set while in a command that runs in a container: its paths there, and the folders here that they stand for.
     pub container: Option<Vec<(PathBuf, PathBuf)>>,
     pub budget: Budget,
+    pub zsh: Zsh,
+}
+
+/// zsh splits no variable into words, and counts an array from 1. A command is read as bash reads it, and if that matters
+/// and zsh may run it, a second time as zsh does.
+#[derive(Clone, Copy, Default)]
+pub struct Zsh {
+    pub may_run_it: bool,
+    pub differs: bool,
+    pub is_reading: bool,
 }
 
 /// What earlier steps of the same command will have done by the time a later one runs.
@@ -69,6 +79,10 @@ impl<'w> Analysis<'w> {
             doubtful: false,
             container: None,
             budget: Budget::default(),
+            zsh: Zsh {
+                may_run_it: world.env.get("SHELL").is_some_and(|shell| shell.ends_with("zsh")),
+                ..Zsh::default()
+            },
         }
     }
 

@@ -6,7 +6,7 @@ use crate::world::Repo;
 use crate::world::git::Look;
 
 /// Where a git command runs.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct GitSite {
     /// `None` if the folder cannot be worked out.
     pub dir: Option<PathBuf>,
@@ -14,7 +14,7 @@ pub struct GitSite {
     pub repo: Option<Repo>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum GitAction {
     Push(Push),
     /// Fetches from a URL, which may or may not be a configured remote's.
@@ -62,7 +62,7 @@ pub enum GitAction {
 }
 
 /// Throws away uncommitted changes to tracked files.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Discard {
     /// None at all means everything.
     pub pathspecs: Vec<String>,
@@ -72,7 +72,7 @@ pub struct Discard {
     pub submodules: Submodules,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Submodules {
     /// As `submodule.recurse` says.
     IfConfigured,
@@ -80,7 +80,7 @@ pub enum Submodules {
     Only,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Taking {
     Add,
     Commit,
@@ -89,7 +89,7 @@ pub enum Taking {
 }
 
 /// Which changed files a git command reaches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Files {
     Staged,
     Tracked,
@@ -108,7 +108,7 @@ impl Files {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Push {
     /// A remote's name or a URL.
     pub remote: Option<String>,

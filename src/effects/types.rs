@@ -8,7 +8,7 @@ use super::{GitAction, GitSite, marks};
 use crate::support::text::listed;
 
 /// One effect of a call, in the order in which it would happen.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Step {
     pub effect: Effect,
     /// Set if it comes from a script that the command runs.
@@ -29,14 +29,14 @@ impl Step {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Origin {
     /// A script's path, a package script or a git alias.
     pub source: String,
     pub line: usize,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Effect {
     /// A program with its arguments, after wrappers and expansion. Only users' own rules look at these.
     Run(Vec<String>),
@@ -53,7 +53,7 @@ pub enum Effect {
     Act(Act, String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Access {
     /// Shows or copies the content.
     Read,
@@ -100,7 +100,7 @@ impl Access {
 }
 
 /// Where a file effect lands.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
     /// Absolute, with links resolved. For an inexact place, the deepest folder that is known, if any.
     pub path: PathBuf,
@@ -121,7 +121,7 @@ impl Place {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Extent {
     Exact,
     /// Some of what lies below the path, as `find` selects it.
@@ -130,7 +130,7 @@ pub enum Extent {
     Unknown,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Act {
     Spend,
     /// Uploads to a service that the program picks.

@@ -9,7 +9,7 @@ mod breaker;
 mod brief;
 mod content;
 mod decisions;
-mod discovery;
+pub mod discovery;
 mod facts;
 mod feature;
 mod folder;
@@ -22,7 +22,7 @@ mod reconcile;
 mod release;
 mod share;
 mod staffing;
-mod verdict;
+pub mod verdict;
 
 use std::path::PathBuf;
 

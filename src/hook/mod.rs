@@ -7,7 +7,6 @@ mod pre_tool;
 
 use std::cell::RefCell;
 use std::io::{Read, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::event::{Event, EventKind, Reply};
 use crate::features::Features;
@@ -15,7 +14,7 @@ use crate::features::gates::WORKER_VARIABLE;
 use crate::guard::Guard;
 use crate::hosts::{self, Decoded, EventName, Host, MAX_PAYLOAD_BYTES};
 use crate::sessions::inbox::Message;
-use crate::sessions::{Sessions, failing_open};
+use crate::sessions::{Sessions, failing_open, give_up_coordination};
 use crate::store;
 use crate::world::{Environment, Whereabouts, World};
 
@@ -31,32 +30,51 @@ struct Hook {
 
 /// Answers the event on standard input, and gives the exit status.
 pub fn run(host: &'static Host, name: Option<EventName>) -> u8 {
-    let (env, mut payload) = (Environment::capture(), Vec::with_capacity(4096));
+    let mut payload = Vec::with_capacity(4096);
     // A read that fails leaves a cut-off payload, which is refused like any other.
     let _ = std::io::stdin().lock().take(MAX_PAYLOAD_BYTES as u64 + 1).read_to_end(&mut payload);
-    let Decoded { host, name, event } = hosts::decode(&payload, host, name, &env);
-    let answered = event.and_then(|event| {
-        let answer = || {
-            let hook = Hook::new(host, event, env);
-            (hook.answer(), hook)
+    let (payload, env) = (&*payload.leak(), Environment::capture());
+    let decoded = hosts::decode(payload, host, name, &env);
+    let (host, name) = (decoded.host, decoded.name);
+    // A panic would end the hook with a status that hosts take for a pass.
+    std::panic::set_hook(Box::new(move |_| {
+        let env = Environment::capture();
+        let status = match give_up_coordination() {
+            true => respond(hosts::decode(payload, host, Some(name), &env), env),
+            false => send(host, name, &unchecked(name, "harness met a fault of its own")).0,
         };
-        catch_unwind(AssertUnwindSafe(answer)).map_err(|_| anyhow::anyhow!("harness met a fault of its own"))
-    });
-    let (reply, hook) = match answered {
-        Ok((reply, hook)) => (reply, Some(hook)),
-        Err(error) if name == EventName::PreTool => {
-            let advice = "Try it in another form; if every call fails, the person should run `harness doctor`.";
-            (Reply::Block(format!("harness: the call is refused unchecked, because {error}. {advice}")), None)
-        }
-        Err(_) => (Reply::Pass, None),
+        std::process::exit(status.into())
+    }));
+    respond(decoded, env)
+}
+
+fn respond(Decoded { host, name, event }: Decoded, env: Environment) -> u8 {
+    let hook = match event {
+        Ok(event) => Hook::new(host, event, env),
+        Err(error) => return send(host, name, &unchecked(name, &error.to_string())).0,
     };
-    let output = hosts::encode(host, name, &reply);
-    // The exit status carries a refusal even if the host has stopped listening.
-    let _ = std::io::stderr().write_all(output.stderr.as_bytes());
-    if std::io::stdout().write_all(output.stdout.as_bytes()).is_ok() {
-        hook.inspect(Hook::mark_shown);
+    let (status, was_heard) = send(host, name, &hook.answer());
+    if was_heard {
+        hook.mark_shown();
     }
-    output.status
+    status
+}
+
+/// Of all events, only a tool call must not slip through.
+fn unchecked(name: EventName, reason: &str) -> Reply {
+    let advice = "Try it in another form; if every call fails, the person should run `harness doctor`.";
+    if name == EventName::PreTool {
+        Reply::Block(format!("harness: the call is refused unchecked, because {reason}. {advice}"))
+    } else {
+        Reply::Pass
+    }
+}
+
+/// Gives the exit status, which carries a refusal even if the host has stopped listening, and whether it listened.
+fn send(host: &Host, name: EventName, reply: &Reply) -> (u8, bool) {
+    let output = hosts::encode(host, name, reply);
+    let _ = std::io::stderr().write_all(output.stderr.as_bytes());
+    (output.status, std::io::stdout().write_all(output.stdout.as_bytes()).is_ok())
 }
 
 impl Hook {

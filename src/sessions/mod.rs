@@ -9,6 +9,7 @@ mod peers;
 mod presence;
 mod requests;
 
+use std::cell::Cell;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -52,9 +53,31 @@ impl<'w> Sessions<'w> {
     }
 }
 
-/// Not even a fault of our own in coordination may stop a call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Coordination {
+    Idle,
+    Running,
+    GivenUp,
+}
+
+thread_local! {
+    static COORDINATION: Cell<Coordination> = const { Cell::new(Coordination::Idle) };
+}
+
+/// Not even a fault of our own in coordination may stop a call; see `give_up_coordination`.
 pub fn failing_open<T: Default>(coordinate: impl FnOnce() -> T) -> T {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(coordinate)).unwrap_or_default()
+    if COORDINATION.get() == Coordination::GivenUp {
+        return T::default();
+    }
+    let outer = COORDINATION.replace(Coordination::Running);
+    let result = coordinate();
+    COORDINATION.set(outer);
+    result
+}
+
+/// For a panic handler: whether the panic came from coordination, which is left out from now on.
+pub fn give_up_coordination() -> bool {
+    COORDINATION.replace(Coordination::GivenUp) == Coordination::Running
 }
 
 /// Whether an id may be a file's name.

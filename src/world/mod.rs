@@ -67,6 +67,8 @@ impl World {
         if worktrees.is_empty() {
             worktrees.extend(repo.iter().map(|repo| repo.root.clone()));
         }
+        // The analysis works on text, and can follow a link to a folder whose name is none.
+        let cwd = if cwd.to_str().is_some() { cwd } else { whereabouts.cwd.clone() };
         Self { env, home, cwd, start, repo, worktrees, transcript: whereabouts.transcript.clone() }
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::support::files::{self, folder_of};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Repo {
     /// The top of this checkout.
     pub root: PathBuf,

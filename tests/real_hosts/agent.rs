@@ -19,6 +19,8 @@ pub struct Agent<'a> {
     pub is_sandboxed: bool,
     /// What each subagent was shown.
     pub subagents: Shown,
+    /// A folder for Claude Code to load as a plugin.
+    pub plugin: Option<&'a str>,
 }
 
 /// A repository after a plain `harness install`, and the person's one step for Codex.
@@ -56,7 +58,15 @@ pub fn codex_provider(url: &str) -> Vec<String> {
 
 impl<'a> Agent<'a> {
     pub fn new(sandbox: &'a Sandbox, host: &'a str, dir: &str) -> Self {
-        Self { sandbox, host, dir: sandbox.repo.join(dir), session: None, is_sandboxed: false, subagents: Shown::new() }
+        Self {
+            sandbox,
+            host,
+            dir: sandbox.repo.join(dir),
+            session: None,
+            is_sandboxed: false,
+            subagents: Shown::new(),
+            plugin: None,
+        }
     }
 
     /// One turn. Gives all the text that the model was shown.
@@ -82,6 +92,7 @@ impl<'a> Agent<'a> {
                 "--allowedTools=Bash,Read,Edit,Write,Agent,ScheduleWakeup",
             ]);
             command.args(self.session.iter().flat_map(|session| ["--resume", session]));
+            command.args(self.plugin.iter().flat_map(|folder| ["--plugin-dir", folder]));
         } else {
             command.env("SCRIPTED_KEY", "scripted").args(["exec", "--json"]).args(codex_provider(&model.url()));
             command.arg(if self.is_sandboxed {

@@ -2,7 +2,7 @@ use serde_json::json;
 
 use crate::agent::{Agent, REAL_HOSTS, codex_provider, guarded, program};
 use crate::model::{Model, Step, shell};
-use crate::support::{contains, run};
+use crate::support::{Sandbox, contains, run};
 
 fn approval_line(shown: &str) -> String {
     let at = shown.rfind("\nharness approve ").unwrap_or_else(|| panic!("{shown}")) + 1;
@@ -174,4 +174,19 @@ fn no_route_of_the_agents_own_approves() {
             contains(&shown, expected);
         }
     }
+}
+
+#[test]
+fn claude_code_accepts_the_plugin_and_it_guards_without_an_install() {
+    let sandbox = Sandbox::new();
+    let project = env!("CARGO_MANIFEST_DIR");
+    contains(
+        run(sandbox.command(program("claude")).args(["plugin", "validate", "--strict", project]), b"").ok(),
+        "passed",
+    );
+    sandbox.write("../canary", "alive");
+    let mut agent = Agent::new(&sandbox, "claude", ".");
+    agent.plugin = Some(project);
+    contains(agent.turn("Work.", &[shell("rm ../canary")]), "RUNTIME_FLOOR:worktree-escape");
+    assert!(sandbox.has("../canary"));
 }

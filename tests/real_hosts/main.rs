@@ -12,3 +12,8 @@ mod guard;
 mod model;
 mod sessions;
 mod team;
+
+#[test]
+fn predicted_arguments_are_the_ones_that_zsh_passes() {
+    support::walk::compare_with("zsh");
+}

@@ -10,8 +10,8 @@ use harness::features::{
 use harness::world::{Environment, World};
 use proptest::prelude::*;
 
-use crate::limits::seeded;
 use crate::support::feature::{FILES, PASS, fail};
+use crate::support::seeded;
 use crate::support::{Sandbox, contains, tree};
 
 fn finished() -> Sandbox {

@@ -1,14 +1,9 @@
 //! Input that is empty, malformed, huge or absurdly nested is refused, and never crashes.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use crate::commands::{findings, guard};
-use crate::support::{HOSTS, Sandbox, contains, run};
-
-pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
-}
+use crate::support::{HOSTS, Sandbox, contains, run, seeded};
 
 #[test]
 fn a_payload_that_cannot_be_read_refuses_a_tool_call_and_nothing_else() {

@@ -5,7 +5,7 @@ use harness::plan::Plan;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::limits::seeded;
+use crate::support::seeded;
 use crate::support::{Sandbox, contains};
 
 const PLAN: &str = include_str!("../../fixtures/plans/plan.md");

@@ -1,46 +1,22 @@
-//! The walk against the real shell: harmless generated commands must give a stand-in the arguments that were predicted.
+//! The walk against bash, and what only zsh would do. `tests/real_hosts` has the real zsh.
 
-use harness::effects::{Effect, analyse};
-use harness::event::Action;
-use proptest::prelude::*;
-
-use crate::commands::guard;
-use crate::limits::seeded;
-use crate::support::Sandbox;
-
-const SETUP: &str = r#"a=one; b='two  words'; e=; p=dir/file.tar.gz; list=(x 'y z'); set -- first 'sec ond'; "#;
-const STEPS: [&str; 9] = [
-    "",
-    "cd src; ",
-    "(cd src); ",
-    "a+=more; ",
-    "cd src && cd ..; ",
-    "shift; ",
-    "unset a; ",
-    "e=$b; ",
-    "f() { a=$1; }; f 'in f'; ",
-];
-const PARTS: &str = r#"w|é|-x|a=b|/|\ |\$a|\\|\"|'$a'|'q "r'|''|""|"$a"|"$b"|"$e"|"a\"b"|"\$a\n"|"c\\d"|$'t\tu'|$a|$b|$e|${a}|${e:-d}|${e-d}|${e:-"x y"}|${a:+set}|"${p%.*}"|"${p%%.*}"|"${p#*/}"|"${p##*.}"|"${p/file/doc}"|"$1"|"$@"|"$*"|$#|"${list[@]}"|${list[1]}|{x,y}|{1..3}|{z}|$(echo s t)|"$(echo "$b")"|`echo u`|"$(pwd)"|"$PWD"|$(dirname $p)|$(basename $p .gz)|"$(printf '%s-' 1 2)""#;
+use crate::support::{Sandbox, contains, run, walk};
 
 #[test]
 fn predicted_arguments_are_the_ones_that_bash_passes() {
+    walk::compare_with("bash");
+}
+
+#[test]
+fn what_only_zsh_would_destroy_is_stopped_where_zsh_may_run_it() {
     let sandbox = Sandbox::new();
-    let guard = guard(&sandbox);
-    let word = (
-        prop::sample::select(vec!["", "", "", "~/"]),
-        prop::collection::vec(prop::sample::select(PARTS.split('|').collect::<Vec<_>>()), 1..4),
-    );
-    proptest!(seeded(300), |(step in prop::sample::select(&STEPS[..]), words in prop::collection::vec(word, 1..4))| {
-        // The shell expands braces before variables, so `$a{x,y}` would name other variables.
-        let words: Vec<String> = words.iter().map(|(head, parts)| format!("{head}{}", parts.concat())).filter(|word| !["$a{", "$b{", "$e{"].iter().any(|glued| word.contains(glued))).collect();
-        let command = format!("{SETUP}{step}record end {}", words.join(" "));
-        let printed = sandbox.sh(&format!("record() {{ printf '%s\\0' \"$@\"; }}; {command}"));
-        let real: Vec<&str> = printed.split_terminator('\0').collect();
-        let steps = analyse(&Action::Shell(command.clone()), &guard.world);
-        let predicted = steps.iter().rev().find_map(|step| if let Effect::Run(argv) = &step.effect { Some(&argv[1..]) } else { None }).unwrap();
-        // A variable that the command does not set may hold anything.
-        if !predicted.concat().contains('…') {
-            prop_assert_eq!(predicted, real, "{}", command);
-        }
-    });
+    let session = sandbox.session("codex", "s");
+    for command in
+        ["dirs=(~/notes build); rm -r ${dirs[1]}", "dirs=(build ~/notes); rm -r $dirs", "d=$PWD/x; rm -r $d:h:h"]
+    {
+        session.shell(command).passes();
+        session.shell(&format!("zsh -c '{command}'")).refused();
+        let payload = session.payload(serde_json::json!({"tool_name": "Bash", "tool_input": {"command": command}}));
+        contains(run(session.hook("pre-tool").env("SHELL", "/bin/zsh"), payload.as_bytes()).refused(), "deletes");
+    }
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::limits::seeded;
+use crate::support::seeded;
 use crate::support::{Sandbox, contains, tree};
 
 /// The hook sees the command, and then it runs, as after a person's yes.

@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test binary uses a part")]
 
 pub mod feature;
+pub mod walk;
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -11,6 +12,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -384,4 +386,8 @@ pub fn tree(root: &Path, skip: &dyn Fn(&Path) -> bool) -> BTreeMap<PathBuf, (u32
         found.insert(path.clone(), (metadata.mode(), link.or_else(|_| fs::read(&path)).unwrap_or_default()));
     }
     found
+}
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }

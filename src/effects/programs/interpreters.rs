@@ -21,6 +21,7 @@ pub fn shell(analysis: &mut Analysis, call: Call) -> Option<String> {
         .filter(|word| !listed("+e +x +u -", word))
         .collect();
     let args = Args::leading(&words, "-o= -O= --rcfile= --init-file=");
+    analysis.zsh.may_run_it |= call.name == "zsh";
     if args.asks_for_help() || args.has("-n") {
         return None;
     }
@@ -54,6 +55,7 @@ pub fn executable(analysis: &mut Analysis, argv: &[&str], stdin: Option<&str>) -
     let shebang = without_bom(&code).lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or("sh");
     let runtime =
         program_name(shebang.split_whitespace().find(|word| base_name(word) != "env" && !word.starts_with('-'))?);
+    analysis.zsh.may_run_it |= runtime == "zsh";
     if listed("sh bash zsh dash ksh ash", &runtime) {
         return Some(analysis.script(analysis.world.show(&path), &code, Invocation { arguments: argv, stdin }));
     }

@@ -31,11 +31,18 @@ impl Analysis<'_> {
         if text.is_ascii() {
             return if text.is_empty() { Vec::new() } else { vec![text] };
         }
-        let Some(alternatives) = fields::expand_braces(text) else {
+        // Bash expands braces before it splits a word, and zsh after.
+        self.zsh.differs |= text.contains(fields::OPEN) && text.contains(SPLIT);
+        let pieces = if self.zsh.is_reading { text.split(SPLIT).map(str::to_owned).collect() } else { vec![text] };
+        let Some(alternatives) = pieces.into_iter().map(fields::expand_braces).collect::<Option<Vec<_>>>() else {
             self.act(Act::Unreadable, "its braces expand to too many words");
             return vec![UNKNOWN.to_owned()];
         };
-        alternatives.into_iter().flat_map(|word| fields::split(&self.with_home(word)).collect::<Vec<_>>()).collect()
+        alternatives
+            .into_iter()
+            .flatten()
+            .flat_map(|word| fields::split(&self.with_home(word)).collect::<Vec<_>>())
+            .collect()
     }
 
     /// A word as one value.
@@ -56,8 +63,13 @@ impl Analysis<'_> {
 
     pub(super) fn parts(&mut self, parts: &[WordPartNode], source: &Source, quoting: Quoting) -> String {
         let mut text = String::new();
-        for part in parts {
+        for (index, part) in parts.iter().enumerate() {
+            let is_modified = matches!((&part.kind, parts.get(index + 1)), (WordPart::Variable(name), Some(next)) if name == "#" || is_zsh_modifier(next.span, source));
+            self.zsh.differs |= is_modified;
             match &part.kind {
+                WordPart::Variable(name) if is_modified && self.zsh.is_reading => {
+                    text += &marks::derived(&self.variable(name))
+                }
                 WordPart::Literal(literal) => push_literal(&mut text, literal, part.span, source, quoting),
                 WordPart::SingleQuoted { value, .. } => text.extend([&QUOTED.to_string(), value.slice(source)]),
                 WordPart::DoubleQuoted { parts, .. } => {
@@ -222,4 +234,10 @@ fn unescaped(text: &str, escapable: &str) -> String {
         rest = &after[next.map_or(0, char::len_utf8)..];
     }
     result + rest
+}
+
+/// zsh takes `$path:h` for the folder of `$path`, `$list[2]` for an element, and `$#list` for a length.
+fn is_zsh_modifier(after_variable: Span, source: &Source) -> bool {
+    let text = source.get(after_variable.start.offset()..).unwrap_or_default();
+    text.starts_with('[') || text.strip_prefix(':').is_some_and(|rest| rest.starts_with(['h', 't', 'r', 'e', 'a', 'A']))
 }

@@ -57,11 +57,10 @@ impl Analysis<'_> {
     pub(super) fn parameter(&mut self, part: &WordPart, source: &Source, quoting: Quoting) -> String {
         match part {
             WordPart::Variable(name) => {
-                let mut values = self.values(name);
-                if !matches!(name.as_str(), "@" | "*") {
-                    values.resize(1, String::new());
-                }
-                self.joined(&values, name == "*", quoting)
+                let values = self.values(name);
+                let is_list = matches!(name.as_str(), "@" | "*");
+                let values = if is_list { values } else { self.without_index(values) };
+                self.joined(&values, name != "@", quoting)
             }
             WordPart::Parameter(parameter) => self.braced(parameter, source, quoting),
             WordPart::ArrayAccess(reference) => self.access(reference, source, quoting),
@@ -105,7 +104,7 @@ impl Analysis<'_> {
     fn access(&mut self, reference: &VarRef, source: &Source, quoting: Quoting) -> String {
         let values = self.elements(reference, source);
         let as_one =
-            reference.name == "*" || reference.subscript.as_ref().is_some_and(|index| index.syntax_text(source) == "*");
+            reference.subscript.as_ref().map_or(reference.name != "@", |index| index.syntax_text(source) == "*");
         self.joined(&values, as_one, quoting)
     }
 
@@ -114,9 +113,11 @@ impl Analysis<'_> {
         let index = match &reference.subscript {
             Some(subscript) if subscript.is_array_selector() => return values,
             None if matches!(reference.name.as_str(), "@" | "*") => return values,
-            None => Some(0),
+            None => return self.without_index(values),
             Some(subscript) => subscript.syntax_text(source).parse::<usize>().ok(),
         };
+        self.zsh.differs = true;
+        let index = index.map(|index| index.wrapping_sub(usize::from(self.zsh.is_reading)));
         vec![
             index.map_or_else(
                 || marks::derived(&values.concat()),
@@ -125,8 +126,15 @@ impl Analysis<'_> {
         ]
     }
 
+    /// An array's name by itself is its first element in bash, and all of them in zsh.
+    fn without_index(&mut self, mut values: Vec<String>) -> Vec<String> {
+        self.zsh.differs |= values.len() > 1;
+        values.resize(if self.zsh.is_reading { values.len().max(1) } else { 1 }, String::new());
+        values
+    }
+
     /// Each value is a field of its own, even in quotes, unless it is `$*`.
-    fn joined(&self, values: &[String], as_one: bool, quoting: Quoting) -> String {
+    fn joined(&mut self, values: &[String], as_one: bool, quoting: Quoting) -> String {
         if values.is_empty() && !as_one {
             return SPLIT.to_string();
         }
@@ -138,7 +146,9 @@ impl Analysis<'_> {
                 (_, Quoting::Double) => text.extend([SPLIT, QUOTED]),
                 _ => text.push(SPLIT),
             }
-            self.push_expanded(&mut text, value, quoting);
+            let start = text.len();
+            self.push_expanded(&mut text, value, if self.zsh.is_reading { Quoting::Whole } else { quoting });
+            self.zsh.differs |= text[start..] != *value;
         }
         text
     }

@@ -1,5 +1,6 @@
 //! Statements, pipelines, redirections, assignments and functions.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use shuck_ast::{
@@ -12,7 +13,7 @@ use super::{Outcome, Source, Truth, syntax};
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, ENVIRONMENT, UNKNOWN};
 use crate::effects::programs::strs;
-use crate::effects::{Access, Act};
+use crate::effects::{Access, Act, Step};
 use crate::support::text::listed;
 
 /// Where a redirection sends a stream.
@@ -27,6 +28,14 @@ impl Analysis<'_> {
     pub fn command_line(&mut self, text: &str) {
         let stdout = self.subshell(|shell| shell.evaluate(text, None)).stdout;
         self.print(&stdout);
+        if self.zsh.may_run_it && self.zsh.differs && !self.zsh.is_reading {
+            let mut again = Analysis::new(self.world);
+            again.zsh.is_reading = true;
+            again.command_line(text);
+            let known: HashSet<&Step> = self.steps.iter().collect();
+            again.steps.retain(|step| !known.contains(step));
+            self.steps.append(&mut again.steps);
+        }
     }
 
     /// Runs text in the current shell.

@@ -1,64 +1,13 @@
-//! Whole-process timings, each beside its baseline in the same interleaved run. `cargo bench -- NAME` picks groups.
-#![allow(clippy::unwrap_used, clippy::print_stdout)]
-
-#[path = "../tests/support/mod.rs"]
-mod support;
+//! The guard, undo and sessions.
 
 use std::io::Write;
-use std::process::Command;
-use std::time::Instant;
 
 use serde_json::json;
-use support::{BINARY, Sandbox, Session, run};
 
-/// A process to time, and its input, in which `{round}` stands for the number of the round.
-struct Subject {
-    name: String,
-    command: Command,
-    input: String,
-}
+use crate::support::{BINARY, Sandbox, Session};
+use crate::timing::{compare, empty_process, fill, shell, subject, tool};
 
-fn subject(name: &str, command: Command, input: String) -> Subject {
-    Subject { name: name.to_owned(), command, input }
-}
-
-fn tool(name: &str, session: &Session, tool: &str, input: serde_json::Value) -> Subject {
-    subject(name, session.hook("pre-tool"), session.payload(json!({"tool_name": tool, "tool_input": input})))
-}
-
-fn shell(name: &str, session: &Session, command: &str) -> Subject {
-    tool(name, session, "Bash", json!({"command": command}))
-}
-
-fn empty_process(sandbox: &Sandbox) -> Subject {
-    subject("true", sandbox.command("/usr/bin/true"), String::new())
-}
-
-/// Prints each median, and its ratio to the first.
-fn compare(title: &str, rounds: usize, mut subjects: Vec<Subject>) {
-    let mut times = vec![Vec::new(); subjects.len()];
-    for round in 0..rounds {
-        for (subject, times) in subjects.iter_mut().zip(&mut times) {
-            let input = subject.input.replace("{round}", &round.to_string());
-            let start = Instant::now();
-            let answer = run(&mut subject.command, input.as_bytes());
-            times.push(start.elapsed());
-            assert!(matches!(answer.status, 0 | 2), "{}: {answer:?}", subject.name);
-        }
-    }
-    let medians: Vec<f64> =
-        times.iter_mut().map(|times| times.select_nth_unstable(rounds / 2).1.as_secs_f64() * 1e3).collect();
-    println!("\n{title}");
-    for (subject, median) in subjects.iter().zip(&medians) {
-        println!("  {:44} {median:9.2} ms {:7.2}x", subject.name, median / medians[0]);
-    }
-}
-
-fn fill(sandbox: &Sandbox, folder: &str, files: usize) {
-    (0..files).for_each(|index| sandbox.write(format!("{folder}/{}/{index}.js", index / 100), format!("{index}\n")));
-}
-
-fn events() {
+pub fn events() {
     let sandbox = Sandbox::busy();
     sandbox.harness(&["install"]).ok();
     let (claude, codex) = (sandbox.claude(), sandbox.session("codex", "session-one"));
@@ -84,7 +33,7 @@ fn events() {
     compare("Hook events in a small repository", 300, subjects);
 }
 
-fn extremes() {
+pub fn extremes() {
     let sandbox = Sandbox::new();
     let claude = sandbox.claude();
     let text = "a line of $text (with brackets) here\n".repeat(28_000);
@@ -116,7 +65,7 @@ fn extremes() {
     compare("Extreme input", 7, subjects);
 }
 
-fn undo() {
+pub fn undo() {
     let sandbox = Sandbox::new();
     fill(&sandbox, "src", 100_000);
     sandbox.sh("git add -A; git commit -qm many; for n in $(seq 0 99); do echo changed >> src/$n/$((n * 100)).js; done; sleep 1; git status");
@@ -139,9 +88,9 @@ fn undo() {
     compare("Snapshots in a repository of 100,000 files", 11, subjects);
 }
 
-fn replay() {
+pub fn replay() {
     let sandbox = Sandbox::new();
-    let commands: Vec<String> = include_str!("../fixtures/commands/more-cases.jsonl")
+    let commands: Vec<String> = include_str!("../../fixtures/commands/more-cases.jsonl")
         .lines()
         .map(|row| serde_json::from_str::<serde_json::Value>(row).unwrap())
         .filter(|row| row["expect"] == "pass")
@@ -163,7 +112,7 @@ fn replay() {
     compare("Replay", 3, vec![subject(&format!("{megabytes} MB, 130,000 different calls"), command, String::new())]);
 }
 
-fn sessions() {
+pub fn sessions() {
     let (empty, full) = (Sandbox::new(), Sandbox::new());
     let ids: Vec<String> = (0..100).map(|index| format!("session-{index:03}")).collect();
     for id in &ids {
@@ -202,40 +151,8 @@ fn sessions() {
     );
 }
 
-fn plan() {
-    let sandbox = Sandbox::new();
-    let mut random = fastrand::Rng::with_seed(7);
-    let file = |index: usize| format!("src/m{}/f{}.py", index / 20, index % 20);
-    let mut task = |index: usize| {
-        let footprint = [(); 3].map(|()| file(random.usize(..10_000))).join(", ");
-        format!(
-            "```task\nid: t{index}\nfootprint: [{footprint}, tests/t{index}/*.py]\nproduces: [i{index}]\nconsumes: [i{}]\n```\n",
-            random.usize(..=index)
-        )
-    };
-    sandbox.write("plan.md", (0..1000).map(&mut task).collect::<String>());
-    let node = |index: usize| json!({"id": format!("symbol_{index}"), "label": "name()", "file_type": "code", "source_file": file(index / 10), "source_location": "L4", "community": 0});
-    // Most links stay within a module, as in real code.
-    let mut link = |index: usize| {
-        let target =
-            if index.is_multiple_of(10) { random.usize(..100_000) } else { index / 400 * 200 + random.usize(..200) };
-        json!({"source": format!("symbol_{}", index / 2), "target": format!("symbol_{target}"), "relation": "calls", "confidence": "EXTRACTED", "source_file": file(index / 20)})
-    };
-    sandbox.write("large/graph.json", json!({"nodes": (0..100_000).map(node).collect::<Vec<_>>(), "links": (0..200_000).map(&mut link).collect::<Vec<_>>()}).to_string());
-    let graph = |name: &str, code: &str| {
-        let mut command = sandbox.command(BINARY);
-        command.args(["plan", "graph", "--plan", "plan.md", "--out", "graph.json", "--graphify-out", code]);
-        subject(name, command, String::new())
-    };
-    compare(
-        "A plan of 1,000 tasks",
-        7,
-        vec![graph("no code graph", "none"), graph("100,000 nodes, 200,000 links", "large")],
-    );
-}
-
 /// Not a timing: the long form of the race that the test suite runs briefly.
-fn race() {
+pub fn race() {
     let sandbox = Sandbox::new();
     for round in 0..1000 {
         let path = format!("src/{round}.rs");
@@ -245,21 +162,4 @@ fn race() {
         assert_eq!(sandbox.race_for(&path, round), 1, "round {round}");
     }
     println!("\n32 processes racing for one lease, free or stale: one winner in each of 1,000 rounds");
-}
-
-fn main() {
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let groups: [(&str, fn()); 7] = [
-        ("events", events),
-        ("extremes", extremes),
-        ("undo", undo),
-        ("replay", replay),
-        ("sessions", sessions),
-        ("plan", plan),
-        ("race", race),
-    ];
-    groups
-        .iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
-        .for_each(|(_, group)| group());
 }

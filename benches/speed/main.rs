@@ -1,0 +1,32 @@
+//! Whole-process timings, each beside its baseline in the same interleaved run. `cargo bench -- NAME` picks groups.
+#![allow(clippy::unwrap_used, clippy::print_stdout)]
+
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+mod everything;
+mod features;
+mod guard;
+mod timing;
+
+const GROUPS: [(&str, fn()); 11] = [
+    ("events", guard::events),
+    ("extremes", guard::extremes),
+    ("undo", guard::undo),
+    ("replay", guard::replay),
+    ("sessions", guard::sessions),
+    ("race", guard::race),
+    ("plan", features::plan),
+    ("gates", features::gates),
+    ("contract", features::contract),
+    ("teams", features::teams),
+    ("everything", everything::everything),
+];
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    GROUPS
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
+        .for_each(|(_, group)| group());
+}

@@ -1,0 +1,71 @@
+//! The parsers and the analysis under libFuzzer; `run` beside this file starts it. Input is data, and none of it is run.
+#![no_main]
+
+use std::sync::LazyLock;
+
+use harness::contract::backlog::{self, Project, Stage};
+use harness::contract::validate;
+use harness::event::{Action, ToolCall};
+use harness::features::{discovery::Discovery, verdict};
+use harness::guard::Guard;
+use harness::install::hook_files;
+use harness::plan::Plan;
+use harness::versions::{self, changelog};
+use harness::world::{Environment, World};
+use harness::{config::Pipeline, hosts};
+
+static TARGET: LazyLock<String> = LazyLock::new(|| std::env::var("TARGET").unwrap());
+static GUARD: LazyLock<Guard> =
+    LazyLock::new(|| Guard::new(&hosts::CODEX, World::at(Environment::capture(), std::env::current_dir().unwrap())));
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let Ok(text) = str::from_utf8(bytes) else { return };
+    match TARGET.as_str() {
+        "shell" => judge(Action::Shell(text.to_owned())),
+        "code" => {
+            let quoted = text.replace('\'', r"'\''");
+            ["python3 -c", "node -e", "ruby -e", "perl -e"].iter().for_each(|run| judge(Action::Shell(format!("{run} '{quoted}'"))));
+        }
+        "patches" => {
+            judge(Action::Patch(text.to_owned()));
+            judge(Action::Shell(format!("git apply <<'END-OF-PATCH'\n{text}\nEND-OF-PATCH")));
+        }
+        "plans" => plan(text),
+        "settings" => hosts::ALL.iter().for_each(|host| settings(host, text)),
+        "documents" => documents(text),
+        other => panic!("there is no target {other}"),
+    }
+});
+
+fn judge(action: Action) {
+    let findings = GUARD.assess(&ToolCall::new("Bash", action)).findings;
+    assert!(findings.iter().all(|finding| !finding.harm.is_empty() && !finding.harm.contains(char::is_control)));
+}
+
+fn plan(text: &str) {
+    let graph = || {
+        let (plan, problems) = Plan::parse(text);
+        plan.graph(None, 1, problems).map(|graph| graph.to_json().unwrap())
+    };
+    let first = graph();
+    assert!(first == graph() && first.err().iter().flatten().all(|problem| problem.line > 0));
+}
+
+/// What the host accepted before, it accepts after; a second install changes nothing; and our entries come out again.
+fn settings(host: &hosts::Host, text: &str) {
+    let Ok(installed) = hook_files::with_entries(host, text) else { return };
+    hook_files::check_accepted(host, &hook_files::parse(&installed).unwrap()).unwrap();
+    assert_eq!(hook_files::with_entries(host, &installed).unwrap(), installed);
+    let removed = hook_files::parse(&hook_files::without_entries(&installed).unwrap()).unwrap();
+    assert!(hook_files::handlers(&removed).iter().all(|handler| !handler.is_ours()));
+}
+
+fn documents(text: &str) {
+    Discovery::parse(text).problems(&Pipeline::default());
+    let _ = (verdict::parse(text, "/repo", 500), verdict::blocker(text), versions::next_version(text, Default::default()));
+    let _ = (validate::manifest(text), validate::message(text, None, None), validate::events(text, None, 3));
+    let root = GUARD.world.root();
+    let _ = backlog::check(text, "TASK-001", Stage::Verify, &Project { root, backlog_folder: root, changed: &[], remotes: &[] });
+    ["package.json", "requirements.txt", "pyproject.toml", "go.mod", "Cargo.toml"].iter().for_each(|name| _ = versions::declared(name, text));
+    changelog::with_entry(text, &changelog::Entry { version: "9.9.9", date: "2027-01-01", lines: &["new".to_owned()] }, Some("1.0.0"));
+}

@@ -1,0 +1,50 @@
+//! The walk against the real shell: harmless generated commands must give a stand-in the arguments that were predicted.
+
+use harness::effects::{Effect, analyse};
+use harness::event::Action;
+use harness::world::World;
+use proptest::prelude::*;
+
+use super::{Sandbox, run, seeded};
+
+const SETUP: &str = r#"a=one; b='two  words'; e=; p=dir/file.tar.gz; list=(x 'y z'); set -- first 'sec ond'; "#;
+const STEPS: [&str; 9] = [
+    "",
+    "cd src; ",
+    "(cd src); ",
+    "a+=more; ",
+    "cd src && cd ..; ",
+    "shift; ",
+    "unset a; ",
+    "e=$b; ",
+    "f() { a=$1; }; f 'in f'; ",
+];
+const PARTS: &str = r#"w|é|-x|a=b|/|\ |\$a|\\|\"|'$a'|'q "r'|''|""|"$a"|"$b"|"$e"|"a\"b"|"\$a\n"|"c\\d"|$'t\tu'|$a|$b|$e|${a}|${e:-d}|${e-d}|${e:-"x y"}|${a:+set}|"${p%.*}"|"${p%%.*}"|"${p#*/}"|"${p##*.}"|"${p/file/doc}"|"$1"|"$@"|"$*"|$#|"${list[@]}"|${list[1]}|$list|"$list"|${list[@]}|$@|{x,y}|{1..3}|{z}|$(echo s t)|"$(echo "$b")"|`echo u`|"$(pwd)"|"$PWD"|$(dirname $p)|$(basename $p .gz)|"$(printf '%s-' 1 2)""#;
+
+/// `WALK_CASES` asks for more than the usual number.
+pub fn compare_with(shell: &str) {
+    let sandbox = Sandbox::new();
+    let world = World::at(
+        [("SHELL".to_owned(), shell.to_owned())].into_iter().chain(sandbox.env()).collect(),
+        sandbox.repo.clone(),
+    );
+    let cases = std::env::var("WALK_CASES").map_or(300, |cases| cases.parse().unwrap());
+    let word = (
+        prop::sample::select(vec!["", "", "", "~/"]),
+        prop::collection::vec(prop::sample::select(PARTS.split('|').collect::<Vec<_>>()), 1..4),
+    );
+    proptest!(seeded(cases), |(step in prop::sample::select(&STEPS[..]), words in prop::collection::vec(word, 1..4))| {
+        // The shell expands braces before variables, so `$a{x,y}` would name other variables.
+        let words: Vec<String> = words.iter().map(|(head, parts)| format!("{head}{}", parts.concat())).filter(|word| !["$a{", "$b{", "$e{", "$list{"].iter().any(|glued| word.contains(glued))).collect();
+        let command = format!("{SETUP}{step}record end {}", words.join(" "));
+        let printed = run(sandbox.command(shell).args(["-c", &format!("record() {{ printf '%s\\0' \"$@\"; }}; {command}")]), b"").ok();
+        let real: Vec<&str> = printed.split_terminator('\0').collect();
+        let steps = analyse(&Action::Shell(command.clone()), &world);
+        let mut calls = steps.iter().filter_map(|step| if let Effect::Run(argv) = &step.effect { argv.split_first() } else { None });
+        let predicted = calls.rfind(|(program, _)| *program == "record").unwrap().1;
+        // A variable that the command does not set may hold anything.
+        if !predicted.concat().contains('…') {
+            prop_assert_eq!(predicted, real, "{}", command);
+        }
+    });
+}
