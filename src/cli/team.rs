@@ -157,6 +157,7 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Stat
         Command::Reap { names } => {
             let team = Team::of(guard, |_| {})?;
             let names = if names.is_empty() { team.lane_names() } else { names };
+            names.iter().try_for_each(|name| team.lane(name).map(drop))?;
             let reaped: Vec<_> = names.iter().map(|name| team.reap(name)).collect::<Result<_>>()?;
             team.tidy();
             let line = |reaped: &teams::Reaped| {

@@ -10,7 +10,6 @@ use super::share::Share;
 use super::{Agent, Feature, Features, Files, Stray, Task};
 use crate::sessions::Sessions;
 use crate::store::Record;
-use crate::support::time;
 
 /// How things stood when an agent began.
 #[derive(Serialize, Deserialize)]
@@ -72,7 +71,7 @@ impl Features<'_> {
         let sessions = Sessions::of(self.world).filter(|_| !is_alone);
         let was_seen = |path: &Path| {
             let lease = sessions.as_ref().and_then(|sessions| sessions.lease(&key_of(path)));
-            lease.is_some_and(|lease| lease.editors().any(|editor| editor.acquired_at + time::MINUTE >= agent.time))
+            lease.is_some_and(|lease| lease.editors().any(|editor| editor.may_have_edited_since(agent.time)))
         };
         let is_known = |key: &String| !is_alone && feature.strays.iter().any(|(_, file)| file == key);
         let changed =

@@ -19,6 +19,8 @@ use crate::world::git::{Look, literal};
 const TIME_TO_LIVE: u64 = time::HOUR;
 /// A lease is taken before the write. If the file is still untouched after this long, the write never came.
 const GRACE: u64 = 5 * time::MINUTE;
+/// An edit this soon after the last one is not recorded.
+const RENEWAL: u64 = time::MINUTE;
 const MAX_LEASE_BYTES: u64 = 64 << 10;
 const MAX_WARNED: usize = 64;
 
@@ -67,6 +69,12 @@ enum Stored {
     Held(Lease),
 }
 
+impl Editor {
+    pub fn may_have_edited_since(&self, time: u64) -> bool {
+        self.acquired_at + RENEWAL >= time
+    }
+}
+
 impl Lease {
     pub fn editors(&self) -> impl Iterator<Item = &Editor> {
         [&self.holder].into_iter().chain(&self.others)
@@ -111,7 +119,7 @@ impl Sessions<'_> {
         let me = Editor { session_id: session.to_owned(), worktree: self.repo.root.clone(), acquired_at: time::now() };
         let is_me = |editor: &Editor| editor.session_id == session;
         let is_fresh = |editor: &Editor| {
-            is_me(editor) && editor.worktree == me.worktree && time::age(editor.acquired_at) < time::MINUTE
+            is_me(editor) && editor.worktree == me.worktree && time::age(editor.acquired_at) < RENEWAL
         };
         let (mut wanted, mut seen) = (Vec::new(), Vec::new());
         for path in paths {

@@ -35,12 +35,13 @@ const RESTLESS: &str = "logs virtenv cache random_seed trustdb.gpg *.lock .#lk* 
 /// A larger file is known by the time of its last change, which no program can set.
 const MAX_HASHED_BYTES: u64 = 1 << 20;
 
-type Fingerprint = BTreeMap<PathBuf, String>;
-
+type Fingerprint = BTreeMap<String, String>;
 /// The last fingerprint of each place: the home directory, and each checkout by its top.
+pub type Places = BTreeMap<PathBuf, Fingerprint>;
+
 pub struct Watch<'a> {
     world: &'a World,
-    places: BTreeMap<PathBuf, Fingerprint>,
+    pub(super) places: Places,
 }
 
 impl<'a> Watch<'a> {
@@ -60,8 +61,9 @@ impl<'a> Watch<'a> {
         let mut changed = Vec::new();
         for (place, old) in before.iter().filter(|(place, _)| !is_at_work(place)) {
             match self.places.get(place) {
-                Some(new) => changed
-                    .extend(old.keys().chain(new.keys()).filter(|path| old.get(*path) != new.get(*path)).cloned()),
+                Some(new) => changed.extend(
+                    old.keys().chain(new.keys()).filter(|path| old.get(*path) != new.get(*path)).map(PathBuf::from),
+                ),
                 None => changed.push(place.clone()),
             }
         }
@@ -79,10 +81,13 @@ impl<'a> Watch<'a> {
         Ok(())
     }
 
-    /// After the lead has landed something there. No more is accepted, because workers have been running meanwhile.
-    pub fn accept_commit(&mut self, root: &Path) {
+    /// After the lead has put one commit on a checkout. No more is accepted, because workers have been running meanwhile.
+    pub fn accept_commit(&mut self, root: &Path, commit: &str) {
         if let Some((checkout, known)) = Repo::at(root).zip(self.places.get_mut(root)) {
-            known.extend([head_of(&checkout)]);
+            let (key, before) = head_of(&checkout, checkout.resolve(&format!("{commit}^")));
+            if known.get(&key) == Some(&before) {
+                known.extend([head_of(&checkout, Some(commit.to_owned()))]);
+            }
         }
     }
 
@@ -113,7 +118,7 @@ impl<'a> Watch<'a> {
 
     /// A file that `git status` does not list is as its commit has it. Of ignored files, only secrets and settings count.
     fn of_checkout(&self, checkout: &Repo) -> Result<Fingerprint> {
-        let mut found = Fingerprint::from([head_of(checkout)]);
+        let mut found = Fingerprint::from([head_of(checkout, checkout.head())]);
         let is_setting = |path: &Path| {
             hosts::ALL.iter().any(|host| {
                 path.strip_prefix(host.folder)
@@ -126,15 +131,15 @@ impl<'a> Watch<'a> {
                 || is_setting(&change.path)
                 || (is_secret_file(&path, &self.world.home) && path.is_file())
             {
-                found.insert(path.clone(), state_of(&path));
+                found.insert(path.display().to_string(), state_of(&path));
             }
         }
         Ok(found)
     }
 }
 
-fn head_of(checkout: &Repo) -> (PathBuf, String) {
-    (checkout.git_dir.join("HEAD"), format!("{:?} {:?}", checkout.branch(), checkout.head()))
+fn head_of(checkout: &Repo, commit: Option<String>) -> (String, String) {
+    (checkout.git_dir.join("HEAD").display().to_string(), format!("{:?} {commit:?}", checkout.branch()))
 }
 
 fn add(found: &mut Fingerprint, path: &Path) {
@@ -143,7 +148,7 @@ fn add(found: &mut Fingerprint, path: &Path) {
             .filter(|inner| !any_wildcard(RESTLESS, name_of(inner)))
             .for_each(|inner| add(found, &inner)),
         Ok(metadata) if metadata.is_file() || metadata.is_symlink() => {
-            _ = found.insert(path.to_owned(), state_of(path))
+            _ = found.insert(path.display().to_string(), state_of(path))
         }
         _ => {}
     }

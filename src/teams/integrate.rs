@@ -25,8 +25,9 @@ pub enum Landing {
 pub(super) struct Candidate {
     pub head: String,
     pub tip: String,
-    /// Each changed file, and whether a line of it is gone.
-    pub files: Vec<(PathBuf, bool)>,
+    pub files: Vec<PathBuf>,
+    /// Whether it is one commit, so that history holds no more than `files`.
+    pub is_single: bool,
 }
 
 impl Team<'_> {
@@ -97,13 +98,8 @@ impl Team<'_> {
             Ok(rebased) => rebased,
             Err(conflicts) => return Ok(Landing::Conflict(conflicts)),
         };
-        let counts = trunk.git(["diff", "--numstat", "-z", "--no-renames", head, &rebased, "--"]).records()?;
-        let file = |line: &Vec<u8>| {
-            let [_, removed, path] = line.splitn(3, |byte| *byte == b'\t').collect::<Vec<_>>()[..] else { return None };
-            Some((crate::world::git::path_from(path), removed != b"0"))
-        };
-        let candidate =
-            Candidate { head: head.to_owned(), tip: rebased, files: counts.iter().filter_map(file).collect() };
+        let (files, is_single) = (trunk.differences(head, &rebased)?, own.lines().count() == 1);
+        let candidate = Candidate { head: head.to_owned(), tip: rebased, files, is_single };
         let failures = self.premerge(&candidate)?;
         if !failures.is_empty() {
             return Ok(Landing::Refused(failures));
@@ -124,7 +120,7 @@ impl Team<'_> {
         Self::fast_forward(&Self::trunk_of(lane)?, &commit)?;
         self.sequence.set(Some(sequence));
         (record.sequence, record.commit_sha) = (Some(sequence), Some(commit));
-        Ok(Landing::Landed(candidate.files.into_iter().map(|(path, _)| path).collect()))
+        Ok(Landing::Landed(candidate.files))
     }
 
     /// Git refuses, and changes nothing, if that would touch uncommitted work or if trunk has moved.
@@ -141,7 +137,7 @@ impl Team<'_> {
                 commit,
             ],
         );
-        merge.uninterrupted().output().map(drop).context("trunk is as it was")
+        merge.output().map(drop).context("trunk is as it was")
     }
 
     /// Git in the staging worktree. Blocks that two tasks add to a shared file both stay, and generated files never conflict.
@@ -176,11 +172,12 @@ impl Team<'_> {
             drivers.map(|(pattern, driver)| format!("{} merge={driver}\n", serde_json::json!(pattern))).collect();
         files::replace(&self.state.join("attributes"), attributes.as_bytes(), None)?;
         self.worktrees_folder()?;
-        if Repo::at(&self.staging()).is_some() {
+        if let Some(staging) = Repo::at(&self.staging()) {
+            _ = std::fs::remove_file(staging.git_dir.join("index.lock"));
             return self.stage(commit);
         }
         let add = git_without_hooks(&self.trunk.root, &["worktree", "add", "--quiet", "--force", "--detach"]);
-        add.args([self.staging()]).args([commit]).uninterrupted().output().map(drop)
+        add.args([self.staging()]).args([commit]).output().map(drop)
     }
 
     /// Leaves exactly this commit in the staging worktree, beside what git ignores.

@@ -57,7 +57,7 @@ pub enum Event {
 }
 
 /// `companion-result.v1`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CompanionResult {
     pub schema: String,
     pub backend: String,
@@ -67,6 +67,13 @@ pub struct CompanionResult {
     pub summary: String,
     pub files_changed: Vec<String>,
     pub duration_ms: u64,
+}
+
+impl CompanionResult {
+    pub(super) fn new(backend: String, task_id: String, exit_code: i32) -> Self {
+        let schema = "companion-result.v1".to_owned();
+        Self { schema, backend, task_id, success: exit_code == 0, exit_code, ..Self::default() }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -92,13 +99,27 @@ impl Team<'_> {
         let _ = Rolling::new(&self.guard.world.state_dir(), "ledger").append(&[entry]);
     }
 
+    /// Gives a result to a dispatch that an interrupted lead left without one.
+    pub(super) fn log_lost_worker(&self, lost: &str, outcome: &str) {
+        for entry in read(&self.guard.world.state_dir()).unwrap_or_default() {
+            if let Event::Dispatch { worker, task_id, role, backend, .. } = entry.event
+                && worker == lost
+            {
+                let result = CompanionResult::new(backend, task_id, -1);
+                self.log(Event::Result { worker, role, outcome: outcome.to_owned(), tokens: 0, result });
+            }
+        }
+    }
+
     pub(super) fn next_sequence(&self) -> u64 {
         let number = |entry: &Entry| {
             if let Event::Integration(integration) = &entry.event { integration.sequence } else { None }
         };
         let recorded =
             || read(&self.guard.world.state_dir()).unwrap_or_default().iter().filter_map(number).max().unwrap_or(0);
-        self.sequence.get().unwrap_or_else(recorded) + 1
+        // A lead may have been ended between a landing and its entry.
+        let landed = || self.trunk.git(["log", "-1", "--format=%s"]).line().ok()?.rsplit_once(" seq=")?.1.parse().ok();
+        self.sequence.get().unwrap_or_else(|| recorded().max(landed().unwrap_or(0))).saturating_add(1)
     }
 }
 

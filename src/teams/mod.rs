@@ -4,6 +4,7 @@
 
 mod fingerprint;
 mod integrate;
+mod lane;
 mod lead;
 pub mod ledger;
 mod premerge;
@@ -19,9 +20,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 pub use fingerprint::Watch;
 pub use integrate::Landing;
+pub use lane::Lane;
 pub use lead::{Ending, Lead, Orders};
 pub use task_list::open_task_list;
-pub use worktrees::{Lane, Reaped, Spawned};
+pub use worktrees::{Reaped, Spawned};
 
 use crate::features::Features;
 use crate::guard::Guard;
@@ -80,7 +82,10 @@ impl<'a> Team<'a> {
 }
 
 /// Git in a tree that a worker has written. Hooks could be the worker's own, so none run.
+///
+/// It outlives a lead that is killed, or it would leave its locks in the next one's way.
 fn git_without_hooks(dir: &Path, args: &[&str]) -> Git {
     Git::new(dir, ["-c", "core.hooksPath=/dev/null", "-c", "core.editor=true", "-c", "maintenance.auto=false"])
         .args(args)
+        .uninterrupted()
 }

@@ -1,6 +1,6 @@
 //! The gate before a task lands. Every step runs, and all failures are reported.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -17,6 +17,7 @@ use crate::policy::Verdict;
 use crate::support::files::{self, name_of};
 use crate::support::pattern::{any_wildcard, covers};
 use crate::support::text::{listed, without_bom};
+use crate::world::git::literal;
 use crate::world::{Repo, paths};
 
 const TIME_LIMIT: Duration = Duration::from_secs(3600);
@@ -31,11 +32,9 @@ const RUNNERS: [(&str, &str); 5] = [
 
 impl Team<'_> {
     pub(super) fn premerge(&self, candidate: &Candidate) -> Result<Vec<String>> {
-        let mut failures: Vec<String> = candidate
-            .files
-            .iter()
-            .filter_map(|(path, has_lost_lines)| self.against_file(path, *has_lost_lines))
-            .collect();
+        let against = |path: &PathBuf| self.against_policy(path).or_else(|| self.against_ownership(candidate, path));
+        let mut failures: Vec<String> = candidate.files.iter().filter_map(against).collect();
+        failures.extend(self.against_history(candidate)?);
         failures.truncate(20);
         failures.extend(
             self.removed_denials(candidate)?
@@ -45,25 +44,51 @@ impl Team<'_> {
         if let Some(checks) = self.guard.config.pipeline.team_checks.as_ref().filter(|checks| !checks.is_empty()) {
             self.stage(&candidate.tip)?;
             self.restore_definitions(candidate, checks)?;
+            let has_own_definitions =
+                !git_without_hooks(&self.staging(), &["status", "--porcelain", "-uno"]).line()?.is_empty();
             failures.extend(self.run_in_staging(checks)?);
             self.stage(&candidate.tip)?;
+            // What lands is the task's version of those scripts, so that has to work too.
+            if has_own_definitions && failures.is_empty() {
+                failures.extend(self.run_in_staging(checks)?);
+                self.stage(&candidate.tip)?;
+            }
         }
         Ok(failures)
     }
 
     /// Nobody is there to be asked, so a question fails it too.
-    fn against_file(&self, path: &Path, has_lost_lines: bool) -> Option<String> {
-        let assessment = self
-            .guard
-            .assess(&ToolCall::new("Edit", Action::Edit(self.trunk.root.join(path).to_string_lossy().into_owned())));
-        match assessment.decisive().first().filter(|finding| finding.verdict >= Verdict::Ask) {
-            Some(finding) => Some(format!("{}: it {}", finding.rule, finding.harm)),
-            None if name_of(path) == "VERSION" => {
-                Some(format!("it changes {}, which is bumped only on trunk", path.display()))
-            }
-            None => (has_lost_lines && self.shared_files().iter().any(|entry| covers(entry, path)))
-                .then(|| format!("it changes lines of {}, to which tasks may only add", path.display())),
+    fn against_policy(&self, path: &Path) -> Option<String> {
+        let edit = Action::Edit(self.trunk.root.join(path).to_string_lossy().into_owned());
+        let assessment = self.guard.assess(&ToolCall::new("Edit", edit));
+        let finding = assessment.decisive().into_iter().next().filter(|finding| finding.verdict >= Verdict::Ask)?;
+        Some(format!("{}: it {}", finding.rule, finding.harm))
+    }
+
+    /// A secret that a later commit removes would land all the same.
+    fn against_history(&self, candidate: &Candidate) -> Result<Vec<String>> {
+        if candidate.is_single {
+            return Ok(Vec::new());
         }
+        let range = format!("{}..{}", candidate.head, candidate.tip);
+        let touched =
+            self.trunk.git(["log", "--format=", "--name-only", "-z", "--no-renames", &range, "--"]).paths()?;
+        let (touched, lasting) = (BTreeSet::from_iter(&touched), BTreeSet::from_iter(&candidate.files));
+        let failures = touched.difference(&lasting).filter_map(|path| self.against_policy(path));
+        Ok(failures.map(|failure| format!("{failure}, in an earlier commit that must be squashed away")).collect())
+    }
+
+    fn against_ownership(&self, candidate: &Candidate, path: &Path) -> Option<String> {
+        if name_of(path) == "VERSION" {
+            return Some(format!("it changes {}, which is bumped only on trunk", path.display()));
+        }
+        self.shared_files().iter().find(|entry| covers(entry, path))?;
+        // Adding to a file whose last line has no end changes no line.
+        let diff =
+            self.trunk.git(["diff", "--numstat", "--ignore-space-at-eol", &candidate.head, &candidate.tip, "--"]);
+        let counts = diff.args(literal([path].into_iter())).line().ok()?;
+        (counts.split('\t').nth(1)? != "0")
+            .then(|| format!("it changes lines of {}, to which tasks may only add", path.display()))
     }
 
     /// Those recorded at the install that trunk has lost, and those of trunk that the task would take away.
@@ -75,7 +100,7 @@ impl Team<'_> {
         if candidate
             .files
             .iter()
-            .any(|(path, _)| path.starts_with(crate::hosts::CLAUDE.folder) && name_of(path).starts_with("settings"))
+            .any(|path| path.starts_with(crate::hosts::CLAUDE.folder) && name_of(path).starts_with("settings"))
         {
             self.stage(&candidate.tip)?;
             removed.extend(
@@ -92,7 +117,11 @@ impl Team<'_> {
         let mut unread: Vec<(PathBuf, String)> = checks.iter().map(|check| (PathBuf::new(), check.clone())).collect();
         let mut seen = HashSet::new();
         while let Some((folder, text)) = unread.pop() {
-            for path in scripts_named_in(&text, &folder).into_iter().filter(|path| seen.insert(path.clone())) {
+            for path in scripts_named_in(&text, &folder) {
+                // Another text may call other scripts of the same manifest.
+                if !seen.insert((path.clone(), path.ends_with("package.json").then(|| text.clone()))) {
+                    continue;
+                }
                 let object = format!("{}:{}", candidate.head, path.display());
                 let is_there = self.trunk.root.join(&path).is_file() || self.staging().join(&path).is_file();
                 let Some(trunks) =
@@ -101,7 +130,7 @@ impl Team<'_> {
                     continue;
                 };
                 let commands = match name_of(&path) {
-                    "package.json" => self.restore_package_scripts(&path, &trunks)?,
+                    "package.json" => self.restore_package_scripts(&path, &trunks, &text)?,
                     name if name.contains('.') || trunks.starts_with("#!") || is_runner_file(name) => {
                         git_without_hooks(
                             &self.staging(),
@@ -119,8 +148,8 @@ impl Team<'_> {
         Ok(())
     }
 
-    /// A manifest's dependencies are the task's. Only its scripts define checks, and this gives them.
-    fn restore_package_scripts(&self, path: &Path, trunks: &str) -> Result<String> {
+    /// A manifest's dependencies are the task's. Only its scripts define checks, and this gives those that `caller` runs.
+    fn restore_package_scripts(&self, path: &Path, trunks: &str, caller: &str) -> Result<String> {
         let (path, parse) = (self.staging().join(path), |text: &str| {
             serde_json::from_str::<Value>(without_bom(text)).unwrap_or_default()
         });
@@ -132,13 +161,12 @@ impl Team<'_> {
             own["scripts"] = scripts.clone();
             files::replace(&path, own.to_string().as_bytes(), None)?;
         }
-        Ok(scripts
-            .as_object()
-            .into_iter()
-            .flat_map(|scripts| scripts.values())
-            .filter_map(Value::as_str)
-            .collect::<Vec<_>>()
-            .join("\n"))
+        let is_called = |name: &str| {
+            words_of(caller)
+                .any(|word| any_wildcard(word, name) || matches!(name.strip_suffix(word), Some("pre" | "post")))
+        };
+        let called = scripts.as_object().into_iter().flatten().filter(|(name, _)| is_called(name));
+        Ok(called.filter_map(|(_, script)| script.as_str()).collect::<Vec<_>>().join("\n"))
     }
 
     /// Gives each command that fails, with the end of its output.
@@ -168,14 +196,17 @@ impl Team<'_> {
     }
 }
 
+fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c.is_whitespace() || "\"'`;&|()<>=".contains(c)).filter(|word| !word.is_empty())
+}
+
 fn is_runner_file(name: &str) -> bool {
     RUNNERS.iter().any(|(_, files)| listed(files, name))
 }
 
 /// Each file that the text may run, from the top or from beside it. It errs on the side of too many, of which few exist.
 fn scripts_named_in(text: &str, folder: &Path) -> Vec<PathBuf> {
-    let words: Vec<&str> =
-        text.split(|c: char| c.is_whitespace() || "\"'`;&|()<>=".contains(c)).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = words_of(text).collect();
     let names = words.iter().enumerate().flat_map(|(index, word)| {
         let is_interpreted = index > 0 && any_wildcard("python* node deno ruby perl tsx", words[index - 1]);
         let is_script = is_interpreted

@@ -128,9 +128,8 @@ impl Queue {
             return Ok(None);
         };
         let mut lead = Lead::new(team, orders)?;
-        let ending = lead
-            .plan_and_run(&next.id)
-            .unwrap_or_else(|error| Ending::Waiting(one_line(&format!("Can you clear this? {error:#}"), 900)));
+        lead.check_hosts()?;
+        let ending = lead.plan_and_run(&next.id).unwrap_or_else(|error| Ending::held_by(&error));
         self.set_question(&next.id, ending.question())?;
         Ok(Some(ending))
     }

@@ -27,22 +27,24 @@ pub fn open_task_list(team: &Team, file: &Path) -> Result<Feature> {
     open().with_context(|| format!("cannot use {}", file.display()))
 }
 
-/// From lines of the form `NAME: what to do` or `NAME @codex: what to do`.
+/// From lines of the form `NAME: what to do` or `NAME @codex: what to do`. What is indented below one belongs to it.
 fn as_plan(text: &str) -> Result<String> {
-    let mut plan = String::new();
+    let mut tasks: Vec<(usize, String)> = Vec::new();
     for (number, line) in (1..).zip(plain(text).lines()) {
+        let depth = line.len() - line.trim_start().len();
         let line =
             ["- ", "* ", "+ ", "[ ] "].iter().fold(line.trim(), |line, mark| line.strip_prefix(mark).unwrap_or(line));
-        if line.is_empty() || line.starts_with('#') {
-            continue;
-        }
         let (head, work) = line.split_once(':').unwrap_or_default();
-        let (name, backend) = head.split_once('@').unwrap_or((head, ""));
-        if name.trim().is_empty() || name.trim().contains(' ') || work.trim().is_empty() {
-            bail!("line {number}: write `NAME: what to do`");
+        let (name, backend) = head.split_once('@').map_or((head.trim(), ""), |(name, host)| (name.trim(), host.trim()));
+        match tasks.last_mut() {
+            _ if line.is_empty() || line.starts_with('#') => {}
+            Some((outer, task)) if depth > *outer => *task += &format!(" {line}"),
+            _ if name.is_empty() || name.contains(' ') || work.trim().is_empty() => {
+                bail!("line {number}: write `NAME: what to do`")
+            }
+            _ => tasks.push((depth, format!("id: {name}\nbackend: {backend}\ndo: {}", work.trim()))),
         }
-        plan += &format!("```task\nid: {}\nbackend: {}\ndo: {}\n```\n", name.trim(), backend.trim(), work.trim());
     }
-    ensure!(!plan.is_empty(), "it lists no task");
-    Ok(plan)
+    ensure!(!tasks.is_empty(), "it lists no task");
+    Ok(tasks.iter().map(|(_, task)| format!("```task\n{task}\n```\n")).collect())
 }

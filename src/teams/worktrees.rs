@@ -1,12 +1,12 @@
-//! A task's lane: its branch and its worktree. Nothing here deletes work.
+//! Making and removing lanes. Nothing here deletes work.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{Team, WORKTREES, git_without_hooks};
+use super::{Lane, Team, WORKTREES};
 use crate::hosts::{self, CODEX_WORKTREE_MARK};
 use crate::loss::is_rebuildable;
 use crate::sessions::Sessions;
@@ -15,20 +15,6 @@ use crate::support::files::{self, name_of};
 use crate::support::text::{first_few, one_line};
 use crate::world::Repo;
 use crate::world::git::{EVERYTHING, Look};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Lane {
-    pub name: String,
-    pub worktree: PathBuf,
-    pub base: String,
-    /// The checkout that it lands in, and that checkout's branch.
-    pub trunk: PathBuf,
-    pub trunk_branch: String,
-    /// Its tip when it last went to land, and the commit that was made of it.
-    pub landing: Option<(String, String)>,
-}
-
-impl Record for Lane {}
 
 #[derive(Serialize)]
 pub struct Spawned {
@@ -43,60 +29,6 @@ pub struct Reaped {
     pub name: String,
     /// Why it is still there.
     pub kept: Option<String>,
-}
-
-impl Lane {
-    pub fn branch(&self) -> String {
-        format!("task/{}", self.name)
-    }
-
-    fn checkout(&self) -> Result<Repo> {
-        Repo::at(&self.worktree).with_context(|| format!("the worktree {} is gone", self.worktree.display()))
-    }
-
-    pub(super) fn uncommitted(&self) -> Result<Vec<PathBuf>> {
-        let Some(checkout) = Repo::at(&self.worktree) else { return Ok(Vec::new()) };
-        let changes = checkout.changes(&self.worktree, Look::Untracked, EVERYTHING)?;
-        Ok(changes.into_iter().map(|change| change.path).collect())
-    }
-
-    /// Commits what a worker has left, since a sandboxed one cannot. Gives the files in which the lane differs from trunk.
-    ///
-    /// An attempt that failed its review must not reach trunk's history, so with `failed` the lane becomes one commit and
-    /// its earlier tip is kept under that reference.
-    pub(super) fn seal(&self, message: &str, failed: Option<&str>) -> Result<Vec<PathBuf>> {
-        let (checkout, git) = (self.checkout()?, |args: &[&str]| git_without_hooks(&self.worktree, args));
-        ensure!(
-            checkout.branch() == Some(self.branch()),
-            "{} is no longer on {}",
-            self.worktree.display(),
-            self.branch()
-        );
-        let commit = || match git(&["diff", "--cached", "--quiet"]).output().is_err()
-            || checkout.git_dir.join("MERGE_HEAD").exists()
-        {
-            true => git(&["commit", "--quiet", "--message", message]).output().map(drop),
-            false => Ok(()),
-        };
-        git(&["add", "--all"]).output()?;
-        commit()?;
-        let base = git(&["merge-base", "HEAD", &format!("refs/heads/{}", self.trunk_branch)]).line()?;
-        if let Some(reference) = failed {
-            git(&["update-ref", reference, "HEAD"]).output()?;
-            git(&["reset", "--quiet", "--soft", &base]).output()?;
-            commit()?;
-        }
-        checkout.differences(&base, "HEAD")
-    }
-
-    /// Brings trunk in. Conflicts stay in the files for the next worker.
-    pub(super) fn take_in_trunk(&self) {
-        let _ = git_without_hooks(
-            &self.worktree,
-            &["merge", "--quiet", "--no-edit", &format!("refs/heads/{}", self.trunk_branch)],
-        )
-        .output();
-    }
 }
 
 fn check_name(name: &str) -> Result<()> {
@@ -178,6 +110,7 @@ impl Team<'_> {
                 trunk: trunk.root.clone(),
                 trunk_branch: trunk_branch.clone(),
                 landing: None,
+                run: None,
             };
             let lane = known.unwrap_or_else(new);
             let (branch, shown) = (lane.branch(), self.guard.world.show(&lane.worktree));
@@ -190,7 +123,7 @@ impl Team<'_> {
                 _ if lane.worktree.symlink_metadata().is_ok()
                     && !Repo::at(&lane.worktree).is_some_and(is_its_worktree) =>
                 {
-                    format!("{shown} is in the way, and is not the worktree of {branch}")
+                    format!("{shown} is in the way: move it, or check out {branch} there")
                 }
                 Some(tip) if *tip != lane.base && !(is_recorded && trunk.is_ancestor(&lane.base, tip)) => {
                     format!("{branch} exists and does not start from {:.10}", lane.base)
@@ -210,7 +143,7 @@ impl Team<'_> {
     /// Git then remembers how a conflict was resolved, and a later rebase does the same.
     pub(super) fn enable_rerere(&self) -> Result<()> {
         if !self.has_rerere.replace(true) {
-            self.trunk.git(["config", "rerere.enabled", "true"]).output()?;
+            self.trunk.git(["config", "rerere.enabled", "true"]).uninterrupted().output()?;
         }
         Ok(())
     }
@@ -237,23 +170,24 @@ impl Team<'_> {
     /// Whether trunk has all that the lane has committed.
     pub(super) fn has_landed(&self, lane: &Lane, tip: &str) -> bool {
         let made = lane.landing.as_ref().filter(|(landed, _)| landed == tip).map(|(_, commit)| commit.as_str());
-        made.into_iter()
-            .chain([tip])
-            .any(|commit| self.trunk.is_ancestor(commit, &format!("refs/heads/{}", lane.trunk_branch)))
+        made.into_iter().chain([tip]).any(|commit| self.trunk.is_ancestor(commit, &lane.trunk_reference()))
     }
 
     pub fn reap(&self, name: &str) -> Result<Reaped> {
         let lane = self.lane(name)?;
         let tip = self.trunk.resolve(&format!("refs/heads/{}", lane.branch()));
-        let kept = self.reason_to_keep(&lane, tip.as_deref())?;
+        let mut kept = self.reason_to_keep(&lane, tip.as_deref())?;
         if kept.is_none() {
             // Without `--force`, git refuses if anything has appeared since.
             let removed = self.trunk.git(["worktree", "remove", "--"]).args([&lane.worktree]).uninterrupted().output();
-            if lane.worktree.exists() {
-                removed?;
-            }
+            kept = removed.err().filter(|_| lane.worktree.exists()).map(|error| one_line(&error.to_string(), 200));
+        }
+        if kept.is_none() {
             if let Some(tip) = tip {
-                self.trunk.git(["update-ref", "-d", &format!("refs/heads/{}", lane.branch()), &tip]).output()?;
+                self.trunk
+                    .git(["update-ref", "-d", &format!("refs/heads/{}", lane.branch()), &tip])
+                    .uninterrupted()
+                    .output()?;
             }
             fs_err::remove_file(self.lane_file(name))?;
         }
@@ -279,7 +213,10 @@ impl Team<'_> {
             !change.is_ignored()
                 || !(is_hosts(&change.path) || is_rebuildable(Some(&checkout), &lane.worktree.join(&change.path)))
         };
-        let work = first_few(changes.iter().filter(is_work).map(|change| change.path.display()));
+        let unseen = lane.unseen();
+        let work = first_few(
+            changes.iter().filter(is_work).map(|change| &change.path).chain(&unseen).map(|path| path.display()),
+        );
         Ok(match () {
             () if checkout.branch() != Some(lane.branch()) => Some("its worktree is on another branch".to_owned()),
             () if !work.is_empty() => Some(format!("it has files that are not committed: {work}")),

@@ -193,7 +193,12 @@ impl Git {
 
     pub fn output(mut self) -> Result<Vec<u8>> {
         let output = self.0.output().context("cannot run git")?;
-        ensure!(output.status.success(), "git failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+        let said = String::from_utf8_lossy(&output.stderr);
+        ensure!(
+            output.status.success(),
+            "git failed: {}",
+            if said.is_empty() { "it, or one of its hooks, gave no reason" } else { said.trim() }
+        );
         Ok(output.stdout)
     }
 

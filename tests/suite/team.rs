@@ -101,6 +101,8 @@ fn a_conflict_or_a_failed_gate_changes_nothing_and_reaches_the_ledger() {
             "echo {} > .claude/settings.json; touch broken",
             "`Read(.env)` is missing from permissions.deny; `./check.sh` exits",
         ),
+        ("history", "echo KEY=1 > .env.local; git add -A; git commit -qm key; rm .env.local", "in an earlier commit"),
+        ("script", "echo 'exit 4' >> rules.sh", "`./check.sh` exits with 4"),
         ("version", "echo 2 > VERSION", "bumped only on trunk"),
         ("rewrite", "echo new > CHANGELOG.md", "may only add"),
         ("overlap", "echo new > docs.md", "trunk is as it was"),
@@ -140,4 +142,20 @@ fn reap_keeps_whatever_is_dirty_or_unmerged() {
         "kept    busy: a session is working in it\nremoved clean\nkept    dirty: it has files that are not committed: new\n\
          kept    ignored: it has files that are not committed: .env\nkept    unmerged: it has commits that main lacks\n"
     );
+}
+
+#[test]
+fn only_the_package_scripts_that_a_check_runs_are_trunks() {
+    let sandbox = Sandbox::new();
+    sandbox.script("../../../bin/npm", "#!/bin/sh\ngrep -q test.js package.json && cmp src/app.js src/expected\n");
+    sandbox.write("harness.toml", "team.checks = ['npm test']\n");
+    sandbox.write("package.json", r#"{"scripts": {"start": "node src/app.js", "test": "node test.js"}}"#);
+    sandbox.sh("echo 1 | tee src/app.js > src/expected; printf old > CHANGELOG.md; git add -A; git commit -qm app");
+    team(&sandbox, "spawn whole half").ok();
+    commit_in(&sandbox, "half", "echo 3 > src/app.js");
+    commit_in(&sandbox, "whole", "echo 2 | tee src/app.js > src/expected; printf '\\nnew\\n' >> CHANGELOG.md");
+    contains(team(&sandbox, "integrate half").failed(), "`npm test` exits with 1");
+    team(&sandbox, "integrate whole").ok();
+    contains(team(&sandbox, "reap whole nope").failed(), "there is no task `nope`");
+    assert!(sandbox.has(".harness-worktrees/task-whole"));
 }

@@ -267,3 +267,64 @@ fn the_queue_lands_one_feature_parks_the_others_and_keeps_what_is_added_meanwhil
         .for_each(|part| contains(&report, part));
     contains(sandbox.harness(&["queue", "requeue", "vague"]).ok(), "vague    pending");
 }
+
+#[test]
+fn trouble_in_one_lane_loses_nothing_and_the_others_land() {
+    let sandbox = staffed(
+        "'implementer branch'*) git checkout -qb fix; echo x > branch.txt; echo Done.;;
+         'implementer nested'*) git init -q vendor/x; echo Done.;;
+         'implementer inside'*) echo x > lib/fix.c; echo Done.;;
+         'implementer module'*) git -c protocol.file.allow=always submodule -q update --init; echo x > module.txt; echo Done.;;
+         'implementer overlap'*) echo x >> src/index.ts; echo Done.;;",
+    );
+    sandbox.sh("git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add \"$PWD/../lib\" lib; git commit -qm lib; echo unsaved >> src/index.ts");
+    let report = run_list(&sandbox, "overlap: x\nbranch: x\n  Note: keep it\nmodule: x\n", "").failed();
+    ["2 of 3 tasks have landed", "task/overlap has passed, and cannot land yet"]
+        .iter()
+        .for_each(|part| contains(&report, part));
+    contains(sandbox.read("../../prompt implementer branch 1"), "x Note: keep it");
+    contains(sandbox.harness(&["team", "reap", "module"]).ok(), "kept    module");
+    for (task, reason) in [("inside", "changed lib/fix.c"), ("nested", "its work cannot be taken")] {
+        sandbox.write(&format!("../{task}.md"), format!("{task}: x\n"));
+        contains(sandbox.harness(&["team", "run", "--tasks", &format!("../{task}.md")]).failed(), reason);
+    }
+    contains(sandbox.harness(&["team", "reap", "inside"]).ok(), "not committed: lib/fix.c");
+    contains(run_list(&sandbox, "inside: other work\n", "").failed(), "unfinished work of another list");
+}
+
+#[test]
+fn neither_conflict_markers_nor_a_reviewers_litter_land_and_an_outage_keeps_the_review_elsewhere() {
+    let sandbox = staffed(&format!(
+        "'implementer a 1') exit 1;;
+         'implementer a 2'|'implementer b 1') echo $2 > src/index.ts; echo Done.;;
+         impl*) test -e ~/lazy && echo both > src/index.ts; touch ~/lazy; echo Done.;;
+         qa*) touch coverage.out; echo '{PASS}';;"
+    ));
+    sandbox.write("harness.toml", "retries.mechanical = 5\n");
+    let answer = run_list(&sandbox, "a: x\nb: y\n", "");
+    contains(&answer.stderr, "conflict markers are left in src/index.ts");
+    answer.ok();
+    assert_eq!(sandbox.sh("cat src/index.ts; git log --all-match -S'>>>>>>>' --format=%s; git ls-files '*.out'; grep -c '^claude qa' ~/jobs || true"), "both\n0\n");
+}
+
+#[test]
+fn an_escape_is_found_after_the_lead_is_killed_during_a_check_and_in_planning() {
+    let sandbox = staffed("'implementer a 1') echo x >> ~/.npmrc; kill -9 $(cat ~/lead); sleep 20;;");
+    sandbox.write("../tasks.md", "a: x\n");
+    sandbox.sh(&format!("sh -c 'echo $$ > ~/lead; exec {BINARY} team run --tasks ../tasks.md' || true"));
+    contains(run_list(&sandbox, "a: x\n", "").stdout, "did you change ~/.npmrc?");
+    contains(sandbox.harness(&["log"]).ok(), "the lead was interrupted");
+    sandbox.write("harness.toml", "team.checks = ['git -C ../.. commit -q --allow-empty -m x; false']\n");
+    contains(run_list(&sandbox, "a: x\n", "").stdout, "did you change .git/HEAD?");
+
+    let sandbox = staffed("req*) echo x >> src/index.ts; git commit -qam x; echo Done.;;");
+    sandbox.harness(&["queue", "add", "shop"]).ok();
+    contains(sandbox.harness(&["queue", "run"]).stdout, "did you change .git/HEAD?");
+    work(&sandbox, "req*) echo Not logged in >&2; exit 1;;");
+    sandbox.harness(&["queue", "requeue", "shop"]).ok();
+    contains(sandbox.harness(&["queue", "run"]).failed(), "exited with 1: Not logged in");
+    sandbox.harness(&["queue", "requeue", "shop"]).ok();
+    sandbox.harness(&["uninstall"]).ok();
+    contains(sandbox.harness(&["queue", "run"]).failed(), "no host can run a guarded worker");
+    contains(sandbox.harness(&["queue", "list"]).ok(), "pending");
+}

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::Lead;
 use crate::doctor;
-use crate::features::{Class, Feature, Job};
+use crate::features::{Feature, Job};
 use crate::guard::Guard;
 use crate::hosts::{self, Host};
 use crate::support::text::one_line;
@@ -45,6 +45,10 @@ impl Backends {
 }
 
 impl Lead<'_, '_> {
+    pub fn check_hosts(&self) -> Result<()> {
+        self.backends.usable().map(drop)
+    }
+
     /// Before anything starts.
     pub(super) fn check_backends(&self, feature: &Feature) -> Result<()> {
         for task in self.orders.backends.iter().filter_map(|(task, _)| task.as_ref()) {
@@ -79,15 +83,11 @@ impl Lead<'_, '_> {
             (false, _) => author,
             (true, Some(reviewer)) => reviewer,
             (true, None) => {
-                let mut usable = self.backends.usable()?;
-                usable.sort_by_key(|host| *host == author);
-                let failures = job
-                    .task
-                    .as_ref()
-                    .and_then(|task| feature.progress(task).failures.get(&Class::Transient))
-                    .copied()
-                    .unwrap_or(0);
-                usable[failures as usize % usable.len()]
+                let failures = |host: &'static Host| {
+                    self.failed_reviews.iter().filter(|it| it.0 == job.task && it.1 == host).count()
+                };
+                let usable = self.backends.usable()?;
+                usable.into_iter().min_by_key(|host| (failures(host), *host == author)).unwrap_or(author)
             }
         };
         // A checkout has settings of its own.

@@ -14,8 +14,8 @@ impl Lead<'_, '_> {
         let (features, feature) = (&team.features, team.features.get(name)?);
         if feature.opening.is_task_list && feature.are_tasks_done() {
             self.rebuild()?;
+            self.reap_all(&feature)?;
             features.record(name, vec![Fact::Closed])?;
-            team.tidy();
             return Ok(Ending::Landed);
         }
         if feature.state() != State::Complete
@@ -50,14 +50,14 @@ impl Lead<'_, '_> {
         if !paths.is_empty() {
             // Naming the paths leaves whatever else is staged as it is.
             let named = || literal(paths.iter().map(AsRef::as_ref));
-            team.trunk.git(["add", "--all", "--"]).args(named()).output()?;
+            team.trunk.git(["add", "--all", "--"]).args(named()).uninterrupted().output()?;
             team.trunk
                 .git(["commit", "--quiet", "--message", &format!("{name}: version and record"), "--"])
                 .args(named())
                 .output()?;
         }
+        self.reap_all(&feature)?;
         features.close(features.get(name)?)?;
-        team.tidy();
         Ok(Ending::Landed)
     }
 }

@@ -9,7 +9,7 @@ use crate::features::{Agent, Class, Fact, Feature, Report, Task, name_for};
 use crate::hosts::headless::Transcript;
 use crate::plan::Plan;
 use crate::support::text::{counted, first_few, one_line, sha256_hex};
-use crate::teams::{Landing, Lane, git_without_hooks};
+use crate::teams::{Landing, Lane};
 use crate::world::Repo;
 
 const MAX_SUBTASKS: usize = 8;
@@ -18,6 +18,11 @@ pub const SUB_LEAD: &str = include_str!("../../../templates/sub-lead.md");
 /// The list that a sub-lead makes of a task.
 pub fn split_name(run: &str, task: &str) -> String {
     name_for(&format!("{task:.40}-lane-{:.6}", sha256_hex(format!("{run} {task}"))))
+}
+
+/// Where what an agent left is kept, if it must not land.
+pub fn attempt_reference(lane: &Lane, agent: &Agent) -> String {
+    format!("refs/harness/attempts/{}/{}", lane.name, agent.id)
 }
 
 impl Lead<'_, '_> {
@@ -29,17 +34,22 @@ impl Lead<'_, '_> {
 
     pub(super) fn lane_for(&mut self, feature: &Feature, task: &Task, is_for_author: bool) -> Result<Lane> {
         let trunk = Repo::at(&feature.opening.root).context("the checkout that the tasks land in is gone")?;
-        let lane = self.team.spawn(&trunk, &[self.lane_name(feature, &task.id)])?.remove(0).lane;
-        // A lane that has landed and was kept starts again from trunk. Git refuses if that would lose an edit.
+        let mut lane = self.team.spawn(&trunk, &[self.lane_name(feature, &task.id)])?.remove(0).lane;
         let tip = trunk.resolve(&format!("refs/heads/{}", lane.branch())).context("the task's branch is gone")?;
-        if is_for_author && lane.landing.is_some() && self.team.has_landed(&lane, &tip) {
-            git_without_hooks(
-                &lane.worktree,
-                &["reset", "--quiet", "--keep", &format!("refs/heads/{}", lane.trunk_branch)],
-            )
-            .output()?;
+        let has_landed = self.team.has_landed(&lane, &tip);
+        if lane.run.as_ref() != Some(&feature.name) {
+            ensure!(
+                lane.run.is_none() || (has_landed && lane.uncommitted()?.is_empty()),
+                "{} holds unfinished work of another list; give this task another name",
+                lane.branch()
+            );
+            lane.run = Some(feature.name.clone());
+            self.team.save(&lane)?;
         }
-
+        // A lane that has landed and was kept starts again from trunk. Git refuses if that would lose an edit.
+        if is_for_author && lane.landing.is_some() && has_landed {
+            lane.git(&["reset", "--quiet", "--keep", &lane.trunk_reference()]).output()?;
+        }
         self.watch.accept(&lane.worktree)?;
         Ok(lane)
     }
@@ -47,7 +57,7 @@ impl Lead<'_, '_> {
     pub(super) fn seal(&self, feature: &Feature, agent: &Agent, lane: &Lane) -> Result<Vec<PathBuf>> {
         let task = agent.task.as_deref().unwrap_or_default();
         let progress = feature.progress(task);
-        let failed = (progress.reviews > 0).then(|| format!("refs/harness/attempts/{}/{}", lane.name, agent.id));
+        let failed = (progress.reviews > 0).then(|| attempt_reference(lane, agent));
         lane.seal(
             &if feature.opening.is_task_list { task.to_owned() } else { format!("{}: {task}", feature.name) },
             failed.as_deref(),
@@ -72,6 +82,9 @@ impl Lead<'_, '_> {
             );
             return team.features.record(&feature.name, vec![rejection]).map(drop);
         };
+        if team.guard.config.pipeline.team_checks.is_some() {
+            self.suspect(format!("the checks of {}", lane.branch()));
+        }
         let fact = match team
             .integrate(&name)
             .with_context(|| format!("{} has passed, and cannot land yet", lane.branch()))?
@@ -94,14 +107,30 @@ impl Lead<'_, '_> {
             }
         };
         let has_landed = matches!(fact, Fact::Merged(..));
+        if let Some((_, commit)) = team.lane(&name)?.landing.filter(|_| has_landed) {
+            self.watch.accept_commit(&lane.trunk, &commit);
+            self.store_last_look();
+        }
         team.features.record(&feature.name, vec![fact])?;
         if has_landed {
             team.reap(&name)?;
         }
-        self.watch.accept_commit(&lane.trunk);
         self.watch.accept(&lane.worktree)
     }
 
+    /// For those that an interrupted lead had landed and not yet removed.
+    pub(super) fn reap_all(&self, feature: &Feature) -> Result<()> {
+        for task in feature.tasks() {
+            let name = self.lane_name(feature, &task.id);
+            if self.team.find_lane(&name)?.is_some_and(|lane| lane.run.as_ref() == Some(&feature.name)) {
+                self.team.reap(&name)?;
+            }
+        }
+        self.team.tidy();
+        Ok(())
+    }
+
+    /// Only when no worker is running.
     pub(super) fn rebuild(&mut self) -> Result<()> {
         let failures = self.team.rebuild()?;
         ensure!(
@@ -109,8 +138,7 @@ impl Lead<'_, '_> {
             "the generated files could not be rebuilt: {}",
             one_line(&failures.join("; "), 900)
         );
-        self.watch.accept_commit(&self.team.trunk.root);
-        Ok(())
+        self.watch.accept(&self.team.trunk.root)
     }
 
     /// Says whether the lane already has a sub-lead's list, and takes that up.

@@ -4,11 +4,12 @@
 
 mod backends;
 mod closing;
+mod escapes;
 mod lanes;
 mod planning;
 mod workers;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
@@ -23,7 +24,7 @@ use crate::features::{Agent, Feature, Job, gates};
 use crate::hosts::Host;
 use crate::hosts::headless::Permissions;
 use crate::policy::rules;
-use crate::sessions::Sessions;
+
 use crate::support::text::{first_few, one_line};
 use crate::world::git::{EVERYTHING, Look};
 
@@ -50,12 +51,16 @@ pub enum Ending {
 }
 
 impl Ending {
+    pub fn held_by(error: &anyhow::Error) -> Self {
+        Self::Waiting(one_line(&format!("Can you clear this? {error:#}"), 900))
+    }
+
     pub fn question(&self) -> Option<String> {
         match self {
             Self::Landed => None,
             Self::Waiting(question) => Some(question.clone()),
             Self::Escaped(files) => Some(format!(
-                "worktree-escape: did you change {}? If not, a worker did, outside its worktree.",
+                "worktree-escape: did you change {}? If not, a worker or a check did, outside its worktree.",
                 first_few(files)
             )),
         }
@@ -77,9 +82,13 @@ pub struct Lead<'a, 't> {
     workers: Vec<Worker>,
     /// Those that have run since the last look.
     suspects: Vec<String>,
+    looked_at: u64,
     escaped: Vec<String>,
-    /// The runs and tasks whose sub-leads' lists wait for the person.
+    /// The runs and tasks that cannot go on without the person, and the first error that has made one so.
     stalled: Vec<(String, Option<String>)>,
+    trouble: Option<anyhow::Error>,
+    /// Each host that gave no result for a task's review.
+    failed_reviews: Vec<(Option<String>, &'static Host)>,
 }
 
 impl<'a, 't> Lead<'a, 't> {
@@ -87,7 +96,7 @@ impl<'a, 't> Lead<'a, 't> {
         team.wait_for_old_keepers()?;
         team.enable_rerere()?;
         let (backends, watch) = (Backends::available(team.guard), Watch::new(&team.guard.world));
-        Ok(Self {
+        let mut lead = Self {
             team,
             orders,
             backends,
@@ -97,7 +106,12 @@ impl<'a, 't> Lead<'a, 't> {
             suspects: Vec::new(),
             escaped: Vec::new(),
             stalled: Vec::new(),
-        })
+            looked_at: 0,
+            trouble: None,
+            failed_reviews: Vec::new(),
+        };
+        lead.recall_last_look();
+        Ok(lead)
     }
 
     /// Takes an approved feature, or a list, as far as it goes without a person.
@@ -133,20 +147,23 @@ impl<'a, 't> Lead<'a, 't> {
         if !self.escaped.is_empty() {
             return Ok(Ending::Escaped(self.escaped.clone()));
         }
-        self.close(name)
+        match &self.trouble {
+            Some(error) => Ok(Ending::held_by(error)),
+            None => self.close(name),
+        }
     }
 
     /// Ends what an interrupted lead left running in the engine. That counts against no task.
-    fn take_over(&self, name: &str) -> Result<Feature> {
+    fn take_over(&mut self, name: &str) -> Result<Feature> {
+        if !self.suspects.is_empty() {
+            self.look()?;
+        }
         let features = &self.team.features;
         let feature = features.get(name)?;
         for agent in feature.running.iter().filter(|agent| agent.session.is_none()) {
-            features.interrupt(
-                &feature,
-                agent,
-                0,
-                "the lead was interrupted; what the worker had written is still there",
-            )?;
+            let outcome = "the lead was interrupted; what the worker had written is still there";
+            features.interrupt(&feature, agent, 0, outcome)?;
+            self.team.log_lost_worker(&agent.id, outcome);
         }
         for task in &self.orders.unparked {
             Approvals::of(&self.team.guard.world).withdraw(&gates::worker_session(name, task));
@@ -159,7 +176,7 @@ impl<'a, 't> Lead<'a, 't> {
         loop {
             while self.escaped.is_empty() && self.take_a_step()? {}
             if self.workers.is_empty() {
-                return Ok(());
+                return self.look().map(drop);
             }
             self.await_a_worker()?;
         }
@@ -169,8 +186,10 @@ impl<'a, 't> Lead<'a, 't> {
     fn take_a_step(&mut self) -> Result<bool> {
         for index in (0..self.runs.len()).rev() {
             let feature = self.team.features.get(&self.runs[index].name)?;
-            if let Some(task) = feature.tasks().iter().find(|task| feature.progress(&task.id).unmerged.is_some()) {
-                self.land(&feature, &task.id)?;
+            let is_stalled = |task: Option<&String>| self.stalled.contains(&(feature.name.clone(), task.cloned()));
+            let mut ids = feature.tasks().iter().map(|task| &task.id);
+            if let Some(task) = ids.find(|id| feature.progress(id).unmerged.is_some() && !is_stalled(Some(id))) {
+                self.land(&feature, task).unwrap_or_else(|error| self.stall(&feature, Some(task), error));
                 return Ok(true);
             }
             let mut jobs = feature.ready();
@@ -178,14 +197,17 @@ impl<'a, 't> Lead<'a, 't> {
             jobs.sort_by_key(|job| !job.role.inspects());
             let is_unparked = |job: &Job| {
                 self.parked(&feature.name, job.task.as_deref().unwrap_or(&feature.name)).is_none()
-                    && !self.stalled.contains(&(feature.name.clone(), job.task.clone()))
+                    && !is_stalled(job.task.as_ref())
             };
             let job = match jobs.into_iter().find(is_unparked) {
                 Some(job) if self.team.features.obstacle(&feature, &job)?.is_none() => Some(job),
                 _ => None,
             };
             match job {
-                Some(job) if self.workers.len() < self.orders.jobs => return self.start(&feature, &job).map(|()| true),
+                Some(job) if self.workers.len() < self.orders.jobs => {
+                    self.start(&feature, &job).unwrap_or_else(|error| self.stall(&feature, job.task.as_ref(), error));
+                    return Ok(true);
+                }
                 None if feature.running.is_empty() && index > 0 => {
                     return self.end_split(index, &feature).map(|()| true);
                 }
@@ -195,40 +217,18 @@ impl<'a, 't> Lead<'a, 't> {
         Ok(false)
     }
 
+    /// Trouble with one task does not end the workers of the others.
+    fn stall(&mut self, feature: &Feature, task: Option<&String>, error: anyhow::Error) {
+        self.stalled.push((feature.name.clone(), task.cloned()));
+        self.trouble.get_or_insert(error);
+    }
+
     /// The floor stop that keeps a task waiting for the person.
     fn parked(&self, run: &str, task: &str) -> Option<Request> {
         let session = gates::worker_session(run, task);
         let is_floor = |reason: &String| reason.split_once(':').is_some_and(|(rule, _)| rules::is_floor(rule));
         let mut waiting = Approvals::of(&self.team.guard.world).waiting().into_iter();
         waiting.find(|request| request.session == session && request.reasons.iter().any(is_floor))
-    }
-
-    /// Compares all that is not a running worker's own with the last look, and says whether the run may go on.
-    fn look(&mut self) -> Result<bool> {
-        let (world, staging) = (&self.team.guard.world, self.team.staging());
-        let busy: Vec<&Path> = self.workers.iter().map(|worker| worker.checkout.as_path()).chain([&*staging]).collect();
-        let changed = self.watch.look(|root| busy.contains(&root))?;
-        let open = self.team.features.open()?;
-        let is_accounted_for = |path: &PathBuf| {
-            let Some(checkout) =
-                crate::world::Repo::holding(path).filter(|checkout| checkout.common_dir == self.team.trunk.common_dir)
-            else {
-                return false;
-            };
-            let relative = path.strip_prefix(&checkout.root).unwrap_or(path);
-            let lease = Sessions::of(world).and_then(|sessions| sessions.lease(relative.to_str()?));
-            open.iter().any(|feature| feature.folder().is_record(relative))
-                || lease.is_some_and(|lease| lease.editors().any(|editor| editor.worktree == checkout.root))
-        };
-        let files: Vec<String> =
-            changed.iter().filter(|path| !is_accounted_for(path)).map(|path| world.show(path)).collect();
-        let workers =
-            std::mem::replace(&mut self.suspects, self.workers.iter().map(|worker| worker.agent.id.clone()).collect());
-        if !files.is_empty() && !workers.is_empty() && self.escaped.is_empty() {
-            self.team.log(Event::WorktreeEscape { workers, files: files.iter().take(100).cloned().collect() });
-            self.escaped = files;
-        }
-        Ok(self.escaped.is_empty())
     }
 
     /// The one thing that the person is needed for.

@@ -33,6 +33,9 @@ impl Lead<'_, '_> {
             if !self.escaped.is_empty() {
                 return Ok(Ending::Escaped(self.escaped.clone()));
             }
+            if let Some(error) = &self.trouble {
+                return Ok(Ending::held_by(error));
+            }
         }
         self.run(name)
     }

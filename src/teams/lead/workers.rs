@@ -1,8 +1,6 @@
 //! One worker, from its prompt to its result.
 
-use std::path::PathBuf;
-
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 
 use super::{Lead, POLL, lanes};
 use crate::contract::Persona;
@@ -19,7 +17,7 @@ use crate::teams::process::{self, Kept, TIMED_OUT};
 pub struct Worker {
     run: String,
     pub agent: Agent,
-    pub checkout: PathBuf,
+
     lane: Option<Lane>,
     host: &'static Host,
     is_sub_lead: bool,
@@ -58,6 +56,7 @@ impl Lead<'_, '_> {
             Persona::all()?.into_iter().find(|persona| persona.role == job.role).context("the role has no persona")?;
         let duty = if is_sub_lead { lanes::SUB_LEAD.to_owned() } else { persona.instructions() };
         let prompt = format!("{brief}\n\n# Your role\n\nYou work unattended, and your brief is above.\n\n{duty}");
+        self.suspect(agent.id.clone());
         let process = self.team.launch(&process::Job {
             name: &agent.id,
             command: &host.headless_command(self.orders.permissions),
@@ -75,8 +74,8 @@ impl Lead<'_, '_> {
             backend: host.id.to_owned(),
             attempt,
         });
-        self.suspects.push(agent.id.clone());
-        self.workers.push(Worker { run: feature.name, agent, checkout, lane, host, is_sub_lead, process });
+
+        self.workers.push(Worker { run: feature.name, agent, lane, host, is_sub_lead, process });
         Ok(())
     }
 
@@ -108,13 +107,14 @@ impl Lead<'_, '_> {
         let mut said = output.last_message.lines().chain(errors.lines().rev());
         let summary: String =
             one_line(said.find(|line| !line.trim().is_empty()).unwrap_or_default(), 800).chars().take(200).collect();
-        let files = worker
-            .lane
-            .as_ref()
-            .filter(|_| agent.role.implements())
-            .map(|lane| self.seal(&feature, agent, lane))
-            .transpose()?;
-
+        let set_aside = |only_litter: bool| {
+            let lane = worker.lane.as_ref().filter(|_| agent.role.inspects());
+            lane.map(|lane| lane.set_aside(&lanes::attempt_reference(lane, agent), only_litter))
+        };
+        // If this fails, the review is void.
+        _ = set_aside(true);
+        let files =
+            worker.lane.as_ref().filter(|_| agent.role.implements()).map(|lane| self.seal(&feature, agent, lane));
         let was_guarded = store::was_guarded(&self.team.guard.world.state_dir(), &agent.id);
         let parked = self.parked(run, &task_id(run, agent));
         let interrupt = |reason: String| features.interrupt(&feature, agent, output.tokens, &reason).map(|_| reason);
@@ -135,6 +135,9 @@ impl Lead<'_, '_> {
                 fail(Class::Transient, format!("{} exited with {exit_code}: {summary}", worker.host.name))?
             }
             None if !was_guarded => interrupt("the guard never heard from it".to_owned())?,
+            None if let Some(Err(error)) = &files => {
+                fail(Class::Mechanical, format!("its work cannot be taken: {error:#}"))?
+            }
             None if worker.is_sub_lead => self.split(&feature, agent, &output)?,
             None => {
                 features.finish(
@@ -145,16 +148,18 @@ impl Lead<'_, '_> {
                 in_words(&features.get(run)?, agent)
             }
         };
-        let result = CompanionResult {
-            schema: "companion-result.v1".to_owned(),
-            backend: worker.host.id.to_owned(),
-            task_id: task_id(run, agent),
-            success: exit_code == 0,
-            exit_code,
-            summary,
-            files_changed: files.iter().flatten().take(200).map(|path| path.display().to_string()).collect(),
-            duration_ms,
-        };
+        _ = set_aside(false);
+        let ended = self.team.features.get(run)?;
+        match &agent.task {
+            Some(task) if agent.role.inspects() && ended.progress(task).pending == Some(Class::Transient) => {
+                self.failed_reviews.push((agent.task.clone(), worker.host))
+            }
+            None if exit_code != 0 && parked.is_none() => self.trouble = Some(anyhow!("{outcome}")),
+            _ => {}
+        }
+        let files_changed = files.iter().flatten().flatten().take(200).map(|path| path.display().to_string()).collect();
+        let bare = CompanionResult::new(worker.host.id.to_owned(), task_id(run, agent), exit_code);
+        let result = CompanionResult { summary, files_changed, duration_ms, ..bare };
         self.team.log(Event::Result {
             worker: agent.id.clone(),
             role: agent.role,
@@ -174,7 +179,8 @@ impl Lead<'_, '_> {
                 worker.host.name
             );
         }
-        self.watch.accept(&worker.checkout)
+        self.store_last_look();
+        worker.lane.map_or(Ok(()), |lane| self.watch.accept(&lane.worktree))
     }
 }
 
