@@ -19,7 +19,7 @@ const STEPS: [&str; 9] = [
     "e=$b; ",
     "f() { a=$1; }; f 'in f'; ",
 ];
-const PARTS: &str = r#"w|é|-x|a=b|/|\ |\$a|\\|\"|'$a'|'q "r'|''|""|"$a"|"$b"|"$e"|"a\"b"|"\$a\n"|"c\\d"|$'t\tu'|$a|$b|$e|${a}|${e:-d}|${e-d}|${e:-"x y"}|${a:+set}|"${p%.*}"|"${p%%.*}"|"${p#*/}"|"${p##*.}"|"${p/file/doc}"|"$1"|"$@"|"$*"|"$#"|"${list[@]}"|${list[1]}|$list|"$list"|${list[@]}|$@|{x,y}|{1..3}|{z}|$(echo s t)|"$(echo "$b")"|`echo u`|"$(pwd)"|"$PWD"|$(dirname $p)|$(basename $p .gz)|"$(printf '%s-' 1 2)""#;
+const PARTS: &str = r#"w|é|-x|-a=b|/|\ |\$a|\\|\"|'$a'|'q "r'|''|""|"$a"|"$b"|"$e"|"a\"b"|"\$a\n"|"c\\d"|$'t\tu'|$a|$b|$e|${a}|${e:-d}|${e-d}|${e:-"x y"}|${a:+set}|"${p%.*}"|"${p%%.*}"|"${p#*/}"|"${p##*.}"|"${p/file/doc}"|"$1"|"$@"|"$*"|"$#"|"${list[@]}"|${list[1]}|$list|"$list"|${list[@]}|$@|{x,y}|{1..3}|{z}|$(echo s t)|"$(echo "$b")"|`echo u`|"$(pwd)"|"$PWD"|$(dirname $p)|$(basename $p .gz)|"$(printf '%s-' 1 2)""#;
 
 /// `WALK_CASES` asks for more than the usual number.
 pub fn compare_with(shell: &str) {
