@@ -73,6 +73,6 @@ pub fn harness(sandbox: &Sandbox, line: &str) -> Subject {
 pub fn repository_of(files: usize) -> Sandbox {
     let sandbox = Sandbox::new();
     fill(&sandbox, "src", files);
-    sandbox.sh("git add -A; git commit -qm many; git gc -q; sleep 1; git status");
+    sandbox.sh("git add -A; git commit --allow-empty -qm many; git gc -q; sleep 1; git status");
     sandbox
 }

@@ -51,6 +51,7 @@ fn decide(ui: &mut Ui, features: &Features, feature: &Feature, is_unattended: bo
         features.grant(feature, &answer)?;
         return ui.done(format_args!("The first sound plan of `{}` will be approved unattended.", feature.name));
     }
+    feature.ensure_drafted()?;
     let agenda = features.agenda(feature, answer.overrides_problems)?;
     if !agenda.text.is_empty() {
         ui.line(&agenda.text)?;

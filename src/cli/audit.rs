@@ -1,13 +1,12 @@
 //! `harness contract check` and `trace`. Both read only files, so they work in any clone.
 
-use std::path::PathBuf;
-
 use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
+use super::contract::texts;
 use super::ui::{self, Ui};
 use super::{Status, exit_code};
-use crate::contract::{Fault, State};
+
 use crate::features::Folder;
 use crate::features::audit::{self, Checked, Row};
 use crate::guard::Guard;
@@ -40,36 +39,14 @@ pub fn check(Guard { world, config, .. }: &Guard, ui: &mut Ui, options: &CheckOp
     let (root, recorded) = (world.root(), audit::recorded_features(world.root()));
     options.features.iter().try_for_each(|name| ensure_recorded(&recorded, name))?;
     let repo = world.repo.as_ref().context("this is not a git repository")?;
-    let changed_since = |revision: &String| {
-        repo.git(["diff", "--name-only", "-z", "--merge-base", "--end-of-options", revision, "--", "specs"]).paths()
-    };
-    let changed: Option<Vec<PathBuf>> = options.since.as_ref().map(changed_since).transpose()?;
-    let mut all: Vec<(&String, Checked)> = recorded
-        .iter()
-        .map(|name| (name, audit::check(&Folder { root, name }, config.pipeline.retries.reworks())))
-        .collect();
-    let passes: Vec<_> =
-        all.iter().map(|(name, checked)| (*name, checked.passed_at.clone(), checked.reviewed.clone())).collect();
-    all.retain(|(name, _)| options.features.is_empty() || options.features.contains(name));
-    for (name, checked) in &mut all {
-        let (folder, own_time, own) = (Folder { root, name }, checked.passed_at.clone(), checked.reviewed.clone());
-        let is_anothers = |file: &str| {
-            passes.iter().any(|(other, time, files)| {
-                other != name && files.contains_key(file) && (*time >= own_time || !own.contains_key(file))
-            })
-        };
-        if changed.as_ref().is_none_or(|paths| paths.iter().any(|path| folder.within(path).is_some())) {
-            checked.against_tree(repo, options.since.as_deref(), is_anothers);
-        }
-        if checked.state != State::Complete && options.features.contains(name) {
-            checked.faults.push(Fault::new(folder.shown(""), format_args!("is {}, not finished", checked.state)));
-        }
-    }
+    let (since, max_reworks) = (options.since.as_deref(), config.pipeline.retries.reworks());
+    let all = audit::check_all(repo, &options.features, since, max_reworks)?;
     let drift = install::drift(root)?;
     let is_valid = drift.is_empty() && all.iter().all(|(_, checked)| checked.faults.is_empty());
-    let texts = |faults: &[Fault]| faults.iter().map(ToString::to_string).collect::<Vec<_>>();
+
     if ui.wants_json {
-        let features: Vec<_> = all.iter().map(|(name, it)| json!({"feature": name, "state": it.state, "errors": texts(&it.faults), "notes": it.notes})).collect();
+        let as_json = |(name, checked): &(String, Checked)| json!({"feature": name, "state": checked.state, "errors": texts(&checked.faults), "notes": checked.notes});
+        let features: Vec<_> = all.iter().map(as_json).collect();
         return ui
             .json(&json!({"valid": is_valid, "features": features, "roles": texts(&drift)}))
             .map(|()| exit_code(is_valid));

@@ -120,7 +120,7 @@ fn read(path: &Path) -> Result<String> {
     files::read_text(path, validate::MAX_BYTES).with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn texts(faults: &[Fault]) -> Vec<String> {
+pub fn texts(faults: &[Fault]) -> Vec<String> {
     faults.iter().map(ToString::to_string).collect()
 }
 

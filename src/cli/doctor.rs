@@ -1,10 +1,13 @@
 //! `harness doctor`.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use serde_json::json;
 
 use super::{Context, Status, ui};
 use crate::doctor::{State, examine};
+use crate::hosts;
 use crate::support::text::counted;
 
 pub fn run(Context { guard, ui }: &mut Context) -> Result<Status> {
@@ -12,7 +15,8 @@ pub fn run(Context { guard, ui }: &mut Context) -> Result<Status> {
     let problems =
         sections.iter().flat_map(|section| &section.checks).filter(|check| check.state == State::Problem).count();
     if ui.wants_json {
-        ui.json(&json!({"ok": problems == 0, "sections": sections}))?;
+        let capabilities: BTreeMap<_, _> = hosts::ALL.into_iter().map(|host| (host.id, &host.capabilities)).collect();
+        ui.json(&json!({"ok": problems == 0, "sections": sections, "capabilities": capabilities}))?;
         return Ok(super::exit_code(problems == 0));
     }
     for section in &sections {

@@ -1,6 +1,6 @@
 //! `harness feature`.
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, bail};
 
 use super::{Context, feature_status, features, ui};
 use crate::features::{Class, Fact, Feature, Features};
@@ -79,7 +79,7 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
             )?;
             if !ui.wants_json && !install::follows_subagents(&guard.world) {
                 ui.line(format_args!(
-                    "{} no hook here follows subagents. The person must run `harness install` first.",
+                    "{} no hook here follows subagents, or the roles are left out. The person must run `harness install` first.",
                     ui::bad("The gates are off:")
                 ))?;
             }
@@ -106,7 +106,7 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
             features.give_up(&feature, agent, 0, Class::Timeout, "it was abandoned")?
         }
         Command::Degrade { name, reason } => {
-            ensure!(features.get(&name)?.is_open(), "`{name}` is no longer open");
+            features.get(&name)?.ensure_open()?;
             features.record(&name, vec![Fact::Degraded(one_line(&reason, 600))])?
         }
         Command::Export(which) => {

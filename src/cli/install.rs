@@ -22,18 +22,28 @@ pub struct Options {
     dry_run: bool,
 }
 
-pub fn install(context: &mut Context, options: &Options) -> Result<()> {
+#[derive(clap::Args)]
+pub struct InstallOptions {
+    #[command(flatten)]
+    options: Options,
+    /// Leave out the skills and agent files that only features need
+    #[arg(long)]
+    guard_only: bool,
+}
+
+pub fn install(context: &mut Context, InstallOptions { options, guard_only }: &InstallOptions) -> Result<()> {
     let site = site(&context.guard.world, options)?;
     let (asked, present) =
         (if options.hosts.is_empty() { site.default_hosts() } else { options.hosts.clone() }, site.guarded_hosts());
     let wanted = hosts::ALL.into_iter().filter(|host| asked.contains(host) || present.contains(host)).collect();
-    reconcile(context, options, wanted)
+    reconcile(context, options, wanted, *guard_only)
 }
 
 pub fn uninstall(context: &mut Context, options: &Options) -> Result<()> {
-    let mut remaining = site(&context.guard.world, options)?.guarded_hosts();
+    let site = site(&context.guard.world, options)?;
+    let (mut remaining, is_guard_only) = (site.guarded_hosts(), site.is_guard_only());
     remaining.retain(|host| !options.hosts.is_empty() && !options.hosts.contains(host));
-    reconcile(context, options, remaining)
+    reconcile(context, options, remaining, is_guard_only)
 }
 
 fn site<'a>(world: &'a World, options: &Options) -> Result<Site<'a>> {
@@ -45,9 +55,14 @@ fn site<'a>(world: &'a World, options: &Options) -> Result<Site<'a>> {
     Ok(Site { env: &world.env, repo: world.repo.as_ref().filter(|_| !options.user) })
 }
 
-fn reconcile(Context { guard, ui }: &mut Context, options: &Options, hosts: Vec<&'static Host>) -> Result<()> {
+fn reconcile(
+    Context { guard, ui }: &mut Context,
+    options: &Options,
+    hosts: Vec<&'static Host>,
+    is_guard_only: bool,
+) -> Result<()> {
     let site = site(&guard.world, options)?;
-    let plan = site.plan(&hosts)?;
+    let plan = site.plan(&hosts, is_guard_only)?;
     if !options.dry_run {
         plan.carry_out()?;
     }

@@ -54,7 +54,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Add the guard to this repository
-    Install(install::Options),
+    Install(install::InstallOptions),
     /// Take the guard out again
     Uninstall(install::Options),
     /// Check that the guard is live on each host

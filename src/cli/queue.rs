@@ -57,7 +57,7 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Stat
         Command::List => {}
         Command::Requeue { name } => queue.requeue(&name)?,
         Command::Run { once, choices } => {
-            let (orders, team) = (choices.resolve(guard)?, Team::of(guard, progress())?);
+            let (orders, team) = (choices.resolve(guard), Team::of(guard, progress())?);
             while let Some(ending) = queue.run_next(&team, &orders)? {
                 status = status.max(status_of(&ending));
                 if once || matches!(ending, Ending::Escaped(_)) {

@@ -3,17 +3,19 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::ui::{self, Ui};
 use super::{Context, features, lease, session, sessions};
-use crate::consent::Approvals;
+use crate::consent::{Approvals, Request};
+use crate::features::Feature;
 use crate::guard::Guard;
 use crate::sessions::inbox::TERMINAL;
-use crate::sessions::short_id;
+use crate::sessions::{Lease, Session, short_id};
 use crate::support::text::{counted, one_line};
 use crate::support::time;
 use crate::teams::ledger;
+use crate::world::World;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -24,7 +26,11 @@ pub struct Options {
 
 pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()> {
     loop {
-        show(ui, guard, options.watch)?;
+        let overview = Overview::of(guard)?;
+        if options.watch && !ui.wants_json {
+            ui.clear()?;
+        }
+        if ui.wants_json { ui.json(&overview.as_json()) } else { show(ui, &guard.world, overview) }?;
         if !options.watch {
             return Ok(());
         }
@@ -32,40 +38,56 @@ pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()>
     }
 }
 
-fn show(ui: &mut Ui, guard: &Guard, clears: bool) -> Result<()> {
-    let world = &guard.world;
-    let open = features(guard)?.open().unwrap_or_default();
-    let open: Vec<_> = open
-        .iter()
-        .map(|it| [it.name.clone(), it.state().to_string(), format!("{}/{}", it.tasks_done(), it.tasks().len())])
-        .collect();
-    let mut ledger = ledger::read(&world.state_dir()).unwrap_or_default();
-    ledger.retain(|entry| time::age(entry.time) < time::DAY);
-    ledger.reverse();
-    let sessions = sessions(world)?;
-    let live: Vec<_> = sessions
-        .live()
-        .into_iter()
-        .map(|session| {
+/// All is gathered before anything is shown, so that a watched screen is never blank for long.
+struct Overview {
+    /// Each with its number of unread messages.
+    live: Vec<(Session, usize)>,
+    leases: Result<Vec<Lease>>,
+    approvals: Vec<Request>,
+    own_mail: usize,
+    open: Vec<Feature>,
+    ledger: Vec<ledger::Entry>,
+}
+
+impl Overview {
+    fn of(guard: &Guard) -> Result<Self> {
+        let (world, sessions) = (&guard.world, sessions(&guard.world)?);
+        let with_unread = |session: Session| {
             let unread = sessions.unread_count(&session.id);
             (session, unread)
+        };
+        let newest_first = ledger::read(&world.state_dir()).unwrap_or_default().into_iter().rev();
+        Ok(Self {
+            live: sessions.live().into_iter().map(with_unread).collect(),
+            leases: sessions.leases(),
+            approvals: Approvals::of(world).waiting(),
+            own_mail: sessions.unread_count(TERMINAL),
+            open: features(guard)?.open().unwrap_or_default(),
+            ledger: newest_first.filter(|entry| time::age(entry.time) < time::DAY).collect(),
         })
-        .collect();
-    let (leases, approvals, own_mail) =
-        (sessions.leases(), Approvals::of(world).waiting(), sessions.unread_count(TERMINAL));
-    if ui.wants_json {
-        let with_unread = |(session, unread): &(_, usize)| {
+    }
+
+    fn as_json(&self) -> Value {
+        let with_unread = |(session, unread): &(Session, usize)| {
             let mut fields = session::as_json(session);
             fields["unread"] = json!(unread);
             fields
         };
-        let live: Vec<_> = live.iter().map(with_unread).collect();
-        let problem = leases.as_ref().err().map(|error| format!("{error:#}"));
-        return ui.json(&json!({"sessions": live, "leases": leases.ok(), "approvals": approvals, "unread_for_terminal": own_mail, "features": open.iter().map(|[name, state, _]| json!({"feature": name, "state": state})).collect::<Vec<_>>(), "ledger": ledger, "problem": problem}));
+        let feature = |feature: &Feature| json!({"feature": feature.name, "state": feature.state()});
+        json!({
+            "sessions": self.live.iter().map(with_unread).collect::<Vec<_>>(),
+            "leases": self.leases.as_ref().ok(),
+            "approvals": self.approvals,
+            "unread_for_terminal": self.own_mail,
+            "features": self.open.iter().map(feature).collect::<Vec<_>>(),
+            "ledger": self.ledger,
+            "problem": self.leases.as_ref().err().map(|error| format!("{error:#}")),
+        })
     }
-    if clears {
-        ui.clear()?;
-    }
+}
+
+fn show(ui: &mut Ui, world: &World, overview: Overview) -> Result<()> {
+    let Overview { live, leases, approvals, own_mail, open, ledger } = overview;
     let parts = 3 + usize::from(!open.is_empty()) + usize::from(!ledger.is_empty());
     // One screen: on a terminal each part gets a share of the rows.
     let room = ui.size().map_or(usize::MAX, |(rows, _)| (rows.saturating_sub(4 * parts + 1) / parts).max(3));
@@ -86,7 +108,12 @@ fn show(ui: &mut Ui, guard: &Guard, clears: bool) -> Result<()> {
     })?;
     if !open.is_empty() {
         ui.line("")?;
-        part(ui, "Open features", &open, room, |ui, rows| ui.table(["FEATURE", "STATE", "TASKS"], rows))?;
+        let row = |it: &Feature| {
+            [it.name.clone(), it.state().to_string(), format!("{}/{}", it.tasks_done(), it.tasks().len())]
+        };
+        part(ui, "Open features", &open.iter().map(row).collect::<Vec<_>>(), room, |ui, rows| {
+            ui.table(["FEATURE", "STATE", "TASKS"], rows)
+        })?;
     }
     if !ledger.is_empty() {
         let row = |entry: &ledger::Entry| {

@@ -6,8 +6,8 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow};
-use clap::ValueEnum;
+use anyhow::{Context as _, Result};
+
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde_json::json;
 
@@ -17,7 +17,7 @@ use crate::guard::Guard;
 use crate::hosts::Host;
 use crate::hosts::headless::Permissions;
 use crate::support::text::one_line;
-use crate::support::time;
+
 use crate::teams::ledger::{Entry, Event};
 use crate::teams::{self, Ending, Landing, Lead, Orders, Team, process};
 use crate::{doctor, hosts};
@@ -90,26 +90,20 @@ fn backend(text: &str) -> Result<(Option<String>, &'static Host), &'static str> 
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {
-    let seconds = |(unit, length): (char, u64)| {
-        text.strip_suffix(unit)?.parse::<u32>().ok().map(|count| u64::from(count) * length)
-    };
-    let given = [('s', 1), ('m', time::MINUTE), ('h', time::HOUR)].into_iter().find_map(seconds);
-    given.filter(|seconds| *seconds > 0).map(Duration::from_secs).ok_or("write a time such as 90s, 30m or 2h")
+    let given = text.parse::<jiff::SignedDuration>().ok().and_then(|given| Duration::try_from(given).ok());
+    given.filter(|given| given.as_secs() > 0).ok_or("write a time such as 90s, 30m or 2h")
 }
 
 impl Choices {
-    pub fn resolve(self, guard: &Guard) -> Result<Orders> {
-        let configured =
-            guard.config.pipeline.team_permissions.as_ref().map(|word| Permissions::from_str(word, true)).transpose();
-        let configured = configured.map_err(|_| anyhow!("team.permissions must be \"edit\", \"shell\" or \"full\""))?;
-        Ok(Orders {
+    pub fn resolve(self, guard: &Guard) -> Orders {
+        Orders {
             jobs: self.jobs.into(),
             time_limit: self.timeout,
-            permissions: self.permissions.or(configured).unwrap_or_default(),
+            permissions: self.permissions.unwrap_or(guard.config.pipeline.team_permissions),
             backends: self.backend,
             reviewer: self.reviewer,
             unparked: self.unpark,
-        })
+        }
     }
 }
 
@@ -152,7 +146,7 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Stat
             process::keep(Duration::from_secs(seconds), &lock, &input, &command)
         }
         Command::Spawn { names } => spawn(guard, ui, &names).map(|()| SUCCESS),
-        Command::Run { feature, tasks, choices } => work(guard, ui, feature, tasks, &choices.resolve(guard)?),
+        Command::Run { feature, tasks, choices } => work(guard, ui, feature, tasks, &choices.resolve(guard)),
         Command::Integrate { names } => integrate(guard, ui, &names),
         Command::Reap { names } => {
             let team = Team::of(guard, |_| {})?;

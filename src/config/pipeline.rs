@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use clap::ValueEnum;
 use serde_json::json;
 use toml::Value;
 
+use crate::hosts::headless::Permissions;
 use crate::world::World;
 
 #[derive(Clone, Debug)]
@@ -36,7 +38,7 @@ pub struct Pipeline {
     pub dependency_depth: u32,
     code_graph_folder: Option<String>,
     pub nudges: bool,
-    pub team_permissions: Option<String>,
+    pub team_permissions: Permissions,
     pub team_checks: Option<Vec<String>>,
     pub team_rebuild: Option<Vec<String>>,
     pub team_generated: Option<Vec<String>>,
@@ -98,7 +100,7 @@ impl Default for Pipeline {
             dependency_depth: 1,
             code_graph_folder: None,
             nudges: true,
-            team_permissions: None,
+            team_permissions: Permissions::default(),
             team_checks: None,
             team_rebuild: None,
             team_generated: None,
@@ -112,6 +114,7 @@ enum Slot<'a> {
     /// A switch that is set by one of two words: the one for on, and the one for off.
     Choice(&'a mut bool, &'static str, &'static str),
     Number(&'a mut u32),
+    Permissions(&'a mut Permissions),
     Text(&'a mut Option<String>),
     List(&'a mut Option<Vec<String>>),
 }
@@ -155,7 +158,7 @@ impl Pipeline {
             ("dependency_depth", Number(&mut self.dependency_depth)),
             ("graphify.index_path", Text(&mut self.code_graph_folder)),
             ("retrieval_nudge.mode", Choice(&mut self.nudges, "warn", "off")),
-            ("team.permissions", Text(&mut self.team_permissions)),
+            ("team.permissions", Slot::Permissions(&mut self.team_permissions)),
             ("team.checks", List(&mut self.team_checks)),
             ("team.rebuild", List(&mut self.team_rebuild)),
             ("team.generated", List(&mut self.team_generated)),
@@ -169,6 +172,7 @@ impl Pipeline {
             Slot::Switch(switch) => json!({"type": "boolean", "default": switch}),
             Slot::Choice(switch, on, off) => json!({"enum": [on, off], "default": if *switch { on } else { off }}),
             Slot::Number(number) => json!({"type": "integer", "minimum": 0, "default": number}),
+            Slot::Permissions(_) => json!({"enum": ["edit", "shell", "full"], "default": "edit"}),
             Slot::Text(_) => json!({"type": "string"}),
             Slot::List(_) => json!({"type": "array", "items": {"type": "string"}}),
         };
@@ -197,6 +201,10 @@ impl Pipeline {
                 let whole = value.as_integer().and_then(|whole| whole.try_into().ok());
                 *number = whole.ok_or_else(|| expected("a whole number, 0 or more"))?;
             }
+            Slot::Permissions(level) => {
+                let word = value.as_str().and_then(|word| Permissions::from_str(word, true).ok());
+                *level = word.ok_or_else(|| expected(r#""edit", "shell" or "full""#))?;
+            }
             Slot::Text(slot) => *slot = Some(text(value).ok_or_else(|| expected("text in quotes"))?),
             Slot::List(list) => {
                 let items = value.as_array().and_then(|items| items.iter().map(text).collect());
@@ -204,6 +212,10 @@ impl Pipeline {
             }
         }
         Ok(())
+    }
+
+    pub fn has_code_graph(&self, world: &World) -> bool {
+        self.code_graph_folder(world).join("graph.json").exists()
     }
 
     /// Where graphify keeps its `graph.json`.

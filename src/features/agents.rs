@@ -36,6 +36,11 @@ impl Agent {
         self.worktree.as_deref().unwrap_or(&feature.opening.root)
     }
 
+    /// `None` for a drafter, and for an inspector of the whole change.
+    pub fn planned_task<'f>(&self, feature: &'f Feature) -> Option<&'f super::Task> {
+        feature.task(self.task.as_ref()?)
+    }
+
     /// The commit against which its work is a change.
     pub(super) fn base(&self, feature: &Feature, tree: &Tree) -> Option<String> {
         let trunk = self.worktree.as_ref().and_then(|_| Repo::at(&feature.opening.root)?.head());
@@ -134,7 +139,7 @@ impl Features<'_> {
             });
         }
         let mut content = Share { feature, open: &[] }.content(tree)?;
-        let task = agent.task.as_ref().and_then(|task| feature.task(task));
+        let task = agent.planned_task(feature);
         content.files.retain(|key, _| task.is_some_and(|task| task.covers(&path_of(key))));
         Ok(content)
     }

@@ -54,8 +54,19 @@ impl Features<'_> {
         subject: &Reviewed,
         base: Option<String>,
     ) -> Result<String> {
+        let mut brief = self.opening(feature, agent, base);
+        match agent.planned_task(feature) {
+            Some(task) => self.about_task(&mut brief, feature, task)?,
+            None => self.about_feature(&mut brief, feature, agent.role)?,
+        }
+        self.about_the_work_so_far(&mut brief, feature, agent, subject);
+        Ok(brief.text)
+    }
+
+    /// Who the agent is, what it may write, and how it must end.
+    fn opening(&self, feature: &Feature, agent: &Agent, base: Option<String>) -> Brief {
         let (folder, role, name) = (feature.folder(), agent.role, &feature.name);
-        let task = agent.task.as_ref().and_then(|task| feature.task(task));
+        let task = agent.planned_task(feature);
         let job = match (task, role.inspects()) {
             (Some(task), _) => format!(" for task `{}`, attempt {}", task.id, feature.progress(&task.id).attempts),
             (None, true) => " for the whole change".to_owned(),
@@ -95,26 +106,29 @@ impl Features<'_> {
             brief.quote("Read each of these", self.required_reading(feature), 2000);
             brief.quote("The last pack was not accepted", &feature.context_blockers, 1500);
         }
-        if self.limits.code_graph_folder(self.world).join("graph.json").exists() {
-            brief.text += "\nThere is a code graph: ask `graphify query \"QUESTION\"` or `harness plan touches PATH` before a wide search.";
+        if self.limits.has_code_graph(self.world) {
+            brief.text += "\nThere is a code graph: ask `graphify query \"QUESTION\"` or `harness plan touches PATH` \
+                           before a wide search.";
         }
-        match task {
-            Some(task) => self.about_task(&mut brief, feature, task)?,
-            None => {
-                brief.quote("The feature", [&feature.opening.description], 600);
-                if matches!(role, Role::Architect | Role::RequirementsAnalyst) && feature.approval.is_none() {
-                    let problems = if role == Role::Architect {
-                        self.proposal(feature)?.problems
-                    } else {
-                        self.discovery(feature).1
-                    };
-                    brief.quote("What the requirements gate still wants", problems, 1500);
-                }
-                let documents =
-                    [DISCOVERY, CONTEXT_PACK, PLAN, "contracts"].into_iter().flat_map(|entry| folder.files_in(entry));
-                brief.quote("Its documents", documents.map(|file| folder.shown(&file)), 800);
-            }
+        brief
+    }
+
+    fn about_feature(&self, brief: &mut Brief, feature: &Feature, role: Role) -> Result<()> {
+        let folder = feature.folder();
+        brief.quote("The feature", [&feature.opening.description], 600);
+        if matches!(role, Role::Architect | Role::RequirementsAnalyst) && feature.approval.is_none() {
+            let problems =
+                if role == Role::Architect { self.proposal(feature)?.problems } else { self.discovery(feature).1 };
+            brief.quote("What the requirements gate still wants", problems, 1500);
         }
+        let documents =
+            [DISCOVERY, CONTEXT_PACK, PLAN, "contracts"].into_iter().flat_map(|entry| folder.files_in(entry));
+        brief.quote("Its documents", documents.map(|file| folder.shown(&file)), 800);
+        Ok(())
+    }
+
+    fn about_the_work_so_far(&self, brief: &mut Brief, feature: &Feature, agent: &Agent, subject: &Reviewed) {
+        let (role, task) = (agent.role, agent.planned_task(feature));
         if let Some(id) = &agent.task {
             brief.quote("Findings of the last attempt", feature.progress(id).findings.iter().map(Finding::line), 2200);
             brief.quote("The person's answers", feature.answers.iter().rev(), 1000);
@@ -136,7 +150,6 @@ impl Features<'_> {
             let title = format!("The change that failed, which is still in place (all of it is in {})", last.display());
             brief.quote(&title, files::read_text(&last, 16 << 20).ok(), 3000);
         }
-        Ok(brief.text)
     }
 
     fn about_task(&self, brief: &mut Brief, feature: &Feature, task: &Task) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::content::hash_of;
 use super::folder::{DECISIONS, DISCOVERY, GRAPH, PROJECT_DECISIONS, document_hash, write_in};
@@ -127,7 +127,7 @@ impl Features<'_> {
 
     /// The caller has made sure that a person speaks, and that `agenda` is what they were shown.
     pub fn decide(&self, feature: &Feature, agenda: Agenda, answer: &Answer) -> Result<Feature> {
-        ensure!(feature.is_open(), "`{}` is no longer open", feature.name);
+        feature.ensure_open()?;
         if agenda.text.is_empty() {
             ensure!(agenda.problems.is_empty(), "the plan is not ready:\n{}", agenda.problems.join("\n"));
             bail!("nothing of `{}` is waiting for you", feature.name);
@@ -190,7 +190,7 @@ impl Features<'_> {
 
     /// Lets the first sound plan of this feature be approved unseen.
     pub fn grant(&self, feature: &Feature, answer: &Answer) -> Result<Feature> {
-        ensure!(feature.is_open(), "`{}` is no longer open", feature.name);
+        feature.ensure_open()?;
         self.note_decision(feature, &answer.consent(), "allowed one plan to be approved unattended")?;
         self.record(
             &feature.name,
@@ -268,8 +268,7 @@ impl Features<'_> {
         let (root, shared) = (&feature.opening.root, feature.opening.root.join(PROJECT_DECISIONS));
         let is_usable = shared.is_file() && crate::world::paths::real(&shared) == shared;
         let path = if is_usable { shared } else { feature.folder().path(DECISIONS) };
-        let before = files::if_present(files::read_text(&path, crate::plan::MAX_BYTES))
-            .with_context(|| format!("cannot read {}", path.display()))?;
+        let before = files::read_optional(&path, crate::plan::MAX_BYTES)?;
         let before = before.unwrap_or_else(|| "# Decisions\n".to_owned());
         let why = consent.reason.as_deref().unwrap_or("none was given");
         let text = format!(

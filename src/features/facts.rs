@@ -21,6 +21,12 @@ pub struct Entry {
 
 impl Record for Entry {}
 
+impl Entry {
+    pub(super) fn trips(&self) -> bool {
+        self.facts.iter().any(|fact| matches!(fact, Fact::Tripped(_)))
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fact {

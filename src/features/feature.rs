@@ -142,6 +142,11 @@ impl Feature {
         !self.is_closed && self.cancelled.is_none()
     }
 
+    pub fn ensure_open(&self) -> anyhow::Result<()> {
+        anyhow::ensure!(self.is_open(), "`{}` is no longer open", self.name);
+        Ok(())
+    }
+
     pub fn is_run_by(&self, session: &str) -> bool {
         self.coordinators.iter().any(|coordinator| coordinator.session == session)
     }

@@ -1,8 +1,6 @@
 //! `specs/<feature>/`: which of its files are documents that people and agents write, and which are the engine's record.
 
 use std::collections::BTreeMap;
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -24,9 +22,37 @@ pub const DECISIONS: &str = "decisions.md";
 /// Where a project that keeps such a file gets its decisions instead.
 pub const PROJECT_DECISIONS: &str = ".claude/memory/decisions.md";
 
-const RECORDS: &str = "state.json approvals.json manifest.json events.jsonl evidence.json divergence.json version.json \
-    history.json dependencies.json dependencies.baseline.json review.*.json revision-*.json revision-*.jsonl context-pack.md \
-    decisions.md";
+pub const MANIFEST: &str = "manifest.json";
+pub const EVENTS: &str = "events.jsonl";
+pub const STATE: &str = "state.json";
+pub const APPROVALS: &str = "approvals.json";
+pub const DIVERGENCE: &str = "divergence.json";
+pub const VERSION: &str = "version.json";
+pub const HISTORY: &str = "history.json";
+pub const DEPENDENCIES: &str = "dependencies.json";
+pub const BASELINE: &str = "dependencies.baseline.json";
+/// The hash of every other file of a finished feature.
+pub const INDEX: &str = "evidence.json";
+
+const RECORDS: [&str; 12] = [
+    MANIFEST,
+    EVENTS,
+    STATE,
+    APPROVALS,
+    DIVERGENCE,
+    VERSION,
+    HISTORY,
+    DEPENDENCIES,
+    BASELINE,
+    INDEX,
+    CONTEXT_PACK,
+    DECISIONS,
+];
+const NUMBERED_RECORDS: &str = "review.*.json revision-*.json revision-*.jsonl";
+
+pub fn review_file(task: &str, number: u32) -> String {
+    format!("review.{task}.{number}.json")
+}
 
 pub struct Folder<'a> {
     pub root: &'a Path,
@@ -64,7 +90,9 @@ impl Folder<'_> {
     }
 
     pub fn is_record(&self, path: &Path) -> bool {
-        self.within(path).is_some_and(|file| any_wildcard(RECORDS, &file.to_lowercase()))
+        self.within(path)
+            .map(str::to_lowercase)
+            .is_some_and(|file| RECORDS.contains(&&*file) || any_wildcard(NUMBERED_RECORDS, &file))
     }
 
     /// Whether the engine writes it or an approval binds it. Anything else in the folder needs a review like other files.
@@ -123,7 +151,5 @@ pub fn write_in(root: &Path, path: &Path, text: &str) -> Result<()> {
     if files::read_bounded(path, text.len() as u64).is_ok_and(|present| present == text.as_bytes()) {
         return Ok(());
     }
-    fs_err::create_dir_all(folder_of(path))?;
-    let permissions = path.metadata().map_or(Permissions::from_mode(0o644), |existing| existing.permissions());
-    files::replace(path, text.as_bytes(), Some(permissions)).with_context(|| format!("cannot write {}", path.display()))
+    files::write_keeping_mode(path, text, 0o644)
 }

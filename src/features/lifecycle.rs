@@ -6,7 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::content::{Tree, key_of};
 use super::folder::DISCOVERY;
-use super::{Approval, Consent, Coordinator, Fact, Feature, Features, Folder, Opening, planned_tasks, staffing};
+use super::proposal::planned_tasks;
+use super::{Approval, Consent, Coordinator, Fact, Feature, Features, Folder, Opening, staffing};
 use crate::contract::{State, WorkType};
 use crate::hosts::Host;
 use crate::plan::{self, Plan};
@@ -48,7 +49,8 @@ impl Features<'_> {
             is_task_list: false,
         };
         let (known, folder) = (self.find(name)?, Folder { root: &opening.root, name });
-        let was_used = known.as_ref().map_or_else(|| folder.path("manifest.json").exists(), |known| !known.is_open());
+        let was_used =
+            known.as_ref().map_or_else(|| folder.path(super::folder::MANIFEST).exists(), |known| !known.is_open());
         ensure!(!was_used, "there has been a feature `{name}`, and its record stays; choose another name");
         if known.is_none() && !folder.path(DISCOVERY).exists() {
             folder.write(DISCOVERY, &DISCOVERY_TEMPLATE.replace("{name}", name))?;

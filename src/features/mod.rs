@@ -22,6 +22,7 @@ mod reconcile;
 mod release;
 mod share;
 mod staffing;
+mod turns;
 pub mod verdict;
 
 use std::path::PathBuf;
@@ -34,7 +35,7 @@ pub use feature::{Feature, INTEGRATED, Progress, Status};
 pub use folder::{Folder, PROJECT_DECISIONS};
 pub use lifecycle::{is_name, name_for};
 pub use moves::Job;
-pub use proposal::{planned_tasks, waves};
+pub use proposal::waves;
 
 use crate::config::{Config, Pipeline};
 use crate::world::World;

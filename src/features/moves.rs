@@ -1,12 +1,12 @@
 //! The next legal move, which status and every refusal name.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::folder::{CONTEXT_PACK, DISCOVERY, PLAN};
-use super::gates::spelled_for_codex;
+
 use super::{Feature, Features, INTEGRATION, Status, Task};
 use crate::contract::{Role, State};
-use crate::hosts::CODEX;
+use crate::hosts::{CODEX, subagents};
 use crate::support::text::first_few;
 
 /// A role, and the task that it is for.
@@ -88,18 +88,19 @@ impl Feature {
         )
     }
 
+    pub fn ensure_drafted(&self) -> Result<()> {
+        ensure!(self.drafter().is_none(), "the documents are still being written. {}", self.wait_for_agents());
+        Ok(())
+    }
+
     /// How to dispatch it, in the terms of the host that coordinates.
-    pub fn how_to_dispatch(&self, job: &Job) -> String {
+    fn how_to_dispatch(&self, job: &Job) -> String {
         let (agent_type, name) = (job.role.agent_type(), &self.name);
         if self.coordinators.last().is_some_and(|coordinator| coordinator.host == CODEX.id) {
-            let subject = spelled_for_codex(job.task.as_deref().unwrap_or(job.role.id()));
-            // Codex wants a new name for every subagent.
-            let serial = self.used.len() + 1;
             let tag = if job.task.as_deref() == Some(INTEGRATION) { &job.role.id()[..2] } else { "" };
-            return format!(
-                "agent_type `{agent_type}`, task_name `{}__{subject}__{tag}{serial}`",
-                spelled_for_codex(name)
-            );
+            let (subject, serial) =
+                (job.task.as_deref().unwrap_or(job.role.id()), format!("{tag}{}", self.used.len() + 1));
+            return format!("agent_type `{agent_type}`, task_name `{}`", subagents::codex_name(name, subject, &serial));
         }
         let task = job.task.as_ref().map(|task| format!(" and `TASK-ID: {task}`"));
         format!(

@@ -6,10 +6,11 @@ use anyhow::Result;
 
 use super::discovery::{Discovery, criterion_id};
 use super::folder::{CONTEXT_PACK, CONTRACTS, DISCOVERY, GRAPH, PLAN, document_hash};
-use super::gates::spelled_for_codex;
+
 use super::{Approval, Consent, Feature, Features, Folder, Task, staffing, tokens_over};
 use crate::config::Pipeline;
 use crate::contract::{Role, WorkType};
+use crate::hosts::subagents::spelled_for_codex;
 use crate::plan::{self, CodeGraph, Plan, Problem, TaskGraph};
 use crate::support::text::{one_line, sha256_hex};
 use crate::versions::Level;

@@ -105,63 +105,15 @@ impl Features<'_> {
 
     /// Raises the version from what it was before this feature, however often it is called.
     pub fn bump(&self, feature: &Feature, level: Option<Level>, to: Option<&str>) -> Result<Bump> {
-        ensure!(feature.is_open(), "`{}` is no longer open", feature.name);
-        let approval =
-            feature.approval.as_ref().with_context(|| format!("`{}` has no approved plan yet", feature.name))?;
+        feature.ensure_open()?;
+        ensure!(feature.approval.is_some(), "`{}` has no approved plan yet", feature.name);
         let tree = Tree::at(&feature.opening.root)?;
         let (root, homes) = (&tree.repo.root, Homes::find(&tree.repo, &tree.repo.root.join(common_folder(feature)))?);
         let log = crate::world::paths::real(&changelog::find(root, &homes.folder));
-        let current = homes.current().or(feature.bump.as_ref().map(|bump| bump.version.as_str()));
-        let earlier =
-            feature.bump.as_ref().filter(|bump| [&*bump.version, &*bump.previous].map(Some).contains(&current));
-        let (previous, replaced) =
-            (earlier.map(|bump| &*bump.previous).or(current), earlier.map(|bump| &*bump.version));
-        let unchanged = earlier.filter(|_| level.is_none());
-        let level = level.or(earlier.map(|bump| bump.level)).or(approval.impact).unwrap_or_default();
-        let way_out = || format!("name the new version: harness version bump {} --to VERSION", feature.name);
-        let version = match (to.or(unchanged.map(|bump| &*bump.version)), previous) {
-            (Some(version), _) => version.to_owned(),
-            (None, Some(previous)) => versions::next_version(previous, level).with_context(way_out)?,
-            (None, None) => bail!(
-                "this project keeps its version where harness cannot raise it. Have a task raise it, and {}",
-                way_out()
-            ),
-        };
-        ensure!(
-            version.starts_with(|c: char| c.is_ascii_digit())
-                && version.chars().all(|c| c.is_ascii_alphanumeric() || ".-+!".contains(c)),
-            "that is not a version"
-        );
-        let previous = previous.unwrap_or("unknown");
+        let Choice { version, level, previous, replaced } = choose_version(feature, homes.current(), level, to)?;
         let mut edits = homes.edits(&tree.repo, &[previous, replaced.unwrap_or(previous)], &version)?;
-        let before = files::if_present(files::read_text(&log, versions::MAX_BYTES))
-            .with_context(|| format!("cannot read {}", log.display()))?;
-        let about = if feature.opening.description.is_empty() {
-            String::new()
-        } else {
-            format!(": {}", one_line(&feature.opening.description, 200))
-        };
-        let lines: Vec<String> = [format!("{}{about}", feature.name)]
-            .into_iter()
-            .chain(self.dependencies(feature)?.iter().map(ToString::to_string))
-            .collect();
-        let entry = changelog::Entry { version: &version, date: &time::date(time::now()), lines: &lines };
-        edits.push((
-            log.clone(),
-            changelog::with_entry(&before.unwrap_or_default(), &entry, replaced.filter(|old| *old != version)),
-        ));
-
-        let (open, mut carried) = (self.open()?, Files::new());
-        let share = Share { feature, open: &open };
-        let accepted = share.accepted();
-        for (path, text) in &edits {
-            let relative = path.strip_prefix(root)?;
-            let is_as_reviewed = match accepted.get(&*key_of(relative)) {
-                Some(digests) => digests.contains(&&digest(path)?) || !tree.is_uncommitted(relative),
-                None => !tree.is_uncommitted(relative),
-            };
-            carried.extend(is_as_reviewed.then(|| (key_of(relative), digest_after(path, text))));
-        }
+        edits.push((log.clone(), self.changelog_with(feature, &log, &version, replaced)?));
+        let carried = self.carried(feature, &tree, &edits)?;
         let files = edits.iter().filter_map(|(path, _)| path.strip_prefix(root).ok()).map(key_of).collect();
         let bump = Bump {
             files,
@@ -179,9 +131,40 @@ impl Features<'_> {
         Ok(bump)
     }
 
+    fn changelog_with(&self, feature: &Feature, log: &Path, version: &str, replaced: Option<&str>) -> Result<String> {
+        let before = files::read_optional(log, versions::MAX_BYTES)?;
+        let about = if feature.opening.description.is_empty() {
+            String::new()
+        } else {
+            format!(": {}", one_line(&feature.opening.description, 200))
+        };
+        let lines: Vec<String> = [format!("{}{about}", feature.name)]
+            .into_iter()
+            .chain(self.dependencies(feature)?.iter().map(ToString::to_string))
+            .collect();
+        let entry = changelog::Entry { version, date: &time::date(time::now()), lines: &lines };
+        Ok(changelog::with_entry(&before.unwrap_or_default(), &entry, replaced.filter(|old| *old != version)))
+    }
+
+    /// The edited files that were as reviewed, with their digests after the edit.
+    fn carried(&self, feature: &Feature, tree: &Tree, edits: &[(PathBuf, String)]) -> Result<Files> {
+        let (open, mut carried) = (self.open()?, Files::new());
+        let share = Share { feature, open: &open };
+        let accepted = share.accepted();
+        for (path, text) in edits {
+            let relative = path.strip_prefix(&tree.repo.root)?;
+            let is_as_reviewed = match accepted.get(&*key_of(relative)) {
+                Some(digests) => digests.contains(&&digest(path)?) || !tree.is_uncommitted(relative),
+                None => !tree.is_uncommitted(relative),
+            };
+            carried.extend(is_as_reviewed.then(|| (key_of(relative), digest_after(path, text))));
+        }
+        Ok(carried)
+    }
+
     pub fn snapshot(&self, feature: &Feature, milestone: &str) -> Result<Feature> {
         ensure!(is_name(milestone), "a milestone's name has lower-case letters, digits and single hyphens");
-        ensure!(feature.is_open(), "`{}` is no longer open", feature.name);
+        feature.ensure_open()?;
         if milestone == INTEGRATED {
             ensure!(
                 feature.stage() == State::Complete,
@@ -197,6 +180,47 @@ impl Features<'_> {
             vec![Fact::Snapshot(Snapshot { milestone: milestone.to_owned(), artifacts: feature.folder().hashes()? })],
         )
     }
+}
+
+struct Choice<'a> {
+    version: String,
+    level: Level,
+    /// The version from before the feature.
+    previous: &'a str,
+    /// What an earlier bump of this feature made of it.
+    replaced: Option<&'a str>,
+}
+
+/// `stated` is what the project's files say now.
+fn choose_version<'a>(
+    feature: &'a Feature,
+    stated: Option<&'a str>,
+    level: Option<Level>,
+    to: Option<&str>,
+) -> Result<Choice<'a>> {
+    let current = stated.or(feature.bump.as_ref().map(|bump| bump.version.as_str()));
+    let earlier = feature.bump.as_ref().filter(|bump| [&*bump.version, &*bump.previous].map(Some).contains(&current));
+    let (previous, replaced) = (earlier.map(|bump| &*bump.previous).or(current), earlier.map(|bump| &*bump.version));
+    let unchanged = earlier.filter(|_| level.is_none());
+    let level = level
+        .or(earlier.map(|bump| bump.level))
+        .or(feature.approval.as_ref().and_then(|approval| approval.impact))
+        .unwrap_or_default();
+    let way_out = || format!("name the new version: harness version bump {} --to VERSION", feature.name);
+    let version = match (to.or(unchanged.map(|bump| &*bump.version)), previous) {
+        (Some(version), _) => version.to_owned(),
+        (None, Some(previous)) => versions::next_version(previous, level).with_context(way_out)?,
+        (None, None) => bail!(
+            "this project keeps its version where harness cannot raise it. Have a task raise it, and {}",
+            way_out()
+        ),
+    };
+    ensure!(
+        version.starts_with(|c: char| c.is_ascii_digit())
+            && version.chars().all(|c| c.is_ascii_alphanumeric() || ".-+!".contains(c)),
+        "that is not a version"
+    );
+    Ok(Choice { version, level, previous: previous.unwrap_or("unknown"), replaced })
 }
 
 /// The deepest folder that holds every footprint. In a repository of several packages, that picks the package.

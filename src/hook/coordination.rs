@@ -55,7 +55,9 @@ impl Hook {
             Ok(claim) => {
                 let _ = sessions.announce(me, &touched.written);
                 claim.overridden.iter().for_each(|conflict| _ = self.tell_holder(&sessions, conflict));
-                (!claim.corrupted.is_empty()).then(|| format!("harness: the lease on {} was corrupted and has been replaced; another session may be editing it.", first_few(&claim.corrupted)))
+                let (paths, risk) = (first_few(&claim.corrupted), "another session may be editing it");
+                (!paths.is_empty())
+                    .then(|| format!("harness: the lease on {paths} was corrupted and has been replaced; {risk}."))
             }
             Err(error) => Some(format!(
                 "harness: the lease store is unreachable ({}), so edits are not checked against other sessions.",

@@ -1,8 +1,9 @@
 //! The hook: one event in, one reply out.
 
 mod coordination;
+mod features;
 mod lifecycle;
-mod pipeline;
+mod nudge;
 mod pre_tool;
 
 use std::cell::RefCell;

@@ -28,9 +28,9 @@ pub enum Outlook {
 impl Hook {
     pub(super) fn before_tool(&self, call: &ToolCall) -> Reply {
         let mut assessment = self.guard.assess(call);
-        let mut news = None;
-        if let Some(errand) = &assessment.ruling.errand {
-            news = self.run_errand(errand).unwrap_or_else(|error| Some(format!("harness: {error:#}.")));
+        let run = |errand| self.run_errand(errand).unwrap_or_else(|error| Some(format!("harness: {error:#}.")));
+        let news = assessment.ruling.errands.iter().filter_map(run).reduce(|all, next| format!("{all}\n{next}"));
+        if !assessment.ruling.errands.is_empty() {
             assessment = self.guard.assess(call);
         }
         let mut outlook = self.outlook(call, &assessment);
@@ -110,8 +110,10 @@ impl Hook {
     }
 
     fn refusal(&self, call: &ToolCall, assessment: &Assessment, note: Option<String>) -> String {
-        let approval = self.subject(call, assessment).map(|subject| match Approvals::of(&self.guard.world).request(&subject) {
-            Ok(id) => format!("To allow it once, the person enters this line as a whole message or at their own terminal:\nharness approve {id}"),
+        const HOW: &str = "To allow it once, the person enters this line as a whole message or at their own terminal";
+        let request = self.subject(call, assessment).map(|subject| Approvals::of(&self.guard.world).request(&subject));
+        let approval = request.map(|request| match request {
+            Ok(id) => format!("{HOW}:\nharness approve {id}"),
             Err(error) => format!("No approval can be recorded ({error:#}), so the person has to run it themselves."),
         });
         lines([Some(assessment.reason()), note, self.config_problems(), approval])

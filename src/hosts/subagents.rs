@@ -13,6 +13,28 @@ use crate::support::files;
 
 const MAX_HEADER_BYTES: u64 = 1 << 20;
 
+/// Codex names a subagent with lower-case letters, digits and underscores. Two underscores part a name's fields.
+pub fn spelled_for_codex(id: &str) -> String {
+    let words = id.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_").to_ascii_lowercase()
+}
+
+/// `serial` is there because Codex wants a new name for every subagent.
+pub fn codex_name(feature: &str, subject: &str, serial: &str) -> String {
+    format!("{}__{}__{serial}", spelled_for_codex(feature), spelled_for_codex(subject))
+}
+
+/// The feature and the subject of such a name, as they are spelled there.
+pub fn fields_of_codex_name(name: &str) -> (Option<&str>, Option<&str>) {
+    let mut fields = name.split("__");
+    (fields.next(), fields.next())
+}
+
+/// The transcript that `dispatch_key` needs once a subagent has ended. Claude Code keeps the link beside the parent's.
+pub fn link_at_stop<'p>(host: &Host, parents: Option<&'p Path>, own: Option<&'p Path>) -> Option<&'p Path> {
+    if *host == CLAUDE { parents } else { own }
+}
+
 /// The `key` of the dispatch that started `agent`. Claude Code writes it down only after SubagentStart.
 pub fn dispatch_key(host: &Host, transcript: &Path, agent: &str) -> Option<String> {
     if *host == CLAUDE {

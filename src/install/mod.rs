@@ -10,8 +10,6 @@ pub mod templates;
 pub mod trust;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -43,6 +41,8 @@ pub struct Installation {
     folders: BTreeSet<PathBuf>,
     /// Claude Code's `permissions.deny` entries at the time, for `harness doctor`.
     pub denied: BTreeSet<String>,
+    #[serde(default)]
+    is_guard_only: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -73,7 +73,7 @@ pub struct Edit {
 }
 
 pub fn read(path: &Path) -> Result<Option<String>> {
-    files::if_present(files::read_text(path, MAX_FILE_BYTES)).with_context(|| format!("cannot read {}", path.display()))
+    files::read_optional(path, MAX_FILE_BYTES)
 }
 
 impl<'a> Site<'a> {
@@ -110,17 +110,22 @@ impl<'a> Site<'a> {
         hosts::ALL.into_iter().filter(|host| *host != cursor || has_cursor).collect()
     }
 
-    pub fn plan(self, hosts: &[&'static Host]) -> Result<Plan<'a>> {
+    pub fn is_guard_only(self) -> bool {
+        self.installation().is_ok_and(|installation| installation.is_some_and(|it| it.is_guard_only))
+    }
+
+    pub fn plan(self, hosts: &[&'static Host], is_guard_only: bool) -> Result<Plan<'a>> {
         // Without a readable record, uninstalling still removes what is ours.
         let before = self.installation().ok().flatten().unwrap_or_default();
         let mut installation = Installation {
             hosts: hosts.iter().map(|host| host.id.to_owned()).collect(),
             folders: before.folders,
             denied: hook_files::denied(self),
+            is_guard_only,
             ..Installation::default()
         };
         let mut edits = Vec::new();
-        for (path, part, is_wanted) in parts::of(self, hosts)? {
+        for (path, part, is_wanted) in parts::of(self, hosts, is_guard_only)? {
             let current = match read(&path) {
                 Err(_) if !is_wanted && !before.files.contains_key(&path) => continue,
                 current => current?,
@@ -216,11 +221,7 @@ fn missing_folders(path: &Path) -> impl Iterator<Item = PathBuf> {
 
 /// Replaces a file that a person owns: through links, and with its permissions kept.
 pub fn write(path: &Path, text: &str, new_mode: u32) -> Result<()> {
-    let path = paths::real(path);
-    fs_err::create_dir_all(folder_of(&path))?;
-    let permissions = path.metadata().map_or(Permissions::from_mode(new_mode), |existing| existing.permissions());
-    files::replace(&path, text.as_bytes(), Some(permissions))
-        .with_context(|| format!("cannot write {}", path.display()))
+    files::write_keeping_mode(&paths::real(path), text, new_mode)
 }
 
 /// Whether linked worktrees made from now on get what Codex needs to load its hooks there.
@@ -228,7 +229,7 @@ pub fn covers_new_worktrees(repo: &Repo) -> bool {
     parts::checkout_hook(repo).is_some()
 }
 
-/// Whether some host's entries here are new enough to follow subagents.
+/// Whether some host's entries here are new enough to follow subagents, and came with the roles.
 pub fn follows_subagents(world: &World) -> bool {
     let sites = [world.repo.as_ref(), None].map(|repo| Site { env: &world.env, repo });
     let has_entry = |site: &Site, host: &Host| {
@@ -238,7 +239,7 @@ pub fn follows_subagents(world: &World) -> bool {
     };
     let calling = hosts::calling_host(&world.env);
     let mut candidates = hosts::ALL.into_iter().filter(|host| calling.is_none_or(|calling| calling == *host));
-    candidates.any(|host| sites.iter().any(|site| has_entry(site, host)))
+    candidates.any(|host| sites.iter().any(|site| has_entry(site, host) && !site.is_guard_only()))
 }
 
 impl Edit {

@@ -31,7 +31,7 @@ pub enum Part {
 }
 
 /// Each file, our part in it, and whether that part is wanted for `hosts`.
-pub fn of(site: Site, hosts: &[&'static Host]) -> Result<Vec<(PathBuf, Part, bool)>> {
+pub fn of(site: Site, hosts: &[&'static Host], is_guard_only: bool) -> Result<Vec<(PathBuf, Part, bool)>> {
     let wants = |host: &Host| hosts.contains(&host);
     let mut parts: Vec<_> =
         hosts::ALL.into_iter().map(|host| (site.hooks_file(host), Part::Hooks(host), wants(host))).collect();
@@ -57,11 +57,17 @@ pub fn of(site: Site, hosts: &[&'static Host]) -> Result<Vec<(PathBuf, Part, boo
         let top = site.repo.map_or_else(|| site.env.home(), |repo| repo.main_checkout().to_owned());
         for (name, text) in templates::SKILLS {
             let skill = Part::Whole { text: text.to_owned(), purpose: SKILL };
-            parts.push((top.join(host.skills).join(name).join("SKILL.md"), skill, wants(host)));
+            parts.push((
+                top.join(host.skills).join(name).join("SKILL.md"),
+                skill,
+                wants(host) && (!is_guard_only || name == templates::MESSAGES_SKILL),
+            ));
         }
         let folder = site.repo.map_or_else(|| host.user_folder(site.env), |_| top.join(host.folder));
         let agents = templates::agent_files(host)?.into_iter();
-        parts.extend(agents.map(|(file, text)| (folder.join(file), Part::Whole { text, purpose: AGENT }, wants(host))));
+        parts.extend(agents.map(|(file, text)| {
+            (folder.join(file), Part::Whole { text, purpose: AGENT }, wants(host) && !is_guard_only)
+        }));
     }
     // Two names for one file, such as a `CLAUDE.md` that links to `AGENTS.md`, get one edit.
     parts.iter_mut().for_each(|(path, ..)| *path = paths::real(path));

@@ -15,6 +15,8 @@ macro_rules! skills {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../templates/skills/", $name, "/SKILL.md")))),*] };
 }
 
+/// The one that is of use without features.
+pub const MESSAGES_SKILL: &str = SKILLS[0].0;
 pub const SKILLS: [(&str, &str); 8] = skills![
     "session-send",
     "feature",

@@ -18,11 +18,16 @@ pub fn last_seen(state: &Path, host: &str) -> Option<u64> {
 
 /// Records that a team's worker has called the hook.
 pub fn note_worker(state: &Path, worker: &str) {
-    is_first_time(state, &format!("worker {worker}"));
+    let _ = files::touch(&worker_mark(state, worker));
 }
 
 pub fn was_guarded(state: &Path, worker: &str) -> bool {
-    !is_first_time(state, &format!("worker {worker}"))
+    worker_mark(state, worker).exists()
+}
+
+/// Beside the worker's output, with which it expires.
+fn worker_mark(state: &Path, worker: &str) -> PathBuf {
+    state.join("team/output").join(&text::sha256_hex(worker)[..32])
 }
 
 fn seen(state: &Path, host: &str) -> PathBuf {

@@ -2,10 +2,11 @@
 
 use std::fs::{DirBuilder, File, OpenOptions, Permissions, TryLockError};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use anyhow::Context;
 use nix::fcntl::{AT_FDCWD, OFlag};
 use nix::sys::stat::{UtimensatFlags, utimensat};
 use nix::sys::time::TimeSpec;
@@ -44,6 +45,13 @@ pub fn replace(path: &Path, content: &[u8], permissions: Option<Permissions>) ->
     Ok(())
 }
 
+/// Replaces a file of the user's, with its permissions kept.
+pub fn write_keeping_mode(path: &Path, text: &str, new_mode: u32) -> anyhow::Result<()> {
+    fs_err::create_dir_all(folder_of(path))?;
+    let permissions = path.metadata().map_or(Permissions::from_mode(new_mode), |existing| existing.permissions());
+    replace(path, text.as_bytes(), Some(permissions)).with_context(|| format!("cannot write {}", path.display()))
+}
+
 pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     options.mode(0o600);
     in_private_folder(folder_of(path), || options.open(path))
@@ -80,6 +88,11 @@ pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     String::from_utf8(read_bounded(path, limit)?).map_err(|_| io::Error::other("not UTF-8 text; save it as UTF-8"))
+}
+
+/// `None` if there is no such file.
+pub fn read_optional(path: &Path, limit: u64) -> anyhow::Result<Option<String>> {
+    if_present(read_text(path, limit)).with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// Turns "there is no such file" into `None` and keeps every other failure.

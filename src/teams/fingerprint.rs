@@ -52,8 +52,7 @@ impl<'a> Watch<'a> {
     /// What has changed since the last look. Checkouts in which someone `is_at_work` are forgotten until they are done.
     pub fn look(&mut self, is_at_work: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
         let mut places = BTreeMap::from([(self.world.home.clone(), self.of_settings())]);
-        let roots =
-            self.world.repo.iter().flat_map(|repo| repo.linked_worktrees().chain([repo.main_checkout().to_owned()]));
+        let roots = self.world.repo.iter().flat_map(Repo::checkouts);
         for checkout in roots.filter(|root| !is_at_work(root)).filter_map(|root| Repo::at(&root)) {
             places.insert(checkout.root.clone(), self.of_checkout(&checkout)?);
         }

@@ -70,7 +70,7 @@ impl Team<'_> {
 
     fn land(&self, lane: &mut Lane, record: &mut Integration) -> Result<Landing> {
         let trunk = Self::trunk_of(lane)?;
-        let ends = || trunk.git(["rev-parse", "HEAD", &format!("refs/heads/{}", lane.branch()), "--"]).line();
+        let ends = || trunk.git(["rev-parse", "HEAD", &lane.reference(), "--"]).line();
         let (ends, uncommitted) = std::thread::scope(|scope| {
             let uncommitted = scope.spawn(|| lane.uncommitted());
             (ends(), uncommitted.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))

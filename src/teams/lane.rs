@@ -33,6 +33,10 @@ impl Lane {
         format!("task/{}", self.name)
     }
 
+    pub(super) fn reference(&self) -> String {
+        format!("refs/heads/{}", self.branch())
+    }
+
     pub(super) fn trunk_reference(&self) -> String {
         format!("refs/heads/{}", self.trunk_branch)
     }

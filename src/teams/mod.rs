@@ -2,6 +2,7 @@
 //!
 //! Retries, reviews and the breaker are the feature engine's. This adds the worktrees, the processes and the landing.
 
+mod checks;
 mod fingerprint;
 mod integrate;
 mod lane;

@@ -1,34 +1,19 @@
 //! The gate before a task lands. Every step runs, and all failures are reported.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::Result;
-use serde_json::Value;
 
+use super::Team;
 use super::integrate::Candidate;
-use super::process::{Job, TIMED_OUT};
-use super::{Team, git_without_hooks};
-
 use crate::event::{Action, ToolCall};
-use crate::install::{self, Site, hook_files};
+use crate::install::{Site, hook_files};
 use crate::policy::Verdict;
-use crate::support::files::{self, name_of};
-use crate::support::pattern::{any_wildcard, covers};
-use crate::support::text::{listed, without_bom};
+use crate::support::files::name_of;
+use crate::support::pattern::covers;
+use crate::world::Repo;
 use crate::world::git::literal;
-use crate::world::{Repo, paths};
-
-const TIME_LIMIT: Duration = Duration::from_secs(3600);
-/// Programs that take their commands from a file of the project, and those files.
-const RUNNERS: [(&str, &str); 5] = [
-    ("npm pnpm yarn bun", "package.json"),
-    ("make gmake", "Makefile makefile GNUmakefile"),
-    ("just", "justfile Justfile .justfile"),
-    ("task", "Taskfile.yml Taskfile.yaml"),
-    ("tox nox", "tox.ini noxfile.py"),
-];
 
 impl Team<'_> {
     pub(super) fn premerge(&self, candidate: &Candidate) -> Result<Vec<String>> {
@@ -42,17 +27,7 @@ impl Team<'_> {
                 .map(|entry| format!("`{entry}` is missing from permissions.deny")),
         );
         if let Some(checks) = self.guard.config.pipeline.team_checks.as_ref().filter(|checks| !checks.is_empty()) {
-            self.stage(&candidate.tip)?;
-            self.restore_definitions(candidate, checks)?;
-            let has_own_definitions =
-                !git_without_hooks(&self.staging(), &["status", "--porcelain", "-uno"]).line()?.is_empty();
-            failures.extend(self.run_in_staging(checks)?);
-            self.stage(&candidate.tip)?;
-            // What lands is the task's version of those scripts, so that has to work too.
-            if has_own_definitions && failures.is_empty() {
-                failures.extend(self.run_in_staging(checks)?);
-                self.stage(&candidate.tip)?;
-            }
+            failures.extend(self.run_checks(candidate, checks)?);
         }
         Ok(failures)
     }
@@ -111,118 +86,4 @@ impl Team<'_> {
         }
         Ok(removed)
     }
-
-    /// Puts trunk's version of the scripts that the checks run into the staging worktree, and of those that these name.
-    fn restore_definitions(&self, candidate: &Candidate, checks: &[String]) -> Result<()> {
-        let mut unread: Vec<(PathBuf, String)> = checks.iter().map(|check| (PathBuf::new(), check.clone())).collect();
-        let mut seen = HashSet::new();
-        while let Some((folder, text)) = unread.pop() {
-            for path in scripts_named_in(&text, &folder) {
-                // Another text may call other scripts of the same manifest.
-                if !seen.insert((path.clone(), path.ends_with("package.json").then(|| text.clone()))) {
-                    continue;
-                }
-                let object = format!("{}:{}", candidate.head, path.display());
-                let is_there = self.trunk.root.join(&path).is_file() || self.staging().join(&path).is_file();
-                let Some(trunks) =
-                    is_there.then(|| self.trunk.git(["cat-file", "blob", &object]).line().ok()).flatten()
-                else {
-                    continue;
-                };
-                let commands = match name_of(&path) {
-                    "package.json" => self.restore_package_scripts(&path, &trunks, &text)?,
-                    name if name.contains('.') || trunks.starts_with("#!") || is_runner_file(name) => {
-                        git_without_hooks(
-                            &self.staging(),
-                            &["--literal-pathspecs", "checkout", "--quiet", &candidate.head, "--"],
-                        )
-                        .args([&path])
-                        .output()?;
-                        trunks
-                    }
-                    _ => continue,
-                };
-                unread.push((files::folder_of(&path).to_owned(), commands));
-            }
-        }
-        Ok(())
-    }
-
-    /// A manifest's dependencies are the task's. Only its scripts define checks, and this gives those that `caller` runs.
-    fn restore_package_scripts(&self, path: &Path, trunks: &str, caller: &str) -> Result<String> {
-        let (path, parse) = (self.staging().join(path), |text: &str| {
-            serde_json::from_str::<Value>(without_bom(text)).unwrap_or_default()
-        });
-        let (scripts, mut own) = (
-            parse(trunks).get("scripts").cloned().unwrap_or_default(),
-            parse(&install::read(&path)?.unwrap_or_default()),
-        );
-        if own.is_object() && own["scripts"] != scripts {
-            own["scripts"] = scripts.clone();
-            files::replace(&path, own.to_string().as_bytes(), None)?;
-        }
-        let is_called = |name: &str| {
-            words_of(caller)
-                .any(|word| any_wildcard(word, name) || matches!(name.strip_suffix(word), Some("pre" | "post")))
-        };
-        let called = scripts.as_object().into_iter().flatten().filter(|(name, _)| is_called(name));
-        Ok(called.filter_map(|(_, script)| script.as_str()).collect::<Vec<_>>().join("\n"))
-    }
-
-    /// Gives each command that fails, with the end of its output.
-    pub(super) fn run_in_staging(&self, commands: &[String]) -> Result<Vec<String>> {
-        let mut failures = Vec::new();
-        for command in commands {
-            let (name, script) = (format!("check-{}", crate::store::ordered_name()), format!("exec 2>&1; {command}"));
-            let mut process = self.launch(&Job {
-                name: &name,
-                command: &["sh", "-c", &script],
-                dir: &self.staging(),
-                input: "",
-                variable: None,
-                time_limit: TIME_LIMIT,
-            })?;
-            let (code, output) = (process.finish()?, process.output("out"));
-            let end = &output[output.ceil_char_boundary(output.len().saturating_sub(400))..];
-            failures.extend((code != 0).then(|| {
-                format!(
-                    "`{command}` {}: {}",
-                    if code == TIMED_OUT { "ran for an hour".to_owned() } else { format!("exits with {code}") },
-                    end.trim()
-                )
-            }));
-        }
-        Ok(failures)
-    }
-}
-
-fn words_of(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| c.is_whitespace() || "\"'`;&|()<>=".contains(c)).filter(|word| !word.is_empty())
-}
-
-fn is_runner_file(name: &str) -> bool {
-    RUNNERS.iter().any(|(_, files)| listed(files, name))
-}
-
-/// Each file that the text may run, from the top or from beside it. It errs on the side of too many, of which few exist.
-fn scripts_named_in(text: &str, folder: &Path) -> Vec<PathBuf> {
-    let words: Vec<&str> = words_of(text).collect();
-    let names = words.iter().enumerate().flat_map(|(index, word)| {
-        let is_interpreted = index > 0 && any_wildcard("python* node deno ruby perl tsx", words[index - 1]);
-        let is_script = is_interpreted
-            || any_wildcard("*.sh *.bash *.mk", word)
-            || (word.contains('/') && !name_of(word.as_ref()).contains('.'));
-        let of_runner =
-            RUNNERS.iter().filter(|(programs, _)| listed(programs, word)).flat_map(|(_, files)| files.split(' '));
-        // `$ROOT/check.sh` and `$(dirname "$0")/check.sh` are tried without their start.
-        let bare = word
-            .strip_prefix('$')
-            .and_then(|rest| rest.split_once('/'))
-            .map_or(*word, |(_, rest)| rest)
-            .trim_start_matches('/');
-        is_script.then_some(bare).into_iter().chain(of_runner)
-    });
-    let inside =
-        |path: PathBuf| Some(paths::normalized(&Path::new("/top").join(path)).strip_prefix("/top").ok()?.to_owned());
-    names.flat_map(|name| [PathBuf::from(name), folder.join(name)]).filter_map(inside).collect()
 }

@@ -61,14 +61,17 @@ impl Team<'_> {
     pub(super) fn launch(&self, job: &Job) -> Result<Kept> {
         let stem = self.state.join("output").join(job.name);
         let create = |kind: &str| {
-            files::open_private(&with_ending(&stem, kind), File::options().create(true).write(true).truncate(true))
+            files::open_private(
+                &stem.with_added_extension(kind),
+                File::options().create(true).write(true).truncate(true),
+            )
         };
-        files::replace(&with_ending(&stem, "in"), job.input.as_bytes(), None)?;
+        files::replace(&stem.with_added_extension("in"), job.input.as_bytes(), None)?;
         let mut keeper = Command::new(self.guard.world.binary().context("cannot find this binary")?);
         keeper
             .args(["team", KEEPER, &job.time_limit.as_secs().to_string()])
             .arg(self.keepers_lock())
-            .arg(with_ending(&stem, "in"))
+            .arg(stem.with_added_extension("in"))
             .arg("--")
             .args(job.command);
         AGENT_VARIABLES.iter().for_each(|name| _ = keeper.env_remove(name));
@@ -77,10 +80,6 @@ impl Team<'_> {
         let keeper = keeper.stdin(Stdio::piped()).stdout(create("out")?).stderr(create("err")?).spawn()?;
         Ok(Kept { keeper, files: stem, started: Instant::now() })
     }
-}
-
-fn with_ending(stem: &Path, kind: &str) -> PathBuf {
-    stem.with_added_extension(kind)
 }
 
 impl Kept {
@@ -96,13 +95,14 @@ impl Kept {
     }
 
     pub fn stop(&mut self) -> i32 {
+        drop(self.keeper.stdin.take());
         self.keeper.wait().ok().and_then(|status| status.code()).unwrap_or(-1)
     }
 
     /// `kind` is `out` or `err`.
     pub fn output(&self, kind: &str) -> String {
         String::from_utf8_lossy(
-            &files::read_bounded(&with_ending(&self.files, kind), MAX_OUTPUT_BYTES).unwrap_or_default(),
+            &files::read_bounded(&self.files.with_added_extension(kind), MAX_OUTPUT_BYTES).unwrap_or_default(),
         )
         .into_owned()
     }

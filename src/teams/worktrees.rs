@@ -175,7 +175,7 @@ impl Team<'_> {
 
     pub fn reap(&self, name: &str) -> Result<Reaped> {
         let lane = self.lane(name)?;
-        let tip = self.trunk.resolve(&format!("refs/heads/{}", lane.branch()));
+        let tip = self.trunk.resolve(&lane.reference());
         let mut kept = self.reason_to_keep(&lane, tip.as_deref())?;
         if kept.is_none() {
             // Without `--force`, git refuses if anything has appeared since.
@@ -184,10 +184,7 @@ impl Team<'_> {
         }
         if kept.is_none() {
             if let Some(tip) = tip {
-                self.trunk
-                    .git(["update-ref", "-d", &format!("refs/heads/{}", lane.branch()), &tip])
-                    .uninterrupted()
-                    .output()?;
+                self.trunk.git(["update-ref", "-d", &lane.reference(), &tip]).uninterrupted().output()?;
             }
             fs_err::remove_file(self.lane_file(name))?;
         }
@@ -201,7 +198,7 @@ impl Team<'_> {
         let is_elsewhere = |root: PathBuf| {
             root != lane.worktree && Repo::at(&root).is_some_and(|other| other.branch() == Some(lane.branch()))
         };
-        if self.trunk.linked_worktrees().chain([self.trunk.main_checkout().to_owned()]).any(is_elsewhere) {
+        if self.trunk.checkouts().any(is_elsewhere) {
             return Ok(Some("its branch is checked out elsewhere".to_owned()));
         }
         let Some(checkout) = Repo::at(&lane.worktree) else {

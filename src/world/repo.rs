@@ -39,7 +39,7 @@ impl Repo {
         Some(Self { root: root.to_owned(), git_dir, common_dir })
     }
 
-    pub fn is_linked_worktree(&self) -> bool {
+    fn is_linked_worktree(&self) -> bool {
         self.git_dir != self.common_dir
     }
 
@@ -55,6 +55,10 @@ impl Repo {
     pub fn linked_worktrees(&self) -> impl Iterator<Item = PathBuf> + use<> {
         files::entries(&self.common_dir.join("worktrees"))
             .filter_map(|record| Some(folder_of(&pointer(&record.join("gitdir"), "")?).to_owned()))
+    }
+
+    pub fn checkouts(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        self.linked_worktrees().chain([self.main_checkout().to_owned()])
     }
 
     /// The commit that is checked out. Git is asked only if no plain file says it.

@@ -2,10 +2,14 @@
 
 use std::path::Path;
 
+use harness::features::Entry;
+use harness::store::Record;
+use harness::world::Environment;
+use serde_json::Value;
+
 use crate::support::{Sandbox, contains, tree};
 
-#[test]
-fn every_version_1_format_opens_whole() {
+fn with_version_1() -> Sandbox {
     let sandbox = Sandbox::new();
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/formats/v1");
     for (path, (_, content)) in tree(&fixtures, &|_| false).into_iter().filter(|(path, _)| path.is_file()) {
@@ -20,9 +24,15 @@ fn every_version_1_format_opens_whole() {
             text,
         );
     }
+    sandbox
+}
+
+#[test]
+fn version_1_of_the_guards_and_the_sessions_formats_opens_whole() {
+    let sandbox = with_version_1();
     sandbox.write("notes.txt", "leased");
     contains(sandbox.harness(&["explain"]).ok(), "valid: 1 own rule");
-    contains(sandbox.harness(&["log"]).ok(), "prod-deploy: `npm publish`");
+    contains(sandbox.harness(&["log", "-n", "99"]).ok(), "prod-deploy: `npm publish`");
     let status = sandbox.harness(&["status"]).ok();
     ["api one  claude  here      the router", "notes.txt  one", "one      npm publish"]
         .iter()
@@ -35,4 +45,31 @@ fn every_version_1_format_opens_whole() {
     );
     sandbox.harness(&["uninstall"]).ok();
     assert_eq!(sandbox.read("AGENTS.md"), "ours, with no final newline");
+}
+
+#[test]
+fn version_1_of_the_features_and_the_teams_formats_opens_whole() {
+    let sandbox = with_version_1();
+    for feature in ["shop", "rare", "later", "tasks-46d580"] {
+        for line in sandbox.read(&format!(".git/harness/features/{feature}/journal.jsonl")).lines() {
+            let again = Entry::from_line(line.as_bytes()).unwrap().to_line().unwrap();
+            assert_eq!(serde_json::from_slice::<Value>(&again).unwrap(), serde_json::from_str::<Value>(line).unwrap());
+        }
+    }
+    sandbox.harness(&["feature", "export", "shop"]).ok();
+    assert_eq!(sandbox.read("specs/shop/events.jsonl").matches("\"to\":\"COMPLETE\"").count(), 1);
+    contains(sandbox.harness(&["feature", "status", "rare"]).ok(), "CANCELLED");
+    contains(sandbox.harness(&["feature", "status", "tasks-46d580"]).ok(), "2 of 3");
+    contains(sandbox.harness(&["queue", "list"]).ok(), "later    pending");
+    contains(sandbox.harness(&["log", "-n", "99"]).ok(), "task/c landed on main");
+    assert_eq!(sandbox.harness(&["team", "reap"]).ok(), "removed b\n");
+
+    let state = sandbox.repo.join(".git/harness");
+    for kind in ["facts", "requests"] {
+        let waiting = Environment::temporary_state().join(kind).join(state.strip_prefix("/").unwrap()).join("1.json");
+        harness::support::files::replace(&waiting, sandbox.read(&format!("spool/{kind}")).as_bytes(), None).unwrap();
+    }
+    sandbox.session("codex", "two").started().shell("ls").ok();
+    contains(sandbox.read(".git/harness/features/later/journal.jsonl"), "\"session\":\"two\"");
+    contains(sandbox.harness(&["session", "list"]).ok(), "sandboxed");
 }

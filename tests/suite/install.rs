@@ -190,3 +190,13 @@ fn a_setting_that_keeps_the_entries_from_running_is_named() {
     sandbox.write(".claude/settings.json", r#"{"disableAllHooks": true}"#);
     contains(sandbox.harness(&["install"]).ok(), "remove disableAllHooks");
 }
+
+#[test]
+fn a_guard_only_install_has_nothing_for_features_and_stays_so_when_a_host_goes() {
+    let sandbox = Sandbox::new();
+    sandbox.harness(&["install"]).ok();
+    sandbox.harness(&["install", "--guard-only"]).ok();
+    sandbox.harness(&["uninstall", "--host", "codex"]).ok();
+    assert_eq!(sandbox.sh("git status --porcelain -uall"), "?? .claude/skills/session-send/SKILL.md\n?? AGENTS.md\n");
+    contains(sandbox.harness(&["feature", "start", "shop"]).ok(), "must run `harness install` first");
+}

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use super::details::{Design, Verification, Version};
 use super::receipts::{PERSON, Receipt};
 use super::{APPROVALS, EVENTS, INDEX, MANIFEST, VERSION, pretty};
 use crate::contract::{Activation, Event, Fault, Manifest, ReceiptStatus, ReceiptType, Role, State, validate};
@@ -79,7 +80,7 @@ pub fn check(folder: &Folder, max_reworks: u64) -> Checked {
 
 impl Checked {
     /// `is_anothers` says that a later feature has reviewed the file, or that another has and this one has not.
-    pub fn against_tree(&mut self, repo: &Repo, since: Option<&str>, is_anothers: impl Fn(&str) -> bool) {
+    pub(super) fn against_tree(&mut self, repo: &Repo, since: Option<&str>, is_anothers: impl Fn(&str) -> bool) {
         for (key, accepted) in self.reviewed.iter().filter(|(key, _)| !is_anothers(key)) {
             let path = path_of(key);
             let is_inside = path.components().all(|part| matches!(part, std::path::Component::Normal(_)));
@@ -202,7 +203,9 @@ impl Inspection<'_> {
             let proves = |receipt: &Receipt| {
                 receipt.status == ReceiptStatus::Pass && Some(&receipt.r#type) == event.to.receipts().last()
             };
-            let is_current = |receipt: &Receipt| event.to.receipts().len() != 4 || receipt.attempt == event.attempt;
+            let is_current = |receipt: &Receipt| {
+                !matches!(event.to, State::ChangeReady | State::Verifying) || receipt.attempt == event.attempt
+            };
             let mut evidence = event.evidence_refs.iter().filter_map(|path| receipts.get(&path.0));
             if !event.to.receipts().is_empty() && !evidence.any(|receipt| proves(receipt) && is_current(receipt)) {
                 self.fault(
@@ -238,6 +241,13 @@ impl Inspection<'_> {
             .filter(|receipt| receipt.status == ReceiptStatus::Pass)
             .collect();
         let Some(first) = passes.first() else { return Ok(()) };
+        self.independence(manifest, &passes, receipts);
+        let listed = manifest.receipts.iter().find(|listed| listed.r#type == ReceiptType::Design);
+        self.note_content(first, listed.and_then(|listed| receipts.get(&listed.artifact_ref.0)), last)
+    }
+
+    fn independence(&mut self, manifest: &Manifest, passes: &[&Receipt], receipts: &BTreeMap<String, Receipt>) {
+        let first = passes[0];
         let by_person = first.author.role == PERSON;
         if by_person {
             self.checked.notes.push(format!("no independent agent reviewed it; {} did", first.author.id));
@@ -257,7 +267,7 @@ impl Inspection<'_> {
                 receipt.author.id == id && Role::named(&receipt.author.role).is_some_and(|role| !role.inspects())
             })
         };
-        for pass in &passes {
+        for pass in passes {
             if !by_person && has_written(&pass.author.id) {
                 self.fault(EVENTS, format_args!("{} passed a change that it had a part in", pass.author.id));
             }
@@ -265,29 +275,21 @@ impl Inspection<'_> {
                 self.fault(EVENTS, format_args!("the pass of the {} is for other content", pass.author.role));
             }
         }
-        let version: Value =
-            if self.folder.path(VERSION).exists() { read_json(self.folder, VERSION)? } else { Value::Null };
-        let bumped: Files = serde_json::from_value(version["files"].clone()).unwrap_or_default();
-        let is_essential = |(key, _): &(&String, &String)| {
-            bumped.contains_key(*key)
-                || !first.details["optional"].as_array().is_some_and(|optional| optional.iter().any(|it| it == *key))
-        };
-        for (key, digest) in first.files.iter().chain(&bumped).filter(is_essential) {
+    }
+
+    /// What `Checked::against_tree` needs.
+    fn note_content(&mut self, pass: &Receipt, design: Option<&Receipt>, last: &Event) -> Result<()> {
+        let version: Version =
+            if self.folder.path(VERSION).exists() { read_json(self.folder, VERSION)? } else { Version::default() };
+        let Verification { optional, base, .. } = pass.details()?;
+        let is_essential = |(key, _): &(&String, &String)| version.files.contains_key(*key) || !optional.contains(*key);
+        for (key, digest) in pass.files.iter().chain(&version.files).filter(is_essential) {
             self.checked.reviewed.entry(key.clone()).or_default().push(digest.clone());
         }
-        let design = manifest
-            .receipts
-            .iter()
-            .filter_map(|listed| receipts.get(&listed.artifact_ref.0))
-            .find(|receipt| receipt.r#type == ReceiptType::Design);
-        let tasks = design.iter().filter_map(|design| design.details["tasks"].as_array()).flatten();
-        self.checked.footprint = tasks
-            .filter_map(|task| task["footprint"].as_array())
-            .flatten()
-            .filter_map(|entry| entry.as_str().map(str::to_owned))
-            .collect();
-        self.checked.base = first.details["base"].as_str().map(str::to_owned);
-        self.checked.passed_at = version["at"].as_str().unwrap_or_default().max(&last.timestamp).to_owned();
+        let design: Design = design.context("it has no design receipt")?.details()?;
+        self.checked.footprint = design.tasks.into_iter().flat_map(|task| task.footprint).collect();
+        self.checked.base = base;
+        self.checked.passed_at = version.at.as_str().max(&last.timestamp).to_owned();
         Ok(())
     }
 }

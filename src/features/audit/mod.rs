@@ -1,9 +1,12 @@
 //! A feature's record in the contract's terms: written from the journal, and checked again from the files alone.
 
 mod check;
+mod details;
+mod endings;
 mod log;
 mod receipts;
 mod summaries;
+mod together;
 mod trace;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,17 +17,12 @@ use log::Log;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use summaries::dependencies;
+pub use together::check_all;
 pub use trace::{Row, Standing, trace};
 
+use super::folder::{APPROVALS, EVENTS, INDEX, MANIFEST, VERSION};
 use super::{Entry, Fact, Feature, Features};
 use crate::contract::{Manifest, ProjectPath, ReceiptRef, ReceiptType, Role, State, TaskId};
-
-const MANIFEST: &str = "manifest.json";
-const EVENTS: &str = "events.jsonl";
-const APPROVALS: &str = "approvals.json";
-const VERSION: &str = "version.json";
-/// The hash of every other file of a finished feature.
-const INDEX: &str = "evidence.json";
 
 /// What the files so far have said, as far as later ones depend on it.
 #[derive(Default, Serialize, Deserialize)]

@@ -1,8 +1,11 @@
 //! The receipts, and the messages that hand work over. Each is written once, under its attempt.
 
+use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::details::{Design, DesignedTask, Requirements, Verification};
 use super::{Audit, task_id};
 use crate::contract::{
     ArtifactType, Message, MessageId, MessageStatus, MessageType, ProjectPath, ReceiptRef, ReceiptStatus, ReceiptType,
@@ -10,10 +13,8 @@ use crate::contract::{
 };
 use crate::features::content::hash_of;
 use crate::features::folder::DISCOVERY;
-use crate::features::{
-    Agent, Approval, Class, Ending, Entry, Fact, Feature, Files, INTEGRATION, Outcome, Reviewed, Verdict,
-};
-use crate::support::text::{counted, sha256_hex};
+use crate::features::{Agent, Approval, Entry, Fact, Feature, Files};
+use crate::support::text::sha256_hex;
 use crate::support::time;
 
 /// The author's role where a person did what an agent otherwise does.
@@ -46,7 +47,7 @@ pub struct Author {
 }
 
 impl Author {
-    fn agent(agent: &Agent) -> Self {
+    pub(super) fn agent(agent: &Agent) -> Self {
         Self { role: agent.role.id().to_owned(), id: agent.id.clone() }
     }
 
@@ -61,18 +62,29 @@ impl Author {
 }
 
 impl Receipt {
-    fn about(mut self, files: &Files) -> Self {
+    pub(super) fn details<T: DeserializeOwned>(&self) -> Result<T> {
+        T::deserialize(&self.details).with_context(|| format!("a {} receipt has the wrong details", self.r#type))
+    }
+
+    pub(super) fn about(mut self, files: &Files) -> Self {
         (self.content_sha256, self.files) = (hash_of(files), files.clone());
         self
     }
 
-    fn passing_if(self, has_passed: bool) -> Self {
+    pub(super) fn passing_if(self, has_passed: bool) -> Self {
         Self { status: if has_passed { ReceiptStatus::Pass } else { ReceiptStatus::Fail }, ..self }
     }
 }
 
 impl Audit {
-    fn draft(&self, feature: &Feature, kind: ReceiptType, author: Author, details: Value) -> Receipt {
+    pub(super) fn draft(
+        &self,
+        feature: &Feature,
+        kind: ReceiptType,
+        author: Author,
+        details: impl Serialize,
+    ) -> Receipt {
+        let details = json!(details);
         Receipt {
             schema_version: SCHEMA_VERSION,
             r#type: kind,
@@ -90,7 +102,7 @@ impl Audit {
     }
 
     /// Puts a file under the current attempt.
-    fn keep(&mut self, feature: &Feature, shelf: &str, name: &str, value: &impl Serialize) -> ProjectPath {
+    pub(super) fn keep(&mut self, feature: &Feature, shelf: &str, name: &str, value: &impl Serialize) -> ProjectPath {
         self.serial += 1;
         let file = format!(
             "{}/attempt-{:02}/{shelf}/{:04}-{}.json",
@@ -103,7 +115,7 @@ impl Audit {
         ProjectPath(feature.folder().shown(&file))
     }
 
-    fn issue(&mut self, feature: &Feature, receipt: &Receipt) -> ProjectPath {
+    pub(super) fn issue(&mut self, feature: &Feature, receipt: &Receipt) -> ProjectPath {
         let name = [Some(receipt.r#type.to_string()), receipt.task.clone()]
             .into_iter()
             .flatten()
@@ -113,7 +125,7 @@ impl Audit {
     }
 
     /// For a receipt that speaks for the whole feature, which the manifest then names.
-    fn issue_as_latest(&mut self, feature: &Feature, receipt: &Receipt) -> ProjectPath {
+    pub(super) fn issue_as_latest(&mut self, feature: &Feature, receipt: &Receipt) -> ProjectPath {
         let artifact_ref = self.issue(feature, receipt);
         self.receipts.retain(|earlier| earlier.r#type != receipt.r#type);
         self.receipts.push(ReceiptRef {
@@ -141,7 +153,12 @@ impl Audit {
             Fact::Ended(ending) => self.attest_ending(feature, ending, entry),
             Fact::SignedOff(consent, reviewed) => {
                 self.passes.clear();
-                let details = json!({"independent_agent": false, "reason": consent.reason, "optional": reviewed.optional, "base": feature.opening.base});
+                let details = Verification {
+                    reason: consent.reason.clone(),
+                    optional: reviewed.optional.clone(),
+                    base: feature.opening.base.clone(),
+                    ..Verification::default()
+                };
                 let receipt = self
                     .draft(feature, ReceiptType::Verification, Author::person(&consent.by), details)
                     .about(&reviewed.files);
@@ -152,19 +169,19 @@ impl Audit {
                 }
             }
             Fact::Rejected(task, class, detail) => {
-                let retries = !entry.facts.iter().any(|fact| matches!(fact, Fact::Tripped(_)));
                 let receipt = self.draft(
                     feature,
                     ReceiptType::Error,
                     Author::coordinator(feature),
-                    json!({"failure_class": class, "summary": detail, "retry": retries}),
+                    json!({"failure_class": class, "summary": detail, "retry": !entry.trips()}),
                 );
                 self.setback = Some(
                     self.issue_as_latest(feature, &Receipt { task: Some(task.clone()), ..receipt.passing_if(false) }),
                 );
             }
             Fact::Tripped(trips) => {
-                let details = json!({"reasons": trips.iter().map(ToString::to_string).collect::<Vec<_>>(), "retry": false, "next_state": feature.state()});
+                let reasons: Vec<String> = trips.iter().map(ToString::to_string).collect();
+                let details = json!({"reasons": reasons, "retry": false, "next_state": feature.state()});
                 let receipt =
                     self.draft(feature, ReceiptType::Error, Author::coordinator(feature), details).passing_if(false);
                 self.setback = Some(self.issue_as_latest(feature, &receipt));
@@ -175,7 +192,11 @@ impl Audit {
 
     fn attest_approval(&mut self, feature: &Feature, approval: &Approval) {
         let person = || Author::person(&approval.consent.by);
-        let details = json!({"document": DISCOVERY, "criteria": approval.criteria, "overridden": approval.overridden});
+        let details = Requirements {
+            document: DISCOVERY.to_owned(),
+            criteria: approval.criteria.clone(),
+            overridden: approval.overridden.clone(),
+        };
         let content_sha256 = approval.documents.get(DISCOVERY).cloned().unwrap_or_default();
         self.issue_as_latest(
             feature,
@@ -186,8 +207,13 @@ impl Audit {
                 json!({"read": [], "note": "No context reader passed. The person approved the context as it was."});
             self.issue_as_latest(feature, &self.draft(feature, ReceiptType::Context, person(), details));
         }
-        let tasks = approval.tasks.iter().map(|task| json!({"id": task.id, "role": task.role, "footprint": task.footprint, "satisfies": task.satisfies, "slice": task.slice}));
-        let details = json!({"tasks": tasks.collect::<Vec<_>>(), "roles": approval.roles, "topology": approval.topology, "unattended": approval.is_unattended, "reason": approval.consent.reason});
+        let details = Design {
+            tasks: approval.tasks.iter().map(DesignedTask::of).collect(),
+            roles: approval.roles.clone(),
+            topology: approval.topology.clone(),
+            unattended: approval.is_unattended,
+            reason: approval.consent.reason.clone(),
+        };
         self.issue_as_latest(
             feature,
             &self.draft(feature, ReceiptType::Design, person(), details).about(&approval.documents),
@@ -209,124 +235,6 @@ impl Audit {
             .collect::<std::collections::BTreeMap<_, _>>();
         let receipt = self.draft(feature, ReceiptType::Change, Author::coordinator(feature), json!({"tasks": passed}));
         self.issue_as_latest(feature, &receipt);
-    }
-
-    fn attest_ending(&mut self, feature: &Feature, Ending { agent, tokens, outcome }: &Ending, entry: &Entry) {
-        let task = agent.task.as_ref().and_then(|task| feature.task(task));
-        let about_task = |mut receipt: Receipt| {
-            receipt.details["tokens"] = json!(tokens);
-            receipt.details["task_attempt"] = json!(task.map(|task| feature.progress(&task.id).attempts));
-            receipt.details["slice"] = json!(task.map(|task| &task.slice));
-            Receipt { task: agent.task.clone(), ..receipt }
-        };
-        let (kind, status, summary, mut evidence) = match outcome {
-            Outcome::Context(reading) => {
-                let details = json!({"read": reading.read, "blockers": reading.blockers});
-                let receipt = about_task(self.draft(feature, ReceiptType::Context, Author::agent(agent), details))
-                    .passing_if(reading.blockers.is_empty());
-                let receipt = Receipt { content_sha256: reading.pack_sha256.clone(), ..receipt };
-                // A context that is locked stays so.
-                let issue = if feature.has_context && !reading.blockers.is_empty() {
-                    Self::issue
-                } else {
-                    Self::issue_as_latest
-                };
-                let status = if reading.blockers.is_empty() { MessageStatus::Pass } else { MessageStatus::Blocked };
-                (MessageType::Result, status, "The context pack.".to_owned(), vec![issue(self, feature, &receipt)])
-            }
-            Outcome::Interrupted(detail) => {
-                (MessageType::Status, MessageStatus::Info, format!("Interrupted: {detail}"), Vec::new())
-            }
-            Outcome::Drafted => {
-                (MessageType::Status, MessageStatus::Pass, "The draft is written.".to_owned(), Vec::new())
-            }
-            Outcome::Changed(files, summary) => {
-                let details = json!({"summary": summary, "requirements": task.map(|task| &task.satisfies)});
-                let receipt =
-                    about_task(self.draft(feature, ReceiptType::Change, Author::agent(agent), details)).about(files);
-                (
-                    MessageType::Handoff,
-                    MessageStatus::Pending,
-                    format!("{} changed.", counted(files.len(), "file")),
-                    vec![self.issue(feature, &receipt)],
-                )
-            }
-            Outcome::Reviewed(verdict, reviewed) => {
-                let kind = if agent.role == Role::ReleaseGuardian {
-                    ReceiptType::ReleaseReadiness
-                } else {
-                    ReceiptType::Verification
-                };
-                let details = json!({"independent_agent": true, "checks": verdict.checks, "findings": verdict.findings, "failure_class": verdict.failure, "optional": reviewed.optional, "base": feature.opening.base});
-                let receipt = about_task(self.draft(feature, kind, Author::agent(agent), details))
-                    .about(&reviewed.files)
-                    .passing_if(verdict.failure.is_none());
-                let path = self.attest_verdict(feature, agent, &receipt);
-                self.put_review(feature, agent, verdict, reviewed);
-                match verdict.errors().next() {
-                    Some(first) => (MessageType::Finding, MessageStatus::Fail, first.line(), vec![path]),
-                    None => (MessageType::Result, MessageStatus::Pass, "It passes.".to_owned(), vec![path]),
-                }
-            }
-            Outcome::Failed(class, detail) => {
-                let kind = if *class == Class::Ambiguity { MessageType::DecisionRequired } else { MessageType::Status };
-                (kind, MessageStatus::Blocked, format!("{class}: {detail}"), Vec::new())
-            }
-        };
-        if let Outcome::Failed(class, _) | Outcome::Reviewed(Verdict { failure: Some(class), .. }, _) = outcome {
-            let trips = entry.facts.iter().any(|fact| matches!(fact, Fact::Tripped(_)));
-            let next = if trips { "A person answers the breaker." } else { "A new agent tries again." };
-            let details = json!({"failure_class": class, "summary": summary, "evidence": evidence, "retry": !trips, "next_move": next});
-            let receipt =
-                about_task(self.draft(feature, ReceiptType::Error, Author::agent(agent), details)).passing_if(false);
-            let path = self.issue_as_latest(feature, &receipt);
-            self.setback = Some(path.clone());
-            evidence.push(path);
-        }
-        let blockers = matches!(status, MessageStatus::Blocked | MessageStatus::Fail)
-            .then(|| summary.as_str().into())
-            .into_iter()
-            .collect();
-        let message = Message {
-            from: agent.role.id().into(),
-            to: vec![Role::Coordinator.id().into()],
-            blockers,
-            evidence_refs: evidence,
-            ..self.message(feature, agent, kind, status, &summary)
-        };
-        self.keep(feature, "messages", agent.role.id(), &message);
-    }
-
-    fn attest_verdict(&mut self, feature: &Feature, agent: &Agent, receipt: &Receipt) -> ProjectPath {
-        if let Some(task) = agent.task.as_ref().filter(|task| *task != INTEGRATION) {
-            let path = self.issue(feature, receipt);
-            self.task_verdicts.insert(task.clone(), path.clone());
-            return path;
-        }
-        // A manifest has one receipt of a type, and that of a verification is QA's.
-        let issue = if agent.role == Role::SecurityInspector { Self::issue } else { Self::issue_as_latest };
-        let path = issue(self, feature, receipt);
-        self.passes.insert(agent.role, path.clone());
-        self.passes.retain(|role, _| feature.passed_by.contains(role));
-        path
-    }
-
-    fn put_review(&mut self, feature: &Feature, agent: &Agent, verdict: &Verdict, reviewed: &Reviewed) {
-        let task = agent.task.as_deref().unwrap_or(INTEGRATION);
-        let progress = feature.progress(task);
-        let review = json!({
-            "task": task,
-            "attempt": progress.reviews,
-            "status": if verdict.failure.is_none() { "pass" } else { "fail" },
-            "failure_class": verdict.failure,
-            "repeat_finding": progress.is_repeat,
-            "findings": verdict.findings,
-            "changeset": format!("sha256:{}", hash_of(&reviewed.files)),
-            "reviewer": Author::agent(agent),
-        });
-        let file = format!("review.{task}.{}.json", progress.reviews);
-        self.reviews.push((file.clone(), sha256_hex(super::pretty(&review))));
-        self.put(file, &review);
     }
 
     fn request(&mut self, feature: &Feature, agent: &Agent) {
@@ -352,7 +260,7 @@ impl Audit {
     }
 
     /// From the coordinator to the agent.
-    fn message(
+    pub(super) fn message(
         &self,
         feature: &Feature,
         agent: &Agent,
@@ -360,8 +268,7 @@ impl Audit {
         status: MessageStatus,
         summary: &str,
     ) -> Message {
-        let cited =
-            agent.task.as_ref().and_then(|task| feature.task(task)).into_iter().flat_map(|task| &task.satisfies);
+        let cited = agent.planned_task(feature).into_iter().flat_map(|task| &task.satisfies);
         let mut requirement_refs: Vec<_> = cited
             .map(|id| RequirementId(format!("FR-{:0>3}", id.trim_start_matches("AC"))))
             .filter(RequirementId::is_valid)

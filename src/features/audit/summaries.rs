@@ -5,17 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{APPROVALS, Audit, VERSION, task_id};
+use super::{APPROVALS, Audit, VERSION, details, task_id};
 use crate::contract::{
     Activation, ArtifactType, Document, DocumentKind, Manifest, Ownership, OwnershipMode, Pattern, ProjectPath, Role,
     SCHEMA_VERSION, Scope, Topology,
 };
-use crate::features::folder::{DISCOVERY, PLAN};
-use crate::features::{Fact, Feature, Features, INTEGRATION, staffing};
+use crate::features::folder::{BASELINE, DEPENDENCIES, DISCOVERY, DIVERGENCE, HISTORY, PLAN, STATE, review_file};
+use crate::features::{Bump, Fact, Feature, Features, INTEGRATION, staffing};
 use crate::support::time;
 use crate::versions::Change;
-
-const BASELINE: &str = "dependencies.baseline.json";
 
 pub fn dependencies(feature: &Feature, changes: &[Change]) -> Value {
     json!({"changes": changes, "has_major": changes.iter().any(Change::is_major), "acknowledged": feature.unacknowledged(changes).is_empty()})
@@ -48,7 +46,7 @@ impl Audit {
     pub(super) fn put_summaries(&mut self, feature: &Feature, features: &Features) -> Result<()> {
         let task = |id: &str| {
             let progress = feature.progress(id);
-            let last_review = (progress.reviews > 0).then(|| format!("review.{id}.{}.json", progress.reviews));
+            let last_review = (progress.reviews > 0).then(|| review_file(id, progress.reviews));
             let fields = json!({"status": progress.status, "attempts": progress.attempts, "last_review": last_review, "pending_failure_class": progress.pending, "repeat_finding": progress.is_repeat});
             (id.to_owned(), fields)
         };
@@ -61,13 +59,13 @@ impl Audit {
             "health_reasons": feature.trips.iter().map(ToString::to_string).collect::<Vec<_>>(),
             "tasks": feature.tasks().iter().map(|task| &*task.id).chain([INTEGRATION]).map(task).collect::<BTreeMap<_, _>>(),
         });
-        self.put("state.json", &state);
+        self.put(STATE, &state);
         if feature.approval.is_some() || !self.excused.is_empty() {
             let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
             feature.strays.iter().for_each(|(task, _)| *counts.entry(task.as_deref().unwrap_or("*")).or_default() += 1);
             let events: Vec<Value> =
                 feature.strays.iter().map(|(task, file)| json!({"task": task, "file": file})).collect();
-            self.put("divergence.json", &json!({"footprint_violations": counts, "events": events, "tokens_spent": feature.tokens, "warnings": self.excused}));
+            self.put(DIVERGENCE, &json!({"footprint_violations": counts, "events": events, "tokens_spent": feature.tokens, "warnings": self.excused}));
         }
         let Some(approval) = &feature.approval else { return Ok(()) };
         let approvals = json!({
@@ -81,21 +79,21 @@ impl Audit {
             "forced_override": approval.overridden,
         });
         self.put(APPROVALS, &approvals);
-        self.put("history.json", &json!({"dev_version": self.history.len(), "entries": self.history}));
-        // Working it out reads every manifest, and it never changes.
+        self.put(HISTORY, &json!({"dev_version": self.history.len(), "entries": self.history}));
+        // Working it out reads every manifest, and it never changes. Its commit may have been rewritten away.
         if features.limits.versions && !feature.folder().path(BASELINE).exists() {
-            self.put(BASELINE, &features.baseline(feature)?);
+            _ = features.baseline(feature).map(|baseline| self.put(BASELINE, &baseline));
         }
         if let Some(reviewed) = &feature.reviewed {
             let mut summary = dependencies(feature, &reviewed.dependencies);
             if let Some((by, at)) = &self.acknowledged {
                 (summary["acknowledged_by"], summary["acknowledged_at"]) = (json!(by), json!(time::stamp(*at)));
             }
-            self.put("dependencies.json", &summary);
+            self.put(DEPENDENCIES, &summary);
         }
-        if let Some(bump) = &feature.bump {
+        if let Some(Bump { version: code_version, level, previous, carried: files, .. }) = feature.bump.clone() {
             let at = time::stamp(self.bumped_at);
-            self.put(VERSION, &json!({"code_version": bump.version, "level": bump.level, "previous": bump.previous, "at": at, "files": bump.carried}));
+            self.put(VERSION, &details::Version { code_version, level, previous, at, files });
         }
         Ok(())
     }

@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result};
 use serde::Serialize;
-use serde_json::Value;
 
 use super::MANIFEST;
 use super::check::{read_json, receipts};
+use super::details::{Attempt, Design, DesignedTask, Requirements};
 use super::receipts::{PERSON, Receipt};
 use crate::contract::{Manifest, ReceiptStatus, ReceiptType, State};
 use crate::features::{Folder, INTEGRATION};
@@ -40,17 +40,15 @@ pub fn trace(folder: &Folder) -> Result<Vec<Row>> {
     };
     let ((_, requirements), (_, design)) =
         latest(ReceiptType::Requirements).zip(latest(ReceiptType::Design)).context("its plan is not approved yet")?;
-    let criteria: Vec<(String, String)> = serde_json::from_value(requirements.details["criteria"].clone())?;
+    let (Requirements { criteria, .. }, plan): (_, Design) = (requirements.details()?, design.details()?);
     let whole = latest(ReceiptType::Verification);
     let row = |(requirement, text): (String, String)| {
-        let satisfies = |task: &&Value| {
-            task["satisfies"].as_array().is_some_and(|cited| cited.iter().any(|id| *id == *requirement))
-        };
-        let tasks: Vec<&Value> = design.details["tasks"].as_array().into_iter().flatten().filter(satisfies).collect();
+        let tasks: Vec<_> = plan.tasks.iter().filter(|task| task.satisfies.contains(&requirement)).collect();
         // A receipt for an earlier wording of the task says nothing about this one.
-        let last = |task: &Value, kinds: &[ReceiptType]| {
+        let last = |task: &DesignedTask, kinds: &[ReceiptType]| {
             let is_its = |receipt: &Receipt| {
-                receipt.task.as_deref() == task["id"].as_str() && receipt.details["slice"] == task["slice"]
+                receipt.task.as_ref() == Some(&task.id)
+                    && receipt.details().is_ok_and(|attempt: Attempt| attempt.slice.as_ref() == Some(&task.slice))
             };
             all.iter().rfind(|(_, receipt)| kinds.contains(&receipt.r#type) && is_its(receipt))
         };
@@ -76,13 +74,13 @@ pub fn trace(folder: &Folder) -> Result<Vec<Row>> {
             (format!("{} {result}{by}", receipt.task.as_deref().unwrap_or(INTEGRATION)), path.clone())
         };
         Row {
-            design: tasks.iter().filter_map(|task| task["id"].as_str().map(str::to_owned)).collect(),
+            design: tasks.iter().map(|task| task.id.clone()).collect(),
             verification: verdicts.iter().filter(|_| !tasks.is_empty()).map(in_words).collect(),
             note: tasks.is_empty().then(|| {
                 format!(
                     "{} approved a plan without it: {}",
                     design.author.id,
-                    design.details["reason"].as_str().unwrap_or("no reason was given")
+                    plan.reason.as_deref().unwrap_or("no reason was given")
                 )
             }),
             requirement,

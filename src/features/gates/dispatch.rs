@@ -5,23 +5,32 @@ use anyhow::Result;
 use super::{Errand, Gate, Hearing, Objection, Standing};
 use crate::contract::Role;
 use crate::event::{self, ToolCall};
-use crate::features::folder::DISCOVERY;
-use crate::features::{Class, Dispatch, Fact, Feature, Features, INTEGRATION, Job, Status, breaker, tokens_over};
-use crate::sessions::Sessions;
-use crate::support::text::{first_few, one_line};
-use crate::support::time;
 
-/// Codex names a subagent with lower-case letters, digits and underscores. Two underscores part a name's fields.
-pub fn spelled_for_codex(id: &str) -> String {
-    let words = id.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("_").to_ascii_lowercase()
-}
+use crate::features::{Dispatch, Fact, Feature, INTEGRATION, Job, breaker, tokens_over};
+use crate::hosts::subagents::{fields_of_codex_name, spelled_for_codex};
+use crate::sessions::Sessions;
+use crate::support::text::one_line;
+use crate::support::time;
 
 /// The value of a line `KEY: value`, in whatever markup a model put around it.
 fn line_value<'t>(brief: &'t str, key: &str) -> Option<&'t str> {
     let bare = |text: &'t str| text.trim_matches(|c: char| c.is_whitespace() || "*`\"'#>-".contains(c));
     let (_, value) = brief.lines().filter_map(|line| line.split_once(':')).find(|(name, _)| bare(name) == key)?;
     value.split_whitespace().map(bare).find(|word| !word.is_empty())
+}
+
+fn job_named(feature: &Feature, role: Role, subject: Option<&str>, dispatch: &event::Dispatch) -> Job {
+    let task = match role {
+        Role::SecurityInspector | Role::ReleaseGuardian => Some(subject.unwrap_or(INTEGRATION)),
+        _ => subject.filter(|_| role.implements() || role.inspects()),
+    };
+    let known =
+        |given: &str| {
+            feature.tasks().iter().map(|task| &*task.id).chain([INTEGRATION]).find(|id| {
+                id.eq_ignore_ascii_case(given) || (dispatch.name.is_some() && spelled_for_codex(id) == given)
+            })
+        };
+    Job { role, task: task.map(|given| known(given).map_or_else(|| one_line(given, 80), str::to_owned)) }
 }
 
 impl<'a> Hearing<'a> {
@@ -48,29 +57,8 @@ impl<'a> Hearing<'a> {
         let role = catalogued.or_else(|| subject.map(|_| Role::Implementer));
         let can_tell_agents = self.host.capabilities.read_only_role_enforcement;
         let Some(role) = role.filter(|_| can_tell_agents || !feature.is_solo) else { return Ok(()) };
-        let task = match role {
-            Role::SecurityInspector | Role::ReleaseGuardian => Some(subject.unwrap_or(INTEGRATION)),
-            _ => subject.filter(|_| role.implements() || role.inspects()),
-        };
-        let known = |given: &str| {
-            feature.tasks().iter().map(|task| &*task.id).chain([INTEGRATION]).find(|id| {
-                id.eq_ignore_ascii_case(given) || (dispatch.name.is_some() && spelled_for_codex(id) == given)
-            })
-        };
-        let job = Job { role, task: task.map(|given| known(given).map_or_else(|| one_line(given, 80), str::to_owned)) };
-
-        if feature.grant.is_some() && job.task.is_some() {
-            self.ruling.errand = Some(Errand::UseGrant(feature.name.clone()));
-        }
-        let sessions = Sessions::of(self.features.world);
-        let is_gone = |session: &String| {
-            *session != self.actor.session && sessions.as_ref().is_some_and(|sessions| !sessions.is_live(session))
-        };
-        let orphans: Vec<_> =
-            feature.running.iter().filter(|agent| agent.session.as_ref().is_some_and(is_gone)).cloned().collect();
-        if !orphans.is_empty() {
-            self.ruling.errand = Some(Errand::GiveUp(feature.name.clone(), orphans));
-        }
+        let job = job_named(feature, role, subject, dispatch);
+        self.note_errands(feature, &job);
         if let Some(objection) = self.objection(feature, dispatch, &job)? {
             self.object_for(feature, objection);
         }
@@ -97,14 +85,28 @@ impl<'a> Hearing<'a> {
         Ok(())
     }
 
+    fn note_errands(&mut self, feature: &Feature, job: &Job) {
+        if feature.grant.is_some() && job.task.is_some() {
+            self.ruling.errands.push(Errand::UseGrant(feature.name.clone()));
+        }
+        let sessions = Sessions::of(self.features.world);
+        let is_gone = |session: &String| {
+            *session != self.actor.session && sessions.as_ref().is_some_and(|sessions| !sessions.is_live(session))
+        };
+        let orphans: Vec<_> =
+            feature.running.iter().filter(|agent| agent.session.as_ref().is_some_and(is_gone)).cloned().collect();
+        if !orphans.is_empty() {
+            self.ruling.errands.push(Errand::GiveUp(feature.name.clone(), orphans));
+        }
+    }
+
     /// The feature, and the task as the call spells it. A role's dispatch may leave out the session's only feature.
     fn target<'d>(&self, dispatch: &'d event::Dispatch, has_role: bool) -> (Option<&'a Feature>, Option<&'d str>) {
-        let open = || self.open.iter().filter(|feature| !feature.opening.is_task_list);
+        let open = || self.planned_features();
         let mut own = open().filter(|feature| feature.is_run_by(&self.actor.session) && feature.landed.is_none());
         let only = own.next().filter(|_| own.next().is_none());
         let (named, task) = (line_value(&dispatch.brief, "FEATURE"), line_value(&dispatch.brief, "TASK-ID"));
-        let mut fields = dispatch.name.iter().flat_map(|name| name.split("__"));
-        let (first, second) = (fields.next(), fields.next());
+        let (first, second) = dispatch.name.as_deref().map(fields_of_codex_name).unwrap_or_default();
         match (open().find(|feature| second.is_some() && first == Some(&spelled_for_codex(&feature.name))), named) {
             (Some(feature), _) => (
                 Some(feature),
@@ -147,44 +149,5 @@ impl<'a> Hearing<'a> {
             }
         };
         Ok(Some(Objection { gate: Gate::Dispatch, harm, next }))
-    }
-}
-
-impl Features<'_> {
-    /// The first dispatch that needs a complete discovery records that it is.
-    pub fn discovered(&self, feature: &Feature, role: Role) -> Option<Fact> {
-        (!feature.is_discovered && role != Role::RequirementsAnalyst)
-            .then(|| Fact::Discovered(feature.folder().hash(DISCOVERY).unwrap_or_default()))
-    }
-
-    /// Why this job may not start now, whoever would run it.
-    pub fn obstacle(&self, feature: &Feature, job: &Job) -> Result<Option<String>> {
-        let (name, Job { role, task }) = (&feature.name, job);
-        let harm = match (role, task) {
-            _ if !feature.trips.is_empty() => {
-                format!("the breaker of `{name}` has tripped: {}", first_few(&feature.trips))
-            }
-            _ if feature.degraded.is_some() => format!("`{name}` is degraded, and the person has not agreed"),
-            (Role::Coordinator, _) => "the coordinator is the session itself".to_owned(),
-            (_, None) if role.implements() || role.inspects() => format!("dispatches the {role} without a task"),
-            (Role::RequirementsAnalyst, _) => return Ok(feature.out_of_turn(job)),
-            (_, None) if self.discovery(feature).1.is_empty() => return Ok(feature.out_of_turn(job)),
-            (_, None) => format!("the discovery of `{name}` is not complete"),
-            _ if feature.approval.is_none() => format!("no person has approved the plan of `{name}`"),
-            (_, Some(_)) => match feature.changed_documents()? {
-                changed if changed.is_empty() => {
-                    return Ok(feature.out_of_turn(job).or_else(|| self.has_no_retry_left(feature, job)));
-                }
-                changed => format!("the approval of `{name}` no longer holds: {} changed", first_few(changed)),
-            },
-        };
-        Ok(Some(harm))
-    }
-
-    fn has_no_retry_left(&self, feature: &Feature, job: &Job) -> Option<String> {
-        let task = job.task.as_ref().filter(|_| job.role.implements())?;
-        let (progress, allowed) = (feature.progress(task), self.limits.retries.mechanical);
-        (progress.status == Status::Done && progress.failures.get(&Class::Mechanical).copied().unwrap_or(0) >= allowed)
-            .then(|| format!("`{task}` is done and has no retry left, so more work on it needs a changed plan"))
     }
 }

@@ -4,8 +4,9 @@ mod commit;
 mod dispatch;
 mod writes;
 
+use std::path::Path;
+
 use anyhow::Result;
-pub use dispatch::spelled_for_codex;
 
 use super::{Agent, Coordinator, Fact, Feature, Features};
 use crate::contract::Role;
@@ -49,8 +50,8 @@ pub struct Ruling {
     pub regardless: Vec<(String, Fact)>,
     /// The feature, the context reader, and the files that it reads.
     pub reads: Option<(String, String, Vec<String>)>,
-    /// Set if the engine has to catch up before the call can be judged.
-    pub errand: Option<Errand>,
+    /// What the engine has to catch up on before the call can be judged.
+    pub errands: Vec<Errand>,
 }
 
 #[derive(Debug)]
@@ -80,36 +81,44 @@ struct Hearing<'a> {
     ruling: Ruling,
 }
 
+fn changes(step: &Step) -> bool {
+    matches!(step.effect, Effect::Git(..)) || matches!(step.effect, Effect::File(access, _) if access != Access::Read)
+}
+
 impl Features<'_> {
     pub fn rule_on(&self, host: &Host, actor: &Actor, call: &ToolCall, steps: &[Step]) -> Ruling {
         let worker = self.world.env.get(WORKER_VARIABLE);
-        let changes = |step: &Step| {
-            matches!(step.effect, Effect::Git(..))
-                || matches!(step.effect, Effect::File(access, _) if access != Access::Read)
-        };
         let is_dispatch = matches!(call.action, Action::Dispatch(_));
         if actor.agent.is_none() && worker.is_none() && !is_dispatch && !steps.iter().any(changes) {
             return Ruling::default();
         }
         self.hear(host, actor, call, steps).unwrap_or_else(|error| {
-            // Without the journal nobody's standing is known, so only what a gate is for is refused.
-            let is_role = |agent_type: &str| Role::of_agent_type(agent_type).is_some();
-            let has_role = worker.is_some() || actor.agent_type.as_deref().is_some_and(is_role);
-            let is_elsewhere = |step: &Step| matches!(&step.effect, Effect::Git(site, _) if site.dir.as_ref().is_some_and(|dir| !dir.starts_with(self.world.main_checkout()) && !dir.starts_with(self.world.root())));
-            let commits_here = |step: &Step| commit::is_commit(step) && !is_elsewhere(step);
-            let gate = match &call.action {
-                Action::Dispatch(dispatch) => is_role(&dispatch.agent_type).then_some(Gate::Dispatch),
-                _ if steps.iter().any(commits_here) => Some(Gate::Commit),
-                _ => (has_role && steps.iter().any(changes)).then_some(Gate::Role),
-            };
             let next = "Tell the person. They can repair it, or run `harness feature cancel` for that feature.";
-            let objection = |gate: Gate| Objection {
+            let harm = format!("an open feature cannot be checked: {error:#}");
+            let objection = self.gate_without_journal(actor, call, steps).map(|gate| Objection {
                 gate,
-                harm: format!("an open feature cannot be checked: {error:#}"),
+                harm,
                 next: next.to_owned(),
-            };
-            Ruling { objections: gate.map(objection).into_iter().collect(), ..Ruling::default() }
+            });
+            Ruling { objections: objection.into_iter().collect(), ..Ruling::default() }
         })
+    }
+
+    /// Nobody's standing is known then, so only what a gate is for is refused.
+    fn gate_without_journal(&self, actor: &Actor, call: &ToolCall, steps: &[Step]) -> Option<Gate> {
+        let world = self.world;
+        let is_role = |agent_type: &str| Role::of_agent_type(agent_type).is_some();
+        let has_role = world.env.get(WORKER_VARIABLE).is_some() || actor.agent_type.as_deref().is_some_and(is_role);
+        let is_here = |dir: &Path| dir.starts_with(world.main_checkout()) || dir.starts_with(world.root());
+        let commits_here = |step: &Step| match &step.effect {
+            Effect::Git(site, _) => commit::is_commit(step) && site.dir.as_deref().is_none_or(is_here),
+            _ => commit::is_commit(step),
+        };
+        match &call.action {
+            Action::Dispatch(dispatch) => is_role(&dispatch.agent_type).then_some(Gate::Dispatch),
+            _ if steps.iter().any(commits_here) => Some(Gate::Commit),
+            _ => (has_role && steps.iter().any(changes)).then_some(Gate::Role),
+        }
     }
 
     /// The running agent that makes a call or ends.
@@ -130,7 +139,7 @@ impl Features<'_> {
         };
         let mut hearing = Hearing { features: self, open: &open, host, actor, standing, ruling: Ruling::default() };
         if open.iter().any(|feature| feature.dispatches_for(actor).next().is_some()) {
-            hearing.ruling.errand = Some(Errand::Enlist);
+            hearing.ruling.errands.push(Errand::Enlist);
         }
         if let Standing::Assigned(feature, agent) = standing {
             hearing.ruling.worker_session = agent
@@ -167,7 +176,7 @@ impl Features<'_> {
     }
 }
 
-impl Hearing<'_> {
+impl<'a> Hearing<'a> {
     fn object(&mut self, gate: Gate, harm: String, next: impl Into<String>) {
         self.ruling.objections.push(Objection { gate, harm, next: next.into() });
     }
@@ -178,6 +187,11 @@ impl Hearing<'_> {
             self.ruling.if_it_runs.push((feature.name.clone(), Fact::Excused(objection.harm.clone())));
         }
         self.ruling.objections.push(objection);
+    }
+
+    /// Those that have documents and gates, which a team's list has not.
+    fn planned_features(&self) -> impl Iterator<Item = &'a Feature> + use<'a> {
+        self.open.iter().filter(|feature| !feature.opening.is_task_list)
     }
 
     fn coordinator(&self) -> Coordinator {

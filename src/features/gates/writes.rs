@@ -12,7 +12,7 @@ use crate::features::folder::{CONTEXT_PACK, SPECS};
 use crate::features::{Agent, Fact, Feature, Stray};
 use crate::sessions::Sessions;
 use crate::support::text::first_few;
-use crate::world::{Repo, Zone};
+use crate::world::{Repo, Zone, paths};
 
 /// A change to a path, from the top of some checkout.
 struct Write<'s> {
@@ -47,14 +47,31 @@ impl Write<'_> {
     }
 }
 
+fn may_write(feature: &Feature, agent: &Agent, path: &Path) -> bool {
+    let folder = feature.folder();
+    match agent.role.write_scope() {
+        WriteScope::Nothing => false,
+        WriteScope::Footprint => {
+            agent.planned_task(feature).is_some_and(|task| task.covers(path)) && !folder.holds(path)
+        }
+        WriteScope::Drafts(drafts) => {
+            folder.within(path).is_some_and(|file| drafts.iter().any(|draft| Path::new(file).starts_with(draft)))
+        }
+    }
+}
+
 impl Hearing<'_> {
     pub(super) fn writes(&mut self, steps: &[Step]) -> Result<()> {
-        for feature in self.open.iter().filter(|feature| !feature.opening.is_task_list) {
+        for feature in self.planned_features() {
             self.guard_record(feature, steps)?;
         }
         let is_own = |feature: &&Feature| feature.is_coordinated_by(&self.actor.session);
         match (self.standing, self.open.iter().find(is_own)) {
-            (Standing::Assigned(feature, agent), _) => self.within_scope(feature, agent, steps),
+            (Standing::Assigned(feature, agent), _) => {
+                self.files_in_scope(feature, agent, steps);
+                self.git_in_scope(feature, agent, steps);
+                self.note_reads(feature, agent, steps);
+            }
             (Standing::Unassigned(role), own) if role.is_some() || own.is_some() => {
                 self.without_a_job(role, own, steps)
             }
@@ -118,17 +135,10 @@ impl Hearing<'_> {
         })
     }
 
-    fn within_scope(&mut self, feature: &Feature, agent: &Agent, steps: &[Step]) {
-        let (root, role, folder) = (agent.checkout(feature), agent.role, feature.folder());
-        let task = agent.task.as_ref().and_then(|task| feature.task(task)).filter(|_| role.implements());
-        let is_allowed = |path: &Path| match role.write_scope() {
-            WriteScope::Nothing => false,
-            WriteScope::Footprint => task.is_some_and(|task| task.covers(path)) && !folder.holds(path),
-            WriteScope::Drafts(drafts) => {
-                folder.within(path).is_some_and(|file| drafts.iter().any(|draft| Path::new(file).starts_with(draft)))
-            }
-        };
-        let files = self.trespasses(steps, root, |path| is_allowed(path) || folder.is_record(path));
+    fn files_in_scope(&mut self, feature: &Feature, agent: &Agent, steps: &[Step]) {
+        let (role, task) = (agent.role, agent.planned_task(feature).filter(|_| agent.role.implements()));
+        let is_allowed = |path: &Path| may_write(feature, agent, path) || feature.folder().is_record(path);
+        let files = self.trespasses(steps, agent.checkout(feature), is_allowed);
         match task {
             _ if files.is_empty() => {}
             Some(task) => {
@@ -166,16 +176,22 @@ impl Hearing<'_> {
                 );
             }
         }
+    }
+
+    fn git_in_scope(&mut self, feature: &Feature, agent: &Agent, steps: &[Step]) {
+        let (root, role) = (agent.checkout(feature), agent.role);
         let stays_inside = |site: &GitSite, pathspecs: &[String]| {
             let inside = |spec: &String| {
-                Some(is_allowed(
-                    crate::world::paths::normalized(&site.dir.as_ref()?.join(spec)).strip_prefix(root).ok()?,
+                Some(may_write(
+                    feature,
+                    agent,
+                    paths::normalized(&site.dir.as_ref()?.join(spec)).strip_prefix(root).ok()?,
                 ))
             };
             !pathspecs.is_empty() && pathspecs.iter().all(|spec| inside(spec) == Some(true))
         };
         let may = |site: &GitSite, action: &GitAction| match action {
-            _ if task.is_none() => false,
+            _ if !role.implements() || agent.planned_task(feature).is_none() => false,
             GitAction::Take { verb: Taking::Add | Taking::Unstage, .. } => true,
             GitAction::Take { verb: Taking::Commit, .. } | GitAction::Discard(_) | GitAction::Clean(_)
                 if agent.worktree.is_some() =>
@@ -196,10 +212,13 @@ impl Hearing<'_> {
                 },
             );
         }
-        if role == Role::ContextReader {
+    }
+
+    fn note_reads(&mut self, feature: &Feature, agent: &Agent, steps: &[Step]) {
+        if agent.role == Role::ContextReader {
             let read = steps.iter().filter_map(|step| match &step.effect {
                 Effect::File(Access::Read, place) if place.extent == Extent::Exact && place.path.is_file() => {
-                    place.path.strip_prefix(root).ok().map(key_of)
+                    place.path.strip_prefix(agent.checkout(feature)).ok().map(key_of)
                 }
                 _ => None,
             });

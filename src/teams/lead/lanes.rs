@@ -35,7 +35,7 @@ impl Lead<'_, '_> {
     pub(super) fn lane_for(&mut self, feature: &Feature, task: &Task, is_for_author: bool) -> Result<Lane> {
         let trunk = Repo::at(&feature.opening.root).context("the checkout that the tasks land in is gone")?;
         let mut lane = self.team.spawn(&trunk, &[self.lane_name(feature, &task.id)])?.remove(0).lane;
-        let tip = trunk.resolve(&format!("refs/heads/{}", lane.branch())).context("the task's branch is gone")?;
+        let tip = trunk.resolve(&lane.reference()).context("the task's branch is gone")?;
         let has_landed = self.team.has_landed(&lane, &tip);
         if lane.run.as_ref() != Some(&feature.name) {
             ensure!(
@@ -156,7 +156,7 @@ impl Lead<'_, '_> {
     pub(super) fn split(&mut self, feature: &Feature, agent: &Agent, output: &Transcript) -> Result<String> {
         let (features, (plan, _)) = (&self.team.features, Plan::parse(&output.last_message));
         let open = || {
-            let lane = agent.task.as_ref().and_then(|task| feature.task(task)).context("its task is gone")?;
+            let lane = agent.planned_task(feature).context("its task is gone")?;
             ensure!(plan.tasks.len() <= MAX_SUBTASKS, "it has more than {MAX_SUBTASKS} tasks");
             ensure!(
                 plan.tasks.iter().all(|task| !task.is_split && !task.footprint.is_empty()),

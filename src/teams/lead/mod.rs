@@ -144,13 +144,12 @@ impl<'a, 't> Lead<'a, 't> {
         }
         self.runs = vec![Run { name: name.to_owned(), parent: None }];
         self.drive()?;
-        if !self.escaped.is_empty() {
-            return Ok(Ending::Escaped(self.escaped.clone()));
-        }
-        match &self.trouble {
-            Some(error) => Ok(Ending::held_by(error)),
-            None => self.close(name),
-        }
+        self.early_ending().map_or_else(|| self.close(name), Ok)
+    }
+
+    fn early_ending(&self) -> Option<Ending> {
+        let escape = (!self.escaped.is_empty()).then(|| Ending::Escaped(self.escaped.clone()));
+        escape.or_else(|| self.trouble.as_ref().map(Ending::held_by))
     }
 
     /// Ends what an interrupted lead left running in the engine. That counts against no task.

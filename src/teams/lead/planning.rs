@@ -30,11 +30,8 @@ impl Lead<'_, '_> {
             while !self.workers.is_empty() {
                 self.await_a_worker()?;
             }
-            if !self.escaped.is_empty() {
-                return Ok(Ending::Escaped(self.escaped.clone()));
-            }
-            if let Some(error) = &self.trouble {
-                return Ok(Ending::held_by(error));
+            if let Some(ending) = self.early_ending() {
+                return Ok(ending);
             }
         }
         self.run(name)

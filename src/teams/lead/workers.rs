@@ -1,18 +1,24 @@
 //! One worker, from its prompt to its result.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::{Lead, POLL, lanes};
+use crate::consent::Request;
 use crate::contract::Persona;
 use crate::features::gates::WORKER_VARIABLE;
 use crate::features::{Agent, Class, Fact, Feature, INTEGRATION, Job, Report, Status};
-use crate::hosts::{Host, headless};
+use crate::hosts::Host;
+use crate::hosts::headless::{self, Transcript};
 use crate::store;
 use crate::support::text::one_line;
 use crate::support::time;
 use crate::teams::Lane;
 use crate::teams::ledger::{CompanionResult, Event};
 use crate::teams::process::{self, Kept, TIMED_OUT};
+
+const POLLS_PER_LOOK_FOR_STOPS: u64 = 8;
 
 pub struct Worker {
     run: String,
@@ -22,6 +28,17 @@ pub struct Worker {
     host: &'static Host,
     is_sub_lead: bool,
     process: Kept,
+}
+
+/// What there is to know of a worker that has ended.
+struct Remains {
+    exit_code: i32,
+    output: Transcript,
+    summary: String,
+    /// The files of an author's lane, or why they could not be committed.
+    files: Result<Vec<PathBuf>>,
+    was_guarded: bool,
+    parked: Option<Request>,
 }
 
 impl Lead<'_, '_> {
@@ -84,8 +101,8 @@ impl Lead<'_, '_> {
         for round in 0u64.. {
             for index in 0..self.workers.len() {
                 let Worker { run, agent, .. } = &self.workers[index];
-                let is_over =
-                    !self.escaped.is_empty() || (round % 8 == 0 && self.parked(run, &task_id(run, agent)).is_some());
+                let is_over = !self.escaped.is_empty()
+                    || (round % POLLS_PER_LOOK_FOR_STOPS == 0 && self.parked(run, &task_id(run, agent)).is_some());
                 if is_over || self.workers[index].process.exit_code()?.is_some() {
                     return self.take_in(index);
                 }
@@ -101,86 +118,79 @@ impl Lead<'_, '_> {
         self.look()?;
         let worker = self.workers.remove(index);
         self.suspects.retain(|id| *id != worker.agent.id);
-        let Worker { run, agent, process, .. } = &worker;
-        let (features, output) = (&self.team.features, headless::read_output(&process.output("out")));
-        let (feature, errors) = (features.get(run)?, process.output("err"));
-        let mut said = output.last_message.lines().chain(errors.lines().rev());
-        let summary: String =
-            one_line(said.find(|line| !line.trim().is_empty()).unwrap_or_default(), 800).chars().take(200).collect();
-        let set_aside = |only_litter: bool| {
-            let lane = worker.lane.as_ref().filter(|_| agent.role.inspects());
-            lane.map(|lane| lane.set_aside(&lanes::attempt_reference(lane, agent), only_litter))
-        };
+        let Worker { run, agent, host, lane, .. } = &worker;
         // If this fails, the review is void.
-        _ = set_aside(true);
-        let files =
-            worker.lane.as_ref().filter(|_| agent.role.implements()).map(|lane| self.seal(&feature, agent, lane));
-        let was_guarded = store::was_guarded(&self.team.guard.world.state_dir(), &agent.id);
-        let parked = self.parked(run, &task_id(run, agent));
-        let interrupt = |reason: String| features.interrupt(&feature, agent, output.tokens, &reason).map(|_| reason);
-        let fail = |class: Class, reason: String| {
-            features.give_up(&feature, agent, output.tokens, class, &reason).map(|_| format!("{class}: {reason}"))
+        let set_aside = |only_litter: bool| {
+            let reviewed = lane.as_ref().filter(|_| agent.role.inspects());
+            _ = reviewed.map(|lane| lane.set_aside(&lanes::attempt_reference(lane, agent), only_litter));
         };
-        let outcome = match &parked {
-            _ if !self.escaped.is_empty() => interrupt("the run was stopped".to_owned())?,
-            Some(request) => interrupt(format!(
-                "the floor stopped `{}`; run that again only if the person has approved it",
-                request.call
-            ))?,
-            None if exit_code == TIMED_OUT => fail(
-                Class::Timeout,
-                format!("it did not end within {}", time::brief(self.orders.time_limit.as_secs())),
-            )?,
-            None if exit_code != 0 => {
-                fail(Class::Transient, format!("{} exited with {exit_code}: {summary}", worker.host.name))?
-            }
-            None if !was_guarded => interrupt("the guard never heard from it".to_owned())?,
-            None if let Some(Err(error)) = &files => {
-                fail(Class::Mechanical, format!("its work cannot be taken: {error:#}"))?
-            }
-            None if worker.is_sub_lead => self.split(&feature, agent, &output)?,
-            None => {
-                features.finish(
-                    &feature,
-                    agent,
-                    &Report { message: &output.last_message, tokens: output.tokens, may_return: false },
-                )?;
-                in_words(&features.get(run)?, agent)
-            }
-        };
-        _ = set_aside(false);
-        let ended = self.team.features.get(run)?;
+        set_aside(true);
+        let remains = self.remains_of(&worker, exit_code)?;
+        let outcome = self.judge(&worker, &remains)?;
+        set_aside(false);
+
+        let Remains { output, summary, files, was_guarded, parked, .. } = remains;
         match &agent.task {
-            Some(task) if agent.role.inspects() && ended.progress(task).pending == Some(Class::Transient) => {
-                self.failed_reviews.push((agent.task.clone(), worker.host))
+            Some(task) if agent.role.inspects() => {
+                let gave_nothing = self.team.features.get(run)?.progress(task).pending == Some(Class::Transient);
+                self.failed_reviews.extend(gave_nothing.then(|| (agent.task.clone(), *host)));
             }
             None if exit_code != 0 && parked.is_none() => self.trouble = Some(anyhow!("{outcome}")),
             _ => {}
         }
-        let files_changed = files.iter().flatten().flatten().take(200).map(|path| path.display().to_string()).collect();
-        let bare = CompanionResult::new(worker.host.id.to_owned(), task_id(run, agent), exit_code);
-        let result = CompanionResult { summary, files_changed, duration_ms, ..bare };
-        self.team.log(Event::Result {
-            worker: agent.id.clone(),
-            role: agent.role,
-            outcome,
-            tokens: output.tokens,
-            result,
-        });
-        if let Some(request) = parked {
-            self.team.log(Event::Parked {
-                task_id: task_id(run, agent),
-                approval: request.id,
-                reason: request.reasons.join("; "),
-            });
+        let files_changed = files.iter().flatten().take(200).map(|path| path.display().to_string()).collect();
+        let bare = CompanionResult::new(host.id.to_owned(), task_id(run, agent), exit_code);
+        let (result, tokens) = (CompanionResult { summary, files_changed, duration_ms, ..bare }, output.tokens);
+        self.team.log(Event::Result { worker: agent.id.clone(), role: agent.role, outcome, tokens, result });
+        if let Some(Request { id: approval, reasons, .. }) = parked {
+            self.team.log(Event::Parked { task_id: task_id(run, agent), approval, reason: reasons.join("; ") });
         } else if exit_code == 0 && !was_guarded {
-            bail!(
-                "{} ran a worker without calling the hook, so the run is stopped; see `harness doctor`",
-                worker.host.name
-            );
+            bail!("{} ran a worker without calling the hook, so the run is stopped; see `harness doctor`", host.name);
         }
         self.store_last_look();
-        worker.lane.map_or(Ok(()), |lane| self.watch.accept(&lane.worktree))
+        lane.as_ref().map_or(Ok(()), |lane| self.watch.accept(&lane.worktree))
+    }
+
+    fn remains_of(&self, Worker { run, agent, lane, process, .. }: &Worker, exit_code: i32) -> Result<Remains> {
+        let (output, errors) = (headless::read_output(&process.output("out")), process.output("err"));
+        let said = output.last_message.lines().chain(errors.lines().rev()).find(|line| !line.trim().is_empty());
+        let (feature, authored) = (self.team.features.get(run)?, lane.as_ref().filter(|_| agent.role.implements()));
+        Ok(Remains {
+            exit_code,
+            summary: one_line(said.unwrap_or_default(), 800).chars().take(200).collect(),
+            output,
+            files: authored.map_or(Ok(Vec::new()), |lane| self.seal(&feature, agent, lane)),
+            was_guarded: store::was_guarded(&self.team.guard.world.state_dir(), &agent.id),
+            parked: self.parked(run, &task_id(run, agent)),
+        })
+    }
+
+    /// Tells the engine how the worker has ended, and gives that in words.
+    fn judge(&mut self, worker: &Worker, remains: &Remains) -> Result<String> {
+        let (features, Worker { run, agent, host, .. }) = (&self.team.features, worker);
+        let (feature, Remains { exit_code, output, summary, .. }) = (features.get(run)?, remains);
+        let interrupt = |reason: String| features.interrupt(&feature, agent, output.tokens, &reason).map(|_| reason);
+        let fail = |class: Class, reason: String| {
+            features.give_up(&feature, agent, output.tokens, class, &reason).map(|_| format!("{class}: {reason}"))
+        };
+        match (&remains.parked, &remains.files) {
+            _ if !self.escaped.is_empty() => interrupt("the run was stopped".to_owned()),
+            (Some(Request { call, .. }), _) => {
+                interrupt(format!("the floor stopped `{call}`; run that again only if the person has approved it"))
+            }
+            _ if *exit_code == TIMED_OUT => {
+                fail(Class::Timeout, format!("it did not end within {}", time::brief(self.orders.time_limit.as_secs())))
+            }
+            _ if *exit_code != 0 => fail(Class::Transient, format!("{} exited with {exit_code}: {summary}", host.name)),
+            _ if !remains.was_guarded => interrupt("the guard never heard from it".to_owned()),
+            (_, Err(error)) => fail(Class::Mechanical, format!("its work cannot be taken: {error:#}")),
+            _ if worker.is_sub_lead => self.split(&feature, agent, output),
+            _ => {
+                let report = Report { message: &output.last_message, tokens: output.tokens, may_return: false };
+                features.finish(&feature, agent, &report)?;
+                Ok(in_words(&features.get(run)?, agent))
+            }
+        }
     }
 }
 

@@ -1,10 +1,10 @@
 //! The hook's part in features: it records what the gates let through, and what subagents and the person say.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use super::{Hook, notes};
 use crate::consent::{Approvals, Speaker, Utterance};
-use crate::event::{Action, Reply, ToolCall};
+use crate::event::Reply;
 use crate::features::gates::{Errand, Ruling};
 use crate::features::{Answer, Class, Coordinator, Fact, Feature, Features, Report};
 use crate::hosts::subagents;
@@ -83,12 +83,9 @@ impl Hook {
 
     pub(super) fn on_subagent_stop(&self, message: &str, transcript: Option<&std::path::Path>) -> Reply {
         let finish = |features: Features| {
-            // One that called no tool is still without its job. Claude Code keeps the link beside the parent's transcript.
-            let own = if self.guard.host.id == crate::hosts::CLAUDE.id {
-                self.event.whereabouts.transcript.as_deref()
-            } else {
-                transcript
-            };
+            // One that called no tool is still without its job.
+            let own =
+                subagents::link_at_stop(self.guard.host, self.event.whereabouts.transcript.as_deref(), transcript);
             self.enlist(&features, own, false)?;
             let open = features.open()?;
             let Some((feature, agent)) =
@@ -165,13 +162,9 @@ impl Hook {
                 let granted = format!("the first sound plan of `{}` will be approved unattended.", feature.name);
                 return Ok((granted.clone(), granted));
             }
-            ensure!(
-                feature.drafter().is_none(),
-                "the documents are still being written. {}",
-                feature.wait_for_agents()
-            );
             let was_shown =
                 feature.shown.as_ref().map_or(agenda.is_first_plan(&feature), |shown| *shown == fingerprint);
+            feature.ensure_drafted()?;
             if !text.is_empty() && !was_shown {
                 features.record(&feature.name, vec![Fact::Shown(fingerprint)])?;
                 bail!("this is not what was last shown. Enter the line again to agree to it:\n{text}");
@@ -186,24 +179,5 @@ impl Hook {
         let refusal = |error: anyhow::Error| format!("nothing was approved: {error:#}");
         let (note, notice) = decide().map_err(refusal).unwrap_or_else(|text| (shortened(&text, 6000), text));
         Some((format!("harness: {note}"), format!("harness: {notice}")))
-    }
-
-    /// One note in a session, at its first search of the whole project, and only where a code graph could answer instead.
-    pub(super) fn nudge(&self, call: &ToolCall, steps: &[crate::effects::Step]) -> Option<String> {
-        let world = &self.guard.world;
-        let is_root = |path: &str| crate::world::paths::normalized(&world.cwd.join(path)) == world.root();
-        let is_wide = match &call.action {
-            Action::Search { path, glob } => is_root(path) && glob.as_ref().is_none_or(|glob| glob.contains('*')),
-            Action::List(path) => is_root(path),
-            Action::Shell(_) => steps.iter().any(|step| step.searches(world.root())),
-            _ => false,
-        };
-        let pipeline = &self.guard.config.pipeline;
-        let is_due = is_wide
-            && pipeline.nudges
-            && self.worker().is_none()
-            && pipeline.code_graph_folder(world).join("graph.json").exists();
-        (is_due && store::is_first_time(&world.state_dir(), &format!("nudge {}", self.session())))
-            .then(|| "harness: this project has a code graph. `graphify query \"QUESTION\"` often answers with less to read than a wide search.".to_owned())
     }
 }
