@@ -17,6 +17,8 @@ const ORDER: &str = "hot-functions.ld";
 const WITHOUT_UNWINDING: &str =
     "SECTIONS { /DISCARD/ : { *(EXCLUDE_FILE(*crt*.o) .eh_frame) *(.gcc_except_table*) } } INSERT AFTER .text;\n";
 
+const FOLD_IDENTICAL_CODE: &str = "-Wl,--icf=all";
+
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed={ORDER}");
     let setting = |name: &str| env::var(name).unwrap_or_default();
@@ -36,6 +38,9 @@ fn main() -> io::Result<()> {
     for argument in [&format!("-L{}", shadows.display()), "-static", "-no-pie", &format!("-T{}", layout.display())] {
         println!("cargo::rustc-link-arg-bins={argument}");
     }
+    if is_accepted(FOLD_IDENTICAL_CODE, &shadows)? {
+        println!("cargo::rustc-link-arg-bins={FOLD_IDENTICAL_CODE}");
+    }
     Ok(())
 }
 
@@ -45,4 +50,11 @@ fn is_installed(archive: &str) -> bool {
         .arg(format!("-print-file-name={archive}"))
         .output()
         .is_ok_and(|found| Path::new(String::from_utf8_lossy(&found.stdout).trim()).is_absolute())
+}
+
+/// Which linker rustc uses depends on where rustc came from, so an empty program is tried.
+fn is_accepted(argument: &str, scratch: &Path) -> io::Result<bool> {
+    fs::write(scratch.join("empty.rs"), "fn main() {}")?;
+    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
+    Ok(rustc.current_dir(scratch).args(["empty.rs", &format!("-Clink-arg={argument}")]).output()?.status.success())
 }

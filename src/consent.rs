@@ -256,7 +256,7 @@ impl Approvals {
             return;
         }
         let mut paths: Vec<_> = files::entries(&self.folder).map(|path| (files::modified(&path), path)).collect();
-        paths.sort();
+        paths.sort_unstable();
         paths.iter().take(MAX_WAITING / 4).for_each(|(_, path)| _ = fs::remove_file(path));
     }
 }

@@ -65,7 +65,7 @@ pub fn transcripts_in(path: &Path) -> Vec<PathBuf> {
         if entry.is_dir() { !entry.is_symlink() } else { entry.extension().is_some_and(|kind| kind == "jsonl") }
     };
     let mut entries: Vec<PathBuf> = files::entries(path).filter(is_wanted).collect();
-    entries.sort();
+    entries.sort_unstable();
     entries.iter().flat_map(|entry| transcripts_in(entry)).collect()
 }
 

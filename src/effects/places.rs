@@ -131,7 +131,7 @@ impl Analysis<'_> {
                 }
             }
         }
-        matches.sort();
+        matches.sort_unstable();
         Some(if matches.is_empty() {
             folders.iter().map(|folder| folder.join(&*as_written)).collect()
         } else {

@@ -130,7 +130,7 @@ impl Discovery {
                 problems.push(Problem::at(*line, format_args!("R2: {id} says nothing")));
             }
         }
-        problems.sort();
+        problems.sort_unstable();
         problems
     }
 

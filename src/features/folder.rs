@@ -120,7 +120,7 @@ impl Folder<'_> {
         }
         let mut names: Vec<String> = files::entries(&path).map(|inner| name_of(&inner).to_owned()).collect();
         names.retain(|name| !name.is_empty() && !name.starts_with('.'));
-        names.sort();
+        names.sort_unstable();
         names.iter().flat_map(|name| self.files_in(format!("{entry}/{name}").trim_start_matches('/'))).collect()
     }
 
@@ -139,7 +139,7 @@ impl Folder<'_> {
 
 /// Git may check a document out with either kind of line end.
 pub fn document_hash(bytes: &[u8]) -> String {
-    match str::from_utf8(bytes).ok().filter(|text| text.contains('\r')) {
+    match memchr::memchr(b'\r', bytes).and_then(|_| str::from_utf8(bytes).ok()) {
         Some(text) => sha256_hex(text.replace("\r\n", "\n")),
         None => sha256_hex(bytes),
     }

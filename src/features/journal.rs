@@ -1,7 +1,8 @@
 //! Storing features. The journal is the truth. Beside it lies a view of it up to some byte, which only saves time.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -56,7 +57,7 @@ impl Features<'_> {
     fn names_in(&self, folder: PathBuf) -> Vec<String> {
         let stored = files::entries(&folder).map(|path| files::name_of(&path).to_owned());
         let mut names: Vec<String> = stored.chain(self.requests().into_iter().map(|request| request.feature)).collect();
-        names.sort();
+        names.sort_unstable();
         names.dedup();
         names
     }
@@ -87,10 +88,11 @@ impl Features<'_> {
     }
 
     /// The view and what follows its line, unless it is missing, from another release or ahead of the journal.
-    fn view(&self, name: &str) -> Option<(View, Vec<u8>)> {
-        let mut bytes = files::read_bounded(&self.home(name).join("view"), MAX_BYTES).ok()?;
-        let rest = bytes.split_off(memchr::memchr(b'\n', &bytes)?);
-        let view: View = serde_json::from_slice(bytes.strip_prefix(VIEW_TAG.as_bytes())?).ok()?;
+    fn view(&self, name: &str) -> Option<(View, impl BufRead)> {
+        let (mut rest, mut line) =
+            (BufReader::with_capacity(16 << 10, File::open(self.home(name).join("view")).ok()?), String::new());
+        rest.read_line(&mut line).ok()?;
+        let view: View = serde_json::from_str(line.strip_prefix(VIEW_TAG)?).ok()?;
         (view.journal_bytes <= self.journal(name).metadata().ok()?.len()).then_some((view, rest))
     }
 
@@ -134,6 +136,19 @@ impl Features<'_> {
             }
             result => result,
         }
+    }
+
+    /// As `record`. A dispatch trips nothing and changes no file, so it is appended without reading the feature again.
+    pub fn note(&self, name: &str, facts: Vec<Fact>) -> Result<()> {
+        if matches!(facts[..], [Fact::Dispatched(_)]) {
+            let _lock = files::lock(&self.home(name).join("lock"))?;
+            let mut journal = File::options().read(true).append(true).open(self.journal(name))?;
+            let (end, mut last) = (journal.metadata()?.len(), [0]);
+            if end < MAX_BYTES / 2 && journal.read_at(&mut last, end.saturating_sub(1)).is_ok() && last == *b"\n" {
+                return Ok(journal.write_all(&Entry { time: time::now(), facts }.to_line()?)?);
+            }
+        }
+        self.record(name, facts).map(drop)
     }
 
     pub fn record_waiting(&self) {
@@ -187,7 +202,9 @@ impl Features<'_> {
 
     /// Writes the files of the entries that follow the view, and then moves the view up. A crash in between repeats it.
     fn catch_up(&self, name: &str) -> Result<()> {
-        let saved = self.view(name).and_then(|(view, rest)| Some((view, serde_json::from_slice(&rest).ok()?)));
+        let saved = self
+            .view(name)
+            .and_then(|(view, rest)| Some((view, serde_json::from_str(&rest.lines().next()?.ok()?).ok()?)));
         match saved {
             Some((view, audit)) => self.write_out(view, audit),
             None => self.write_out(View { journal_bytes: 0, feature: Feature::named(name) }, Audit::default()),

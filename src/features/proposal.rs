@@ -130,7 +130,7 @@ impl Features<'_> {
         let code = CodeGraph::load(&self.limits.code_graph_folder(self.world), folder.root)?;
         let graph =
             plan.graph(code.as_ref(), self.limits.dependency_depth, faults).map_err(|faults| flaws.extend(faults)).ok();
-        flaws.sort();
+        flaws.sort_unstable();
         problems.extend(folder.located(PLAN, flaws));
         let Some(graph) = graph else { return Ok(Proposal { problems, approval: None }) };
 

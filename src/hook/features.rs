@@ -62,7 +62,7 @@ impl Hook {
         let facts: Vec<&(String, Fact)> =
             ruling.regardless.iter().chain(ruling.if_it_runs.iter().filter(|_| does_run)).collect();
         for group in facts.chunk_by(|(a, _), (b, _)| a == b) {
-            features.record(&group[0].0, group.iter().map(|(_, fact)| fact.clone()).collect())?;
+            features.note(&group[0].0, group.iter().map(|(_, fact)| fact.clone()).collect())?;
         }
         ruling
             .reads

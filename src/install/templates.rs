@@ -72,7 +72,7 @@ pub fn drift(root: &Path) -> Result<Vec<Fault>> {
                 .map(|name| (path, name)),
             );
         }
-        declared.sort();
+        declared.sort_unstable();
         let wanted: Vec<(PathBuf, String)> =
             agent_files(host)?.into_iter().map(|(path, text)| (folder.join(path), text)).collect();
         for (path, text) in wanted.iter().filter(|_| !declared.is_empty()) {
@@ -99,7 +99,7 @@ pub fn drift(root: &Path) -> Result<Vec<Fault>> {
         .into_iter()
         .flat_map(|host| SKILLS.map(|(name, _)| root.join(host.skills).join(name).join("SKILL.md")));
     let mut referring: Vec<PathBuf> = skills.chain(["AGENTS.md", "CLAUDE.md"].map(|name| root.join(name))).collect();
-    referring.sort();
+    referring.sort_unstable();
     referring.dedup();
     for path in referring {
         for name in unknown_roles(&read(&path).ok().flatten().unwrap_or_default()) {

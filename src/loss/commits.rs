@@ -98,7 +98,7 @@ impl Scene<'_> {
     fn all_taken_first(&self) -> Result<Vec<PathBuf>> {
         let mut files =
             [unsaved(self.repo, &self.repo.root, Look::Tracked, &["."])?, self.untracked_taken_first()?].concat();
-        files.sort();
+        files.sort_unstable();
         files.dedup();
         Ok(files)
     }

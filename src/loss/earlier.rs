@@ -50,7 +50,7 @@ impl Scene<'_> {
 
     /// Counts what the command writes before this step, and what it puts out of harm's way.
     pub(super) fn after_earlier_steps(&self, mut files: Vec<PathBuf>, kind: Files) -> Loss {
-        files.sort();
+        files.sort_unstable();
         files.dedup();
         let mut loss = Loss { files, ..Loss::default() };
         let mut staged = Files::Staged;

@@ -60,7 +60,7 @@ impl Plan {
         let needs = self.needs(&mut problems);
         let rank = self.ranks(&needs).map_err(|cycle| problems.push(cycle)).unwrap_or_default();
         if !problems.is_empty() {
-            problems.sort();
+            problems.sort_unstable();
             return Err(problems);
         }
         let declared: Vec<Vec<&str>> = self.tasks.iter().map(|task| sorted(&task.footprint)).collect();

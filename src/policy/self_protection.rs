@@ -29,7 +29,7 @@ fn guarded(world: &World) -> Vec<Guarded> {
         all.push(Guarded { path: spelled, role });
     };
     let mut projects = vec![world.root(), world.main_checkout(), &world.start];
-    projects.sort();
+    projects.sort_unstable();
     projects.dedup();
     for host in hosts::ALL {
         let moved = world.env.get(host.folder_variable).map(|_| paths::real(&host.user_folder(&world.env)));

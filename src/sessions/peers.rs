@@ -166,6 +166,6 @@ pub(super) fn with_contents(mut pending: Vec<PathBuf>) -> Vec<PathBuf> {
             pending.extend(files::entries(&path).take(room).inspect(|_| room -= 1));
         }
     }
-    found.sort();
+    found.sort_unstable();
     found
 }

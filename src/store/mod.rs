@@ -39,9 +39,10 @@ pub trait Record: Serialize + DeserializeOwned {
         struct Header {
             version: u32,
         }
-        let Header { version } = serde_json::from_slice(line)?;
+        let line = str::from_utf8(line)?;
+        let Header { version } = serde_json::from_str(line)?;
         ensure!(version == Self::VERSION, "it is format version {version}; upgrade harness to read it");
-        Ok(serde_json::from_slice(line)?)
+        Ok(serde_json::from_str(line)?)
     }
 
     /// `None` if there is no such file.

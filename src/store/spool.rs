@@ -68,7 +68,7 @@ impl<'a> Spool<'a> {
     fn files(&self) -> Vec<PathBuf> {
         let is_record = |file: &PathBuf| file.extension().is_some_and(|kind| kind == "json") && is_private();
         let mut waiting: Vec<PathBuf> = files::entries(&self.folder()).filter(is_record).collect();
-        waiting.sort();
+        waiting.sort_unstable();
         waiting
     }
 }

@@ -66,7 +66,7 @@ impl<'a> Watch<'a> {
                 None => changed.push(place.clone()),
             }
         }
-        changed.sort();
+        changed.sort_unstable();
         changed.dedup();
         Ok(changed)
     }

@@ -65,7 +65,7 @@ impl Team<'_> {
         let mut names: Vec<String> = files::entries(&self.state.join("lanes"))
             .filter_map(|file| name_of(&file).strip_suffix(".json").map(str::to_owned))
             .collect();
-        names.sort();
+        names.sort_unstable();
         names
     }
 

@@ -70,7 +70,7 @@ impl Snapshots {
         let mut paths: Vec<PathBuf> = files::entries(&self.folder)
             .filter(|path| path.extension().is_some_and(|kind| kind == "snapshot"))
             .collect();
-        paths.sort();
+        paths.sort_unstable();
         paths
     }
 

@@ -38,7 +38,7 @@ pub fn recorded_features(root: &Path) -> Vec<String> {
         .map(|folder| name_of(&folder).to_owned())
         .collect();
     names.retain(|name| is_name(name));
-    names.sort();
+    names.sort_unstable();
     names
 }
 

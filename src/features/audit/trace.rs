@@ -57,7 +57,7 @@ pub fn trace(folder: &Folder) -> Result<Vec<Row>> {
             .filter_map(|task| last(task, &[ReceiptType::Change]))
             .chain(whole.filter(|(_, receipt)| receipt.author.role == PERSON));
         let mut change: Vec<String> = changes.flat_map(|(_, receipt)| receipt.files.keys().cloned()).collect();
-        change.sort();
+        change.sort_unstable();
         change.dedup();
         let newest = tasks.iter().filter_map(|task| last(task, &[ReceiptType::Change, ReceiptType::Verification]));
         let verdicts: Vec<_> =

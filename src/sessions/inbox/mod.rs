@@ -142,7 +142,7 @@ impl Sessions<'_> {
     fn files_in(&self, owner: &str, tray: &str) -> Vec<PathBuf> {
         let mut paths: Vec<PathBuf> =
             files::entries(&self.tray(owner, tray)).filter(|path| is_valid_id(name_of(path))).collect();
-        paths.sort();
+        paths.sort_unstable();
         paths
     }
 
