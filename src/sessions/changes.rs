@@ -172,7 +172,7 @@ impl Sessions<'_> {
         let (log, folder) = (self.change_log(), self.own_folder(session));
         let (cursor_file, told) = (folder.join("cursor"), folder.join("told"));
         let Some(cursor) = Cursor::load(&cursor_file).ok().flatten() else {
-            return log.end().save(&cursor_file).map(|()| None);
+            return log.end().overwrite(&cursor_file).map(|()| None);
         };
         if cursor == log.end() || files::is_recent(&told, QUIET) {
             return Ok(None);
@@ -182,7 +182,7 @@ impl Sessions<'_> {
         changes.retain(|change| change.session != session);
         // Reading a few of its own lines again is cheaper than writing the cursor after every edit.
         if !changes.is_empty() || count > 16 {
-            end.save(&cursor_file)?;
+            end.overwrite(&cursor_file)?;
         }
         let touched_at = |path: &str| self.touch_mark(session, path).metadata().and_then(|mark| mark.modified()).ok();
         let mut seen = std::collections::HashSet::new();

@@ -27,6 +27,15 @@ pub struct Cursor {
 
 impl Record for Cursor {}
 
+impl Cursor {
+    /// In place and at one length, because replacing a file costs as much as the rest of a call.
+    pub fn overwrite(&self, path: &Path) -> Result<()> {
+        let mut line = self.to_line()?;
+        line.resize(96, b' ');
+        Ok(files::open_private(path, File::options().create(true).write(true))?.write_all(&line)?)
+    }
+}
+
 impl Rolling {
     pub fn new(folder: &Path, name: &str) -> Self {
         Self { older: folder.join(format!("{name}.1.jsonl")), newer: folder.join(format!("{name}.jsonl")) }

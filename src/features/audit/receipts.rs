@@ -63,7 +63,8 @@ impl Author {
 
 impl Receipt {
     pub(super) fn details<T: DeserializeOwned>(&self) -> Result<T> {
-        T::deserialize(&self.details).with_context(|| format!("a {} receipt has the wrong details", self.r#type))
+        serde_json::from_str(&self.details.to_string())
+            .with_context(|| format!("a {} receipt has the wrong details", self.r#type))
     }
 
     pub(super) fn about(mut self, files: &Files) -> Self {

@@ -1,5 +1,7 @@
 //! Which agent may start when.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 
 use super::{Errand, Gate, Hearing, Objection, Standing};
@@ -143,8 +145,10 @@ impl<'a> Hearing<'a> {
             ),
             () => {
                 let Some(harm) = self.features.obstacle(feature, job)? else { return Ok(None) };
-                let mut joined = feature.clone();
-                joined.coordinators.push(self.coordinator());
+                let mut joined = Cow::Borrowed(feature);
+                if feature.coordinators.last() != Some(&self.coordinator()) {
+                    joined.to_mut().coordinators.push(self.coordinator());
+                }
                 (harm, self.features.next_move(&joined)?)
             }
         };
