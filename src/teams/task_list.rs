@@ -32,14 +32,13 @@ fn as_plan(text: &str) -> Result<String> {
     let mut tasks: Vec<(usize, String)> = Vec::new();
     for (number, line) in (1..).zip(plain(text).lines()) {
         let depth = line.len() - line.trim_start().len();
-        let line =
-            ["- ", "* ", "+ ", "[ ] "].iter().fold(line.trim(), |line, mark| line.strip_prefix(mark).unwrap_or(line));
+        let line = line.trim_start_matches(|c: char| c.is_whitespace() || "-*+[]".contains(c)).trim_end();
         let (head, work) = line.split_once(':').unwrap_or_default();
         let (name, backend) = head.split_once('@').map_or((head.trim(), ""), |(name, host)| (name.trim(), host.trim()));
         match tasks.last_mut() {
             _ if line.is_empty() || line.starts_with('#') => {}
             Some((outer, task)) if depth > *outer => *task += &format!(" {line}"),
-            _ if name.is_empty() || name.contains(' ') || work.trim().is_empty() => {
+            _ if name.is_empty() || name.contains(char::is_whitespace) || work.trim().is_empty() => {
                 bail!("line {number}: write `NAME: what to do`")
             }
             _ => tasks.push((depth, format!("id: {name}\nbackend: {backend}\ndo: {}", work.trim()))),

@@ -104,8 +104,12 @@ fn a_list_keeps_to_its_limit_and_a_conflict_goes_back_to_the_worker() {
          impl*) grep -v '^[<=>]' src/index.ts | sort > x; mv x src/index.ts; echo Done.;;",
     );
     sandbox.write("harness.toml", "retries.mechanical = 5\n");
-    run_list(&sandbox, "\u{feff}# Today\r\n\r\n- a: one # thing\r\n* b @Codex: another\r\nc: a third\r\n", "--jobs 2")
-        .ok();
+    run_list(
+        &sandbox,
+        "\u{feff}# Today\r\n\r\n- a: one # thing\r\n*\u{a0}b @Codex: another\r\nc: a third\r\n",
+        "--jobs 2",
+    )
+    .ok();
     assert_eq!(sandbox.sh("cat src/index.ts; sort -n ~/widths | tail -1"), "a\nb\nc\n2\n");
     contains(sandbox.read("../../prompt implementer a 1"), "one # thing");
     let again = run_list(&sandbox, "a: one # thing\nd: new\n", "").stderr;
