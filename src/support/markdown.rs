@@ -42,7 +42,8 @@ pub fn plain(text: &str) -> String {
 }
 
 pub fn blocks(text: &str) -> Vec<Block> {
-    let text = plain(text);
+    // Text that is pasted from a page has spaces that only look like spaces.
+    let text = plain(text).replace('\u{a0}', " ");
     let mut blocks: Vec<Block> = Vec::new();
     let (mut depth, mut counted_to, mut line) = (0, 0, 1);
     for (event, range) in Parser::new(&text).into_offset_iter() {

@@ -58,6 +58,7 @@ fn a_sound_task_passes_however_the_backlog_is_saved() {
         .replace("Evidence: [report](../05_QA_Validation/cart.md)", "Evidence: <https://github.com/acme/app/pull/7>");
     let variants = [
         format!("\u{feff}{}", BACKLOG.replace('\n', "\r\n")),
+        BACKLOG.replace("Acceptance Criteria", "Acceptance\u{a0}Criteria"),
         BACKLOG.replace("- ", "* ").replace(" * PASS * ", " - PASS - "),
         BACKLOG.replace('\n', "\n\n"),
         BACKLOG.replace("Work Type:", "**work type:**"),

@@ -51,7 +51,7 @@ fn version_1_of_the_guards_and_the_sessions_formats_opens_whole() {
 fn version_1_of_the_features_and_the_teams_formats_opens_whole() {
     let sandbox = with_version_1();
     for feature in ["shop", "rare", "later", "tasks-46d580"] {
-        for line in sandbox.read(&format!(".git/harness/features/{feature}/journal.jsonl")).lines() {
+        for line in sandbox.read(format!(".git/harness/features/{feature}/journal.jsonl")).lines() {
             let again = Entry::from_line(line.as_bytes()).unwrap().to_line().unwrap();
             assert_eq!(serde_json::from_slice::<Value>(&again).unwrap(), serde_json::from_str::<Value>(line).unwrap());
         }
@@ -67,7 +67,7 @@ fn version_1_of_the_features_and_the_teams_formats_opens_whole() {
     let state = sandbox.repo.join(".git/harness");
     for kind in ["facts", "requests"] {
         let waiting = Environment::temporary_state().join(kind).join(state.strip_prefix("/").unwrap()).join("1.json");
-        harness::support::files::replace(&waiting, sandbox.read(&format!("spool/{kind}")).as_bytes(), None).unwrap();
+        harness::support::files::replace(&waiting, sandbox.read(format!("spool/{kind}")).as_bytes(), None).unwrap();
     }
     sandbox.session("codex", "two").started().shell("ls").ok();
     contains(sandbox.read(".git/harness/features/later/journal.jsonl"), "\"session\":\"two\"");

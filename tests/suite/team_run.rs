@@ -289,7 +289,7 @@ fn trouble_in_one_lane_loses_nothing_and_the_others_land() {
     contains(sandbox.read("../../prompt implementer branch 1"), "x Note: keep it");
     contains(sandbox.harness(&["team", "reap", "module"]).ok(), "kept    module");
     for (task, reason) in [("inside", "changed lib/fix.c"), ("nested", "its work cannot be taken")] {
-        sandbox.write(&format!("../{task}.md"), format!("{task}: x\n"));
+        sandbox.write(format!("../{task}.md"), format!("{task}: x\n"));
         contains(sandbox.harness(&["team", "run", "--tasks", &format!("../{task}.md")]).failed(), reason);
     }
     contains(sandbox.harness(&["team", "reap", "inside"]).ok(), "not committed: lib/fix.c");
