@@ -26,8 +26,15 @@ pub(super) struct Candidate {
     pub head: String,
     pub tip: String,
     pub files: Vec<PathBuf>,
-    /// Whether it is one commit, so that history holds no more than `files`.
-    pub is_single: bool,
+    /// By any of its commits.
+    pub touched: Vec<PathBuf>,
+}
+
+fn side_by_side<A: Send, B>(beside: impl FnOnce() -> A + Send, here: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let (beside, here) = (scope.spawn(beside), here());
+        (beside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), here)
+    })
 }
 
 impl Team<'_> {
@@ -70,18 +77,45 @@ impl Team<'_> {
 
     fn land(&self, lane: &mut Lane, record: &mut Integration) -> Result<Landing> {
         let trunk = Self::trunk_of(lane)?;
-        let ends = || trunk.git(["rev-parse", "HEAD", &lane.reference(), "--"]).line();
-        let (ends, uncommitted) = std::thread::scope(|scope| {
-            let uncommitted = scope.spawn(|| lane.uncommitted());
-            (ends(), uncommitted.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        let (uncommitted, rehearsal) = side_by_side(|| lane.uncommitted(), || self.rehearse(&trunk, lane, record));
+        let uncommitted = first_few(uncommitted?.iter().map(|path| path.display()));
+        ensure!(uncommitted.is_empty(), "its worktree has uncommitted work: {uncommitted}");
+        let (tip, candidate) = match rehearsal? {
+            Ok(ready) => ready,
+            Err(landing) => return Ok(landing),
+        };
+        let failures = self.premerge(&candidate)?;
+        if !failures.is_empty() {
+            return Ok(Landing::Refused(failures));
+        }
+        let sequence = self.next_sequence();
+        let message = format!("integrate(task): {} seq={sequence}", lane.branch());
+        let signs = self.signs.get_or_init(|| {
+            trunk.git(["config", "--bool", "commit.gpgSign"]).line().is_ok_and(|value| value == "true")
         });
-        let (ends, uncommitted) = (ends?, uncommitted?);
+        let parents = ["-p", &candidate.head, "-p", &candidate.tip];
+        let commit = trunk
+            .git(["commit-tree", &format!("{}^{{tree}}", candidate.tip), "-m", &message])
+            .args(parents)
+            .args(signs.then_some("-S"))
+            .line()?;
+        lane.landing = Some((tip, commit.clone()));
+        self.save(lane)?;
+        Self::fast_forward(&Self::trunk_of(lane)?, &commit)?;
+        self.sequence.set(Some(sequence));
+        (record.sequence, record.commit_sha) = (Some(sequence), Some(commit));
+        Ok(Landing::Landed(candidate.files))
+    }
+
+    /// The task's tip and what would land of it, or how it ends without the gate.
+    fn rehearse(
+        &self,
+        trunk: &Repo,
+        lane: &Lane,
+        record: &mut Integration,
+    ) -> Result<Result<(String, Candidate), Landing>> {
+        let ends = trunk.git(["rev-parse", "HEAD", &lane.reference(), "--"]).line()?;
         let (head, tip) = ends.trim_end_matches(['-', '\n']).split_once('\n').context("git named no commits")?;
-        ensure!(
-            uncommitted.is_empty(),
-            "its worktree has uncommitted work: {}",
-            first_few(uncommitted.iter().map(|path| path.display()))
-        );
         // What has landed before did so as other commits.
         let landed = lane
             .landing
@@ -92,35 +126,19 @@ impl Team<'_> {
         if own.is_empty() {
             let earlier =
                 lane.landing.iter().filter_map(|(_, commit)| trunk.differences(&format!("{commit}^"), commit).ok());
-            return Ok(Landing::Landed(earlier.flatten().collect()));
+            return Ok(Err(Landing::Landed(earlier.flatten().collect())));
         }
-        let rebased = match self.rebase(head, tip, landed, &own, record)? {
-            Ok(rebased) => rebased,
-            Err(conflicts) => return Ok(Landing::Conflict(conflicts)),
-        };
-        let (files, is_single) = (trunk.differences(head, &rebased)?, own.lines().count() == 1);
-        let candidate = Candidate { head: head.to_owned(), tip: rebased, files, is_single };
-        let failures = self.premerge(&candidate)?;
-        if !failures.is_empty() {
-            return Ok(Landing::Refused(failures));
-        }
-        let sequence = self.next_sequence();
-        let message = format!("integrate(task): {} seq={sequence}", lane.branch());
-        let signs = self.signs.get_or_init(|| {
-            trunk.git(["config", "--bool", "commit.gpgSign"]).line().is_ok_and(|value| value == "true")
-        });
-        let parents = ["-p", head, "-p", &candidate.tip];
-        let commit = trunk
-            .git(["commit-tree", &format!("{}^{{tree}}", candidate.tip), "-m", &message])
-            .args(parents)
-            .args(signs.then_some("-S"))
-            .line()?;
-        lane.landing = Some((tip.to_owned(), commit.clone()));
-        self.save(lane)?;
-        Self::fast_forward(&Self::trunk_of(lane)?, &commit)?;
-        self.sequence.set(Some(sequence));
-        (record.sequence, record.commit_sha) = (Some(sequence), Some(commit));
-        Ok(Landing::Landed(candidate.files))
+        let history =
+            trunk.git(["log", "--format=", "--name-only", "-z", "--no-renames", tip, "--not", head]).args(landed);
+        let (touched, rebased) =
+            side_by_side(|| history.args(["--"]).paths(), || self.rebase(head, tip, landed, &own, record));
+        Ok(match rebased? {
+            Ok(rebased) => {
+                let (files, touched) = (trunk.differences(head, &rebased)?, touched?);
+                Ok((tip.to_owned(), Candidate { head: head.to_owned(), tip: rebased, files, touched }))
+            }
+            Err(conflicts) => Err(Landing::Conflict(conflicts)),
+        })
     }
 
     /// Git refuses, and changes nothing, if that would touch uncommitted work or if trunk has moved.

@@ -19,7 +19,7 @@ impl Team<'_> {
     pub(super) fn premerge(&self, candidate: &Candidate) -> Result<Vec<String>> {
         let against = |path: &PathBuf| self.against_policy(path).or_else(|| self.against_ownership(candidate, path));
         let mut failures: Vec<String> = candidate.files.iter().filter_map(against).collect();
-        failures.extend(self.against_history(candidate)?);
+        failures.extend(self.against_history(candidate));
         failures.truncate(20);
         failures.extend(
             self.removed_denials(candidate)?
@@ -41,16 +41,10 @@ impl Team<'_> {
     }
 
     /// A secret that a later commit removes would land all the same.
-    fn against_history(&self, candidate: &Candidate) -> Result<Vec<String>> {
-        if candidate.is_single {
-            return Ok(Vec::new());
-        }
-        let range = format!("{}..{}", candidate.head, candidate.tip);
-        let touched =
-            self.trunk.git(["log", "--format=", "--name-only", "-z", "--no-renames", &range, "--"]).paths()?;
-        let (touched, lasting) = (BTreeSet::from_iter(&touched), BTreeSet::from_iter(&candidate.files));
+    fn against_history(&self, candidate: &Candidate) -> Vec<String> {
+        let (touched, lasting) = (BTreeSet::from_iter(&candidate.touched), BTreeSet::from_iter(&candidate.files));
         let failures = touched.difference(&lasting).filter_map(|path| self.against_policy(path));
-        Ok(failures.map(|failure| format!("{failure}, in an earlier commit that must be squashed away")).collect())
+        failures.map(|failure| format!("{failure}, in an earlier commit that must be squashed away")).collect()
     }
 
     fn against_ownership(&self, candidate: &Candidate, path: &Path) -> Option<String> {
