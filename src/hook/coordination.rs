@@ -70,7 +70,7 @@ impl Hook {
                 )
             }),
         };
-        Coordination { refusal: None, note: Some(lines([notice, warning])).filter(|text| !text.is_empty()) }
+        Coordination { refusal: None, note: lines([notice, warning]) }
     }
 
     fn tell_holder(&self, sessions: &Sessions, conflict: &Conflict) -> Result<()> {

@@ -126,11 +126,11 @@ impl Hook {
 }
 
 /// The texts that there are, one below the other.
-fn lines(texts: impl IntoIterator<Item = Option<String>>) -> String {
-    texts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+fn lines(texts: impl IntoIterator<Item = Option<String>>) -> Option<String> {
+    Some(texts.into_iter().flatten().collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
 }
 
 /// A reply that tells the model each of the texts that there are.
 fn notes(texts: impl IntoIterator<Item = Option<String>>) -> Reply {
-    Some(lines(texts)).filter(|text| !text.is_empty()).map_or(Reply::Pass, Reply::Note)
+    lines(texts).map_or(Reply::Pass, Reply::Note)
 }

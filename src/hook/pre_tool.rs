@@ -29,15 +29,15 @@ impl Hook {
     pub(super) fn before_tool(&self, call: &ToolCall) -> Reply {
         let mut assessment = self.guard.assess(call);
         let run = |errand| self.run_errand(errand).unwrap_or_else(|error| Some(format!("harness: {error:#}.")));
-        let news = assessment.ruling.errands.iter().filter_map(run).reduce(|all, next| format!("{all}\n{next}"));
+        let news = lines(assessment.ruling.errands.iter().map(run));
         if !assessment.ruling.errands.is_empty() {
             assessment = self.guard.assess(call);
         }
         let mut outlook = self.outlook(call, &assessment);
         let Coordination { refusal, note } = failing_open(|| self.coordinate(&assessment.steps, outlook));
-        let note = Some(lines([news, note])).filter(|text| !text.is_empty());
+        let note = lines([news, note]);
         if refusal.is_some() {
-            return Reply::Block(lines([refusal, note]));
+            return Reply::Block(lines([refusal, note]).unwrap_or_default());
         }
         let occasion = || Occasion { command: describe(call), was_asked: outlook == Outlook::HostAsks };
         let unsaved = (outlook != Outlook::Refused)
@@ -116,7 +116,7 @@ impl Hook {
             Ok(id) => format!("{HOW}:\nharness approve {id}"),
             Err(error) => format!("No approval can be recorded ({error:#}), so the person has to run it themselves."),
         });
-        lines([Some(assessment.reason()), note, self.config_problems(), approval])
+        lines([Some(assessment.reason()), note, self.config_problems(), approval]).unwrap_or_default()
     }
 
     /// A log that cannot be written changes no verdict.

@@ -4,4 +4,5 @@ pub mod files;
 pub mod markdown;
 pub mod pattern;
 pub mod text;
+pub mod threads;
 pub mod time;

@@ -8,6 +8,7 @@ use super::ledger::{Event, Integration};
 use super::{Lane, Team, WORKTREES, git_without_hooks};
 use crate::support::files;
 use crate::support::text::{first_few, one_line};
+use crate::support::threads::side_by_side;
 use crate::world::Repo;
 use crate::world::git::Git;
 
@@ -28,13 +29,6 @@ pub(super) struct Candidate {
     pub files: Vec<PathBuf>,
     /// By any of its commits.
     pub touched: Vec<PathBuf>,
-}
-
-fn side_by_side<A: Send, B>(beside: impl FnOnce() -> A + Send, here: impl FnOnce() -> B) -> (A, B) {
-    std::thread::scope(|scope| {
-        let (beside, here) = (scope.spawn(beside), here());
-        (beside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), here)
-    })
 }
 
 impl Team<'_> {

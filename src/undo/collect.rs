@@ -12,6 +12,7 @@ use super::targets::{Target, Targets};
 use crate::loss::{LostRef, is_in_rebuildable, is_rebuildable, valuables_in};
 use crate::support::files;
 use crate::support::pattern::glob_matches;
+use crate::support::threads::side_by_side;
 use crate::world::git::{Change, Look, literal, split_record};
 use crate::world::{Repo, paths};
 
@@ -89,11 +90,11 @@ impl Known {
     fn ask(repo: &Repo, targets: &Targets) -> Result<Self> {
         let pathspecs = literal(targets.files.iter().map(|target| &*target.path));
         let look = if targets.files.iter().any(|target| target.path.is_dir()) { Look::Ignored } else { Look::Tracked };
-        let (records, changes) = std::thread::scope(|scope| {
-            let changes = scope.spawn(|| repo.changes(&repo.root, look, &pathspecs));
-            (repo.git(["ls-files", "-z", "-v", "--stage", "--"]).args(&pathspecs).records(), changes.join())
-        });
-        let (records, Ok(Ok(changes))) = (records?, changes) else { bail!("git cannot tell what has changed") };
+        let (changes, records) = side_by_side(
+            || repo.changes(&repo.root, look, &pathspecs),
+            || repo.git(["ls-files", "-z", "-v", "--stage", "--"]).args(&pathspecs).records(),
+        );
+        let (records, Ok(changes)) = (records?, changes) else { bail!("git cannot tell what has changed") };
         if let Some(head) =
             (records.len() > MAX_WALKED && look == Look::Ignored).then(|| repo.resolve("HEAD")).flatten()
         {
