@@ -10,17 +10,8 @@ use std::{env, fs, io};
 const SHARED_LIBRARIES: [&str; 7] = ["c", "m", "dl", "rt", "util", "pthread", "gcc_s"];
 const ARCHIVES: [&str; 4] = ["libc.a", "libm.a", "libgcc.a", "libgcc_eh.a"];
 
-/// Puts the code of ordinary calls side by side. `benches/order-functions` writes it.
-const ORDER: &str = "hot-functions.ld";
-
-/// A release build aborts on a panic, and the compiler emits these tables all the same. The C runtime refers to its own.
-const WITHOUT_UNWINDING: &str =
-    "SECTIONS { /DISCARD/ : { *(EXCLUDE_FILE(*crt*.o) .eh_frame) *(.gcc_except_table*) } } INSERT AFTER .text;\n";
-
-const FOLD_IDENTICAL_CODE: &str = "-Wl,--icf=all";
-
 fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed={ORDER}");
+    println!("cargo::rerun-if-changed=build.rs");
     let setting = |name: &str| env::var(name).unwrap_or_default();
     let native_glibc = setting("TARGET").ends_with("-linux-gnu") && setting("TARGET") == setting("HOST");
     // Sanitizers and profilers come with flags of their own and need the shared C library.
@@ -33,13 +24,8 @@ fn main() -> io::Result<()> {
     for library in SHARED_LIBRARIES {
         fs::write(shadows.join(format!("lib{library}.so")), &script)?;
     }
-    let layout = shadows.join("layout.ld");
-    fs::write(&layout, fs::read_to_string(ORDER)? + WITHOUT_UNWINDING)?;
-    for argument in [&format!("-L{}", shadows.display()), "-static", "-no-pie", &format!("-T{}", layout.display())] {
+    for argument in [&format!("-L{}", shadows.display()), "-static", "-no-pie"] {
         println!("cargo::rustc-link-arg-bins={argument}");
-    }
-    if is_accepted(FOLD_IDENTICAL_CODE, &shadows)? {
-        println!("cargo::rustc-link-arg-bins={FOLD_IDENTICAL_CODE}");
     }
     Ok(())
 }
@@ -50,11 +36,4 @@ fn is_installed(archive: &str) -> bool {
         .arg(format!("-print-file-name={archive}"))
         .output()
         .is_ok_and(|found| Path::new(String::from_utf8_lossy(&found.stdout).trim()).is_absolute())
-}
-
-/// Which linker rustc uses depends on where rustc came from, so an empty program is tried.
-fn is_accepted(argument: &str, scratch: &Path) -> io::Result<bool> {
-    fs::write(scratch.join("empty.rs"), "fn main() {}")?;
-    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
-    Ok(rustc.current_dir(scratch).args(["empty.rs", &format!("-Clink-arg={argument}")]).output()?.status.success())
 }
