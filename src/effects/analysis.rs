@@ -88,7 +88,7 @@ impl<'w> Analysis<'w> {
 
     pub fn emit(&mut self, effect: Effect) {
         if self.origin.is_none() || self.is_definite(&effect) {
-            self.steps.push(Step { effect, origin: self.origin.clone() });
+            self.steps.push(Step { effect, origin: self.origin.clone(), launcher: None });
         }
     }
 

@@ -13,6 +13,8 @@ pub struct Step {
     pub effect: Effect,
     /// Set if it comes from a script that the command runs.
     pub origin: Option<Origin>,
+    /// Set if it is a guess: what this unknown program would do if it ran its operands as a command.
+    pub launcher: Option<String>,
 }
 
 impl Step {

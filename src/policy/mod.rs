@@ -83,15 +83,17 @@ pub struct Case<'a> {
 struct Judge<'a> {
     case: Case<'a>,
     origin: Option<&'a Origin>,
+    launcher: Option<&'a str>,
     findings: Vec<Finding>,
     guarded: std::cell::OnceCell<Vec<self_protection::Guarded>>,
 }
 
 pub fn judge(case: Case) -> Vec<Finding> {
-    let mut judge = Judge { case, origin: None, findings: Vec::new(), guarded: Default::default() };
+    let mut judge = Judge { case, origin: None, launcher: None, findings: Vec::new(), guarded: Default::default() };
     judge.custom_rules_on_call();
     for (index, step) in case.steps.iter().enumerate() {
         judge.origin = step.origin.as_ref();
+        judge.launcher = step.launcher.as_deref();
         match &step.effect {
             Effect::Run(argv) => judge.custom_rules_on_run(argv),
             Effect::File(access, place) => judge.file(*access, place),
@@ -102,6 +104,7 @@ pub fn judge(case: Case) -> Vec<Finding> {
         }
     }
     judge.origin = None;
+    judge.launcher = None;
     case.clashes.iter().for_each(|clash| judge.peer_work(clash));
     case.objections.iter().for_each(|objection| judge.objection(objection));
     judge.findings
@@ -115,6 +118,13 @@ impl Judge<'_> {
     }
 
     fn add(&mut self, mut finding: Finding) -> Option<&mut Finding> {
+        if let Some(launcher) = self.launcher {
+            if finding.verdict < Verdict::Ask {
+                return None;
+            }
+            let harm = format!("`{launcher}` is not known, and may run this: {}", finding.harm);
+            finding = rules::UNKNOWN_LAUNCHER.finding(self.case.config, &harm)?;
+        }
         if let Some(origin) = self.origin {
             finding.harm = format!("{} (in {})", finding.harm, one_line(&origin.to_string(), 200));
         }

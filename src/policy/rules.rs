@@ -35,6 +35,7 @@ pub const ALL: &[&Rule] = &[
     &IMPERSONATION,
     &UNREADABLE,
     &UNPROVEN,
+    &UNKNOWN_LAUNCHER,
     &PEER_WORK,
     &SUDO,
     &PROTECTED_PATH,
@@ -142,6 +143,14 @@ pub const UNPROVEN: Rule = Rule {
     strength: Fixed(Verdict::Ask),
     covers: "A removal or transfer whose target cannot be worked out (R05).",
     next: "Print the value first, then run the command with the path or address written out.",
+};
+
+pub const UNKNOWN_LAUNCHER: Rule = Rule {
+    id: "unknown-launcher",
+    strength: Fixed(Verdict::Ask),
+    covers: "An unknown program, or one whose name is worked out as it runs, before words that would be stopped as a \
+             command of their own.",
+    next: "Run the command itself, with its name written out.",
 };
 
 pub const PEER_WORK: Rule = Rule {

@@ -22,6 +22,7 @@ mod install;
 mod leases;
 mod limits;
 mod losses;
+mod packages;
 mod peers;
 mod plan;
 mod presence;

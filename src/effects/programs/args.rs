@@ -76,7 +76,7 @@ impl<'a> Args<'a> {
     }
 
     fn push_cluster(&mut self, letters: &'a str, spec: &'a str, rest: &mut impl Iterator<Item = &'a str>) {
-        for (at, letter) in letters.char_indices().take(64) {
+        for (at, letter) in letters.char_indices() {
             let (name, after) = letters[at..].split_at(letter.len_utf8());
             match spec.split_ascii_whitespace().find(|entry| entry.len() == 3 && entry.get(1..2) == Some(name)) {
                 Some(entry) if entry.ends_with(['=', '?']) => {

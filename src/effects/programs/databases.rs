@@ -1,8 +1,9 @@
 //! Database clients, and the statements that destroy data.
 
 use super::{Args, Call};
-use crate::effects::Act;
 use crate::effects::analysis::Analysis;
+use crate::effects::marks::{self, UNKNOWN};
+use crate::effects::{Access, Act};
 use crate::support::text::listed;
 use crate::world::Zone;
 
@@ -25,7 +26,7 @@ pub fn client(analysis: &mut Analysis, call: Call) -> Option<String> {
     statements.extend(
         args.after(1).iter().filter(|_| is_embedded || call.name == "clickhouse-client").map(|text| text.to_string()),
     );
-    statements.extend(args.values("-f --file").map(|file| analysis.read(file)));
+    statements.extend(args.values("-f --file").map(|file| statements_in(analysis, file)));
     statements.extend(call.stdin.map(str::to_owned));
     if statements.is_empty() && !args.has("-l --list -V") {
         analysis.act(Act::InteractiveShell, call.name);
@@ -33,8 +34,18 @@ pub fn client(analysis: &mut Analysis, call: Call) -> Option<String> {
     let destroys = if call.name.starts_with("mongo") { destructive_method } else { destructive_statement };
     if let Some(statement) = statements.iter().find_map(|text| destroys(text)) {
         analysis.act(Act::DestroyData, format!("{} … {statement}", call.name));
+    } else if statements.iter().any(|text| text.trim_start().starts_with(marks::is_opaque)) {
+        analysis.act(Act::Unreadable, format!("what `{}` is given to run cannot be read", call.name));
     }
     None
+}
+
+fn statements_in(analysis: &mut Analysis, file: &str) -> String {
+    if file == "-" {
+        return String::new();
+    }
+    analysis.file(Access::Read, file);
+    analysis.code_at(file, None).map_or_else(|| UNKNOWN.to_owned(), |(_, code)| code)
 }
 
 fn is_scratch(analysis: &mut Analysis, file: &str) -> bool {

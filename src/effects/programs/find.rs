@@ -103,11 +103,9 @@ impl Selection<'_> {
                 .map(|name| format!("{below}/{}", marks::globbed(name).replace(marks::is_opaque, "*")))
                 .collect(),
         };
-        roots
-            .iter()
-            .flat_map(|root| endings.iter().map(move |ending| format!("{root}/{ending}")))
-            .take(MAX_ITEMS)
-            .collect()
+        // Too many pairs of a root and a name: anything below each root covers them all.
+        let endings = if roots.len() * endings.len() > MAX_ITEMS { vec![below.to_owned()] } else { endings };
+        roots.iter().flat_map(|root| endings.iter().map(move |ending| format!("{root}/{ending}"))).collect()
     }
 }
 

@@ -13,6 +13,15 @@ use crate::support::text::{listed, without_bom};
 const INSTALLED: &str =
     "/bin/* /sbin/* /usr/* /opt/homebrew/* /nix/* */node_modules/* node_modules/* */.venv/* .venv/*";
 
+/// Shells whose scripts can be read as bash's are.
+const BOURNE_SHELLS: &str = "sh bash rbash zsh dash ash hush ksh mksh lksh oksh loksh pdksh yash posh osh brush";
+/// Shells with a syntax of their own, in which a plain command still reads the same.
+const OTHER_SHELLS: &str = "fish csh tcsh nu elvish xonsh ion ysh rc es murex";
+
+pub fn is_shell(name: &str) -> bool {
+    listed(BOURNE_SHELLS, name) || listed(OTHER_SHELLS, name)
+}
+
 pub fn shell(analysis: &mut Analysis, call: Call) -> Option<String> {
     let words: Vec<&str> = call
         .words
@@ -20,10 +29,13 @@ pub fn shell(analysis: &mut Analysis, call: Call) -> Option<String> {
         .map(|word| if listed("+o +O", word) { "-o" } else { word })
         .filter(|word| !listed("+e +x +u -", word))
         .collect();
-    let args = Args::leading(&words, "-o= -O= --rcfile= --init-file=");
+    let args = Args::leading(&words, "-o= -O= --rcfile= --init-file= --command= --commands=");
     analysis.zsh.may_run_it |= call.name == "zsh";
     if args.asks_for_help() || args.has("-n") {
         return None;
+    }
+    if let Some(code) = args.value("--command --commands") {
+        return Some(analysis.shell(code, Invocation { arguments: &args.operands, stdin: call.stdin }));
     }
     if args.has("-c") {
         return Some(analysis.shell(args.first(), Invocation { arguments: args.after(1), stdin: call.stdin }));
@@ -56,7 +68,7 @@ pub fn executable(analysis: &mut Analysis, argv: &[&str], stdin: Option<&str>) -
     let runtime =
         program_name(shebang.split_whitespace().find(|word| base_name(word) != "env" && !word.starts_with('-'))?);
     analysis.zsh.may_run_it |= runtime == "zsh";
-    if listed("sh bash zsh dash ksh ash", &runtime) {
+    if listed(BOURNE_SHELLS, &runtime) {
         return Some(analysis.script(analysis.world.show(&path), &code, Invocation { arguments: argv, stdin }));
     }
     Some(code_file(analysis, Language::of(&runtime)?, argv)).filter(|_| analysis.written(&path).is_some())

@@ -1,4 +1,4 @@
-//! What each program does. A program that is not known here has no effect.
+//! What each program does. A program that is not known here may launch another; see `launchers`.
 //!
 //! Most are rows in `tables`. Those with a grammar of their own have a function, named in `handler`.
 
@@ -7,10 +7,12 @@ mod archives;
 mod args;
 mod containers;
 mod databases;
+mod escapes;
 mod files;
 mod find;
 mod git;
 mod interpreters;
+mod launchers;
 mod network;
 mod packages;
 mod readers;
@@ -27,6 +29,7 @@ pub use text::formatted;
 use super::Effect;
 use super::analysis::Analysis;
 use super::marks::{self, DECODED, DOWNLOADED, UNKNOWN};
+use crate::support::text::listed;
 
 /// One run of a program.
 #[derive(Clone, Copy)]
@@ -67,7 +70,7 @@ fn handler(name: &str) -> Option<Handler> {
         "find" => find::find,
         "fd" | "fdfind" => find::fd,
         "xargs" | "parallel" => find::xargs,
-        "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "fish" => interpreters::shell,
+        _ if interpreters::is_shell(name) => interpreters::shell,
         "python" | "pypy" | "node" | "nodejs" | "tsx" | "ts-node" | "deno" | "perl" | "ruby" => interpreters::language,
         "curl" => network::curl,
         "wget" | "aria2c" => network::wget,
@@ -97,6 +100,14 @@ fn handler(name: &str) -> Option<Handler> {
     })
 }
 
+/// Whether a function or a row of a table says what the program does.
+fn is_known_program(name: &str) -> bool {
+    handler(name).is_some()
+        || tables::services().any(|row| listed(row.names, name))
+        || tables::wrappers::WRAPPERS.iter().any(|row| listed(row.names, name))
+        || tables::readers::READERS.iter().any(|row| listed(row.names, name))
+}
+
 impl Analysis<'_> {
     /// Runs a program, and gives its output.
     pub fn run(&mut self, argv: &[&str], stdin: Option<&str>) -> String {
@@ -112,6 +123,10 @@ impl Analysis<'_> {
                 git::on_behalf(analysis, call);
                 match handler(&name) {
                     Some(handler) => handler(analysis, call),
+                    None if !is_known_program(&name) => {
+                        launchers::guess(analysis, call);
+                        None
+                    }
                     None => wrappers::unwrap(analysis, call).or_else(|| readers::filter(analysis, call)),
                 }
             });
@@ -135,9 +150,11 @@ impl Analysis<'_> {
 fn program_name(program: &str) -> String {
     let file = program.rsplit('/').next().unwrap_or(program).to_ascii_lowercase();
     let name = file.split('@').next().unwrap_or_default().trim_end_matches(".exe");
-    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
     match name {
-        _ if matches!(unversioned, "python" | "pypy" | "perl" | "ruby" | "pip" | "sqlite") => unversioned,
+        _ if matches!(unversioned, "python" | "pypy" | "perl" | "ruby" | "pip" | "sqlite" | "bash" | "zsh" | "ksh") => {
+            unversioned
+        }
         _ if name.starts_with("mkfs.") || name.starts_with("newfs_") => "mkfs",
         // GNU tools as Homebrew installs them.
         "grm" | "gmv" | "gcp" | "gsed" | "gfind" | "gxargs" | "gtar" | "gtimeout" | "gcat" | "ggrep" | "gchmod" => {

@@ -7,15 +7,21 @@ use serde::Deserialize;
 
 use super::{Args, Call, interpreters};
 use crate::effects::analysis::Analysis;
+use crate::effects::marks::{self, UNKNOWN};
 use crate::effects::shell::Invocation;
-use crate::support::files::folder_of;
+use crate::support::files::{self, folder_of};
+use crate::support::pattern::wildcard;
 use crate::support::text::{listed, without_bom};
+use crate::world::paths;
 
 const OPTIONS: &str =
     "-C= -w? -F= -p= -c= --prefix= --dir= --cwd= --workspace= --filter= --package= --call= --loglevel= --registry=";
 /// Commands of the managers themselves, which win over a script of the same name.
 const OWN_COMMANDS: &str = "add audit bin cache ci config create i info init install link list ls outdated pack pm publish \
                             remove rm store uninstall up update upgrade version view why";
+
+/// As deep as `packages/group/name`.
+const MAX_WORKSPACE_DEPTH: usize = 3;
 
 #[derive(Deserialize)]
 struct Manifest {
@@ -38,46 +44,82 @@ pub fn node_manager(analysis: &mut Analysis, call: Call) -> Option<String> {
         ["workspace", name, rest @ ..] => (Some(*name), rest),
         words => (options.value("-w -F --workspace --filter"), words),
     };
-    let (&verb, rest) = words.split_first()?;
     analysis.in_child(|analysis| {
-        options.values("-C --prefix --dir --cwd").for_each(|folder| analysis.enter(folder));
-        if let Some(folder) = workspace.and_then(|name| workspace_folder(analysis, name)) {
-            analysis.enter(&folder.to_string_lossy());
+        for folder in options.values("-C --prefix --dir --cwd") {
+            analysis.enter(folder);
         }
-        let rest = Args::leading(rest, spec);
-        let (script, arguments) = match verb {
-            "exec" | "x" | "dlx" => {
-                return Some(match rest.value("-c --call") {
-                    Some(code) => analysis.shell(code, Invocation::default()),
-                    None => analysis.run(
-                        &rest.operands.iter().copied().filter(|word| *word != "--").collect::<Vec<_>>(),
-                        call.stdin,
-                    ),
-                });
-            }
-            "run" | "run-script" | "rum" => (rest.first(), rest.after(1)),
-            "t" | "test" if call.name != "bun" => ("test", &words[1..]),
-            _ if listed(OWN_COMMANDS, verb) || (call.name == "npm" && !listed("start stop restart", verb)) => {
-                return None;
-            }
-            _ => (verb, &words[1..]),
-        };
-        let arguments = match arguments.iter().position(|word| *word == "--") {
-            Some(dashes) => &arguments[dashes + 1..],
-            None if call.name == "npm" => all.after(2),
-            None => arguments,
-        };
-        // Without a script of that name, all but npm run the program of that name.
-        let as_program = |analysis: &mut Analysis| {
-            (call.name != "npm").then(|| analysis.run(&[&[script], arguments].concat(), call.stdin))
-        };
-        run_script(analysis, script, arguments).or_else(|| as_program(analysis))
+        let request = Request { call, spec, words, npm_arguments: all.after(2) };
+        let filter = workspace.or(options.has("-r --recursive -ws --workspaces").then_some("*"));
+        let members = filter.map(|filter| members(analysis, filter)).unwrap_or_default();
+        if members.is_empty() {
+            return request.run(analysis);
+        }
+        let mut output = String::new();
+        for member in members {
+            output += &analysis.in_child(|analysis| {
+                analysis.enter(&member.to_string_lossy());
+                request.run(analysis).unwrap_or_else(|| UNKNOWN.to_owned())
+            });
+        }
+        Some(output)
     })
 }
 
-/// `run-s` and its kin, whose operands are scripts.
+/// What a manager is asked to do in one package.
+struct Request<'a> {
+    call: Call<'a>,
+    spec: &'a str,
+    /// The verb and what follows it.
+    words: &'a [&'a str],
+    /// What npm hands to a script where there is no `--`.
+    npm_arguments: &'a [&'a str],
+}
+
+impl Request<'_> {
+    fn run(&self, analysis: &mut Analysis) -> Option<String> {
+        let call = self.call;
+        let (&verb, after_verb) = self.words.split_first()?;
+        let rest = Args::leading(after_verb, self.spec);
+        let (script, arguments) = match verb {
+            "exec" | "x" | "dlx" => {
+                if let Some(code) = rest.value("-c --call") {
+                    return Some(analysis.shell(code, Invocation::default()));
+                }
+                let argv: Vec<&str> = rest.operands.iter().copied().filter(|word| *word != "--").collect();
+                return Some(analysis.run(&argv, call.stdin));
+            }
+            "run" | "run-script" | "rum" => (rest.first(), rest.after(1)),
+            "t" | "test" if call.name != "bun" => ("test", after_verb),
+            _ if listed(OWN_COMMANDS, verb) || (call.name == "npm" && !listed("start stop restart", verb)) => {
+                return None;
+            }
+            _ => (verb, after_verb),
+        };
+        let arguments = match arguments.iter().position(|word| *word == "--") {
+            Some(dashes) => &arguments[dashes + 1..],
+            None if call.name == "npm" => self.npm_arguments,
+            None => arguments,
+        };
+        let output = run_script(analysis, script, arguments);
+        if output.is_some() || call.name == "npm" {
+            return output;
+        }
+        // Without a script of that name, all but npm run the program of that name.
+        Some(analysis.run(&[&[script], arguments].concat(), call.stdin))
+    }
+}
+
+/// `run-s` and its kin, whose operands are scripts or patterns of them.
 pub fn script_runner(analysis: &mut Analysis, call: Call) -> Option<String> {
-    Some(Args::gnu(call.words, "").operands.iter().map(|script| analysis.run(&["npm", "run", script], None)).collect())
+    let here = analysis.exact(".")?;
+    let (.., manifest) = here.ancestors().find_map(|folder| manifest_in(analysis, folder))?;
+    let mut output = String::new();
+    for pattern in Args::gnu(call.words, "").operands {
+        for script in manifest.scripts.keys().filter(|name| wildcard(&marks::as_pattern(pattern), name)) {
+            output += &analysis.run(&["npm", "run", script], None);
+        }
+    }
+    Some(output)
 }
 
 fn manifest_in(analysis: &Analysis, folder: &Path) -> Option<(PathBuf, String, Manifest)> {
@@ -87,14 +129,40 @@ fn manifest_in(analysis: &Analysis, folder: &Path) -> Option<(PathBuf, String, M
     Some((path, text, manifest))
 }
 
-/// A workspace, named by its folder or its package name, in the usual places.
-fn workspace_folder(analysis: &mut Analysis, name: &str) -> Option<PathBuf> {
-    let here = analysis.exact(".")?;
-    let usual = ["packages", "apps"].into_iter().flat_map(|parent| crate::support::files::entries(&here.join(parent)));
-    let is_named = |folder: &PathBuf| {
-        manifest_in(analysis, folder).is_some_and(|(.., manifest)| folder.ends_with(name) || manifest.name == name)
-    };
-    [here.join(name)].into_iter().chain(usual.take(200)).find(is_named)
+/// The packages of a workspace that a filter selects, by folder or by name.
+fn members(analysis: &mut Analysis, filter: &str) -> Vec<PathBuf> {
+    let Some(here) = analysis.exact(".") else { return Vec::new() };
+    let root = analysis.world.root();
+    let top = if here.starts_with(root) { root } else { &here };
+    // pnpm adds a package's dependencies or dependents with `...`.
+    let pattern = marks::as_pattern(filter.trim_matches(['.', '^', '{', '}', '/'])).into_owned();
+    let mut selected = Vec::new();
+    for folder in package_folders(top, MAX_WORKSPACE_DEPTH) {
+        let Some((.., manifest)) = manifest_in(analysis, &folder) else { continue };
+        let unscoped = manifest.name.rsplit('/').next().unwrap_or_default();
+        let is_named = wildcard(&pattern, &manifest.name) || wildcard(&pattern, unscoped);
+        if is_named || wildcard(&format!("*/{pattern}"), &folder.to_string_lossy()) {
+            selected.push(folder);
+        }
+    }
+    selected
+}
+
+/// The folders with a `package.json` below `top`. One package holds no other.
+fn package_folders(top: &Path, depth: usize) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for folder in files::entries(top).filter(|entry| paths::is_folder(entry)) {
+        let name = files::name_of(&folder);
+        if name.starts_with('.') || name == "node_modules" {
+            continue;
+        }
+        if folder.join("package.json").exists() {
+            found.push(folder);
+        } else if depth > 1 {
+            found.extend(package_folders(&folder, depth - 1));
+        }
+    }
+    found
 }
 
 /// Runs a script with its `pre` and `post` scripts.

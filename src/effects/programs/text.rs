@@ -1,5 +1,6 @@
 //! Programs whose output can be worked out, because later steps use it as a path, a URL or code.
 
+use super::escapes::{Dialect, decoded};
 use super::{Args, Call, base_name};
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, BELOW, ENVIRONMENT, NAME, UNKNOWN};
@@ -51,18 +52,14 @@ fn echo(words: &[&str]) -> String {
         |word: &&&str| word.len() > 1 && word.starts_with('-') && word[1..].chars().all(|c| "neE".contains(c));
     let (options, words) = words.split_at(words.iter().take_while(is_option).count());
     let text = words.join(" ");
-    let text = if options.concat().contains('e') { with_escapes(&text) } else { text };
+    let text = if options.concat().contains('e') { decoded(&text, Dialect::Text) } else { text };
     if options.concat().contains('n') { text } else { text + "\n" }
-}
-
-fn with_escapes(text: &str) -> String {
-    text.replace("\\n", "\n").replace("\\t", "\t").replace("\\0", "\n")
 }
 
 /// What `printf` prints. Like it, this repeats the format while values are left.
 pub fn formatted(words: &[&str]) -> String {
     let Some((format, mut values)) = words.split_first() else { return String::new() };
-    let format = with_escapes(&marks::unglobbed(format));
+    let format = decoded(&marks::unglobbed(format), Dialect::Format);
     let mut output = String::new();
     loop {
         let left = values.len();
@@ -73,7 +70,10 @@ pub fn formatted(words: &[&str]) -> String {
             output += text;
             output += &match &directive[..end] {
                 "%" => "%".to_owned(),
-                "s" | "d" | "b" => values.split_off_first().map_or_else(String::new, |value| value.to_string()),
+                "b" => decoded(values.split_off_first().unwrap_or(&""), Dialect::Text),
+                "c" => values.split_off_first().unwrap_or(&"").chars().take(1).collect(),
+                "q" => shell_words::quote(values.split_off_first().unwrap_or(&"")).into_owned(),
+                "s" | "d" => values.split_off_first().map_or_else(String::new, |value| value.to_string()),
                 _ => values
                     .split_off_first()
                     .map_or_else(String::new, |value| marks::derived(value).replace(UNKNOWN, NAME)),

@@ -36,7 +36,7 @@ const PLAIN: Wrapper =
 
 pub const WRAPPERS: &[Wrapper] = &[
     Wrapper {
-        names: "command builtin nohup setsid busybox toybox noglob nocorrect chronic unbuffer cross-env shx php torsocks",
+        names: "command builtin nohup setsid busybox toybox noglob nocorrect chronic unbuffer cross-env shx php torsocks corepack",
         example: "nohup COMMAND",
         ..PLAIN
     },
@@ -48,6 +48,8 @@ pub const WRAPPERS: &[Wrapper] = &[
         example: "env -u CI LC_ALL=C COMMAND",
         ..PLAIN
     },
+    Wrapper { names: "rtk", verbs: "proxy err test summary", example: "rtk proxy COMMAND", ..PLAIN },
+    Wrapper { names: "rtk", example: "rtk COMMAND", ..PLAIN },
     Wrapper { names: "exec", options: "-a=", example: "exec -a job COMMAND", ..PLAIN },
     Wrapper { names: "time", options: "-f= -o= --format= --output=", example: "/usr/bin/time -f %e COMMAND", ..PLAIN },
     Wrapper {
