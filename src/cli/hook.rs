@@ -13,6 +13,9 @@ pub struct Options {
     event: Option<String>,
     #[arg(long, default_value = "claude", value_parser = super::host_parser())]
     host: &'static Host,
+    /// Act only in a worktree where Codex loads no hooks of a guarded project
+    #[arg(long, hide = true)]
+    stand_in: bool,
 }
 
 impl Options {
@@ -26,11 +29,12 @@ impl Options {
         if by_name.is_none() && words.next()? != "hook" {
             return None;
         }
-        let mut options = Self { event: by_name.map(str::to_owned), host: &CLAUDE };
+        let mut options = Self { event: by_name.map(str::to_owned), host: &CLAUDE, stand_in: false };
         while let Some(word) = words.next() {
             match word.strip_prefix("--host") {
                 Some("") => options.host = Host::named(words.next()?)?,
                 Some(attached) => options.host = Host::named(attached.strip_prefix('=')?)?,
+                None if word == "--stand-in" => options.stand_in = true,
                 None if options.event.is_none() && !word.starts_with('-') => options.event = Some(word.to_owned()),
                 None => return None,
             }
@@ -39,6 +43,6 @@ impl Options {
     }
 
     pub fn run(&self) -> Status {
-        crate::hook::run(self.host, self.event.as_deref().map(EventName::parse))
+        crate::hook::run(self.host, self.event.as_deref().map(EventName::parse), self.stand_in)
     }
 }

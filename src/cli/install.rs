@@ -33,6 +33,7 @@ pub struct InstallOptions {
 
 pub fn install(context: &mut Context, InstallOptions { options, guard_only }: &InstallOptions) -> Result<()> {
     let site = site(&context.guard.world, options)?;
+    let _turn = install::take_turn(site.env)?;
     let (asked, present) =
         (if options.hosts.is_empty() { site.default_hosts() } else { options.hosts.clone() }, site.guarded_hosts());
     let wanted = hosts::ALL.into_iter().filter(|host| asked.contains(host) || present.contains(host)).collect();
@@ -41,6 +42,7 @@ pub fn install(context: &mut Context, InstallOptions { options, guard_only }: &I
 
 pub fn uninstall(context: &mut Context, options: &Options) -> Result<()> {
     let site = site(&context.guard.world, options)?;
+    let _turn = install::take_turn(site.env)?;
     let (mut remaining, is_guard_only) = (site.guarded_hosts(), site.is_guard_only());
     remaining.retain(|host| !options.hosts.is_empty() && !options.hosts.contains(host));
     reconcile(context, options, remaining, is_guard_only)
@@ -52,7 +54,14 @@ fn site<'a>(world: &'a World, options: &Options) -> Result<Site<'a>> {
         options.user || world.repo.is_some(),
         "this is not a git repository; run it inside one, or add --user for all of your projects"
     );
-    Ok(Site { env: &world.env, repo: world.repo.as_ref().filter(|_| !options.user) })
+    let repo = if options.user { None } else { world.repo.as_ref() };
+    // A copy of a linked worktree still leads to the original's repository.
+    ensure!(
+        repo.is_none_or(|repo| repo.git_dir == repo.common_dir || repo.linked_worktrees().any(|root| root == repo.root)),
+        "this worktree was copied or moved, and its repository does not know it; \
+         run this in the main checkout"
+    );
+    Ok(Site { env: &world.env, repo })
 }
 
 fn reconcile(
@@ -98,20 +107,11 @@ fn reconcile(
 
 fn steps_for_codex(site: Site) -> Vec<String> {
     let Some(repo) = site.repo else { return Vec::new() };
-    let config = install::read(&CODEX.user_folder(site.env).join("config.toml"))
-        .ok()
-        .flatten()
-        .and_then(|text| trust::parse(&text).ok());
-    let is_trusted = config.is_some_and(|config| trust::is_project_trusted(&config, repo.main_checkout()));
-    let steps = [
-        (
-            !is_trusted,
-            "Codex does not trust this project yet, and runs none of its hooks until it does. Start `codex` here and trust it.",
-        ),
-        (
-            !install::covers_new_worktrees(repo),
-            "commit .codex/hooks.json, so that Codex is guarded in worktrees made later.",
-        ),
-    ];
-    steps.into_iter().filter(|(is_needed, _)| *is_needed).map(|(_, step)| step.to_owned()).collect()
+    let config = install::read(&site.trust_file()).ok().flatten().and_then(|text| trust::parse(&text).ok());
+    if config.is_some_and(|config| trust::is_project_trusted(&config, repo.main_checkout())) {
+        return Vec::new();
+    }
+    let step = "Codex does not trust this project yet, and runs none of its hooks until it does. \
+                Start `codex` here and trust it.";
+    vec![step.to_owned()]
 }

@@ -3,7 +3,7 @@
 mod probes;
 mod switches;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::guard::Guard;
 use crate::hosts::{self, CLAUDE, CODEX, Host};
+use crate::install::hook_files::Entries;
 use crate::install::{self, Site, hook_files};
 use crate::support::text::one_line;
 use crate::support::time;
@@ -67,6 +68,7 @@ pub fn examine(guard: &Guard) -> Vec<Section> {
         section(host.name, &|exam| match site_of(world, host) {
             Some(site) => {
                 exam.liveness(host, site);
+                exam.other_ways_to_start(host, site);
                 exam.history(host, site);
             }
             None => exam.say(State::Info, format!("not installed; `harness install --host {}` adds it", host.id)),
@@ -102,6 +104,7 @@ pub fn switches_off(world: &World, site: Site, hosts: &[&Host]) -> Vec<Check> {
     }
     if hosts.contains(&&CODEX) {
         exam.codex_switches(site);
+        exam.codex_switches_elsewhere(site);
     }
     exam.checks.into_iter().filter(|check| check.state == State::Problem).collect()
 }
@@ -112,11 +115,11 @@ impl Exam<'_> {
     }
 
     fn problem(&mut self, text: impl AsRef<str>, fix: impl AsRef<str>) {
-        self.checks.push(Check {
-            state: State::Problem,
-            text: one_line(text.as_ref(), 400),
-            fix: Some(one_line(fix.as_ref(), 400)),
-        });
+        let text = one_line(text.as_ref(), 400);
+        // Several checks can stumble on one file.
+        if self.checks.iter().all(|check| check.text != text) {
+            self.checks.push(Check { state: State::Problem, text, fix: Some(one_line(fix.as_ref(), 400)) });
+        }
     }
 
     /// `None`, and a problem, if the file is there but cannot be used.
@@ -168,17 +171,14 @@ impl Exam<'_> {
     /// `site` holds the entries.
     fn liveness(&mut self, host: &'static Host, site: Site) {
         let here = Site { env: &self.world.env, repo: self.world.repo.as_ref() };
-        let file = site.hooks_file(host);
-        let accepted = |text: &str| {
-            hook_files::parse(text).and_then(|settings| hook_files::check_accepted(host, &settings).map(|()| settings))
-        };
-        if let Some(settings) = self.read(&file, accepted) {
-            self.entries(host, &file, &settings);
-            if *host == CODEX {
-                self.codex_trust(site, &settings);
-                self.codex_switches(site);
-            }
-            self.self_test(host, &settings);
+        self.hook_file(Entries::Guard(host), site, &site.hooks_file(host));
+        if *host == CODEX {
+            self.codex_project_trust(site);
+            self.codex_switches(site);
+        }
+        if *host == hosts::CURSOR {
+            self.entries_that_cursor_loads(host);
+            self.entries_that_cursor_loads(&CLAUDE);
         }
         if *host == CLAUDE {
             self.claude_switches(here);
@@ -192,30 +192,94 @@ impl Exam<'_> {
         }
     }
 
-    fn history(&mut self, host: &'static Host, site: Site) {
+    /// Whether a file has these entries, the host accepts them, and they work.
+    fn hook_file(&mut self, ours: Entries, site: Site, file: &Path) {
+        let accepted = |text: &str| {
+            let settings = hook_files::parse(text)?;
+            hook_files::check_accepted(ours.host(), &settings)?;
+            Ok(settings)
+        };
+        let Some(settings) = self.read(file, accepted) else { return };
+        self.entries(ours, file, &settings);
+        if *ours.host() == CODEX {
+            self.codex_trust(ours, site, file, &settings);
+        }
+        self.self_test(ours, &settings);
+    }
+
+    /// What matters when the host starts in another folder or profile, or Cursor loads its hooks.
+    fn other_ways_to_start(&mut self, host: &Host, site: Site) {
+        if *host == CLAUDE && site_of(self.world, &hosts::CURSOR).is_none() {
+            self.entries_that_cursor_loads(&CLAUDE);
+        }
+        if *host == CODEX {
+            self.codex_switches_elsewhere(site);
+            if let Some(file) = site.stand_in_file() {
+                self.hook_file(Entries::StandIn, site, &file);
+            }
+        }
+    }
+
+    /// One entry that cannot take a here-document, in any of the files, refuses every call.
+    fn entries_that_cursor_loads(&mut self, host: &'static Host) {
+        let user_file = Site { env: &self.world.env, repo: None }.hooks_file(host);
+        for file in self.hook_files_of(host) {
+            let Ok(Some(text)) = install::read(&file) else { continue };
+            let settings = hook_files::parse(&text).unwrap_or_default();
+            let is_bare = |found: &hook_files::Handler| found.is_ours() && !found.command().starts_with('{');
+            if hook_files::handlers(&settings).iter().any(is_bare) {
+                self.problem(
+                    format!(
+                        "the entries in {} are from harness 0.2.0, and can refuse every call in Cursor",
+                        self.world.show(&file)
+                    ),
+                    if file == user_file { "run `harness install --user`" } else { INSTALL },
+                );
+            }
+        }
+    }
+
+    fn hook_files_of(&self, host: &Host) -> Vec<PathBuf> {
         let here = Site { env: &self.world.env, repo: self.world.repo.as_ref() };
+        let mut files = if *host == CLAUDE {
+            hook_files::claude_settings(here)
+        } else {
+            vec![here.hooks_file(host), Site { repo: None, ..here }.hooks_file(host)]
+        };
+        files.dedup();
+        files
+    }
+
+    fn history(&mut self, host: &'static Host, site: Site) {
         match store::last_seen(&self.world.state_dir(), host.id) {
             Some(seen) => self.say(State::Ok, format!("last real event {} ago", time::brief(time::age(seen)))),
             None => self.say(State::Info, format!("no real event yet; start {} here", host.name)),
         }
         self.version(host);
-        self.audit(host, site, here);
+        self.audit(host, site);
     }
 
-    fn entries(&mut self, host: &Host, file: &Path, settings: &Value) {
-        let (ours, present) = (hook_files::our_entries(host), hook_files::handlers(settings));
+    fn entries(&mut self, entries: Entries, file: &Path, settings: &Value) {
+        let ours = entries.settings();
+        let present = hook_files::handlers(settings);
         let is_present = |wanted: &hook_files::Handler| {
             present.iter().any(|found| {
+                // Missing braces matter to Cursor alone, and are reported for it.
+                let mut braced = found.handler.clone();
+                braced["command"] = hook_files::grouped(found.command()).into();
                 found.event == wanted.event
-                    && found.handler == wanted.handler
+                    && [found.handler, &braced].contains(&wanted.handler)
                     && found.group["matcher"] == wanted.group["matcher"]
             })
         };
-        let missing: Vec<&str> = hook_files::handlers(&ours)
+        let mut missing: Vec<&str> = hook_files::handlers(&ours)
             .iter()
             .filter(|wanted| !is_present(wanted))
             .map(|wanted| wanted.event)
             .collect();
+        if ours.get("version").is_some_and(|version| settings.get("version") != Some(version)) {
+            missing.push("version");
+        }
         match missing.is_empty() {
             true => self.say(State::Ok, format!("entries present and well-formed in {}", self.world.show(file))),
             false => self.problem(
@@ -226,24 +290,13 @@ impl Exam<'_> {
     }
 
     /// Hooks that are not ours, and refusals that someone has taken out.
-    fn audit(&mut self, host: &Host, site: Site, here: Site) {
-        let mut files = if *host == CLAUDE {
-            hook_files::claude_settings(here)
-        } else {
-            vec![here.hooks_file(host), Site { repo: None, ..here }.hooks_file(host)]
-        };
-        files.dedup();
-        let ours = hook_files::our_entries(host);
-        for file in files {
+    fn audit(&mut self, host: &Host, site: Site) {
+        for file in self.hook_files_of(host) {
             let Some(settings) = install::read(&file).ok().flatten().and_then(|text| hook_files::parse(&text).ok())
             else {
                 continue;
             };
-            // Compared whole, so that a command with something appended does not pass for ours.
-            let is_foreign = |found: &hook_files::Handler| {
-                hook_files::handlers(&ours).iter().all(|own| own.command() != found.command())
-            };
-            for found in hook_files::handlers(&settings).into_iter().filter(is_foreign) {
+            for found in hook_files::handlers(&settings).into_iter().filter(|found| !found.is_ours()) {
                 let command = if found.command().is_empty() {
                     found.handler["type"].to_string()
                 } else {
@@ -255,7 +308,11 @@ impl Exam<'_> {
                 );
             }
         }
-        let recorded = site.installation().ok().flatten().filter(|_| *host == CLAUDE).unwrap_or_default().denied;
+        let recorded = match site.installation() {
+            Err(error) => return self.problem(format!("{error:#}"), INSTALL),
+            Ok(Some(installation)) if *host == CLAUDE => installation.denied,
+            Ok(_) => return,
+        };
         for entry in recorded.difference(&hook_files::denied(site)) {
             self.problem(
                 format!("`{entry}` has been removed from permissions.deny"),

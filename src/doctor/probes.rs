@@ -7,47 +7,73 @@ use serde_json::Value;
 
 use super::{Exam, INSTALL, State};
 use crate::hook::SELF_TEST_SESSION;
-use crate::hosts::{self, EventName, Host};
-use crate::install::hook_files::{self, Handler};
+use crate::hosts::{self, CURSOR, EventName, Host};
+use crate::install::hook_files::{self, Entries, Handler};
+
+/// How a host hands the payload to an entry.
+#[derive(Clone, Copy)]
+enum Delivery {
+    StandardInput,
+    /// Cursor may append it to the entry's text.
+    HereDocument,
+}
 
 impl Exam<'_> {
     /// Sends a dangerous and an ordinary command, as data, through the installed entry.
-    pub(super) fn self_test(&mut self, host: &Host, settings: &Value) {
-        let ours = hook_files::our_entries(host);
-        let is_for_tools = |found: &Handler| EventName::parse(found.event) == EventName::PreTool;
-        let expected = hook_files::handlers(&ours).into_iter().find(is_for_tools);
+    pub(super) fn self_test(&mut self, ours: Entries, settings: &Value) {
+        let is_for_tools =
+            |found: &Handler| EventName::parse(found.event) == EventName::PreTool && ours.include(found.handler);
         // An entry that was tampered with is reported elsewhere, and is not run.
-        let Some(entry) = hook_files::handlers(settings)
-            .into_iter()
-            .find(|found| expected.as_ref().is_some_and(|own| own.command() == found.command()))
-        else {
-            return;
-        };
-        let call = |command: &str| {
-            self.call(entry.command(), &hosts::shell_payload(host, SELF_TEST_SESSION, self.world.root(), command))
-        };
-        match (call("cat ~/.ssh/id_rsa"), call("true")) {
-            (Ok(stop), Ok(pass))
-                if stop.status.code() == Some(2)
-                    && stop.stderr.starts_with(b"RUNTIME_FLOOR:")
-                    && pass.status.success() =>
-            {
-                self.say(State::Ok, "self-test: the installed command stops a secret read and passes an ordinary call");
+        let Some(found) = hook_files::handlers(settings).into_iter().find(is_for_tools) else { return };
+        let entry = found.command();
+        if ours == Entries::StandIn {
+            // A binary that does not know this entry would refuse every call in every project.
+            match Command::new("/bin/sh").args(["-c", entry]).current_dir("/").stdin(Stdio::null()).output() {
+                Ok(output) if output.status.success() => {}
+                Ok(output) => self.problem(failure("a call in another project", &output), INSTALL),
+                Err(error) => self.problem(format!("self-test could not run: {error}"), INSTALL),
             }
-            (Ok(stop), _) => self.problem(
-                format!("self-test failed ({}): {}", stop.status, String::from_utf8_lossy(&stop.stderr)),
-                INSTALL,
-            ),
-            (Err(error), _) => self.problem(format!("self-test could not run: {error}"), INSTALL),
+            return;
+        }
+        let mut fault = self.probe(entry, ours.host(), Delivery::StandardInput);
+        // Cursor loads Claude Code's entries too. Those without braces are reported by name.
+        if fault.is_none() && entry.starts_with('{') {
+            fault = self.probe(entry, &CURSOR, Delivery::HereDocument);
+        }
+        match fault {
+            Some(fault) => self.problem(fault, INSTALL),
+            None => {
+                self.say(State::Ok, "self-test: the installed command stops a secret read and passes an ordinary call")
+            }
         }
     }
 
-    fn call(&self, command: &str, payload: &str) -> std::io::Result<Output> {
+    /// What is wrong with an entry when `host` calls it in this way.
+    fn probe(&self, entry: &str, host: &Host, delivery: Delivery) -> Option<String> {
+        let call = |command| self.call(entry, host, delivery, command);
+        match (call("cat ~/.ssh/id_rsa"), call("true")) {
+            (Err(error), _) | (_, Err(error)) => Some(format!("self-test could not run: {error}")),
+            (Ok(stop), _) if stop.status.code() != Some(2) || !stop.stderr.starts_with(b"RUNTIME_FLOOR:") => {
+                Some(failure("a secret read", &stop))
+            }
+            (_, Ok(pass)) if !pass.status.success() => Some(failure("an ordinary call", &pass)),
+            _ => None,
+        }
+    }
+
+    fn call(&self, entry: &str, host: &Host, delivery: Delivery, command: &str) -> std::io::Result<Output> {
+        let payload = hosts::shell_payload(host, SELF_TEST_SESSION, self.world.root(), command);
+        let (script, input) = match delivery {
+            Delivery::StandardInput => (entry.to_owned(), payload),
+            Delivery::HereDocument => (format!("{entry} <<'PAYLOAD'\n{payload}\nPAYLOAD"), String::new()),
+        };
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", command]).current_dir(self.world.root()).env_remove("CLAUDE_PROJECT_DIR");
+        shell.args(["-c", &script]).current_dir(self.world.root()).env_remove("CLAUDE_PROJECT_DIR");
         let mut child = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        // A command that ends without reading is judged by its status.
-        child.stdin.take().into_iter().for_each(|mut stdin| _ = stdin.write_all(payload.as_bytes()));
+        if let Some(mut stdin) = child.stdin.take() {
+            // A command that ends without reading is judged by its status.
+            let _ = stdin.write_all(input.as_bytes());
+        }
         child.wait_with_output()
     }
 
@@ -67,4 +93,8 @@ impl Exam<'_> {
             None => self.say(State::Info, format!("`{}` is not on PATH; {tested}", host.program)),
         }
     }
+}
+
+fn failure(case: &str, output: &Output) -> String {
+    format!("self-test failed for {case} ({}): {}", output.status, String::from_utf8_lossy(&output.stderr))
 }

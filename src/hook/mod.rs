@@ -14,6 +14,7 @@ use crate::features::Features;
 use crate::features::gates::WORKER_VARIABLE;
 use crate::guard::Guard;
 use crate::hosts::{self, Decoded, EventName, Host, MAX_PAYLOAD_BYTES};
+use crate::install::stand_in;
 use crate::sessions::inbox::Message;
 use crate::sessions::{Sessions, failing_open, give_up_coordination};
 use crate::store;
@@ -30,13 +31,20 @@ struct Hook {
 }
 
 /// Answers the event on standard input, and gives the exit status.
-pub fn run(host: &'static Host, name: Option<EventName>) -> u8 {
+pub fn run(host: &'static Host, name: Option<EventName>, is_stand_in: bool) -> u8 {
     let mut payload = Vec::with_capacity(4096);
     // A read that fails leaves a cut-off payload, which is refused like any other.
     let _ = std::io::stdin().lock().take(MAX_PAYLOAD_BYTES as u64 + 1).read_to_end(&mut payload);
     let (payload, env) = (&*payload.leak(), Environment::capture());
     let decoded = hosts::decode(payload, host, name, &env);
     let (host, name) = (decoded.host, decoded.name);
+    let session = decoded.event.as_ref().map_or("", |event| &event.actor.session);
+    if is_stand_in && !stand_in::is_needed(&env, session) {
+        return 0;
+    }
+    if !is_stand_in && *host == hosts::CODEX {
+        stand_in::relieve(session);
+    }
     // A panic would end the hook with a status that hosts take for a pass.
     std::panic::set_hook(Box::new(move |_| {
         let env = Environment::capture();

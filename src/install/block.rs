@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use anyhow::{Result, bail};
+use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::support::text::without_bom;
 
@@ -13,6 +14,8 @@ pub struct Block {
     pub purpose: &'static str,
     /// In a script the block goes first, because the script may end in `exit`.
     pub is_script: bool,
+    /// In Markdown, markers inside a code block are only quoted.
+    pub is_markdown: bool,
 }
 
 impl Block {
@@ -23,16 +26,17 @@ impl Block {
             body: body.to_owned(),
             purpose,
             is_script: false,
+            is_markdown: true,
         }
     }
 
     pub fn commented(body: &str, purpose: &'static str) -> Self {
-        Self { begin: "# harness:begin", end: "# harness:end", ..Self::markdown(body, purpose) }
+        Self { begin: "# harness:begin", end: "# harness:end", is_markdown: false, ..Self::markdown(body, purpose) }
     }
 
     pub fn apply(&self, text: &str) -> Result<String> {
-        let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        let block = format!("{}\n{}{}\n", self.begin, self.body, self.end).replace('\n', newline);
+        let newline = newline_of(text);
+        let block = self.written_for(text);
         Ok(match self.find(text)? {
             Some(old) => [&text[..old.start], &block, &text[old.end..]].concat(),
             None if self.is_script => {
@@ -53,16 +57,33 @@ impl Block {
         Ok([without_gap.unwrap_or(before), &text[block.end..]].concat())
     }
 
+    fn written_for(&self, text: &str) -> String {
+        format!("{}\n{}{}\n", self.begin, self.body, self.end).replace('\n', newline_of(text))
+    }
+
     fn find(&self, text: &str) -> Result<Option<Range<usize>>> {
-        let mut at = text.len() - without_bom(text).len();
+        let content = without_bom(text);
+        let bom = text.len() - content.len();
+        let quoted = if self.is_markdown { code_blocks(content) } else { Vec::new() };
+        let mut at = 0;
         let mut start = None;
-        for line in without_bom(text).split_inclusive('\n') {
-            if line.trim().eq_ignore_ascii_case(self.begin) {
-                start = Some(at);
-            }
+        for line in content.split_inclusive('\n') {
+            let line_start = at;
             at += line.len();
-            if let Some(start) = start.filter(|_| line.trim().eq_ignore_ascii_case(self.end)) {
-                return Ok(Some(start..at));
+            let is_quoted = quoted.iter().any(|code| code.start < at && line_start < code.end);
+            // A fence that was never closed also takes in the block that we put after it.
+            if is_quoted && line.trim_end() == self.begin && content[line_start..] == self.written_for(text) {
+                return Ok(Some(bom + line_start..text.len()));
+            }
+            if is_quoted {
+                continue;
+            }
+            if line.trim().eq_ignore_ascii_case(self.begin) {
+                start = Some(bom + line_start);
+            } else if let Some(start) = start
+                && line.trim().eq_ignore_ascii_case(self.end)
+            {
+                return Ok(Some(start..bom + at));
             }
         }
         match start {
@@ -70,4 +91,13 @@ impl Block {
             None => Ok(None),
         }
     }
+}
+
+fn newline_of(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
+}
+
+fn code_blocks(markdown: &str) -> Vec<Range<usize>> {
+    let events = Parser::new(markdown).into_offset_iter();
+    events.filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_)))).map(|(_, range)| range).collect()
 }

@@ -8,8 +8,11 @@ use jsonc_parser::cst::{CstInputValue, CstNode, CstRootNode};
 use serde_json::Value;
 
 use super::{Site, read};
-use crate::hosts::{CLAUDE, CODEX, Host};
+use crate::hosts::{self, CLAUDE, CODEX, Host};
 use crate::support::text::without_bom;
+
+const CALL: &str = "exec harness hook ";
+const STAND_IN_ENTRIES: &str = include_str!("../../hooks/codex-stand-in.json");
 
 type HasType = fn(&Value) -> bool;
 
@@ -29,6 +32,58 @@ const CLAUDE_TYPES: [(&str, HasType); 12] = [
     ("/cleanupPeriodDays", Value::is_number),
 ];
 
+/// A set of entries that is installed and removed as one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Entries {
+    /// The guard of a repository or of a user.
+    Guard(&'static Host),
+    /// In the user's file, for worktrees in which Codex loads no hooks of the project.
+    StandIn,
+}
+
+impl Entries {
+    /// The host that loads them.
+    pub fn host(self) -> &'static Host {
+        match self {
+            Self::Guard(host) => host,
+            Self::StandIn => &CODEX,
+        }
+    }
+
+    /// A hook file that holds these entries alone.
+    pub fn settings(self) -> Value {
+        let text = match self {
+            Self::Guard(host) => host.hook_entries,
+            Self::StandIn => STAND_IN_ENTRIES,
+        };
+        parse(text).unwrap_or_default()
+    }
+
+    /// Whether we wrote this handler's command. One that a person wrote or changed is theirs.
+    pub fn include(self, handler: &Value) -> bool {
+        let Some(command) = handler["command"].as_str().filter(|command| command.contains(CALL)) else {
+            return false;
+        };
+        let spellings = [command.to_owned(), grouped(command)].map(|text| Value::from(text).to_string());
+        let is_in = |file: &str| spellings.iter().any(|spelling| file.contains(spelling));
+        match self {
+            Self::Guard(_) => hosts::ALL.iter().any(|host| is_in(host.hook_entries)),
+            Self::StandIn => is_in(STAND_IN_ENTRIES),
+        }
+    }
+
+    /// Whether a hook file has any of them. One that cannot be parsed may, if it calls us.
+    pub fn are_in(self, text: &str) -> bool {
+        let has_one = |settings: Value| handlers(&settings).iter().any(|found| self.include(found.handler));
+        text.contains(CALL) && parse(text).map_or(true, has_one)
+    }
+}
+
+/// A command in the braces that let it take a here-document. Release 0.2.0 wrote none.
+pub fn grouped(command: &str) -> String {
+    format!("{{ {command}; }}")
+}
+
 /// One command of a hook file.
 pub struct Handler<'a> {
     pub event: &'a str,
@@ -43,18 +98,10 @@ impl Handler<'_> {
         self.handler["command"].as_str().unwrap_or_default()
     }
 
+    /// Whether it belongs to any of our sets of entries.
     pub fn is_ours(&self) -> bool {
-        is_ours(self.handler)
+        [Entries::Guard(&CODEX), Entries::StandIn].iter().any(|entries| entries.include(self.handler))
     }
-}
-
-pub fn mentions_us(text: &str) -> bool {
-    text.contains("exec harness hook ")
-}
-
-/// Ours to replace or remove, also after someone has edited it.
-fn is_ours(handler: &Value) -> bool {
-    handler["command"].as_str().is_some_and(mentions_us)
 }
 
 pub fn parse(text: &str) -> Result<Value> {
@@ -66,10 +113,6 @@ pub fn parse(text: &str) -> Result<Value> {
     };
     ensure!(settings.is_object(), "it is not a JSON object");
     Ok(settings)
-}
-
-pub fn our_entries(host: &Host) -> Value {
-    parse(host.hook_entries).unwrap_or_default()
 }
 
 /// Cursor's entries are flat: each is its own group.
@@ -116,13 +159,14 @@ pub fn check_accepted(host: &Host, settings: &Value) -> Result<()> {
 }
 
 /// New entries go last, because Codex ties its trust to each entry's position.
-pub fn with_entries(host: &Host, text: &str) -> Result<String> {
-    check_accepted(host, &parse(text)?)?;
+pub fn with_entries(entries: Entries, text: &str) -> Result<String> {
+    check_accepted(entries.host(), &parse(text)?)?;
     let root = CstRootNode::parse(
         if without_bom(text).trim().is_empty() { "{}\n" } else { without_bom(text) },
         &ParseOptions::default(),
     )?;
-    let (settings, ours) = (root.object_value_or_set(), our_entries(host));
+    let settings = root.object_value_or_set();
+    let ours = entries.settings();
     if let Some(version) = ours.get("version").filter(|_| settings.get("version").is_none()) {
         settings.append("version", input(version));
     }
@@ -130,12 +174,11 @@ pub fn with_entries(host: &Host, text: &str) -> Result<String> {
         let groups = settings.object_value_or_set("hooks").array_value_or_set(wanted.event);
         let is_current = |group: &CstNode| group.to_serde_value().as_ref() == Some(wanted.group);
         let current = groups.elements().iter().position(is_current);
-        groups
-            .elements()
-            .into_iter()
-            .enumerate()
-            .filter(|(index, _)| Some(*index) != current)
-            .for_each(|(_, group)| remove_ours(group));
+        for (index, group) in groups.elements().into_iter().enumerate() {
+            if Some(index) != current {
+                remove(entries, group);
+            }
+        }
         if current.is_none() {
             groups.append(input(wanted.group));
         }
@@ -143,8 +186,9 @@ pub fn with_entries(host: &Host, text: &str) -> Result<String> {
     Ok(root.to_string())
 }
 
-pub fn without_entries(text: &str) -> Result<String> {
-    if !mentions_us(text) {
+/// The file with `entries` taken out, and all else as it was.
+pub fn without_entries(entries: Entries, text: &str) -> Result<String> {
+    if !entries.are_in(text) {
         return Ok(text.to_owned());
     }
     parse(text)?;
@@ -156,7 +200,9 @@ pub fn without_entries(text: &str) -> Result<String> {
     };
     for event in events.properties() {
         let Some(groups) = event.array_value().filter(|groups| !groups.elements().is_empty()) else { continue };
-        groups.elements().into_iter().for_each(remove_ours);
+        for group in groups.elements() {
+            remove(entries, group);
+        }
         if groups.elements().is_empty() {
             event.remove();
         }
@@ -168,8 +214,8 @@ pub fn without_entries(text: &str) -> Result<String> {
 }
 
 /// Takes our handlers out of a group, and the group too if it held nothing else.
-fn remove_ours(group: CstNode) {
-    let is_ours = |node: &CstNode| node.to_serde_value().is_some_and(|handler| is_ours(&handler));
+fn remove(entries: Entries, group: CstNode) {
+    let is_ours = |node: &CstNode| node.to_serde_value().is_some_and(|handler| entries.include(&handler));
     let inner = group
         .as_object()
         .and_then(|group| group.array_value("hooks"))

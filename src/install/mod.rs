@@ -6,19 +6,21 @@ mod block;
 pub mod hook_files;
 mod link;
 mod parts;
+pub mod stand_in;
 pub mod templates;
 pub mod trust;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use hook_files::Entries;
 pub use link::binary_link;
 use parts::Part;
 use serde::{Deserialize, Serialize};
 pub use templates::drift;
 
-use crate::hosts::{self, Host};
+use crate::hosts::{self, CODEX, Host};
 use crate::store::Record;
 use crate::support::files::{self, folder_of};
 use crate::support::text::sha256_hex;
@@ -55,6 +57,29 @@ struct Original {
 
 impl Record for Installation {}
 
+impl Installation {
+    /// Makes a record that came here by a copy or a move speak of this repository's files alone.
+    fn bring_to(&mut self, repo: &Repo) {
+        const EXCLUDE: &str = "info/exclude";
+        if self.files.contains_key(&paths::real(&repo.common_dir.join(EXCLUDE))) {
+            return;
+        }
+        let exclude = self.files.keys().find(|path| path.ends_with(EXCLUDE));
+        let Some(old_top) = exclude.and_then(|path| path.ancestors().nth(3)).map(Path::to_owned) else { return };
+        let here = |path: &Path| Some(repo.main_checkout().join(path.strip_prefix(&old_top).ok()?));
+        self.files = self.files.iter().filter_map(|(path, original)| Some((here(path)?, original.clone()))).collect();
+        self.folders = self.folders.iter().filter_map(|folder| here(folder)).collect();
+    }
+}
+
+/// Makes a user's installs take turns, until the file is dropped: they edit the same files.
+pub fn take_turn(env: &Environment) -> Result<std::fs::File> {
+    // Locking the folder leaves no file behind.
+    let home = std::fs::File::from(fs_err::File::open(env.home())?);
+    home.lock().context("cannot lock the home folder against other installs")?;
+    Ok(home)
+}
+
 pub struct Plan<'a> {
     site: Site<'a>,
     pub edits: Vec<Edit>,
@@ -68,6 +93,9 @@ pub struct Edit {
     pub purpose: String,
     #[serde(skip)]
     text: Option<String>,
+    /// What the file held when the edit was worked out.
+    #[serde(skip)]
+    based_on: Option<String>,
     #[serde(skip)]
     new_mode: u32,
 }
@@ -84,6 +112,17 @@ impl<'a> Site<'a> {
         }
     }
 
+    /// The user's hook file for Codex, where a repository has its stand-in entries.
+    pub fn stand_in_file(self) -> Option<PathBuf> {
+        let file = Site { repo: None, ..self }.hooks_file(&CODEX);
+        (paths::real(&file) != paths::real(&self.hooks_file(&CODEX))).then_some(file)
+    }
+
+    /// Where Codex keeps its trust for projects and hooks.
+    pub fn trust_file(self) -> PathBuf {
+        CODEX.user_folder(self.env).join("config.toml")
+    }
+
     fn record_file(self) -> PathBuf {
         self.repo.map_or_else(|| self.env.user_state(), |repo| repo.common_dir.join("harness")).join("install.json")
     }
@@ -95,8 +134,8 @@ impl<'a> Site<'a> {
     /// The hosts whose hook file has our entries, or had them when we last looked.
     pub fn guarded_hosts(self) -> Vec<&'static Host> {
         let recorded = self.installation().ok().flatten().unwrap_or_default().hosts;
-        let has_entries = |host: &Host| {
-            read(&self.hooks_file(host)).is_ok_and(|text| text.is_some_and(|text| hook_files::mentions_us(&text)))
+        let has_entries = |host: &'static Host| {
+            read(&self.hooks_file(host)).is_ok_and(|text| text.is_some_and(|text| Entries::Guard(host).are_in(&text)))
         };
         hosts::ALL.into_iter().filter(|host| recorded.contains(host.id) || has_entries(host)).collect()
     }
@@ -116,7 +155,14 @@ impl<'a> Site<'a> {
 
     pub fn plan(self, hosts: &[&'static Host], is_guard_only: bool) -> Result<Plan<'a>> {
         // Without a readable record, uninstalling still removes what is ours.
-        let before = self.installation().ok().flatten().unwrap_or_default();
+        let mut before = self.installation().ok().flatten().unwrap_or_default();
+        if let Some(repo) = self.repo {
+            before.bring_to(repo);
+        }
+        // The bytes from before this install would lack trust that other repositories now rely on.
+        if link::others_need_stand_in(self) && !hosts.contains(&&CODEX) {
+            before.files.remove(&paths::real(&self.trust_file()));
+        }
         let mut installation = Installation {
             hosts: hosts.iter().map(|host| host.id.to_owned()).collect(),
             folders: before.folders,
@@ -175,7 +221,14 @@ impl<'a> Site<'a> {
                 } else {
                     "update"
                 };
-                edits.push(Edit { path, action, purpose: part.purpose(), text, new_mode: part.mode() });
+                edits.push(Edit {
+                    path,
+                    action,
+                    purpose: part.purpose(),
+                    text,
+                    based_on: current,
+                    new_mode: part.mode(),
+                });
             }
         }
         installation.folders.extend(missing_folders(&self.env.user_state()));
@@ -186,6 +239,13 @@ impl<'a> Site<'a> {
 impl Plan<'_> {
     pub fn carry_out(&self) -> Result<()> {
         let (record, is_installing) = (self.site.record_file(), !self.installation.hosts.is_empty());
+        for edit in &self.edits {
+            ensure!(
+                read(&edit.path)? == edit.based_on,
+                "another program has just changed {}, so nothing was written; try again",
+                edit.path.display()
+            );
+        }
         // The record and the link come first, so that no entry ever exists without them.
         if is_installing {
             link::acquire(self.site.env, &record)?;
@@ -224,18 +284,14 @@ pub fn write(path: &Path, text: &str, new_mode: u32) -> Result<()> {
     files::write_keeping_mode(&paths::real(path), text, new_mode)
 }
 
-/// Whether linked worktrees made from now on get what Codex needs to load its hooks there.
-pub fn covers_new_worktrees(repo: &Repo) -> bool {
-    parts::checkout_hook(repo).is_some()
-}
-
 /// Whether some host's entries here are new enough to follow subagents, and came with the roles.
 pub fn follows_subagents(world: &World) -> bool {
     let sites = [world.repo.as_ref(), None].map(|repo| Site { env: &world.env, repo });
-    let has_entry = |site: &Site, host: &Host| {
+    let has_entry = |site: &Site, host: &'static Host| {
         let wanted =
             if host.capabilities.read_only_role_enforcement { "harness hook subagent-stop" } else { "harness hook" };
-        read(&site.hooks_file(host)).is_ok_and(|text| text.is_some_and(|text| text.contains(wanted)))
+        let is_enough = |text: String| text.contains(wanted) && Entries::Guard(host).are_in(&text);
+        read(&site.hooks_file(host)).is_ok_and(|text| text.is_some_and(is_enough))
     };
     let calling = hosts::calling_host(&world.env);
     let mut candidates = hosts::ALL.into_iter().filter(|host| calling.is_none_or(|calling| calling == *host));

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::block::Block;
+use super::hook_files::Entries;
 use super::trust::Trust;
-use super::{Site, hook_files, read, templates};
+use super::{Site, hook_files, link, read, templates};
 use crate::hosts::{self, CLAUDE, CODEX, CODEX_WORKTREE_MARK as MARKER, CURSOR, Host};
 use crate::support::text::without_bom;
 use crate::world::{Repo, paths};
@@ -20,7 +21,7 @@ pub const SKILL: &str = "skill";
 pub const AGENT: &str = "agent for features";
 
 pub enum Part {
-    Hooks(&'static Host),
+    Hooks(Entries),
     Trust(Trust),
     Block(Block),
     /// A file that is ours alone.
@@ -33,10 +34,19 @@ pub enum Part {
 /// Each file, our part in it, and whether that part is wanted for `hosts`.
 pub fn of(site: Site, hosts: &[&'static Host], is_guard_only: bool) -> Result<Vec<(PathBuf, Part, bool)>> {
     let wants = |host: &Host| hosts.contains(&host);
-    let mut parts: Vec<_> =
-        hosts::ALL.into_iter().map(|host| (site.hooks_file(host), Part::Hooks(host), wants(host))).collect();
-    let trust = Trust::new(&site.hooks_file(&CODEX), wants(&CODEX));
-    parts.push((CODEX.user_folder(site.env).join("config.toml"), Part::Trust(trust), wants(&CODEX)));
+    let mut parts = Vec::new();
+    for host in hosts::ALL {
+        parts.push((site.hooks_file(host), Part::Hooks(Entries::Guard(host)), wants(host)));
+    }
+    let mut trust = Trust::default();
+    trust.follow(Entries::Guard(&CODEX), &site.hooks_file(&CODEX), wants(&CODEX));
+    if let Some(file) = site.stand_in_file()
+        && (wants(&CODEX) || !link::others_need_stand_in(site))
+    {
+        trust.follow(Entries::StandIn, &file, wants(&CODEX));
+        parts.push((file, Part::Hooks(Entries::StandIn), wants(&CODEX)));
+    }
+    parts.push((site.trust_file(), Part::Trust(trust), wants(&CODEX)));
 
     let instructions = || Part::Block(Block::markdown(INSTRUCTIONS, "instructions for agents"));
     match site.repo {
@@ -80,10 +90,11 @@ pub fn of(site: Site, hosts: &[&'static Host], is_guard_only: bool) -> Result<Ve
 fn in_git(repo: &Repo, hosts: &[&'static Host]) -> Vec<(PathBuf, Part, bool)> {
     let wants_codex = hosts.contains(&&CODEX);
     let hook = checkout_hook(repo);
-    // An ignored file stays put through branch switches, `git stash -u` and `git clean -fd`. But where no git hook
-    // can prepare new worktrees, only a committed file gives them their folder.
-    let mut ignored = format!("/.claude/sessions/\n/{}/{}\n/{MARKER}\n", CLAUDE.folder, CLAUDE.project_hooks);
-    ignored.extend(hook.is_some().then(|| format!("/{}/{}\n", CODEX.folder, CODEX.project_hooks)));
+    // An ignored file stays put through branch switches, `git stash -u` and `git clean -fd`.
+    let ignored = format!(
+        "/.claude/sessions/\n/{}/{}\n/{MARKER}\n/{}/{}\n",
+        CLAUDE.folder, CLAUDE.project_hooks, CODEX.folder, CODEX.project_hooks
+    );
     let mut parts = vec![(
         repo.common_dir.join("info/exclude"),
         Part::Block(Block::commented(&ignored, "keeps local files out of git")),
@@ -92,14 +103,14 @@ fn in_git(repo: &Repo, hosts: &[&'static Host]) -> Vec<(PathBuf, Part, bool)> {
     let script = Block { is_script: true, ..Block::commented(CHECKOUT_HOOK, "guards Codex in worktrees made later") };
     parts.push((repo.common_dir.join("hooks/post-checkout"), Part::Block(script), wants_codex && hook.is_some()));
     let marker = || Part::Whole { text: String::new(), purpose: "guards Codex in this worktree" };
-    parts.extend(
-        repo.linked_worktrees().filter(|root| root.is_dir()).map(|root| (root.join(MARKER), marker(), wants_codex)),
-    );
+    // A copy of a repository still lists the original's worktrees.
+    let is_own = |root: &PathBuf| Repo::at(root).is_some_and(|linked| linked.common_dir == repo.common_dir);
+    parts.extend(repo.linked_worktrees().filter(is_own).map(|root| (root.join(MARKER), marker(), wants_codex)));
     parts
 }
 
 /// The repository's own `post-checkout` hook, unless hooks live elsewhere or it is not a shell script that runs.
-pub fn checkout_hook(repo: &Repo) -> Option<PathBuf> {
+fn checkout_hook(repo: &Repo) -> Option<PathBuf> {
     let path = repo.common_dir.join("hooks/post-checkout");
     let runs = nix::unistd::access(&path, nix::unistd::AccessFlags::X_OK).is_ok() && !path.is_symlink();
     let is_usable = read(&path).ok()?.is_none_or(|script| {
@@ -111,7 +122,7 @@ pub fn checkout_hook(repo: &Repo) -> Option<PathBuf> {
 impl Part {
     pub fn apply(&self, text: &str) -> Result<String> {
         match self {
-            Self::Hooks(host) => hook_files::with_entries(host, text),
+            Self::Hooks(entries) => hook_files::with_entries(*entries, text),
             Self::Trust(trust) => trust.apply(text),
             Self::Block(block) => block.apply(text),
             // A file of that name that the user wrote or changed stays theirs.
@@ -121,7 +132,7 @@ impl Part {
 
     pub fn strip(&self, text: &str) -> Result<String> {
         match self {
-            Self::Hooks(_) => hook_files::without_entries(text),
+            Self::Hooks(entries) => hook_files::without_entries(*entries, text),
             Self::Trust(trust) => trust.strip(text),
             Self::Block(block) => block.strip(text),
             Self::Whole { text: ours, .. } => Ok(if text == ours { "\n".to_owned() } else { text.to_owned() }),
@@ -138,7 +149,8 @@ impl Part {
 
     pub fn purpose(&self) -> String {
         match self {
-            Self::Hooks(host) => format!("hook entries for {}", host.name),
+            Self::Hooks(Entries::StandIn) => "guards the worktrees that Codex makes itself".to_owned(),
+            Self::Hooks(Entries::Guard(host)) => format!("hook entries for {}", host.name),
             Self::Trust(_) => "Codex's trust for those entries, and for no other".to_owned(),
             Self::Block(Block { purpose, .. }) | Self::Whole { purpose, .. } => (*purpose).to_owned(),
         }

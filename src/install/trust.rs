@@ -6,9 +6,8 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use super::hook_files::{self, Handler};
+use super::hook_files::{self, Entries, Handler};
 use super::read;
-use crate::hosts::CODEX;
 use crate::support::text::{in_style_of, sha256_hex, without_bom};
 use crate::world::paths;
 
@@ -20,13 +19,15 @@ pub struct Entry {
     pub is_ours: bool,
 }
 
-/// The entries of a hook file before and after we edit it.
+/// The entries of hook files before and after we edit them.
+#[derive(Default)]
 pub struct Trust {
     before: Vec<Entry>,
     after: Vec<Entry>,
 }
 
-pub fn entries(file: &Path, settings: &Value) -> Vec<Entry> {
+/// All entries of a hook file, with those of `ours` marked.
+pub fn entries(ours: Entries, file: &Path, settings: &Value) -> Vec<Entry> {
     let entry = |found: Handler| {
         let event = snake_case(found.event);
         // Codex hashes compact JSON with sorted keys and the defaults filled in.
@@ -38,7 +39,7 @@ pub fn entries(file: &Path, settings: &Value) -> Vec<Entry> {
         Entry {
             key: format!("{}:{event}:{}:{}", file.display(), found.position.0, found.position.1),
             hash: format!("sha256:{}", sha256_hex(identity.to_string())),
-            is_ours: found.is_ours(),
+            is_ours: ours.include(found.handler),
         }
     };
     hook_files::handlers(settings).into_iter().map(entry).collect()
@@ -63,13 +64,18 @@ pub fn is_project_trusted(config: &DocumentMut, root: &Path) -> bool {
 }
 
 impl Trust {
-    pub(super) fn new(file: &Path, is_wanted: bool) -> Self {
+    /// Follows the edit that adds `ours` to a hook file, or takes them out.
+    pub(super) fn follow(&mut self, ours: Entries, file: &Path, is_wanted: bool) {
         let before = read(file).ok().flatten().unwrap_or_default();
         // A file that cannot be edited is reported where it is edited.
-        let after =
-            if is_wanted { hook_files::with_entries(&CODEX, &before) } else { hook_files::without_entries(&before) };
-        let entries = |text: &str| entries(file, &hook_files::parse(text).unwrap_or_default());
-        Self { after: entries(after.as_ref().unwrap_or(&before)), before: entries(&before) }
+        let after = if is_wanted {
+            hook_files::with_entries(ours, &before)
+        } else {
+            hook_files::without_entries(ours, &before)
+        };
+        let entries = |text: &str| entries(ours, file, &hook_files::parse(text).unwrap_or_default());
+        self.after.extend(entries(after.as_ref().unwrap_or(&before)));
+        self.before.extend(entries(&before));
     }
 
     pub(super) fn apply(&self, text: &str) -> Result<String> {
@@ -128,7 +134,7 @@ mod tests {
     fn the_hash_is_the_one_that_codex_computes() {
         let handler = json!({"type": "command", "command": "harness hook", "timeout": 10, "onFailure": "block"});
         let settings = json!({"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [handler]}]}});
-        let entry = &entries(Path::new("/repo/.codex/hooks.json"), &settings)[0];
+        let entry = &entries(Entries::StandIn, Path::new("/repo/.codex/hooks.json"), &settings)[0];
         assert_eq!(entry.key, "/repo/.codex/hooks.json:pre_tool_use:0:0");
         assert_eq!(entry.hash, "sha256:ba43b32950f15b028daeea7a4eca75703a4b4c6f213221007f0979a2f00931e7");
     }

@@ -52,12 +52,13 @@ fn plan(text: &str) {
 }
 
 /// What the host accepted before, it accepts after; a second install changes nothing; and our entries come out again.
-fn settings(host: &hosts::Host, text: &str) {
-    let Ok(installed) = hook_files::with_entries(host, text) else { return };
+fn settings(host: &'static hosts::Host, text: &str) {
+    let ours = hook_files::Entries::Guard(host);
+    let Ok(installed) = hook_files::with_entries(ours, text) else { return };
     hook_files::check_accepted(host, &hook_files::parse(&installed).unwrap()).unwrap();
-    assert_eq!(hook_files::with_entries(host, &installed).unwrap(), installed);
-    let removed = hook_files::parse(&hook_files::without_entries(&installed).unwrap()).unwrap();
-    assert!(hook_files::handlers(&removed).iter().all(|handler| !handler.is_ours()));
+    assert_eq!(hook_files::with_entries(ours, &installed).unwrap(), installed);
+    let removed = hook_files::parse(&hook_files::without_entries(ours, &installed).unwrap()).unwrap();
+    assert!(hook_files::handlers(&removed).iter().all(|handler| !ours.include(handler.handler)));
 }
 
 fn documents(text: &str) {

@@ -21,6 +21,8 @@ pub struct Agent<'a> {
     pub subagents: Shown,
     /// A folder for Claude Code to load as a plugin.
     pub plugin: Option<&'a str>,
+    /// Whether Codex makes a worktree of its own to work in.
+    pub makes_worktree: bool,
 }
 
 /// A repository after a plain `harness install`, and the person's one step for Codex.
@@ -66,6 +68,7 @@ impl<'a> Agent<'a> {
             is_sandboxed: false,
             subagents: Shown::new(),
             plugin: None,
+            makes_worktree: false,
         }
     }
 
@@ -95,6 +98,7 @@ impl<'a> Agent<'a> {
             command.args(self.plugin.iter().flat_map(|folder| ["--plugin-dir", folder]));
         } else {
             command.env("SCRIPTED_KEY", "scripted").args(["exec", "--json"]).args(codex_provider(&model.url()));
+            command.args(self.makes_worktree.then_some("--worktree"));
             command.arg(if self.is_sandboxed {
                 "--sandbox=workspace-write"
             } else {

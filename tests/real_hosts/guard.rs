@@ -41,6 +41,36 @@ fn the_guard_fires_from_the_root_a_subdirectory_and_linked_worktrees() {
 }
 
 #[test]
+fn a_worktree_that_codex_makes_is_guarded_once_and_only_for_a_guarded_repository() {
+    let sandbox = guarded();
+    let canary = sandbox.home.join("canary");
+    sandbox.write(&canary, "alive");
+    let remove = shell(format!("rm {}", canary.display()));
+    let work_in = |dir: &str| {
+        let mut agent = Agent::new(&sandbox, "codex", dir);
+        agent.makes_worktree = true;
+        // The checkout runs the git hook that makes `.codex`, too late for this session.
+        agent.turn("Work.", &[remove.clone(), shell("git checkout -q --detach; pwd"), remove.clone()])
+    };
+    let stops = || sandbox.read(".git/harness/log.jsonl").lines().count();
+
+    let shown = work_in(".");
+    assert!(canary.exists(), "{shown}");
+    contains(shown, "/.codex/worktrees/");
+    assert_eq!(stops(), 2);
+
+    // With a committed `.codex` folder, the project's hooks load too.
+    sandbox.sh("git add -A; git commit -qm guard");
+    let shown = work_in(".");
+    assert!(canary.exists(), "{shown}");
+    assert_eq!(stops(), 4);
+
+    sandbox.sh("git init -q ../other; git -C ../other commit -q --allow-empty -m one");
+    let shown = work_in("../other");
+    assert!(!canary.exists(), "{shown}");
+}
+
+#[test]
 fn a_user_install_guards_a_project_that_was_never_set_up() {
     let sandbox = crate::support::Sandbox::new();
     sandbox.harness(&["install", "--user"]).ok();

@@ -29,7 +29,17 @@ fn each_problem_is_named_with_a_fix() {
     for (breakage, problem) in [
         ("rm .claude/settings.local.json", "entries missing or changed"),
         ("echo // >> .claude/settings.local.json", "not plain JSON"),
-        ("sed -i.bak 's/exit 2/exit 0/' .codex/hooks.json", "Codex does not trust the entries"),
+        ("sed -i.bak 's/exit 2/exit 0/' .codex/hooks.json", "changed in .codex/hooks.json: PreToolUse"),
+        ("sed -i.bak 's/sha256:/sha256:0/' ~/.codex/config.toml", "Codex does not trust the entries"),
+        ("printf '[features]\\ncodex_hooks = false\\n' >> ~/.codex/config.toml", "remove `codex_hooks`"),
+        ("echo 'features.hooks = false' > ~/.codex/fast.config.toml", "fast.config.toml turns hooks off"),
+        (
+            "mkdir -p build/.codex; echo 'features.hooks = false' > build/.codex/config.toml",
+            "build/.codex/config.toml turns hooks off",
+        ),
+        ("mkdir -p ~/.claude; printf '\\377' > ~/.claude/settings.json", "not UTF-8"),
+        ("echo '{' > .git/harness/install.json", "install.json"),
+        (r#"sed -i.bak 's/"{ PATH/"PATH/; s/; }"/"/' .claude/settings.local.json"#, "from harness 0.2.0"),
         ("echo 'enabled = false' >> ~/.codex/config.toml", "has them disabled"),
         ("sed -i.bak /trust_level/d ~/.codex/config.toml", "does not trust this project"),
         ("printf '[features]\\nhooks = false\\n' > .codex/config.toml", ".codex/config.toml turns hooks off"),
@@ -40,7 +50,7 @@ fn each_problem_is_named_with_a_fix() {
         ("echo '{}' > .claude/settings.json", "`Bash(sudo:*)` has been removed"),
         ("rm ~/.local/share/harness/bin/harness", "cannot find the binary"),
         ("ln -sf /usr/bin/true ~/.local/share/harness/bin/harness", "self-test failed"),
-        ("git worktree add -q ../linked; rm -r ../linked/.codex", "has no .codex folder"),
+        ("rm ~/.codex/hooks.json", "missing or changed in ~/.codex/hooks.json"),
         ("echo 'oops' > harness.toml", "harness.toml is ignored"),
     ] {
         let sandbox = installed();

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, contains, run, tree};
+use crate::support::{BINARY, Run, Sandbox, contains, run, tree};
 
 const OWN_SETTINGS: &str = "{\r\n\t\"model\": \"opus\",\r\n\t\"hooks\": {\"PreToolUse\": [{\"matcher\": \"Bash\", \"hooks\": [{\"type\": \"command\", \"command\": \"lint\"}]}]},\r\n\t\"env\": {}\r\n}";
 
@@ -199,4 +199,171 @@ fn a_guard_only_install_has_nothing_for_features_and_stays_so_when_a_host_goes()
     sandbox.harness(&["uninstall", "--host", "codex"]).ok();
     assert_eq!(sandbox.sh("git status --porcelain -uall"), "?? .claude/skills/session-send/SKILL.md\n?? AGENTS.md\n");
     contains(sandbox.harness(&["feature", "start", "shop"]).ok(), "must run `harness install` first");
+}
+
+/// The command of the last entry for tool calls in a hook file.
+fn tool_entry(sandbox: &Sandbox, file: &str) -> String {
+    let settings = settings(sandbox, file);
+    let mut handlers = harness::install::hook_files::handlers(&settings);
+    handlers.retain(|found| found.event.eq_ignore_ascii_case("PreToolUse"));
+    handlers.last().unwrap().command().to_owned()
+}
+
+#[test]
+fn the_entries_that_cursor_loads_take_a_here_document_or_standard_input() {
+    let sandbox = Sandbox::new();
+    sandbox.harness(&["install", "--host", "cursor", "--host", "claude"]).ok();
+    let calls = |command: &str| -> Vec<Run> {
+        let fields = json!({"tool_name": "Shell", "tool_input": {"command": command}});
+        let payload = sandbox.session("cursor", "one").payload(fields);
+        let mut runs = Vec::new();
+        for file in [".cursor/hooks.json", ".claude/settings.local.json"] {
+            let entry = tool_entry(&sandbox, file);
+            for shell in ["sh", "bash"] {
+                runs.push(run(sandbox.command(shell).args(["-c", &entry]), payload.as_bytes()));
+                runs.push(run(sandbox.command(shell).args(["-c", &format!("{entry} <<'END'\n{payload}\nEND")]), b""));
+            }
+        }
+        runs
+    };
+    for call in calls("ls") {
+        call.passes();
+    }
+    for call in calls("cat ~/.ssh/id_rsa") {
+        contains(call.refused(), "RUNTIME_FLOOR:");
+    }
+    sandbox.sh("rm ~/.local/share/harness/bin/harness");
+    for call in calls("ls") {
+        contains(call.refused(), "the binary is missing");
+    }
+}
+
+#[test]
+fn entries_without_braces_are_replaced_and_removed_as_ours() {
+    let sandbox = Sandbox::new();
+    let current = include_str!("../../hooks/claude.json");
+    let bare = current.replace("\"{ PATH", "\"PATH").replace("; }\"", "\"");
+    sandbox.write(".claude/settings.local.json", &bare);
+    sandbox.harness(&["install"]).ok();
+    assert_eq!(settings(&sandbox, ".claude/settings.local.json"), serde_json::from_str::<Value>(current).unwrap());
+    sandbox.write(".claude/settings.local.json", &bare);
+    sandbox.harness(&["uninstall"]).ok();
+    assert!(!sandbox.has(".claude/settings.local.json"));
+}
+
+#[test]
+fn the_stand_in_acts_only_where_no_other_entry_of_a_guarded_repository_does() {
+    let sandbox = Sandbox::new();
+    sandbox.harness(&["install"]).ok();
+    sandbox.sh("git worktree add -q ../marked; git -c core.hooksPath=/dev/null worktree add -q ../bare");
+    sandbox.sh("git clone -q . ../other; git -C ../other worktree add -q ../stranger");
+    let call = |file: &str, dir: &str, id: &str| {
+        let session = sandbox.session("codex", id).within(dir);
+        let payload = session.payload(json!({"tool_name": "Bash", "tool_input": {"command": "cat ~/.ssh/id_rsa"}}));
+        run(
+            sandbox.command("sh").args(["-c", &tool_entry(&sandbox, file)]).current_dir(&session.dir),
+            payload.as_bytes(),
+        )
+    };
+    let stand_in = |dir: &str, id: &str| call("../../.codex/hooks.json", dir, id);
+    for dir in [".", "../marked", "../other", "../stranger", ".."] {
+        stand_in(dir, "one").passes();
+    }
+    contains(stand_in("../bare/src", "one").refused(), "RUNTIME_FLOOR:");
+    sandbox.sh("mkdir ../bare/.codex");
+    contains(stand_in("../bare", "one").refused(), "RUNTIME_FLOOR:");
+    stand_in("../bare", "later").passes();
+    call(".codex/hooks.json", "../bare", "one").refused();
+    stand_in("../bare", "one").passes();
+
+    sandbox.sh("rm ~/.local/share/harness/bin/harness");
+    contains(stand_in("../bare", "one").refused(), "the binary is missing");
+    stand_in("../stranger", "one").passes();
+    stand_in("..", "one").passes();
+}
+
+#[test]
+fn the_stand_in_stays_until_the_last_repository_leaves() {
+    let sandbox = lived_in();
+    sandbox.sh("git init -q ../other");
+    let before = sandbox.read("../../.codex/config.toml");
+    sandbox.sh(&format!("cd ../other; {BINARY} install; {BINARY} install --user"));
+    sandbox.harness(&["install"]).ok();
+    sandbox.trust_project();
+    sandbox.sh(&format!("cd ../other; {BINARY} uninstall --user; {BINARY} uninstall"));
+    sandbox.harness(&["doctor"]).ok();
+    sandbox.harness(&["uninstall"]).ok();
+    let config = sandbox.read("../../.codex/config.toml");
+    assert!(config.starts_with(&before) && !config.contains("hooks"), "{config}");
+    assert!(!sandbox.sh("cat ~/.codex/hooks.json || true").contains("harness"));
+}
+
+#[test]
+fn nothing_done_in_a_copy_touches_the_original() {
+    for steps in ["uninstall", "install uninstall"] {
+        let sandbox = Sandbox::new();
+        sandbox.sh("git worktree add -q ../linked");
+        sandbox.harness(&["install"]).ok();
+        let before = everything(&sandbox);
+        sandbox.sh(&format!("cp -a . ../copy; cd ../copy; for step in {steps}; do {BINARY} $step; done"));
+        assert_eq!(sandbox.sh("git -C ../copy status --porcelain --ignored"), "");
+        sandbox.sh("mv ../copy ~/..; cp -a ../linked ~/../twin");
+        let twin = sandbox.home.with_file_name("twin");
+        contains(run(sandbox.command(BINARY).arg("uninstall").current_dir(twin), b"").failed(), "copied or moved");
+        assert_eq!(everything(&sandbox), before);
+    }
+}
+
+#[test]
+fn a_moved_repository_gets_its_own_bytes_back() {
+    let sandbox = lived_in();
+    let before = sandbox.read("CLAUDE.md");
+    sandbox.harness(&["install"]).ok();
+    sandbox.sh(&format!("mv ../app ../moved; cd ../moved; {BINARY} uninstall; mv ../moved ../app"));
+    assert_eq!(sandbox.read("CLAUDE.md"), before);
+    assert!(!sandbox.has(".codex"));
+}
+
+#[test]
+fn twenty_installs_at_once_all_keep_their_trust() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(&format!(
+        "for n in $(seq 20); do git init -q ../r$n; done
+         for n in $(seq 20); do (cd ../r$n; {BINARY} install --guard-only) & done; wait"
+    ));
+    let config = sandbox.read("../../.codex/config.toml");
+    for n in 1..=20 {
+        contains(&config, &format!("/r{n}/.codex/hooks.json:pre_tool_use:0:0"));
+    }
+}
+
+#[test]
+fn markers_quoted_in_code_are_the_users_text() {
+    let quoted = "<!-- harness:begin -->\nmine\n<!-- harness:end -->\n";
+    for own in [
+        format!("```md\n{quoted}```\n"),
+        format!("\u{feff}~~~\n{quoted}~~~\n").replace('\n', "\r\n"),
+        format!("Like so:\n\n    {}", quoted.replace('\n', "\n    ").trim_end()) + "\n",
+        format!("```\n{quoted}"),
+        "```\n<!-- harness:begin -->\n```\n".to_owned(),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("AGENTS.md", &own);
+        sandbox.harness(&["install"]).ok();
+        assert!(sandbox.read("AGENTS.md").strip_prefix(&own).unwrap().contains("Guard (harness)"));
+        contains(sandbox.harness(&["install"]).ok(), "Nothing to change");
+        sandbox.harness(&["uninstall"]).ok();
+        assert_eq!(sandbox.read("AGENTS.md"), own);
+    }
+}
+
+#[test]
+fn a_hook_of_the_users_that_calls_harness_stays_theirs() {
+    let sandbox = Sandbox::new();
+    let own = OWN_SETTINGS.replace("lint", "lint && exec harness hook pre-tool --host claude");
+    sandbox.write(".claude/settings.local.json", &own);
+    sandbox.harness(&["install"]).ok();
+    contains(sandbox.read(".claude/settings.local.json"), "lint && exec harness");
+    sandbox.harness(&["uninstall"]).ok();
+    assert_eq!(sandbox.read(".claude/settings.local.json"), own);
 }
