@@ -75,5 +75,15 @@ fn cursor(event: EventName, reply: &Reply, refusal: Option<&String>) -> Value {
 pub fn shell_payload(host: &Host, session: &str, cwd: &std::path::Path, command: &str) -> String {
     let (event, tool, session_key) =
         if *host == CURSOR { ("preToolUse", "Shell", "conversation_id") } else { ("PreToolUse", "Bash", "session_id") };
-    json!({"hook_event_name": event, session_key: session, "cwd": cwd.to_string_lossy(), "tool_name": tool, "tool_input": {"command": command}}).to_string()
+    let mut payload = json!({
+        "hook_event_name": event,
+        session_key: session,
+        "cwd": cwd.to_string_lossy(),
+        "tool_name": tool,
+        "tool_input": {"command": command},
+    });
+    if *host == CURSOR {
+        payload["cursor_version"] = "2.0".into();
+    }
+    payload.to_string()
 }

@@ -45,6 +45,9 @@ pub struct Installation {
     pub denied: BTreeSet<String>,
     #[serde(default)]
     is_guard_only: bool,
+    /// The checkout that this one was copied from. Links in a copy can still lead there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    copied_from: Option<PathBuf>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -64,11 +67,19 @@ impl Installation {
         if self.files.contains_key(&paths::real(&repo.common_dir.join(EXCLUDE))) {
             return;
         }
-        let exclude = self.files.keys().find(|path| path.ends_with(EXCLUDE));
-        let Some(old_top) = exclude.and_then(|path| path.ancestors().nth(3)).map(Path::to_owned) else { return };
-        let here = |path: &Path| Some(repo.main_checkout().join(path.strip_prefix(&old_top).ok()?));
+        let Some(exclude) = self.files.keys().find(|path| path.ends_with(EXCLUDE)) else { return };
+        let old_git = folder_of(folder_of(exclude));
+        // Where git's folder is apart from the checkout, nothing says which paths were inside.
+        let old_top = old_git.ends_with(".git").then(|| folder_of(old_git).to_owned());
+        let here = |path: &Path| Some(repo.main_checkout().join(path.strip_prefix(old_top.as_ref()?).ok()?));
         self.files = self.files.iter().filter_map(|(path, original)| Some((here(path)?, original.clone()))).collect();
         self.folders = self.folders.iter().filter_map(|folder| here(folder)).collect();
+        self.copied_from = old_top;
+    }
+
+    fn is_the_originals(&self, repo: &Repo, path: &Path) -> bool {
+        let Some(original) = &self.copied_from else { return false };
+        Repo::holding(path).is_some_and(|holder| holder.root == *original && holder.common_dir != repo.common_dir)
     }
 }
 
@@ -165,13 +176,17 @@ impl<'a> Site<'a> {
         }
         let mut installation = Installation {
             hosts: hosts.iter().map(|host| host.id.to_owned()).collect(),
-            folders: before.folders,
+            folders: before.folders.clone(),
+            copied_from: before.copied_from.clone(),
             denied: hook_files::denied(self),
             is_guard_only,
             ..Installation::default()
         };
         let mut edits = Vec::new();
         for (path, part, is_wanted) in parts::of(self, hosts, is_guard_only)? {
+            if self.repo.is_some_and(|repo| before.is_the_originals(repo, &path)) {
+                continue;
+            }
             let current = match read(&path) {
                 Err(_) if !is_wanted && !before.files.contains_key(&path) => continue,
                 current => current?,

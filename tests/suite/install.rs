@@ -302,11 +302,13 @@ fn the_stand_in_stays_until_the_last_repository_leaves() {
 fn nothing_done_in_a_copy_touches_the_original() {
     for steps in ["uninstall", "install uninstall"] {
         let sandbox = Sandbox::new();
-        sandbox.sh("git worktree add -q ../linked");
+        sandbox.sh("git worktree add -q ../linked; echo ours > NOTES.md; ln -s \"$PWD/NOTES.md\" CLAUDE.md");
+        sandbox.sh("git add -A; git commit -qm notes");
         sandbox.harness(&["install"]).ok();
         let before = everything(&sandbox);
         sandbox.sh(&format!("cp -a . ../copy; cd ../copy; for step in {steps}; do {BINARY} $step; done"));
-        assert_eq!(sandbox.sh("git -C ../copy status --porcelain --ignored"), "");
+        // The copy's own `NOTES.md` came with a block, but no name there leads to it.
+        assert_eq!(sandbox.sh("git -C ../copy status --porcelain --ignored"), " M NOTES.md\n");
         sandbox.sh("mv ../copy ~/..; cp -a ../linked ~/../twin");
         let twin = sandbox.home.with_file_name("twin");
         contains(run(sandbox.command(BINARY).arg("uninstall").current_dir(twin), b"").failed(), "copied or moved");
