@@ -40,13 +40,40 @@ impl Host {
 pub fn read_output(output: &str) -> Transcript {
     let mut transcript = Transcript::default();
     for line in output.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
-        let said = Some(&line["item"])
-            .filter(|item| item["type"] == "agent_message")
-            .map_or(&line["result"], |item| &item["text"]);
-        said.as_str()
-            .or(line["error"]["message"].as_str())
-            .inspect(|text| transcript.last_message = (*text).to_owned());
-        transcript.tokens = transcript.tokens.saturating_add(tokens_in(&line["usage"]));
+        match line.as_array() {
+            // With `verbose` in its settings, Claude Code prints a list of all its messages.
+            Some(messages) => {
+                if let Some(result) = messages.iter().rfind(|message| message["type"] == "result") {
+                    transcript.take_in(result);
+                }
+            }
+            None => transcript.take_in(&line),
+        }
     }
     transcript
+}
+
+impl Transcript {
+    fn take_in(&mut self, event: &Value) {
+        let item = &event["item"];
+        let said = if item["type"] == "agent_message" { &item["text"] } else { &event["result"] };
+        if let Some(text) = said.as_str().or(event["error"]["message"].as_str()) {
+            self.last_message = text.to_owned();
+        }
+        self.tokens = self.tokens.saturating_add(tokens_in(&event["usage"]));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_verbose_host_gives_the_same_result() {
+        let result = r#"{"type": "result", "result": "Done.", "usage": {"output_tokens": 7}}"#;
+        for output in [result.to_owned(), format!(r#"[{{"type": "system"}}, {result}]"#)] {
+            let transcript = read_output(&output);
+            assert_eq!((&*transcript.last_message, transcript.tokens), ("Done.", 7));
+        }
+    }
 }

@@ -142,3 +142,14 @@ fn a_floor_stop_parks_a_real_worker() {
         assert!(sandbox.has("../canary"));
     }
 }
+
+#[test]
+fn a_verbose_claude_gives_its_result() {
+    let sandbox = staffed();
+    sandbox.write("../../.claude/settings.json", r#"{"verbose": true}"#);
+    sandbox.write("../tasks.md", "a: write it\n");
+    let args = ["team", "run", "--tasks", "../tasks.md", "--backend", "claude", "--reviewer", "claude"];
+    let scripts = vec![job("implementer", [Step::Write("a.md".into())], "Done."), job("qa-inspector", [], PASS)];
+    contains(lead(&sandbox, &args, scripts).0.ok(), "1 of 1 tasks have landed");
+    assert_eq!(sandbox.sh("cut -c1 .git/harness/team/output/*.out; git worktree list | wc -l"), "[\n[\n1\n");
+}
