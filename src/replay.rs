@@ -15,6 +15,7 @@ use crate::hosts::MAX_PAYLOAD_BYTES;
 use crate::hosts::transcripts::{PastCall, Reader};
 use crate::policy::{Finding, Remedy, Verdict};
 use crate::support::files;
+use crate::support::masking::masked;
 use crate::world::{Environment, Whereabouts, World};
 
 const MAX_EXAMPLES: usize = 3;
@@ -56,9 +57,14 @@ fn as_lines<S: serde::Serializer>(remedies: &BTreeSet<Remedy>, serializer: S) ->
     serializer.collect_seq(Remedy::lines(remedies))
 }
 
-/// The transcripts at or below a path.
+/// A masked line of settings would quiet nothing, so one with a secret is left out.
+fn is_safe_to_show(remedy: &Remedy) -> bool {
+    Remedy::lines(&BTreeSet::from([remedy.clone()])).iter().all(|line| masked(line) == *line)
+}
+
+/// The transcripts at or below a path. A folder that cannot be listed is given too, to be reported.
 pub fn transcripts_in(path: &Path) -> Vec<PathBuf> {
-    if !path.is_dir() {
+    if path.read_dir().is_err() {
         return vec![path.to_owned()];
     }
     let is_wanted = |entry: &PathBuf| {
@@ -150,12 +156,12 @@ impl Report {
                 || Group { verdict: finding.verdict, count: 0, examples: Vec::new(), quiet_with: BTreeSet::new() };
             let group = self.rules.entry(finding.rule.clone()).or_insert_with(new);
             if group.quiet_with.len() < MAX_REMEDIES {
-                group.quiet_with.extend(finding.remedy.clone());
+                group.quiet_with.extend(finding.remedy.clone().filter(is_safe_to_show));
             }
             if findings[..index].iter().all(|earlier| earlier.rule != finding.rule) {
                 group.count += 1;
                 let example = (group.examples.len() < MAX_EXAMPLES)
-                    .then(|| Example { call: describe(&past.call), harm: finding.harm.clone() });
+                    .then(|| Example { call: describe(&past.call), harm: masked(&finding.harm) });
                 group.examples.extend(example.filter(|example| !group.examples.contains(example)));
             }
         }

@@ -2,6 +2,7 @@
 
 pub mod files;
 pub mod markdown;
+pub mod masking;
 pub mod pattern;
 pub mod text;
 pub mod threads;

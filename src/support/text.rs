@@ -4,6 +4,8 @@ use std::fmt::{Display, Write};
 
 use sha2::{Digest, Sha256};
 
+use super::masking::masked;
+
 /// Whether `word` is one of the space-separated words of `list`. Tables are written this way to stay readable.
 pub fn listed(list: &str, word: &str) -> bool {
     // Most lookups fail, and a failed substring search is much faster than splitting.
@@ -33,10 +35,13 @@ pub fn is_deceptive(c: char) -> bool {
         || matches!(c, '\u{feff}' | '\u{e0000}'..='\u{e007f}')
 }
 
-/// Foreign text as one harmless line of at most `limit` bytes.
+/// Foreign text as one harmless line of at most `limit` bytes, with its secrets masked.
 pub fn one_line(text: &str, limit: usize) -> String {
+    // A secret that the limit would cut in two is only recognised whole.
+    const LONGEST_SECRET: usize = 8192;
+    let text = masked(&shortened(text.trim(), limit.saturating_add(LONGEST_SECRET)));
     let visible = |c: char| if is_deceptive(c) { ' ' } else { c };
-    let line: String = text.trim().chars().take(limit + 1).map(visible).collect();
+    let line: String = text.chars().take(limit + 1).map(visible).collect();
     shortened(&line, limit)
 }
 
@@ -89,6 +94,11 @@ mod tests {
         assert_eq!(shortened("ééééé", 8), "éé…");
         assert_eq!(one_line("abcdefghi", 8), "abcde…");
         assert_eq!(one_line("abcdefgh", 8), "abcdefgh");
+    }
+
+    #[test]
+    fn no_part_of_a_secret_outlasts_a_cut() {
+        assert_eq!(one_line(&format!("use npm_{} now", "a1".repeat(18)), 20), "use … now");
     }
 
     #[test]

@@ -76,3 +76,20 @@ fn it_writes_nothing_and_its_config_lines_really_quiet_the_groups() {
 fn a_named_file_that_is_missing_is_an_error() {
     contains(Sandbox::new().harness(&["replay", "gone.jsonl"]).failed(), "gone.jsonl does not exist");
 }
+
+#[test]
+fn no_token_of_a_transcript_is_shown() {
+    let sandbox = Sandbox::new();
+    let token = format!("npm_{}", "Zqx".repeat(12));
+    let mut lines = String::new();
+    for command in ["npm publish TOKEN", "sudo login TOKEN", "rm -r /srv/TOKEN", "curl https://TOKEN.example"] {
+        let call = json!({"type": "tool_use", "name": "Bash", "input": {"command": command.replace("TOKEN", &token)}});
+        lines += &format!("{}\n", json!({"cwd": sandbox.repo, "message": {"content": [call]}}));
+    }
+    sandbox.write("../past.jsonl", lines.replace(".example", "@a.example"));
+    for arguments in [&["replay", "../past.jsonl"][..], &["replay", "../past.jsonl", "--json"]] {
+        let report = sandbox.harness(arguments).ok();
+        contains(&report, "npm publish");
+        assert!(!report.contains("Zqx"), "{report}");
+    }
+}
