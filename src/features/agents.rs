@@ -19,6 +19,7 @@ use crate::contract::Role;
 use crate::event::Actor;
 
 use crate::store::Record;
+use crate::support::masking::masked;
 use crate::support::text::{first_few, one_line, sha256_hex};
 use crate::support::{files, markdown, time};
 use crate::world::{Repo, paths};
@@ -235,10 +236,18 @@ impl Features<'_> {
         self.end(feature, Ending { agent: agent.clone(), tokens, outcome: Outcome::Interrupted(one_line(detail, 600)) })
     }
 
-    fn end(&self, feature: &Feature, ending: Ending) -> Result<Feature> {
+    fn end(&self, feature: &Feature, mut ending: Ending) -> Result<Feature> {
         let agent = ending.agent.clone();
-        let strayed =
-            self.before(feature, &agent).and_then(|before| self.strays(feature, &agent, &before)).ok().flatten();
+        let strayed = match self.before(feature, &agent).and_then(|before| self.strays(feature, &agent, &before)) {
+            Ok(strayed) => strayed,
+            Err(error) => {
+                if ending.outcome.is_success() {
+                    let detail = format!("its writes could not be checked: {error:#}");
+                    ending.outcome = Outcome::Failed(Class::Transient, one_line(&detail, 600));
+                }
+                None
+            }
+        };
         let ended = self.record(
             &feature.name,
             strayed.map(Fact::Strayed).into_iter().chain([Fact::Ended(Box::new(ending))]).collect(),
@@ -271,7 +280,7 @@ impl Features<'_> {
             .filter(|block| !markdown::says_none(&block.text))
             .map(|block| format!("a conflict: {}", one_line(&block.text, 300)));
         let blockers = unread.iter().map(|file| format!("{file} was not read")).chain(conflicts).take(10).collect();
-        let pack = format!("{}\n", report.message.trim());
+        let pack = format!("{}\n", masked(report.message.trim()));
         feature.folder().write(CONTEXT_PACK, &pack)?;
         Ok(Ok(Outcome::Context(Reading {
             pack_sha256: sha256_hex(pack),
@@ -312,7 +321,7 @@ impl Features<'_> {
                 .unwrap_or_else(|error| format!("No diff: {error:#}"));
             files::replace(
                 &self.failed_diff(feature, &task.id, feature.progress(&task.id).attempts),
-                diff.as_bytes(),
+                masked(&diff).as_bytes(),
                 None,
             )?;
         }

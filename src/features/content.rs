@@ -1,6 +1,7 @@
 //! The exact content of a change. It is read from the worktree, so staging plays no part in it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::os::unix::ffi::OsStrExt;
@@ -135,8 +136,10 @@ impl Tree {
         if !self.is_uncommitted(path) {
             return digest(&full).ok();
         }
-        let object: std::ffi::OsString = ["HEAD:".as_ref(), path.as_os_str()].into_iter().collect();
-        let bytes = self.repo.git(["cat-file", "--filters"]).args([object]).output();
+        if self.repo.head().is_none() {
+            return Some(GONE.to_owned());
+        }
+        let bytes = stored_in(&self.repo, "HEAD", path).ok()?;
         Some(bytes.map_or(GONE.to_owned(), |bytes| digest_after(&full, bytes)))
     }
 
@@ -159,6 +162,18 @@ impl Tree {
             git(&["add", "--intent-to-add", "--force", "--"]).args(present).output()?;
         }
         git(&["diff", "--no-color", "--no-ext-diff"]).args(base).args(["--"]).args(literal(shown.into_iter())).line()
+    }
+}
+
+/// A file of a commit as git would check it out. `None` only if the commit is known to lack it.
+pub fn stored_in(repo: &Repo, commit: &str, path: &Path) -> Result<Option<Vec<u8>>> {
+    let object: OsString = [commit.as_ref(), ":".as_ref(), path.as_os_str()].into_iter().collect();
+    match repo.git(["cat-file", "--filters"]).args([object]).output() {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) => {
+            let listing = repo.git(["ls-tree", commit, "--"]).args(literal([path].into_iter())).line()?;
+            if listing.contains(" blob ") { Err(error) } else { Ok(None) }
+        }
     }
 }
 

@@ -87,6 +87,9 @@ pub struct Opening {
     pub description: String,
     /// The checkout that holds its documents and its change.
     pub root: PathBuf,
+    /// The git folder in which it was opened, by which a copy of the repository knows itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repository: Option<PathBuf>,
     /// `None` in a repository without a commit.
     pub base: Option<String>,
     /// The files that were uncommitted then.
@@ -198,6 +201,13 @@ pub enum Outcome {
     Failed(Class, String),
     /// It was ended through no fault of its own.
     Interrupted(String),
+}
+
+impl Outcome {
+    /// Whether it takes a task a step towards being committed.
+    pub(super) fn is_success(&self) -> bool {
+        matches!(self, Self::Changed(..) | Self::Reviewed(Verdict { failure: None, .. }, _))
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -54,21 +54,23 @@ impl Features<'_> {
         if is_agent_shell(&self.world.env) { self.spool().waiting().collect() } else { Vec::new() }
     }
 
-    fn names_in(&self, folder: PathBuf) -> Vec<String> {
-        let stored = files::entries(&folder).map(|path| files::name_of(&path).to_owned());
-        let mut names: Vec<String> = stored.chain(self.requests().into_iter().map(|request| request.feature)).collect();
+    fn names_in(&self, folder: PathBuf) -> Result<Vec<String>> {
+        let mut names: Vec<String> = self.requests().into_iter().map(|request| request.feature).collect();
+        for entry in files::if_present(fs_err::read_dir(folder))?.into_iter().flatten() {
+            names.push(entry?.file_name().to_string_lossy().into_owned());
+        }
         names.sort_unstable();
         names.dedup();
-        names
+        Ok(names)
     }
 
     pub fn open(&self) -> Result<Vec<Feature>> {
-        let found = self.names_in(self.marks()).into_iter().filter_map(|name| self.find(&name).transpose());
+        let found = self.names_in(self.marks())?.into_iter().filter_map(|name| self.find(&name).transpose());
         found.filter(|found| !found.as_ref().is_ok_and(|feature| !feature.is_open())).collect()
     }
 
     pub fn all(&self) -> Result<Vec<Feature>> {
-        self.names_in(self.home("")).iter().filter_map(|name| self.find(name).transpose()).collect()
+        self.names_in(self.home(""))?.iter().filter_map(|name| self.find(name).transpose()).collect()
     }
 
     pub fn get(&self, name: &str) -> Result<Feature> {
@@ -121,7 +123,14 @@ impl Features<'_> {
             self.view(name).map_or_else(|| (Feature::named(name), 0), |(view, _)| (view.feature, view.journal_bytes));
         let (entries, end) = self.entries(name, from)?;
         entries.iter().for_each(|entry| feature.follow(entry));
+        self.settle(&mut feature);
         Ok((feature, end))
+    }
+
+    fn settle(&self, feature: &mut Feature) {
+        if let Some(repo) = &self.world.repo {
+            feature.settle_in(repo);
+        }
     }
 
     pub fn record(&self, name: &str, facts: Vec<Fact>) -> Result<Feature> {
@@ -220,6 +229,7 @@ impl Features<'_> {
     fn write_out(&self, View { journal_bytes: from, mut feature }: View, mut audit: Audit) -> Result<()> {
         let (entries, journal_bytes) = self.entries(&feature.name, from)?;
         entries.iter().for_each(|entry| audit.follow(&mut feature, entry));
+        self.settle(&mut feature);
         // The index of a finished feature vouches for each file, so none may be taken on trust.
         if from > 0 && feature.state().is_terminal() {
             return self.write_out(View { journal_bytes: 0, feature: Feature::named(&feature.name) }, Audit::default());

@@ -44,6 +44,7 @@ impl Features<'_> {
         let opening = Opening {
             description: one_line(description, 2000),
             root: repo.root.clone(),
+            repository: Some(repo.common_dir.clone()),
             base: repo.head(),
             uncommitted: Tree::at(&repo.root)?.uncommitted().take(MAX_UNCOMMITTED).map(|path| key_of(&path)).collect(),
             is_task_list: false,
@@ -74,6 +75,7 @@ impl Features<'_> {
         let opening = Opening {
             description: "A list of tasks".to_owned(),
             root: trunk.root.clone(),
+            repository: Some(trunk.common_dir.clone()),
             base: trunk.head(),
             uncommitted: Default::default(),
             is_task_list: true,

@@ -8,6 +8,7 @@ pub mod audit;
 mod breaker;
 mod brief;
 mod content;
+mod copies;
 mod decisions;
 pub mod discovery;
 mod facts;
@@ -29,6 +30,7 @@ use std::path::PathBuf;
 
 pub use agents::Report;
 pub use content::Files;
+pub use copies::{counterpart, share_repository};
 pub use decisions::{Agenda, Answer};
 pub use facts::*;
 pub use feature::{Feature, INTEGRATED, Progress, Status};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::content::{Tree, digest, digest_after, key_of, path_of};
+use super::content::{Tree, digest, digest_after, key_of, path_of, stored_in};
 use super::feature::INTEGRATED;
 use super::folder::write_in;
 use super::gates::{Gate, Objection};
@@ -22,15 +22,15 @@ impl Features<'_> {
     }
 
     /// The baseline is a commit's, so nothing that happens later can replace it.
-    fn declared_at_base(feature: &Feature, repo: &Repo, manifest: &str) -> Declared {
-        let text = feature
-            .opening
-            .base
-            .as_ref()
-            .and_then(|base| repo.git(["show", &format!("{base}:{manifest}")]).line().ok());
-        text.and_then(|text| versions::declared(manifest, &text).ok()).unwrap_or_default()
+    fn declared_at_base(feature: &Feature, repo: &Repo, manifest: &str) -> Result<Declared> {
+        let Some(base) = &feature.opening.base else { return Ok(Declared::new()) };
+        match stored_in(repo, base, &path_of(manifest))? {
+            Some(bytes) => versions::declared(manifest, &String::from_utf8_lossy(&bytes)),
+            None => Ok(Declared::new()),
+        }
     }
 
+    /// A manifest that cannot be read is left out here, and any change to it is major.
     pub fn baseline(&self, feature: &Feature) -> Result<Declared> {
         let repo = Repo::at(&feature.opening.root).context("the feature's checkout is gone")?;
         let Some(base) = &feature.opening.base else { return Ok(Declared::new()) };
@@ -38,7 +38,7 @@ impl Features<'_> {
         Ok(paths
             .iter()
             .filter(|path| self.is_manifest(path))
-            .flat_map(|path| Self::declared_at_base(feature, &repo, &key_of(path)))
+            .flat_map(|path| Self::declared_at_base(feature, &repo, &key_of(path)).unwrap_or_default())
             .collect())
     }
 
@@ -50,12 +50,14 @@ impl Features<'_> {
                     files::if_present(files::read_text(&repo.root.join(path_of(manifest)), versions::MAX_BYTES))?;
                 text.map_or(Ok(Declared::new()), |text| versions::declared(manifest, &text))
             };
-            match now() {
-                Ok(now) => versions::changes(&Self::declared_at_base(feature, repo, manifest), &now),
-                Err(error) => vec![Change::unreadable(manifest, &error)],
+            let before = Self::declared_at_base(feature, repo, manifest).context("as it was before the feature");
+            match (before, now()) {
+                (Ok(before), Ok(now)) => versions::changes(&before, &now),
+                (_, Err(error)) | (Err(error), _) => vec![Change::unreadable(manifest, &error)],
             }
         };
-        changed.keys().filter(|key| self.is_manifest(&path_of(key))).flat_map(of_manifest).collect()
+        let changes = changed.keys().filter(|key| self.is_manifest(&path_of(key))).flat_map(of_manifest);
+        changes.filter(|change| !follows_bump(feature, change)).collect()
     }
 
     /// As the worktree has them now.
@@ -180,6 +182,16 @@ impl Features<'_> {
             vec![Fact::Snapshot(Snapshot { milestone: milestone.to_owned(), artifacts: feature.folder().hashes()? })],
         )
     }
+}
+
+/// Whether it is one package of an npm workspace asking for the version that the bump gave another.
+fn follows_bump(feature: &Feature, change: &Change) -> bool {
+    let Some(bump) = &feature.bump else { return false };
+    let is_raised_package = |file: &String| {
+        versions::npm_package_at(&feature.opening.root.join(path_of(file)), &bump.version)
+            .is_some_and(|name| change.name.ends_with(&format!("package.json:{name}")))
+    };
+    change.to.as_ref().is_some_and(|to| to.contains(&bump.version)) && bump.files.iter().any(is_raised_package)
 }
 
 struct Choice<'a> {

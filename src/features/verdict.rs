@@ -21,19 +21,39 @@ impl Finding {
     }
 }
 
-/// Each JSON object with a `status`, fenced or not.
-fn results(message: &str) -> Vec<Value> {
-    const MAX_TRIES: usize = 256;
-    let (mut found, mut read_to) = (Vec::new(), 0);
-    let opens_object = |at: &usize| message[at + 1..].trim_start().starts_with('"');
-    for at in memchr::memchr_iter(b'{', message.as_bytes()).filter(opens_object).take(MAX_TRIES) {
+/// What a message has in the way of results.
+struct Results {
+    /// Each JSON object with a known `status`, fenced or not.
+    found: Vec<Value>,
+    /// Whether a `status` that could not be read follows the last of them.
+    has_unread: bool,
+}
+
+fn results(message: &str) -> Results {
+    const MAX_FAILED_TRIES: usize = 256;
+    let mut found = Vec::new();
+    let mut read_to = 0;
+    let mut last_end = 0;
+    let mut failed_tries = 0;
+    for at in memchr::memchr_iter(b'{', message.as_bytes()) {
+        if at < read_to || !message[at + 1..].trim_start().starts_with('"') {
+            continue;
+        }
         let mut values = serde_json::Deserializer::from_str(&message[at..]).into_iter::<Value>();
-        if let Some(Ok(value)) = (at >= read_to).then(|| values.next()).flatten() {
-            read_to = at + values.byte_offset();
-            found.extend(Some(value).filter(|value| ["pass", "fail", "blocked"].contains(&&*word(&value["status"]))));
+        let Some(Ok(value)) = values.next() else {
+            failed_tries += 1;
+            if failed_tries == MAX_FAILED_TRIES {
+                break;
+            }
+            continue;
+        };
+        read_to = at + values.byte_offset();
+        if ["pass", "fail", "blocked"].contains(&&*word(&value["status"])) {
+            found.push(value);
+            last_end = read_to;
         }
     }
-    found
+    Results { found, has_unread: message[last_end..].contains("\"status\"") }
 }
 
 fn word(value: &Value) -> String {
@@ -46,7 +66,7 @@ fn class_of(result: &Value) -> Option<Class> {
 
 /// Why the agent could not finish, if it says so.
 pub fn blocker(message: &str) -> Option<(Class, String)> {
-    let result = results(message).pop().filter(|result| word(&result["status"]) == "blocked")?;
+    let result = results(message).found.pop().filter(|result| word(&result["status"]) == "blocked")?;
     Some((
         class_of(&result).unwrap_or(Class::Ambiguity),
         one_line(result["detail"].as_str().unwrap_or("no reason was given"), 600),
@@ -55,7 +75,7 @@ pub fn blocker(message: &str) -> Option<(Class, String)> {
 
 /// `root` is taken off the findings' paths.
 pub fn parse(message: &str, root: &str, max_tokens: u32) -> Result<Verdict, String> {
-    let mut results = results(message);
+    let Results { found: mut results, has_unread } = results(message);
     let result = results.pop().ok_or("it has no verdict")?;
     // Code under review can hold a verdict of its own, and a reviewer can quote it.
     if results.iter().any(|other| word(&other["status"]) != word(&result["status"])) {
@@ -80,7 +100,10 @@ pub fn parse(message: &str, root: &str, max_tokens: u32) -> Result<Verdict, Stri
     let (has_passed, has_error) = (word(&result["status"]) == "pass", verdict.errors().next().is_some());
     match () {
         () if has_passed && has_error => Err("a finding of severity `error` forbids a pass"),
-        () if has_passed && verdict.failure.is_some() => Err("a pass has no `failure_class`"),
+        () if has_passed && has_unread => Err("a `status` that cannot be read follows its pass"),
+        () if has_passed && !["", "none", "null"].contains(&&*word(&result["failure_class"])) => {
+            Err("a pass has no `failure_class`")
+        }
         () if !has_passed && !verdict.failure.is_some_and(Class::is_finding) => {
             Err("a fail needs one of the four classes")
         }
@@ -108,4 +131,25 @@ fn finding(number: usize, item: &Value, root: &str) -> Result<Finding, String> {
         file: one_line(&file.unwrap_or_default(), 300),
         detail: one_line(text("detail"), 4000),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quoted_pass_does_not_stand_in_for_a_verdict_that_cannot_be_read() {
+        let pass = r#"{"status": "pass"}"#;
+        let fail = r#"{"status": "fail"}"#;
+        assert!(parse(pass, "", 0).is_ok());
+        for message in [
+            format!("{pass} {} {fail}", r#"{"a": 1}"#.repeat(300)),
+            format!("{pass} {} {fail}", r#"{"a" "#.repeat(300)),
+            format!(r#"{pass} {{"status": "fail", "findings": [}}"#),
+            format!(r#"{pass} {{"status": "failed"}}"#),
+            r#"{"status": "pass", "failure_class": "vulnerability"}"#.to_owned(),
+        ] {
+            assert!(parse(&message, "", 0).is_err(), "{message}");
+        }
+    }
 }

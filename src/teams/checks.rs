@@ -14,6 +14,7 @@ use crate::support::files::{self, name_of};
 use crate::support::pattern::any_wildcard;
 use crate::support::text::{listed, without_bom};
 use crate::versions;
+use crate::world::git::split_record;
 use crate::world::paths;
 
 const TIME_LIMIT: Duration = Duration::from_secs(3600);
@@ -46,19 +47,18 @@ impl Team<'_> {
     fn restore_definitions(&self, candidate: &Candidate, checks: &[String]) -> Result<()> {
         let mut unread: Vec<(PathBuf, String)> = checks.iter().map(|check| (PathBuf::new(), check.clone())).collect();
         let mut seen = HashSet::new();
+        let in_trunk = self.trunk_files(&candidate.head)?;
         while let Some((folder, text)) = unread.pop() {
             for path in scripts_named_in(&text, &folder) {
                 // Another text may call other scripts of the same manifest.
                 if !seen.insert((path.clone(), path.ends_with("package.json").then(|| text.clone()))) {
                     continue;
                 }
-                let object = format!("{}:{}", candidate.head, path.display());
-                let is_there = self.trunk.root.join(&path).is_file() || self.staging().join(&path).is_file();
-                let Some(trunks) =
-                    is_there.then(|| self.trunk.git(["cat-file", "blob", &object]).line().ok()).flatten()
-                else {
+                if !in_trunk.contains(&path) {
                     continue;
-                };
+                }
+                let object = format!("{}:{}", candidate.head, path.display());
+                let trunks = self.trunk.git(["cat-file", "blob", &object]).line()?;
                 let commands = match name_of(&path) {
                     "package.json" => self.restore_package_scripts(&path, &trunks, &text)?,
                     name if name.contains('.') || trunks.starts_with("#!") || is_runner_file(name) => {
@@ -76,6 +76,13 @@ impl Team<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The files of a commit, without its submodules.
+    fn trunk_files(&self, commit: &str) -> Result<HashSet<PathBuf>> {
+        let records = self.trunk.git(["ls-tree", "-r", "-z", commit]).records()?;
+        let entries = records.iter().filter_map(|record| split_record(record));
+        Ok(entries.filter(|(fields, _)| fields.contains(&"blob")).map(|(_, path)| path).collect())
     }
 
     /// A manifest's dependencies are the task's. Only its scripts define checks, and this gives those that `caller` runs.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::effects::secrets::is_secret_file;
+use crate::features::share_repository;
 use crate::hosts;
 use crate::support::files::{self, name_of};
 use crate::support::pattern::any_wildcard;
@@ -54,7 +55,10 @@ impl<'a> Watch<'a> {
         let mut places = BTreeMap::from([(self.world.home.clone(), self.of_settings())]);
         let roots = self.world.repo.iter().flat_map(Repo::checkouts);
         for checkout in roots.filter(|root| !is_at_work(root)).filter_map(|root| Repo::at(&root)) {
-            places.insert(checkout.root.clone(), self.of_checkout(&checkout)?);
+            // A copy of a repository still lists the original's worktrees.
+            if self.world.repo.as_ref().is_some_and(|repo| share_repository(repo, &checkout)) {
+                places.insert(checkout.root.clone(), self.of_checkout(&checkout)?);
+            }
         }
         let before = std::mem::replace(&mut self.places, places);
         let mut changed = Vec::new();

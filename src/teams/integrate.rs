@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::ledger::{Event, Integration};
 use super::{Lane, Team, WORKTREES, git_without_hooks};
+use crate::features::share_repository;
 use crate::support::files;
 use crate::support::text::{first_few, one_line};
 use crate::support::threads::side_by_side;
@@ -64,13 +65,17 @@ impl Team<'_> {
         landing
     }
 
-    fn trunk_of(lane: &Lane) -> Result<Repo> {
-        let trunk = Repo::at(&lane.trunk).filter(|trunk| trunk.branch().as_ref() == Some(&lane.trunk_branch));
+    fn own_checkout(&self, root: &Path) -> Option<Repo> {
+        Repo::at(root).filter(|found| share_repository(found, self.trunk))
+    }
+
+    fn trunk_of(&self, lane: &Lane) -> Result<Repo> {
+        let trunk = self.own_checkout(&lane.trunk).filter(|trunk| trunk.branch().as_ref() == Some(&lane.trunk_branch));
         trunk.with_context(|| format!("{} is no longer on {}", lane.trunk.display(), lane.trunk_branch))
     }
 
     fn land(&self, lane: &mut Lane, record: &mut Integration) -> Result<Landing> {
-        let trunk = Self::trunk_of(lane)?;
+        let trunk = self.trunk_of(lane)?;
         let (uncommitted, rehearsal) = side_by_side(|| lane.uncommitted(), || self.rehearse(&trunk, lane, record));
         let uncommitted = first_few(uncommitted?.iter().map(|path| path.display()));
         ensure!(uncommitted.is_empty(), "its worktree has uncommitted work: {uncommitted}");
@@ -95,7 +100,7 @@ impl Team<'_> {
             .line()?;
         lane.landing = Some((tip, commit.clone()));
         self.save(lane)?;
-        Self::fast_forward(&Self::trunk_of(lane)?, &commit)?;
+        Self::fast_forward(&self.trunk_of(lane)?, &commit)?;
         self.sequence.set(Some(sequence));
         (record.sequence, record.commit_sha) = (Some(sequence), Some(commit));
         Ok(Landing::Landed(candidate.files))
@@ -167,6 +172,11 @@ impl Team<'_> {
         if self.is_staging_ready.replace(true) {
             return Ok(());
         }
+        let is_foreign = Repo::at(&self.staging()).is_some_and(|found| !share_repository(&found, self.trunk));
+        if is_foreign {
+            self.is_staging_ready.set(false);
+            bail!("{} belongs to another repository", self.staging().display());
+        }
         let generated = self
             .guard
             .config
@@ -184,7 +194,7 @@ impl Team<'_> {
             drivers.map(|(pattern, driver)| format!("{} merge={driver}\n", serde_json::json!(pattern))).collect();
         files::replace(&self.state.join("attributes"), attributes.as_bytes(), None)?;
         self.worktrees_folder()?;
-        if let Some(staging) = Repo::at(&self.staging()) {
+        if let Some(staging) = self.own_checkout(&self.staging()) {
             _ = std::fs::remove_file(staging.git_dir.join("index.lock"));
             return self.stage(commit);
         }
@@ -196,7 +206,7 @@ impl Team<'_> {
     pub(super) fn stage(&self, commit: &str) -> Result<()> {
         self.prepare_staging(commit)?;
         // Without this, git would go on to the checkout around it.
-        ensure!(Repo::at(&self.staging()).is_some(), "{} is not a worktree", self.staging().display());
+        ensure!(self.own_checkout(&self.staging()).is_some(), "{} is not a worktree", self.staging().display());
         let _ = self.in_staging(&["rebase", "--quit"]).output();
         self.in_staging(&["checkout", "--quiet", "--force", "--detach", commit]).output()?;
         self.in_staging(&["clean", "--quiet", "--force", "-d"]).output().map(drop)

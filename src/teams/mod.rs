@@ -3,14 +3,17 @@
 //! Retries, reviews and the breaker are the feature engine's. This adds the worktrees, the processes and the landing.
 
 mod checks;
+mod copies;
 mod fingerprint;
 mod integrate;
 mod lane;
 mod lead;
 pub mod ledger;
+mod leftovers;
 mod premerge;
 pub mod process;
 pub mod queue;
+mod sealing;
 mod task_list;
 mod worktrees;
 
@@ -67,6 +70,7 @@ impl<'a> Team<'a> {
         let state = world.state_dir().join("team");
         let lock = files::lock(&state.join("lead.lock"))
             .context("another `harness team` or `queue` command is running here, or .git cannot be written")?;
+        copies::claim_worktrees(trunk)?;
         Ok(Self {
             guard,
             features,

@@ -1,7 +1,7 @@
 //! The gate before a task lands. Every step runs, and all failures are reported.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -17,8 +17,13 @@ use crate::world::git::literal;
 
 impl Team<'_> {
     pub(super) fn premerge(&self, candidate: &Candidate) -> Result<Vec<String>> {
-        let against = |path: &PathBuf| self.against_policy(path).or_else(|| self.against_ownership(candidate, path));
-        let mut failures: Vec<String> = candidate.files.iter().filter_map(against).collect();
+        let mut failures = Vec::new();
+        for path in &candidate.files {
+            match self.against_policy(path) {
+                Some(failure) => failures.push(failure),
+                None => failures.extend(self.against_ownership(candidate, path)?),
+            }
+        }
         failures.extend(self.against_history(candidate));
         failures.truncate(20);
         failures.extend(
@@ -33,7 +38,7 @@ impl Team<'_> {
     }
 
     /// Nobody is there to be asked, so a question fails it too.
-    fn against_policy(&self, path: &Path) -> Option<String> {
+    pub(super) fn against_policy(&self, path: &Path) -> Option<String> {
         let edit = Action::Edit(self.trunk.root.join(path).to_string_lossy().into_owned());
         let assessment = self.guard.assess(&ToolCall::new("Edit", edit));
         let finding = assessment.decisive().into_iter().next().filter(|finding| finding.verdict >= Verdict::Ask)?;
@@ -47,17 +52,19 @@ impl Team<'_> {
         failures.map(|failure| format!("{failure}, in an earlier commit that must be squashed away")).collect()
     }
 
-    fn against_ownership(&self, candidate: &Candidate, path: &Path) -> Option<String> {
+    fn against_ownership(&self, candidate: &Candidate, path: &Path) -> Result<Option<String>> {
         if name_of(path) == "VERSION" {
-            return Some(format!("it changes {}, which is bumped only on trunk", path.display()));
+            return Ok(Some(format!("it changes {}, which is bumped only on trunk", path.display())));
         }
-        self.shared_files().iter().find(|entry| covers(entry, path))?;
+        if !self.shared_files().iter().any(|entry| covers(entry, path)) {
+            return Ok(None);
+        }
         // Adding to a file whose last line has no end changes no line.
         let diff =
             self.trunk.git(["diff", "--numstat", "--ignore-space-at-eol", &candidate.head, &candidate.tip, "--"]);
-        let counts = diff.args(literal([path].into_iter())).line().ok()?;
-        (counts.split('\t').nth(1)? != "0")
-            .then(|| format!("it changes lines of {}, to which tasks may only add", path.display()))
+        let counts = diff.args(literal([path].into_iter())).line()?;
+        let removes_lines = counts.split('\t').nth(1).is_some_and(|removed| removed != "0");
+        Ok(removes_lines.then(|| format!("it changes lines of {}, to which tasks may only add", path.display())))
     }
 
     /// Those recorded at the install that trunk has lost, and those of trunk that the task would take away.

@@ -13,12 +13,13 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::signal::{SigHandler, SigSet, Signal, kill, killpg, signal};
 use nix::sys::wait::{WaitPidFlag, waitpid};
 use nix::unistd::Pid;
 
 use super::Team;
 use crate::hosts::AGENT_VARIABLES;
+use crate::support::masking::masked;
 use crate::support::{files, time};
 use crate::world::Process;
 
@@ -28,6 +29,8 @@ pub const KEEPER: &str = "keep";
 pub const TIMED_OUT: i32 = 124;
 /// How long a host gets to end its session in good order.
 const GRACE: Duration = Duration::from_secs(2);
+/// The extension of output whose secrets have yet to be masked.
+const UNMASKED: &str = "unmasked";
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
 
 pub struct Job<'a> {
@@ -55,16 +58,19 @@ impl Team<'_> {
 
     pub(super) fn wait_for_old_keepers(&self) -> Result<()> {
         files::remove_older_than(&self.state.join("output"), 14 * time::DAY);
-        Ok(files::open_private(&self.keepers_lock(), File::options().create(true).write(true))?.lock()?)
+        files::open_private(&self.keepers_lock(), File::options().create(true).write(true))?.lock()?;
+        for file in files::entries(&self.state.join("output")) {
+            if file.extension().is_some_and(|extension| extension == UNMASKED) {
+                store_masked(&file);
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn launch(&self, job: &Job) -> Result<Kept> {
         let stem = self.state.join("output").join(job.name);
         let create = |kind: &str| {
-            files::open_private(
-                &stem.with_added_extension(kind),
-                File::options().create(true).write(true).truncate(true),
-            )
+            files::open_private(&unmasked_file(&stem, kind), File::options().create(true).write(true).truncate(true))
         };
         files::replace(&stem.with_added_extension("in"), job.input.as_bytes(), None)?;
         let mut keeper = Command::new(self.guard.world.binary().context("cannot find this binary")?);
@@ -99,25 +105,51 @@ impl Kept {
         self.keeper.wait().ok().and_then(|status| status.code()).unwrap_or(-1)
     }
 
-    /// `kind` is `out` or `err`.
+    /// What it has printed, with secrets masked. `kind` is `out` or `err`.
     pub fn output(&self, kind: &str) -> String {
-        String::from_utf8_lossy(
-            &files::read_bounded(&self.files.with_added_extension(kind), MAX_OUTPUT_BYTES).unwrap_or_default(),
-        )
-        .into_owned()
+        read_masked(&unmasked_file(&self.files, kind))
     }
 }
 
 impl Drop for Kept {
     fn drop(&mut self) {
         self.stop();
+        for kind in ["out", "err"] {
+            store_masked(&unmasked_file(&self.files, kind));
+        }
     }
+}
+
+fn unmasked_file(stem: &Path, kind: &str) -> PathBuf {
+    stem.with_added_extension(kind).with_added_extension(UNMASKED)
+}
+
+fn read_masked(file: &Path) -> String {
+    masked(&String::from_utf8_lossy(&files::read_bounded(file, MAX_OUTPUT_BYTES).unwrap_or_default()))
+}
+
+/// Output is kept only for people to read, so losing it stops no work.
+fn store_masked(file: &Path) {
+    _ = files::replace(&file.with_extension(""), read_masked(file).as_bytes(), None);
+    _ = std::fs::remove_file(file);
+}
+
+/// A child inherits the signals that are blocked or ignored, as under `nohup`, and expects none.
+#[expect(unsafe_code, reason = "the default action runs none of our code")]
+fn restore_signals() -> Result<()> {
+    // The standard library restores SIGPIPE in each child, and the other two cannot be changed.
+    let untouched = [Signal::SIGPIPE, Signal::SIGKILL, Signal::SIGSTOP];
+    for kind in Signal::iterator().filter(|kind| !untouched.contains(kind)) {
+        unsafe { signal(kind, SigHandler::SigDfl) }?;
+    }
+    Ok(SigSet::empty().thread_set_mask()?)
 }
 
 /// The keeper. Gives the command's exit status.
 pub fn keep(time_limit: Duration, lock: &Path, input: &Path, command: &[OsString]) -> Result<u8> {
     let lock = files::open_private(lock, File::options().create(true).write(true))?;
     lock.lock_shared()?;
+    restore_signals()?;
     // Hosts start commands in sessions of their own. This makes such orphans ours to find.
     #[cfg(target_os = "linux")]
     nix::sys::prctl::set_child_subreaper(true)?;

@@ -1,14 +1,13 @@
 //! Making and removing lanes. Nothing here deletes work.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
 use super::{Lane, Team, WORKTREES};
 use crate::hosts::{self, CODEX_WORKTREE_MARK};
-use crate::loss::is_rebuildable;
 use crate::sessions::Sessions;
 use crate::store::Record;
 use crate::support::files::{self, name_of};
@@ -54,7 +53,7 @@ impl Team<'_> {
 
     pub(super) fn find_lane(&self, name: &str) -> Result<Option<Lane>> {
         check_name(name)?;
-        Lane::load(&self.lane_file(name))
+        Ok(Lane::load(&self.lane_file(name))?.map(|lane| lane.settled_in(self.trunk)))
     }
 
     pub fn lane(&self, name: &str) -> Result<Lane> {
@@ -111,6 +110,7 @@ impl Team<'_> {
                 trunk_branch: trunk_branch.clone(),
                 landing: None,
                 run: None,
+                repository: Some(trunk.common_dir.clone()),
             };
             let lane = known.unwrap_or_else(new);
             let (branch, shown) = (lane.branch(), self.guard.world.show(&lane.worktree));
@@ -175,7 +175,7 @@ impl Team<'_> {
 
     pub fn reap(&self, name: &str) -> Result<Reaped> {
         let lane = self.lane(name)?;
-        let tip = self.trunk.resolve(&lane.reference());
+        let tip = self.tips()?.remove(name);
         let mut kept = self.reason_to_keep(&lane, tip.as_deref())?;
         if kept.is_none() {
             // Without `--force`, git refuses if anything has appeared since.
@@ -204,16 +204,15 @@ impl Team<'_> {
         let Some(checkout) = Repo::at(&lane.worktree) else {
             return Ok(lane.worktree.exists().then(|| "its folder is no longer a worktree".to_owned()));
         };
-        let is_hosts = |path: &Path| hosts::ALL.iter().any(|host| path.starts_with(host.folder));
-        let changes = checkout.changes(&lane.worktree, Look::Ignored, EVERYTHING)?;
-        let is_work = |change: &&crate::world::git::Change| {
-            !change.is_ignored()
-                || !(is_hosts(&change.path) || is_rebuildable(Some(&checkout), &lane.worktree.join(&change.path)))
-        };
-        let unseen = lane.unseen();
-        let work = first_few(
-            changes.iter().filter(is_work).map(|change| &change.path).chain(&unseen).map(|path| path.display()),
-        );
+        let mut work = [lane.files_in_empty_submodules()?, lane.hidden_edits()?].concat();
+        for change in checkout.changes(&lane.worktree, Look::Ignored, EVERYTHING)? {
+            if change.is_ignored() {
+                work.extend(lane.irreplaceable_in(&change.path)?);
+            } else {
+                work.push(change.path);
+            }
+        }
+        let work = first_few(work.iter().map(|path| path.display()));
         Ok(match () {
             () if checkout.branch() != Some(lane.branch()) => Some("its worktree is on another branch".to_owned()),
             () if !work.is_empty() => Some(format!("it has files that are not committed: {work}")),

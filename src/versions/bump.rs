@@ -3,16 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::CstRootNode;
 use semver::Version;
-use toml_edit::{DocumentMut, Item};
+use toml_edit::DocumentMut;
 
+use super::edits::{Edits, Raise, set, text_at};
 use super::manifests::python_name;
-use super::{Level, MAX_BYTES};
+use super::{Level, MAX_BYTES, cargo, npm};
 use crate::support::files::{self, name_of};
 use crate::support::pattern::any_wildcard;
-use crate::support::text::{in_style_of, one_line, without_bom};
+use crate::support::text::{one_line, without_bom};
 use crate::world::Repo;
 
 /// Each file that can hold the version, with the keys at which it may stand. The first that has one decides.
@@ -101,17 +100,17 @@ impl Homes {
         stated.map(String::as_str).or((!self.is_kept_elsewhere).then_some("0.0.0"))
     }
 
-    /// Each file's new text, lock files included. A file whose version is not among `from` keeps its own.
+    /// Each file's new text, with lock files and the packages that ask for this one.
+    /// A file whose version is not among `from` keeps its own.
     pub fn edits(&self, repo: &Repo, from: &[&str], to: &str) -> Result<Vec<(PathBuf, String)>> {
         if self.files.is_empty() && self.tagged.is_none() && !self.is_kept_elsewhere {
             return Ok(vec![(self.folder.join("VERSION"), format!("{to}\n"))]);
         }
-        let mut edits = Vec::new();
+        let mut edits = Edits::of(repo);
         for home in self.files.iter().filter(|home| from.contains(&home.version.as_str())) {
-            edits.push((home.path.clone(), in_style_of(&home.text, &home.with_version(to)?)));
-            edits.extend(home.lock_file(repo, to)?);
+            home.raise(&mut edits, to)?;
         }
-        Ok(edits)
+        Ok(edits.into_files())
     }
 }
 
@@ -136,106 +135,23 @@ impl Home {
         Ok(found.map(|(keys, version)| Self { path, text, keys, version }))
     }
 
-    fn with_version(&self, to: &str) -> Result<String> {
+    /// Its own file comes last, so that a run which is cut short still finds the old version there.
+    fn raise(&self, edits: &mut Edits, to: &str) -> Result<()> {
+        let raise = Raise { manifest: &self.path, from: &self.version, to };
         match name_of(&self.path) {
-            "VERSION" => Ok(self.text.replacen(&self.version, to, 1)),
-            "package.json" => json_with(&self.text, &[self.keys], to),
+            "VERSION" => return edits.change(&self.path, |text| Ok(text.replacen(&self.version, to, 1))),
+            "package.json" => return npm::raise(edits, &raise),
+            "Cargo.toml" => cargo::follow(edits, &raise, self.keys[0] == "workspace")?,
             _ => {
-                let mut document: DocumentMut = without_bom(&self.text).parse()?;
-                set(self.keys.iter().fold(document.as_item_mut(), |item, key| &mut item[key]), to);
-                // Members of a workspace ask for each other by version too.
-                let shared = document
-                    .get_mut("workspace")
-                    .and_then(|workspace| workspace.as_table_like_mut()?.get_mut("dependencies")?.as_table_like_mut());
-                for (_, member) in shared.into_iter().flat_map(|shared| shared.iter_mut()) {
-                    if member.get("path").is_some()
-                        && member.get("version").and_then(Item::as_str) == Some(&self.version)
-                    {
-                        set(&mut member["version"], to);
-                    }
-                }
-                Ok(document.to_string())
-            }
-        }
-    }
-
-    /// A lock file repeats the version, and the next build would change it after the review.
-    fn lock_file(&self, repo: &Repo, to: &str) -> Result<Option<(PathBuf, String)>> {
-        let name = match name_of(&self.path) {
-            "package.json" => "package-lock.json",
-            "Cargo.toml" => "Cargo.lock",
-            "pyproject.toml" => "uv.lock",
-            _ => return Ok(None),
-        };
-        let mut candidates = self
-            .path
-            .ancestors()
-            .skip(1)
-            .take_while(|folder| folder.starts_with(&repo.root))
-            .map(|folder| folder.join(name));
-        let Some(path) = candidates.find(|path| path.is_file()) else { return Ok(None) };
-        let text = files::read_text(&path, MAX_BYTES).with_context(|| format!("cannot read {}", path.display()))?;
-        let edited = if name == "package-lock.json" {
-            let member = files::folder_of(&self.path).strip_prefix(files::folder_of(&path))?.to_string_lossy();
-            let places: [&[&str]; 2] = [&["packages", &member, "version"], &["version"]];
-            json_with(&text, &places[..if member.is_empty() { 2 } else { 1 }], to)?
-        } else {
-            let (mut document, names) = (without_bom(&text).parse::<DocumentMut>()?, self.package_names(repo));
-            for package in document
-                .get_mut("package")
-                .and_then(Item::as_array_of_tables_mut)
-                .into_iter()
-                .flat_map(|all| all.iter_mut())
-            {
-                let field = |key: &str| package.get(key).and_then(Item::as_str);
-                if field("name").is_some_and(|name| names.contains(&python_name(name)))
-                    && field("version") == Some(&self.version)
-                    && field("source").is_none()
-                {
-                    set(&mut package["version"], to);
+                let document: DocumentMut = without_bom(&self.text).parse()?;
+                let name = text_at(&document, &["project", "name"]).map(python_name);
+                if let Some(lock) = edits.nearest(&self.path, "uv.lock") {
+                    edits.change_toml(&lock, |lock| raise.in_toml_lock(lock, name.as_slice()))?;
                 }
             }
-            document.to_string()
-        };
-        Ok(Some((path, in_style_of(&text, &edited))))
-    }
-
-    /// The packages that have this version: the file's own, or those that inherit the workspace's.
-    fn package_names(&self, repo: &Repo) -> Vec<String> {
-        let name = |text: &str, must_inherit: bool| {
-            let document: DocumentMut = without_bom(text).parse().ok()?;
-            let package = document.get("package").or(document.get("project"))?;
-            (!must_inherit || package.get("version")?.get("workspace").is_some())
-                .then(|| package.get("name")?.as_str().map(python_name))?
-        };
-        if self.keys.first() != Some(&"workspace") {
-            return name(&self.text, false).into_iter().collect();
         }
-        let members = repo.files(&["*Cargo.toml"]).unwrap_or_default();
-        members
-            .iter()
-            .filter_map(|member| name(&files::read_text(&repo.root.join(member), MAX_BYTES).ok()?, true))
-            .collect()
+        edits.change_toml(&self.path, |document| {
+            set(self.keys.iter().fold(document.as_item_mut(), |item, key| &mut item[key]), to);
+        })
     }
-}
-
-fn text_at<'a>(document: &'a DocumentMut, keys: &[&str]) -> Option<&'a str> {
-    keys.iter().try_fold(document.as_item(), |item, key| item.get(key))?.as_str()
-}
-
-/// Keeps the spaces and the comment around the value.
-fn set(item: &mut Item, text: &str) {
-    let decor = item.as_value().map(|value| value.decor().clone()).unwrap_or_default();
-    let mut value = toml_edit::Value::from(text);
-    *value.decor_mut() = decor;
-    *item = value.into();
-}
-
-fn json_with(text: &str, places: &[&[&str]], to: &str) -> Result<String> {
-    let root = CstRootNode::parse(without_bom(text), &ParseOptions::default())?;
-    for (last, above) in places.iter().filter_map(|keys| keys.split_last()) {
-        let object = above.iter().fold(root.object_value(), |object, key| object?.object_value(key));
-        object.and_then(|object| object.get(last)).inspect(|property| property.set_value(to.into()));
-    }
-    Ok(root.to_string())
 }

@@ -12,6 +12,10 @@ use crate::support::pattern::wildcard;
 
 type Reader = fn(&str) -> Result<Vec<(String, String)>>;
 
+/// Where a `package.json` lists its dependencies.
+pub(super) const NPM_TABLES: [&str; 4] =
+    ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
+
 const KINDS: [(&str, Reader); 5] = [
     ("package.json", npm),
     ("requirements.txt", pip),
@@ -49,8 +53,7 @@ pub fn declared(path: &str, text: &str) -> Result<Declared> {
 
 fn npm(text: &str) -> Result<Vec<(String, String)>> {
     let manifest: serde_json::Value = serde_json::from_str(text)?;
-    let maps = ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
-    let all = maps.iter().filter_map(|map| manifest[map].as_object()).flatten();
+    let all = NPM_TABLES.iter().filter_map(|map| manifest[map].as_object()).flatten();
     Ok(all.map(|(name, version)| (name.clone(), version.as_str().unwrap_or("*").to_owned())).collect())
 }
 

@@ -1,15 +1,19 @@
 //! A project's own version and its dependencies' versions, as its manifests and its changelog give them.
 
 mod bump;
+mod cargo;
 pub mod changelog;
 mod dependencies;
+mod edits;
 mod manifests;
+mod npm;
 
 use std::fmt;
 
 pub use bump::{Homes, next_version};
 pub use dependencies::{Change, ChangeKind, Declared, changes};
 pub use manifests::{declared, is_manifest};
+pub use npm::npm_package_at;
 use serde::{Deserialize, Serialize};
 
 pub const MAX_BYTES: u64 = 32 << 20;

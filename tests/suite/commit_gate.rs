@@ -172,3 +172,19 @@ fn what_was_uncommitted_before_the_feature_may_stay_so_and_is_committed_only_as_
     sandbox.sh("rm notes.txt");
     sandbox.harness(&["contract", "check", "shop"]).ok();
 }
+
+#[test]
+fn a_path_that_cannot_be_worked_out_may_be_any() {
+    let sandbox = Sandbox::new();
+    let lead = sandbox.built("claude");
+    contains(lead.shell("git add specs \"$(cat list)\" && git commit -m plan").refused(), "commit-gate");
+}
+
+#[test]
+fn a_copy_of_the_repository_is_held_like_the_original() {
+    let mut sandbox = Sandbox::new();
+    sandbox.built("claude");
+    sandbox.sh("cp -a . ../copy");
+    sandbox.repo.set_file_name("copy");
+    contains(sandbox.session("claude", "lead").shell("git add -A && git commit -m x").refused(), "commit-gate");
+}

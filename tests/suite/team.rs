@@ -159,3 +159,72 @@ fn only_the_package_scripts_that_a_check_runs_are_trunks() {
     contains(team(&sandbox, "reap whole nope").failed(), "there is no task `nope`");
     assert!(sandbox.has(".harness-worktrees/task-whole"));
 }
+
+#[test]
+fn reap_keeps_what_git_status_does_not_show_and_no_tool_makes_again() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("printf 'out/\\ntarget/\\n.claude/\\n' >> .gitignore; git commit -qam ignore");
+    let cases = [
+        ("out", "mkdir -p out/run; touch out/run/results.csv", "out/run/results.csv"),
+        ("build", "mkdir build; touch build/notes", "build/notes"),
+        ("host", "mkdir .claude; touch .claude/plan.md", ".claude/plan.md"),
+        ("assumed", "git update-index --assume-unchanged src/index.ts; echo 2 > src/index.ts", "src/index.ts"),
+        ("skipped", "git update-index --skip-worktree src/index.ts; echo 2 > src/index.ts", "src/index.ts"),
+    ];
+    for (task, script, file) in cases {
+        team(&sandbox, &format!("spawn {task}")).ok();
+        sandbox.sh(&format!("cd .harness-worktrees/task-{task}; {script}"));
+        contains(team(&sandbox, &format!("reap {task}")).ok(), &format!("not committed: {file}"));
+        assert!(sandbox.has(format!(".harness-worktrees/task-{task}/{file}")));
+    }
+    team(&sandbox, "spawn built").ok();
+    sandbox.sh("cd .harness-worktrees/task-built; mkdir target out; touch target/{CACHEDIR.TAG,app} out/a.o");
+    sandbox.sh("git -C .harness-worktrees/task-built update-index --assume-unchanged src/index.ts");
+    assert_eq!(team(&sandbox, "reap built").ok(), "removed built\n");
+}
+
+#[test]
+fn a_copy_of_the_repository_lands_and_reaps_its_own_tasks() {
+    for as_stored_by_0_2_0 in ["true", r#"sed -i.old 's/,"repository":"[^"]*"//' .git/harness/team/lanes/*"#] {
+        let mut sandbox = Sandbox::new();
+        team(&sandbox, "spawn a b c").ok();
+        for task in ["a", "b", "c"] {
+            commit_in(&sandbox, task, &format!("touch {task}"));
+        }
+        team(&sandbox, "integrate a b").ok();
+        sandbox.sh(&format!("{as_stored_by_0_2_0}; cp -a . ../copy; rm -r ../copy/.harness-worktrees/task-a"));
+        let original = sandbox.repo.clone();
+        let before = tree(&original, &|_| false);
+        sandbox.repo.set_file_name("copy");
+        contains(team(&sandbox, "integrate c").ok(), "landed on main");
+        assert_eq!(team(&sandbox, "reap").ok(), "removed a\nremoved b\nremoved c\n");
+        assert_eq!(sandbox.sh("ls c; git worktree list | wc -l"), "c\n1\n");
+        assert!(tree(&original, &|_| false) == before);
+    }
+}
+
+#[test]
+fn a_moved_repository_goes_on_and_a_copied_worktree_is_refused() {
+    let mut sandbox = Sandbox::new();
+    team(&sandbox, "spawn a").ok();
+    commit_in(&sandbox, "a", "touch a");
+    sandbox.sh("mv ../app ../moved");
+    sandbox.repo.set_file_name("moved");
+    team(&sandbox, "integrate a").ok();
+    assert_eq!(team(&sandbox, "reap").ok(), "removed a\n");
+    sandbox.sh("test -e a; git worktree add -q ../side; cp -a ../side ../copy");
+    sandbox.repo.set_file_name("copy");
+    contains(team(&sandbox, "spawn b").failed(), "copied or moved worktree");
+}
+
+#[test]
+fn a_check_starts_with_no_signal_blocked_or_ignored() {
+    let sandbox = Sandbox::new();
+    // Each signal has to end a shell, which would otherwise go on to `exit 0`.
+    let check = r#"for kind in PIPE HUP INT USR1; do ! sh -c "kill -$kind \$\$; exit 0" || exit 1; done"#;
+    sandbox.write("harness.toml", format!("team.checks = ['{check}']\n"));
+    team(&sandbox, "spawn a").ok();
+    commit_in(&sandbox, "a", "touch a");
+    let binary = crate::support::BINARY;
+    contains(sandbox.sh(&format!("trap '' PIPE HUP INT USR1; {binary} team integrate a")), "landed on main");
+}

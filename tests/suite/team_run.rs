@@ -7,7 +7,7 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 
 use crate::support::feature::{DISCOVERY, PACK, PASS, PLAN, fail};
-use crate::support::{BINARY, Run, Sandbox, contains, run};
+use crate::support::{BINARY, Run, Sandbox, contains, run, tree};
 
 /// Calls the hook as its host would, and then plays `~/work.sh` with the job in `$job`: role, task and attempt.
 const HOST: &str = r#"#!/bin/bash
@@ -331,4 +331,39 @@ fn an_escape_is_found_after_the_lead_is_killed_during_a_check_and_in_planning() 
     sandbox.harness(&["uninstall"]).ok();
     contains(sandbox.harness(&["queue", "run"]).failed(), "no host can run a guarded worker");
     contains(sandbox.harness(&["queue", "list"]).ok(), "pending");
+}
+
+#[test]
+fn a_feature_that_is_run_in_a_copy_leaves_the_original_alone() {
+    let mut sandbox = staffed(SHOP);
+    sandbox.approved("claude").send("session-end", serde_json::json!({})).ok();
+    sandbox.harness(&["team", "spawn", "shop-cart"]).ok();
+    sandbox.sh("cp -a . ../copy");
+    let original = sandbox.repo.clone();
+    let before = tree(&original, &|_| false);
+    sandbox.repo.set_file_name("copy");
+    sandbox.harness(&["feature", "export", "shop"]).ok();
+    sandbox.harness(&["team", "run", "shop", "--backend", "claude", "--reviewer", "claude"]).ok();
+    assert_eq!(sandbox.sh("cat src/pay.ts VERSION; git status --porcelain"), "1\n0.1.0\n");
+    assert!(tree(&original, &|_| false) == before);
+}
+
+#[test]
+fn workers_secrets_reach_no_commit_record_or_output() {
+    let failing = fail("mechanical", "a.txt", "it is wrong");
+    let token = format!("npm_{}", "Zq7".repeat(12));
+    let sandbox = staffed(&format!(
+        "'implementer a 1') echo {token} > .env.local; echo Used {token}.;;
+         'implementer a 2') git add -A; git commit -qm mine; echo Done.;;
+         'implementer a 3') rm .env.local; echo 3 > a.txt; echo Removed {token}.;;
+         'qa-inspector a 3') echo {token} > .env.test; touch litter; echo '{failing}';;"
+    ));
+    sandbox.write("harness.toml", "retries.mechanical = 5\n");
+    let answer = run_list(&sandbox, "a: x\n", "--json");
+    assert_eq!(answer.status, 0, "{answer:?}");
+    contains(sandbox.read("../../prompt implementer a 2"), "have git ignore .env.local");
+    let history = sandbox.sh("git log --all -p");
+    contains(&history, "litter");
+    assert!(!format!("{history} {answer:?}").contains(&token), "{history} {answer:?}");
+    assert_eq!(sandbox.sh(&format!("grep -rl {token} .git/harness | sed 's,.*/,,'")), ".env.test\n");
 }

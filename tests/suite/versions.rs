@@ -178,3 +178,93 @@ fn a_version_that_cannot_be_found_is_asked_for_and_never_invented() {
         assert_eq!(harness::versions::next_version(current, Default::default()).unwrap(), next);
     }
 }
+
+/// Bumps a project to 2.0.0, twice. In each file, `«old|new»` stands for what has to change.
+fn assert_major_bump(files: &[(&str, &str)]) {
+    let side = |text: &str, index: usize| -> String {
+        let parts = text.split(['«', '»']);
+        parts.map(|part| part.split('|').nth(index).unwrap_or(part)).collect()
+    };
+    let sandbox = Sandbox::new();
+    for (name, text) in files {
+        sandbox.write(name, side(text, 0));
+    }
+    sandbox.sh("git add -A; git commit -qm release");
+    let lead = sandbox.approved("claude");
+    for _ in 0..2 {
+        lead.runs(&["version", "bump", "--level", "major"]).ok();
+        for (name, text) in files {
+            assert_eq!(sandbox.read(name), side(text, 1), "{name}");
+        }
+    }
+    contains(lead.runs(&["version", "deps"]).ok(), "No dependency changes");
+}
+
+#[test]
+fn a_bump_carries_every_requirement_of_a_cargo_workspace_along() {
+    let root = r#"[workspace.package]
+version = "«1.2.3|2.0.0»"
+[workspace.dependencies]
+core = { path = "core", version = "=«1.2.3|2.0.0»" } # pinned
+own = { path = "own", version = "1.2.3" }
+"#;
+    let app = r#"[package]
+name = "app"
+version.workspace = true
+[dependencies]
+renamed = { package = "core", path = "../core", version = "«1.2|2.0.0»" }
+published = { package = "core", version = "1.2.3" }
+[build-dependencies]
+core = { path = "../core/", version = ">=1" }
+[target.'cfg(unix)'.dev-dependencies.core]
+path = "../core"
+version = "«>=1, <2|^2.0.0»"
+"#;
+    let lock = r#"[[package]]
+name = "app"
+version = "«1.2.3|2.0.0»"
+dependencies = [
+ "core «1.2.3|2.0.0»",
+ "core 1.2.3 (registry+x)",
+]
+[[package]]
+name = "core"
+version = "«1.2.3|2.0.0»"
+[[package]]
+name = "core"
+version = "1.2.3"
+source = "registry+x"
+"#;
+    assert_major_bump(&[
+        ("Cargo.toml", root),
+        ("app/Cargo.toml", &app.replace('\n', "\r\n")),
+        ("core/Cargo.toml", "[package]\nname = \"core\"\nversion.workspace = true\n"),
+        ("own/Cargo.toml", "[package]\nname = \"own\"\nversion = \"1.2.3\"\n"),
+        ("fuzz/Cargo.toml", "[workspace]\n[dependencies]\ncore = { path = \"../core\" }\n"),
+        ("fuzz/Cargo.lock", "[[package]]\nname = \"core\"\nversion = \"«1.2.3|2.0.0»\"\n"),
+        ("Cargo.lock", lock),
+    ]);
+}
+
+#[test]
+fn a_bump_carries_every_requirement_of_an_npm_workspace_along() {
+    assert_major_bump(&[
+        ("package.json", r#"{"name": "core", "version": "«1.2.3|2.0.0»", "workspaces": ["p/*"]}"#),
+        ("p/a/package.json", r#"{"dependencies": {"core": "«^1.0.0|^2.0.0»"}, "peerDependencies": {"core": "*"}}"#),
+        ("p/b/package.json", r#"{"devDependencies": {"core": "workspace:«1.2.3|2.0.0»"}}"#),
+        ("p/old/package.json", r#"{"dependencies": {"core": "^0.9.0"}}"#),
+        ("example/package.json", r#"{"dependencies": {"core": "1.2.3"}}"#),
+        ("package-lock.json", r#"{"packages": {"p/a": {"dependencies": {"core": "«^1.0.0|^2.0.0»"}}}}"#),
+        ("pnpm-lock.yaml", "      core:\n        specifier: workspace:«1.2.3|2.0.0»\n"),
+    ]);
+}
+
+#[test]
+fn a_manifest_that_could_not_be_read_before_the_feature_hides_no_major_change() {
+    let sandbox = Sandbox::new();
+    sandbox.write("package.json", r#"{"dependencies": {"a": "1"},}"#);
+    sandbox.sh("git add -A; git commit -qm broken");
+    let lead = sandbox.approved("claude");
+    sandbox.write("package.json", r#"{"dependencies": {"a": "2"}}"#);
+    contains(lead.runs(&["version", "deps"]).ok(), "needs a person");
+}

@@ -49,7 +49,7 @@ impl Lead<'_, '_> {
         });
         if !paths.is_empty() {
             // Naming the paths leaves whatever else is staged as it is.
-            let named = || literal(paths.iter().map(AsRef::as_ref));
+            let named = || paths.iter().map(|path| format!(":(literal){path}"));
             team.trunk.git(["add", "--all", "--"]).args(named()).uninterrupted().output()?;
             team.trunk
                 .git(["commit", "--quiet", "--message", &format!("{name}: version and record"), "--"])

@@ -29,9 +29,17 @@ impl Lead<'_, '_> {
         self.team.state.join("last-look.json")
     }
 
+    /// A look that cannot be read is itself reported as changed, since it could hide anything.
     pub(super) fn recall_last_look(&mut self) {
-        if let Ok(Some(last)) = LastLook::load(&self.last_look_file()) {
-            (self.looked_at, self.suspects, self.watch.places) = (last.time, last.suspects, last.places);
+        let file = self.last_look_file();
+        match LastLook::load(&file) {
+            Ok(Some(last)) => {
+                self.looked_at = last.time;
+                self.suspects = last.suspects;
+                self.watch.places = last.places;
+            }
+            Ok(None) => {}
+            Err(_) => self.escaped = vec![self.team.guard.world.show(&file)],
         }
     }
 

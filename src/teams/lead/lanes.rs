@@ -20,11 +20,6 @@ pub fn split_name(run: &str, task: &str) -> String {
     name_for(&format!("{task:.40}-lane-{:.6}", sha256_hex(format!("{run} {task}"))))
 }
 
-/// Where what an agent left is kept, if it must not land.
-pub fn attempt_reference(lane: &Lane, agent: &Agent) -> String {
-    format!("refs/harness/attempts/{}/{}", lane.name, agent.id)
-}
-
 impl Lead<'_, '_> {
     /// The tasks of the person's own list keep their names. Others could clash, and get their run's in front.
     fn lane_name(&self, feature: &Feature, task: &str) -> String {
@@ -57,11 +52,8 @@ impl Lead<'_, '_> {
     pub(super) fn seal(&self, feature: &Feature, agent: &Agent, lane: &Lane) -> Result<Vec<PathBuf>> {
         let task = agent.task.as_deref().unwrap_or_default();
         let progress = feature.progress(task);
-        let failed = (progress.reviews > 0).then(|| attempt_reference(lane, agent));
-        lane.seal(
-            &if feature.opening.is_task_list { task.to_owned() } else { format!("{}: {task}", feature.name) },
-            failed.as_deref(),
-        )
+        let message = if feature.opening.is_task_list { task.to_owned() } else { format!("{}: {task}", feature.name) };
+        self.team.seal(lane, &message, (progress.reviews > 0).then_some(&agent.id))
     }
 
     pub(super) fn land(&mut self, feature: &Feature, task: &str) -> Result<()> {

@@ -120,9 +120,10 @@ impl Lead<'_, '_> {
         self.suspects.retain(|id| *id != worker.agent.id);
         let Worker { run, agent, host, lane, .. } = &worker;
         // If this fails, the review is void.
+        let team = self.team;
         let set_aside = |only_litter: bool| {
             let reviewed = lane.as_ref().filter(|_| agent.role.inspects());
-            _ = reviewed.map(|lane| lane.set_aside(&lanes::attempt_reference(lane, agent), only_litter));
+            _ = reviewed.map(|lane| team.set_aside(lane, &agent.id, only_litter));
         };
         set_aside(true);
         let remains = self.remains_of(&worker, exit_code)?;
