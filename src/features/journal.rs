@@ -92,7 +92,7 @@ impl Features<'_> {
     /// The view and what follows its line, unless it is missing, from another release or ahead of the journal.
     fn view(&self, name: &str) -> Option<(View, impl BufRead)> {
         let (mut rest, mut line) =
-            (BufReader::with_capacity(16 << 10, File::open(self.home(name).join("view")).ok()?), String::new());
+            (BufReader::with_capacity(16 << 10, files::open(&self.home(name).join("view")).ok()?), String::new());
         rest.read_line(&mut line).ok()?;
         let view: View = serde_json::from_str(line.strip_prefix(VIEW_TAG)?).ok()?;
         (view.journal_bytes <= self.journal(name).metadata().ok()?.len()).then_some((view, rest))
@@ -107,7 +107,7 @@ impl Features<'_> {
         let path = self.journal(name);
         let read = || {
             let mut bytes = Vec::new();
-            if let Some(mut file) = files::if_present(File::open(&path))? {
+            if let Some(mut file) = files::if_present(files::open(&path))? {
                 file.seek(SeekFrom::Start(from))?;
                 file.take(MAX_BYTES).read_to_end(&mut bytes)?;
             }
@@ -151,7 +151,7 @@ impl Features<'_> {
     pub fn note(&self, name: &str, facts: Vec<Fact>) -> Result<()> {
         if matches!(facts[..], [Fact::Dispatched(_)]) {
             let _lock = files::lock(&self.home(name).join("lock"))?;
-            let mut journal = File::options().read(true).append(true).open(self.journal(name))?;
+            let mut journal = files::open_regular(&self.journal(name), File::options().read(true).append(true))?;
             let (end, mut last) = (journal.metadata()?.len(), [0]);
             if end < MAX_BYTES / 2 && journal.read_at(&mut last, end.saturating_sub(1)).is_ok() && last == *b"\n" {
                 return Ok(journal.write_all(&Entry { time: time::now(), facts }.to_line()?)?);

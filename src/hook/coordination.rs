@@ -1,5 +1,6 @@
 //! The hook's part in parallel sessions. Nothing here may stop a call by failing.
 
+use std::fs::File;
 use std::io::Write;
 
 use anyhow::Result;
@@ -13,7 +14,7 @@ use crate::sessions::inbox::{Draft, Message};
 use crate::sessions::{self, Conflict, Request, Sessions, Touched, short_id};
 use crate::store;
 use crate::support::text::{counted, first_few, one_line};
-use crate::support::time;
+use crate::support::{files, time};
 use crate::world::Environment;
 
 /// What peers mean for a call that the guard lets through.
@@ -131,7 +132,8 @@ impl Hook {
             shell_words::quote(env.team()),
             self.session()
         );
-        Ok(fs_err::File::options().create(true).append(true).open(path)?.write_all(exports.as_bytes())?)
+        let mut file = files::open_regular(path.as_ref(), File::options().create(true).append(true))?;
+        Ok(file.write_all(exports.as_bytes())?)
     }
 }
 

@@ -1,7 +1,6 @@
 //! What a host's own files say about a subagent: which call started it, and what it has cost.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
@@ -42,14 +41,15 @@ pub fn dispatch_key(host: &Host, transcript: &Path, agent: &str) -> Option<Strin
         let card: Value = serde_json::from_slice(&files::read_bounded(&card, MAX_HEADER_BYTES).ok()?).ok()?;
         return card["toolUseId"].as_str().map(str::to_owned);
     }
-    let header = BufReader::new(open(transcript)?.take(MAX_HEADER_BYTES)).lines().next()?.ok()?;
+    let header = BufReader::new(files::open(transcript).ok()?.take(MAX_HEADER_BYTES)).lines().next()?.ok()?;
     let header = &serde_json::from_str::<Value>(&header).ok()?["payload"];
     header["agent_path"].as_str().filter(|_| header["id"] == agent)?.rsplit('/').next().map(str::to_owned)
 }
 
 /// Input and output over all of a transcript's requests. The hosts' own summaries count only the last one.
 pub fn tokens_spent(transcript: &Path) -> u64 {
-    let lines = open(transcript).into_iter().flat_map(|file| BufReader::new(file).split(b'\n')).map_while(Result::ok);
+    let lines =
+        files::open(transcript).into_iter().flat_map(|file| BufReader::new(file).split(b'\n')).map_while(Result::ok);
     let (mut by_message, mut running_total) = (HashMap::new(), 0);
     for line in lines.filter(|line| memmem::find(line, b"usage\"").is_some()) {
         let line: Value = serde_json::from_slice(&line).unwrap_or_default();
@@ -67,8 +67,4 @@ pub fn tokens_in(usage: &Value) -> u64 {
     let count = |key: &str| usage[key].as_u64().unwrap_or(0);
     let sent = ["input_tokens", "cache_creation_input_tokens", "output_tokens"].map(count);
     sent.into_iter().fold(0, u64::saturating_add).saturating_sub(count("cached_input_tokens"))
-}
-
-fn open(path: &Path) -> Option<File> {
-    path.is_file().then(|| File::open(path).ok())?
 }

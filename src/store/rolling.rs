@@ -61,7 +61,7 @@ impl Rolling {
     pub fn read<T: Record>(&self, from: Cursor) -> Result<(Vec<T>, Cursor)> {
         let (mut content, mut end) = (Vec::new(), from);
         for path in [&self.older, &self.newer] {
-            let Some(mut file) = files::if_present(File::open(path))? else { continue };
+            let Some(mut file) = files::if_present(files::open(path))? else { continue };
             end = Cursor { file: file.metadata()?.ino(), offset: 0 };
             if end.file == from.file && from.offset <= file.metadata()?.len() {
                 content.clear();

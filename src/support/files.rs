@@ -52,16 +52,37 @@ pub fn write_keeping_mode(path: &Path, text: &str, new_mode: u32) -> anyhow::Res
     replace(path, text.as_bytes(), Some(permissions)).with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Opens a regular file. A pipe, device or folder in its place is an error, and cannot stall the
+/// caller. Every file that the hook reads or writes in place is opened here.
+pub fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    let file = options.custom_flags((OFlag::O_NONBLOCK | OFlag::O_NOCTTY).bits()).open(path)?;
+    if !file.metadata()?.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    Ok(file)
+}
+
+/// Opens a regular file for reading.
+pub fn open(path: &Path) -> io::Result<File> {
+    open_regular(path, File::options().read(true))
+}
+
+/// Opens a regular file. If that makes the file or its folder, only the owner can read them.
 pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     options.mode(0o600);
-    in_private_folder(folder_of(path), || options.open(path))
+    in_private_folder(folder_of(path), || open_regular(path, &mut options.clone()))
 }
 
 /// Holds an exclusive lock until the file is dropped. The system releases it if the process dies.
 pub fn lock(path: &Path) -> io::Result<File> {
-    let file = open_private(path, File::options().create(true).write(true))?;
     // A holder that is suspended must not stall a hook until its host gives up on it.
-    let deadline = Instant::now() + Duration::from_secs(3);
+    lock_within(path, Duration::from_secs(3))
+}
+
+/// As `lock`, with the time for which it waits for another holder.
+pub fn lock_within(path: &Path, patience: Duration) -> io::Result<File> {
+    let file = open_private(path, File::options().create(true).write(true))?;
+    let deadline = Instant::now() + patience;
     while let Err(error) = file.try_lock() {
         if matches!(error, TryLockError::Error(_)) || Instant::now() > deadline {
             return Err(error.into());
@@ -71,13 +92,10 @@ pub fn lock(path: &Path) -> io::Result<File> {
     Ok(file)
 }
 
-/// The content of a regular file of at most `limit` bytes. A pipe or device in its place cannot stall the caller.
+/// The content of a regular file of at most `limit` bytes.
 pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let file = File::options().read(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(path)?;
+    let file = open(path)?;
     let metadata = file.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("not a regular file"));
-    }
     if metadata.len() > limit {
         return Err(io::Error::other(format!("larger than {limit} bytes")));
     }

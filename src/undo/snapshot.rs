@@ -129,7 +129,7 @@ pub(super) fn write(path: &Path, manifest: &Manifest, contents: &Contents) -> Re
 
 impl Snapshot {
     pub(super) fn open(path: PathBuf) -> Result<Self> {
-        let mut reader = BufReader::new(fs_err::File::open(&path)?);
+        let mut reader = BufReader::new(fs_err::File::from_parts(files::open(&path)?, &path));
         let mut line = Vec::new();
         let start = reader.read_until(b'\n', &mut line)? as u64;
         let damaged = || format!("cannot read the snapshot {}", path.display());

@@ -147,6 +147,39 @@ fn a_corrupt_store_stops_no_ordinary_work() {
 }
 
 #[test]
+fn a_pipe_device_or_folder_in_a_files_place_stalls_no_call() {
+    for make in ["mkfifo", "ln -s /dev/zero", "mkdir"] {
+        let sandbox = Sandbox::new();
+        let session = sandbox.approved("claude").started();
+        let peer = sandbox.session("cursor", "peer").started();
+        peer.writes("notes.txt");
+        peer.shell("rm notes.txt").ok();
+        session.shell("npm publish").refused();
+        session.runs(&["inbox", "send", "--to", "peer", "hello"]).ok();
+        sandbox.sh(&format!(
+            "touch harness.toml ~/exports
+            for file in harness.toml ~/exports $(find .git/harness .claude -type f); do
+                rm $file; {make} $file
+            done"
+        ));
+        for session in [&session, &peer] {
+            let start = |event: &str| {
+                let mut command = session.hook(event);
+                command.env("CLAUDE_ENV_FILE", sandbox.home.join("exports"));
+                command
+            };
+            for event in ["session-start", "prompt", "stop"] {
+                run(&mut start(event), session.payload(json!({})).as_bytes()).ok();
+            }
+            contains(shell(session, &start, "npm publish").refused(), "RUNTIME_FLOOR");
+            shell(session, &start, "ls").ok();
+            // With its feature's journal unreadable, a change may be refused. It must be answered.
+            assert!(matches!(shell(session, &start, "rm notes.txt").status, 0 | 2));
+        }
+    }
+}
+
+#[test]
 fn a_user_who_is_not_root_and_cannot_write_the_store_is_guarded() {
     const NOBODY: u32 = 65534;
     let (sandbox, is_root) = (Sandbox::new(), nix::unistd::getuid().is_root());
