@@ -21,8 +21,10 @@ impl Environment {
         self.0.iter().map(|(name, _)| name.as_str())
     }
 
+    /// The home directory. It needs protection even where `HOME` is unset or is not text.
     pub fn home(&self) -> PathBuf {
-        self.get("HOME").unwrap_or("/nonexistent").into()
+        let named = self.get("HOME").map(PathBuf::from);
+        named.or_else(std::env::home_dir).unwrap_or_else(|| "/nonexistent".into())
     }
 
     /// The folder that `variable` names, or else `default` under the home directory.

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use crate::support::files;
 use crate::support::pattern::any_wildcard;
 
-const MAX_GENERATIONS: usize = 64;
+/// More than any real chain of processes has. It ends a loop that reused ids could make.
+const MAX_GENERATIONS: usize = 4096;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Process {
@@ -31,10 +32,7 @@ struct Description {
 impl Process {
     /// The installed hook command ends in `exec`, so a hook's parent is its host.
     pub fn host() -> Option<Self> {
-        // Claude Code's own installer names the program after its version.
-        let is_host =
-            |found: &Description| any_wildcard("*claude* *codex* *cursor* 2.*.*", &found.name.to_ascii_lowercase());
-        describe(parent_id()).filter(is_host).map(|found| found.process)
+        describe(parent_id()).filter(|found| is_host_name(&found.name)).map(|found| found.process)
     }
 
     /// The parent first.
@@ -79,6 +77,11 @@ impl Process {
     }
 }
 
+fn is_host_name(name: &str) -> bool {
+    // Claude Code's own installer names the program after its version.
+    semver::Version::parse(name).is_ok() || any_wildcard("*claude* *codex* *cursor*", &name.to_ascii_lowercase())
+}
+
 fn namespace() -> String {
     std::fs::read_link("/proc/self/ns/pid").unwrap_or_default().to_string_lossy().into_owned()
 }
@@ -92,7 +95,9 @@ fn describe(id: u32) -> Option<Description> {
         })
     };
     if cfg!(target_os = "linux") {
-        let stat = std::fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
+        // The kernel cuts a long name off, even in the middle of a character.
+        let stat = std::fs::read(format!("/proc/{id}/stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
         let (name, fields) = stat.split_once('(')?.1.rsplit_once(')')?;
         let fields: Vec<&str> = fields.split_whitespace().collect();
         return found(fields.get(1)?, fields.get(19)?.to_string(), name);
@@ -102,6 +107,22 @@ fn describe(id: u32) -> Option<Description> {
         .env("LC_ALL", "C")
         .output()
         .ok()?;
-    let fields: Vec<&str> = str::from_utf8(&output.stdout).ok()?.split_whitespace().collect();
+    let line = String::from_utf8_lossy(&output.stdout);
+    let fields: Vec<&str> = line.split_whitespace().collect();
     found(fields.first()?, fields.get(1..6)?.concat(), fields.get(6)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_host_is_known_by_its_name_or_by_any_version() {
+        for name in ["claude", "Cursor", "codex-x86_64-un", "2.1.358", "3.0.0", "10.2.0-beta.1"] {
+            assert!(is_host_name(name), "{name}");
+        }
+        for name in ["bash", "python3.12.1", "2.backup.sh", "7z"] {
+            assert!(!is_host_name(name), "{name}");
+        }
+    }
 }

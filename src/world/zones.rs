@@ -16,8 +16,6 @@ const HOST_NOTES: &str = ".claude/plans/* .claude/todos/* .claude/projects/*/mem
                           .codex/memories/* .codex/plans/* .cursor/plans/*";
 const STREAMS: &str =
     "/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/std* /dev/tty /dev/fd/* /proc/self/fd/*";
-/// How many entries of a scratch folder are searched for checkouts before it is removed.
-const SEARCHED_ENTRIES: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Zone {
@@ -108,10 +106,13 @@ impl World {
         !self.shares_history(repo) && session_began.is_some_and(|began| born(&repo.common_dir) > Some(began))
     }
 
+    /// Looks two levels down. Deeper clones are those that tools keep in their caches.
     fn holds_foreign_checkout(&self, folder: &Path) -> bool {
-        let children = files::entries(folder).take(SEARCHED_ENTRIES).collect::<Vec<_>>();
-        let grandchildren = children.iter().flat_map(|child| files::entries(child)).take(SEARCHED_ENTRIES);
-        let mut folders = children.iter().cloned().chain(grandchildren).filter(|path| !path.is_symlink());
-        folders.any(|path| Repo::at(&path).is_some_and(|repo| !self.is_throwaway(&repo)))
+        let is_foreign = |path: &Path| Repo::at(path).is_some_and(|repo| !self.is_throwaway(&repo));
+        subfolders(folder).any(|child| is_foreign(&child) || subfolders(&child).any(|below| is_foreign(&below)))
     }
+}
+
+fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    files::entries(folder).filter(|path| paths::is_folder(path))
 }
