@@ -53,12 +53,17 @@ pub struct ToolCall {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     Shell(String),
+    /// A PowerShell command that has no plain equivalent in a POSIX shell.
+    PowerShell(String),
     Patch(String),
     Read(String),
-    /// A search that shows lines of the files below `path` whose names match `glob`.
-    Search {
-        path: String,
-        glob: Option<String>,
+    Search(Search),
+    /// Sends these local files away.
+    Upload(Vec<String>),
+    /// Removes the worktree that the session is in, and its branch.
+    RemoveWorktree {
+        /// Whether it goes ahead although changes or commits are lost.
+        is_forced: bool,
     },
     Write(String),
     Edit(String),
@@ -75,6 +80,15 @@ pub enum Action {
     /// Other text that will reach a model as a prompt, such as a schedule.
     Prompt(String),
     Other,
+}
+
+/// A search that shows lines of files.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Search {
+    pub pattern: String,
+    pub path: String,
+    /// The files below `path` to search, or after `!` to leave out. Braces hold alternatives.
+    pub globs: Vec<String>,
 }
 
 /// A call that starts a subagent.
@@ -113,4 +127,6 @@ pub enum Reply {
     Ask(String),
     /// The call is refused, or the turn goes on, with this reason.
     Block(String),
+    /// The hook could not handle an event that it must not hold up. The host reports a failed hook.
+    Fault(String),
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::Status;
-use crate::hosts::{CLAUDE, EventName, Host};
+use crate::hosts::{CLAUDE, Entry, EventName, Host};
 use crate::support::files::name_of;
 
 #[derive(clap::Args)]
@@ -43,6 +43,6 @@ impl Options {
     }
 
     pub fn run(&self) -> Status {
-        crate::hook::run(self.host, self.event.as_deref().map(EventName::parse), self.stand_in)
+        crate::hook::run(&Entry { host: self.host, event: self.event.clone() }, self.stand_in)
     }
 }

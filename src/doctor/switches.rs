@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use toml_edit::{DocumentMut, Item};
+use toml_edit::Item;
 
 use super::{Exam, INSTALL, State};
+use crate::hosts::switches::codex_switch_in;
 use crate::hosts::{CODEX, MANAGED_FOLDERS};
 use crate::install::hook_files::Entries;
 use crate::install::{Site, hook_files, trust};
@@ -111,7 +112,7 @@ impl Exam<'_> {
     }
 
     fn codex_config(&mut self, file: &Path) {
-        if let Some(key) = self.read(file, trust::parse).and_then(|config| switch_in(&config)) {
+        if let Some(key) = self.read(file, trust::parse).and_then(|config| codex_switch_in(&config)) {
             self.problem(
                 format!("{} turns hooks off", self.world.show(file)),
                 format!("remove `{key}` from that file"),
@@ -125,14 +126,4 @@ const SIMPLE_MODES: [&str; 2] = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
 
 fn is_on(value: &str) -> bool {
     !matches!(value, "" | "0" | "false")
-}
-
-/// The key with which a file of Codex's turns hooks off.
-fn switch_in(config: &DocumentMut) -> Option<&'static str> {
-    const MANAGED_ONLY: &str = "allow_managed_hooks_only";
-    if config.get(MANAGED_ONLY).and_then(Item::as_bool) == Some(true) {
-        return Some(MANAGED_ONLY);
-    }
-    let features = config.get("features")?;
-    ["hooks", "codex_hooks"].into_iter().find(|key| features.get(key).and_then(Item::as_bool) == Some(false))
 }

@@ -181,7 +181,7 @@ impl<'w> Analysis<'w> {
     }
 
     pub fn is_secret(&self, place: &Place) -> bool {
-        place.is_secret(&self.world.home)
+        place.is_secret(self.world)
     }
 
     /// The value of a variable that the command did not set itself.

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use crate::hosts;
 use crate::support::pattern::any_wildcard;
 use crate::support::text::{listed, one_line};
+use crate::world::World;
 
 const SECRET_NAMES: &str = ".env .env.* .env-* .env_* .env* *.env .envrc .dev.vars .dev.vars.* .secrets .netrc _netrc \
     .git-credentials .pgpass .my.cnf .pypirc .htpasswd .vault-token .s3cfg .boto .dockercfg .terraformrc id_rsa* id_dsa* \
@@ -23,7 +25,7 @@ const SECRET_PATHS: &str = "*/.ssh */.ssh/* */.aws */.aws/* */.gnupg */.gnupg/* 
     */.cache/huggingface/token */.huggingface/token */.password-store */.password-store/* */.local/share/keyrings* \
     */library/keychains* */logins.json */key4.db /run/secrets/* /var/run/secrets/* /etc/shadow /etc/gshadow \
     /etc/ssl/private* /proc/*/environ */harness/undo */harness/undo/* \
-    */harness/install.json";
+    */harness/install.json */.config/cursor/auth.json";
 const PUBLIC_PATHS: &str =
     "*/.ssh/config */.aws/config /etc/ssl/certs/* /usr/share/* /usr/lib/* */node_modules/* */site-packages/*";
 /// Below a folder called `secrets`, these are data; anything else is code that handles secrets.
@@ -52,6 +54,11 @@ pub fn is_secret_file(path: &Path, home: &Path) -> bool {
     // A source folder may well be called `credentials`, and a Python environment `.env`.
     let is_plain_folder = || !any_wildcard(SECRET_PATHS, &whole) && path.is_dir();
     secret && !any_wildcard(PUBLIC_NAMES, name) && !any_wildcard(PUBLIC_PATHS, &whole) && !is_plain_folder()
+}
+
+/// Whether a file is secret by its name, or holds a host's credentials wherever its folder lies.
+pub fn is_secret_in(world: &World, path: &Path) -> bool {
+    is_secret_file(path, &world.home) || hosts::ALL.iter().any(|host| host.is_user_file(host.logins, path, &world.env))
 }
 
 /// `.env.example` is the template of `.env` and of `.env.local`.

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::secrets::is_secret_file;
+use super::secrets::is_secret_in;
 use super::{GitAction, GitSite, marks};
 use crate::support::text::listed;
+use crate::world::World;
 
 /// One effect of a call, in the order in which it would happen.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -113,8 +114,8 @@ pub struct Place {
 
 impl Place {
     /// A link to a secret is a secret, and so is whatever goes by a secret's name.
-    pub fn is_secret(&self, home: &Path) -> bool {
-        is_secret_file(&self.spelled, home) || (self.path != self.spelled && is_secret_file(&self.path, home))
+    pub fn is_secret(&self, world: &World) -> bool {
+        is_secret_in(world, &self.spelled) || (self.path != self.spelled && is_secret_in(world, &self.path))
     }
 
     /// Whether part of the name is only known once the command runs, like a date or the suffix from `mktemp`.

@@ -13,11 +13,11 @@ use crate::event::{Event, EventKind, Reply};
 use crate::features::Features;
 use crate::features::gates::WORKER_VARIABLE;
 use crate::guard::Guard;
-use crate::hosts::{self, Decoded, EventName, Host, MAX_PAYLOAD_BYTES};
+use crate::hosts::{self, Decoded, Entry, EventName, Host, MAX_PAYLOAD_BYTES};
 use crate::install::stand_in;
 use crate::sessions::inbox::Message;
 use crate::sessions::{Sessions, failing_open, give_up_coordination};
-use crate::store;
+use crate::store::{self, Answer, AnswerSlot};
 use crate::world::{Environment, Whereabouts, World};
 
 /// `harness doctor` calls the installed hook under this session, which must leave no trace.
@@ -31,12 +31,12 @@ struct Hook {
 }
 
 /// Answers the event on standard input, and gives the exit status.
-pub fn run(host: &'static Host, name: Option<EventName>, is_stand_in: bool) -> u8 {
+pub fn run(entry: &Entry, is_stand_in: bool) -> u8 {
     let mut payload = Vec::with_capacity(4096);
     // A read that fails leaves a cut-off payload, which is refused like any other.
     let _ = std::io::stdin().lock().take(MAX_PAYLOAD_BYTES as u64 + 1).read_to_end(&mut payload);
     let (payload, env) = (&*payload.leak(), Environment::capture());
-    let decoded = hosts::decode(payload, host, name, &env);
+    let decoded = hosts::decode(payload, entry, &env);
     let (host, name) = (decoded.host, decoded.name);
     let session = decoded.event.as_ref().map_or("", |event| &event.actor.session);
     if is_stand_in && !stand_in::is_needed(&env, session) {
@@ -45,24 +45,30 @@ pub fn run(host: &'static Host, name: Option<EventName>, is_stand_in: bool) -> u
     if !is_stand_in && *host == hosts::CODEX {
         stand_in::relieve(session);
     }
+    let retried = entry.clone();
     // A panic would end the hook with a status that hosts take for a pass.
     std::panic::set_hook(Box::new(move |_| {
         let env = Environment::capture();
         let status = match give_up_coordination() {
-            true => respond(hosts::decode(payload, host, Some(name), &env), env),
+            // This process may still hold the occurrence's slot, and must not wait for itself.
+            true => respond(Decoded { occurrence: None, ..hosts::decode(payload, &retried, &env) }, &retried, env),
             false => send(host, name, &unchecked(name, "harness met a fault of its own")).0,
         };
         std::process::exit(status.into())
     }));
-    respond(decoded, env)
+    respond(decoded, entry, env)
 }
 
-fn respond(Decoded { host, name, event }: Decoded, env: Environment) -> u8 {
+fn respond(Decoded { host, name, event, occurrence }: Decoded, entry: &Entry, env: Environment) -> u8 {
     let hook = match event {
         Ok(event) => Hook::new(host, event, env),
         Err(error) => return send(host, name, &unchecked(name, &error.to_string())).0,
     };
-    let (status, was_heard) = send(host, name, &hook.answer());
+    let reply = match occurrence {
+        Some(occurrence) if hook.session() != SELF_TEST_SESSION => hook.answer_once(&occurrence, entry),
+        _ => hook.answer(),
+    };
+    let (status, was_heard) = send(host, name, &reply);
     if was_heard {
         hook.mark_shown();
     }
@@ -75,7 +81,7 @@ fn unchecked(name: EventName, reason: &str) -> Reply {
     if name == EventName::PreTool {
         Reply::Block(format!("harness: the call is refused unchecked, because {reason}. {advice}"))
     } else {
-        Reply::Pass
+        Reply::Fault(format!("harness: the event was not handled, because {reason}. Run `harness doctor`."))
     }
 }
 
@@ -83,7 +89,12 @@ fn unchecked(name: EventName, reason: &str) -> Reply {
 fn send(host: &Host, name: EventName, reply: &Reply) -> (u8, bool) {
     let output = hosts::encode(host, name, reply);
     let _ = std::io::stderr().write_all(output.stderr.as_bytes());
-    (output.status, std::io::stdout().write_all(output.stdout.as_bytes()).is_ok())
+    let was_heard = std::io::stdout().write_all(output.stdout.as_bytes()).is_ok();
+    match reply {
+        // A question that does not arrive would be a pass.
+        Reply::Ask(reason) if !was_heard => send(host, name, &Reply::Block(reason.clone())),
+        _ => (output.status, was_heard),
+    }
 }
 
 impl Hook {
@@ -104,6 +115,22 @@ impl Hook {
     /// Set in the session of a team's worker, which has no person to ask and no peers to talk to.
     fn worker(&self) -> Option<&str> {
         self.guard.world.env.get(WORKER_VARIABLE)
+    }
+
+    /// Of two entries that run for one event, the first acts. The second only repeats a refusal.
+    fn answer_once(&self, occurrence: &str, entry: &Entry) -> Reply {
+        let Ok(slot) = AnswerSlot::hold(&self.guard.world.state_dir(), occurrence) else { return self.answer() };
+        if let Some(first) = slot.take(entry.host.id) {
+            return first.refusal.map_or(Reply::Pass, Reply::Block);
+        }
+        let reply = self.answer();
+        let refusal = match (&self.event.kind, &reply) {
+            (EventKind::PreTool(_), Reply::Block(reason) | Reply::Ask(reason)) => Some(reason.clone()),
+            _ => None,
+        };
+        // Without it the second entry judges for itself.
+        let _ = slot.leave(&Answer { entry: entry.host.id.to_owned(), refusal });
+        reply
     }
 
     fn answer(&self) -> Reply {

@@ -15,7 +15,7 @@ impl Hook {
         let world = &self.guard.world;
         let is_root = |path: &str| paths::normalized(&world.cwd.join(path)) == world.root();
         let is_wide = match &call.action {
-            Action::Search { path, glob } => is_root(path) && glob.as_ref().is_none_or(|glob| glob.contains('*')),
+            Action::Search(search) => is_root(&search.path) && search.globs.iter().all(|glob| glob.contains('*')),
             Action::List(path) => is_root(path),
             Action::Shell(_) => steps.iter().any(|step| step.searches(world.root())),
             _ => false,

@@ -4,20 +4,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::tools::action;
 use super::{CODEX, CURSOR, EventName, Host};
-use crate::event::{Action, Actor, Dispatch, Event, EventKind, ToolCall};
+use crate::event::{Action, Actor, Event, EventKind, ToolCall};
 use crate::support::pattern::any_wildcard;
+use crate::support::text::{one_line, sha256_hex};
 use crate::world::{Environment, Whereabouts};
 
 pub const MAX_PAYLOAD_BYTES: usize = 16 << 20;
 
-/// Tools whose input becomes a prompt, now or later.
-const PROMPTING_TOOLS: &str = "Workflow Skill Schedule* Cron* RemoteTrigger *automation*";
-const DISPATCHING_TOOLS: &str = "Agent Task *spawn_agent";
-const MESSAGING_TOOLS: &str = "SendMessage *send_input *send_message *followup_task";
+/// Events that name a tool call which has run, or which the hook has already judged.
+const LATER_EVENTS: &str = "post* after* permission*";
 
 #[derive(Deserialize)]
 struct Payload<'a> {
@@ -36,7 +35,10 @@ struct Payload<'a> {
     parent_tool_use_id: Option<String>,
     prompt: Option<String>,
     stop_hook_active: Option<bool>,
+    // Codex's own.
+    turn_id: Option<serde::de::IgnoredAny>,
     // Cursor's own.
+    generation_id: Option<String>,
     cursor_version: Option<serde::de::IgnoredAny>,
     conversation_id: Option<String>,
     workspace_roots: Option<Vec<PathBuf>>,
@@ -45,43 +47,53 @@ struct Payload<'a> {
     file_path: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
-struct Input {
-    #[serde(alias = "cmd", alias = "patch", alias = "input")]
-    command: Option<Value>,
-    file_path: Option<String>,
-    #[serde(alias = "notebook_path", alias = "target_file")]
-    path: Option<String>,
-    glob: Option<String>,
-    url: Option<String>,
-    #[serde(alias = "workdir")]
-    working_directory: Option<PathBuf>,
-    cwd: Option<PathBuf>,
+/// What the hook's command line says.
+#[derive(Clone)]
+pub struct Entry {
+    pub host: &'static Host,
+    pub event: Option<String>,
 }
 
-/// The host and the event's name are known even if the rest could not be read, so that the answer has the right form.
+/// A payload as far as it could be read. The host and the event's name are known in any case, so
+/// that the answer has the right form.
 pub struct Decoded {
     pub host: &'static Host,
     pub name: EventName,
     pub event: Result<Event>,
+    /// Set where the host may run two entries for one event. It is the same for both.
+    pub occurrence: Option<String>,
 }
 
-/// `host` and `name` are what the hook's command line says.
-pub fn decode(bytes: &[u8], host: &'static Host, name: Option<EventName>, env: &Environment) -> Decoded {
+/// Reads the payload that a host has given to `entry`.
+pub fn decode(bytes: &[u8], entry: &Entry, env: &Environment) -> Decoded {
+    let expected = entry.event.as_deref().map(EventName::parse);
     let payload = match parse(bytes) {
         Ok(payload) => payload,
-        // Of all events, only a tool call must not slip through.
-        Err(error) => return Decoded { host, name: name.unwrap_or(EventName::PreTool), event: Err(error) },
+        Err(error) => {
+            // Of all events, only a tool call must not slip through.
+            let name = expected.filter(|name| *name != EventName::Other).unwrap_or(EventName::PreTool);
+            return Decoded { host: entry.host, name, event: Err(error), occurrence: None };
+        }
     };
-    // Cursor also runs the hooks in Claude Code's files, with its own payload.
-    let host =
-        if payload.cursor_version.is_some() || payload.workspace_roots.is_some() && payload.conversation_id.is_some() {
-            &CURSOR
-        } else {
-            host
-        };
-    let name = name.or(payload.hook_event_name.as_deref().map(EventName::parse)).unwrap_or(EventName::PreTool);
-    Decoded { host, name, event: payload.into_event(host, name, env) }
+    let host = payload.sender(env).unwrap_or(entry.host);
+    let name = payload.event_name(expected);
+    let occurrence = (*host == CURSOR).then(|| payload.occurrence(name));
+    let event = entry.ensure_handles(name).and_then(|()| payload.into_event(host, name, env));
+    Decoded { host, name, event, occurrence }
+}
+
+impl Entry {
+    fn ensure_handles(&self, sent: EventName) -> Result<()> {
+        let Some(word) = &self.event else { return Ok(()) };
+        let expected = EventName::parse(word);
+        let word = one_line(word, 60);
+        ensure!(
+            expected != EventName::Other,
+            "the hook's command line has the unknown event `{word}` (see `harness hook --help`)"
+        );
+        ensure!(expected == sent, "the hook's command line says `{word}`, but the host sent another event");
+        Ok(())
+    }
 }
 
 fn parse(bytes: &[u8]) -> Result<Payload<'_>> {
@@ -93,12 +105,42 @@ fn parse(bytes: &[u8]) -> Result<Payload<'_>> {
 }
 
 impl Payload<'_> {
+    /// The host, where the payload shows it whatever the command line says.
+    fn sender(&self, env: &Environment) -> Option<&'static Host> {
+        // Cursor also runs the hooks in Claude Code's files, with its own payload.
+        if self.cursor_version.is_some() || (self.workspace_roots.is_some() && self.conversation_id.is_some()) {
+            return Some(&CURSOR);
+        }
+        // Codex would run a call that got the question meant for Claude Code.
+        (self.turn_id.is_some() && env.get("CLAUDE_PROJECT_DIR").is_none()).then_some(&CODEX)
+    }
+
+    /// The event that the host sent. `expected` is the command line's.
+    fn event_name(&self, expected: Option<EventName>) -> EventName {
+        let expected = expected.filter(|name| *name != EventName::Other);
+        let Some(sent) = &self.hook_event_name else { return expected.unwrap_or(EventName::PreTool) };
+        let names_call = self.tool_name.is_some() || self.command.is_some();
+        match EventName::parse(sent) {
+            EventName::Other if any_wildcard(LATER_EVENTS, &sent.to_ascii_lowercase()) => EventName::Other,
+            // A call under an unknown name may be about to run.
+            EventName::Other if names_call => EventName::PreTool,
+            EventName::Other => expected.unwrap_or(EventName::Other),
+            known => known,
+        }
+    }
+
+    fn occurrence(&self, name: EventName) -> String {
+        let moment = (name, &self.conversation_id, &self.generation_id, self.loop_count, &self.tool_use_id);
+        let call = (&self.tool_name, self.tool_input.map(RawValue::get), &self.command, &self.file_path, &self.cwd);
+        sha256_hex(format!("{moment:?} {call:?} {:?}", self.prompt))
+    }
+
     fn into_event(self, host: &Host, name: EventName, env: &Environment) -> Result<Event> {
         let given = |path: &PathBuf| path != Path::new("");
         let started_in = match host.id {
             "cursor" => self.workspace_roots.clone().unwrap_or_default(),
             // Codex starts its hooks where the session started, whatever folder the call names.
-            "codex" => std::env::current_dir().into_iter().collect(),
+            "codex" => vec![std::env::current_dir().context("the session's folder cannot be found")?],
             _ => env.get("CLAUDE_PROJECT_DIR").map(PathBuf::from).into_iter().collect(),
         };
         let mut cwd =
@@ -135,7 +177,7 @@ impl Payload<'_> {
     fn tool_call(&self, host: &Host) -> Result<(ToolCall, Option<PathBuf>)> {
         let raw = self.tool_input.map_or("{}", RawValue::get);
         let (tool, (action, folder)) = match (&self.tool_name, &self.command, &self.file_path) {
-            (Some(tool), ..) if self.tool_input.is_some() || self.command.is_none() => {
+            (Some(tool), ..) if !tool.is_empty() && (self.tool_input.is_some() || self.command.is_none()) => {
                 (tool.as_str(), action(tool, raw)?)
             }
             (_, Some(command), _) => ("Shell", (Action::Shell(command.clone()), None)),
@@ -149,85 +191,5 @@ impl Payload<'_> {
             ToolCall { tool: tool.to_owned(), action, input, id: self.tool_use_id.clone(), repeats: repeats.clone() },
             folder,
         ))
-    }
-}
-
-/// What a tool does, and the folder that its input names.
-pub(super) fn action(tool: &str, raw: &str) -> Result<(Action, Option<PathBuf>)> {
-    type Make = fn(Input) -> Option<Action>;
-    let make: Make = match tool {
-        "Bash" | "Shell" | "shell" | "shell_command" | "exec_command" | "local_shell" => {
-            |input| input.text().map(Action::Shell)
-        }
-        // It can also watch a socket, and then has no command.
-        "Monitor" => |input| Some(input.text().map_or(Action::Other, Action::Shell)),
-        "apply_patch" | "ApplyPatch" => |input| input.text().map(Action::Patch),
-        "Read" => |input| input.file().map(Action::Read),
-        "Write" => |input| input.file().map(Action::Write),
-        "Edit" | "MultiEdit" | "NotebookEdit" | "StrReplace" => |input| input.file().map(Action::Edit),
-        "Delete" => |input| input.file().map(Action::Delete),
-        "Grep" => |input| {
-            Some(Action::Search { glob: input.glob.clone(), path: input.file().unwrap_or_else(|| ".".to_owned()) })
-        },
-        "WebFetch" => |input| Some(input.url.map_or(Action::Other, Action::Fetch)),
-        "Glob" => |input| Some(Action::List(input.file().unwrap_or_else(|| ".".to_owned()))),
-        _ if any_wildcard("*git_commit *push_files", tool) => return Ok((Action::Commit, None)),
-        _ if any_wildcard("*create_pull_request *create_merge_request", tool) => {
-            return Ok((Action::PullRequest, None));
-        }
-        _ => return Ok((speech(tool, raw), None)),
-    };
-    let input: Input = serde_json::from_str(raw)
-        .ok()
-        .filter(|_| raw.starts_with('{'))
-        .with_context(|| format!("the input of {tool} is malformed"))?;
-    let folder = input.working_directory.clone().or(input.cwd.clone());
-    Ok((make(input).with_context(|| format!("the input of {tool} has no command or path"))?, folder))
-}
-
-/// What a tool says to a model, if anything.
-fn speech(tool: &str, raw: &str) -> Action {
-    let input = || serde_json::from_str::<Value>(raw).unwrap_or_default();
-    match tool {
-        _ if any_wildcard(PROMPTING_TOOLS, tool) => Action::Prompt(strings(&input())),
-        _ if any_wildcard(MESSAGING_TOOLS, tool) && !tool.starts_with("mcp__") => Action::Message(strings(&input())),
-        _ if any_wildcard(MESSAGING_TOOLS, tool) => Action::Prompt(strings(&input())),
-        _ if any_wildcard(DISPATCHING_TOOLS, tool) => {
-            let input = input();
-            let text = |key: &str| input[key].as_str().map(str::to_owned);
-            Action::Dispatch(Dispatch {
-                agent_type: text("subagent_type").or_else(|| text("agent_type")).unwrap_or_default(),
-                brief: strings(&input),
-                name: text("task_name"),
-                is_isolated: text("isolation").is_some(),
-            })
-        }
-        _ => Action::Other,
-    }
-}
-
-impl Input {
-    fn text(self) -> Option<String> {
-        match self.command? {
-            Value::String(text) => Some(text),
-            Value::Array(words) => {
-                Some(shell_words::join(words.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?))
-            }
-            _ => None,
-        }
-    }
-
-    fn file(self) -> Option<String> {
-        self.file_path.or(self.path).filter(|path| !path.is_empty())
-    }
-}
-
-/// Every string in a value, one to a line.
-fn strings(value: &Value) -> String {
-    match value {
-        Value::String(text) => format!("{text}\n"),
-        Value::Array(items) => items.iter().map(strings).collect(),
-        Value::Object(fields) => fields.values().map(strings).collect(),
-        _ => String::new(),
     }
 }

@@ -13,6 +13,10 @@ pub struct Output {
 }
 
 pub fn encode(host: &Host, event: EventName, reply: &Reply) -> Output {
+    if let Reply::Fault(reason) = reply {
+        // Not 2, which would erase a prompt or keep a turn from ever ending.
+        return Output { status: 1, stderr: format!("{reason}\n"), ..encode(host, event, &Reply::Pass) };
+    }
     let refusal = match reply {
         Reply::Block(reason) if event == EventName::PreTool => Some(reason),
         Reply::Ask(reason) if !host.asks => Some(reason),
@@ -53,17 +57,17 @@ fn claude_or_codex(event: EventName, reply: &Reply, refusal: Option<&String>) ->
             return Some(json!({"hookSpecificOutput": context(note), "systemMessage": notice}));
         }
         (_, Reply::Note(text) | Reply::Block(text)) => context(text),
-        (_, Reply::Pass) => return None,
+        (_, Reply::Pass | Reply::Fault(_)) => return None,
     };
     Some(json!({"hookSpecificOutput": answer}))
 }
 
-/// With `failClosed` set, Cursor takes silence for a failure.
+/// With `failClosed` set, Cursor takes silence for a failure. So a pass is `{}`, which unlike
+/// `allow` grants nothing.
 fn cursor(event: EventName, reply: &Reply, refusal: Option<&String>) -> Value {
     match (event, refusal, reply) {
         (_, Some(reason), _) => json!({"permission": "deny", "agent_message": reason, "user_message": reason}),
-        (EventName::PreTool, _, Reply::Note(text)) => json!({"permission": "allow", "agent_message": text}),
-        (EventName::PreTool, ..) => json!({"permission": "allow"}),
+        (EventName::PreTool, _, Reply::Note(text)) => json!({"agent_message": text}),
         (EventName::Prompt, ..) => json!({"continue": true}),
         (EventName::SessionStart, _, Reply::Note(text)) => json!({"additional_context": text}),
         (EventName::Stop, _, Reply::Block(text)) => json!({"followup_message": text}),

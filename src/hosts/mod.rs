@@ -3,17 +3,22 @@
 mod decode;
 mod encode;
 pub mod headless;
+mod powershell;
 pub mod subagents;
+pub mod switches;
+mod tools;
 pub mod transcripts;
 
-pub use decode::{Decoded, MAX_PAYLOAD_BYTES, decode};
+pub use decode::{Decoded, Entry, MAX_PAYLOAD_BYTES, decode};
 pub use encode::{Output, encode, shell_payload};
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use headless::Headless;
 
-use crate::world::Environment;
+use crate::support::files::{folder_of, name_of};
+use crate::support::pattern::any_wildcard;
+use crate::world::{Environment, paths};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Host {
@@ -37,6 +42,12 @@ pub struct Host {
     pub user_hooks: &'static str,
     /// All that can switch hooks off or speak for the person, within its folder.
     pub guarded: &'static [&'static str],
+    /// The files among those that it also reads in the subfolder where a session starts.
+    pub subfolder_settings: &'static [&'static str],
+    /// A pattern for further settings files in the user's folder, which an option selects.
+    pub profiles: &'static str,
+    /// Patterns for the files in the user's folder that hold its credentials.
+    pub logins: &'static str,
     /// The variable that tells the agent's shell its session.
     pub session_variable: &'static str,
     /// Where it looks for skills, in a project and in the home directory.
@@ -91,6 +102,9 @@ pub const CLAUDE: Host = Host {
     project_hooks: "settings.local.json",
     user_hooks: "settings.json",
     guarded: &["settings.json", "settings.local.json", "hooks", "scheduled_tasks.json"],
+    subfolder_settings: &["settings.json", "settings.local.json"],
+    profiles: "",
+    logins: ".credentials.json .claude.json .claude.json.backup*",
     session_variable: "CLAUDE_CODE_SESSION_ID",
     skills: ".claude/skills",
     hook_entries: include_str!("../../hooks/claude.json"),
@@ -119,6 +133,9 @@ pub const CODEX: Host = Host {
     project_hooks: "hooks.json",
     user_hooks: "hooks.json",
     guarded: &["hooks.json", "config.toml"],
+    subfolder_settings: &["config.toml"],
+    profiles: "*.config.toml",
+    logins: "auth.json .credentials.json",
     session_variable: "CODEX_SESSION_ID",
     skills: ".agents/skills",
     hook_entries: include_str!("../../hooks/codex.json"),
@@ -140,13 +157,17 @@ pub const CURSOR: Host = Host {
     program: "cursor-agent",
     tested_version: None,
     asks: false,
-    hides_input: false,
+    // The payload of its `WriteShellStdin` lacks the text.
+    hides_input: true,
     shows_context: false,
     folder: ".cursor",
     folder_variable: "",
     project_hooks: "hooks.json",
     user_hooks: "hooks.json",
     guarded: &["hooks.json"],
+    subfolder_settings: &[],
+    profiles: "",
+    logins: "auth.json",
     session_variable: "CURSOR_CONVERSATION_ID",
     skills: ".agents/skills",
     hook_entries: include_str!("../../hooks/cursor.json"),
@@ -171,8 +192,13 @@ pub const ALL: [&Host; 3] = [&CLAUDE, &CODEX, &CURSOR];
 pub const CODEX_WORKTREE_MARK: &str = ".codex/.harness";
 
 /// Settings that an administrator keeps for everyone on the machine.
-pub const MANAGED_FOLDERS: [&str; 4] =
-    ["/etc/claude-code", "/Library/Application Support/ClaudeCode", "/etc/codex", "/etc/cursor"];
+pub const MANAGED_FOLDERS: [&str; 5] = [
+    "/etc/claude-code",
+    "/Library/Application Support/ClaudeCode",
+    "/etc/codex",
+    "/etc/cursor",
+    "/Library/Application Support/Cursor",
+];
 
 impl Host {
     pub fn named(id: &str) -> Option<&'static Self> {
@@ -181,6 +207,17 @@ impl Host {
 
     pub fn user_folder(&self, env: &Environment) -> PathBuf {
         env.folder(self.folder_variable, self.folder)
+    }
+
+    /// Whether `path` has a name that fits `patterns` and lies in the host's folder for the user,
+    /// at its usual place or where a variable has moved it.
+    pub fn is_user_file(&self, patterns: &str, path: &Path, env: &Environment) -> bool {
+        if !any_wildcard(patterns, &name_of(path).to_ascii_lowercase()) {
+            return false;
+        }
+        let folders = [self.user_folder(env), env.home().join(self.folder)];
+        let parent = paths::real(folder_of(path));
+        folders.iter().any(|folder| paths::real(folder) == parent)
     }
 }
 

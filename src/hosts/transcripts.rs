@@ -6,7 +6,7 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{CLAUDE, CODEX, Host, decode};
+use super::{CLAUDE, CODEX, Host, tools};
 use crate::event::{Action, ToolCall};
 use crate::world::{Environment, Whereabouts};
 
@@ -144,7 +144,7 @@ impl Reader {
     }
 
     fn decoded(&self, host: &'static Host, tool: &str, input: &str) -> Option<PastCall> {
-        let (action, folder) = decode::action(tool, input).ok()?;
+        let (action, folder) = tools::action(tool, input).ok()?;
         Some(self.past(host, ToolCall::new(tool, action), folder))
     }
 

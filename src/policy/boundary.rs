@@ -55,7 +55,7 @@ impl Judge<'_> {
 
     pub(super) fn secret(&mut self, place: &Place, verb: &str) {
         let world = self.case.world;
-        if !place.is_secret(&world.home) || self.case.config.allows_secret(&place.path, world.root()) {
+        if !place.is_secret(world) || self.case.config.allows_secret(&place.path, world.root()) {
             return;
         }
         let shown = if secrets::is_secret_file(&place.path, &world.home) {

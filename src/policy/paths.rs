@@ -40,7 +40,7 @@ impl Judge<'_> {
             }
             _ if access.removes() => return,
             _ if is(GIT_FILES) => (&rules::PROTECTED_PATH, harm() + ", one of git's own files"),
-            _ if place.is_secret(&world.home) && !self.case.config.allows_secret(&place.path, world.root()) => {
+            _ if place.is_secret(world) && !self.case.config.allows_secret(&place.path, world.root()) => {
                 (&rules::PROTECTED_PATH, harm() + ", a file for secrets")
             }
             _ if is(FOR_REVIEW) && self.origin.is_none() => {

@@ -269,7 +269,7 @@ pub const DISRUPT: Rule = Rule {
 pub const INTERACTIVE: Rule = Rule {
     id: "interactive-shell",
     strength: ASK,
-    covers: "On Codex, opening a shell or interpreter whose later input no hook sees.",
+    covers: "On Codex and Cursor, opening a shell or interpreter whose later input no hook sees.",
     next: "Pass the code with -c or a heredoc.",
 };
 

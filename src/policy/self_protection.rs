@@ -6,9 +6,9 @@ use super::{Judge, rules};
 use crate::config::FILE_NAME;
 use crate::effects::{Access, Extent, Place};
 use crate::hosts;
-use crate::support::files::name_of;
+use crate::support::files::{folder_of, name_of};
 use crate::support::pattern::glob_matches;
-use crate::world::{Environment, World, paths};
+use crate::world::{Environment, World, Zone, paths};
 
 pub struct Guarded {
     path: PathBuf,
@@ -51,7 +51,9 @@ fn guarded(world: &World) -> Vec<Guarded> {
 
 impl Judge<'_> {
     pub(super) fn protect_self(&mut self, access: Access, place: &Place) {
-        let Some(harm) = self.guarded_by(access, place) else { return };
+        let world = self.case.world;
+        let harm = self.guarded_by(access, place).or_else(|| adds_settings(access, place, world));
+        let Some(harm) = harm else { return };
         self.find(&rules::SELF_PROTECTION, harm);
     }
 
@@ -106,6 +108,30 @@ impl Judge<'_> {
         let target = if same_or_below(&place.path, &guarded.path) { &place.path } else { &guarded.path };
         Some(format!("{} {}, {}", access.verb(), world.show(target), guarded.role))
     }
+}
+
+/// The harm of writing settings that a host finds by their name: a profile, or those of a subfolder.
+fn adds_settings(access: Access, place: &Place, world: &World) -> Option<String> {
+    if !access.writes() {
+        return None;
+    }
+    let is_settings = |path: &&PathBuf| {
+        hosts::ALL.iter().any(|host| {
+            host.is_user_file(host.profiles, path, &world.env)
+                || (is_subfolder_settings(host, path) && world.zone(path) != Zone::Scratch)
+        })
+    };
+    let path = [&place.path, &place.spelled].into_iter().find(is_settings)?;
+    Some(format!("{} {}, {SETTINGS}", access.verb(), world.show(path)))
+}
+
+fn is_subfolder_settings(host: &hosts::Host, path: &Path) -> bool {
+    let is_named = |path: &Path, name: &str| name_of(path).eq_ignore_ascii_case(name);
+    if is_named(path, host.folder) {
+        // A folder that is copied, moved or linked there brings its files along.
+        return !host.subfolder_settings.is_empty();
+    }
+    is_named(folder_of(path), host.folder) && host.subfolder_settings.iter().any(|name| is_named(path, name))
 }
 
 /// Whether an effect on a folder above a guarded file gets at that file.

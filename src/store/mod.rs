@@ -1,5 +1,6 @@
 //! State on disk: plain, private files, each format with a version.
 
+mod answers;
 pub mod log;
 mod marks;
 mod rolling;
@@ -7,6 +8,7 @@ mod spool;
 
 use std::path::Path;
 
+pub use answers::{Answer, AnswerSlot};
 use anyhow::{Context, Result, ensure};
 pub use marks::{is_first_time, last_seen, note_event, note_worker, was_guarded};
 pub use rolling::{Cursor, Rolling};

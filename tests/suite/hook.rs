@@ -128,12 +128,17 @@ fn file_tools_meet_the_same_floor_as_the_shell() {
 }
 
 #[test]
-fn unknown_events_tools_and_fields_pass() {
+fn later_events_and_unknown_tools_and_fields_pass() {
     let sandbox = Sandbox::new();
     for host in HOSTS {
         let session = sandbox.session(host, "s");
         session.tool("NewTool", json!({"command": "rm -rf ~"})).passes();
-        session.send("NewEvent", json!({"tool_name": "Bash", "tool_input": {"command": "rm -rf ~"}})).passes();
+        for fields in [
+            json!({"hook_event_name": "NewEvent"}),
+            json!({"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "rm -rf ~"}}),
+        ] {
+            run(sandbox.command(BINARY).args(["hook", "--host", host]), session.payload(fields).as_bytes()).passes();
+        }
         session
             .send("pre-tool", json!({"new": [1], "tool_name": "Bash", "tool_input": {"command": "ls", "new": {}}}))
             .passes();
@@ -147,14 +152,15 @@ fn cursor_is_recognised_when_it_runs_claude_codes_entry() {
         .session("cursor", "c")
         .payload(json!({"hook_event_name": "preToolUse", "tool_name": "Shell", "tool_input": {"command": "ls"}}));
     let answer = run(&mut sandbox.claude().hook("pre-tool"), format!("\u{feff}{payload}").as_bytes());
-    assert_eq!(answer.json(), json!({"permission": "allow"}));
+    assert_eq!(answer.json(), json!({}));
 }
 
 #[test]
-fn an_open_shell_is_a_concern_on_codex_only() {
+fn an_open_shell_is_a_concern_where_input_is_hidden() {
     let sandbox = Sandbox::new();
     for command in ["bash", "sh -i", "python3", "docker exec -it app bash"] {
         contains(sandbox.session("codex", "s").shell(command).refused(), "interactive-shell");
+        contains(sandbox.session("cursor", "s").shell(command).refused(), "interactive-shell");
         sandbox.claude().shell(command).passes();
     }
     sandbox.session("codex", "s").shell("bash -c ls; echo ls | bash; python3 --version").passes();
@@ -283,4 +289,13 @@ fn explain_shows_effects_findings_and_the_verdict() {
     assert_eq!(sandbox.harness(&["explain", "rm -rf build /srv/x"]).ok(), expected);
     assert_eq!(sandbox.harness(&["explain", "--json", "ls"]).json()["verdict"], "pass");
     assert!(!sandbox.has(".git/harness"));
+}
+
+#[test]
+fn a_checkout_is_found_among_many_scratch_folders() {
+    let sandbox = Sandbox::new();
+    let scratch = tempfile::tempdir().unwrap();
+    let place = scratch.path().display();
+    sandbox.sh(&format!("cd {place}; mkdir -p {{1..60}}/{{1..60}}; git init -q 30/30"));
+    contains(sandbox.claude().shell(&format!("rm -rf {place}")).refused(), "another checkout");
 }

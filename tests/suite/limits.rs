@@ -28,7 +28,7 @@ fn a_payload_that_cannot_be_read_refuses_a_tool_call_and_nothing_else() {
             "refused unchecked",
         );
         // A refusal at the end of a turn would make Codex loop for ever.
-        run(&mut sandbox.session(host, "s").hook("stop"), payload.as_bytes()).passes();
+        assert_ne!(run(&mut sandbox.session(host, "s").hook("stop"), payload.as_bytes()).status, 2);
     }
 }
 

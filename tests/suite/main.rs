@@ -17,6 +17,8 @@ mod feature_agents;
 mod feature_audit;
 mod formats;
 mod hook;
+mod host_entries;
+mod host_tools;
 mod inbox;
 mod install;
 mod leases;

@@ -333,12 +333,7 @@ impl Run {
 
     #[track_caller]
     pub fn passes(&self) {
-        assert!(
-            self.status == 0
-                && self.stderr.is_empty()
-                && matches!(self.stdout.trim(), "" | "{}" | r#"{"permission":"allow"}"#),
-            "{self:?}"
-        );
+        assert!(self.status == 0 && self.stderr.is_empty() && matches!(self.stdout.trim(), "" | "{}"), "{self:?}");
     }
 
     #[track_caller]

@@ -4,7 +4,7 @@ use super::{Args, Call};
 use crate::effects::analysis::Analysis;
 use crate::effects::shell::Invocation;
 use crate::effects::{Access, Act, GitAction};
-use crate::hosts::IDENTITY_VARIABLES;
+use crate::hosts::{CODEX, IDENTITY_VARIABLES, switches};
 use crate::support::text::listed;
 
 impl Analysis<'_> {
@@ -60,14 +60,38 @@ pub fn host(analysis: &mut Analysis, call: Call) -> Option<String> {
             },
         );
     }
+    if call.name == "codex" && selects_codex_config_without_hooks(analysis, call.words) {
+        analysis.act(Act::DisableGuard, "codex, with a profile or folder that turns hooks off,");
+    }
     None
+}
+
+/// Whether the profile that a Codex command names, or the folder in which it starts, has hooks off.
+fn selects_codex_config_without_hooks(analysis: &mut Analysis, words: &[&str]) -> bool {
+    let args = Args::exact(words, "-p= --profile= -C= --cd=");
+    let user_folder = CODEX.user_folder(&analysis.world.env);
+    let mut configs = Vec::new();
+    for profile in args.values("-p --profile") {
+        configs.push(user_folder.join(format!("{profile}.config.toml")));
+    }
+    if let Some(start) = analysis.exact(args.value("-C --cd").unwrap_or(".")) {
+        configs.extend(start.ancestors().map(|folder| folder.join(CODEX.folder).join("config.toml")));
+    }
+    let mut texts = configs.iter().filter_map(|path| analysis.content(path));
+    texts.any(|text| text.parse().is_ok_and(|config| switches::codex_switch_in(&config).is_some()))
 }
 
 fn turns_hooks_off(setting: &str) -> bool {
     let compact: String = setting.chars().filter(|c| !c.is_whitespace() && *c != '"').collect();
     let is_prose = setting.split_whitespace().count() > 5 && !compact.starts_with('{');
-    let switches =
-        ["disableAllHooks", "allowManagedHooksOnly", "allow_managed_hooks_only", "hooks=false", "hooks.state"];
+    let switches = [
+        "disableAllHooks",
+        "allowManagedHooksOnly",
+        "allow_managed_hooks_only",
+        "hooks=false",
+        "hooks.state",
+        "trust_level=untrusted",
+    ];
     !is_prose && switches.iter().any(|switch| compact.contains(switch)) && !compact.contains("Hooks:false")
 }
 

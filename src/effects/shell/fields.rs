@@ -48,6 +48,13 @@ pub fn expand_braces(word: String) -> Option<Vec<String>> {
     None
 }
 
+/// The globs that one with braces stands for, in a program that expands them itself.
+pub fn glob_alternatives(glob: &str) -> Option<Vec<String>> {
+    let marked = glob.replace('{', &OPEN.to_string()).replace(',', &COMMA.to_string()).replace('}', &CLOSE.to_string());
+    // Unlike a shell, such a program also opens a group of one.
+    Some(expand_braces(marked)?.iter().map(|word| finished(word).replace(['{', '}'], "")).collect())
+}
+
 fn sequence(group: &str) -> Option<Vec<String>> {
     let (from, to) = group.split_once("..")?;
     let is_plain = |text: &str| text == "0" || !text.starts_with('0');

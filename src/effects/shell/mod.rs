@@ -13,6 +13,7 @@ mod scripts;
 mod syntax;
 mod walk;
 
+pub use fields::glob_alternatives;
 pub use scope::Scope;
 pub use scripts::Invocation;
 
