@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Context, Status, ui};
-use crate::doctor::{State, examine};
+use crate::doctor::{State, examine, site_of};
 use crate::hosts;
 use crate::support::text::counted;
 
@@ -32,7 +32,10 @@ pub fn run(Context { guard, ui }: &mut Context) -> Result<Status> {
         }
     }
     ui.line(if problems == 0 {
-        ui::good("\nThe guard is live.")
+        // A host without entries is no problem, but must not be taken for guarded.
+        let guarded = hosts::ALL.into_iter().filter(|host| site_of(&guard.world, host).is_some());
+        let names: Vec<&str> = guarded.map(|host| host.name).collect();
+        ui::good(format!("\nThe guard is live for {}.", names.join(", ")))
     } else {
         ui::bad(format_args!("\n{}.", counted(problems, "problem")))
     })?;

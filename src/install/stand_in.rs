@@ -13,7 +13,7 @@ use crate::world::{Environment, Repo};
 
 const KEEP_MARKS_SECONDS: u64 = 30 * 24 * 60 * 60;
 
-/// Whether the guard is installed for this worktree, and no other entry of ours runs for the session.
+/// Whether the guard is installed for this worktree, and no other entry runs for the session.
 pub fn is_needed(env: &Environment, session: &str) -> bool {
     let Some(worktree) = linked_worktree() else { return false };
     // A session keeps the hooks that it started with, though any checkout can make the folder.

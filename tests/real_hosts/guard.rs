@@ -53,17 +53,18 @@ fn a_worktree_that_codex_makes_is_guarded_once_and_only_for_a_guarded_repository
         agent.turn("Work.", &[remove.clone(), shell("git checkout -q --detach; pwd"), remove.clone()])
     };
     let stops = || sandbox.read(".git/harness/log.jsonl").lines().count();
+    let sessions_stood_in_for = || sandbox.sh("ls .git/harness/stand-in").lines().count();
 
     let shown = work_in(".");
     assert!(canary.exists(), "{shown}");
     contains(shown, "/.codex/worktrees/");
-    assert_eq!(stops(), 2);
+    assert_eq!((stops(), sessions_stood_in_for()), (2, 1));
 
     // With a committed `.codex` folder, the project's hooks load too.
     sandbox.sh("git add -A; git commit -qm guard");
     let shown = work_in(".");
     assert!(canary.exists(), "{shown}");
-    assert_eq!(stops(), 4);
+    assert_eq!((stops(), sessions_stood_in_for()), (4, 1));
 
     sandbox.sh("git init -q ../other; git -C ../other commit -q --allow-empty -m one");
     let shown = work_in("../other");

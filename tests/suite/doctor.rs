@@ -19,6 +19,7 @@ fn a_fresh_install_is_live_and_the_self_test_leaves_no_trace() {
         (2, 2),
         "{report}"
     );
+    contains(&report, "The guard is live for Claude Code, Codex.");
     contains(sandbox.harness(&["log"]).ok(), "Nothing has been stopped");
     sandbox.claude().shell("ls").passes();
     assert_eq!(sandbox.harness(&["doctor"]).ok().matches("last real event").count(), 1);
