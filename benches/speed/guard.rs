@@ -63,6 +63,12 @@ pub fn extremes() {
         subject("a 20 MB payload", claude.hook("pre-tool"), "x".repeat(20 << 20)),
     ];
     compare("Extreme input", 7, subjects);
+
+    for number in 0..2_000 {
+        sandbox.write(format!("{number}.jpeg"), "a picture");
+    }
+    let rename = shell("2,000 files", &claude, "for f in *.jpeg; do mv \"$f\" \"${f%.jpeg}.jpg\"; done");
+    compare("Renaming in a loop", 7, vec![empty_process(&sandbox), rename]);
 }
 
 pub fn undo() {

@@ -3,18 +3,27 @@
 use std::path::{Path, PathBuf};
 
 use super::marks::{self, ENVIRONMENT, SECRET, UNKNOWN};
-use super::shell::Scope;
+use super::shell::{Jobs, Scope};
 use super::{Access, Act, Effect, Extent, GitAction, GitSite, Origin, Place, Step, Taking, secrets};
 use crate::support::files;
-use crate::world::World;
+use crate::support::text::sha256_hex;
+use crate::world::{World, paths};
 
-/// Commands, loop rounds and calls that one analysis may visit.
-const MAX_STEPS: usize = 8_000;
-/// Bytes that it may parse and expand in all.
-const MAX_BYTES: usize = 8 << 20;
+/// The work that the command itself may take, and each loop in it.
+const COMMAND_WORK: Work = Work { steps: 8_000, bytes: 8 << 20 };
+/// The work that a script may take, with the scripts that it runs.
+const SCRIPT_WORK: Work = Work { steps: 150_000, bytes: 96 << 20 };
+/// The work that a loop in a script may take, with the loops inside it.
+const SCRIPT_LOOP_WORK: Work = Work { steps: 30_000, bytes: 32 << 20 };
+/// The work that all of them may take together.
+const ALL_WORK: Work = Work { steps: 400_000, bytes: 256 << 20 };
 /// How deep commands may lie inside other commands.
 const MAX_DEPTH: usize = 48;
-pub const MAX_SCRIPT_BYTES: u64 = 256 << 10;
+/// The same in a script, whose functions call each other.
+const MAX_SCRIPT_DEPTH: usize = 96;
+/// How many runs of one function or script are followed into each other.
+pub const MAX_RECURSION: usize = 2;
+const MAX_CONTENT_BYTES: u64 = 2 << 20;
 
 pub struct Analysis<'w> {
     pub world: &'w World,
@@ -23,6 +32,11 @@ pub struct Analysis<'w> {
     pub earlier: Earlier,
     /// Set while reading a script that the command runs. There only definite effects count.
     pub origin: Option<Origin>,
+    /// The texts of the scripts that are being read, the innermost last.
+    pub scripts: Vec<String>,
+    /// How often the present statement is walked, for variables that have several values.
+    pub combinations: usize,
+    pub jobs: Jobs,
     /// Set while in a branch of a script that may not be taken.
     pub doubtful: bool,
     /// Set while in a command that runs in a container: its paths there, and the folders here that they stand for.
@@ -49,6 +63,8 @@ pub struct Earlier {
     pub folders: Vec<PathBuf>,
     pub repositories: Vec<PathBuf>,
     pub has_cloned: bool,
+    /// Whether a program has run that may have made any file.
+    pub hides_writes: bool,
     pub tags: Vec<String>,
     pub remotes: Vec<(String, String)>,
     pub branch: Option<String>,
@@ -58,12 +74,32 @@ pub struct Earlier {
     pub secret_file: Option<Place>,
 }
 
+/// An amount of work: commands, loop rounds and calls visited, and bytes parsed and expanded.
 #[derive(Clone, Copy, Default)]
-pub struct Budget {
+struct Work {
     steps: usize,
     bytes: usize,
+}
+
+impl Work {
+    /// Says whether that much was left.
+    fn take(&mut self, steps: usize, bytes: usize) -> bool {
+        let suffices = steps <= self.steps && bytes <= self.bytes;
+        self.steps = self.steps.saturating_sub(steps);
+        self.bytes = self.bytes.saturating_sub(bytes);
+        suffices
+    }
+}
+
+/// What one analysis may still do.
+#[derive(Clone, Copy, Default)]
+pub struct Budget {
+    /// What is left to the command, script or loop that is being read.
+    own: Work,
+    all: Work,
     depth: usize,
     exhausted: bool,
+    is_in_loop: bool,
     pub folder_entries: usize,
     pub scripts: usize,
 }
@@ -76,9 +112,12 @@ impl<'w> Analysis<'w> {
             scope: Scope::new(&world.cwd),
             earlier: Earlier::default(),
             origin: None,
+            scripts: Vec::new(),
+            combinations: 1,
+            jobs: Jobs::default(),
             doubtful: false,
             container: None,
-            budget: Budget::default(),
+            budget: Budget { own: COMMAND_WORK, all: ALL_WORK, ..Budget::default() },
             zsh: Zsh {
                 may_run_it: world.env.get("SHELL").is_some_and(|shell| shell.ends_with("zsh")),
                 ..Zsh::default()
@@ -87,23 +126,61 @@ impl<'w> Analysis<'w> {
     }
 
     pub fn emit(&mut self, effect: Effect) {
-        if self.origin.is_none() || self.is_definite(&effect) {
-            self.steps.push(Step { effect, origin: self.origin.clone(), launcher: None });
+        let step = Step { effect: self.tied_to_script(effect), origin: self.origin.clone(), launcher: None };
+        self.earlier.hides_writes |= step.hides_writes();
+        if self.origin.is_none() || self.counts_in_script(&step.effect) {
+            self.steps.push(step);
         }
     }
 
-    fn is_definite(&self, effect: &Effect) -> bool {
+    /// What cannot be read in a script names that script's content, so that one approval of it lasts.
+    fn tied_to_script(&self, effect: Effect) -> Effect {
+        match (effect, self.scripts.last()) {
+            (Effect::Act(Act::Unreadable, reason), Some(code)) if marks::is_known(code) => {
+                Effect::Act(Act::UnreadScript, format!("{reason}; its digest is {}", &sha256_hex(code)[..16]))
+            }
+            (effect, _) => effect,
+        }
+    }
+
+    fn counts_in_script(&self, effect: &Effect) -> bool {
         match effect {
             _ if self.scope.halted.is_some() => false,
             Effect::File(_, Place { extent: Extent::Unknown, .. }) | Effect::Connect(None) => false,
-            Effect::Act(Act::Unreadable | Act::InteractiveShell, _) => false,
-            // A removal is too costly to overlook for a condition that could not be decided.
+            Effect::Act(Act::InteractiveShell, _) | Effect::Git(GitSite { repo: None, .. }, _) => false,
+            _ => !self.doubtful || self.counts_in_doubt(effect),
+        }
+    }
+
+    /// Whether an effect is too costly to overlook for a condition that could not be decided: the
+    /// floor, a loss of work, a blow to the guard, or a commit, which a gate may have to hold.
+    fn counts_in_doubt(&self, effect: &Effect) -> bool {
+        match effect {
             Effect::File(Access::Delete | Access::DeleteTree, _) => true,
-            Effect::Git(GitSite { repo: Some(_), .. }, GitAction::Discard(_) | GitAction::Clean(_)) => true,
-            // So is a commit, which a gate may have to hold.
-            Effect::Git(GitSite { repo: Some(_), .. }, GitAction::Take { verb: Taking::Commit, .. }) => true,
-            Effect::Git(GitSite { repo: None, .. }, _) => false,
-            _ => !self.doubtful,
+            Effect::File(Access::Read, place) => self.is_secret(place),
+            Effect::File(Access::Overwrite | Access::Edit | Access::Move | Access::PermissionsTree, place) => {
+                !place.path.starts_with(self.world.root()) && paths::exists(&place.path)
+            }
+            Effect::Connect(_) | Effect::SendSecret { .. } => true,
+            Effect::Git(_, action) => matches!(
+                action,
+                GitAction::Discard(_) | GitAction::Clean(_) | GitAction::Take { verb: Taking::Commit, .. }
+            ),
+            Effect::Act(act, _) => matches!(
+                act,
+                Act::Spend
+                    | Act::Upload
+                    | Act::Reveal
+                    | Act::PrintSecret
+                    | Act::Deploy
+                    | Act::Release
+                    | Act::WriteDevice
+                    | Act::DisableGuard
+                    | Act::Consent
+                    | Act::Unreadable
+                    | Act::UnreadScript
+            ),
+            _ => false,
         }
     }
 
@@ -141,7 +218,7 @@ impl<'w> Analysis<'w> {
 
     /// What a file will hold when this step runs, if it is text of a readable size.
     pub fn content(&self, path: &Path) -> Option<String> {
-        self.written(path).map(str::to_owned).or_else(|| files::read_text(path, MAX_SCRIPT_BYTES).ok())
+        self.written(path).map(str::to_owned).or_else(|| files::read_text(path, MAX_CONTENT_BYTES).ok())
     }
 
     /// `output` reaches the model or a file.
@@ -198,9 +275,7 @@ impl<'w> Analysis<'w> {
 
     /// Charges work to the budget, and says whether it may go on.
     pub fn spend(&mut self, steps: usize, bytes: usize) -> bool {
-        self.budget.steps += steps;
-        self.budget.bytes += bytes;
-        if self.budget.steps > MAX_STEPS || self.budget.bytes > MAX_BYTES {
+        if !self.budget.own.take(steps, bytes) || !self.budget.all.take(steps, bytes) {
             self.give_up("it is too long to follow");
         }
         !self.budget.exhausted
@@ -208,7 +283,7 @@ impl<'w> Analysis<'w> {
 
     /// Goes one level deeper, within the limit that keeps the stack safe.
     pub fn nested<T: Default>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
-        if self.budget.depth >= MAX_DEPTH {
+        if self.budget.depth >= if self.origin.is_some() { MAX_SCRIPT_DEPTH } else { MAX_DEPTH } {
             self.give_up("it is nested too deeply");
         }
         if !self.spend(1, 0) {
@@ -222,19 +297,36 @@ impl<'w> Analysis<'w> {
 
     /// Reads a script. Giving up on it leaves the rest of the command to be read, and not at its expense.
     pub fn within_script<T>(&mut self, source: String, read: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = (self.origin.replace(Origin { source, line: 1 }), self.budget);
+        let outer = self.origin.replace(Origin { source, line: 1 });
         self.budget.scripts += 1;
-        let result = read(self);
-        if outer.0.is_none() {
-            self.budget = Budget { scripts: self.budget.scripts, ..outer.1 };
+        let result = if outer.is_none() { self.with_own_budget(SCRIPT_WORK, false, read) } else { read(self) };
+        self.origin = outer;
+        result
+    }
+
+    /// Reads a loop, which shares its budget only with the loops inside it.
+    pub fn within_loop<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        if self.budget.is_in_loop {
+            return read(self);
         }
-        self.origin = outer.0;
+        self.with_own_budget(if self.origin.is_some() { SCRIPT_LOOP_WORK } else { COMMAND_WORK }, true, read)
+    }
+
+    fn with_own_budget<T>(&mut self, own: Work, is_in_loop: bool, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.budget;
+        self.budget = Budget { own, is_in_loop, ..outer };
+        let result = read(self);
+        self.budget =
+            Budget { own: outer.own, exhausted: outer.exhausted, is_in_loop: outer.is_in_loop, ..self.budget };
         result
     }
 
     fn give_up(&mut self, reason: &str) {
         if !std::mem::replace(&mut self.budget.exhausted, true) {
+            // What is skipped from here on may be reachable even if this place is not.
+            let halted = self.scope.halted.take();
             self.act(Act::Unreadable, reason);
+            self.scope.halted = halted;
         }
     }
 }

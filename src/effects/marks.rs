@@ -97,7 +97,3 @@ pub fn derived(source: &str) -> String {
         [SECRET, ENVIRONMENT, DOWNLOADED, DECODED].into_iter().filter(|mark| source.contains(mark)).collect();
     if kept.is_empty() { UNKNOWN.to_owned() } else { kept }
 }
-
-pub fn without_secrets(value: &str) -> String {
-    value.replace(SECRET, UNKNOWN).replace(ENVIRONMENT, UNKNOWN)
-}

@@ -37,6 +37,16 @@ impl Analysis<'_> {
         (place.extent == Extent::Exact).then_some(place.path)
     }
 
+    /// Every file that a glob matches, since a loop's variable stands for them all. Any other path
+    /// stands for itself.
+    pub fn each_match(&mut self, path: &str) -> Vec<String> {
+        if !path.contains(marks::is_glob) {
+            return vec![path.to_owned()];
+        }
+        let places = self.places(path, Access::Read);
+        places.into_iter().map(|place| place.spelled.to_string_lossy().into_owned()).collect()
+    }
+
     pub fn is_folder(&mut self, path: &str) -> bool {
         self.exact(path)
             .is_some_and(|path| path.is_dir() || self.earlier.folders.iter().any(|made| made.starts_with(&path)))

@@ -26,6 +26,14 @@ impl Step {
         matches!(&self.effect, Effect::Run(argv) if !listed(TRANSPARENT, &argv[0]))
     }
 
+    /// The digest of a script that could not be read, if that is what the step reports.
+    pub fn unread_script(&self) -> Option<&str> {
+        match &self.effect {
+            Effect::Act(Act::UnreadScript, what) => what.rsplit(' ').next(),
+            _ => None,
+        }
+    }
+
     /// Whether it reads through all that lies below `folder`.
     pub fn searches(&self, folder: &Path) -> bool {
         matches!(&self.effect, Effect::File(Access::Read, place) if place.path == folder)
@@ -164,6 +172,8 @@ pub enum Act {
     Impersonate,
     /// The analysis cannot tell what would run.
     Unreadable,
+    /// The same in a script. The text ends in the digest of that script's content.
+    UnreadScript,
 }
 
 impl Act {
@@ -180,7 +190,7 @@ impl Act {
             Self::DisruptMachine => format!("`{what}` disrupts the whole machine"),
             Self::RunDownload => "runs code that it downloads".to_owned(),
             Self::Escalate => format!("`{what}` runs a command as another user"),
-            Self::ForkBomb => format!("the function `{what}` starts copies of itself without end"),
+            Self::ForkBomb => format!("{what} without end"),
             Self::InteractiveShell => format!("opens `{what}` for input that no hook sees"),
             Self::DisableGuard => format!("`{what}` leaves the guard off or changed"),
             Self::Consent => format!("{what}, which only a person may do"),
@@ -188,6 +198,7 @@ impl Act {
             Self::Coordinate => format!("runs `{what}`"),
             Self::WidenPermissions => format!("lets workers run with `--permissions {what}`"),
             Self::Impersonate => format!("runs `{what}` as if it were not this session"),
+            Self::UnreadScript => format!("a script cannot be checked: {what}"),
             Self::Unreadable => format!("the command cannot be checked: {what}"),
         }
     }

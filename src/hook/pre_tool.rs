@@ -3,13 +3,14 @@
 use super::coordination::Coordination;
 use super::{Hook, lines, notes};
 use crate::consent::{Approvals, Subject, describe};
+use crate::effects::Step;
 use crate::event::{Reply, ToolCall};
 use crate::guard::Assessment;
 use crate::hosts::CODEX;
 use crate::install::Site;
 use crate::policy::{Verdict, rules};
 use crate::sessions::failing_open;
-use crate::store::log;
+use crate::store::{self, log};
 use crate::support::text::one_line;
 use crate::support::time;
 use crate::undo::{self, Occasion};
@@ -67,6 +68,9 @@ impl Hook {
                 self.new_config_problems(),
             ]),
             Outlook::Approved => {
+                for digest in assessment.steps.iter().filter_map(Step::unread_script) {
+                    store::approve_script(&self.guard.world.state_dir(), digest);
+                }
                 notes([unsaved.map(|harm| format!("harness: tell the person that this call {harm}.")), note])
             }
             Outlook::HostAsks => Reply::Ask(self.refusal(call, &assessment, note)),

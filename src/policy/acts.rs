@@ -25,7 +25,7 @@ impl Judge<'_> {
             Act::WidenPermissions => &rules::WIDEN,
             Act::CancelFeature => &rules::CANCEL_FEATURE,
             Act::Impersonate => &rules::IMPERSONATION,
-            Act::Unreadable => &rules::UNREADABLE,
+            Act::Unreadable | Act::UnreadScript => &rules::UNREADABLE,
         };
         if let Some(finding) = self.find(rule, act.describe(what)).filter(|_| act == Act::Release) {
             finding.remedy = Some(Remedy::AllowReleases);

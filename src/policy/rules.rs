@@ -255,7 +255,7 @@ pub const RUN_DOWNLOAD: Rule = Rule {
 pub const FORK_BOMB: Rule = Rule {
     id: "fork-bomb",
     strength: ASK,
-    covers: "A function that starts copies of itself without end.",
+    covers: "A function or loop that starts processes without end.",
     next: "Use a loop with an end.",
 };
 

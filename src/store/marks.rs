@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::support::{files, text, time};
 
 const KEPT: u64 = 2 * time::DAY;
+const SCRIPT_APPROVAL_LIFE: u64 = 365 * time::DAY;
 
 /// Records that a host has really called the hook.
 pub fn note_event(state: &Path, host: &str) {
@@ -32,6 +33,22 @@ fn worker_mark(state: &Path, worker: &str) -> PathBuf {
 
 fn seen(state: &Path, host: &str) -> PathBuf {
     state.join("seen").join(host)
+}
+
+/// Records that a person has let a script run that cannot be read. If that fails, it asks again.
+pub fn approve_script(state: &Path, digest: &str) {
+    let mark = script_mark(state, digest);
+    files::remove_older_than(files::folder_of(&mark), SCRIPT_APPROVAL_LIFE);
+    let _ = files::touch(&mark);
+}
+
+/// Whether a person has approved the script with this content.
+pub fn is_script_approved(state: &Path, digest: &str) -> bool {
+    script_mark(state, digest).is_file()
+}
+
+fn script_mark(state: &Path, digest: &str) -> PathBuf {
+    state.join("approved-scripts").join(digest)
 }
 
 /// True for the first caller with this key, and whenever that cannot be recorded.

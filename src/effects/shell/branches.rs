@@ -1,15 +1,17 @@
-//! Branches and loops.
+//! Branches.
 //!
 //! In the command itself every branch counts. In a script, a branch that is not taken is skipped, and one that may not
 //! be is doubtful.
 
-use shuck_ast::{BinaryOp, CaseCommand, CompoundCommand, IfCommand, Stmt, StmtSeq, Word};
+use shuck_ast::{BinaryOp, CaseCommand, CaseTerminator, CompoundCommand, IfCommand, Stmt, StmtSeq};
 
-use super::scope::{ARGUMENTS, Halt};
+use super::loops::Condition;
+use super::outcome::Texts;
+use super::scope::Halt;
 use super::walk::chain;
 use super::{Outcome, Scope, Source, Truth};
 use crate::effects::analysis::Analysis;
-use crate::effects::marks::{self, NAME, UNKNOWN};
+use crate::effects::marks::{self, NAME};
 use crate::support::pattern::glob_matches;
 
 impl Analysis<'_> {
@@ -20,24 +22,31 @@ impl Analysis<'_> {
             CompoundCommand::If(choice) => self.if_then(choice, source, stdin),
             CompoundCommand::Case(choice) => self.case(choice, source, stdin),
             CompoundCommand::For(each) => {
-                let name = each.targets.first().and_then(|target| target.name.as_deref()).unwrap_or_default();
-                self.for_each(name, each.words.as_deref(), &each.body, source, stdin)
+                let names: Vec<&str> = each.targets.iter().filter_map(|target| target.name.as_deref()).collect();
+                self.for_each(&names, each.words.as_deref(), &each.body, source, stdin)
             }
             CompoundCommand::Foreach(each) => {
-                self.for_each(&each.variable, Some(&each.words), &each.body, source, stdin)
+                self.for_each(&[&each.variable], Some(&each.words), &each.body, source, stdin)
             }
             CompoundCommand::Select(each) => {
-                self.for_each(&each.variable, Some(&each.words), &each.body, source, stdin)
+                self.for_each(&[&each.variable], Some(&each.words), &each.body, source, stdin)
             }
-            CompoundCommand::While(repeat) => self.repeat(Some((&repeat.condition, true)), &repeat.body, source, stdin),
+            CompoundCommand::While(repeat) => {
+                self.repeat(Condition::While(&repeat.condition), &repeat.body, source, stdin)
+            }
             CompoundCommand::Until(repeat) => {
-                self.repeat(Some((&repeat.condition, false)), &repeat.body, source, stdin)
+                self.repeat(Condition::Until(&repeat.condition), &repeat.body, source, stdin)
             }
-            CompoundCommand::Repeat(repeat) => self.repeat(None, &repeat.body, source, stdin),
+            CompoundCommand::Repeat(repeat) => {
+                self.text(&repeat.count, source);
+                self.repeat(Condition::Count, &repeat.body, source, stdin)
+            }
             CompoundCommand::ArithmeticFor(repeat) => {
-                let header = [repeat.init_span, repeat.condition_span, repeat.step_span];
-                header.into_iter().flatten().for_each(|span| self.arithmetic(span.slice(source)));
-                self.repeat(None, &repeat.body, source, stdin)
+                for span in [repeat.init_span, repeat.condition_span, repeat.step_span].into_iter().flatten() {
+                    self.arithmetic(span.slice(source));
+                }
+                let is_endless = repeat.condition_span.is_none_or(|span| matches!(span.slice(source).trim(), "" | "1"));
+                self.repeat(if is_endless { Condition::Forever } else { Condition::Count }, &repeat.body, source, stdin)
             }
             CompoundCommand::Arithmetic(arithmetic) => {
                 arithmetic.expr_span.into_iter().for_each(|span| self.arithmetic(span.slice(source)));
@@ -52,14 +61,18 @@ impl Analysis<'_> {
             }
             CompoundCommand::Coproc(coprocess) => self.subshell(|shell| shell.statement(&coprocess.body, source, None)),
             CompoundCommand::Always(both) => {
-                let first = self.sequence(&both.body, source, stdin).stdout;
-                (first + &self.sequence(&both.always_body, source, stdin).stdout).into()
+                let halted = self.scope.halted;
+                let mut outcome = self.sequence(&both.body, source, stdin);
+                let left = std::mem::replace(&mut self.scope.halted, halted);
+                outcome.append(self.sequence(&both.always_body, source, stdin));
+                self.scope.halted = self.scope.halted.or(left);
+                outcome
             }
         }
     }
 
     /// Runs the substitutions in an arithmetic expression. The variables that it sets become some number.
-    fn arithmetic(&mut self, expression: &str) {
+    pub(super) fn arithmetic(&mut self, expression: &str) {
         if expression.contains("$(") || expression.contains('`') {
             self.on_this_line(|shell| shell.evaluate(&format!(": \"{expression}\""), None));
         }
@@ -70,13 +83,17 @@ impl Analysis<'_> {
         }
     }
 
-    /// Only a script's tests are decided: what the agent typed is judged whole.
+    /// What the agent typed is judged whole, so there a test only tells a variable's values apart.
+    pub(super) fn decides_tests(&self) -> bool {
+        self.origin.is_some() || self.combinations > 1
+    }
+
     pub(super) fn decided(&self, known: Option<bool>) -> Truth {
-        Truth::of(known.filter(|_| self.origin.is_some()))
+        if self.decides_tests() { Truth::of(known) } else { Truth::Maybe }
     }
 
     /// Walks a branch from the state `from`, and gives the state in which it ends if it can be taken at all.
-    fn branch(
+    pub(super) fn branch(
         &mut self,
         taken: Truth,
         from: Scope,
@@ -99,6 +116,7 @@ impl Analysis<'_> {
     pub(super) fn and_or(&mut self, statement: &Stmt, source: &Source, stdin: Option<&str>) -> Outcome {
         let (first, rest) = chain(statement, |operator| matches!(operator, BinaryOp::And | BinaryOp::Or));
         let mut left = self.statement(first, source, stdin);
+        let mut printed = Printed::by(&left, &Texts::default());
         for (operator, next) in rest {
             let (mut succeeded, mut failed) = self.both_ways(&left);
             let is_and = operator == BinaryOp::And;
@@ -109,12 +127,19 @@ impl Analysis<'_> {
             };
             self.scope = end;
             let (right_succeeded, right_failed) = self.both_ways(&right);
+            let before = if is_and { printed.on_success.clone() } else { printed.on_failure.clone() };
+            let goes_on = self.scope.halted.is_none() || succeeded.halted.is_some() && failed.halted.is_some();
+            let after = Printed::by(&right, &if goes_on { before.clone() } else { Texts::unreachable() });
             if is_and {
                 succeeded = right_succeeded;
                 failed.merge(right_failed);
+                printed.on_success = after.on_success;
+                printed.on_failure.include(&after.on_failure);
             } else {
                 succeeded.merge(right_succeeded);
                 failed = right_failed;
+                printed.on_success.include(&after.on_success);
+                printed.on_failure = after.on_failure;
             }
             let truth = match (taken, right.truth) {
                 (Truth::Yes, right) => right,
@@ -123,14 +148,26 @@ impl Analysis<'_> {
                 (_, right) if left.truth == Truth::Maybe || right == Truth::Maybe => Truth::Maybe,
                 _ => Truth::Probably,
             };
-            self.scope = succeeded;
-            left = Outcome { stdout: left.stdout + &right.stdout, truth, failed: Some(failed) };
+            left.texts = before;
+            left.append(right);
+            left.truth = truth;
+            if truth == Truth::No {
+                self.scope = failed;
+                left.failed = None;
+            } else {
+                self.scope = succeeded;
+                left.failed = Some(failed);
+            }
+        }
+        left.texts = printed.on_success;
+        if matches!(left.truth, Truth::No | Truth::Maybe) {
+            left.texts.include(&printed.on_failure);
         }
         left
     }
 
     /// The states after success and after failure. One that cannot come about is marked as unreachable.
-    fn both_ways(&self, outcome: &Outcome) -> (Scope, Scope) {
+    pub(super) fn both_ways(&self, outcome: &Outcome) -> (Scope, Scope) {
         let (mut succeeded, mut failed) =
             (self.scope.clone(), outcome.failed.clone().unwrap_or_else(|| self.scope.clone()));
         match outcome.truth {
@@ -153,9 +190,10 @@ impl Analysis<'_> {
                 Some((end, test)) => {
                     self.scope = Scope { exits_on_error: self.scope.exits_on_error, ..end };
                     let (succeeded, failed) = self.both_ways(&test);
-                    choices.stdout += &test.stdout;
+                    let fits = test.truth.known();
+                    choices.tests.append(test);
                     self.scope = failed;
-                    (test.truth.known(), succeeded)
+                    (fits, succeeded)
                 }
                 None => (Some(false), self.scope.clone()),
             };
@@ -168,12 +206,24 @@ impl Analysis<'_> {
     fn case(&mut self, choice: &CaseCommand, source: &Source, stdin: Option<&str>) -> Outcome {
         let subject = self.text(&choice.word, source);
         let mut choices = Choices::default();
-        for item in &choice.cases {
+        for (index, item) in choice.cases.iter().enumerate() {
             let patterns: Vec<String> = item.patterns.iter().map(|pattern| self.pattern(pattern, source)).collect();
             let is_known = marks::is_known(&subject) && patterns.iter().all(|pattern| marks::is_known(pattern));
             let matches = is_known.then(|| patterns.iter().any(|pattern| glob_matches(pattern, &subject)));
-            let taken = choices.next(self.decided(matches).known());
-            choices.add(self.branch(taken, self.scope.clone(), |shell| shell.sequence(&item.body, source, stdin)));
+            let fits = self.decided(matches).known();
+            // After `;;&` the later patterns are tried too.
+            let tries_on = item.terminator == CaseTerminator::ContinueMatching && fits != Some(false);
+            let taken = choices.next(if tries_on { None } else { fits });
+            choices.add(self.branch(taken, self.scope.clone(), |shell| {
+                let mut outcome = Outcome::default();
+                for item in &choice.cases[index..] {
+                    outcome.append(shell.sequence(&item.body, source, stdin));
+                    if matches!(item.terminator, CaseTerminator::Break | CaseTerminator::ContinueMatching) {
+                        break;
+                    }
+                }
+                outcome
+            }));
         }
         self.otherwise(choices, None, source, stdin)
     }
@@ -187,80 +237,32 @@ impl Analysis<'_> {
     ) -> Outcome {
         let walk = |shell: &mut Self| body.map(|body| shell.sequence(body, source, stdin)).unwrap_or_default();
         choices.add(self.branch(choices.remaining(), self.scope.clone(), walk));
-        if let Some(end) = choices.end {
+        let mut outcome = choices.tests;
+        if let Some((end, arms)) = choices.arms {
             self.scope = end;
+            outcome.append(arms);
         }
-        choices.stdout.into()
+        outcome
     }
+}
 
-    fn for_each(
-        &mut self,
-        name: &str,
-        words: Option<&[Word]>,
-        body: &StmtSeq,
-        source: &Source,
-        stdin: Option<&str>,
-    ) -> Outcome {
-        let values = match words {
-            Some(words) => words.iter().flat_map(|word| self.fields(word, source)).collect(),
-            None => self
-                .scope
-                .variables
-                .get(ARGUMENTS)
-                .map_or_else(|| vec![UNKNOWN.to_owned()], |all| all.values.iter().skip(1).cloned().collect()),
+/// What a list joined by `&&` and `||` has printed so far.
+struct Printed {
+    on_success: Texts,
+    on_failure: Texts,
+}
+
+impl Printed {
+    /// An ordinary program that fails is taken to print nothing.
+    fn by(outcome: &Outcome, before: &Texts) -> Self {
+        let all = before.followed_by(&outcome.texts);
+        let (on_success, on_failure) = match outcome.truth {
+            Truth::Yes => (all, Texts::unreachable()),
+            Truth::No => (Texts::unreachable(), all),
+            Truth::Probably => (all, before.clone()),
+            Truth::Maybe => (all.clone(), all),
         };
-        let mut stdout = String::new();
-        for value in values {
-            if !self.spend(1, 0) {
-                break;
-            }
-            self.scope.set(name, [value]);
-            stdout += &self.round(Truth::Yes, body, source, stdin);
-        }
-        stdout.into()
-    }
-
-    /// A loop goes round again while that changes something, since a later round may start in another folder.
-    fn repeat(
-        &mut self,
-        condition: Option<(&StmtSeq, bool)>,
-        body: &StmtSeq,
-        source: &Source,
-        stdin: Option<&str>,
-    ) -> Outcome {
-        let rounds = if self.origin.is_some() { 8 } else { 2 };
-        let mut stdout = String::new();
-        for _ in 0..rounds {
-            let mut taken = Truth::Probably;
-            if let Some((condition, wanted)) = condition {
-                let test = self.sequence(condition, source, stdin);
-                stdout += &test.stdout;
-                taken = if wanted { test.truth } else { test.truth.negated() };
-            }
-            let before = self.scope.clone();
-            stdout += &self.round(taken, body, source, stdin);
-            if self.scope == before || self.scope.halted.is_some() {
-                break;
-            }
-        }
-        stdout.into()
-    }
-
-    fn round(&mut self, taken: Truth, body: &StmtSeq, source: &Source, stdin: Option<&str>) -> String {
-        let before = self.scope.clone();
-        let Some((end, outcome)) = self.branch(taken, before.clone(), |shell| shell.sequence(body, source, stdin))
-        else {
-            return String::new();
-        };
-        self.scope = end;
-        outcome.failed.into_iter().for_each(|failed| self.scope.merge(failed));
-        if self.scope.halted == Some(Halt::Loop) {
-            self.scope.halted = before.halted;
-        }
-        if taken != Truth::Yes {
-            self.scope.merge(before);
-        }
-        outcome.stdout
+        Self { on_success, on_failure }
     }
 }
 
@@ -269,8 +271,9 @@ impl Analysis<'_> {
 struct Choices {
     settled: bool,
     uncertain: bool,
-    end: Option<Scope>,
-    stdout: String,
+    tests: Outcome,
+    /// The state after, and the outcome of, whichever arm is taken.
+    arms: Option<(Scope, Outcome)>,
 }
 
 impl Choices {
@@ -292,12 +295,23 @@ impl Choices {
     }
 
     fn add(&mut self, arm: Option<(Scope, Outcome)>) {
-        let Some((mut end, outcome)) = arm else { return };
-        outcome.failed.into_iter().for_each(|failed| end.merge(failed));
-        self.stdout += &outcome.stdout;
-        match &mut self.end {
-            Some(so_far) => so_far.merge(end),
-            None => self.end = Some(end),
+        let Some((mut end, mut outcome)) = arm else { return };
+        if let Some(failed) = outcome.failed.take() {
+            end.merge(failed);
         }
+        let Some((all_ends, all)) = &mut self.arms else {
+            self.arms = Some((end, outcome));
+            return;
+        };
+        if all_ends.halted.is_some() && end.halted.is_none() {
+            all.texts = outcome.texts;
+            all.truth = outcome.truth;
+        } else if all_ends.halted.is_some() || end.halted.is_none() {
+            all.texts.include(&outcome.texts);
+            all.truth = all.truth.or(outcome.truth);
+        }
+        all.stdout += &outcome.stdout;
+        all.exits.append(&mut outcome.exits);
+        all_ends.merge(end);
     }
 }

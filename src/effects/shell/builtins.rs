@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::scope::ARGUMENTS;
-use super::{Outcome, Truth};
+use super::{Outcome, Truth, zsh};
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, ENVIRONMENT, UNKNOWN};
 use crate::effects::programs::{Args, formatted};
@@ -14,20 +14,35 @@ use crate::world::paths;
 impl Analysis<'_> {
     pub(super) fn builtin_or_program(&mut self, argv: &[&str], stdin: Option<&str>) -> Outcome {
         let words = &argv[1..];
+        self.jobs.waits += usize::from(listed("wait sleep read", argv[0]));
+        self.zsh.differs |= listed(zsh::KEYWORDS, argv[0]);
         match argv[0] {
             "cd" | "pushd" | "chdir" => return self.cd(Args::leading(words, "").operands.first().copied()),
             "popd" => {
                 self.scope.folders = self.scope.previous_folders.pop().unwrap_or_else(|| self.scope.folders.clone())
             }
-            "eval" => return self.on_this_line(|shell| shell.evaluate(&marks::unglobbed(&words.join(" ")), stdin)),
+            "eval" => {
+                let code = words.join(" ");
+                self.scope.has_unseen_variables |= code.lines().any(|line| line.starts_with(marks::is_opaque));
+                return self.on_this_line(|shell| shell.evaluate(&marks::unglobbed(&code), stdin));
+            }
+            "let" => {
+                for expression in words {
+                    self.arithmetic(expression);
+                }
+            }
+            "getopts" if words.len() > 1 => return self.next_option(words[0], words[1], &words[2..]).into(),
+            modifier if listed(zsh::MODIFIERS, modifier) && !words.is_empty() => {
+                return self.nested(|shell| shell.builtin_or_program(words, stdin));
+            }
             "source" | "." => return self.source(words, stdin),
             "trap" => Rc::make_mut(&mut self.scope.traps)
                 .extend(Args::leading(words, "").operands.first().map(|code| code.to_string())),
             "set" if words.is_empty() => return ENVIRONMENT.to_owned().into(),
             "set" => self.set_options(words),
-            "shift" => self.shift(words.first().and_then(|count| count.parse().ok()).unwrap_or(1)),
+            "shift" => self.shift(words.first().map_or(Some(1), |count| count.parse().ok())),
             "unset" => Args::leading(words, "").operands.iter().for_each(|name| *self.scope.set(name, []) = true),
-            "read" | "mapfile" | "readarray" | "getopts" => return self.read_variables(argv, stdin),
+            "read" | "mapfile" | "readarray" => return self.read_variables(argv, stdin),
             "printf" if words.first() == Some(&"-v") && words.len() > 2 => {
                 _ = self.scope.set(words[1], [formatted(&words[2..])])
             }
@@ -39,6 +54,11 @@ impl Analysis<'_> {
             }
             "builtin" | "command" if words.first().is_some_and(|name| listed("cd pushd popd eval source .", name)) => {
                 return self.nested(|shell| shell.builtin_or_program(words, stdin));
+            }
+            program if program.contains('/') && program.contains(marks::is_glob) => {
+                let programs = self.each_match(program);
+                let outputs = programs.iter().map(|program| self.run(&[&[program.as_str()], words].concat(), stdin));
+                return outputs.collect::<String>().into();
             }
             _ => return self.run(argv, stdin).into(),
         }
@@ -75,7 +95,9 @@ impl Analysis<'_> {
     fn set_options(&mut self, words: &[&str]) {
         let args = Args::leading(words, "-o=");
         self.scope.exits_on_error |= args.has("-e") || args.values("-o").any(|option| option == "errexit");
+        self.scope.exits_on_unset |= args.has("-u") || args.values("-o").any(|option| option == "nounset");
         if words.iter().any(|word| word.starts_with('+')) {
+            self.scope.exits_on_unset &= !words.contains(&"+u");
             self.scope.exits_on_error &= !words.contains(&"+e");
         } else if !args.operands.is_empty() || words.contains(&"--") {
             let script = self.scope.get(ARGUMENTS).unwrap_or(UNKNOWN);
@@ -84,8 +106,17 @@ impl Analysis<'_> {
         }
     }
 
-    fn shift(&mut self, count: usize) {
+    /// After a shift by an unknown count, each position may hold any of the arguments.
+    fn shift(&mut self, count: Option<usize>) {
         let Some(arguments) = self.scope.variables.get(ARGUMENTS) else { return };
+        let Some(count) = count else {
+            let mut values = arguments.values.to_vec();
+            for value in values.iter_mut().skip(1) {
+                *value = marks::derived(value);
+            }
+            self.scope.set(ARGUMENTS, values);
+            return;
+        };
         let kept = arguments.values.iter().enumerate().filter(|(position, _)| *position == 0 || *position > count);
         let kept: Vec<String> = kept.map(|(_, value)| value.clone()).collect();
         self.scope.set(ARGUMENTS, kept);
@@ -110,7 +141,35 @@ impl Analysis<'_> {
         for name in args.operands.iter().chain(args.operands.is_empty().then_some(&"REPLY")) {
             self.scope.set(name, values.clone());
         }
-        if argv[0] == "getopts" { Truth::Maybe.into() } else { Outcome::default() }
+        Outcome::default()
+    }
+
+    /// `getopts`. It follows options that are given one to a word, and leaves any other unknown.
+    fn next_option(&mut self, letters: &str, name: &str, given: &[&str]) -> Truth {
+        let arguments: Vec<String> = match self.scope.variables.get(ARGUMENTS) {
+            _ if !given.is_empty() => given.iter().map(|word| word.to_string()).collect(),
+            Some(arguments) => arguments.values.iter().skip(1).cloned().collect(),
+            None => vec![UNKNOWN.to_owned()],
+        };
+        let position = self.scope.get("OPTIND").filter(|text| !text.is_empty()).unwrap_or("1").parse::<usize>();
+        if let Ok(position @ 1..) = position {
+            let word = arguments.get(position - 1).map_or("", String::as_str);
+            if marks::is_known(word) && (!word.starts_with('-') || word == "-" || word == "--") {
+                return self.decided(Some(false));
+            }
+            if let Some(letter) = word.strip_prefix('-').filter(|letter| letter.len() == 1) {
+                let takes_value = letters.contains(&format!("{letter}:"));
+                let value = if takes_value { arguments.get(position).cloned() } else { None };
+                self.scope.set(name, [if letters.contains(letter) { letter } else { "?" }.to_owned()]);
+                self.scope.set("OPTARG", [value.unwrap_or_default()]);
+                self.scope.set("OPTIND", [(position + 1 + usize::from(takes_value)).to_string()]);
+                return self.decided(Some(true));
+            }
+        }
+        for variable in [name, "OPTARG", "OPTIND"] {
+            self.scope.set(variable, [UNKNOWN.to_owned()]);
+        }
+        Truth::Maybe
     }
 
     /// `command -v`, `which` and their kin.
@@ -125,7 +184,7 @@ impl Analysis<'_> {
         };
         // The agent's shell may have a longer PATH than the hook, so a missing program proves nothing.
         let truth = self.decided(found.iter().all(Option::is_some).then_some(true));
-        Outcome { stdout: found.iter().map(line).collect(), truth, failed: None }
+        Outcome { truth, ..found.iter().map(line).collect::<String>().into() }
     }
 }
 

@@ -45,7 +45,7 @@ impl Analysis<'_> {
     }
 
     pub(super) fn test(&mut self, words: &[&str]) -> Option<bool> {
-        if self.origin.is_none() || !words.iter().all(|word| marks::is_known(word)) {
+        if !self.decides_tests() || !words.iter().all(|word| marks::is_known(word)) {
             return None;
         }
         let (negated, words) = words.strip_prefix(&["!"]).map_or((false, words), |rest| (true, rest));
@@ -53,10 +53,7 @@ impl Analysis<'_> {
             [] => false,
             [text] | ["-n", text] => !text.is_empty(),
             ["-z", text] => text.is_empty(),
-            ["-d", path] => self.is_folder(path),
-            ["-e" | "-f" | "-r" | "-s" | "-x", path] => {
-                self.exact(path).is_some_and(|path| path.exists() || self.written(&path).is_some())
-            }
+            [kind @ ("-d" | "-e" | "-f" | "-r" | "-s" | "-x"), path] => self.is_there(kind, path)?,
             [left, "=" | "==", right] => glob_matches(right, left),
             [left, "!=", right] => !glob_matches(right, left),
             [left, "=~", right] if !right.contains(|c| "^$.*+?()[]{}|\\".contains(c)) => left.contains(right),
@@ -75,5 +72,22 @@ impl Analysis<'_> {
             _ => return None,
         };
         Some(holds != negated)
+    }
+
+    /// A file that is missing now may be made by a program that runs before the test.
+    fn is_there(&mut self, kind: &str, path: &str) -> Option<bool> {
+        if path.is_empty() {
+            return Some(false);
+        }
+        let place = self.exact(path)?;
+        let is_folder = self.is_folder(path);
+        if is_folder || place.exists() || self.written(&place).is_some() {
+            return Some(match kind {
+                "-d" => is_folder,
+                "-f" => !is_folder,
+                _ => true,
+            });
+        }
+        (!self.earlier.hides_writes).then_some(false)
     }
 }

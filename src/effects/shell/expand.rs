@@ -5,8 +5,8 @@ use shuck_ast::{
     WordPart, WordPartNode, ZshGlobSegment,
 };
 
-use super::Source;
 use super::fields::{self, CLOSE, COMMA, OPEN, QUOTED, SPLIT, TILDE};
+use super::{Outcome, Source};
 use crate::effects::Act;
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, NAME, UNKNOWN};
@@ -23,8 +23,12 @@ pub(super) enum Quoting {
 impl Analysis<'_> {
     /// The arguments that a word becomes. Globs stay unexpanded until an effect needs their paths.
     pub(super) fn fields(&mut self, word: &Word, source: &Source) -> Vec<String> {
-        let text = self.parts(&word.parts, source, Quoting::Bare);
-
+        let mut text = self.parts(&word.parts, source, Quoting::Bare);
+        if text.starts_with('=')
+            && let Some(program) = self.program_after_equals(&text)
+        {
+            text = program;
+        }
         if !self.spend(0, text.len() + 64) {
             return Vec::new();
         }
@@ -49,6 +53,21 @@ impl Analysis<'_> {
     pub(super) fn text(&mut self, word: &Word, source: &Source) -> String {
         let text = self.parts(&word.parts, source, Quoting::Whole);
         fields::finished(&self.with_home(text))
+    }
+
+    /// The values that a word may have: several if it is one substitution whose branches differ.
+    pub(super) fn possible_texts(&mut self, word: &Word, source: &Source) -> Vec<String> {
+        let parts = match word.parts.as_slice() {
+            [WordPartNode { kind: WordPart::DoubleQuoted { parts, .. }, .. }] => parts.as_slice(),
+            parts => parts,
+        };
+        let [WordPartNode { kind: WordPart::CommandSubstitution { body, syntax }, span, .. }] = parts else {
+            return vec![self.text(word, source)];
+        };
+        let outcome = self.substitute(body, *syntax, *span, source);
+        let texts = outcome.texts.known().filter(|texts| !texts.is_empty());
+        let texts = texts.unwrap_or(std::slice::from_ref(&outcome.stdout));
+        texts.iter().map(|text| fields::finished(text.trim_end_matches('\n'))).collect()
     }
 
     pub(super) fn with_home(&mut self, word: String) -> String {
@@ -91,11 +110,18 @@ impl Analysis<'_> {
                     text += &self.process_substitution(body, *is_input, source)
                 }
                 WordPart::ArithmeticExpansion { expression_word_ast, .. } => {
-                    text += self.number(expression_word_ast, source)
+                    text += &self.number(expression_word_ast, source)
                 }
                 WordPart::CommandSubstitution { body, syntax } => {
-                    let output = self.substitution(body, *syntax, part.span, source);
-                    self.push_expanded(&mut text, &output, quoting);
+                    let outcome = self.substitute(body, *syntax, part.span, source);
+                    // As words, the outputs of all branches can stand side by side. As a part of one, they cannot.
+                    let is_one_text = outcome.texts.known().is_none_or(|texts| texts.len() <= 1);
+                    let output = if is_one_text || (quoting == Quoting::Bare && parts.len() == 1) {
+                        outcome.stdout
+                    } else {
+                        marks::derived(&outcome.stdout)
+                    };
+                    self.push_expanded(&mut text, output.trim_end_matches('\n'), quoting);
                 }
                 parameter => {
                     let value = self.nested(|shell| shell.parameter(parameter, source, quoting));
@@ -116,9 +142,16 @@ impl Analysis<'_> {
         text.extend(value.chars().map(|c| if separators.contains(c) { SPLIT } else { marks::as_glob(c) }));
     }
 
-    fn number(&mut self, expression: &Word, source: &Source) -> &'static str {
+    /// Some number, except for the count of options that scripts shift away after `getopts`.
+    fn number(&mut self, expression: &Word, source: &Source) -> String {
         self.nested(|shell| shell.text(expression, source));
-        NAME
+        let written = source.get(expression.span.start.offset()..expression.span.end.offset()).unwrap_or_default();
+        if written.replace([' ', '$'], "") == "OPTIND-1"
+            && let Ok(position) = self.scope.get("OPTIND").unwrap_or("1").parse::<usize>()
+        {
+            return position.saturating_sub(1).to_string();
+        }
+        NAME.to_owned()
     }
 
     fn substitution(
@@ -128,6 +161,16 @@ impl Analysis<'_> {
         span: Span,
         source: &Source,
     ) -> String {
+        self.substitute(body, syntax, span, source).stdout.trim_end_matches('\n').to_owned()
+    }
+
+    fn substitute(
+        &mut self,
+        body: &StmtSeq,
+        syntax: CommandSubstitutionSyntax,
+        span: Span,
+        source: &Source,
+    ) -> Outcome {
         let written = source.get(span.start.offset()..span.end.offset()).unwrap_or_default();
         // The parser keeps the escapes between backticks, and gives no statements for a body with a syntax error.
         let reparsed = match syntax {
@@ -139,13 +182,12 @@ impl Analysis<'_> {
             }
             _ => None,
         };
-        let output = self.on_this_line(|shell| {
+        self.on_this_line(|shell| {
             shell.subshell(|shell| match &reparsed {
                 Some(text) => shell.nested(|shell| shell.evaluate(text, None)),
                 None => shell.sequence(body, source, None),
             })
-        });
-        output.stdout.trim_end_matches('\n').to_owned()
+        })
     }
 
     /// `<(command)` is a file that holds the command's output.
@@ -169,7 +211,7 @@ impl Analysis<'_> {
                     text += &self.substitution(body, *syntax, part.span, source)
                 }
                 HeredocBodyPart::ArithmeticExpansion { expression_word_ast, .. } => {
-                    text += self.number(expression_word_ast, source)
+                    text += &self.number(expression_word_ast, source)
                 }
             }
             if text.len() > 4 << 20 && !self.spend(0, text.len()) {

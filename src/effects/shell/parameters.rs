@@ -7,13 +7,18 @@ use shuck_ast::{
 use super::Source;
 use super::expand::Quoting;
 use super::fields::{self, QUOTED, SPLIT};
-use super::scope::ARGUMENTS;
+use super::scope::{ARGUMENTS, Halt};
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, NAME, UNKNOWN};
-use crate::support::pattern::glob_matches;
+use crate::support::pattern::{any_wildcard, glob_matches};
 
 /// Trimming tries every position, so longer values are left unknown.
 const MAX_TRIMMED_BYTES: usize = 1024;
+
+/// Variables that a shell, or a program that starts scripts, sets without being told to.
+const SET_UNSEEN: &str = "BASH* ZSH* COMP* FUNCNAME PIPESTATUS pipestatus OSTYPE MACHTYPE HOSTTYPE SHELLOPTS SHLVL \
+    SHELL GROUPS DIRSTACK EPOCH* SRANDOM OPTARG OPTIND REPLY MAPFILE COPROC* IFS PS? COLUMNS LINES HOME PATH USER \
+    TMPDIR match MATCH status argv path _ - npm_* INIT_CWD GIT_* CLAUDE_* CODEX_*";
 
 /// The operator of `${name:-operand}` and its kin.
 struct Operation<'a> {
@@ -49,9 +54,23 @@ impl Analysis<'_> {
                 | "HOSTNAME",
                 ..,
             ) => NAME.to_owned(),
-            _ => self.inherited(name),
+            _ => match self.inherited(name) {
+                value if value == UNKNOWN && self.is_surely_unset(name) => return Vec::new(),
+                value => value,
+            },
         };
         vec![value]
+    }
+
+    /// A script inherits only the environment, which the hook sees too. Under `set -u` it would end
+    /// here, and so does nothing with an empty value.
+    fn is_surely_unset(&self, name: &str) -> bool {
+        self.origin.is_some()
+            && self.container.is_none()
+            && !self.scope.has_unseen_variables
+            && !self.scope.exits_on_unset
+            && marks::is_known(name)
+            && !any_wildcard(SET_UNSEEN, name)
     }
 
     pub(super) fn parameter(&mut self, part: &WordPart, source: &Source, quoting: Quoting) -> String {
@@ -160,7 +179,8 @@ impl Analysis<'_> {
         let operand = self.with_home(operand);
         // The hook runs in the host's environment, so a variable that it lacks is taken to be unset.
         let is_own =
-            self.scope.get(&reference.name).is_some() || (reference.name.parse::<usize>().is_ok() && !value.is_empty());
+            self.scope.variables.get(reference.name.as_str()).is_some_and(|variable| !variable.values.is_empty())
+                || (reference.name.parse::<usize>().is_ok() && !value.is_empty());
         let is_unset = (value.is_empty() && (operation.colon || !is_own)) || (!is_own && value == UNKNOWN);
         let result = match operation.operator {
             ParameterOp::AssignDefault if is_unset => {
@@ -168,6 +188,11 @@ impl Analysis<'_> {
                 return operand;
             }
             ParameterOp::UseDefault if is_unset => return operand,
+            // The shell ends here, so the word never names anything.
+            ParameterOp::Error if is_unset && value.is_empty() => {
+                self.scope.halted.get_or_insert(Halt::Shell);
+                return NAME.to_owned();
+            }
             ParameterOp::UseReplacement => return if is_unset { String::new() } else { operand },
             ParameterOp::UseDefault | ParameterOp::AssignDefault | ParameterOp::Error => {
                 return self.joined(&values, false, quoting);

@@ -10,6 +10,8 @@ use super::Source;
 use crate::effects::marks::{self, UNKNOWN};
 
 const MAX_FOLDERS: usize = 6;
+/// With more possible values than this, a variable or an output is unknown.
+pub(super) const MAX_ALTERNATIVES: usize = 8;
 /// The name under which the positional parameters are kept, `$0` first.
 pub const ARGUMENTS: &str = "@";
 
@@ -25,7 +27,13 @@ pub struct Scope {
     pub(super) traps: Rc<Vec<String>>,
     /// The functions that are running.
     pub(super) calls: Rc<Vec<String>>,
+    /// What the running function's local variables hide.
+    pub(super) hidden: Rc<BTreeMap<String, Option<Variable>>>,
     pub(super) exits_on_error: bool,
+    /// Whether `set -u` ends the shell at a variable that is not set.
+    pub(super) exits_on_unset: bool,
+    /// Whether code that could not be read may have set any variable.
+    pub(super) has_unseen_variables: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,12 +41,52 @@ pub enum Halt {
     Shell,
     Function,
     Loop,
+    Round,
 }
 
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Variable {
+    /// Its elements, as far as all paths agree on them.
     pub values: Rc<[String]>,
+    /// What each path left in it, if they differ.
+    pub alternatives: Vec<Alternative>,
     pub exported: bool,
+}
+
+/// A variable's elements on one path, or `None` if that path did not set it.
+pub(super) type Alternative = Option<Rc<[String]>>;
+
+impl Variable {
+    /// A variable that holds one of `candidates`.
+    pub fn one_of(candidates: impl IntoIterator<Item = Alternative>, exported: bool) -> Self {
+        let mut alternatives = Vec::new();
+        for candidate in candidates {
+            if !alternatives.contains(&candidate) {
+                alternatives.push(candidate);
+            }
+        }
+        let length = alternatives.iter().flatten().map(|values| values.len()).max().unwrap_or(0);
+        let agreed = |index: usize| {
+            let elements: Vec<&str> = alternatives
+                .iter()
+                .map(|values| values.as_ref().and_then(|values| values.get(index)).map_or(UNKNOWN, String::as_str))
+                .collect();
+            let is_same = elements.iter().all(|element| *element == elements[0]);
+            if is_same { elements[0].to_owned() } else { marks::derived(&elements.concat()) }
+        };
+        let values = (0..length).map(agreed).collect();
+        if !(2..=MAX_ALTERNATIVES).contains(&alternatives.len()) {
+            alternatives.clear();
+        }
+        Self { values, alternatives, exported }
+    }
+
+    fn candidates(variable: Option<&Self>) -> Vec<Alternative> {
+        match variable {
+            Some(variable) if !variable.alternatives.is_empty() => variable.alternatives.clone(),
+            _ => vec![variable.map(|variable| variable.values.clone())],
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -63,18 +111,27 @@ impl Scope {
             functions: Rc::default(),
             traps: Rc::default(),
             calls: Rc::default(),
+            hidden: Rc::default(),
             exits_on_error: false,
+            exits_on_unset: false,
+            has_unseen_variables: false,
         }
     }
 
-    /// The value that the command itself gave a variable.
+    /// The value that the command itself gave a variable, even if only on one path.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.variables.get(name).map(|variable| variable.values.first().map_or("", String::as_str))
+        let variable = self.variables.get(name)?;
+        let values = match variable.alternatives.as_slice() {
+            [Some(only), None] | [None, Some(only)] => only,
+            _ => &variable.values,
+        };
+        Some(values.first().map_or("", String::as_str))
     }
 
     pub fn set(&mut self, name: &str, values: impl Into<Rc<[String]>>) -> &mut bool {
         let variable = Rc::make_mut(&mut self.variables).entry(name.to_owned()).or_default();
         variable.values = values.into();
+        variable.alternatives.clear();
         &mut variable.exported
     }
 
@@ -94,7 +151,12 @@ impl Scope {
     pub(super) fn for_child(&self) -> Self {
         let exported = self.variables.iter().filter(|(_, variable)| variable.exported);
         let variables = Rc::new(exported.map(|(name, variable)| (name.clone(), variable.clone())).collect());
-        Self { folders: self.folders.clone(), variables, ..Self::new(Path::new("")) }
+        Self {
+            folders: self.folders.clone(),
+            variables,
+            has_unseen_variables: self.has_unseen_variables,
+            ..Self::new(Path::new(""))
+        }
     }
 
     /// The state after either this path or `other` was taken.
@@ -115,16 +177,11 @@ impl Scope {
             self.folders = folders.into();
         }
         if !Rc::ptr_eq(&self.variables, &other.variables) {
-            for (name, theirs) in other.variables.iter() {
-                match self.variables.get(name) {
-                    Some(ours) if ours.values == theirs.values => {}
-                    Some(ours) => {
-                        let either = marks::derived(&[ours.values.concat(), theirs.values.concat()].concat());
-                        self.set(name, [either]);
-                    }
-                    None => self.restore(name, Some(theirs.clone())),
-                }
-            }
+            self.merge_variables(&other.variables);
+        }
+        self.has_unseen_variables |= other.has_unseen_variables;
+        if other.hidden.len() > self.hidden.len() {
+            self.hidden = other.hidden;
         }
         for (name, function) in other.functions.iter() {
             if !self.functions.contains_key(name) {
@@ -133,6 +190,18 @@ impl Scope {
         }
         if other.traps.len() > self.traps.len() {
             self.traps = other.traps;
+        }
+    }
+
+    fn merge_variables(&mut self, theirs: &BTreeMap<String, Variable>) {
+        let ours = self.variables.clone();
+        for name in ours.keys().chain(theirs.keys().filter(|name| !ours.contains_key(*name))) {
+            let both = [ours.get(name), theirs.get(name)];
+            if both[0] != both[1] {
+                let exported = both.iter().flatten().any(|variable| variable.exported);
+                let either = Variable::one_of(both.into_iter().flat_map(Variable::candidates), exported);
+                self.restore(name, Some(either));
+            }
         }
     }
 }

@@ -1,16 +1,20 @@
 //! Shell code that a command runs: given inline, sourced, or in a file.
 
-use std::path::Path;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use super::Outcome;
 use super::scope::{ARGUMENTS, Halt};
 use crate::effects::Act;
-use crate::effects::analysis::Analysis;
+use crate::effects::analysis::{Analysis, MAX_RECURSION};
 use crate::effects::marks::{self, DECODED, DOWNLOADED, UNKNOWN};
 use crate::support::text::without_bom;
 
-/// How many script files one call may open, and so also how deep they may nest.
-const MAX_SCRIPTS: usize = 16;
+/// How many scripts one call may run.
+const MAX_SCRIPTS: usize = 512;
+/// A larger file is not even read for its digest.
+const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// What a new shell is given.
 #[derive(Clone, Copy, Default)]
@@ -33,17 +37,38 @@ impl Analysis<'_> {
 
     /// Runs the shell script at the path `invocation.arguments[0]`.
     pub fn script_file(&mut self, invocation: Invocation) -> String {
-        let Some((path, code)) = invocation.arguments.first().and_then(|path| self.code_at(path, invocation.stdin))
-        else {
-            return UNKNOWN.to_owned();
-        };
-        self.script(self.world.show(&path), &code, invocation)
+        let Some((script, arguments)) = invocation.arguments.split_first() else { return UNKNOWN.to_owned() };
+        let mut stdout = String::new();
+        for script in self.each_match(script) {
+            let Some((path, code)) = self.code_at(&script, invocation.stdin) else {
+                stdout += UNKNOWN;
+                continue;
+            };
+            if code.starts_with(UNKNOWN) {
+                self.act(Act::Unreadable, "it runs a script that another program writes first");
+            }
+            let arguments = &[&[script.as_str()], arguments].concat();
+            stdout += &self.script(self.world.show(&path), &code, Invocation { arguments, ..invocation });
+        }
+        stdout
     }
 
-    pub fn code_at(&mut self, path: &str, stdin: Option<&str>) -> Option<(std::path::PathBuf, String)> {
+    /// The text of a file that is about to run. `None` if it is missing or a compiled program.
+    pub fn code_at(&mut self, path: &str, stdin: Option<&str>) -> Option<(PathBuf, String)> {
         let path = self.exact(path)?;
-        let code = if path == Path::new("/dev/stdin") { stdin?.to_owned() } else { self.content(&path)? };
-        Some((path, code))
+        if path == Path::new("/dev/stdin") {
+            return Some((path, stdin?.to_owned()));
+        }
+        if let Some(code) = self.written(&path) {
+            return Some((path, code.to_owned()));
+        }
+        match read_code(&path) {
+            Ok(code) => code.map(|code| (path, code)),
+            Err(error) => {
+                self.act(Act::Unreadable, format!("{} cannot be read: {error}", self.world.show(&path)));
+                None
+            }
+        }
     }
 
     /// Code that came over the network or out of a decoder cannot be read beforehand.
@@ -65,11 +90,19 @@ impl Analysis<'_> {
 
     fn read_script(&mut self, source: String, code: &str, run: impl FnOnce(&mut Self, &str) -> String) -> String {
         self.check_origin_of_code(code);
-        if self.budget.scripts >= MAX_SCRIPTS || code.starts_with(marks::is_opaque) {
+        let running = self.scripts.iter().filter(|running| running.as_str() == code).count();
+        if running >= MAX_RECURSION || code.starts_with(marks::is_opaque) {
+            self.scope.has_unseen_variables |= running == 0;
             return UNKNOWN.to_owned();
         }
-        let code = without_bom(code).replace("\r\n", "\n");
-        self.within_script(source, |shell| run(shell, &code))
+        if self.budget.scripts >= MAX_SCRIPTS {
+            self.act(Act::Unreadable, format!("it runs more than {MAX_SCRIPTS} scripts"));
+            return UNKNOWN.to_owned();
+        }
+        self.scripts.push(code.to_owned());
+        let stdout = self.within_script(source, |shell| run(shell, &without_bom(code).replace("\r\n", "\n")));
+        self.scripts.pop();
+        stdout
     }
 
     fn child_shell(&mut self, code: &str, invocation: Invocation) -> String {
@@ -83,23 +116,55 @@ impl Analysis<'_> {
     }
 
     pub(super) fn source(&mut self, words: &[&str], stdin: Option<&str>) -> Outcome {
-        let Some(&file) = words.first() else { return Outcome::default() };
+        let Some((file, arguments)) = words.split_first() else { return Outcome::default() };
+        let files = self.each_match(file);
+        files.iter().map(|file| self.source_file(file, arguments, stdin)).collect::<String>().into()
+    }
+
+    fn source_file(&mut self, file: &str, arguments: &[&str], stdin: Option<&str>) -> String {
         if self.load_variables(file) {
-            return Outcome::default();
+            return String::new();
         }
-        let Some((path, code)) = self.code_at(file, stdin) else { return Outcome::default() };
-        let (arguments, halted) = (self.scope.variables.get(ARGUMENTS).cloned(), self.scope.halted);
+        let Some((path, code)) = self.code_at(file, stdin) else {
+            self.scope.has_unseen_variables = true;
+            return String::new();
+        };
+        let callers_arguments = self.scope.variables.get(ARGUMENTS).cloned();
         let caller = self.scope.variables.get("BASH_SOURCE").cloned();
         self.scope.set("BASH_SOURCE", [file.to_owned()]);
-        if words.len() > 1 {
-            self.scope.set(ARGUMENTS, words.iter().map(|word| word.to_string()).collect::<Vec<_>>());
+        if !arguments.is_empty() {
+            self.scope.set(ARGUMENTS, [file].iter().chain(arguments).map(|word| word.to_string()).collect::<Vec<_>>());
         }
-        let stdout = self.read_script(self.world.show(&path), &code, |shell, code| shell.evaluate(code, stdin).stdout);
-        self.scope.restore(ARGUMENTS, arguments);
+        let stdout = self.read_script(self.world.show(&path), &code, |shell, code| {
+            let halted = shell.scope.halted;
+            let mut outcome = shell.evaluate(code, stdin);
+            outcome.rejoin(&[Halt::Function], &mut shell.scope, halted);
+            outcome.stdout
+        });
+        self.scope.restore(ARGUMENTS, callers_arguments);
         self.scope.restore("BASH_SOURCE", caller);
-        if self.scope.halted == Some(Halt::Function) {
-            self.scope.halted = halted;
-        }
-        stdout.into()
+        stdout
     }
+}
+
+/// `None` for what a shell cannot run as text either. Shells take bytes of any encoding.
+fn read_code(path: &Path) -> io::Result<Option<String>> {
+    let Ok(metadata) = path.metadata() else { return Ok(None) };
+    if metadata.is_dir() || path == Path::new("/dev/null") {
+        return Ok(None);
+    }
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let Ok(mut file) = File::open(path) else { return Ok(None) };
+    let mut bytes = Vec::new();
+    file.by_ref().take(128).read_to_end(&mut bytes)?;
+    if bytes.iter().take_while(|byte| **byte != b'\n').any(|byte| *byte == 0) {
+        return Ok(None);
+    }
+    if metadata.len() > MAX_FILE_BYTES {
+        return Err(io::Error::other(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+    Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
 }

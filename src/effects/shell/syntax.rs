@@ -4,33 +4,67 @@ use shuck_ast::StmtSeq;
 use shuck_parser::parser::Parser;
 use shuck_parser::{Error, ShellDialect, ShellProfile};
 
-use super::Source;
 use super::fields::QUOTED;
+use super::{Source, zsh};
 
 const MAX_COMMAND_BYTES: usize = 2 << 20;
 const MAX_DEPTH: usize = 40;
 const MAX_BRACKETS: usize = 128;
 const FUEL: usize = 20_000;
 
-/// The reason for a failure never quotes the command, because it goes into the log.
-pub fn parse(source: &str, may_be_zsh: bool) -> Result<(StmtSeq, Source), String> {
-    if source.len() > MAX_COMMAND_BYTES {
-        return Err(format!("it is longer than {} MiB", MAX_COMMAND_BYTES >> 20));
+/// The grammars to try.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialects {
+    Bash,
+    BashFirst,
+    ZshFirst,
+}
+
+/// What could be read of a text.
+#[derive(Default)]
+pub struct Parsed {
+    /// The statements before the first error. A shell runs those before it meets the error.
+    pub body: Option<StmtSeq>,
+    pub source: Source,
+    /// Why the rest was not read. It never quotes the text, because it goes into the log.
+    pub error: Option<String>,
+}
+
+pub fn parse(text: &str, dialects: Dialects, is_script: bool) -> Parsed {
+    let refused = |reason: String| Parsed { error: Some(reason), ..Parsed::default() };
+    if text.len() > MAX_COMMAND_BYTES {
+        return refused(format!("it is longer than {} MiB", MAX_COMMAND_BYTES >> 20));
     }
-    if is_nested_too_deeply(source) {
-        return Err("it is nested too deeply".to_owned());
+    if is_nested_too_deeply(text) {
+        return refused("it is nested too deeply".to_owned());
     }
-    let source = with_brace_words_marked(source);
-    let attempt = |dialect: ShellDialect| {
-        let result = Parser::with_limits_and_profile(&source, MAX_DEPTH, FUEL, ShellProfile::native(dialect)).parse();
-        if result.is_ok() { Ok(result.file.body) } else { Err(result.strict_error()) }
+    let fuel = if is_script { FUEL + text.len() } else { FUEL };
+    let (first, second) = match dialects {
+        Dialects::ZshFirst => (ShellDialect::Zsh, ShellDialect::Bash),
+        Dialects::Bash | Dialects::BashFirst => (ShellDialect::Bash, ShellDialect::Zsh),
     };
-    // Bash goes first even under zsh: where both read a command, they agree on what matters here.
-    let parsed =
-        attempt(ShellDialect::Bash).or_else(|error| if may_be_zsh { attempt(ShellDialect::Zsh) } else { Err(error) });
-    parsed
-        .map(|body| (body, source))
-        .map_err(|Error::Parse { line, .. }| format!("its syntax is wrong, or too complex, near line {}", line.max(1)))
+    let parsed = parse_as(text, first, fuel);
+    if parsed.error.is_none() || dialects == Dialects::Bash {
+        return parsed;
+    }
+    let other = parse_as(text, second, fuel);
+    if other.error.is_none() { other } else { parsed }
+}
+
+fn parse_as(text: &str, dialect: ShellDialect, fuel: usize) -> Parsed {
+    let source = match dialect {
+        ShellDialect::Zsh => with_brace_words_marked(&zsh::with_common_redirections(text)),
+        _ => with_brace_words_marked(text),
+    };
+    let result = Parser::with_limits_and_profile(&source, MAX_DEPTH, fuel, ShellProfile::native(dialect)).parse();
+    if result.is_ok() {
+        return Parsed { body: Some(result.file.body), source, error: None };
+    }
+    let Error::Parse { line, .. } = result.strict_error();
+    let line = result.diagnostics.first().map_or(line, |first| first.span.line()).max(1);
+    let mut body = result.file.body;
+    body.stmts.retain(|statement| statement.span.line() < line);
+    Parsed { body: Some(body), source, error: Some(format!("its syntax is wrong, or too complex, near line {line}")) }
 }
 
 /// The parser's own depth limit does not cover arithmetic, and it looks far ahead before it gives up.

@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use shuck_ast::{
-    Assignment, AssignmentValue, BinaryOp, BuiltinCommand, Command, CompoundCommand, DeclClause, DeclOperand, Redirect,
-    RedirectKind, RedirectTarget, SimpleCommand, Stmt, StmtSeq, StmtTerminator,
+    Assignment, AssignmentValue, BinaryOp, Command, DeclClause, DeclOperand, Redirect, RedirectKind, RedirectTarget,
+    SimpleCommand, Stmt, StmtSeq, StmtTerminator,
 };
 
-use super::scope::{ARGUMENTS, Function, Halt};
-use super::{Outcome, Source, Truth, syntax};
+use super::scope::{Function, Halt, Variable};
+use super::syntax::{self, Dialects};
+use super::{Outcome, Source, Truth, zsh};
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, ENVIRONMENT, UNKNOWN};
 use crate::effects::programs::strs;
@@ -44,14 +45,23 @@ impl Analysis<'_> {
         if !self.spend(1, text.len()) {
             return Outcome::default();
         }
-        let may_be_zsh = self.world.env.get("SHELL").is_none_or(|shell| !shell.ends_with("bash"));
-        match syntax::parse(text, may_be_zsh) {
-            Ok((body, source)) => self.sequence(&body, &source, stdin),
-            Err(reason) => {
-                self.act(Act::Unreadable, reason);
-                UNKNOWN.to_owned().into()
-            }
+        self.zsh.differs |= zsh::has_own_redirection(text);
+        let is_bash = self.world.env.get("SHELL").is_some_and(|shell| shell.ends_with("bash"));
+        let dialects = match self.zsh {
+            zsh if zsh.is_reading => Dialects::ZshFirst,
+            zsh if zsh.may_run_it || !is_bash => Dialects::BashFirst,
+            _ => Dialects::Bash,
+        };
+        let parsed = syntax::parse(text, dialects, self.origin.is_some());
+        let mut outcome = Outcome::default();
+        if let Some(body) = &parsed.body {
+            outcome = self.sequence(body, &parsed.source, stdin);
         }
+        if let Some(reason) = parsed.error {
+            self.act(Act::Unreadable, reason);
+            outcome.append(UNKNOWN.to_owned().into());
+        }
+        outcome
     }
 
     /// Runs `inner` in a copy of the shell, and then the traps that it set.
@@ -59,12 +69,14 @@ impl Analysis<'_> {
         let outer = self.scope.clone();
         self.scope.traps = Rc::default();
         let mut outcome = inner(self);
+        outcome.rejoin(&[Halt::Shell, Halt::Function, Halt::Loop, Halt::Round], &mut self.scope, outer.halted);
         self.scope.halted = outer.halted;
+        let truth = outcome.truth;
         for trap in std::mem::take(&mut self.scope.traps).iter() {
-            outcome.stdout += &self.on_this_line(|shell| shell.evaluate(trap, None)).stdout;
+            outcome.append(self.on_this_line(|shell| shell.evaluate(trap, None)).stdout.into());
         }
         self.scope = outer;
-        Outcome { failed: None, ..outcome }
+        Outcome { truth, ..outcome }
     }
 
     /// Text that is parsed anew counts its lines from 1, so its effects keep the line of the statement around it.
@@ -91,18 +103,27 @@ impl Analysis<'_> {
                 break;
             }
             let mut outcome = match statement.terminator {
-                Some(StmtTerminator::Background(_)) => self.subshell(|shell| shell.statement(statement, source, stdin)),
+                Some(StmtTerminator::Background(_)) => {
+                    self.jobs.started += 1;
+                    let waits = self.jobs.waits;
+                    let job = self.subshell(|shell| shell.statement(statement, source, stdin));
+                    self.jobs.waits = waits;
+                    Outcome { truth: Truth::Probably, ..job }
+                }
                 _ => self.statement(statement, source, stdin),
             };
-            if self.scope.exits_on_error && matches!(statement.command, Command::Simple(_)) {
+            if self.scope.exits_on_error && !statement.negated && matches!(statement.command, Command::Simple(_)) {
                 outcome.failed = None;
             }
-            all = Outcome { stdout: all.stdout + &outcome.stdout, ..outcome };
+            all.append(outcome);
         }
         all
     }
 
     pub(super) fn statement(&mut self, statement: &Stmt, source: &Source, stdin: Option<&str>) -> Outcome {
+        if let Some(name) = self.undecided_variable(statement, source) {
+            return self.with_each_value(&name, |shell| shell.statement(statement, source, stdin));
+        }
         self.nested(|shell| {
             if let Some(origin) = &mut shell.origin {
                 origin.line = statement.span.line();
@@ -112,7 +133,7 @@ impl Analysis<'_> {
                 statement.redirects.iter().filter_map(|to| shell.redirect(to, source, &mut input)).collect();
             let mut outcome = shell.command(statement, source, input.as_deref().or(stdin));
             for sink in sinks {
-                let content = if sink.takes_stdout { std::mem::take(&mut outcome.stdout) } else { UNKNOWN.to_owned() };
+                let content = if sink.takes_stdout { outcome.take_stdout() } else { UNKNOWN.to_owned() };
                 for path in sink.paths.iter().filter(|path| *path != "/dev/null") {
                     // A script has its own use for a file that it writes.
                     if shell.origin.is_none() || path.starts_with("/dev/") {
@@ -188,17 +209,7 @@ impl Analysis<'_> {
             }
             Command::Binary(_) => self.and_or(statement, source, stdin),
             Command::Compound(compound) => self.compound(compound, source, stdin),
-            Command::Builtin(builtin) => {
-                let (halt, word) = match builtin {
-                    BuiltinCommand::Exit(exit) => (Halt::Shell, &exit.code),
-                    BuiltinCommand::Return(result) => (Halt::Function, &result.code),
-                    BuiltinCommand::Break(next) => (Halt::Loop, &next.depth),
-                    BuiltinCommand::Continue(next) => (Halt::Loop, &next.depth),
-                };
-                word.iter().for_each(|word| drop(self.text(word, source)));
-                self.scope.halted = Some(halt);
-                Outcome::default()
-            }
+            Command::Builtin(builtin) => self.leave(builtin, source),
             Command::Function(definition) => {
                 let function = Function { source: source.clone(), body: Rc::new((*definition.body).clone()) };
                 self.spend(0, definition.span.slice(source).len());
@@ -207,7 +218,12 @@ impl Analysis<'_> {
                 }
                 Outcome::default()
             }
-            Command::AnonymousFunction(function) => self.statement(&function.body, source, stdin),
+            Command::AnonymousFunction(anonymous) => {
+                let function = Function { source: source.clone(), body: Rc::new((*anonymous.body).clone()) };
+                let mut argv = vec![anonymous.span.slice(source).to_owned()];
+                argv.extend(anonymous.args.iter().flat_map(|word| self.fields(word, source)));
+                self.call(&function, &strs(&argv), stdin)
+            }
         }
     }
 
@@ -230,7 +246,7 @@ impl Analysis<'_> {
             command.assignments.iter().for_each(|assignment| self.assign(assignment, source));
             // `$(<file)` is a command without a name.
             let stdout = stdin.filter(|_| command.assignments.is_empty()).unwrap_or_default().to_owned();
-            return Outcome { stdout, truth: self.certain_unless_substituted(command, source), failed: None };
+            return Outcome { truth: self.certain_unless_substituted(command, source), ..stdout.into() };
         }
         let names = command.assignments.iter().map(|assignment| assignment.target.name.as_str());
         let shadowed: Vec<_> = names.map(|name| (name, self.scope.variables.get(name).cloned())).collect();
@@ -239,15 +255,11 @@ impl Analysis<'_> {
             self.mark_exported(&assignment.target.name);
         }
         let argv = strs(&argv);
-        let mut outcome = match self.scope.functions.get(argv[0]).cloned() {
+        let outcome = match self.scope.functions.get(argv[0]).cloned() {
             Some(function) => self.call(&function, &argv, stdin),
             None => self.builtin_or_program(&argv, stdin),
         };
         shadowed.into_iter().for_each(|(name, variable)| self.scope.restore(name, variable));
-        if self.origin.is_some() && self.doubtful {
-            // Output is judged where it ends up, and by then the doubt would be forgotten.
-            outcome.stdout = marks::without_secrets(&outcome.stdout);
-        }
         outcome
     }
 
@@ -255,35 +267,20 @@ impl Analysis<'_> {
         if command.span.slice(source).contains(['(', '`']) { Truth::Probably } else { Truth::Yes }
     }
 
-    fn call(&mut self, function: &Function, argv: &[&str], stdin: Option<&str>) -> Outcome {
-        let name = argv[0];
-        if self.scope.calls.iter().any(|running| running == name) {
-            return UNKNOWN.to_owned().into();
-        }
-        if forks_itself(name, function) {
-            self.act(Act::ForkBomb, name);
-        }
-        let (calls, halted) = (self.scope.calls.clone(), self.scope.halted);
-        let arguments = self.scope.variables.get(ARGUMENTS).cloned();
-        Rc::make_mut(&mut self.scope.calls).push(name.to_owned());
-        let script = self.scope.get(ARGUMENTS).unwrap_or(UNKNOWN).to_owned();
-        self.scope.set(
-            ARGUMENTS,
-            [script].into_iter().chain(argv[1..].iter().map(|arg| arg.to_string())).collect::<Vec<_>>(),
-        );
-        let outcome = self.statement(&function.body, &function.source, stdin);
-        outcome.failed.into_iter().for_each(|failed| self.scope.merge(failed));
-        self.scope.restore(ARGUMENTS, arguments);
-        self.scope.calls = calls;
-        if self.scope.halted == Some(Halt::Function) {
-            self.scope.halted = halted;
-        }
-        outcome.stdout.into()
-    }
-
     fn assign(&mut self, assignment: &Assignment, source: &Source) {
         let name = assignment.target.name.as_str();
+        let is_whole = assignment.target.subscript.is_none() && !assignment.append;
         let mut values = match &assignment.value {
+            AssignmentValue::Scalar(word) if is_whole => {
+                let texts = self.possible_texts(word, source);
+                if texts.len() > 1 {
+                    let was_exported = self.scope.variables.get(name).is_some_and(|variable| variable.exported);
+                    let exported = was_exported || self.world.env.get(name).is_some();
+                    let alternatives = texts.into_iter().map(|text| Some([text].into()));
+                    return self.scope.restore(name, Some(Variable::one_of(alternatives, exported)));
+                }
+                texts
+            }
             AssignmentValue::Scalar(word) => vec![self.text(word, source)],
             AssignmentValue::Compound(array) => {
                 array.elements.iter().flat_map(|item| self.fields(&item.value().word, source)).collect()
@@ -313,22 +310,35 @@ impl Analysis<'_> {
         let mut flags = String::new();
         let mut names = Vec::new();
         for operand in &declaration.operands {
+            let is_local =
+                listed("local declare typeset", &declaration.variant) && !flags.contains(['g', 'p', 'f', 'F']);
             match operand {
                 DeclOperand::Flag(word) => flags += &self.text(word, source),
-                DeclOperand::Name(reference) => names.push(reference.name.to_string()),
+                DeclOperand::Name(reference) => {
+                    if is_local && self.make_local(&reference.name) {
+                        self.scope.set(&reference.name, []);
+                    }
+                    names.push(reference.name.to_string());
+                }
                 DeclOperand::Assignment(assignment) => {
+                    if is_local {
+                        self.make_local(&assignment.target.name);
+                    }
                     self.assign(assignment, source);
                     names.push(assignment.target.name.to_string());
                 }
                 DeclOperand::Dynamic(word) => {
                     for field in self.fields(word, source) {
                         let (name, value) = field.split_once('=').unwrap_or((&field, UNKNOWN));
+                        self.scope.has_unseen_variables |= !marks::is_known(name);
                         self.scope.set(name, [value.to_owned()]);
                         names.push(name.to_owned());
                     }
                 }
             }
         }
+        // A reference passes assignments on to a variable of another name.
+        self.scope.has_unseen_variables |= flags.contains('n');
         if declaration.variant == "export" || flags.contains('x') {
             names.iter().for_each(|name| self.mark_exported(name));
         }
@@ -355,23 +365,4 @@ pub(super) fn chain(statement: &Stmt, belongs: impl Fn(BinaryOp) -> bool) -> (&S
     }
     rest.reverse();
     (first, rest)
-}
-
-/// Whether a function unconditionally starts copies of itself in new processes.
-fn forks_itself(name: &str, function: &Function) -> bool {
-    let is_own_call = |statement: &Stmt| match &statement.command {
-        Command::Simple(simple) => simple.name.span.slice(&function.source) == name,
-        _ => false,
-    };
-    let forks = |statement: &Stmt| {
-        let (first, rest) = chain(statement, |operator| matches!(operator, BinaryOp::Pipe | BinaryOp::PipeAll));
-        let in_background = matches!(statement.terminator, Some(StmtTerminator::Background(_)));
-        (in_background || !rest.is_empty()) && (is_own_call(first) || rest.iter().any(|(_, next)| is_own_call(next)))
-    };
-    match &function.body.command {
-        Command::Compound(CompoundCommand::BraceGroup(body) | CompoundCommand::Subshell(body)) => {
-            body.iter().any(forks)
-        }
-        _ => false,
-    }
 }
