@@ -34,7 +34,7 @@ fn the_forms_of_zsh_are_read() {
         "repeat 2 { rm -r ../notes }",
         "for f (a ../notes) rm -r $f",
         "for a b (x ../notes) { rm -r $b }",
-        "foreach f (../notes)\nrm -r $f\nend",
+        "foreach f (../notes) { rm -r $f }",
         "=rm -r ../notes",
         "noglob rm -r ../notes",
         "() { rm -r $1 } ../notes",

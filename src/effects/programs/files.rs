@@ -54,12 +54,29 @@ pub fn transfer(analysis: &mut Analysis, call: Call) -> Option<String> {
             let sources = contents.as_ref().map_or_else(|| vec![*source], |both| super::strs(both));
             let taken = if call.name == "mv" { Access::Move } else { Access::Read };
             let into_folder = is_folder || contents.is_some();
-            for from in sources.iter().flat_map(|source| analysis.places(source, taken)).collect::<Vec<_>>() {
-                carry(analysis, (taken, from), (access, destination), into_folder);
+            let found: Vec<Place> = sources.iter().flat_map(|source| analysis.places(source, taken)).collect();
+            // A loop's variable stands for many files, and all the ordinary ones do the same to one destination.
+            let mut has_carried_ordinary = false;
+            for from in found {
+                let is_ordinary = !into_folder && is_ordinary_file(analysis, &from);
+                if is_ordinary && has_carried_ordinary {
+                    analysis.emit(Effect::File(taken, from));
+                } else {
+                    carry(analysis, (taken, from), (access, destination), into_folder);
+                }
+                has_carried_ordinary |= is_ordinary;
             }
         }
     }
     Some(String::new())
+}
+
+/// Whether a copy or move of it tells later steps nothing, and concerns no secret.
+fn is_ordinary_file(analysis: &Analysis, place: &Place) -> bool {
+    place.path.symlink_metadata().is_ok_and(|found| found.is_file())
+        && analysis.written(&place.path).is_none()
+        && !analysis.is_secret(place)
+        && !secrets::is_template(name_of(&place.spelled))
 }
 
 /// Copies or moves one file or folder.

@@ -88,6 +88,7 @@ impl Analysis<'_> {
             let mut all = Outcome::default();
             let mut uncertain_rounds = if shell.origin.is_some() { 8 } else { 2 };
             for _ in 0..MAX_CERTAIN_ROUNDS {
+                let before = shell.scope.clone();
                 let taken = match condition {
                     _ if is_endless => Truth::Yes,
                     Condition::While(test) | Condition::Until(test) => {
@@ -99,7 +100,6 @@ impl Analysis<'_> {
                     }
                     Condition::Count | Condition::Forever => Truth::Probably,
                 };
-                let before = shell.scope.clone();
                 all.append(shell.round(taken, body, source, stdin));
                 if taken != Truth::Yes || shell.origin.is_none() {
                     uncertain_rounds -= 1;
