@@ -108,6 +108,28 @@ pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     String::from_utf8(read_bounded(path, limit)?).map_err(|_| io::Error::other("not UTF-8 text; save it as UTF-8"))
 }
 
+/// A script in any encoding. `None` for what a shell cannot run as text either.
+pub fn read_script(path: &Path, limit: u64) -> io::Result<Option<String>> {
+    let Ok(metadata) = path.metadata() else { return Ok(None) };
+    if metadata.is_dir() || path == Path::new("/dev/null") {
+        return Ok(None);
+    }
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let Ok(mut file) = File::open(path) else { return Ok(None) };
+    let mut bytes = Vec::new();
+    (&mut file).take(128).read_to_end(&mut bytes)?;
+    if bytes.iter().take_while(|byte| **byte != b'\n').any(|byte| *byte == 0) {
+        return Ok(None);
+    }
+    if metadata.len() > limit {
+        return Err(io::Error::other(format!("it is larger than {} MiB", limit >> 20)));
+    }
+    file.take(limit).read_to_end(&mut bytes)?;
+    Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
+}
+
 /// `None` if there is no such file.
 pub fn read_optional(path: &Path, limit: u64) -> anyhow::Result<Option<String>> {
     if_present(read_text(path, limit)).with_context(|| format!("cannot read {}", path.display()))

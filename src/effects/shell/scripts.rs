@@ -1,7 +1,5 @@
 //! Shell code that a command runs: given inline, sourced, or in a file.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::Outcome;
@@ -9,6 +7,7 @@ use super::scope::{ARGUMENTS, Halt};
 use crate::effects::Act;
 use crate::effects::analysis::{Analysis, MAX_RECURSION};
 use crate::effects::marks::{self, DECODED, DOWNLOADED, UNKNOWN};
+use crate::support::files;
 use crate::support::text::without_bom;
 
 /// How many scripts one call may run.
@@ -62,7 +61,7 @@ impl Analysis<'_> {
         if let Some(code) = self.written(&path) {
             return Some((path, code.to_owned()));
         }
-        match read_code(&path) {
+        match files::read_script(&path, MAX_FILE_BYTES) {
             Ok(code) => code.map(|code| (path, code)),
             Err(error) => {
                 self.act(Act::Unreadable, format!("{} cannot be read: {error}", self.world.show(&path)));
@@ -145,26 +144,4 @@ impl Analysis<'_> {
         self.scope.restore("BASH_SOURCE", caller);
         stdout
     }
-}
-
-/// `None` for what a shell cannot run as text either. Shells take bytes of any encoding.
-fn read_code(path: &Path) -> io::Result<Option<String>> {
-    let Ok(metadata) = path.metadata() else { return Ok(None) };
-    if metadata.is_dir() || path == Path::new("/dev/null") {
-        return Ok(None);
-    }
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    let Ok(mut file) = File::open(path) else { return Ok(None) };
-    let mut bytes = Vec::new();
-    file.by_ref().take(128).read_to_end(&mut bytes)?;
-    if bytes.iter().take_while(|byte| **byte != b'\n').any(|byte| *byte == 0) {
-        return Ok(None);
-    }
-    if metadata.len() > MAX_FILE_BYTES {
-        return Err(io::Error::other(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
-    }
-    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
-    Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
 }
