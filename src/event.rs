@@ -22,6 +22,8 @@ pub struct Actor {
 #[derive(Clone, Debug)]
 pub enum EventKind {
     PreTool(ToolCall),
+    /// A call has run, whether or not it succeeded.
+    PostTool(ToolCall),
     Prompt(String),
     SessionStart,
     /// The end of a turn. `continued` says that a hook has already prolonged it.

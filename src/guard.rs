@@ -11,7 +11,6 @@ use crate::hosts::Host;
 use crate::loss::Losses;
 use crate::policy::{self, Case, Finding, Verdict, rules};
 use crate::sessions::{Sessions, failing_open};
-use crate::store;
 use crate::world::World;
 
 /// How many rules one refusal speaks of, and how many harms of each.
@@ -40,7 +39,7 @@ impl Guard {
 
     pub fn assess(&self, call: &ToolCall) -> Assessment {
         let mut steps = effects::analyse(&call.action, &self.world);
-        let is_approved = |digest: &str| store::is_script_approved(&self.world.state_dir(), digest);
+        let is_approved = |digest: &str| self.world.script_approval(digest).is_file();
         steps.retain(|step| !step.unread_script().is_some_and(is_approved));
         let losses = Losses::of(&steps, &self.world);
         let sessions = self.actor.as_ref().map(|actor| &actor.session).zip(Sessions::of(&self.world));

@@ -149,6 +149,7 @@ impl Hook {
         }
         match &self.event.kind {
             EventKind::PreTool(call) => self.before_tool(call),
+            EventKind::PostTool(call) => self.after_tool(call),
             EventKind::Prompt(message) => self.on_prompt(message),
             EventKind::SessionStart => self.on_session_start(),
             EventKind::Stop { continued } => self.on_stop(*continued),

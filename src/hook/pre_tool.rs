@@ -69,13 +69,32 @@ impl Hook {
             ]),
             Outlook::Approved => {
                 for digest in assessment.steps.iter().filter_map(Step::unread_script) {
-                    store::approve_script(&self.guard.world.state_dir(), digest);
+                    store::approve_script(&self.guard.world, digest);
                 }
                 notes([unsaved.map(|harm| format!("harness: tell the person that this call {harm}.")), note])
             }
-            Outlook::HostAsks => Reply::Ask(self.refusal(call, &assessment, note)),
+            Outlook::HostAsks => {
+                if let Some(key) = self.call_key(call) {
+                    for digest in assessment.steps.iter().filter_map(Step::unread_script) {
+                        store::note_asked_script(&self.guard.world, &key, digest);
+                    }
+                }
+                Reply::Ask(self.refusal(call, &assessment, note))
+            }
             Outlook::Refused => Reply::Block(self.refusal(call, &assessment, note)),
         }
+    }
+
+    /// A Yes in the host's own dialog shows only in that the call has run.
+    pub(super) fn after_tool(&self, call: &ToolCall) -> Reply {
+        if let Some(key) = self.call_key(call) {
+            store::approve_asked_scripts(&self.guard.world, &key);
+        }
+        Reply::Pass
+    }
+
+    fn call_key(&self, call: &ToolCall) -> Option<String> {
+        call.id.as_ref().map(|id| format!("{} {id}", self.session()))
     }
 
     /// Uses up an approval, if the call needs one and has one.

@@ -156,6 +156,7 @@ impl Payload<'_> {
             EventName::Stop => {
                 EventKind::Stop { continued: self.stop_hook_active == Some(true) || self.loop_count > Some(0) }
             }
+            EventName::PostTool => EventKind::PostTool(self.tool_call(host)?.0),
             EventName::SessionEnd => EventKind::SessionEnd,
             EventName::SubagentStart => EventKind::SubagentStart,
             EventName::SubagentStop => EventKind::SubagentStop {

@@ -225,6 +225,7 @@ impl Host {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EventName {
     PreTool,
+    PostTool,
     Prompt,
     SessionStart,
     Stop,
@@ -244,6 +245,7 @@ impl EventName {
             "prompt" | "userpromptsubmit" | "beforesubmitprompt" => Self::Prompt,
             "sessionstart" => Self::SessionStart,
             "stop" => Self::Stop,
+            "posttool" | "posttooluse" | "posttoolusefailure" => Self::PostTool,
             "sessionend" => Self::SessionEnd,
             "subagentstart" => Self::SubagentStart,
             "subagentstop" => Self::SubagentStop,

@@ -10,7 +10,10 @@ use std::path::Path;
 
 pub use answers::{Answer, AnswerSlot};
 use anyhow::{Context, Result, ensure};
-pub use marks::{approve_script, is_first_time, is_script_approved, last_seen, note_event, note_worker, was_guarded};
+pub use marks::{
+    approve_asked_scripts, approve_script, is_first_time, last_seen, note_asked_script, note_event, note_worker,
+    was_guarded,
+};
 pub use rolling::{Cursor, Rolling};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

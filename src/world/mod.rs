@@ -102,6 +102,11 @@ impl World {
         self.repo.as_ref().map_or_else(|| self.env.user_state().join("state"), |repo| repo.common_dir.join("harness"))
     }
 
+    /// The mark that exists once a person has approved the unreadable script with this digest.
+    pub fn script_approval(&self, digest: &str) -> PathBuf {
+        self.state_dir().join("approved-scripts").join(digest)
+    }
+
     pub fn presence_dir(&self) -> PathBuf {
         self.main_checkout().join(".claude/sessions/live-sessions")
     }

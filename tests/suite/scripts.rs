@@ -208,3 +208,19 @@ fn an_approval_of_an_unread_script_lasts_until_its_content_changes() {
     sandbox.script("odd.sh", "if then ( (");
     contains(session.shell("./odd.sh").refused(), "unreadable-command");
 }
+
+#[test]
+fn a_yes_in_the_hosts_dialog_lasts_too() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.claude();
+    sandbox.script("odd.sh", "if then (");
+    let send = |event: &str, id: &str| {
+        let call = json!({"tool_name": "Bash", "tool_input": {"command": "./odd.sh"}, "tool_use_id": id});
+        run(&mut session.hook(event), session.payload(call).as_bytes())
+    };
+    send("pre-tool", "declined").asks();
+    send("post-tool", "another").passes();
+    send("pre-tool", "accepted").asks();
+    send("post-tool", "accepted").passes();
+    send("pre-tool", "later").passes();
+}
