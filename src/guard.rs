@@ -8,10 +8,10 @@ use crate::event::{Actor, ToolCall};
 use crate::features::Features;
 use crate::features::gates::Ruling;
 use crate::hosts::Host;
-use crate::loss::Losses;
+use crate::loss::{Losses, git_facts};
 use crate::policy::{self, Case, Finding, Verdict, rules};
 use crate::sessions::{Sessions, failing_open};
-use crate::world::World;
+use crate::world::{World, confinement};
 
 /// How many rules one refusal speaks of, and how many harms of each.
 const SHOWN_RULES: usize = 4;
@@ -42,6 +42,7 @@ impl Guard {
         let is_approved = |digest: &str| self.world.script_approval(digest).is_file();
         steps.retain(|step| !step.unread_script().is_some_and(is_approved));
         let losses = Losses::of(&steps, &self.world);
+        let git = git_facts(&steps, &self.world);
         let sessions = self.actor.as_ref().map(|actor| &actor.session).zip(Sessions::of(&self.world));
         let clashes =
             sessions.map(|(me, sessions)| failing_open(|| sessions.clashes(me, &steps, &losses))).unwrap_or_default();
@@ -52,13 +53,19 @@ impl Guard {
             call,
             steps: &steps,
             losses: &losses,
+            git: &git,
             clashes: &clashes,
             objections: &ruling.objections,
             host: self.host,
             world: &self.world,
             config: &self.config,
         };
-        Assessment { findings: policy::judge(case), steps, losses, ruling }
+        let mut findings = policy::judge(case);
+        // Some checks make do without git's answer, but none may pass for want of time.
+        if confinement::is_overdue() {
+            findings.extend(rules::UNREADABLE.finding(&self.config, "could not be checked in time"));
+        }
+        Assessment { findings, steps, losses, ruling }
     }
 }
 

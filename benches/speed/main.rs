@@ -6,13 +6,15 @@ mod support;
 
 mod everything;
 mod features;
+mod git;
 mod guard;
 mod timing;
 
-const GROUPS: [(&str, fn()); 11] = [
+const GROUPS: &[(&str, fn())] = &[
     ("events", guard::events),
     ("extremes", guard::extremes),
     ("undo", guard::undo),
+    ("git", git::git),
     ("replay", guard::replay),
     ("sessions", guard::sessions),
     ("race", guard::race),

@@ -24,6 +24,7 @@ pub struct Options {
 }
 
 pub fn run(Context { guard, ui }: &mut Context, options: Options) -> Result<Status> {
+    crate::world::confinement::confine(None);
     guard.host = options.host;
     let session = hosts::calling_session(&guard.world.env).unwrap_or_default().to_owned();
     guard.actor = Some(Actor { session, ..Actor::default() });
@@ -106,6 +107,8 @@ fn git(action: &GitAction) -> &'static str {
         GitAction::Take { .. } => "stages, commits or stashes changes",
         GitAction::Switch { .. } => "switches branch",
         GitAction::Integrate(_) => "makes or takes in commits",
+        GitAction::Receive(_) => "writes the files of other commits",
+        GitAction::Narrow { .. } => "makes the checkout sparse",
         GitAction::Restage => "changes the index",
         GitAction::OpenPullRequest(_) => "opens a pull request",
         GitAction::Dirty => "leaves uncommitted changes",

@@ -19,6 +19,7 @@ pub struct Options {
 }
 
 pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()> {
+    crate::world::confinement::confine(None);
     let usual: Vec<PathBuf> =
         transcripts::usual_folders(&guard.world.env).into_iter().filter(|folder| folder.is_dir()).collect();
     for named in &options.transcripts {

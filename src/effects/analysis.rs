@@ -65,6 +65,11 @@ pub struct Earlier {
     pub has_cloned: bool,
     /// Whether a program has run that may have made any file.
     pub hides_writes: bool,
+    pub has_fetched: bool,
+    /// An annotated tag has been made, by git or by a release tool.
+    pub has_tagged: bool,
+    /// A stored setting as `key=value`, after the folder in which it holds.
+    pub git_settings: Vec<(PathBuf, String)>,
     pub tags: Vec<String>,
     pub remotes: Vec<(String, String)>,
     pub branch: Option<String>,

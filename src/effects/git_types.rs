@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::Overrides;
 use crate::world::Repo;
 use crate::world::git::Look;
 
@@ -12,6 +13,7 @@ pub struct GitSite {
     pub dir: Option<PathBuf>,
     /// `None` if the folder is in no repository yet.
     pub repo: Option<Repo>,
+    pub overrides: Overrides,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -53,12 +55,37 @@ pub enum GitAction {
     },
     /// Makes commits, or moves the branch onto some, with content that is not the worktree's. It has the command.
     Integrate(String),
+    /// Writes the files of other commits into the worktree, over any ignored ones in their way.
+    Receive(Incoming),
+    /// Makes the checkout sparse, which deletes the ignored files of the folders that it leaves out.
+    Narrow {
+        kept: Vec<String>,
+        /// The folders of the present sparse checkout stay too.
+        keeps_present: bool,
+    },
     /// From this branch, if it names one.
     OpenPullRequest(Option<String>),
     /// Puts into the index what the worktree may not hold.
     Restage,
     /// Leaves uncommitted changes that cannot be named beforehand, as `git stash pop` does.
     Dirty,
+}
+
+/// Where the files that a command writes into the worktree come from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Incoming {
+    /// All the files of a revision.
+    Tree(String),
+    /// A revision to merge. `None` is the branch's upstream.
+    Merge(Option<String>),
+    /// A revision to replay the branch onto. `None` is the branch's upstream.
+    Rebase(Option<String>),
+    /// A commit or a range to apply.
+    Pick(String),
+    /// A commit or a range to take back.
+    Revert(String),
+    /// Commits that have yet to be fetched or chosen.
+    Unforeseen,
 }
 
 /// Throws away uncommitted changes to tracked files.
@@ -119,6 +146,13 @@ pub struct Push {
     pub with_lease: bool,
     pub delete: bool,
     pub all_branches: bool,
+    pub mirror: bool,
+    /// The remote as the command names it, even if an earlier step gives that name a URL.
+    pub remote_as_named: Option<String>,
+    /// `--no-follow-tags`.
+    pub leaves_tags: bool,
+    /// An earlier step of the command makes an annotated tag.
+    pub follows_tagging: bool,
     /// An earlier step of the command clones from another machine.
     pub follows_clone: bool,
     /// The branch that an earlier step of the command switches to.

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod code;
+mod git_settings;
 mod git_types;
 mod marks;
 mod patch;
@@ -12,6 +13,7 @@ mod shell;
 mod tools;
 mod types;
 
+pub use git_settings::{Overrides, Settings};
 pub use git_types::*;
 pub use programs::examples;
 pub use tools::analyse;

@@ -1,6 +1,7 @@
 //! The hook: one event in, one reply out.
 
 mod coordination;
+mod deadline;
 mod features;
 mod lifecycle;
 mod nudge;
@@ -32,12 +33,14 @@ struct Hook {
 
 /// Answers the event on standard input, and gives the exit status.
 pub fn run(entry: &Entry, is_stand_in: bool) -> u8 {
+    deadline::start(entry.host, entry.event.as_deref().map(EventName::parse));
     let mut payload = Vec::with_capacity(4096);
     // A read that fails leaves a cut-off payload, which is refused like any other.
     let _ = std::io::stdin().lock().take(MAX_PAYLOAD_BYTES as u64 + 1).read_to_end(&mut payload);
     let (payload, env) = (&*payload.leak(), Environment::capture());
     let decoded = hosts::decode(payload, entry, &env);
     let (host, name) = (decoded.host, decoded.name);
+    deadline::reply_is_for(host, name);
     let session = decoded.event.as_ref().map_or("", |event| &event.actor.session);
     if is_stand_in && !stand_in::is_needed(&env, session) {
         return 0;
@@ -87,12 +90,17 @@ fn unchecked(name: EventName, reason: &str) -> Reply {
 
 /// Gives the exit status, which carries a refusal even if the host has stopped listening, and whether it listened.
 fn send(host: &Host, name: EventName, reply: &Reply) -> (u8, bool) {
+    deadline::stop();
+    write_reply(host, name, reply)
+}
+
+fn write_reply(host: &Host, name: EventName, reply: &Reply) -> (u8, bool) {
     let output = hosts::encode(host, name, reply);
     let _ = std::io::stderr().write_all(output.stderr.as_bytes());
     let was_heard = std::io::stdout().write_all(output.stdout.as_bytes()).is_ok();
     match reply {
         // A question that does not arrive would be a pass.
-        Reply::Ask(reason) if !was_heard => send(host, name, &Reply::Block(reason.clone())),
+        Reply::Ask(reason) if !was_heard => write_reply(host, name, &Reply::Block(reason.clone())),
         _ => (output.status, was_heard),
     }
 }

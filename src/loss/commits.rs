@@ -16,7 +16,7 @@ impl Scene<'_> {
     }
 
     pub(super) fn lose_ref(&self, reference: &str, name: &str) -> Result<Loss> {
-        let Some(commit) = self.repo.resolve(reference) else { return Ok(Loss::default()) };
+        let Some(commit) = self.repo.lookup(reference)? else { return Ok(Loss::default()) };
         let unique_commits = self.unique_commits(&commit, name, None)?;
         Ok(Loss {
             refs: vec![LostRef { kind: RefKind::DeletedBranch, name: name.to_owned(), commit, unique_commits }],
@@ -25,26 +25,26 @@ impl Scene<'_> {
     }
 
     pub(super) fn move_branch(&self, branch: Option<&str>, to: &str) -> Result<Loss> {
-        let name = branch.map(str::to_owned).or_else(|| self.repo.branch());
+        let name = match branch {
+            Some(branch) => Some(branch.to_owned()),
+            None => self.repo.current_branch()?,
+        };
         let reference = name.as_ref().map_or_else(|| "HEAD".to_owned(), |name| format!("refs/heads/{name}"));
         let mut loss = Loss::default();
         // The commit that an earlier step makes is dropped again, and with it what it took.
         if branch.is_none() && self.takes_first(Taking::Commit) {
             loss.files = self.all_taken_first()?;
         }
-        let Some(commit) = self.repo.resolve(&reference) else { return Ok(loss) };
+        let Some(commit) = self.repo.lookup(&reference)? else { return Ok(loss) };
         let name = name.unwrap_or_else(|| "HEAD".to_owned());
-        let target = self.repo.resolve(&format!("{to}^{{commit}}"));
-        loss.files.extend(
-            target
-                .as_ref()
-                .filter(|_| branch.is_none())
-                .and_then(|target| self.overwritten_by(target, &[]))
-                .unwrap_or_default(),
-        );
-        let only_advances = target
-            .as_ref()
-            .is_some_and(|target| self.repo.git(["merge-base", "--is-ancestor", &commit, target]).output().is_ok());
+        let target = self.commit(to)?;
+        let mut only_advances = false;
+        if let Some(target) = &target {
+            if branch.is_none() {
+                loss.files.extend(self.overwritten_by(target, &[])?);
+            }
+            only_advances = self.repo.git(["merge-base", "--is-ancestor", &commit, target]).answer()?.is_some();
+        }
         if !only_advances {
             let unique_commits = self.unique_commits(&commit, &name, target.as_deref())?;
             loss.refs.push(LostRef { kind: RefKind::MovedBranch, name, commit, unique_commits });

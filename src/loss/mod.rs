@@ -2,12 +2,18 @@
 
 mod commits;
 mod earlier;
+mod facts;
+mod ignored;
+mod push;
 mod rebuildable;
 mod worktree;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+pub use facts::{GitFacts, StepFacts, git_facts};
+pub use push::{PushPlan, Update};
+use rebuildable::split_rebuildable;
 pub use rebuildable::{is_in_rebuildable, is_rebuildable, valuables_in};
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +23,13 @@ use crate::world::{Repo, World, Zone};
 
 /// Each step that discards something costs calls to git. A command with more than this is asked about unseen.
 const MAX_STEPS: usize = 24;
+
+/// A fact, or the reason why it could not be found out.
+pub type Known<T> = Result<T, String>;
+
+fn known<T>(answer: Result<T>) -> Known<T> {
+    answer.map_err(|error| one_line(&error.to_string(), 160))
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Loss {
@@ -60,7 +73,7 @@ impl Loss {
 
 /// The loss of each step that has one, or why it is not known.
 #[derive(Default)]
-pub struct Losses(Vec<(usize, Result<Loss, String>)>);
+pub struct Losses(Vec<(usize, Known<Loss>)>);
 
 impl Losses {
     pub fn of(steps: &[Step], world: &World) -> Self {
@@ -68,25 +81,22 @@ impl Losses {
         for (index, step) in steps.iter().enumerate() {
             let Effect::Git(site, action) = &step.effect else { continue };
             let is_scratch = || site.dir.as_ref().is_some_and(|dir| world.zone(&dir.join(".git")) == Zone::Scratch);
-            // A switch seldom loses anything, so one that cannot be looked at is let be.
+            // A switch or a merge seldom loses anything, so one that cannot be looked at is let be.
             let is_in_sight =
                 site.repo.is_some() && losses.len() < MAX_STEPS && site.dir.as_ref().is_some_and(|dir| dir.is_dir());
-            if (discards(action)
-                || (is_in_sight && matches!(action, GitAction::Switch { .. } | GitAction::RemoveWorktree { .. })))
-                && !is_scratch()
-            {
+            if (discards(action) || (is_in_sight && may_take_ignored_files(action))) && !is_scratch() {
                 let loss = if losses.len() < MAX_STEPS {
                     loss(site, action, &steps[..index], steps)
                 } else {
                     Err(anyhow::anyhow!("too many steps to check"))
                 };
-                losses.push((index, loss.map_err(|error| one_line(&error.to_string(), 160))));
+                losses.push((index, known(loss)));
             }
         }
         Self(losses)
     }
 
-    pub fn of_step(&self, index: usize) -> Option<&Result<Loss, String>> {
+    pub fn of_step(&self, index: usize) -> Option<&Known<Loss>> {
         self.0.binary_search_by_key(&index, |(step, _)| *step).ok().map(|at| &self.0[at].1)
     }
 }
@@ -104,8 +114,14 @@ fn discards(action: &GitAction) -> bool {
     )
 }
 
+fn may_take_ignored_files(action: &GitAction) -> bool {
+    use GitAction::{Narrow, Receive, RemoveWorktree, Switch};
+    matches!(action, Switch { .. } | Receive(_) | Narrow { .. } | RemoveWorktree { .. })
+}
+
 /// One discarding step, in its repository.
 struct Scene<'a> {
+    site: &'a GitSite,
     repo: &'a Repo,
     dir: &'a PathBuf,
     earlier: &'a [Step],
@@ -119,12 +135,14 @@ fn loss(site: &GitSite, action: &GitAction, earlier: &[Step], all: &[Step]) -> R
         .as_ref()
         .filter(|_| dir.is_dir())
         .context("the repository that it runs in cannot be looked at yet")?;
-    let scene = Scene { repo, dir, earlier, all };
+    let scene = Scene { site, repo, dir, earlier, all };
     match action {
         GitAction::Discard(discard) => scene.discard(discard),
-        GitAction::Switch { to, is_forced } => Ok(scene.switch(to, *is_forced)),
+        GitAction::Switch { to, is_forced } => scene.switch(to, *is_forced),
+        GitAction::Receive(incoming) => scene.receive(incoming),
+        GitAction::Narrow { kept, keeps_present } => scene.narrow(kept, *keeps_present),
         GitAction::Clean(selection) => scene.clean(selection),
-        GitAction::RemoveWorktree { path, is_forced } => worktree::remove_worktree(path, *is_forced),
+        GitAction::RemoveWorktree { path, is_forced } => worktree::remove_worktree(site, path, *is_forced),
         GitAction::MoveBranch { branch, to } => scene.move_branch(branch.as_deref(), to),
         GitAction::DeleteBranch(name) => scene.delete_branch(name),
         GitAction::DropStash(which) => scene.drop_stash(which.as_deref()),

@@ -1,6 +1,9 @@
 //! What a build or an install makes again, and so is not worth saving or asking about.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+
+use anyhow::Result;
 
 use crate::support::files::{self, name_of};
 use crate::support::pattern::any_wildcard;
@@ -16,6 +19,42 @@ const WHEN_IGNORED: &str = "target build dist out obj coverage htmlcov vendor _b
 /// Tools mark their own folders with these.
 const MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
+/// Paths, by whether a build would make them again.
+pub(super) struct Split {
+    pub kept: Vec<PathBuf>,
+    pub rebuildable: Vec<PathBuf>,
+}
+
+/// As `is_in_rebuildable` for many paths, with one question to git for them all.
+pub(super) fn split_rebuildable(repo: &Repo, paths: Vec<PathBuf>) -> Result<Split> {
+    let mut rebuildable = HashSet::new();
+    let mut undecided = Vec::new();
+    let mut seen = HashSet::new();
+    for above in paths.iter().flat_map(|path| up_to(&repo.root, path)) {
+        if !seen.insert(above) {
+            continue;
+        }
+        if is_rebuildable(None, above) {
+            rebuildable.insert(above.to_owned());
+        } else if is_named_as_output(above) {
+            undecided.push(above.to_owned());
+        }
+    }
+    rebuildable.extend(repo.ignored(&undecided)?);
+    let (rebuildable, kept) =
+        paths.into_iter().partition(|path| up_to(&repo.root, path).any(|above| rebuildable.contains(above)));
+    Ok(Split { kept, rebuildable })
+}
+
+fn up_to<'a>(root: &Path, path: &'a Path) -> impl Iterator<Item = &'a Path> {
+    path.ancestors().take_while(move |above| *above != root)
+}
+
+fn is_named_as_output(path: &Path) -> bool {
+    listed(WHEN_IGNORED, name_of(path)) && paths::is_folder(path)
+}
+
+/// Where git fails, a folder that depends on its answer counts as worth keeping.
 pub fn is_rebuildable(repo: Option<&Repo>, path: &Path) -> bool {
     let name = name_of(path);
     let is_generated =
@@ -26,12 +65,12 @@ pub fn is_rebuildable(repo: Option<&Repo>, path: &Path) -> bool {
     any_wildcard(ALWAYS, name)
         || is_presence(path)
         || holds_only_presence
-        || (listed(WHEN_IGNORED, name) && paths::is_folder(path) && is_generated())
+        || (is_named_as_output(path) && is_generated())
 }
 
 /// Whether the path, or a folder between it and `root`, is rebuildable.
 pub fn is_in_rebuildable(repo: Option<&Repo>, root: &Path, path: &Path) -> bool {
-    path.ancestors().take_while(|above| *above != root).any(|above| is_rebuildable(repo, above))
+    up_to(root, path).any(|above| is_rebuildable(repo, above))
 }
 
 /// Secrets and databases at the top of a build folder, which no build makes again. Nothing deeper is looked at.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Loss, Scene, is_in_rebuildable};
-use crate::effects::{Discard, Files, Submodules};
+use super::{Loss, Scene, split_rebuildable};
+use crate::effects::{Discard, Files, GitSite, Submodules};
 use crate::world::git::{Change, EVERYTHING, Git, Look, path_from};
 use crate::world::{Repo, paths};
 
@@ -23,17 +23,16 @@ impl Scene<'_> {
             .map(|change| self.repo.root.join(&change.path))
             .filter(|path| paths::exists(path));
         let (nested, mut files): (Vec<PathBuf>, Vec<PathBuf>) = changed.partition(|path| Repo::at(path).is_some());
-        files.extend(source.iter().filter_map(|source| self.overwritten_by(source, pathspecs)).flatten());
-        let is_configured =
-            || self.repo.settings(r"^submodule\.recurse$").pop().is_some_and(|(_, value)| value == "true");
+        if let Some(source) = source {
+            files.extend(self.overwritten_by(source, pathspecs)?);
+        }
+        let recurses = !nested.is_empty()
+            && (*submodules != Submodules::IfConfigured || self.site.settings()?.is_on("submodule.recurse")?);
         if *submodules == Submodules::Only {
             files.clear();
         }
-        for submodule in nested
-            .iter()
-            .filter(|_| *submodules != Submodules::IfConfigured || is_configured())
-            .filter_map(|path| Repo::at(path))
-        {
+        let nested = if recurses { nested } else { Vec::new() };
+        for submodule in nested.iter().filter_map(|path| Repo::at(path)) {
             files.extend(unsaved(
                 &submodule,
                 &submodule.root,
@@ -69,13 +68,12 @@ impl Scene<'_> {
         let takes_folders = has("-d") || !pathspecs.is_empty();
         let goes =
             |path: &PathBuf| !paths::is_folder(path) || (takes_folders && (has("-ff") || Repo::at(path).is_none()));
-        let is_worth_keeping = |path: &PathBuf| !is_in_rebuildable(Some(self.repo), &self.repo.root, path);
         let paths = |options: &[&str]| -> Result<Vec<PathBuf>> {
             Ok(self.listed(options, pathspecs)?.iter().map(|record| self.repo.root.join(path_from(record))).collect())
         };
-        let (mut files, rebuildable): (Vec<PathBuf>, Vec<PathBuf>) =
-            paths(&listing)?.into_iter().filter(goes).partition(is_worth_keeping);
-        files.extend(rebuildable.iter().flat_map(|folder| super::valuables_in(folder)));
+        let removed = split_rebuildable(self.repo, paths(&listing)?.into_iter().filter(goes).collect())?;
+        let mut files = removed.kept;
+        files.extend(removed.rebuildable.iter().flat_map(|folder| super::valuables_in(folder)));
         if self.unstages_first() {
             let changes = self.repo.changes(self.dir, Look::Tracked, pathspecs)?;
             files.extend(
@@ -93,40 +91,14 @@ impl Scene<'_> {
                             .iter()
                             .any(|pathspec| pathspec.contains('*') || path.starts_with(self.dir.join(pathspec))))
             };
-            loss.written_first.retain(|path| {
-                is_selected(path)
-                    && !tracked.contains(path)
-                    && is_worth_keeping(path)
-                    && (has("-x") || self.repo.ignores(path) == has("-X"))
-            });
+            loss.written_first.retain(|path| is_selected(path) && !tracked.contains(path));
+            loss.written_first = split_rebuildable(self.repo, loss.written_first)?.kept;
+            if !has("-x") {
+                let ignored = self.repo.ignored(&loss.written_first)?;
+                loss.written_first.retain(|path| ignored.contains(path) == has("-X"));
+            }
         }
         Ok(loss)
-    }
-
-    /// Git overwrites an ignored file without a word when the other branch has one of that name.
-    pub(super) fn switch(&self, to: &str, is_forced: bool) -> Loss {
-        let overwritten = self
-            .overwritten_by(to, &[])
-            .or_else(|| self.overwritten_by(&format!("origin/{to}"), &[]))
-            .unwrap_or_default();
-        let is_lost = |path: &PathBuf| {
-            (is_forced || self.repo.ignores(path)) && !is_in_rebuildable(Some(self.repo), &self.repo.root, path)
-        };
-        Loss { files: overwritten.into_iter().take(200).filter(is_lost).collect(), ..Loss::default() }
-    }
-
-    /// The files here that `HEAD` lacks and `revision` has.
-    pub(super) fn overwritten_by(&self, revision: &str, pathspecs: &[String]) -> Option<Vec<PathBuf>> {
-        let options =
-            ["diff", "-z", "--name-only", "--no-renames", "--no-relative", "--diff-filter=A", "--end-of-options"];
-        let added = Git::new(self.dir, options).args(["HEAD", revision, "--"]).args(pathspecs).records().ok()?;
-        Some(
-            added
-                .iter()
-                .map(|record| self.repo.root.join(path_from(record)))
-                .filter(|path| path.is_symlink() || path.is_file())
-                .collect(),
-        )
     }
 
     fn listed(&self, options: &[&str], pathspecs: &[String]) -> Result<Vec<Vec<u8>>> {
@@ -135,13 +107,13 @@ impl Scene<'_> {
 }
 
 /// Without force, git removes a worktree only if nothing but ignored files would go with it.
-pub(super) fn remove_worktree(path: &Path, is_forced: bool) -> Result<Loss> {
+pub(super) fn remove_worktree(site: &GitSite, path: &Path, is_forced: bool) -> Result<Loss> {
     let Some(repo) = Repo::at(path) else { return Ok(Loss::default()) };
     let files = if is_forced { unsaved(&repo, path, Look::Untracked, EVERYTHING)? } else { Vec::new() };
     let at_risk = unsaved(&repo, path, Look::Ignored, EVERYTHING)?.into_iter().filter(|file| !file.ends_with(".codex"));
     // The commits of a detached head go with its worktree.
-    let scene = Scene { repo: &repo, dir: &repo.root, earlier: &[], all: &[] };
-    let refs = if repo.branch().is_none() { scene.lose_ref("HEAD", "HEAD")?.refs } else { Vec::new() };
+    let scene = Scene { site, repo: &repo, dir: &repo.root, earlier: &[], all: &[] };
+    let refs = if repo.current_branch()?.is_none() { scene.lose_ref("HEAD", "HEAD")?.refs } else { Vec::new() };
     Ok(Loss { files, refs, at_risk: at_risk.collect(), ..Loss::default() })
 }
 
@@ -153,8 +125,6 @@ pub(super) fn unsaved(
     pathspecs: &[impl AsRef<std::ffi::OsStr>],
 ) -> Result<Vec<PathBuf>> {
     let changes = repo.changes(dir, look, pathspecs)?.into_iter();
-    Ok(changes
-        .map(|change| repo.root.join(change.path))
-        .filter(|path| paths::exists(path) && !is_in_rebuildable(Some(repo), &repo.root, path))
-        .collect())
+    let present = changes.map(|change| repo.root.join(change.path)).filter(|path| paths::exists(path));
+    Ok(split_rebuildable(repo, present.collect())?.kept)
 }

@@ -1,52 +1,52 @@
 //! Git: pushes, protected branches, secrets in commits, and what a command would throw away.
 
-use std::path::Path;
+use std::path::PathBuf;
 
+use super::rules::Rule;
 use super::{Judge, rules};
-use crate::effects::{Files, GitAction, GitSite, Push, Taking, UNKNOWN_TEXT, secrets};
-use crate::loss::{Loss, RefKind};
-use crate::support::files::{self, name_of};
-use crate::support::text::{counted, first_few, listed};
-use crate::world::git::Look;
-use crate::world::{Repo, Zone};
+use crate::effects::{Act, GitAction, Push, UNKNOWN_TEXT, secrets};
+use crate::loss::{Known, Loss, PushPlan, RefKind, StepFacts, Update};
+use crate::support::text::{counted, first_few};
+use crate::world::Zone;
 
 impl Judge<'_> {
-    pub(super) fn git(&mut self, site: &GitSite, action: &GitAction, loss: Option<&Result<Loss, String>>) {
-        let zone = site.dir.as_ref().map(|dir| self.case.world.zone(&dir.join(".git")));
-        let remotes =
-            || site.repo.iter().flat_map(|repo| repo.settings(r"^remote\..*\.(push)?url$")).map(|(_, url)| url);
+    pub(super) fn git(&mut self, action: &GitAction, facts: &StepFacts, loss: Option<&Known<Loss>>) {
         match action {
-            GitAction::Push(Push { remote: Some(url), host: host @ Some(_), .. }) | GitAction::Fetch { url, host } => {
-                let same = |a: &str, b: &str| a.trim_end_matches(".git") == b.trim_end_matches(".git");
-                if !remotes().any(|configured| same(&configured, url)) {
-                    self.connect(host.as_deref());
-                }
+            // The floor fails closed, so a URL has to be known as a remote's.
+            _ if facts.is_configured_url == Some(Ok(true)) => {}
+            GitAction::Push(Push { host: host @ Some(_), .. }) | GitAction::Fetch { host, .. } => {
+                self.connect(host.as_deref());
             }
             GitAction::Push(Push { remote: Some(remote), .. }) if remote.contains(UNKNOWN_TEXT) => self.connect(None),
             _ => {}
         }
         // A repository that was made to try something out has nothing to protect, but the remote of a clone has.
-        let reaches_remote =
-            |push: &Push| push.follows_clone || remotes().any(|url| url.contains(':') && !url.starts_with("file:"));
-        if zone == Some(Zone::Scratch) && !matches!(action, GitAction::Push(push) if reaches_remote(push)) {
+        let is_scratch = facts.zone == Some(Zone::Scratch);
+        match (action, &facts.push) {
+            (GitAction::Push(push), Some(Ok(plan))) if !is_scratch || plan.may_leave_machine => self.push(push, plan),
+            (_, Some(Err(reason))) => {
+                self.find(&rules::UNPROVEN, format_args!("pushes to branches that cannot be worked out: {reason}"));
+            }
+            _ => {}
+        }
+        if is_scratch {
             return;
         }
         match action {
-            GitAction::Push(push) => self.push(site.repo.as_ref(), push),
             GitAction::SkipHooks(how) => {
                 _ = self.find(&rules::SKIP_HOOKS, format_args!("`{how}` skips the repository's checks"))
             }
             GitAction::EraseHistory(how) => {
                 _ = self.find(&rules::DISCARD_HISTORY, format_args!("`{how}` erases the means to recover old commits"))
             }
-            GitAction::Take { verb, pathspecs, files } => self.take(site, *verb, pathspecs, *files),
             _ => {}
         }
+        self.take(facts);
         match loss {
             Some(Ok(loss)) => self.lose(
                 action,
                 loss,
-                zone != Some(Zone::Worktree) && !matches!(action, GitAction::RemoveWorktree { .. }),
+                facts.zone != Some(Zone::Worktree) && !matches!(action, GitAction::RemoveWorktree { .. }),
             ),
             Some(Err(reason)) => {
                 let loses_commits = matches!(
@@ -62,37 +62,16 @@ impl Judge<'_> {
         }
     }
 
-    fn push(&mut self, repo: Option<&Repo>, push: &Push) {
-        let current = || push.switched_to.clone().or_else(|| repo?.branch());
-        let mut updates: Vec<(Option<String>, bool, bool)> = Vec::new();
-        for refspec in &push.refspecs {
-            let plain = refspec.trim_start_matches('+');
-            let (source, destination) = plain.split_once(':').unwrap_or((plain, plain));
-            let destination = if listed("HEAD @", destination) {
-                current()
-            } else {
-                Some(destination.trim_start_matches("refs/heads/").to_owned())
-            };
-            updates.push((destination, refspec.starts_with('+'), push.delete || source.is_empty()));
+    fn push(&mut self, push: &Push, plan: &PushPlan) {
+        if plan.sends_tags {
+            self.act(Act::Release, "git push of a tag");
         }
-        if push.all_branches {
-            let branches = repo
-                .and_then(|repo| repo.git(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]).line().ok());
-            updates.extend(branches.unwrap_or_default().lines().map(|branch| (Some(branch.to_owned()), false, false)));
-        }
-        if updates.is_empty() {
-            updates.push((
-                current().map(|branch| repo.and_then(|repo| repo.push_target(&branch)).unwrap_or(branch)),
-                false,
-                false,
-            ));
-        }
-        for (branch, is_forced, is_deleted) in updates {
+        for Update { branch, is_forced, is_deleted } in &plan.updates {
             let is_protected = branch.as_deref().is_some_and(|branch| self.case.config.protects_branch(branch));
             let branch = branch.as_deref().unwrap_or("the remote branch");
-            if is_deleted && is_protected {
+            if *is_deleted && is_protected {
                 self.find(&rules::FORCE_PUSH, format_args!("deletes the protected branch {branch} on the remote"));
-            } else if push.force || is_forced || (push.with_lease && is_protected) {
+            } else if *is_forced || (push.with_lease && is_protected) {
                 self.find(&rules::FORCE_PUSH, format_args!("overwrites the history of {branch} on the remote"));
             }
             if is_protected && !is_deleted {
@@ -101,46 +80,24 @@ impl Judge<'_> {
         }
     }
 
-    fn take(&mut self, site: &GitSite, verb: Taking, pathspecs: &[String], files: Files) {
-        let (Some(dir), world) = (&site.dir, self.case.world) else { return };
-        let changes = |look: Look, pathspecs: &[String]| {
-            site.repo
-                .iter()
-                .flat_map(|repo| {
-                    repo.changes(dir, look, pathspecs)
-                        .unwrap_or_default()
-                        .into_iter()
-                        .map(|change| (repo.root.join(&change.path), change))
-                })
-                .collect::<Vec<_>>()
-        };
-        if verb == Taking::Stash && files >= Files::Untracked {
-            let taken = changes(files.look(), pathspecs);
-            taken
-                .iter()
-                .filter(|(_, change)| !change.is_tracked())
-                .for_each(|(path, _)| self.protect_self_from_git("stash", path));
+    fn take(&mut self, facts: &StepFacts) {
+        let world = self.case.world;
+        for path in self.paths_or_ask(&facts.stashed_untracked, &rules::UNPROVEN, "stashes unknown files") {
+            self.protect_self_from_git("stash", path);
         }
-        if !matches!(verb, Taking::Add | Taking::Commit) {
-            return;
+        for path in self.paths_or_ask(&facts.staged_secrets, &rules::STAGE_SECRET, "may put a secret file into git") {
+            if !self.case.config.allows_secret(path, world.root()) {
+                self.find(&rules::STAGE_SECRET, format_args!("puts {} into git", world.show(path)));
+            }
         }
-        let is_secret = |path: &Path| {
-            (secrets::is_secret_file(path, &world.home) || name_of(path) == ".npmrc")
-                && !self.case.config.allows_secret(path, world.root())
-        };
-        let mut found: Vec<_> =
-            pathspecs.iter().map(|pathspec| dir.join(pathspec)).filter(|path| is_secret(path)).collect();
-        if files >= Files::Untracked && pathspecs.iter().all(|pathspec| pathspec == ".") {
-            // Asking git about the whole tree would be felt, and the top folder is where such files are.
-            let candidates: Vec<String> =
-                files::entries(dir).filter(|path| is_secret(path)).map(|path| name_of(&path).to_owned()).collect();
-            let look = files.look();
-            let new = (!candidates.is_empty()).then(|| changes(look, &candidates)).into_iter().flatten();
-            found.extend(new.filter(|(_, change)| !change.is_tracked()).map(|(path, _)| path));
-        }
-        for path in found {
-            self.find(&rules::STAGE_SECRET, format_args!("puts {} into git", world.show(&path)));
-        }
+    }
+
+    /// The paths if they are known. If not, that is a finding.
+    fn paths_or_ask<'f>(&mut self, paths: &'f Known<Vec<PathBuf>>, rule: &Rule, harm: &str) -> &'f [PathBuf] {
+        paths.as_deref().unwrap_or_else(|reason| {
+            self.find(rule, format_args!("{harm}: {reason}"));
+            &[]
+        })
     }
 
     fn lose(&mut self, action: &GitAction, loss: &Loss, is_elsewhere: bool) {
@@ -151,6 +108,8 @@ impl Judge<'_> {
         let lost: Vec<String> = loss.lost_files().map(|path| world.show(path)).collect();
         let what = if matches!(action, GitAction::Clean(_)) {
             format!("deletes {}", counted(lost.len(), "untracked path"))
+        } else if matches!(action, GitAction::Receive(_) | GitAction::Narrow { .. }) {
+            format!("destroys {}", counted(lost.len(), "ignored path"))
         } else {
             format!("discards edits to {}", counted(lost.len(), "file"))
         };

@@ -24,7 +24,7 @@ use crate::effects::{Effect, Origin, Step};
 use crate::event::ToolCall;
 use crate::features::gates::Objection;
 use crate::hosts::Host;
-use crate::loss::Losses;
+use crate::loss::{GitFacts, Losses};
 use crate::sessions::Clash;
 use crate::support::text::one_line;
 use crate::world::World;
@@ -72,6 +72,7 @@ pub struct Case<'a> {
     pub call: &'a ToolCall,
     pub steps: &'a [Step],
     pub losses: &'a Losses,
+    pub git: &'a GitFacts,
     pub clashes: &'a [Clash],
     pub objections: &'a [Objection],
     pub host: &'a Host,
@@ -99,7 +100,7 @@ pub fn judge(case: Case) -> Vec<Finding> {
             Effect::File(access, place) => judge.file(*access, place),
             Effect::Connect(host) => judge.connect(host.as_deref()),
             Effect::SendSecret { host, file } => judge.secret(file, &format!("sends to {host} the values of")),
-            Effect::Git(site, action) => judge.git(site, action, case.losses.of_step(index)),
+            Effect::Git(_, action) => judge.git(action, &case.git[&index], case.losses.of_step(index)),
             Effect::Act(act, what) => judge.act(*act, what),
         }
     }

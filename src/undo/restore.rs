@@ -181,7 +181,11 @@ fn stage(snapshot: &Snapshot, entries: &[(PathBuf, &Entry, u64)], root: &Path, w
         let (repo, index) =
             (world.repo.as_ref().context("the snapshot needs the repository")?, staging.path().join("index"));
         repo.git(["update-index", "-z", "--index-info"]).with_index(&index).with_input(&index_lines)?.output()?;
-        repo.git(["checkout-index", "--all", "--prefix"]).args([&checkout]).with_index(&index).output()?;
+        repo.git(["checkout-index", "--all", "--prefix"])
+            .args([&checkout])
+            .with_index(&index)
+            .with_filters()
+            .output()?;
     }
     for (position, (_, entry, start)) in entries.iter().enumerate() {
         let path = staging.path().join(position.to_string());

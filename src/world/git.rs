@@ -5,16 +5,25 @@ use std::io::{Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-use super::Repo;
+use super::{Repo, confinement};
+use crate::support::threads::side_by_side;
 
 /// No pathspec at all, which git takes for the whole checkout.
 pub const EVERYTHING: &[&str] = &[];
 
-pub struct Git(Command);
+/// A git command that has yet to run.
+pub struct Git {
+    /// The program, its environment and the options that come before the subcommand.
+    command: Command,
+    dir: PathBuf,
+    /// The subcommand and its arguments.
+    args: Vec<OsString>,
+    keeps_filters: bool,
+}
 
 /// One line of `git status`.
 #[derive(Clone, Debug)]
@@ -72,15 +81,43 @@ impl Repo {
             Look::EachUntrackedAndIgnored => &["-uall", "--ignored=matching"],
             Look::Ignored => &["-unormal", "--ignored=matching"],
         };
-        let status = Git::new(dir, ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none"]);
-        let records = status.args(scope).args(["--"]).args(pathspecs).records()?;
+        // Git would look into each submodule under that one's own configuration, so that is done here.
+        let status = Git::new(dir, ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"]);
+        let status = status.args(scope).args(["--"]).args(pathspecs);
+        let everything = pathspecs.is_empty().then_some(":/");
+        let index = Git::new(dir, ["ls-files", "-z", "--stage", "--full-name", "--"]).args(pathspecs).args(everything);
+        let (index, records) = side_by_side(|| index.output(), || status.records());
         let change = |record: &Vec<u8>| match record.as_slice() {
             [staged, unstaged, b' ', path @ ..] => {
                 Some(Change { path: path_from(path), staged: *staged, unstaged: *unstaged })
             }
             _ => None,
         };
-        Ok(records.iter().filter_map(change).collect())
+        let mut changes: Vec<Change> = records?.iter().filter_map(change).collect();
+        for path in self.changed_submodules(&index?, look)? {
+            match changes.iter_mut().find(|change| change.path == path) {
+                Some(change) => change.unstaged = b'M',
+                None => changes.push(Change { path, staged: b' ', unstaged: b'M' }),
+            }
+        }
+        Ok(changes)
+    }
+
+    /// The submodules with uncommitted changes, among the entries of `ls-files --stage`.
+    fn changed_submodules(&self, index: &[u8], look: Look) -> Result<Vec<PathBuf>> {
+        let look = if look == Look::Tracked { look } else { Look::Untracked };
+        let links = index.split(|byte| *byte == 0).filter(|record| record.starts_with(b"160000 "));
+        let mut changed = Vec::new();
+        for (_, path) in links.filter_map(split_record) {
+            let folder = self.root.join(&path);
+            if !folder.is_symlink()
+                && let Some(submodule) = Self::at(&folder)
+                && !submodule.changes(&folder, look, EVERYTHING)?.is_empty()
+            {
+                changed.push(path);
+            }
+        }
+        Ok(changed)
     }
 
     /// The files that git tracks or would offer to.
@@ -94,33 +131,42 @@ impl Repo {
     }
 
     /// The object that a revision names, if it names one.
+    pub fn lookup(&self, revision: &str) -> Result<Option<String>> {
+        self.git(["rev-parse", "--verify", "--quiet", "--end-of-options", revision]).answer_line()
+    }
+
+    /// As `lookup`, for callers to whom a failure of git is as good as no object.
     pub fn resolve(&self, revision: &str) -> Option<String> {
-        self.git(["rev-parse", "--verify", "--quiet", "--end-of-options", revision]).line().ok()
+        self.lookup(revision).ok()?
     }
 
     pub fn is_ancestor(&self, older: &str, newer: &str) -> bool {
         self.git(["merge-base", "--is-ancestor", "--end-of-options", older, newer]).output().is_ok()
     }
 
-    /// Where a plain `git push` sends a branch, if not to the branch of the same name.
-    pub fn push_target(&self, branch: &str) -> Option<String> {
-        let settings = self.settings(r"^(push\.default|branch\..*\.merge)$");
-        let value = |key: &str| settings.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.as_str());
-        value("push.default").filter(|mode| matches!(*mode, "upstream" | "tracking"))?;
-        Some(value(&format!("branch.{branch}.merge"))?.trim_start_matches("refs/heads/").to_owned())
-    }
-
     pub fn ignores(&self, path: &Path) -> bool {
         self.git(["check-ignore", "--quiet", "--"]).args([path]).output().is_ok()
     }
 
-    /// Those of `paths` that git ignores.
+    /// Those of `paths` that git ignores. They are absolute, or relative to the checkout.
+    pub fn ignored(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut input = Vec::new();
+        for path in paths {
+            // The dot keeps a name that starts with a colon from being read as pathspec magic.
+            input.extend(Path::new(".").join(path).as_os_str().as_bytes());
+            input.push(0);
+        }
+        let found = self.git(["check-ignore", "-z", "--stdin"]).with_input(&input)?.answer()?.unwrap_or_default();
+        let records = found.split(|byte| *byte == 0).filter(|record| !record.is_empty());
+        Ok(records.map(|record| path_from(record.strip_prefix(b"./").unwrap_or(record))).collect())
+    }
+
+    /// As `ignored`, for callers that are on the safe side if nothing is.
     pub fn ignored_among(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
-        let input: Vec<u8> =
-            paths.iter().flat_map(|path| [b"./", path.as_os_str().as_bytes(), b"\0"].concat()).collect();
-        let found =
-            self.git(["check-ignore", "-z", "--stdin"]).with_input(&input).and_then(Git::paths).unwrap_or_default();
-        found.iter().filter_map(|path| Some(path.strip_prefix(".").ok()?.to_owned())).collect()
+        self.ignored(paths).unwrap_or_default()
     }
 
     /// The settings whose keys match a regular expression, in the order in which git reads them.
@@ -158,27 +204,45 @@ pub fn path_from(bytes: &[u8]) -> PathBuf {
 impl Git {
     pub fn new(dir: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         let mut command = Command::new("git");
-        command.arg("-C").arg(dir).args(["--no-optional-locks", "-c", "core.quotePath=false"]).args(args);
+        command.arg("-C").arg(dir).args(["--no-pager", "--no-optional-locks", "-c", "core.quotePath=false"]);
         command.env("LC_ALL", "C").stdin(Stdio::null());
-        for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"] {
+        for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_CONFIG"] {
             command.env_remove(inherited);
         }
-        Self(command)
+        Self { command, dir: dir.to_owned(), args: Vec::new(), keeps_filters: false }.args(args)
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        self.0.args(args);
+        self.args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
+        self
+    }
+
+    /// Gives it a setting, as `-c` takes one.
+    pub fn with_setting(mut self, setting: &str) -> Self {
+        self.command.args(["-c", setting]);
+        self
+    }
+
+    /// Gives it an environment variable.
+    pub fn with_variable(mut self, name: &str, value: &str) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    /// Lets the repository's filters run even in the hook, for writing files that were asked for.
+    pub fn with_filters(mut self) -> Self {
+        self.keeps_filters = true;
         self
     }
 
     /// Keeps Ctrl-C from ending it halfway through a checkout.
     pub fn uninterrupted(mut self) -> Self {
-        self.0.process_group(0);
+        self.command.process_group(0);
         self
     }
 
     pub fn with_index(mut self, index: &Path) -> Self {
-        self.0.env("GIT_INDEX_FILE", index);
+        self.command.env("GIT_INDEX_FILE", index);
         self
     }
 
@@ -187,19 +251,31 @@ impl Git {
         let mut file = tempfile::tempfile()?;
         file.write_all(input)?;
         file.rewind()?;
-        self.0.stdin(file);
+        self.command.stdin(file);
         Ok(self)
     }
 
-    pub fn output(mut self) -> Result<Vec<u8>> {
-        let output = self.0.output().context("cannot run git")?;
-        let said = String::from_utf8_lossy(&output.stderr);
-        ensure!(
-            output.status.success(),
-            "git failed: {}",
-            if said.is_empty() { "it, or one of its hooks, gave no reason" } else { said.trim() }
-        );
-        Ok(output.stdout)
+    fn run(mut self) -> Result<Output> {
+        confinement::add_args(&mut self.command, &self.dir, &self.args, self.keeps_filters)?;
+        confinement::run(&mut self.command)
+    }
+
+    pub fn output(self) -> Result<Vec<u8>> {
+        stdout_of(self.run()?)
+    }
+
+    /// For a command that says "no" by a silent status of 1. Any other failure is an error.
+    pub fn answer(self) -> Result<Option<Vec<u8>>> {
+        let output = self.run()?;
+        if output.status.code() == Some(1) && output.stderr.is_empty() {
+            return Ok(None);
+        }
+        stdout_of(output).map(Some)
+    }
+
+    /// As `answer`, for a command that prints one line.
+    pub fn answer_line(self) -> Result<Option<String>> {
+        Ok(self.answer()?.map(|line| String::from_utf8_lossy(&line).trim_end().to_owned()))
     }
 
     pub fn line(self) -> Result<String> {
@@ -214,4 +290,14 @@ impl Git {
     pub fn records(self) -> Result<Vec<Vec<u8>>> {
         Ok(self.output()?.split(|byte| *byte == 0).filter(|record| !record.is_empty()).map(<[u8]>::to_vec).collect())
     }
+}
+
+fn stdout_of(output: Output) -> Result<Vec<u8>> {
+    let said = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        output.status.success(),
+        "git failed: {}",
+        if said.is_empty() { "it, or one of its hooks, gave no reason" } else { said.trim() }
+    );
+    Ok(output.stdout)
 }

@@ -1,5 +1,6 @@
 //! Facts about the machine, the disk and git. Everything here only reads, and only when asked.
 
+pub mod confinement;
 mod environment;
 pub mod git;
 pub mod paths;

@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
+
 use crate::support::files::{self, folder_of};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -69,13 +71,18 @@ impl Repo {
         stored.filter(|id| id.len() >= 40 && id.bytes().all(|c| c.is_ascii_hexdigit())).or_else(|| self.resolve("HEAD"))
     }
 
-    /// `None` on a detached head.
+    /// `None` on a detached head, and where it cannot be told.
     pub fn branch(&self) -> Option<String> {
-        let head = files::read_text(&self.git_dir.join("HEAD"), 4096).ok()?;
-        match head.trim().strip_prefix("ref: refs/heads/")? {
+        self.current_branch().ok()?
+    }
+
+    /// `None` on a detached head.
+    pub fn current_branch(&self) -> Result<Option<String>> {
+        let head = files::read_text(&self.git_dir.join("HEAD"), 4096)?;
+        match head.trim().strip_prefix("ref: refs/heads/") {
             // With the reftable format, the file is only a placeholder.
-            ".invalid" => self.git(["symbolic-ref", "--short", "HEAD"]).line().ok(),
-            branch => Some(branch.to_owned()),
+            Some(".invalid") => self.git(["symbolic-ref", "--quiet", "--short", "HEAD"]).answer_line(),
+            branch => Ok(branch.map(str::to_owned)),
         }
     }
 }

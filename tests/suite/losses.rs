@@ -83,3 +83,51 @@ fn the_commits_of_a_detached_worktree_count() {
     sandbox.sh("git worktree add -q --detach ../linked; git -C ../linked commit -q --allow-empty -m only-here");
     contains(sandbox.claude().shell("git worktree remove ../linked").asks(), "1 commit that no other branch has");
 }
+
+#[test]
+fn commits_that_bring_an_ignored_files_name_destroy_it() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git branch harmless; git switch -qc theirs; echo theirs > .env; git add -f .env; git commit -qm env");
+    sandbox.sh("git switch -qc topic main; git branch -qu theirs; echo mine > .env");
+    for verb in ["merge", "rebase", "cherry-pick", "reset --keep", "pull .", "checkout", "read-tree -mu"] {
+        contains(sandbox.claude().shell(&format!("git {verb} theirs")).asks(), ": .env.");
+        sandbox.claude().shell(&format!("git {verb} harmless")).passes();
+    }
+    contains(sandbox.claude().shell("git pull").asks(), "destroys 1 ignored path: .env.");
+    sandbox.claude().shell("git merge theirs").asks();
+    sandbox.sh("git merge -q theirs");
+    assert_eq!(sandbox.read(".env"), "theirs\n");
+    sandbox.harness(&["undo"]).ok();
+    assert_eq!(sandbox.read(".env"), "mine\n");
+}
+
+#[test]
+fn an_ignored_file_in_the_place_of_an_incoming_folder_is_destroyed_too() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git switch -qc theirs; mkdir .env; touch .env/a; git add -f .env; git commit -qm env");
+    sandbox.sh("git switch -q main; echo mine > .env");
+    contains(sandbox.claude().shell("git merge theirs").asks(), "1 ignored path: .env.");
+}
+
+#[test]
+fn ignored_files_are_saved_before_a_pull_of_commits_not_yet_seen() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git clone -q . ../theirs; echo mine > .env");
+    sandbox.sh("cd ../theirs; echo theirs > .env; git add -f .env; git commit -qm env");
+    sandbox.claude().shell("git pull ../theirs main").passes();
+    sandbox.sh("git pull -q ../theirs main");
+    sandbox.harness(&["undo"]).ok();
+    assert_eq!(sandbox.read(".env"), "mine\n");
+}
+
+#[test]
+fn a_sparse_checkout_destroys_the_ignored_files_of_folders_that_it_leaves_out() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir -p api/build loose; touch api/a; git add api; git commit -qm api");
+    sandbox.sh("touch .env api/.env api/build/out loose/.env src/.env");
+    contains(sandbox.claude().shell("git sparse-checkout set src").asks(), "1 ignored path: api/.env.");
+    sandbox.claude().shell("git sparse-checkout set src api; git sparse-checkout list").passes();
+    sandbox.sh("git sparse-checkout set src");
+    assert!(!sandbox.has("api/.env") && sandbox.has("loose/.env") && sandbox.has("src/.env"));
+    sandbox.claude().shell("git sparse-checkout add api").passes();
+}

@@ -16,6 +16,8 @@ mod feature;
 mod feature_agents;
 mod feature_audit;
 mod formats;
+mod git_config;
+mod git_faults;
 mod hook;
 mod host_entries;
 mod host_tools;

@@ -1,6 +1,8 @@
 //! Git: where it runs, and which subcommand does what.
 
+mod commands;
 mod remotes;
+mod settings;
 mod worktree;
 
 use super::{Args, Call};
@@ -15,8 +17,8 @@ use crate::world::Repo;
 /// Subcommands that change nothing worth guarding. Git ignores an alias that has the name of one.
 const HARMLESS: &str = "status log grep blame annotate shortlog describe rev-list show-ref show-branch for-each-ref \
     ls-tree diff-tree diff-index diff-files merge-base name-rev check-ignore check-attr count-objects fsck help \
-    version var verify-pack verify-commit verify-tag range-diff cherry whatchanged format-patch archive bundle bisect \
-    notes maintenance symbolic-ref hash-object write-tree merge-tree update-index sparse-checkout lfs repack \
+    version var verify-pack verify-commit verify-tag range-diff cherry whatchanged format-patch archive bundle \
+    notes maintenance symbolic-ref hash-object write-tree merge-tree update-index lfs repack \
     rerere mergetool difftool interpret-trailers";
 
 /// One git subcommand, after the options of git itself.
@@ -43,21 +45,16 @@ pub fn git(analysis: &mut Analysis, call: Call) -> Option<String> {
             .into_iter()
             .for_each(|folder| analysis.enter(&folder));
         let mut git = Git { analysis, verb, words, stdin: call.stdin };
-        let settings: Vec<(String, &str)> = global
-            .values("-c")
-            .filter_map(|setting| setting.split_once('='))
-            .map(|(key, value)| (key.to_ascii_lowercase(), value))
-            .collect();
+        git.configure(&global);
+        git.run_given_commands();
         if listed("commit push merge", verb) {
-            if settings.iter().any(|(key, _)| key == "core.hookspath") {
+            if git.given_settings().iter().any(|(key, _)| key.eq_ignore_ascii_case("core.hooksPath")) {
                 git.emit(GitAction::SkipHooks("-c core.hooksPath".into()));
             } else if git.analysis.scope.get("HUSKY") == Some("0") {
                 git.emit(GitAction::SkipHooks("HUSKY=0".into()));
             }
         }
-        git.subcommand(
-            settings.iter().rfind(|(key, _)| key.strip_prefix("alias.") == Some(verb)).map(|(_, value)| *value),
-        )
+        git.subcommand()
     })
 }
 
@@ -90,11 +87,13 @@ pub fn on_behalf(analysis: &mut Analysis, call: Call) {
         ("cz" | "git-cz" | "standard-version" | "release-it" | "bumpversion" | "bump2version", _) => commits(),
         _ => return,
     };
+    // Release tools tag the commit that they make.
+    analysis.earlier.has_tagged |= !listed("gh glab jj cz git-cz", call.name);
     act_here(analysis, action);
 }
 
 impl Git<'_, '_> {
-    fn subcommand(&mut self, inline_alias: Option<&str>) -> Option<String> {
+    fn subcommand(&mut self) -> Option<String> {
         if listed("reset restore rm apply read-tree update-index", self.verb) {
             self.emit(GitAction::Restage);
         }
@@ -117,6 +116,7 @@ impl Git<'_, '_> {
             "fetch" | "ls-remote" => self.fetch(),
             "pull" => {
                 self.fetch();
+                self.pull();
                 self.emit(GitAction::Integrate("git pull".to_owned()));
             }
             "commit-tree" => self.emit(GitAction::Integrate("git commit-tree".to_owned())),
@@ -125,6 +125,10 @@ impl Git<'_, '_> {
             "credential" if has("fill") => self.analysis.act(Act::Reveal, "git credential fill"),
             "send-email" => self.analysis.act(Act::Upload, "git send-email"),
             "config" => self.config(),
+            "bisect" => self.bisect(),
+            "merge-index" => self.merge_index(),
+            "for-each-repo" => self.for_each_repo(),
+            "sparse-checkout" => self.sparse_checkout(),
             "reset" => self.reset(),
             "checkout" | "switch" => self.checkout(),
             "restore" => self.restore(),
@@ -140,7 +144,7 @@ impl Git<'_, '_> {
             "reflog" | "gc" | "prune" | "filter-branch" | "filter-repo" | "update-ref" => self.erase(),
             "submodule" | "read-tree" | "checkout-index" => self.plumbing(),
             verb if listed(HARMLESS, verb) => {}
-            _ => return self.alias(inline_alias),
+            _ => return self.alias(),
         }
         None
     }
@@ -157,7 +161,8 @@ impl Git<'_, '_> {
                         dir.as_ref().is_some_and(|dir| dir.starts_with(made)) && !repo.root.starts_with(made)
                     })
                 };
-            GitSite { repo: dir.as_deref().and_then(Repo::holding).filter(|repo| !is_new(repo)), dir }
+            let repo = dir.as_deref().and_then(Repo::holding).filter(|repo| !is_new(repo));
+            GitSite { overrides: self.overrides(dir.as_ref()), repo, dir }
         };
         places.into_iter().map(site).collect()
     }
@@ -182,26 +187,29 @@ impl Git<'_, '_> {
             .files(Access::Read, in_revision.chain(args.operands.iter().copied().filter(|_| args.has("--no-index"))));
     }
 
-    fn config(&mut self) {
-        let args = Args::gnu(self.words, "-f= --file= --type=");
-        let operands = args.after(usize::from(args.first() == "set"));
-        let sets = operands.len() > 1 && !args.has("--get --get-all --get-regexp") && !listed("get list", args.first());
-        if sets && operands[0].eq_ignore_ascii_case("core.hooksPath") && listed("/dev/null", operands[1]) {
-            self.emit(GitAction::SkipHooks("core.hooksPath".into()));
+    /// Git's answer, if it gave one. If not, what the command does cannot be told.
+    fn known<T>(&mut self, answer: anyhow::Result<T>) -> Option<T> {
+        if let Err(error) = &answer {
+            self.analysis.act(Act::Unreadable, format!("`git {}` cannot be looked into: {error}", self.verb));
         }
-        if (sets || args.has("--unset --unset-all")) && args.has("--global --system") {
-            let home = self.analysis.variable("HOME");
-            self.analysis.file(Access::Append, &format!("{home}/.gitconfig"));
-        }
+        answer.ok()
     }
 
-    fn alias(&mut self, inline: Option<&str>) -> Option<String> {
+    fn alias(&mut self) -> Option<String> {
         if !self.verb.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
             return None;
         }
-        let repo = self.sites().pop()?.repo;
-        let configured = || Some(repo.as_ref()?.settings(&format!("^alias\\.{}$", self.verb)).pop()?.1);
-        let definition = inline.map(str::to_owned).or_else(configured)?;
+        let site = self.sites().pop()?;
+        let key = format!("alias.{}", self.verb.to_ascii_lowercase());
+        let given = self.given_settings().into_iter().rfind(|(name, _)| name.eq_ignore_ascii_case(&key));
+        let definition = match given {
+            Some((_, definition)) => definition,
+            None => {
+                let settings = self.known(site.settings())?;
+                self.known(settings.get(&key))??.to_owned()
+            }
+        };
+        let repo = site.repo;
         let code = match definition.strip_prefix('!') {
             Some(code) => {
                 self.analysis
@@ -217,7 +225,7 @@ impl Git<'_, '_> {
     fn create(&mut self) {
         let args = Args::gnu(
             self.words,
-            "-b= -o= -c= -j= --branch= --initial-branch= --depth= --origin= --template= --filter= --reference=",
+            "-b= -o= -c= -j= -u= --config= --branch= --initial-branch= --depth= --origin= --template= --filter= --reference=",
         );
         let folder = match (self.verb, args.operands.as_slice()) {
             ("clone", [url]) => super::base_name(url).trim_end_matches(".git"),
@@ -225,6 +233,12 @@ impl Git<'_, '_> {
             (_, []) => ".",
         };
         let made = self.analysis.exact(folder).filter(|path| folder_of(path) != path);
+        if let Some(made) = &made {
+            let mirror = args.has("--mirror").then_some("remote.origin.mirror=true");
+            for setting in args.values("-c --config").chain(mirror) {
+                self.analysis.earlier.git_settings.push((made.clone(), setting.to_owned()));
+            }
+        }
         self.analysis.earlier.has_cloned |= self.verb == "clone" && super::network::is_remote(args.first());
         self.analysis.earlier.folders.extend(made.clone());
         self.analysis.earlier.repositories.extend(made);

@@ -4,11 +4,12 @@ use super::{Git, shown};
 use crate::effects::marks;
 use crate::effects::programs::Args;
 use crate::effects::programs::network::{host_of, is_remote};
-use crate::effects::{Act, GitAction, Push};
+use crate::effects::{Act, GitAction, Incoming, Push};
 use crate::support::text::listed;
 
 const PUSH: &str = "-o= --push-option= --repo= --receive-pack= --exec= --force --force-with-lease? --force-if-includes \
                     --delete --mirror --all --branches --tags --follow-tags --prune --no-verify --dry-run --set-upstream";
+const FETCH: &str = "-j= -s= -X= --depth= --strategy= --strategy-option= --no-verify --upload-pack=";
 
 impl Git<'_, '_> {
     pub(super) fn push(&mut self) {
@@ -18,6 +19,7 @@ impl Git<'_, '_> {
         }
         self.skips_hooks(&args, "--no-verify");
         let remote = args.operands.first().copied().or(args.value("--repo"));
+        let remote_as_named = remote.map(|remote| marks::shown(remote).into_owned());
         let added = self.analysis.earlier.remotes.iter().rfind(|(name, _)| Some(name.as_str()) == remote);
         let remote = added.map(|(_, url)| url.clone()).or(remote.map(str::to_owned));
         let (tags, refspecs): (Vec<&str>, Vec<&str>) = args.after(1).iter().partition(|refspec| self.is_tag(refspec));
@@ -37,6 +39,10 @@ impl Git<'_, '_> {
             with_lease: args.has("--force-with-lease"),
             delete: args.has("-d --delete"),
             all_branches: args.has("--all --branches --mirror"),
+            mirror: args.has("--mirror"),
+            remote_as_named,
+            leaves_tags: args.has("--no-follow-tags") || only_tags,
+            follows_tagging: self.analysis.earlier.has_tagged,
             follows_clone: self.analysis.earlier.has_cloned,
             switched_to: self.analysis.earlier.branch.clone(),
         };
@@ -45,7 +51,10 @@ impl Git<'_, '_> {
 
     fn is_tag(&mut self, refspec: &str) -> bool {
         let name = refspec.trim_start_matches('+').rsplit(':').next().unwrap_or_default();
-        if name.starts_with("refs/tags/") || self.analysis.earlier.tags.iter().any(|tag| tag == name) {
+        if name.starts_with("refs/tags/")
+            || name.starts_with("tags/")
+            || self.analysis.earlier.tags.iter().any(|tag| tag == name)
+        {
             return true;
         }
         let version = name.strip_prefix('v').unwrap_or(name);
@@ -53,17 +62,29 @@ impl Git<'_, '_> {
             && (name.starts_with('v') || version.split('.').count() > 2);
         let Some(repo) = self.sites().pop().and_then(|site| site.repo) else { return looks_like_version };
         let is_loose = |kind: &str| repo.common_dir.join("refs").join(kind).join(name).is_file();
-        match () {
-            () if name == "HEAD" || is_loose("heads") || self.analysis.earlier.branch.as_deref() == Some(name) => false,
-            () if is_loose("tags") => true,
-            () if repo.resolve(&format!("refs/tags/{name}")).is_some() => true,
-            () => looks_like_version && repo.resolve(&format!("refs/heads/{name}")).is_none(),
+        if name == "HEAD" || is_loose("heads") || self.analysis.earlier.branch.as_deref() == Some(name) {
+            return false;
         }
+        let mut has = |kind: &str| self.known(repo.lookup(&format!("refs/{kind}/{name}"))).map(|id| id.is_some());
+        is_loose("tags") || has("tags") == Some(true) || (looks_like_version && has("heads") != Some(true))
+    }
+
+    /// What was fetched before is merged for certain, and the fetch may bring more.
+    pub(super) fn pull(&mut self) {
+        let args = Args::gnu(self.words, FETCH);
+        let revision = match args.operands[..] {
+            [".", branch, ..] => Some(branch.to_owned()),
+            [remote, branch, ..] => Some(format!("{remote}/{}", branch.split(':').next().unwrap_or(branch))),
+            _ => None,
+        };
+        let revision = revision.map(|revision| marks::shown(&revision).into_owned());
+        let rebases = args.has("-r --rebase") && !args.has("--rebase=false");
+        self.receive([if rebases { Incoming::Rebase(revision) } else { Incoming::Merge(revision) }]);
     }
 
     pub(super) fn fetch(&mut self) {
-        let args =
-            Args::gnu(self.words, "-j= -s= -X= --depth= --strategy= --strategy-option= --no-verify --upload-pack=");
+        let args = Args::gnu(self.words, FETCH);
+        self.analysis.earlier.has_fetched |= self.verb != "ls-remote";
         self.skips_hooks(&args, "--no-verify");
         self.autostash(&args);
         if is_remote(args.first()) {
@@ -76,9 +97,13 @@ impl Git<'_, '_> {
         let args = Args::gnu(self.words, "-m= -F= -u= -t= --message= --file=");
         match (self.verb, args.operands.as_slice()) {
             ("tag", [name, ..]) if !args.has("-d -l --delete --list") => {
+                self.analysis.earlier.has_tagged |= args.has("-a -s -u -m -F --annotate --sign --message --file");
                 self.analysis.earlier.tags.push(name.to_string())
             }
             ("remote", [verb, name, url]) if listed("add set-url", verb) => {
+                if args.has("--mirror") && !args.has("--mirror=fetch") {
+                    self.store(&format!("remote.{name}.mirror=true"));
+                }
                 self.analysis.earlier.remotes.push((name.to_string(), url.to_string()))
             }
             _ => {}

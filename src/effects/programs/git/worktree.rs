@@ -4,7 +4,7 @@ use super::{Git, pathspecs, shown};
 use crate::effects::marks;
 use crate::effects::programs::Args;
 use crate::effects::shell::Invocation;
-use crate::effects::{Access, Discard, Files, GitAction, Submodules, Taking};
+use crate::effects::{Access, Discard, Files, GitAction, Incoming, Submodules, Taking};
 use crate::support::text::listed;
 
 const COMMIT: &str = "-m= -F= -C= -c= -t= -S? -u? --message= --file= --author= --date= --fixup= --squash= --template= \
@@ -24,7 +24,7 @@ impl Git<'_, '_> {
         let source = source.map(|source| marks::shown(source).into_owned());
         let submodules = match self.verb {
             "submodule" => Submodules::Only,
-            _ if self.words.contains(&"--recurse-submodules") => Submodules::Too,
+            _ if self.words.iter().any(|word| word.starts_with("--recurse")) => Submodules::Too,
             _ => Submodules::IfConfigured,
         };
         self.emit(GitAction::Discard(Discard { pathspecs: pathspecs(words), staged_too, source, submodules }));
@@ -52,10 +52,10 @@ impl Git<'_, '_> {
     /// Splits `[REVISION] [--] [PATH…]`.
     fn revision_and_paths<'a>(&mut self, args: &'a Args) -> (Option<&'a str>, &'a [&'a str]) {
         let is_branch = |git: &mut Self| {
-            git.sites()
-                .iter()
-                .flat_map(|site| &site.repo)
-                .any(|repo| repo.resolve(&format!("refs/heads/{}", args.first())).is_some())
+            let reference = format!("refs/heads/{}", args.first());
+            let sites = git.sites();
+            // Where git fails, the word is taken for a path, whose loss is then unknown and asks.
+            sites.iter().flat_map(|site| &site.repo).any(|repo| repo.resolve(&reference).is_some())
         };
         let revisions = args.before_dashes.unwrap_or_else(|| {
             usize::from(!args.operands.is_empty() && (!self.is_path(args.first()) || is_branch(self)))
@@ -75,7 +75,9 @@ impl Git<'_, '_> {
         if args.has("--hard") {
             self.discard(&[], true);
             revision.into_iter().for_each(|revision| self.move_branch(None, revision));
-        } else if !args.has("--keep --merge") {
+        } else if args.has("--keep --merge") {
+            self.receive(shown(&revision).into_iter().map(Incoming::Tree));
+        } else {
             if !args.has("--soft") {
                 self.take(Taking::Unstage, paths, Files::Staged);
             }
@@ -110,6 +112,9 @@ impl Git<'_, '_> {
         revision
             .into_iter()
             .for_each(|revision| self.emit(GitAction::Switch { to: marks::shown(revision).into_owned(), is_forced }));
+        if revision.is_some() {
+            self.receive([]);
+        }
         if let Some(branch) = created.or(revision).filter(|branch| !listed("HEAD -", branch)) {
             self.analysis.earlier.branch = Some(marks::shown(branch).into_owned());
         }
@@ -163,7 +168,10 @@ impl Git<'_, '_> {
                 self.emit(GitAction::DropStash(Some(shown(args.after(1)).pop().unwrap_or_else(|| "0".to_owned()))))
             }
             "clear" => self.emit(GitAction::DropStash(None)),
-            "pop" | "apply" => self.emit(GitAction::Dirty),
+            "pop" | "apply" => {
+                self.emit(GitAction::Dirty);
+                self.receive([Incoming::Tree("refs/stash".to_owned())]);
+            }
             "" | "push" => self.take(Taking::Stash, args.after(usize::from(verb == "push")), files),
             "save" => self.take(Taking::Stash, &[], files),
             _ => {}
@@ -243,11 +251,50 @@ impl Git<'_, '_> {
         }
     }
 
+    /// After a fetch in the same command, a revision may hold more than it does now.
+    pub(super) fn receive(&mut self, sources: impl IntoIterator<Item = Incoming>) {
+        let fetched = self.analysis.earlier.has_fetched.then_some(Incoming::Unforeseen);
+        for incoming in sources.into_iter().chain(fetched) {
+            self.emit(GitAction::Receive(incoming));
+        }
+    }
+
+    fn incoming(&self, args: &Args) -> Vec<Incoming> {
+        let revisions = shown(&args.operands).into_iter();
+        match self.verb {
+            "merge" if args.operands.is_empty() => vec![Incoming::Merge(None)],
+            "merge" => revisions.map(|revision| Incoming::Merge(Some(revision))).collect(),
+            "cherry-pick" => revisions.map(Incoming::Pick).collect(),
+            "revert" => revisions.map(Incoming::Revert).collect(),
+            "rebase" => {
+                // Here `-x` takes the next word, which it does not for `cherry-pick`.
+                let args = Args::gnu(self.words, "-s= -X= -x= --exec= --onto= --strategy= --strategy-option=");
+                let onto = args.value("--onto").or(args.operands.first().copied());
+                let mut sources = vec![Incoming::Rebase(shown(&onto).pop())];
+                sources.extend(shown(args.after(1)).into_iter().map(Incoming::Tree));
+                sources
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn sparse_checkout(&mut self) {
+        let args = Args::gnu(self.words, "--cone --no-cone --stdin");
+        if !listed("set add init reapply clean", args.first()) || args.has("--no-cone -n --dry-run") {
+            return;
+        }
+        let mut kept = shown(args.after(1));
+        if args.has("--stdin") {
+            kept.extend(marks::shown(self.stdin.unwrap_or_default()).lines().map(str::to_owned));
+        }
+        self.emit(GitAction::Narrow { kept, keeps_present: args.first() != "set" });
+    }
+
     /// `merge`, `rebase` and their kin.
     pub(super) fn integrate(&mut self) {
         let args = Args::gnu(
             self.words,
-            "-m= -F= -s= -X= -x? --exec= --onto= --message= --no-verify --no-gpg-sign --no-commit --squash",
+            "-m= -F= -s= -X= -x? --strategy= --strategy-option= --mainline= --exec= --onto= --message= --no-verify --no-gpg-sign --no-commit --squash",
         );
         self.skips_hooks(&args, "--no-verify --no-gpg-sign");
         self.autostash(&args);
@@ -255,9 +302,9 @@ impl Git<'_, '_> {
             // Conflicts that were resolved by hand go too.
             self.analysis.file(Access::Overwrite, marks::BELOW);
         }
-        let is_rebase = self.verb == "rebase";
-        let commands = self.words.windows(2).filter(|pair| is_rebase && pair[0] == "-x").map(|pair| pair[1]);
-        commands.chain(args.values("--exec")).for_each(|code| _ = self.analysis.shell(code, Invocation::default()));
+        if !args.has("--abort --quit --skip --continue --edit-todo --show-current-patch") {
+            self.receive(self.incoming(&args));
+        }
         // `--no-commit` does not keep a merge from fast-forwarding.
         let may_fast_forward = self.verb == "merge" && args.has("--no-commit") && !args.has("--no-ff --squash");
         if may_fast_forward {
@@ -318,6 +365,7 @@ impl Git<'_, '_> {
                 }
             }
             "read-tree" if args.has("--reset") && args.has("-u") => self.discard(&[], true),
+            "read-tree" if args.has("-u") => self.receive(shown(&args.operands).pop().map(Incoming::Tree)),
             "checkout-index" if args.has("-f --force") && !args.has("--prefix") => self.discard(&args.operands, false),
             _ => {}
         }

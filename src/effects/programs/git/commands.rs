@@ -1,0 +1,82 @@
+//! The commands that git is told to run, by an option, a setting or a variable.
+
+use super::{Git, settings};
+use crate::effects::marks::UNKNOWN;
+use crate::effects::programs::Args;
+use crate::effects::shell::Invocation;
+use crate::effects::{GitAction, Incoming};
+use crate::support::pattern::any_wildcard;
+use crate::support::text::listed;
+
+/// Subcommands, and their options whose value is shell code.
+const OPTIONS: [(&str, &str); 10] = [
+    ("rebase", "-x= --exec="),
+    ("difftool", "-x= --extcmd="),
+    ("grep", "-O? --open-files-in-pager?"),
+    ("clone", "-u= --upload-pack="),
+    ("fetch pull ls-remote fetch-pack archive", "--upload-pack= --exec="),
+    ("push send-pack", "--receive-pack= --exec="),
+    ("send-email", "--to-cmd= --cc-cmd= --header-cmd= --sendmail-cmd="),
+    ("daemon", "--access-hook="),
+    ("instaweb", "-d= --httpd="),
+    (
+        "filter-branch",
+        "--setup= --env-filter= --tree-filter= --index-filter= --parent-filter= --msg-filter= \
+         --commit-filter= --tag-name-filter=",
+    ),
+];
+const SETTINGS: &str = "core.editor core.pager core.sshcommand core.fsmonitor core.askpass core.gitproxy \
+    sequence.editor pager.* diff.external diff.*.command diff.*.textconv filter.*.clean \
+    filter.*.smudge filter.*.process merge.*.driver difftool.*.cmd mergetool.*.cmd trailer.*.cmd \
+    remote.*.uploadpack remote.*.receivepack credential*.helper submodule.*.update";
+const VARIABLES: [&str; 7] =
+    ["GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_PAGER", "GIT_SSH_COMMAND", "GIT_EXTERNAL_DIFF", "EDITOR", "VISUAL"];
+
+impl Git<'_, '_> {
+    pub(super) fn run_given_commands(&mut self) {
+        let mut commands = Vec::new();
+        if let Some((_, spec)) = OPTIONS.iter().find(|(verbs, _)| listed(verbs, self.verb)) {
+            let spec_with_patterns = format!("{spec} -e=");
+            commands.extend(Args::gnu(self.words, &spec_with_patterns).values(spec).map(str::to_owned));
+        }
+        for (key, value) in self.given_settings() {
+            if any_wildcard(SETTINGS, &key.to_ascii_lowercase()) {
+                commands.push(value.trim_start_matches('!').to_owned());
+            }
+        }
+        for name in VARIABLES {
+            commands.extend(self.analysis.scope.get(name).map(str::to_owned));
+        }
+        for code in commands.iter().filter(|code| !code.is_empty()) {
+            self.analysis.in_child(|analysis| {
+                // A git inside the command would otherwise find the same command again.
+                for name in VARIABLES.into_iter().chain([settings::COUNT]) {
+                    analysis.scope.export(name, "");
+                }
+                analysis.shell(code, Invocation::default());
+            });
+        }
+    }
+
+    pub(super) fn bisect(&mut self) {
+        let Some((&verb, rest)) = self.words.split_first() else { return };
+        if verb == "run" {
+            self.analysis.run(rest, None);
+        }
+        if !listed("log terms view visualize help", verb) {
+            self.emit(GitAction::Receive(Incoming::Unforeseen));
+        }
+    }
+
+    pub(super) fn merge_index(&mut self) {
+        let args = Args::leading(self.words, "");
+        self.analysis.run(&args.operands, None);
+    }
+
+    /// Runs git in each repository that a setting lists.
+    pub(super) fn for_each_repo(&mut self) {
+        let args = Args::leading(self.words, "--config=");
+        self.analysis.enter(UNKNOWN);
+        self.analysis.run(&[&["git"], args.after(0)].concat(), None);
+    }
+}

@@ -1,0 +1,110 @@
+//! The ways in which a command configures git.
+//!
+//! Git hands `-c` on to aliases and other children through the environment. So does this module,
+//! which leaves the `GIT_CONFIG_*` variables as the one place to read settings from.
+
+use std::path::PathBuf;
+
+use super::Git;
+use crate::effects::marks::{self, UNKNOWN};
+use crate::effects::programs::Args;
+use crate::effects::{Access, GitAction, GitSite, Overrides};
+use crate::support::text::listed;
+
+pub(super) const COUNT: &str = "GIT_CONFIG_COUNT";
+const MAX_SETTINGS: usize = 100;
+const SOURCES: [&str; 6] = [
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_SYSTEM",
+    "GIT_CONFIG_NOSYSTEM",
+    "GIT_CONFIG_PARAMETERS",
+    "HOME",
+    "XDG_CONFIG_HOME",
+];
+
+impl Git<'_, '_> {
+    /// Takes in `-c` and `--config-env`.
+    pub(super) fn configure(&mut self, global: &Args) {
+        let mut settings = self.given_settings();
+        let inherited = settings.len();
+        for setting in global.values("-c") {
+            let (key, value) = setting.split_once('=').unwrap_or((setting, "true"));
+            settings.push((key.to_owned(), value.to_owned()));
+        }
+        for setting in global.values("--config-env") {
+            let (key, variable) = setting.rsplit_once('=').unwrap_or((setting, ""));
+            settings.push((key.to_owned(), self.analysis.variable(variable)));
+        }
+        for (index, (key, value)) in settings.iter().enumerate().skip(inherited) {
+            self.analysis.scope.export(&format!("GIT_CONFIG_KEY_{index}"), key);
+            self.analysis.scope.export(&format!("GIT_CONFIG_VALUE_{index}"), value);
+            self.analysis.scope.export(COUNT, &(index + 1).to_string());
+        }
+    }
+
+    /// The keys and values that this run of git is given.
+    pub(super) fn given_settings(&self) -> Vec<(String, String)> {
+        let scope = &self.analysis.scope;
+        let Some(count) = scope.get(COUNT).filter(|count| !count.is_empty()) else { return Vec::new() };
+        let Ok(count @ ..=MAX_SETTINGS) = count.parse() else {
+            return vec![(UNKNOWN.to_owned(), UNKNOWN.to_owned())];
+        };
+        let variable = |name: String| scope.get(&name).or(self.analysis.world.env.get(&name)).unwrap_or(UNKNOWN);
+        let setting = |index: usize| {
+            let key = variable(format!("GIT_CONFIG_KEY_{index}"));
+            (key.to_owned(), variable(format!("GIT_CONFIG_VALUE_{index}")).to_owned())
+        };
+        (0..count).map(setting).collect()
+    }
+
+    /// What earlier steps have stored for a folder, and then what this run is given.
+    pub(super) fn overrides(&self, dir: Option<&PathBuf>) -> Overrides {
+        let mut overrides = Overrides::default();
+        for (folder, setting) in &self.analysis.earlier.git_settings {
+            if dir.is_none_or(|dir| dir.starts_with(folder)) {
+                overrides.settings.push(marks::shown(setting).into_owned());
+            }
+        }
+        for (key, value) in self.given_settings() {
+            overrides.settings.push(marks::shown(&format!("{key}={value}")).into_owned());
+        }
+        for name in SOURCES {
+            if let Some(value) = self.analysis.scope.get(name) {
+                overrides.variables.push((name.to_owned(), marks::shown(value).into_owned()));
+            }
+        }
+        overrides
+    }
+
+    /// Notes a setting that this step stores in its repository.
+    pub(super) fn store(&mut self, setting: &str) {
+        for GitSite { dir, repo, .. } in self.sites() {
+            if let Some(folder) = repo.map(|repo| repo.root).or(dir) {
+                self.analysis.earlier.git_settings.push((folder, setting.to_owned()));
+            }
+        }
+    }
+
+    pub(super) fn config(&mut self) {
+        let args = Args::gnu(self.words, "-f= --file= --type=");
+        let operands = args.after(usize::from(args.first() == "set"));
+        let only_reads = args.has("--get --get-all --get-regexp --get-urlmatch") || listed("get list", args.first());
+        let sets = operands.len() > 1 && !only_reads;
+        let is_global = args.has("--global --system");
+        if sets && operands[0].eq_ignore_ascii_case("core.hooksPath") && listed("/dev/null", operands[1]) {
+            self.emit(GitAction::SkipHooks("core.hooksPath".into()));
+        }
+        if (sets || args.has("--unset --unset-all")) && is_global {
+            let home = self.analysis.variable("HOME");
+            self.analysis.file(Access::Append, &format!("{home}/.gitconfig"));
+        }
+        if sets && operands[0].contains('.') && !args.has("--unset --unset-all --rename-section") {
+            let setting = format!("{}={}", operands[0], operands[1]);
+            if is_global {
+                self.analysis.earlier.git_settings.push(("/".into(), setting));
+            } else if args.value("-f --file").is_none_or(|file| file.ends_with("config")) {
+                self.store(&setting);
+            }
+        }
+    }
+}
