@@ -13,7 +13,7 @@ fn a_wrong_event_on_the_command_line_refuses_a_call() {
     let sandbox = Sandbox::new();
     for host in HOSTS {
         let session = sandbox.session(host, "s");
-        for event in ["pre-tools", "", "post-tool"] {
+        for event in ["pre-tools", "", "mid-tool"] {
             contains(session.send(event, call("PreToolUse", "ls")).refused(), "unknown event");
             contains(session.send(event, json!({})).refused(), "unknown event");
             run(&mut session.hook(event), b"").refused();
