@@ -104,7 +104,7 @@ pub fn contract() {
     let mut log = |count: usize| {
         let more = (first.lines().count() + 1..).take(count).enumerate().map(|(index, sequence)| {
             let (from, to) = [("CHANGE_READY", "DEGRADED"), ("DEGRADED", "CHANGE_READY")][index % 2];
-            let changes = json!({"event_id": format!("evt-x{sequence}"), "sequence": sequence, "from": from, "to": to, "resume_state": from, "timestamp": harness::support::time::stamp(4_000_000_000 + index as u64)});
+            let changes = json!({"event_id": format!("evt-x{sequence}"), "sequence": sequence, "from": from, "to": to, "resume_state": from, "timestamp": harness::base::time::stamp(4_000_000_000 + index as u64)});
             event.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
             (index % 2 == 1).then(|| event.as_object_mut().unwrap().remove("resume_state"));
             format!("{event}\n")

@@ -4,12 +4,14 @@ use anyhow::{Context as _, Result, ensure};
 
 use super::Context;
 use super::ui::{self, Ui};
-use crate::consent::{Approvals, Request, Speaker};
+use crate::base::text::one_line;
+use crate::base::time;
+use crate::config;
 use crate::features::{Answer, Feature, Features};
-use crate::support::text::one_line;
-use crate::support::time;
+use crate::guard::consent::{Approvals, Request, Speaker};
+use crate::hosts;
+use crate::install;
 use crate::world::World;
-use crate::{config, hosts, install};
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -7,11 +7,11 @@ use super::contract::texts;
 use super::ui::{self, Ui};
 use super::{Status, exit_code};
 
+use crate::base::text::{counted, first_few, one_line};
 use crate::features::Folder;
 use crate::features::audit::{self, Checked, Row};
 use crate::guard::Guard;
 use crate::install;
-use crate::support::text::{counted, first_few, one_line};
 
 #[derive(clap::Args)]
 pub struct CheckOptions {

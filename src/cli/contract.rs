@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::ui::{self, Ui};
 use super::{Context, FAILURE, SUCCESS, Status, audit};
-use crate::contract::backlog::{self, Project, Stage};
-use crate::contract::{self, Fault, validate};
+use crate::base::files;
+use crate::base::text::one_line;
+use crate::features::contract::backlog::{self, Project, Stage};
+use crate::features::contract::{self, Fault, validate};
 use crate::guard::Guard;
-use crate::support::files;
-use crate::support::text::one_line;
 use crate::world::git::{EVERYTHING, Look};
 use crate::world::paths;
 

@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Context, Status, ui};
-use crate::doctor::{State, examine, site_of};
+use crate::base::text::counted;
 use crate::hosts;
-use crate::support::text::counted;
+use crate::install::doctor::{State, examine, site_of};
 
 pub fn run(Context { guard, ui }: &mut Context) -> Result<Status> {
     let sections = examine(guard);

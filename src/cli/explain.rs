@@ -4,12 +4,12 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Context, SUCCESS, Status, ui};
+use crate::base::text::{counted, one_line};
 use crate::effects::{Effect, Extent, GitAction, Step};
-use crate::event::Actor;
-use crate::event::{Action, ToolCall};
+use crate::hosts::event::Actor;
+use crate::hosts::event::{Action, ToolCall};
 use crate::hosts::{self, Host};
 use crate::policy::{self, Remedy};
-use crate::support::text::{counted, one_line};
 use crate::world::World;
 
 #[derive(clap::Args)]

@@ -3,9 +3,10 @@
 use anyhow::{Context as _, Result, bail};
 
 use super::{Context, feature_status, features, ui};
+use crate::base::text::{first_few, one_line};
 use crate::features::{Class, Fact, Feature, Features};
-use crate::support::text::{first_few, one_line};
-use crate::{hosts, install};
+use crate::hosts;
+use crate::install;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

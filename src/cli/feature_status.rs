@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::ui::{self, Ui};
-use crate::contract::State;
+use crate::base::text::{counted, first_few, one_line};
+use crate::features::contract::State;
 use crate::features::{Feature, Features, Finding, INTEGRATION, Status, Task, waves};
-use crate::support::text::{counted, first_few, one_line};
 
 fn as_json(features: &Features, feature: &Feature) -> Result<Value> {
     let task = |task: &Task| {

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::Status;
+use crate::base::files::name_of;
 use crate::hosts::{CLAUDE, Entry, EventName, Host};
-use crate::support::files::name_of;
 
 #[derive(clap::Args)]
 pub struct Options {

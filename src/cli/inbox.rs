@@ -8,11 +8,11 @@ use serde_json::json;
 
 use super::ui::Ui;
 use super::{Context, acting_session, sessions};
+use crate::base::text::{first_few, one_line};
+use crate::base::time;
 use crate::guard::Guard;
 use crate::sessions::inbox::{self, Delivery, Draft, NOTICE, TERMINAL};
 use crate::sessions::{Request, Sessions, short_id};
-use crate::support::text::{first_few, one_line};
-use crate::support::time;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

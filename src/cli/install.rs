@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::{Context, ui};
-use crate::doctor;
 use crate::hosts::{self, CODEX, Host};
+use crate::install::doctor;
 use crate::install::{self, Site, trust};
 use crate::world::World;
 

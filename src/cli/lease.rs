@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::ui::Ui;
 use super::{Context, acting_session, session, sessions};
+use crate::base::text::{counted, one_line};
+use crate::base::time;
 use crate::sessions::{Lease, Request, short_id};
-use crate::support::text::{counted, one_line};
-use crate::support::time;
 use crate::world::{World, paths};
 
 #[derive(clap::Subcommand)]

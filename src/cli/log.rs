@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::{Context, ui};
-use crate::store::log;
-use crate::support::text::one_line;
-use crate::support::time;
+use crate::base::text::one_line;
+use crate::base::time;
 use crate::teams::ledger;
+use crate::world::store::log;
 
 #[derive(clap::Args)]
 pub struct Options {

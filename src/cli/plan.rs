@@ -7,11 +7,11 @@ use serde_json::json;
 
 use super::Context;
 
+use crate::base::files;
+use crate::base::text::{counted, one_line};
+use crate::features::plan::{self, CodeGraph, Plan, normalized_entry};
 use crate::guard::Guard;
 use crate::install;
-use crate::plan::{self, CodeGraph, Plan, normalized_entry};
-use crate::support::files;
-use crate::support::text::{counted, one_line};
 use crate::world::paths;
 
 #[derive(clap::Subcommand)]

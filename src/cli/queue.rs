@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::team::{Choices, progress, status_of};
 use super::ui::Ui;
 use super::{Context, SUCCESS, Status, approve, features};
+use crate::base::text::one_line;
 use crate::features::{Answer, name_for};
-use crate::support::text::one_line;
 use crate::teams::queue::{Queue, Standing};
 use crate::teams::{Ending, Team};
 

@@ -7,10 +7,10 @@ use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Context, ui};
+use crate::base::text::{counted, one_line};
+use crate::guard::replay::{replay, transcripts_in};
 use crate::hosts::transcripts;
 use crate::policy::Remedy;
-use crate::replay::{replay, transcripts_in};
-use crate::support::text::{counted, one_line};
 
 #[derive(clap::Args)]
 pub struct Options {

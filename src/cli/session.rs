@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::ui::Ui;
 use super::{Context, acting_session, sessions};
+use crate::base::time;
 use crate::sessions::{Request, Session, short_id};
-use crate::support::time;
 use crate::world::World;
 
 #[derive(clap::Subcommand)]

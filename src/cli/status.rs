@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 
 use super::ui::{self, Ui};
 use super::{Context, features, lease, session, sessions};
-use crate::consent::{Approvals, Request};
+use crate::base::text::{counted, one_line};
+use crate::base::time;
 use crate::features::Feature;
 use crate::guard::Guard;
+use crate::guard::consent::{Approvals, Request};
 use crate::sessions::inbox::TERMINAL;
 use crate::sessions::{Lease, Session, short_id};
-use crate::support::text::{counted, one_line};
-use crate::support::time;
 use crate::teams::ledger;
 use crate::world::World;
 

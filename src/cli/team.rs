@@ -13,14 +13,15 @@ use serde_json::json;
 
 use super::ui::{self, Ui};
 use super::{Context, FAILURE, SUCCESS, Status, exit_code};
+use crate::base::text::one_line;
 use crate::guard::Guard;
 use crate::hosts::Host;
 use crate::hosts::headless::Permissions;
-use crate::support::text::one_line;
 
+use crate::hosts;
+use crate::install::doctor;
 use crate::teams::ledger::{Entry, Event};
 use crate::teams::{self, Ending, Landing, Lead, Orders, Team, process};
-use crate::{doctor, hosts};
 
 const ESCAPED: Status = 2;
 

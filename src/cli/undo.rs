@@ -6,9 +6,9 @@ use anyhow::{Context as _, Result};
 use serde_json::json;
 
 use super::{Context, ui};
-use crate::support::text::{counted, first_few, one_line};
-use crate::support::time;
-use crate::undo::{Manifest, Restored, Snapshot, Snapshots, restore};
+use crate::base::text::{counted, first_few, one_line};
+use crate::base::time;
+use crate::guard::undo::{Manifest, Restored, Snapshot, Snapshots, restore};
 use crate::world::paths::{self, LastLink};
 
 #[derive(clap::Args)]

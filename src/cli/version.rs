@@ -6,9 +6,9 @@ use serde_json::json;
 use super::feature::Which;
 use super::ui::Ui;
 use super::{Context, approve, features, ui};
+use crate::base::text::{first_few, one_line};
+use crate::features::versions::{Change, Level};
 use crate::features::{Answer, Feature, audit};
-use crate::support::text::{first_few, one_line};
-use crate::versions::{Change, Level};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Level;
-use crate::support::pattern::wildcard;
+use crate::base::pattern::wildcard;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct CustomRule {

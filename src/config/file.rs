@@ -9,8 +9,8 @@ use serde::Deserialize;
 use toml_edit::{Array, DocumentMut};
 
 use super::{Config, CustomRule, Level, Pipeline, is_on};
-use crate::support::text::{one_line, without_bom};
-use crate::support::{files, time};
+use crate::base::text::{one_line, without_bom};
+use crate::base::{files, time};
 
 const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 256 << 10;
@@ -172,5 +172,5 @@ pub fn with_allowed_host(text: &str, host: &str) -> anyhow::Result<String> {
         .context("`egress` is not a table")?;
     let allowed = egress.entry("allow").or_insert(toml_edit::value(Array::new())).as_array_mut();
     allowed.context("`egress.allow` is not a list")?.push(host);
-    Ok(crate::support::text::in_style_of(text, &document.to_string()))
+    Ok(crate::base::text::in_style_of(text, &document.to_string()))
 }

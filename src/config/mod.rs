@@ -13,8 +13,8 @@ pub use file::with_allowed_host;
 pub use pipeline::{Pipeline, Retries};
 pub use schema::schema;
 
-use crate::support::pattern::{covers, glob_matches, wildcard};
-use crate::support::{files, time};
+use crate::base::pattern::{covers, glob_matches, wildcard};
+use crate::base::{files, time};
 use crate::world::{World, paths};
 
 pub const FILE_NAME: &str = "harness.toml";

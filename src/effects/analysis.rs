@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::marks::{self, ENVIRONMENT, SECRET, UNKNOWN};
 use super::shell::{Jobs, Scope};
 use super::{Access, Act, Effect, Extent, GitAction, GitSite, Origin, Place, Step, Taking, secrets};
-use crate::support::files;
-use crate::support::text::sha256_hex;
+use crate::base::files;
+use crate::base::text::sha256_hex;
 use crate::world::{World, paths};
 
 /// The work that the command itself may take, and each loop in it.

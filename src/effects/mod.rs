@@ -4,6 +4,7 @@ mod analysis;
 mod code;
 mod git_settings;
 mod git_types;
+pub mod loss;
 mod marks;
 mod patch;
 mod places;

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use crate::base::pattern::any_wildcard;
+use crate::base::text::{listed, one_line};
 use crate::hosts;
-use crate::support::pattern::any_wildcard;
-use crate::support::text::{listed, one_line};
 use crate::world::World;
 
 const SECRET_NAMES: &str = ".env .env.* .env-* .env_* .env* *.env .envrc .dev.vars .dev.vars.* .secrets .netrc _netrc \

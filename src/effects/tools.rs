@@ -5,9 +5,9 @@ use super::marks::{self, BELOW};
 use super::programs::act_here;
 use super::shell::glob_alternatives;
 use super::{Access, Act, Files, GitAction, Step, Taking, secrets};
-use crate::event::{Action, Dispatch, Search};
-use crate::support::files::{entries, name_of};
-use crate::support::pattern::glob_matches;
+use crate::base::files::{entries, name_of};
+use crate::base::pattern::glob_matches;
+use crate::hosts::event::{Action, Dispatch, Search};
 use crate::world::{Repo, World};
 
 /// What `action` would do. Nothing is run and nothing is written.

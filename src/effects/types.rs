@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::secrets::is_secret_in;
 use super::{GitAction, GitSite, marks};
-use crate::support::text::listed;
+use crate::base::text::listed;
 use crate::world::World;
 
 /// One effect of a call, in the order in which it would happen.

@@ -15,13 +15,13 @@ use super::{
     Agent, Class, Dispatch, Ending, Fact, Feature, Features, INTEGRATION, Job, Outcome, Reading, Reviewed, tokens_over,
     verdict,
 };
-use crate::contract::Role;
-use crate::event::Actor;
+use crate::features::contract::Role;
+use crate::hosts::event::Actor;
 
-use crate::store::Record;
-use crate::support::masking::masked;
-use crate::support::text::{first_few, one_line, sha256_hex};
-use crate::support::{files, markdown, time};
+use crate::base::masking::masked;
+use crate::base::text::{first_few, one_line, sha256_hex};
+use crate::base::{files, markdown, time};
+use crate::world::store::Record;
 use crate::world::{Repo, paths};
 
 /// How an agent ended.

@@ -40,7 +40,8 @@ pub fn new_trips(feature: &Feature, limits: &Pipeline) -> Vec<Trip> {
         ),
         (
             Cause::Burndown,
-            has_burned(feature, limits.burndown_halt_percent) && feature.stage() != crate::contract::State::Complete,
+            has_burned(feature, limits.burndown_halt_percent)
+                && feature.stage() != crate::features::contract::State::Complete,
             format!("{} of {} tokens spent", feature.burned, feature.budget().unwrap_or_default()),
         ),
     ];

@@ -7,11 +7,11 @@ use anyhow::Result;
 use super::folder::{CONTEXT_PACK, DISCOVERY, PLAN};
 use super::proposal::Slice;
 use super::{Agent, Feature, Features, Finding, INTEGRATION, Reviewed, Task, verdict};
-use crate::contract::{Role, WriteScope};
-use crate::plan::Plan;
-use crate::support::pattern::PathPattern;
-use crate::support::text::{is_deceptive, one_line, shortened};
-use crate::support::{files, markdown};
+use crate::base::pattern::PathPattern;
+use crate::base::text::{is_deceptive, one_line, shortened};
+use crate::base::{files, markdown};
+use crate::features::contract::{Role, WriteScope};
+use crate::features::plan::Plan;
 
 /// Both hosts cut context that is much longer.
 const MAX_BYTES: usize = 8000;
@@ -155,7 +155,7 @@ impl Features<'_> {
     fn about_task(&self, brief: &mut Brief, feature: &Feature, task: &Task) -> Result<()> {
         let folder = feature.folder();
         let text = match feature.opening.is_task_list {
-            true => files::read_text(&self.task_list(&feature.name), crate::plan::MAX_BYTES)?,
+            true => files::read_text(&self.task_list(&feature.name), crate::features::plan::MAX_BYTES)?,
             false => folder.read(PLAN)?.unwrap_or_default(),
         };
         let (plan, contracts) = (Plan::parse(&text).0, folder.contracts());

@@ -12,9 +12,9 @@ use anyhow::{Context, Result, ensure};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use sha2::{Digest, Sha256};
 
+use crate::base::files;
+use crate::base::text::{hex, sha256_hex};
 use crate::effects::secrets::is_secret_file;
-use crate::support::files;
-use crate::support::text::{hex, sha256_hex};
 use crate::world::Repo;
 use crate::world::git::{Change, EVERYTHING, Git, Look, literal, path_from};
 

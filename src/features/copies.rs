@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Feature;
-use crate::support::files::{folder_of, name_of};
+use crate::base::files::{folder_of, name_of};
 use crate::world::{Repo, paths};
 
 /// Whether two checkouts belong to one repository.

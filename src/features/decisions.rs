@@ -7,10 +7,10 @@ use anyhow::{Result, bail, ensure};
 use super::content::hash_of;
 use super::folder::{DECISIONS, DISCOVERY, GRAPH, PROJECT_DECISIONS, document_hash, write_in};
 use super::{Approval, Cause, Consent, Fact, Feature, Features, Finding, Grant, Reset, Reviewed, discovery, waves};
-use crate::contract::{Activation, Role};
-use crate::support::text::{counted, first_few, in_style_of, one_line, sha256_hex};
-use crate::support::{files, time};
-use crate::versions::Change;
+use crate::base::text::{counted, first_few, in_style_of, one_line, sha256_hex};
+use crate::base::{files, time};
+use crate::features::contract::{Activation, Role};
+use crate::features::versions::Change;
 
 const GRANT_LIFE: u64 = 7 * time::DAY;
 /// More tasks than this are summed up.
@@ -268,7 +268,7 @@ impl Features<'_> {
         let (root, shared) = (&feature.opening.root, feature.opening.root.join(PROJECT_DECISIONS));
         let is_usable = shared.is_file() && crate::world::paths::real(&shared) == shared;
         let path = if is_usable { shared } else { feature.folder().path(DECISIONS) };
-        let before = files::read_optional(&path, crate::plan::MAX_BYTES)?;
+        let before = files::read_optional(&path, crate::features::plan::MAX_BYTES)?;
         let before = before.unwrap_or_else(|| "# Decisions\n".to_owned());
         let why = consent.reason.as_deref().unwrap_or("none was given");
         let text = format!(

@@ -1,9 +1,9 @@
 //! `discovery.md`: its acceptance criteria, and whether it is complete (R1 and R2).
 
+use crate::base::markdown::{self, Block};
+use crate::base::text::listed;
 use crate::config::Pipeline;
-use crate::plan::Problem;
-use crate::support::markdown::{self, Block};
-use crate::support::text::listed;
+use crate::features::plan::Problem;
 
 const SECTIONS: [&str; 4] = ["intent", "edge case", "non-functional", CRITERIA];
 const CRITERIA: &str = "acceptance criteria";

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Files;
-use crate::contract::{Role, Staffing, Topology, WorkType};
-use crate::store::Record;
-use crate::support::pattern::covers;
-use crate::versions::{Change, Level};
+use crate::base::pattern::covers;
+use crate::features::contract::{Role, Staffing, Topology, WorkType};
+use crate::features::versions::{Change, Level};
+use crate::world::store::Record;
 
 /// One line of a journal. Its facts hold together or not at all.
 #[derive(Clone, Debug, Serialize, Deserialize)]

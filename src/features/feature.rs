@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::facts::*;
 use super::{INTEGRATION, folder};
-use crate::contract::{Activation, Role, State};
-use crate::versions::Change;
+use crate::features::contract::{Activation, Role, State};
+use crate::features::versions::Change;
 
 /// The milestone that a commit needs.
 pub const INTEGRATED: &str = "integrated";

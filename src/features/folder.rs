@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::Feature;
-use crate::plan;
-use crate::support::files::{self, folder_of, name_of};
-use crate::support::pattern::any_wildcard;
-use crate::support::text::sha256_hex;
+use crate::base::files::{self, folder_of, name_of};
+use crate::base::pattern::any_wildcard;
+use crate::base::text::sha256_hex;
+use crate::features::plan;
 use crate::world::paths;
 
 pub const SPECS: &str = "specs";

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::audit::Audit;
 use super::{Entry, Fact, Feature, Features, breaker, is_name};
+use crate::base::text::one_line;
+use crate::base::{files, time};
 use crate::hosts::is_agent_shell;
-use crate::store::{Record, Spool};
-use crate::support::text::one_line;
-use crate::support::{files, time};
+use crate::world::store::{Record, Spool};
 
 const MAX_BYTES: u64 = 256 << 20;
 /// Another release may fold the same facts differently, so it does not use this one's view.

@@ -8,11 +8,11 @@ use super::content::{Tree, key_of};
 use super::folder::DISCOVERY;
 use super::proposal::planned_tasks;
 use super::{Approval, Consent, Coordinator, Fact, Feature, Features, Folder, Opening, staffing};
-use crate::contract::{State, WorkType};
+use crate::base::files;
+use crate::base::text::one_line;
+use crate::features::contract::{State, WorkType};
+use crate::features::plan::{self, Plan};
 use crate::hosts::Host;
-use crate::plan::{self, Plan};
-use crate::support::files;
-use crate::support::text::one_line;
 use crate::world::Repo;
 
 const DISCOVERY_TEMPLATE: &str = include_str!("../../templates/discovery.md");

@@ -8,6 +8,7 @@ pub mod audit;
 mod breaker;
 mod brief;
 mod content;
+pub mod contract;
 mod copies;
 mod decisions;
 pub mod discovery;
@@ -18,6 +19,7 @@ pub mod gates;
 mod journal;
 mod lifecycle;
 mod moves;
+pub mod plan;
 mod proposal;
 mod reconcile;
 mod release;
@@ -25,6 +27,7 @@ mod share;
 mod staffing;
 mod turns;
 pub mod verdict;
+pub mod versions;
 
 use std::path::PathBuf;
 

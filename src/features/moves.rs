@@ -5,9 +5,9 @@ use anyhow::{Result, ensure};
 use super::folder::{CONTEXT_PACK, DISCOVERY, PLAN};
 
 use super::{Feature, Features, INTEGRATION, Status, Task};
-use crate::contract::{Role, State};
+use crate::base::text::first_few;
+use crate::features::contract::{Role, State};
 use crate::hosts::{CODEX, subagents};
-use crate::support::text::first_few;
 
 /// A role, and the task that it is for.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]

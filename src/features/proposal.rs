@@ -8,12 +8,12 @@ use super::discovery::{Discovery, criterion_id};
 use super::folder::{CONTEXT_PACK, CONTRACTS, DISCOVERY, GRAPH, PLAN, document_hash};
 
 use super::{Approval, Consent, Feature, Features, Folder, Task, staffing, tokens_over};
+use crate::base::text::{one_line, sha256_hex};
 use crate::config::Pipeline;
-use crate::contract::{Role, WorkType};
+use crate::features::contract::{Role, WorkType};
+use crate::features::plan::{self, CodeGraph, Plan, Problem, TaskGraph};
+use crate::features::versions::Level;
 use crate::hosts::subagents::spelled_for_codex;
-use crate::plan::{self, CodeGraph, Plan, Problem, TaskGraph};
-use crate::support::text::{one_line, sha256_hex};
-use crate::versions::Level;
 
 pub struct Proposal {
     pub problems: Vec<String>,

@@ -9,7 +9,7 @@ use super::content::{Tree, digests, key_of, path_of};
 use super::share::Share;
 use super::{Agent, Feature, Features, Files, Stray, Task};
 use crate::sessions::Sessions;
-use crate::store::Record;
+use crate::world::store::Record;
 
 /// How things stood when an agent began.
 #[derive(Serialize, Deserialize)]

@@ -10,10 +10,10 @@ use super::folder::write_in;
 use super::gates::{Gate, Objection};
 use super::share::Share;
 use super::{Bump, Fact, Feature, Features, Files, Snapshot, is_name};
-use crate::contract::State;
-use crate::support::text::{first_few, one_line};
-use crate::support::{files, time};
-use crate::versions::{self, Change, Declared, Homes, Level, changelog};
+use crate::base::text::{first_few, one_line};
+use crate::base::{files, time};
+use crate::features::contract::State;
+use crate::features::versions::{self, Change, Declared, Homes, Level, changelog};
 use crate::world::Repo;
 
 impl Features<'_> {

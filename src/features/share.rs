@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::content::{Tree, digest, digests, key_of, path_of};
 use super::folder::PROJECT_DECISIONS;
 use super::{Feature, Features, Reviewed};
-use crate::contract::State;
+use crate::features::contract::State;
 
 pub struct Share<'f> {
     pub feature: &'f Feature,

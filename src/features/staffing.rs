@@ -1,10 +1,10 @@
 //! Which roles a feature needs and how they work together, each with its reason.
 
 use super::{Feature, Task, waves};
-use crate::contract::{Activation, Pattern, Role, Staffing, Topology, WorkType};
+use crate::base::pattern::any_wildcard;
+use crate::features::contract::{Activation, Pattern, Role, Staffing, Topology, WorkType};
+use crate::features::plan::{self, Plan, Problem};
 use crate::hosts::{CLAUDE, Host};
-use crate::plan::{self, Plan, Problem};
-use crate::support::pattern::any_wildcard;
 
 /// Words that call for the security inspector, in a footprint, the intent or a criterion.
 const SENSITIVE: &str = "auth authn authz authentic* authoris* authoriz* oauth* sso login logins signin password* credential* \

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::folder::DISCOVERY;
 use super::{Class, Fact, Feature, Features, Job, Status};
-use crate::contract::Role;
-use crate::support::text::first_few;
+use crate::base::text::first_few;
+use crate::features::contract::Role;
 
 impl Features<'_> {
     /// The first dispatch that needs a complete discovery records that it is.

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{Class, Finding, Severity, Verdict, tokens_over};
-use crate::plan::normalized_entry;
-use crate::support::text::one_line;
+use crate::base::text::one_line;
+use crate::features::plan::normalized_entry;
 
 pub const FORM: &str = r#"{"status": "pass" or "fail", "failure_class": null or "security", "ambiguity", "contract" or "mechanical", "checks": ["what you ran, and its result"], "findings": [{"id": "F1", "severity": "error" or "warn", "file": "src/a.ts", "detail": "…"}]}"#;
 

@@ -10,12 +10,12 @@ use super::pre_tool::Outlook;
 use super::{Hook, lines};
 use crate::effects::Step;
 
+use crate::base::text::{counted, first_few, one_line};
+use crate::base::{files, time};
 use crate::sessions::inbox::{Draft, Message};
 use crate::sessions::{self, Conflict, Request, Sessions, Touched, short_id};
-use crate::store;
-use crate::support::text::{counted, first_few, one_line};
-use crate::support::{files, time};
 use crate::world::Environment;
+use crate::world::store;
 
 /// What peers mean for a call that the guard lets through.
 #[derive(Default)]

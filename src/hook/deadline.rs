@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::event::Reply;
+use crate::hosts::event::Reply;
 use crate::hosts::{EventName, Host};
 use crate::world::confinement;
 

@@ -3,13 +3,13 @@
 use anyhow::{Context, Result, bail};
 
 use super::{Hook, notes};
-use crate::consent::{Approvals, Speaker, Utterance};
-use crate::event::Reply;
+use crate::base::text::shortened;
 use crate::features::gates::{Errand, Ruling};
 use crate::features::{Answer, Class, Coordinator, Fact, Feature, Features, Report};
+use crate::guard::consent::{Approvals, Speaker, Utterance};
+use crate::hosts::event::Reply;
 use crate::hosts::subagents;
-use crate::store;
-use crate::support::text::shortened;
+use crate::world::store;
 
 /// An agent is sent back for a malformed result only once.
 const RETURNED: &str = "returned";

@@ -1,11 +1,12 @@
 //! The events around tool calls: a session starts, a person speaks, a turn or the session ends.
 
 use super::{Hook, notes};
-use crate::consent::{Approvals, Speaker, Utterance};
-use crate::event::Reply;
+use crate::guard::consent::{Approvals, Speaker, Utterance};
+use crate::hosts::event::Reply;
 
+use crate::hosts;
 use crate::sessions::inbox;
-use crate::{hosts, store};
+use crate::world::store;
 
 impl Hook {
     pub(super) fn on_session_start(&self) -> Reply {

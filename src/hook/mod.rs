@@ -10,15 +10,15 @@ mod pre_tool;
 use std::cell::RefCell;
 use std::io::{Read, Write};
 
-use crate::event::{Event, EventKind, Reply};
 use crate::features::Features;
 use crate::features::gates::WORKER_VARIABLE;
 use crate::guard::Guard;
+use crate::hosts::event::{Event, EventKind, Reply};
 use crate::hosts::{self, Decoded, Entry, EventName, Host, MAX_PAYLOAD_BYTES};
 use crate::install::stand_in;
 use crate::sessions::inbox::Message;
 use crate::sessions::{Sessions, failing_open, give_up_coordination};
-use crate::store::{self, Answer, AnswerSlot};
+use crate::world::store::{self, Answer, AnswerSlot};
 use crate::world::{Environment, Whereabouts, World};
 
 /// `harness doctor` calls the installed hook under this session, which must leave no trace.

@@ -2,9 +2,9 @@
 
 use super::Hook;
 use crate::effects::Step;
-use crate::event::{Action, ToolCall};
-use crate::store;
+use crate::hosts::event::{Action, ToolCall};
 use crate::world::paths;
+use crate::world::store;
 
 const NUDGE: &str = "harness: this project has a code graph. \
     `graphify query \"QUESTION\"` often answers with less to read than a wide search.";

@@ -2,18 +2,18 @@
 
 use super::coordination::Coordination;
 use super::{Hook, lines, notes};
-use crate::consent::{Approvals, Subject, describe};
+use crate::base::text::one_line;
+use crate::base::time;
 use crate::effects::Step;
-use crate::event::{Reply, ToolCall};
 use crate::guard::Assessment;
+use crate::guard::consent::{Approvals, Subject, describe};
+use crate::guard::undo::{self, Occasion};
 use crate::hosts::CODEX;
+use crate::hosts::event::{Reply, ToolCall};
 use crate::install::Site;
 use crate::policy::{Verdict, rules};
 use crate::sessions::failing_open;
-use crate::store::{self, log};
-use crate::support::text::one_line;
-use crate::support::time;
-use crate::undo::{self, Occasion};
+use crate::world::store::{self, log};
 
 /// What becomes of a call.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -8,9 +8,9 @@ use serde_json::value::RawValue;
 
 use super::tools::action;
 use super::{CODEX, CURSOR, EventName, Host};
-use crate::event::{Action, Actor, Event, EventKind, ToolCall};
-use crate::support::pattern::any_wildcard;
-use crate::support::text::{one_line, sha256_hex};
+use crate::base::pattern::any_wildcard;
+use crate::base::text::{one_line, sha256_hex};
+use crate::hosts::event::{Action, Actor, Event, EventKind, ToolCall};
 use crate::world::{Environment, Whereabouts};
 
 pub const MAX_PAYLOAD_BYTES: usize = 16 << 20;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{CURSOR, EventName, Host};
-use crate::event::Reply;
+use crate::hosts::event::Reply;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Output {

@@ -2,6 +2,7 @@
 
 mod decode;
 mod encode;
+pub mod event;
 pub mod headless;
 mod powershell;
 pub mod subagents;
@@ -16,8 +17,8 @@ use std::path::{Path, PathBuf};
 
 use headless::Headless;
 
-use crate::support::files::{folder_of, name_of};
-use crate::support::pattern::any_wildcard;
+use crate::base::files::{folder_of, name_of};
+use crate::base::pattern::any_wildcard;
 use crate::world::{Environment, paths};
 
 #[derive(Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! The small part of PowerShell that can be said in a POSIX shell's words.
 
-use crate::event::Action;
-use crate::support::text::listed;
+use crate::base::text::listed;
+use crate::hosts::event::Action;
 
 const SEPARATORS: [char; 4] = [';', '|', '&', '\n'];
 /// Beside letters, digits and separators, the characters that mean the same in both languages.

@@ -8,7 +8,7 @@ use memchr::memmem;
 use serde_json::Value;
 
 use super::{CLAUDE, Host};
-use crate::support::files;
+use crate::base::files;
 
 const MAX_HEADER_BYTES: u64 = 1 << 20;
 

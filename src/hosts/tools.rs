@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::powershell;
-use crate::event::{Action, Dispatch, Search};
-use crate::support::pattern::any_wildcard;
+use crate::base::pattern::any_wildcard;
+use crate::hosts::event::{Action, Dispatch, Search};
 
 /// Tools whose input becomes a prompt, now or later.
 const PROMPTING_TOOLS: &str = "Workflow Skill Schedule* Cron* RemoteTrigger *automation*";

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{CLAUDE, CODEX, Host, tools};
-use crate::event::{Action, ToolCall};
+use crate::hosts::event::{Action, ToolCall};
 use crate::world::{Environment, Whereabouts};
 
 /// A line without one of these holds no call, and is not parsed.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Result, bail};
 use pulldown_cmark::{Event, Parser, Tag};
 
-use crate::support::text::without_bom;
+use crate::base::text::without_bom;
 
 pub struct Block {
     pub begin: &'static str,

@@ -8,8 +8,8 @@ use jsonc_parser::cst::{CstInputValue, CstNode, CstRootNode};
 use serde_json::Value;
 
 use super::{Site, read};
+use crate::base::text::without_bom;
 use crate::hosts::{self, CLAUDE, CODEX, Host};
-use crate::support::text::without_bom;
 
 const CALL: &str = "exec harness hook ";
 const STAND_IN_ENTRIES: &str = include_str!("../../hooks/codex-stand-in.json");

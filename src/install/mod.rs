@@ -3,6 +3,7 @@
 //! Every file is read and every edit worked out before the first write, so a file that cannot be read changes nothing.
 
 mod block;
+pub mod doctor;
 pub mod hook_files;
 mod link;
 mod parts;
@@ -20,10 +21,10 @@ use parts::Part;
 use serde::{Deserialize, Serialize};
 pub use templates::drift;
 
+use crate::base::files::{self, folder_of};
+use crate::base::text::sha256_hex;
 use crate::hosts::{self, CODEX, Host};
-use crate::store::Record;
-use crate::support::files::{self, folder_of};
-use crate::support::text::sha256_hex;
+use crate::world::store::Record;
 use crate::world::{Environment, Repo, World, paths};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;

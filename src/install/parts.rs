@@ -8,8 +8,8 @@ use super::block::Block;
 use super::hook_files::Entries;
 use super::trust::Trust;
 use super::{Site, hook_files, link, read, templates};
+use crate::base::text::without_bom;
 use crate::hosts::{self, CLAUDE, CODEX, CODEX_WORKTREE_MARK as MARKER, CURSOR, Host};
-use crate::support::text::without_bom;
 use crate::world::{Repo, paths};
 
 const INSTRUCTIONS: &str = include_str!("../../templates/instructions.md");

@@ -6,9 +6,9 @@
 use std::path::PathBuf;
 
 use super::Site;
+use crate::base::files::{self, folder_of};
+use crate::base::text::sha256_hex;
 use crate::hosts::CODEX;
-use crate::support::files::{self, folder_of};
-use crate::support::text::sha256_hex;
 use crate::world::{Environment, Repo};
 
 const KEEP_MARKS_SECONDS: u64 = 30 * 24 * 60 * 60;

@@ -6,10 +6,10 @@ use anyhow::Result;
 use toml_edit::{DocumentMut, value};
 
 use super::read;
-use crate::contract::{Fault, Persona, Role, WriteScope};
+use crate::base::files::{self, name_of};
+use crate::base::markdown::plain;
+use crate::features::contract::{Fault, Persona, Role, WriteScope};
 use crate::hosts::{self, AgentFormat, Host};
-use crate::support::files::{self, name_of};
-use crate::support::markdown::plain;
 
 macro_rules! skills {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../templates/skills/", $name, "/SKILL.md")))),*] };

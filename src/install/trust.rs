@@ -8,7 +8,7 @@ use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use super::hook_files::{self, Entries, Handler};
 use super::read;
-use crate::support::text::{in_style_of, sha256_hex, without_bom};
+use crate::base::text::{in_style_of, sha256_hex, without_bom};
 use crate::world::paths;
 
 /// An entry of a hook file, as Codex knows it.

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::{Judge, Remedy, rules};
+use crate::base::pattern::any_wildcard;
 use crate::effects::{Access, Extent, Place, secrets};
-use crate::support::pattern::any_wildcard;
 use crate::world::{Zone, paths};
 
 const DISKS: &str = "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/disk* /dev/rdisk* /dev/mapper/* \

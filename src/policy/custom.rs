@@ -1,10 +1,10 @@
 //! Users' own rules.
 
 use super::{Finding, Judge, Remedy, Verdict};
+use crate::base::text::one_line;
 use crate::config::{Config, CustomRule, Level};
 use crate::effects::{self, Effect};
-use crate::event::Action;
-use crate::support::text::one_line;
+use crate::hosts::event::Action;
 use crate::world::World;
 
 impl Judge<'_> {

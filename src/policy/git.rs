@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::rules::Rule;
 use super::{Judge, rules};
+use crate::base::text::{counted, first_few};
+use crate::effects::loss::{Known, Loss, PushPlan, RefKind, StepFacts, Update};
 use crate::effects::{Act, GitAction, Push, UNKNOWN_TEXT, secrets};
-use crate::loss::{Known, Loss, PushPlan, RefKind, StepFacts, Update};
-use crate::support::text::{counted, first_few};
 use crate::world::Zone;
 
 impl Judge<'_> {

@@ -19,14 +19,14 @@ use serde::{Deserialize, Serialize};
 pub use custom::failed_examples;
 use rules::{Rule, Strength};
 
+use crate::base::text::one_line;
 use crate::config::{Config, Level};
+use crate::effects::loss::{GitFacts, Losses};
 use crate::effects::{Effect, Origin, Step};
-use crate::event::ToolCall;
 use crate::features::gates::Objection;
 use crate::hosts::Host;
-use crate::loss::{GitFacts, Losses};
+use crate::hosts::event::ToolCall;
 use crate::sessions::Clash;
-use crate::support::text::one_line;
 use crate::world::World;
 
 /// More findings than this add nothing to a refusal.

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::{Judge, rules};
+use crate::base::pattern::any_wildcard;
 use crate::effects::{Access, Extent, Place};
-use crate::support::pattern::any_wildcard;
 use crate::world::paths;
 
 /// Paths are matched in lower case, from the project's top, with a leading slash.

@@ -1,8 +1,8 @@
 //! Other sessions' uncommitted work in this checkout.
 
 use super::{Judge, rules};
+use crate::base::text::{counted, first_few, is_deceptive};
 use crate::sessions::{Clash, short_id};
-use crate::support::text::{counted, first_few, is_deceptive};
 
 impl Judge<'_> {
     pub(super) fn peer_work(&mut self, clash: &Clash) {

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::{Judge, rules};
+use crate::base::files::{folder_of, name_of};
+use crate::base::pattern::glob_matches;
 use crate::config::FILE_NAME;
 use crate::effects::{Access, Extent, Place};
 use crate::hosts;
-use crate::support::files::{folder_of, name_of};
-use crate::support::pattern::glob_matches;
 use crate::world::{Environment, World, Zone, paths};
 
 pub struct Guarded {

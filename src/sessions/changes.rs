@@ -12,14 +12,14 @@ use serde_json::json;
 
 use super::peers::with_contents;
 use super::{Sessions, key, short_id};
+use crate::base::files::{self, name_of};
+use crate::base::pattern::glob_matches;
+use crate::base::text::one_line;
+use crate::base::time;
+use crate::effects::loss::is_in_rebuildable;
 use crate::effects::{Access, Effect, Extent, Step};
-use crate::loss::is_in_rebuildable;
-use crate::store::{Cursor, Record, Rolling};
-use crate::support::files::{self, name_of};
-use crate::support::pattern::glob_matches;
-use crate::support::text::one_line;
-use crate::support::time;
 use crate::world::git::{Look, literal};
+use crate::world::store::{Cursor, Record, Rolling};
 
 /// A session hears at most one notice in this time, of at most this many files.
 const QUIET: u64 = 2 * time::MINUTE;

@@ -20,8 +20,8 @@ pub use peers::Clash;
 pub use presence::{Card, Session};
 pub use requests::Request;
 
-use crate::support::files;
-use crate::support::text::{one_line, sha256_hex};
+use crate::base::files;
+use crate::base::text::{one_line, sha256_hex};
 use crate::world::{Repo, World};
 
 /// The shared state of one repository.

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::Sessions;
+use crate::base::files::{self, name_of};
+use crate::base::pattern::glob_matches;
+use crate::effects::loss::{Losses, is_in_rebuildable, is_rebuildable};
 use crate::effects::{Discard, Effect, Extent, Files, GitAction, GitSite, Step, Taking};
-use crate::loss::{Losses, is_in_rebuildable, is_rebuildable};
-use crate::support::files::{self, name_of};
-use crate::support::pattern::glob_matches;
 use crate::world::git::{Change, EVERYTHING, Look, literal};
 use crate::world::paths;
 

@@ -7,11 +7,11 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Sessions, is_valid_id, short_id};
-use crate::store::Record;
-use crate::support::files::{self, folder_of, name_of};
-use crate::support::text::{first_few, one_line};
-use crate::support::time;
+use crate::base::files::{self, folder_of, name_of};
+use crate::base::text::{first_few, one_line};
+use crate::base::time;
 use crate::world::Process;
+use crate::world::store::Record;
 
 const LIFE: u64 = time::DAY;
 const MAX_CARD_BYTES: u64 = 16 << 10;
@@ -130,7 +130,7 @@ impl Sessions<'_> {
         let text = files::read_text(&self.repo.root.join(".claude/sessions/active.json"), MAX_ROSTER_BYTES)
             .unwrap_or_default();
         let entries: BTreeMap<String, serde_json::Value> =
-            serde_json::from_str(crate::support::text::without_bom(&text)).unwrap_or_default();
+            serde_json::from_str(crate::base::text::without_bom(&text)).unwrap_or_default();
         entries.into_iter().filter_map(|(id, entry)| {
             let last_seen = entry["last_seen"]
                 .as_u64()

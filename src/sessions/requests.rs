@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::inbox::Message;
 use super::{Sessions, is_valid_id, key};
 use crate::hosts::is_agent_shell;
-use crate::store::{Record, Spool};
+use crate::world::store::{Record, Spool};
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "request", rename_all = "snake_case")]

@@ -10,10 +10,10 @@ use serde_json::Value;
 use super::integrate::Candidate;
 use super::process::{Job, TIMED_OUT};
 use super::{Team, git_without_hooks};
-use crate::support::files::{self, name_of};
-use crate::support::pattern::any_wildcard;
-use crate::support::text::{listed, without_bom};
-use crate::versions;
+use crate::base::files::{self, name_of};
+use crate::base::pattern::any_wildcard;
+use crate::base::text::{listed, without_bom};
+use crate::features::versions;
 use crate::world::git::split_record;
 use crate::world::paths;
 
@@ -110,7 +110,8 @@ impl Team<'_> {
     pub(super) fn run_in_staging(&self, commands: &[String]) -> Result<Vec<String>> {
         let mut failures = Vec::new();
         for command in commands {
-            let (name, script) = (format!("check-{}", crate::store::ordered_name()), format!("exec 2>&1; {command}"));
+            let (name, script) =
+                (format!("check-{}", crate::world::store::ordered_name()), format!("exec 2>&1; {command}"));
             let mut process = self.launch(&Job {
                 name: &name,
                 command: &["sh", "-c", &script],

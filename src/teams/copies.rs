@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::WORKTREES;
+use crate::base::files::{self, folder_of, name_of};
 use crate::features::share_repository;
-use crate::support::files::{self, folder_of, name_of};
 use crate::world::Repo;
 use crate::world::git::path_from;
 

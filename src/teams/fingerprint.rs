@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::base::files::{self, name_of};
+use crate::base::pattern::any_wildcard;
+use crate::base::text::sha256_hex;
 use crate::effects::secrets::is_secret_file;
 use crate::features::share_repository;
 use crate::hosts;
-use crate::support::files::{self, name_of};
-use crate::support::pattern::any_wildcard;
-use crate::support::text::sha256_hex;
 use crate::world::git::{EVERYTHING, Look};
 use crate::world::{Repo, World, paths};
 

@@ -6,10 +6,10 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::ledger::{Event, Integration};
 use super::{Lane, Team, WORKTREES, git_without_hooks};
+use crate::base::files;
+use crate::base::text::{first_few, one_line};
+use crate::base::threads::side_by_side;
 use crate::features::share_repository;
-use crate::support::files;
-use crate::support::text::{first_few, one_line};
-use crate::support::threads::side_by_side;
 use crate::world::Repo;
 use crate::world::git::Git;
 
@@ -271,7 +271,7 @@ impl Team<'_> {
         let failures = self.run_in_staging(commands)?;
         self.in_staging(&["add", "--all"]).output()?;
         let is_generated = |path: &&PathBuf| {
-            limits.team_generated.iter().flatten().any(|entry| crate::support::pattern::covers(entry, Path::new(path)))
+            limits.team_generated.iter().flatten().any(|entry| crate::base::pattern::covers(entry, Path::new(path)))
         };
         let changed = self.in_staging(&["diff", "--cached", "--name-only", "-z", "--no-renames"]).paths()?;
         let generated: Vec<&PathBuf> = changed.iter().filter(is_generated).collect();

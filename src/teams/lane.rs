@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::git_without_hooks;
 use crate::features::counterpart;
-use crate::store::Record;
 use crate::world::Repo;
 use crate::world::git::{EVERYTHING, Git, Look};
+use crate::world::store::Record;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Lane {

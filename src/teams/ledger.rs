@@ -7,10 +7,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Team;
-use crate::contract::Role;
-use crate::store::{Cursor, Record, Rolling};
-use crate::support::text::{counted, first_few, one_line};
-use crate::support::time;
+use crate::base::text::{counted, first_few, one_line};
+use crate::base::time;
+use crate::features::contract::Role;
+use crate::world::store::{Cursor, Record, Rolling};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {

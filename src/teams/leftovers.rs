@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::Lane;
+use crate::base::files;
+use crate::effects::loss::{is_rebuildable, valuables_in};
 use crate::hosts::CODEX_WORKTREE_MARK;
-use crate::loss::{is_rebuildable, valuables_in};
-use crate::support::files;
 use crate::world::Repo;
 use crate::world::git::split_record;
 

@@ -29,9 +29,9 @@ pub use lead::{Ending, Lead, Orders};
 pub use task_list::open_task_list;
 pub use worktrees::{Reaped, Spawned};
 
+use crate::base::files;
 use crate::features::Features;
 use crate::guard::Guard;
-use crate::support::files;
 use crate::world::Repo;
 use crate::world::git::Git;
 

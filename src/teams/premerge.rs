@@ -7,11 +7,11 @@ use anyhow::Result;
 
 use super::Team;
 use super::integrate::Candidate;
-use crate::event::{Action, ToolCall};
+use crate::base::files::name_of;
+use crate::base::pattern::covers;
+use crate::hosts::event::{Action, ToolCall};
 use crate::install::{Site, hook_files};
 use crate::policy::Verdict;
-use crate::support::files::name_of;
-use crate::support::pattern::covers;
 use crate::world::Repo;
 use crate::world::git::literal;
 

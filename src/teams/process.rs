@@ -18,9 +18,9 @@ use nix::sys::wait::{WaitPidFlag, waitpid};
 use nix::unistd::Pid;
 
 use super::Team;
+use crate::base::masking::masked;
+use crate::base::{files, time};
 use crate::hosts::AGENT_VARIABLES;
-use crate::support::masking::masked;
-use crate::support::{files, time};
 use crate::world::Process;
 
 /// The hidden subcommand of `harness team` that runs `keep`.

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::{Lane, Team};
+use crate::base::files::{self, folder_of};
+use crate::base::text::first_few;
 use crate::effects::secrets::is_secret_file;
-use crate::support::files::{self, folder_of};
-use crate::support::text::first_few;
 use crate::world::git::{EVERYTHING, Look};
 
 /// Where what an agent left is kept, if it must not land.

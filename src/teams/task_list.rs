@@ -5,11 +5,11 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Team;
+use crate::base::files::{self, name_of};
+use crate::base::markdown::plain;
+use crate::base::text::sha256_hex;
+use crate::features::plan::{self, Plan};
 use crate::features::{Feature, name_for};
-use crate::plan::{self, Plan};
-use crate::support::files::{self, name_of};
-use crate::support::markdown::plain;
-use crate::support::text::sha256_hex;
 use crate::world::paths;
 
 /// The same file is the same run, so tasks that have landed and not changed are not done again.

@@ -7,13 +7,13 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
 use super::{Lane, Team, WORKTREES};
+use crate::base::files::{self, name_of};
+use crate::base::text::{first_few, one_line};
 use crate::hosts::{self, CODEX_WORKTREE_MARK};
 use crate::sessions::Sessions;
-use crate::store::Record;
-use crate::support::files::{self, name_of};
-use crate::support::text::{first_few, one_line};
 use crate::world::Repo;
 use crate::world::git::{EVERYTHING, Look};
+use crate::world::store::Record;
 
 #[derive(Serialize)]
 pub struct Spawned {

@@ -15,7 +15,7 @@ use nix::unistd::Pid;
 use process_control::{ChildExt, Control};
 
 use super::git::Git;
-use crate::support::text::listed;
+use crate::base::text::listed;
 
 const SETTINGS: [&str; 6] = [
     "core.fsmonitor=false",

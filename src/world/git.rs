@@ -10,7 +10,7 @@ use std::process::{Command, Output, Stdio};
 use anyhow::{Result, ensure};
 
 use super::{Repo, confinement};
-use crate::support::threads::side_by_side;
+use crate::base::threads::side_by_side;
 
 /// No pathspec at all, which git takes for the whole checkout.
 pub const EVERYTHING: &[&str] = &[];

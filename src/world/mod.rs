@@ -6,6 +6,7 @@ pub mod git;
 pub mod paths;
 mod process;
 mod repo;
+pub mod store;
 mod zones;
 
 use std::path::{Path, PathBuf};
@@ -15,7 +16,7 @@ pub use process::Process;
 pub use repo::Repo;
 pub use zones::Zone;
 
-use crate::support::text::one_line;
+use crate::base::text::one_line;
 
 /// Where a session is, as its host tells it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
-use crate::support::files::name_of;
+use crate::base::files::name_of;
 
 const MAX_LINKS: usize = 40;
 

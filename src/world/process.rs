@@ -8,8 +8,8 @@ use nix::sys::signal::kill;
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 
-use crate::support::files;
-use crate::support::pattern::any_wildcard;
+use crate::base::files;
+use crate::base::pattern::any_wildcard;
 
 /// More than any real chain of processes has. It ends a loop that reused ids could make.
 const MAX_GENERATIONS: usize = 4096;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::support::files::{self, folder_of};
+use crate::base::files::{self, folder_of};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Repo {

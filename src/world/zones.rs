@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::paths::{self, is_below};
 use super::{Repo, World};
-use crate::support::files;
-use crate::support::pattern::any_wildcard;
+use crate::base::files;
+use crate::base::pattern::any_wildcard;
 
 const TEMPORARY: [&str; 5] = ["/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm"];
 /// Each user's temporary folder on macOS.

@@ -3,14 +3,14 @@
 
 use std::sync::LazyLock;
 
-use harness::contract::backlog::{self, Project, Stage};
-use harness::contract::validate;
-use harness::event::{Action, ToolCall};
+use harness::features::contract::backlog::{self, Project, Stage};
+use harness::features::contract::validate;
+use harness::hosts::event::{Action, ToolCall};
 use harness::features::{discovery::Discovery, verdict};
 use harness::guard::Guard;
 use harness::install::hook_files;
-use harness::plan::Plan;
-use harness::versions::{self, changelog};
+use harness::features::plan::Plan;
+use harness::features::versions::{self, changelog};
 use harness::world::{Environment, World};
 use harness::{config::Pipeline, hosts};
 

@@ -1,8 +1,8 @@
 //! Labelled commands through the whole policy. None is ever run.
 
-use harness::event::ToolCall;
 use harness::guard::Guard;
 use harness::hosts::CLAUDE;
+use harness::hosts::event::ToolCall;
 use harness::policy::{Finding, Verdict};
 use harness::world::World;
 use serde_json::Value;

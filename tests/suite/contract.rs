@@ -1,6 +1,6 @@
 //! `contract validate`, and the schema.
 
-use harness::contract::{self, Event, Manifest, Message, ProjectPath, Scope, Timestamp};
+use harness::features::contract::{self, Event, Manifest, Message, ProjectPath, Scope, Timestamp};
 use serde_json::{Value, json};
 
 use crate::support::{Run, Sandbox, contains};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use harness::config::Config;
-use harness::contract::{Persona, Role, State, WriteScope};
+use harness::features::contract::{Persona, Role, State, WriteScope};
 use harness::features::{
     self, Agent, Class, Consent, Ending, Fact, Features, Outcome, Reading, Reset, Reviewed, Verdict,
 };

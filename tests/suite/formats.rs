@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use harness::features::Entry;
-use harness::store::Record;
 use harness::world::Environment;
+use harness::world::store::Record;
 use serde_json::Value;
 
 use crate::support::{Sandbox, contains, tree};
@@ -17,7 +17,7 @@ fn with_version_1() -> Sandbox {
         let text = String::from_utf8(content)
             .unwrap()
             .replace("/repo", sandbox.repo.to_str().unwrap())
-            .replace("1111111111", &harness::support::time::now().to_string());
+            .replace("1111111111", &harness::base::time::now().to_string());
         let relative = path.strip_prefix(&fixtures).unwrap().to_str().unwrap();
         sandbox.write(
             relative.replace("state/", ".git/harness/").replace("presence/", ".claude/sessions/live-sessions/"),
@@ -67,7 +67,7 @@ fn version_1_of_the_features_and_the_teams_formats_opens_whole() {
     let state = sandbox.repo.join(".git/harness");
     for kind in ["facts", "requests"] {
         let waiting = Environment::temporary_state().join(kind).join(state.strip_prefix("/").unwrap()).join("1.json");
-        harness::support::files::replace(&waiting, sandbox.read(format!("spool/{kind}")).as_bytes(), None).unwrap();
+        harness::base::files::replace(&waiting, sandbox.read(format!("spool/{kind}")).as_bytes(), None).unwrap();
     }
     sandbox.session("codex", "two").started().shell("ls").ok();
     contains(sandbox.read(".git/harness/features/later/journal.jsonl"), "\"session\":\"two\"");

@@ -1,7 +1,7 @@
 //! Task graphs. `fixtures/plans/graphify-out/graph.json` was made by graphifyy 0.9.113 from four small Python files, of
 //! which `users.py` and `orders.py` call `store.py`.
 
-use harness::plan::Plan;
+use harness::features::plan::Plan;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -36,7 +36,7 @@ fn the_file_has_the_documented_shape_to_the_byte() {
     let list = "[\n        \"a\",\n        \"b\"\n      ]";
     let source = format!(
         "\"plan_sha256\": \"{}\",\n    \"graphify_version\": \"none\",\n    \"dependency_depth\": 1",
-        harness::support::text::sha256_hex(plan)
+        harness::base::text::sha256_hex(plan)
     );
     let node = format!(
         "\"id\": \"é\",\n      \"agent\": \"\",\n      \"footprint\": {list},\n      \"expanded_footprint\": {list},\n      \"produces\": [],\n      \"consumes\": []"

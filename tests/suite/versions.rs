@@ -1,6 +1,6 @@
 //! Dependencies, the bump and the version gate.
 
-use harness::versions::declared;
+use harness::features::versions::declared;
 
 use crate::support::feature::PASS;
 use crate::support::{Sandbox, contains};
@@ -83,7 +83,7 @@ fn a_major_change_needs_a_person_for_exactly_that_change() {
 
 #[test]
 fn a_bump_is_idempotent_and_keeps_to_where_the_project_has_its_version() {
-    let today = harness::support::time::date(harness::support::time::now());
+    let today = harness::base::time::date(harness::base::time::now());
     let projects: [&[(&str, &str, &str)]; 5] = [
         &[("VERSION", "v1.2.3\r\n", "v1.3.0\r\n")],
         &[
@@ -175,7 +175,7 @@ fn a_version_that_cannot_be_found_is_asked_for_and_never_invented() {
     for (current, next) in
         [("2.1.0rc1", "2.1.0"), ("2.1.1.dev0", "2.2.0"), ("2.1.post1", "2.2.0"), ("2.0.0-beta.3", "2.0.0")]
     {
-        assert_eq!(harness::versions::next_version(current, Default::default()).unwrap(), next);
+        assert_eq!(harness::features::versions::next_version(current, Default::default()).unwrap(), next);
     }
 }
 

@@ -194,7 +194,7 @@ impl Sandbox {
     /// Leaves the lease of a session that is long gone.
     pub fn stale_lease(&self, path: &str) {
         let lease = json!({"version": 1, "repo_relative_path": path, "session_id": "gone", "worktree": self.repo, "acquired_at": 1});
-        self.write(format!(".git/harness/leases/{}.lock", harness::support::text::sha256_hex(path)), lease.to_string());
+        self.write(format!(".git/harness/leases/{}.lock", harness::base::text::sha256_hex(path)), lease.to_string());
     }
 
     /// The step that only the person can take for Codex.

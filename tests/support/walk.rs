@@ -1,7 +1,7 @@
 //! The walk against the real shell: harmless generated commands must give a stand-in the arguments that were predicted.
 
 use harness::effects::{Effect, analyse};
-use harness::event::Action;
+use harness::hosts::event::Action;
 use harness::world::World;
 use proptest::prelude::*;
 

@@ -2,11 +2,11 @@
 
 use super::Language;
 use super::expressions::{Reader, Value};
+use crate::base::pattern::any_wildcard;
+use crate::base::text::listed;
 use crate::effects::marks::{self, BELOW, NAME, UNKNOWN};
 use crate::effects::shell::Invocation;
 use crate::effects::{Access, Act};
-use crate::support::pattern::any_wildcard;
-use crate::support::text::listed;
 
 #[derive(Clone, Copy)]
 pub enum Does {

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use super::Language;
 use super::calls::Does;
 use super::tokens::{Literal, Token, tokenize};
+use crate::base::text::listed;
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, ENVIRONMENT, UNKNOWN};
 use crate::effects::shell::Invocation;
-use crate::support::text::listed;
 
 const MAX_DEPTH: usize = 64;
 /// In Perl and Ruby, the arguments of a call need no parentheses.

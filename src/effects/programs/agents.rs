@@ -1,11 +1,11 @@
 //! Ways around the guard: starting a host without hooks, calling `harness` itself, and speaking as the person.
 
 use super::{Args, Call};
+use crate::base::text::listed;
 use crate::effects::analysis::Analysis;
 use crate::effects::shell::Invocation;
 use crate::effects::{Access, Act, GitAction};
 use crate::hosts::{CODEX, IDENTITY_VARIABLES, switches};
-use crate::support::text::listed;
 
 impl Analysis<'_> {
     /// Text that would reach a session as if a person had typed it.

@@ -3,7 +3,7 @@
 //! A spec is a space-separated list of options. `-o=` takes a value, `--arg==` takes two, and `-i?` takes one only if
 //! it is attached. An option that the spec does not list takes none.
 
-use crate::support::pattern::wildcard;
+use crate::base::pattern::wildcard;
 
 #[derive(Debug, Default)]
 pub struct Args<'a> {

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{Args, Call};
+use crate::base::text::listed;
 use crate::effects::Access;
 use crate::effects::analysis::Analysis;
 use crate::effects::shell::Scope;
-use crate::support::text::listed;
 
 const DOCKER: &str = "-H= -c= -f= -p= -l= --host= --context= --config= --file= --project-name= --project-directory= \
                       --profile= --env-file= --log-level=";

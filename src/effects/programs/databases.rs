@@ -1,10 +1,10 @@
 //! Database clients, and the statements that destroy data.
 
 use super::{Args, Call};
+use crate::base::text::listed;
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, UNKNOWN};
 use crate::effects::{Access, Act};
-use crate::support::text::listed;
 use crate::world::Zone;
 
 pub fn client(analysis: &mut Analysis, call: Call) -> Option<String> {

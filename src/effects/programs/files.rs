@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use super::{Args, Call, base_name};
+use crate::base::files::{folder_of, name_of};
+use crate::base::text::listed;
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, BELOW, STAR, UNKNOWN};
 use crate::effects::{Access, Act, Effect, Extent, Place, secrets};
-use crate::support::files::{folder_of, name_of};
-use crate::support::text::listed;
 use crate::world::{Zone, paths};
 
 pub fn remove(analysis: &mut Analysis, call: Call) -> Option<String> {

@@ -1,11 +1,11 @@
 //! Programs that select paths and hand them to another: `find`, `fd`, `xargs`.
 
 use super::{Args, Call, strs};
+use crate::base::text::listed;
 use crate::effects::Access;
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, BELOW, STAR, UNKNOWN};
 use crate::effects::shell::Invocation;
-use crate::support::text::listed;
 
 /// Options and tests of `find` that leave no file out.
 const UNSELECTIVE: &str = "-type -mindepth -depth -xdev -mount -print -print0 -delete -follow";

@@ -1,13 +1,13 @@
 //! Shells and language runtimes: where their code comes from.
 
 use super::{Args, Call, base_name, program_name};
+use crate::base::pattern::any_wildcard;
+use crate::base::text::{listed, without_bom};
 use crate::effects::analysis::Analysis;
 use crate::effects::code::Language;
 use crate::effects::marks::{self, UNKNOWN};
 use crate::effects::shell::Invocation;
 use crate::effects::{Access, Act};
-use crate::support::pattern::any_wildcard;
-use crate::support::text::{listed, without_bom};
 
 /// Installed programs are judged by their name, even those that are scripts.
 const INSTALLED: &str =

@@ -4,11 +4,11 @@
 //! words that follow are also read as a command of their own, and what that would do is a guess.
 
 use super::{Call, is_known_program, program_name};
+use crate::base::text::listed;
 use crate::effects::analysis::Analysis;
 use crate::effects::marks;
 use crate::effects::shell::Invocation;
 use crate::effects::{Act, Effect};
-use crate::support::text::listed;
 
 /// Programs whose operands name commands, packages or tests, and are never run as a command.
 const NAMING_PROGRAMS: &str = "man info tldr whatis apropos whereis help alias unalias complete \

@@ -29,7 +29,7 @@ pub use text::formatted;
 use super::Effect;
 use super::analysis::Analysis;
 use super::marks::{self, DECODED, DOWNLOADED, UNKNOWN};
-use crate::support::text::listed;
+use crate::base::text::listed;
 
 /// One run of a program.
 #[derive(Clone, Copy)]

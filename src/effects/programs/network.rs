@@ -3,10 +3,10 @@
 use std::net::IpAddr;
 
 use super::{Args, Call, base_name};
+use crate::base::text::listed;
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, BELOW, DOWNLOADED, SECRET, UNKNOWN};
 use crate::effects::{Access, Act, Effect, is_loopback};
-use crate::support::text::listed;
 
 const CURL: &str = "-o= -d= -H= -X= -u= -A= -b= -c= -e= -F= -m= -w= -T= -x= -K= -r= -D= -E= -C= -U= -Y= -y= -z= -Q= \
     --url= --output= --output-dir= --data= --data-raw= --data-binary= --data-ascii= --data-urlencode= --json= --form= \

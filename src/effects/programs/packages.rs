@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::{Args, Call, interpreters};
+use crate::base::files::{self, folder_of};
+use crate::base::pattern::wildcard;
+use crate::base::text::{listed, without_bom};
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, UNKNOWN};
 use crate::effects::shell::Invocation;
-use crate::support::files::{self, folder_of};
-use crate::support::pattern::wildcard;
-use crate::support::text::{listed, without_bom};
 use crate::world::paths;
 
 const OPTIONS: &str =

@@ -2,11 +2,11 @@
 
 use super::tables::readers::{Output, READERS};
 use super::{Args, Call};
+use crate::base::files;
+use crate::base::text::listed;
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, BELOW, DECODED, DOWNLOADED, ENVIRONMENT, UNKNOWN};
 use crate::effects::{Access, Effect, Extent, secrets};
-use crate::support::files;
-use crate::support::text::listed;
 
 /// A file this small may be a list of paths or a script that a later step uses.
 const MAX_FOLLOWED_BYTES: u64 = 32 << 10;

@@ -2,10 +2,10 @@
 
 use super::tables::{self, Service, Verb};
 use super::{Args, Call, network};
+use crate::base::pattern::wildcard;
+use crate::base::text::listed;
 use crate::effects::analysis::Analysis;
 use crate::effects::{Access, Act, is_loopback};
-use crate::support::pattern::wildcard;
-use crate::support::text::listed;
 
 const REHEARSALS: &str = "--dry-run --dryrun --what-if";
 

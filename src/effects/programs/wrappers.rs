@@ -2,12 +2,12 @@
 
 use super::tables::wrappers::{Kind, WRAPPERS, Wrapper};
 use super::{Args, Call};
+use crate::base::text::listed;
 use crate::effects::Act;
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{ENVIRONMENT, UNKNOWN};
 use crate::effects::shell::Invocation;
 use crate::hosts::IDENTITY_VARIABLES;
-use crate::support::text::listed;
 
 /// Runs what a row of `WRAPPERS` wraps.
 pub fn unwrap(analysis: &mut Analysis, call: Call) -> Option<String> {

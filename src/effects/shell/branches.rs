@@ -10,9 +10,9 @@ use super::outcome::Texts;
 use super::scope::Halt;
 use super::walk::chain;
 use super::{Outcome, Scope, Source, Truth};
+use crate::base::pattern::glob_matches;
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, NAME};
-use crate::support::pattern::glob_matches;
 
 impl Analysis<'_> {
     pub(super) fn compound(&mut self, compound: &CompoundCommand, source: &Source, stdin: Option<&str>) -> Outcome {

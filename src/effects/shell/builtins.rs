@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use super::scope::ARGUMENTS;
 use super::{Outcome, Truth, zsh};
+use crate::base::text::listed;
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, ENVIRONMENT, UNKNOWN};
 use crate::effects::programs::{Args, formatted};
-use crate::support::text::listed;
 use crate::world::paths;
 
 impl Analysis<'_> {

@@ -3,9 +3,9 @@
 use shuck_ast::{ConditionalBinaryOp, ConditionalExpr};
 
 use super::Source;
+use crate::base::pattern::glob_matches;
 use crate::effects::analysis::Analysis;
 use crate::effects::marks;
-use crate::support::pattern::glob_matches;
 
 impl Analysis<'_> {
     pub(super) fn condition(&mut self, expression: &ConditionalExpr, source: &Source) -> Option<bool> {

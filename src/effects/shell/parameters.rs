@@ -8,9 +8,9 @@ use super::Source;
 use super::expand::Quoting;
 use super::fields::{self, QUOTED, SPLIT};
 use super::scope::{ARGUMENTS, Halt};
+use crate::base::pattern::{any_wildcard, glob_matches};
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, NAME, UNKNOWN};
-use crate::support::pattern::{any_wildcard, glob_matches};
 
 /// Trimming tries every position, so longer values are left unknown.
 const MAX_TRIMMED_BYTES: usize = 1024;

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::Outcome;
 use super::scope::{ARGUMENTS, Halt};
+use crate::base::files;
+use crate::base::text::without_bom;
 use crate::effects::Act;
 use crate::effects::analysis::{Analysis, MAX_RECURSION};
 use crate::effects::marks::{self, DECODED, DOWNLOADED, UNKNOWN};
-use crate::support::files;
-use crate::support::text::without_bom;
 
 /// How many scripts one call may run.
 const MAX_SCRIPTS: usize = 512;

@@ -11,11 +11,11 @@ use shuck_ast::{
 use super::scope::{Function, Halt, Variable};
 use super::syntax::{self, Dialects};
 use super::{Outcome, Source, Truth, zsh};
+use crate::base::text::listed;
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, ENVIRONMENT, UNKNOWN};
 use crate::effects::programs::strs;
 use crate::effects::{Access, Act, Step};
-use crate::support::text::listed;
 
 /// Where a redirection sends a stream.
 struct Sink {

@@ -9,12 +9,14 @@ use serde_json::Value;
 use super::details::{Design, Verification, Version};
 use super::receipts::{PERSON, Receipt};
 use super::{APPROVALS, EVENTS, INDEX, MANIFEST, VERSION, pretty};
-use crate::contract::{Activation, Event, Fault, Manifest, ReceiptStatus, ReceiptType, Role, State, validate};
+use crate::base::files::{self, name_of};
+use crate::base::pattern::covers;
 use crate::features::content::{differing, differs_only_as_checked_out, digest, hash_of, key_of, path_of};
+use crate::features::contract::{
+    Activation, Event, Fault, Manifest, ReceiptStatus, ReceiptType, Role, State, validate,
+};
 use crate::features::folder::SPECS;
 use crate::features::{Files, Folder, is_name};
-use crate::support::files::{self, name_of};
-use crate::support::pattern::covers;
 use crate::world::Repo;
 
 #[derive(Default)]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::contract::{Role, Staffing, Topology};
+use crate::features::contract::{Role, Staffing, Topology};
 use crate::features::{Class, Files, Finding, Task};
 
 /// Of a requirements receipt, once the plan is approved.
@@ -65,7 +65,7 @@ pub struct Attempt {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Version {
     pub code_version: String,
-    pub level: crate::versions::Level,
+    pub level: crate::features::versions::Level,
     pub previous: String,
     pub at: String,
     pub files: Files,

@@ -6,11 +6,11 @@ use serde_json::json;
 use super::Audit;
 use super::details::{Attempt, Verification};
 use super::receipts::{Author, Receipt};
-use crate::contract::{Message, MessageStatus, MessageType, ProjectPath, ReceiptType, Role};
+use crate::base::text::{counted, sha256_hex};
 use crate::features::content::hash_of;
+use crate::features::contract::{Message, MessageStatus, MessageType, ProjectPath, ReceiptType, Role};
 use crate::features::folder::review_file;
 use crate::features::{Agent, Class, Ending, Entry, Feature, INTEGRATION, Outcome, Reading, Reviewed, Verdict};
-use crate::support::text::{counted, sha256_hex};
 
 /// How the agent's message puts an outcome.
 fn in_words(outcome: &Outcome) -> (MessageType, MessageStatus, String) {

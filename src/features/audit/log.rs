@@ -3,11 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Audit, task_id};
-use crate::contract::{ArtifactType, Event, EventId, ProjectPath, ReceiptType, Role, SCHEMA_VERSION, State, Timestamp};
+use crate::base::text::first_few;
+use crate::base::time;
 use crate::features::Feature;
+use crate::features::contract::{
+    ArtifactType, Event, EventId, ProjectPath, ReceiptType, Role, SCHEMA_VERSION, State, Timestamp,
+};
 use crate::features::folder::{DISCOVERY, PLAN};
-use crate::support::text::first_few;
-use crate::support::time;
 
 #[derive(Serialize, Deserialize)]
 pub struct Log {

@@ -22,7 +22,7 @@ pub use trace::{Row, Standing, trace};
 
 use super::folder::{APPROVALS, EVENTS, INDEX, MANIFEST, VERSION};
 use super::{Entry, Fact, Feature, Features};
-use crate::contract::{Manifest, ProjectPath, ReceiptRef, ReceiptType, Role, State, TaskId};
+use crate::features::contract::{Manifest, ProjectPath, ReceiptRef, ReceiptType, Role, State, TaskId};
 
 /// What the files so far have said, as far as later ones depend on it.
 #[derive(Default, Serialize, Deserialize)]
@@ -111,7 +111,7 @@ impl Audit {
         self.put_summaries(feature, features)?;
         std::mem::take(&mut self.unwritten).iter().try_for_each(|(file, text)| folder.write(file, text))?;
         if self.log.state != State::Complete {
-            return Ok(crate::support::files::if_present(fs_err::remove_file(folder.path(INDEX))).map(drop)?);
+            return Ok(crate::base::files::if_present(fs_err::remove_file(folder.path(INDEX))).map(drop)?);
         }
         folder.write(INDEX, &pretty(&check::index(&folder)?))
     }

@@ -7,15 +7,15 @@ use serde_json::{Value, json};
 
 use super::details::{Design, DesignedTask, Requirements, Verification};
 use super::{Audit, task_id};
-use crate::contract::{
+use crate::base::text::sha256_hex;
+use crate::base::time;
+use crate::features::content::hash_of;
+use crate::features::contract::{
     ArtifactType, Message, MessageId, MessageStatus, MessageType, ProjectPath, ReceiptRef, ReceiptStatus, ReceiptType,
     RequirementId, Role, SCHEMA_VERSION, TaskId, Timestamp,
 };
-use crate::features::content::hash_of;
 use crate::features::folder::DISCOVERY;
 use crate::features::{Agent, Approval, Entry, Fact, Feature, Files};
-use crate::support::text::sha256_hex;
-use crate::support::time;
 
 /// The author's role where a person did what an agent otherwise does.
 pub const PERSON: &str = "person";

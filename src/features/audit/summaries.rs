@@ -6,14 +6,14 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{APPROVALS, Audit, VERSION, details, task_id};
-use crate::contract::{
+use crate::base::time;
+use crate::features::contract::{
     Activation, ArtifactType, Document, DocumentKind, Manifest, Ownership, OwnershipMode, Pattern, ProjectPath, Role,
     SCHEMA_VERSION, Scope, Topology,
 };
 use crate::features::folder::{BASELINE, DEPENDENCIES, DISCOVERY, DIVERGENCE, HISTORY, PLAN, STATE, review_file};
+use crate::features::versions::Change;
 use crate::features::{Bump, Fact, Feature, Features, INTEGRATION, staffing};
-use crate::support::time;
-use crate::versions::Change;
 
 pub fn dependencies(feature: &Feature, changes: &[Change]) -> Value {
     json!({"changes": changes, "has_major": changes.iter().any(Change::is_major), "acknowledged": feature.unacknowledged(changes).is_empty()})

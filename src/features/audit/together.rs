@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::check::{Checked, check, recorded_features};
-use crate::contract::{Fault, State};
 use crate::features::Folder;
+use crate::features::contract::{Fault, State};
 use crate::features::folder::SPECS;
 use crate::world::Repo;
 

@@ -7,7 +7,7 @@ use super::MANIFEST;
 use super::check::{read_json, receipts};
 use super::details::{Attempt, Design, DesignedTask, Requirements};
 use super::receipts::{PERSON, Receipt};
-use crate::contract::{Manifest, ReceiptStatus, ReceiptType, State};
+use crate::features::contract::{Manifest, ReceiptStatus, ReceiptType, State};
 use crate::features::{Folder, INTEGRATION};
 
 #[derive(Serialize)]

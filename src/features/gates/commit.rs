@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Gate, Hearing, Objection, Standing};
-use crate::contract::State;
+use crate::base::pattern::covers;
+use crate::base::text::{first_few, one_line};
 use crate::effects::{Access, Effect, Files, GitAction, GitSite, Step, Taking};
 use crate::features::Feature;
 use crate::features::content::{Tree, key_of, path_of};
+use crate::features::contract::State;
 use crate::features::share::Share;
-use crate::support::pattern::covers;
-use crate::support::text::{first_few, one_line};
 use crate::world::git::{Change, Look};
 use crate::world::paths;
 

@@ -5,14 +5,14 @@ use std::borrow::Cow;
 use anyhow::Result;
 
 use super::{Errand, Gate, Hearing, Objection, Standing};
-use crate::contract::Role;
-use crate::event::{self, ToolCall};
+use crate::features::contract::Role;
+use crate::hosts::event::{self, ToolCall};
 
+use crate::base::text::one_line;
+use crate::base::time;
 use crate::features::{Dispatch, Fact, Feature, INTEGRATION, Job, breaker, tokens_over};
 use crate::hosts::subagents::{fields_of_codex_name, spelled_for_codex};
 use crate::sessions::Sessions;
-use crate::support::text::one_line;
-use crate::support::time;
 
 /// The value of a line `KEY: value`, in whatever markup a model put around it.
 fn line_value<'t>(brief: &'t str, key: &str) -> Option<&'t str> {
@@ -42,7 +42,7 @@ impl<'a> Hearing<'a> {
         let Some(feature) = feature else {
             // An agent that only reads is of use outside a feature too, and a `FEATURE:` line can be anybody's.
             let needs_feature =
-                catalogued.is_some_and(|role| role.write_scope() != crate::contract::WriteScope::Nothing);
+                catalogued.is_some_and(|role| role.write_scope() != crate::features::contract::WriteScope::Nothing);
             let is_meant =
                 catalogued.is_some() && (subject.is_some() || line_value(&dispatch.brief, "FEATURE").is_some());
             if needs_feature || is_meant {

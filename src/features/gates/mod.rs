@@ -9,10 +9,10 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Agent, Coordinator, Fact, Feature, Features};
-use crate::contract::Role;
 use crate::effects::{Access, Act, Effect, Step};
-use crate::event::{Action, Actor, ToolCall};
+use crate::features::contract::Role;
 use crate::hosts::Host;
+use crate::hosts::event::{Action, Actor, ToolCall};
 
 /// Names a team's worker in the environment that its hooks inherit.
 pub const WORKER_VARIABLE: &str = "HARNESS_WORKER";

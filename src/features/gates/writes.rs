@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Gate, Hearing, Objection, Standing};
-use crate::contract::{Role, WriteScope};
+use crate::base::text::first_few;
 use crate::effects::{Access, Effect, Extent, GitAction, GitSite, Place, Step, Taking};
 use crate::features::content::key_of;
+use crate::features::contract::{Role, WriteScope};
 use crate::features::folder::{CONTEXT_PACK, SPECS};
 use crate::features::{Agent, Fact, Feature, Stray};
 use crate::sessions::Sessions;
-use crate::support::text::first_few;
 use crate::world::{Repo, Zone, paths};
 
 /// A change to a path, from the top of some checkout.

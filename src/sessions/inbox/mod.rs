@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 pub use verify::{Check, verify};
 
 use super::{Sessions, is_valid_id};
-use crate::store::{self, Record};
-use crate::support::files::{self, name_of};
-use crate::support::text::{is_deceptive, one_line};
-use crate::support::time;
+use crate::base::files::{self, name_of};
+use crate::base::text::{is_deceptive, one_line};
+use crate::base::time;
+use crate::world::store::{self, Record};
 
 /// The sender of a message that no session sent.
 pub const TERMINAL: &str = "terminal";

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::support::text::listed;
+use crate::base::text::listed;
 use crate::world::Repo;
 use crate::world::git::{EVERYTHING, Look};
 

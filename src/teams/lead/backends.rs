@@ -5,11 +5,11 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Lead;
-use crate::doctor;
+use crate::base::text::one_line;
 use crate::features::{Feature, Job};
 use crate::guard::Guard;
 use crate::hosts::{self, Host};
-use crate::support::text::one_line;
+use crate::install::doctor;
 use crate::world::World;
 
 /// Each host, and why it cannot be used if it cannot.

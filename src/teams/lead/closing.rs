@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::{Ending, Lead};
-use crate::contract::State;
+use crate::base::text::first_few;
+use crate::features::contract::State;
 use crate::features::{Fact, INTEGRATED, PROJECT_DECISIONS};
-use crate::support::text::first_few;
 use crate::world::git::literal;
 
 impl Lead<'_, '_> {

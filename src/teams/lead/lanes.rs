@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use super::{Lead, Run};
+use crate::base::text::{counted, first_few, one_line, sha256_hex};
+use crate::features::plan::Plan;
 use crate::features::{Agent, Class, Fact, Feature, Report, Task, name_for};
 use crate::hosts::headless::Transcript;
-use crate::plan::Plan;
-use crate::support::text::{counted, first_few, one_line, sha256_hex};
 use crate::teams::{Landing, Lane};
 use crate::world::Repo;
 

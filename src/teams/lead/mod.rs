@@ -19,13 +19,13 @@ use workers::Worker;
 
 use super::ledger::Event;
 use super::{Team, Watch};
-use crate::consent::{Approvals, Request};
 use crate::features::{Agent, Feature, Job, gates};
+use crate::guard::consent::{Approvals, Request};
 use crate::hosts::Host;
 use crate::hosts::headless::Permissions;
 use crate::policy::rules;
 
-use crate::support::text::{first_few, one_line};
+use crate::base::text::{first_few, one_line};
 use crate::world::git::{EVERYTHING, Look};
 
 const POLL: Duration = Duration::from_millis(25);

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::{Ending, Lead, Run};
-use crate::contract::Role;
 use crate::features::Job;
+use crate::features::contract::Role;
 
 impl Lead<'_, '_> {
     /// As `run`, for a feature that may have no more than its description.

@@ -5,18 +5,18 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::{Lead, POLL, lanes};
-use crate::consent::Request;
-use crate::contract::Persona;
+use crate::base::text::one_line;
+use crate::base::time;
+use crate::features::contract::Persona;
 use crate::features::gates::WORKER_VARIABLE;
 use crate::features::{Agent, Class, Fact, Feature, INTEGRATION, Job, Report, Status};
+use crate::guard::consent::Request;
 use crate::hosts::Host;
 use crate::hosts::headless::{self, Transcript};
-use crate::store;
-use crate::support::text::one_line;
-use crate::support::time;
 use crate::teams::Lane;
 use crate::teams::ledger::{CompanionResult, Event};
 use crate::teams::process::{self, Kept, TIMED_OUT};
+use crate::world::store;
 
 const POLLS_PER_LOOK_FOR_STOPS: u64 = 8;
 

@@ -1,12 +1,12 @@
 //! The commands that git is told to run, by an option, a setting or a variable.
 
 use super::{Git, settings};
+use crate::base::pattern::any_wildcard;
+use crate::base::text::listed;
 use crate::effects::marks::UNKNOWN;
 use crate::effects::programs::Args;
 use crate::effects::shell::Invocation;
 use crate::effects::{GitAction, Incoming};
-use crate::support::pattern::any_wildcard;
-use crate::support::text::listed;
 
 /// Subcommands, and their options whose value is shell code.
 const OPTIONS: [(&str, &str); 10] = [

@@ -6,12 +6,12 @@ mod settings;
 mod worktree;
 
 use super::{Args, Call};
+use crate::base::files::folder_of;
+use crate::base::text::listed;
 use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, BELOW, NAME, UNKNOWN};
 use crate::effects::shell::Invocation;
 use crate::effects::{Access, Act, Effect, GitAction, GitSite};
-use crate::support::files::folder_of;
-use crate::support::text::listed;
 use crate::world::Repo;
 
 /// Subcommands that change nothing worth guarding. Git ignores an alias that has the name of one.

@@ -1,11 +1,11 @@
 //! Git subcommands that reach a remote.
 
 use super::{Git, shown};
+use crate::base::text::listed;
 use crate::effects::marks;
 use crate::effects::programs::Args;
 use crate::effects::programs::network::{host_of, is_remote};
 use crate::effects::{Act, GitAction, Incoming, Push};
-use crate::support::text::listed;
 
 const PUSH: &str = "-o= --push-option= --repo= --receive-pack= --exec= --force --force-with-lease? --force-if-includes \
                     --delete --mirror --all --branches --tags --follow-tags --prune --no-verify --dry-run --set-upstream";

@@ -6,10 +6,10 @@
 use std::path::PathBuf;
 
 use super::Git;
+use crate::base::text::listed;
 use crate::effects::marks::{self, UNKNOWN};
 use crate::effects::programs::Args;
 use crate::effects::{Access, GitAction, GitSite, Overrides};
-use crate::support::text::listed;
 
 pub(super) const COUNT: &str = "GIT_CONFIG_COUNT";
 const MAX_SETTINGS: usize = 100;

@@ -1,11 +1,11 @@
 //! Git subcommands that change the worktree, the index or local history.
 
 use super::{Git, pathspecs, shown};
+use crate::base::text::listed;
 use crate::effects::marks;
 use crate::effects::programs::Args;
 use crate::effects::shell::Invocation;
 use crate::effects::{Access, Discard, Files, GitAction, Incoming, Submodules, Taking};
-use crate::support::text::listed;
 
 const COMMIT: &str = "-m= -F= -C= -c= -t= -S? -u? --message= --file= --author= --date= --fixup= --squash= --template= \
     --reuse-message= --reedit-message= --trailer= --cleanup= --no-verify --no-gpg-sign --all --amend --dry-run --no-edit \

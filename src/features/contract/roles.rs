@@ -1,0 +1,160 @@
+//! The role catalogue. `templates/roles.toml` describes each role, and what the hook enforces stands here.
+
+use std::fmt;
+
+use Role::*;
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+const CATALOGUE: &str = include_str!("../../../templates/roles.toml");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    Coordinator,
+    ContextReader,
+    Implementer,
+    QaInspector,
+    RequirementsAnalyst,
+    Architect,
+    LogicBuilder,
+    FrontendImplementer,
+    BackendImplementer,
+    SecurityInspector,
+    ReleaseGuardian,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WriteScope {
+    Nothing,
+    /// These entries of the feature's folder.
+    Drafts(&'static [&'static str]),
+    Footprint,
+}
+
+impl Role {
+    /// Keeps our agents apart from the user's own.
+    pub const NAMESPACE: &str = "harness-";
+    pub const CORE: [Self; 4] = [Coordinator, ContextReader, Implementer, QaInspector];
+    pub const ALL: [Self; 11] = [
+        Coordinator,
+        ContextReader,
+        Implementer,
+        QaInspector,
+        RequirementsAnalyst,
+        Architect,
+        LogicBuilder,
+        FrontendImplementer,
+        BackendImplementer,
+        SecurityInspector,
+        ReleaseGuardian,
+    ];
+
+    pub fn id(self) -> &'static str {
+        match self {
+            Coordinator => "coordinator",
+            ContextReader => "context-reader",
+            Implementer => "implementer",
+            QaInspector => "qa-inspector",
+            RequirementsAnalyst => "requirements-analyst",
+            Architect => "architect",
+            LogicBuilder => "logic-builder",
+            FrontendImplementer => "frontend-implementer",
+            BackendImplementer => "backend-implementer",
+            SecurityInspector => "security-inspector",
+            ReleaseGuardian => "release-guardian",
+        }
+    }
+
+    pub fn named(id: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|role| role.id().eq_ignore_ascii_case(id))
+    }
+
+    /// The name under which hosts know the role's agent.
+    pub fn agent_type(self) -> String {
+        format!("{}{self}", Self::NAMESPACE)
+    }
+
+    pub fn of_agent_type(agent_type: &str) -> Option<Self> {
+        Self::named(agent_type.strip_prefix(Self::NAMESPACE)?)
+    }
+
+    pub fn write_scope(self) -> WriteScope {
+        match self {
+            ContextReader | QaInspector | SecurityInspector | ReleaseGuardian => WriteScope::Nothing,
+            Implementer | FrontendImplementer | BackendImplementer => WriteScope::Footprint,
+            Coordinator => WriteScope::Drafts(&["discovery.md", "plan.md", "contracts"]),
+            RequirementsAnalyst => WriteScope::Drafts(&["requirements.md", "discovery.md"]),
+            Architect => WriteScope::Drafts(&["plan.md", "contracts", "task-graph.json"]),
+            LogicBuilder => WriteScope::Drafts(&["contracts/logic.md"]),
+        }
+    }
+
+    pub fn implements(self) -> bool {
+        self.write_scope() == WriteScope::Footprint
+    }
+
+    /// Whether its result is a verdict on a change.
+    pub fn inspects(self) -> bool {
+        matches!(self, QaInspector | SecurityInspector | ReleaseGuardian)
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.id())
+    }
+}
+
+/// A role's fourteen fields. A persona grants nothing: the hook does the enforcing.
+#[derive(Debug)]
+pub struct Persona {
+    pub role: Role,
+    /// The one line that hosts keep in the model's context.
+    pub summary: String,
+    fields: toml::Table,
+}
+
+impl Persona {
+    pub const FIELDS: [&str; 14] = [
+        "role_id",
+        "mission",
+        "activation",
+        "non_goals",
+        "required_inputs",
+        "required_outputs",
+        "allowed_tools",
+        "denied_tools",
+        "write_scope",
+        "communication",
+        "escalation",
+        "completion_criteria",
+        "failure_policy",
+        "model_policy",
+    ];
+
+    /// A role takes the fields that it does not set from `[shared]`.
+    pub fn all() -> Result<Vec<Self>> {
+        let catalogue: toml::Table = CATALOGUE.parse()?;
+        let table = |name: &str| catalogue.get(name).and_then(toml::Value::as_table).into_iter().flatten();
+        let persona = |role: Role| {
+            let like = table(role.id()).find(|(key, _)| *key == "like").and_then(|(_, like)| like.as_str());
+            let fields = table("shared").chain(table(like.unwrap_or_default())).chain(table(role.id()));
+            let mut fields: toml::Table = fields.map(|(key, value)| (key.clone(), value.clone())).collect();
+            fields.insert("role_id".to_owned(), role.id().into());
+            let mut persona = Self { role, summary: String::new(), fields };
+            persona.summary = persona.field("summary").to_owned();
+            persona
+        };
+        Ok(Role::ALL.map(persona).into())
+    }
+
+    pub fn field(&self, name: &str) -> &str {
+        self.fields.get(name).and_then(toml::Value::as_str).unwrap_or_default().trim()
+    }
+
+    /// The role's instructions, as Markdown.
+    pub fn instructions(&self) -> String {
+        Self::FIELDS.map(|name| format!("## {name}\n\n{}\n", self.field(name))).join("\n")
+    }
+}

@@ -1,0 +1,169 @@
+//! Today's policy over past transcripts. It streams, and writes nothing.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, mpsc};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::base::files;
+use crate::base::masking::masked;
+use crate::guard::Guard;
+use crate::guard::consent::describe;
+use crate::hosts::MAX_PAYLOAD_BYTES;
+use crate::hosts::transcripts::{PastCall, Reader};
+use crate::policy::{Finding, Remedy, Verdict};
+use crate::world::{Environment, Whereabouts, World};
+
+const MAX_EXAMPLES: usize = 3;
+const MAX_REMEDIES: usize = 20;
+const MAX_WORKERS: usize = 4;
+/// Calls go to the workers in batches of about this much transcript.
+const BATCH_BYTES: usize = 256 << 10;
+/// How many verdicts a worker remembers. Agents repeat themselves.
+const REMEMBERED: usize = 20_000;
+
+#[derive(Default, Serialize)]
+pub struct Report {
+    pub transcripts: usize,
+    pub calls: usize,
+    pub stopped: usize,
+    /// Lines that are cut off, or too long to be a call.
+    pub skipped_lines: usize,
+    pub unreadable: Vec<String>,
+    pub rules: BTreeMap<String, Group>,
+}
+
+#[derive(Serialize)]
+pub struct Group {
+    pub verdict: Verdict,
+    pub count: usize,
+    pub examples: Vec<Example>,
+    /// The lines of `harness.toml` that would quiet it.
+    #[serde(serialize_with = "as_lines")]
+    pub quiet_with: BTreeSet<Remedy>,
+}
+
+#[derive(PartialEq, Serialize)]
+pub struct Example {
+    pub call: String,
+    pub harm: String,
+}
+
+fn as_lines<S: serde::Serializer>(remedies: &BTreeSet<Remedy>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(Remedy::lines(remedies))
+}
+
+/// A masked line of settings would quiet nothing, so one with a secret is left out.
+fn is_safe_to_show(remedy: &Remedy) -> bool {
+    Remedy::lines(&BTreeSet::from([remedy.clone()])).iter().all(|line| masked(line) == *line)
+}
+
+/// The transcripts at or below a path. A folder that cannot be listed is given too, to be reported.
+pub fn transcripts_in(path: &Path) -> Vec<PathBuf> {
+    if path.read_dir().is_err() {
+        return vec![path.to_owned()];
+    }
+    let is_wanted = |entry: &PathBuf| {
+        if entry.is_dir() { !entry.is_symlink() } else { entry.extension().is_some_and(|kind| kind == "jsonl") }
+    };
+    let mut entries: Vec<PathBuf> = files::entries(path).filter(is_wanted).collect();
+    entries.sort_unstable();
+    entries.iter().flat_map(|entry| transcripts_in(entry)).collect()
+}
+
+/// `progress` hears how many more bytes have been read.
+pub fn replay(transcripts: &[PathBuf], env: &Environment, progress: impl Fn(u64)) -> Report {
+    let (sender, receiver) = mpsc::sync_channel::<Vec<PastCall>>(MAX_WORKERS);
+    let (receiver, report) =
+        (Mutex::new(receiver), Mutex::new(Report { transcripts: transcripts.len(), ..Report::default() }));
+    let (mut skipped_lines, mut unreadable) = (0, Vec::new());
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS) {
+            // The analysis's limits assume a main thread's stack.
+            let worker = std::thread::Builder::new().stack_size(8 << 20);
+            let batches = std::iter::from_fn(|| receiver.lock().ok()?.recv().ok());
+            unreadable.extend(
+                worker.spawn_scoped(scope, || judge(batches, env, &report)).err().map(|error| error.to_string()),
+            );
+        }
+        for path in transcripts {
+            match read(path, &sender, &progress) {
+                Ok(skipped) => skipped_lines += skipped,
+                Err(error) => unreadable.push(error.to_string()),
+            }
+        }
+        drop(sender);
+    });
+    Report { skipped_lines, unreadable, ..report.into_inner().unwrap_or_default() }
+}
+
+/// Gives the number of lines that it skipped.
+fn read(path: &Path, sender: &mpsc::SyncSender<Vec<PastCall>>, progress: impl Fn(u64)) -> Result<usize> {
+    let mut input = BufReader::with_capacity(256 << 10, fs_err::File::open(path)?);
+    let (mut reader, mut line, mut batch) = (Reader::default(), Vec::new(), Vec::new());
+    let (mut skipped, mut unreported) = (0, 0);
+    loop {
+        line.clear();
+        let length = input.by_ref().take(MAX_PAYLOAD_BYTES as u64).read_until(b'\n', &mut line)?;
+        let overflow =
+            if length == MAX_PAYLOAD_BYTES && !line.ends_with(b"\n") { input.skip_until(b'\n')? } else { 0 };
+        match reader.calls(&line).filter(|_| overflow == 0) {
+            Some(calls) => batch.extend(calls),
+            None => skipped += 1,
+        }
+        unreported += length + overflow;
+        if unreported >= BATCH_BYTES || length == 0 {
+            progress(std::mem::take(&mut unreported) as u64);
+            sender.send(std::mem::take(&mut batch))?;
+        }
+        if length == 0 {
+            return Ok(skipped);
+        }
+    }
+}
+
+fn judge(batches: impl Iterator<Item = Vec<PastCall>>, env: &Environment, report: &Mutex<Report>) {
+    let mut current: Option<(Whereabouts, Guard)> = None;
+    let (mut verdicts, hasher) = (HashMap::<u64, Vec<Finding>>::new(), RandomState::new());
+    for past in batches.flatten() {
+        if verdicts.len() > REMEMBERED {
+            verdicts.clear();
+        }
+        let key = hasher.hash_one((past.host.id, &past.whereabouts, &past.call.tool, &past.call.action));
+        let findings = verdicts.entry(key).or_insert_with(|| {
+            current.take_if(|(whereabouts, guard)| *whereabouts != past.whereabouts || guard.host.id != past.host.id);
+            let (_, guard) = current.get_or_insert_with(|| {
+                (past.whereabouts.clone(), Guard::new(past.host, World::new(env.clone(), &past.whereabouts)))
+            });
+            guard.assess(&past.call).findings.into_iter().filter(|finding| finding.verdict >= Verdict::Ask).collect()
+        });
+        if let Ok(mut report) = report.lock() {
+            report.add(&past, findings);
+        }
+    }
+}
+
+impl Report {
+    fn add(&mut self, past: &PastCall, findings: &[Finding]) {
+        self.calls += 1;
+        self.stopped += usize::from(!findings.is_empty());
+        for (index, finding) in findings.iter().enumerate() {
+            let new =
+                || Group { verdict: finding.verdict, count: 0, examples: Vec::new(), quiet_with: BTreeSet::new() };
+            let group = self.rules.entry(finding.rule.clone()).or_insert_with(new);
+            if group.quiet_with.len() < MAX_REMEDIES {
+                group.quiet_with.extend(finding.remedy.clone().filter(is_safe_to_show));
+            }
+            if findings[..index].iter().all(|earlier| earlier.rule != finding.rule) {
+                group.count += 1;
+                let example = (group.examples.len() < MAX_EXAMPLES)
+                    .then(|| Example { call: describe(&past.call), harm: masked(&finding.harm) });
+                group.examples.extend(example.filter(|example| !group.examples.contains(example)));
+            }
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Snapshots of what a call is about to destroy, and putting them back.
+//!
+//! A snapshot is one private file outside git's object store, so it touches no index, ref or stash and is never pushed.
+
+mod collect;
+mod restore;
+mod snapshot;
+mod targets;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+pub use restore::{Restored, restore};
+pub use snapshot::{Manifest, Occasion, Snapshot};
+
+use crate::base::text::{first_few, one_line};
+use crate::base::{files, time};
+use crate::config::UndoLimits;
+use crate::guard::{Assessment, Guard};
+use crate::world::World;
+
+/// What a small snapshot counts as against the total size, which so bounds their number too.
+const MIN_CHARGE: u64 = 256 << 10;
+
+pub struct Snapshots {
+    folder: PathBuf,
+}
+
+/// Saves what the call would destroy and git could not bring back. An error names what could not be saved.
+pub fn save_before(assessment: &Assessment, guard: &Guard, occasion: impl Fn() -> Occasion) -> Result<()> {
+    let (world, limits) = (&guard.world, guard.config.undo);
+    save_in(world, assessment, limits, &occasion)?;
+    // A session that spans several projects saves each one's files where `harness undo` will look for them.
+    let mut others =
+        targets::other_projects(assessment, world).into_iter().map(|root| World::at(world.env.clone(), root));
+    others.try_for_each(|other| save_in(&other, assessment, limits, &occasion))
+}
+
+fn save_in(world: &World, assessment: &Assessment, limits: UndoLimits, occasion: &impl Fn() -> Occasion) -> Result<()> {
+    for targets in targets::Targets::of(assessment, world) {
+        let save = || {
+            let contents = targets.contents(limits.max_snapshot_bytes)?;
+            if contents.is_worth_saving() {
+                Snapshots::of(world).add(
+                    Manifest::new(world, &targets.root, occasion(), &contents),
+                    &contents,
+                    limits,
+                )?;
+            }
+            ensure!(
+                !contents.is_partial,
+                "it is larger than {} MiB (undo.maxSnapshotMb), so only what fits is saved",
+                limits.max_snapshot_bytes >> 20
+            );
+            Ok(())
+        };
+        let names = || first_few(targets.paths().map(|path| world.show(path)));
+        save().with_context(|| format!("destroys {}, which could not be saved for `harness undo`", names()))?;
+    }
+    Ok(())
+}
+
+impl Snapshots {
+    pub fn of(world: &World) -> Self {
+        Self { folder: world.state_dir().join("undo") }
+    }
+
+    /// Oldest first. Names begin with the time.
+    fn files(&self) -> Vec<PathBuf> {
+        let mut paths: Vec<PathBuf> = files::entries(&self.folder)
+            .filter(|path| path.extension().is_some_and(|kind| kind == "snapshot"))
+            .collect();
+        paths.sort_unstable();
+        paths
+    }
+
+    /// Newest first. One that cannot be read is an error of its own, and hides no other.
+    pub fn list(&self) -> impl Iterator<Item = Result<Snapshot>> + use<> {
+        self.files().into_iter().rev().map(Snapshot::open)
+    }
+
+    pub fn find(&self, id: &str) -> Result<Snapshot> {
+        let path = self
+            .files()
+            .into_iter()
+            .find(|path| files::name_of(path).ends_with(&format!("-{}.snapshot", id.to_ascii_lowercase())));
+        Snapshot::open(path.with_context(|| {
+            format!("there is no snapshot `{}`; `harness undo --list` shows them", one_line(id, 40))
+        })?)
+    }
+
+    fn add(&self, manifest: Manifest, contents: &collect::Contents, limits: UndoLimits) -> Result<String> {
+        let existing = self.files();
+        // Counting on from the newest keeps the order even when the clock jumps back.
+        let newest = existing.last().and_then(|path| files::name_of(path).split('-').next()?.parse::<u64>().ok());
+        let order = (time::now() * 1000).max(newest.map_or(0, |newest| newest + 1));
+
+        let path = self.folder.join(format!("{order:015}-{}.snapshot", manifest.id));
+        snapshot::write(&path, &manifest, contents)?;
+        // Looking at every snapshot after each small one would be felt.
+        let size = path.metadata()?.len();
+        if existing.len() < 64 || size > MIN_CHARGE || fastrand::u8(..32) == 0 {
+            self.prune(existing, limits.max_total_bytes.saturating_sub(size), limits.max_age);
+        }
+        Ok(manifest.id)
+    }
+
+    fn prune(&self, older: Vec<PathBuf>, mut room: u64, max_age: u64) {
+        for path in older.iter().rev() {
+            let size = path.metadata().map_or(0, |metadata| metadata.len()).max(MIN_CHARGE);
+            if size > room || files::modified(path).is_some_and(|at| time::age(at) > max_age) {
+                let _ = std::fs::remove_file(path);
+            } else {
+                room -= size;
+            }
+        }
+        // What a killed hook left half-written.
+        let is_abandoned = |path: &PathBuf| {
+            files::name_of(path).starts_with(".tmp")
+                && files::modified(path).is_some_and(|at| time::age(at) > time::HOUR)
+        };
+        files::entries(&self.folder).filter(is_abandoned).for_each(|path| _ = std::fs::remove_file(path));
+    }
+}
