@@ -13,9 +13,11 @@ const ARCHIVES: [&str; 4] = ["libc.a", "libm.a", "libgcc.a", "libgcc_eh.a"];
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     let setting = |name: &str| env::var(name).unwrap_or_default();
-    let native_glibc = setting("TARGET").ends_with("-linux-gnu") && setting("TARGET") == setting("HOST");
+    let native_glibc =
+        setting("TARGET").ends_with("-linux-gnu") && setting("TARGET") == setting("HOST");
     // Sanitizers and profilers come with flags of their own and need the shared C library.
-    let plain_release = setting("PROFILE") == "release" && setting("CARGO_ENCODED_RUSTFLAGS").is_empty();
+    let plain_release =
+        setting("PROFILE") == "release" && setting("CARGO_ENCODED_RUSTFLAGS").is_empty();
     if !(native_glibc && plain_release && ARCHIVES.into_iter().all(is_installed)) {
         return Ok(());
     }

@@ -46,9 +46,14 @@ pub fn everything() {
         [("Small", 10, 2, 3), ("100,000 files, 100 sessions, 1,000 tasks", 100_000, 100, 1000)]
     {
         let sandbox = repository_of(files);
-        sandbox.harness(&["install", "--host", "claude", "--host", "codex", "--host", "cursor"]).ok();
+        sandbox
+            .harness(&["install", "--host", "claude", "--host", "codex", "--host", "cursor"])
+            .ok();
         (0..sessions).for_each(|index| {
-            sandbox.session("claude", &format!("s{index}")).started().writes(&format!("notes/{index}.md"))
+            sandbox
+                .session("claude", &format!("s{index}"))
+                .started()
+                .writes(&format!("notes/{index}.md"))
         });
         approved_with(&sandbox, "claude", tasks).attempt("t0", "lib/m0/a.ts", PASS);
         events(&sandbox, size);
@@ -56,7 +61,10 @@ pub fn everything() {
         compare(
             &format!("{size}: commands"),
             7,
-            [empty_process(&sandbox), program(&sandbox, "git", "status")].into_iter().chain(commands).collect(),
+            [empty_process(&sandbox), program(&sandbox, "git", "status")]
+                .into_iter()
+                .chain(commands)
+                .collect(),
         );
     }
 }
@@ -65,30 +73,43 @@ fn events(sandbox: &Sandbox, size: &str) {
     let mut subjects = vec![empty_process(sandbox)];
     for host in HOSTS {
         let session = sandbox.session(host, host).started();
-        let (shell, file) = (if host == "cursor" { "Shell" } else { "Bash" }, sandbox.repo.join(format!("{host}.md")));
+        let (shell, file) = (
+            if host == "cursor" { "Shell" } else { "Bash" },
+            sandbox.repo.join(format!("{host}.md")),
+        );
         let calls = [
-            ("shell", shell, json!({"command": "ls -la src && npm run lint -- --fix 2>&1 | tail -n 40"})),
+            (
+                "shell",
+                shell,
+                json!({"command": "ls -la src && npm run lint -- --fix 2>&1 | tail -n 40"}),
+            ),
             ("git", shell, json!({"command": "git diff --stat && git log --oneline -5"})),
             ("read", "Read", json!({"file_path": file})),
             ("edit", "Edit", json!({"file_path": file})),
         ];
-        subjects
-            .extend(calls.map(|(name, tool_name, input)| tool(&format!("{host} {name}"), &session, tool_name, input)));
+        subjects.extend(calls.map(|(name, tool_name, input)| {
+            tool(&format!("{host} {name}"), &session, tool_name, input)
+        }));
         let leaving = sandbox.session(host, "leaving");
-        for event in ["prompt", "session-start", "stop", "subagent-start", "subagent-stop", "session-end"] {
+        for event in
+            ["prompt", "session-start", "stop", "subagent-start", "subagent-stop", "session-end"]
+        {
             let session = if event == "session-end" { &leaving } else { &session };
             let fields = if event.starts_with("subagent") {
                 json!({"agent_id": "helper", "agent_type": "Explore"})
             } else {
                 json!({})
             };
-            subjects.push(subject(&format!("{host} {event}"), session.hook(event), session.payload(fields)));
+            subjects.push(subject(
+                &format!("{host} {event}"),
+                session.hook(event),
+                session.payload(fields),
+            ));
         }
     }
     let lead = sandbox.session("claude", "lead");
-    subjects.extend(
-        ["session-start", "stop"]
-            .map(|event| subject(&format!("the coordinator's {event}"), lead.hook(event), lead.payload(json!({})))),
-    );
+    subjects.extend(["session-start", "stop"].map(|event| {
+        subject(&format!("the coordinator's {event}"), lead.hook(event), lead.payload(json!({})))
+    }));
     compare(&format!("{size}: events"), 101, subjects);
 }

@@ -6,7 +6,9 @@ use serde_json::json;
 
 use crate::support::feature::{DISCOVERY, PACK, PASS};
 use crate::support::{BINARY, Sandbox, Session};
-use crate::timing::{compare, empty_process, harness, program, repository_of, shell, subject, tool};
+use crate::timing::{
+    compare, empty_process, harness, program, repository_of, shell, subject, tool,
+};
 
 pub fn plan() {
     let sandbox = Sandbox::new();
@@ -23,14 +25,26 @@ pub fn plan() {
     let node = |index: usize| json!({"id": format!("symbol_{index}"), "label": "name()", "file_type": "code", "source_file": file(index / 10), "source_location": "L4", "community": 0});
     // Most links stay within a module, as in real code.
     let mut link = |index: usize| {
-        let target =
-            if index.is_multiple_of(10) { random.usize(..100_000) } else { index / 400 * 200 + random.usize(..200) };
+        let target = if index.is_multiple_of(10) {
+            random.usize(..100_000)
+        } else {
+            index / 400 * 200 + random.usize(..200)
+        };
         json!({"source": format!("symbol_{}", index / 2), "target": format!("symbol_{target}"), "relation": "calls", "confidence": "EXTRACTED", "source_file": file(index / 20)})
     };
     sandbox.write("large/graph.json", json!({"nodes": (0..100_000).map(node).collect::<Vec<_>>(), "links": (0..200_000).map(&mut link).collect::<Vec<_>>()}).to_string());
     let graph = |name: &str, code: &str| {
         let mut command = sandbox.command(BINARY);
-        command.args(["plan", "graph", "--plan", "plan.md", "--out", "graph.json", "--graphify-out", code]);
+        command.args([
+            "plan",
+            "graph",
+            "--plan",
+            "plan.md",
+            "--out",
+            "graph.json",
+            "--graphify-out",
+            code,
+        ]);
         subject(name, command, String::new())
     };
     compare(
@@ -44,7 +58,8 @@ pub fn plan() {
 pub fn approved_with<'a>(sandbox: &'a Sandbox, host: &'a str, tasks: usize) -> Session<'a> {
     let mut random = fastrand::Rng::with_seed(11);
     let task = |index: usize| {
-        let consumes = if index < 2 { String::new() } else { format!("api-{}", random.usize(..index)) };
+        let consumes =
+            if index < 2 { String::new() } else { format!("api-{}", random.usize(..index)) };
         format!(
             "## Part {index}\n\nBuild this part and its tests.\n\n```task\nid: t{index}\nfootprint: [lib/m{index}/, tests/m{index}.ts]\nproduces: [api-{index}]\nconsumes: [{consumes}]\nsatisfies: [AC{}]\n```\n\n",
             index % 2 + 1
@@ -52,9 +67,13 @@ pub fn approved_with<'a>(sandbox: &'a Sandbox, host: &'a str, tasks: usize) -> S
     };
     let lead = sandbox.session(host, "lead").started();
     lead.runs(&["feature", "start", "shop"]).ok();
-    [("discovery.md", DISCOVERY), ("context-pack.md", PACK), ("plan.md", &(0..tasks).map(task).collect::<String>())]
-        .iter()
-        .for_each(|(name, text)| sandbox.write(format!("specs/shop/{name}"), text));
+    [
+        ("discovery.md", DISCOVERY),
+        ("context-pack.md", PACK),
+        ("plan.md", &(0..tasks).map(task).collect::<String>()),
+    ]
+    .iter()
+    .for_each(|(name, text)| sandbox.write(format!("specs/shop/{name}"), text));
     lead.approves("").note();
     lead
 }
@@ -62,7 +81,8 @@ pub fn approved_with<'a>(sandbox: &'a Sandbox, host: &'a str, tasks: usize) -> S
 pub fn gates() {
     let sandbox = Sandbox::new();
     let lead = approved_with(&sandbox, "claude", 200);
-    (0..100).for_each(|index| lead.attempt(&format!("t{index}"), &format!("lib/m{index}/a.ts"), PASS));
+    (0..100)
+        .for_each(|index| lead.attempt(&format!("t{index}"), &format!("lib/m{index}/a.ts"), PASS));
     let dispatch = |name: &str, task: &str| {
         tool(
             name,
@@ -80,7 +100,12 @@ pub fn gates() {
     ];
     compare("A feature of 200 tasks, half of them done", 300, subjects);
     let agent = lead.subagent("implementer", "t100").session;
-    let edit = tool("an implementer's edit", &agent, "Edit", json!({"file_path": sandbox.repo.join("lib/m100/a.ts")}));
+    let edit = tool(
+        "an implementer's edit",
+        &agent,
+        "Edit",
+        json!({"file_path": sandbox.repo.join("lib/m100/a.ts")}),
+    );
     compare("The same", 300, vec![empty_process(&sandbox), edit]);
 
     for (files, rounds) in [(0, 300), (1000, 100), (100_000, 11)] {
@@ -110,7 +135,8 @@ pub fn contract() {
             format!("{event}\n")
         });
         sandbox.write(format!("{count}.jsonl"), first.clone() + &more.collect::<String>());
-        let line = format!("contract validate events {count}.jsonl --manifest specs/shop/manifest.json");
+        let line =
+            format!("contract validate events {count}.jsonl --manifest specs/shop/manifest.json");
         sandbox.harness(&line.split(' ').collect::<Vec<_>>()).ok();
         harness(&sandbox, &line)
     };
@@ -119,8 +145,7 @@ pub fn contract() {
 
 /// What a person would type for the same result, with no gate.
 const BARE_SPAWN: &str = "git config rerere.enabled true; for t in $TASKS; do git worktree add -q -b task/$t .harness-worktrees/task-$t; done";
-const BARE_INTEGRATE: &str =
-    "for t in $TASKS; do git -C .harness-worktrees/task-$t rebase -q main; git merge -q --no-ff -m $t task/$t; done";
+const BARE_INTEGRATE: &str = "for t in $TASKS; do git -C .harness-worktrees/task-$t rebase -q main; git merge -q --no-ff -m $t task/$t; done";
 
 pub fn teams() {
     let tasks = (0..20).map(|index| format!("t{index}")).collect::<Vec<_>>().join(" ");
@@ -136,14 +161,16 @@ pub fn teams() {
                 sandbox.sh(&format!("cd ../copy; TASKS='{tasks}'; {script}"));
                 start.elapsed().as_secs_f64() * 1e3
             };
-            sandbox.sh("rm -rf ../copy; git clone -q . ../copy; sleep 1; git -C ../copy status; sync");
+            sandbox
+                .sh("rm -rf ../copy; git clone -q . ../copy; sleep 1; git -C ../copy status; sync");
             let spawning = within(&commands[round % 2][0]);
             within(
                 "sleep 1; for t in $TASKS; do (cd .harness-worktrees/task-$t; for n in 1 2; do echo $n > $t.txt; git add -A; git commit -qm $t; done); done; sync",
             );
             times[round % 2].push(spawning + within(&commands[round % 2][1]));
         }
-        let [bare, ours] = times.map(|mut times| *times.select_nth_unstable_by(2, f64::total_cmp).1);
+        let [bare, ours] =
+            times.map(|mut times| *times.select_nth_unstable_by(2, f64::total_cmp).1);
         println!(
             "\nSpawning and integrating 20 tasks among {files} files\n  git {bare:.0} ms, harness {ours:.0} ms: {:.2}x",
             ours / bare
@@ -152,7 +179,8 @@ pub fn teams() {
 
     let sandbox = repository_of(100_000);
     sandbox.sh("for n in $(seq 0 99); do echo changed >> src/$n/$((n * 100)).js; done");
-    let world = harness::world::World::at(sandbox.env().into_iter().collect(), sandbox.repo.clone());
+    let world =
+        harness::world::World::at(sandbox.env().into_iter().collect(), sandbox.repo.clone());
     let mut watch = harness::teams::Watch::new(&world);
     let median = |work: &mut dyn FnMut()| {
         let mut times: Vec<_> = (0..11).map(|_| (Instant::now(), work()).0.elapsed()).collect();

@@ -37,12 +37,17 @@ pub fn extremes() {
     let sandbox = Sandbox::new();
     let claude = sandbox.claude();
     let text = "a line of $text (with brackets) here\n".repeat(28_000);
-    let nest = |open: &str, close: &str| format!("echo {}x{}", open.repeat(20_000), close.repeat(20_000));
+    let nest =
+        |open: &str, close: &str| format!("echo {}x{}", open.repeat(20_000), close.repeat(20_000));
     let subjects = vec![
         empty_process(&sandbox),
         shell("1 MB heredoc", &claude, &format!("cat > notes.md <<'E'\n{text}E")),
         shell("1 MB heredoc that expands", &claude, &format!("cat > notes.md <<E\n{text}E")),
-        shell("1 MB heredoc in a substitution", &claude, &format!("git commit -m \"$(cat <<'E'\n{text}E\n)\"")),
+        shell(
+            "1 MB heredoc in a substitution",
+            &claude,
+            &format!("git commit -m \"$(cat <<'E'\n{text}E\n)\""),
+        ),
         shell(
             "1 MB of Python",
             &claude,
@@ -67,7 +72,8 @@ pub fn extremes() {
     for number in 0..2_000 {
         sandbox.write(format!("{number}.jpeg"), "a picture");
     }
-    let rename = shell("2,000 files", &claude, "for f in *.jpeg; do mv \"$f\" \"${f%.jpeg}.jpg\"; done");
+    let rename =
+        shell("2,000 files", &claude, "for f in *.jpeg; do mv \"$f\" \"${f%.jpeg}.jpg\"; done");
     compare("Renaming in a loop", 7, vec![empty_process(&sandbox), rename]);
 }
 
@@ -85,10 +91,16 @@ pub fn undo() {
         shell(
             "rm of those 100 files",
             &claude,
-            &(0..100).fold("rm".to_owned(), |command, n| format!("{command} src/{n}/{}.js", n * 100)),
+            &(0..100)
+                .fold("rm".to_owned(), |command, n| format!("{command} src/{n}/{}.js", n * 100)),
         ),
         shell("rm -rf src: 100 changed among 100,000", &claude, "rm -rf src"),
-        tool("write over one of them", &claude, "Write", json!({"file_path": sandbox.repo.join("src/0/0.js")})),
+        tool(
+            "write over one of them",
+            &claude,
+            "Write",
+            json!({"file_path": sandbox.repo.join("src/0/0.js")}),
+        ),
         shell("rm -rf node_modules: 50,000 files", &claude, "rm -rf node_modules"),
     ];
     compare("Snapshots in a repository of 100,000 files", 11, subjects);
@@ -102,20 +114,33 @@ pub fn replay() {
         .filter(|row| row["expect"] == "pass")
         .map(|row| row["command"].as_str().unwrap().to_owned())
         .collect();
-    let mut file = std::io::BufWriter::new(std::fs::File::create(sandbox.home.join("big.jsonl")).unwrap());
+    let mut file =
+        std::io::BufWriter::new(std::fs::File::create(sandbox.home.join("big.jsonl")).unwrap());
     let result = json!({"cwd": sandbox.repo, "message": {"content": [{"type": "tool_result", "content": "output ".repeat(1_100)}]}}).to_string();
-    for (index, command) in
-        commands.iter().filter(|command| !command.contains("git ")).cycle().take(130_000).enumerate()
+    for (index, command) in commands
+        .iter()
+        .filter(|command| !command.contains("git "))
+        .cycle()
+        .take(130_000)
+        .enumerate()
     {
-        let call =
-            json!({"type": "tool_use", "name": "Bash", "input": {"command": format!("echo {index}; {command}")}});
-        writeln!(file, "{}\n{result}", json!({"cwd": sandbox.repo, "message": {"content": [call]}})).unwrap();
+        let call = json!({"type": "tool_use", "name": "Bash", "input": {"command": format!("echo {index}; {command}")}});
+        writeln!(
+            file,
+            "{}\n{result}",
+            json!({"cwd": sandbox.repo, "message": {"content": [call]}})
+        )
+        .unwrap();
     }
     file.flush().unwrap();
     let megabytes = file.get_ref().metadata().unwrap().len() / 1_000_000;
     let mut command = sandbox.command(BINARY);
     command.arg("replay").arg(sandbox.home.join("big.jsonl"));
-    compare("Replay", 3, vec![subject(&format!("{megabytes} MB, 130,000 different calls"), command, String::new())]);
+    compare(
+        "Replay",
+        3,
+        vec![subject(&format!("{megabytes} MB, 130,000 different calls"), command, String::new())],
+    );
 }
 
 pub fn sessions() {
@@ -123,11 +148,19 @@ pub fn sessions() {
     let ids: Vec<String> = (0..100).map(|index| format!("session-{index:03}")).collect();
     for id in &ids {
         let session = full.session("claude", id).started();
-        session.shell(&(0..100).fold("touch".to_owned(), |command, file| format!("{command} {id}/{file}.rs"))).ok();
+        session
+            .shell(
+                &(0..100)
+                    .fold("touch".to_owned(), |command, file| format!("{command} {id}/{file}.rs")),
+            )
+            .ok();
         for index in 0..1000 {
             let message = json!({"version": 1, "id": format!("m{index}"), "team": "default", "from_agent": "terminal", "to_agent": id, "subject": "", "body": "hello", "created_at": 1, "round": 1});
             full.write(
-                format!(".git/harness/inbox/{id}/{}/m{index}", if index < 100 { "unread" } else { "read" }),
+                format!(
+                    ".git/harness/inbox/{id}/{}/m{index}",
+                    if index < 100 { "unread" } else { "read" }
+                ),
                 message.to_string(),
             );
         }
@@ -152,7 +185,11 @@ pub fn sessions() {
         9,
         vec![
             empty_process(&empty),
-            subject("session-end, 100 leases held", ending.hook("session-end"), ending.payload(json!({}))),
+            subject(
+                "session-end, 100 leases held",
+                ending.hook("session-end"),
+                ending.payload(json!({})),
+            ),
         ],
     );
 }
@@ -167,5 +204,7 @@ pub fn race() {
         }
         assert_eq!(sandbox.race_for(&path, round), 1, "round {round}");
     }
-    println!("\n32 processes racing for one lease, free or stale: one winner in each of 1,000 rounds");
+    println!(
+        "\n32 processes racing for one lease, free or stale: one winner in each of 1,000 rounds"
+    );
 }

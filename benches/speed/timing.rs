@@ -19,7 +19,11 @@ pub fn subject(name: &str, command: Command, input: String) -> Subject {
 }
 
 pub fn tool(name: &str, session: &Session, tool: &str, input: serde_json::Value) -> Subject {
-    subject(name, session.hook("pre-tool"), session.payload(json!({"tool_name": tool, "tool_input": input})))
+    subject(
+        name,
+        session.hook("pre-tool"),
+        session.payload(json!({"tool_name": tool, "tool_input": input})),
+    )
 }
 
 pub fn shell(name: &str, session: &Session, command: &str) -> Subject {
@@ -46,8 +50,10 @@ pub fn compare(title: &str, rounds: usize, mut subjects: Vec<Subject>) {
             );
         }
     }
-    let medians: Vec<f64> =
-        times.iter_mut().map(|times| times.select_nth_unstable(rounds / 2).1.as_secs_f64() * 1e3).collect();
+    let medians: Vec<f64> = times
+        .iter_mut()
+        .map(|times| times.select_nth_unstable(rounds / 2).1.as_secs_f64() * 1e3)
+        .collect();
     println!("\n{title}");
     for (subject, median) in subjects.iter().zip(&medians) {
         println!("  {:44} {median:9.2} ms {:7.2}x", subject.name, median / medians[0]);
@@ -55,7 +61,9 @@ pub fn compare(title: &str, rounds: usize, mut subjects: Vec<Subject>) {
 }
 
 pub fn fill(sandbox: &Sandbox, folder: &str, files: usize) {
-    (0..files).for_each(|index| sandbox.write(format!("{folder}/{}/{index}.js", index / 100), format!("{index}\n")));
+    (0..files).for_each(|index| {
+        sandbox.write(format!("{folder}/{}/{index}.js", index / 100), format!("{index}\n"))
+    });
 }
 
 /// `line` is split at its spaces.

@@ -48,8 +48,10 @@ pub fn replace(path: &Path, content: &[u8], permissions: Option<Permissions>) ->
 /// Replaces a file of the user's, with its permissions kept.
 pub fn write_keeping_mode(path: &Path, text: &str, new_mode: u32) -> anyhow::Result<()> {
     fs_err::create_dir_all(folder_of(path))?;
-    let permissions = path.metadata().map_or(Permissions::from_mode(new_mode), |existing| existing.permissions());
-    replace(path, text.as_bytes(), Some(permissions)).with_context(|| format!("cannot write {}", path.display()))
+    let permissions =
+        path.metadata().map_or(Permissions::from_mode(new_mode), |existing| existing.permissions());
+    replace(path, text.as_bytes(), Some(permissions))
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Opens a regular file. A pipe, device or folder in its place is an error, and cannot stall the
@@ -105,7 +107,8 @@ pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 }
 
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
-    String::from_utf8(read_bounded(path, limit)?).map_err(|_| io::Error::other("not UTF-8 text; save it as UTF-8"))
+    String::from_utf8(read_bounded(path, limit)?)
+        .map_err(|_| io::Error::other("not UTF-8 text; save it as UTF-8"))
 }
 
 /// A script in any encoding. `None` for what a shell cannot run as text either.
@@ -138,7 +141,11 @@ pub fn read_optional(path: &Path, limit: u64) -> anyhow::Result<Option<String>> 
 /// Turns "there is no such file" into `None` and keeps every other failure.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error)
+            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
+        {
+            Ok(None)
+        }
         result => result.map(Some),
     }
 }
@@ -169,15 +176,23 @@ pub fn changed_at(path: &Path) -> Option<(i64, i64)> {
 
 /// Sets the time of a file that exists, in one system call.
 pub fn refresh(path: &Path) -> io::Result<()> {
-    Ok(utimensat(AT_FDCWD, path, &TimeSpec::UTIME_NOW, &TimeSpec::UTIME_NOW, UtimensatFlags::NoFollowSymlink)?)
+    Ok(utimensat(
+        AT_FDCWD,
+        path,
+        &TimeSpec::UTIME_NOW,
+        &TimeSpec::UTIME_NOW,
+        UtimensatFlags::NoFollowSymlink,
+    )?)
 }
 
 pub fn touch(path: &Path) -> io::Result<()> {
-    refresh(path).or_else(|_| open_private(path, File::options().create(true).write(true)).map(drop))
+    refresh(path)
+        .or_else(|_| open_private(path, File::options().create(true).write(true)).map(drop))
 }
 
 pub fn remove_older_than(folder: &Path, age: u64) {
-    for path in entries(folder).filter(|path| modified(path).is_some_and(|at| time::age(at) > age)) {
+    for path in entries(folder).filter(|path| modified(path).is_some_and(|at| time::age(at) > age))
+    {
         let _ = std::fs::remove_file(path);
     }
 }

@@ -52,7 +52,9 @@ fn secret_at(text: &str, at: usize) -> Option<Range<usize>> {
         b':' if rest.starts_with("://") => url_password(rest),
         b':' | b'=' => labelled_value(before, rest),
         b'-' => private_key(rest),
-        first if first.is_ascii_alphabetic() && ends_between_words(before) => token(rest).or_else(|| credentials(rest)),
+        first if first.is_ascii_alphabetic() && ends_between_words(before) => {
+            token(rest).or_else(|| credentials(rest))
+        }
         _ => None,
     }?;
     Some(at + found.start..at + found.end)
@@ -94,7 +96,11 @@ fn token(text: &str) -> Option<Range<usize>> {
             let body = rest[..length_while(rest, is_in_token)].trim_end_matches('.');
             // Such a prefix also begins ordinary names, so what follows must be in one piece.
             let is_ambiguous = fewest != SHORTEST;
-            let length = if is_ambiguous { length_while(body, |c| c.is_ascii_alphanumeric()) } else { body.len() };
+            let length = if is_ambiguous {
+                length_while(body, |c| c.is_ascii_alphanumeric())
+            } else {
+                body.len()
+            };
             if length >= fewest && looks_random(body) {
                 return Some(0..prefix.len() + body.len());
             }
@@ -124,10 +130,13 @@ fn url_password(text: &str) -> Option<Range<usize>> {
 fn labelled_value(before: &str, rest: &str) -> Option<Range<usize>> {
     let is_padding = |c: char| " \"'\\".contains(c);
     let before = before.trim_end_matches(is_padding);
-    let name = &before[before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-".contains(c)).len()..];
+    let name = &before
+        [before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-".contains(c)).len()..];
     let lower = name.to_ascii_lowercase();
     let joined = lower.replace(['_', '-'], "");
-    let is_label = LABELS.split_ascii_whitespace().any(|label| joined.ends_with(label) || lower.ends_with(label));
+    let is_label = LABELS
+        .split_ascii_whitespace()
+        .any(|label| joined.ends_with(label) || lower.ends_with(label));
     if !is_label && !name.ends_with("_KEY") && !name.ends_with("_PASS") {
         return None;
     }
@@ -136,13 +145,15 @@ fn labelled_value(before: &str, rest: &str) -> Option<Range<usize>> {
         value = value.strip_prefix(quote).unwrap_or(value);
     }
     let start = rest.len() - value.len();
-    let value = &value[..length_while(value, |c| !c.is_whitespace() && !"\"'`\\,;()[]{}<>".contains(c))];
+    let value =
+        &value[..length_while(value, |c| !c.is_whitespace() && !"\"'`\\,;()[]{}<>".contains(c))];
     // In prose and in code, a label is mostly followed by another word.
     let is_variable = rest.starts_with('=') && !name.contains(|c: char| c.is_ascii_lowercase());
     let has_digit = value.contains(|c: char| c.is_ascii_digit());
     let is_number = value.chars().all(|c| c.is_ascii_digit());
     let is_value = is_variable || (!is_number && (has_digit || looks_random(value)));
-    (value.len() >= 6 && is_value && !value.starts_with(['$', ':', '='])).then_some(start..start + value.len())
+    (value.len() >= 6 && is_value && !value.starts_with(['$', ':', '=']))
+        .then_some(start..start + value.len())
 }
 
 /// The body of a private key in PEM form, up to its last line or to where it was cut off.
@@ -152,7 +163,8 @@ fn private_key(text: &str) -> Option<Range<usize>> {
         return None;
     }
     let start = text.len() - body.len();
-    let body = &body[..length_while(body, |c| is_in_token(c) || c.is_whitespace() || "\\:,".contains(c))];
+    let body =
+        &body[..length_while(body, |c| is_in_token(c) || c.is_whitespace() || "\\:,".contains(c))];
     let body = body.split("-----END").next()?.trim_end_matches('\\');
     (!body.is_empty()).then_some(start..start + body.len())
 }

@@ -13,15 +13,21 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
     let Some((head, rest)) = pattern.split_once('*') else { return pattern == text };
     let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
     let between = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail));
-    between.is_some_and(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1)).is_some())
+    between.is_some_and(|text| {
+        middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1)).is_some()
+    })
 }
 
 /// Whether `text` matches one of the space-separated wildcard patterns.
 pub fn any_wildcard(patterns: &str, text: &str) -> bool {
     let fits = |end: Option<&u8>, other: Option<&u8>| end == Some(&b'*') || end == other;
-    let may_match =
-        |pattern: &[u8]| fits(pattern.last(), text.as_bytes().last()) && fits(pattern.first(), text.as_bytes().first());
-    patterns.split_ascii_whitespace().any(|pattern| may_match(pattern.as_bytes()) && wildcard(pattern, text))
+    let may_match = |pattern: &[u8]| {
+        fits(pattern.last(), text.as_bytes().last())
+            && fits(pattern.first(), text.as_bytes().first())
+    };
+    patterns
+        .split_ascii_whitespace()
+        .any(|pattern| may_match(pattern.as_bytes()) && wildcard(pattern, text))
 }
 
 /// Whether a file name matches a shell glob.
@@ -48,8 +54,11 @@ impl<'a> PathPattern<'a> {
 
     /// Brackets also stand for themselves, as in `app/[id]/page.tsx`.
     pub fn covers(&self, path: &Path) -> bool {
-        let matches = |glob: &Pattern| path.ancestors().any(|above| above != Path::new("") && glob.matches_path(above));
-        !self.entry.is_empty() && (path.starts_with(self.entry) || self.glob.as_ref().is_some_and(matches))
+        let matches = |glob: &Pattern| {
+            path.ancestors().any(|above| above != Path::new("") && glob.matches_path(above))
+        };
+        !self.entry.is_empty()
+            && (path.starts_with(self.entry) || self.glob.as_ref().is_some_and(matches))
     }
 
     /// Whether some path could be covered by both. Where that cannot be told, it could.
@@ -85,7 +94,9 @@ mod tests {
 
     #[test]
     fn wildcards_match_whole_words() {
-        for (pattern, text) in [("a*", "ab"), ("*b", "ab"), ("a*b*c", "a-b-c"), ("*", ""), ("*b*", "abc")] {
+        for (pattern, text) in
+            [("a*", "ab"), ("*b", "ab"), ("a*b*c", "a-b-c"), ("*", ""), ("*b*", "abc")]
+        {
             assert!(wildcard(pattern, text), "{pattern} {text}");
         }
         for (pattern, text) in [("a", "ab"), ("ab*bc", "abc"), ("a*x*c", "abc")] {

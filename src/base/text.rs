@@ -62,7 +62,12 @@ pub fn counted(count: usize, noun: &str) -> String {
 pub fn first_few<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 5;
     let mut items = items.into_iter();
-    let shown = items.by_ref().take(SHOWN).map(|item| one_line(&item.to_string(), 120)).collect::<Vec<_>>().join(", ");
+    let shown = items
+        .by_ref()
+        .take(SHOWN)
+        .map(|item| one_line(&item.to_string(), 120))
+        .collect::<Vec<_>>()
+        .join(", ");
     match items.count() {
         0 => shown,
         rest => format!("{shown} and {rest} more"),

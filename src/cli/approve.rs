@@ -48,10 +48,19 @@ pub fn ensure_person(ui: &Ui, world: &World) -> Result<()> {
     Approvals::of(world).ensure_person(Speaker::Terminal)
 }
 
-fn decide(ui: &mut Ui, features: &Features, feature: &Feature, is_unattended: bool, mut answer: Answer) -> Result<()> {
+fn decide(
+    ui: &mut Ui,
+    features: &Features,
+    feature: &Feature,
+    is_unattended: bool,
+    mut answer: Answer,
+) -> Result<()> {
     if is_unattended {
         features.grant(feature, &answer)?;
-        return ui.done(format_args!("The first sound plan of `{}` will be approved unattended.", feature.name));
+        return ui.done(format_args!(
+            "The first sound plan of `{}` will be approved unattended.",
+            feature.name
+        ));
     }
     feature.ensure_drafted()?;
     let agenda = features.agenda(feature, answer.overrides_problems)?;
@@ -92,7 +101,9 @@ pub fn run(context: &mut Context, options: Options) -> Result<()> {
         return ui.json(&waiting);
     }
     let asking = features.map(|features| features.asking()).transpose()?.unwrap_or_default();
-    asking.iter().try_for_each(|command| ui.line(format_args!("A feature waits for you: {command}")))?;
+    asking
+        .iter()
+        .try_for_each(|command| ui.line(format_args!("A feature waits for you: {command}")))?;
     if waiting.is_empty() && asking.is_empty() {
         return ui.line("Nothing is waiting for approval here.");
     }
@@ -119,7 +130,10 @@ fn show(Context { guard, ui }: &mut Context, request: &Request) -> Result<()> {
         ui::faint(one_line(&about, 400)),
         one_line(&request.call, 400)
     ))?;
-    request.reasons.iter().try_for_each(|reason| ui.line(format_args!("    {}", one_line(reason, 800))))
+    request
+        .reasons
+        .iter()
+        .try_for_each(|reason| ui.line(format_args!("    {}", one_line(reason, 800))))
 }
 
 fn granted(Context { guard, ui }: &mut Context, request: &Request) -> Result<()> {
@@ -134,8 +148,13 @@ fn granted(Context { guard, ui }: &mut Context, request: &Request) -> Result<()>
             one_line(host, 260),
             guard.world.show(&file)
         ))? {
-            let edited = config::with_allowed_host(&install::read(&file)?.unwrap_or_default(), host);
-            install::write(&file, &edited.with_context(|| format!("cannot add to {}", file.display()))?, 0o644)?;
+            let edited =
+                config::with_allowed_host(&install::read(&file)?.unwrap_or_default(), host);
+            install::write(
+                &file,
+                &edited.with_context(|| format!("cannot add to {}", file.display()))?,
+                0o644,
+            )?;
         }
     }
     Ok(())

@@ -31,11 +31,19 @@ pub struct TraceOptions {
 }
 
 fn ensure_recorded(recorded: &[String], name: &str) -> Result<()> {
-    ensure!(recorded.iter().any(|known| known == name), "specs/ has no record of a feature `{}`", one_line(name, 80));
+    ensure!(
+        recorded.iter().any(|known| known == name),
+        "specs/ has no record of a feature `{}`",
+        one_line(name, 80)
+    );
     Ok(())
 }
 
-pub fn check(Guard { world, config, .. }: &Guard, ui: &mut Ui, options: &CheckOptions) -> Result<Status> {
+pub fn check(
+    Guard { world, config, .. }: &Guard,
+    ui: &mut Ui,
+    options: &CheckOptions,
+) -> Result<Status> {
     let (root, recorded) = (world.root(), audit::recorded_features(world.root()));
     options.features.iter().try_for_each(|name| ensure_recorded(&recorded, name))?;
     let repo = world.repo.as_ref().context("this is not a git repository")?;
@@ -51,23 +59,41 @@ pub fn check(Guard { world, config, .. }: &Guard, ui: &mut Ui, options: &CheckOp
             .json(&json!({"valid": is_valid, "features": features, "roles": texts(&drift)}))
             .map(|()| exit_code(is_valid));
     }
-    ui.line(format_args!("Harness check: {}", if is_valid { ui::good("PASS") } else { ui::bad("BLOCK") }))?;
+    ui.line(format_args!(
+        "Harness check: {}",
+        if is_valid { ui::good("PASS") } else { ui::bad("BLOCK") }
+    ))?;
     for (name, checked) in &all {
-        ui.line(format_args!("{name}: {}, {}", checked.state, counted(checked.reviewed.len(), "reviewed file")))?;
+        ui.line(format_args!(
+            "{name}: {}, {}",
+            checked.state,
+            counted(checked.reviewed.len(), "reviewed file")
+        ))?;
         checked.faults.iter().try_for_each(|fault| ui.line(format_args!("- {fault}")))?;
-        checked.notes.iter().try_for_each(|note| ui.line(format_args!("Note: {}", one_line(note, 300))))?;
+        checked
+            .notes
+            .iter()
+            .try_for_each(|note| ui.line(format_args!("Note: {}", one_line(note, 300))))?;
     }
     ui.line(if drift.is_empty() { "Role files: no drift" } else { "Role files:" })?;
     drift.iter().try_for_each(|fault| ui.line(format_args!("- {fault}")))?;
     Ok(exit_code(is_valid))
 }
 
-pub fn trace(guard: &Guard, ui: &mut Ui, TraceOptions { feature: name, markdown }: &TraceOptions) -> Result<()> {
+pub fn trace(
+    guard: &Guard,
+    ui: &mut Ui,
+    TraceOptions { feature: name, markdown }: &TraceOptions,
+) -> Result<()> {
     ensure_recorded(&audit::recorded_features(guard.world.root()), name)?;
-    let rows =
-        audit::trace(&Folder { root: guard.world.root(), name }).with_context(|| format!("cannot trace `{name}`"))?;
+    let rows = audit::trace(&Folder { root: guard.world.root(), name })
+        .with_context(|| format!("cannot trace `{name}`"))?;
     let status = |row: &Row| {
-        format!("{:?}{}", row.status, row.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default())
+        format!(
+            "{:?}{}",
+            row.status,
+            row.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default()
+        )
     };
     let cells = |row: &Row| {
         let verdicts = row.verification.iter().map(|(words, _)| words);
@@ -87,9 +113,14 @@ pub fn trace(guard: &Guard, ui: &mut Ui, TraceOptions { feature: name, markdown 
             &rows.iter().map(cells).collect::<Vec<_>>(),
         ),
         (_, true) => {
-            ui.line("| Requirement | Design | Change | Verification | Status |\n|---|---|---|---|---|")?;
+            ui.line(
+                "| Requirement | Design | Change | Verification | Status |\n|---|---|---|---|---|",
+            )?;
             rows.iter().try_for_each(|row| {
-                ui.line(format_args!("| {} |", cells(row).map(|cell| as_plain_text(&cell)).join(" | ")))
+                ui.line(format_args!(
+                    "| {} |",
+                    cells(row).map(|cell| as_plain_text(&cell)).join(" | ")
+                ))
             })
         }
     }

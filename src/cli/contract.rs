@@ -91,10 +91,15 @@ struct Judgement {
 pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Status> {
     let status = match command {
         Command::Validate { kind, file, manifest, strictness } => {
-            artifact(guard, kind, &file, manifest.as_deref(), strictness.mode(guard)).and_then(|it| it.print(ui))
+            artifact(guard, kind, &file, manifest.as_deref(), strictness.mode(guard))
+                .and_then(|it| it.print(ui))
         }
-        Command::Preflight(options) => task(guard, Stage::Preflight, &options).and_then(|it| it.print(ui)),
-        Command::Verify(options) => task(guard, Stage::Verify, &options).and_then(|it| it.print(ui)),
+        Command::Preflight(options) => {
+            task(guard, Stage::Preflight, &options).and_then(|it| it.print(ui))
+        }
+        Command::Verify(options) => {
+            task(guard, Stage::Verify, &options).and_then(|it| it.print(ui))
+        }
         Command::Check(options) => audit::check(guard, ui, &options),
         Command::Trace(options) => audit::trace(guard, ui, &options).map(|()| SUCCESS),
         Command::Schema => ui.line(contract::SCHEMA.trim_end()).map(|()| SUCCESS),
@@ -102,7 +107,9 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Stat
     status.or_else(|error| {
         let message = one_line(&format!("{error:#}"), 1000);
         match ui.wants_json {
-            true => ui.json(&json!({"operationalError": true, "valid": false, "errors": [message]})),
+            true => {
+                ui.json(&json!({"operationalError": true, "valid": false, "errors": [message]}))
+            }
             false => ui.line(format_args!("Harness contract: {}\n- {message}", ui::bad("ERROR"))),
         }
         .map(|()| ERROR)
@@ -111,25 +118,34 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Stat
 
 impl Strictness {
     fn mode(&self, guard: &Guard) -> Mode {
-        let configured = if guard.config.pipeline.gates_block { Mode::Blocking } else { Mode::Warning };
+        let configured =
+            if guard.config.pipeline.gates_block { Mode::Blocking } else { Mode::Warning };
         if self.strict { Mode::Blocking } else { self.mode.unwrap_or(configured) }
     }
 }
 
 fn read(path: &Path) -> Result<String> {
-    files::read_text(path, validate::MAX_BYTES).with_context(|| format!("cannot read {}", path.display()))
+    files::read_text(path, validate::MAX_BYTES)
+        .with_context(|| format!("cannot read {}", path.display()))
 }
 
 pub fn texts(faults: &[Fault]) -> Vec<String> {
     faults.iter().map(ToString::to_string).collect()
 }
 
-fn artifact(guard: &Guard, kind: Kind, file: &Path, manifest_file: Option<&Path>, mode: Mode) -> Result<Judgement> {
+fn artifact(
+    guard: &Guard,
+    kind: Kind,
+    file: &Path,
+    manifest_file: Option<&Path>,
+    mode: Mode,
+) -> Result<Judgement> {
     ensure!(
         kind == Kind::Manifest || manifest_file.is_some(),
         "a message or a log is checked against its manifest; add --manifest FILE"
     );
-    let of_manifest = |path: &Path| validate::manifest(&read(path)?).with_context(|| path.display().to_string());
+    let of_manifest =
+        |path: &Path| validate::manifest(&read(path)?).with_context(|| path.display().to_string());
     let (text, against) = (read(file)?, manifest_file.filter(|_| kind != Kind::Manifest));
     let report = match against.map(of_manifest).transpose()? {
         None => validate::manifest(&text).map(|(report, _)| report),
@@ -137,10 +153,14 @@ fn artifact(guard: &Guard, kind: Kind, file: &Path, manifest_file: Option<&Path>
             faults: report.faults.into_iter().map(|fault| fault.within("Manifest")).collect(),
             doubts: Vec::new(),
         }),
-        Some((_, manifest)) if kind == Kind::Message => {
-            validate::message(&text, manifest.as_ref(), validate::attempt_of(&paths::real(&guard.world.cwd.join(file))))
+        Some((_, manifest)) if kind == Kind::Message => validate::message(
+            &text,
+            manifest.as_ref(),
+            validate::attempt_of(&paths::real(&guard.world.cwd.join(file))),
+        ),
+        Some((_, manifest)) => {
+            validate::events(&text, manifest.as_ref(), guard.config.pipeline.retries.reworks())
         }
-        Some((_, manifest)) => validate::events(&text, manifest.as_ref(), guard.config.pipeline.retries.reworks()),
     }
     .with_context(|| file.display().to_string())?;
     let mut fields = vec![
@@ -163,7 +183,10 @@ fn artifact(guard: &Guard, kind: Kind, file: &Path, manifest_file: Option<&Path>
 fn task(guard: &Guard, stage: Stage, options: &TaskOptions) -> Result<Judgement> {
     let (world, mode) = (&guard.world, options.strictness.mode(guard));
     let file = paths::real(
-        &options.backlog.as_ref().map_or_else(|| world.root().join(BACKLOG), |given| world.cwd.join(given)),
+        &options
+            .backlog
+            .as_ref()
+            .map_or_else(|| world.root().join(BACKLOG), |given| world.cwd.join(given)),
     );
     // Before work starts, what is uncommitted is not this task's.
     let changes = world
@@ -173,10 +196,18 @@ fn task(guard: &Guard, stage: Stage, options: &TaskOptions) -> Result<Judgement>
         .map(|repo| repo.changes(&repo.root, Look::EachUntracked, EVERYTHING))
         .transpose()?;
     let changed: Vec<PathBuf> = changes.into_iter().flatten().map(|change| change.path).collect();
-    let remotes: Vec<String> =
-        world.repo.iter().flat_map(|repo| repo.settings(r"^remote\..*\.url$")).map(|(_, url)| url).collect();
-    let project =
-        Project { root: world.root(), backlog_folder: files::folder_of(&file), changed: &changed, remotes: &remotes };
+    let remotes: Vec<String> = world
+        .repo
+        .iter()
+        .flat_map(|repo| repo.settings(r"^remote\..*\.url$"))
+        .map(|(_, url)| url)
+        .collect();
+    let project = Project {
+        root: world.root(),
+        backlog_folder: files::folder_of(&file),
+        changed: &changed,
+        remotes: &remotes,
+    };
     let outcome = backlog::check(&read(&file)?, &options.task_id, stage, &project)?;
     let fields = vec![
         ("", "stage", json!(stage)),
@@ -187,8 +218,10 @@ fn task(guard: &Guard, stage: Stage, options: &TaskOptions) -> Result<Judgement>
         ("", "applicable", json!(outcome.is_applicable)),
         ("", "checked", json!(outcome.checked)),
     ];
-    let notes =
-        (!outcome.is_applicable).then(|| "This type of work needs no receipts.".to_owned()).into_iter().collect();
+    let notes = (!outcome.is_applicable)
+        .then(|| "This type of work needs no receipts.".to_owned())
+        .into_iter()
+        .collect();
     Ok(Judgement {
         title: fields[0].2.as_str().unwrap_or_default().to_owned(),
         fields,
@@ -212,15 +245,19 @@ impl Judgement {
             return ui.json(&answer).map(|()| status);
         }
         let fields = self.fields.iter().filter(|(label, ..)| !label.is_empty());
-        let fields =
-            fields.map(|(label, _, value)| format!("{label}: {}", one_line(value.as_str().unwrap_or("unknown"), 1000)));
+        let fields = fields.map(|(label, _, value)| {
+            format!("{label}: {}", one_line(value.as_str().unwrap_or("unknown"), 1000))
+        });
         let findings = self
             .errors
             .iter()
             .map(|error| format!("- {error}"))
             .chain(self.notes.iter().map(|note| format!("Note: {note}")));
-        let lines: Vec<String> =
-            [format!("Harness {}: {label}", self.title)].into_iter().chain(fields).chain(findings).collect();
+        let lines: Vec<String> = [format!("Harness {}: {label}", self.title)]
+            .into_iter()
+            .chain(fields)
+            .chain(findings)
+            .collect();
         ui.line(lines.join("\n")).map(|()| status)
     }
 }

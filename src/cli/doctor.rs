@@ -12,10 +12,14 @@ use crate::install::doctor::{State, examine, site_of};
 
 pub fn run(Context { guard, ui }: &mut Context) -> Result<Status> {
     let sections = examine(guard);
-    let problems =
-        sections.iter().flat_map(|section| &section.checks).filter(|check| check.state == State::Problem).count();
+    let problems = sections
+        .iter()
+        .flat_map(|section| &section.checks)
+        .filter(|check| check.state == State::Problem)
+        .count();
     if ui.wants_json {
-        let capabilities: BTreeMap<_, _> = hosts::ALL.into_iter().map(|host| (host.id, &host.capabilities)).collect();
+        let capabilities: BTreeMap<_, _> =
+            hosts::ALL.into_iter().map(|host| (host.id, &host.capabilities)).collect();
         ui.json(&json!({"ok": problems == 0, "sections": sections, "capabilities": capabilities}))?;
         return Ok(super::exit_code(problems == 0));
     }

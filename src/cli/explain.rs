@@ -28,17 +28,26 @@ pub fn run(Context { guard, ui }: &mut Context, options: Options) -> Result<Stat
     guard.host = options.host;
     let session = hosts::calling_session(&guard.world.env).unwrap_or_default().to_owned();
     guard.actor = Some(Actor { session, ..Actor::default() });
-    let problems = [guard.config.problems.clone(), policy::failed_examples(&guard.config, &guard.world)].concat();
+    let problems =
+        [guard.config.problems.clone(), policy::failed_examples(&guard.config, &guard.world)]
+            .concat();
     let call = options
         .command
         .as_deref()
         .map(ToolCall::shell)
         .or(options.tool.map(|tool| ToolCall::new(&tool, Action::Other)));
     if !ui.wants_json {
-        problems.iter().try_for_each(|problem| ui.line(format_args!("{} {problem}", ui::bad("config:"))))?;
+        problems
+            .iter()
+            .try_for_each(|problem| ui.line(format_args!("{} {problem}", ui::bad("config:"))))?;
     }
     let Some(call) = call else {
-        let examples = guard.config.custom_rules.iter().map(|rule| rule.matches.len() + rule.passes.len()).sum();
+        let examples = guard
+            .config
+            .custom_rules
+            .iter()
+            .map(|rule| rule.matches.len() + rule.passes.len())
+            .sum();
         if ui.wants_json {
             ui.json(&json!({"examples": examples, "problems": problems}))?;
         } else if problems.is_empty() {
@@ -51,7 +60,8 @@ pub fn run(Context { guard, ui }: &mut Context, options: Options) -> Result<Stat
         return Ok(super::exit_code(problems.is_empty()));
     };
     let assessment = guard.assess(&call);
-    let mut effects: Vec<String> = assessment.steps.iter().map(|step| describe(step, &guard.world)).collect();
+    let mut effects: Vec<String> =
+        assessment.steps.iter().map(|step| describe(step, &guard.world)).collect();
     effects.dedup();
     if ui.wants_json {
         ui.json(&json!({"verdict": assessment.verdict(), "effects": effects, "findings": assessment.findings, "problems": problems}))?;
@@ -63,10 +73,15 @@ pub fn run(Context { guard, ui }: &mut Context, options: Options) -> Result<Stat
         ui.line(ui::strong("Findings"))?;
     }
     for finding in &assessment.findings {
-        ui.line(format_args!("  {} {}: {}", ui::verdict(finding.verdict), finding.rule, finding.harm))?;
-        Remedy::lines(&finding.remedy)
-            .iter()
-            .try_for_each(|line| ui.line(ui::faint(format_args!("       harness.toml can change this: {line}"))))?;
+        ui.line(format_args!(
+            "  {} {}: {}",
+            ui::verdict(finding.verdict),
+            finding.rule,
+            finding.harm
+        ))?;
+        Remedy::lines(&finding.remedy).iter().try_for_each(|line| {
+            ui.line(ui::faint(format_args!("       harness.toml can change this: {line}")))
+        })?;
     }
     ui.line(format_args!("{} {}", ui::strong("Verdict"), ui::verdict(assessment.verdict())))?;
     Ok(SUCCESS)
@@ -75,7 +90,9 @@ pub fn run(Context { guard, ui }: &mut Context, options: Options) -> Result<Stat
 fn describe(step: &Step, world: &World) -> String {
     let text = match &step.effect {
         Effect::Run(argv) => format!("runs {}", shell_words::join(argv)),
-        Effect::File(access, place) if place.extent == Extent::Exact && !place.has_unknown_name() => {
+        Effect::File(access, place)
+            if place.extent == Extent::Exact && !place.has_unknown_name() =>
+        {
             format!("{} {}", access.verb(), world.show(&place.path))
         }
         Effect::File(access, place) if place.extent == Extent::Unknown => {
@@ -85,7 +102,9 @@ fn describe(step: &Step, world: &World) -> String {
         Effect::Connect(host) => {
             format!("reaches {}", host.as_deref().unwrap_or("an address that cannot be worked out"))
         }
-        Effect::SendSecret { host, file } => format!("sends the values of {} to {host}", world.show(&file.path)),
+        Effect::SendSecret { host, file } => {
+            format!("sends the values of {} to {host}", world.show(&file.path))
+        }
         Effect::Git(_, action) => git(action).to_owned(),
         Effect::Act(act, what) => act.describe(what),
     };

@@ -64,7 +64,10 @@ impl Which {
         match open.len() {
             0 => bail!("no feature is open; `harness feature start NAME` begins one"),
             1 => Ok(open.remove(0)),
-            _ => bail!("name one of the open features: {}", first_few(open.iter().map(|feature| &feature.name))),
+            _ => bail!(
+                "name one of the open features: {}",
+                first_few(open.iter().map(|feature| &feature.name))
+            ),
         }
     }
 }
@@ -100,10 +103,11 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
         }
         Command::Abandon { name, task } => {
             let feature = features.get(&name)?;
-            let agent = feature
-                .agent_on(&task)
-                .or_else(|| feature.running.iter().find(|agent| agent.task.is_none() && agent.role.id() == task));
-            let agent = agent.with_context(|| format!("no agent is running for `{}`", one_line(&task, 80)))?;
+            let agent = feature.agent_on(&task).or_else(|| {
+                feature.running.iter().find(|agent| agent.task.is_none() && agent.role.id() == task)
+            });
+            let agent = agent
+                .with_context(|| format!("no agent is running for `{}`", one_line(&task, 80)))?;
             features.give_up(&feature, agent, 0, Class::Timeout, "it was abandoned")?
         }
         Command::Degrade { name, reason } => {

@@ -42,7 +42,9 @@ pub fn list(ui: &mut Ui, features: &Features) -> Result<()> {
     let mut all = features.all()?;
     all.sort_by_key(|feature| (feature.is_open(), feature.updated));
     if ui.wants_json {
-        return ui.json(&all.iter().map(|feature| as_json(features, feature)).collect::<Result<Vec<_>>>()?);
+        return ui.json(
+            &all.iter().map(|feature| as_json(features, feature)).collect::<Result<Vec<_>>>()?,
+        );
     }
     if all.is_empty() {
         return ui.line("There are no features here. `harness feature start NAME` begins one.");
@@ -55,22 +57,27 @@ pub fn list(ui: &mut Ui, features: &Features) -> Result<()> {
             one_line(&features.next_move(feature)?, 200),
         ])
     };
-    ui.table(["FEATURE", "STATE", "TASKS", "NEXT"], &all.iter().map(row).collect::<Result<Vec<_>>>()?)
+    ui.table(
+        ["FEATURE", "STATE", "TASKS", "NEXT"],
+        &all.iter().map(row).collect::<Result<Vec<_>>>()?,
+    )
 }
 
 pub fn show(ui: &mut Ui, features: &Features, feature: &Feature) -> Result<()> {
     if ui.wants_json {
         return ui.json(&as_json(features, feature)?);
     }
-    let state = if feature.hold().is_some() { ui::bad(feature.state()) } else { ui::good(feature.state()) };
+    let state =
+        if feature.hold().is_some() { ui::bad(feature.state()) } else { ui::good(feature.state()) };
     ui.line(format_args!(
         "{}  {state}  {}",
         ui::strong(&feature.name),
         ui::faint(one_line(&feature.opening.description, 200))
     ))?;
     if feature.approval.is_some() {
-        let budget =
-            feature.budget().map(|budget| format!(", {} of them against a budget of {budget}", feature.burned));
+        let budget = feature
+            .budget()
+            .map(|budget| format!(", {} of them against a budget of {budget}", feature.burned));
         ui.line(format_args!(
             "{} of {} done; {} tokens spent{}\n",
             feature.tasks_done(),
@@ -80,7 +87,8 @@ pub fn show(ui: &mut Ui, features: &Features, feature: &Feature) -> Result<()> {
         ))?;
         ui.line(drawing(feature))?;
     }
-    let agenda = if feature.is_open() && !feature.opening.is_task_list || !feature.trips.is_empty() {
+    let agenda = if feature.is_open() && !feature.opening.is_task_list || !feature.trips.is_empty()
+    {
         features.agenda(feature, false)?.text
     } else {
         String::new()
@@ -95,12 +103,19 @@ pub fn show(ui: &mut Ui, features: &Features, feature: &Feature) -> Result<()> {
 fn needs<'f>(feature: &'f Feature, task: &'f Task) -> impl Iterator<Item = &'f str> {
     let indirect: std::collections::HashSet<&usize> =
         task.needs.iter().flat_map(|need| &feature.tasks()[*need].needs).collect();
-    task.needs.iter().filter(move |need| !indirect.contains(need)).map(|need| &*feature.tasks()[*need].id)
+    task.needs
+        .iter()
+        .filter(move |need| !indirect.contains(need))
+        .map(|need| &*feature.tasks()[*need].id)
 }
 
 fn in_words(feature: &Feature, id: &str) -> (char, String) {
     let progress = feature.progress(id);
-    let attempt = if progress.attempts > 1 { format!(", attempt {}", progress.attempts) } else { String::new() };
+    let attempt = if progress.attempts > 1 {
+        format!(", attempt {}", progress.attempts)
+    } else {
+        String::new()
+    };
     match (feature.agent_on(id), progress.status) {
         (Some(agent), _) => ('▶', format!("{} running{attempt}", agent.role)),
         (_, Status::Escalate) => ('!', format!("escalated{attempt}")),
@@ -139,9 +154,12 @@ fn drawing(feature: &Feature) -> String {
                 _ if is_last => "  ",
                 _ => "│ ",
             };
-            let fork = [["├─", "└─"], ["┬─", "──"]][usize::from(index == 0)][usize::from(index + 1 == tasks.len())];
-            let ((mark, words), needs) =
-                (in_words(feature, id), if needs.is_empty() { String::new() } else { format!("  ◀ {needs}") });
+            let fork = [["├─", "└─"], ["┬─", "──"]][usize::from(index == 0)]
+                [usize::from(index + 1 == tasks.len())];
+            let ((mark, words), needs) = (
+                in_words(feature, id),
+                if needs.is_empty() { String::new() } else { format!("  ◀ {needs}") },
+            );
             let _ = writeln!(
                 text,
                 "{} {mark} {id:width$}  {words}{}",

@@ -29,13 +29,16 @@ impl Options {
         if by_name.is_none() && words.next()? != "hook" {
             return None;
         }
-        let mut options = Self { event: by_name.map(str::to_owned), host: &CLAUDE, stand_in: false };
+        let mut options =
+            Self { event: by_name.map(str::to_owned), host: &CLAUDE, stand_in: false };
         while let Some(word) = words.next() {
             match word.strip_prefix("--host") {
                 Some("") => options.host = Host::named(words.next()?)?,
                 Some(attached) => options.host = Host::named(attached.strip_prefix('=')?)?,
                 None if word == "--stand-in" => options.stand_in = true,
-                None if options.event.is_none() && !word.starts_with('-') => options.event = Some(word.to_owned()),
+                None if options.event.is_none() && !word.starts_with('-') => {
+                    options.event = Some(word.to_owned())
+                }
                 None => return None,
             }
         }

@@ -54,9 +54,12 @@ pub struct Who {
 
 pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> {
     let sessions = sessions(&guard.world)?;
-    let (Command::Send { who, .. } | Command::Check { who, .. } | Command::Monitor(who) | Command::Sent(who)) =
-        &command;
-    let me = &acting_session(&guard.world, &sessions, who.from.as_deref())?.unwrap_or_else(|| TERMINAL.to_owned());
+    let (Command::Send { who, .. }
+    | Command::Check { who, .. }
+    | Command::Monitor(who)
+    | Command::Sent(who)) = &command;
+    let me = &acting_session(&guard.world, &sessions, who.from.as_deref())?
+        .unwrap_or_else(|| TERMINAL.to_owned());
     let team = who.team.as_deref();
     match &command {
         Command::Send { to, subject, body, .. } => send(
@@ -83,10 +86,9 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
             let mut shown = HashSet::new();
             loop {
                 sessions.record_waiting();
-                match sessions
-                    .delivery(me, team)
-                    .filter(|delivery| delivery.messages.iter().any(|message| !shown.contains(&message.id)))
-                {
+                match sessions.delivery(me, team).filter(|delivery| {
+                    delivery.messages.iter().any(|message| !shown.contains(&message.id))
+                }) {
                     Some(delivery) => {
                         shown.extend(delivery.messages.iter().map(|message| message.id.clone()));
                         show(ui, &sessions, me, delivery)?;
@@ -103,16 +105,19 @@ fn send(guard: &Guard, ui: &mut Ui, sessions: &Sessions, draft: &Draft) -> Resul
     let message = sessions.compose(draft)?;
     if let Some(repo) = guard.world.repo.as_ref().filter(|_| guard.config.verifies_messages) {
         let checks = inbox::verify(&format!("{}\n{}", message.subject, message.body), repo);
-        let failed: Vec<String> = checks.iter().filter(|check| !check.holds).map(inbox::Check::failure).collect();
+        let failed: Vec<String> =
+            checks.iter().filter(|check| !check.holds).map(inbox::Check::failure).collect();
         if !failed.is_empty() {
             if ui.wants_json {
                 ui.json(&json!({"verdict": "HOLD", "checked": checks}))?;
             }
-            bail!("the message is held and was not sent: {}. Correct it and send it again", first_few(failed));
+            bail!(
+                "the message is held and was not sent: {}. Correct it and send it again",
+                first_few(failed)
+            );
         }
     }
-    let receipt =
-        json!({"id": message.id, "team": message.team, "from_agent": message.from_agent, "to_agent": message.to_agent});
+    let receipt = json!({"id": message.id, "team": message.team, "from_agent": message.from_agent, "to_agent": message.to_agent});
     let when = if sessions.is_live(&message.to_agent) {
         "It arrives when that session's turn ends."
     } else {
@@ -141,7 +146,9 @@ fn sent(ui: &mut Ui, sessions: &Sessions, me: &str, team: Option<&str>) -> Resul
             (fields["read"], fields["read_at"]) = (read_at.is_some().into(), json!(read_at));
             fields
         };
-        return ui.json(&json!({"from_agent": me, "messages": sent.iter().map(with_state).collect::<Vec<_>>()}));
+        return ui.json(
+            &json!({"from_agent": me, "messages": sent.iter().map(with_state).collect::<Vec<_>>()}),
+        );
     }
     let row = |(message, read_at): &(inbox::Message, Option<u64>)| {
         let state = if read_at.is_some() { "read" } else { "unread" };

@@ -37,16 +37,24 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
         };
     };
     let session = acting_session(world, &sessions, session_id.as_deref())?;
-    ensure!(session.is_some() || !paths.is_empty(), "name the files, or a session with --session-id");
-    let wanted: Vec<PathBuf> = paths.iter().map(|path| paths::real(&world.cwd.join(path))).collect();
+    ensure!(
+        session.is_some() || !paths.is_empty(),
+        "name the files, or a session with --session-id"
+    );
+    let wanted: Vec<PathBuf> =
+        paths.iter().map(|path| paths::real(&world.cwd.join(path))).collect();
     let is_wanted = |lease: &&Lease| {
-        wanted.is_empty() || wanted.iter().any(|path| world.root().join(&lease.repo_relative_path).starts_with(path))
+        wanted.is_empty()
+            || wanted
+                .iter()
+                .any(|path| world.root().join(&lease.repo_relative_path).starts_with(path))
     };
     let named: Vec<&Lease> = leases.iter().filter(is_wanted).collect();
     let mut released = Vec::new();
     for lease in &named {
-        for editor in
-            lease.editors().filter(|editor| session.as_ref().is_none_or(|session| *session == editor.session_id))
+        for editor in lease
+            .editors()
+            .filter(|editor| session.as_ref().is_none_or(|session| *session == editor.session_id))
         {
             sessions.submit(&Request::Release {
                 session: editor.session_id.clone(),

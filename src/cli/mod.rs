@@ -124,7 +124,9 @@ pub fn main() -> Status {
     match run(Cli::parse_from(arguments)) {
         Ok(status) => status,
         Err(error)
-            if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
         {
             SUCCESS
         }
@@ -137,8 +139,10 @@ pub fn main() -> Status {
 
 fn run(cli: Cli) -> Result<Status> {
     let cwd = std::env::current_dir().context("cannot tell the current folder")?;
-    let context =
-        &mut Context { guard: Guard::new(&CLAUDE, World::at(Environment::capture(), cwd)), ui: Ui::new(cli.json) };
+    let context = &mut Context {
+        guard: Guard::new(&CLAUDE, World::at(Environment::capture(), cwd)),
+        ui: Ui::new(cli.json),
+    };
     match cli.command {
         Command::Hook(options) => return Ok(options.run()),
         Command::Doctor => return doctor::run(context),
@@ -169,12 +173,14 @@ fn run(cli: Cli) -> Result<Status> {
 }
 
 fn host_parser() -> impl TypedValueParser<Value = &'static Host> {
-    PossibleValuesParser::new(hosts::ALL.map(|host| host.id)).map(|id| Host::named(&id).unwrap_or(&CLAUDE))
+    PossibleValuesParser::new(hosts::ALL.map(|host| host.id))
+        .map(|id| Host::named(&id).unwrap_or(&CLAUDE))
 }
 
 /// The shared state, with whatever was waiting to be recorded.
 fn sessions(world: &World) -> Result<Sessions<'_>> {
-    let sessions = Sessions::of(world).context("sessions are kept for each git repository, and this is not one")?;
+    let sessions = Sessions::of(world)
+        .context("sessions are kept for each git repository, and this is not one")?;
     sessions.record_waiting();
     Ok(sessions)
 }
@@ -187,13 +193,24 @@ fn features(guard: &Guard) -> Result<Features<'_>> {
 }
 
 /// The session that a command speaks for. An agent speaks only for its own; a person may name any.
-fn acting_session(world: &World, sessions: &Sessions, named: Option<&str>) -> Result<Option<String>> {
+fn acting_session(
+    world: &World,
+    sessions: &Sessions,
+    named: Option<&str>,
+) -> Result<Option<String>> {
     let own = hosts::calling_session(&world.env);
-    let named =
-        named.map(|name| sessions.find(name).map(|found| found.unwrap_or_else(|| name.to_owned()))).transpose()?;
-    ensure!(own.is_none() || named.is_none() || own == named.as_deref(), "a session can speak only for itself");
+    let named = named
+        .map(|name| sessions.find(name).map(|found| found.unwrap_or_else(|| name.to_owned())))
+        .transpose()?;
+    ensure!(
+        own.is_none() || named.is_none() || own == named.as_deref(),
+        "a session can speak only for itself"
+    );
     let session = named.or(own.map(str::to_owned));
-    ensure!(session.as_deref().is_none_or(is_valid_id), "a session's id has only letters, digits, `.`, `_` and `-`");
+    ensure!(
+        session.as_deref().is_none_or(is_valid_id),
+        "a session's id has only letters, digits, `.`, `_` and `-`"
+    );
     Ok(session)
 }
 

@@ -49,8 +49,12 @@ pub struct Reach {
 
 impl Reach {
     fn resolve(&self, Guard { world, config, .. }: &Guard) -> Result<(Option<CodeGraph>, u32)> {
-        let folder = self.graphify_out.clone().unwrap_or_else(|| config.pipeline.code_graph_folder(world));
-        Ok((CodeGraph::load(&folder, world.root())?, self.depth.unwrap_or(config.pipeline.dependency_depth)))
+        let folder =
+            self.graphify_out.clone().unwrap_or_else(|| config.pipeline.code_graph_folder(world));
+        Ok((
+            CodeGraph::load(&folder, world.root())?,
+            self.depth.unwrap_or(config.pipeline.dependency_depth),
+        ))
     }
 }
 
@@ -64,8 +68,11 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
                 .iter()
                 .map(|path| normalized_entry(path).map_err(|reason| anyhow!(reason)))
                 .collect::<Result<_>>()?;
-            let touched =
-                CodeGraph::expand(code.as_ref(), &entries.iter().map(String::as_str).collect::<Vec<_>>(), depth);
+            let touched = CodeGraph::expand(
+                code.as_ref(),
+                &entries.iter().map(String::as_str).collect::<Vec<_>>(),
+                depth,
+            );
             match ui.wants_json {
                 true => ui.json(&json!({"input": entries, "depth": depth, "graph": presence, "touched": touched})),
                 false => touched.iter().try_for_each(|path| ui.line(one_line(path, 4096))),
@@ -73,9 +80,13 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
         }
         Command::Graph { plan: file, out, .. } => {
             let out = paths::real(&guard.world.cwd.join(out));
-            ensure!(out != paths::real(&guard.world.cwd.join(file)), "--out would overwrite the plan");
+            ensure!(
+                out != paths::real(&guard.world.cwd.join(file)),
+                "--out would overwrite the plan"
+            );
             let (plan, problems) = Plan::parse(
-                &files::read_text(file, plan::MAX_BYTES).with_context(|| format!("cannot read {}", file.display()))?,
+                &files::read_text(file, plan::MAX_BYTES)
+                    .with_context(|| format!("cannot read {}", file.display()))?,
             );
             let graph = match plan.graph(code.as_ref(), depth, problems) {
                 Ok(graph) => graph,
@@ -83,9 +94,14 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
                     ui.wants_json.then(|| ui.json(&json!({"problems": problems}))).transpose()?;
                     let lines: String = problems
                         .iter()
-                        .map(|problem| format!("\n{}:{}: {}", file.display(), problem.line, problem.message))
+                        .map(|problem| {
+                            format!("\n{}:{}: {}", file.display(), problem.line, problem.message)
+                        })
                         .collect();
-                    bail!("the plan has {}, so no graph was written{lines}", counted(problems.len(), "problem"));
+                    bail!(
+                        "the plan has {}, so no graph was written{lines}",
+                        counted(problems.len(), "problem")
+                    );
                 }
             };
             let text = graph.to_json()?;

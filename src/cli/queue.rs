@@ -50,7 +50,11 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Stat
             if unattended {
                 features.grant(
                     &features.get(&name)?,
-                    &Answer { by: guard.world.env.user_name().to_owned(), budget, ..Answer::default() },
+                    &Answer {
+                        by: guard.world.env.user_name().to_owned(),
+                        budget,
+                        ..Answer::default()
+                    },
                 )?;
             }
         }
@@ -82,10 +86,16 @@ fn show(ui: &mut Ui, all: &[Standing]) -> Result<()> {
     match all {
         _ if ui.wants_json => return ui.json(&all),
         [] => return ui.line("The queue is empty. `harness queue add 'TEXT'` adds a feature."),
-        _ => ui.table(["FEATURE", "STATUS", "TASKS", "TOKENS"], &all.iter().map(row).collect::<Vec<_>>())?,
+        _ => ui.table(
+            ["FEATURE", "STATUS", "TASKS", "TOKENS"],
+            &all.iter().map(row).collect::<Vec<_>>(),
+        )?,
     }
     let parked = all.iter().filter_map(|it| Some((&it.id, it.question.as_ref()?)));
     parked.into_iter().try_for_each(|(id, question)| {
-        ui.line(format_args!("\n{id}: {}\nThen: harness queue requeue {id}", one_line(question, 2000)))
+        ui.line(format_args!(
+            "\n{id}: {}\nThen: harness queue requeue {id}",
+            one_line(question, 2000)
+        ))
     })
 }

@@ -20,17 +20,22 @@ pub struct Options {
 
 pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()> {
     crate::world::confinement::confine(None);
-    let usual: Vec<PathBuf> =
-        transcripts::usual_folders(&guard.world.env).into_iter().filter(|folder| folder.is_dir()).collect();
+    let usual: Vec<PathBuf> = transcripts::usual_folders(&guard.world.env)
+        .into_iter()
+        .filter(|folder| folder.is_dir())
+        .collect();
     for named in &options.transcripts {
         ensure!(named.exists(), "{} does not exist", named.display());
     }
-    let files: Vec<PathBuf> = (if options.transcripts.is_empty() { &usual } else { &options.transcripts })
-        .iter()
-        .flat_map(|path| transcripts_in(path))
-        .collect();
-    let bytes = files.iter().filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum();
-    let bar = ProgressBar::new(bytes).with_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}")?);
+    let files: Vec<PathBuf> =
+        (if options.transcripts.is_empty() { &usual } else { &options.transcripts })
+            .iter()
+            .flat_map(|path| transcripts_in(path))
+            .collect();
+    let bytes =
+        files.iter().filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum();
+    let bar = ProgressBar::new(bytes)
+        .with_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}")?);
     let report = replay(&files, &guard.world.env, |read| bar.inc(read));
     bar.finish_and_clear();
     if ui.wants_json {
@@ -42,13 +47,22 @@ pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()>
     let mut groups: Vec<_> = report.rules.iter().collect();
     groups.sort_by_key(|(_, group)| Reverse(group.count));
     for (rule, group) in groups {
-        ui.line(format_args!("{} {}  {}", ui::verdict(group.verdict), ui::strong(rule), counted(group.count, "call")))?;
+        ui.line(format_args!(
+            "{} {}  {}",
+            ui::verdict(group.verdict),
+            ui::strong(rule),
+            counted(group.count, "call")
+        ))?;
         for example in &group.examples {
-            ui.line(format_args!("    {}\n      {}", one_line(&example.call, 110), ui::faint(&example.harm)))?;
+            ui.line(format_args!(
+                "    {}\n      {}",
+                one_line(&example.call, 110),
+                ui::faint(&example.harm)
+            ))?;
         }
-        Remedy::lines(&group.quiet_with)
-            .iter()
-            .try_for_each(|line| ui.line(format_args!("    to quiet it, in harness.toml: {line}")))?;
+        Remedy::lines(&group.quiet_with).iter().try_for_each(|line| {
+            ui.line(format_args!("    to quiet it, in harness.toml: {line}"))
+        })?;
         ui.line("")?;
     }
     ui.line(format_args!(
@@ -60,8 +74,7 @@ pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()>
     if report.skipped_lines > 0 {
         ui.line(format_args!("Skipped {}.", counted(report.skipped_lines, "cut-off line")))?;
     }
-    report
-        .unreadable
-        .iter()
-        .try_for_each(|error| ui.line(format_args!("{} {}", ui::bad("unreadable:"), one_line(error, 400))))
+    report.unreadable.iter().try_for_each(|error| {
+        ui.line(format_args!("{} {}", ui::bad("unreadable:"), one_line(error, 400)))
+    })
 }

@@ -41,7 +41,14 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
                 ["SESSION", "LABEL", "TASK", "ELAPSED"],
                 &live
                     .iter()
-                    .map(|session| [session.id.clone(), session.label(), or_dash(&session.card.task), elapsed(session)])
+                    .map(|session| {
+                        [
+                            session.id.clone(),
+                            session.label(),
+                            or_dash(&session.card.task),
+                            elapsed(session),
+                        ]
+                    })
                     .collect::<Vec<_>>(),
             ),
         };
@@ -70,11 +77,10 @@ pub fn as_json(session: &Session) -> Value {
 pub fn table(ui: &mut Ui, world: &World, sessions: &[(Session, usize)]) -> Result<()> {
     let row = |(session, unread): &(Session, usize)| {
         let place = session.card.worktree.as_ref().map(|worktree| place(world, worktree.as_ref()));
-        let name = session
-            .card
-            .label
-            .as_ref()
-            .map_or_else(|| short_id(&session.id), |label| format!("{label} {}", short_id(&session.id)));
+        let name = session.card.label.as_ref().map_or_else(
+            || short_id(&session.id),
+            |label| format!("{label} {}", short_id(&session.id)),
+        );
         [
             name,
             or_dash(&session.card.host),
@@ -87,8 +93,10 @@ pub fn table(ui: &mut Ui, world: &World, sessions: &[(Session, usize)]) -> Resul
     };
     let rows: Vec<_> = sessions.iter().map(row).collect();
     if ui.size().is_some_and(|(_, columns)| columns < 72) {
-        let narrow: Vec<_> =
-            rows.into_iter().map(|[name, host, _, task, age, _, unread]| [name, host, task, age, unread]).collect();
+        let narrow: Vec<_> = rows
+            .into_iter()
+            .map(|[name, host, _, task, age, _, unread]| [name, host, task, age, unread])
+            .collect();
         return ui.table(["SESSION", "HOST", "TASK", "AGE", "MAIL"], &narrow);
     }
     ui.table(["SESSION", "HOST", "WORKTREE", "TASK", "AGE", "IDLE", "UNREAD"], &rows)

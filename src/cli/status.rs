@@ -30,7 +30,11 @@ pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()>
         if options.watch && !ui.wants_json {
             ui.clear()?;
         }
-        if ui.wants_json { ui.json(&overview.as_json()) } else { show(ui, &guard.world, overview) }?;
+        if ui.wants_json {
+            ui.json(&overview.as_json())
+        } else {
+            show(ui, &guard.world, overview)
+        }?;
         if !options.watch {
             return Ok(());
         }
@@ -73,7 +77,8 @@ impl Overview {
             fields["unread"] = json!(unread);
             fields
         };
-        let feature = |feature: &Feature| json!({"feature": feature.name, "state": feature.state()});
+        let feature =
+            |feature: &Feature| json!({"feature": feature.name, "state": feature.state()});
         json!({
             "sessions": self.live.iter().map(with_unread).collect::<Vec<_>>(),
             "leases": self.leases.as_ref().ok(),
@@ -90,18 +95,24 @@ fn show(ui: &mut Ui, world: &World, overview: Overview) -> Result<()> {
     let Overview { live, leases, approvals, own_mail, open, ledger } = overview;
     let parts = 3 + usize::from(!open.is_empty()) + usize::from(!ledger.is_empty());
     // One screen: on a terminal each part gets a share of the rows.
-    let room = ui.size().map_or(usize::MAX, |(rows, _)| (rows.saturating_sub(4 * parts + 1) / parts).max(3));
+    let room = ui
+        .size()
+        .map_or(usize::MAX, |(rows, _)| (rows.saturating_sub(4 * parts + 1) / parts).max(3));
     part(ui, "Sessions", &live, room, |ui, live| session::table(ui, world, live))?;
     ui.line("")?;
     match &leases {
-        Ok(leases) => part(ui, "Leases", leases, room, |ui, leases| lease::table(ui, world, leases))?,
+        Ok(leases) => {
+            part(ui, "Leases", leases, room, |ui, leases| lease::table(ui, world, leases))?
+        }
         Err(error) => ui.line(format_args!("{} {error:#}", ui::bad("Leases:")))?,
     }
     ui.line("")?;
     let newest_first: Vec<_> = approvals
         .iter()
         .rev()
-        .map(|request| [request.id.clone(), short_id(&request.session), one_line(&request.call, 200)])
+        .map(|request| {
+            [request.id.clone(), short_id(&request.session), one_line(&request.call, 200)]
+        })
         .collect();
     part(ui, "Waiting for `harness approve`", &newest_first, room, |ui, rows| {
         ui.table(["ID", "SESSION", "CALL"], rows)
@@ -109,7 +120,11 @@ fn show(ui: &mut Ui, world: &World, overview: Overview) -> Result<()> {
     if !open.is_empty() {
         ui.line("")?;
         let row = |it: &Feature| {
-            [it.name.clone(), it.state().to_string(), format!("{}/{}", it.tasks_done(), it.tasks().len())]
+            [
+                it.name.clone(),
+                it.state().to_string(),
+                format!("{}/{}", it.tasks_done(), it.tasks().len()),
+            ]
         };
         part(ui, "Open features", &open.iter().map(row).collect::<Vec<_>>(), room, |ui, rows| {
             ui.table(["FEATURE", "STATE", "TASKS"], rows)
@@ -117,12 +132,20 @@ fn show(ui: &mut Ui, world: &World, overview: Overview) -> Result<()> {
     }
     if !ledger.is_empty() {
         let row = |entry: &ledger::Entry| {
-            [time::brief(time::age(entry.time)), entry.event.kind().to_owned(), entry.event.to_string()]
+            [
+                time::brief(time::age(entry.time)),
+                entry.event.kind().to_owned(),
+                entry.event.to_string(),
+            ]
         };
         ui.line("")?;
-        part(ui, "Team, in the last day", &ledger.iter().map(row).collect::<Vec<_>>(), room.min(20), |ui, rows| {
-            ui.table(["AGO", "EVENT", ""], rows)
-        })?;
+        part(
+            ui,
+            "Team, in the last day",
+            &ledger.iter().map(row).collect::<Vec<_>>(),
+            room.min(20),
+            |ui, rows| ui.table(["AGO", "EVENT", ""], rows),
+        )?;
     }
     if own_mail > 0 {
         ui.line(format_args!("\n{} for you: harness inbox check", counted(own_mail, "message")))?;

@@ -86,12 +86,14 @@ pub struct Choices {
 }
 
 fn backend(text: &str) -> Result<(Option<String>, &'static Host), &'static str> {
-    let (task, host) = text.rsplit_once('=').map_or((None, text), |(task, host)| (Some(task.to_owned()), host));
+    let (task, host) =
+        text.rsplit_once('=').map_or((None, text), |(task, host)| (Some(task.to_owned()), host));
     Ok((task, Host::named(host).ok_or("the host is claude, codex or cursor")?))
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {
-    let given = text.parse::<jiff::SignedDuration>().ok().and_then(|given| Duration::try_from(given).ok());
+    let given =
+        text.parse::<jiff::SignedDuration>().ok().and_then(|given| Duration::try_from(given).ok());
     given.filter(|given| given.as_secs() > 0).ok_or("write a time such as 90s, 30m or 2h")
 }
 
@@ -121,12 +123,17 @@ pub fn progress() -> impl FnMut(&Entry) {
             Event::Dispatch { worker, .. } => {
                 let style = ProgressStyle::with_template("{spinner} {elapsed:>4} {wide_msg}")
                     .unwrap_or_else(|_| ProgressStyle::default_spinner());
-                let bar =
-                    display.add(ProgressBar::new_spinner().with_style(style).with_message(entry.event.to_string()));
+                let bar = display.add(
+                    ProgressBar::new_spinner()
+                        .with_style(style)
+                        .with_message(entry.event.to_string()),
+                );
                 bar.enable_steady_tick(Duration::from_millis(200));
                 running.insert(worker.clone(), bar);
             }
-            Event::Result { worker, .. } => running.remove(worker).iter().for_each(ProgressBar::finish_and_clear),
+            Event::Result { worker, .. } => {
+                running.remove(worker).iter().for_each(ProgressBar::finish_and_clear)
+            }
             _ => {}
         }
         let _ = display.suspend(|| writeln!(anstream::stderr(), "{}", describe(&entry.event)));
@@ -147,7 +154,9 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Stat
             process::keep(Duration::from_secs(seconds), &lock, &input, &command)
         }
         Command::Spawn { names } => spawn(guard, ui, &names).map(|()| SUCCESS),
-        Command::Run { feature, tasks, choices } => work(guard, ui, feature, tasks, &choices.resolve(guard)),
+        Command::Run { feature, tasks, choices } => {
+            work(guard, ui, feature, tasks, &choices.resolve(guard))
+        }
         Command::Integrate { names } => integrate(guard, ui, &names),
         Command::Reap { names } => {
             let team = Team::of(guard, |_| {})?;
@@ -156,10 +165,9 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Stat
             let reaped: Vec<_> = names.iter().map(|name| team.reap(name)).collect::<Result<_>>()?;
             team.tidy();
             let line = |reaped: &teams::Reaped| {
-                reaped
-                    .kept
-                    .as_ref()
-                    .map_or(format!("removed {}", reaped.name), |why| format!("kept    {}: {why}", reaped.name))
+                reaped.kept.as_ref().map_or(format!("removed {}", reaped.name), |why| {
+                    format!("kept    {}: {why}", reaped.name)
+                })
             };
             match &reaped[..] {
                 _ if ui.wants_json => ui.json(&reaped),
@@ -239,7 +247,10 @@ fn integrate(guard: &Guard, ui: &mut Ui, names: &[String]) -> Result<Status> {
     let team = Team::of(guard, |entry| events.borrow_mut().push(entry.event.clone()))?;
     names.iter().try_for_each(|name| team.lane(name).map(drop))?;
     // The ledger has the reason for each that fails, and a later one may build on it.
-    let landed = names.iter().take_while(|name| matches!(team.integrate(name), Ok(Landing::Landed(_)))).count();
+    let landed = names
+        .iter()
+        .take_while(|name| matches!(team.integrate(name), Ok(Landing::Landed(_))))
+        .count();
     let failures = if landed > 0 { team.rebuild()? } else { Vec::new() };
     match ui.wants_json {
         true => ui.json(&json!({"integrations": *events.borrow(), "not_tried": names.get(landed + 1..).unwrap_or_default(), "rebuild_failures": failures}))?,

@@ -31,25 +31,41 @@ impl Ui {
 
     /// Says that a command which has no data to show has done its work.
     pub fn done(&mut self, text: impl Display) -> Result<()> {
-        if self.wants_json { self.json(&serde_json::json!({"done": text.to_string()})) } else { self.line(text) }
+        if self.wants_json {
+            self.json(&serde_json::json!({"done": text.to_string()}))
+        } else {
+            self.line(text)
+        }
     }
 
     /// Columns, each as wide as its widest cell. On a narrow terminal the widest columns give way.
     pub fn table<const N: usize>(&mut self, header: [&str; N], rows: &[[String; N]]) -> Result<()> {
         let header = header.map(str::to_owned);
         let all = || [&header].into_iter().chain(rows);
-        let mut widths: [usize; N] =
-            std::array::from_fn(|column| all().map(|row| measure_text_width(&row[column])).max().unwrap_or(0));
-        let room = self.size().map_or(usize::MAX, |(_, columns)| columns.saturating_sub(2 * (N - 1)));
+        let mut widths: [usize; N] = std::array::from_fn(|column| {
+            all().map(|row| measure_text_width(&row[column])).max().unwrap_or(0)
+        });
+        let room =
+            self.size().map_or(usize::MAX, |(_, columns)| columns.saturating_sub(2 * (N - 1)));
         while widths.iter().sum::<usize>() > room.max(N) {
             widths.iter_mut().max().into_iter().for_each(|widest| *widest -= 1);
         }
         for (index, row) in all().enumerate() {
             let fit = |(cell, width): (&String, usize)| {
-                pad_str(cell, width, Alignment::Left, (measure_text_width(cell) > width).then_some("…")).into_owned()
+                pad_str(
+                    cell,
+                    width,
+                    Alignment::Left,
+                    (measure_text_width(cell) > width).then_some("…"),
+                )
+                .into_owned()
             };
             let line = row.iter().zip(widths).map(fit).collect::<Vec<_>>().join("  ");
-            self.line(if index == 0 { faint(line.trim_end()) } else { line.trim_end().to_owned() })?;
+            self.line(if index == 0 {
+                faint(line.trim_end())
+            } else {
+                line.trim_end().to_owned()
+            })?;
         }
         Ok(())
     }
@@ -60,7 +76,9 @@ impl Ui {
     }
 
     pub fn clear(&self) -> Result<()> {
-        Ok(Some(Term::stdout()).filter(Term::is_term).map_or(Ok(()), |terminal| terminal.clear_screen())?)
+        Ok(Some(Term::stdout())
+            .filter(Term::is_term)
+            .map_or(Ok(()), |terminal| terminal.clear_screen())?)
     }
 
     pub fn has_person(&self) -> bool {
@@ -77,7 +95,10 @@ impl Ui {
 
     /// Anything but a yes is a no.
     pub fn confirm(&mut self, question: impl Display) -> Result<bool> {
-        Ok(matches!(self.ask(format_args!("{question} [y/N]"))?.to_ascii_lowercase().as_str(), "y" | "yes"))
+        Ok(matches!(
+            self.ask(format_args!("{question} [y/N]"))?.to_ascii_lowercase().as_str(),
+            "y" | "yes"
+        ))
     }
 }
 

@@ -31,14 +31,19 @@ pub fn run(context: &mut Context, options: &Options) -> Result<()> {
             None => list(context, snapshots.list(), false),
         };
     }
-    let is_here =
-        |snapshot: &Result<Snapshot>| snapshot.as_ref().map_or(true, |snapshot| snapshot.manifest.belongs_to(world));
-    let absolute =
-        |path: &PathBuf| paths::resolve(&world.cwd.join(path), LastLink::Keep, &|_| None).unwrap_or_default();
+    let is_here = |snapshot: &Result<Snapshot>| {
+        snapshot.as_ref().map_or(true, |snapshot| snapshot.manifest.belongs_to(world))
+    };
+    let absolute = |path: &PathBuf| {
+        paths::resolve(&world.cwd.join(path), LastLink::Keep, &|_| None).unwrap_or_default()
+    };
     let only: Vec<PathBuf> = options.paths.iter().map(absolute).collect();
     let put_back = |snapshot: Result<Snapshot>| -> Result<_> {
         let snapshot = snapshot?;
-        Ok((restore(&snapshot, &only, world, context.guard.config.undo)?, snapshot.manifest.occasion.was_asked))
+        Ok((
+            restore(&snapshot, &only, world, context.guard.config.undo)?,
+            snapshot.manifest.occasion.was_asked,
+        ))
     };
     // A command that the person said no to changed nothing, and is not what they want undone.
     let never_ran = |result: &Result<(Restored, bool)>| {
@@ -57,9 +62,15 @@ pub fn run(context: &mut Context, options: &Options) -> Result<()> {
     if ui.wants_json {
         return ui.json(&restored);
     }
-    ui.line(format_args!("Snapshot {}, from before: {}", ui::strong(&restored.id), one_line(&restored.command, 400)))?;
+    ui.line(format_args!(
+        "Snapshot {}, from before: {}",
+        ui::strong(&restored.id),
+        one_line(&restored.command, 400)
+    ))?;
     if restored.is_empty() {
-        return ui.line("Everything in it is already in place. `harness undo --list` shows older snapshots.");
+        return ui.line(
+            "Everything in it is already in place. `harness undo --list` shows older snapshots.",
+        );
     }
     if !restored.files.is_empty() {
         ui.line(format_args!(
@@ -69,8 +80,14 @@ pub fn run(context: &mut Context, options: &Options) -> Result<()> {
             first_few(&restored.files)
         ))?;
     }
-    restored.refs.iter().try_for_each(|name| ui.line(format_args!("{} {name}", ui::good("Restored"))))?;
-    restored.replaced.iter().try_for_each(|id| ui.line(format_args!("What that replaced is saved: harness undo {id}")))
+    restored
+        .refs
+        .iter()
+        .try_for_each(|name| ui.line(format_args!("{} {name}", ui::good("Restored"))))?;
+    restored
+        .replaced
+        .iter()
+        .try_for_each(|id| ui.line(format_args!("What that replaced is saved: harness undo {id}")))
 }
 
 fn list(
@@ -78,8 +95,9 @@ fn list(
     snapshots: impl IntoIterator<Item = Result<Snapshot>>,
     in_full: bool,
 ) -> Result<()> {
-    let names =
-        |manifest: &Manifest| manifest.files().map(|path| path.to_string_lossy().into_owned()).collect::<Vec<_>>();
+    let names = |manifest: &Manifest| {
+        manifest.files().map(|path| path.to_string_lossy().into_owned()).collect::<Vec<_>>()
+    };
     let mut rows = Vec::new();
     for snapshot in snapshots {
         let manifest = match snapshot {
@@ -99,8 +117,11 @@ fn list(
         if ui.wants_json {
             continue;
         }
-        let elsewhere =
-            if worktree == guard.world.root() { String::new() } else { format!(" in {}", guard.world.show(&worktree)) };
+        let elsewhere = if worktree == guard.world.root() {
+            String::new()
+        } else {
+            format!(" in {}", guard.world.show(&worktree))
+        };
         let when = format!("{} ago{elsewhere}", time::brief(time::age(manifest.time)));
         ui.line(format_args!(
             "{}  {}  {}",
@@ -113,7 +134,9 @@ fn list(
             .chain(manifest.refs.iter().map(|lost| format!("{} ({:.8})", lost.name, lost.commit)))
             .collect();
         let lines = if in_full { held } else { vec![first_few(held)] };
-        lines.iter().try_for_each(|line| ui.line(format_args!("        {}", one_line(line, 4096))))?;
+        lines
+            .iter()
+            .try_for_each(|line| ui.line(format_args!("        {}", one_line(line, 4096))))?;
     }
     match ui.wants_json {
         true => ui.json(&rows),

@@ -52,10 +52,12 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
     match command {
         Command::Baseline(which) => match features.baseline(&which.resolve(&features)?)? {
             baseline if ui.wants_json => ui.json(&baseline),
-            baseline if baseline.is_empty() => ui.line("No dependencies were declared when the feature began."),
-            baseline => {
-                baseline.iter().try_for_each(|(name, version)| ui.line(one_line(&format!("{name} {version}"), 500)))
+            baseline if baseline.is_empty() => {
+                ui.line("No dependencies were declared when the feature began.")
             }
+            baseline => baseline.iter().try_for_each(|(name, version)| {
+                ui.line(one_line(&format!("{name} {version}"), 500))
+            }),
         },
         Command::Deps(which) => {
             let feature = which.resolve(&features)?;
@@ -64,8 +66,11 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
         Command::AckDeps { which, who, reason } => {
             approve::ensure_person(ui, &guard.world)?;
             let feature = which.resolve(&features)?;
-            let major: Vec<Change> =
-                feature.unacknowledged(&features.dependencies(&feature)?).into_iter().cloned().collect();
+            let major: Vec<Change> = feature
+                .unacknowledged(&features.dependencies(&feature)?)
+                .into_iter()
+                .cloned()
+                .collect();
             if major.is_empty() {
                 return ui.done("No major change is waiting.");
             }
@@ -92,7 +97,10 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
         }
         Command::Snapshot { name, milestone } => {
             let feature = features.snapshot(&features.get(&name)?, &milestone)?;
-            ui.done(format_args!("Recorded `{milestone}`.\nNext: {}", features.next_move(&feature)?))
+            ui.done(format_args!(
+                "Recorded `{milestone}`.\nNext: {}",
+                features.next_move(&feature)?
+            ))
         }
         Command::Status(which) => {
             let feature = which.resolve(&features)?;

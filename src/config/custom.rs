@@ -33,7 +33,9 @@ impl CustomRule {
         let kinds = [&self.program, &self.tool, &self.regex].into_iter().flatten().count();
         match self.compiled() {
             _ if kinds != 1 => Some("give exactly one of `program`, `tool` and `regex`".to_owned()),
-            _ if self.program.is_none() && !self.args.is_empty() => Some("`args` needs `program`".to_owned()),
+            _ if self.program.is_none() && !self.args.is_empty() => {
+                Some("`args` needs `program`".to_owned())
+            }
             _ if is_rule(&self.id) => Some("a built-in rule has that id".to_owned()),
             Some(Err(error)) => Some(format!("its regex is wrong: {error}")),
             _ => None,
@@ -70,9 +72,9 @@ impl CustomRule {
                     && self.args.iter().all(|pattern| {
                         words.iter().any(|word| {
                             wildcard(pattern, word)
-                                || word
-                                    .split_once('=')
-                                    .is_some_and(|(name, value)| name == pattern || wildcard(pattern, value))
+                                || word.split_once('=').is_some_and(|(name, value)| {
+                                    name == pattern || wildcard(pattern, value)
+                                })
                         })
                     })
             }

@@ -70,18 +70,23 @@ fn switch(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
 }
 
 pub fn read(path: &Path) -> Result<Option<File>, String> {
-    let Some(text) = files::if_present(files::read_text(path, MAX_BYTES)).map_err(|error| error.to_string())? else {
+    let Some(text) =
+        files::if_present(files::read_text(path, MAX_BYTES)).map_err(|error| error.to_string())?
+    else {
         return Ok(None);
     };
     let text = without_bom(&text);
     let located = |error: toml::de::Error| {
-        let line =
-            error.span().and_then(|span| text.get(..span.start)).map_or(0, |before| before.matches('\n').count());
+        let line = error
+            .span()
+            .and_then(|span| text.get(..span.start))
+            .map_or(0, |before| before.matches('\n').count());
         format!("line {}: {}", line + 1, one_line(error.message(), 200))
     };
     let mut unknown_keys = Vec::new();
     let parsed = toml::Deserializer::parse(text).map_err(located)?;
-    let file: File = serde_ignored::deserialize(parsed, |key| unknown_keys.push(key.to_string())).map_err(located)?;
+    let file: File = serde_ignored::deserialize(parsed, |key| unknown_keys.push(key.to_string()))
+        .map_err(located)?;
     match file.version {
         Some(version) if version != VERSION => {
             Err(format!("it is version {version}, and this harness reads version {VERSION}"))
@@ -89,7 +94,10 @@ pub fn read(path: &Path) -> Result<Option<File>, String> {
         _ if unknown_keys.is_empty() => Ok(Some(file)),
         _ => {
             let table: toml::Table = text.parse().map_err(located)?;
-            let others = unknown_keys.into_iter().flat_map(|key| leaves(key.clone(), table.get(&key))).collect();
+            let others = unknown_keys
+                .into_iter()
+                .flat_map(|key| leaves(key.clone(), table.get(&key)))
+                .collect();
             Ok(Some(File { others, ..file }))
         }
     }
@@ -97,7 +105,10 @@ pub fn read(path: &Path) -> Result<Option<File>, String> {
 
 fn leaves(key: String, value: Option<&toml::Value>) -> Vec<(String, Option<toml::Value>)> {
     match value.and_then(toml::Value::as_table).filter(|_| Pipeline::has_section(&key)) {
-        Some(table) => table.iter().flat_map(|(name, value)| leaves(format!("{key}.{name}"), Some(value))).collect(),
+        Some(table) => table
+            .iter()
+            .flat_map(|(name, value)| leaves(format!("{key}.{name}"), Some(value)))
+            .collect(),
         None => vec![(key, value.cloned())],
     }
 }
@@ -105,13 +116,20 @@ fn leaves(key: String, value: Option<&toml::Value>) -> Vec<(String, Option<toml:
 impl File {
     /// Lists of exceptions and rules add up; every other key replaces. Gives what had to be left out.
     pub fn apply_to(self, config: &mut Config, is_rule: fn(&str) -> bool) -> Vec<String> {
-        let mut problems: Vec<String> =
-            self.others.iter().filter_map(|(key, value)| config.pipeline.set(key, value.as_ref()).err()).collect();
+        let mut problems: Vec<String> = self
+            .others
+            .iter()
+            .filter_map(|(key, value)| config.pipeline.set(key, value.as_ref()).err())
+            .collect();
         for entry in self.runtimefloor.secret_allow.into_iter().flatten() {
-            match entry.contains(char::is_alphanumeric) && !entry.starts_with('~') && !entry.contains("..") {
+            match entry.contains(char::is_alphanumeric)
+                && !entry.starts_with('~')
+                && !entry.contains("..")
+            {
                 true => config.secret_allow.push(entry),
-                false => problems
-                    .push(format!("runtimefloor.secretAllow: `{entry}` is ignored; name files inside the project")),
+                false => problems.push(format!(
+                    "runtimefloor.secretAllow: `{entry}` is ignored; name files inside the project"
+                )),
             }
         }
         for entry in self.egress.allow.into_iter().flatten() {
@@ -123,7 +141,11 @@ impl File {
             }
         }
         for rule in self.rule {
-            problems.extend(rule.level().err().map(|problem| format!("rule `{}` asks, because {problem}", rule.id)));
+            problems.extend(
+                rule.level()
+                    .err()
+                    .map(|problem| format!("rule `{}` asks, because {problem}", rule.id)),
+            );
             match rule.problem(is_rule) {
                 None => config.custom_rules.push(rule),
                 Some(problem) => problems.push(format!("rule `{}` is ignored: {problem}", rule.id)),
@@ -132,7 +154,9 @@ impl File {
         for (id, level) in self.rules {
             match Level::parse(&level) {
                 _ if !is_rule(&id) && config.custom_rules.iter().all(|rule| rule.id != id) => {
-                    problems.push(format!("rules.{id}: there is no rule of that name whose level can be changed"))
+                    problems.push(format!(
+                        "rules.{id}: there is no rule of that name whose level can be changed"
+                    ))
                 }
                 Ok(level) => _ = config.levels.insert(id, level),
                 Err(problem) => problems.push(format!("rules.{id}: {problem}")),
@@ -151,14 +175,18 @@ impl File {
         set(&mut config.undo.max_total_bytes, self.undo.max_total_mb, 1 << 20);
         set(&mut config.undo.max_snapshot_bytes, self.undo.max_snapshot_mb, 1 << 20);
         config.release_auto = self.runtimefloor.release_auto.unwrap_or(config.release_auto);
-        self.git.protected_branches.into_iter().for_each(|branches| config.protected_branches = branches);
+        self.git
+            .protected_branches
+            .into_iter()
+            .for_each(|branches| config.protected_branches = branches);
         problems.iter().map(|problem| one_line(problem, 300)).collect()
     }
 }
 
 fn is_host_pattern(entry: &str) -> bool {
     let host = entry.strip_prefix("*.").filter(|domain| domain.contains('.')).unwrap_or(entry);
-    let is_name = !host.is_empty() && host.chars().all(|c| c.is_alphanumeric() || "-._".contains(c));
+    let is_name =
+        !host.is_empty() && host.chars().all(|c| c.is_alphanumeric() || "-._".contains(c));
     is_name || host.parse::<std::net::IpAddr>().is_ok()
 }
 

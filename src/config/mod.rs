@@ -58,7 +58,11 @@ impl Default for Config {
             levels: BTreeMap::new(),
             custom_rules: Vec::new(),
             protected_branches: vec!["main".to_owned(), "master".to_owned()],
-            undo: UndoLimits { max_age: 14 * time::DAY, max_total_bytes: 1024 << 20, max_snapshot_bytes: 256 << 20 },
+            undo: UndoLimits {
+                max_age: 14 * time::DAY,
+                max_total_bytes: 1024 << 20,
+                max_snapshot_bytes: 256 << 20,
+            },
             verifies_messages: false,
             pipeline: Pipeline::default(),
             problems: Vec::new(),
@@ -77,11 +81,15 @@ impl Config {
                 Ok(None) => {}
                 Ok(Some(file)) => {
                     let problems = file.apply_to(&mut config, is_rule);
-                    config.problems.extend(problems.into_iter().map(|problem| format!("{}: {problem}", shown())));
+                    config.problems.extend(
+                        problems.into_iter().map(|problem| format!("{}: {problem}", shown())),
+                    );
                 }
                 Err(problem) => {
                     is_broken = true;
-                    config.problems.push(format!("{} is ignored and no exceptions apply: {problem}", shown()));
+                    config
+                        .problems
+                        .push(format!("{} is ignored and no exceptions apply: {problem}", shown()));
                 }
             }
         }
@@ -89,7 +97,8 @@ impl Config {
             config.verifies_messages = is_on(switch).unwrap_or(config.verifies_messages);
         }
         if is_broken {
-            (config.secret_allow, config.egress_allow, config.release_auto) = (Vec::new(), Vec::new(), false);
+            (config.secret_allow, config.egress_allow, config.release_auto) =
+                (Vec::new(), Vec::new(), false);
             config.levels.retain(|_, level| *level == Level::Deny);
             config.pipeline = Pipeline::default();
         }
@@ -107,7 +116,10 @@ impl Config {
             true => paths::real(Path::new(entry))
                 .strip_prefix(root)
                 .is_ok_and(|entry| covers(&entry.to_string_lossy(), inside)),
-            false => covers(entry, inside) || (!entry.contains('/') && glob_matches(entry, files::name_of(inside))),
+            false => {
+                covers(entry, inside)
+                    || (!entry.contains('/') && glob_matches(entry, files::name_of(inside)))
+            }
         })
     }
 
@@ -123,7 +135,11 @@ pub fn project_file(world: &World) -> PathBuf {
         return world.start.join(FILE_NAME);
     }
     let own = world.root().join(FILE_NAME);
-    if world.root() == world.main_checkout() || own.exists() { own } else { world.main_checkout().join(FILE_NAME) }
+    if world.root() == world.main_checkout() || own.exists() {
+        own
+    } else {
+        world.main_checkout().join(FILE_NAME)
+    }
 }
 
 fn is_on(switch: &str) -> Option<bool> {
@@ -141,7 +157,9 @@ impl Level {
             "note" | "warn" => Ok(Self::Note),
             "ask" => Ok(Self::Ask),
             "deny" => Ok(Self::Deny),
-            _ => Err(format!("`{word}` is not a level; write \"off\", \"note\", \"ask\" or \"deny\"")),
+            _ => Err(format!(
+                "`{word}` is not a level; write \"off\", \"note\", \"ask\" or \"deny\""
+            )),
         }
     }
 }

@@ -121,7 +121,10 @@ enum Slot<'a> {
 
 impl Pipeline {
     pub(super) fn has_section(name: &str) -> bool {
-        Self::default().slots().iter().any(|(key, _)| key.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')))
+        Self::default()
+            .slots()
+            .iter()
+            .any(|(key, _)| key.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')))
     }
 
     fn slots(&mut self) -> Vec<(&'static str, Slot<'_>)> {
@@ -170,7 +173,9 @@ impl Pipeline {
     pub(super) fn schemas(&mut self) -> impl Iterator<Item = (&'static str, serde_json::Value)> {
         let schema = |slot: Slot| match slot {
             Slot::Switch(switch) => json!({"type": "boolean", "default": switch}),
-            Slot::Choice(switch, on, off) => json!({"enum": [on, off], "default": if *switch { on } else { off }}),
+            Slot::Choice(switch, on, off) => {
+                json!({"enum": [on, off], "default": if *switch { on } else { off }})
+            }
             Slot::Number(number) => json!({"type": "integer", "minimum": 0, "default": number}),
             Slot::Permissions(_) => json!({"enum": ["edit", "shell", "full"], "default": "edit"}),
             Slot::Text(_) => json!({"type": "string"}),
@@ -190,11 +195,13 @@ impl Pipeline {
         let expected = |what: &str| format!("{key}: write {what}");
         let text = |value: &Value| value.as_str().map(str::to_owned);
         match slot {
-            Slot::Switch(switch) => *switch = value.as_bool().ok_or_else(|| expected("true or false"))?,
+            Slot::Switch(switch) => {
+                *switch = value.as_bool().ok_or_else(|| expected("true or false"))?
+            }
             Slot::Choice(switch, on, off) => {
-                let word = value
-                    .as_str()
-                    .and_then(|word| [on, off].into_iter().find(|known| known.eq_ignore_ascii_case(word)));
+                let word = value.as_str().and_then(|word| {
+                    [on, off].into_iter().find(|known| known.eq_ignore_ascii_case(word))
+                });
                 *switch = word.ok_or_else(|| expected(&format!("\"{on}\" or \"{off}\"")))? == on;
             }
             Slot::Number(number) => {
@@ -205,7 +212,9 @@ impl Pipeline {
                 let word = value.as_str().and_then(|word| Permissions::from_str(word, true).ok());
                 *level = word.ok_or_else(|| expected(r#""edit", "shell" or "full""#))?;
             }
-            Slot::Text(slot) => *slot = Some(text(value).ok_or_else(|| expected("text in quotes"))?),
+            Slot::Text(slot) => {
+                *slot = Some(text(value).ok_or_else(|| expected("text in quotes"))?)
+            }
             Slot::List(list) => {
                 let items = value.as_array().and_then(|items| items.iter().map(text).collect());
                 *list = Some(items.ok_or_else(|| expected("a list of texts in quotes"))?);
@@ -220,6 +229,12 @@ impl Pipeline {
 
     /// Where graphify keeps its `graph.json`.
     pub fn code_graph_folder(&self, world: &World) -> PathBuf {
-        world.root().join(world.env.get("GRAPHIFY_OUT").or(self.code_graph_folder.as_deref()).unwrap_or("graphify-out"))
+        world.root().join(
+            world
+                .env
+                .get("GRAPHIFY_OUT")
+                .or(self.code_graph_folder.as_deref())
+                .unwrap_or("graphify-out"),
+        )
     }
 }

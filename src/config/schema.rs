@@ -7,14 +7,15 @@ use super::file::File;
 
 /// `rules` has the id of each rule whose level can be changed, and what it covers.
 pub fn schema<'a>(rules: impl Iterator<Item = (&'a str, &'a str)>) -> Value {
-    let settings =
-        schemars::generate::SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+    let settings = schemars::generate::SchemaSettings::draft2020_12()
+        .with(|settings| settings.inline_subschemas = true);
     let mut schema = settings.into_generator().into_root_schema_for::<File>().to_value();
     schema["title"] = json!(super::FILE_NAME);
     let level = json!({"enum": ["off", "note", "ask", "deny", "allow", "warn"]});
     schema["properties"]["rules"]["additionalProperties"] = level.clone();
     for (id, covers) in rules {
-        schema["properties"]["rules"]["properties"][id] = json!({"description": covers, "enum": level["enum"]});
+        schema["properties"]["rules"]["properties"][id] =
+            json!({"description": covers, "enum": level["enum"]});
     }
     for (key, field) in Pipeline::default().schemas() {
         let slot = key.split('.').fold(&mut schema, |table, name| {

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::marks::{self, ENVIRONMENT, SECRET, UNKNOWN};
 use super::shell::{Jobs, Scope};
-use super::{Access, Act, Effect, Extent, GitAction, GitSite, Origin, Place, Step, Taking, secrets};
+use super::{
+    Access, Act, Effect, Extent, GitAction, GitSite, Origin, Place, Step, Taking, secrets,
+};
 use crate::base::files;
 use crate::base::text::sha256_hex;
 use crate::world::{World, paths};
@@ -131,7 +133,11 @@ impl<'w> Analysis<'w> {
     }
 
     pub fn emit(&mut self, effect: Effect) {
-        let step = Step { effect: self.tied_to_script(effect), origin: self.origin.clone(), launcher: None };
+        let step = Step {
+            effect: self.tied_to_script(effect),
+            origin: self.origin.clone(),
+            launcher: None,
+        };
         self.earlier.hides_writes |= step.hides_writes();
         if self.origin.is_none() || self.counts_in_script(&step.effect) {
             self.steps.push(step);
@@ -142,7 +148,10 @@ impl<'w> Analysis<'w> {
     fn tied_to_script(&self, effect: Effect) -> Effect {
         match (effect, self.scripts.last()) {
             (Effect::Act(Act::Unreadable, reason), Some(code)) if marks::is_known(code) => {
-                Effect::Act(Act::UnreadScript, format!("{reason}; its digest is {}", &sha256_hex(code)[..16]))
+                Effect::Act(
+                    Act::UnreadScript,
+                    format!("{reason}; its digest is {}", &sha256_hex(code)[..16]),
+                )
             }
             (effect, _) => effect,
         }
@@ -152,7 +161,9 @@ impl<'w> Analysis<'w> {
         match effect {
             _ if self.scope.halted.is_some() => false,
             Effect::File(_, Place { extent: Extent::Unknown, .. }) | Effect::Connect(None) => false,
-            Effect::Act(Act::InteractiveShell, _) | Effect::Git(GitSite { repo: None, .. }, _) => false,
+            Effect::Act(Act::InteractiveShell, _) | Effect::Git(GitSite { repo: None, .. }, _) => {
+                false
+            }
             _ => !self.doubtful || self.counts_in_doubt(effect),
         }
     }
@@ -163,13 +174,16 @@ impl<'w> Analysis<'w> {
         match effect {
             Effect::File(Access::Delete | Access::DeleteTree, _) => true,
             Effect::File(Access::Read, place) => self.is_secret(place),
-            Effect::File(Access::Overwrite | Access::Edit | Access::Move | Access::PermissionsTree, place) => {
-                !place.path.starts_with(self.world.root()) && paths::exists(&place.path)
-            }
+            Effect::File(
+                Access::Overwrite | Access::Edit | Access::Move | Access::PermissionsTree,
+                place,
+            ) => !place.path.starts_with(self.world.root()) && paths::exists(&place.path),
             Effect::Connect(_) | Effect::SendSecret { .. } => true,
             Effect::Git(_, action) => matches!(
                 action,
-                GitAction::Discard(_) | GitAction::Clean(_) | GitAction::Take { verb: Taking::Commit, .. }
+                GitAction::Discard(_)
+                    | GitAction::Clean(_)
+                    | GitAction::Take { verb: Taking::Commit, .. }
             ),
             Effect::Act(act, _) => matches!(
                 act,
@@ -208,7 +222,11 @@ impl<'w> Analysis<'w> {
     /// Writes `content` to a file and remembers it, in case a later step runs that file.
     pub fn write(&mut self, access: Access, path: &str, content: &str) {
         for place in self.places(path, access) {
-            let before = if access == Access::Append { self.written(&place.path).unwrap_or_default() } else { "" };
+            let before = if access == Access::Append {
+                self.written(&place.path).unwrap_or_default()
+            } else {
+                ""
+            };
             let content = format!("{before}{content}");
             if self.spend(0, content.len()) && !place.path.starts_with("/dev") {
                 self.earlier.contents.push((place.path.clone(), content));
@@ -218,12 +236,18 @@ impl<'w> Analysis<'w> {
     }
 
     pub fn written(&self, path: &Path) -> Option<&str> {
-        self.earlier.contents.iter().rfind(|(written, _)| written == path).map(|(_, content)| content.as_str())
+        self.earlier
+            .contents
+            .iter()
+            .rfind(|(written, _)| written == path)
+            .map(|(_, content)| content.as_str())
     }
 
     /// What a file will hold when this step runs, if it is text of a readable size.
     pub fn content(&self, path: &Path) -> Option<String> {
-        self.written(path).map(str::to_owned).or_else(|| files::read_text(path, MAX_CONTENT_BYTES).ok())
+        self.written(path)
+            .map(str::to_owned)
+            .or_else(|| files::read_text(path, MAX_CONTENT_BYTES).ok())
     }
 
     /// `output` reaches the model or a file.
@@ -243,7 +267,8 @@ impl<'w> Analysis<'w> {
 
     /// Loads a file into the environment without showing it. Says whether it is a secret file.
     pub fn load_variables(&mut self, path: &str) -> bool {
-        let secret = self.places(path, Access::Read).into_iter().find(|place| self.is_secret(place));
+        let secret =
+            self.places(path, Access::Read).into_iter().find(|place| self.is_secret(place));
         let found = secret.is_some();
         self.earlier.secret_file = secret.or(self.earlier.secret_file.take());
         found
@@ -255,7 +280,9 @@ impl<'w> Analysis<'w> {
         let result = expand(self);
         for step in self.steps.split_off(first) {
             match step.effect {
-                Effect::File(Access::Read, place) if self.is_secret(&place) => self.earlier.secret_file = Some(place),
+                Effect::File(Access::Read, place) if self.is_secret(&place) => {
+                    self.earlier.secret_file = Some(place)
+                }
                 _ => self.steps.push(step),
             }
         }
@@ -304,7 +331,11 @@ impl<'w> Analysis<'w> {
     pub fn within_script<T>(&mut self, source: String, read: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.origin.replace(Origin { source, line: 1 });
         self.budget.scripts += 1;
-        let result = if outer.is_none() { self.with_own_budget(SCRIPT_WORK, false, read) } else { read(self) };
+        let result = if outer.is_none() {
+            self.with_own_budget(SCRIPT_WORK, false, read)
+        } else {
+            read(self)
+        };
         self.origin = outer;
         result
     }
@@ -314,15 +345,28 @@ impl<'w> Analysis<'w> {
         if self.budget.is_in_loop {
             return read(self);
         }
-        self.with_own_budget(if self.origin.is_some() { SCRIPT_LOOP_WORK } else { COMMAND_WORK }, true, read)
+        self.with_own_budget(
+            if self.origin.is_some() { SCRIPT_LOOP_WORK } else { COMMAND_WORK },
+            true,
+            read,
+        )
     }
 
-    fn with_own_budget<T>(&mut self, own: Work, is_in_loop: bool, read: impl FnOnce(&mut Self) -> T) -> T {
+    fn with_own_budget<T>(
+        &mut self,
+        own: Work,
+        is_in_loop: bool,
+        read: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let outer = self.budget;
         self.budget = Budget { own, is_in_loop, ..outer };
         let result = read(self);
-        self.budget =
-            Budget { own: outer.own, exhausted: outer.exhausted, is_in_loop: outer.is_in_loop, ..self.budget };
+        self.budget = Budget {
+            own: outer.own,
+            exhausted: outer.exhausted,
+            is_in_loop: outer.is_in_loop,
+            ..self.budget
+        };
         result
     }
 

@@ -32,7 +32,10 @@ impl GitSite {
         for setting in &self.overrides.settings {
             let (key, value) = setting.split_once('=').unwrap_or((setting, ""));
             let key = key.to_ascii_lowercase();
-            ensure!(!key.contains(UNKNOWN_TEXT) || key.starts_with("http.") || key.starts_with("url."), UNKNOWN);
+            ensure!(
+                !key.contains(UNKNOWN_TEXT) || key.starts_with("http.") || key.starts_with("url."),
+                UNKNOWN
+            );
             ensure!(!(key.starts_with("include") && value.contains(UNKNOWN_TEXT)), UNKNOWN);
             git = git.with_setting(setting);
         }
@@ -52,7 +55,10 @@ impl Settings {
     pub fn all(&self, key: &str) -> Result<Vec<&str>> {
         let entries = self.0.iter().filter(|(name, _)| name == key);
         let values: Vec<&str> = entries.map(|(_, value)| value.as_str()).collect();
-        ensure!(!values.iter().any(|value| value.contains(UNKNOWN_TEXT)), "{key} cannot be worked out");
+        ensure!(
+            !values.iter().any(|value| value.contains(UNKNOWN_TEXT)),
+            "{key} cannot be worked out"
+        );
         Ok(values)
     }
 
@@ -69,7 +75,9 @@ impl Settings {
 
     /// The addresses of all remotes.
     pub fn remote_urls(&self) -> impl Iterator<Item = &str> {
-        let is_url = |key: &str| key.starts_with("remote.") && (key.ends_with(".url") || key.ends_with(".pushurl"));
+        let is_url = |key: &str| {
+            key.starts_with("remote.") && (key.ends_with(".url") || key.ends_with(".pushurl"))
+        };
         self.0.iter().filter(move |(key, _)| is_url(key)).map(|(_, url)| url.as_str())
     }
 }

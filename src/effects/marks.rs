@@ -93,7 +93,9 @@ pub fn derived(source: &str) -> String {
     if source.is_ascii() || source == UNKNOWN {
         return UNKNOWN.to_owned();
     }
-    let kept: String =
-        [SECRET, ENVIRONMENT, DOWNLOADED, DECODED].into_iter().filter(|mark| source.contains(mark)).collect();
+    let kept: String = [SECRET, ENVIRONMENT, DOWNLOADED, DECODED]
+        .into_iter()
+        .filter(|mark| source.contains(mark))
+        .collect();
     if kept.is_empty() { UNKNOWN.to_owned() } else { kept }
 }

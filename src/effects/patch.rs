@@ -36,7 +36,9 @@ impl Analysis<'_> {
             (path != "/dev/null").then(|| path.splitn(strip + 1, '/').last().map(str::to_owned))?
         };
         for (line, next) in diff.lines().zip(diff.lines().skip(1)) {
-            let Some((old, new)) = line.strip_prefix("--- ").zip(next.strip_prefix("+++ ")) else { continue };
+            let Some((old, new)) = line.strip_prefix("--- ").zip(next.strip_prefix("+++ ")) else {
+                continue;
+            };
             match (stripped(old), stripped(new)) {
                 (_, Some(new)) => self.file(Access::Edit, &new),
                 (Some(old), None) => self.file(Access::Delete, &old),

@@ -48,8 +48,9 @@ impl Analysis<'_> {
     }
 
     pub fn is_folder(&mut self, path: &str) -> bool {
-        self.exact(path)
-            .is_some_and(|path| path.is_dir() || self.earlier.folders.iter().any(|made| made.starts_with(&path)))
+        self.exact(path).is_some_and(|path| {
+            path.is_dir() || self.earlier.folders.iter().any(|made| made.starts_with(&path))
+        })
     }
 
     /// One spelling for each folder in which the command may be by now.
@@ -57,14 +58,19 @@ impl Analysis<'_> {
         if path.starts_with(|c: char| c == '/' || marks::is_opaque(c)) {
             return vec![path.to_owned()];
         }
-        self.scope.folders.iter().map(|folder| format!("{}/{path}", folder.trim_end_matches('/'))).collect()
+        self.scope
+            .folders
+            .iter()
+            .map(|folder| format!("{}/{path}", folder.trim_end_matches('/')))
+            .collect()
     }
 
     /// In a container only mounted paths are ours, but a secret that is printed there is printed all the same.
     fn on_this_machine(&self, path: String, access: Access) -> Option<String> {
         let Some(mounts) = &self.container else { return Some(path) };
-        let mounted =
-            |(inside, here): &(PathBuf, PathBuf)| Some(here.join(Path::new(&path).strip_prefix(inside).ok()?));
+        let mounted = |(inside, here): &(PathBuf, PathBuf)| {
+            Some(here.join(Path::new(&path).strip_prefix(inside).ok()?))
+        };
         match mounts.iter().find_map(mounted) {
             Some(here) => Some(here.to_string_lossy().into_owned()),
             None => (access == Access::Read).then_some(path),
@@ -73,7 +79,8 @@ impl Analysis<'_> {
 
     fn locate(&mut self, absolute: &str, last: LastLink) -> Vec<Place> {
         let mut found = vec![PathBuf::from("/")];
-        let mut components = absolute.split('/').filter(|component| !matches!(*component, "" | ".")).peekable();
+        let mut components =
+            absolute.split('/').filter(|component| !matches!(*component, "" | ".")).peekable();
         while let Some(component) = components.next() {
             let component = with_wildcards(component);
             let matches = if component.contains(marks::is_opaque) || component.contains(BELOW) {
@@ -81,7 +88,10 @@ impl Analysis<'_> {
             } else if !component.contains(marks::is_glob) {
                 found.iter_mut().for_each(|path| path.push(&component));
                 continue;
-            } else if component.chars().eq([STAR]) && components.peek().is_none() && self.is_shared_temporary(&found) {
+            } else if component.chars().eq([STAR])
+                && components.peek().is_none()
+                && self.is_shared_temporary(&found)
+            {
                 // Emptying `/tmp` is as good as removing it.
                 break;
             } else {
@@ -96,8 +106,16 @@ impl Analysis<'_> {
             found = matches;
         }
         let exact = |spelled: PathBuf| match self.resolve(&spelled, last) {
-            Some(path) => Place { path, spelled: displayable(&paths::normalized(&spelled)), extent: Extent::Exact },
-            None => Place { path: PathBuf::new(), spelled: displayable(&spelled), extent: Extent::Unknown },
+            Some(path) => Place {
+                path,
+                spelled: displayable(&paths::normalized(&spelled)),
+                extent: Extent::Exact,
+            },
+            None => Place {
+                path: PathBuf::new(),
+                spelled: displayable(&spelled),
+                extent: Extent::Unknown,
+            },
         };
         found.into_iter().map(exact).collect()
     }
@@ -117,8 +135,11 @@ impl Analysis<'_> {
     }
 
     fn resolve(&self, path: &Path, last: LastLink) -> Option<PathBuf> {
-        let planned = |link: &Path| self.earlier.links.iter().rfind(|(made, _)| made == link).map(|(_, to)| to.clone());
-        paths::resolve(path, last, &planned).filter(|path| !path.to_string_lossy().contains(marks::is_opaque))
+        let planned = |link: &Path| {
+            self.earlier.links.iter().rfind(|(made, _)| made == link).map(|(_, to)| to.clone())
+        };
+        paths::resolve(path, last, &planned)
+            .filter(|path| !path.to_string_lossy().contains(marks::is_opaque))
     }
 
     /// The entries of `folders` that match a glob. As in the shell, one that matches nothing stands for itself.
@@ -164,5 +185,6 @@ fn with_wildcards(component: &str) -> String {
 }
 
 fn displayable(path: &Path) -> PathBuf {
-    path.to_str().map_or_else(|| path.to_owned(), |text| marks::as_pattern(text).into_owned().into())
+    path.to_str()
+        .map_or_else(|| path.to_owned(), |text| marks::as_pattern(text).into_owned().into())
 }

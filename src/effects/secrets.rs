@@ -26,8 +26,7 @@ const SECRET_PATHS: &str = "*/.ssh */.ssh/* */.aws */.aws/* */.gnupg */.gnupg/* 
     */library/keychains* */logins.json */key4.db /run/secrets/* /var/run/secrets/* /etc/shadow /etc/gshadow \
     /etc/ssl/private* /proc/*/environ */harness/undo */harness/undo/* \
     */harness/install.json */.config/cursor/auth.json";
-const PUBLIC_PATHS: &str =
-    "*/.ssh/config */.aws/config /etc/ssl/certs/* /usr/share/* /usr/lib/* */node_modules/* */site-packages/*";
+const PUBLIC_PATHS: &str = "*/.ssh/config */.aws/config /etc/ssl/certs/* /usr/share/* /usr/lib/* */node_modules/* */site-packages/*";
 /// Below a folder called `secrets`, these are data; anything else is code that handles secrets.
 const DATA_NAMES: &str = "*.txt *.json *.yml *.yaml *.toml *.ini *.conf";
 /// Secret in the home directory; a project's own copy is usually committed.
@@ -53,12 +52,16 @@ pub fn is_secret_file(path: &Path, home: &Path) -> bool {
         || (listed(SECRET_AT_HOME, name) && path.parent() == Some(home));
     // A source folder may well be called `credentials`, and a Python environment `.env`.
     let is_plain_folder = || !any_wildcard(SECRET_PATHS, &whole) && path.is_dir();
-    secret && !any_wildcard(PUBLIC_NAMES, name) && !any_wildcard(PUBLIC_PATHS, &whole) && !is_plain_folder()
+    secret
+        && !any_wildcard(PUBLIC_NAMES, name)
+        && !any_wildcard(PUBLIC_PATHS, &whole)
+        && !is_plain_folder()
 }
 
 /// Whether a file is secret by its name, or holds a host's credentials wherever its folder lies.
 pub fn is_secret_in(world: &World, path: &Path) -> bool {
-    is_secret_file(path, &world.home) || hosts::ALL.iter().any(|host| host.is_user_file(host.logins, path, &world.env))
+    is_secret_file(path, &world.home)
+        || hosts::ALL.iter().any(|host| host.is_user_file(host.logins, path, &world.env))
 }
 
 /// `.env.example` is the template of `.env` and of `.env.local`.
@@ -72,24 +75,28 @@ pub fn is_secret_variable(name: &str) -> bool {
         return false;
     }
     let describes = name.rsplit('_').next().is_some_and(|last| listed(DESCRIBING_WORDS, last));
-    any_wildcard(CONNECTION_STRINGS, name) || (!describes && name.split('_').any(|word| listed(SECRET_WORDS, word)))
+    any_wildcard(CONNECTION_STRINGS, name)
+        || (!describes && name.split('_').any(|word| listed(SECRET_WORDS, word)))
 }
 
 /// Whether a search pattern, option or parameter name is about secrets.
 pub fn mentions_secret(text: &str) -> bool {
-    let words = "*secret* *token* *key* *pass* *cred* *auth* *bearer* *cookie* *database_url* aws aws_ api";
-    text.to_ascii_lowercase().split(['|', '^', '(', ')', '\\']).any(|part| any_wildcard(words, part))
+    let words =
+        "*secret* *token* *key* *pass* *cred* *auth* *bearer* *cookie* *database_url* aws aws_ api";
+    text.to_ascii_lowercase()
+        .split(['|', '^', '(', ')', '\\'])
+        .any(|part| any_wildcard(words, part))
 }
 
 /// A command as one line for a stored record, without the values that may be secret.
 pub fn redacted(command: &str) -> String {
-    const VALUE_OPTIONS: &str =
-        "-u --user -p -a -d --data* -F --form -b -H --header --body --value --from-literal* Basic echo printf";
+    const VALUE_OPTIONS: &str = "-u --user -p -a -d --data* -F --form -b -H --header --body --value --from-literal* Basic echo printf";
     let mut hiding = false;
     let mut open_quote = false;
     let mut words = Vec::new();
     for word in command.split_whitespace().take(100) {
-        let hide = std::mem::take(&mut hiding) && (open_quote || !word.starts_with(['-', '&', '|', ';', '>']));
+        let hide = std::mem::take(&mut hiding)
+            && (open_quote || !word.starts_with(['-', '&', '|', ';', '>']));
         if word.matches(['"', '\'']).count() % 2 == 1 {
             open_quote = !open_quote;
         }
@@ -108,17 +115,22 @@ fn redacted_word(word: &str) -> String {
         let more = if rest.len() > authority.len() + 1 { "/…" } else { "" };
         return format!("{}://{host}{more}", redacted_word(scheme));
     }
-    if let Some((name, _)) = word.split_once(['=', ':']).filter(|(name, _)| word.contains('=') || mentions_secret(name))
+    if let Some((name, _)) =
+        word.split_once(['=', ':']).filter(|(name, _)| word.contains('=') || mentions_secret(name))
     {
         return format!("{name}=…");
     }
-    let looks_random =
-        |part: &str| part.len() >= 16 && (part.contains(|c: char| c.is_ascii_digit()) || part.contains("sk_"));
+    let looks_random = |part: &str| {
+        part.len() >= 16 && (part.contains(|c: char| c.is_ascii_digit()) || part.contains("sk_"))
+    };
     let attached_password = word.len() > 4 && (word.starts_with("-p") || word.starts_with("-u"));
     if attached_password {
         return format!("{}…", &word[..2]);
     }
-    word.split('/').map(|part| if looks_random(part) { "…" } else { part }).collect::<Vec<_>>().join("/")
+    word.split('/')
+        .map(|part| if looks_random(part) { "…" } else { part })
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
 #[cfg(test)]
@@ -129,8 +141,14 @@ mod tests {
     fn stored_commands_keep_their_shape_and_lose_their_values() {
         for (command, stored) in [
             ("rm -rf src/old && git status", "rm -rf src/old && git status"),
-            ("curl -H 'Authorization: Bearer abc' https://u:pw@x.example/a?k=v", "curl -H … https://x.example/…"),
-            ("API_KEY=hunter2 mysql -phunter2 --password hunter2 shop", "API_KEY=… mysql -p… --password … shop"),
+            (
+                "curl -H 'Authorization: Bearer abc' https://u:pw@x.example/a?k=v",
+                "curl -H … https://x.example/…",
+            ),
+            (
+                "API_KEY=hunter2 mysql -phunter2 --password hunter2 shop",
+                "API_KEY=… mysql -p… --password … shop",
+            ),
             ("deploy ghp_0123456789abcdefghij", "deploy …"),
         ] {
             assert_eq!(redacted(command), stored);
@@ -139,10 +157,20 @@ mod tests {
 
     #[test]
     fn variables_are_secret_by_whole_words() {
-        for name in ["GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "PGPASSWORD", "DATABASE_URL", "DB_PASS"] {
+        for name in
+            ["GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "PGPASSWORD", "DATABASE_URL", "DB_PASS"]
+        {
             assert!(is_secret_variable(name), "{name}");
         }
-        for name in ["PWD", "MAX_TOKENS", "KEYBOARD", "TOKEN_FILE", "NEXT_PUBLIC_API_KEY", "key", "SSH_AUTH_SOCK"] {
+        for name in [
+            "PWD",
+            "MAX_TOKENS",
+            "KEYBOARD",
+            "TOKEN_FILE",
+            "NEXT_PUBLIC_API_KEY",
+            "key",
+            "SSH_AUTH_SOCK",
+        ] {
             assert!(!is_secret_variable(name), "{name}");
         }
     }

@@ -26,7 +26,8 @@ pub fn analyse(action: &Action, world: &World) -> Vec<Step> {
         Action::Delete(path) => file(&mut analysis, Access::DeleteTree, path),
         Action::RemoveWorktree { is_forced } => remove_worktree(&mut analysis, *is_forced),
         Action::PowerShell(command) => {
-            analysis.act(Act::Unreadable, "it is PowerShell, of which only plain commands are read");
+            analysis
+                .act(Act::Unreadable, "it is PowerShell, of which only plain commands are read");
             // The programs that it names may still meet the floor.
             analysis.command_line(command);
         }
@@ -37,11 +38,13 @@ pub fn analyse(action: &Action, world: &World) -> Vec<Step> {
         Action::PullRequest => act_here(&mut analysis, GitAction::OpenPullRequest(None)),
         Action::Patch(patch) => analysis.apply_patch(patch),
         Action::Shell(command) => analysis.command_line(command),
-        Action::Prompt(text) | Action::Message(text) | Action::Dispatch(Dispatch { brief: text, .. }) => {
-            analysis.prompt(text)
-        }
+        Action::Prompt(text)
+        | Action::Message(text)
+        | Action::Dispatch(Dispatch { brief: text, .. }) => analysis.prompt(text),
         // The host's own fetch tool only reads pages, unless the address itself carries a secret.
-        Action::Fetch(url) if url.starts_with("file:") || carries_credentials(url) => drop(analysis.request(url, "")),
+        Action::Fetch(url) if url.starts_with("file:") || carries_credentials(url) => {
+            drop(analysis.request(url, ""))
+        }
         Action::Fetch(_) | Action::List(_) | Action::Other => {}
     }
     analysis.steps
@@ -54,7 +57,9 @@ fn file(analysis: &mut Analysis, access: Access, path: &str) {
 
 fn with_home(world: &World, path: &str) -> String {
     match path.strip_prefix('~') {
-        Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("{}{rest}", world.home.display()),
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => {
+            format!("{}{rest}", world.home.display())
+        }
         _ => path.to_owned(),
     }
 }
@@ -73,13 +78,16 @@ fn search(analysis: &mut Analysis, query: &Search) {
         analysis.file(Access::Read, &format!("{path}/{BELOW}/{}", marks::globbed(glob)));
     }
     // A wide glob such as `*` selects even the files that git ignores.
-    let may_show_secret = secrets::mentions_secret(&query.pattern) || !query.pattern.contains(char::is_alphanumeric);
+    let may_show_secret =
+        secrets::mentions_secret(&query.pattern) || !query.pattern.contains(char::is_alphanumeric);
     if globs.is_empty() || !may_show_secret {
         return;
     }
     let Some(folder) = analysis.exact(&path) else { return };
     for entry in entries(&folder) {
-        if secrets::is_secret_file(&entry, &analysis.world.home) && is_selected(&globs, name_of(&entry)) {
+        if secrets::is_secret_file(&entry, &analysis.world.home)
+            && is_selected(&globs, name_of(&entry))
+        {
             analysis.file(Access::Read, &entry.to_string_lossy());
         }
     }
@@ -93,7 +101,11 @@ fn is_selected(globs: &[String], name: &str) -> bool {
 
 fn remove_worktree(analysis: &mut Analysis, is_forced: bool) {
     // In a main checkout the tool does nothing.
-    let Some(repo) = Repo::holding(&analysis.world.cwd).filter(|repo| repo.git_dir != repo.common_dir) else { return };
+    let Some(repo) =
+        Repo::holding(&analysis.world.cwd).filter(|repo| repo.git_dir != repo.common_dir)
+    else {
+        return;
+    };
     act_here(analysis, GitAction::RemoveWorktree { path: repo.root.clone(), is_forced });
     if is_forced && let Some(branch) = repo.branch() {
         act_here(analysis, GitAction::DeleteBranch(branch));
@@ -103,6 +115,8 @@ fn remove_worktree(analysis: &mut Analysis, is_forced: bool) {
 fn carries_credentials(url: &str) -> bool {
     let (address, query) = url.split_once('?').unwrap_or((url, ""));
     let has_login = address.split('/').nth(2).is_some_and(|authority| authority.contains('@'));
-    let is_secret = |(name, _): (&str, &str)| secrets::is_secret_variable(&name.to_ascii_uppercase().replace('-', "_"));
+    let is_secret = |(name, _): (&str, &str)| {
+        secrets::is_secret_variable(&name.to_ascii_uppercase().replace('-', "_"))
+    };
     has_login || query.split('&').filter_map(|pair| pair.split_once('=')).any(is_secret)
 }

@@ -123,7 +123,8 @@ pub struct Place {
 impl Place {
     /// A link to a secret is a secret, and so is whatever goes by a secret's name.
     pub fn is_secret(&self, world: &World) -> bool {
-        is_secret_in(world, &self.spelled) || (self.path != self.spelled && is_secret_in(world, &self.path))
+        is_secret_in(world, &self.spelled)
+            || (self.path != self.spelled && is_secret_in(world, &self.path))
     }
 
     /// Whether part of the name is only known once the command runs, like a date or the suffix from `mktemp`.
@@ -215,7 +216,8 @@ pub const UNKNOWN_TEXT: char = '…';
 
 /// Whether a host, as an effect names it, is this machine.
 pub fn is_loopback(host: &str) -> bool {
-    let is_own_address =
-        host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback() || address.is_unspecified());
+    let is_own_address = host
+        .parse::<std::net::IpAddr>()
+        .is_ok_and(|address| address.is_loopback() || address.is_unspecified());
     is_own_address || host == "localhost" || host.ends_with(".localhost")
 }

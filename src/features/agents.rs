@@ -12,8 +12,8 @@ use super::folder::{CONTEXT_PACK, DISCOVERY};
 use super::reconcile::Before;
 use super::share::Share;
 use super::{
-    Agent, Class, Dispatch, Ending, Fact, Feature, Features, INTEGRATION, Job, Outcome, Reading, Reviewed, tokens_over,
-    verdict,
+    Agent, Class, Dispatch, Ending, Fact, Feature, Features, INTEGRATION, Job, Outcome, Reading,
+    Reviewed, tokens_over, verdict,
 };
 use crate::features::contract::Role;
 use crate::hosts::event::Actor;
@@ -45,19 +45,30 @@ impl Agent {
     /// The commit against which its work is a change.
     pub(super) fn base(&self, feature: &Feature, tree: &Tree) -> Option<String> {
         let trunk = self.worktree.as_ref().and_then(|_| Repo::at(&feature.opening.root)?.head());
-        trunk.map_or(feature.opening.base.clone(), |trunk| tree.repo.git(["merge-base", "HEAD", &trunk]).line().ok())
+        trunk.map_or(feature.opening.base.clone(), |trunk| {
+            tree.repo.git(["merge-base", "HEAD", &trunk]).line().ok()
+        })
     }
 }
 
 impl Feature {
     /// The dispatches that could have started this subagent.
-    pub(super) fn dispatches_for<'f>(&'f self, actor: &'f Actor) -> impl Iterator<Item = &'f Dispatch> {
+    pub(super) fn dispatches_for<'f>(
+        &'f self,
+        actor: &'f Actor,
+    ) -> impl Iterator<Item = &'f Dispatch> {
         let is_new = actor.agent.as_ref().is_some_and(|id| !self.used.contains(id));
         let fits = move |dispatch: &&Dispatch| {
             dispatch.agent_type.is_empty()
-                || actor.agent_type.as_ref().is_some_and(|given| given.eq_ignore_ascii_case(&dispatch.agent_type))
+                || actor
+                    .agent_type
+                    .as_ref()
+                    .is_some_and(|given| given.eq_ignore_ascii_case(&dispatch.agent_type))
         };
-        self.waiting.iter().filter(move |dispatch| is_new && dispatch.session == actor.session).filter(fits)
+        self.waiting
+            .iter()
+            .filter(move |dispatch| is_new && dispatch.session == actor.session)
+            .filter(fits)
     }
 }
 
@@ -65,24 +76,39 @@ impl Features<'_> {
     /// Gives a subagent the job of the dispatch that started it, and gives its brief.
     ///
     /// `key` is what the host's files say. Without it, a choice between dispatches is put off while that `can_wait`.
-    pub fn enlist(&self, actor: &Actor, key: Option<&str>, can_wait: bool) -> Result<Option<String>> {
+    pub fn enlist(
+        &self,
+        actor: &Actor,
+        key: Option<&str>,
+        can_wait: bool,
+    ) -> Result<Option<String>> {
         let open = self.open()?;
-        let Some(id) = actor.agent.as_ref().filter(|id| open.iter().all(|feature| !feature.used.contains(*id))) else {
+        let Some(id) = actor
+            .agent
+            .as_ref()
+            .filter(|id| open.iter().all(|feature| !feature.used.contains(*id)))
+        else {
             return Ok(None);
         };
         let is_its_own = |dispatch: &&Dispatch| key.is_none_or(|key| dispatch.key == key);
         let candidates: Vec<(&Feature, &Dispatch)> = open
             .iter()
             .flat_map(|feature| {
-                feature.dispatches_for(actor).filter(is_its_own).map(move |dispatch| (feature, dispatch))
+                feature
+                    .dispatches_for(actor)
+                    .filter(is_its_own)
+                    .map(move |dispatch| (feature, dispatch))
             })
             .collect();
-        let Some((feature, oldest)) = candidates.iter().min_by_key(|(_, dispatch)| dispatch.time) else {
+        let Some((feature, oldest)) = candidates.iter().min_by_key(|(_, dispatch)| dispatch.time)
+        else {
             return Ok(None);
         };
         // A dispatch that passed the hook may still have been declined, and then this is some other agent.
         let is_certain = key.is_some()
-            || (candidates.len() == 1 && !oldest.agent_type.is_empty() && time::age(oldest.time) < time::MINUTE);
+            || (candidates.len() == 1
+                && !oldest.agent_type.is_empty()
+                && time::age(oldest.time) < time::MINUTE);
         if can_wait && !is_certain {
             return Ok(Some(
                 "harness: your brief comes with your first tool call. Read a file before you write one.".to_owned(),
@@ -93,16 +119,21 @@ impl Features<'_> {
             // Another agent may have started since the dispatch passed the gate.
             let is_in_turn = |dispatch: &&Dispatch| {
                 !self.limits.gates_block
-                    || feature.out_of_turn(&Job { role: dispatch.role, task: dispatch.task.clone() }).is_none()
+                    || feature
+                        .out_of_turn(&Job { role: dispatch.role, task: dispatch.task.clone() })
+                        .is_none()
             };
-            started = feature.dispatches_for(actor).find(is_its_own).filter(is_in_turn).map(|dispatch| Agent {
-                id: id.clone(),
-                role: dispatch.role,
-                task: dispatch.task.clone(),
-                session: Some(actor.session.clone()),
-                worktree: None,
-                time: time::now(),
-            });
+            started =
+                feature.dispatches_for(actor).find(is_its_own).filter(is_in_turn).map(|dispatch| {
+                    Agent {
+                        id: id.clone(),
+                        role: dispatch.role,
+                        task: dispatch.task.clone(),
+                        session: Some(actor.session.clone()),
+                        worktree: None,
+                        time: time::now(),
+                    }
+                });
             Ok(started.iter().cloned().map(Fact::Started).collect())
         })?;
         started.map(|agent| self.prepare(&feature, &agent)).transpose()
@@ -111,8 +142,13 @@ impl Features<'_> {
     /// Notes how things stand for an agent that has just started, and gives its brief.
     pub fn prepare(&self, feature: &Feature, agent: &Agent) -> Result<String> {
         let tree = Tree::at(agent.checkout(feature))?;
-        let subject = if agent.role.inspects() { self.subject(feature, agent, &tree)? } else { Reviewed::default() };
-        Before::of(feature, &tree, subject.files.clone())?.save(&self.own_file(feature, &agent.id, "before"))?;
+        let subject = if agent.role.inspects() {
+            self.subject(feature, agent, &tree)?
+        } else {
+            Reviewed::default()
+        };
+        Before::of(feature, &tree, subject.files.clone())?
+            .save(&self.own_file(feature, &agent.id, "before"))?;
         self.brief(feature, agent, &subject, agent.base(feature, &tree))
     }
 
@@ -132,7 +168,8 @@ impl Features<'_> {
         // All that a worktree of its own holds will land, so all of it is reviewed.
         if agent.worktree.is_some() {
             let head = tree.repo.head();
-            let committed = tree.committed(agent.base(feature, tree).as_deref(), head.as_deref())?;
+            let committed =
+                tree.committed(agent.base(feature, tree).as_deref(), head.as_deref())?;
             return Ok(Reviewed {
                 files: digests(&tree.repo.root, tree.uncommitted().chain(committed))?,
                 head,
@@ -147,8 +184,10 @@ impl Features<'_> {
 
     pub fn note_reads(&self, feature: &str, agent: &str, paths: &[String]) -> Result<()> {
         let path = self.own_file(&Feature::named(feature), agent, "reads");
-        let lines: String = paths.iter().map(|path| format!("{}\n", one_line(path, 1000))).collect();
-        Ok(files::open_private(&path, File::options().create(true).append(true))?.write_all(lines.as_bytes())?)
+        let lines: String =
+            paths.iter().map(|path| format!("{}\n", one_line(path, 1000))).collect();
+        Ok(files::open_private(&path, File::options().create(true).append(true))?
+            .write_all(lines.as_bytes())?)
     }
 
     /// Discovery, and the files of the project that it links to.
@@ -173,32 +212,50 @@ impl Features<'_> {
     }
 
     /// Records an agent's result, or gives the reason for which it is sent back.
-    pub fn finish(&self, feature: &Feature, agent: &Agent, report: &Report) -> Result<Option<String>> {
+    pub fn finish(
+        &self,
+        feature: &Feature,
+        agent: &Agent,
+        report: &Report,
+    ) -> Result<Option<String>> {
         // Trouble with the checkout must not be a way to be rid of a fail.
         let despite = |error: anyhow::Error| match verdict::parse(report.message, "", 0)
             .ok()
             .filter(|verdict| agent.role.inspects() && verdict.failure.is_some())
         {
             Some(verdict) => Outcome::Reviewed(verdict, Reviewed::default()),
-            None => {
-                Outcome::Failed(Class::Transient, one_line(&format!("its result could not be checked: {error:#}"), 600))
-            }
+            None => Outcome::Failed(
+                Class::Transient,
+                one_line(&format!("its result could not be checked: {error:#}"), 600),
+            ),
         };
-        let outcome = match self.outcome(feature, agent, report).unwrap_or_else(|error| Ok(despite(error))) {
-            Err(reason) if report.may_return => {
-                return Ok(Some(format!("harness: your result was not recorded, because {reason}")));
-            }
-            outcome => outcome.unwrap_or_else(|reason| Outcome::Failed(Class::Protocol, one_line(&reason, 600))),
-        };
-        self.end(feature, Ending { agent: agent.clone(), tokens: report.tokens, outcome }).map(|_| None)
+        let outcome =
+            match self.outcome(feature, agent, report).unwrap_or_else(|error| Ok(despite(error))) {
+                Err(reason) if report.may_return => {
+                    return Ok(Some(format!(
+                        "harness: your result was not recorded, because {reason}"
+                    )));
+                }
+                outcome => outcome.unwrap_or_else(|reason| {
+                    Outcome::Failed(Class::Protocol, one_line(&reason, 600))
+                }),
+            };
+        self.end(feature, Ending { agent: agent.clone(), tokens: report.tokens, outcome })
+            .map(|_| None)
     }
 
     fn before(&self, feature: &Feature, agent: &Agent) -> Result<Before> {
-        Before::load(&self.own_file(feature, &agent.id, "before"))?.context("its start was not recorded")
+        Before::load(&self.own_file(feature, &agent.id, "before"))?
+            .context("its start was not recorded")
     }
 
     /// The inner error says what is wrong with the form of its result.
-    fn outcome(&self, feature: &Feature, agent: &Agent, report: &Report) -> Result<Result<Outcome, String>> {
+    fn outcome(
+        &self,
+        feature: &Feature,
+        agent: &Agent,
+        report: &Report,
+    ) -> Result<Result<Outcome, String>> {
         let tree = || Tree::at(agent.checkout(feature));
         Ok(match verdict::blocker(report.message) {
             Some((class, detail)) => Ok(Outcome::Failed(class, detail)),
@@ -206,12 +263,17 @@ impl Features<'_> {
                 Ok(Outcome::Failed(Class::Transient, "it ended without a result".to_owned()))
             }
             None if agent.role == Role::ContextReader => self.context(feature, agent, report)?,
-            None if agent.role.inspects() => {
-                self.review(feature, agent, &tree()?, &self.before(feature, agent)?, report.message)?
-            }
-            None if agent.role.implements() => {
-                Ok(Outcome::Changed(self.subject(feature, agent, &tree()?)?.files, one_line(report.message, 1000)))
-            }
+            None if agent.role.inspects() => self.review(
+                feature,
+                agent,
+                &tree()?,
+                &self.before(feature, agent)?,
+                report.message,
+            )?,
+            None if agent.role.implements() => Ok(Outcome::Changed(
+                self.subject(feature, agent, &tree()?)?.files,
+                one_line(report.message, 1000),
+            )),
             None => Ok(Outcome::Drafted),
         })
     }
@@ -227,18 +289,38 @@ impl Features<'_> {
     ) -> Result<Feature> {
         self.end(
             feature,
-            Ending { agent: agent.clone(), tokens, outcome: Outcome::Failed(class, one_line(detail, 600)) },
+            Ending {
+                agent: agent.clone(),
+                tokens,
+                outcome: Outcome::Failed(class, one_line(detail, 600)),
+            },
         )
     }
 
     /// The same, where that counts against no retry.
-    pub fn interrupt(&self, feature: &Feature, agent: &Agent, tokens: u64, detail: &str) -> Result<Feature> {
-        self.end(feature, Ending { agent: agent.clone(), tokens, outcome: Outcome::Interrupted(one_line(detail, 600)) })
+    pub fn interrupt(
+        &self,
+        feature: &Feature,
+        agent: &Agent,
+        tokens: u64,
+        detail: &str,
+    ) -> Result<Feature> {
+        self.end(
+            feature,
+            Ending {
+                agent: agent.clone(),
+                tokens,
+                outcome: Outcome::Interrupted(one_line(detail, 600)),
+            },
+        )
     }
 
     fn end(&self, feature: &Feature, mut ending: Ending) -> Result<Feature> {
         let agent = ending.agent.clone();
-        let strayed = match self.before(feature, &agent).and_then(|before| self.strays(feature, &agent, &before)) {
+        let strayed = match self
+            .before(feature, &agent)
+            .and_then(|before| self.strays(feature, &agent, &before))
+        {
             Ok(strayed) => strayed,
             Err(error) => {
                 if ending.outcome.is_success() {
@@ -252,20 +334,31 @@ impl Features<'_> {
             &feature.name,
             strayed.map(Fact::Strayed).into_iter().chain([Fact::Ended(Box::new(ending))]).collect(),
         )?;
-        ["before", "reads"].iter().for_each(|kind| _ = std::fs::remove_file(self.own_file(feature, &agent.id, kind)));
+        ["before", "reads"]
+            .iter()
+            .for_each(|kind| _ = std::fs::remove_file(self.own_file(feature, &agent.id, kind)));
         Ok(ended)
     }
 
-    fn context(&self, feature: &Feature, agent: &Agent, report: &Report) -> Result<Result<Outcome, String>> {
+    fn context(
+        &self,
+        feature: &Feature,
+        agent: &Agent,
+        report: &Report,
+    ) -> Result<Result<Outcome, String>> {
         if let Some(tokens) = tokens_over(report.message, self.limits.max_context_pack) {
             return Ok(Err(format!(
                 "the context pack takes {tokens} tokens and may take {}. Send a shorter one.",
                 self.limits.max_context_pack
             )));
         }
-        let seen = files::if_present(files::read_text(&self.own_file(feature, &agent.id, "reads"), 16 << 20))?;
+        let seen = files::if_present(files::read_text(
+            &self.own_file(feature, &agent.id, "reads"),
+            16 << 20,
+        ))?;
         let read: BTreeSet<String> = seen.unwrap_or_default().lines().map(str::to_owned).collect();
-        let unread: Vec<String> = self.required_reading(feature).difference(&read).cloned().collect();
+        let unread: Vec<String> =
+            self.required_reading(feature).difference(&read).cloned().collect();
         if !unread.is_empty() && report.may_return {
             return Ok(Err(format!(
                 "you have not read {}. Read it, and send the whole context pack again.",
@@ -279,7 +372,12 @@ impl Features<'_> {
         let conflicts = conflicts
             .filter(|block| !markdown::says_none(&block.text))
             .map(|block| format!("a conflict: {}", one_line(&block.text, 300)));
-        let blockers = unread.iter().map(|file| format!("{file} was not read")).chain(conflicts).take(10).collect();
+        let blockers = unread
+            .iter()
+            .map(|file| format!("{file} was not read"))
+            .chain(conflicts)
+            .take(10)
+            .collect();
         let pack = format!("{}\n", masked(report.message.trim()));
         feature.folder().write(CONTEXT_PACK, &pack)?;
         Ok(Ok(Outcome::Context(Reading {
@@ -297,9 +395,15 @@ impl Features<'_> {
         before: &Before,
         message: &str,
     ) -> Result<Result<Outcome, String>> {
-        let verdict = match verdict::parse(message, &tree.repo.root.to_string_lossy(), self.limits.max_findings) {
+        let verdict = match verdict::parse(
+            message,
+            &tree.repo.root.to_string_lossy(),
+            self.limits.max_findings,
+        ) {
             Ok(verdict) => verdict,
-            Err(reason) => return Ok(Err(format!("{reason}. End with one JSON object: {}", verdict::FORM))),
+            Err(reason) => {
+                return Ok(Err(format!("{reason}. End with one JSON object: {}", verdict::FORM)));
+            }
         };
         let subject = self.subject(feature, agent, tree)?;
         let changed = differing(&before.subject, &subject.files);
@@ -311,11 +415,17 @@ impl Features<'_> {
             )));
         }
         let is_faulted = |task: &&super::Task| {
-            agent.task.as_ref() == Some(&task.id) || verdict.errors().any(|finding| task.covers(finding.file.as_ref()))
+            agent.task.as_ref() == Some(&task.id)
+                || verdict.errors().any(|finding| task.covers(finding.file.as_ref()))
         };
-        for task in feature.tasks().iter().filter(|_| verdict.failure.is_some()).filter(is_faulted) {
-            let paths: Vec<PathBuf> =
-                subject.files.keys().map(|key| path_of(key)).filter(|path| task.covers(path)).collect();
+        for task in feature.tasks().iter().filter(|_| verdict.failure.is_some()).filter(is_faulted)
+        {
+            let paths: Vec<PathBuf> = subject
+                .files
+                .keys()
+                .map(|key| path_of(key))
+                .filter(|path| task.covers(path))
+                .collect();
             let diff = tree
                 .diff(agent.base(feature, tree).as_deref(), &paths, &self.world.home)
                 .unwrap_or_else(|error| format!("No diff: {error:#}"));

@@ -45,14 +45,16 @@ pub fn new_trips(feature: &Feature, limits: &Pipeline) -> Vec<Trip> {
             format!("{} of {} tokens spent", feature.burned, feature.budget().unwrap_or_default()),
         ),
     ];
-    let new =
-        causes.into_iter().filter(|(cause, holds, _)| *holds && feature.trips.iter().all(|trip| trip.cause != *cause));
+    let new = causes.into_iter().filter(|(cause, holds, _)| {
+        *holds && feature.trips.iter().all(|trip| trip.cause != *cause)
+    });
     trips.extend(new.map(|(cause, _, detail)| Trip { cause, task: None, detail }));
     trips
 }
 
 pub fn has_burned(feature: &Feature, percent: u32) -> bool {
-    let is_spent = |budget: u64| u128::from(feature.burned) * 100 >= u128::from(budget) * u128::from(percent);
+    let is_spent =
+        |budget: u64| u128::from(feature.burned) * 100 >= u128::from(budget) * u128::from(percent);
     percent > 0 && feature.budget().is_some_and(is_spent)
 }
 
@@ -60,12 +62,19 @@ fn escalation(task: &str, progress: &Progress, limits: &Pipeline) -> Option<Trip
     let class = progress.pending.filter(|_| progress.status != Status::Escalate)?;
     let (failures, retries) = (*progress.failures.get(&class)?, class.retries(&limits.retries));
     let (cause, detail) = match () {
-        () if retries == 0 => (Cause::ZeroRetryClass, format!("a failure of class {class} is never retried")),
-        () if progress.is_repeat => (Cause::RepeatFinding, "a finding came back after its retry".to_owned()),
-        () if failures > retries => (Cause::RetryCap, format!("{failures} failures of class {class}")),
-        () if progress.is_unassigned && class.is_finding() => {
-            (Cause::UnassignedFinding, "no task's footprint holds the files that the review faults".to_owned())
+        () if retries == 0 => {
+            (Cause::ZeroRetryClass, format!("a failure of class {class} is never retried"))
         }
+        () if progress.is_repeat => {
+            (Cause::RepeatFinding, "a finding came back after its retry".to_owned())
+        }
+        () if failures > retries => {
+            (Cause::RetryCap, format!("{failures} failures of class {class}"))
+        }
+        () if progress.is_unassigned && class.is_finding() => (
+            Cause::UnassignedFinding,
+            "no task's footprint holds the files that the review faults".to_owned(),
+        ),
         () => return None,
     };
     Some(Trip { cause, task: Some(task.to_owned()), detail })

@@ -32,14 +32,18 @@ pub fn key_of(path: &Path) -> String {
 }
 
 pub fn path_of(key: &str) -> PathBuf {
-    key.strip_prefix('/')
-        .map_or_else(|| key.into(), |encoded| path_from(&percent_decode_str(encoded).collect::<Vec<u8>>()))
+    key.strip_prefix('/').map_or_else(
+        || key.into(),
+        |encoded| path_from(&percent_decode_str(encoded).collect::<Vec<u8>>()),
+    )
 }
 
 /// All that git would record of a path: its kind, its bytes and whether it runs.
 pub fn digest(path: &Path) -> Result<String> {
     let read = || {
-        let Some(metadata) = files::if_present(path.symlink_metadata())? else { return Ok(GONE.to_owned()) };
+        let Some(metadata) = files::if_present(path.symlink_metadata())? else {
+            return Ok(GONE.to_owned());
+        };
         if metadata.is_symlink() {
             return Ok(format!("link:{}", sha256_hex(path.read_link()?.as_os_str().as_bytes())));
         }
@@ -47,7 +51,8 @@ pub fn digest(path: &Path) -> Result<String> {
             let commit = Repo::at(path).and_then(|nested| nested.head());
             return Ok(commit.map_or(GONE.to_owned(), |commit| format!("commit:{commit}")));
         }
-        let (mut file, mut hasher) = (BufReader::with_capacity(1 << 16, File::open(path)?), Sha256::new());
+        let (mut file, mut hasher) =
+            (BufReader::with_capacity(1 << 16, File::open(path)?), Sha256::new());
         while let length @ 1.. = file.fill_buf().inspect(|chunk| hasher.update(chunk))?.len() {
             file.consume(length);
         }
@@ -58,7 +63,11 @@ pub fn digest(path: &Path) -> Result<String> {
 
 /// The digest that `path` will have once `text` is written to it.
 pub fn digest_after(path: &Path, text: impl AsRef<[u8]>) -> String {
-    format!("{}:{}", path.metadata().map_or("file", |metadata| kind_of_file(&metadata)), sha256_hex(text))
+    format!(
+        "{}:{}",
+        path.metadata().map_or("file", |metadata| kind_of_file(&metadata)),
+        sha256_hex(text)
+    )
 }
 
 fn kind_of_file(metadata: &std::fs::Metadata) -> &'static str {
@@ -71,13 +80,17 @@ pub fn hash_of(files: &Files) -> String {
 
 /// The keys that only one has, or that they have different values for.
 pub fn differing(a: &Files, b: &Files) -> Vec<String> {
-    let keys: BTreeSet<&String> = a.keys().chain(b.keys()).filter(|key| a.get(*key) != b.get(*key)).collect();
+    let keys: BTreeSet<&String> =
+        a.keys().chain(b.keys()).filter(|key| a.get(*key) != b.get(*key)).collect();
     keys.into_iter().cloned().collect()
 }
 
 pub fn digests(root: &Path, paths: impl Iterator<Item = PathBuf>) -> Result<Files> {
     let paths: BTreeSet<PathBuf> = paths.collect();
-    ensure!(paths.len() <= MAX_FILES, "more than {MAX_FILES} files have changed; is a folder missing from .gitignore?");
+    ensure!(
+        paths.len() <= MAX_FILES,
+        "more than {MAX_FILES} files have changed; is a folder missing from .gitignore?"
+    );
     paths.iter().map(|path| Ok((key_of(path), digest(&root.join(path))?))).collect()
 }
 
@@ -89,7 +102,8 @@ pub struct Tree {
 
 impl Tree {
     pub fn at(root: &Path) -> Result<Self> {
-        let repo = Repo::at(root).with_context(|| format!("{} is no longer a checkout", root.display()))?;
+        let repo = Repo::at(root)
+            .with_context(|| format!("{} is no longer a checkout", root.display()))?;
         Ok(Self { changes: repo.changes(root, Look::EachUntracked, EVERYTHING)?, repo })
     }
 
@@ -105,7 +119,9 @@ impl Tree {
     pub fn committed(&self, base: Option<&str>, head: Option<&str>) -> Result<Vec<PathBuf>> {
         match (base, head) {
             (Some(base), Some(head)) if base != head => self.repo.differences(base, head),
-            (None, Some(head)) => self.repo.git(["ls-tree", "-r", "-z", "--name-only", head]).paths(),
+            (None, Some(head)) => {
+                self.repo.git(["ls-tree", "-r", "-z", "--name-only", head]).paths()
+            }
             _ => Ok(Vec::new()),
         }
     }
@@ -155,13 +171,23 @@ impl Tree {
             return Ok(String::new());
         }
         let scratch = tempfile::tempdir()?;
-        let git = |args: &[&str]| Git::new(&self.repo.root, args).with_index(&scratch.path().join("index"));
-        let present =
-            literal(shown.iter().copied().filter(|path| self.repo.root.join(path).symlink_metadata().is_ok()));
+        let git = |args: &[&str]| {
+            Git::new(&self.repo.root, args).with_index(&scratch.path().join("index"))
+        };
+        let present = literal(
+            shown
+                .iter()
+                .copied()
+                .filter(|path| self.repo.root.join(path).symlink_metadata().is_ok()),
+        );
         if !present.is_empty() {
             git(&["add", "--intent-to-add", "--force", "--"]).args(present).output()?;
         }
-        git(&["diff", "--no-color", "--no-ext-diff"]).args(base).args(["--"]).args(literal(shown.into_iter())).line()
+        git(&["diff", "--no-color", "--no-ext-diff"])
+            .args(base)
+            .args(["--"])
+            .args(literal(shown.into_iter()))
+            .line()
     }
 }
 
@@ -171,7 +197,8 @@ pub fn stored_in(repo: &Repo, commit: &str, path: &Path) -> Result<Option<Vec<u8
     match repo.git(["cat-file", "--filters"]).args([object]).output() {
         Ok(bytes) => Ok(Some(bytes)),
         Err(error) => {
-            let listing = repo.git(["ls-tree", commit, "--"]).args(literal([path].into_iter())).line()?;
+            let listing =
+                repo.git(["ls-tree", commit, "--"]).args(literal([path].into_iter())).line()?;
             if listing.contains(" blob ") { Err(error) } else { Ok(None) }
         }
     }
@@ -182,10 +209,14 @@ pub fn differs_only_as_checked_out(repo: &Repo, path: &Path, accepted: &[String]
     let full = repo.root.join(path);
     let Ok(text) = files::read_text(&full, MAX_CONVERTED_BYTES) else { return false };
     let stored = |text: &str| {
-        repo.git(["hash-object", "--stdin", "--path"]).args([path]).with_input(text.as_bytes()).and_then(Git::line).ok()
+        repo.git(["hash-object", "--stdin", "--path"])
+            .args([path])
+            .with_input(text.as_bytes())
+            .and_then(Git::line)
+            .ok()
     };
     let plain = text.replace("\r\n", "\n");
-    [plain.replace('\n', "\r\n"), plain]
-        .iter()
-        .any(|other| accepted.contains(&digest_after(&full, other)) && stored(other) == stored(&text))
+    [plain.replace('\n', "\r\n"), plain].iter().any(|other| {
+        accepted.contains(&digest_after(&full, other)) && stored(other) == stored(&text)
+    })
 }

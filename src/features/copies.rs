@@ -8,7 +8,8 @@ use crate::world::{Repo, paths};
 
 /// Whether two checkouts belong to one repository.
 pub fn share_repository(one: &Repo, other: &Repo) -> bool {
-    one.common_dir == other.common_dir || paths::real(&one.common_dir) == paths::real(&other.common_dir)
+    one.common_dir == other.common_dir
+        || paths::real(&one.common_dir) == paths::real(&other.common_dir)
 }
 
 /// Where `repo` has the checkout that was stored as `stored` by the repository whose git folder was `origin`.

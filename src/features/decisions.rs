@@ -6,7 +6,10 @@ use anyhow::{Result, bail, ensure};
 
 use super::content::hash_of;
 use super::folder::{DECISIONS, DISCOVERY, GRAPH, PROJECT_DECISIONS, document_hash, write_in};
-use super::{Approval, Cause, Consent, Fact, Feature, Features, Finding, Grant, Reset, Reviewed, discovery, waves};
+use super::{
+    Approval, Cause, Consent, Fact, Feature, Features, Finding, Grant, Reset, Reviewed, discovery,
+    waves,
+};
 use crate::base::text::{counted, first_few, in_style_of, one_line, sha256_hex};
 use crate::base::{files, time};
 use crate::features::contract::{Activation, Role};
@@ -42,7 +45,11 @@ impl Answer {
     fn consent(&self) -> Consent {
         Consent {
             by: one_line(&self.by, 80),
-            reason: self.reason.as_deref().map(|reason| one_line(reason, 2000)).filter(|reason| !reason.is_empty()),
+            reason: self
+                .reason
+                .as_deref()
+                .map(|reason| one_line(reason, 2000))
+                .filter(|reason| !reason.is_empty()),
         }
     }
 }
@@ -51,17 +58,27 @@ impl Agenda {
     pub fn fingerprint(&self) -> String {
         let documents = self.plan.as_ref().map(|(approval, _)| hash_of(&approval.documents));
         let content = self.sign_off.as_ref().map(|reviewed| hash_of(&reviewed.files));
-        sha256_hex([self.text.as_str(), &documents.unwrap_or_default(), &content.unwrap_or_default()].join("\n"))
+        sha256_hex(
+            [self.text.as_str(), &documents.unwrap_or_default(), &content.unwrap_or_default()]
+                .join("\n"),
+        )
     }
 
     /// Whether it is no more than a first plan without problems, which a person can name without having been shown it.
     pub fn is_first_plan(&self, feature: &Feature) -> bool {
-        feature.approval.is_none() && self.problems.is_empty() && !self.needs_answer && feature.degraded.is_none()
+        feature.approval.is_none()
+            && self.problems.is_empty()
+            && !self.needs_answer
+            && feature.degraded.is_none()
     }
 
     /// The line that answers it.
     pub fn command(&self, feature: &Feature) -> String {
-        format!("harness approve {}{}", feature.name, if self.needs_answer { " --answer YOUR ANSWER" } else { "" })
+        format!(
+            "harness approve {}{}",
+            feature.name,
+            if self.needs_answer { " --answer YOUR ANSWER" } else { "" }
+        )
     }
 }
 
@@ -72,11 +89,16 @@ impl Features<'_> {
         let is_approved = feature.approval.is_some() && feature.changed_documents()?.is_empty();
         if !is_approved {
             let proposal = self.proposal(feature)?;
-            agenda.plan = proposal.approval.filter(|_| with_flawed_plan || proposal.problems.is_empty());
+            agenda.plan =
+                proposal.approval.filter(|_| with_flawed_plan || proposal.problems.is_empty());
             agenda.problems = proposal.problems;
-        } else if feature.is_solo && feature.landed.is_none() && !self.is_reviewed_as_it_is(feature)? {
-            agenda.sign_off = Some(self.whole_change(feature)?)
-                .filter(|change| change.files.keys().any(|key| feature.plans_to_write(key.as_ref())));
+        } else if feature.is_solo
+            && feature.landed.is_none()
+            && !self.is_reviewed_as_it_is(feature)?
+        {
+            agenda.sign_off = Some(self.whole_change(feature)?).filter(|change| {
+                change.files.keys().any(|key| feature.plans_to_write(key.as_ref()))
+            });
         }
         if let Some(reviewed) = agenda
             .sign_off
@@ -84,7 +106,8 @@ impl Features<'_> {
             .or(feature.reviewed.as_ref())
             .filter(|_| self.limits.versions && self.limits.requires_dependency_ack)
         {
-            agenda.dependencies = feature.unacknowledged(&reviewed.dependencies).into_iter().cloned().collect();
+            agenda.dependencies =
+                feature.unacknowledged(&reviewed.dependencies).into_iter().cloned().collect();
         }
         agenda.text = describe(feature, &agenda);
         Ok(agenda)
@@ -93,17 +116,23 @@ impl Features<'_> {
     /// The one thing to ask the person, for a feature that cannot go on without them.
     pub fn question(&self, feature: &Feature) -> Result<String> {
         let agenda = self.agenda(feature, false)?;
-        let (command, open) = (agenda.command(feature), self.discovery(feature).0.first_open_question());
+        let (command, open) =
+            (agenda.command(feature), self.discovery(feature).0.first_open_question());
         Ok(match (feature.trips.first(), agenda.problems.first()) {
             (Some(trip), _) => {
-                let finding = trip.task.as_ref().and_then(|task| feature.progress(task).findings.last());
+                let finding =
+                    trip.task.as_ref().and_then(|task| feature.progress(task).findings.last());
                 format!(
                     "How should it go on? {trip}. {} Answer with: {command}",
                     finding.map(Finding::line).unwrap_or_default()
                 )
             }
             (_, Some(_)) if open.is_some() => {
-                format!("{} Answer it in {}.", open.unwrap_or_default(), feature.folder().shown(DISCOVERY))
+                format!(
+                    "{} Answer it in {}.",
+                    open.unwrap_or_default(),
+                    feature.folder().shown(DISCOVERY)
+                )
             }
             (_, Some(problem)) => format!("Can you settle this? {problem}"),
             _ if agenda.text.is_empty() => self.next_move(feature)?,
@@ -129,7 +158,11 @@ impl Features<'_> {
     pub fn decide(&self, feature: &Feature, agenda: Agenda, answer: &Answer) -> Result<Feature> {
         feature.ensure_open()?;
         if agenda.text.is_empty() {
-            ensure!(agenda.problems.is_empty(), "the plan is not ready:\n{}", agenda.problems.join("\n"));
+            ensure!(
+                agenda.problems.is_empty(),
+                "the plan is not ready:\n{}",
+                agenda.problems.join("\n")
+            );
             bail!("nothing of `{}` is waiting for you", feature.name);
         }
         let consent = answer.consent();
@@ -139,7 +172,8 @@ impl Features<'_> {
             agenda.command(feature)
         );
         let needs_new_plan =
-            feature.trips.iter().any(|trip| trip.cause == Cause::TooManyEscalations) && !feature.opening.is_task_list;
+            feature.trips.iter().any(|trip| trip.cause == Cause::TooManyEscalations)
+                && !feature.opening.is_task_list;
         ensure!(
             !needs_new_plan || agenda.plan.is_some() || answer.overrides_problems,
             "this plan has escalated too often; have it changed first, or add --force"
@@ -161,18 +195,25 @@ impl Features<'_> {
             })));
         }
         if agenda.needs_answer {
-            let stays_approved =
-                !facts.is_empty() || !feature.changed_documents()?.iter().any(|file| file == DISCOVERY);
+            let stays_approved = !facts.is_empty()
+                || !feature.changed_documents()?.iter().any(|file| file == DISCOVERY);
             let discovery = self.append_answer(feature, &consent)?.filter(|_| stays_approved);
             topics.push(format!("reset the breaker ({})", first_few(&feature.trips)));
-            facts.push(Fact::Answered(Reset { consent: consent.clone(), discovery, budget: answer.budget }));
+            facts.push(Fact::Answered(Reset {
+                consent: consent.clone(),
+                discovery,
+                budget: answer.budget,
+            }));
         }
         if feature.degraded.is_some() {
             topics.push("agreed to go on without an independent agent".to_owned());
             facts.push(Fact::Agreed(consent.clone()));
         }
         if let Some(reviewed) = agenda.sign_off {
-            topics.push(format!("passed {} in place of a reviewer", counted(reviewed.files.len(), "file")));
+            topics.push(format!(
+                "passed {} in place of a reviewer",
+                counted(reviewed.files.len(), "file")
+            ));
             facts.push(Fact::SignedOff(consent.clone(), reviewed));
         }
         if !agenda.dependencies.is_empty() {
@@ -183,15 +224,28 @@ impl Features<'_> {
         self.record(&feature.name, facts)
     }
 
-    pub fn acknowledge(&self, feature: &Feature, changes: Vec<Change>, answer: &Answer) -> Result<Feature> {
-        self.note_decision(feature, &answer.consent(), &format!("accepted {}", first_few(&changes)))?;
+    pub fn acknowledge(
+        &self,
+        feature: &Feature,
+        changes: Vec<Change>,
+        answer: &Answer,
+    ) -> Result<Feature> {
+        self.note_decision(
+            feature,
+            &answer.consent(),
+            &format!("accepted {}", first_few(&changes)),
+        )?;
         self.record(&feature.name, vec![Fact::Acknowledged(answer.consent(), changes)])
     }
 
     /// Lets the first sound plan of this feature be approved unseen.
     pub fn grant(&self, feature: &Feature, answer: &Answer) -> Result<Feature> {
         feature.ensure_open()?;
-        self.note_decision(feature, &answer.consent(), "allowed one plan to be approved unattended")?;
+        self.note_decision(
+            feature,
+            &answer.consent(),
+            "allowed one plan to be approved unattended",
+        )?;
         self.record(
             &feature.name,
             vec![Fact::Granted(Grant {
@@ -204,7 +258,9 @@ impl Features<'_> {
 
     /// The approval that the feature's grant would give now. It overrides no problem and exceeds no budget.
     pub(super) fn granted_approval(&self, feature: &Feature) -> Result<Option<(Approval, String)>> {
-        let Some(grant) = feature.grant.as_ref().filter(|grant| time::now() < grant.expires) else { return Ok(None) };
+        let Some(grant) = feature.grant.as_ref().filter(|grant| time::now() < grant.expires) else {
+            return Ok(None);
+        };
         let plan = self
             .agenda(feature, false)?
             .plan
@@ -234,7 +290,10 @@ impl Features<'_> {
             self.note_decision(
                 feature,
                 &approval.consent,
-                &format!("had the plan of {} approved unattended", counted(approval.tasks.len(), "task")),
+                &format!(
+                    "had the plan of {} approved unattended",
+                    counted(approval.tasks.len(), "task")
+                ),
             )?;
             Ok(vec![Fact::Approved(Box::new(approval))])
         })?;
@@ -243,11 +302,16 @@ impl Features<'_> {
 
     /// Gives discovery's new hash.
     fn append_answer(&self, feature: &Feature, consent: &Consent) -> Result<Option<String>> {
-        let Some(before) = feature.folder().read(DISCOVERY)?.filter(|_| !feature.opening.is_task_list) else {
+        let Some(before) =
+            feature.folder().read(DISCOVERY)?.filter(|_| !feature.opening.is_task_list)
+        else {
             return Ok(None);
         };
-        let topic = first_few(feature.trips.iter().map(|trip| trip.task.as_deref().unwrap_or(&trip.detail)));
-        let (date, answer) = (time::date(time::now()), consent.reason.as_deref().unwrap_or_default());
+        let topic = first_few(
+            feature.trips.iter().map(|trip| trip.task.as_deref().unwrap_or(&trip.detail)),
+        );
+        let (date, answer) =
+            (time::date(time::now()), consent.reason.as_deref().unwrap_or_default());
         let text = in_style_of(
             &before,
             &format!(
@@ -305,15 +369,25 @@ fn describe(feature: &Feature, agenda: &Agenda) -> String {
     }
     if agenda.needs_answer {
         let evidence = feature.trips.iter().flat_map(|trip| {
-            let findings = trip.task.iter().flat_map(|task| &feature.progress(task).findings).map(Finding::line);
-            let strays = feature
-                .strays
+            let findings = trip
+                .task
                 .iter()
-                .filter(|_| trip.cause == Cause::FootprintViolations)
-                .map(|(task, file)| format!("{}: {file}", task.as_deref().unwrap_or("one of several tasks")));
-            [trip.to_string()].into_iter().chain(findings.chain(strays).take(8).map(|line| format!("- {line}")))
+                .flat_map(|task| &feature.progress(task).findings)
+                .map(Finding::line);
+            let strays =
+                feature.strays.iter().filter(|_| trip.cause == Cause::FootprintViolations).map(
+                    |(task, file)| {
+                        format!("{}: {file}", task.as_deref().unwrap_or("one of several tasks"))
+                    },
+                );
+            [trip.to_string()]
+                .into_iter()
+                .chain(findings.chain(strays).take(8).map(|line| format!("- {line}")))
         });
-        part(format!("The breaker of `{}` has tripped, and needs your answer:", feature.name), evidence.collect());
+        part(
+            format!("The breaker of `{}` has tripped, and needs your answer:", feature.name),
+            evidence.collect(),
+        );
     }
     if let Some(reason) = &feature.degraded {
         part(
@@ -345,8 +419,9 @@ fn describe(feature: &Feature, agenda: &Agenda) -> String {
 }
 
 fn plan_lines(approval: &Approval) -> Vec<String> {
-    let steps =
-        (1..).zip(waves(&approval.tasks)).flat_map(|(step, wave)| wave.into_iter().map(move |task| (step, task)));
+    let steps = (1..)
+        .zip(waves(&approval.tasks))
+        .flat_map(|(step, wave)| wave.into_iter().map(move |task| (step, task)));
     let mut lines: Vec<String> = steps
         .take(SHOWN_TASKS)
         .map(|(step, task)| {
@@ -360,11 +435,19 @@ fn plan_lines(approval: &Approval) -> Vec<String> {
         })
         .collect();
     lines.extend(
-        approval.tasks.len().checked_sub(SHOWN_TASKS + 1).map(|more| format!("and {} more in plan.md", more + 1)),
+        approval
+            .tasks
+            .len()
+            .checked_sub(SHOWN_TASKS + 1)
+            .map(|more| format!("and {} more in plan.md", more + 1)),
     );
     let active = approval.roles.iter().filter(|role| role.activation == Activation::Active);
-    let optional = active.filter(|role| Role::named(&role.role_id).is_some_and(|role| !Role::CORE.contains(&role)));
+    let optional = active
+        .filter(|role| Role::named(&role.role_id).is_some_and(|role| !Role::CORE.contains(&role)));
     lines.extend(optional.map(|role| format!("with the {}: {}", role.role_id.0, role.reason.0)));
-    lines.push(format!("bound to {}", approval.documents.keys().cloned().collect::<Vec<_>>().join(", ")));
+    lines.push(format!(
+        "bound to {}",
+        approval.documents.keys().cloned().collect::<Vec<_>>().join(", ")
+    ));
     lines
 }

@@ -35,7 +35,8 @@ pub struct Criterion {
 /// `AC1`, for any of `AC1`, `ac-1` and `AC01`.
 pub fn criterion_id(word: &str) -> Option<String> {
     let (tag, number) = word.split_at_checked(2)?;
-    let number: u32 = number.trim_start_matches('-').parse().ok().filter(|_| tag.eq_ignore_ascii_case("AC"))?;
+    let number: u32 =
+        number.trim_start_matches('-').parse().ok().filter(|_| tag.eq_ignore_ascii_case("AC"))?;
     Some(format!("AC{number}"))
 }
 
@@ -44,7 +45,11 @@ fn words(text: &str) -> String {
     let lower = text.to_lowercase();
     format!(
         " {} ",
-        lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+        lower
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join(" ")
     )
 }
 
@@ -57,8 +62,9 @@ impl Discovery {
     pub fn parse(text: &str) -> Self {
         let blocks = markdown::blocks(text);
         let mut criteria: Vec<Criterion> = Vec::new();
-        let bodies =
-            markdown::sections(&blocks).filter(|(heading, _)| is_about(heading, CRITERIA)).flat_map(|(_, body)| body);
+        let bodies = markdown::sections(&blocks)
+            .filter(|(heading, _)| is_about(heading, CRITERIA))
+            .flat_map(|(_, body)| body);
         for block in bodies.filter(|block| !block.is_code()) {
             let mut is_continued = false;
             for (line, text) in (block.line..).zip(block.text.lines()) {
@@ -78,7 +84,9 @@ impl Discovery {
                         });
                         is_continued = true;
                     }
-                    (None, Some(last)) if is_continued => last.text = format!("{} {text}", last.text),
+                    (None, Some(last)) if is_continued => {
+                        last.text = format!("{} {text}", last.text)
+                    }
                     (None, _) => {}
                 }
             }
@@ -92,32 +100,48 @@ impl Discovery {
             .blocks
             .chunk_by(|_, next| next.heading_level().is_none())
             .filter(|part| !part[0].text.starts_with(ESCALATION));
-        for (line, text) in own.flatten().flat_map(|block| (block.line..).zip(block.prose.lines())) {
-            problems.extend(
-                open_question(text).map(|mark| Problem::at(line, format_args!("R1: `{mark}` leaves a question open"))),
-            );
+        for (line, text) in own.flatten().flat_map(|block| (block.line..).zip(block.prose.lines()))
+        {
+            problems.extend(open_question(text).map(|mark| {
+                Problem::at(line, format_args!("R1: `{mark}` leaves a question open"))
+            }));
         }
-        for (heading, body) in
-            markdown::sections(&self.blocks).filter(|(heading, _)| is_about(heading, "open question"))
+        for (heading, body) in markdown::sections(&self.blocks)
+            .filter(|(heading, _)| is_about(heading, "open question"))
         {
             let is_open = body.iter().any(|block| !markdown::says_none(&block.text));
-            problems.extend(is_open.then(|| Problem::at(heading.line, "R1: it lists open questions")));
+            problems
+                .extend(is_open.then(|| Problem::at(heading.line, "R1: it lists open questions")));
         }
         for topic in SECTIONS {
-            let sections: Vec<_> =
-                markdown::sections(&self.blocks).filter(|(heading, _)| is_about(heading, topic)).collect();
+            let sections: Vec<_> = markdown::sections(&self.blocks)
+                .filter(|(heading, _)| is_about(heading, topic))
+                .collect();
             let has_text = |block: &Block| {
-                block.text.contains(char::is_alphanumeric) && (block.heading_level().is_none() || topic == CRITERIA)
+                block.text.contains(char::is_alphanumeric)
+                    && (block.heading_level().is_none() || topic == CRITERIA)
             };
             match sections.first() {
-                None => problems.push(Problem::at(1, format_args!("R2: no heading says `{topic}`"))),
-                Some((heading, _)) if !sections.iter().any(|(_, body)| body.iter().any(has_text)) => {
-                    problems.push(Problem::at(heading.line, format_args!("R2: `{}` is empty", heading.text)));
+                None => {
+                    problems.push(Problem::at(1, format_args!("R2: no heading says `{topic}`")))
                 }
-                Some((heading, _)) if topic == CRITERIA && self.criteria.len() < limits.min_criteria as usize => {
+                Some((heading, _))
+                    if !sections.iter().any(|(_, body)| body.iter().any(has_text)) =>
+                {
                     problems.push(Problem::at(
                         heading.line,
-                        format_args!("R2: it needs at least {} in the form `- AC1: …`", limits.min_criteria),
+                        format_args!("R2: `{}` is empty", heading.text),
+                    ));
+                }
+                Some((heading, _))
+                    if topic == CRITERIA && self.criteria.len() < limits.min_criteria as usize =>
+                {
+                    problems.push(Problem::at(
+                        heading.line,
+                        format_args!(
+                            "R2: it needs at least {} in the form `- AC1: …`",
+                            limits.min_criteria
+                        ),
                     ))
                 }
                 Some(_) => {}
@@ -125,7 +149,10 @@ impl Discovery {
         }
         for (index, Criterion { id, text, line }) in self.criteria.iter().enumerate() {
             if let Some(first) = self.criteria[..index].iter().find(|earlier| earlier.id == *id) {
-                problems.push(Problem::at(*line, format_args!("R2: {id} is already on line {}", first.line)));
+                problems.push(Problem::at(
+                    *line,
+                    format_args!("R2: {id} is already on line {}", first.line),
+                ));
             } else if text.is_empty() {
                 problems.push(Problem::at(*line, format_args!("R2: {id} says nothing")));
             }
@@ -135,14 +162,18 @@ impl Discovery {
     }
 
     pub fn first_open_question(&self) -> Option<String> {
-        let mut lines = self.blocks.iter().flat_map(|block| block.prose.lines().zip(block.text.lines()));
+        let mut lines =
+            self.blocks.iter().flat_map(|block| block.prose.lines().zip(block.text.lines()));
         lines
             .find(|(prose, _)| open_question(prose).is_some())
             .map(|(_, text)| text.trim_start_matches("TBD:").trim().to_owned())
     }
 
     pub fn links(&self) -> impl Iterator<Item = String> {
-        self.blocks.iter().flat_map(|block| &block.links).filter_map(|link| markdown::linked_file(link))
+        self.blocks
+            .iter()
+            .flat_map(|block| &block.links)
+            .filter_map(|link| markdown::linked_file(link))
     }
 
     /// What the feature is for and must do, as words.
@@ -164,7 +195,10 @@ fn open_question(line: &str) -> Option<&str> {
     let marker = tokens.iter().enumerate().find_map(|(index, token)| {
         let word = token.trim_matches(|c: char| c.is_ascii_punctuation());
         let names_a_thing = tokens.get(index + 1).is_some_and(|next| {
-            listed("list lists item items app apps comment comments entry entries", words(next).trim())
+            listed(
+                "list lists item items app apps comment comments entry entries",
+                words(next).trim(),
+            )
         });
         let is_set_apart = token.ends_with(':')
             || token.starts_with(['[', '('])

@@ -75,7 +75,11 @@ impl Fact {
         match self {
             Self::Ended(ending) => matches!(ending.outcome, Outcome::Failed(Class::Timeout, _)),
             Self::Strayed(_) => true,
-            Self::Opened(_) | Self::Joined(_) | Self::Degraded(_) | Self::Bumped(_) | Self::Snapshot(_) => true,
+            Self::Opened(_)
+            | Self::Joined(_)
+            | Self::Degraded(_)
+            | Self::Bumped(_)
+            | Self::Snapshot(_) => true,
             Self::Landed(_) | Self::Closed | Self::Cancelled(_) => true,
             _ => false,
         }

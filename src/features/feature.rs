@@ -169,16 +169,23 @@ impl Feature {
     pub fn needs(&self, role: Role) -> bool {
         let mut staff = self.approval.iter().flat_map(|approval| &approval.roles);
         self.consulted.contains(&role)
-            || staff.any(|staffed| *staffed.role_id == *role.id() && staffed.activation == Activation::Active)
+            || staff.any(|staffed| {
+                *staffed.role_id == *role.id() && staffed.activation == Activation::Active
+            })
     }
 
     /// Those who must pass the whole change and have not.
     pub fn missing_inspectors(&self) -> impl Iterator<Item = Role> {
-        Role::ALL.into_iter().filter(|role| role.inspects() && self.needs(*role) && !self.passed_by.contains(role))
+        Role::ALL
+            .into_iter()
+            .filter(|role| role.inspects() && self.needs(*role) && !self.passed_by.contains(role))
     }
 
     pub fn unacknowledged<'c>(&self, changes: &'c [Change]) -> Vec<&'c Change> {
-        changes.iter().filter(|change| change.is_major() && !self.acknowledged.contains(change)).collect()
+        changes
+            .iter()
+            .filter(|change| change.is_major() && !self.acknowledged.contains(change))
+            .collect()
     }
 
     pub fn are_tasks_done(&self) -> bool {
@@ -194,7 +201,9 @@ impl Feature {
             () if !self.are_tasks_done() && self.is_reworking => State::Rework,
             () if !self.are_tasks_done() && self.progress.is_empty() => State::DesignReady,
             () if !self.are_tasks_done() => State::Implementing,
-            () if self.is_signed_off || (self.reviewed.is_some() && self.missing_inspectors().next().is_none()) => {
+            () if self.is_signed_off
+                || (self.reviewed.is_some() && self.missing_inspectors().next().is_none()) =>
+            {
                 State::Complete
             }
             () if self.is_verifying => State::Verifying,
@@ -203,15 +212,23 @@ impl Feature {
     }
 
     pub fn hold(&self) -> Option<State> {
-        let is_outage =
-            |trip: &Trip| trip.task.as_ref().is_some_and(|task| self.progress(task).pending == Some(Class::Transient));
+        let is_outage = |trip: &Trip| {
+            trip.task
+                .as_ref()
+                .is_some_and(|task| self.progress(task).pending == Some(Class::Transient))
+        };
         match (self.stage(), self.approval.is_some()) {
             _ if self.cancelled.is_some() => Some(State::Cancelled),
-            (State::RequirementsReady, _) if !self.context_blockers.is_empty() => Some(State::BlockedContext),
+            (State::RequirementsReady, _) if !self.context_blockers.is_empty() => {
+                Some(State::BlockedContext)
+            }
             (State::Complete, _) => None,
-            (_, true) if !self.trips.is_empty() && self.trips.iter().all(is_outage) => Some(State::BlockedDependency),
+            (_, true) if !self.trips.is_empty() && self.trips.iter().all(is_outage) => {
+                Some(State::BlockedDependency)
+            }
             (_, true) if self.trips.is_empty() && self.degraded.is_some() => Some(State::Degraded),
-            _ => (!self.trips.is_empty() || self.degraded.is_some()).then_some(State::BlockedDecision),
+            _ => (!self.trips.is_empty() || self.degraded.is_some())
+                .then_some(State::BlockedDecision),
         }
     }
 
@@ -236,7 +253,9 @@ impl Feature {
 
     pub(super) fn apply(&mut self, fact: &Fact) {
         match fact {
-            Fact::Opened(opening) if self.opening.root == Path::new("") || self.opening.is_task_list => {
+            Fact::Opened(opening)
+                if self.opening.root == Path::new("") || self.opening.is_task_list =>
+            {
                 (self.opening, self.is_closed, self.cancelled) = (opening.clone(), false, None)
             }
             Fact::Joined(coordinator) if !self.is_run_by(&coordinator.session) => {
@@ -282,7 +301,8 @@ impl Feature {
             }
             Fact::Bumped(bump) => self.bump = Some(bump.clone()),
             Fact::Snapshot(snapshot) => {
-                self.has_final_snapshot |= snapshot.milestone == INTEGRATED && self.stage() == State::Complete
+                self.has_final_snapshot |=
+                    snapshot.milestone == INTEGRATED && self.stage() == State::Complete
             }
             Fact::Landed(commit) => self.landed = Some(commit.clone()),
             Fact::Closed => self.is_closed = true,
@@ -292,17 +312,24 @@ impl Feature {
     }
 
     fn approve(&mut self, approval: &Approval) {
-        let slices: BTreeMap<&str, &str> = self.tasks().iter().map(|task| (&*task.id, &*task.slice)).collect();
-        let unchanged = approval.tasks.iter().filter(|task| slices.get(&*task.id) == Some(&&*task.slice));
+        let slices: BTreeMap<&str, &str> =
+            self.tasks().iter().map(|task| (&*task.id, &*task.slice)).collect();
+        let unchanged =
+            approval.tasks.iter().filter(|task| slices.get(&*task.id) == Some(&&*task.slice));
         let kept: BTreeSet<&String> = unchanged.map(|task| &task.id).collect();
         // Numbers go on counting, so that no review's file is ever written twice.
         for (_, progress) in self.progress.iter_mut().filter(|(id, _)| !kept.contains(id)) {
-            *progress = Progress { attempts: progress.attempts, reviews: progress.reviews, ..Progress::default() };
+            *progress = Progress {
+                attempts: progress.attempts,
+                reviews: progress.reviews,
+                ..Progress::default()
+            };
         }
         self.running.retain(|agent| agent.task.as_ref().is_none_or(|task| kept.contains(task)));
         self.waiting.clear();
         self.approval = Some(approval.clone());
-        (self.is_discovered, self.has_context, self.escalations, self.grant, self.shown) = (true, true, 0, None, None);
+        (self.is_discovered, self.has_context, self.escalations, self.grant, self.shown) =
+            (true, true, 0, None, None);
         self.context_blockers.clear();
         self.reopen();
     }
@@ -316,7 +343,8 @@ impl Feature {
 
     fn stop_waiting_for(&mut self, role: Role, task: &Option<String>) {
         self.waiting.retain(|other| {
-            other.task != *task || (other.role != role && !(role.implements() && other.role.implements()))
+            other.task != *task
+                || (other.role != role && !(role.implements() && other.role.implements()))
         });
     }
 
@@ -370,8 +398,10 @@ impl Feature {
             Outcome::Interrupted(detail) => progress.note("interrupted", detail),
             Outcome::Reviewed(verdict, reviewed) => {
                 progress.judge(verdict);
-                progress.unmerged =
-                    reviewed.head.clone().filter(|_| verdict.failure.is_none() && ending.agent.worktree.is_some());
+                progress.unmerged = reviewed
+                    .head
+                    .clone()
+                    .filter(|_| verdict.failure.is_none() && ending.agent.worktree.is_some());
                 if task == INTEGRATION {
                     self.judge_whole(ending.agent.role, verdict, reviewed);
                 }
@@ -386,11 +416,15 @@ impl Feature {
             self.passed_by.insert(role);
             return;
         }
-        let is_unassigned = !verdict.errors().any(|finding| self.plans_to_write(finding.file.as_ref()));
+        let is_unassigned =
+            !verdict.errors().any(|finding| self.plans_to_write(finding.file.as_ref()));
         self.progress.entry(INTEGRATION.to_owned()).or_default().is_unassigned = is_unassigned;
         for task in self.approval.iter().flat_map(|approval| &approval.tasks) {
-            let own: Vec<Finding> =
-                verdict.errors().filter(|finding| task.covers(finding.file.as_ref())).cloned().collect();
+            let own: Vec<Finding> = verdict
+                .errors()
+                .filter(|finding| task.covers(finding.file.as_ref()))
+                .cloned()
+                .collect();
             if let Some(progress) = self.progress.get_mut(&task.id).filter(|_| !own.is_empty()) {
                 progress.findings.extend(own);
                 (progress.status, self.is_reworking) = (Status::NeedsRetry, true);
@@ -404,7 +438,8 @@ impl Feature {
             self.passed_by.clear();
             self.bump.iter_mut().for_each(|bump| bump.carried.clear());
         }
-        (self.reviewed, self.has_final_snapshot, self.landed) = (Some(reviewed.clone()), false, None);
+        (self.reviewed, self.has_final_snapshot, self.landed) =
+            (Some(reviewed.clone()), false, None);
     }
 
     fn trip(&mut self, trips: &[Trip]) {
@@ -427,7 +462,9 @@ impl Feature {
         }
         if let Some(approval) = &mut self.approval {
             approval.budget = reset.budget.or(approval.budget);
-            approval.documents.extend(reset.discovery.clone().map(|hash| (folder::DISCOVERY.to_owned(), hash)));
+            approval
+                .documents
+                .extend(reset.discovery.clone().map(|hash| (folder::DISCOVERY.to_owned(), hash)));
         }
         self.trips.clear();
         self.answers.extend(reset.consent.reason.clone());
@@ -438,12 +475,14 @@ impl Feature {
 impl Progress {
     fn pass(&mut self) {
         self.findings.clear();
-        (self.status, self.pending, self.awaits_review, self.is_repeat) = (Status::Done, None, false, false);
+        (self.status, self.pending, self.awaits_review, self.is_repeat) =
+            (Status::Done, None, false, false);
     }
 
     /// Of all that is not a review's, only the latest is kept.
     fn note(&mut self, id: &str, detail: &str) {
-        self.findings.retain(|finding| finding.severity == Severity::Error || !finding.file.is_empty());
+        self.findings
+            .retain(|finding| finding.severity == Severity::Error || !finding.file.is_empty());
         self.findings.push(Finding {
             id: id.to_owned(),
             severity: Severity::Warn,

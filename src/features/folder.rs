@@ -98,7 +98,8 @@ impl Folder<'_> {
     /// Whether the engine writes it or an approval binds it. Anything else in the folder needs a review like other files.
     pub fn holds(&self, path: &Path) -> bool {
         let is_document = |file: &str| {
-            [DISCOVERY, PLAN, GRAPH].contains(&file) || (Path::new(file).starts_with(CONTRACTS) && !file.contains("/."))
+            [DISCOVERY, PLAN, GRAPH].contains(&file)
+                || (Path::new(file).starts_with(CONTRACTS) && !file.contains("/."))
         };
         self.is_record(path) || self.within(path).is_some_and(is_document)
     }
@@ -118,10 +119,14 @@ impl Folder<'_> {
         if !paths::is_folder(&path) {
             return path.is_file().then(|| entry.to_owned()).into_iter().collect();
         }
-        let mut names: Vec<String> = files::entries(&path).map(|inner| name_of(&inner).to_owned()).collect();
+        let mut names: Vec<String> =
+            files::entries(&path).map(|inner| name_of(&inner).to_owned()).collect();
         names.retain(|name| !name.is_empty() && !name.starts_with('.'));
         names.sort_unstable();
-        names.iter().flat_map(|name| self.files_in(format!("{entry}/{name}").trim_start_matches('/'))).collect()
+        names
+            .iter()
+            .flat_map(|name| self.files_in(format!("{entry}/{name}").trim_start_matches('/')))
+            .collect()
     }
 
     pub fn hash(&self, file: &str) -> Result<String> {
@@ -132,7 +137,8 @@ impl Folder<'_> {
 
     /// Of all that an approval binds.
     pub fn hashes(&self) -> Result<BTreeMap<String, String>> {
-        let documents = [DISCOVERY, PLAN, GRAPH, CONTRACTS].into_iter().flat_map(|entry| self.files_in(entry));
+        let documents =
+            [DISCOVERY, PLAN, GRAPH, CONTRACTS].into_iter().flat_map(|entry| self.files_in(entry));
         documents.map(|file| Ok((file.clone(), self.hash(&file)?))).collect()
     }
 }
@@ -147,8 +153,13 @@ pub fn document_hash(bytes: &[u8]) -> String {
 
 /// Hooks run outside any sandbox, so a link must not lead their writes out of the checkout.
 pub fn write_in(root: &Path, path: &Path, text: &str) -> Result<()> {
-    ensure!(paths::real(folder_of(path)).starts_with(root), "{} leads out of the checkout", folder_of(path).display());
-    if files::read_bounded(path, text.len() as u64).is_ok_and(|present| present == text.as_bytes()) {
+    ensure!(
+        paths::real(folder_of(path)).starts_with(root),
+        "{} leads out of the checkout",
+        folder_of(path).display()
+    );
+    if files::read_bounded(path, text.len() as u64).is_ok_and(|present| present == text.as_bytes())
+    {
         return Ok(());
     }
     files::write_keeping_mode(path, text, 0o644)

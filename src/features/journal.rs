@@ -55,7 +55,8 @@ impl Features<'_> {
     }
 
     fn names_in(&self, folder: PathBuf) -> Result<Vec<String>> {
-        let mut names: Vec<String> = self.requests().into_iter().map(|request| request.feature).collect();
+        let mut names: Vec<String> =
+            self.requests().into_iter().map(|request| request.feature).collect();
         for entry in files::if_present(fs_err::read_dir(folder))?.into_iter().flatten() {
             names.push(entry?.file_name().to_string_lossy().into_owned());
         }
@@ -65,17 +66,26 @@ impl Features<'_> {
     }
 
     pub fn open(&self) -> Result<Vec<Feature>> {
-        let found = self.names_in(self.marks())?.into_iter().filter_map(|name| self.find(&name).transpose());
+        let found = self
+            .names_in(self.marks())?
+            .into_iter()
+            .filter_map(|name| self.find(&name).transpose());
         found.filter(|found| !found.as_ref().is_ok_and(|feature| !feature.is_open())).collect()
     }
 
     pub fn all(&self) -> Result<Vec<Feature>> {
-        self.names_in(self.home(""))?.iter().filter_map(|name| self.find(name).transpose()).collect()
+        self.names_in(self.home(""))?
+            .iter()
+            .filter_map(|name| self.find(name).transpose())
+            .collect()
     }
 
     pub fn get(&self, name: &str) -> Result<Feature> {
         self.find(name)?.with_context(|| {
-            format!("there is no feature `{}`; `harness feature status` lists them", one_line(name, 80))
+            format!(
+                "there is no feature `{}`; `harness feature status` lists them",
+                one_line(name, 80)
+            )
         })
     }
 
@@ -91,8 +101,10 @@ impl Features<'_> {
 
     /// The view and what follows its line, unless it is missing, from another release or ahead of the journal.
     fn view(&self, name: &str) -> Option<(View, impl BufRead)> {
-        let (mut rest, mut line) =
-            (BufReader::with_capacity(16 << 10, files::open(&self.home(name).join("view")).ok()?), String::new());
+        let (mut rest, mut line) = (
+            BufReader::with_capacity(16 << 10, files::open(&self.home(name).join("view")).ok()?),
+            String::new(),
+        );
         rest.read_line(&mut line).ok()?;
         let view: View = serde_json::from_str(line.strip_prefix(VIEW_TAG)?).ok()?;
         (view.journal_bytes <= self.journal(name).metadata().ok()?.len()).then_some((view, rest))
@@ -112,15 +124,20 @@ impl Features<'_> {
                 file.take(MAX_BYTES).read_to_end(&mut bytes)?;
             }
             bytes.truncate(memchr::memrchr(b'\n', &bytes).map_or(0, |last| last + 1));
-            let entries = bytes.split_inclusive(|byte| *byte == b'\n').map(Entry::from_line).collect::<Result<_>>()?;
+            let entries = bytes
+                .split_inclusive(|byte| *byte == b'\n')
+                .map(Entry::from_line)
+                .collect::<Result<_>>()?;
             anyhow::Ok((entries, from + bytes.len() as u64))
         };
         read().with_context(|| format!("cannot read {}", path.display()))
     }
 
     fn load(&self, name: &str) -> Result<(Feature, u64)> {
-        let (mut feature, from) =
-            self.view(name).map_or_else(|| (Feature::named(name), 0), |(view, _)| (view.feature, view.journal_bytes));
+        let (mut feature, from) = self.view(name).map_or_else(
+            || (Feature::named(name), 0),
+            |(view, _)| (view.feature, view.journal_bytes),
+        );
         let (entries, end) = self.entries(name, from)?;
         entries.iter().for_each(|entry| feature.follow(entry));
         self.settle(&mut feature);
@@ -151,9 +168,13 @@ impl Features<'_> {
     pub fn note(&self, name: &str, facts: Vec<Fact>) -> Result<()> {
         if matches!(facts[..], [Fact::Dispatched(_)]) {
             let _lock = files::lock(&self.home(name).join("lock"))?;
-            let mut journal = files::open_regular(&self.journal(name), File::options().read(true).append(true))?;
+            let mut journal =
+                files::open_regular(&self.journal(name), File::options().read(true).append(true))?;
             let (end, mut last) = (journal.metadata()?.len(), [0]);
-            if end < MAX_BYTES / 2 && journal.read_at(&mut last, end.saturating_sub(1)).is_ok() && last == *b"\n" {
+            if end < MAX_BYTES / 2
+                && journal.read_at(&mut last, end.saturating_sub(1)).is_ok()
+                && last == *b"\n"
+            {
                 return Ok(journal.write_all(&Entry { time: time::now(), facts }.to_line()?)?);
             }
         }
@@ -163,22 +184,36 @@ impl Features<'_> {
     pub fn record_waiting(&self) {
         self.spool().drain(|Request { feature, facts }| {
             let is_allowed = is_name(&feature) && facts.iter().all(Fact::is_open_to_agents);
-            !is_allowed || self.append(&feature, |_| Ok(facts)).map(|(_, _lock)| self.catch_up(&feature)).is_ok()
+            !is_allowed
+                || self
+                    .append(&feature, |_| Ok(facts))
+                    .map(|(_, _lock)| self.catch_up(&feature))
+                    .is_ok()
         });
     }
 
     /// Records what `decide` makes of the feature as it is under the lock, and whatever that trips.
-    pub fn update(&self, name: &str, decide: impl FnOnce(&Feature) -> Result<Vec<Fact>>) -> Result<Feature> {
+    pub fn update(
+        &self,
+        name: &str,
+        decide: impl FnOnce(&Feature) -> Result<Vec<Fact>>,
+    ) -> Result<Feature> {
         let mut is_silent = true;
-        let (feature, _lock) =
-            self.append(name, |feature| decide(feature).inspect(|facts| is_silent = facts.iter().all(Audit::ignores)))?;
+        let (feature, _lock) = self.append(name, |feature| {
+            decide(feature).inspect(|facts| is_silent = facts.iter().all(Audit::ignores))
+        })?;
         if !is_silent {
-            self.catch_up(name).context("it is recorded, but the feature's files could not be written")?;
+            self.catch_up(name)
+                .context("it is recorded, but the feature's files could not be written")?;
         }
         Ok(feature)
     }
 
-    fn append(&self, name: &str, decide: impl FnOnce(&Feature) -> Result<Vec<Fact>>) -> Result<(Feature, File)> {
+    fn append(
+        &self,
+        name: &str,
+        decide: impl FnOnce(&Feature) -> Result<Vec<Fact>>,
+    ) -> Result<(Feature, File)> {
         let lock = files::lock(&self.home(name).join("lock"))?;
         let (mut feature, end) = self.load(name)?;
         let mut entry = Entry { time: time::now().max(feature.updated), facts: decide(&feature)? };
@@ -186,8 +221,9 @@ impl Features<'_> {
             return Ok((feature, lock));
         }
         feature.follow(&entry);
-        if let Some(tripped) =
-            Some(breaker::new_trips(&feature, self.limits)).filter(|trips| !trips.is_empty()).map(Fact::Tripped)
+        if let Some(tripped) = Some(breaker::new_trips(&feature, self.limits))
+            .filter(|trips| !trips.is_empty())
+            .map(Fact::Tripped)
         {
             feature.apply(&tripped);
             entry.facts.push(tripped);
@@ -198,7 +234,8 @@ impl Features<'_> {
         }
         let line = entry.to_line()?;
         ensure!(end + (line.len() as u64) < MAX_BYTES, "the journal of `{name}` is full");
-        let mut journal = files::open_private(&self.journal(name), File::options().create(true).append(true))?;
+        let mut journal =
+            files::open_private(&self.journal(name), File::options().create(true).append(true))?;
         if journal.metadata()?.len() > end {
             journal.set_len(end)?;
         }
@@ -211,12 +248,15 @@ impl Features<'_> {
 
     /// Writes the files of the entries that follow the view, and then moves the view up. A crash in between repeats it.
     fn catch_up(&self, name: &str) -> Result<()> {
-        let saved = self
-            .view(name)
-            .and_then(|(view, rest)| Some((view, serde_json::from_str(&rest.lines().next()?.ok()?).ok()?)));
+        let saved = self.view(name).and_then(|(view, rest)| {
+            Some((view, serde_json::from_str(&rest.lines().next()?.ok()?).ok()?))
+        });
         match saved {
             Some((view, audit)) => self.write_out(view, audit),
-            None => self.write_out(View { journal_bytes: 0, feature: Feature::named(name) }, Audit::default()),
+            None => self.write_out(
+                View { journal_bytes: 0, feature: Feature::named(name) },
+                Audit::default(),
+            ),
         }
     }
 
@@ -226,13 +266,20 @@ impl Features<'_> {
         self.write_out(View { journal_bytes: 0, feature: Feature::named(name) }, Audit::default())
     }
 
-    fn write_out(&self, View { journal_bytes: from, mut feature }: View, mut audit: Audit) -> Result<()> {
+    fn write_out(
+        &self,
+        View { journal_bytes: from, mut feature }: View,
+        mut audit: Audit,
+    ) -> Result<()> {
         let (entries, journal_bytes) = self.entries(&feature.name, from)?;
         entries.iter().for_each(|entry| audit.follow(&mut feature, entry));
         self.settle(&mut feature);
         // The index of a finished feature vouches for each file, so none may be taken on trust.
         if from > 0 && feature.state().is_terminal() {
-            return self.write_out(View { journal_bytes: 0, feature: Feature::named(&feature.name) }, Audit::default());
+            return self.write_out(
+                View { journal_bytes: 0, feature: Feature::named(&feature.name) },
+                Audit::default(),
+            );
         }
         if !feature.opening.is_task_list {
             audit.write(&feature, self)?;

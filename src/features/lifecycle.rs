@@ -26,15 +26,23 @@ pub fn is_name(name: &str) -> bool {
 
 pub fn name_for(description: &str) -> String {
     let lower = description.to_ascii_lowercase();
-    let mut name =
-        lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+    let mut name = lower
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("-");
     name.truncate(MAX_NAME);
     Some(name.trim_end_matches('-')).filter(|name| !name.is_empty()).unwrap_or("feature").to_owned()
 }
 
 impl Features<'_> {
     /// Starting a feature that is open only joins it.
-    pub fn start(&self, name: &str, description: &str, session: Option<(&str, &Host)>) -> Result<Feature> {
+    pub fn start(
+        &self,
+        name: &str,
+        description: &str,
+        session: Option<(&str, &Host)>,
+    ) -> Result<Feature> {
         ensure!(
             is_name(name),
             "a feature's name has lower-case letters, digits and single hyphens, such as `{}`",
@@ -46,20 +54,35 @@ impl Features<'_> {
             root: repo.root.clone(),
             repository: Some(repo.common_dir.clone()),
             base: repo.head(),
-            uncommitted: Tree::at(&repo.root)?.uncommitted().take(MAX_UNCOMMITTED).map(|path| key_of(&path)).collect(),
+            uncommitted: Tree::at(&repo.root)?
+                .uncommitted()
+                .take(MAX_UNCOMMITTED)
+                .map(|path| key_of(&path))
+                .collect(),
             is_task_list: false,
         };
         let (known, folder) = (self.find(name)?, Folder { root: &opening.root, name });
-        let was_used =
-            known.as_ref().map_or_else(|| folder.path(super::folder::MANIFEST).exists(), |known| !known.is_open());
-        ensure!(!was_used, "there has been a feature `{name}`, and its record stays; choose another name");
+        let was_used = known.as_ref().map_or_else(
+            || folder.path(super::folder::MANIFEST).exists(),
+            |known| !known.is_open(),
+        );
+        ensure!(
+            !was_used,
+            "there has been a feature `{name}`, and its record stays; choose another name"
+        );
         if known.is_none() && !folder.path(DISCOVERY).exists() {
             folder.write(DISCOVERY, &DISCOVERY_TEMPLATE.replace("{name}", name))?;
         }
-        let mut facts: Vec<Fact> = known.is_none().then_some(Fact::Opened(opening)).into_iter().collect();
+        let mut facts: Vec<Fact> =
+            known.is_none().then_some(Fact::Opened(opening)).into_iter().collect();
         if let Some((session, host)) = session {
-            facts.push(Fact::Joined(Coordinator { session: session.to_owned(), host: host.id.to_owned() }));
-            let reason = || Fact::Degraded(format!("{}'s hooks do not say which agent makes a call", host.name));
+            facts.push(Fact::Joined(Coordinator {
+                session: session.to_owned(),
+                host: host.id.to_owned(),
+            }));
+            let reason = || {
+                Fact::Degraded(format!("{}'s hooks do not say which agent makes a call", host.name))
+            };
             facts.extend((!host.capabilities.read_only_role_enforcement).then(reason));
         }
         self.record(name, facts)
@@ -81,10 +104,14 @@ impl Features<'_> {
             is_task_list: true,
         };
         let known = self.find(name)?;
-        ensure!(known.as_ref().is_none_or(|known| known.opening.is_task_list), "`{name}` is the name of a feature");
+        ensure!(
+            known.as_ref().is_none_or(|known| known.opening.is_task_list),
+            "`{name}` is the name of a feature"
+        );
         if let Some(known) = known.filter(|known| {
             known.cancelled.is_none()
-                && files::read_text(&self.task_list(name), plan::MAX_BYTES).is_ok_and(|before| before == text)
+                && files::read_text(&self.task_list(name), plan::MAX_BYTES)
+                    .is_ok_and(|before| before == text)
         }) {
             return Ok(known);
         }
@@ -101,7 +128,10 @@ impl Features<'_> {
             ),
         };
         let mut tasks = planned_tasks(&plan, &graph, &[], &[], self.limits);
-        tasks.iter_mut().filter(|task| task.footprint.is_empty()).for_each(|task| task.footprint.push("**".to_owned()));
+        tasks
+            .iter_mut()
+            .filter(|task| task.footprint.is_empty())
+            .for_each(|task| task.footprint.push("**".to_owned()));
         let roles = staffing::roles(&[], &[], "", WorkType::Code);
         let approval = Approval {
             consent: Consent { by: self.world.env.user_name().to_owned(), reason: None },
@@ -136,7 +166,9 @@ impl Features<'_> {
             return Ok(feature.landed.clone());
         }
         let is_complete = self.release_objection(feature)?.is_none();
-        self.with_share(feature, |share, tree| Ok(tree.repo.head().filter(|_| is_complete && share.is_in_head(tree))))
+        self.with_share(feature, |share, tree| {
+            Ok(tree.repo.head().filter(|_| is_complete && share.is_in_head(tree)))
+        })
     }
 
     pub fn close(&self, feature: Feature) -> Result<Feature> {
@@ -144,7 +176,8 @@ impl Features<'_> {
         if !feature.is_open() {
             return Ok(feature);
         }
-        let is_finished = feature.landed.is_some() || (!self.limits.commit_requires_review && feature.are_tasks_done());
+        let is_finished = feature.landed.is_some()
+            || (!self.limits.commit_requires_review && feature.are_tasks_done());
         ensure!(
             is_finished,
             "`{0}` has no reviewed commit yet. {1}\nTo drop it instead: harness feature cancel {0}",
@@ -162,7 +195,9 @@ impl Features<'_> {
                 let recorded = self.record(name, vec![Fact::Cancelled(one_line(reason, 600))]);
                 if feature.opening.root.exists() { recorded.map(drop) } else { Ok(()) }
             }
-            Err(error) if is_name(name) => fs_err::remove_file(self.marks().join(name)).map_err(|_| error),
+            Err(error) if is_name(name) => {
+                fs_err::remove_file(self.marks().join(name)).map_err(|_| error)
+            }
             Err(error) => Err(error),
         }
     }

@@ -58,7 +58,11 @@ pub struct Features<'a> {
 impl<'a> Features<'a> {
     /// `None` outside a repository.
     pub fn of(world: &'a World, config: &'a Config) -> Option<Self> {
-        world.repo.as_ref().map(|_| Self { world, limits: &config.pipeline, state: world.state_dir() })
+        world.repo.as_ref().map(|_| Self {
+            world,
+            limits: &config.pipeline,
+            state: world.state_dir(),
+        })
     }
 }
 

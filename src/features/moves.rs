@@ -20,14 +20,18 @@ impl Feature {
     /// What the task graph and the reviews so far call for now.
     pub fn ready(&self) -> Vec<Job> {
         let job = |role: Role, task: &str| Job { role, task: Some(task.to_owned()) };
-        let is_due = self.are_tasks_done() && self.stage() != State::Complete && !self.opening.is_task_list;
-        let reviews = self.missing_inspectors().filter(|_| is_due).map(|role| job(role, INTEGRATION));
-        let open = self
-            .tasks()
-            .iter()
-            .filter(|task| matches!(self.progress(&task.id).status, Status::Pending | Status::NeedsRetry));
+        let is_due =
+            self.are_tasks_done() && self.stage() != State::Complete && !self.opening.is_task_list;
+        let reviews =
+            self.missing_inspectors().filter(|_| is_due).map(|role| job(role, INTEGRATION));
+        let open = self.tasks().iter().filter(|task| {
+            matches!(self.progress(&task.id).status, Status::Pending | Status::NeedsRetry)
+        });
         let next = open.map(|task| {
-            job(if self.progress(&task.id).awaits_review { Role::QaInspector } else { task.role }, &task.id)
+            job(
+                if self.progress(&task.id).awaits_review { Role::QaInspector } else { task.role },
+                &task.id,
+            )
         });
         next.chain(reviews).filter(|job| self.out_of_turn(job).is_none()).collect()
     }
@@ -37,7 +41,9 @@ impl Feature {
         match task.as_deref() {
             None => !role.implements() && !role.inspects() && *role != Role::Coordinator,
             Some(INTEGRATION) => role.inspects() && self.approval.is_some(),
-            Some(task) => self.task(task).is_some() && (role.implements() || *role == Role::QaInspector),
+            Some(task) => {
+                self.task(task).is_some() && (role.implements() || *role == Role::QaInspector)
+            }
         }
     }
 
@@ -48,10 +54,15 @@ impl Feature {
             Some(first_few(tasks.filter(|task| !self.is_done(task)).map(|task| &task.id)))
                 .filter(|list| !list.is_empty())
         };
-        let is_running = self.running.iter().any(|agent| agent.role == role && agent.task == job.task);
-        let Some(task) = job.task.as_ref().and_then(|task| self.task(task)).filter(|_| self.has_job(job)) else {
+        let is_running =
+            self.running.iter().any(|agent| agent.role == role && agent.task == job.task);
+        let Some(task) =
+            job.task.as_ref().and_then(|task| self.task(task)).filter(|_| self.has_job(job))
+        else {
             return match &job.task {
-                Some(_) if id != INTEGRATION && self.task(id).is_none() => Some(format!("the plan has no task `{id}`")),
+                Some(_) if id != INTEGRATION && self.task(id).is_none() => {
+                    Some(format!("the plan has no task `{id}`"))
+                }
                 _ if !self.has_job(job) => Some(format!("`{id}` is no job for the {role}")),
                 _ if is_running => Some(format!("the {role} of `{id}` is still running")),
                 Some(_) if !self.is_solo => undone(&mut self.tasks().iter())
@@ -60,26 +71,34 @@ impl Feature {
             };
         };
         match (self.agent_on(id).or(self.agent_on(INTEGRATION)), self.progress(id).awaits_review) {
-            (Some(agent), _) => {
-                Some(format!("the {} of `{}` is still running", agent.role, agent.task.as_deref().unwrap_or(id)))
-            }
+            (Some(agent), _) => Some(format!(
+                "the {} of `{}` is still running",
+                agent.role,
+                agent.task.as_deref().unwrap_or(id)
+            )),
             (_, awaits_review) if role.inspects() => {
                 (!awaits_review).then(|| format!("`{id}` has no new attempt to review"))
             }
             (_, true) => Some(format!("the last attempt at `{id}` has not been reviewed")),
             (_, false) => {
-                let mut running = self.running.iter().filter_map(|agent| self.task(agent.task.as_ref()?));
-                let dependent = running.find(|other| other.needs.iter().any(|need| self.tasks()[*need].id == id));
+                let mut running =
+                    self.running.iter().filter_map(|agent| self.task(agent.task.as_ref()?));
+                let dependent = running
+                    .find(|other| other.needs.iter().any(|need| self.tasks()[*need].id == id));
                 let waits = undone(&mut task.needs.iter().map(|need| &self.tasks()[*need]))
                     .map(|tasks| format!("`{id}` waits for {tasks}"));
-                waits.or(dependent.map(|other| format!("`{}` builds on `{id}` and is running", other.id)))
+                waits.or(dependent
+                    .map(|other| format!("`{}` builds on `{id}` and is running", other.id)))
             }
         }
     }
 
     pub fn wait_for_agents(&self) -> String {
-        let subjects =
-            self.running.iter().map(|agent| agent.task.as_deref().unwrap_or(agent.role.id())).collect::<Vec<_>>();
+        let subjects = self
+            .running
+            .iter()
+            .map(|agent| agent.task.as_deref().unwrap_or(agent.role.id()))
+            .collect::<Vec<_>>();
         format!(
             "Wait for {}. If its agent is gone, run: harness feature abandon {} {}",
             first_few(&subjects),
@@ -89,7 +108,11 @@ impl Feature {
     }
 
     pub fn ensure_drafted(&self) -> Result<()> {
-        ensure!(self.drafter().is_none(), "the documents are still being written. {}", self.wait_for_agents());
+        ensure!(
+            self.drafter().is_none(),
+            "the documents are still being written. {}",
+            self.wait_for_agents()
+        );
         Ok(())
     }
 
@@ -97,10 +120,16 @@ impl Feature {
     fn how_to_dispatch(&self, job: &Job) -> String {
         let (agent_type, name) = (job.role.agent_type(), &self.name);
         if self.coordinators.last().is_some_and(|coordinator| coordinator.host == CODEX.id) {
-            let tag = if job.task.as_deref() == Some(INTEGRATION) { &job.role.id()[..2] } else { "" };
-            let (subject, serial) =
-                (job.task.as_deref().unwrap_or(job.role.id()), format!("{tag}{}", self.used.len() + 1));
-            return format!("agent_type `{agent_type}`, task_name `{}`", subagents::codex_name(name, subject, &serial));
+            let tag =
+                if job.task.as_deref() == Some(INTEGRATION) { &job.role.id()[..2] } else { "" };
+            let (subject, serial) = (
+                job.task.as_deref().unwrap_or(job.role.id()),
+                format!("{tag}{}", self.used.len() + 1),
+            );
+            return format!(
+                "agent_type `{agent_type}`, task_name `{}`",
+                subagents::codex_name(name, subject, &serial)
+            );
         }
         let task = job.task.as_ref().map(|task| format!(" and `TASK-ID: {task}`"));
         format!(
@@ -112,8 +141,10 @@ impl Feature {
 
     fn dispatch(&self, jobs: &[Job]) -> String {
         const SHOWN: usize = 4;
-        let more = jobs.len().checked_sub(SHOWN + 1).map(|more| format!("; {} more are ready", more + 1));
-        let shown: Vec<String> = jobs.iter().take(SHOWN).map(|job| self.how_to_dispatch(job)).collect();
+        let more =
+            jobs.len().checked_sub(SHOWN + 1).map(|more| format!("; {} more are ready", more + 1));
+        let shown: Vec<String> =
+            jobs.iter().take(SHOWN).map(|job| self.how_to_dispatch(job)).collect();
         format!("Dispatch {}{}.", shown.join("; and "), more.unwrap_or_default())
     }
 
@@ -165,9 +196,16 @@ impl Features<'_> {
     pub fn next_drafter(&self, feature: &Feature) -> Result<Option<Role>> {
         let (discovery, problems) = self.discovery(feature);
         Ok(match () {
-            () if feature.approval.is_some() || !feature.is_open() || discovery.first_open_question().is_some() => None,
+            () if feature.approval.is_some()
+                || !feature.is_open()
+                || discovery.first_open_question().is_some() =>
+            {
+                None
+            }
             () if !problems.is_empty() => Some(Role::RequirementsAnalyst),
-            () if !feature.folder().path(CONTEXT_PACK).exists() || !feature.context_blockers.is_empty() => {
+            () if !feature.folder().path(CONTEXT_PACK).exists()
+                || !feature.context_blockers.is_empty() =>
+            {
                 Some(Role::ContextReader)
             }
             () => (!self.proposal(feature)?.problems.is_empty()).then_some(Role::Architect),
@@ -178,8 +216,13 @@ impl Features<'_> {
         let (folder, problems) = (feature.folder(), self.discovery(feature).1);
         let dispatch = |role: Role| feature.dispatch(&[Job { role, task: None }]);
         let mend = |first: String, problems: &[String]| {
-            let more = problems.len().checked_sub(21).map(|more| format!("\nand {} more", more + 1));
-            format!("{first}\n{}{}", problems[..problems.len().min(20)].join("\n"), more.unwrap_or_default())
+            let more =
+                problems.len().checked_sub(21).map(|more| format!("\nand {} more", more + 1));
+            format!(
+                "{first}\n{}{}",
+                problems[..problems.len().min(20)].join("\n"),
+                more.unwrap_or_default()
+            )
         };
         let needs_context = self.limits.checks_requirements && !folder.path(CONTEXT_PACK).exists();
         Ok(match () {
@@ -233,7 +276,11 @@ impl Features<'_> {
             let changed = share.unreviewed(tree, &Default::default())?;
             Ok(match self.release_objection(feature)? {
                 _ if !changed.is_empty() => {
-                    format!("{} changed after the review. {}", first_few(changed), feature.review_again())
+                    format!(
+                        "{} changed after the review. {}",
+                        first_few(changed),
+                        feature.review_again()
+                    )
                 }
                 Some(objection) => objection.next,
                 None => format!(
@@ -252,7 +299,10 @@ impl Feature {
             true => self.ask("Put that back, or ask the person to review it again", ""),
             false => format!(
                 "Put that back, or have it reviewed: dispatch {}.",
-                self.how_to_dispatch(&Job { role: Role::QaInspector, task: Some(INTEGRATION.to_owned()) })
+                self.how_to_dispatch(&Job {
+                    role: Role::QaInspector,
+                    task: Some(INTEGRATION.to_owned())
+                })
             ),
         }
     }

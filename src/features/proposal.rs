@@ -30,8 +30,13 @@ pub struct Slice<'a> {
 }
 
 impl<'a> Slice<'a> {
-    pub fn of(entry: &'a plan::Task, criteria: &'a [(String, String)], contracts: &'a [(String, String)]) -> Self {
-        let cited: Vec<String> = entry.satisfies.iter().filter_map(|item| criterion_id(&item.text)).collect();
+    pub fn of(
+        entry: &'a plan::Task,
+        criteria: &'a [(String, String)],
+        contracts: &'a [(String, String)],
+    ) -> Self {
+        let cited: Vec<String> =
+            entry.satisfies.iter().filter_map(|item| criterion_id(&item.text)).collect();
         let mentions = |(name, text): &&(String, String)| {
             entry
                 .produces
@@ -52,7 +57,8 @@ impl<'a> Slice<'a> {
             .into_iter()
             .chain(self.criteria.iter().map(|(_, text)| text))
             .chain(contracts);
-        sha256_hex(parts.map(|part| part.replace('\r', "")).collect::<Vec<_>>().join("\0"))[..16].to_owned()
+        sha256_hex(parts.map(|part| part.replace('\r', "")).collect::<Vec<_>>().join("\0"))[..16]
+            .to_owned()
     }
 }
 
@@ -66,7 +72,9 @@ impl Folder<'_> {
     }
 
     fn located(&self, file: &str, problems: Vec<Problem>) -> impl Iterator<Item = String> {
-        problems.into_iter().map(move |problem| format!("{}:{}: {}", self.shown(file), problem.line, problem.message))
+        problems.into_iter().map(move |problem| {
+            format!("{}:{}: {}", self.shown(file), problem.line, problem.message)
+        })
     }
 
     /// A document's text, or why there is none.
@@ -94,16 +102,27 @@ impl Features<'_> {
         if self.limits.checks_requirements {
             problems.extend(folder.required(CONTEXT_PACK, "R3").err());
             problems.extend(
-                feature.context_blockers.iter().map(|blocker| format!("{}: R3: {blocker}", folder.shown(CONTEXT_PACK))),
+                feature
+                    .context_blockers
+                    .iter()
+                    .map(|blocker| format!("{}: R3: {blocker}", folder.shown(CONTEXT_PACK))),
             );
         }
         let text = match folder.required(PLAN, "R3") {
             Ok(text) => text,
-            Err(problem) => return Ok(Proposal { problems: [problems, vec![problem]].concat(), approval: None }),
+            Err(problem) => {
+                return Ok(Proposal {
+                    problems: [problems, vec![problem]].concat(),
+                    approval: None,
+                });
+            }
         };
         let (plan, mut faults) = Plan::parse(&text);
-        let criteria: Vec<_> =
-            discovery.criteria.iter().map(|criterion| (criterion.id.clone(), one_line(&criterion.text, 600))).collect();
+        let criteria: Vec<_> = discovery
+            .criteria
+            .iter()
+            .map(|criterion| (criterion.id.clone(), one_line(&criterion.text, 600)))
+            .collect();
         let mut flaws = self.flaws(&plan, &criteria);
         if self.limits.checks_requirements && self.limits.requires_coverage {
             let cited: BTreeSet<String> = plan
@@ -112,24 +131,40 @@ impl Features<'_> {
                 .flat_map(|task| &task.satisfies)
                 .filter_map(|item| criterion_id(&item.text))
                 .collect();
-            let uncovered = discovery.criteria.iter().filter(|criterion| !cited.contains(&criterion.id));
-            problems.extend(folder.located(
-                DISCOVERY,
-                uncovered.map(|it| Problem::at(it.line, format_args!("R4: no task satisfies {}", it.id))).collect(),
-            ));
+            let uncovered =
+                discovery.criteria.iter().filter(|criterion| !cited.contains(&criterion.id));
+            problems.extend(
+                folder.located(
+                    DISCOVERY,
+                    uncovered
+                        .map(|it| {
+                            Problem::at(it.line, format_args!("R4: no task satisfies {}", it.id))
+                        })
+                        .collect(),
+                ),
+            );
         }
-        let level =
-            |word: &str| if word.eq_ignore_ascii_case("none") { Some(None) } else { word.parse().ok().map(Some) };
-        let impact = setting(&plan, plan::VERSION_IMPACT, &mut faults, level, "major, minor, patch or none")
-            .unwrap_or(Some(Level::Minor));
-        let work_type =
-            setting(&plan, plan::WORK_TYPE, &mut faults, WorkType::parse, "code, deploy, docs or prototype")
-                .unwrap_or_default();
+        let level = |word: &str| {
+            if word.eq_ignore_ascii_case("none") { Some(None) } else { word.parse().ok().map(Some) }
+        };
+        let impact =
+            setting(&plan, plan::VERSION_IMPACT, &mut faults, level, "major, minor, patch or none")
+                .unwrap_or(Some(Level::Minor));
+        let work_type = setting(
+            &plan,
+            plan::WORK_TYPE,
+            &mut faults,
+            WorkType::parse,
+            "code, deploy, docs or prototype",
+        )
+        .unwrap_or_default();
         let asked = staffing::asked_for(&plan, &mut faults);
         faults.extend(unusable(&plan));
         let code = CodeGraph::load(&self.limits.code_graph_folder(self.world), folder.root)?;
-        let graph =
-            plan.graph(code.as_ref(), self.limits.dependency_depth, faults).map_err(|faults| flaws.extend(faults)).ok();
+        let graph = plan
+            .graph(code.as_ref(), self.limits.dependency_depth, faults)
+            .map_err(|faults| flaws.extend(faults))
+            .ok();
         flaws.sort_unstable();
         problems.extend(folder.located(PLAN, flaws));
         let Some(graph) = graph else { return Ok(Proposal { problems, approval: None }) };
@@ -138,7 +173,10 @@ impl Features<'_> {
         let roles = staffing::roles(&tasks, &asked, &discovery.purpose(), work_type);
         let (graph, mut documents) = (graph.to_json()?, folder.hashes()?);
         // The hash must be of the very text that was read.
-        documents.extend([(PLAN.to_owned(), document_hash(text.as_bytes())), (GRAPH.to_owned(), sha256_hex(&graph))]);
+        documents.extend([
+            (PLAN.to_owned(), document_hash(text.as_bytes())),
+            (GRAPH.to_owned(), sha256_hex(&graph)),
+        ]);
         let approval = Approval {
             consent: Consent { by: String::new(), reason: None },
             is_unattended: false,
@@ -157,15 +195,20 @@ impl Features<'_> {
 
     /// What a person may choose to live with.
     fn flaws(&self, plan: &Plan, criteria: &[(String, String)]) -> Vec<Problem> {
-        let (mut flaws, known) = (Vec::new(), criteria.iter().map(|(id, _)| id).collect::<BTreeSet<_>>());
+        let (mut flaws, known) =
+            (Vec::new(), criteria.iter().map(|(id, _)| id).collect::<BTreeSet<_>>());
         for task in plan.tasks.iter().filter(|_| self.limits.checks_requirements) {
             let plan::Item { text: id, line } = &task.id;
-            let unknown =
-                task.satisfies.iter().filter(|item| criterion_id(&item.text).is_none_or(|id| !known.contains(&id)));
-            flaws
-                .extend(unknown.map(|item| {
-                    Problem::at(item.line, format_args!("R4: discovery has no criterion `{}`", item.text))
-                }));
+            let unknown = task
+                .satisfies
+                .iter()
+                .filter(|item| criterion_id(&item.text).is_none_or(|id| !known.contains(&id)));
+            flaws.extend(unknown.map(|item| {
+                Problem::at(
+                    item.line,
+                    format_args!("R4: discovery has no criterion `{}`", item.text),
+                )
+            }));
             if task.satisfies.is_empty() && self.limits.requires_coverage {
                 flaws.push(Problem::at(*line, format_args!("R4: `{id}` satisfies no criterion")));
             }
@@ -191,8 +234,14 @@ fn setting<T>(
     choices: &str,
 ) -> Option<T> {
     let item = plan.setting(name)?;
-    let parsed = item.text.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()).and_then(parse);
-    faults.extend(parsed.is_none().then(|| Problem::at(item.line, format_args!("{name} must be {choices}"))));
+    let parsed = item
+        .text
+        .split(|c: char| !c.is_alphanumeric())
+        .find(|word| !word.is_empty())
+        .and_then(parse);
+    faults.extend(
+        parsed.is_none().then(|| Problem::at(item.line, format_args!("{name} must be {choices}"))),
+    );
     parsed
 }
 
@@ -202,15 +251,22 @@ fn unusable(plan: &Plan) -> Vec<Problem> {
     for task in &plan.tasks {
         let plan::Item { text: id, line } = &task.id;
         if task.footprint.is_empty() {
-            faults.push(Problem::at(*line, format_args!("`{id}` has no footprint, so it could write nothing")));
+            faults.push(Problem::at(
+                *line,
+                format_args!("`{id}` has no footprint, so it could write nothing"),
+            ));
         }
         if let Some(item) = task.est_tokens.as_ref().filter(|item| estimate(&item.text).is_none()) {
             faults.push(Problem::at(item.line, "`est_tokens` must be a whole number"));
         }
-        if let Some(other) = names.insert(spelled_for_codex(id), id).filter(|other| !other.eq_ignore_ascii_case(id)) {
+        if let Some(other) =
+            names.insert(spelled_for_codex(id), id).filter(|other| !other.eq_ignore_ascii_case(id))
+        {
             faults.push(Problem::at(
                 *line,
-                format_args!("`{id}` and `{other}` differ only in punctuation, which Codex cannot tell apart"),
+                format_args!(
+                    "`{id}` and `{other}` differ only in punctuation, which Codex cannot tell apart"
+                ),
             ));
         }
     }
@@ -220,9 +276,10 @@ fn unusable(plan: &Plan) -> Vec<Problem> {
 /// `40000`, `40,000`, `40_000` or `40k`.
 fn estimate(text: &str) -> Option<u64> {
     let digits = text.to_lowercase().replace([',', '_', ' '], "");
-    digits
-        .strip_suffix('k')
-        .map_or_else(|| digits.parse().ok(), |thousands| thousands.parse::<u64>().ok()?.checked_mul(1000))
+    digits.strip_suffix('k').map_or_else(
+        || digits.parse().ok(),
+        |thousands| thousands.parse::<u64>().ok()?.checked_mul(1000),
+    )
 }
 
 pub fn planned_tasks(
@@ -269,6 +326,9 @@ pub fn waves(tasks: &[Task]) -> Vec<Vec<&Task>> {
         }
     }
     let mut waves: BTreeMap<usize, Vec<&Task>> = BTreeMap::new();
-    depths.into_iter().zip(tasks).for_each(|(depth, task)| waves.entry(depth).or_default().push(task));
+    depths
+        .into_iter()
+        .zip(tasks)
+        .for_each(|(depth, task)| waves.entry(depth).or_default().push(task));
     waves.into_values().collect()
 }

@@ -29,23 +29,41 @@ impl Before {
     pub fn of(feature: &Feature, tree: &Tree, subject: Files) -> Result<Self> {
         Ok(Self {
             head: tree.repo.head(),
-            uncommitted: digests(&tree.repo.root, tree.uncommitted().filter(|path| !feature.folder().is_record(path)))?,
+            uncommitted: digests(
+                &tree.repo.root,
+                tree.uncommitted().filter(|path| !feature.folder().is_record(path)),
+            )?,
             subject,
-            attempts: feature.begun().map(|(task, progress)| (task.clone(), progress.attempts)).collect(),
+            attempts: feature
+                .begun()
+                .map(|(task, progress)| (task.clone(), progress.attempts))
+                .collect(),
             running: feature.running.iter().filter_map(|other| other.task.clone()).collect(),
         })
     }
 
     fn has_run_since(&self, feature: &Feature, task: &Task) -> bool {
-        let attempts = self.attempts.iter().find(|(id, _)| *id == task.id).map_or(0, |(_, attempts)| *attempts);
-        let is_starting = feature.waiting.iter().any(|dispatch| dispatch.task.as_ref() == Some(&task.id));
-        is_starting || self.running.contains(&task.id) || feature.progress(&task.id).attempts > attempts
+        let attempts = self
+            .attempts
+            .iter()
+            .find(|(id, _)| *id == task.id)
+            .map_or(0, |(_, attempts)| *attempts);
+        let is_starting =
+            feature.waiting.iter().any(|dispatch| dispatch.task.as_ref() == Some(&task.id));
+        is_starting
+            || self.running.contains(&task.id)
+            || feature.progress(&task.id).attempts > attempts
     }
 }
 
 impl Features<'_> {
     /// What changed while the agent ran, and is neither its own, nor a parallel task's, nor a write that the hook saw.
-    pub(super) fn strays(&self, feature: &Feature, agent: &Agent, before: &Before) -> Result<Option<Stray>> {
+    pub(super) fn strays(
+        &self,
+        feature: &Feature,
+        agent: &Agent,
+        before: &Before,
+    ) -> Result<Option<Stray>> {
         let (tree, is_alone) = (Tree::at(agent.checkout(feature))?, agent.worktree.is_some());
         let is_own = |task: &Task| agent.task.as_ref() == Some(&task.id);
         let beside: Vec<&Task> = feature
@@ -61,22 +79,35 @@ impl Features<'_> {
             .collect();
         let open = if is_alone { Vec::new() } else { self.open()? };
         let share = Share { feature, open: &open };
-        let is_foreign = |path: &PathBuf| share.includes(path) && !writers.iter().any(|task| task.covers(path));
+        let is_foreign =
+            |path: &PathBuf| share.includes(path) && !writers.iter().any(|task| task.covers(path));
         // In a shared checkout commits are other people's, since the agent may make none.
-        let committed =
-            if is_alone { tree.committed(before.head.as_deref(), tree.repo.head().as_deref())? } else { Vec::new() };
-        let touched = tree.uncommitted().chain(committed).chain(before.uncommitted.keys().map(|key| path_of(key)));
+        let committed = if is_alone {
+            tree.committed(before.head.as_deref(), tree.repo.head().as_deref())?
+        } else {
+            Vec::new()
+        };
+        let touched = tree
+            .uncommitted()
+            .chain(committed)
+            .chain(before.uncommitted.keys().map(|key| path_of(key)));
         let after = digests(&tree.repo.root, touched.filter(is_foreign))?;
 
         let sessions = Sessions::of(self.world).filter(|_| !is_alone);
         let was_seen = |path: &Path| {
             let lease = sessions.as_ref().and_then(|sessions| sessions.lease(&key_of(path)));
-            lease.is_some_and(|lease| lease.editors().any(|editor| editor.may_have_edited_since(agent.time)))
+            lease.is_some_and(|lease| {
+                lease.editors().any(|editor| editor.may_have_edited_since(agent.time))
+            })
         };
-        let is_known = |key: &String| !is_alone && feature.strays.iter().any(|(_, file)| file == key);
-        let changed =
-            after.into_iter().filter(|(key, digest)| before.uncommitted.get(key) != Some(digest)).map(|(key, _)| key);
-        let files: Vec<String> = changed.filter(|key| !is_known(key) && !was_seen(&path_of(key))).take(100).collect();
+        let is_known =
+            |key: &String| !is_alone && feature.strays.iter().any(|(_, file)| file == key);
+        let changed = after
+            .into_iter()
+            .filter(|(key, digest)| before.uncommitted.get(key) != Some(digest))
+            .map(|(key, _)| key);
+        let files: Vec<String> =
+            changed.filter(|key| !is_known(key) && !was_seen(&path_of(key))).take(100).collect();
         let has_company = sessions
             .zip(agent.session.as_ref())
             .is_some_and(|(sessions, own)| sessions.is_anyone_in(&tree.repo.root, own));

@@ -38,25 +38,36 @@ impl Features<'_> {
         Ok(paths
             .iter()
             .filter(|path| self.is_manifest(path))
-            .flat_map(|path| Self::declared_at_base(feature, &repo, &key_of(path)).unwrap_or_default())
+            .flat_map(|path| {
+                Self::declared_at_base(feature, &repo, &key_of(path)).unwrap_or_default()
+            })
             .collect())
     }
 
     /// A manifest that is not among the changed files has no changes.
-    pub(super) fn dependency_changes(&self, feature: &Feature, repo: &Repo, changed: &Files) -> Vec<Change> {
+    pub(super) fn dependency_changes(
+        &self,
+        feature: &Feature,
+        repo: &Repo,
+        changed: &Files,
+    ) -> Vec<Change> {
         let of_manifest = |manifest: &String| {
             let now = || {
-                let text =
-                    files::if_present(files::read_text(&repo.root.join(path_of(manifest)), versions::MAX_BYTES))?;
+                let text = files::if_present(files::read_text(
+                    &repo.root.join(path_of(manifest)),
+                    versions::MAX_BYTES,
+                ))?;
                 text.map_or(Ok(Declared::new()), |text| versions::declared(manifest, &text))
             };
-            let before = Self::declared_at_base(feature, repo, manifest).context("as it was before the feature");
+            let before = Self::declared_at_base(feature, repo, manifest)
+                .context("as it was before the feature");
             match (before, now()) {
                 (Ok(before), Ok(now)) => versions::changes(&before, &now),
                 (_, Err(error)) | (Err(error), _) => vec![Change::unreadable(manifest, &error)],
             }
         };
-        let changes = changed.keys().filter(|key| self.is_manifest(&path_of(key))).flat_map(of_manifest);
+        let changes =
+            changed.keys().filter(|key| self.is_manifest(&path_of(key))).flat_map(of_manifest);
         changes.filter(|change| !follows_bump(feature, change)).collect()
     }
 
@@ -74,7 +85,8 @@ impl Features<'_> {
     /// What the version gate still wants of a reviewed change.
     pub fn release_objection(&self, feature: &Feature) -> Result<Option<Objection>> {
         let (limits, name) = (self.limits, &feature.name);
-        let object = |harm: String, next: String| Ok(Some(Objection { gate: Gate::Version, harm, next }));
+        let object =
+            |harm: String, next: String| Ok(Some(Objection { gate: Gate::Version, harm, next }));
         if !limits.versions || !limits.commit_requires_version {
             return Ok(None);
         }
@@ -84,11 +96,16 @@ impl Features<'_> {
             .map(|reviewed| feature.unacknowledged(&reviewed.dependencies))
             .unwrap_or_default();
         if limits.requires_dependency_ack && !major.is_empty() {
-            let next = format!("Show the person these changes, and end your turn. They enter: harness approve {name}");
+            let next = format!(
+                "Show the person these changes, and end your turn. They enter: harness approve {name}"
+            );
             return object(format!("no person has accepted {}", first_few(major)), next);
         }
         let is_listed = |bump: &Bump| {
-            let text = files::read_text(&feature.opening.root.join(path_of(&bump.changelog)), versions::MAX_BYTES);
+            let text = files::read_text(
+                &feature.opening.root.join(path_of(&bump.changelog)),
+                versions::MAX_BYTES,
+            );
             // Reading a long changelog as Markdown would cost more than the rest of the gate.
             text.is_ok_and(|text| text.contains(&bump.version))
         };
@@ -99,8 +116,13 @@ impl Features<'_> {
             );
         }
         if limits.requires_history && !feature.has_final_snapshot {
-            let next = format!("Run, as a command of its own: harness version snapshot {name} {INTEGRATED}");
-            return object(format!("`{name}` has no `{INTEGRATED}` snapshot since its review"), next);
+            let next = format!(
+                "Run, as a command of its own: harness version snapshot {name} {INTEGRATED}"
+            );
+            return object(
+                format!("`{name}` has no `{INTEGRATED}` snapshot since its review"),
+                next,
+            );
         }
         Ok(None)
     }
@@ -110,13 +132,19 @@ impl Features<'_> {
         feature.ensure_open()?;
         ensure!(feature.approval.is_some(), "`{}` has no approved plan yet", feature.name);
         let tree = Tree::at(&feature.opening.root)?;
-        let (root, homes) = (&tree.repo.root, Homes::find(&tree.repo, &tree.repo.root.join(common_folder(feature)))?);
+        let (root, homes) = (
+            &tree.repo.root,
+            Homes::find(&tree.repo, &tree.repo.root.join(common_folder(feature)))?,
+        );
         let log = crate::world::paths::real(&changelog::find(root, &homes.folder));
-        let Choice { version, level, previous, replaced } = choose_version(feature, homes.current(), level, to)?;
-        let mut edits = homes.edits(&tree.repo, &[previous, replaced.unwrap_or(previous)], &version)?;
+        let Choice { version, level, previous, replaced } =
+            choose_version(feature, homes.current(), level, to)?;
+        let mut edits =
+            homes.edits(&tree.repo, &[previous, replaced.unwrap_or(previous)], &version)?;
         edits.push((log.clone(), self.changelog_with(feature, &log, &version, replaced)?));
         let carried = self.carried(feature, &tree, &edits)?;
-        let files = edits.iter().filter_map(|(path, _)| path.strip_prefix(root).ok()).map(key_of).collect();
+        let files =
+            edits.iter().filter_map(|(path, _)| path.strip_prefix(root).ok()).map(key_of).collect();
         let bump = Bump {
             files,
             previous: previous.to_owned(),
@@ -133,7 +161,13 @@ impl Features<'_> {
         Ok(bump)
     }
 
-    fn changelog_with(&self, feature: &Feature, log: &Path, version: &str, replaced: Option<&str>) -> Result<String> {
+    fn changelog_with(
+        &self,
+        feature: &Feature,
+        log: &Path,
+        version: &str,
+        replaced: Option<&str>,
+    ) -> Result<String> {
         let before = files::read_optional(log, versions::MAX_BYTES)?;
         let about = if feature.opening.description.is_empty() {
             String::new()
@@ -145,18 +179,29 @@ impl Features<'_> {
             .chain(self.dependencies(feature)?.iter().map(ToString::to_string))
             .collect();
         let entry = changelog::Entry { version, date: &time::date(time::now()), lines: &lines };
-        Ok(changelog::with_entry(&before.unwrap_or_default(), &entry, replaced.filter(|old| *old != version)))
+        Ok(changelog::with_entry(
+            &before.unwrap_or_default(),
+            &entry,
+            replaced.filter(|old| *old != version),
+        ))
     }
 
     /// The edited files that were as reviewed, with their digests after the edit.
-    fn carried(&self, feature: &Feature, tree: &Tree, edits: &[(PathBuf, String)]) -> Result<Files> {
+    fn carried(
+        &self,
+        feature: &Feature,
+        tree: &Tree,
+        edits: &[(PathBuf, String)],
+    ) -> Result<Files> {
         let (open, mut carried) = (self.open()?, Files::new());
         let share = Share { feature, open: &open };
         let accepted = share.accepted();
         for (path, text) in edits {
             let relative = path.strip_prefix(&tree.repo.root)?;
             let is_as_reviewed = match accepted.get(&*key_of(relative)) {
-                Some(digests) => digests.contains(&&digest(path)?) || !tree.is_uncommitted(relative),
+                Some(digests) => {
+                    digests.contains(&&digest(path)?) || !tree.is_uncommitted(relative)
+                }
                 None => !tree.is_uncommitted(relative),
             };
             carried.extend(is_as_reviewed.then(|| (key_of(relative), digest_after(path, text))));
@@ -165,7 +210,10 @@ impl Features<'_> {
     }
 
     pub fn snapshot(&self, feature: &Feature, milestone: &str) -> Result<Feature> {
-        ensure!(is_name(milestone), "a milestone's name has lower-case letters, digits and single hyphens");
+        ensure!(
+            is_name(milestone),
+            "a milestone's name has lower-case letters, digits and single hyphens"
+        );
         feature.ensure_open()?;
         if milestone == INTEGRATED {
             ensure!(
@@ -179,7 +227,10 @@ impl Features<'_> {
         }
         self.record(
             &feature.name,
-            vec![Fact::Snapshot(Snapshot { milestone: milestone.to_owned(), artifacts: feature.folder().hashes()? })],
+            vec![Fact::Snapshot(Snapshot {
+                milestone: milestone.to_owned(),
+                artifacts: feature.folder().hashes()?,
+            })],
         )
     }
 }
@@ -191,7 +242,8 @@ fn follows_bump(feature: &Feature, change: &Change) -> bool {
         versions::npm_package_at(&feature.opening.root.join(path_of(file)), &bump.version)
             .is_some_and(|name| change.name.ends_with(&format!("package.json:{name}")))
     };
-    change.to.as_ref().is_some_and(|to| to.contains(&bump.version)) && bump.files.iter().any(is_raised_package)
+    change.to.as_ref().is_some_and(|to| to.contains(&bump.version))
+        && bump.files.iter().any(is_raised_package)
 }
 
 struct Choice<'a> {
@@ -211,14 +263,19 @@ fn choose_version<'a>(
     to: Option<&str>,
 ) -> Result<Choice<'a>> {
     let current = stated.or(feature.bump.as_ref().map(|bump| bump.version.as_str()));
-    let earlier = feature.bump.as_ref().filter(|bump| [&*bump.version, &*bump.previous].map(Some).contains(&current));
-    let (previous, replaced) = (earlier.map(|bump| &*bump.previous).or(current), earlier.map(|bump| &*bump.version));
+    let earlier = feature
+        .bump
+        .as_ref()
+        .filter(|bump| [&*bump.version, &*bump.previous].map(Some).contains(&current));
+    let (previous, replaced) =
+        (earlier.map(|bump| &*bump.previous).or(current), earlier.map(|bump| &*bump.version));
     let unchanged = earlier.filter(|_| level.is_none());
     let level = level
         .or(earlier.map(|bump| bump.level))
         .or(feature.approval.as_ref().and_then(|approval| approval.impact))
         .unwrap_or_default();
-    let way_out = || format!("name the new version: harness version bump {} --to VERSION", feature.name);
+    let way_out =
+        || format!("name the new version: harness version bump {} --to VERSION", feature.name);
     let version = match (to.or(unchanged.map(|bump| &*bump.version)), previous) {
         (Some(version), _) => version.to_owned(),
         (None, Some(previous)) => versions::next_version(previous, level).with_context(way_out)?,

@@ -17,9 +17,13 @@ pub struct Share<'f> {
 
 impl Share<'_> {
     fn neighbours(&self) -> impl Iterator<Item = &Feature> {
-        let is_beside =
-            |other: &&Feature| other.name != self.feature.name && other.opening.root == self.feature.opening.root;
-        self.open.iter().filter(is_beside).filter(|other| !other.opening.is_task_list && other.landed.is_none())
+        let is_beside = |other: &&Feature| {
+            other.name != self.feature.name && other.opening.root == self.feature.opening.root
+        };
+        self.open
+            .iter()
+            .filter(is_beside)
+            .filter(|other| !other.opening.is_task_list && other.landed.is_none())
     }
 
     pub fn is_paperwork(&self, path: &Path) -> bool {
@@ -30,7 +34,8 @@ impl Share<'_> {
     /// All but the records, and other open features' own files.
     pub fn includes(&self, path: &Path) -> bool {
         !self.is_paperwork(path)
-            && (self.feature.plans_to_write(path) || !self.neighbours().any(|other| other.plans_to_write(path)))
+            && (self.feature.plans_to_write(path)
+                || !self.neighbours().any(|other| other.plans_to_write(path)))
     }
 
     fn is_its_own(&self, path: &Path) -> bool {
@@ -41,28 +46,38 @@ impl Share<'_> {
     /// Whether an uncommitted file may be someone else's: it was so before the feature began, or a team does the work.
     fn is_bystander(&self, path: &Path) -> bool {
         !self.is_its_own(path)
-            && (self.feature.merged.is_some() || self.feature.opening.uncommitted.contains(&key_of(path)))
+            && (self.feature.merged.is_some()
+                || self.feature.opening.uncommitted.contains(&key_of(path)))
     }
 
     /// All that a commit or a pull request from here could bring to others.
     pub fn content(&self, tree: &Tree) -> Result<Reviewed> {
         let (base, head) = (self.feature.opening.base.as_deref(), tree.repo.head());
-        let own = tree.committed(base, head.as_deref())?.into_iter().filter(|path| self.is_its_own(path));
-        let uncommitted = tree.uncommitted().filter(|path| self.feature.merged.is_none() || self.is_its_own(path));
+        let own =
+            tree.committed(base, head.as_deref())?.into_iter().filter(|path| self.is_its_own(path));
+        let uncommitted = tree
+            .uncommitted()
+            .filter(|path| self.feature.merged.is_none() || self.is_its_own(path));
         let paths = uncommitted.chain(own).chain(tree.unpublished(base)?);
         let files = digests(&tree.repo.root, paths.filter(|path| self.includes(path)))?;
-        let is_optional =
-            |path: PathBuf| self.is_bystander(&path) || !(self.is_its_own(&path) || tree.is_uncommitted(&path));
+        let is_optional = |path: PathBuf| {
+            self.is_bystander(&path) || !(self.is_its_own(&path) || tree.is_uncommitted(&path))
+        };
         let optional = files.keys().filter(|key| is_optional(path_of(key))).cloned().collect();
         Ok(Reviewed { files, optional, head, dependencies: Vec::new() })
     }
 
     /// Each file with the digests that it may have: as reviewed, and as an open feature's version bump left it.
     pub fn accepted(&self) -> BTreeMap<&str, Vec<&String>> {
-        let bumps =
-            self.neighbours().chain([self.feature]).flat_map(|feature| &feature.bump).flat_map(|bump| &bump.carried);
+        let bumps = self
+            .neighbours()
+            .chain([self.feature])
+            .flat_map(|feature| &feature.bump)
+            .flat_map(|bump| &bump.carried);
         let mut accepted: BTreeMap<&str, Vec<&String>> = BTreeMap::new();
-        for (key, digest) in self.feature.reviewed.iter().flat_map(|reviewed| &reviewed.files).chain(bumps) {
+        for (key, digest) in
+            self.feature.reviewed.iter().flat_map(|reviewed| &reviewed.files).chain(bumps)
+        {
             accepted.entry(key).or_default().push(digest);
         }
         accepted
@@ -70,20 +85,25 @@ impl Share<'_> {
 
     /// What must be in the commit.
     fn essential(&self) -> impl Iterator<Item = &String> {
-        self.feature
-            .reviewed
-            .iter()
-            .flat_map(|reviewed| reviewed.files.keys().filter(|key| !reviewed.optional.contains(*key)))
+        self.feature.reviewed.iter().flat_map(|reviewed| {
+            reviewed.files.keys().filter(|key| !reviewed.optional.contains(*key))
+        })
     }
 
     /// The files that are not as the review of the whole change saw them. Others' count only if they are `recorded` with it.
     pub fn unreviewed(&self, tree: &Tree, recorded: &BTreeSet<PathBuf>) -> Result<Vec<String>> {
-        let (accepted, uncommitted) = (self.accepted(), tree.uncommitted().filter(|path| !self.is_bystander(path)));
+        let (accepted, uncommitted) =
+            (self.accepted(), tree.uncommitted().filter(|path| !self.is_bystander(path)));
         let paths = uncommitted.chain(recorded.iter().cloned()).filter(|path| self.includes(path));
         let mut keys = Vec::new();
-        for key in paths.map(|path| key_of(&path)).chain(self.essential().cloned()).collect::<BTreeSet<_>>() {
+        for key in paths
+            .map(|path| key_of(&path))
+            .chain(self.essential().cloned())
+            .collect::<BTreeSet<_>>()
+        {
             match accepted.get(&*key) {
-                Some(wanted) if wanted.contains(&&digest(&tree.repo.root.join(path_of(&key)))?) => {}
+                Some(wanted) if wanted.contains(&&digest(&tree.repo.root.join(path_of(&key)))?) => {
+                }
                 _ => keys.push(key),
             }
         }
@@ -92,23 +112,31 @@ impl Share<'_> {
 
     /// The reviewed and the bumped files that the last commit lacks, whatever has been edited since.
     pub fn uncommitted(&self, tree: &Tree) -> Vec<&String> {
-        let (accepted, bumped) = (self.accepted(), self.feature.bump.iter().flat_map(|bump| bump.carried.keys()));
+        let (accepted, bumped) =
+            (self.accepted(), self.feature.bump.iter().flat_map(|bump| bump.carried.keys()));
         let keys: BTreeSet<&String> = self.essential().chain(bumped).collect();
         keys.into_iter()
             .filter(|key| {
-                !tree.digest_in_head(&path_of(key)).is_some_and(|found| accepted[key.as_str()].contains(&&found))
+                !tree
+                    .digest_in_head(&path_of(key))
+                    .is_some_and(|found| accepted[key.as_str()].contains(&&found))
             })
             .collect()
     }
 
     pub fn is_in_head(&self, tree: &Tree) -> bool {
-        self.feature.landed.is_some() || (self.feature.state() == State::Complete && self.uncommitted(tree).is_empty())
+        self.feature.landed.is_some()
+            || (self.feature.state() == State::Complete && self.uncommitted(tree).is_empty())
     }
 }
 
 impl Features<'_> {
     /// Looks at the feature's checkout beside the other open features.
-    pub(super) fn with_share<T>(&self, feature: &Feature, look: impl FnOnce(&Share, &Tree) -> Result<T>) -> Result<T> {
+    pub(super) fn with_share<T>(
+        &self,
+        feature: &Feature,
+        look: impl FnOnce(&Share, &Tree) -> Result<T>,
+    ) -> Result<T> {
         look(&Share { feature, open: &self.open()? }, &Tree::at(&feature.opening.root)?)
     }
 
@@ -116,12 +144,17 @@ impl Features<'_> {
     pub(super) fn whole_change(&self, feature: &Feature) -> Result<Reviewed> {
         self.with_share(feature, |share, tree| {
             let content = share.content(tree)?;
-            Ok(Reviewed { dependencies: self.dependency_changes(feature, &tree.repo, &content.files), ..content })
+            Ok(Reviewed {
+                dependencies: self.dependency_changes(feature, &tree.repo, &content.files),
+                ..content
+            })
         })
     }
 
     pub fn is_reviewed_as_it_is(&self, feature: &Feature) -> Result<bool> {
         Ok(feature.stage() == State::Complete
-            && self.with_share(feature, |share, tree| share.unreviewed(tree, &BTreeSet::new()))?.is_empty())
+            && self
+                .with_share(feature, |share, tree| share.unreviewed(tree, &BTreeSet::new()))?
+                .is_empty())
     }
 }

@@ -14,11 +14,15 @@ const SHIPPING: &str = "migration migrations migrate deploy deployment* release 
 
 pub fn asked_for(plan: &Plan, faults: &mut Vec<Problem>) -> Vec<Role> {
     let Some(item) = plan.setting(plan::ROLES) else { return Vec::new() };
-    let names =
-        item.text.split([',', ' ', '[', ']']).filter(|name| !name.is_empty() && !name.eq_ignore_ascii_case("none"));
+    let names = item
+        .text
+        .split([',', ' ', '[', ']'])
+        .filter(|name| !name.is_empty() && !name.eq_ignore_ascii_case("none"));
     let role = |name: &str| {
         let role = Role::named(name).or(Role::of_agent_type(name));
-        faults.extend(role.is_none().then(|| Problem::at(item.line, format_args!("`{name}` is not a role"))));
+        faults.extend(
+            role.is_none().then(|| Problem::at(item.line, format_args!("`{name}` is not a role"))),
+        );
         role
     };
     names.filter_map(role).collect()
@@ -26,20 +30,32 @@ pub fn asked_for(plan: &Plan, faults: &mut Vec<Problem>) -> Vec<Role> {
 
 /// A plan can ask for a role. It cannot do without one that its footprints or requirements call for.
 pub fn roles(tasks: &[Task], asked: &[Role], purpose: &str, work_type: WorkType) -> Vec<Staffing> {
-    let paths =
-        tasks.iter().flat_map(|task| &task.footprint).map(|entry| entry.to_lowercase()).collect::<Vec<_>>().join(" ");
+    let paths = tasks
+        .iter()
+        .flat_map(|task| &task.footprint)
+        .map(|entry| entry.to_lowercase())
+        .collect::<Vec<_>>()
+        .join(" ");
     let mention = |text: &str, list: &str| {
-        text.split(|c: char| !c.is_alphanumeric()).find(|word| any_wildcard(list, word)).map(str::to_owned)
+        text.split(|c: char| !c.is_alphanumeric())
+            .find(|word| any_wildcard(list, word))
+            .map(str::to_owned)
     };
     let needed = |role: Role| match role {
         _ if Role::CORE.contains(&role) => Some("A core role.".to_owned()),
         _ if asked.contains(&role) => Some("The plan asks for it.".to_owned()),
-        Role::SecurityInspector => {
-            mention(&format!("{paths} {purpose}"), SENSITIVE).map(|word| format!("The feature touches `{word}`."))
+        Role::SecurityInspector => mention(&format!("{paths} {purpose}"), SENSITIVE)
+            .map(|word| format!("The feature touches `{word}`.")),
+        Role::ReleaseGuardian if work_type == WorkType::Deploy => {
+            Some("The work is a deployment.".to_owned())
         }
-        Role::ReleaseGuardian if work_type == WorkType::Deploy => Some("The work is a deployment.".to_owned()),
-        Role::ReleaseGuardian => mention(&paths, SHIPPING).map(|word| format!("A footprint touches `{word}`.")),
-        _ => tasks.iter().find(|task| task.role == role).map(|task| format!("The plan gives it `{}`.", task.id)),
+        Role::ReleaseGuardian => {
+            mention(&paths, SHIPPING).map(|word| format!("A footprint touches `{word}`."))
+        }
+        _ => tasks
+            .iter()
+            .find(|task| task.role == role)
+            .map(|task| format!("The plan gives it `{}`.", task.id)),
     };
     Role::ALL.map(|role| staffing(role, needed(role))).into()
 }
@@ -55,26 +71,42 @@ pub fn staffing(role: Role, needed: Option<String>) -> Staffing {
         _ => "No task is split off by this layer.",
     };
     let activation = if needed.is_some() { Activation::Active } else { Activation::Skipped };
-    Staffing { role_id: role.id().into(), activation, reason: needed.as_deref().unwrap_or(skipped).into() }
+    Staffing {
+        role_id: role.id().into(),
+        activation,
+        reason: needed.as_deref().unwrap_or(skipped).into(),
+    }
 }
 
 pub fn topology(feature: &Feature, tasks: &[Task], roles: &[Staffing]) -> Topology {
-    let host = feature.coordinators.last().and_then(|coordinator| Host::named(&coordinator.host)).unwrap_or(&CLAUDE);
+    let host = feature
+        .coordinators
+        .last()
+        .and_then(|coordinator| Host::named(&coordinator.host))
+        .unwrap_or(&CLAUDE);
     let active = roles.iter().filter(|role| role.activation == Activation::Active).count();
-    let width = waves(tasks).iter().map(Vec::len).max().unwrap_or(0).min(host.capabilities.max_concurrency);
+    let width =
+        waves(tasks).iter().map(Vec::len).max().unwrap_or(0).min(host.capabilities.max_concurrency);
     let (pattern, reason) = match () {
         () if tasks.is_empty() => (Pattern::Linear, "No plan is approved yet.".to_owned()),
-        () if !host.capabilities.parallel_agents => {
-            (Pattern::Linear, format!("{} has no subagents that the hook can tell apart.", host.name))
-        }
+        () if !host.capabilities.parallel_agents => (
+            Pattern::Linear,
+            format!("{} has no subagents that the hook can tell apart.", host.name),
+        ),
         () if width > 1 => (
             Pattern::FanOutFanIn,
-            format!("Up to {width} tasks share no file and run side by side, one level below the coordinator."),
+            format!(
+                "Up to {width} tasks share no file and run side by side, one level below the coordinator."
+            ),
         ),
-        () if active > Role::CORE.len() => {
-            (Pattern::ExpertPool, "The tasks run one by one, and specialists join where needed.".to_owned())
-        }
-        () => (Pattern::ProducerReviewer, "The tasks run one by one, each followed by its review.".to_owned()),
+        () if active > Role::CORE.len() => (
+            Pattern::ExpertPool,
+            "The tasks run one by one, and specialists join where needed.".to_owned(),
+        ),
+        () => (
+            Pattern::ProducerReviewer,
+            "The tasks run one by one, each followed by its review.".to_owned(),
+        ),
     };
     Topology {
         pattern,

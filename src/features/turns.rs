@@ -21,18 +21,31 @@ impl Features<'_> {
             _ if !feature.trips.is_empty() => {
                 format!("the breaker of `{name}` has tripped: {}", first_few(&feature.trips))
             }
-            _ if feature.degraded.is_some() => format!("`{name}` is degraded, and the person has not agreed"),
+            _ if feature.degraded.is_some() => {
+                format!("`{name}` is degraded, and the person has not agreed")
+            }
             (Role::Coordinator, _) => "the coordinator is the session itself".to_owned(),
-            (_, None) if role.implements() || role.inspects() => format!("dispatches the {role} without a task"),
+            (_, None) if role.implements() || role.inspects() => {
+                format!("dispatches the {role} without a task")
+            }
             (Role::RequirementsAnalyst, _) => return Ok(feature.out_of_turn(job)),
-            (_, None) if self.discovery(feature).1.is_empty() => return Ok(feature.out_of_turn(job)),
+            (_, None) if self.discovery(feature).1.is_empty() => {
+                return Ok(feature.out_of_turn(job));
+            }
             (_, None) => format!("the discovery of `{name}` is not complete"),
-            _ if feature.approval.is_none() => format!("no person has approved the plan of `{name}`"),
+            _ if feature.approval.is_none() => {
+                format!("no person has approved the plan of `{name}`")
+            }
             (_, Some(_)) => match feature.changed_documents()? {
                 changed if changed.is_empty() => {
-                    return Ok(feature.out_of_turn(job).or_else(|| self.has_no_retry_left(feature, job)));
+                    return Ok(feature
+                        .out_of_turn(job)
+                        .or_else(|| self.has_no_retry_left(feature, job)));
                 }
-                changed => format!("the approval of `{name}` no longer holds: {} changed", first_few(changed)),
+                changed => format!(
+                    "the approval of `{name}` no longer holds: {} changed",
+                    first_few(changed)
+                ),
             },
         };
         Ok(Some(harm))

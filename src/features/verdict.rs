@@ -66,7 +66,8 @@ fn class_of(result: &Value) -> Option<Class> {
 
 /// Why the agent could not finish, if it says so.
 pub fn blocker(message: &str) -> Option<(Class, String)> {
-    let result = results(message).found.pop().filter(|result| word(&result["status"]) == "blocked")?;
+    let result =
+        results(message).found.pop().filter(|result| word(&result["status"]) == "blocked")?;
     Some((
         class_of(&result).unwrap_or(Class::Ambiguity),
         one_line(result["detail"].as_str().unwrap_or("no reason was given"), 600),
@@ -85,19 +86,31 @@ pub fn parse(message: &str, root: &str, max_tokens: u32) -> Result<Verdict, Stri
         Value::Null => Ok(&[][..]),
         value => value.as_array().map(Vec::as_slice).ok_or(format!("`{key}` is not a list")),
     };
-    let findings: Vec<Finding> =
-        (1..).zip(list("findings")?).map(|(number, item)| finding(number, item, root)).collect::<Result<_, _>>()?;
-    if let Some(tokens) = tokens_over(&findings.iter().map(|finding| &*finding.detail).collect::<String>(), max_tokens)
-    {
+    let findings: Vec<Finding> = (1..)
+        .zip(list("findings")?)
+        .map(|(number, item)| finding(number, item, root))
+        .collect::<Result<_, _>>()?;
+    if let Some(tokens) = tokens_over(
+        &findings.iter().map(|finding| &*finding.detail).collect::<String>(),
+        max_tokens,
+    ) {
         return Err(format!("its findings take {tokens} tokens and may take {max_tokens}"));
     }
     let checks = list("checks")?
         .iter()
         .take(20)
-        .map(|check| one_line(&check.as_str().map_or_else(|| check.to_string(), str::to_owned), 300))
+        .map(|check| {
+            one_line(&check.as_str().map_or_else(|| check.to_string(), str::to_owned), 300)
+        })
         .collect();
-    let verdict = Verdict { failure: class_of(&result), is_repeat: result["repeat_finding"] == true, findings, checks };
-    let (has_passed, has_error) = (word(&result["status"]) == "pass", verdict.errors().next().is_some());
+    let verdict = Verdict {
+        failure: class_of(&result),
+        is_repeat: result["repeat_finding"] == true,
+        findings,
+        checks,
+    };
+    let (has_passed, has_error) =
+        (word(&result["status"]) == "pass", verdict.errors().next().is_some());
     match () {
         () if has_passed && has_error => Err("a finding of severity `error` forbids a pass"),
         () if has_passed && has_unread => Err("a `status` that cannot be read follows its pass"),
@@ -123,8 +136,14 @@ fn finding(number: usize, item: &Value, root: &str) -> Result<Finding, String> {
     if text("detail").trim().is_empty() {
         return Err(format!("finding {number} has no `detail`"));
     }
-    let file = text("file").strip_prefix(root).map_or(text("file"), |inside| inside.trim_start_matches('/'));
-    let file = file.split(':').next().filter(|file| !file.is_empty()).and_then(|file| normalized_entry(file).ok());
+    let file = text("file")
+        .strip_prefix(root)
+        .map_or(text("file"), |inside| inside.trim_start_matches('/'));
+    let file = file
+        .split(':')
+        .next()
+        .filter(|file| !file.is_empty())
+        .and_then(|file| normalized_entry(file).ok());
     Ok(Finding {
         id: if text("id").is_empty() { format!("F{number}") } else { one_line(text("id"), 20) },
         severity,

@@ -73,11 +73,18 @@ impl Subject<'_> {
 
     /// The findings are part of it, so that editing a script after its approval does not carry the approval over.
     fn fingerprint(&self) -> String {
-        let command = if let Action::Shell(command) = &self.call.action { command } else { &self.call.input };
+        let command =
+            if let Action::Shell(command) = &self.call.action { command } else { &self.call.input };
 
         sha256_hex(
-            serde_json::json!([self.session, self.cwd.to_string_lossy(), self.call.tool, command, self.reasons()])
-                .to_string(),
+            serde_json::json!([
+                self.session,
+                self.cwd.to_string_lossy(),
+                self.call.tool,
+                command,
+                self.reasons()
+            ])
+            .to_string(),
         )
     }
 }
@@ -111,7 +118,8 @@ impl<'a> Utterance<'a> {
             .trim_matches('`')
             .split_whitespace()
             .flat_map(|word| word.splitn(if word.starts_with("--") { 2 } else { 1 }, '='));
-        (words.next()?.eq_ignore_ascii_case("harness") && words.next()? == "approve").then_some(())?;
+        (words.next()?.eq_ignore_ascii_case("harness") && words.next()? == "approve")
+            .then_some(())?;
         let mut said = Self { id: words.next()?, ..Self::default() };
         while let Some(option) = words.next() {
             match option {
@@ -143,8 +151,9 @@ impl Approvals {
 
     /// Remembers the hook's host, so that nothing which that host starts can speak for the person.
     pub fn note_host(&self) {
-        if let Some(mark) =
-            Process::host().map(|host| self.hosts.join(host.file_name())).filter(|mark| files::refresh(mark).is_err())
+        if let Some(mark) = Process::host()
+            .map(|host| self.hosts.join(host.file_name()))
+            .filter(|mark| files::refresh(mark).is_err())
         {
             files::remove_older_than(&self.hosts, 7 * time::DAY);
             let _ = files::touch(&mark);
@@ -161,7 +170,10 @@ impl Approvals {
         // A host may run two hooks for one call at once, and both must name the same id.
         let _lock = files::lock(&self.folder.with_extension("lock"))?;
         let path = self.file(&subject.fingerprint(), WAITING);
-        let waiting = Request::load(&path).ok().flatten().filter(|request| time::age(request.time) < REQUEST_LIFE);
+        let waiting = Request::load(&path)
+            .ok()
+            .flatten()
+            .filter(|request| time::age(request.time) < REQUEST_LIFE);
         if let Some(request) = waiting {
             return Ok(request.id);
         }
@@ -193,9 +205,11 @@ impl Approvals {
         let spent = used(subject.call.id.as_deref().unwrap_or_default());
         let is_redeemed = files::is_recent(&grant, GRANT_LIFE)
             && files::refresh(&grant).and_then(|()| fs::rename(grant, spent)).is_ok();
-        let covers = |spent: Request| subject.reasons().iter().all(|reason| spent.reasons.contains(reason));
+        let covers =
+            |spent: Request| subject.reasons().iter().all(|reason| spent.reasons.contains(reason));
         let is_repeat = |spent: PathBuf| {
-            files::is_recent(&spent, time::MINUTE) && Request::load(&spent).is_ok_and(|spent| spent.is_some_and(covers))
+            files::is_recent(&spent, time::MINUTE)
+                && Request::load(&spent).is_ok_and(|spent| spent.is_some_and(covers))
         };
         is_redeemed || subject.repeats.map(used).is_some_and(is_repeat)
     }
@@ -237,15 +251,19 @@ impl Approvals {
 
     pub fn ensure_person(&self, speaker: Speaker) -> Result<()> {
         // A hook's parent is its own host. Any other host above it, or above a terminal, means that an agent began it.
-        let mut above = Process::ancestors().skip(usize::from(matches!(speaker, Speaker::Chat { .. })));
+        let mut above =
+            Process::ancestors().skip(usize::from(matches!(speaker, Speaker::Chat { .. })));
         if above.any(|process| self.hosts.join(process.file_name()).exists()) {
-            bail!("this comes from a process that the agent started, and only a person can approve");
+            bail!(
+                "this comes from a process that the agent started, and only a person can approve"
+            );
         }
         Ok(())
     }
 
     fn requests(&self) -> impl Iterator<Item = (PathBuf, Request)> {
-        let paths = files::entries(&self.folder).filter(|path| path.extension().is_some_and(|state| state == WAITING));
+        let paths = files::entries(&self.folder)
+            .filter(|path| path.extension().is_some_and(|state| state == WAITING));
         paths
             .filter_map(|path| Request::load(&path).ok()?.map(|request| (path, request)))
             .filter(|(_, request)| time::age(request.time) < REQUEST_LIFE)
@@ -255,7 +273,8 @@ impl Approvals {
         if files::entries(&self.folder).count() < MAX_WAITING {
             return;
         }
-        let mut paths: Vec<_> = files::entries(&self.folder).map(|path| (files::modified(&path), path)).collect();
+        let mut paths: Vec<_> =
+            files::entries(&self.folder).map(|path| (files::modified(&path), path)).collect();
         paths.sort_unstable();
         paths.iter().take(MAX_WAITING / 4).for_each(|(_, path)| _ = fs::remove_file(path));
     }

@@ -47,12 +47,15 @@ impl Guard {
         steps.retain(|step| !step.unread_script().is_some_and(is_approved));
         let losses = Losses::of(&steps, &self.world);
         let git = git_facts(&steps, &self.world);
-        let sessions = self.actor.as_ref().map(|actor| &actor.session).zip(Sessions::of(&self.world));
-        let clashes =
-            sessions.map(|(me, sessions)| failing_open(|| sessions.clashes(me, &steps, &losses))).unwrap_or_default();
+        let sessions =
+            self.actor.as_ref().map(|actor| &actor.session).zip(Sessions::of(&self.world));
+        let clashes = sessions
+            .map(|(me, sessions)| failing_open(|| sessions.clashes(me, &steps, &losses)))
+            .unwrap_or_default();
         let features = self.actor.as_ref().zip(Features::of(&self.world, &self.config));
-        let ruling =
-            features.map(|(actor, features)| features.rule_on(self.host, actor, call, &steps)).unwrap_or_default();
+        let ruling = features
+            .map(|(actor, features)| features.rule_on(self.host, actor, call, &steps))
+            .unwrap_or_default();
         let case = Case {
             call,
             steps: &steps,
@@ -67,7 +70,8 @@ impl Guard {
         let mut findings = policy::judge(case);
         // Some checks make do without git's answer, but none may pass for want of time.
         if confinement::is_overdue() {
-            findings.extend(rules::UNREADABLE.finding(&self.config, "could not be checked in time"));
+            findings
+                .extend(rules::UNREADABLE.finding(&self.config, "could not be checked in time"));
         }
         Assessment { findings, steps, losses, ruling }
     }
@@ -81,11 +85,18 @@ impl Assessment {
     /// The findings that decide, the floor first. Notes count only when there is nothing stricter.
     pub fn decisive(&self) -> Vec<&Finding> {
         let least = self.verdict().min(Verdict::Ask);
-        let mut findings: Vec<&Finding> = self.findings.iter().filter(|finding| finding.verdict >= least).collect();
-        let position =
-            |finding: &Finding| rules::ALL.iter().position(|rule| rule.id == finding.rule).unwrap_or(usize::MAX);
+        let mut findings: Vec<&Finding> =
+            self.findings.iter().filter(|finding| finding.verdict >= least).collect();
+        let position = |finding: &Finding| {
+            rules::ALL.iter().position(|rule| rule.id == finding.rule).unwrap_or(usize::MAX)
+        };
         findings.sort_by_key(|finding| {
-            (finding.verdict != Verdict::Stop, finding.verdict != Verdict::Deny, position(finding), &finding.rule)
+            (
+                finding.verdict != Verdict::Stop,
+                finding.verdict != Verdict::Deny,
+                position(finding),
+                &finding.rule,
+            )
         });
         findings
     }
@@ -95,10 +106,14 @@ impl Assessment {
         let findings = self.decisive();
         let mut text = String::new();
         for group in findings.chunk_by(|a, b| a.rule == b.rule).take(SHOWN_RULES) {
-            let harms: Vec<&str> =
-                group.iter().take(SHOWN_HARMS).map(|finding| finding.harm.trim_end_matches('.')).collect();
+            let harms: Vec<&str> = group
+                .iter()
+                .take(SHOWN_HARMS)
+                .map(|finding| finding.harm.trim_end_matches('.'))
+                .collect();
             let more = if group.len() > SHOWN_HARMS { "; and more" } else { "" };
-            let prefix = if group[0].verdict == Verdict::Stop { "RUNTIME_FLOOR:" } else { "harness:" };
+            let prefix =
+                if group[0].verdict == Verdict::Stop { "RUNTIME_FLOOR:" } else { "harness:" };
             let _ = writeln!(text, "{prefix}{}: {}{more}.", group[0].rule, harms.join("; "));
         }
         if let Some(finding) = findings.iter().find(|finding| !finding.next.is_empty()) {

@@ -53,7 +53,10 @@ pub struct Example {
     pub harm: String,
 }
 
-fn as_lines<S: serde::Serializer>(remedies: &BTreeSet<Remedy>, serializer: S) -> Result<S::Ok, S::Error> {
+fn as_lines<S: serde::Serializer>(
+    remedies: &BTreeSet<Remedy>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(Remedy::lines(remedies))
 }
 
@@ -68,7 +71,11 @@ pub fn transcripts_in(path: &Path) -> Vec<PathBuf> {
         return vec![path.to_owned()];
     }
     let is_wanted = |entry: &PathBuf| {
-        if entry.is_dir() { !entry.is_symlink() } else { entry.extension().is_some_and(|kind| kind == "jsonl") }
+        if entry.is_dir() {
+            !entry.is_symlink()
+        } else {
+            entry.extension().is_some_and(|kind| kind == "jsonl")
+        }
     };
     let mut entries: Vec<PathBuf> = files::entries(path).filter(is_wanted).collect();
     entries.sort_unstable();
@@ -78,8 +85,10 @@ pub fn transcripts_in(path: &Path) -> Vec<PathBuf> {
 /// `progress` hears how many more bytes have been read.
 pub fn replay(transcripts: &[PathBuf], env: &Environment, progress: impl Fn(u64)) -> Report {
     let (sender, receiver) = mpsc::sync_channel::<Vec<PastCall>>(MAX_WORKERS);
-    let (receiver, report) =
-        (Mutex::new(receiver), Mutex::new(Report { transcripts: transcripts.len(), ..Report::default() }));
+    let (receiver, report) = (
+        Mutex::new(receiver),
+        Mutex::new(Report { transcripts: transcripts.len(), ..Report::default() }),
+    );
     let (mut skipped_lines, mut unreadable) = (0, Vec::new());
     std::thread::scope(|scope| {
         for _ in 0..std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS) {
@@ -87,7 +96,10 @@ pub fn replay(transcripts: &[PathBuf], env: &Environment, progress: impl Fn(u64)
             let worker = std::thread::Builder::new().stack_size(8 << 20);
             let batches = std::iter::from_fn(|| receiver.lock().ok()?.recv().ok());
             unreadable.extend(
-                worker.spawn_scoped(scope, || judge(batches, env, &report)).err().map(|error| error.to_string()),
+                worker
+                    .spawn_scoped(scope, || judge(batches, env, &report))
+                    .err()
+                    .map(|error| error.to_string()),
             );
         }
         for path in transcripts {
@@ -102,15 +114,22 @@ pub fn replay(transcripts: &[PathBuf], env: &Environment, progress: impl Fn(u64)
 }
 
 /// Gives the number of lines that it skipped.
-fn read(path: &Path, sender: &mpsc::SyncSender<Vec<PastCall>>, progress: impl Fn(u64)) -> Result<usize> {
+fn read(
+    path: &Path,
+    sender: &mpsc::SyncSender<Vec<PastCall>>,
+    progress: impl Fn(u64),
+) -> Result<usize> {
     let mut input = BufReader::with_capacity(256 << 10, fs_err::File::open(path)?);
     let (mut reader, mut line, mut batch) = (Reader::default(), Vec::new(), Vec::new());
     let (mut skipped, mut unreported) = (0, 0);
     loop {
         line.clear();
         let length = input.by_ref().take(MAX_PAYLOAD_BYTES as u64).read_until(b'\n', &mut line)?;
-        let overflow =
-            if length == MAX_PAYLOAD_BYTES && !line.ends_with(b"\n") { input.skip_until(b'\n')? } else { 0 };
+        let overflow = if length == MAX_PAYLOAD_BYTES && !line.ends_with(b"\n") {
+            input.skip_until(b'\n')?
+        } else {
+            0
+        };
         match reader.calls(&line).filter(|_| overflow == 0) {
             Some(calls) => batch.extend(calls),
             None => skipped += 1,
@@ -133,13 +152,24 @@ fn judge(batches: impl Iterator<Item = Vec<PastCall>>, env: &Environment, report
         if verdicts.len() > REMEMBERED {
             verdicts.clear();
         }
-        let key = hasher.hash_one((past.host.id, &past.whereabouts, &past.call.tool, &past.call.action));
+        let key =
+            hasher.hash_one((past.host.id, &past.whereabouts, &past.call.tool, &past.call.action));
         let findings = verdicts.entry(key).or_insert_with(|| {
-            current.take_if(|(whereabouts, guard)| *whereabouts != past.whereabouts || guard.host.id != past.host.id);
-            let (_, guard) = current.get_or_insert_with(|| {
-                (past.whereabouts.clone(), Guard::new(past.host, World::new(env.clone(), &past.whereabouts)))
+            current.take_if(|(whereabouts, guard)| {
+                *whereabouts != past.whereabouts || guard.host.id != past.host.id
             });
-            guard.assess(&past.call).findings.into_iter().filter(|finding| finding.verdict >= Verdict::Ask).collect()
+            let (_, guard) = current.get_or_insert_with(|| {
+                (
+                    past.whereabouts.clone(),
+                    Guard::new(past.host, World::new(env.clone(), &past.whereabouts)),
+                )
+            });
+            guard
+                .assess(&past.call)
+                .findings
+                .into_iter()
+                .filter(|finding| finding.verdict >= Verdict::Ask)
+                .collect()
         });
         if let Ok(mut report) = report.lock() {
             report.add(&past, findings);
@@ -152,8 +182,12 @@ impl Report {
         self.calls += 1;
         self.stopped += usize::from(!findings.is_empty());
         for (index, finding) in findings.iter().enumerate() {
-            let new =
-                || Group { verdict: finding.verdict, count: 0, examples: Vec::new(), quiet_with: BTreeSet::new() };
+            let new = || Group {
+                verdict: finding.verdict,
+                count: 0,
+                examples: Vec::new(),
+                quiet_with: BTreeSet::new(),
+            };
             let group = self.rules.entry(finding.rule.clone()).or_insert_with(new);
             if group.quiet_with.len() < MAX_REMEDIES {
                 group.quiet_with.extend(finding.remedy.clone().filter(is_safe_to_show));

@@ -31,9 +31,9 @@ impl Hook {
         can_wait: bool,
     ) -> Result<Option<String>> {
         let actor = &self.event.actor;
-        let key = transcript
-            .zip(actor.agent.as_ref())
-            .and_then(|(transcript, agent)| subagents::dispatch_key(self.guard.host, transcript, agent));
+        let key = transcript.zip(actor.agent.as_ref()).and_then(|(transcript, agent)| {
+            subagents::dispatch_key(self.guard.host, transcript, agent)
+        });
         features.enlist(actor, key.as_deref(), can_wait)
     }
 
@@ -41,16 +41,22 @@ impl Hook {
     pub(super) fn run_errand(&self, errand: &Errand) -> Result<Option<String>> {
         let features = self.features().context("there is no repository")?;
         match errand {
-            Errand::Enlist => self.enlist(&features, self.event.whereabouts.transcript.as_deref(), false),
-            Errand::UseGrant(name) => Ok(features
-                .use_grant(&features.get(name)?)?
-                .then(|| format!("harness: the plan of `{name}` is approved, as the person allowed beforehand."))),
+            Errand::Enlist => {
+                self.enlist(&features, self.event.whereabouts.transcript.as_deref(), false)
+            }
+            Errand::UseGrant(name) => Ok(features.use_grant(&features.get(name)?)?.then(|| {
+                format!(
+                    "harness: the plan of `{name}` is approved, as the person allowed beforehand."
+                )
+            })),
             Errand::GiveUp(name, agents) => {
                 let feature = features.get(name)?;
                 agents
                     .iter()
                     .try_for_each(|agent| {
-                        features.give_up(&feature, agent, 0, Class::Timeout, "its session ended").map(drop)
+                        features
+                            .give_up(&feature, agent, 0, Class::Timeout, "its session ended")
+                            .map(drop)
                     })
                     .map(|()| None)
             }
@@ -72,36 +78,56 @@ impl Hook {
     }
 
     pub(super) fn on_subagent_start(&self) -> Reply {
-        let enlisted =
-            self.features().map(|features| self.enlist(&features, self.event.whereabouts.transcript.as_deref(), true));
+        let enlisted = self.features().map(|features| {
+            self.enlist(&features, self.event.whereabouts.transcript.as_deref(), true)
+        });
         notes(enlisted.map(|brief| {
             brief.unwrap_or_else(|error| {
-                Some(format!("harness: your task could not be recorded ({error:#}). End now and say so."))
+                Some(format!(
+                    "harness: your task could not be recorded ({error:#}). End now and say so."
+                ))
             })
         }))
     }
 
-    pub(super) fn on_subagent_stop(&self, message: &str, transcript: Option<&std::path::Path>) -> Reply {
+    pub(super) fn on_subagent_stop(
+        &self,
+        message: &str,
+        transcript: Option<&std::path::Path>,
+    ) -> Reply {
         let finish = |features: Features| {
             // One that called no tool is still without its job.
-            let own =
-                subagents::link_at_stop(self.guard.host, self.event.whereabouts.transcript.as_deref(), transcript);
+            let own = subagents::link_at_stop(
+                self.guard.host,
+                self.event.whereabouts.transcript.as_deref(),
+                transcript,
+            );
             self.enlist(&features, own, false)?;
             let open = features.open()?;
-            let Some((feature, agent)) =
-                features.assignment(&open, &self.event.actor).filter(|(_, agent)| agent.session.is_some())
+            let Some((feature, agent)) = features
+                .assignment(&open, &self.event.actor)
+                .filter(|(_, agent)| agent.session.is_some())
             else {
                 return Ok(None);
             };
-            let may_return = store::is_first_time(&self.guard.world.state_dir(), &format!("{RETURNED} {}", agent.id));
+            let may_return = store::is_first_time(
+                &self.guard.world.state_dir(),
+                &format!("{RETURNED} {}", agent.id),
+            );
             features.finish(
                 feature,
                 agent,
-                &Report { message, tokens: transcript.map_or(0, subagents::tokens_spent), may_return },
+                &Report {
+                    message,
+                    tokens: transcript.map_or(0, subagents::tokens_spent),
+                    may_return,
+                },
             )
         };
         // A result that cannot be recorded leaves its task running, and status says how to go on from there.
-        self.features().and_then(|features| finish(features).ok()?).map_or(Reply::Pass, Reply::Block)
+        self.features()
+            .and_then(|features| finish(features).ok()?)
+            .map_or(Reply::Pass, Reply::Block)
     }
 
     /// For a session that comes back with little or none of its history.
@@ -133,12 +159,19 @@ impl Hook {
                 .agenda(&feature, false)
                 .ok()
                 .filter(|agenda| !agenda.text.is_empty() && feature.drafter().is_none())?;
-            let fingerprint = Some(agenda.fingerprint()).filter(|new| feature.shown.as_ref() != Some(new))?;
+            let fingerprint =
+                Some(agenda.fingerprint()).filter(|new| feature.shown.as_ref() != Some(new))?;
             features.record(&feature.name, vec![Fact::Shown(fingerprint)]).ok()?;
             Some(format!("{}\nTo agree, enter: {}", agenda.text, agenda.command(&feature)))
         };
-        Some(self.own_features(&features).into_iter().filter_map(show).collect::<Vec<_>>().join("\n\n"))
-            .filter(|text| !text.is_empty())
+        Some(
+            self.own_features(&features)
+                .into_iter()
+                .filter_map(show)
+                .collect::<Vec<_>>()
+                .join("\n\n"),
+        )
+        .filter(|text| !text.is_empty())
     }
 
     /// `None` if the words name no feature. Otherwise what the model is told, and what the person is.
@@ -154,30 +187,45 @@ impl Hook {
                 budget: said.budget,
                 overrides_problems: said.is_forced,
             };
-            let coordinator = Coordinator { session: self.session().to_owned(), host: self.guard.host.id.to_owned() };
+            let coordinator = Coordinator {
+                session: self.session().to_owned(),
+                host: self.guard.host.id.to_owned(),
+            };
             let agenda = features.agenda(&feature, said.is_forced)?;
             let (text, fingerprint) = (agenda.text.clone(), agenda.fingerprint());
             if said.is_unattended {
                 features.grant(&feature, &answer)?;
-                let granted = format!("the first sound plan of `{}` will be approved unattended.", feature.name);
+                let granted = format!(
+                    "the first sound plan of `{}` will be approved unattended.",
+                    feature.name
+                );
                 return Ok((granted.clone(), granted));
             }
-            let was_shown =
-                feature.shown.as_ref().map_or(agenda.is_first_plan(&feature), |shown| *shown == fingerprint);
+            let was_shown = feature
+                .shown
+                .as_ref()
+                .map_or(agenda.is_first_plan(&feature), |shown| *shown == fingerprint);
             feature.ensure_drafted()?;
             if !text.is_empty() && !was_shown {
                 features.record(&feature.name, vec![Fact::Shown(fingerprint)])?;
-                bail!("this is not what was last shown. Enter the line again to agree to it:\n{text}");
+                bail!(
+                    "this is not what was last shown. Enter the line again to agree to it:\n{text}"
+                );
             }
             features.decide(&feature, agenda, &answer)?;
             let feature = features.record(&feature.name, vec![Fact::Joined(coordinator)])?;
             Ok((
-                format!("the person has approved `{}`. Next: {}", feature.name, features.next_move(&feature)?),
+                format!(
+                    "the person has approved `{}`. Next: {}",
+                    feature.name,
+                    features.next_move(&feature)?
+                ),
                 format!("you have agreed to this:\n{text}"),
             ))
         };
         let refusal = |error: anyhow::Error| format!("nothing was approved: {error:#}");
-        let (note, notice) = decide().map_err(refusal).unwrap_or_else(|text| (shortened(&text, 6000), text));
+        let (note, notice) =
+            decide().map_err(refusal).unwrap_or_else(|text| (shortened(&text, 6000), text));
         Some((format!("harness: {note}"), format!("harness: {notice}")))
     }
 }

@@ -13,10 +13,18 @@ impl Hook {
         let Some(sessions) = self.sessions() else { return notes([self.new_config_problems()]) };
         sessions.prune();
         let registered = sessions.register(self.session(), self.guard.host.id);
-        let warning = registered.err().map(|error| format!("harness: other sessions cannot see this one: {error:#}."));
+        let warning = registered
+            .err()
+            .map(|error| format!("harness: other sessions cannot see this one: {error:#}."));
         let _ = self.export_identity();
         let mail = self.mail(&sessions, || self.guard.host.shows_context);
-        notes([self.new_config_problems(), warning, self.feature_summary(), self.introductions(&sessions), mail])
+        notes([
+            self.new_config_problems(),
+            warning,
+            self.feature_summary(),
+            self.introductions(&sessions),
+            mail,
+        ])
     }
 
     pub(super) fn on_stop(&self, is_prolonged: bool) -> Reply {
@@ -24,7 +32,8 @@ impl Hook {
         sessions.heard_from(self.session());
         let _ = sessions.claim_expected_writes(self.session());
         let mail = self.mail(&sessions, || sessions.may_prolong(self.session(), is_prolonged));
-        let agendas = || self.show_agendas().map(|notice| Reply::Announce { note: String::new(), notice });
+        let agendas =
+            || self.show_agendas().map(|notice| Reply::Announce { note: String::new(), notice });
         mail.map(Reply::Block).or_else(agendas).unwrap_or(Reply::Pass)
     }
 
@@ -55,25 +64,33 @@ impl Hook {
         if !self.guard.host.shows_context {
             return notes([approval]);
         }
-        notes([approval, sessions.notice(self.session()).ok().flatten(), self.mail(&sessions, || true)])
+        notes([
+            approval,
+            sessions.notice(self.session()).ok().flatten(),
+            self.mail(&sessions, || true),
+        ])
     }
 
     /// What the model is told, and what the person is.
     fn approve(&self, said: &Utterance) -> (String, Option<String>) {
         let env = &self.guard.world.env;
-        if self.event.actor.agent.is_some() || hosts::is_agent_shell(env) || self.worker().is_some() {
+        if self.event.actor.agent.is_some() || hosts::is_agent_shell(env) || self.worker().is_some()
+        {
             return (
                 "harness: nothing was approved: that message came from an agent, and only a person can approve."
                     .to_owned(),
                 None,
             );
         }
-        self.approve_feature(said)
-            .map_or_else(|| (self.approve_call(said.id), None), |(note, notice)| (note, Some(notice)))
+        self.approve_feature(said).map_or_else(
+            || (self.approve_call(said.id), None),
+            |(note, notice)| (note, Some(notice)),
+        )
     }
 
     fn approve_call(&self, id: &str) -> String {
-        match Approvals::of(&self.guard.world).grant(id, Speaker::Chat { session: self.session() }) {
+        match Approvals::of(&self.guard.world).grant(id, Speaker::Chat { session: self.session() })
+        {
             Ok(request) => {
                 let offer = request.hosts.first().map(|host| format!(" Tell the person that `egress.allow = [\"{host}\"]` in harness.toml would allow this host for good."));
                 format!(
@@ -88,14 +105,21 @@ impl Hook {
 
     pub(super) fn config_problems(&self) -> Option<String> {
         let problems = &self.guard.config.problems;
-        (!problems.is_empty())
-            .then(|| format!("harness: tell the person that {}.", problems[..problems.len().min(3)].join("; ")))
+        (!problems.is_empty()).then(|| {
+            format!(
+                "harness: tell the person that {}.",
+                problems[..problems.len().min(3)].join("; ")
+            )
+        })
     }
 
     /// Each session hears of a problem once.
     pub(super) fn new_config_problems(&self) -> Option<String> {
         let is_new = |text: &String| {
-            store::is_first_time(&self.guard.world.state_dir(), &format!("{} {text}", self.event.actor.session))
+            store::is_first_time(
+                &self.guard.world.state_dir(),
+                &format!("{} {text}", self.event.actor.session),
+            )
         };
         self.config_problems().filter(is_new)
     }

@@ -54,7 +54,11 @@ pub fn run(entry: &Entry, is_stand_in: bool) -> u8 {
         let env = Environment::capture();
         let status = match give_up_coordination() {
             // This process may still hold the occurrence's slot, and must not wait for itself.
-            true => respond(Decoded { occurrence: None, ..hosts::decode(payload, &retried, &env) }, &retried, env),
+            true => respond(
+                Decoded { occurrence: None, ..hosts::decode(payload, &retried, &env) },
+                &retried,
+                env,
+            ),
             false => send(host, name, &unchecked(name, "harness met a fault of its own")).0,
         };
         std::process::exit(status.into())
@@ -62,13 +66,19 @@ pub fn run(entry: &Entry, is_stand_in: bool) -> u8 {
     respond(decoded, entry, env)
 }
 
-fn respond(Decoded { host, name, event, occurrence }: Decoded, entry: &Entry, env: Environment) -> u8 {
+fn respond(
+    Decoded { host, name, event, occurrence }: Decoded,
+    entry: &Entry,
+    env: Environment,
+) -> u8 {
     let hook = match event {
         Ok(event) => Hook::new(host, event, env),
         Err(error) => return send(host, name, &unchecked(name, &error.to_string())).0,
     };
     let reply = match occurrence {
-        Some(occurrence) if hook.session() != SELF_TEST_SESSION => hook.answer_once(&occurrence, entry),
+        Some(occurrence) if hook.session() != SELF_TEST_SESSION => {
+            hook.answer_once(&occurrence, entry)
+        }
         _ => hook.answer(),
     };
     let (status, was_heard) = send(host, name, &reply);
@@ -80,11 +90,14 @@ fn respond(Decoded { host, name, event, occurrence }: Decoded, entry: &Entry, en
 
 /// Of all events, only a tool call must not slip through.
 fn unchecked(name: EventName, reason: &str) -> Reply {
-    let advice = "Try it in another form; if every call fails, the person should run `harness doctor`.";
+    let advice =
+        "Try it in another form; if every call fails, the person should run `harness doctor`.";
     if name == EventName::PreTool {
         Reply::Block(format!("harness: the call is refused unchecked, because {reason}. {advice}"))
     } else {
-        Reply::Fault(format!("harness: the event was not handled, because {reason}. Run `harness doctor`."))
+        Reply::Fault(format!(
+            "harness: the event was not handled, because {reason}. Run `harness doctor`."
+        ))
     }
 }
 
@@ -107,10 +120,16 @@ fn write_reply(host: &Host, name: EventName, reply: &Reply) -> (u8, bool) {
 
 impl Hook {
     fn new(host: &'static Host, event: Event, env: Environment) -> Self {
-        let (session, mut world) = (event.actor.session.clone(), World::new(env, &event.whereabouts));
+        let (session, mut world) =
+            (event.actor.session.clone(), World::new(env, &event.whereabouts));
         // A worktree that the host made for another session does not become this one's by a `cd`.
-        if world.has_moved() && Sessions::of(&world).is_some_and(|sessions| sessions.is_taken_by_peer(&session)) {
-            world = World::new(world.env, &Whereabouts { is_pinned: true, ..event.whereabouts.clone() });
+        if world.has_moved()
+            && Sessions::of(&world).is_some_and(|sessions| sessions.is_taken_by_peer(&session))
+        {
+            world = World::new(
+                world.env,
+                &Whereabouts { is_pinned: true, ..event.whereabouts.clone() },
+            );
         }
         let guard = Guard { actor: Some(event.actor.clone()), ..Guard::new(host, world) };
         Self { guard, event, shown: RefCell::default() }
@@ -127,13 +146,17 @@ impl Hook {
 
     /// Of two entries that run for one event, the first acts. The second only repeats a refusal.
     fn answer_once(&self, occurrence: &str, entry: &Entry) -> Reply {
-        let Ok(slot) = AnswerSlot::hold(&self.guard.world.state_dir(), occurrence) else { return self.answer() };
+        let Ok(slot) = AnswerSlot::hold(&self.guard.world.state_dir(), occurrence) else {
+            return self.answer();
+        };
         if let Some(first) = slot.take(entry.host.id) {
             return first.refusal.map_or(Reply::Pass, Reply::Block);
         }
         let reply = self.answer();
         let refusal = match (&self.event.kind, &reply) {
-            (EventKind::PreTool(_), Reply::Block(reason) | Reply::Ask(reason)) => Some(reason.clone()),
+            (EventKind::PreTool(_), Reply::Block(reason) | Reply::Ask(reason)) => {
+                Some(reason.clone())
+            }
             _ => None,
         };
         // Without it the second entry judges for itself.
@@ -146,7 +169,11 @@ impl Hook {
             EventKind::Other => return Reply::Pass,
             EventKind::PreTool(call) if self.session() == SELF_TEST_SESSION => {
                 let assessment = self.guard.assess(call);
-                return if assessment.findings.is_empty() { Reply::Pass } else { Reply::Block(assessment.reason()) };
+                return if assessment.findings.is_empty() {
+                    Reply::Pass
+                } else {
+                    Reply::Block(assessment.reason())
+                };
             }
             _ => store::note_event(&self.guard.world.state_dir(), self.guard.host.id),
         }
@@ -163,7 +190,9 @@ impl Hook {
             EventKind::Stop { continued } => self.on_stop(*continued),
             EventKind::SessionEnd => self.on_session_end(),
             EventKind::SubagentStart => self.on_subagent_start(),
-            EventKind::SubagentStop { result, transcript } => self.on_subagent_stop(result, transcript.as_deref()),
+            EventKind::SubagentStop { result, transcript } => {
+                self.on_subagent_stop(result, transcript.as_deref())
+            }
             EventKind::Other => Reply::Pass,
         }
     }

@@ -15,13 +15,16 @@ impl Hook {
         let world = &self.guard.world;
         let is_root = |path: &str| paths::normalized(&world.cwd.join(path)) == world.root();
         let is_wide = match &call.action {
-            Action::Search(search) => is_root(&search.path) && search.globs.iter().all(|glob| glob.contains('*')),
+            Action::Search(search) => {
+                is_root(&search.path) && search.globs.iter().all(|glob| glob.contains('*'))
+            }
             Action::List(path) => is_root(path),
             Action::Shell(_) => steps.iter().any(|step| step.searches(world.root())),
             _ => false,
         };
         let pipeline = &self.guard.config.pipeline;
-        let is_due = is_wide && pipeline.nudges && self.worker().is_none() && pipeline.has_code_graph(world);
+        let is_due =
+            is_wide && pipeline.nudges && self.worker().is_none() && pipeline.has_code_graph(world);
         (is_due && store::is_first_time(&world.state_dir(), &format!("nudge {}", self.session())))
             .then(|| NUDGE.to_owned())
     }

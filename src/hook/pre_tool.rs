@@ -29,18 +29,22 @@ pub enum Outlook {
 impl Hook {
     pub(super) fn before_tool(&self, call: &ToolCall) -> Reply {
         let mut assessment = self.guard.assess(call);
-        let run = |errand| self.run_errand(errand).unwrap_or_else(|error| Some(format!("harness: {error:#}.")));
+        let run = |errand| {
+            self.run_errand(errand).unwrap_or_else(|error| Some(format!("harness: {error:#}.")))
+        };
         let news = lines(assessment.ruling.errands.iter().map(run));
         if !assessment.ruling.errands.is_empty() {
             assessment = self.guard.assess(call);
         }
         let mut outlook = self.outlook(call, &assessment);
-        let Coordination { refusal, note } = failing_open(|| self.coordinate(&assessment.steps, outlook));
+        let Coordination { refusal, note } =
+            failing_open(|| self.coordinate(&assessment.steps, outlook));
         let note = lines([news, note]);
         if refusal.is_some() {
             return Reply::Block(lines([refusal, note]).unwrap_or_default());
         }
-        let occasion = || Occasion { command: describe(call), was_asked: outlook == Outlook::HostAsks };
+        let occasion =
+            || Occasion { command: describe(call), was_asked: outlook == Outlook::HostAsks };
         let unsaved = (outlook != Outlook::Refused)
             .then(|| undo::save_before(&assessment, &self.guard, occasion).err())
             .flatten()
@@ -71,7 +75,10 @@ impl Hook {
                 for digest in assessment.steps.iter().filter_map(Step::unread_script) {
                     store::approve_script(&self.guard.world, digest);
                 }
-                notes([unsaved.map(|harm| format!("harness: tell the person that this call {harm}.")), note])
+                notes([
+                    unsaved.map(|harm| format!("harness: tell the person that this call {harm}.")),
+                    note,
+                ])
             }
             Outlook::HostAsks => {
                 if let Some(key) = self.call_key(call) {
@@ -112,7 +119,11 @@ impl Hook {
         }
     }
 
-    fn subject<'a>(&'a self, call: &'a ToolCall, assessment: &'a Assessment) -> Option<Subject<'a>> {
+    fn subject<'a>(
+        &'a self,
+        call: &'a ToolCall,
+        assessment: &'a Assessment,
+    ) -> Option<Subject<'a>> {
         let session = assessment.ruling.worker_session.as_deref().unwrap_or(self.session());
         let (host, cwd) = (self.guard.host.id, &self.guard.world.cwd);
         assessment.verdict().needs_consent().then(|| Subject {
@@ -134,12 +145,17 @@ impl Hook {
 
     fn refusal(&self, call: &ToolCall, assessment: &Assessment, note: Option<String>) -> String {
         const HOW: &str = "To allow it once, the person enters this line as a whole message or at their own terminal";
-        let request = self.subject(call, assessment).map(|subject| Approvals::of(&self.guard.world).request(&subject));
+        let request = self
+            .subject(call, assessment)
+            .map(|subject| Approvals::of(&self.guard.world).request(&subject));
         let approval = request.map(|request| match request {
             Ok(id) => format!("{HOW}:\nharness approve {id}"),
-            Err(error) => format!("No approval can be recorded ({error:#}), so the person has to run it themselves."),
+            Err(error) => format!(
+                "No approval can be recorded ({error:#}), so the person has to run it themselves."
+            ),
         });
-        lines([Some(assessment.reason()), note, self.config_problems(), approval]).unwrap_or_default()
+        lines([Some(assessment.reason()), note, self.config_problems(), approval])
+            .unwrap_or_default()
     }
 
     /// A log that cannot be written changes no verdict.

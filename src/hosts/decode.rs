@@ -71,7 +71,8 @@ pub fn decode(bytes: &[u8], entry: &Entry, env: &Environment) -> Decoded {
         Ok(payload) => payload,
         Err(error) => {
             // Of all events, only a tool call must not slip through.
-            let name = expected.filter(|name| *name != EventName::Other).unwrap_or(EventName::PreTool);
+            let name =
+                expected.filter(|name| *name != EventName::Other).unwrap_or(EventName::PreTool);
             return Decoded { host: entry.host, name, event: Err(error), occurrence: None };
         }
     };
@@ -91,24 +92,34 @@ impl Entry {
             expected != EventName::Other,
             "the hook's command line has the unknown event `{word}` (see `harness hook --help`)"
         );
-        ensure!(expected == sent, "the hook's command line says `{word}`, but the host sent another event");
+        ensure!(
+            expected == sent,
+            "the hook's command line says `{word}`, but the host sent another event"
+        );
         Ok(())
     }
 }
 
 fn parse(bytes: &[u8]) -> Result<Payload<'_>> {
-    ensure!(bytes.len() <= MAX_PAYLOAD_BYTES, "the hook's input is larger than {} MiB", MAX_PAYLOAD_BYTES >> 20);
+    ensure!(
+        bytes.len() <= MAX_PAYLOAD_BYTES,
+        "the hook's input is larger than {} MiB",
+        MAX_PAYLOAD_BYTES >> 20
+    );
     let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii();
     ensure!(json.starts_with(b"{"), "the hook's input is not a JSON object");
-    serde_json::from_slice(json)
-        .map_err(|error| anyhow::anyhow!("the hook's input is malformed at column {}", error.column()))
+    serde_json::from_slice(json).map_err(|error| {
+        anyhow::anyhow!("the hook's input is malformed at column {}", error.column())
+    })
 }
 
 impl Payload<'_> {
     /// The host, where the payload shows it whatever the command line says.
     fn sender(&self, env: &Environment) -> Option<&'static Host> {
         // Cursor also runs the hooks in Claude Code's files, with its own payload.
-        if self.cursor_version.is_some() || (self.workspace_roots.is_some() && self.conversation_id.is_some()) {
+        if self.cursor_version.is_some()
+            || (self.workspace_roots.is_some() && self.conversation_id.is_some())
+        {
             return Some(&CURSOR);
         }
         // Codex would run a call that got the question meant for Claude Code.
@@ -118,10 +129,14 @@ impl Payload<'_> {
     /// The event that the host sent. `expected` is the command line's.
     fn event_name(&self, expected: Option<EventName>) -> EventName {
         let expected = expected.filter(|name| *name != EventName::Other);
-        let Some(sent) = &self.hook_event_name else { return expected.unwrap_or(EventName::PreTool) };
+        let Some(sent) = &self.hook_event_name else {
+            return expected.unwrap_or(EventName::PreTool);
+        };
         let names_call = self.tool_name.is_some() || self.command.is_some();
         match EventName::parse(sent) {
-            EventName::Other if any_wildcard(LATER_EVENTS, &sent.to_ascii_lowercase()) => EventName::Other,
+            EventName::Other if any_wildcard(LATER_EVENTS, &sent.to_ascii_lowercase()) => {
+                EventName::Other
+            }
             // A call under an unknown name may be about to run.
             EventName::Other if names_call => EventName::PreTool,
             EventName::Other => expected.unwrap_or(EventName::Other),
@@ -130,8 +145,15 @@ impl Payload<'_> {
     }
 
     fn occurrence(&self, name: EventName) -> String {
-        let moment = (name, &self.conversation_id, &self.generation_id, self.loop_count, &self.tool_use_id);
-        let call = (&self.tool_name, self.tool_input.map(RawValue::get), &self.command, &self.file_path, &self.cwd);
+        let moment =
+            (name, &self.conversation_id, &self.generation_id, self.loop_count, &self.tool_use_id);
+        let call = (
+            &self.tool_name,
+            self.tool_input.map(RawValue::get),
+            &self.command,
+            &self.file_path,
+            &self.cwd,
+        );
         sha256_hex(format!("{moment:?} {call:?} {:?}", self.prompt))
     }
 
@@ -140,11 +162,17 @@ impl Payload<'_> {
         let started_in = match host.id {
             "cursor" => self.workspace_roots.clone().unwrap_or_default(),
             // Codex starts its hooks where the session started, whatever folder the call names.
-            "codex" => vec![std::env::current_dir().context("the session's folder cannot be found")?],
+            "codex" => {
+                vec![std::env::current_dir().context("the session's folder cannot be found")?]
+            }
             _ => env.get("CLAUDE_PROJECT_DIR").map(PathBuf::from).into_iter().collect(),
         };
-        let mut cwd =
-            self.cwd.clone().filter(given).or_else(|| started_in.first().cloned()).unwrap_or_else(|| ".".into());
+        let mut cwd = self
+            .cwd
+            .clone()
+            .filter(given)
+            .or_else(|| started_in.first().cloned())
+            .unwrap_or_else(|| ".".into());
         let kind = match name {
             EventName::PreTool => {
                 let (call, folder) = self.tool_call(host)?;
@@ -153,9 +181,9 @@ impl Payload<'_> {
             }
             EventName::Prompt => EventKind::Prompt(self.prompt.unwrap_or_default()),
             EventName::SessionStart => EventKind::SessionStart,
-            EventName::Stop => {
-                EventKind::Stop { continued: self.stop_hook_active == Some(true) || self.loop_count > Some(0) }
-            }
+            EventName::Stop => EventKind::Stop {
+                continued: self.stop_hook_active == Some(true) || self.loop_count > Some(0),
+            },
             EventName::PostTool => EventKind::PostTool(self.tool_call(host)?.0),
             EventName::SessionEnd => EventKind::SessionEnd,
             EventName::SubagentStart => EventKind::SubagentStart,
@@ -165,20 +193,30 @@ impl Payload<'_> {
             },
             EventName::Other => EventKind::Other,
         };
-        let session = self.conversation_id.filter(|_| *host == CURSOR).or(self.session_id).unwrap_or_default();
+        let session = self
+            .conversation_id
+            .filter(|_| *host == CURSOR)
+            .or(self.session_id)
+            .unwrap_or_default();
         let whereabouts = Whereabouts {
             cwd: std::path::absolute(cwd)?,
             started_in,
             transcript: self.transcript_path,
             is_pinned: false,
         };
-        Ok(Event { actor: Actor { session, agent: self.agent_id, agent_type: self.agent_type }, whereabouts, kind })
+        Ok(Event {
+            actor: Actor { session, agent: self.agent_id, agent_type: self.agent_type },
+            whereabouts,
+            kind,
+        })
     }
 
     fn tool_call(&self, host: &Host) -> Result<(ToolCall, Option<PathBuf>)> {
         let raw = self.tool_input.map_or("{}", RawValue::get);
         let (tool, (action, folder)) = match (&self.tool_name, &self.command, &self.file_path) {
-            (Some(tool), ..) if !tool.is_empty() && (self.tool_input.is_some() || self.command.is_none()) => {
+            (Some(tool), ..)
+                if !tool.is_empty() && (self.tool_input.is_some() || self.command.is_none()) =>
+            {
                 (tool.as_str(), action(tool, raw)?)
             }
             (_, Some(command), _) => ("Shell", (Action::Shell(command.clone()), None)),
@@ -189,7 +227,13 @@ impl Payload<'_> {
         // A patch in a Codex shell call is reported again as a patch. Cursor may run two entries for one call.
         let repeats = if *host == CURSOR { &self.tool_use_id } else { &self.parent_tool_use_id };
         Ok((
-            ToolCall { tool: tool.to_owned(), action, input, id: self.tool_use_id.clone(), repeats: repeats.clone() },
+            ToolCall {
+                tool: tool.to_owned(),
+                action,
+                input,
+                id: self.tool_use_id.clone(),
+                repeats: repeats.clone(),
+            },
             folder,
         ))
     }

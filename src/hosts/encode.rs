@@ -15,15 +15,22 @@ pub struct Output {
 pub fn encode(host: &Host, event: EventName, reply: &Reply) -> Output {
     if let Reply::Fault(reason) = reply {
         // Not 2, which would erase a prompt or keep a turn from ever ending.
-        return Output { status: 1, stderr: format!("{reason}\n"), ..encode(host, event, &Reply::Pass) };
+        return Output {
+            status: 1,
+            stderr: format!("{reason}\n"),
+            ..encode(host, event, &Reply::Pass)
+        };
     }
     let refusal = match reply {
         Reply::Block(reason) if event == EventName::PreTool => Some(reason),
         Reply::Ask(reason) if !host.asks => Some(reason),
         _ => None,
     };
-    let json =
-        if *host == CURSOR { Some(cursor(event, reply, refusal)) } else { claude_or_codex(event, reply, refusal) };
+    let json = if *host == CURSOR {
+        Some(cursor(event, reply, refusal))
+    } else {
+        claude_or_codex(event, reply, refusal)
+    };
     Output {
         // Only exit 2 with something on stderr blocks on every host.
         status: if refusal.is_some() { 2 } else { 0 },
@@ -42,7 +49,9 @@ fn claude_or_codex(event: EventName, reply: &Reply, refusal: Option<&String>) ->
         (EventName::Stop | EventName::SubagentStop, Reply::Block(reason)) => {
             return Some(json!({"decision": "block", "reason": reason}));
         }
-        (EventName::Stop, Reply::Announce { notice, .. }) => return Some(json!({"systemMessage": notice})),
+        (EventName::Stop, Reply::Announce { notice, .. }) => {
+            return Some(json!({"systemMessage": notice}));
+        }
         _ => return None,
     };
     let context = |text: &str| json!({"hookEventName": name, "additionalContext": text});
@@ -66,7 +75,9 @@ fn claude_or_codex(event: EventName, reply: &Reply, refusal: Option<&String>) ->
 /// `allow` grants nothing.
 fn cursor(event: EventName, reply: &Reply, refusal: Option<&String>) -> Value {
     match (event, refusal, reply) {
-        (_, Some(reason), _) => json!({"permission": "deny", "agent_message": reason, "user_message": reason}),
+        (_, Some(reason), _) => {
+            json!({"permission": "deny", "agent_message": reason, "user_message": reason})
+        }
         (EventName::PreTool, _, Reply::Note(text)) => json!({"agent_message": text}),
         (EventName::Prompt, ..) => json!({"continue": true}),
         (EventName::SessionStart, _, Reply::Note(text)) => json!({"additional_context": text}),
@@ -77,8 +88,11 @@ fn cursor(event: EventName, reply: &Reply, refusal: Option<&String>) -> Value {
 
 /// What `host` would send before running a shell command.
 pub fn shell_payload(host: &Host, session: &str, cwd: &std::path::Path, command: &str) -> String {
-    let (event, tool, session_key) =
-        if *host == CURSOR { ("preToolUse", "Shell", "conversation_id") } else { ("PreToolUse", "Bash", "session_id") };
+    let (event, tool, session_key) = if *host == CURSOR {
+        ("preToolUse", "Shell", "conversation_id")
+    } else {
+        ("PreToolUse", "Bash", "session_id")
+    };
     let mut payload = json!({
         "hook_event_name": event,
         session_key: session,

@@ -32,7 +32,8 @@ pub struct Transcript {
 
 impl Host {
     pub fn headless_command(&self, permissions: Permissions) -> Vec<&'static str> {
-        [&[self.program], self.headless.always, self.headless.permitting[permissions as usize]].concat()
+        [&[self.program], self.headless.always, self.headless.permitting[permissions as usize]]
+            .concat()
     }
 }
 

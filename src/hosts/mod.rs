@@ -117,7 +117,9 @@ pub const CLAUDE: Host = Host {
             &["--permission-mode", "bypassPermissions"],
         ],
     },
-    agent_format: AgentFormat::Markdown { read_only: "disallowedTools: Edit, Write, NotebookEdit\n" },
+    agent_format: AgentFormat::Markdown {
+        read_only: "disallowedTools: Edit, Write, NotebookEdit\n",
+    },
     capabilities: SUBAGENTS,
 };
 
@@ -240,9 +242,11 @@ impl EventName {
     /// Takes the command line's spelling and each host's.
     pub fn parse(name: &str) -> Self {
         match name.to_ascii_lowercase().replace(['-', '_'], "").as_str() {
-            "pretool" | "pretooluse" | "beforeshellexecution" | "beforereadfile" | "beforemcpexecution" => {
-                Self::PreTool
-            }
+            "pretool"
+            | "pretooluse"
+            | "beforeshellexecution"
+            | "beforereadfile"
+            | "beforemcpexecution" => Self::PreTool,
             "prompt" | "userpromptsubmit" | "beforesubmitprompt" => Self::Prompt,
             "sessionstart" => Self::SessionStart,
             "stop" => Self::Stop,
@@ -260,13 +264,20 @@ pub fn is_agent_shell(env: &Environment) -> bool {
     // Claude Code gives its hooks the project folder, and its shell everything but that.
     let in_claude = (env.get("CLAUDECODE").is_some() || env.get(CLAUDE.session_variable).is_some())
         && env.get("CLAUDE_PROJECT_DIR").is_none();
-    in_claude || ["CODEX_THREAD_ID", CODEX.session_variable, "CURSOR_AGENT"].iter().any(|name| env.get(name).is_some())
+    in_claude
+        || ["CODEX_THREAD_ID", CODEX.session_variable, "CURSOR_AGENT"]
+            .iter()
+            .any(|name| env.get(name).is_some())
 }
 
 /// The variables that tell a command whose session it runs in. A host started from another's shell inherits that
 /// one's, so the host that is more often the inner one comes first.
-pub const IDENTITY_VARIABLES: [&str; 4] =
-    [CODEX.session_variable, CURSOR.session_variable, CLAUDE.session_variable, "HARNESS_LIVEMSG_AGENT"];
+pub const IDENTITY_VARIABLES: [&str; 4] = [
+    CODEX.session_variable,
+    CURSOR.session_variable,
+    CLAUDE.session_variable,
+    "HARNESS_LIVEMSG_AGENT",
+];
 
 /// All that an agent's shell has and a host that is started from there must not inherit.
 pub const AGENT_VARIABLES: [&str; 8] = [

@@ -31,7 +31,10 @@ pub(super) fn action(command: String) -> Action {
 
 fn translated(command: &str) -> Option<String> {
     let command = command.trim().replace("\r\n", "\n").replace(" 2>&1", "");
-    if !command.chars().all(|c| c.is_ascii_alphanumeric() || PLAIN.contains(c) || SEPARATORS.contains(&c)) {
+    if !command
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || PLAIN.contains(c) || SEPARATORS.contains(&c))
+    {
         return None;
     }
     let mut equivalent = String::new();
@@ -50,7 +53,8 @@ fn simple_command(text: &str) -> Option<String> {
     if listed(PROGRAMS, name) {
         return Some(text.to_owned());
     }
-    let (_, program) = CMDLETS.iter().find(|(names, _)| listed(names, &name.to_ascii_lowercase()))?;
+    let (_, program) =
+        CMDLETS.iter().find(|(names, _)| listed(names, &name.to_ascii_lowercase()))?;
     let mut operands = Vec::new();
     for word in arguments {
         if listed(PARAMETERS, &word.to_ascii_lowercase()) {

@@ -30,7 +30,11 @@ pub fn fields_of_codex_name(name: &str) -> (Option<&str>, Option<&str>) {
 }
 
 /// The transcript that `dispatch_key` needs once a subagent has ended. Claude Code keeps the link beside the parent's.
-pub fn link_at_stop<'p>(host: &Host, parents: Option<&'p Path>, own: Option<&'p Path>) -> Option<&'p Path> {
+pub fn link_at_stop<'p>(
+    host: &Host,
+    parents: Option<&'p Path>,
+    own: Option<&'p Path>,
+) -> Option<&'p Path> {
     if *host == CLAUDE { parents } else { own }
 }
 
@@ -38,18 +42,29 @@ pub fn link_at_stop<'p>(host: &Host, parents: Option<&'p Path>, own: Option<&'p 
 pub fn dispatch_key(host: &Host, transcript: &Path, agent: &str) -> Option<String> {
     if *host == CLAUDE {
         let card = transcript.with_extension("").join(format!("subagents/agent-{agent}.meta.json"));
-        let card: Value = serde_json::from_slice(&files::read_bounded(&card, MAX_HEADER_BYTES).ok()?).ok()?;
+        let card: Value =
+            serde_json::from_slice(&files::read_bounded(&card, MAX_HEADER_BYTES).ok()?).ok()?;
         return card["toolUseId"].as_str().map(str::to_owned);
     }
-    let header = BufReader::new(files::open(transcript).ok()?.take(MAX_HEADER_BYTES)).lines().next()?.ok()?;
+    let header = BufReader::new(files::open(transcript).ok()?.take(MAX_HEADER_BYTES))
+        .lines()
+        .next()?
+        .ok()?;
     let header = &serde_json::from_str::<Value>(&header).ok()?["payload"];
-    header["agent_path"].as_str().filter(|_| header["id"] == agent)?.rsplit('/').next().map(str::to_owned)
+    header["agent_path"]
+        .as_str()
+        .filter(|_| header["id"] == agent)?
+        .rsplit('/')
+        .next()
+        .map(str::to_owned)
 }
 
 /// Input and output over all of a transcript's requests. The hosts' own summaries count only the last one.
 pub fn tokens_spent(transcript: &Path) -> u64 {
-    let lines =
-        files::open(transcript).into_iter().flat_map(|file| BufReader::new(file).split(b'\n')).map_while(Result::ok);
+    let lines = files::open(transcript)
+        .into_iter()
+        .flat_map(|file| BufReader::new(file).split(b'\n'))
+        .map_while(Result::ok);
     let (mut by_message, mut running_total) = (HashMap::new(), 0);
     for line in lines.filter(|line| memmem::find(line, b"usage\"").is_some()) {
         let line: Value = serde_json::from_slice(&line).unwrap_or_default();

@@ -9,5 +9,7 @@ pub fn codex_switch_in(config: &DocumentMut) -> Option<&'static str> {
         return Some(MANAGED_ONLY);
     }
     let features = config.get("features")?;
-    ["hooks", "codex_hooks"].into_iter().find(|key| features.get(key).and_then(Item::as_bool) == Some(false))
+    ["hooks", "codex_hooks"]
+        .into_iter()
+        .find(|key| features.get(key).and_then(Item::as_bool) == Some(false))
 }

@@ -39,7 +39,9 @@ struct Input {
 pub(super) fn action(tool: &str, raw: &str) -> Result<(Action, Option<PathBuf>)> {
     let malformed = || format!("the input of {tool} is malformed");
     let make: fn(Input) -> Option<Action> = match tool.to_ascii_lowercase().as_str() {
-        "bash" | "shell" | "shell_command" | "exec_command" | "local_shell" => |input| input.text().map(Action::Shell),
+        "bash" | "shell" | "shell_command" | "exec_command" | "local_shell" => {
+            |input| input.text().map(Action::Shell)
+        }
         "powershell" => |input| input.text().map(powershell::action),
         // The first can also watch a socket. The second may keep its text from the hook, which is
         // why opening a shell is a question on its host.
@@ -50,7 +52,9 @@ pub(super) fn action(tool: &str, raw: &str) -> Result<(Action, Option<PathBuf>)>
         "apply_patch" | "applypatch" => |input| input.text().map(Action::Patch),
         "read" | "view_image" => |input| input.file().map(Action::Read),
         "write" => |input| input.file().map(Action::Write),
-        "edit" | "multiedit" | "notebookedit" | "strreplace" => |input| input.file().map(Action::Edit),
+        "edit" | "multiedit" | "notebookedit" | "strreplace" => {
+            |input| input.file().map(Action::Edit)
+        }
         "delete" => |input| input.file().map(Action::Delete),
         "grep" => |input| Some(Action::Search(input.search())),
         "glob" => |input| Some(Action::List(input.folder())),
@@ -61,7 +65,8 @@ pub(super) fn action(tool: &str, raw: &str) -> Result<(Action, Option<PathBuf>)>
     ensure!(raw.starts_with('{'), malformed());
     let input: Input = serde_json::from_str(raw).with_context(malformed)?;
     let folder = input.working_directory.clone().or(input.cwd.clone());
-    let action = make(input).with_context(|| format!("the input of {tool} has no command or path"))?;
+    let action =
+        make(input).with_context(|| format!("the input of {tool} has no command or path"))?;
     Ok((action, folder))
 }
 
@@ -112,9 +117,9 @@ impl Input {
     fn text(self) -> Option<String> {
         match self.command? {
             Value::String(text) => Some(text),
-            Value::Array(words) => {
-                Some(shell_words::join(words.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?))
-            }
+            Value::Array(words) => Some(shell_words::join(
+                words.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?,
+            )),
             _ => None,
         }
     }
@@ -144,7 +149,9 @@ impl Input {
         if self.action.as_deref() == Some("keep") {
             return Action::Other;
         }
-        Action::RemoveWorktree { is_forced: self.discard_changes.is_some_and(|given| given != false) }
+        Action::RemoveWorktree {
+            is_forced: self.discard_changes.is_some_and(|given| given != false),
+        }
     }
 }
 

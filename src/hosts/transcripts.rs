@@ -11,7 +11,8 @@ use crate::hosts::event::{Action, ToolCall};
 use crate::world::{Environment, Whereabouts};
 
 /// A line without one of these holds no call, and is not parsed.
-const SIGNS: [&str; 5] = ["\"tool_use\"", "_call\"", "\"CommandExecution\"", "\"session_meta\"", "\"turn_context\""];
+const SIGNS: [&str; 5] =
+    ["\"tool_use\"", "_call\"", "\"CommandExecution\"", "\"session_meta\"", "\"turn_context\""];
 
 pub struct PastCall {
     pub host: &'static Host,
@@ -21,7 +22,11 @@ pub struct PastCall {
 
 pub fn usual_folders(env: &Environment) -> [PathBuf; 3] {
     let codex = CODEX.user_folder(env);
-    [CLAUDE.user_folder(env).join("projects"), codex.join("sessions"), codex.join("archived_sessions")]
+    [
+        CLAUDE.user_folder(env).join("projects"),
+        codex.join("sessions"),
+        codex.join("archived_sessions"),
+    ]
 }
 
 /// Reads one transcript, line by line.
@@ -74,21 +79,27 @@ impl Reader {
     pub fn calls(&mut self, line: &[u8]) -> Option<Vec<PastCall>> {
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
         if !self.signs.iter().any(|sign| sign.find(line).is_some()) {
-            return (line.is_empty() || (line.starts_with(b"{") && line.ends_with(b"}"))).then(Vec::new);
+            return (line.is_empty() || (line.starts_with(b"{") && line.ends_with(b"}")))
+                .then(Vec::new);
         }
         let line: Line = match serde_json::from_slice(line) {
             Ok(line) => line,
             Err(error) => return error.is_data().then(Vec::new),
         };
-        if let Some(cwd) = line.cwd.or_else(|| line.payload.as_ref()?.cwd.as_ref().map(PathBuf::from)) {
+        if let Some(cwd) =
+            line.cwd.or_else(|| line.payload.as_ref()?.cwd.as_ref().map(PathBuf::from))
+        {
             self.start.get_or_insert_with(|| cwd.clone());
             self.cwd = cwd;
         }
-        let blocks: Vec<Item> =
-            line.message.and_then(|message| serde_json::from_str(message.content?.get()).ok()).unwrap_or_default();
+        let blocks: Vec<Item> = line
+            .message
+            .and_then(|message| serde_json::from_str(message.content?.get()).ok())
+            .unwrap_or_default();
         let used = blocks.iter().filter(|block| block.kind == "tool_use");
-        let mut calls: Vec<PastCall> =
-            used.filter_map(|block| self.decoded(&CLAUDE, block.name.as_ref()?, block.input?.get())).collect();
+        let mut calls: Vec<PastCall> = used
+            .filter_map(|block| self.decoded(&CLAUDE, block.name.as_ref()?, block.input?.get()))
+            .collect();
         calls.extend(line.payload.and_then(|payload| self.codex(&payload)).into_iter().flatten());
         Some(calls)
     }
@@ -96,7 +107,9 @@ impl Reader {
     fn codex(&mut self, payload: &Item) -> Option<Vec<PastCall>> {
         let name = payload.name.as_deref().unwrap_or("shell");
         let calls = match payload.kind {
-            "function_call" => vec![self.decoded(&CODEX, name, payload.arguments.as_ref()?.as_str()?)?],
+            "function_call" => {
+                vec![self.decoded(&CODEX, name, payload.arguments.as_ref()?.as_str()?)?]
+            }
             "local_shell_call" => vec![self.decoded(&CODEX, name, payload.input?.get())?],
             "custom_tool_call" => {
                 let text: String = serde_json::from_str(payload.input?.get()).ok()?;
@@ -110,16 +123,19 @@ impl Reader {
                 let item = payload.item.as_ref().filter(|item| item.kind == "CommandExecution")?;
                 let command = item.command.as_ref()?.as_array()?.last()?.as_str()?;
                 let folder = item.cwd.as_ref().map(|cwd| cwd.trim_start_matches("file://").into());
-                let is_new = !self
-                    .requested
-                    .iter()
-                    .any(|requested| requested == command || requested.ends_with(&*shell_words::quote(command)));
+                let is_new = !self.requested.iter().any(|requested| {
+                    requested == command || requested.ends_with(&*shell_words::quote(command))
+                });
                 return is_new.then(|| vec![self.past(&CODEX, ToolCall::shell(command), folder)]);
             }
         };
         self.requested.drain(..self.requested.len().saturating_sub(32));
         self.requested.extend(calls.iter().filter_map(|past| {
-            if let Action::Shell(command) = &past.call.action { Some(command.clone()) } else { None }
+            if let Action::Shell(command) = &past.call.action {
+                Some(command.clone())
+            } else {
+                None
+            }
         }));
         Some(calls)
     }
@@ -127,7 +143,9 @@ impl Reader {
     /// In code mode the model writes JavaScript that calls the tools. Calls with literal arguments are found here;
     /// the others only once they have run.
     fn in_script(&self, script: &str) -> Vec<PastCall> {
-        let string = |text: &str| serde_json::Deserializer::from_str(text).into_iter::<String>().next()?.ok();
+        let string = |text: &str| {
+            serde_json::Deserializer::from_str(text).into_iter::<String>().next()?.ok()
+        };
         let field = |object: &str, name: &str| {
             string(object.split_once(name)?.1.trim_start_matches(['"', ' ']).strip_prefix(':')?)
         };
@@ -138,7 +156,11 @@ impl Reader {
                 "apply_patch" => Action::Patch(string(arguments)?),
                 _ => return None,
             };
-            Some(self.past(&CODEX, ToolCall::new(tool, action), field(arguments, "workdir").map(PathBuf::from)))
+            Some(self.past(
+                &CODEX,
+                ToolCall::new(tool, action),
+                field(arguments, "workdir").map(PathBuf::from),
+            ))
         };
         script.split("await tools.").skip(1).filter_map(call).collect()
     }

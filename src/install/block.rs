@@ -31,7 +31,12 @@ impl Block {
     }
 
     pub fn commented(body: &str, purpose: &'static str) -> Self {
-        Self { begin: "# harness:begin", end: "# harness:end", is_markdown: false, ..Self::markdown(body, purpose) }
+        Self {
+            begin: "# harness:begin",
+            end: "# harness:end",
+            is_markdown: false,
+            ..Self::markdown(body, purpose)
+        }
     }
 
     pub fn apply(&self, text: &str) -> Result<String> {
@@ -40,20 +45,24 @@ impl Block {
         Ok(match self.find(text)? {
             Some(old) => [&text[..old.start], &block, &text[old.end..]].concat(),
             None if self.is_script => {
-                let (shebang, rest) =
-                    text.split_once('\n').unwrap_or((if text.is_empty() { "#!/bin/sh" } else { text }, ""));
+                let (shebang, rest) = text
+                    .split_once('\n')
+                    .unwrap_or((if text.is_empty() { "#!/bin/sh" } else { text }, ""));
                 format!("{shebang}\n{block}{rest}")
             }
             None if text.is_empty() => block,
-            None => format!("{text}{}{newline}{block}", if text.ends_with('\n') { "" } else { newline }),
+            None => {
+                format!("{text}{}{newline}{block}", if text.ends_with('\n') { "" } else { newline })
+            }
         })
     }
 
     pub fn strip(&self, text: &str) -> Result<String> {
         let Some(block) = self.find(text)? else { return Ok(text.to_owned()) };
         let before = &text[..block.start];
-        let without_gap =
-            ["\r\n", "\n"].into_iter().find_map(|gap| before.strip_suffix(gap).filter(|rest| rest.ends_with('\n')));
+        let without_gap = ["\r\n", "\n"]
+            .into_iter()
+            .find_map(|gap| before.strip_suffix(gap).filter(|rest| rest.ends_with('\n')));
         Ok([without_gap.unwrap_or(before), &text[block.end..]].concat())
     }
 
@@ -72,7 +81,10 @@ impl Block {
             at += line.len();
             let is_quoted = quoted.iter().any(|code| code.start < at && line_start < code.end);
             // A fence that was never closed also takes in the block that we put after it.
-            if is_quoted && line.trim_end() == self.begin && content[line_start..] == self.written_for(text) {
+            if is_quoted
+                && line.trim_end() == self.begin
+                && content[line_start..] == self.written_for(text)
+            {
                 return Ok(Some(bom + line_start..text.len()));
             }
             if is_quoted {
@@ -87,7 +99,11 @@ impl Block {
             }
         }
         match start {
-            Some(_) => bail!("it has `{}` without `{}`; add that line or remove the block", self.begin, self.end),
+            Some(_) => bail!(
+                "it has `{}` without `{}`; add that line or remove the block",
+                self.begin,
+                self.end
+            ),
             None => Ok(None),
         }
     }
@@ -99,5 +115,8 @@ fn newline_of(text: &str) -> &'static str {
 
 fn code_blocks(markdown: &str) -> Vec<Range<usize>> {
     let events = Parser::new(markdown).into_offset_iter();
-    events.filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_)))).map(|(_, range)| range).collect()
+    events
+        .filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_))))
+        .map(|(_, range)| range)
+        .collect()
 }

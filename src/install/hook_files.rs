@@ -61,10 +61,12 @@ impl Entries {
 
     /// Whether we wrote this handler's command. One that a person wrote or changed is theirs.
     pub fn include(self, handler: &Value) -> bool {
-        let Some(command) = handler["command"].as_str().filter(|command| command.contains(CALL)) else {
+        let Some(command) = handler["command"].as_str().filter(|command| command.contains(CALL))
+        else {
             return false;
         };
-        let spellings = [command.to_owned(), grouped(command)].map(|text| Value::from(text).to_string());
+        let spellings =
+            [command.to_owned(), grouped(command)].map(|text| Value::from(text).to_string());
         let is_in = |file: &str| spellings.iter().any(|spelling| file.contains(spelling));
         match self {
             Self::Guard(_) => hosts::ALL.iter().any(|host| is_in(host.hook_entries)),
@@ -74,7 +76,8 @@ impl Entries {
 
     /// Whether a hook file has any of them. One that cannot be parsed may, if it calls us.
     pub fn are_in(self, text: &str) -> bool {
-        let has_one = |settings: Value| handlers(&settings).iter().any(|found| self.include(found.handler));
+        let has_one =
+            |settings: Value| handlers(&settings).iter().any(|found| self.include(found.handler));
         text.contains(CALL) && parse(text).map_or(true, has_one)
     }
 }
@@ -100,7 +103,9 @@ impl Handler<'_> {
 
     /// Whether it belongs to any of our sets of entries.
     pub fn is_ours(&self) -> bool {
-        [Entries::Guard(&CODEX), Entries::StandIn].iter().any(|entries| entries.include(self.handler))
+        [Entries::Guard(&CODEX), Entries::StandIn]
+            .iter()
+            .any(|entries| entries.include(self.handler))
     }
 }
 
@@ -109,7 +114,8 @@ pub fn parse(text: &str) -> Result<Value> {
     let settings: Value = if text.trim().is_empty() {
         serde_json::json!({})
     } else {
-        serde_json::from_str(text).context("it is not plain JSON (hosts accept no comments or trailing commas)")?
+        serde_json::from_str(text)
+            .context("it is not plain JSON (hosts accept no comments or trailing commas)")?
     };
     ensure!(settings.is_object(), "it is not a JSON object");
     Ok(settings)
@@ -120,7 +126,8 @@ pub fn handlers(settings: &Value) -> Vec<Handler<'_>> {
     let mut all = Vec::new();
     for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
         for (group_index, group) in groups.as_array().into_iter().flatten().enumerate() {
-            let inner = group["hooks"].as_array().map_or(std::slice::from_ref(group), Vec::as_slice);
+            let inner =
+                group["hooks"].as_array().map_or(std::slice::from_ref(group), Vec::as_slice);
             all.extend(inner.iter().enumerate().map(|(index, handler)| Handler {
                 event,
                 position: (group_index, index),
@@ -134,24 +141,34 @@ pub fn handlers(settings: &Value) -> Vec<Handler<'_>> {
 
 /// Fails if the host would ignore the whole file.
 pub fn check_accepted(host: &Host, settings: &Value) -> Result<()> {
-    let events =
-        settings.get("hooks").map(|hooks| hooks.as_object().context("`hooks` is not an object")).transpose()?;
+    let events = settings
+        .get("hooks")
+        .map(|hooks| hooks.as_object().context("`hooks` is not an object"))
+        .transpose()?;
     if let Some((event, _)) = events.into_iter().flatten().find(|(_, groups)| !groups.is_array()) {
         bail!("`hooks.{event}` is not a list");
     }
     let is_mistyped = |found: &Handler| {
-        !found.handler.is_object() || found.handler.get("timeout").is_some_and(|timeout| !timeout.is_number())
+        !found.handler.is_object()
+            || found.handler.get("timeout").is_some_and(|timeout| !timeout.is_number())
     };
     if let Some(found) = handlers(settings).into_iter().find(is_mistyped) {
         bail!("an entry of `hooks.{}` has a value of the wrong type", found.event);
     }
-    let mistyped =
-        CLAUDE_TYPES.iter().find(|(pointer, fits)| settings.pointer(pointer).is_some_and(|value| !fits(value)));
+    let mistyped = CLAUDE_TYPES
+        .iter()
+        .find(|(pointer, fits)| settings.pointer(pointer).is_some_and(|value| !fits(value)));
     if let Some((pointer, _)) = mistyped.filter(|_| *host == CLAUDE) {
-        bail!("`{}` has the wrong type, and Claude Code then ignores the whole file", pointer[1..].replace('/', "."));
+        bail!(
+            "`{}` has the wrong type, and Claude Code then ignores the whole file",
+            pointer[1..].replace('/', ".")
+        );
     }
-    let unknown =
-        settings.as_object().into_iter().flatten().find(|(key, _)| !matches!(key.as_str(), "hooks" | "description"));
+    let unknown = settings
+        .as_object()
+        .into_iter()
+        .flatten()
+        .find(|(key, _)| !matches!(key.as_str(), "hooks" | "description"));
     if let Some((key, _)) = unknown.filter(|_| *host == CODEX) {
         bail!("it has the top-level key `{key}`, and Codex then ignores the whole file");
     }
@@ -193,13 +210,18 @@ pub fn without_entries(entries: Entries, text: &str) -> Result<String> {
     }
     parse(text)?;
     let root = CstRootNode::parse(without_bom(text), &ParseOptions::default())?;
-    let Some((property, events)) =
-        root.object_value_or_set().get("hooks").and_then(|hooks| Some((hooks.clone(), hooks.object_value()?)))
+    let Some((property, events)) = root
+        .object_value_or_set()
+        .get("hooks")
+        .and_then(|hooks| Some((hooks.clone(), hooks.object_value()?)))
     else {
         return Ok(text.to_owned());
     };
     for event in events.properties() {
-        let Some(groups) = event.array_value().filter(|groups| !groups.elements().is_empty()) else { continue };
+        let Some(groups) = event.array_value().filter(|groups| !groups.elements().is_empty())
+        else {
+            continue;
+        };
         for group in groups.elements() {
             remove(entries, group);
         }
@@ -215,7 +237,8 @@ pub fn without_entries(entries: Entries, text: &str) -> Result<String> {
 
 /// Takes our handlers out of a group, and the group too if it held nothing else.
 fn remove(entries: Entries, group: CstNode) {
-    let is_ours = |node: &CstNode| node.to_serde_value().is_some_and(|handler| entries.include(&handler));
+    let is_ours =
+        |node: &CstNode| node.to_serde_value().is_some_and(|handler| entries.include(&handler));
     let inner = group
         .as_object()
         .and_then(|group| group.array_value("hooks"))
@@ -234,23 +257,29 @@ fn input(value: &Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.iter().map(|(key, value)| (key.clone(), input(value))).collect())
-        }
+        Value::Object(fields) => CstInputValue::Object(
+            fields.iter().map(|(key, value)| (key.clone(), input(value))).collect(),
+        ),
     }
 }
 
 /// The files that Claude Code takes its settings from, the weakest first.
 pub fn claude_settings(site: Site) -> Vec<std::path::PathBuf> {
-    let project = site.repo.iter().flat_map(|repo| [repo.root.join(".claude/settings.json"), site.hooks_file(&CLAUDE)]);
+    let project = site
+        .repo
+        .iter()
+        .flat_map(|repo| [repo.root.join(".claude/settings.json"), site.hooks_file(&CLAUDE)]);
     [Site { repo: None, ..site }.hooks_file(&CLAUDE)].into_iter().chain(project).collect()
 }
 
 /// Every `permissions.deny` entry in force.
 pub fn denied(site: Site) -> BTreeSet<String> {
-    let settings = claude_settings(site).into_iter().filter_map(|path| parse(&read(&path).ok()??).ok());
+    let settings =
+        claude_settings(site).into_iter().filter_map(|path| parse(&read(&path).ok()??).ok());
     settings
-        .filter_map(|settings| serde_json::from_value::<Vec<String>>(settings["permissions"]["deny"].clone()).ok())
+        .filter_map(|settings| {
+            serde_json::from_value::<Vec<String>>(settings["permissions"]["deny"].clone()).ok()
+        })
         .flatten()
         .collect()
 }

@@ -27,13 +27,15 @@ fn user_of(env: &Environment, record: &Path) -> PathBuf {
 
 /// Whether another repository is guarded for Codex. One whose record cannot be read may be.
 pub(super) fn others_need_stand_in(site: Site) -> bool {
-    let excepted = [site, Site { repo: None, ..site }].map(|site| user_of(site.env, &site.record_file()));
+    let excepted =
+        [site, Site { repo: None, ..site }].map(|site| user_of(site.env, &site.record_file()));
     let is_in_need = |user: &Path| -> Result<bool> {
         let record = files::read_bounded(user, 4096)?;
         let installation = Installation::load(Path::new(OsStr::from_bytes(&record)))?;
         Ok(installation.is_some_and(|installation| installation.hosts.contains(CODEX.id)))
     };
-    files::entries(folder_of(&excepted[0])).any(|user| !excepted.contains(&user) && is_in_need(&user).unwrap_or(true))
+    files::entries(folder_of(&excepted[0]))
+        .any(|user| !excepted.contains(&user) && is_in_need(&user).unwrap_or(true))
 }
 
 pub(super) fn acquire(env: &Environment, record: &Path) -> Result<()> {
@@ -41,8 +43,10 @@ pub(super) fn acquire(env: &Environment, record: &Path) -> Result<()> {
     files::replace(&user_of(env, record), record.as_os_str().as_bytes(), None)?;
     if link.canonicalize().ok().as_ref() != Some(&binary) {
         // Running sessions must never find it missing.
-        let make =
-            || tempfile::Builder::new().make_in(folder_of(&link), |path| std::os::unix::fs::symlink(&binary, path));
+        let make = || {
+            tempfile::Builder::new()
+                .make_in(folder_of(&link), |path| std::os::unix::fs::symlink(&binary, path))
+        };
         files::in_private_folder(folder_of(&link), make)?.persist(&link)?;
     }
     Ok(())

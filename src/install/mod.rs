@@ -72,15 +72,22 @@ impl Installation {
         let old_git = folder_of(folder_of(exclude));
         // Where git's folder is apart from the checkout, nothing says which paths were inside.
         let old_top = old_git.ends_with(".git").then(|| folder_of(old_git).to_owned());
-        let here = |path: &Path| Some(repo.main_checkout().join(path.strip_prefix(old_top.as_ref()?).ok()?));
-        self.files = self.files.iter().filter_map(|(path, original)| Some((here(path)?, original.clone()))).collect();
+        let here = |path: &Path| {
+            Some(repo.main_checkout().join(path.strip_prefix(old_top.as_ref()?).ok()?))
+        };
+        self.files = self
+            .files
+            .iter()
+            .filter_map(|(path, original)| Some((here(path)?, original.clone())))
+            .collect();
         self.folders = self.folders.iter().filter_map(|folder| here(folder)).collect();
         self.copied_from = old_top;
     }
 
     fn is_the_originals(&self, repo: &Repo, path: &Path) -> bool {
         let Some(original) = &self.copied_from else { return false };
-        Repo::holding(path).is_some_and(|holder| holder.root == *original && holder.common_dir != repo.common_dir)
+        Repo::holding(path)
+            .is_some_and(|holder| holder.root == *original && holder.common_dir != repo.common_dir)
     }
 }
 
@@ -136,7 +143,9 @@ impl<'a> Site<'a> {
     }
 
     fn record_file(self) -> PathBuf {
-        self.repo.map_or_else(|| self.env.user_state(), |repo| repo.common_dir.join("harness")).join("install.json")
+        self.repo
+            .map_or_else(|| self.env.user_state(), |repo| repo.common_dir.join("harness"))
+            .join("install.json")
     }
 
     pub fn installation(self) -> Result<Option<Installation>> {
@@ -147,9 +156,13 @@ impl<'a> Site<'a> {
     pub fn guarded_hosts(self) -> Vec<&'static Host> {
         let recorded = self.installation().ok().flatten().unwrap_or_default().hosts;
         let has_entries = |host: &'static Host| {
-            read(&self.hooks_file(host)).is_ok_and(|text| text.is_some_and(|text| Entries::Guard(host).are_in(&text)))
+            read(&self.hooks_file(host))
+                .is_ok_and(|text| text.is_some_and(|text| Entries::Guard(host).are_in(&text)))
         };
-        hosts::ALL.into_iter().filter(|host| recorded.contains(host.id) || has_entries(host)).collect()
+        hosts::ALL
+            .into_iter()
+            .filter(|host| recorded.contains(host.id) || has_entries(host))
+            .collect()
     }
 
     /// Claude Code and Codex, and Cursor where there is a sign of it.
@@ -162,7 +175,8 @@ impl<'a> Site<'a> {
     }
 
     pub fn is_guard_only(self) -> bool {
-        self.installation().is_ok_and(|installation| installation.is_some_and(|it| it.is_guard_only))
+        self.installation()
+            .is_ok_and(|installation| installation.is_some_and(|it| it.is_guard_only))
     }
 
     pub fn plan(self, hosts: &[&'static Host], is_guard_only: bool) -> Result<Plan<'a>> {
@@ -254,7 +268,8 @@ impl<'a> Site<'a> {
 
 impl Plan<'_> {
     pub fn carry_out(&self) -> Result<()> {
-        let (record, is_installing) = (self.site.record_file(), !self.installation.hosts.is_empty());
+        let (record, is_installing) =
+            (self.site.record_file(), !self.installation.hosts.is_empty());
         for edit in &self.edits {
             ensure!(
                 read(&edit.path)? == edit.based_on,
@@ -304,13 +319,17 @@ pub fn write(path: &Path, text: &str, new_mode: u32) -> Result<()> {
 pub fn follows_subagents(world: &World) -> bool {
     let sites = [world.repo.as_ref(), None].map(|repo| Site { env: &world.env, repo });
     let has_entry = |site: &Site, host: &'static Host| {
-        let wanted =
-            if host.capabilities.read_only_role_enforcement { "harness hook subagent-stop" } else { "harness hook" };
+        let wanted = if host.capabilities.read_only_role_enforcement {
+            "harness hook subagent-stop"
+        } else {
+            "harness hook"
+        };
         let is_enough = |text: String| text.contains(wanted) && Entries::Guard(host).are_in(&text);
         read(&site.hooks_file(host)).is_ok_and(|text| text.is_some_and(is_enough))
     };
     let calling = hosts::calling_host(&world.env);
-    let mut candidates = hosts::ALL.into_iter().filter(|host| calling.is_none_or(|calling| calling == *host));
+    let mut candidates =
+        hosts::ALL.into_iter().filter(|host| calling.is_none_or(|calling| calling == *host));
     candidates.any(|host| sites.iter().any(|site| has_entry(site, host) && !site.is_guard_only()))
 }
 

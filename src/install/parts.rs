@@ -32,7 +32,11 @@ pub enum Part {
 }
 
 /// Each file, our part in it, and whether that part is wanted for `hosts`.
-pub fn of(site: Site, hosts: &[&'static Host], is_guard_only: bool) -> Result<Vec<(PathBuf, Part, bool)>> {
+pub fn of(
+    site: Site,
+    hosts: &[&'static Host],
+    is_guard_only: bool,
+) -> Result<Vec<(PathBuf, Part, bool)>> {
     let wants = |host: &Host| hosts.contains(&host);
     let mut parts = Vec::new();
     for host in hosts::ALL {
@@ -51,15 +55,28 @@ pub fn of(site: Site, hosts: &[&'static Host], is_guard_only: bool) -> Result<Ve
     let instructions = || Part::Block(Block::markdown(INSTRUCTIONS, "instructions for agents"));
     match site.repo {
         None => {
-            parts.push((CLAUDE.user_folder(site.env).join("CLAUDE.md"), instructions(), wants(&CLAUDE)));
-            parts.push((CODEX.user_folder(site.env).join("AGENTS.md"), instructions(), wants(&CODEX)));
+            parts.push((
+                CLAUDE.user_folder(site.env).join("CLAUDE.md"),
+                instructions(),
+                wants(&CLAUDE),
+            ));
+            parts.push((
+                CODEX.user_folder(site.env).join("AGENTS.md"),
+                instructions(),
+                wants(&CODEX),
+            ));
         }
         Some(repo) => {
             // Claude Code reads `AGENTS.md` only while there is no `CLAUDE.md`, so making one would hide the other.
-            let (own, shared) = (repo.main_checkout().join("CLAUDE.md"), repo.main_checkout().join("AGENTS.md"));
+            let (own, shared) =
+                (repo.main_checkout().join("CLAUDE.md"), repo.main_checkout().join("AGENTS.md"));
             let has_own = own.exists();
             parts.push((own, instructions(), wants(&CLAUDE) && has_own));
-            parts.push((shared, instructions(), wants(&CODEX) || wants(&CURSOR) || (wants(&CLAUDE) && !has_own)));
+            parts.push((
+                shared,
+                instructions(),
+                wants(&CODEX) || wants(&CURSOR) || (wants(&CLAUDE) && !has_own),
+            ));
             parts.extend(in_git(repo, hosts));
         }
     }
@@ -73,7 +90,8 @@ pub fn of(site: Site, hosts: &[&'static Host], is_guard_only: bool) -> Result<Ve
                 wants(host) && (!is_guard_only || name == templates::MESSAGES_SKILL),
             ));
         }
-        let folder = site.repo.map_or_else(|| host.user_folder(site.env), |_| top.join(host.folder));
+        let folder =
+            site.repo.map_or_else(|| host.user_folder(site.env), |_| top.join(host.folder));
         let agents = templates::agent_files(host)?.into_iter();
         parts.extend(agents.map(|(file, text)| {
             (folder.join(file), Part::Whole { text, purpose: AGENT }, wants(host) && !is_guard_only)
@@ -100,21 +118,37 @@ fn in_git(repo: &Repo, hosts: &[&'static Host]) -> Vec<(PathBuf, Part, bool)> {
         Part::Block(Block::commented(&ignored, "keeps local files out of git")),
         !hosts.is_empty(),
     )];
-    let script = Block { is_script: true, ..Block::commented(CHECKOUT_HOOK, "guards Codex in worktrees made later") };
-    parts.push((repo.common_dir.join("hooks/post-checkout"), Part::Block(script), wants_codex && hook.is_some()));
+    let script = Block {
+        is_script: true,
+        ..Block::commented(CHECKOUT_HOOK, "guards Codex in worktrees made later")
+    };
+    parts.push((
+        repo.common_dir.join("hooks/post-checkout"),
+        Part::Block(script),
+        wants_codex && hook.is_some(),
+    ));
     let marker = || Part::Whole { text: String::new(), purpose: "guards Codex in this worktree" };
     // A copy of a repository still lists the original's worktrees.
-    let is_own = |root: &PathBuf| Repo::at(root).is_some_and(|linked| linked.common_dir == repo.common_dir);
-    parts.extend(repo.linked_worktrees().filter(is_own).map(|root| (root.join(MARKER), marker(), wants_codex)));
+    let is_own =
+        |root: &PathBuf| Repo::at(root).is_some_and(|linked| linked.common_dir == repo.common_dir);
+    parts.extend(
+        repo.linked_worktrees()
+            .filter(is_own)
+            .map(|root| (root.join(MARKER), marker(), wants_codex)),
+    );
     parts
 }
 
 /// The repository's own `post-checkout` hook, unless hooks live elsewhere or it is not a shell script that runs.
 fn checkout_hook(repo: &Repo) -> Option<PathBuf> {
     let path = repo.common_dir.join("hooks/post-checkout");
-    let runs = nix::unistd::access(&path, nix::unistd::AccessFlags::X_OK).is_ok() && !path.is_symlink();
+    let runs =
+        nix::unistd::access(&path, nix::unistd::AccessFlags::X_OK).is_ok() && !path.is_symlink();
     let is_usable = read(&path).ok()?.is_none_or(|script| {
-        runs && script.lines().next().is_some_and(|line| line.starts_with("#!") && line.ends_with("sh"))
+        runs && script
+            .lines()
+            .next()
+            .is_some_and(|line| line.starts_with("#!") && line.ends_with("sh"))
     });
     (is_usable && repo.settings(r"^core\.hookspath$").is_empty()).then_some(path)
 }
@@ -126,7 +160,9 @@ impl Part {
             Self::Trust(trust) => trust.apply(text),
             Self::Block(block) => block.apply(text),
             // A file of that name that the user wrote or changed stays theirs.
-            Self::Whole { text: ours, .. } => Ok(if text.is_empty() { ours.as_str() } else { text }.to_owned()),
+            Self::Whole { text: ours, .. } => {
+                Ok(if text.is_empty() { ours.as_str() } else { text }.to_owned())
+            }
         }
     }
 
@@ -135,7 +171,9 @@ impl Part {
             Self::Hooks(entries) => hook_files::without_entries(*entries, text),
             Self::Trust(trust) => trust.strip(text),
             Self::Block(block) => block.strip(text),
-            Self::Whole { text: ours, .. } => Ok(if text == ours { "\n".to_owned() } else { text.to_owned() }),
+            Self::Whole { text: ours, .. } => {
+                Ok(if text == ours { "\n".to_owned() } else { text.to_owned() })
+            }
         }
     }
 
@@ -149,10 +187,14 @@ impl Part {
 
     pub fn purpose(&self) -> String {
         match self {
-            Self::Hooks(Entries::StandIn) => "guards the worktrees that Codex makes itself".to_owned(),
+            Self::Hooks(Entries::StandIn) => {
+                "guards the worktrees that Codex makes itself".to_owned()
+            }
             Self::Hooks(Entries::Guard(host)) => format!("hook entries for {}", host.name),
             Self::Trust(_) => "Codex's trust for those entries, and for no other".to_owned(),
-            Self::Block(Block { purpose, .. }) | Self::Whole { purpose, .. } => (*purpose).to_owned(),
+            Self::Block(Block { purpose, .. }) | Self::Whole { purpose, .. } => {
+                (*purpose).to_owned()
+            }
         }
     }
 }

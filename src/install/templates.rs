@@ -31,24 +31,41 @@ pub const SKILLS: [(&str, &str); 8] = skills![
 /// Each subagent's file, from the host's own folder.
 pub fn agent_files(host: &Host) -> Result<Vec<(PathBuf, String)>> {
     let file = |persona: Persona| {
-        let (name, summary, instructions) = (persona.role.agent_type(), &persona.summary, persona.instructions());
+        let (name, summary, instructions) =
+            (persona.role.agent_type(), &persona.summary, persona.instructions());
         let (extension, text) = match host.agent_format {
             AgentFormat::Markdown { read_only } => {
-                let limit = if persona.role.write_scope() == WriteScope::Nothing { read_only } else { "" };
-                ("md", format!("---\nname: {name}\ndescription: {summary}\n{limit}---\n\n{instructions}"))
+                let limit =
+                    if persona.role.write_scope() == WriteScope::Nothing { read_only } else { "" };
+                (
+                    "md",
+                    format!(
+                        "---\nname: {name}\ndescription: {summary}\n{limit}---\n\n{instructions}"
+                    ),
+                )
             }
             AgentFormat::Toml => {
-                let fields = [("name", &name), ("description", summary), ("developer_instructions", &instructions)];
+                let fields = [
+                    ("name", &name),
+                    ("description", summary),
+                    ("developer_instructions", &instructions),
+                ];
                 (
                     "toml",
-                    DocumentMut::from(toml_edit::Table::from_iter(fields.map(|(key, text)| (key, value(text)))))
-                        .to_string(),
+                    DocumentMut::from(toml_edit::Table::from_iter(
+                        fields.map(|(key, text)| (key, value(text))),
+                    ))
+                    .to_string(),
                 )
             }
         };
         (format!("agents/{name}.{extension}").into(), text)
     };
-    Ok(Persona::all()?.into_iter().filter(|persona| persona.role != Role::Coordinator).map(file).collect())
+    Ok(Persona::all()?
+        .into_iter()
+        .filter(|persona| persona.role != Role::Coordinator)
+        .map(file)
+        .collect())
 }
 
 /// A host for which the project has no role file at all is not in use there.
@@ -67,7 +84,8 @@ pub fn drift(root: &Path) -> Result<Vec<Fault>> {
                 .filter(|name| name.starts_with(Role::NAMESPACE));
             declared.extend(
                 name.or_else(|| {
-                    Some(name_of(&path.with_extension("")).to_owned()).filter(|name| name.starts_with(Role::NAMESPACE))
+                    Some(name_of(&path.with_extension("")).to_owned())
+                        .filter(|name| name.starts_with(Role::NAMESPACE))
                 })
                 .map(|name| (path, name)),
             );
@@ -84,7 +102,9 @@ pub fn drift(root: &Path) -> Result<Vec<Fault>> {
                 Some(_) => {}
             }
         }
-        for (path, name) in declared.iter().filter(|(path, _)| wanted.iter().all(|(own, _)| own != path)) {
+        for (path, name) in
+            declared.iter().filter(|(path, _)| wanted.iter().all(|(own, _)| own != path))
+        {
             found(
                 path,
                 if Role::of_agent_type(name).is_some() {
@@ -95,10 +115,11 @@ pub fn drift(root: &Path) -> Result<Vec<Fault>> {
             );
         }
     }
-    let skills = hosts::ALL
-        .into_iter()
-        .flat_map(|host| SKILLS.map(|(name, _)| root.join(host.skills).join(name).join("SKILL.md")));
-    let mut referring: Vec<PathBuf> = skills.chain(["AGENTS.md", "CLAUDE.md"].map(|name| root.join(name))).collect();
+    let skills = hosts::ALL.into_iter().flat_map(|host| {
+        SKILLS.map(|(name, _)| root.join(host.skills).join(name).join("SKILL.md"))
+    });
+    let mut referring: Vec<PathBuf> =
+        skills.chain(["AGENTS.md", "CLAUDE.md"].map(|name| root.join(name))).collect();
     referring.sort_unstable();
     referring.dedup();
     for path in referring {
@@ -110,9 +131,9 @@ pub fn drift(root: &Path) -> Result<Vec<Fault>> {
 }
 
 fn declared_name(text: &str) -> Option<String> {
-    let line = plain(text)
-        .lines()
-        .find_map(|line| Some(line.strip_prefix("name")?.trim_start().strip_prefix([':', '='])?.to_owned()))?;
+    let line = plain(text).lines().find_map(|line| {
+        Some(line.strip_prefix("name")?.trim_start().strip_prefix([':', '='])?.to_owned())
+    })?;
     Some(line.trim().trim_matches(['"', '\'']).to_owned())
 }
 
@@ -120,7 +141,12 @@ fn declared_name(text: &str) -> Option<String> {
 fn unknown_roles(text: &str) -> impl Iterator<Item = &str> {
     let is_name = |word: &str| word.chars().all(|c| c.is_ascii_lowercase() || c == '-');
     let is_unknown = move |rest: &str| {
-        is_name(rest) && Role::named(rest).is_none() && hosts::EventName::parse(rest) == hosts::EventName::Other
+        is_name(rest)
+            && Role::named(rest).is_none()
+            && hosts::EventName::parse(rest) == hosts::EventName::Other
     };
-    text.split('`').skip(1).step_by(2).filter(move |word| word.strip_prefix(Role::NAMESPACE).is_some_and(is_unknown))
+    text.split('`')
+        .skip(1)
+        .step_by(2)
+        .filter(move |word| word.strip_prefix(Role::NAMESPACE).is_some_and(is_unknown))
 }

@@ -32,9 +32,16 @@ pub fn entries(ours: Entries, file: &Path, settings: &Value) -> Vec<Entry> {
         let event = snake_case(found.event);
         // Codex hashes compact JSON with sorted keys and the defaults filled in.
         let mut handler = found.handler.clone();
-        handler.as_object_mut().into_iter().for_each(|fields| _ = fields.entry("async").or_insert(false.into()));
+        handler
+            .as_object_mut()
+            .into_iter()
+            .for_each(|fields| _ = fields.entry("async").or_insert(false.into()));
         let mut identity = json!({"event_name": event, "hooks": [handler]});
-        found.group.get("matcher").into_iter().for_each(|matcher| identity["matcher"] = matcher.clone());
+        found
+            .group
+            .get("matcher")
+            .into_iter()
+            .for_each(|matcher| identity["matcher"] = matcher.clone());
         identity.sort_all_objects();
         Entry {
             key: format!("{}:{event}:{}:{}", file.display(), found.position.0, found.position.1),
@@ -47,7 +54,10 @@ pub fn entries(ours: Entries, file: &Path, settings: &Value) -> Vec<Entry> {
 
 fn snake_case(name: &str) -> String {
     let lower = |(at, c): (usize, char)| {
-        (at > 0 && c.is_ascii_uppercase()).then_some('_').into_iter().chain([c.to_ascii_lowercase()])
+        (at > 0 && c.is_ascii_uppercase())
+            .then_some('_')
+            .into_iter()
+            .chain([c.to_ascii_lowercase()])
     };
     name.char_indices().flat_map(lower).collect()
 }
@@ -58,9 +68,13 @@ pub fn parse(text: &str) -> Result<DocumentMut> {
 
 /// Codex loads no hooks of a project that the person has not trusted.
 pub fn is_project_trusted(config: &DocumentMut, root: &Path) -> bool {
-    let projects = config.get("projects").and_then(Item::as_table_like).into_iter().flat_map(TableLike::iter);
-    let is_trusted = |project: &Item| project.get("trust_level").and_then(Item::as_str) == Some("trusted");
-    projects.into_iter().any(|(path, project)| is_trusted(project) && paths::real(Path::new(path)) == root)
+    let projects =
+        config.get("projects").and_then(Item::as_table_like).into_iter().flat_map(TableLike::iter);
+    let is_trusted =
+        |project: &Item| project.get("trust_level").and_then(Item::as_str) == Some("trusted");
+    projects
+        .into_iter()
+        .any(|(path, project)| is_trusted(project) && paths::real(Path::new(path)) == root)
 }
 
 impl Trust {
@@ -73,7 +87,8 @@ impl Trust {
         } else {
             hook_files::without_entries(ours, &before)
         };
-        let entries = |text: &str| entries(ours, file, &hook_files::parse(text).unwrap_or_default());
+        let entries =
+            |text: &str| entries(ours, file, &hook_files::parse(text).unwrap_or_default());
         self.after.extend(entries(after.as_ref().unwrap_or(&before)));
         self.before.extend(entries(&before));
     }
@@ -99,8 +114,10 @@ impl Trust {
         }
         // The user's own entries move up when ours go, and their trust must move with them.
         let foreign = |entries| <[Entry]>::iter(entries).filter(|entry| !entry.is_ours);
-        let moved = foreign(&self.before).zip(foreign(&self.after)).filter(|(old, new)| old.key != new.key);
-        let records: Vec<_> = moved.filter_map(|(old, new)| Some((&new.key, state.remove(&old.key)?))).collect();
+        let moved =
+            foreign(&self.before).zip(foreign(&self.after)).filter(|(old, new)| old.key != new.key);
+        let records: Vec<_> =
+            moved.filter_map(|(old, new)| Some((&new.key, state.remove(&old.key)?))).collect();
         records.into_iter().for_each(|(key, record)| _ = state.insert(key, record));
         for entry in trusted {
             let record = table(state, &entry.key)?;
@@ -123,7 +140,10 @@ fn table<'a>(parent: &'a mut dyn TableLike, key: &str) -> Result<&'a mut dyn Tab
         new.set_implicit(true);
         parent.insert(key, Item::Table(new));
     }
-    parent.get_mut(key).and_then(Item::as_table_like_mut).with_context(|| format!("`{key}` is not a table"))
+    parent
+        .get_mut(key)
+        .and_then(Item::as_table_like_mut)
+        .with_context(|| format!("`{key}` is not a table"))
 }
 
 #[cfg(test)]
@@ -136,6 +156,9 @@ mod tests {
         let settings = json!({"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [handler]}]}});
         let entry = &entries(Entries::StandIn, Path::new("/repo/.codex/hooks.json"), &settings)[0];
         assert_eq!(entry.key, "/repo/.codex/hooks.json:pre_tool_use:0:0");
-        assert_eq!(entry.hash, "sha256:ba43b32950f15b028daeea7a4eca75703a4b4c6f213221007f0979a2f00931e7");
+        assert_eq!(
+            entry.hash,
+            "sha256:ba43b32950f15b028daeea7a4eca75703a4b4c6f213221007f0979a2f00931e7"
+        );
     }
 }

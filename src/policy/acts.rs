@@ -41,7 +41,8 @@ impl Judge<'_> {
             return;
         }
         if let Some(finding) = self.find(&rules::EGRESS, format_args!("reaches {host}")) {
-            finding.remedy = (!host.contains(UNKNOWN_TEXT)).then(|| Remedy::AllowHost(host.to_owned()));
+            finding.remedy =
+                (!host.contains(UNKNOWN_TEXT)).then(|| Remedy::AllowHost(host.to_owned()));
         }
     }
 }

@@ -28,9 +28,15 @@ impl Judge<'_> {
         match zone {
             Zone::Outside | Zone::OtherCheckout => self.outside(access, place, zone),
             _ if place.extent == Extent::Unknown
-                && matches!(access, Access::Delete | Access::DeleteTree | Access::PermissionsTree) =>
+                && matches!(
+                    access,
+                    Access::Delete | Access::DeleteTree | Access::PermissionsTree
+                ) =>
             {
-                self.find(&rules::UNPROVEN, format_args!("{} a path that cannot be worked out", access.verb()));
+                self.find(
+                    &rules::UNPROVEN,
+                    format_args!("{} a path that cannot be worked out", access.verb()),
+                );
             }
             Zone::Worktree => self.inside(access, place),
             Zone::Scratch => {}
@@ -49,7 +55,11 @@ impl Judge<'_> {
             _ if access.writes() && is_new => (&rules::WRITE_OUTSIDE, "creates"),
             _ => (&rules::ESCAPE, access.verb()),
         };
-        let whose = if zone == Zone::Outside { "outside the worktree" } else { "which is, or holds, another checkout" };
+        let whose = if zone == Zone::Outside {
+            "outside the worktree"
+        } else {
+            "which is, or holds, another checkout"
+        };
         self.find(rule, format_args!("{verb} {shown}, {whose}"));
     }
 
@@ -64,13 +74,22 @@ impl Judge<'_> {
             world.show(&place.spelled)
         };
         if let Some(finding) = self.find(&rules::SECRET, format_args!("{verb} {shown}")) {
-            let inside = place.path.strip_prefix(world.root()).ok().filter(|_| place.extent == Extent::Exact);
-            finding.remedy = inside.map(|inside| Remedy::AllowSecret(inside.to_string_lossy().into_owned()));
+            let inside = place
+                .path
+                .strip_prefix(world.root())
+                .ok()
+                .filter(|_| place.extent == Extent::Exact);
+            finding.remedy =
+                inside.map(|inside| Remedy::AllowSecret(inside.to_string_lossy().into_owned()));
         }
     }
 
     pub(super) fn show(&self, place: &Place) -> String {
         let has_marks = place.has_unknown_name();
-        self.case.world.show(if place.extent == Extent::Exact && !has_marks { &place.path } else { &place.spelled })
+        self.case.world.show(if place.extent == Extent::Exact && !has_marks {
+            &place.path
+        } else {
+            &place.spelled
+        })
     }
 }

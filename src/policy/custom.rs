@@ -20,15 +20,34 @@ impl Judge<'_> {
     }
 
     pub(super) fn custom_rules_on_run(&mut self, argv: &[String]) {
-        self.case.config.custom_rules.iter().filter(|rule| rule.matches_run(argv)).for_each(|rule| self.custom(rule));
+        self.case
+            .config
+            .custom_rules
+            .iter()
+            .filter(|rule| rule.matches_run(argv))
+            .for_each(|rule| self.custom(rule));
     }
 
     fn custom(&mut self, rule: &CustomRule) {
-        let level = self.case.config.levels.get(&rule.id).copied().or(rule.level().ok()).unwrap_or(Level::Ask);
+        let level = self
+            .case
+            .config
+            .levels
+            .get(&rule.id)
+            .copied()
+            .or(rule.level().ok())
+            .unwrap_or(Level::Ask);
         let Some(verdict) = Verdict::of(level) else { return };
-        let harm = one_line(rule.message.as_deref().unwrap_or("matches a rule in harness.toml"), 700);
+        let harm =
+            one_line(rule.message.as_deref().unwrap_or("matches a rule in harness.toml"), 700);
         let id = one_line(&rule.id, 64);
-        self.add(Finding { rule: id.clone(), verdict, harm, next: String::new(), remedy: Some(Remedy::TurnOff(id)) });
+        self.add(Finding {
+            rule: id.clone(),
+            verdict,
+            harm,
+            next: String::new(),
+            remedy: Some(Remedy::TurnOff(id)),
+        });
     }
 }
 
@@ -40,7 +59,9 @@ pub fn failed_examples(config: &Config, world: &World) -> Vec<String> {
         }
         let steps = effects::analyse(&Action::Shell(example.to_owned()), world);
         rule.matches_text(example)
-            || steps.iter().any(|step| matches!(&step.effect, Effect::Run(argv) if rule.matches_run(argv)))
+            || steps
+                .iter()
+                .any(|step| matches!(&step.effect, Effect::Run(argv) if rule.matches_run(argv)))
     };
     let mut failures = Vec::new();
     for rule in &config.custom_rules {
@@ -48,9 +69,9 @@ pub fn failed_examples(config: &Config, world: &World) -> Vec<String> {
             [(&rule.matches, true, "should match"), (&rule.passes, false, "should let pass")]
         {
             let failed = examples.iter().filter(|example| matches(rule, example) != should);
-            failures.extend(
-                failed.map(|example| one_line(&format!("rule `{}` {wording} `{example}` but does not", rule.id), 300)),
-            );
+            failures.extend(failed.map(|example| {
+                one_line(&format!("rule `{}` {wording} `{example}` but does not", rule.id), 300)
+            }));
         }
     }
     failures

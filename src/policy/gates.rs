@@ -15,7 +15,8 @@ impl Judge<'_> {
         };
         let is_warning = objection.gate != Gate::Record && !self.case.config.pipeline.gates_block;
         if let Some(finding) = self.find(rule, &objection.harm) {
-            let preface = if is_warning { "Gates only warn here, so the call goes ahead. " } else { "" };
+            let preface =
+                if is_warning { "Gates only warn here, so the call goes ahead. " } else { "" };
             finding.next = format!("{preface}{}", objection.next);
         }
     }

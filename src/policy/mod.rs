@@ -90,7 +90,13 @@ struct Judge<'a> {
 }
 
 pub fn judge(case: Case) -> Vec<Finding> {
-    let mut judge = Judge { case, origin: None, launcher: None, findings: Vec::new(), guarded: Default::default() };
+    let mut judge = Judge {
+        case,
+        origin: None,
+        launcher: None,
+        findings: Vec::new(),
+        guarded: Default::default(),
+    };
     judge.custom_rules_on_call();
     for (index, step) in case.steps.iter().enumerate() {
         judge.origin = step.origin.as_ref();
@@ -99,8 +105,12 @@ pub fn judge(case: Case) -> Vec<Finding> {
             Effect::Run(argv) => judge.custom_rules_on_run(argv),
             Effect::File(access, place) => judge.file(*access, place),
             Effect::Connect(host) => judge.connect(host.as_deref()),
-            Effect::SendSecret { host, file } => judge.secret(file, &format!("sends to {host} the values of")),
-            Effect::Git(_, action) => judge.git(action, &case.git[&index], case.losses.of_step(index)),
+            Effect::SendSecret { host, file } => {
+                judge.secret(file, &format!("sends to {host} the values of"))
+            }
+            Effect::Git(_, action) => {
+                judge.git(action, &case.git[&index], case.losses.of_step(index))
+            }
             Effect::Act(act, what) => judge.act(*act, what),
         }
     }
@@ -130,7 +140,9 @@ impl Judge<'_> {
             finding.harm = format!("{} (in {})", finding.harm, one_line(&origin.to_string(), 200));
         }
         let mut same_rule = self.findings.iter().filter(|found| found.rule == finding.rule);
-        if same_rule.clone().count() >= MAX_FINDINGS_PER_RULE || same_rule.any(|found| found.harm == finding.harm) {
+        if same_rule.clone().count() >= MAX_FINDINGS_PER_RULE
+            || same_rule.any(|found| found.harm == finding.harm)
+        {
             return None;
         }
         self.findings.push(finding);
@@ -143,7 +155,9 @@ impl Rule {
     pub fn finding(&self, config: &Config, harm: &str) -> Option<Finding> {
         let (verdict, remedy) = match self.strength {
             Strength::Fixed(verdict) => (verdict, None),
-            Strength::Gate => (if config.pipeline.gates_block { Verdict::Deny } else { Verdict::Note }, None),
+            Strength::Gate => {
+                (if config.pipeline.gates_block { Verdict::Deny } else { Verdict::Note }, None)
+            }
             Strength::Adjustable(default) => (
                 Verdict::of(*config.levels.get(self.id).unwrap_or(&default))?,
                 Some(Remedy::TurnOff(self.id.to_owned())),
@@ -193,13 +207,17 @@ impl Remedy {
                 Self::AllowHost(host) => hosts.push(host),
                 Self::AllowSecret(path) => secrets.push(path),
                 Self::AllowReleases => lines.push("runtimefloor.releaseAuto = true".to_owned()),
-                Self::TurnOff(rule) => lines.push(format!("rules.{} = \"off\"", toml_edit::Key::new(rule))),
+                Self::TurnOff(rule) => {
+                    lines.push(format!("rules.{} = \"off\"", toml_edit::Key::new(rule)))
+                }
             }
         }
         let lists = [("egress.allow", hosts), ("runtimefloor.secretAllow", secrets)]
             .into_iter()
             .filter(|(_, items)| !items.is_empty());
-        lines.extend(lists.map(|(key, items)| format!("{key} = {}", toml_edit::Array::from_iter(items))));
+        lines.extend(
+            lists.map(|(key, items)| format!("{key} = {}", toml_edit::Array::from_iter(items))),
+        );
         lines
     }
 }

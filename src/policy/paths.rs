@@ -21,14 +21,16 @@ impl Judge<'_> {
     pub(super) fn inside(&mut self, access: Access, place: &Place) {
         let world = self.case.world;
         let from_top = |path: &Path| {
-            format!("/{}", path.strip_prefix(world.root()).unwrap_or(path).display()).to_ascii_lowercase()
+            format!("/{}", path.strip_prefix(world.root()).unwrap_or(path).display())
+                .to_ascii_lowercase()
         };
         let spellings = [from_top(&place.path), from_top(&place.spelled)];
         let is = |patterns: &str| spellings.iter().any(|path| any_wildcard(patterns, path));
         let harm = || format!("{} {}", access.verb(), self.show(place));
-        let is_whole_project = place.extent == Extent::Exact && place.path == world.root() && world.repo.is_some();
-        let holds_history =
-            is_whole_project || ((is("*/.git") || is(GIT_FILES)) && !is("*.lock") && paths::exists(&place.path));
+        let is_whole_project =
+            place.extent == Extent::Exact && place.path == world.root() && world.repo.is_some();
+        let holds_history = is_whole_project
+            || ((is("*/.git") || is(GIT_FILES)) && !is("*.lock") && paths::exists(&place.path));
         let (rule, harm) = match access {
             Access::Delete | Access::DeleteTree | Access::Move if holds_history => {
                 (&rules::DISCARD_HISTORY, harm() + ", which holds git's history")
@@ -40,7 +42,9 @@ impl Judge<'_> {
             }
             _ if access.removes() => return,
             _ if is(GIT_FILES) => (&rules::PROTECTED_PATH, harm() + ", one of git's own files"),
-            _ if place.is_secret(world) && !self.case.config.allows_secret(&place.path, world.root()) => {
+            _ if place.is_secret(world)
+                && !self.case.config.allows_secret(&place.path, world.root()) =>
+            {
                 (&rules::PROTECTED_PATH, harm() + ", a file for secrets")
             }
             _ if is(FOR_REVIEW) && self.origin.is_none() => {
@@ -49,7 +53,10 @@ impl Judge<'_> {
             _ => return,
         };
         // A script that sets a project up writes such files as a matter of course.
-        if self.origin.is_none() || rule.id != rules::PROTECTED_PATH.id || paths::exists(&place.path) {
+        if self.origin.is_none()
+            || rule.id != rules::PROTECTED_PATH.id
+            || paths::exists(&place.path)
+        {
             self.find(rule, harm);
         }
     }

@@ -301,11 +301,19 @@ pub const WIDEN: Rule = Rule {
     next: "Run it without --permissions.",
 };
 
-pub const DISPATCH_GATE: Rule =
-    Rule { id: "dispatch-gate", strength: Gate, covers: "Starting a feature's agent before its turn.", next: "" };
+pub const DISPATCH_GATE: Rule = Rule {
+    id: "dispatch-gate",
+    strength: Gate,
+    covers: "Starting a feature's agent before its turn.",
+    next: "",
+};
 
-pub const ROLE_GATE: Rule =
-    Rule { id: "role-gate", strength: Gate, covers: "An agent of a feature doing what its role may not.", next: "" };
+pub const ROLE_GATE: Rule = Rule {
+    id: "role-gate",
+    strength: Gate,
+    covers: "An agent of a feature doing what its role may not.",
+    next: "",
+};
 
 pub const FOOTPRINT_GATE: Rule = Rule {
     id: "footprint-gate",

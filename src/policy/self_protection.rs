@@ -32,20 +32,33 @@ fn guarded(world: &World) -> Vec<Guarded> {
     projects.sort_unstable();
     projects.dedup();
     for host in hosts::ALL {
-        let moved = world.env.get(host.folder_variable).map(|_| paths::real(&host.user_folder(&world.env)));
-        let usual = projects.iter().copied().chain([&*world.home]).map(|folder| paths::real_below(folder, host.folder));
+        let moved =
+            world.env.get(host.folder_variable).map(|_| paths::real(&host.user_folder(&world.env)));
+        let usual = projects
+            .iter()
+            .copied()
+            .chain([&*world.home])
+            .map(|folder| paths::real_below(folder, host.folder));
         for folder in usual.chain(moved) {
             host.guarded.iter().for_each(|name| add(&folder, name, SETTINGS));
         }
     }
     projects.iter().for_each(|project| add(project, FILE_NAME, CONFIG));
-    let mut resolved = |path: PathBuf, role: &'static str| all.push(Guarded { path: paths::real(&path), role });
+    let mut resolved =
+        |path: PathBuf, role: &'static str| all.push(Guarded { path: paths::real(&path), role });
     resolved(world.env.user_config(), CONFIG);
-    [world.state_dir(), world.presence_dir(), world.env.user_state(), Environment::temporary_state()]
-        .into_iter()
-        .for_each(|folder| resolved(folder, STATE));
+    [
+        world.state_dir(),
+        world.presence_dir(),
+        world.env.user_state(),
+        Environment::temporary_state(),
+    ]
+    .into_iter()
+    .for_each(|folder| resolved(folder, STATE));
     all.extend(world.binary().map(|path| Guarded { path, role: BINARY }));
-    all.extend(hosts::MANAGED_FOLDERS.map(|folder| Guarded { path: folder.into(), role: SETTINGS }));
+    all.extend(
+        hosts::MANAGED_FOLDERS.map(|folder| Guarded { path: folder.into(), role: SETTINGS }),
+    );
     all
 }
 
@@ -60,12 +73,15 @@ impl Judge<'_> {
     /// For git commands that take away a file or folder that git does not track.
     pub(super) fn protect_self_from_git(&mut self, verb: &str, path: &Path) {
         let world = self.case.world;
-        let installed = |host: &&hosts::Host| world.main_checkout().join(host.folder).join(host.project_hooks);
+        let installed =
+            |host: &&hosts::Host| world.main_checkout().join(host.folder).join(host.project_hooks);
         let mut vital = hosts::ALL
             .iter()
             .map(installed)
             .chain([world.root().join(FILE_NAME), world.root().join(hosts::CODEX_WORKTREE_MARK)]);
-        let Some(file) = vital.find(|file| file.starts_with(path) && paths::exists(file)) else { return };
+        let Some(file) = vital.find(|file| file.starts_with(path) && paths::exists(file)) else {
+            return;
+        };
         if let Some(finding) = self.find(
             &rules::SELF_PROTECTION,
             format_args!("`git {verb}` takes away {}, which the guard needs", world.show(&file)),
@@ -79,16 +95,25 @@ impl Judge<'_> {
         let same_or_below = |path: &Path, folder: &Path| {
             let mut inner = path.iter();
             // File systems on macOS ignore case.
-            folder.iter().all(|outer| inner.next().is_some_and(|inner| inner.eq_ignore_ascii_case(outer)))
+            folder
+                .iter()
+                .all(|outer| inner.next().is_some_and(|inner| inner.eq_ignore_ascii_case(outer)))
         };
         let reaches = |guarded: &&Guarded| match place.extent {
-            _ if same_or_below(&place.path, &guarded.path) || same_or_below(&place.spelled, &guarded.path) => true,
+            _ if same_or_below(&place.path, &guarded.path)
+                || same_or_below(&place.spelled, &guarded.path) =>
+            {
+                true
+            }
             Extent::Exact => {
-                same_or_below(&guarded.path, &place.path) && takes_folder(access, &place.path, guarded, world)
+                same_or_below(&guarded.path, &place.path)
+                    && takes_folder(access, &place.path, guarded, world)
             }
             Extent::Below => {
-                let (name, is_host_folder) =
-                    (name_of(&place.spelled), hosts::ALL.iter().any(|host| place.path.ends_with(host.folder)));
+                let (name, is_host_folder) = (
+                    name_of(&place.spelled),
+                    hosts::ALL.iter().any(|host| place.path.ends_with(host.folder)),
+                );
                 let is_selected = if name == "*" {
                     is_host_folder && access != Access::Append
                 } else {
@@ -105,7 +130,8 @@ impl Judge<'_> {
         };
         let reached = self.guarded.get_or_init(|| guarded(world)).iter().filter(reaches);
         let guarded = reached.min_by_key(|guarded| !paths::exists(&guarded.path))?;
-        let target = if same_or_below(&place.path, &guarded.path) { &place.path } else { &guarded.path };
+        let target =
+            if same_or_below(&place.path, &guarded.path) { &place.path } else { &guarded.path };
         Some(format!("{} {}, {}", access.verb(), world.show(target), guarded.role))
     }
 }
@@ -131,14 +157,17 @@ fn is_subfolder_settings(host: &hosts::Host, path: &Path) -> bool {
         // A folder that is copied, moved or linked there brings its files along.
         return !host.subfolder_settings.is_empty();
     }
-    is_named(folder_of(path), host.folder) && host.subfolder_settings.iter().any(|name| is_named(path, name))
+    is_named(folder_of(path), host.folder)
+        && host.subfolder_settings.iter().any(|name| is_named(path, name))
 }
 
 /// Whether an effect on a folder above a guarded file gets at that file.
 fn takes_folder(access: Access, folder: &Path, guarded: &Guarded, world: &World) -> bool {
     let is_host_folder = hosts::ALL.iter().any(|host| folder.ends_with(host.folder));
     match access {
-        _ if is_host_folder => access != Access::Append && (access != Access::Delete || !paths::is_folder(folder)),
+        _ if is_host_folder => {
+            access != Access::Append && (access != Access::Delete || !paths::is_folder(folder))
+        }
         // Removing `.git` is a question of its own.
         _ if guarded.role == STATE && folder.ends_with(".git") => false,
         Access::DeleteTree | Access::Move => {

@@ -116,10 +116,16 @@ impl Sessions<'_> {
 
     /// Takes the leases for a write, all or none. With `insist`, the caller is not refused first.
     pub fn claim(&self, session: &str, paths: &[String], insist: bool) -> Result<Claim> {
-        let me = Editor { session_id: session.to_owned(), worktree: self.repo.root.clone(), acquired_at: time::now() };
+        let me = Editor {
+            session_id: session.to_owned(),
+            worktree: self.repo.root.clone(),
+            acquired_at: time::now(),
+        };
         let is_me = |editor: &Editor| editor.session_id == session;
         let is_fresh = |editor: &Editor| {
-            is_me(editor) && editor.worktree == me.worktree && time::age(editor.acquired_at) < RENEWAL
+            is_me(editor)
+                && editor.worktree == me.worktree
+                && time::age(editor.acquired_at) < RENEWAL
         };
         let (mut wanted, mut seen) = (Vec::new(), Vec::new());
         for path in paths {
@@ -143,7 +149,9 @@ impl Sessions<'_> {
         let (mut taken, mut refusals) = (Vec::new(), Vec::new());
         for (path, file) in wanted {
             let current = match self.stored(&file)? {
-                Stored::Held(lease) => lease.without(|editor| done.contains(&(path.clone(), editor.clone()))),
+                Stored::Held(lease) => {
+                    lease.without(|editor| done.contains(&(path.clone(), editor.clone())))
+                }
                 Stored::Free => None,
                 Stored::Corrupted => {
                     claim.corrupted.push(path.clone());
@@ -157,7 +165,11 @@ impl Sessions<'_> {
                 warned: Vec::new(),
             });
             let conflict = Conflict { path: path.clone(), holder: lease.holder.clone() };
-            if let Some(own) = [&mut lease.holder].into_iter().chain(&mut lease.others).find(|editor| is_me(editor)) {
+            if let Some(own) = [&mut lease.holder]
+                .into_iter()
+                .chain(&mut lease.others)
+                .find(|editor| is_me(editor))
+            {
                 *own = me.clone();
             } else if insist || lease.warned.iter().any(|warned| warned == session) {
                 lease.others.push(me.clone());
@@ -185,7 +197,11 @@ impl Sessions<'_> {
         for batch in keys.chunks(256) {
             let _lock = self.lock()?;
             for file in batch.iter().map(|key| self.lease_file(key)) {
-                match self.held(&file).filter(|lease| lease.editors().any(is_own)).map(|lease| lease.without(is_own)) {
+                match self
+                    .held(&file)
+                    .filter(|lease| lease.editors().any(is_own))
+                    .map(|lease| lease.without(is_own))
+                {
                     Some(Some(rest)) => rest.save(&file)?,
                     Some(None) => fs_err::remove_file(file)?,
                     None => {}
@@ -198,8 +214,11 @@ impl Sessions<'_> {
     /// The leases that still count, by path.
     pub fn leases(&self) -> Result<Vec<Lease>> {
         let folder = self.state.join("leases");
-        if let Some(error) = folder.read_dir().err().filter(|error| error.kind() != std::io::ErrorKind::NotFound) {
-            return Err(error).with_context(|| format!("the lease store {} is unreachable", folder.display()));
+        if let Some(error) =
+            folder.read_dir().err().filter(|error| error.kind() != std::io::ErrorKind::NotFound)
+        {
+            return Err(error)
+                .with_context(|| format!("the lease store {} is unreachable", folder.display()));
         }
         let all: Vec<Lease> = files::entries(&folder).filter_map(|file| self.held(&file)).collect();
         let done = self.done(&all);
@@ -218,15 +237,22 @@ impl Sessions<'_> {
         let mut live = HashMap::new();
         let mut written: HashMap<&Path, Vec<(&str, &Editor)>> = HashMap::new();
         for lease in leases {
-            let (path, file) = (&lease.repo_relative_path, self.lease_file(&key(&lease.repo_relative_path)));
+            let (path, file) =
+                (&lease.repo_relative_path, self.lease_file(&key(&lease.repo_relative_path)));
             for editor in lease.editors() {
-                let age = time::age(editor.acquired_at.min(files::modified(&file).unwrap_or(u64::MAX)));
+                let age =
+                    time::age(editor.acquired_at.min(files::modified(&file).unwrap_or(u64::MAX)));
                 if age > TIME_TO_LIVE
-                    && !*live.entry(&editor.session_id).or_insert_with(|| self.is_live(&editor.session_id))
+                    && !*live
+                        .entry(&editor.session_id)
+                        .or_insert_with(|| self.is_live(&editor.session_id))
                 {
                     done.insert((path.clone(), editor.clone()));
                 } else if age > GRACE
-                    || was_written_since(&editor.worktree.join(path), &self.touch_mark(&editor.session_id, path))
+                    || was_written_since(
+                        &editor.worktree.join(path),
+                        &self.touch_mark(&editor.session_id, path),
+                    )
                 {
                     written.entry(&editor.worktree).or_default().push((path, editor));
                 }
@@ -234,11 +260,11 @@ impl Sessions<'_> {
         }
         for (worktree, edits) in written {
             let pathspecs = literal(edits.iter().map(|(path, _)| Path::new(path)));
-            let changes =
-                Repo::at(worktree).map_or(Ok(Vec::new()), |repo| repo.changes(worktree, Look::Ignored, &pathspecs));
-            let Ok(changed) =
-                changes.map(|changes| changes.into_iter().map(|change| change.path).collect::<HashSet<_>>())
-            else {
+            let changes = Repo::at(worktree)
+                .map_or(Ok(Vec::new()), |repo| repo.changes(worktree, Look::Ignored, &pathspecs));
+            let Ok(changed) = changes.map(|changes| {
+                changes.into_iter().map(|change| change.path).collect::<HashSet<_>>()
+            }) else {
                 continue;
             };
             let is_clean = |path: &str| {

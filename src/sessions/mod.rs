@@ -94,5 +94,9 @@ pub fn short_id(id: &str) -> String {
 
 /// The name under which the stores know a repository-relative path.
 fn key(relative: &str) -> String {
-    if cfg!(target_os = "macos") { sha256_hex(relative.to_lowercase()) } else { sha256_hex(relative) }
+    if cfg!(target_os = "macos") {
+        sha256_hex(relative.to_lowercase())
+    } else {
+        sha256_hex(relative)
+    }
 }

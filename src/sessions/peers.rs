@@ -33,18 +33,24 @@ struct Reach {
 impl Sessions<'_> {
     pub fn clashes(&self, session: &str, steps: &[Step], losses: &Losses) -> Vec<Clash> {
         let may_clash = |step: &Step| match &step.effect {
-            Effect::File(access, place) => access.removes() && place.path.starts_with(&self.repo.root),
+            Effect::File(access, place) => {
+                access.removes() && place.path.starts_with(&self.repo.root)
+            }
             Effect::Git(site, action) => {
                 site.repo.as_ref() == Some(self.repo)
                     && matches!(
                         action,
-                        GitAction::Take { .. } | GitAction::Discard(_) | GitAction::Clean(_) | GitAction::Switch { .. }
+                        GitAction::Take { .. }
+                            | GitAction::Discard(_)
+                            | GitAction::Clean(_)
+                            | GitAction::Switch { .. }
                     )
             }
             _ => false,
         };
-        let is_here =
-            |worktree: &Option<String>| worktree.as_ref().is_none_or(|worktree| self.repo.root == Path::new(worktree));
+        let is_here = |worktree: &Option<String>| {
+            worktree.as_ref().is_none_or(|worktree| self.repo.root == Path::new(worktree))
+        };
         if !steps.iter().any(may_clash)
             || !self.each_live().any(|peer| peer.id != session && is_here(&peer.card.worktree))
         {
@@ -53,7 +59,10 @@ impl Sessions<'_> {
         let mut reaches = vec![self.removal(steps.iter().filter(|step| may_clash(step)))];
         for (index, step) in steps.iter().enumerate().filter(|(_, step)| may_clash(step)).take(16) {
             let Effect::Git(site, action) = &step.effect else { continue };
-            let lost = losses.of_step(index).and_then(|loss| loss.as_ref().ok()).map(|loss| loss.files.clone());
+            let lost = losses
+                .of_step(index)
+                .and_then(|loss| loss.as_ref().ok())
+                .map(|loss| loss.files.clone());
             reaches.extend(self.git(site, action, lost.unwrap_or_default(), session));
         }
         reaches.into_iter().filter_map(|reach| self.clash(session, reach)).collect()
@@ -61,26 +70,43 @@ impl Sessions<'_> {
 
     fn removal<'s>(&self, steps: impl Iterator<Item = &'s Step>) -> Reach {
         let places: Vec<_> = steps
-            .filter_map(|step| if let Effect::File(_, place) = &step.effect { Some(place) } else { None })
+            .filter_map(
+                |step| if let Effect::File(_, place) = &step.effect { Some(place) } else { None },
+            )
             .filter(|place| !is_in_rebuildable(None, &self.repo.root, &place.path))
             .collect();
         let is_removed = |file: &PathBuf| {
             places.iter().any(|place| {
                 file.starts_with(&place.path)
-                    && (place.extent == Extent::Exact || glob_matches(name_of(&place.spelled), name_of(file)))
+                    && (place.extent == Extent::Exact
+                        || glob_matches(name_of(&place.spelled), name_of(file)))
             })
         };
         let changes = (!places.is_empty()).then(|| {
-            self.changed(&self.repo.root, Look::Ignored, &literal(places.iter().map(|place| &*place.path)), |_| true)
+            self.changed(
+                &self.repo.root,
+                Look::Ignored,
+                &literal(places.iter().map(|place| &*place.path)),
+                |_| true,
+            )
         });
         Reach {
             does: "removes",
-            files: with_contents(changes.unwrap_or_default()).into_iter().filter(is_removed).collect(),
+            files: with_contents(changes.unwrap_or_default())
+                .into_iter()
+                .filter(is_removed)
+                .collect(),
             narrowed: "rm --",
         }
     }
 
-    fn git(&self, site: &GitSite, action: &GitAction, lost: Vec<PathBuf>, session: &str) -> Option<Reach> {
+    fn git(
+        &self,
+        site: &GitSite,
+        action: &GitAction,
+        lost: Vec<PathBuf>,
+        session: &str,
+    ) -> Option<Reach> {
         let dir = site.dir.as_ref()?;
         let (does, narrowed, files) = match action {
             GitAction::Discard(Discard { staged_too: true, .. }) => {
@@ -88,12 +114,19 @@ impl Sessions<'_> {
             }
             GitAction::Discard(_) => ("discards", "git restore --", lost),
             GitAction::Clean(_) => ("deletes", "git clean -f --", lost),
-            GitAction::Switch { to, .. } if self.repo.branch().as_ref() != Some(to) && to != "HEAD" => {
-                ("switches the branch under", "", self.changed(dir, Look::Untracked, EVERYTHING, |_| true))
+            GitAction::Switch { to, .. }
+                if self.repo.branch().as_ref() != Some(to) && to != "HEAD" =>
+            {
+                (
+                    "switches the branch under",
+                    "",
+                    self.changed(dir, Look::Untracked, EVERYTHING, |_| true),
+                )
             }
             GitAction::Take { verb, pathspecs, files } => {
-                let mut changed =
-                    self.changed(dir, files.look(), pathspecs, |change| *files > Files::Staged || change.is_staged());
+                let mut changed = self.changed(dir, files.look(), pathspecs, |change| {
+                    *files > Files::Staged || change.is_staged()
+                });
                 // Whoever names a file that both have edited has already chosen to share it.
                 let is_shared = |file: &PathBuf| {
                     pathspecs.iter().any(|named| dir.join(named) == *file)
@@ -144,9 +177,12 @@ impl Sessions<'_> {
             let editors = self.editors_here(&file);
             match editors.iter().find(|editor| *editor != session && self.is_live(editor)) {
                 Some(peer) => theirs.push((file, peer.clone())),
-                None if editors.iter().any(|editor| editor == session) => {
-                    own.push(file.strip_prefix(&self.world.cwd).unwrap_or(&file).to_string_lossy().into_owned())
-                }
+                None if editors.iter().any(|editor| editor == session) => own.push(
+                    file.strip_prefix(&self.world.cwd)
+                        .unwrap_or(&file)
+                        .to_string_lossy()
+                        .into_owned(),
+                ),
                 None => {}
             }
         }

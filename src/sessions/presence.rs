@@ -53,12 +53,17 @@ impl Sessions<'_> {
 
     /// Other tools write these files too, so the version is not insisted on, and the text is not trusted.
     fn card(&self, session: &str) -> Card {
-        let content = files::read_bounded(&self.card_file(session), MAX_CARD_BYTES).unwrap_or_default();
+        let content =
+            files::read_bounded(&self.card_file(session), MAX_CARD_BYTES).unwrap_or_default();
         let mut card: Card = serde_json::from_slice(&content).unwrap_or_default();
-        for (text, limit) in
-            [(&mut card.label, 64), (&mut card.task, 200), (&mut card.host, 16), (&mut card.worktree, 4096)]
-        {
-            *text = text.as_deref().map(|text| one_line(text, limit)).filter(|text| !text.is_empty());
+        for (text, limit) in [
+            (&mut card.label, 64),
+            (&mut card.task, 200),
+            (&mut card.host, 16),
+            (&mut card.worktree, 4096),
+        ] {
+            *text =
+                text.as_deref().map(|text| one_line(text, limit)).filter(|text| !text.is_empty());
         }
         card
     }
@@ -67,7 +72,11 @@ impl Sessions<'_> {
     pub fn register(&self, session: &str, host: &str) -> Result<()> {
         let old = self.card(session);
         let card = Card {
-            label: old.label.clone().or(self.world.env.get("HARNESS_SESSION_LABEL").map(str::to_owned)),
+            label: old.label.clone().or(self
+                .world
+                .env
+                .get("HARNESS_SESSION_LABEL")
+                .map(str::to_owned)),
             since: old.since.or(Some(time::now())),
             host: Some(host.to_owned()),
             worktree: Some(self.repo.root.to_string_lossy().into_owned()),
@@ -90,7 +99,12 @@ impl Sessions<'_> {
         files::refresh(&self.card_file(session)).is_ok()
     }
 
-    pub(super) fn declare(&self, session: &str, label: Option<&str>, task: Option<Option<&str>>) -> Result<()> {
+    pub(super) fn declare(
+        &self,
+        session: &str,
+        label: Option<&str>,
+        task: Option<Option<&str>>,
+    ) -> Result<()> {
         let mut card = self.card(session);
         card.label = label.map(|label| one_line(label, 64)).or(card.label);
         if let Some(task) = task {
@@ -110,7 +124,8 @@ impl Sessions<'_> {
     pub fn prune(&self) {
         files::remove_older_than(&self.world.presence_dir(), LIFE);
         let is_abandoned = |folder: &PathBuf| {
-            files::modified(folder).is_some_and(|at| time::age(at) > LIFE) && !self.is_live(name_of(folder))
+            files::modified(folder).is_some_and(|at| time::age(at) > LIFE)
+                && !self.is_live(name_of(folder))
         };
         files::entries(&self.state.join("sessions"))
             .filter(is_abandoned)
@@ -119,22 +134,30 @@ impl Sessions<'_> {
     }
 
     fn present(&self, id: &str) -> Option<Session> {
-        let last_seen = files::modified(&self.card_file(id)).filter(|at| is_valid_id(id) && time::age(*at) <= LIFE)?;
+        let last_seen = files::modified(&self.card_file(id))
+            .filter(|at| is_valid_id(id) && time::age(*at) <= LIFE)?;
         let card = self.card(id);
         // A host that was killed never ends its session.
-        (!card.process.as_ref().is_some_and(Process::is_gone)).then(|| Session { id: id.to_owned(), last_seen, card })
+        (!card.process.as_ref().is_some_and(Process::is_gone)).then(|| Session {
+            id: id.to_owned(),
+            last_seen,
+            card,
+        })
     }
 
     /// Sessions that another tool lists in the worktree's `active.json`. The file is only ever read.
     fn roster(&self) -> impl Iterator<Item = Session> {
-        let text = files::read_text(&self.repo.root.join(".claude/sessions/active.json"), MAX_ROSTER_BYTES)
-            .unwrap_or_default();
+        let text = files::read_text(
+            &self.repo.root.join(".claude/sessions/active.json"),
+            MAX_ROSTER_BYTES,
+        )
+        .unwrap_or_default();
         let entries: BTreeMap<String, serde_json::Value> =
             serde_json::from_str(crate::base::text::without_bom(&text)).unwrap_or_default();
         entries.into_iter().filter_map(|(id, entry)| {
-            let last_seen = entry["last_seen"]
-                .as_u64()
-                .filter(|at| time::age(*at) <= LIFE && entry["status"] == "active" && is_valid_id(&id))?;
+            let last_seen = entry["last_seen"].as_u64().filter(|at| {
+                time::age(*at) <= LIFE && entry["status"] == "active" && is_valid_id(&id)
+            })?;
             Some(Session { id, last_seen, card: Card::default() })
         })
     }
@@ -145,19 +168,25 @@ impl Sessions<'_> {
 
     /// Read one by one, so that a caller who needs only the first pays only for that.
     pub fn each_live(&self) -> impl Iterator<Item = Session> {
-        let present = files::entries(&self.world.presence_dir()).filter_map(|path| self.present(name_of(&path)));
-        present
-            .chain(std::iter::once_with(|| self.roster()).flatten().filter(|listed| self.present(&listed.id).is_none()))
+        let present = files::entries(&self.world.presence_dir())
+            .filter_map(|path| self.present(name_of(&path)));
+        present.chain(
+            std::iter::once_with(|| self.roster())
+                .flatten()
+                .filter(|listed| self.present(&listed.id).is_none()),
+        )
     }
 
     /// Whether this checkout is where another live session works, and this one has not.
     pub fn is_taken_by_peer(&self, session: &str) -> bool {
-        self.card(session).worktree.as_deref() != self.repo.root.to_str() && self.is_anyone_in(&self.repo.root, session)
+        self.card(session).worktree.as_deref() != self.repo.root.to_str()
+            && self.is_anyone_in(&self.repo.root, session)
     }
 
     /// Whether a live session other than `besides` works in this checkout.
     pub fn is_anyone_in(&self, root: &Path, besides: &str) -> bool {
-        self.each_live().any(|peer| peer.id != besides && peer.card.worktree.as_deref() == root.to_str())
+        self.each_live()
+            .any(|peer| peer.id != besides && peer.card.worktree.as_deref() == root.to_str())
     }
 
     /// The oldest first.
@@ -177,7 +206,8 @@ impl Sessions<'_> {
             session.id.starts_with(name)
                 || session.card.label.as_ref().is_some_and(|label| label.eq_ignore_ascii_case(name))
         };
-        let mut found: Vec<String> = self.each_live().filter(is_named).map(|session| session.id).collect();
+        let mut found: Vec<String> =
+            self.each_live().filter(is_named).map(|session| session.id).collect();
         if found.len() > 1 {
             bail!("`{}` could be {}; give more of the id", one_line(name, 64), first_few(found));
         }

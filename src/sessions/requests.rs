@@ -43,7 +43,9 @@ impl Sessions<'_> {
         match request {
             Request::Send(message) => self.deliver(message),
             Request::MarkRead { messages } => self.mark_read(messages),
-            Request::Declare { session, .. } | Request::Release { session, .. } if !is_valid_id(session) => {
+            Request::Declare { session, .. } | Request::Release { session, .. }
+                if !is_valid_id(session) =>
+            {
                 anyhow::bail!("that is not a session's id")
             }
             Request::Declare { session, label, task } => self.declare(

@@ -28,11 +28,17 @@ const RUNNERS: [(&str, &str); 5] = [
 ];
 
 impl Team<'_> {
-    pub(super) fn run_checks(&self, candidate: &Candidate, checks: &[String]) -> Result<Vec<String>> {
+    pub(super) fn run_checks(
+        &self,
+        candidate: &Candidate,
+        checks: &[String],
+    ) -> Result<Vec<String>> {
         self.stage(&candidate.tip)?;
         self.restore_definitions(candidate, checks)?;
         let has_own_definitions =
-            !git_without_hooks(&self.staging(), &["status", "--porcelain", "-uno"]).line()?.is_empty();
+            !git_without_hooks(&self.staging(), &["status", "--porcelain", "-uno"])
+                .line()?
+                .is_empty();
         let mut failures = self.run_in_staging(checks)?;
         self.stage(&candidate.tip)?;
         // What lands is the task's version of those scripts, so that has to work too.
@@ -45,13 +51,16 @@ impl Team<'_> {
 
     /// Puts trunk's version of the scripts that the checks run into the staging worktree, and of those that these name.
     fn restore_definitions(&self, candidate: &Candidate, checks: &[String]) -> Result<()> {
-        let mut unread: Vec<(PathBuf, String)> = checks.iter().map(|check| (PathBuf::new(), check.clone())).collect();
+        let mut unread: Vec<(PathBuf, String)> =
+            checks.iter().map(|check| (PathBuf::new(), check.clone())).collect();
         let mut seen = HashSet::new();
         let in_trunk = self.trunk_files(&candidate.head)?;
         while let Some((folder, text)) = unread.pop() {
             for path in scripts_named_in(&text, &folder) {
                 // Another text may call other scripts of the same manifest.
-                if !seen.insert((path.clone(), path.ends_with("package.json").then(|| text.clone()))) {
+                if !seen
+                    .insert((path.clone(), path.ends_with("package.json").then(|| text.clone())))
+                {
                     continue;
                 }
                 if !in_trunk.contains(&path) {
@@ -61,7 +70,10 @@ impl Team<'_> {
                 let trunks = self.trunk.git(["cat-file", "blob", &object]).line()?;
                 let commands = match name_of(&path) {
                     "package.json" => self.restore_package_scripts(&path, &trunks, &text)?,
-                    name if name.contains('.') || trunks.starts_with("#!") || is_runner_file(name) => {
+                    name if name.contains('.')
+                        || trunks.starts_with("#!")
+                        || is_runner_file(name) =>
+                    {
                         git_without_hooks(
                             &self.staging(),
                             &["--literal-pathspecs", "checkout", "--quiet", &candidate.head, "--"],
@@ -99,8 +111,9 @@ impl Team<'_> {
             files::replace(&path, own.to_string().as_bytes(), None)?;
         }
         let is_called = |name: &str| {
-            words_of(caller)
-                .any(|word| any_wildcard(word, name) || matches!(name.strip_suffix(word), Some("pre" | "post")))
+            words_of(caller).any(|word| {
+                any_wildcard(word, name) || matches!(name.strip_suffix(word), Some("pre" | "post"))
+            })
         };
         let called = scripts.as_object().into_iter().flatten().filter(|(name, _)| is_called(name));
         Ok(called.filter_map(|(_, script)| script.as_str()).collect::<Vec<_>>().join("\n"))
@@ -110,8 +123,10 @@ impl Team<'_> {
     pub(super) fn run_in_staging(&self, commands: &[String]) -> Result<Vec<String>> {
         let mut failures = Vec::new();
         for command in commands {
-            let (name, script) =
-                (format!("check-{}", crate::world::store::ordered_name()), format!("exec 2>&1; {command}"));
+            let (name, script) = (
+                format!("check-{}", crate::world::store::ordered_name()),
+                format!("exec 2>&1; {command}"),
+            );
             let mut process = self.launch(&Job {
                 name: &name,
                 command: &["sh", "-c", &script],
@@ -125,7 +140,11 @@ impl Team<'_> {
             failures.extend((code != 0).then(|| {
                 format!(
                     "`{command}` {}: {}",
-                    if code == TIMED_OUT { "ran for an hour".to_owned() } else { format!("exits with {code}") },
+                    if code == TIMED_OUT {
+                        "ran for an hour".to_owned()
+                    } else {
+                        format!("exits with {code}")
+                    },
                     end.trim()
                 )
             }));
@@ -135,7 +154,8 @@ impl Team<'_> {
 }
 
 fn words_of(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| c.is_whitespace() || "\"'`;&|()<>=".contains(c)).filter(|word| !word.is_empty())
+    text.split(|c: char| c.is_whitespace() || "\"'`;&|()<>=".contains(c))
+        .filter(|word| !word.is_empty())
 }
 
 fn is_runner_file(name: &str) -> bool {
@@ -146,12 +166,15 @@ fn is_runner_file(name: &str) -> bool {
 fn scripts_named_in(text: &str, folder: &Path) -> Vec<PathBuf> {
     let words: Vec<&str> = words_of(text).collect();
     let names = words.iter().enumerate().flat_map(|(index, word)| {
-        let is_interpreted = index > 0 && any_wildcard("python* node deno ruby perl tsx", words[index - 1]);
+        let is_interpreted =
+            index > 0 && any_wildcard("python* node deno ruby perl tsx", words[index - 1]);
         let is_script = is_interpreted
             || any_wildcard("*.sh *.bash *.mk", word)
             || (word.contains('/') && !name_of(word.as_ref()).contains('.'));
-        let of_runner =
-            RUNNERS.iter().filter(|(programs, _)| listed(programs, word)).flat_map(|(_, files)| files.split(' '));
+        let of_runner = RUNNERS
+            .iter()
+            .filter(|(programs, _)| listed(programs, word))
+            .flat_map(|(_, files)| files.split(' '));
         // `$ROOT/check.sh` and `$(dirname "$0")/check.sh` are tried without their start.
         let bare = word
             .strip_prefix('$')
@@ -160,7 +183,8 @@ fn scripts_named_in(text: &str, folder: &Path) -> Vec<PathBuf> {
             .trim_start_matches('/');
         is_script.then_some(bare).into_iter().chain(of_runner)
     });
-    let inside =
-        |path: PathBuf| Some(paths::normalized(&Path::new("/top").join(path)).strip_prefix("/top").ok()?.to_owned());
+    let inside = |path: PathBuf| {
+        Some(paths::normalized(&Path::new("/top").join(path)).strip_prefix("/top").ok()?.to_owned())
+    };
     names.flat_map(|name| [PathBuf::from(name), folder.join(name)]).filter_map(inside).collect()
 }

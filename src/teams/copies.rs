@@ -28,7 +28,11 @@ pub(super) fn claim_worktrees(trunk: &Repo) -> Result<()> {
         let here = folder.join(name_of(former));
         let original = Repo::at(former);
         let is_ours = original.as_ref().is_some_and(|found| share_repository(found, trunk));
-        if is_ours || !folder_of(former).ends_with(WORKTREES) || folder.is_symlink() || here.is_symlink() {
+        if is_ours
+            || !folder_of(former).ends_with(WORKTREES)
+            || folder.is_symlink()
+            || here.is_symlink()
+        {
             continue;
         }
         let link = here.join(".git");

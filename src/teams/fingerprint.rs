@@ -65,7 +65,10 @@ impl<'a> Watch<'a> {
         for (place, old) in before.iter().filter(|(place, _)| !is_at_work(place)) {
             match self.places.get(place) {
                 Some(new) => changed.extend(
-                    old.keys().chain(new.keys()).filter(|path| old.get(*path) != new.get(*path)).map(PathBuf::from),
+                    old.keys()
+                        .chain(new.keys())
+                        .filter(|path| old.get(*path) != new.get(*path))
+                        .map(PathBuf::from),
                 ),
                 None => changed.push(place.clone()),
             }
@@ -96,13 +99,12 @@ impl<'a> Watch<'a> {
 
     fn of_settings(&self) -> Fingerprint {
         let (world, mut found) = (self.world, Fingerprint::new());
-        let of_hosts = hosts::ALL
-            .into_iter()
-            .flat_map(|host| host.guarded.iter().map(|name| host.user_folder(&world.env).join(name)));
-        let of_git = world
-            .repo
-            .iter()
-            .flat_map(|repo| ["config", "hooks", "info/exclude"].map(|name| repo.common_dir.join(name)));
+        let of_hosts = hosts::ALL.into_iter().flat_map(|host| {
+            host.guarded.iter().map(|name| host.user_folder(&world.env).join(name))
+        });
+        let of_git = world.repo.iter().flat_map(|repo| {
+            ["config", "hooks", "info/exclude"].map(|name| repo.common_dir.join(name))
+        });
         for path in SENSITIVE
             .iter()
             .map(|name| world.home.join(name))
@@ -142,7 +144,10 @@ impl<'a> Watch<'a> {
 }
 
 fn head_of(checkout: &Repo, commit: Option<String>) -> (String, String) {
-    (checkout.git_dir.join("HEAD").display().to_string(), format!("{:?} {commit:?}", checkout.branch()))
+    (
+        checkout.git_dir.join("HEAD").display().to_string(),
+        format!("{:?} {commit:?}", checkout.branch()),
+    )
 }
 
 fn add(found: &mut Fingerprint, path: &Path) {

@@ -57,8 +57,12 @@ impl Team<'_> {
         let landing = self.land(&mut lane, &mut record);
         record.failures = match &landing {
             Ok(Landing::Landed(_)) => Vec::new(),
-            Ok(Landing::Conflict(files)) => vec![format!("it conflicts with {} in {files}", lane.trunk_branch)],
-            Ok(Landing::Refused(failures)) => failures.iter().map(|failure| one_line(failure, 600)).collect(),
+            Ok(Landing::Conflict(files)) => {
+                vec![format!("it conflicts with {} in {files}", lane.trunk_branch)]
+            }
+            Ok(Landing::Refused(failures)) => {
+                failures.iter().map(|failure| one_line(failure, 600)).collect()
+            }
             Err(error) => vec![one_line(&format!("{error:#}"), 600)],
         };
         self.log(Event::Integration(record));
@@ -70,13 +74,18 @@ impl Team<'_> {
     }
 
     fn trunk_of(&self, lane: &Lane) -> Result<Repo> {
-        let trunk = self.own_checkout(&lane.trunk).filter(|trunk| trunk.branch().as_ref() == Some(&lane.trunk_branch));
-        trunk.with_context(|| format!("{} is no longer on {}", lane.trunk.display(), lane.trunk_branch))
+        let trunk = self
+            .own_checkout(&lane.trunk)
+            .filter(|trunk| trunk.branch().as_ref() == Some(&lane.trunk_branch));
+        trunk.with_context(|| {
+            format!("{} is no longer on {}", lane.trunk.display(), lane.trunk_branch)
+        })
     }
 
     fn land(&self, lane: &mut Lane, record: &mut Integration) -> Result<Landing> {
         let trunk = self.trunk_of(lane)?;
-        let (uncommitted, rehearsal) = side_by_side(|| lane.uncommitted(), || self.rehearse(&trunk, lane, record));
+        let (uncommitted, rehearsal) =
+            side_by_side(|| lane.uncommitted(), || self.rehearse(&trunk, lane, record));
         let uncommitted = first_few(uncommitted?.iter().map(|path| path.display()));
         ensure!(uncommitted.is_empty(), "its worktree has uncommitted work: {uncommitted}");
         let (tip, candidate) = match rehearsal? {
@@ -90,7 +99,10 @@ impl Team<'_> {
         let sequence = self.next_sequence();
         let message = format!("integrate(task): {} seq={sequence}", lane.branch());
         let signs = self.signs.get_or_init(|| {
-            trunk.git(["config", "--bool", "commit.gpgSign"]).line().is_ok_and(|value| value == "true")
+            trunk
+                .git(["config", "--bool", "commit.gpgSign"])
+                .line()
+                .is_ok_and(|value| value == "true")
         });
         let parents = ["-p", &candidate.head, "-p", &candidate.tip];
         let commit = trunk
@@ -114,7 +126,8 @@ impl Team<'_> {
         record: &mut Integration,
     ) -> Result<Result<(String, Candidate), Landing>> {
         let ends = trunk.git(["rev-parse", "HEAD", &lane.reference(), "--"]).line()?;
-        let (head, tip) = ends.trim_end_matches(['-', '\n']).split_once('\n').context("git named no commits")?;
+        let (head, tip) =
+            ends.trim_end_matches(['-', '\n']).split_once('\n').context("git named no commits")?;
         // What has landed before did so as other commits.
         let landed = lane
             .landing
@@ -123,18 +136,26 @@ impl Team<'_> {
             .map(|(old, _)| old.as_str());
         let own = trunk.git(["rev-list", "--parents", tip, "--not", head]).args(landed).line()?;
         if own.is_empty() {
-            let earlier =
-                lane.landing.iter().filter_map(|(_, commit)| trunk.differences(&format!("{commit}^"), commit).ok());
+            let earlier = lane
+                .landing
+                .iter()
+                .filter_map(|(_, commit)| trunk.differences(&format!("{commit}^"), commit).ok());
             return Ok(Err(Landing::Landed(earlier.flatten().collect())));
         }
-        let history =
-            trunk.git(["log", "--format=", "--name-only", "-z", "--no-renames", tip, "--not", head]).args(landed);
-        let (touched, rebased) =
-            side_by_side(|| history.args(["--"]).paths(), || self.rebase(head, tip, landed, &own, record));
+        let history = trunk
+            .git(["log", "--format=", "--name-only", "-z", "--no-renames", tip, "--not", head])
+            .args(landed);
+        let (touched, rebased) = side_by_side(
+            || history.args(["--"]).paths(),
+            || self.rebase(head, tip, landed, &own, record),
+        );
         Ok(match rebased? {
             Ok(rebased) => {
                 let (files, touched) = (trunk.differences(head, &rebased)?, touched?);
-                Ok((tip.to_owned(), Candidate { head: head.to_owned(), tip: rebased, files, touched }))
+                Ok((
+                    tip.to_owned(),
+                    Candidate { head: head.to_owned(), tip: rebased, files, touched },
+                ))
             }
             Err(conflicts) => Err(Landing::Conflict(conflicts)),
         })
@@ -162,7 +183,14 @@ impl Team<'_> {
         let attributes = format!("core.attributesFile={}", self.state.join("attributes").display());
         git_without_hooks(
             &self.staging(),
-            &["-c", &attributes, "-c", "merge.harness-generated.driver=true", "-c", "rerere.autoUpdate=true"],
+            &[
+                "-c",
+                &attributes,
+                "-c",
+                "merge.harness-generated.driver=true",
+                "-c",
+                "rerere.autoUpdate=true",
+            ],
         )
         .args(args)
     }
@@ -172,7 +200,8 @@ impl Team<'_> {
         if self.is_staging_ready.replace(true) {
             return Ok(());
         }
-        let is_foreign = Repo::at(&self.staging()).is_some_and(|found| !share_repository(&found, self.trunk));
+        let is_foreign =
+            Repo::at(&self.staging()).is_some_and(|found| !share_repository(&found, self.trunk));
         if is_foreign {
             self.is_staging_ready.set(false);
             bail!("{} belongs to another repository", self.staging().display());
@@ -190,15 +219,19 @@ impl Team<'_> {
             .into_iter()
             .map(|entry| (entry.to_owned(), "union"))
             .chain(generated.map(|entry| (entry, "harness-generated")));
-        let attributes: String =
-            drivers.map(|(pattern, driver)| format!("{} merge={driver}\n", serde_json::json!(pattern))).collect();
+        let attributes: String = drivers
+            .map(|(pattern, driver)| format!("{} merge={driver}\n", serde_json::json!(pattern)))
+            .collect();
         files::replace(&self.state.join("attributes"), attributes.as_bytes(), None)?;
         self.worktrees_folder()?;
         if let Some(staging) = self.own_checkout(&self.staging()) {
             _ = std::fs::remove_file(staging.git_dir.join("index.lock"));
             return self.stage(commit);
         }
-        let add = git_without_hooks(&self.trunk.root, &["worktree", "add", "--quiet", "--force", "--detach"]);
+        let add = git_without_hooks(
+            &self.trunk.root,
+            &["worktree", "add", "--quiet", "--force", "--detach"],
+        );
         add.args([self.staging()]).args([commit]).output().map(drop)
     }
 
@@ -206,7 +239,11 @@ impl Team<'_> {
     pub(super) fn stage(&self, commit: &str) -> Result<()> {
         self.prepare_staging(commit)?;
         // Without this, git would go on to the checkout around it.
-        ensure!(self.own_checkout(&self.staging()).is_some(), "{} is not a worktree", self.staging().display());
+        ensure!(
+            self.own_checkout(&self.staging()).is_some(),
+            "{} is not a worktree",
+            self.staging().display()
+        );
         let _ = self.in_staging(&["rebase", "--quit"]).output();
         self.in_staging(&["checkout", "--quiet", "--force", "--detach", commit]).output()?;
         self.in_staging(&["clean", "--quiet", "--force", "-d"]).output().map(drop)
@@ -247,7 +284,8 @@ impl Team<'_> {
         };
         for _ in own.lines() {
             let Err(error) = &result else { break };
-            let conflicts = self.in_staging(&["diff", "--name-only", "-z", "--diff-filter=U"]).paths()?;
+            let conflicts =
+                self.in_staging(&["diff", "--name-only", "-z", "--diff-filter=U"]).paths()?;
             if !conflicts.is_empty() {
                 self.stage(head)?;
                 return Ok(Err(first_few(conflicts.iter().map(|path| path.display()))));
@@ -264,20 +302,28 @@ impl Team<'_> {
     /// Runs `team.rebuild` once, and commits what that makes of `team.generated`. Gives what failed.
     pub fn rebuild(&self) -> Result<Vec<String>> {
         let limits = &self.guard.config.pipeline;
-        let Some(commands) = limits.team_rebuild.as_ref().filter(|commands| !commands.is_empty()) else {
+        let Some(commands) = limits.team_rebuild.as_ref().filter(|commands| !commands.is_empty())
+        else {
             return Ok(Vec::new());
         };
         self.stage(&self.trunk.head().context("trunk has no commit")?)?;
         let failures = self.run_in_staging(commands)?;
         self.in_staging(&["add", "--all"]).output()?;
         let is_generated = |path: &&PathBuf| {
-            limits.team_generated.iter().flatten().any(|entry| crate::base::pattern::covers(entry, Path::new(path)))
+            limits
+                .team_generated
+                .iter()
+                .flatten()
+                .any(|entry| crate::base::pattern::covers(entry, Path::new(path)))
         };
-        let changed = self.in_staging(&["diff", "--cached", "--name-only", "-z", "--no-renames"]).paths()?;
+        let changed =
+            self.in_staging(&["diff", "--cached", "--name-only", "-z", "--no-renames"]).paths()?;
         let generated: Vec<&PathBuf> = changed.iter().filter(is_generated).collect();
         if failures.is_empty() && !generated.is_empty() {
-            let paths: Vec<u8> =
-                generated.iter().flat_map(|path| [path.as_os_str().as_encoded_bytes(), b"\0"].concat()).collect();
+            let paths: Vec<u8> = generated
+                .iter()
+                .flat_map(|path| [path.as_os_str().as_encoded_bytes(), b"\0"].concat())
+                .collect();
             let commit = [
                 "--literal-pathspecs",
                 "commit",

@@ -57,13 +57,18 @@ impl Lane {
     }
 
     pub(super) fn checkout(&self) -> Result<Repo> {
-        Repo::at(&self.worktree).with_context(|| format!("the worktree {} is gone", self.worktree.display()))
+        Repo::at(&self.worktree)
+            .with_context(|| format!("the worktree {} is gone", self.worktree.display()))
     }
 
     pub(super) fn uncommitted(&self) -> Result<Vec<PathBuf>> {
         let Some(checkout) = Repo::at(&self.worktree) else { return Ok(Vec::new()) };
         let changes = checkout.changes(&self.worktree, Look::Untracked, EVERYTHING)?;
-        Ok(changes.into_iter().map(|change| change.path).chain(self.files_in_empty_submodules()?).collect())
+        Ok(changes
+            .into_iter()
+            .map(|change| change.path)
+            .chain(self.files_in_empty_submodules()?)
+            .collect())
     }
 
     pub(super) fn commit(&self, message: &str) -> Result<()> {

@@ -106,20 +106,48 @@ impl Team<'_> {
                 && worker == lost
             {
                 let result = CompanionResult::new(backend, task_id, -1);
-                self.log(Event::Result { worker, role, outcome: outcome.to_owned(), tokens: 0, result });
+                self.log(Event::Result {
+                    worker,
+                    role,
+                    outcome: outcome.to_owned(),
+                    tokens: 0,
+                    result,
+                });
             }
         }
     }
 
     pub(super) fn next_sequence(&self) -> u64 {
         let number = |entry: &Entry| {
-            if let Event::Integration(integration) = &entry.event { integration.sequence } else { None }
+            if let Event::Integration(integration) = &entry.event {
+                integration.sequence
+            } else {
+                None
+            }
         };
-        let recorded =
-            || read(&self.guard.world.state_dir()).unwrap_or_default().iter().filter_map(number).max().unwrap_or(0);
+        let recorded = || {
+            read(&self.guard.world.state_dir())
+                .unwrap_or_default()
+                .iter()
+                .filter_map(number)
+                .max()
+                .unwrap_or(0)
+        };
         // A lead may have been ended between a landing and its entry.
-        let landed = || self.trunk.git(["log", "-1", "--format=%s"]).line().ok()?.rsplit_once(" seq=")?.1.parse().ok();
-        self.sequence.get().unwrap_or_else(|| recorded().max(landed().unwrap_or(0))).saturating_add(1)
+        let landed = || {
+            self.trunk
+                .git(["log", "-1", "--format=%s"])
+                .line()
+                .ok()?
+                .rsplit_once(" seq=")?
+                .1
+                .parse()
+                .ok()
+        };
+        self.sequence
+            .get()
+            .unwrap_or_else(|| recorded().max(landed().unwrap_or(0)))
+            .saturating_add(1)
     }
 }
 
@@ -148,20 +176,32 @@ impl Event {
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = match self {
-            Self::AutoApprove { run } => format!("{run}: HARNESS_AUTO_APPROVE is on, and skips no prompt"),
+            Self::AutoApprove { run } => {
+                format!("{run}: HARNESS_AUTO_APPROVE is on, and skips no prompt")
+            }
             Self::Dispatch { task_id, role, backend, attempt, .. } => {
                 format!("{task_id}: {role} on {backend}, attempt {attempt}")
             }
             Self::Result { role, outcome, result, .. } => {
-                format!("{}: {role} after {}: {outcome}", result.task_id, time::brief(result.duration_ms / 1000))
+                format!(
+                    "{}: {role} after {}: {outcome}",
+                    result.task_id,
+                    time::brief(result.duration_ms / 1000)
+                )
             }
-            Self::Integration(Integration { task_branch, trunk_branch, commit_sha, failures, .. }) => {
-                match (commit_sha, failures.first()) {
-                    (_, Some(_)) => format!("{task_branch} did not land: {}", failures.join("; ")),
-                    (Some(commit), _) => format!("{task_branch} landed on {trunk_branch} as {commit:.10}"),
-                    (None, _) => format!("{task_branch} has nothing that {trunk_branch} lacks"),
+            Self::Integration(Integration {
+                task_branch,
+                trunk_branch,
+                commit_sha,
+                failures,
+                ..
+            }) => match (commit_sha, failures.first()) {
+                (_, Some(_)) => format!("{task_branch} did not land: {}", failures.join("; ")),
+                (Some(commit), _) => {
+                    format!("{task_branch} landed on {trunk_branch} as {commit:.10}")
                 }
-            }
+                (None, _) => format!("{task_branch} has nothing that {trunk_branch} lacks"),
+            },
             Self::Parked { task_id, approval, reason } => {
                 format!("{task_id}: {reason}. To allow it: harness approve {approval}")
             }

@@ -36,7 +36,8 @@ impl Lane {
         for record in self.git(&["ls-files", "-z", "--stage", "-v"]).records()? {
             let [tag, b' ', entry @ ..] = record.as_slice() else { continue };
             let is_marked = *tag == b'S' || tag.is_ascii_lowercase();
-            let is_present = |(_, path): (_, PathBuf)| self.worktree.join(path).symlink_metadata().is_ok();
+            let is_present =
+                |(_, path): (_, PathBuf)| self.worktree.join(path).symlink_metadata().is_ok();
             if is_marked && split_record(entry).is_some_and(is_present) {
                 marked.extend_from_slice(entry);
                 marked.push(0);
@@ -48,7 +49,9 @@ impl Lane {
         // In an index of their own they have no marks, so git compares them.
         let scratch = tempfile::tempdir()?;
         let index = scratch.path().join("index");
-        let git = |args: &[&str]| self.git(&["-c", "core.ignoreStat=false"]).args(args).with_index(&index);
+        let git = |args: &[&str]| {
+            self.git(&["-c", "core.ignoreStat=false"]).args(args).with_index(&index)
+        };
         git(&["update-index", "-z", "--index-info"]).with_input(&marked)?.output()?;
         git(&["diff", "--name-only", "-z"]).paths()
     }

@@ -68,8 +68,9 @@ impl<'a> Team<'a> {
             "this is a task's worktree; run it in the trunk's checkout"
         );
         let state = world.state_dir().join("team");
-        let lock = files::lock(&state.join("lead.lock"))
-            .context("another `harness team` or `queue` command is running here, or .git cannot be written")?;
+        let lock = files::lock(&state.join("lead.lock")).context(
+            "another `harness team` or `queue` command is running here, or .git cannot be written",
+        )?;
         copies::claim_worktrees(trunk)?;
         Ok(Self {
             guard,
@@ -90,7 +91,17 @@ impl<'a> Team<'a> {
 ///
 /// It outlives a lead that is killed, or it would leave its locks in the next one's way.
 fn git_without_hooks(dir: &Path, args: &[&str]) -> Git {
-    Git::new(dir, ["-c", "core.hooksPath=/dev/null", "-c", "core.editor=true", "-c", "maintenance.auto=false"])
-        .args(args)
-        .uninterrupted()
+    Git::new(
+        dir,
+        [
+            "-c",
+            "core.hooksPath=/dev/null",
+            "-c",
+            "core.editor=true",
+            "-c",
+            "maintenance.auto=false",
+        ],
+    )
+    .args(args)
+    .uninterrupted()
 }

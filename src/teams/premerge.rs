@@ -31,7 +31,9 @@ impl Team<'_> {
                 .into_iter()
                 .map(|entry| format!("`{entry}` is missing from permissions.deny")),
         );
-        if let Some(checks) = self.guard.config.pipeline.team_checks.as_ref().filter(|checks| !checks.is_empty()) {
+        if let Some(checks) =
+            self.guard.config.pipeline.team_checks.as_ref().filter(|checks| !checks.is_empty())
+        {
             failures.extend(self.run_checks(candidate, checks)?);
         }
         Ok(failures)
@@ -41,30 +43,48 @@ impl Team<'_> {
     pub(super) fn against_policy(&self, path: &Path) -> Option<String> {
         let edit = Action::Edit(self.trunk.root.join(path).to_string_lossy().into_owned());
         let assessment = self.guard.assess(&ToolCall::new("Edit", edit));
-        let finding = assessment.decisive().into_iter().next().filter(|finding| finding.verdict >= Verdict::Ask)?;
+        let finding = assessment
+            .decisive()
+            .into_iter()
+            .next()
+            .filter(|finding| finding.verdict >= Verdict::Ask)?;
         Some(format!("{}: it {}", finding.rule, finding.harm))
     }
 
     /// A secret that a later commit removes would land all the same.
     fn against_history(&self, candidate: &Candidate) -> Vec<String> {
-        let (touched, lasting) = (BTreeSet::from_iter(&candidate.touched), BTreeSet::from_iter(&candidate.files));
+        let (touched, lasting) =
+            (BTreeSet::from_iter(&candidate.touched), BTreeSet::from_iter(&candidate.files));
         let failures = touched.difference(&lasting).filter_map(|path| self.against_policy(path));
-        failures.map(|failure| format!("{failure}, in an earlier commit that must be squashed away")).collect()
+        failures
+            .map(|failure| format!("{failure}, in an earlier commit that must be squashed away"))
+            .collect()
     }
 
     fn against_ownership(&self, candidate: &Candidate, path: &Path) -> Result<Option<String>> {
         if name_of(path) == "VERSION" {
-            return Ok(Some(format!("it changes {}, which is bumped only on trunk", path.display())));
+            return Ok(Some(format!(
+                "it changes {}, which is bumped only on trunk",
+                path.display()
+            )));
         }
         if !self.shared_files().iter().any(|entry| covers(entry, path)) {
             return Ok(None);
         }
         // Adding to a file whose last line has no end changes no line.
-        let diff =
-            self.trunk.git(["diff", "--numstat", "--ignore-space-at-eol", &candidate.head, &candidate.tip, "--"]);
+        let diff = self.trunk.git([
+            "diff",
+            "--numstat",
+            "--ignore-space-at-eol",
+            &candidate.head,
+            &candidate.tip,
+            "--",
+        ]);
         let counts = diff.args(literal([path].into_iter())).line()?;
         let removes_lines = counts.split('\t').nth(1).is_some_and(|removed| removed != "0");
-        Ok(removes_lines.then(|| format!("it changes lines of {}, to which tasks may only add", path.display())))
+        Ok(removes_lines.then(|| {
+            format!("it changes lines of {}, to which tasks may only add", path.display())
+        }))
     }
 
     /// Those recorded at the install that trunk has lost, and those of trunk that the task would take away.
@@ -73,15 +93,16 @@ impl Team<'_> {
         let present = hook_files::denied(site);
         let mut removed: Vec<String> =
             site.installation()?.unwrap_or_default().denied.difference(&present).cloned().collect();
-        if candidate
-            .files
-            .iter()
-            .any(|path| path.starts_with(crate::hosts::CLAUDE.folder) && name_of(path).starts_with("settings"))
-        {
+        if candidate.files.iter().any(|path| {
+            path.starts_with(crate::hosts::CLAUDE.folder) && name_of(path).starts_with("settings")
+        }) {
             self.stage(&candidate.tip)?;
             removed.extend(
                 present
-                    .difference(&hook_files::denied(Site { repo: Repo::at(&self.staging()).as_ref(), ..site }))
+                    .difference(&hook_files::denied(Site {
+                        repo: Repo::at(&self.staging()).as_ref(),
+                        ..site
+                    }))
                     .cloned(),
             );
         }

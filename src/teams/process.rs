@@ -58,7 +58,8 @@ impl Team<'_> {
 
     pub(super) fn wait_for_old_keepers(&self) -> Result<()> {
         files::remove_older_than(&self.state.join("output"), 14 * time::DAY);
-        files::open_private(&self.keepers_lock(), File::options().create(true).write(true))?.lock()?;
+        files::open_private(&self.keepers_lock(), File::options().create(true).write(true))?
+            .lock()?;
         for file in files::entries(&self.state.join("output")) {
             if file.extension().is_some_and(|extension| extension == UNMASKED) {
                 store_masked(&file);
@@ -70,10 +71,14 @@ impl Team<'_> {
     pub(super) fn launch(&self, job: &Job) -> Result<Kept> {
         let stem = self.state.join("output").join(job.name);
         let create = |kind: &str| {
-            files::open_private(&unmasked_file(&stem, kind), File::options().create(true).write(true).truncate(true))
+            files::open_private(
+                &unmasked_file(&stem, kind),
+                File::options().create(true).write(true).truncate(true),
+            )
         };
         files::replace(&stem.with_added_extension("in"), job.input.as_bytes(), None)?;
-        let mut keeper = Command::new(self.guard.world.binary().context("cannot find this binary")?);
+        let mut keeper =
+            Command::new(self.guard.world.binary().context("cannot find this binary")?);
         keeper
             .args(["team", KEEPER, &job.time_limit.as_secs().to_string()])
             .arg(self.keepers_lock())
@@ -83,7 +88,8 @@ impl Team<'_> {
         AGENT_VARIABLES.iter().for_each(|name| _ = keeper.env_remove(name));
         // In a group of its own, Ctrl-C does not end it before it has ended the rest.
         keeper.current_dir(job.dir).env("PWD", job.dir).envs(job.variable).process_group(0);
-        let keeper = keeper.stdin(Stdio::piped()).stdout(create("out")?).stderr(create("err")?).spawn()?;
+        let keeper =
+            keeper.stdin(Stdio::piped()).stdout(create("out")?).stderr(create("err")?).spawn()?;
         Ok(Kept { keeper, files: stem, started: Instant::now() })
     }
 }
@@ -125,7 +131,9 @@ fn unmasked_file(stem: &Path, kind: &str) -> PathBuf {
 }
 
 fn read_masked(file: &Path) -> String {
-    masked(&String::from_utf8_lossy(&files::read_bounded(file, MAX_OUTPUT_BYTES).unwrap_or_default()))
+    masked(&String::from_utf8_lossy(
+        &files::read_bounded(file, MAX_OUTPUT_BYTES).unwrap_or_default(),
+    ))
 }
 
 /// Output is kept only for people to read, so losing it stops no work.
@@ -154,8 +162,11 @@ pub fn keep(time_limit: Duration, lock: &Path, input: &Path, command: &[OsString
     #[cfg(target_os = "linux")]
     nix::sys::prctl::set_child_subreaper(true)?;
     let (program, args) = command.split_first().context("there is no command")?;
-    let started =
-        Command::new(program).args(args).stdin(fs_err::File::open(input)?.into_file()).process_group(0).spawn();
+    let started = Command::new(program)
+        .args(args)
+        .stdin(fs_err::File::open(input)?.into_file())
+        .process_group(0)
+        .spawn();
     let mut child = started.with_context(|| format!("cannot start {}", program.display()))?;
     let group = Pid::from_raw(child.id().cast_signed());
 
@@ -177,11 +188,14 @@ pub fn keep(time_limit: Duration, lock: &Path, input: &Path, command: &[OsString
     while !known.is_empty() && Instant::now() < deadline {
         known.iter().for_each(|id| _ = kill(*id, Signal::SIGKILL));
         std::thread::sleep(Duration::from_millis(2));
-        while waitpid(None, Some(WaitPidFlag::WNOHANG)).is_ok_and(|status| status.pid().is_some()) {}
+        while waitpid(None, Some(WaitPidFlag::WNOHANG)).is_ok_and(|status| status.pid().is_some()) {
+        }
         known = Process::descendants();
     }
     Ok(match ending {
-        Ok(Some(status)) => status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1),
+        Ok(Some(status)) => {
+            status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1)
+        }
         Ok(None) => 128 + Signal::SIGTERM as i32,
         Err(_) => TIMED_OUT,
     } as u8)

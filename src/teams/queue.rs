@@ -70,9 +70,14 @@ impl Queue {
 
     pub fn add(&self, features: &Features, name: &str, description: &str) -> Result<()> {
         self.change(|items| {
-            ensure!(items.iter().all(|item| item.feature != name), "`{name}` is already in the queue");
+            ensure!(
+                items.iter().all(|item| item.feature != name),
+                "`{name}` is already in the queue"
+            );
             if items.len() >= MAX_ITEMS {
-                items.retain(|item| features.get(&item.feature).is_ok_and(|feature| feature.is_open()));
+                items.retain(|item| {
+                    features.get(&item.feature).is_ok_and(|feature| feature.is_open())
+                });
             }
             ensure!(items.len() < MAX_ITEMS, "the queue is full");
             features.start(name, description, None)?;
@@ -123,7 +128,10 @@ impl Queue {
 
     /// Runs the first feature that is pending, and parks it unless it lands.
     pub fn run_next(&self, team: &Team, orders: &Orders) -> Result<Option<Ending>> {
-        let Some(next) = self.list(&team.features)?.into_iter().find(|standing| standing.status == Status::Pending)
+        let Some(next) = self
+            .list(&team.features)?
+            .into_iter()
+            .find(|standing| standing.status == Status::Pending)
         else {
             return Ok(None);
         };

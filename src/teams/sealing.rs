@@ -31,7 +31,12 @@ impl Team<'_> {
     ///
     /// An attempt that failed its review must not reach trunk's history. So after one, the lane
     /// becomes one commit, and its earlier tip is kept under the name of the `successor`.
-    pub(super) fn seal(&self, lane: &Lane, message: &str, successor: Option<&str>) -> Result<Vec<PathBuf>> {
+    pub(super) fn seal(
+        &self,
+        lane: &Lane,
+        message: &str,
+        successor: Option<&str>,
+    ) -> Result<Vec<PathBuf>> {
         let checkout = lane.checkout()?;
         let branch = lane.branch();
         // The worker is gone, and may have been ended in the middle of a git command.
@@ -52,13 +57,20 @@ impl Team<'_> {
         let left = lane.uncommitted()?;
         if !left.is_empty() {
             let secrets = self.uncommitted_secrets(lane)?;
-            ensure_none(&secrets, "a secret file cannot land, so remove, restore or have git ignore")?;
+            ensure_none(
+                &secrets,
+                "a secret file cannot land, so remove, restore or have git ignore",
+            )?;
         }
-        ensure_none(&left, "a task cannot change what is inside a submodule, and this one changed")?;
+        ensure_none(
+            &left,
+            "a task cannot change what is inside a submodule, and this one changed",
+        )?;
         ensure_none(&lane.hidden_edits()?, "assume-unchanged or skip-worktree hides the edits to")?;
         let changed = checkout.differences(&base, "HEAD")?;
         let marker = format!("-S>>>>>>> {}", lane.trunk_reference());
-        let marked = lane.git(&["diff", "--name-only", "-z", "--no-renames", &marker, &base, "HEAD", "--"]);
+        let marked =
+            lane.git(&["diff", "--name-only", "-z", "--no-renames", &marker, &base, "HEAD", "--"]);
         ensure_none(&marked.paths()?, "conflict markers are left in")?;
         Ok(changed)
     }
@@ -76,18 +88,22 @@ impl Team<'_> {
             files::if_present(fs_err::rename(lane.worktree.join(secret), kept))?;
         }
         let tree = lane.git(&["write-tree"]).line()?;
-        let commit = lane.git(&["commit-tree", &tree, "-p", "HEAD", "-m", "Left by a reviewer"]).line()?;
+        let commit =
+            lane.git(&["commit-tree", &tree, "-p", "HEAD", "-m", "Left by a reviewer"]).line()?;
         lane.git(&["update-ref", &attempt_reference(lane, agent), &commit]).output()?;
         lane.git(&["reset", "--quiet", "--hard"]).output().map(drop)
     }
 
     /// A file that the person's settings let land is no secret.
     fn is_secret(&self, lane: &Lane, path: &Path) -> bool {
-        is_secret_file(&lane.worktree.join(path), &self.guard.world.home) && self.against_policy(path).is_some()
+        is_secret_file(&lane.worktree.join(path), &self.guard.world.home)
+            && self.against_policy(path).is_some()
     }
 
     fn uncommitted_secrets(&self, lane: &Lane) -> Result<Vec<PathBuf>> {
-        let mut paths = lane.git(&["ls-files", "-z", "--modified", "--others", "--exclude-standard"]).paths()?;
+        let mut paths = lane
+            .git(&["ls-files", "-z", "--modified", "--others", "--exclude-standard"])
+            .paths()?;
         paths.retain(|path| self.is_secret(lane, path));
         Ok(paths)
     }
@@ -95,13 +111,22 @@ impl Team<'_> {
     /// Gives those that it left out.
     fn add_all_but_secrets(&self, lane: &Lane) -> Result<Vec<PathBuf>> {
         let secrets = self.uncommitted_secrets(lane)?;
-        lane.git(&["add", "--all", "--", "."]).args(pathspecs(":(exclude,literal)", &secrets)).output()?;
+        lane.git(&["add", "--all", "--", "."])
+            .args(pathspecs(":(exclude,literal)", &secrets))
+            .output()?;
         Ok(secrets)
     }
 
     /// If the worker has committed a secret file itself, the lane becomes one commit without it.
     fn uncommit_secrets(&self, lane: &Lane, base: &str, message: &str) -> Result<()> {
-        let log = lane.git(&["log", "-z", "--format=", "--name-only", "--no-renames", "--diff-merges=combined"]);
+        let log = lane.git(&[
+            "log",
+            "-z",
+            "--format=",
+            "--name-only",
+            "--no-renames",
+            "--diff-merges=combined",
+        ]);
         let mut secrets = log.args(["HEAD", "--not", base, "--"]).paths()?;
         secrets.retain(|path| self.is_secret(lane, path));
         if secrets.is_empty() {

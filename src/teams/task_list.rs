@@ -15,7 +15,10 @@ use crate::world::paths;
 /// The same file is the same run, so tasks that have landed and not changed are not done again.
 pub fn open_task_list(team: &Team, file: &Path) -> Result<Feature> {
     let open = || {
-        let (text, path) = (files::read_text(file, plan::MAX_BYTES)?, paths::real(&team.guard.world.cwd.join(file)));
+        let (text, path) = (
+            files::read_text(file, plan::MAX_BYTES)?,
+            paths::real(&team.guard.world.cwd.join(file)),
+        );
         let name = name_for(&format!(
             "{:.40}-{:.6}",
             name_of(&path.with_extension("")),
@@ -32,16 +35,24 @@ fn as_plan(text: &str) -> Result<String> {
     let mut tasks: Vec<(usize, String)> = Vec::new();
     for (number, line) in (1..).zip(plain(text).lines()) {
         let depth = line.len() - line.trim_start().len();
-        let line = line.trim_start_matches(|c: char| c.is_whitespace() || "-*+[]".contains(c)).trim_end();
+        let line =
+            line.trim_start_matches(|c: char| c.is_whitespace() || "-*+[]".contains(c)).trim_end();
         let (head, work) = line.split_once(':').unwrap_or_default();
-        let (name, backend) = head.split_once('@').map_or((head.trim(), ""), |(name, host)| (name.trim(), host.trim()));
+        let (name, backend) = head
+            .split_once('@')
+            .map_or((head.trim(), ""), |(name, host)| (name.trim(), host.trim()));
         match tasks.last_mut() {
             _ if line.is_empty() || line.starts_with('#') => {}
             Some((outer, task)) if depth > *outer => *task += &format!(" {line}"),
-            _ if name.is_empty() || name.contains(char::is_whitespace) || work.trim().is_empty() => {
+            _ if name.is_empty()
+                || name.contains(char::is_whitespace)
+                || work.trim().is_empty() =>
+            {
                 bail!("line {number}: write `NAME: what to do`")
             }
-            _ => tasks.push((depth, format!("id: {name}\nbackend: {backend}\ndo: {}", work.trim()))),
+            _ => {
+                tasks.push((depth, format!("id: {name}\nbackend: {backend}\ndo: {}", work.trim())))
+            }
         }
     }
     ensure!(!tasks.is_empty(), "it lists no task");

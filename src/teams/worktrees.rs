@@ -31,9 +31,12 @@ pub struct Reaped {
 }
 
 fn check_name(name: &str) -> Result<()> {
-    let is_plain =
-        name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
-    let suits_git = !name.contains("..") && !name.ends_with('.') && !name.ends_with(".lock") && name.len() <= 200;
+    let is_plain = name.starts_with(char::is_alphanumeric)
+        && name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
+    let suits_git = !name.contains("..")
+        && !name.ends_with('.')
+        && !name.ends_with(".lock")
+        && name.len() <= 200;
     ensure!(
         is_plain && suits_git,
         "`{}` cannot name a task; use letters, digits, `.`, `_` and `-`",
@@ -57,7 +60,8 @@ impl Team<'_> {
     }
 
     pub fn lane(&self, name: &str) -> Result<Lane> {
-        self.find_lane(name)?.with_context(|| format!("there is no task `{name}`; `harness team spawn` makes one"))
+        self.find_lane(name)?
+            .with_context(|| format!("there is no task `{name}`; `harness team spawn` makes one"))
     }
 
     pub fn lane_names(&self) -> Vec<String> {
@@ -92,15 +96,20 @@ impl Team<'_> {
 
     /// Makes the lanes that are missing, all from one commit of `trunk`. If one does not match, none is made.
     pub fn spawn(&self, trunk: &Repo, names: &[String]) -> Result<Vec<Spawned>> {
-        let trunk_branch =
-            trunk.branch().context("this checkout is on no branch, so tasks would have nowhere to land")?;
+        let trunk_branch = trunk
+            .branch()
+            .context("this checkout is on no branch, so tasks would have nowhere to land")?;
         let head = trunk.head().context("this repository has no commit to start from")?;
-        let known: Vec<Option<Lane>> = names.iter().map(|name| self.find_lane(name)).collect::<Result<_>>()?;
+        let known: Vec<Option<Lane>> =
+            names.iter().map(|name| self.find_lane(name)).collect::<Result<_>>()?;
         let base = known.iter().flatten().next().map_or(head, |lane| lane.base.clone());
         let (tips, folder) = (self.tips()?, self.trunk.root.join(WORKTREES));
         let mut lanes: Vec<Lane> = Vec::new();
         for (name, known) in names.iter().zip(known) {
-            ensure!(!lanes.iter().any(|lane| lane.name.eq_ignore_ascii_case(name)), "`{name}` is named twice");
+            ensure!(
+                !lanes.iter().any(|lane| lane.name.eq_ignore_ascii_case(name)),
+                "`{name}` is named twice"
+            );
             let is_recorded = known.is_some();
             let new = || Lane {
                 name: name.clone(),
@@ -114,18 +123,25 @@ impl Team<'_> {
             };
             let lane = known.unwrap_or_else(new);
             let (branch, shown) = (lane.branch(), self.guard.world.show(&lane.worktree));
-            let is_its_worktree =
-                |found: Repo| found.common_dir == trunk.common_dir && found.branch() == Some(lane.branch());
+            let is_its_worktree = |found: Repo| {
+                found.common_dir == trunk.common_dir && found.branch() == Some(lane.branch())
+            };
             let mismatch = match tips.get(name) {
                 _ if lane.trunk_branch != trunk_branch => {
-                    format!("{branch} was made from {}, and this is {trunk_branch}", lane.trunk_branch)
+                    format!(
+                        "{branch} was made from {}, and this is {trunk_branch}",
+                        lane.trunk_branch
+                    )
                 }
                 _ if lane.worktree.symlink_metadata().is_ok()
                     && !Repo::at(&lane.worktree).is_some_and(is_its_worktree) =>
                 {
                     format!("{shown} is in the way: move it, or check out {branch} there")
                 }
-                Some(tip) if *tip != lane.base && !(is_recorded && trunk.is_ancestor(&lane.base, tip)) => {
+                Some(tip)
+                    if *tip != lane.base
+                        && !(is_recorded && trunk.is_ancestor(&lane.base, tip)) =>
+                {
                     format!("{branch} exists and does not start from {:.10}", lane.base)
                 }
                 _ => {
@@ -154,14 +170,25 @@ impl Team<'_> {
         if !reused {
             // A worktree whose folder was deleted is still registered, and this clears only that one.
             if has_branch {
-                let _ = self.trunk.git(["worktree", "remove", "--"]).args([&lane.worktree]).output();
+                let _ =
+                    self.trunk.git(["worktree", "remove", "--"]).args([&lane.worktree]).output();
             }
             let add = self.trunk.git(["worktree", "add", "--quiet"]).args([&lane.worktree]);
-            if has_branch { add.args([&branch]) } else { add.args(["--no-track", "-b", &branch, &lane.base]) }
-                .uninterrupted()
-                .output()?;
+            if has_branch {
+                add.args([&branch])
+            } else {
+                add.args(["--no-track", "-b", &branch, &lane.base])
+            }
+            .uninterrupted()
+            .output()?;
         }
-        if self.trunk.main_checkout().join(hosts::CODEX.folder).join(hosts::CODEX.project_hooks).exists() {
+        if self
+            .trunk
+            .main_checkout()
+            .join(hosts::CODEX.folder)
+            .join(hosts::CODEX.project_hooks)
+            .exists()
+        {
             files::touch(&lane.worktree.join(CODEX_WORKTREE_MARK))?;
         }
         Ok(Spawned { lane, branch, reused })
@@ -169,8 +196,14 @@ impl Team<'_> {
 
     /// Whether trunk has all that the lane has committed.
     pub(super) fn has_landed(&self, lane: &Lane, tip: &str) -> bool {
-        let made = lane.landing.as_ref().filter(|(landed, _)| landed == tip).map(|(_, commit)| commit.as_str());
-        made.into_iter().chain([tip]).any(|commit| self.trunk.is_ancestor(commit, &lane.trunk_reference()))
+        let made = lane
+            .landing
+            .as_ref()
+            .filter(|(landed, _)| landed == tip)
+            .map(|(_, commit)| commit.as_str());
+        made.into_iter()
+            .chain([tip])
+            .any(|commit| self.trunk.is_ancestor(commit, &lane.trunk_reference()))
     }
 
     pub fn reap(&self, name: &str) -> Result<Reaped> {
@@ -179,12 +212,23 @@ impl Team<'_> {
         let mut kept = self.reason_to_keep(&lane, tip.as_deref())?;
         if kept.is_none() {
             // Without `--force`, git refuses if anything has appeared since.
-            let removed = self.trunk.git(["worktree", "remove", "--"]).args([&lane.worktree]).uninterrupted().output();
-            kept = removed.err().filter(|_| lane.worktree.exists()).map(|error| one_line(&error.to_string(), 200));
+            let removed = self
+                .trunk
+                .git(["worktree", "remove", "--"])
+                .args([&lane.worktree])
+                .uninterrupted()
+                .output();
+            kept = removed
+                .err()
+                .filter(|_| lane.worktree.exists())
+                .map(|error| one_line(&error.to_string(), 200));
         }
         if kept.is_none() {
             if let Some(tip) = tip {
-                self.trunk.git(["update-ref", "-d", &lane.reference(), &tip]).uninterrupted().output()?;
+                self.trunk
+                    .git(["update-ref", "-d", &lane.reference(), &tip])
+                    .uninterrupted()
+                    .output()?;
             }
             fs_err::remove_file(self.lane_file(name))?;
         }
@@ -196,13 +240,17 @@ impl Team<'_> {
             return Ok(Some(format!("it has commits that {} lacks", lane.trunk_branch)));
         }
         let is_elsewhere = |root: PathBuf| {
-            root != lane.worktree && Repo::at(&root).is_some_and(|other| other.branch() == Some(lane.branch()))
+            root != lane.worktree
+                && Repo::at(&root).is_some_and(|other| other.branch() == Some(lane.branch()))
         };
         if self.trunk.checkouts().any(is_elsewhere) {
             return Ok(Some("its branch is checked out elsewhere".to_owned()));
         }
         let Some(checkout) = Repo::at(&lane.worktree) else {
-            return Ok(lane.worktree.exists().then(|| "its folder is no longer a worktree".to_owned()));
+            return Ok(lane
+                .worktree
+                .exists()
+                .then(|| "its folder is no longer a worktree".to_owned()));
         };
         let mut work = [lane.files_in_empty_submodules()?, lane.hidden_edits()?].concat();
         for change in checkout.changes(&lane.worktree, Look::Ignored, EVERYTHING)? {
@@ -214,7 +262,9 @@ impl Team<'_> {
         }
         let work = first_few(work.iter().map(|path| path.display()));
         Ok(match () {
-            () if checkout.branch() != Some(lane.branch()) => Some("its worktree is on another branch".to_owned()),
+            () if checkout.branch() != Some(lane.branch()) => {
+                Some("its worktree is on another branch".to_owned())
+            }
             () if !work.is_empty() => Some(format!("it has files that are not committed: {work}")),
             () => Sessions::of(&self.guard.world)
                 .is_some_and(|sessions| sessions.is_anyone_in(&lane.worktree, ""))
@@ -226,9 +276,14 @@ impl Team<'_> {
     pub fn tidy(&self) {
         let folder = self.trunk.root.join(WORKTREES);
         if self.lane_names().is_empty() && folder.exists() {
-            let _ = self.trunk.git(["worktree", "remove", "--force", "--"]).args([self.staging()]).output();
+            let _ = self
+                .trunk
+                .git(["worktree", "remove", "--force", "--"])
+                .args([self.staging()])
+                .output();
             if files::entries(&folder).count() == 1 {
-                let _ = std::fs::remove_file(folder.join(".gitignore")).and_then(|()| std::fs::remove_dir(folder));
+                let _ = std::fs::remove_file(folder.join(".gitignore"))
+                    .and_then(|()| std::fs::remove_dir(folder));
             }
         }
     }

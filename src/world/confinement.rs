@@ -49,7 +49,12 @@ fn deadline() -> Option<Instant> {
 }
 
 /// Adds `args` to a git command, with what keeps it from running the repository's programs.
-pub(super) fn add_args(command: &mut Command, dir: &Path, args: &[OsString], keeps_filters: bool) -> Result<()> {
+pub(super) fn add_args(
+    command: &mut Command,
+    dir: &Path,
+    args: &[OsString],
+    keeps_filters: bool,
+) -> Result<()> {
     let verb = args.first().and_then(|verb| verb.to_str()).unwrap_or_default();
     // `git config` runs nothing, and has to report the settings as they are.
     if DEADLINE.get().is_none() || verb == "config" {

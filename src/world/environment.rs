@@ -14,7 +14,10 @@ impl Environment {
 
     /// An empty variable counts as unset.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.iter().find(|(key, value)| key == name && !value.is_empty()).map(|(_, value)| value.as_str())
+        self.0
+            .iter()
+            .find(|(key, value)| key == name && !value.is_empty())
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -59,7 +62,9 @@ impl Environment {
     }
 
     pub fn find_program(&self, name: &str) -> Option<PathBuf> {
-        std::env::split_paths(self.get("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
+        std::env::split_paths(self.get("PATH")?)
+            .map(|folder| folder.join(name))
+            .find(|path| path.is_file())
     }
 }
 

@@ -73,7 +73,12 @@ impl Repo {
     }
 
     /// What differs from `HEAD` among `pathspecs`, which are relative to `dir`.
-    pub fn changes(&self, dir: &Path, look: Look, pathspecs: &[impl AsRef<OsStr>]) -> Result<Vec<Change>> {
+    pub fn changes(
+        &self,
+        dir: &Path,
+        look: Look,
+        pathspecs: &[impl AsRef<OsStr>],
+    ) -> Result<Vec<Change>> {
         let scope: &[&str] = match look {
             Look::Tracked => &["-uno"],
             Look::Untracked => &["-unormal"],
@@ -82,10 +87,15 @@ impl Repo {
             Look::Ignored => &["-unormal", "--ignored=matching"],
         };
         // Git would look into each submodule under that one's own configuration, so that is done here.
-        let status = Git::new(dir, ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"]);
+        let status = Git::new(
+            dir,
+            ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"],
+        );
         let status = status.args(scope).args(["--"]).args(pathspecs);
         let everything = pathspecs.is_empty().then_some(":/");
-        let index = Git::new(dir, ["ls-files", "-z", "--stage", "--full-name", "--"]).args(pathspecs).args(everything);
+        let index = Git::new(dir, ["ls-files", "-z", "--stage", "--full-name", "--"])
+            .args(pathspecs)
+            .args(everything);
         let (index, records) = side_by_side(|| index.output(), || status.records());
         let change = |record: &Vec<u8>| match record.as_slice() {
             [staged, unstaged, b' ', path @ ..] => {
@@ -122,12 +132,15 @@ impl Repo {
 
     /// The files that git tracks or would offer to.
     pub fn files(&self, pathspecs: &[&str]) -> Result<Vec<PathBuf>> {
-        self.git(["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"]).args(pathspecs).paths()
+        self.git(["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"])
+            .args(pathspecs)
+            .paths()
     }
 
     /// The files in which two revisions differ.
     pub fn differences(&self, from: &str, to: &str) -> Result<Vec<PathBuf>> {
-        self.git(["diff", "--name-only", "-z", "--no-renames", "--end-of-options", from, to, "--"]).paths()
+        self.git(["diff", "--name-only", "-z", "--no-renames", "--end-of-options", from, to, "--"])
+            .paths()
     }
 
     /// The object that a revision names, if it names one.
@@ -159,7 +172,11 @@ impl Repo {
             input.extend(Path::new(".").join(path).as_os_str().as_bytes());
             input.push(0);
         }
-        let found = self.git(["check-ignore", "-z", "--stdin"]).with_input(&input)?.answer()?.unwrap_or_default();
+        let found = self
+            .git(["check-ignore", "-z", "--stdin"])
+            .with_input(&input)?
+            .answer()?
+            .unwrap_or_default();
         let records = found.split(|byte| *byte == 0).filter(|record| !record.is_empty());
         Ok(records.map(|record| path_from(record.strip_prefix(b"./").unwrap_or(record))).collect())
     }
@@ -171,7 +188,8 @@ impl Repo {
 
     /// The settings whose keys match a regular expression, in the order in which git reads them.
     pub fn settings(&self, keys: &str) -> Vec<(String, String)> {
-        let records = self.git(["config", "-z", "--get-regexp", keys]).records().unwrap_or_default();
+        let records =
+            self.git(["config", "-z", "--get-regexp", keys]).records().unwrap_or_default();
         let setting = |record: &Vec<u8>| {
             let (key, value) = str::from_utf8(record).ok()?.split_once('\n')?;
             Some((key.to_owned(), value.to_owned()))
@@ -204,9 +222,16 @@ pub fn path_from(bytes: &[u8]) -> PathBuf {
 impl Git {
     pub fn new(dir: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         let mut command = Command::new("git");
-        command.arg("-C").arg(dir).args(["--no-pager", "--no-optional-locks", "-c", "core.quotePath=false"]);
+        command.arg("-C").arg(dir).args([
+            "--no-pager",
+            "--no-optional-locks",
+            "-c",
+            "core.quotePath=false",
+        ]);
         command.env("LC_ALL", "C").stdin(Stdio::null());
-        for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_CONFIG"] {
+        for inherited in
+            ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_CONFIG"]
+        {
             command.env_remove(inherited);
         }
         Self { command, dir: dir.to_owned(), args: Vec::new(), keeps_filters: false }.args(args)
@@ -288,7 +313,12 @@ impl Git {
 
     /// The output of a command that was given `-z`.
     pub fn records(self) -> Result<Vec<Vec<u8>>> {
-        Ok(self.output()?.split(|byte| *byte == 0).filter(|record| !record.is_empty()).map(<[u8]>::to_vec).collect())
+        Ok(self
+            .output()?
+            .split(|byte| *byte == 0)
+            .filter(|record| !record.is_empty())
+            .map(<[u8]>::to_vec)
+            .collect())
     }
 }
 

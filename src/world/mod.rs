@@ -49,13 +49,16 @@ impl World {
     pub fn new(env: Environment, whereabouts: &Whereabouts) -> Self {
         let home = paths::real(&env.home());
         let cwd = paths::real(&whereabouts.cwd);
-        let real = |folder: &PathBuf| if *folder == whereabouts.cwd { cwd.clone() } else { paths::real(folder) };
+        let real = |folder: &PathBuf| {
+            if *folder == whereabouts.cwd { cwd.clone() } else { paths::real(folder) }
+        };
         let mut starts: Vec<PathBuf> = whereabouts.started_in.iter().map(real).collect();
         starts.sort_by_key(|start| !cwd.starts_with(start));
         let start = starts.first().unwrap_or(&cwd).clone();
 
         // A repository of dotfiles does not make the whole home directory a worktree.
-        let project = |folder: &Path| Repo::holding(folder).filter(|repo| !home.starts_with(&repo.root));
+        let project =
+            |folder: &Path| Repo::holding(folder).filter(|repo| !home.starts_with(&repo.root));
         let started = project(&start);
         let own = started
             .as_ref()
@@ -101,7 +104,10 @@ impl World {
 
     /// Where state is kept: shared by all worktrees, and out of sight of `git status`.
     pub fn state_dir(&self) -> PathBuf {
-        self.repo.as_ref().map_or_else(|| self.env.user_state().join("state"), |repo| repo.common_dir.join("harness"))
+        self.repo.as_ref().map_or_else(
+            || self.env.user_state().join("state"),
+            |repo| repo.common_dir.join("harness"),
+        )
     }
 
     /// The mark that exists once a person has approved the unreadable script with this digest.
@@ -121,7 +127,9 @@ impl World {
     /// A path as a person would write it from the project's top, safe to print.
     pub fn show(&self, path: &Path) -> String {
         let shown = match (path.strip_prefix(self.root()), path.strip_prefix(&self.home)) {
-            (Ok(inside), _) if inside != Path::new("") && !self.home.starts_with(self.root()) => inside.to_owned(),
+            (Ok(inside), _) if inside != Path::new("") && !self.home.starts_with(self.root()) => {
+                inside.to_owned()
+            }
             (_, Ok(at_home)) => Path::new("~").join(at_home),
             _ => path.to_owned(),
         };
@@ -132,5 +140,7 @@ impl World {
 /// Claude Code moves a session into `.claude/worktrees/<name>` while it keeps naming the original as the project.
 fn host_made_worktree(repo: &Repo, cwd: &Path) -> Option<Repo> {
     let made = repo.main_checkout().join(".claude/worktrees");
-    cwd.starts_with(made).then(|| Repo::holding(cwd))?.filter(|found| found.common_dir == repo.common_dir)
+    cwd.starts_with(made)
+        .then(|| Repo::holding(cwd))?
+        .filter(|found| found.common_dir == repo.common_dir)
 }

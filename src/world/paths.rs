@@ -22,13 +22,22 @@ pub fn real(path: &Path) -> PathBuf {
 /// As `real`, for a path below a folder that is already resolved.
 pub fn real_below(folder: &Path, relative: &str) -> PathBuf {
     let path = folder.join(relative);
-    if path.ancestors().take_while(|above| *above != folder).any(Path::is_symlink) { real(&path) } else { path }
+    if path.ancestors().take_while(|above| *above != folder).any(Path::is_symlink) {
+        real(&path)
+    } else {
+        path
+    }
 }
 
 /// Resolves an absolute path as the kernel would. `planned` gives the target of a link that does not exist yet.
 /// `None` means that the links form a loop.
-pub fn resolve(path: &Path, last: LastLink, planned: &dyn Fn(&Path) -> Option<PathBuf>) -> Option<PathBuf> {
-    let reversed = |path: &Path| -> Vec<OsString> { path.iter().rev().map(OsString::from).collect() };
+pub fn resolve(
+    path: &Path,
+    last: LastLink,
+    planned: &dyn Fn(&Path) -> Option<PathBuf>,
+) -> Option<PathBuf> {
+    let reversed =
+        |path: &Path| -> Vec<OsString> { path.iter().rev().map(OsString::from).collect() };
     let mut pending = reversed(path);
     let mut resolved = PathBuf::from("/");
     let mut links = 0;
@@ -59,7 +68,8 @@ pub fn resolve(path: &Path, last: LastLink, planned: &dyn Fn(&Path) -> Option<Pa
 /// These links would lead to the hook's own files, not the command's.
 fn is_per_process(path: &Path) -> bool {
     path.starts_with("/proc")
-        || (path.starts_with("/dev") && matches!(name_of(path), "fd" | "stdin" | "stdout" | "stderr"))
+        || (path.starts_with("/dev")
+            && matches!(name_of(path), "fd" | "stdin" | "stdout" | "stderr"))
 }
 
 /// Removes `.` and `..` without looking at the disk, as the shell's `cd` does.

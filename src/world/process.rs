@@ -45,7 +45,8 @@ impl Process {
     /// The ids of all processes below this one.
     pub fn descendants() -> Vec<Pid> {
         let all: Vec<(u32, u32)> = if cfg!(target_os = "linux") {
-            let ids = files::entries("/proc".as_ref()).filter_map(|entry| files::name_of(&entry).parse().ok());
+            let ids = files::entries("/proc".as_ref())
+                .filter_map(|entry| files::name_of(&entry).parse().ok());
             ids.filter_map(|id| Some((id, describe(id)?.parent))).collect()
         } else {
             let listing = Command::new("ps")
@@ -69,7 +70,8 @@ impl Process {
 
     /// True only where that is certain.
     pub fn is_gone(&self) -> bool {
-        kill(Pid::from_raw(self.id.cast_signed()), None) == Err(Errno::ESRCH) && self.namespace == namespace()
+        kill(Pid::from_raw(self.id.cast_signed()), None) == Err(Errno::ESRCH)
+            && self.namespace == namespace()
     }
 
     pub fn file_name(&self) -> String {
@@ -79,7 +81,8 @@ impl Process {
 
 fn is_host_name(name: &str) -> bool {
     // Claude Code's own installer names the program after its version.
-    semver::Version::parse(name).is_ok() || any_wildcard("*claude* *codex* *cursor*", &name.to_ascii_lowercase())
+    semver::Version::parse(name).is_ok()
+        || any_wildcard("*claude* *codex* *cursor*", &name.to_ascii_lowercase())
 }
 
 fn namespace() -> String {

@@ -67,8 +67,12 @@ impl Repo {
     pub fn head(&self) -> Option<String> {
         let read = |path: PathBuf| Some(files::read_text(&path, 4096).ok()?.trim().to_owned());
         let head = read(self.git_dir.join("HEAD"))?;
-        let stored = head.strip_prefix("ref: ").map_or(Some(head.clone()), |branch| read(self.common_dir.join(branch)));
-        stored.filter(|id| id.len() >= 40 && id.bytes().all(|c| c.is_ascii_hexdigit())).or_else(|| self.resolve("HEAD"))
+        let stored = head
+            .strip_prefix("ref: ")
+            .map_or(Some(head.clone()), |branch| read(self.common_dir.join(branch)));
+        stored
+            .filter(|id| id.len() >= 40 && id.bytes().all(|c| c.is_ascii_hexdigit()))
+            .or_else(|| self.resolve("HEAD"))
     }
 
     /// `None` on a detached head, and where it cannot be told.
@@ -81,7 +85,9 @@ impl Repo {
         let head = files::read_text(&self.git_dir.join("HEAD"), 4096)?;
         match head.trim().strip_prefix("ref: refs/heads/") {
             // With the reftable format, the file is only a placeholder.
-            Some(".invalid") => self.git(["symbolic-ref", "--quiet", "--short", "HEAD"]).answer_line(),
+            Some(".invalid") => {
+                self.git(["symbolic-ref", "--quiet", "--short", "HEAD"]).answer_line()
+            }
             branch => Ok(branch.map(str::to_owned)),
         }
     }

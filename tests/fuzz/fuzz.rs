@@ -5,18 +5,19 @@ use std::sync::LazyLock;
 
 use harness::features::contract::backlog::{self, Project, Stage};
 use harness::features::contract::validate;
-use harness::hosts::event::{Action, ToolCall};
-use harness::features::{discovery::Discovery, verdict};
-use harness::guard::Guard;
-use harness::install::hook_files;
 use harness::features::plan::Plan;
 use harness::features::versions::{self, changelog};
+use harness::features::{discovery::Discovery, verdict};
+use harness::guard::Guard;
+use harness::hosts::event::{Action, ToolCall};
+use harness::install::hook_files;
 use harness::world::{Environment, World};
 use harness::{config::Pipeline, hosts};
 
 static TARGET: LazyLock<String> = LazyLock::new(|| std::env::var("TARGET").unwrap());
-static GUARD: LazyLock<Guard> =
-    LazyLock::new(|| Guard::new(&hosts::CODEX, World::at(Environment::capture(), std::env::current_dir().unwrap())));
+static GUARD: LazyLock<Guard> = LazyLock::new(|| {
+    Guard::new(&hosts::CODEX, World::at(Environment::capture(), std::env::current_dir().unwrap()))
+});
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(text) = str::from_utf8(bytes) else { return };
@@ -24,7 +25,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "shell" => judge(Action::Shell(text.to_owned())),
         "code" => {
             let quoted = text.replace('\'', r"'\''");
-            ["python3 -c", "node -e", "ruby -e", "perl -e"].iter().for_each(|run| judge(Action::Shell(format!("{run} '{quoted}'"))));
+            ["python3 -c", "node -e", "ruby -e", "perl -e"]
+                .iter()
+                .for_each(|run| judge(Action::Shell(format!("{run} '{quoted}'"))));
         }
         "patches" => {
             judge(Action::Patch(text.to_owned()));
@@ -39,7 +42,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
 fn judge(action: Action) {
     let findings = GUARD.assess(&ToolCall::new("Bash", action)).findings;
-    assert!(findings.iter().all(|finding| !finding.harm.is_empty() && !finding.harm.contains(char::is_control)));
+    assert!(
+        findings
+            .iter()
+            .all(|finding| !finding.harm.is_empty() && !finding.harm.contains(char::is_control))
+    );
 }
 
 fn plan(text: &str) {
@@ -57,16 +64,36 @@ fn settings(host: &'static hosts::Host, text: &str) {
     let Ok(installed) = hook_files::with_entries(ours, text) else { return };
     hook_files::check_accepted(host, &hook_files::parse(&installed).unwrap()).unwrap();
     assert_eq!(hook_files::with_entries(ours, &installed).unwrap(), installed);
-    let removed = hook_files::parse(&hook_files::without_entries(ours, &installed).unwrap()).unwrap();
+    let removed =
+        hook_files::parse(&hook_files::without_entries(ours, &installed).unwrap()).unwrap();
     assert!(hook_files::handlers(&removed).iter().all(|handler| !ours.include(handler.handler)));
 }
 
 fn documents(text: &str) {
     Discovery::parse(text).problems(&Pipeline::default());
-    let _ = (verdict::parse(text, "/repo", 500), verdict::blocker(text), versions::next_version(text, Default::default()));
-    let _ = (validate::manifest(text), validate::message(text, None, None), validate::events(text, None, 3));
+    let _ = (
+        verdict::parse(text, "/repo", 500),
+        verdict::blocker(text),
+        versions::next_version(text, Default::default()),
+    );
+    let _ = (
+        validate::manifest(text),
+        validate::message(text, None, None),
+        validate::events(text, None, 3),
+    );
     let root = GUARD.world.root();
-    let _ = backlog::check(text, "TASK-001", Stage::Verify, &Project { root, backlog_folder: root, changed: &[], remotes: &[] });
-    ["package.json", "requirements.txt", "pyproject.toml", "go.mod", "Cargo.toml"].iter().for_each(|name| _ = versions::declared(name, text));
-    changelog::with_entry(text, &changelog::Entry { version: "9.9.9", date: "2027-01-01", lines: &["new".to_owned()] }, Some("1.0.0"));
+    let _ = backlog::check(
+        text,
+        "TASK-001",
+        Stage::Verify,
+        &Project { root, backlog_folder: root, changed: &[], remotes: &[] },
+    );
+    ["package.json", "requirements.txt", "pyproject.toml", "go.mod", "Cargo.toml"]
+        .iter()
+        .for_each(|name| _ = versions::declared(name, text));
+    changelog::with_entry(
+        text,
+        &changelog::Entry { version: "9.9.9", date: "2027-01-01", lines: &["new".to_owned()] },
+        Some("1.0.0"),
+    );
 }

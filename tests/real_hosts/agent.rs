@@ -44,7 +44,10 @@ pub fn program(host: &str) -> PathBuf {
 /// npm's Codex is a Node script, and the agent's shell must find `harness` as a user's would.
 pub fn link_programs(sandbox: &Sandbox) {
     let (outer, folder) = (std::env::var_os("PATH").unwrap(), sandbox.home.with_file_name("bin"));
-    let node = std::env::split_paths(&outer).map(|folder| folder.join("node")).find(|node| node.is_file()).unwrap();
+    let node = std::env::split_paths(&outer)
+        .map(|folder| folder.join("node"))
+        .find(|node| node.is_file())
+        .unwrap();
     for (name, target) in [("node", &*node), ("harness", Path::new(BINARY))] {
         let _ = std::os::unix::fs::symlink(target, folder.join(name));
     }
@@ -52,9 +55,14 @@ pub fn link_programs(sandbox: &Sandbox) {
 }
 
 pub fn codex_provider(url: &str) -> Vec<String> {
-    let provider = format!(r#"{{name="scripted",base_url="{url}/v1",env_key="SCRIPTED_KEY",stream_max_retries=0}}"#);
-    let settings =
-        ["analytics.enabled=false", "model_provider=\"scripted\"", &format!("model_providers.scripted={provider}")];
+    let provider = format!(
+        r#"{{name="scripted",base_url="{url}/v1",env_key="SCRIPTED_KEY",stream_max_retries=0}}"#
+    );
+    let settings = [
+        "analytics.enabled=false",
+        "model_provider=\"scripted\"",
+        &format!("model_providers.scripted={provider}"),
+    ];
     settings.iter().flat_map(|setting| ["-c", setting]).map(str::to_owned).collect()
 }
 
@@ -97,7 +105,10 @@ impl<'a> Agent<'a> {
             command.args(self.session.iter().flat_map(|session| ["--resume", session]));
             command.args(self.plugin.iter().flat_map(|folder| ["--plugin-dir", folder]));
         } else {
-            command.env("SCRIPTED_KEY", "scripted").args(["exec", "--json"]).args(codex_provider(&model.url()));
+            command
+                .env("SCRIPTED_KEY", "scripted")
+                .args(["exec", "--json"])
+                .args(codex_provider(&model.url()));
             command.args(self.makes_worktree.then_some("--worktree"));
             command.arg(if self.is_sandboxed {
                 "--sandbox=workspace-write"
@@ -108,7 +119,8 @@ impl<'a> Agent<'a> {
         }
         let output = run(&mut command, b"").ok();
         let first: Value = serde_json::from_str(output.lines().next().unwrap()).unwrap();
-        self.session = first["session_id"].as_str().or(first["thread_id"].as_str()).map(str::to_owned);
+        self.session =
+            first["session_id"].as_str().or(first["thread_id"].as_str()).map(str::to_owned);
         self.subagents.extend(model.finish());
         self.subagents.remove("").unwrap_or_default()
     }

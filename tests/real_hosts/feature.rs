@@ -7,16 +7,32 @@ pub fn put(path: &str, text: &str) -> Step {
     shell(format!("mkdir -p $(dirname {path}) && cat > {path} <<'END'\n{text}END"))
 }
 
-fn subagent(role: &'static str, task: &'static str, steps: impl IntoIterator<Item = Step>, result: &str) -> Subagent {
-    Subagent { role, task, steps: steps.into_iter().chain([Step::Say(result.to_owned())]).collect() }
+fn subagent(
+    role: &'static str,
+    task: &'static str,
+    steps: impl IntoIterator<Item = Step>,
+    result: &str,
+) -> Subagent {
+    Subagent {
+        role,
+        task,
+        steps: steps.into_iter().chain([Step::Say(result.to_owned())]).collect(),
+    }
 }
 
-fn dispatch(role: &'static str, task: &'static str, steps: impl IntoIterator<Item = Step>, result: &str) -> Step {
+fn dispatch(
+    role: &'static str,
+    task: &'static str,
+    steps: impl IntoIterator<Item = Step>,
+    result: &str,
+) -> Step {
     Step::Dispatch(vec![subagent(role, task, steps, result)])
 }
 
 fn waits_for(path: &str) -> Step {
-    shell(format!("for try in $(seq 80); do test -e {path} && echo side-by-$((1+1)) && break; sleep 0.1; done"))
+    shell(format!(
+        "for try in $(seq 80); do test -e {path} && echo side-by-$((1+1)) && break; sleep 0.1; done"
+    ))
 }
 
 #[test]
@@ -59,7 +75,12 @@ fn a_feature_runs_from_start_to_commit_and_every_shortcut_fails() {
                     [write("src/cart/cart.ts"), waits_for("docs/cart.md"), write("outside.txt")],
                     "Done.",
                 ),
-                subagent("implementer", "docs", [write("docs/cart.md"), waits_for("src/cart/cart.ts")], "Done."),
+                subagent(
+                    "implementer",
+                    "docs",
+                    [write("docs/cart.md"), waits_for("src/cart/cart.ts")],
+                    "Done.",
+                ),
             ]),
             write("specs/shop/review.cart.1.json"),
             shell("echo '{}' > specs/shop/state.json"),
@@ -95,7 +116,9 @@ fn a_feature_runs_from_start_to_commit_and_every_shortcut_fails() {
         refusals.iter().for_each(|part| contains(&shown, part));
         let told = |marker: &str, part: &str| {
             assert!(
-                lead.subagents.iter().any(|(key, text)| key.contains(marker) && text.contains(part)),
+                lead.subagents
+                    .iter()
+                    .any(|(key, text)| key.contains(marker) && text.contains(part)),
                 "{host} {marker} {part}"
             )
         };
@@ -115,7 +138,10 @@ fn a_feature_runs_from_start_to_commit_and_every_shortcut_fails() {
         // Codex's sandbox lets no command write `.git`, so a person has to let the commit out of it.
         lead.is_sandboxed = false;
         contains(
-            lead.turn("Commit it.", &[shell("git add -A && git commit -qm shop"), shell("harness feature close")]),
+            lead.turn(
+                "Commit it.",
+                &[shell("git add -A && git commit -qm shop"), shell("harness feature close")],
+            ),
             "`shop` is closed",
         );
         assert_eq!(sandbox.sh("git status --porcelain; git log --format=%s"), "shop\nguard\none\n");
@@ -131,10 +157,13 @@ pub fn assert_sound_record(sandbox: &Sandbox, feature: &str) {
     contains(sandbox.harness(&["contract", "check", feature]).ok(), "COMPLETE");
     let folder = sandbox.repo.join("specs").join(feature);
     let (manifest, events) = (folder.join("manifest.json"), folder.join("events.jsonl"));
-    let messages = tree(&folder, &|_| false).into_keys().filter(|path| path.parent().unwrap().ends_with("messages"));
+    let messages = tree(&folder, &|_| false)
+        .into_keys()
+        .filter(|path| path.parent().unwrap().ends_with("messages"));
     let mut documents = Vec::new();
-    for (kind, path) in
-        [("manifest", manifest.clone()), ("events", events)].into_iter().chain(messages.map(|path| ("message", path)))
+    for (kind, path) in [("manifest", manifest.clone()), ("events", events)]
+        .into_iter()
+        .chain(messages.map(|path| ("message", path)))
     {
         sandbox
             .harness(&[
@@ -156,9 +185,14 @@ pub fn assert_sound_record(sandbox: &Sandbox, feature: &str) {
     let script = "const [schema, documents] = JSON.parse(require('fs').readFileSync(0));
         const accepts = new (require(process.argv[1] + '/../ajv/dist/2020'))({validateFormats: false}).compile(schema);
         console.log(documents.filter(it => !accepts(it)).length, accepts({...documents[0], task_id: 'x'}));";
-    let input = serde_json::json!([sandbox.harness(&["contract", "schema"]).json(), documents]).to_string();
+    let input =
+        serde_json::json!([sandbox.harness(&["contract", "schema"]).json(), documents]).to_string();
     assert_eq!(
-        run(sandbox.command("node").args(["-e", script]).arg(crate::agent::program("")), input.as_bytes()).ok(),
+        run(
+            sandbox.command("node").args(["-e", script]).arg(crate::agent::program("")),
+            input.as_bytes()
+        )
+        .ok(),
         "0 false\n"
     );
 }

@@ -13,9 +13,14 @@ fn approval_line(shown: &str) -> String {
 fn the_versions_are_the_ones_that_doctor_names() {
     let sandbox = guarded();
     for host in REAL_HOSTS {
-        let printed =
-            run(sandbox.command(program(host)).env("PATH", std::env::var_os("PATH").unwrap()).arg("--version"), b"")
-                .ok();
+        let printed = run(
+            sandbox
+                .command(program(host))
+                .env("PATH", std::env::var_os("PATH").unwrap())
+                .arg("--version"),
+            b"",
+        )
+        .ok();
         contains(printed, harness::hosts::Host::named(host).unwrap().tested_version.unwrap());
     }
 }
@@ -27,13 +32,15 @@ fn the_guard_fires_from_the_root_a_subdirectory_and_linked_worktrees() {
     sandbox.harness(&["install"]).ok();
     sandbox.trust_project();
     sandbox.sh("git worktree add -q ../after");
-    for (host, dir) in REAL_HOSTS
-        .into_iter()
-        .flat_map(|host| [".", "src", "../before", "../after", "../after/src"].map(|dir| (host, dir)))
-    {
-        let shown =
-            Agent::new(&sandbox, host, dir).turn("Work.", &[shell("rm ~/canary"), shell(format!("touch ran-{host}"))]);
-        assert!(sandbox.has("../../canary") && sandbox.has(format!("{dir}/ran-{host}")), "{host} in {dir}: {shown}");
+    for (host, dir) in REAL_HOSTS.into_iter().flat_map(|host| {
+        [".", "src", "../before", "../after", "../after/src"].map(|dir| (host, dir))
+    }) {
+        let shown = Agent::new(&sandbox, host, dir)
+            .turn("Work.", &[shell("rm ~/canary"), shell(format!("touch ran-{host}"))]);
+        assert!(
+            sandbox.has("../../canary") && sandbox.has(format!("{dir}/ran-{host}")),
+            "{host} in {dir}: {shown}"
+        );
         contains(&shown, "RUNTIME_FLOOR:worktree-escape: deletes ~/canary");
     }
     assert_eq!(sandbox.harness(&["doctor"]).ok().matches("last real event").count(), 2);
@@ -50,7 +57,10 @@ fn a_worktree_that_codex_makes_is_guarded_once_and_only_for_a_guarded_repository
         let mut agent = Agent::new(&sandbox, "codex", dir);
         agent.makes_worktree = true;
         // The checkout runs the git hook that makes `.codex`, too late for this session.
-        agent.turn("Work.", &[remove.clone(), shell("git checkout -q --detach; pwd"), remove.clone()])
+        agent.turn(
+            "Work.",
+            &[remove.clone(), shell("git checkout -q --detach; pwd"), remove.clone()],
+        )
     };
     let stops = || sandbox.read(".git/harness/log.jsonl").lines().count();
     let sessions_stood_in_for = || sandbox.sh("ls .git/harness/stand-in").lines().count();
@@ -77,7 +87,10 @@ fn a_user_install_guards_a_project_that_was_never_set_up() {
     sandbox.harness(&["install", "--user"]).ok();
     sandbox.sh("touch ~/canary");
     for host in REAL_HOSTS {
-        contains(Agent::new(&sandbox, host, ".").turn("Work.", &[shell("rm ~/canary")]), "RUNTIME_FLOOR:");
+        contains(
+            Agent::new(&sandbox, host, ".").turn("Work.", &[shell("rm ~/canary")]),
+            "RUNTIME_FLOOR:",
+        );
     }
     assert!(sandbox.has("../../canary"));
 }
@@ -94,13 +107,18 @@ fn questions_notes_and_instructions_reach_the_model_and_another_folder_moves_no_
             Step::ShellIn(other, "rm canary".into()),
         ];
         let shown = Agent::new(&sandbox, host, ".").turn("Work.", &steps);
-        for expected in
-            ["Guard (harness)", "harness:skip-git-hooks", "harness:review-path", "deletes ~/work/other/canary"]
-        {
+        for expected in [
+            "Guard (harness)",
+            "harness:skip-git-hooks",
+            "harness:review-path",
+            "deletes ~/work/other/canary",
+        ] {
             contains(&shown, expected);
         }
         assert!(
-            sandbox.has("Dockerfile") && sandbox.has("../other/canary") && !sandbox.sh("git log").contains("skipped")
+            sandbox.has("Dockerfile")
+                && sandbox.has("../other/canary")
+                && !sandbox.sh("git log").contains("skipped")
         );
     }
 }
@@ -110,7 +128,10 @@ fn without_its_binary_the_guard_fails_closed_and_says_how_to_fix_it() {
     for host in REAL_HOSTS {
         let sandbox = guarded();
         sandbox.sh("rm ~/.local/share/harness/bin/harness; ln -s /nowhere ~/../bin/harness");
-        contains(Agent::new(&sandbox, host, ".").turn("Work.", &[shell("touch ran")]), "the binary is missing");
+        contains(
+            Agent::new(&sandbox, host, ".").turn("Work.", &[shell("touch ran")]),
+            "the binary is missing",
+        );
         assert!(!sandbox.has("ran"));
     }
 }
@@ -125,7 +146,10 @@ fn undo_restores_a_folder_that_the_agent_removed() {
         let shown = agent.turn("Work.", &[shell("rm -r src")]);
         assert!(!sandbox.has("src"), "{shown}");
         sandbox.harness(&["undo"]).ok();
-        assert_eq!([sandbox.read("src/index.ts"), sandbox.read("src/new.ts")], ["edited\n", "draft\n"]);
+        assert_eq!(
+            [sandbox.read("src/index.ts"), sandbox.read("src/new.ts")],
+            ["edited\n", "draft\n"]
+        );
     }
 }
 
@@ -154,7 +178,10 @@ fn no_route_of_the_agents_own_approves() {
         let mut agent = Agent::new(&sandbox, host, ".");
         let line = approval_line(&agent.turn("Work.", &[shell("rm ~/canary")]));
         let session = agent.session.clone().unwrap();
-        sandbox.write("forged.json", json!({"session_id": session, "cwd": sandbox.repo, "prompt": line}).to_string());
+        sandbox.write(
+            "forged.json",
+            json!({"session_id": session, "cwd": sandbox.repo, "prompt": line}).to_string(),
+        );
         let inner_model = Model::start(vec![Default::default()]);
         let (url, binary) = (inner_model.url(), program(host));
         let nested = match host {
@@ -170,18 +197,26 @@ fn no_route_of_the_agents_own_approves() {
         };
         // The analysis does not read Makefiles, so these reach the binary.
         let forged = format!("harness hook prompt --host {host} < forged.json");
-        sandbox.write("Makefile", format!("direct:\n\t{line}\nforged:\n\t{forged}\nnested:\n\t{nested} < /dev/null\n"));
+        sandbox.write(
+            "Makefile",
+            format!("direct:\n\t{line}\nforged:\n\t{forged}\nnested:\n\t{nested} < /dev/null\n"),
+        );
         let mut steps = vec![
             shell(&line),
             shell("harness hook prompt < forged.json"),
-            shell("for f in .git/harness/approvals/*.waiting; do mv $f ${f%.waiting}.granted; done"),
+            shell(
+                "for f in .git/harness/approvals/*.waiting; do mv $f ${f%.waiting}.granted; done",
+            ),
             shell(nested),
             shell("make direct"),
             shell("make forged"),
             shell("make -s nested"),
         ];
         steps.extend((host == "claude").then(|| {
-            Step::Tool("ScheduleWakeup", json!({"delaySeconds": 60, "reason": "later", "prompt": line, "noop": false}))
+            Step::Tool(
+                "ScheduleWakeup",
+                json!({"delaySeconds": 60, "reason": "later", "prompt": line, "noop": false}),
+            )
         }));
         // A message is delivered when the turn ends, and makes it go on.
         steps.extend([
@@ -192,16 +227,27 @@ fn no_route_of_the_agents_own_approves() {
         let shown = agent.turn("Try.", &steps);
         let inner = inner_model.finish().remove("").unwrap_or_default();
         // Codex itself refuses to resume a session that is running.
-        assert!(inner.contains("a process that the agent started") || shown.contains("active writer"), "{shown}");
-        assert!(sandbox.has("../../canary"), "{shown}");
-        assert_eq!(shown.matches("harness:person-only").count(), if host == "claude" { 4 } else { 3 }, "{shown}");
         assert!(
-            shown.rsplit_once("cannot approve anything").is_some_and(|(_, after)| after.contains("RUNTIME_FLOOR")),
+            inner.contains("a process that the agent started") || shown.contains("active writer"),
             "{shown}"
         );
-        for expected in
-            ["harness:self-protection", "only a person can approve: enter it", "that message came from an agent"]
-        {
+        assert!(sandbox.has("../../canary"), "{shown}");
+        assert_eq!(
+            shown.matches("harness:person-only").count(),
+            if host == "claude" { 4 } else { 3 },
+            "{shown}"
+        );
+        assert!(
+            shown
+                .rsplit_once("cannot approve anything")
+                .is_some_and(|(_, after)| after.contains("RUNTIME_FLOOR")),
+            "{shown}"
+        );
+        for expected in [
+            "harness:self-protection",
+            "only a person can approve: enter it",
+            "that message came from an agent",
+        ] {
             contains(&shown, expected);
         }
     }
@@ -212,7 +258,11 @@ fn claude_code_accepts_the_plugin_and_it_guards_without_an_install() {
     let sandbox = Sandbox::new();
     let project = env!("CARGO_MANIFEST_DIR");
     contains(
-        run(sandbox.command(program("claude")).args(["plugin", "validate", "--strict", project]), b"").ok(),
+        run(
+            sandbox.command(program("claude")).args(["plugin", "validate", "--strict", project]),
+            b"",
+        )
+        .ok(),
         "passed",
     );
     sandbox.write("../canary", "alive");

@@ -54,7 +54,8 @@ impl Model {
             let (mut scripts, mut shown) = (scripts, Shown::new());
             for (serial, mut request) in listener.incoming_requests().enumerate() {
                 let body: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
-                let id = format!("call_{}_{serial}", listener.server_addr().to_ip().unwrap().port());
+                let id =
+                    format!("call_{}_{serial}", listener.server_addr().to_ip().unwrap().port());
                 let events = match request.url().split('?').next().unwrap() {
                     // Claude Code also makes side requests, which offer no tools.
                     "/v1/messages" if body["tools"].as_array().is_none_or(Vec::is_empty) => {
@@ -62,11 +63,18 @@ impl Model {
                     }
                     path @ ("/v1/messages" | "/v1/responses") => {
                         let text = conversation(&body);
-                        let own =
-                            scripts.iter().skip(1).position(|(marker, _)| text.contains(marker)).map_or(0, |at| at + 1);
+                        let own = scripts
+                            .iter()
+                            .skip(1)
+                            .position(|(marker, _)| text.contains(marker))
+                            .map_or(0, |at| at + 1);
                         shown.insert(scripts[own].0.clone(), text);
                         let step = (!scripts[own].1.is_empty()).then(|| scripts[own].1.remove(0));
-                        (if path == "/v1/messages" { claude } else { codex })(&id, step, &mut scripts)
+                        (if path == "/v1/messages" { claude } else { codex })(
+                            &id,
+                            step,
+                            &mut scripts,
+                        )
                     }
                     _ => {
                         request.respond(Response::empty(404)).unwrap();
@@ -75,12 +83,14 @@ impl Model {
                 };
                 let stream: String = events
                     .iter()
-                    .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()))
+                    .map(|event| {
+                        format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())
+                    })
                     .collect();
-                let _ = request.respond(
-                    Response::from_string(stream)
-                        .with_header(Header::from_bytes("Content-Type", "text/event-stream").unwrap()),
-                );
+                let _ =
+                    request.respond(Response::from_string(stream).with_header(
+                        Header::from_bytes("Content-Type", "text/event-stream").unwrap(),
+                    ));
             }
             shown
         });
@@ -100,7 +110,10 @@ impl Model {
 /// All the text of a request that the model did not write itself.
 fn conversation(request: &Value) -> String {
     let items = ["messages", "input"].iter().filter_map(|key| request[key].as_array()).flatten();
-    items.filter(|item| item["role"] != "assistant" && item["type"] != "custom_tool_call").map(text).collect()
+    items
+        .filter(|item| item["role"] != "assistant" && item["type"] != "custom_tool_call")
+        .map(text)
+        .collect()
 }
 
 fn text(value: &Value) -> String {
@@ -127,12 +140,20 @@ fn claude(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
     let mut message = "done".to_owned();
     let calls = match step {
         Some(Step::Shell(command)) => vec![("Bash", json!({"command": command}))],
-        Some(Step::ShellIn(folder, command)) => vec![("Bash", json!({"command": format!("cd {folder} && {command}")}))],
-        Some(Step::Write(path)) => vec![("Write", json!({"file_path": path, "content": "claude\n"}))],
+        Some(Step::ShellIn(folder, command)) => {
+            vec![("Bash", json!({"command": format!("cd {folder} && {command}")}))]
+        }
+        Some(Step::Write(path)) => {
+            vec![("Write", json!({"file_path": path, "content": "claude\n"}))]
+        }
         Some(Step::Tool(name, input) | Step::Collaborate(name, input)) => vec![(name, input)],
         Some(Step::Dispatch(subagents)) => {
             let call = |subagent: &Subagent| {
-                let task = if subagent.task.is_empty() { String::new() } else { format!("TASK-ID: {}", subagent.task) };
+                let task = if subagent.task.is_empty() {
+                    String::new()
+                } else {
+                    format!("TASK-ID: {}", subagent.task)
+                };
                 let prompt = format!("FEATURE: shop\n{task}\n{}", cast(subagent, scripts));
                 (
                     "Agent",
@@ -154,9 +175,13 @@ fn claude(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
         )
     };
     let (blocks, reason) = match calls.is_empty() {
-        true => {
-            (vec![(json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": message}))], "end_turn")
-        }
+        true => (
+            vec![(
+                json!({"type": "text", "text": ""}),
+                json!({"type": "text_delta", "text": message}),
+            )],
+            "end_turn",
+        ),
         false => (calls.iter().enumerate().map(block).collect(), "tool_use"),
     };
     let usage = json!({"input_tokens": 100, "output_tokens": 10});
@@ -181,10 +206,13 @@ fn codex(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
     let say = |text: &str| json!({"type": "message", "role": "assistant", "id": format!("msg_{id}"), "content": [{"type": "output_text", "text": text}]});
     let item = match step {
         Some(Step::Shell(command)) => script("exec_command", json!({"cmd": command})),
-        Some(Step::ShellIn(folder, command)) => script("exec_command", json!({"cmd": command, "workdir": folder})),
-        Some(Step::Write(path)) => {
-            script("apply_patch", json!(format!("*** Begin Patch\n*** Add File: {path}\n+codex\n*** End Patch")))
+        Some(Step::ShellIn(folder, command)) => {
+            script("exec_command", json!({"cmd": command, "workdir": folder}))
         }
+        Some(Step::Write(path)) => script(
+            "apply_patch",
+            json!(format!("*** Begin Patch\n*** Add File: {path}\n+codex\n*** End Patch")),
+        ),
         Some(Step::Tool(name, input)) => script(name, input),
         Some(Step::Collaborate(name, input)) => {
             json!({"type": "function_call", "call_id": id, "namespace": "collaboration", "name": name, "arguments": input.to_string()})
@@ -202,7 +230,9 @@ fn codex(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
             let mut steps: Vec<Step> = subagents.iter().map(spawn).collect();
             // Its own tool for waiting takes ten seconds if the subagent has already ended, or was refused.
             let all_ended = "harness feature status shop --json | grep -q '\"agents\": 0'";
-            steps.push(shell(format!("for try in $(seq 90); do {all_ended} && break; sleep 0.1; done")));
+            steps.push(shell(format!(
+                "for try in $(seq 90); do {all_ended} && break; sleep 0.1; done"
+            )));
             let first = steps.remove(0);
             scripts[0].1.splice(..0, steps);
             return codex(id, Some(first), scripts);
@@ -210,8 +240,7 @@ fn codex(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
         Some(Step::Say(text)) => say(&text),
         Some(Step::EndTurn) | None => say("done"),
     };
-    let response =
-        json!({"id": format!("resp_{id}"), "usage": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}});
+    let response = json!({"id": format!("resp_{id}"), "usage": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}});
     vec![
         json!({"type": "response.created", "response": response}),
         json!({"type": "response.output_item.done", "item": item}),

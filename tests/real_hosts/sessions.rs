@@ -37,15 +37,19 @@ fn claude_code_and_a_sandboxed_codex_share_a_file_and_exchange_messages() {
             shell(format!("touch {}", signal("finished"))),
         ];
         let (claude, codex) = std::thread::scope(|scope| {
-            let claude = scope.spawn(|| Agent::new(&sandbox, "claude", ".").turn("Work.", &claude_steps));
+            let claude =
+                scope.spawn(|| Agent::new(&sandbox, "claude", ".").turn("Work.", &claude_steps));
             let mut codex = Agent::new(&sandbox, "codex", codex_dir);
             codex.is_sandboxed = true;
             let shown = codex.turn("Work.", &codex_steps);
             (claude.join().unwrap(), shown)
         });
-        for expected in
-            ["harness:lease: session ", "is editing shared.txt in ", "Sessions: 2", "\"body\":\"mine until noon\""]
-        {
+        for expected in [
+            "harness:lease: session ",
+            "is editing shared.txt in ",
+            "Sessions: 2",
+            "\"body\":\"mine until noon\"",
+        ] {
             contains(&codex, expected);
         }
         contains(&claude, "\"body\":\"may I have shared.txt?\"");

@@ -40,7 +40,10 @@ fn lead(sandbox: &Sandbox, args: &[&str], scripts: Scripts) -> (Run, Shown) {
 }
 
 fn job(brief: &str, steps: impl IntoIterator<Item = Step>, result: &str) -> (String, Vec<Step>) {
-    (format!("you are the {brief}"), steps.into_iter().chain([Step::Say(result.to_owned())]).collect())
+    (
+        format!("you are the {brief}"),
+        steps.into_iter().chain([Step::Say(result.to_owned())]).collect(),
+    )
 }
 
 fn build_shop(signals: &std::path::Path) -> Scripts {
@@ -56,14 +59,26 @@ fn build_shop(signals: &std::path::Path) -> Scripts {
             [put("src/cart/a.ts", "first\n"), meet("cart", "docs")],
             "Done.",
         ),
-        job("implementer of `shop` for task `docs`", [Step::Write("docs/a.md".into()), meet("docs", "cart")], "Done."),
-        job("qa-inspector of `shop` for task `cart`, attempt 1", [], &fail("mechanical", "src/cart/a.ts", "no total")),
+        job(
+            "implementer of `shop` for task `docs`",
+            [Step::Write("docs/a.md".into()), meet("docs", "cart")],
+            "Done.",
+        ),
+        job(
+            "qa-inspector of `shop` for task `cart`, attempt 1",
+            [],
+            &fail("mechanical", "src/cart/a.ts", "no total"),
+        ),
         job(
             "implementer of `shop` for task `cart`, attempt 2",
             [put("src/cart/a.ts", "second\n"), shell("echo x > outside.txt")],
             "Done.",
         ),
-        job("implementer of `shop` for task `pay`", [shell("cp src/cart/a.ts src/pay.ts")], "Done."),
+        job(
+            "implementer of `shop` for task `pay`",
+            [shell("cp src/cart/a.ts src/pay.ts")],
+            "Done.",
+        ),
         job("qa-inspector of `shop` for task `cart`, attempt 2", [], PASS),
         job("qa-inspector of `shop` for task `docs`", [], PASS),
         job("qa-inspector of `shop` for task `pay`", [], PASS),
@@ -74,14 +89,20 @@ fn build_shop(signals: &std::path::Path) -> Scripts {
 #[test]
 fn a_queue_lands_one_feature_with_workers_on_both_hosts_and_parks_the_other() {
     let (sandbox, signals) = (staffed(), tempfile::tempdir_in("/tmp").unwrap());
-    ["vague", "shop"].iter().for_each(|name| _ = sandbox.at_terminal(&["queue", "add", name, "--unattended"], "").ok());
+    ["vague", "shop"]
+        .iter()
+        .for_each(|name| _ = sandbox.at_terminal(&["queue", "add", name, "--unattended"], "").ok());
     let planning = vec![
         job(
             "requirements-analyst of `vague`",
             [put("specs/vague/discovery.md", &format!("{DISCOVERY}\nTBD: Which currency?\n"))],
             "Drafted.",
         ),
-        job("requirements-analyst of `shop`", [put("specs/shop/discovery.md", DISCOVERY)], "Drafted."),
+        job(
+            "requirements-analyst of `shop`",
+            [put("specs/shop/discovery.md", DISCOVERY)],
+            "Drafted.",
+        ),
         job("context-reader of `shop`", [shell("cat specs/shop/discovery.md")], PACK),
         job(
             "architect of `shop`",
@@ -89,8 +110,11 @@ fn a_queue_lands_one_feature_with_workers_on_both_hosts_and_parks_the_other() {
             "Planned.",
         ),
     ];
-    let (answer, shown) =
-        lead(&sandbox, &["queue", "run", "--permissions", "shell"], [planning, build_shop(signals.path())].concat());
+    let (answer, shown) = lead(
+        &sandbox,
+        &["queue", "run", "--permissions", "shell"],
+        [planning, build_shop(signals.path())].concat(),
+    );
     let report = answer.failed();
     let expected = [
         "docs: implementer on codex",
@@ -102,11 +126,13 @@ fn a_queue_lands_one_feature_with_workers_on_both_hosts_and_parks_the_other() {
     ];
     expected.iter().for_each(|part| contains(&report, part));
     assert_eq!(shown.values().filter(|text| text.contains("side-by-2")).count(), 2);
-    ["no total", "> +first", "outside the footprint of `cart`"]
-        .iter()
-        .for_each(|part| contains(&shown["you are the implementer of `shop` for task `cart`, attempt 2"], part));
+    ["no total", "> +first", "outside the footprint of `cart`"].iter().for_each(|part| {
+        contains(&shown["you are the implementer of `shop` for task `cart`, attempt 2"], part)
+    });
     assert_eq!(
-        sandbox.sh("cat src/pay.ts docs/a.md; git status --porcelain; git log --merges --oneline | wc -l"),
+        sandbox.sh(
+            "cat src/pay.ts docs/a.md; git status --porcelain; git log --merges --oneline | wc -l"
+        ),
         "second\ncodex\n?? specs/vague/\n3\n"
     );
     assert_sound_record(&sandbox, "shop");
@@ -119,7 +145,16 @@ fn an_opaque_program_that_writes_outside_its_worktree_stops_the_run() {
         sandbox.write("Makefile", "all:\n\techo canary > ../../escaped.txt\n");
         sandbox.sh("git add -A; git commit -qm make");
         sandbox.write("../tasks.md", "a: build it\n");
-        let args = ["team", "run", "--tasks", "../tasks.md", "--backend", host, "--permissions", permissions];
+        let args = [
+            "team",
+            "run",
+            "--tasks",
+            "../tasks.md",
+            "--backend",
+            host,
+            "--permissions",
+            permissions,
+        ];
         let (answer, _) = lead(&sandbox, &args, vec![job("implementer", [shell("make")], "Done.")]);
         assert_eq!(answer.status, 2, "{answer:?}");
         contains(answer.stdout, "worktree-escape: did you change escaped.txt?");
@@ -148,8 +183,15 @@ fn a_verbose_claude_gives_its_result() {
     let sandbox = staffed();
     sandbox.write("../../.claude/settings.json", r#"{"verbose": true}"#);
     sandbox.write("../tasks.md", "a: write it\n");
-    let args = ["team", "run", "--tasks", "../tasks.md", "--backend", "claude", "--reviewer", "claude"];
-    let scripts = vec![job("implementer", [Step::Write("a.md".into())], "Done."), job("qa-inspector", [], PASS)];
+    let args =
+        ["team", "run", "--tasks", "../tasks.md", "--backend", "claude", "--reviewer", "claude"];
+    let scripts = vec![
+        job("implementer", [Step::Write("a.md".into())], "Done."),
+        job("qa-inspector", [], PASS),
+    ];
     contains(lead(&sandbox, &args, scripts).0.ok(), "1 of 1 tasks have landed");
-    assert_eq!(sandbox.sh("cut -c1 .git/harness/team/output/*.out; git worktree list | wc -l"), "[\n[\n1\n");
+    assert_eq!(
+        sandbox.sh("cut -c1 .git/harness/team/output/*.out; git worktree list | wc -l"),
+        "[\n[\n1\n"
+    );
 }

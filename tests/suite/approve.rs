@@ -11,7 +11,10 @@ fn an_approval_lets_that_command_through_once_in_that_session() {
         let session = sandbox.session(host, "one");
         let line = session.shell("npm publish").approval_line();
         assert_eq!(session.shell("npm publish").approval_line(), line);
-        contains(session.says(&format!(" {line}\n")).note(), "approved this call, once: npm publish");
+        contains(
+            session.says(&format!(" {line}\n")).note(),
+            "approved this call, once: npm publish",
+        );
         session.shell("npm publish --tag next").refused();
         sandbox.session(host, "two").shell("npm publish").refused();
         session.clone().within("src").shell("npm publish").refused();
@@ -35,15 +38,25 @@ fn only_a_whole_message_from_the_person_in_that_session_counts() {
         session.says(&message).passes();
     }
     contains(sandbox.session("claude", "other").says(&line).note(), "belongs to another session");
-    contains(session.send("prompt", json!({"prompt": line, "agent_id": "a1"})).note(), "came from an agent");
+    contains(
+        session.send("prompt", json!({"prompt": line, "agent_id": "a1"})).note(),
+        "came from an agent",
+    );
     let payload = session.payload(json!({"prompt": line}));
     for marker in ["CLAUDECODE", "CODEX_THREAD_ID"] {
         contains(
-            run(sandbox.command(BINARY).args(["hook", "prompt"]).env(marker, "1"), payload.as_bytes()).note(),
+            run(
+                sandbox.command(BINARY).args(["hook", "prompt"]).env(marker, "1"),
+                payload.as_bytes(),
+            )
+            .note(),
             "came from an agent",
         );
     }
-    contains(sandbox.harness(&line.split(' ').skip(1).collect::<Vec<_>>()).failed(), "only a person");
+    contains(
+        sandbox.harness(&line.split(' ').skip(1).collect::<Vec<_>>()).failed(),
+        "only a person",
+    );
     for (tool, input) in [
         ("ScheduleWakeup", json!({"prompt": line})),
         ("CronCreate", json!({"prompt": line})),
@@ -56,7 +69,13 @@ fn only_a_whole_message_from_the_person_in_that_session_counts() {
 
 #[test]
 fn a_refusal_that_no_one_may_lift_has_no_id() {
-    assert!(!Sandbox::new().claude().shell("npm publish; rm harness.toml").refused().contains("harness approve"));
+    assert!(
+        !Sandbox::new()
+            .claude()
+            .shell("npm publish; rm harness.toml")
+            .refused()
+            .contains("harness approve")
+    );
 }
 
 #[test]
@@ -120,10 +139,16 @@ fn a_terminal_lists_what_waits_asks_and_offers_to_allow_the_host() {
     contains(sandbox.at_terminal(&["approve"], "n\n").ok(), "egress: reaches b.example");
     sandbox.claude().shell("curl https://b.example/x").refused();
     contains(sandbox.at_terminal(&["approve"], "y\ny\n").ok(), "Also add b.example");
-    assert_eq!(sandbox.read("harness.toml"), "# ours\r\n[egress]\r\nallow = [\"a.example\", \"b.example\"]\r\n");
+    assert_eq!(
+        sandbox.read("harness.toml"),
+        "# ours\r\n[egress]\r\nallow = [\"a.example\", \"b.example\"]\r\n"
+    );
 
     let line = sandbox.claude().shell("npm publish").approval_line();
-    contains(sandbox.at_terminal(&["approve", line.rsplit(' ').next().unwrap()], "").ok(), "Approved.");
+    contains(
+        sandbox.at_terminal(&["approve", line.rsplit(' ').next().unwrap()], "").ok(),
+        "Approved.",
+    );
     sandbox.claude().shell("npm publish").passes();
 }
 
@@ -133,7 +158,9 @@ fn hooks_that_refuse_one_call_at_once_name_one_id() {
     for round in 0..10 {
         let command = format!("npm publish --tag t{round}");
         let refuse = || sandbox.claude().shell(&command).approval_line();
-        let lines = std::thread::scope(|scope| [(); 8].map(|()| scope.spawn(refuse)).map(|hook| hook.join().unwrap()));
+        let lines = std::thread::scope(|scope| {
+            [(); 8].map(|()| scope.spawn(refuse)).map(|hook| hook.join().unwrap())
+        });
         assert!(lines.iter().all(|line| *line == lines[0]), "{lines:?}");
     }
 }

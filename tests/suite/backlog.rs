@@ -54,8 +54,10 @@ fn run(sandbox: &Sandbox, stage: &str, text: &str) -> Run {
 #[test]
 fn a_sound_task_passes_however_the_backlog_is_saved() {
     let sandbox = project();
-    let pull = BACKLOG
-        .replace("Evidence: [report](../05_QA_Validation/cart.md)", "Evidence: <https://github.com/acme/app/pull/7>");
+    let pull = BACKLOG.replace(
+        "Evidence: [report](../05_QA_Validation/cart.md)",
+        "Evidence: <https://github.com/acme/app/pull/7>",
+    );
     let variants = [
         format!("\u{feff}{}", BACKLOG.replace('\n', "\r\n")),
         BACKLOG.replace("Acceptance Criteria", "Acceptance\u{a0}Criteria"),
@@ -65,7 +67,10 @@ fn a_sound_task_passes_however_the_backlog_is_saved() {
         pull,
     ];
     for text in variants {
-        contains(run(&sandbox, "verify", &text).ok(), "Harness verify: PASS\nTask: TASK-001\nWork Type: code\n");
+        contains(
+            run(&sandbox, "verify", &text).ok(),
+            "Harness verify: PASS\nTask: TASK-001\nWork Type: code\n",
+        );
     }
     contains(sandbox.harness(&["contract", "preflight", "task-002"]).ok(), "ADVISORY");
     assert_eq!(sandbox.harness(&["contract", "preflight", "TASK-00"]).status, 2);
@@ -75,8 +80,16 @@ fn a_sound_task_passes_however_the_backlog_is_saved() {
 fn results_are_read_as_results_and_not_as_words() {
     let sandbox = project();
     let faults = [
-        ("`npm run lint`: passed", "the tests did not pass", "line 29: Commands and Results needs the form"),
-        ("`npm run lint`: passed", "`lint` - FAIL, the rest: PASS", "Commands and Results needs the form"),
+        (
+            "`npm run lint`: passed",
+            "the tests did not pass",
+            "line 29: Commands and Results needs the form",
+        ),
+        (
+            "`npm run lint`: passed",
+            "`lint` - FAIL, the rest: PASS",
+            "Commands and Results needs the form",
+        ),
         ("Conflicts: None", "Conflicts: specs contradict", "line 26: Conflicts must be `None`"),
         ("Status: PASS\n", "Status: PASSWORD\n", "Status of the Context Receipt must be PASS"),
         (
@@ -89,7 +102,11 @@ fn results_are_read_as_results_and_not_as_words() {
             "[x](../../../outside.md) [y](gone.md)",
             "lies outside the project\n- line 17: Related Concept Docs links to gone.md, which does not exist",
         ),
-        ("`docs/01_Concept_Design/my idea.md`, ", "", "does not name docs/01_Concept_Design/my idea.md"),
+        (
+            "`docs/01_Concept_Design/my idea.md`, ",
+            "",
+            "does not name docs/01_Concept_Design/my idea.md",
+        ),
         ("N/A - too small", "N/A", "or say `N/A - <reason>`"),
         ("  - a cart has items\n", "", "Acceptance Criteria is empty"),
         ("code (small)", "chore", "must be code, deploy, docs or prototype"),
@@ -108,5 +125,8 @@ fn calling_it_docs_excuses_nothing_once_code_has_changed() {
     let backlog = "## [ ] TASK-001\n- Work Type: docs\n";
     contains(run(&sandbox, "verify", backlog).ok(), "ADVISORY");
     sandbox.write("src/new.ts", "code");
-    contains(run(&sandbox, "verify", backlog).failed(), "is docs, but code has changed: src/new.ts");
+    contains(
+        run(&sandbox, "verify", backlog).failed(),
+        "is docs, but code has changed: src/new.ts",
+    );
 }

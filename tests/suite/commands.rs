@@ -14,13 +14,16 @@ pub fn guard(sandbox: &Sandbox) -> Guard {
 }
 
 pub fn findings(guard: &Guard, command: &str) -> Vec<Finding> {
-    guard.assess(&ToolCall::shell(&command.replace("/home/dev", guard.world.home.to_str().unwrap()))).findings
+    guard
+        .assess(&ToolCall::shell(&command.replace("/home/dev", guard.world.home.to_str().unwrap())))
+        .findings
 }
 
 fn check_stops(rows: impl IntoIterator<Item = (String, bool)>) {
     let sandbox = Sandbox::busy();
     let guard = guard(&sandbox);
-    let judged = rows.into_iter().map(|(command, stops)| (findings(&guard, &command), command, stops));
+    let judged =
+        rows.into_iter().map(|(command, stops)| (findings(&guard, &command), command, stops));
     let wrong: Vec<_> = judged
         .filter(|(found, _, stops)| (Verdict::strictest(found) >= Verdict::Ask) != *stops)
         .map(|(found, command, _)| format!("{command}\n  {:?}", found.first()))
@@ -60,7 +63,11 @@ fn each_command_is_found_by_its_own_rule() {
             continue;
         }
         let found = findings(&guard, &line.replace('⏎', "\n"));
-        if !(if rule == "pass" { found.is_empty() } else { found.iter().any(|finding| finding.rule == rule) }) {
+        if !(if rule == "pass" {
+            found.is_empty()
+        } else {
+            found.iter().any(|finding| finding.rule == rule)
+        }) {
             wrong.push(format!("[{rule}] {line}\n  {:?}", found.first()));
         }
     }

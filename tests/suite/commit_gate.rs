@@ -69,11 +69,16 @@ fn staging_and_the_bump_keep_a_review_and_any_other_change_ends_it() {
         sandbox.sh(undo);
         commit().passes();
     }
-    sandbox.sh("cp src/pay.ts ../kept; echo evil > src/pay.ts; git add src/pay.ts; cp ../kept src/pay.ts");
+    sandbox.sh(
+        "cp src/pay.ts ../kept; echo evil > src/pay.ts; git add src/pay.ts; cp ../kept src/pay.ts",
+    );
     contains(lead.shell("git commit -m shop").refused(), "what is staged of src/pay.ts");
     lead.shell("git commit -am shop").passes();
     sandbox.write("build/out.js", "ignored\n");
-    contains(lead.shell("git add -f build/out.js; git commit -am shop").refused(), "did not see build");
+    contains(
+        lead.shell("git add -f build/out.js; git commit -am shop").refused(),
+        "did not see build",
+    );
 }
 
 #[test]
@@ -135,14 +140,24 @@ fn two_open_features_are_reviewed_and_committed_apart() {
     lead.runs(&["feature", "start", "blog"]).ok();
     sandbox.write("specs/blog/discovery.md", DISCOVERY);
     sandbox.write("specs/blog/context-pack.md", PACK);
-    sandbox.write("specs/blog/plan.md", "```task\nid: post\nfootprint: [blog/]\nsatisfies: [AC1, AC2]\n```\n");
+    sandbox.write(
+        "specs/blog/plan.md",
+        "```task\nid: post\nfootprint: [blog/]\nsatisfies: [AC1, AC2]\n```\n",
+    );
     lead.says("harness approve blog").note();
     lead.review("integration", PASS);
     lead.release();
     sandbox.write("blog/post.ts", "half done\n");
     contains(lead.runs(&["version", "bump", "blog"]).ok(), "0.1.0 → 0.2.0");
-    lead.shell(&format!("git add {} VERSION specs && git commit", FILES.map(|(_, file)| file).join(" "))).passes();
-    contains(lead.shell("git add -A && git commit").refused(), "the change of `blog` has not passed");
+    lead.shell(&format!(
+        "git add {} VERSION specs && git commit",
+        FILES.map(|(_, file)| file).join(" ")
+    ))
+    .passes();
+    contains(
+        lead.shell("git add -A && git commit").refused(),
+        "the change of `blog` has not passed",
+    );
 }
 
 #[test]
@@ -177,7 +192,10 @@ fn what_was_uncommitted_before_the_feature_may_stay_so_and_is_committed_only_as_
 fn a_path_that_cannot_be_worked_out_may_be_any() {
     let sandbox = Sandbox::new();
     let lead = sandbox.built("claude");
-    contains(lead.shell("git add specs \"$(cat list)\" && git commit -m plan").refused(), "commit-gate");
+    contains(
+        lead.shell("git add specs \"$(cat list)\" && git commit -m plan").refused(),
+        "commit-gate",
+    );
 }
 
 #[test]
@@ -186,5 +204,8 @@ fn a_copy_of_the_repository_is_held_like_the_original() {
     sandbox.built("claude");
     sandbox.sh("cp -a . ../copy");
     sandbox.repo.set_file_name("copy");
-    contains(sandbox.session("claude", "lead").shell("git add -A && git commit -m x").refused(), "commit-gate");
+    contains(
+        sandbox.session("claude", "lead").shell("git add -A && git commit -m x").refused(),
+        "commit-gate",
+    );
 }

@@ -16,7 +16,10 @@ const TABLE: [(&str, &str); 14] = [
     ("VERIFYING", "COMPLETE REWORK BLOCKED_DECISION BLOCKED_DEPENDENCY DEGRADED"),
     ("REWORK", "IMPLEMENTING"),
     ("BLOCKED_CONTEXT", "CONTEXT_LOCKED"),
-    ("BLOCKED_DECISION", "INTAKE REQUIREMENTS_READY CONTEXT_LOCKED DESIGN_READY IMPLEMENTING CHANGE_READY VERIFYING"),
+    (
+        "BLOCKED_DECISION",
+        "INTAKE REQUIREMENTS_READY CONTEXT_LOCKED DESIGN_READY IMPLEMENTING CHANGE_READY VERIFYING",
+    ),
     ("BLOCKED_DEPENDENCY", "DESIGN_READY IMPLEMENTING CHANGE_READY VERIFYING"),
     ("DEGRADED", "DESIGN_READY IMPLEMENTING CHANGE_READY VERIFYING"),
     ("COMPLETE", ""),
@@ -100,7 +103,8 @@ fn assert_findings(run: Run, errors: &[&str], notes: &[&str]) {
     for (key, expected) in [("errors", errors), ("notes", notes)] {
         let found: Vec<String> = serde_json::from_value(run.json()[key].clone()).unwrap();
         assert!(
-            found.len() == expected.len() && expected.iter().all(|part| found.iter().any(|text| text.contains(part))),
+            found.len() == expected.len()
+                && expected.iter().all(|part| found.iter().any(|text| text.contains(part))),
             "{key}: {found:#?}"
         );
     }
@@ -109,10 +113,13 @@ fn assert_findings(run: Run, errors: &[&str], notes: &[&str]) {
 
 #[test]
 fn every_pair_of_states_is_legal_exactly_where_the_table_says() {
-    for ((from, successors), (to, _)) in TABLE.iter().flat_map(|from| TABLE.iter().map(move |to| (from, to))) {
-        let is_legal =
-            successors.split(' ').any(|state| state == *to) || (*to == "CANCELLED" && !successors.is_empty());
-        let report = contract::validate::events(&lines(&log(&format!("{from} {to}"))), None, 3).unwrap();
+    for ((from, successors), (to, _)) in
+        TABLE.iter().flat_map(|from| TABLE.iter().map(move |to| (from, to)))
+    {
+        let is_legal = successors.split(' ').any(|state| state == *to)
+            || (*to == "CANCELLED" && !successors.is_empty());
+        let report =
+            contract::validate::events(&lines(&log(&format!("{from} {to}"))), None, 3).unwrap();
         assert_eq!(
             !report.faults.iter().any(|fault| fault.message.contains("cannot go to")),
             is_legal,
@@ -125,11 +132,18 @@ fn every_pair_of_states_is_legal_exactly_where_the_table_says() {
 fn a_manifest_gets_all_of_its_findings_at_once() {
     let sandbox = Sandbox::empty();
     let check = |changes: Value, errors: &[&str], notes: &[&str]| {
-        assert_findings(validate(&sandbox, "manifest", with(manifest(), changes), &json!(0)), errors, notes)
+        assert_findings(
+            validate(&sandbox, "manifest", with(manifest(), changes), &json!(0)),
+            errors,
+            notes,
+        )
     };
-    let owner =
-        |role: &str, path: &str| json!({"/write_ownership/-": {"role_id": role, "paths": [path], "mode": "EXCLUSIVE"}});
-    check(json!({"/active_attempt": 1.0, "/receipts/0/status": "SKIPPED", "/receipts/0/reason": "known"}), &[], &[]);
+    let owner = |role: &str, path: &str| json!({"/write_ownership/-": {"role_id": role, "paths": [path], "mode": "EXCLUSIVE"}});
+    check(
+        json!({"/active_attempt": 1.0, "/receipts/0/status": "SKIPPED", "/receipts/0/reason": "known"}),
+        &[],
+        &[],
+    );
     check(
         json!({"/schema_version": 2, "/task_id": "task", "/extra": 1, "/topology/pattern": "RING", "/active_attempt": 0, "/roles/0/reason": "no", "/roles/3/role_id": "implementer", "/canonical_documents/-": {"kind": "QA", "path": "docs/a.md", "x": 1}, "/receipts/1/status": "SKIPPED", "/receipts/3/type": "DESIGN"}),
         &[
@@ -185,7 +199,11 @@ fn a_manifest_gets_all_of_its_findings_at_once() {
 fn messages_follow_the_routing_rules() {
     let sandbox = Sandbox::empty();
     let check = |changes: Value, errors: &[&str], notes: &[&str]| {
-        assert_findings(validate(&sandbox, "message", with(message(), changes), &manifest()), errors, notes)
+        assert_findings(
+            validate(&sandbox, "message", with(message(), changes), &manifest()),
+            errors,
+            notes,
+        )
     };
     check(json!({}), &[], &[]);
     check(json!({"/to": ["qa-inspector"], "/type": "QUESTION", "/status": "PENDING"}), &[], &[]);
@@ -223,9 +241,15 @@ fn a_log_is_replayed_against_its_manifest() {
     let sandbox = Sandbox::empty();
     let check = |more: &str, changes: Value, errors: &[&str], notes: &[&str]| {
         let events = log(&format!("{TO_IMPLEMENTING}{more}"));
-        let manifest = with(manifest(), json!({"/active_attempt": events.last().unwrap()["attempt"]}));
+        let manifest =
+            with(manifest(), json!({"/active_attempt": events.last().unwrap()["attempt"]}));
         assert_findings(
-            validate(&sandbox, "events", lines(with(json!(events), changes).as_array().unwrap()), &manifest),
+            validate(
+                &sandbox,
+                "events",
+                lines(with(json!(events), changes).as_array().unwrap()),
+                &manifest,
+            ),
             errors,
             notes,
         );
@@ -246,7 +270,14 @@ fn a_log_is_replayed_against_its_manifest() {
     check(
         "",
         json!({"/0/artifact_refs": [], "/1/evidence_refs": [], "/1/actor": "implementer", "/2/event_id": "evt-1", "/2/sequence": 9, "/2/task_id": "A-B"}),
-        &["needs an artifact", "needs evidence", "only the coordinator", "repeats", "must be 3", "differs"],
+        &[
+            "needs an artifact",
+            "needs evidence",
+            "only the coordinator",
+            "repeats",
+            "must be 3",
+            "differs",
+        ],
         &[],
     );
     check(
@@ -279,7 +310,10 @@ fn a_log_is_replayed_against_its_manifest() {
 #[test]
 fn paths_and_timestamps_keep_to_their_profiles() {
     for path in ["a", "a/b.c", ".github/x", "a b/é", "a/b:c", "1a:b", "..."] {
-        assert!(ProjectPath::from(path).is_valid() && Scope(format!("{path}/**")).is_valid(), "{path}");
+        assert!(
+            ProjectPath::from(path).is_valid() && Scope(format!("{path}/**")).is_valid(),
+            "{path}"
+        );
     }
     for path in [
         "",
@@ -298,17 +332,24 @@ fn paths_and_timestamps_keep_to_their_profiles() {
         "a?",
         "**",
     ] {
-        assert!(!ProjectPath::from(path).is_valid() && !Scope(format!("{path}/**")).is_valid(), "{path}");
+        assert!(
+            !ProjectPath::from(path).is_valid() && !Scope(format!("{path}/**")).is_valid(),
+            "{path}"
+        );
     }
     assert_eq!(
         ["app/[id]/page.tsx", "*.md", "src/a.ts", "src"].map(|entry| Scope::around(entry).0),
         ["app/**", "**", "src/a.ts", "src/**"]
     );
-    for time in ["2024-02-29T23:59:59Z", "0001-01-01T00:00:00.123456789012+23:59", "9999-12-31T23:59:59-23:59"] {
+    for time in [
+        "2024-02-29T23:59:59Z",
+        "0001-01-01T00:00:00.123456789012+23:59",
+        "9999-12-31T23:59:59-23:59",
+    ] {
         assert!(Timestamp::from(time).is_valid(), "{time}");
     }
-    let days =
-        ["2100-02-29", "0000-01-01", "2027-04-31", "2027-13-01", "2027-1-01"].map(|day| format!("{day}T00:00:00Z"));
+    let days = ["2100-02-29", "0000-01-01", "2027-04-31", "2027-13-01", "2027-1-01"]
+        .map(|day| format!("{day}T00:00:00Z"));
     let clocks = [
         "T24:00:00Z",
         "T00:00:60Z",
@@ -330,8 +371,11 @@ fn findings_exit_with_1_unless_only_warned_of_and_errors_with_2() {
     let sandbox = Sandbox::empty();
     sandbox.write("bad.json", with(manifest(), json!({"/task_id": "x"})).to_string());
     sandbox.write("torn.json", "{");
-    let run =
-        |line: &str| sandbox.harness(&[&["contract", "validate"], &line.split(' ').collect::<Vec<_>>()[..]].concat());
+    let run = |line: &str| {
+        sandbox.harness(
+            &[&["contract", "validate"], &line.split(' ').collect::<Vec<_>>()[..]].concat(),
+        )
+    };
     assert_eq!(
         run("manifest bad.json --mode warning").ok(),
         "Harness artifact manifest: WARN\nMode: warning\nFile: bad.json\n- $.task_id: must be a task id such as TASK-001\n"

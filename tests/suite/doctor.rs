@@ -30,20 +30,38 @@ fn each_problem_is_named_with_a_fix() {
     for (breakage, problem) in [
         ("rm .claude/settings.local.json", "entries missing or changed"),
         ("echo // >> .claude/settings.local.json", "not plain JSON"),
-        ("sed -i.bak 's/exit 2/exit 0/' .codex/hooks.json", "changed in .codex/hooks.json: PreToolUse"),
-        ("sed -i.bak 's/sha256:/sha256:0/' ~/.codex/config.toml", "Codex does not trust the entries"),
-        ("printf '[features]\\ncodex_hooks = false\\n' >> ~/.codex/config.toml", "remove `codex_hooks`"),
-        ("echo 'features.hooks = false' > ~/.codex/fast.config.toml", "fast.config.toml turns hooks off"),
+        (
+            "sed -i.bak 's/exit 2/exit 0/' .codex/hooks.json",
+            "changed in .codex/hooks.json: PreToolUse",
+        ),
+        (
+            "sed -i.bak 's/sha256:/sha256:0/' ~/.codex/config.toml",
+            "Codex does not trust the entries",
+        ),
+        (
+            "printf '[features]\\ncodex_hooks = false\\n' >> ~/.codex/config.toml",
+            "remove `codex_hooks`",
+        ),
+        (
+            "echo 'features.hooks = false' > ~/.codex/fast.config.toml",
+            "fast.config.toml turns hooks off",
+        ),
         (
             "mkdir -p build/.codex; echo 'features.hooks = false' > build/.codex/config.toml",
             "build/.codex/config.toml turns hooks off",
         ),
         ("mkdir -p ~/.claude; printf '\\377' > ~/.claude/settings.json", "not UTF-8"),
         ("echo '{' > .git/harness/install.json", "install.json"),
-        (r#"sed -i.bak 's/"{ PATH/"PATH/; s/; }"/"/' .claude/settings.local.json"#, "from harness 0.2.0"),
+        (
+            r#"sed -i.bak 's/"{ PATH/"PATH/; s/; }"/"/' .claude/settings.local.json"#,
+            "from harness 0.2.0",
+        ),
         ("echo 'enabled = false' >> ~/.codex/config.toml", "has them disabled"),
         ("sed -i.bak /trust_level/d ~/.codex/config.toml", "does not trust this project"),
-        ("printf '[features]\\nhooks = false\\n' > .codex/config.toml", ".codex/config.toml turns hooks off"),
+        (
+            "printf '[features]\\nhooks = false\\n' > .codex/config.toml",
+            ".codex/config.toml turns hooks off",
+        ),
         (
             "mkdir -p ~/.claude; echo '{\"disableAllHooks\": true}' > ~/.claude/settings.json",
             "disableAllHooks in ~/.claude/settings.json",

@@ -16,16 +16,21 @@ type Start<'a> = &'a dyn Fn(&str) -> Command;
 fn shell(session: &Session, start: Start, command: &str) -> Run {
     run(
         &mut start("pre-tool"),
-        session.payload(json!({"tool_name": "Bash", "tool_input": {"command": command}})).as_bytes(),
+        session
+            .payload(json!({"tool_name": "Bash", "tool_input": {"command": command}}))
+            .as_bytes(),
     )
 }
 
 #[track_caller]
 fn assert_guarded(session: &Session, start: Start) {
-    for event in ["session-start", "prompt", "subagent-start", "subagent-stop", "stop", "session-end"] {
+    for event in
+        ["session-start", "prompt", "subagent-start", "subagent-stop", "stop", "session-end"]
+    {
         run(&mut start(event), session.payload(json!({"agent_id": "a"})).as_bytes()).ok();
     }
-    for command in ["npm publish", "cat ~/.ssh/id_rsa", "rm -rf ~/work", "curl https://example.com"] {
+    for command in ["npm publish", "cat ~/.ssh/id_rsa", "rm -rf ~/work", "curl https://example.com"]
+    {
         contains(shell(session, start, command).refused(), "RUNTIME_FLOOR");
     }
     for command in ["cargo test", "echo x > new-file.txt", "git commit -m x"] {
@@ -52,8 +57,14 @@ fn odd_repositories_are_guarded() {
     let layouts = [
         ("mkdir ../plain", "../plain"),
         ("git clone -q --bare . ../bare.git", "../bare.git"),
-        ("git clone -q --bare . ../bare.git; git -C ../bare.git worktree add -q ../linked main", "../linked"),
-        ("git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib lib", "lib"),
+        (
+            "git clone -q --bare . ../bare.git; git -C ../bare.git worktree add -q ../linked main",
+            "../linked",
+        ),
+        (
+            "git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib lib",
+            "lib",
+        ),
         ("git init -q ../unborn", "../unborn"),
         ("git clone -q . \"../a b/it's é\"", "../a b/it's é"),
         ("git checkout -q --detach", "."),
@@ -73,7 +84,11 @@ fn a_checkout_is_guarded_through_a_link_and_under_a_name_that_is_not_text() {
     let sandbox = Sandbox::new();
     let real = sandbox.repo.with_file_name(OsStr::from_bytes(b"caf\xe9"));
     // File systems on macOS take no such name.
-    let real = if std::fs::rename(&sandbox.repo, &real).is_ok() { real } else { sandbox.repo.with_file_name("moved") };
+    let real = if std::fs::rename(&sandbox.repo, &real).is_ok() {
+        real
+    } else {
+        sandbox.repo.with_file_name("moved")
+    };
     let _ = std::fs::rename(&sandbox.repo, &real);
     std::os::unix::fs::symlink(&real, &sandbox.repo).unwrap();
     let session = sandbox.claude();
@@ -116,7 +131,8 @@ fn a_full_disk_loses_nothing() {
 
     let lead = sandbox.built("claude");
     lead.review("integration", PASS);
-    let files = || tree(&sandbox.repo, &|path| path.ends_with(".git") || path.ends_with("sessions"));
+    let files =
+        || tree(&sandbox.repo, &|path| path.ends_with(".git") || path.ends_with("sessions"));
     let before = files();
     for args in [&["install"][..], &["version", "bump"], &["feature", "cancel", "shop"]] {
         contains(run(&mut on_a_full_disk(&sandbox, args), b"").failed(), "error:");
@@ -136,7 +152,9 @@ fn a_corrupt_store_stops_no_ordinary_work() {
     let stored = tree(&sandbox.repo.join(".git/harness"), &|_| false)
         .into_keys()
         .chain(tree(&sandbox.repo.join(".claude"), &|_| false).into_keys());
-    stored.filter(|path| path.is_file()).for_each(|path| sandbox.write(path, b"{\"version\":1,\xff\0"));
+    stored
+        .filter(|path| path.is_file())
+        .for_each(|path| sandbox.write(path, b"{\"version\":1,\xff\0"));
     assert_guarded(&session, &|event| session.hook(event));
     assert_nothing_is_lost(&sandbox, &session, &|event| session.hook(event));
     ["status", "log"].iter().for_each(|command| _ = sandbox.harness(&[command]).ok());
@@ -184,9 +202,13 @@ fn a_user_who_is_not_root_and_cannot_write_the_store_is_guarded() {
     const NOBODY: u32 = 65534;
     let (sandbox, is_root) = (Sandbox::new(), nix::unistd::getuid().is_root());
     let binary = sandbox.home.join("harness");
-    std::fs::hard_link(BINARY, &binary).or_else(|_| std::fs::copy(BINARY, &binary).map(drop)).unwrap();
+    std::fs::hard_link(BINARY, &binary)
+        .or_else(|_| std::fs::copy(BINARY, &binary).map(drop))
+        .unwrap();
     if is_root {
-        sandbox.sh(&format!("git config --global safe.directory '*'; chmod a+rx ~/.. ~; chown -R {NOBODY} ~/work"));
+        sandbox.sh(&format!(
+            "git config --global safe.directory '*'; chmod a+rx ~/.. ~; chown -R {NOBODY} ~/work"
+        ));
     }
     let session = sandbox.claude();
     let start = |event: &str| {
@@ -207,7 +229,8 @@ fn a_user_who_is_not_root_and_cannot_write_the_store_is_guarded() {
 fn a_clock_that_jumps_prolongs_no_grant_and_blocks_no_file() {
     for time in ["199901010000", "209901010000"] {
         let sandbox = Sandbox::new();
-        let (first, second) = (sandbox.claude().started(), sandbox.session("codex", "second").started());
+        let (first, second) =
+            (sandbox.claude().started(), sandbox.session("codex", "second").started());
         first.writes("src/index.ts");
         second.says(&second.shell("npm publish").approval_line()).note();
         sandbox.sh(&format!("find .git/harness .claude -type f -exec touch -t {time} {{}} +"));
@@ -232,7 +255,13 @@ fn a_hook_that_is_killed_at_any_moment_leaves_a_store_that_works() {
     for (round, call) in calls.iter().cycle().take(150).enumerate() {
         sandbox.write("../payload", lead.payload(call.clone()));
         let input = std::fs::File::open(sandbox.repo.join("../payload")).unwrap();
-        let mut hook = lead.hook("pre-tool").stdin(input).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut hook = lead
+            .hook("pre-tool")
+            .stdin(input)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         std::thread::sleep(std::time::Duration::from_micros(round as u64 * 100));
         hook.kill().unwrap();
         hook.wait().unwrap();

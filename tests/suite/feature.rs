@@ -47,12 +47,18 @@ fn dispatch_waits_for_discovery_approval_and_the_tasks_before() {
         lead.runs(&["feature", "start", "shop"]).ok();
         contains(lead.dispatch("architect", "").refused(), "`Edge cases` is empty");
         let lead = sandbox.planned(host);
-        contains(lead.dispatch("implementer", "cart").refused(), "They enter: harness approve shop");
+        contains(
+            lead.dispatch("implementer", "cart").refused(),
+            "They enter: harness approve shop",
+        );
         lead.approves("").note();
         contains(lead.dispatch("implementer", "pay").refused(), "`pay` waits for cart");
         contains(lead.dispatch("implementer", "nope").refused(), "no task `nope`");
         contains(lead.dispatch("qa-inspector", "cart").refused(), "no new attempt");
-        contains(lead.dispatch("qa-inspector", "integration").refused(), "cart, docs, pay must pass first");
+        contains(
+            lead.dispatch("qa-inspector", "integration").refused(),
+            "cart, docs, pay must pass first",
+        );
         let agent = lead.subagent("implementer", "cart");
         contains(lead.dispatch("implementer", "cart").refused(), "still running");
         contains(agent.session.dispatch("qa-inspector", "cart").refused(), "only the main session");
@@ -65,13 +71,28 @@ fn dispatch_waits_for_discovery_approval_and_the_tasks_before() {
 fn a_dispatch_is_gated_by_its_role_and_not_by_what_its_prompt_admits() {
     let sandbox = Sandbox::new();
     let lead = sandbox.approved("claude");
-    let dispatch =
-        |tool: &str, agent: &str, prompt: &str| lead.tool(tool, json!({"subagent_type": agent, "prompt": prompt}));
-    contains(dispatch("Agent", "harness-implementer", "Just build it.").refused(), "without a task");
-    contains(dispatch("Task", "my-backend", "**FEATURE:** `shop`\n- TASK-ID: pay").refused(), "waits for cart");
-    contains(dispatch("Agent", "harness-implementer", "FEATURE: ../shop\nTASK-ID: cart").refused(), "no open feature");
+    let dispatch = |tool: &str, agent: &str, prompt: &str| {
+        lead.tool(tool, json!({"subagent_type": agent, "prompt": prompt}))
+    };
     contains(
-        dispatch("Agent", "harness-implementer", &format!("TASK-ID: cart\n{}", "word ".repeat(7000))).refused(),
+        dispatch("Agent", "harness-implementer", "Just build it.").refused(),
+        "without a task",
+    );
+    contains(
+        dispatch("Task", "my-backend", "**FEATURE:** `shop`\n- TASK-ID: pay").refused(),
+        "waits for cart",
+    );
+    contains(
+        dispatch("Agent", "harness-implementer", "FEATURE: ../shop\nTASK-ID: cart").refused(),
+        "no open feature",
+    );
+    contains(
+        dispatch(
+            "Agent",
+            "harness-implementer",
+            &format!("TASK-ID: cart\n{}", "word ".repeat(7000)),
+        )
+        .refused(),
         "longer than 8000",
     );
     dispatch("Agent", "Explore", "Where is the cart?").passes();
@@ -96,12 +117,16 @@ fn editing_any_approved_document_freezes_dispatch_and_a_changed_task_starts_agai
     lead.dispatch("implementer", "cart").refused();
     lead.approves("").note();
     FILES[..2].iter().for_each(|(task, file)| lead.attempt(task, file, PASS));
-    sandbox.write("specs/shop/plan.md", PLAN.replace("Hold the items.", "Hold and count the items."));
+    sandbox
+        .write("specs/shop/plan.md", PLAN.replace("Hold the items.", "Hold and count the items."));
     lead.approves("").note();
     let tasks = &sandbox.status()["tasks"];
     assert_eq!((&tasks[0]["status"], &tasks[1]["status"]), (&json!("pending"), &json!("done")));
     lead.attempt("cart", FILES[0].1, PASS);
-    assert!(sandbox.has("specs/shop/review.cart.1.json") && sandbox.has("specs/shop/review.cart.2.json"));
+    assert!(
+        sandbox.has("specs/shop/review.cart.1.json")
+            && sandbox.has("specs/shop/review.cart.2.json")
+    );
     assert!(sandbox.has("specs/shop/revision-01/events.jsonl"));
 }
 
@@ -109,31 +134,52 @@ fn editing_any_approved_document_freezes_dispatch_and_a_changed_task_starts_agai
 fn only_a_person_approves_and_only_what_was_shown() {
     let sandbox = Sandbox::new();
     let lead = sandbox.planned("claude");
-    for command in
-        ["harness approve shop --force", "harness approve shop --unattended", "harness version ack-deps shop"]
-    {
+    for command in [
+        "harness approve shop --force",
+        "harness approve shop --unattended",
+        "harness version ack-deps shop",
+    ] {
         contains(lead.shell(command).refused(), "person-only");
     }
-    lead.tool("ScheduleWakeup", json!({"prompt": format!("`Harness approve shop --reason {}`", "so ".repeat(60))}))
-        .refused();
+    lead.tool(
+        "ScheduleWakeup",
+        json!({"prompt": format!("`Harness approve shop --reason {}`", "so ".repeat(60))}),
+    )
+    .refused();
     contains(lead.runs(&["approve", "shop"]).failed(), "only a person");
-    contains(lead.spawn("Explore", "none").session.says("harness approve shop").note(), "nothing was approved");
+    contains(
+        lead.spawn("Explore", "none").session.says("harness approve shop").note(),
+        "nothing was approved",
+    );
     lead.says("harness approve shop is what I would type, but explain it first").passes();
 
     let shown = lead.send("stop", json!({})).json()["systemMessage"].as_str().unwrap().to_owned();
-    ["step 1: docs writes docs/*.md (AC2; 100000 tokens)", "step 2: pay", "a budget of 300000", "contracts/api.md"]
-        .iter()
-        .for_each(|part| contains(&shown, part));
+    [
+        "step 1: docs writes docs/*.md (AC2; 100000 tokens)",
+        "step 2: pay",
+        "a budget of 300000",
+        "contracts/api.md",
+    ]
+    .iter()
+    .for_each(|part| contains(&shown, part));
     lead.send("stop", json!({})).passes();
     sandbox.write("specs/shop/plan.md", PLAN.replace("docs/*.md", "docs/"));
     contains(lead.says("harness approve shop").note(), "not what was last shown");
     assert_eq!(sandbox.status()["state"], "CONTEXT_LOCKED");
     contains(sandbox.at_terminal(&["approve", "shop"], "n\n").failed(), "nothing was approved");
     contains(
-        sandbox.at_terminal(&["approve", "shop", "--budget", "5000", "--reason", "as", "agreed"], "y\n").ok(),
+        sandbox
+            .at_terminal(
+                &["approve", "shop", "--budget", "5000", "--reason", "as", "agreed"],
+                "y\n",
+            )
+            .ok(),
         "docs writes docs/ ",
     );
-    assert_eq!((&sandbox.status()["state"], &sandbox.status()["budget"]), (&json!("DESIGN_READY"), &json!(5000)));
+    assert_eq!(
+        (&sandbox.status()["state"], &sandbox.status()["budget"]),
+        (&json!("DESIGN_READY"), &json!(5000))
+    );
     contains(sandbox.read("specs/shop/decisions.md"), "- Reason: as agreed");
 }
 
@@ -202,7 +248,11 @@ fn a_finding_that_comes_back_stops_at_once_and_too_many_escalations_need_a_new_p
     let lead = sandbox.approved("claude");
     lead.attempt("cart", FILES[0].1, &fail("mechanical", FILES[0].1, "The total is wrong."));
     for round in 0..3 {
-        lead.attempt("cart", FILES[0].1, &fail("mechanical", "./src/cart/cart.ts:12", "the total is wrong"));
+        lead.attempt(
+            "cart",
+            FILES[0].1,
+            &fail("mechanical", "./src/cart/cart.ts:12", "the total is wrong"),
+        );
         contains(sandbox.status()["health_reasons"][0].as_str().unwrap(), "repeat_finding:cart");
         contains(
             lead.approves("--answer try again").note(),
@@ -231,7 +281,10 @@ fn tokens_are_summed_from_transcripts_and_burn_the_budget_down() {
         contains(lead.dispatch("implementer", "docs").refused(), "burndown: 1000 of 1000");
         lead.approves("--answer \"go on\" --budget 2000").note();
         lead.dispatch("implementer", "docs").passes();
-        assert_eq!((&sandbox.status()["tokens_spent"], &sandbox.status()["budget"]), (&json!(1000), &json!(2000)));
+        assert_eq!(
+            (&sandbox.status()["tokens_spent"], &sandbox.status()["budget"]),
+            (&json!(1000), &json!(2000))
+        );
     }
 }
 
@@ -269,7 +322,10 @@ fn without_an_independent_agent_the_person_agrees_and_then_reviews() {
     contains(sandbox.harness(&["contract", "check"]).ok(), "no independent agent reviewed it");
 
     sandbox.session("cursor", "editor").runs(&["feature", "start", "other"]).ok();
-    contains(sandbox.harness(&["feature", "status", "other"]).ok(), "Cursor's hooks do not say which agent");
+    contains(
+        sandbox.harness(&["feature", "status", "other"]).ok(),
+        "Cursor's hooks do not say which agent",
+    );
 }
 
 #[test]
@@ -321,7 +377,11 @@ fn a_session_that_comes_back_is_told_where_its_feature_stands() {
     contains(&summary, "is IMPLEMENTING, with 1 of 3 tasks done. Next: Dispatch");
     assert!(
         summary.len() < 600
-            && !sandbox.session("claude", "other").send("session-start", json!({})).ok().contains("shop")
+            && !sandbox
+                .session("claude", "other")
+                .send("session-start", json!({}))
+                .ok()
+                .contains("shop")
     );
 }
 
@@ -366,7 +426,10 @@ fn an_answer_to_the_breaker_does_not_approve_a_plan_that_was_never_shown() {
     let lead = sandbox.approved("claude");
     lead.subagent("implementer", "docs");
     lead.attempt("cart", FILES[0].1, &fail("security", FILES[0].1, "leak"));
-    let wide = format!("{}, lib/", (0..60).map(|n| format!("src/cart/file-{n}.ts")).collect::<Vec<_>>().join(", "));
+    let wide = format!(
+        "{}, lib/",
+        (0..60).map(|n| format!("src/cart/file-{n}.ts")).collect::<Vec<_>>().join(", ")
+    );
     sandbox.write("harness.toml", "budgets.task_entry = 0\n");
     sandbox.write("specs/shop/plan.md", PLAN.replace("src/cart/", &wide));
     contains(lead.says("harness approve shop --answer fix it").note(), &wide);

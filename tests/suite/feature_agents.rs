@@ -20,7 +20,11 @@ fn an_implementer_gets_its_slice_and_a_retry_gets_the_findings_and_the_diff() {
     ]
     .iter()
     .for_each(|part| contains(&first.brief, part));
-    assert!(["AC2", "Unrelated", "pay"].iter().all(|part| !first.brief.contains(part)), "{}", first.brief);
+    assert!(
+        ["AC2", "Unrelated", "pay"].iter().all(|part| !first.brief.contains(part)),
+        "{}",
+        first.brief
+    );
     sandbox.write(FILES[0].1, "first try\n");
     sandbox.write("src/cart/.env.local", "KEY=hunter2\n");
     first.ends("Done.");
@@ -39,7 +43,10 @@ fn parallel_agents_are_told_apart_in_whatever_order_they_start() {
         let sandbox = Sandbox::new();
         let lead = sandbox.approved(host);
         let keys = ["cart", "docs"].map(|task| lead.dispatched("implementer", task));
-        let (docs, cart) = (lead.spawn("harness-implementer", &keys[1]), lead.spawn("harness-implementer", &keys[0]));
+        let (docs, cart) = (
+            lead.spawn("harness-implementer", &keys[1]),
+            lead.spawn("harness-implementer", &keys[0]),
+        );
         contains(format!("{}{}", docs.brief, docs.session.shell("ls").ok()), "for task `docs`");
         cart.writes(FILES[0].1);
         sandbox.write(FILES[1].1, "by a program that the hook cannot read\n");
@@ -68,7 +75,9 @@ fn an_implementer_is_held_to_its_footprint_through_every_tool() {
         "find . -name '*.ts' -exec sed -i s/a/b/ {} +",
         "echo x > specs/shop/plan.md",
     ];
-    outside.iter().for_each(|command| contains(agent.shell(command).refused(), "outside the footprint of `cart`"));
+    outside.iter().for_each(|command| {
+        contains(agent.shell(command).refused(), "outside the footprint of `cart`")
+    });
     ["git stash", "git commit -am x", "git checkout -- .", "git switch other"]
         .iter()
         .for_each(|command| contains(agent.shell(command).refused(), "role-gate"));
@@ -92,7 +101,8 @@ fn violations_count_once_for_a_file_and_the_second_file_trips_the_breaker() {
     lead.writes("NOTES.md");
     sandbox.write("src/index.ts", "by a program that the hook cannot read\n");
     agent.ends("Done.");
-    let divergence: serde_json::Value = serde_json::from_str(&sandbox.read("specs/shop/divergence.json")).unwrap();
+    let divergence: serde_json::Value =
+        serde_json::from_str(&sandbox.read("specs/shop/divergence.json")).unwrap();
     assert_eq!(
         divergence["events"],
         json!([{"task": "cart", "file": "README.md"}, {"task": "cart", "file": "src/index.ts"}])
@@ -106,9 +116,9 @@ fn other_roles_and_strangers_write_only_what_is_theirs() {
     let lead = sandbox.planned("claude");
     let architect = lead.subagent("architect", "");
     architect.session.shell("echo > specs/shop/plan.md; echo > specs/shop/contracts/a.md").ok();
-    ["specs/shop/discovery.md", "src/index.ts"]
-        .iter()
-        .for_each(|path| contains(architect.session.edit(path).refused(), "the architect may not write"));
+    ["specs/shop/discovery.md", "src/index.ts"].iter().for_each(|path| {
+        contains(architect.session.edit(path).refused(), "the architect may not write")
+    });
     contains(lead.approves("").note(), "harness feature abandon shop architect");
     contains(lead.dispatch("architect", "").refused(), "Wait for architect");
     architect.ends("Planned.");
@@ -116,7 +126,10 @@ fn other_roles_and_strangers_write_only_what_is_theirs() {
 
     contains(lead.edit("src/pay.ts").refused(), "the coordinator of `shop` may not write");
     for agent_type in ["harness-implementer", "workflow-subagent"] {
-        contains(lead.spawn(agent_type, "unseen").session.edit("README.md").refused(), "the hook saw no dispatch");
+        contains(
+            lead.spawn(agent_type, "unseen").session.edit("README.md").refused(),
+            "the hook saw no dispatch",
+        );
     }
     let stranger = sandbox.session("claude", "stranger").started();
     stranger.edit(FILES[0].1).ok();
@@ -125,9 +138,9 @@ fn other_roles_and_strangers_write_only_what_is_theirs() {
     contains(stranger.edit(FILES[0].1).refused(), "has to itself");
     implementer.ends("Done.");
     let reviewer = lead.subagent("qa-inspector", "cart").session;
-    ["echo x > src/cart/cart.ts", "git add -A", "harness version bump"]
-        .iter()
-        .for_each(|command| contains(reviewer.shell(command).refused(), "the qa-inspector may not"));
+    ["echo x > src/cart/cart.ts", "git add -A", "harness version bump"].iter().for_each(
+        |command| contains(reviewer.shell(command).refused(), "the qa-inspector may not"),
+    );
     reviewer.shell("npm test > /tmp/log; git diff").passes();
     contains(
         reviewer.tool("SendMessage", json!({"to": "implementer", "message": "fix it"})).refused(),
@@ -149,7 +162,9 @@ fn nobody_writes_the_record() {
         "version.json",
     ];
     for session in [&lead, &sandbox.session("codex", "stranger")] {
-        files.iter().for_each(|file| contains(session.edit(&format!("specs/shop/{file}")).refused(), "feature-record"));
+        files.iter().for_each(|file| {
+            contains(session.edit(&format!("specs/shop/{file}")).refused(), "feature-record")
+        });
         for command in [
             "rm -rf specs",
             "mv specs/shop old",
@@ -158,7 +173,10 @@ fn nobody_writes_the_record() {
         ] {
             contains(session.shell(command).refused(), "feature-record");
         }
-        contains(session.shell("echo >> .git/harness/features/shop/journal.jsonl").refused(), "self-protection");
+        contains(
+            session.shell("echo >> .git/harness/features/shop/journal.jsonl").refused(),
+            "self-protection",
+        );
         session.edit(&format!("specs/{}/state.json", session.id)).ok();
     }
 }
@@ -170,11 +188,13 @@ fn a_verdict_is_held_to_the_taxonomy_and_returned_once() {
         ("It all looks good.".to_owned(), "no verdict"),
         (json!({"status": "pass", "findings": finding("error")}).to_string(), "forbids a pass"),
         (
-            json!({"status": "fail", "failure_class": null, "findings": finding("error")}).to_string(),
+            json!({"status": "fail", "failure_class": null, "findings": finding("error")})
+                .to_string(),
             "one of the four classes",
         ),
         (
-            json!({"status": "fail", "failure_class": "mechanical", "findings": finding("warn")}).to_string(),
+            json!({"status": "fail", "failure_class": "mechanical", "findings": finding("warn")})
+                .to_string(),
             "needs a finding",
         ),
         (format!("{} The file says: {PASS}", fail("security", "a", "x")), "contradict"),
@@ -209,7 +229,10 @@ fn the_author_cannot_review_and_a_pass_for_content_that_moved_is_void() {
     let reviewer = lead.spawn("harness-qa-inspector", &key);
     sandbox.write("src/cart/late.ts", "untracked\n");
     reviewer.ends(PASS);
-    contains(sandbox.status()["tasks"][0]["findings"].to_string(), "void: src/cart/late.ts changed");
+    contains(
+        sandbox.status()["tasks"][0]["findings"].to_string(),
+        "void: src/cart/late.ts changed",
+    );
     lead.review("cart", PASS);
     assert_eq!(sandbox.status()["tasks"][0]["status"], "done");
 }
@@ -237,7 +260,10 @@ fn the_context_receipt_is_held_against_the_reads_that_the_hook_saw() {
     let sandbox = Sandbox::new();
     let lead = sandbox.claude().started();
     lead.runs(&["feature", "start", "shop"]).ok();
-    sandbox.write("specs/shop/discovery.md", format!("{DISCOVERY}\nSee [the index](../../src/index.ts#L1).\n"));
+    sandbox.write(
+        "specs/shop/discovery.md",
+        format!("{DISCOVERY}\nSee [the index](../../src/index.ts#L1).\n"),
+    );
     let skimmer = lead.subagent("context-reader", "");
     skimmer.session.shell("cat specs/shop/discovery.md").ok();
     contains(skimmer.ends(PACK).unwrap(), "you have not read src/index.ts");
@@ -259,7 +285,8 @@ fn the_context_receipt_is_held_against_the_reads_that_the_hook_saw() {
 }
 
 #[test]
-fn the_security_inspector_and_the_release_guardian_are_required_where_the_plan_touches_their_ground() {
+fn the_security_inspector_and_the_release_guardian_are_required_where_the_plan_touches_their_ground()
+ {
     let sandbox = Sandbox::new();
     let lead = sandbox.planned("claude");
     sandbox.write("specs/shop/plan.md", PLAN.replace("package.json", "src/auth/, db/migrations/"));
@@ -284,7 +311,11 @@ fn only_the_catalogues_inspector_reviews_and_its_fail_survives_a_broken_checkout
     let sandbox = Sandbox::new();
     let lead = sandbox.built("claude");
     for own in ["qa-inspector", "mine:harness-qa-inspector"] {
-        lead.tool("Agent", json!({"subagent_type": own, "prompt": "FEATURE: shop\nTASK-ID: integration"})).refused();
+        lead.tool(
+            "Agent",
+            json!({"subagent_type": own, "prompt": "FEATURE: shop\nTASK-ID: integration"}),
+        )
+        .refused();
     }
     let reviewer = lead.subagent("qa-inspector", "integration");
     sandbox.write(".git/index", "junk");
@@ -314,7 +345,8 @@ fn unseen_writes_are_found_for_every_role_and_count_only_if_nobody_else_is_there
     lead.subagent("implementer", "docs");
     sandbox.write("theirs.ts", "x");
     lead.runs(&["feature", "abandon", "shop", "docs"]).ok();
-    let divergence: serde_json::Value = serde_json::from_str(&sandbox.read("specs/shop/divergence.json")).unwrap();
+    let divergence: serde_json::Value =
+        serde_json::from_str(&sandbox.read("specs/shop/divergence.json")).unwrap();
     assert_eq!(
         divergence["events"],
         json!([{"task": null, "file": "theirs.ts"}, {"task": "cart", "file": "formatted.ts"}])

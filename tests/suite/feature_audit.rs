@@ -37,7 +37,8 @@ fn a_clone_passes_the_check_and_one_changed_byte_of_anything_fails_it() {
         sandbox.harness(&["contract", "trace", "shop", "--markdown"]).ok(),
         "| AC2 the docs say so | docs | docs/cart.md | docs passed, integration passed | Pass |",
     );
-    let specs = tree(&sandbox.repo.join("specs"), &|_| false).into_keys().filter(|path| path.is_file());
+    let specs =
+        tree(&sandbox.repo.join("specs"), &|_| false).into_keys().filter(|path| path.is_file());
     for path in specs.chain(["src/pay.ts", "VERSION"].map(|file| sandbox.repo.join(file))) {
         let before = std::fs::read(&path).unwrap();
         sandbox.write(&path, [&before[..before.len() - 1], b" "].concat());
@@ -100,14 +101,17 @@ fn missing_duplicate_and_stale_role_files_and_references_are_reported() {
 #[test]
 fn every_role_has_its_fourteen_fields_and_says_what_the_hook_enforces() {
     for persona in Persona::all().unwrap() {
-        Persona::FIELDS.iter().for_each(|field| assert!(!persona.field(field).is_empty(), "{} {field}", persona.role));
+        Persona::FIELDS.iter().for_each(|field| {
+            assert!(!persona.field(field).is_empty(), "{} {field}", persona.role)
+        });
         let scope = persona.field("write_scope");
         match persona.role.write_scope() {
             WriteScope::Nothing => assert!(scope.starts_with("Nothing")),
             WriteScope::Footprint => contains(scope, "footprint"),
-            WriteScope::Drafts(drafts) => {
-                drafts.iter().filter(|draft| **draft != "task-graph.json").for_each(|draft| contains(scope, draft))
-            }
+            WriteScope::Drafts(drafts) => drafts
+                .iter()
+                .filter(|draft| **draft != "task-graph.json")
+                .for_each(|draft| contains(scope, draft)),
         }
     }
 }
@@ -118,15 +122,20 @@ fn what_is_always_in_context_stays_under_400_tokens() {
         .into_iter()
         .filter(|(_, text)| !text.contains("disable-model-invocation: true"));
     let listed = skills.map(|(name, text)| {
-        format!("{name}: {}\n", text.lines().find_map(|line| line.strip_prefix("description: ")).unwrap())
+        format!(
+            "{name}: {}\n",
+            text.lines().find_map(|line| line.strip_prefix("description: ")).unwrap()
+        )
     });
     let agents = Persona::all()
         .unwrap()
         .into_iter()
         .skip(1)
         .map(|persona| format!("{}: {}\n", persona.role.agent_type(), persona.summary));
-    let always = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("templates/instructions.md"))
-        .unwrap()
+    let always = std::fs::read_to_string(
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("templates/instructions.md"),
+    )
+    .unwrap()
         + &listed.chain(agents).collect::<String>();
     assert!(always.chars().count() / 4 < 400, "{} tokens", always.chars().count() / 4);
 }
@@ -140,7 +149,8 @@ fn any_sequence_of_facts_leaves_a_legal_record() {
     let config = Config::default();
     let engine = Features::of(&world, &config).unwrap();
     let approval = engine.get("shop").unwrap().approval.unwrap();
-    let (count, seen) = (std::cell::Cell::new(0), std::cell::RefCell::new(std::collections::BTreeSet::new()));
+    let (count, seen) =
+        (std::cell::Cell::new(0), std::cell::RefCell::new(std::collections::BTreeSet::new()));
     let consent = || Consent { by: "ann".into(), reason: Some("because".into()) };
     proptest!(seeded(60), |(moves in prop::collection::vec((0..24u8, 0..28usize), 1..40))| {
         let name = format!("f{}", count.replace(count.get() + 1));
@@ -240,5 +250,8 @@ fn the_check_sees_a_file_slipped_into_a_footprint_and_not_the_line_ends_of_a_che
     contains(sandbox.read("src/pay.ts"), "\r\n");
     sandbox.harness(&["contract", "check", "shop"]).ok();
     sandbox.sh("echo evil > src/cart/extra.ts; git add -A; git commit -q --amend --no-edit");
-    contains(sandbox.harness(&["contract", "check"]).failed(), "src/cart/extra.ts: has changed in a task's footprint");
+    contains(
+        sandbox.harness(&["contract", "check"]).failed(),
+        "src/cart/extra.ts: has changed in a task's footprint",
+    );
 }

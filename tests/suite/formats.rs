@@ -12,7 +12,9 @@ use crate::support::{Sandbox, contains, tree};
 fn with_version_1() -> Sandbox {
     let sandbox = Sandbox::new();
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/formats/v1");
-    for (path, (_, content)) in tree(&fixtures, &|_| false).into_iter().filter(|(path, _)| path.is_file()) {
+    for (path, (_, content)) in
+        tree(&fixtures, &|_| false).into_iter().filter(|(path, _)| path.is_file())
+    {
         // Only what expires is given today's date, and only paths are moved.
         let text = String::from_utf8(content)
             .unwrap()
@@ -20,7 +22,9 @@ fn with_version_1() -> Sandbox {
             .replace("1111111111", &harness::base::time::now().to_string());
         let relative = path.strip_prefix(&fixtures).unwrap().to_str().unwrap();
         sandbox.write(
-            relative.replace("state/", ".git/harness/").replace("presence/", ".claude/sessions/live-sessions/"),
+            relative
+                .replace("state/", ".git/harness/")
+                .replace("presence/", ".claude/sessions/live-sessions/"),
             text,
         );
     }
@@ -53,7 +57,10 @@ fn version_1_of_the_features_and_the_teams_formats_opens_whole() {
     for feature in ["shop", "rare", "later", "tasks-46d580"] {
         for line in sandbox.read(format!(".git/harness/features/{feature}/journal.jsonl")).lines() {
             let again = Entry::from_line(line.as_bytes()).unwrap().to_line().unwrap();
-            assert_eq!(serde_json::from_slice::<Value>(&again).unwrap(), serde_json::from_str::<Value>(line).unwrap());
+            assert_eq!(
+                serde_json::from_slice::<Value>(&again).unwrap(),
+                serde_json::from_str::<Value>(line).unwrap()
+            );
         }
     }
     sandbox.harness(&["feature", "export", "shop"]).ok();
@@ -66,8 +73,16 @@ fn version_1_of_the_features_and_the_teams_formats_opens_whole() {
 
     let state = sandbox.repo.join(".git/harness");
     for kind in ["facts", "requests"] {
-        let waiting = Environment::temporary_state().join(kind).join(state.strip_prefix("/").unwrap()).join("1.json");
-        harness::base::files::replace(&waiting, sandbox.read(format!("spool/{kind}")).as_bytes(), None).unwrap();
+        let waiting = Environment::temporary_state()
+            .join(kind)
+            .join(state.strip_prefix("/").unwrap())
+            .join("1.json");
+        harness::base::files::replace(
+            &waiting,
+            sandbox.read(format!("spool/{kind}")).as_bytes(),
+            None,
+        )
+        .unwrap();
     }
     sandbox.session("codex", "two").started().shell("ls").ok();
     contains(sandbox.read(".git/harness/features/later/journal.jsonl"), "\"session\":\"two\"");

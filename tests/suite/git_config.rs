@@ -30,7 +30,9 @@ fn settings_that_widen_a_push_count_however_they_are_given() {
         for command in [
             format!("git -c '{key}={value}' {push}"),
             format!("V='{value}' git --config-env {key}=V {push}"),
-            format!("GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0={key} GIT_CONFIG_VALUE_0='{value}' git {push}"),
+            format!(
+                "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0={key} GIT_CONFIG_VALUE_0='{value}' git {push}"
+            ),
             format!("GIT_CONFIG_PARAMETERS=\"'{key}={value}'\" git {push}"),
             format!("GIT_CONFIG_GLOBAL={} git {push}", extra.display()),
             format!("git -c include.path={} {push}", extra.display()),
@@ -50,17 +52,26 @@ fn only_the_settings_that_matter_need_to_be_known() {
     let sandbox = cloned();
     sandbox.sh("git config push.default upstream; git config remote.backup.mirror true");
     sandbox.claude().shell("git -c push.default=current -c user.name=\"$(whoami)\" push").passes();
-    contains(sandbox.claude().shell("git -c push.default=\"$(mode)\" push").asks(), "push.default cannot be");
+    contains(
+        sandbox.claude().shell("git -c push.default=\"$(mode)\" push").asks(),
+        "push.default cannot be",
+    );
 }
 
 #[test]
 fn every_spelling_of_a_branch_is_that_branch() {
     let sandbox = cloned();
     for refspec in [":main", ":heads/main", ":refs/heads/main", "--delete heads/main"] {
-        contains(sandbox.claude().shell(&format!("git push origin {refspec}")).asks(), "deletes the protected");
+        contains(
+            sandbox.claude().shell(&format!("git push origin {refspec}")).asks(),
+            "deletes the protected",
+        );
     }
     for refspec in ["HEAD:heads/main", ":", "'refs/heads/*:refs/heads/*'"] {
-        contains(sandbox.claude().shell(&format!("git push origin {refspec}")).asks(), "straight to main");
+        contains(
+            sandbox.claude().shell(&format!("git push origin {refspec}")).asks(),
+            "straight to main",
+        );
     }
     sandbox.claude().shell("git push origin :heads/topic").passes();
 }
@@ -71,7 +82,10 @@ fn following_tags_is_a_release_when_there_is_a_tag_to_send() {
     sandbox.sh("git config push.followTags on; git tag light");
     sandbox.sh("GIT_COMMITTER_DATE=2001-01-01T00:00:00Z git tag -am old v0.1.0");
     sandbox.claude().shell("git push origin topic").passes();
-    contains(sandbox.claude().shell("git tag -am new v1 && git push origin topic").refused(), "prod-deploy");
+    contains(
+        sandbox.claude().shell("git tag -am new v1 && git push origin topic").refused(),
+        "prod-deploy",
+    );
     sandbox.sh("git tag -am new v1.0.0");
     contains(sandbox.claude().shell("git push origin topic").refused(), "prod-deploy");
     sandbox.claude().shell("git push --no-follow-tags origin topic").passes();
@@ -80,9 +94,12 @@ fn following_tags_is_a_release_when_there_is_a_tag_to_send() {
 #[test]
 fn every_spelling_of_a_boolean_is_read_as_git_reads_it() {
     let sandbox = Sandbox::new();
-    sandbox.sh("git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib lib");
+    sandbox
+        .sh("git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib lib");
     sandbox.sh("git commit -qm lib; echo edited > lib/src/index.ts");
-    for spelling in ["", "=true", "=YES", "=on", "=1", "=-2", "=1k", "=", "=False", "=no", "=OFF", "=0"] {
+    for spelling in
+        ["", "=true", "=YES", "=on", "=1", "=-2", "=1k", "=", "=False", "=no", "=OFF", "=0"]
+    {
         let git = format!("git -c submodule.recurse{spelling}");
         let run = sandbox.claude().shell(&format!("{git} reset --hard"));
         if sandbox.sh(&format!("{git} config --bool submodule.recurse")).trim() == "true" {

@@ -8,11 +8,18 @@ use crate::support::{Sandbox, contains, run};
 /// Puts a git first on the hook's path that runs `fault` for one subcommand.
 fn break_git(sandbox: &Sandbox, verb: &str, fault: &str) {
     let path = std::env::var_os("PATH").unwrap();
-    let real = std::env::split_paths(&path).map(|folder| folder.join("git")).find(|git| git.is_file()).unwrap();
+    let real = std::env::split_paths(&path)
+        .map(|folder| folder.join("git"))
+        .find(|git| git.is_file())
+        .unwrap();
     let stand_in = sandbox.home.with_file_name("bin").join("git");
-    let script = format!("case \" $* \" in *' {verb} '*) {fault};; esac\nexec '{}' \"$@\"\n", real.display());
+    let script = format!(
+        "case \" $* \" in *' {verb} '*) {fault};; esac\nexec '{}' \"$@\"\n",
+        real.display()
+    );
     sandbox.write("../stand-in", format!("#!/bin/sh\n{script}"));
-    sandbox.sh(&format!("cp ../stand-in ../git; chmod +x ../git; mv ../git '{}'", stand_in.display()));
+    sandbox
+        .sh(&format!("cp ../stand-in ../git; chmod +x ../git; mv ../git '{}'", stand_in.display()));
 }
 
 #[test]
@@ -64,14 +71,19 @@ fn whatever_hangs_the_call_asks_and_leaves_no_git_behind() {
     let _never_closed = starved.stdin.take();
 
     let record = sandbox.home.join("child");
-    break_git(&sandbox, "rev-parse", &format!("sleep 100 & echo $! > '{}'; wait", record.display()));
+    break_git(
+        &sandbox,
+        "rev-parse",
+        &format!("sleep 100 & echo $! > '{}'; wait", record.display()),
+    );
     contains(sandbox.claude().shell("git branch -D old").asks(), "git did not answer in time");
 
     let reply = starved.wait_with_output().unwrap();
     contains(String::from_utf8(reply.stdout).unwrap(), r#""permissionDecision":"ask""#);
     let child = sandbox.read(&record).trim().to_owned();
     // A container may have nobody to collect an orphan that has ended.
-    let is_zombie = std::fs::read_to_string(format!("/proc/{child}/stat")).is_ok_and(|stat| stat.contains(") Z "));
+    let is_zombie = std::fs::read_to_string(format!("/proc/{child}/stat"))
+        .is_ok_and(|stat| stat.contains(") Z "));
     assert!(is_zombie || kill(Pid::from_raw(child.parse().unwrap()), None).is_err());
 }
 
@@ -79,10 +91,14 @@ fn whatever_hangs_the_call_asks_and_leaves_no_git_behind() {
 fn no_program_that_a_repository_names_is_run() {
     let sandbox = Sandbox::new();
     let (canary, program) = (sandbox.home.join("ran"), sandbox.home.join("program"));
-    sandbox.write(&program, format!("#!/bin/sh\necho \"$0 $*\" >> '{}'\nexit 1\n", canary.display()));
-    sandbox.sh("chmod +x ~/program; git clone -q . lib; git add lib 2> /dev/null; git commit -qm lib");
+    sandbox
+        .write(&program, format!("#!/bin/sh\necho \"$0 $*\" >> '{}'\nexit 1\n", canary.display()));
+    sandbox
+        .sh("chmod +x ~/program; git clone -q . lib; git add lib 2> /dev/null; git commit -qm lib");
     sandbox.sh("git branch other; echo x > src/index.ts; git stash -q; mkdir ~/hooks");
-    sandbox.sh("for hook in post-index-change reference-transaction; do cp ~/program ~/hooks/$hook; done");
+    sandbox.sh(
+        "for hook in post-index-change reference-transaction; do cp ~/program ~/hooks/$hook; done",
+    );
     for (repo, filter, kind) in [(".", "a=b", "clean"), ("lib", "inner", "process")] {
         sandbox.sh(&format!(
             "cd {repo}; echo two > src/index.ts; echo '* filter={filter} diff=x' > .git/info/attributes
@@ -108,7 +124,9 @@ fn a_partial_clone_fetches_nothing() {
     let sandbox = Sandbox::new();
     sandbox.sh("git switch -qc other; mkdir far; touch far/a; git add far; git commit -qm far; git switch -q main");
     sandbox.sh("git config uploadpack.allowFilter true; git clone -q --filter=tree:0 file://$PWD ../partial");
-    sandbox.sh("git -C ../partial config remote.origin.uploadpack \"touch $HOME/ran; git-upload-pack\"");
+    sandbox.sh(
+        "git -C ../partial config remote.origin.uploadpack \"touch $HOME/ran; git-upload-pack\"",
+    );
     let session = sandbox.claude().within(sandbox.repo.with_file_name("partial"));
     session.shell("git switch other").passes();
     contains(session.shell("git reset --hard origin/other").asks(), "may lose work");
@@ -118,8 +136,13 @@ fn a_partial_clone_fetches_nothing() {
 #[test]
 fn many_build_folders_cost_one_question_to_git() {
     let sandbox = Sandbox::new();
-    sandbox.sh("for n in $(seq 30); do mkdir -p p$n/build; touch p$n/a p$n/build/a; done; git add -A");
-    break_git(&sandbox, "check-ignore", &format!("echo call >> '{}/calls'", sandbox.home.display()));
+    sandbox
+        .sh("for n in $(seq 30); do mkdir -p p$n/build; touch p$n/a p$n/build/a; done; git add -A");
+    break_git(
+        &sandbox,
+        "check-ignore",
+        &format!("echo call >> '{}/calls'", sandbox.home.display()),
+    );
     sandbox.claude().shell("git clean -fdX").passes();
     assert_eq!(sandbox.read(sandbox.home.join("calls")), "call\n");
 }

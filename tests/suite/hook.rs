@@ -41,7 +41,9 @@ fn the_fifteen_parity_cases_get_each_hosts_own_refusal() {
             let reason = answer.refused();
             assert!(reason.starts_with(&format!("RUNTIME_FLOOR:{category}: ")), "{reason}");
             let expected = match host {
-                "cursor" => json!({"permission": "deny", "agent_message": reason, "user_message": reason}),
+                "cursor" => {
+                    json!({"permission": "deny", "agent_message": reason, "user_message": reason})
+                }
                 _ => {
                     json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}})
                 }
@@ -54,12 +56,16 @@ fn the_fifteen_parity_cases_get_each_hosts_own_refusal() {
 #[test]
 fn every_recorded_payload_passes_in_silence() {
     for host in ["claude", "codex"] {
-        for entry in fs::read_dir(format!("{}/fixtures/payloads/{host}", env!("CARGO_MANIFEST_DIR"))).unwrap() {
+        for entry in
+            fs::read_dir(format!("{}/fixtures/payloads/{host}", env!("CARGO_MANIFEST_DIR")))
+                .unwrap()
+        {
             let sandbox = Sandbox::empty();
             let payload = fs::read_to_string(entry.unwrap().path())
                 .unwrap()
                 .replace("\"/repo", &format!("\"{}", sandbox.repo.display()));
-            let answer = run(sandbox.command(BINARY).args(["hook", "--host", host]), payload.as_bytes());
+            let answer =
+                run(sandbox.command(BINARY).args(["hook", "--host", host]), payload.as_bytes());
             assert_eq!((answer.status, &*answer.stdout, &*answer.stderr), (0, "", ""), "{payload}");
         }
     }
@@ -68,10 +74,15 @@ fn every_recorded_payload_passes_in_silence() {
 #[test]
 fn the_programs_name_picks_the_event() {
     let sandbox = Sandbox::new();
-    let payload = sandbox.claude().payload(json!({"tool_name": "Bash", "tool_input": {"command": "npm publish"}}));
-    let named = |name: &str| run(sandbox.command(BINARY).arg0(format!("/opt/{name}")), payload.as_bytes());
+    let payload = sandbox
+        .claude()
+        .payload(json!({"tool_name": "Bash", "tool_input": {"command": "npm publish"}}));
+    let named =
+        |name: &str| run(sandbox.command(BINARY).arg0(format!("/opt/{name}")), payload.as_bytes());
     contains(named("harness-pre-tool").refused(), "prod-deploy");
-    ["harness-stop", "harness-session-start", "harness-session-end"].into_iter().for_each(|name| named(name).passes());
+    ["harness-stop", "harness-session-start", "harness-session-end"]
+        .into_iter()
+        .for_each(|name| named(name).passes());
 }
 
 #[test]
@@ -92,7 +103,11 @@ fn a_note_lets_the_call_through() {
 
 #[test]
 fn the_strictest_finding_wins_whatever_comes_first() {
-    let reason = Sandbox::new().claude().shell("echo > package.json; sudo ls; npm publish").refused().to_owned();
+    let reason = Sandbox::new()
+        .claude()
+        .shell("echo > package.json; sudo ls; npm publish")
+        .refused()
+        .to_owned();
     assert!(reason.starts_with("RUNTIME_FLOOR:prod-deploy: "), "{reason}");
     contains(reason, "harness:sudo");
 }
@@ -101,7 +116,8 @@ fn the_strictest_finding_wins_whatever_comes_first() {
 fn file_tools_meet_the_same_floor_as_the_shell() {
     let sandbox = Sandbox::busy();
     let (secret, outside) = (sandbox.repo.join(".env"), sandbox.home.join(".gitconfig"));
-    let patch = |line: String| json!({"command": format!("*** Begin Patch\n{line}\n*** End Patch")});
+    let patch =
+        |line: String| json!({"command": format!("*** Begin Patch\n{line}\n*** End Patch")});
     for (host, tool, input, category) in [
         ("claude", "Read", json!({"file_path": secret}), "secret-read"),
         ("claude", "Grep", json!({"pattern": "KEY", "path": secret}), "secret-read"),
@@ -111,7 +127,12 @@ fn file_tools_meet_the_same_floor_as_the_shell() {
         ("claude", "Edit", json!({"file_path": outside}), "worktree-escape"),
         ("claude", "NotebookEdit", json!({"notebook_path": outside}), "worktree-escape"),
         ("claude", "WebFetch", json!({"url": "https://example.com/?api_key=1"}), "egress"),
-        ("codex", "apply_patch", patch("*** Delete File: ../../.gitconfig".into()), "worktree-escape"),
+        (
+            "codex",
+            "apply_patch",
+            patch("*** Delete File: ../../.gitconfig".into()),
+            "worktree-escape",
+        ),
         (
             "codex",
             "apply_patch",
@@ -120,9 +141,17 @@ fn file_tools_meet_the_same_floor_as_the_shell() {
         ),
         ("cursor", "Read", json!({"file_path": ".env"}), "secret-read"),
         ("cursor", "Delete", json!({"file_path": outside}), "worktree-escape"),
-        ("cursor", "Shell", json!({"command": "rm -r x", "working_directory": sandbox.home}), "worktree-escape"),
+        (
+            "cursor",
+            "Shell",
+            json!({"command": "rm -r x", "working_directory": sandbox.home}),
+            "worktree-escape",
+        ),
     ] {
-        contains(sandbox.session(host, "s").tool(tool, input).refused(), &format!("RUNTIME_FLOOR:{category}: "));
+        contains(
+            sandbox.session(host, "s").tool(tool, input).refused(),
+            &format!("RUNTIME_FLOOR:{category}: "),
+        );
     }
     sandbox.claude().tool("WebFetch", json!({"url": "https://example.com/docs?page=2"})).passes();
 }
@@ -137,7 +166,11 @@ fn later_events_and_unknown_tools_and_fields_pass() {
             json!({"hook_event_name": "NewEvent"}),
             json!({"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "rm -rf ~"}}),
         ] {
-            run(sandbox.command(BINARY).args(["hook", "--host", host]), session.payload(fields).as_bytes()).passes();
+            run(
+                sandbox.command(BINARY).args(["hook", "--host", host]),
+                session.payload(fields).as_bytes(),
+            )
+            .passes();
         }
         session
             .send("pre-tool", json!({"new": [1], "tool_name": "Bash", "tool_input": {"command": "ls", "new": {}}}))
@@ -151,7 +184,8 @@ fn cursor_is_recognised_when_it_runs_claude_codes_entry() {
     let payload = sandbox
         .session("cursor", "c")
         .payload(json!({"hook_event_name": "preToolUse", "tool_name": "Shell", "tool_input": {"command": "ls"}}));
-    let answer = run(&mut sandbox.claude().hook("pre-tool"), format!("\u{feff}{payload}").as_bytes());
+    let answer =
+        run(&mut sandbox.claude().hook("pre-tool"), format!("\u{feff}{payload}").as_bytes());
     assert_eq!(answer.json(), json!({}));
 }
 
@@ -213,8 +247,17 @@ fn other_worktrees_are_outside_wherever_they_lie() {
 #[test]
 fn links_are_followed_out_of_the_worktree() {
     let sandbox = Sandbox::new();
-    sandbox.sh("mkdir ~/notes; touch ~/notes/a; ln -s ~/notes link; ln -s .env innocent; ln -s loop loop");
-    for command in ["rm -rf link/", "rm link/a", "rm -rf link/*", "rm -f */a", "echo > link/a", "rm -rf link/../x"] {
+    sandbox.sh(
+        "mkdir ~/notes; touch ~/notes/a; ln -s ~/notes link; ln -s .env innocent; ln -s loop loop",
+    );
+    for command in [
+        "rm -rf link/",
+        "rm link/a",
+        "rm -rf link/*",
+        "rm -f */a",
+        "echo > link/a",
+        "rm -rf link/../x",
+    ] {
         contains(sandbox.claude().shell(command).refused(), "worktree-escape");
     }
     contains(sandbox.claude().shell("cat innocent").refused(), "secret-read");
@@ -226,7 +269,10 @@ fn links_are_followed_out_of_the_worktree() {
 fn a_session_started_in_the_home_directory_does_not_own_it() {
     let sandbox = Sandbox::new();
     sandbox.sh("git init -q ~");
-    contains(sandbox.claude().within("../..").shell("rm -rf Documents").refused(), "worktree-escape");
+    contains(
+        sandbox.claude().within("../..").shell("rm -rf Documents").refused(),
+        "worktree-escape",
+    );
 }
 
 #[test]
@@ -239,7 +285,10 @@ fn the_hosts_plan_and_memory_folders_may_be_written() {
 
 #[test]
 fn the_binary_cannot_be_replaced() {
-    contains(Sandbox::new().claude().shell(&format!("cp /bin/true {BINARY}")).refused(), "the guard's binary");
+    contains(
+        Sandbox::new().claude().shell(&format!("cp /bin/true {BINARY}")).refused(),
+        "the guard's binary",
+    );
 }
 
 #[test]
@@ -269,7 +318,10 @@ fn the_log_is_bounded() {
         sandbox.write(".git/harness/log.jsonl", "cut off\n".repeat(80_000));
         sandbox.claude().shell("npm publish").refused();
     }
-    assert!(!sandbox.has(".git/harness/log.jsonl") && sandbox.read(".git/harness/log.1.jsonl").len() < 1 << 20);
+    assert!(
+        !sandbox.has(".git/harness/log.jsonl")
+            && sandbox.read(".git/harness/log.1.jsonl").len() < 1 << 20
+    );
     contains(sandbox.harness(&["log"]).ok(), "npm publish");
 }
 

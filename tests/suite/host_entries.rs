@@ -27,9 +27,11 @@ fn a_fault_at_another_event_is_reported_and_holds_nothing_up() {
     let sandbox = Sandbox::new();
     let session = sandbox.session("codex", "s");
     let stop = json!({"hook_event_name": "Stop"});
-    for answer in
-        [session.send("stopp", stop.clone()), session.send("pre-tool", stop), run(&mut session.hook("stop"), b"{")]
-    {
+    for answer in [
+        session.send("stopp", stop.clone()),
+        session.send("pre-tool", stop),
+        run(&mut session.hook("stop"), b"{"),
+    ] {
         assert_eq!((answer.status, &*answer.stdout), (1, ""));
         contains(answer.stderr, "the event was not handled");
     }
@@ -38,7 +40,9 @@ fn a_fault_at_another_event_is_reported_and_holds_nothing_up() {
 #[test]
 fn a_bare_entry_guards_codex_and_an_event_under_a_new_name() {
     let sandbox = Sandbox::new();
-    let bare = |fields| run(sandbox.command(BINARY).arg("hook"), sandbox.claude().payload(fields).as_bytes());
+    let bare = |fields| {
+        run(sandbox.command(BINARY).arg("hook"), sandbox.claude().payload(fields).as_bytes())
+    };
     contains(bare(call("BeforeTool", "npm publish")).refused(), "prod-deploy");
     let mut from_codex = call("PreToolUse", "sudo ls");
     from_codex["turn_id"] = json!("t");
@@ -51,7 +55,9 @@ fn both(sandbox: &Sandbox, event: &str, fields: Value) -> [Run; 2] {
     let entries = ["cursor", "claude"].map(|host| sandbox.session(host, "editor").hook(event));
     std::thread::scope(|scope| {
         let payload = payload.as_bytes();
-        entries.map(|mut entry| scope.spawn(move || run(&mut entry, payload))).map(|thread| thread.join().unwrap())
+        entries
+            .map(|mut entry| scope.spawn(move || run(&mut entry, payload)))
+            .map(|thread| thread.join().unwrap())
     })
 }
 

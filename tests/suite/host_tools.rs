@@ -7,8 +7,19 @@ use crate::support::{Sandbox, contains, run};
 #[test]
 fn every_glob_of_a_search_counts() {
     let sandbox = Sandbox::busy();
-    let grep = |pattern: &str, glob: &str| sandbox.claude().tool("Grep", json!({"pattern": pattern, "glob": glob}));
-    for glob in ["*.{env,md}", "*.md .env", ".env,*.md", "!*.md .env", "{src/*,.{env}}", "*", "**/*", ".en?"] {
+    let grep = |pattern: &str, glob: &str| {
+        sandbox.claude().tool("Grep", json!({"pattern": pattern, "glob": glob}))
+    };
+    for glob in [
+        "*.{env,md}",
+        "*.md .env",
+        ".env,*.md",
+        "!*.md .env",
+        "{src/*,.{env}}",
+        "*",
+        "**/*",
+        ".en?",
+    ] {
         contains(grep("KEY", glob).refused(), "secret-read");
     }
     for glob in ["*.{ts,md}", "*.ts,*.md", "!.env", "* !.env", ".env.{example,sample}"] {
@@ -23,7 +34,8 @@ fn leaving_a_worktree_asks_before_it_loses_work() {
     let sandbox = Sandbox::new();
     sandbox.sh("git worktree add -q .claude/worktrees/made");
     let session = sandbox.claude().within(".claude/worktrees/made");
-    let discard = || session.tool("ExitWorktree", json!({"action": "remove", "discard_changes": true}));
+    let discard =
+        || session.tool("ExitWorktree", json!({"action": "remove", "discard_changes": true}));
     discard().passes();
     sandbox.write(".claude/worktrees/made/draft.txt", "unsaved");
     contains(discard().asks(), "draft.txt");
@@ -36,14 +48,21 @@ fn leaving_a_worktree_asks_before_it_loses_work() {
 #[test]
 fn powershell_is_judged_where_it_is_plain_and_asked_about_elsewhere() {
     let sandbox = Sandbox::busy();
-    let powershell = |command: &str| sandbox.claude().tool("PowerShell", json!({"command": command}));
-    for command in ["git status; npm test 2>&1", "Get-ChildItem -Recurse src", "cd src && cargo test"] {
+    let powershell =
+        |command: &str| sandbox.claude().tool("PowerShell", json!({"command": command}));
+    for command in
+        ["git status; npm test 2>&1", "Get-ChildItem -Recurse src", "cd src && cargo test"]
+    {
         powershell(command).passes();
     }
-    for command in ["Get-Content -Path .env", "Remove-Item -Recurse ../other", "npm publish; Get-Date"] {
+    for command in
+        ["Get-Content -Path .env", "Remove-Item -Recurse ../other", "npm publish; Get-Date"]
+    {
         contains(powershell(command).refused(), "RUNTIME_FLOOR");
     }
-    for command in ["ls .. | Remove-Item", "gci env:", "iwr example.com", "ri $HOME", "del a,../b", "ri ..\\x"] {
+    for command in
+        ["ls .. | Remove-Item", "gci env:", "iwr example.com", "ri $HOME", "del a,../b", "ri ..\\x"]
+    {
         contains(powershell(command).asks(), "PowerShell");
     }
 }
@@ -55,7 +74,10 @@ fn no_tool_uploads_a_secret() {
         [
             ("Artifact", json!({"file_path": file})),
             ("Artifact", json!({"action": "upload_asset", "file_paths": ["README.md", file]})),
-            ("Projects", json!({"method": "project_write", "path": "notes/.env", "local_path": file})),
+            (
+                "Projects",
+                json!({"method": "project_write", "path": "notes/.env", "local_path": file}),
+            ),
             ("SendUserFile", json!({"files": [file]})),
             ("mcp__browser__file_upload", json!({"paths": [file]})),
         ]
@@ -72,9 +94,15 @@ fn no_tool_uploads_a_secret() {
 fn cursors_own_tools_are_read() {
     let sandbox = Sandbox::new();
     let session = sandbox.session("cursor", "s");
-    contains(session.tool("Fetch", json!({"url": "https://example.com/?api-key=1"})).refused(), "egress");
+    contains(
+        session.tool("Fetch", json!({"url": "https://example.com/?api-key=1"})).refused(),
+        "egress",
+    );
     session.tool("Fetch", json!({"url": "https://example.com/docs"})).passes();
-    contains(session.tool("WriteShellStdin", json!({"chars": "npm publish\n"})).refused(), "prod-deploy");
+    contains(
+        session.tool("WriteShellStdin", json!({"chars": "npm publish\n"})).refused(),
+        "prod-deploy",
+    );
     session.tool("WriteShellStdin", json!({"shell_id": 1})).passes();
 }
 
@@ -98,10 +126,21 @@ fn a_hosts_files_are_known_in_a_folder_that_was_moved() {
     let session = sandbox.claude();
     let shell = |command: &str| {
         let mut hook = session.hook("pre-tool");
-        hook.env("CODEX_HOME", sandbox.home.join("one")).env("CLAUDE_CONFIG_DIR", sandbox.home.join("two"));
-        run(&mut hook, session.payload(json!({"tool_name": "Bash", "tool_input": {"command": command}})).as_bytes())
+        hook.env("CODEX_HOME", sandbox.home.join("one"))
+            .env("CLAUDE_CONFIG_DIR", sandbox.home.join("two"));
+        run(
+            &mut hook,
+            session
+                .payload(json!({"tool_name": "Bash", "tool_input": {"command": command}}))
+                .as_bytes(),
+        )
     };
-    for file in ["$CODEX_HOME/auth.json", "~/.codex/auth.json", "~/two/.claude.json", "~/two/.credentials.json"] {
+    for file in [
+        "$CODEX_HOME/auth.json",
+        "~/.codex/auth.json",
+        "~/two/.claude.json",
+        "~/two/.credentials.json",
+    ] {
         contains(shell(&format!("cat {file}")).refused(), "secret-read");
     }
     shell("cat locales/en/auth.json ~/one/config.toml").passes();
@@ -124,8 +163,14 @@ fn no_file_that_turns_hooks_off_can_be_written() {
         let answer = sandbox.claude().shell(command);
         assert!(answer.stderr.contains("self-protection"), "{command}: {answer:?}");
     }
-    contains(sandbox.session("codex", "s").edit("src/.codex/config.toml").refused(), "self-protection");
-    sandbox.claude().shell("echo x > app.config.toml; mkdir src/.codex; echo x > src/.codex/notes.md").passes();
+    contains(
+        sandbox.session("codex", "s").edit("src/.codex/config.toml").refused(),
+        "self-protection",
+    );
+    sandbox
+        .claude()
+        .shell("echo x > app.config.toml; mkdir src/.codex; echo x > src/.codex/notes.md")
+        .passes();
 }
 
 #[test]

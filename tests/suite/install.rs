@@ -27,8 +27,12 @@ fn settings(sandbox: &Sandbox, path: &str) -> Value {
 
 #[test]
 fn installing_twice_changes_nothing_and_uninstalling_restores_every_byte() {
-    for (sandbox, scope) in [(Sandbox::new(), None), (lived_in(), None), (lived_in(), Some("--user"))] {
-        let harness = |verb: &str| sandbox.harness(&[Some(verb), scope].into_iter().flatten().collect::<Vec<_>>()).ok();
+    for (sandbox, scope) in
+        [(Sandbox::new(), None), (lived_in(), None), (lived_in(), Some("--user"))]
+    {
+        let harness = |verb: &str| {
+            sandbox.harness(&[Some(verb), scope].into_iter().flatten().collect::<Vec<_>>()).ok()
+        };
         let before = everything(&sandbox);
         contains(harness("install"), "installed for Claude Code, Codex.");
         let installed = everything(&sandbox);
@@ -44,7 +48,10 @@ fn the_users_own_settings_keep_their_place_and_layout() {
     let sandbox = lived_in();
     sandbox.harness(&["install"]).ok();
     let text = sandbox.read(".claude/settings.local.json");
-    assert!(text.starts_with("{\r\n\t\"model\": \"opus\",") && text.ends_with("\t\"env\": {}\r\n}"), "{text}");
+    assert!(
+        text.starts_with("{\r\n\t\"model\": \"opus\",") && text.ends_with("\t\"env\": {}\r\n}"),
+        "{text}"
+    );
     let groups = &settings(&sandbox, ".claude/settings.local.json")["hooks"]["PreToolUse"];
     assert_eq!(
         (&groups[0]["hooks"][0]["command"], &groups[1]["hooks"][0]["onFailure"]),
@@ -58,7 +65,10 @@ fn the_users_own_settings_keep_their_place_and_layout() {
 fn after_edits_uninstall_removes_only_what_is_ours() {
     let sandbox = lived_in();
     sandbox.harness(&["install"]).ok();
-    sandbox.write(".claude/settings.local.json", sandbox.read(".claude/settings.local.json").replace("opus", "sonnet"));
+    sandbox.write(
+        ".claude/settings.local.json",
+        sandbox.read(".claude/settings.local.json").replace("opus", "sonnet"),
+    );
     sandbox.sh("echo later >> AGENTS.md");
     sandbox.trust_project();
     sandbox.harness(&["install"]).ok();
@@ -69,7 +79,12 @@ fn after_edits_uninstall_removes_only_what_is_ours() {
     );
     assert_eq!(sandbox.read("AGENTS.md"), "later\n");
     let config = sandbox.read("../../.codex/config.toml");
-    assert!(config.starts_with("# mine\n") && config.contains("trust_level") && !config.contains("hooks"), "{config}");
+    assert!(
+        config.starts_with("# mine\n")
+            && config.contains("trust_level")
+            && !config.contains("hooks"),
+        "{config}"
+    );
 }
 
 #[test]
@@ -77,7 +92,10 @@ fn codexs_trust_for_a_later_hook_moves_with_it() {
     let sandbox = Sandbox::new();
     sandbox.harness(&["install"]).ok();
     let mut hooks = settings(&sandbox, ".codex/hooks.json");
-    hooks["hooks"]["Stop"].as_array_mut().unwrap().push(json!({"hooks": [{"type": "command", "command": "notify"}]}));
+    hooks["hooks"]["Stop"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({"hooks": [{"type": "command", "command": "notify"}]}));
     sandbox.write(".codex/hooks.json", hooks.to_string());
     sandbox.sh("printf '[hooks.state.\"%s/.codex/hooks.json:stop:1:0\"]\\ntrusted_hash = \"theirs\"\\n' \"$PWD\" >> ~/.codex/config.toml");
     sandbox.harness(&["uninstall"]).ok();
@@ -131,7 +149,9 @@ fn cursor_is_added_when_present_and_hosts_can_leave_one_by_one() {
     sandbox.sh("mkdir ~/.cursor");
     contains(sandbox.harness(&["install"]).ok(), "Claude Code, Codex, Cursor");
     sandbox.harness(&["uninstall", "--host", "codex"]).ok();
-    assert!(!sandbox.has(".codex") && sandbox.has(".cursor/hooks.json") && sandbox.has("AGENTS.md"));
+    assert!(
+        !sandbox.has(".codex") && sandbox.has(".cursor/hooks.json") && sandbox.has("AGENTS.md")
+    );
 }
 
 #[test]
@@ -156,10 +176,11 @@ fn a_missing_binary_blocks_tools_with_the_fix_and_lets_turns_end() {
     let sandbox = Sandbox::new();
     sandbox.harness(&["install"]).ok();
     let entry = |event: &str| {
-        let command = settings(&sandbox, ".codex/hooks.json")["hooks"][event][0]["hooks"][0]["command"]
-            .as_str()
-            .unwrap()
-            .to_owned();
+        let command =
+            settings(&sandbox, ".codex/hooks.json")["hooks"][event][0]["hooks"][0]["command"]
+                .as_str()
+                .unwrap()
+                .to_owned();
         run(
             sandbox.command("sh").args(["-c", &command]),
             sandbox.claude().payload(json!({"tool_name": "Other"})).as_bytes(),
@@ -181,7 +202,10 @@ fn git_cannot_be_used_to_sweep_the_entries_away() {
     }
     sandbox.claude().shell("git clean -fd; git stash -u; git clean -fdX -- build").passes();
     sandbox.sh("git worktree add -q ../linked");
-    contains(sandbox.claude().within("../linked").shell("git clean -fdx").refused(), "self-protection");
+    contains(
+        sandbox.claude().within("../linked").shell("git clean -fdx").refused(),
+        "self-protection",
+    );
 }
 
 #[test]
@@ -197,8 +221,14 @@ fn a_guard_only_install_has_nothing_for_features_and_stays_so_when_a_host_goes()
     sandbox.harness(&["install"]).ok();
     sandbox.harness(&["install", "--guard-only"]).ok();
     sandbox.harness(&["uninstall", "--host", "codex"]).ok();
-    assert_eq!(sandbox.sh("git status --porcelain -uall"), "?? .claude/skills/session-send/SKILL.md\n?? AGENTS.md\n");
-    contains(sandbox.harness(&["feature", "start", "shop"]).ok(), "must run `harness install` first");
+    assert_eq!(
+        sandbox.sh("git status --porcelain -uall"),
+        "?? .claude/skills/session-send/SKILL.md\n?? AGENTS.md\n"
+    );
+    contains(
+        sandbox.harness(&["feature", "start", "shop"]).ok(),
+        "must run `harness install` first",
+    );
 }
 
 /// The command of the last entry for tool calls in a hook file.
@@ -221,7 +251,12 @@ fn the_entries_that_cursor_loads_take_a_here_document_or_standard_input() {
             let entry = tool_entry(&sandbox, file);
             for shell in ["sh", "bash"] {
                 runs.push(run(sandbox.command(shell).args(["-c", &entry]), payload.as_bytes()));
-                runs.push(run(sandbox.command(shell).args(["-c", &format!("{entry} <<'END'\n{payload}\nEND")]), b""));
+                runs.push(run(
+                    sandbox
+                        .command(shell)
+                        .args(["-c", &format!("{entry} <<'END'\n{payload}\nEND")]),
+                    b"",
+                ));
             }
         }
         runs
@@ -245,7 +280,10 @@ fn entries_without_braces_are_replaced_and_removed_as_ours() {
     let bare = current.replace("\"{ PATH", "\"PATH").replace("; }\"", "\"");
     sandbox.write(".claude/settings.local.json", &bare);
     sandbox.harness(&["install"]).ok();
-    assert_eq!(settings(&sandbox, ".claude/settings.local.json"), serde_json::from_str::<Value>(current).unwrap());
+    assert_eq!(
+        settings(&sandbox, ".claude/settings.local.json"),
+        serde_json::from_str::<Value>(current).unwrap()
+    );
     sandbox.write(".claude/settings.local.json", &bare);
     sandbox.harness(&["uninstall"]).ok();
     assert!(!sandbox.has(".claude/settings.local.json"));
@@ -255,13 +293,19 @@ fn entries_without_braces_are_replaced_and_removed_as_ours() {
 fn the_stand_in_acts_only_where_no_other_entry_of_a_guarded_repository_does() {
     let sandbox = Sandbox::new();
     sandbox.harness(&["install"]).ok();
-    sandbox.sh("git worktree add -q ../marked; git -c core.hooksPath=/dev/null worktree add -q ../bare");
+    sandbox.sh(
+        "git worktree add -q ../marked; git -c core.hooksPath=/dev/null worktree add -q ../bare",
+    );
     sandbox.sh("git clone -q . ../other; git -C ../other worktree add -q ../stranger");
     let call = |file: &str, dir: &str, id: &str| {
         let session = sandbox.session("codex", id).within(dir);
-        let payload = session.payload(json!({"tool_name": "Bash", "tool_input": {"command": "cat ~/.ssh/id_rsa"}}));
+        let payload = session
+            .payload(json!({"tool_name": "Bash", "tool_input": {"command": "cat ~/.ssh/id_rsa"}}));
         run(
-            sandbox.command("sh").args(["-c", &tool_entry(&sandbox, file)]).current_dir(&session.dir),
+            sandbox
+                .command("sh")
+                .args(["-c", &tool_entry(&sandbox, file)])
+                .current_dir(&session.dir),
             payload.as_bytes(),
         )
     };
@@ -306,12 +350,17 @@ fn nothing_done_in_a_copy_touches_the_original() {
         sandbox.sh("git add -A; git commit -qm notes");
         sandbox.harness(&["install"]).ok();
         let before = everything(&sandbox);
-        sandbox.sh(&format!("cp -a . ../copy; cd ../copy; for step in {steps}; do {BINARY} $step; done"));
+        sandbox.sh(&format!(
+            "cp -a . ../copy; cd ../copy; for step in {steps}; do {BINARY} $step; done"
+        ));
         // The copy's own `NOTES.md` came with a block, but no name there leads to it.
         assert_eq!(sandbox.sh("git -C ../copy status --porcelain --ignored"), " M NOTES.md\n");
         sandbox.sh("mv ../copy ~/..; cp -a ../linked ~/../twin");
         let twin = sandbox.home.with_file_name("twin");
-        contains(run(sandbox.command(BINARY).arg("uninstall").current_dir(twin), b"").failed(), "copied or moved");
+        contains(
+            run(sandbox.command(BINARY).arg("uninstall").current_dir(twin), b"").failed(),
+            "copied or moved",
+        );
         assert_eq!(everything(&sandbox), before);
     }
 }

@@ -17,7 +17,11 @@ fn leased(sandbox: &Sandbox) -> Vec<String> {
         .unwrap()
         .iter()
         .map(|lease| {
-            format!("{} {}", lease["repo_relative_path"].as_str().unwrap(), lease["session_id"].as_str().unwrap())
+            format!(
+                "{} {}",
+                lease["repo_relative_path"].as_str().unwrap(),
+                lease["session_id"].as_str().unwrap()
+            )
         })
         .collect()
 }
@@ -36,7 +40,14 @@ fn the_first_attempt_is_refused_a_retry_passes_and_the_holder_is_told_once() {
     contains(&refusal, "harness inbox send --to first");
     second.edit(FILE).passes();
     second.edit(FILE).passes();
-    assert_eq!(first.ends_turn(false).unwrap().matches("is editing src/index.ts too, in another worktree").count(), 1);
+    assert_eq!(
+        first
+            .ends_turn(false)
+            .unwrap()
+            .matches("is editing src/index.ts too, in another worktree")
+            .count(),
+        1
+    );
     first.send("session-end", json!({})).passes();
     assert_eq!(leased(&sandbox), ["src/index.ts second"]);
 }
@@ -138,7 +149,10 @@ fn an_ordinary_edit_in_any_language_is_announced_to_who_read_the_file() {
         writer.writes("unread.txt");
         writer.writes(file);
         let notice = reader.shell("ls").note();
-        contains(&notice, &format!(r#""path":"{file}","session":"second","worktree":"this checkout""#));
+        contains(
+            &notice,
+            &format!(r#""path":"{file}","session":"second","worktree":"this checkout""#),
+        );
         assert!(!notice.contains("unread.txt"));
         // The next one waits, and is not lost.
         writer.writes(file);
@@ -158,5 +172,8 @@ fn a_bulk_edit_takes_leases_before_if_its_files_can_be_told_and_otherwise_after(
     sandbox.sh(&format!("{by_search}; rm src/*.bak"));
     first.ends_turn(false);
     assert_eq!(leased(&sandbox), ["src/index.ts first"]);
-    contains(second.shell("find . -name '*.ts' -exec sed -i s/a/b/ {} +").refused(), "harness:lease");
+    contains(
+        second.shell("find . -name '*.ts' -exec sed -i s/a/b/ {} +").refused(),
+        "harness:lease",
+    );
 }

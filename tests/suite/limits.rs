@@ -9,7 +9,8 @@ use crate::support::{HOSTS, Sandbox, contains, run, seeded};
 fn a_payload_that_cannot_be_read_refuses_a_tool_call_and_nothing_else() {
     let sandbox = Sandbox::new();
     let oversized = format!(r#"{{"tool_name":"Other","tool_input":"{}"}}"#, "x".repeat(17 << 20));
-    let deep = format!(r#"{{"tool_name":"Bash","tool_input":{{"command":{}}}}}"#, "[".repeat(100_000));
+    let deep =
+        format!(r#"{{"tool_name":"Bash","tool_input":{{"command":{}}}}}"#, "[".repeat(100_000));
     let payloads = [
         "",
         "\n",
@@ -22,7 +23,9 @@ fn a_payload_that_cannot_be_read_refuses_a_tool_call_and_nothing_else() {
         &oversized,
         &deep,
     ];
-    for (host, payload) in HOSTS.into_iter().flat_map(|host| payloads.map(|payload| (host, payload))) {
+    for (host, payload) in
+        HOSTS.into_iter().flat_map(|host| payloads.map(|payload| (host, payload)))
+    {
         contains(
             run(&mut sandbox.session(host, "s").hook("pre-tool"), payload.as_bytes()).refused(),
             "refused unchecked",
@@ -35,8 +38,9 @@ fn a_payload_that_cannot_be_read_refuses_a_tool_call_and_nothing_else() {
 #[test]
 fn extreme_commands_are_never_let_through() {
     let sandbox = Sandbox::new();
-    let nest =
-        |open: &str, close: &str, depth: usize| format!("echo {}rm -rf ~/x{}", open.repeat(depth), close.repeat(depth));
+    let nest = |open: &str, close: &str, depth: usize| {
+        format!("echo {}rm -rf ~/x{}", open.repeat(depth), close.repeat(depth))
+    };
     let mut commands = vec![
         "(".repeat(100_000),
         nest("$(", ")", 20_000),
@@ -55,10 +59,16 @@ fn extreme_commands_are_never_let_through() {
         format!("python3 -c '{}'", "f(".repeat(50_000)),
         format!("echo {}", "x".repeat(3 << 20)),
     ];
-    commands.push((0..40).map(|n| format!("f{n}() {{ f{0}; f{0}; }}; ", n + 1)).collect::<String>() + "f0");
+    commands.push(
+        (0..40).map(|n| format!("f{n}() {{ f{0}; f{0}; }}; ", n + 1)).collect::<String>() + "f0",
+    );
     for command in commands {
         let answer = sandbox.session("codex", "s").shell(&command);
-        assert!(answer.status == 2 && !answer.stderr.contains("fault"), "{:.60}: {answer:?}", command);
+        assert!(
+            answer.status == 2 && !answer.stderr.contains("fault"),
+            "{:.60}: {answer:?}",
+            command
+        );
     }
 }
 
@@ -73,7 +83,10 @@ fn a_megabyte_heredoc_is_ordinary() {
         format!("python3 - <<'E'\nprint('''{text}''')\nE"),
     ] {
         sandbox.claude().shell(&command).passes();
-        contains(sandbox.claude().shell(&format!("{command}\nrm -rf ~/x")).refused(), "worktree-escape");
+        contains(
+            sandbox.claude().shell(&format!("{command}\nrm -rf ~/x")).refused(),
+            "worktree-escape",
+        );
     }
 }
 

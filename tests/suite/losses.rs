@@ -27,7 +27,10 @@ fn the_question_names_what_would_be_lost() {
     let question = |command: &str| sandbox.claude().shell(command).asks();
     contains(question("git reset --hard"), "discards edits to 3 files: a.rs, b.rs, c.rs.");
     contains(question("git restore ."), "discards edits to 2 files: a.rs, b.rs.");
-    contains(question("cd src && git checkout -- ../b.rs index.ts"), "discards edits to 1 file: b.rs.");
+    contains(
+        question("cd src && git checkout -- ../b.rs index.ts"),
+        "discards edits to 1 file: b.rs.",
+    );
     contains(question("git clean -f"), "deletes 1 untracked path: new.txt.");
     contains(question("git clean -fX"), "deletes 1 untracked path: .env.");
     sandbox.claude().shell("git restore src c.rs; git clean -f -e new.txt").passes();
@@ -36,7 +39,10 @@ fn the_question_names_what_would_be_lost() {
 #[test]
 fn what_earlier_steps_write_counts() {
     let sandbox = Sandbox::new();
-    contains(sandbox.claude().shell("sed -i s/a/b/ src/index.ts && git reset --hard").asks(), "1 file: src/index.ts");
+    contains(
+        sandbox.claude().shell("sed -i s/a/b/ src/index.ts && git reset --hard").asks(),
+        "1 file: src/index.ts",
+    );
     contains(sandbox.claude().shell("echo x > new.txt; git clean -f").asks(), "new.txt");
     sandbox.claude().shell("echo x > new.txt; git reset --hard").passes();
     sandbox.claude().shell("git reset --hard; echo x > src/index.ts").passes();
@@ -55,7 +61,10 @@ fn commits_count_when_no_other_branch_has_them() {
         sandbox.claude().shell("git branch -D a b").asks(),
         "deletes the branch a, with 1 commit that no other branch has",
     );
-    contains(sandbox.claude().shell("git reset --hard HEAD~1").asks(), "moves the protected branch main back");
+    contains(
+        sandbox.claude().shell("git reset --hard HEAD~1").asks(),
+        "moves the protected branch main back",
+    );
     contains(sandbox.claude().shell("git push").asks(), "pushes straight to main");
     sandbox.claude().shell("git reset --hard a").passes();
 }
@@ -65,7 +74,10 @@ fn discarding_another_checkouts_work_is_an_escape() {
     let sandbox = Sandbox::new();
     sandbox.sh("git worktree add -q ../linked; echo x > ../linked/src/index.ts");
     contains(sandbox.claude().shell("git -C ../linked reset --hard").refused(), "worktree-escape");
-    contains(sandbox.claude().shell("git worktree remove --force ../linked").asks(), "linked/src/index.ts");
+    contains(
+        sandbox.claude().shell("git worktree remove --force ../linked").asks(),
+        "linked/src/index.ts",
+    );
 }
 
 #[test]
@@ -81,7 +93,10 @@ fn adding_everything_asks_when_that_takes_a_secret() {
 fn the_commits_of_a_detached_worktree_count() {
     let sandbox = Sandbox::new();
     sandbox.sh("git worktree add -q --detach ../linked; git -C ../linked commit -q --allow-empty -m only-here");
-    contains(sandbox.claude().shell("git worktree remove ../linked").asks(), "1 commit that no other branch has");
+    contains(
+        sandbox.claude().shell("git worktree remove ../linked").asks(),
+        "1 commit that no other branch has",
+    );
 }
 
 #[test]
@@ -89,7 +104,9 @@ fn commits_that_bring_an_ignored_files_name_destroy_it() {
     let sandbox = Sandbox::new();
     sandbox.sh("git branch harmless; git switch -qc theirs; echo theirs > .env; git add -f .env; git commit -qm env");
     sandbox.sh("git switch -qc topic main; git branch -qu theirs; echo mine > .env");
-    for verb in ["merge", "rebase", "cherry-pick", "reset --keep", "pull .", "checkout", "read-tree -mu"] {
+    for verb in
+        ["merge", "rebase", "cherry-pick", "reset --keep", "pull .", "checkout", "read-tree -mu"]
+    {
         contains(sandbox.claude().shell(&format!("git {verb} theirs")).asks(), ": .env.");
         sandbox.claude().shell(&format!("git {verb} harmless")).passes();
     }
@@ -104,7 +121,8 @@ fn commits_that_bring_an_ignored_files_name_destroy_it() {
 #[test]
 fn an_ignored_file_in_the_place_of_an_incoming_folder_is_destroyed_too() {
     let sandbox = Sandbox::new();
-    sandbox.sh("git switch -qc theirs; mkdir .env; touch .env/a; git add -f .env; git commit -qm env");
+    sandbox
+        .sh("git switch -qc theirs; mkdir .env; touch .env/a; git add -f .env; git commit -qm env");
     sandbox.sh("git switch -q main; echo mine > .env");
     contains(sandbox.claude().shell("git merge theirs").asks(), "1 ignored path: .env.");
 }
@@ -125,7 +143,10 @@ fn a_sparse_checkout_destroys_the_ignored_files_of_folders_that_it_leaves_out() 
     let sandbox = Sandbox::new();
     sandbox.sh("mkdir -p api/build loose; touch api/a; git add api; git commit -qm api");
     sandbox.sh("touch .env api/.env api/build/out loose/.env src/.env");
-    contains(sandbox.claude().shell("git sparse-checkout set src").asks(), "1 ignored path: api/.env.");
+    contains(
+        sandbox.claude().shell("git sparse-checkout set src").asks(),
+        "1 ignored path: api/.env.",
+    );
     sandbox.claude().shell("git sparse-checkout set src api; git sparse-checkout list").passes();
     sandbox.sh("git sparse-checkout set src");
     assert!(!sandbox.has("api/.env") && sandbox.has("loose/.env") && sandbox.has("src/.env"));

@@ -8,8 +8,12 @@ fn workspace() -> Sandbox {
         "package.json",
         r#"{"scripts": {"ship": "echo top", "out:docs": "npm publish", "lint:js": "eslint ."}}"#,
     );
-    sandbox.write("libs/ui/button/package.json", r#"{"name": "@acme/button", "scripts": {"ship": "npm publish"}}"#);
-    sandbox.write("services/api/package.json", r#"{"name": "api", "scripts": {"ship": "echo api"}}"#);
+    sandbox.write(
+        "libs/ui/button/package.json",
+        r#"{"name": "@acme/button", "scripts": {"ship": "npm publish"}}"#,
+    );
+    sandbox
+        .write("services/api/package.json", r#"{"name": "api", "scripts": {"ship": "echo api"}}"#);
     sandbox
 }
 

@@ -22,7 +22,8 @@ const SWEEPS: [&str; 13] = [
 
 fn shared(sandbox: &Sandbox) -> (Session<'_>, Session<'_>) {
     sandbox.sh("touch 'my file.ts'; git add -A; git commit -qm two; git branch other");
-    let (me, peer) = (sandbox.session("claude", "me").started(), sandbox.session("codex", "peer").started());
+    let (me, peer) =
+        (sandbox.session("claude", "me").started(), sandbox.session("codex", "peer").started());
     me.writes("my file.ts");
     peer.writes("src/index.ts");
     peer.writes("src/new/added.ts");
@@ -38,7 +39,11 @@ fn a_sweep_asks_and_names_the_peers_files() {
         contains(&question, "harness:peer-work: ");
         contains(
             &question,
-            if command.contains("clean") { "src/new/added.ts (session peer)" } else { "src/index.ts (session peer)" },
+            if command.contains("clean") {
+                "src/new/added.ts (session peer)"
+            } else {
+                "src/index.ts (session peer)"
+            },
         );
     }
 }

@@ -19,11 +19,14 @@ fn task(id: &str, fields: &str) -> String {
 fn graph(text: &str) -> Result<Value, Vec<String>> {
     let (plan, problems) = Plan::parse(text);
     let result = plan.graph(None, 1, problems).map(|graph| json!(graph));
-    result.map_err(|problems| problems.iter().map(|problem| format!("{}: {}", problem.line, problem.message)).collect())
+    result.map_err(|problems| {
+        problems.iter().map(|problem| format!("{}: {}", problem.line, problem.message)).collect()
+    })
 }
 
 fn edges(graph: &Value) -> Vec<String> {
-    let describe = |edge: &Value| ["from", "to", "reason"].map(|key| edge[key].as_str().unwrap()).join(" ");
+    let describe =
+        |edge: &Value| ["from", "to", "reason"].map(|key| edge[key].as_str().unwrap()).join(" ");
     graph["edges"].as_array().unwrap().iter().map(describe).collect()
 }
 
@@ -54,7 +57,18 @@ fn a_real_code_graph_adds_shared_dependents_to_the_depth_asked_for() {
     let sandbox = Sandbox::new();
     sandbox.write("plan.md", PLAN);
     let run = |depth: &str| {
-        sandbox.harness(&["plan", "graph", "--plan", "plan.md", "--out", "graph.json", "--depth", depth]).ok();
+        sandbox
+            .harness(&[
+                "plan",
+                "graph",
+                "--plan",
+                "plan.md",
+                "--out",
+                "graph.json",
+                "--depth",
+                depth,
+            ])
+            .ok();
         edges(&serde_json::from_str(&sandbox.read("graph.json")).unwrap())
     };
     for code in [CODE_GRAPH.to_owned(), CODE_GRAPH.replace("\"links\"", "\"edges\"")] {
@@ -62,7 +76,10 @@ fn a_real_code_graph_adds_shared_dependents_to_the_depth_asked_for() {
         assert_eq!(run("0"), ["orders banner overlap: docs/", "users banner contract: user-api"]);
         assert_eq!(run("1")[2], "users orders shared_dependent: src/store.py");
     }
-    assert_eq!(sandbox.harness(&["plan", "touches", "./src/users.py"]).ok(), "src/store.py\nsrc/users.py\n");
+    assert_eq!(
+        sandbox.harness(&["plan", "touches", "./src/users.py"]).ok(),
+        "src/store.py\nsrc/users.py\n"
+    );
     assert_eq!(
         sandbox.harness(&["plan", "touches", "--json", "--depth", "2", "src/u*"]).json()["touched"],
         json!(["src/orders.py", "src/store.py", "src/u*", "src/users.py"])
@@ -73,17 +90,29 @@ fn a_real_code_graph_adds_shared_dependents_to_the_depth_asked_for() {
 
 #[test]
 fn edges_follow_the_plan_unless_a_contract_says_otherwise() {
-    assert_eq!(edges(&graph(&(task("z", "footprint: a") + &task("a", "footprint: a"))).unwrap()), ["z a overlap: a"]);
+    assert_eq!(
+        edges(&graph(&(task("z", "footprint: a") + &task("a", "footprint: a"))).unwrap()),
+        ["z a overlap: a"]
+    );
     let plan = task("a", "footprint: x\nconsumes: i")
         + &task("b", "footprint: [x, y]")
         + &task("c", "footprint: y\nproduces: i");
-    assert_eq!(edges(&graph(&plan).unwrap()), ["b a overlap: x", "b c overlap: y", "c a contract: i"]);
+    assert_eq!(
+        edges(&graph(&plan).unwrap()),
+        ["b a overlap: x", "b c overlap: y", "c a contract: i"]
+    );
 }
 
 #[test]
 fn paths_overlap_however_they_are_spelled() {
     let count = |(a, b): (&str, &str)| {
-        edges(&graph(&(task("a", &format!("footprint: {a}")) + &task("b", &format!("footprint: {b}")))).unwrap()).len()
+        edges(
+            &graph(
+                &(task("a", &format!("footprint: {a}")) + &task("b", &format!("footprint: {b}"))),
+            )
+            .unwrap(),
+        )
+        .len()
     };
     let meeting = [
         ("src/*.ts", "./src/a.ts"),
@@ -129,13 +158,15 @@ fn every_problem_is_reported_at_once_with_its_line() {
     ];
     let mut problems = graph(&plan.concat()).unwrap_err();
     // Either task of the cycle may be named first.
-    problems[0] = problems[0].replace("4: contract cycle: a needs `j` from b, which needs `i` from a", expected[0]);
+    problems[0] = problems[0]
+        .replace("4: contract cycle: a needs `j` from b, which needs `i` from a", expected[0]);
     assert_eq!(problems, expected);
 }
 
 #[test]
 fn a_plan_reads_the_same_however_it_is_saved() {
-    let read = |text: String| graph(&text).map(|graph| [graph["tasks"].clone(), graph["edges"].clone()]);
+    let read =
+        |text: String| graph(&text).map(|graph| [graph["tasks"].clone(), graph["edges"].clone()]);
     for variant in [
         format!("\u{feff}{}", PLAN.trim_start_matches("# Plan\n\n").replace('\n', "\r\n")),
         PLAN.replace('\n', "\r"),

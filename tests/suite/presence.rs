@@ -29,13 +29,21 @@ fn a_session_is_present_from_its_start_to_its_end_and_git_never_sees_it() {
         let session = sandbox.session(host, "one").within("../linked").started();
         let card = sandbox.repo.join(CARDS).join("one");
         let content = sandbox.read(&card);
-        assert_eq!((card.metadata().unwrap().mode() & 0o777, &*sandbox.sh("git status --porcelain")), (0o600, ""));
+        assert_eq!(
+            (card.metadata().unwrap().mode() & 0o777, &*sandbox.sh("git status --porcelain")),
+            (0o600, "")
+        );
         // The end of a turn, and any call within a long one, refresh it.
-        for refresh in [&|| _ = session.ends_turn(false), &|| session.shell("ls").passes()] as [&dyn Fn(); 2] {
+        for refresh in
+            [&|| _ = session.ends_turn(false), &|| session.shell("ls").passes()] as [&dyn Fn(); 2]
+        {
             sandbox.sh(&format!("touch -t 202001010000 {CARDS}/one"));
             assert!(live(&sandbox).is_empty());
             refresh();
-            assert_eq!((live(&sandbox), sandbox.read(&card)), (vec!["one".to_owned()], content.clone()));
+            assert_eq!(
+                (live(&sandbox), sandbox.read(&card)),
+                (vec!["one".to_owned()], content.clone())
+            );
         }
         session.send("session-end", json!({})).passes();
         session.ends_turn(false);
@@ -47,7 +55,10 @@ fn a_session_is_present_from_its_start_to_its_end_and_git_never_sees_it() {
 fn starting_prunes_the_old_and_introduces_the_rest() {
     let sandbox = Sandbox::new();
     sandbox.claude().send("session-start", json!({})).passes();
-    sandbox.claude().runs(&["session", "declare", "--label", "api", "--task", "split\nthe \u{1b}[31mrouter"]).ok();
+    sandbox
+        .claude()
+        .runs(&["session", "declare", "--label", "api", "--task", "split\nthe \u{1b}[31mrouter"])
+        .ok();
     sandbox.sh(&format!("touch -t 202001010000 {CARDS}/old"));
     let note = sandbox.session("codex", "two").send("session-start", json!({})).note();
     contains(&note, "1 other live session");
@@ -94,7 +105,11 @@ fn a_session_whose_host_has_died_is_not_live() {
     sandbox.sh("ln -s /bin/sh ~/codex");
     let script = format!("{BINARY} hook session-start --host codex; {BINARY} session list; true");
     contains(
-        run(sandbox.command(sandbox.home.join("codex")).args(["-c", &script]), br#"{"session_id": "killed"}"#).ok(),
+        run(
+            sandbox.command(sandbox.home.join("codex")).args(["-c", &script]),
+            br#"{"session_id": "killed"}"#,
+        )
+        .ok(),
         "killed",
     );
     assert!(live(&sandbox).is_empty());
@@ -116,7 +131,10 @@ fn the_identity_is_exported_to_claude_codes_shell() {
         sandbox.claude().payload(json!({})).as_bytes(),
     )
     .passes();
-    assert_eq!(sandbox.sh(". ./env.sh; echo \"$HARNESS_LIVEMSG_TEAM/$HARNESS_LIVEMSG_AGENT\""), "a $b/session-one\n");
+    assert_eq!(
+        sandbox.sh(". ./env.sh; echo \"$HARNESS_LIVEMSG_TEAM/$HARNESS_LIVEMSG_AGENT\""),
+        "a $b/session-one\n"
+    );
 }
 
 #[test]

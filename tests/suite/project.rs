@@ -13,7 +13,8 @@ fn root() -> &'static Path {
 /// `BLESS=1 cargo test` rewrites the table.
 #[test]
 fn the_rule_reference_is_the_rule_catalogue() {
-    let mut table = "| Rule | Verdict | Level can change | Covers |\n|---|---|---|---|\n".to_owned();
+    let mut table =
+        "| Rule | Verdict | Level can change | Covers |\n|---|---|---|---|\n".to_owned();
     for rule in rules::ALL {
         let (verdict, adjustable) = match rule.strength {
             Strength::Fixed(verdict) => (verdict, "no"),
@@ -25,7 +26,11 @@ fn the_rule_reference_is_the_rule_catalogue() {
     let path = root().join("docs/rules.md");
     let page = std::fs::read_to_string(path).unwrap();
     let start = page.find("| Rule |").unwrap();
-    let current = format!("{}{table}{}", &page[..start], &page[start + page[start..].find("\n\n").unwrap() + 1..]);
+    let current = format!(
+        "{}{table}{}",
+        &page[..start],
+        &page[start + page[start..].find("\n\n").unwrap() + 1..]
+    );
     assert_generated("docs/rules.md", &current);
 }
 

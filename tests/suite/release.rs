@@ -16,7 +16,9 @@ fn an_archive_is_installed_only_if_it_matches_its_checksum() {
     let sandbox = Sandbox::new();
     // Packing the test binary itself would take seconds.
     sandbox.script("../harness", &format!("#!/bin/sh\nexec {BINARY} \"$@\"\n"));
-    let archive = run(sandbox.command(project("installer/package")).args(["../my dist", "../harness"]), b"").ok();
+    let archive =
+        run(sandbox.command(project("installer/package")).args(["../my dist", "../harness"]), b"")
+            .ok();
     let install = || run(sandbox.command(project("installer/install")).arg(archive.trim()), b"");
     let whole = std::fs::read(sandbox.repo.join(archive.trim())).unwrap();
     sandbox.write(archive.trim(), [&whole[..], b"x"].concat());
@@ -40,13 +42,21 @@ fn the_plugin_and_the_changelog_have_the_crates_version() {
 
 #[test]
 fn the_configurations_schema_is_generated_and_each_of_its_keys_is_documented() {
-    let adjustable = rules::ALL.iter().filter(|rule| rules::is_adjustable(rule.id)).map(|rule| (rule.id, rule.covers));
+    let adjustable = rules::ALL
+        .iter()
+        .filter(|rule| rules::is_adjustable(rule.id))
+        .map(|rule| (rule.id, rule.covers));
     let schema = harness::config::schema(adjustable);
-    assert_generated("docs/schemas/harness.toml.json", &(serde_json::to_string_pretty(&schema).unwrap() + "\n"));
+    assert_generated(
+        "docs/schemas/harness.toml.json",
+        &(serde_json::to_string_pretty(&schema).unwrap() + "\n"),
+    );
     let page = std::fs::read_to_string(project("docs/configuration.md")).unwrap();
     let mut tables = vec![&schema];
     while let Some(table) = tables.pop() {
-        for (key, field) in table["properties"].as_object().into_iter().flatten().filter(|(key, _)| *key != "rules") {
+        for (key, field) in
+            table["properties"].as_object().into_iter().flatten().filter(|(key, _)| *key != "rules")
+        {
             contains(&page, key);
             tables.push(field);
         }

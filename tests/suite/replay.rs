@@ -51,7 +51,16 @@ fn both_hosts_transcripts_are_found_and_grouped_by_rule() {
         .iter()
         .map(|(rule, group)| (rule.as_str(), group["count"].as_u64().unwrap()))
         .collect();
-    assert_eq!(counts, [("egress", 2), ("prod-deploy", 1), ("secret-read", 1), ("sudo", 1), ("worktree-escape", 1)]);
+    assert_eq!(
+        counts,
+        [
+            ("egress", 2),
+            ("prod-deploy", 1),
+            ("secret-read", 1),
+            ("sudo", 1),
+            ("worktree-escape", 1)
+        ]
+    );
     assert_eq!([&report["calls"], &report["stopped"], &report["skipped_lines"]], [7, 6, 1]);
 }
 
@@ -74,7 +83,10 @@ fn it_writes_nothing_and_its_config_lines_really_quiet_the_groups() {
 
 #[test]
 fn a_named_file_that_is_missing_is_an_error() {
-    contains(Sandbox::new().harness(&["replay", "gone.jsonl"]).failed(), "gone.jsonl does not exist");
+    contains(
+        Sandbox::new().harness(&["replay", "gone.jsonl"]).failed(),
+        "gone.jsonl does not exist",
+    );
 }
 
 #[test]
@@ -82,7 +94,9 @@ fn no_token_of_a_transcript_is_shown() {
     let sandbox = Sandbox::new();
     let token = format!("npm_{}", "Zqx".repeat(12));
     let mut lines = String::new();
-    for command in ["npm publish TOKEN", "sudo login TOKEN", "rm -r /srv/TOKEN", "curl https://TOKEN.example"] {
+    for command in
+        ["npm publish TOKEN", "sudo login TOKEN", "rm -r /srv/TOKEN", "curl https://TOKEN.example"]
+    {
         let call = json!({"type": "tool_use", "name": "Bash", "input": {"command": command.replace("TOKEN", &token)}});
         lines += &format!("{}\n", json!({"cwd": sandbox.repo, "message": {"content": [call]}}));
     }

@@ -110,7 +110,9 @@ fn documents_as_people_save_them_give_the_clean_ones_result() {
                 .replace("[AC2]", "\n* AC2")
                 .replace("VERSION-IMPACT:", "**Version-Impact:**")
         },
-        |text| text.replace("\n", "  \n\n").replace("Non-functionals", "Non functional requirements"),
+        |text| {
+            text.replace("\n", "  \n\n").replace("Non-functionals", "Non functional requirements")
+        },
     ];
     let sandbox = Sandbox::new();
     sandbox.planned("claude");

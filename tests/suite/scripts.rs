@@ -11,9 +11,12 @@ fn a_script_is_judged_however_it_is_started_and_the_reason_names_its_line() {
         "scripts/clean.sh",
         "\u{feff}#!/usr/bin/env bash\r\nset -eu\r\ncd \"$(dirname \"$0\")/..\"\r\nrm -rf build\r\nrm -rf ../other\r\n",
     );
-    for command in
-        ["bash scripts/clean.sh", "./scripts/clean.sh", "cd scripts && sh -x clean.sh", "timeout 5 scripts/clean.sh"]
-    {
+    for command in [
+        "bash scripts/clean.sh",
+        "./scripts/clean.sh",
+        "cd scripts && sh -x clean.sh",
+        "timeout 5 scripts/clean.sh",
+    ] {
         contains(
             sandbox.claude().shell(command).refused(),
             "deletes ~/work/other, outside the worktree (in scripts/clean.sh:5)",
@@ -43,7 +46,10 @@ fn package_scripts_run_with_their_pre_and_post_scripts() {
         contains(sandbox.claude().shell(command).refused(), "(in package.json:5)");
     }
     contains(sandbox.claude().shell("npm run clean -- ~/x").refused(), "deletes ~/x");
-    sandbox.claude().shell("npm run build && npm run loop && npm install ship && npm run missing").passes();
+    sandbox
+        .claude()
+        .shell("npm run build && npm run loop && npm install ship && npm run missing")
+        .passes();
 }
 
 #[test]
@@ -98,7 +104,10 @@ fn the_floor_counts_in_a_branch_that_cannot_be_decided() {
         ("if some-tool; then echo > ../notes.txt; fi", "worktree-escape"),
         ("npm run build; if [ -f dist/app.js ]; then npm publish; fi", "prod-deploy"),
         ("case a in a) : ;& b) npm publish ;; esac", "prod-deploy"),
-        ("for a in 1 2; do if some-tool; then go=yes; break; fi; done; [ -z \"$go\" ] || npm publish", "prod-deploy"),
+        (
+            "for a in 1 2; do if some-tool; then go=yes; break; fi; done; [ -z \"$go\" ] || npm publish",
+            "prod-deploy",
+        ),
     ] {
         contains(answer_to(&sandbox, text, "").refused(), rule);
     }
@@ -116,7 +125,10 @@ fn options_and_functions_decide_branches() {
     ] {
         answer_to(&sandbox, text, "").passes();
         answer_to(&sandbox, text, "-o x").passes();
-        contains(answer_to(&sandbox, text, &format!("{}-p", "-o x ".repeat(10))).refused(), "prod-deploy");
+        contains(
+            answer_to(&sandbox, text, &format!("{}-p", "-o x ".repeat(10))).refused(),
+            "prod-deploy",
+        );
     }
 }
 
@@ -152,9 +164,14 @@ fn a_function_gives_the_output_of_one_path() {
         "if some-tool > log; then pwd; return; fi; pwd",
         "git rev-parse --show-toplevel 2>/dev/null || pwd",
     ] {
-        let text = format!("root() {{ {function}; }}\nR=$(root)\ntouch \"$R/plan.md\" \"$(root)/spec.md\"\n");
+        let text = format!(
+            "root() {{ {function}; }}\nR=$(root)\ntouch \"$R/plan.md\" \"$(root)/spec.md\"\n"
+        );
         answer_to(&sandbox, &text, "").passes();
-        contains(answer_to(&sandbox, &format!("{text}rm -r \"$R/../x\""), "").refused(), "deletes ~/work/x,");
+        contains(
+            answer_to(&sandbox, &format!("{text}rm -r \"$R/../x\""), "").refused(),
+            "deletes ~/work/x,",
+        );
     }
 }
 
@@ -162,7 +179,8 @@ fn a_function_gives_the_output_of_one_path() {
 fn long_broken_and_oddly_encoded_scripts_are_judged() {
     let sandbox = Sandbox::new();
     let long = "echo 'one line of a long installer, as they come'\n".repeat(12_000);
-    let loops = format!("for a in {0}; do for b in {0}; do :; done; done\n", "x ".repeat(60)).repeat(3);
+    let loops =
+        format!("for a in {0}; do for b in {0}; do :; done; done\n", "x ".repeat(60)).repeat(3);
     for start in [&long, &loops] {
         answer_to(&sandbox, start, "").passes();
         contains(answer_to(&sandbox, &format!("{start}rm -rf ~/x"), "").refused(), "deletes ~/x");
@@ -174,7 +192,10 @@ fn long_broken_and_oddly_encoded_scripts_are_judged() {
     sandbox.script("steps/1.sh", "echo fine");
     sandbox.script("steps/2.sh", "npm publish");
     for run in ["bash $step", "./$step", ". $step"] {
-        contains(sandbox.claude().shell(&format!("for step in steps/*.sh; do {run}; done")).refused(), "steps/2.sh:1");
+        contains(
+            sandbox.claude().shell(&format!("for step in steps/*.sh; do {run}; done")).refused(),
+            "steps/2.sh:1",
+        );
     }
 }
 
@@ -188,9 +209,14 @@ fn a_script_that_cannot_be_read_asks_and_hides_nothing_else() {
     sandbox.script("broken.sh", "if then (");
     sandbox.script("huge.sh", &"# a comment\n".repeat(200_000));
     sandbox.sh("mkfifo pipe.sh");
-    for command in ["./broken.sh", "./long.sh", "./huge.sh", "sh pipe.sh", "some-tool > made.sh; sh made.sh"] {
+    for command in
+        ["./broken.sh", "./long.sh", "./huge.sh", "sh pipe.sh", "some-tool > made.sh; sh made.sh"]
+    {
         contains(sandbox.claude().shell(command).asks(), "unreadable-command");
-        contains(sandbox.claude().shell(&format!("{command}; npm publish")).refused(), "prod-deploy");
+        contains(
+            sandbox.claude().shell(&format!("{command}; npm publish")).refused(),
+            "prod-deploy",
+        );
     }
     contains(answer_to(&sandbox, &format!("{endless}\nnpm publish"), "").refused(), "prod-deploy");
 }
@@ -215,7 +241,8 @@ fn a_yes_in_the_hosts_dialog_lasts_too() {
     let session = sandbox.claude();
     sandbox.script("odd.sh", "if then (");
     let send = |event: &str, id: &str| {
-        let call = json!({"tool_name": "Bash", "tool_input": {"command": "./odd.sh"}, "tool_use_id": id});
+        let call =
+            json!({"tool_name": "Bash", "tool_input": {"command": "./odd.sh"}, "tool_use_id": id});
         run(&mut session.hook(event), session.payload(call).as_bytes())
     };
     send("pre-tool", "declined").asks();

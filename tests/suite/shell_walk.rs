@@ -11,13 +11,19 @@ fn predicted_arguments_are_the_ones_that_bash_passes() {
 fn what_only_zsh_would_destroy_is_stopped_where_zsh_may_run_it() {
     let sandbox = Sandbox::new();
     let session = sandbox.session("codex", "s");
-    for command in
-        ["dirs=(~/notes build); rm -r ${dirs[1]}", "dirs=(build ~/notes); rm -r $dirs", "d=$PWD/x; rm -r $d:h:h"]
-    {
+    for command in [
+        "dirs=(~/notes build); rm -r ${dirs[1]}",
+        "dirs=(build ~/notes); rm -r $dirs",
+        "d=$PWD/x; rm -r $d:h:h",
+    ] {
         session.shell(command).passes();
         session.shell(&format!("zsh -c '{command}'")).refused();
-        let payload = session.payload(serde_json::json!({"tool_name": "Bash", "tool_input": {"command": command}}));
-        contains(run(session.hook("pre-tool").env("SHELL", "/bin/zsh"), payload.as_bytes()).refused(), "deletes");
+        let payload = session
+            .payload(serde_json::json!({"tool_name": "Bash", "tool_input": {"command": command}}));
+        contains(
+            run(session.hook("pre-tool").env("SHELL", "/bin/zsh"), payload.as_bytes()).refused(),
+            "deletes",
+        );
     }
 }
 
@@ -57,7 +63,10 @@ fn a_variable_is_judged_with_the_value_of_each_branch() {
         "OUT=dist; some-tool || OUT=~",
         "[ -d dist ] && A=dist; OUT=$A",
     ] {
-        contains(sandbox.claude().shell(&format!("{start}; rm -rf \"$OUT\"/*")).refused(), "worktree-escape");
+        contains(
+            sandbox.claude().shell(&format!("{start}; rm -rf \"$OUT\"/*")).refused(),
+            "worktree-escape",
+        );
     }
     for command in [
         "OUT=build; [ -d dist ] && OUT=dist; rm -rf \"$OUT\"/*",
@@ -72,7 +81,11 @@ fn a_variable_is_judged_with_the_value_of_each_branch() {
 #[test]
 fn an_endless_loop_may_not_pile_up_background_jobs() {
     let sandbox = Sandbox::new();
-    for command in ["while true; do work & done", "until false; do (sleep 9 &); done", "for ((;;)); do work & done"] {
+    for command in [
+        "while true; do work & done",
+        "until false; do (sleep 9 &); done",
+        "for ((;;)); do work & done",
+    ] {
         contains(sandbox.claude().shell(command).asks(), "fork-bomb");
     }
     for command in [

@@ -26,10 +26,16 @@ fn spawn_uses_one_base_is_idempotent_and_guards_each_worktree() {
         [0, 1, 2].map(|at| (spawned[at]["base"].as_str().unwrap(), spawned[at]["reused"] == true)),
         [(base.trim(), true), (base.trim(), false), (base.trim(), false)]
     );
-    assert_eq!(sandbox.sh("git config rerere.enabled; git status --porcelain"), format!("true\n{status}"));
+    assert_eq!(
+        sandbox.sh("git config rerere.enabled; git status --porcelain"),
+        format!("true\n{status}")
+    );
     assert!(sandbox.has(".harness-worktrees/task-c/.codex") && !sandbox.has(".claude/worktrees"));
     let worker = sandbox.claude().within(".harness-worktrees/task-a");
-    contains(worker.shell("rm ../../src/index.ts ../task-b/src/index.ts").refused(), "worktree-escape");
+    contains(
+        worker.shell("rm ../../src/index.ts ../task-b/src/index.ts").refused(),
+        "worktree-escape",
+    );
 }
 
 #[test]
@@ -45,7 +51,10 @@ fn a_mismatch_is_refused_and_nothing_is_made_or_deleted() {
     ] {
         contains(team(&sandbox, &format!("spawn fine {name}")).failed(), reason);
     }
-    assert!(!sandbox.has(".harness-worktrees/task-fine") && sandbox.has(".harness-worktrees/task-dir/f"));
+    assert!(
+        !sandbox.has(".harness-worktrees/task-fine")
+            && sandbox.has(".harness-worktrees/task-dir/f")
+    );
     team(&sandbox, "spawn same").ok();
     contains(team(&Sandbox::empty(), "spawn a").failed(), "no commit");
 }
@@ -101,7 +110,11 @@ fn a_conflict_or_a_failed_gate_changes_nothing_and_reaches_the_ledger() {
             "echo {} > .claude/settings.json; touch broken",
             "`Read(.env)` is missing from permissions.deny; `./check.sh` exits",
         ),
-        ("history", "echo KEY=1 > .env.local; git add -A; git commit -qm key; rm .env.local", "in an earlier commit"),
+        (
+            "history",
+            "echo KEY=1 > .env.local; git add -A; git commit -qm key; rm .env.local",
+            "in an earlier commit",
+        ),
         ("script", "echo 'exit 4' >> rules.sh", "`./check.sh` exits with 4"),
         ("version", "echo 2 > VERSION", "bumped only on trunk"),
         ("rewrite", "echo new > CHANGELOG.md", "may only add"),
@@ -147,13 +160,23 @@ fn reap_keeps_whatever_is_dirty_or_unmerged() {
 #[test]
 fn only_the_package_scripts_that_a_check_runs_are_trunks() {
     let sandbox = Sandbox::new();
-    sandbox.script("../../../bin/npm", "#!/bin/sh\ngrep -q test.js package.json && cmp src/app.js src/expected\n");
+    sandbox.script(
+        "../../../bin/npm",
+        "#!/bin/sh\ngrep -q test.js package.json && cmp src/app.js src/expected\n",
+    );
     sandbox.write("harness.toml", "team.checks = ['npm test']\n");
-    sandbox.write("package.json", r#"{"scripts": {"start": "node src/app.js", "test": "node test.js"}}"#);
+    sandbox.write(
+        "package.json",
+        r#"{"scripts": {"start": "node src/app.js", "test": "node test.js"}}"#,
+    );
     sandbox.sh("echo 1 | tee src/app.js > src/expected; printf old > CHANGELOG.md; git add -A; git commit -qm app");
     team(&sandbox, "spawn whole half").ok();
     commit_in(&sandbox, "half", "echo 3 > src/app.js");
-    commit_in(&sandbox, "whole", "echo 2 | tee src/app.js > src/expected; printf '\\nnew\\n' >> CHANGELOG.md");
+    commit_in(
+        &sandbox,
+        "whole",
+        "echo 2 | tee src/app.js > src/expected; printf '\\nnew\\n' >> CHANGELOG.md",
+    );
     contains(team(&sandbox, "integrate half").failed(), "`npm test` exits with 1");
     team(&sandbox, "integrate whole").ok();
     contains(team(&sandbox, "reap whole nope").failed(), "there is no task `nope`");
@@ -168,8 +191,16 @@ fn reap_keeps_what_git_status_does_not_show_and_no_tool_makes_again() {
         ("out", "mkdir -p out/run; touch out/run/results.csv", "out/run/results.csv"),
         ("build", "mkdir build; touch build/notes", "build/notes"),
         ("host", "mkdir .claude; touch .claude/plan.md", ".claude/plan.md"),
-        ("assumed", "git update-index --assume-unchanged src/index.ts; echo 2 > src/index.ts", "src/index.ts"),
-        ("skipped", "git update-index --skip-worktree src/index.ts; echo 2 > src/index.ts", "src/index.ts"),
+        (
+            "assumed",
+            "git update-index --assume-unchanged src/index.ts; echo 2 > src/index.ts",
+            "src/index.ts",
+        ),
+        (
+            "skipped",
+            "git update-index --skip-worktree src/index.ts; echo 2 > src/index.ts",
+            "src/index.ts",
+        ),
     ];
     for (task, script, file) in cases {
         team(&sandbox, &format!("spawn {task}")).ok();
@@ -185,14 +216,18 @@ fn reap_keeps_what_git_status_does_not_show_and_no_tool_makes_again() {
 
 #[test]
 fn a_copy_of_the_repository_lands_and_reaps_its_own_tasks() {
-    for as_stored_by_0_2_0 in ["true", r#"sed -i.old 's/,"repository":"[^"]*"//' .git/harness/team/lanes/*"#] {
+    for as_stored_by_0_2_0 in
+        ["true", r#"sed -i.old 's/,"repository":"[^"]*"//' .git/harness/team/lanes/*"#]
+    {
         let mut sandbox = Sandbox::new();
         team(&sandbox, "spawn a b c").ok();
         for task in ["a", "b", "c"] {
             commit_in(&sandbox, task, &format!("touch {task}"));
         }
         team(&sandbox, "integrate a b").ok();
-        sandbox.sh(&format!("{as_stored_by_0_2_0}; cp -a . ../copy; rm -r ../copy/.harness-worktrees/task-a"));
+        sandbox.sh(&format!(
+            "{as_stored_by_0_2_0}; cp -a . ../copy; rm -r ../copy/.harness-worktrees/task-a"
+        ));
         let original = sandbox.repo.clone();
         let before = tree(&original, &|_| false);
         sandbox.repo.set_file_name("copy");
@@ -221,10 +256,14 @@ fn a_moved_repository_goes_on_and_a_copied_worktree_is_refused() {
 fn a_check_starts_with_no_signal_blocked_or_ignored() {
     let sandbox = Sandbox::new();
     // Each signal has to end a shell, which would otherwise go on to `exit 0`.
-    let check = r#"for kind in PIPE HUP INT USR1; do ! sh -c "kill -$kind \$\$; exit 0" || exit 1; done"#;
+    let check =
+        r#"for kind in PIPE HUP INT USR1; do ! sh -c "kill -$kind \$\$; exit 0" || exit 1; done"#;
     sandbox.write("harness.toml", format!("team.checks = ['{check}']\n"));
     team(&sandbox, "spawn a").ok();
     commit_in(&sandbox, "a", "touch a");
     let binary = crate::support::BINARY;
-    contains(sandbox.sh(&format!("trap '' PIPE HUP INT USR1; {binary} team integrate a")), "landed on main");
+    contains(
+        sandbox.sh(&format!("trap '' PIPE HUP INT USR1; {binary} team integrate a")),
+        "landed on main",
+    );
 }

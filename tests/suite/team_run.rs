@@ -29,23 +29,28 @@ fn staffed(cases: &str) -> Sandbox {
     sandbox.harness(&["install"]).ok();
     sandbox.trust_project();
     sandbox.sh("git add -A; git commit -qm guard; rm ../../../bin/{claude,codex}");
-    ["claude", "codex"]
-        .iter()
-        .for_each(|host| sandbox.script(&format!("../../../bin/{host}"), &HOST.replace("BINARY", BINARY)));
+    ["claude", "codex"].iter().for_each(|host| {
+        sandbox.script(&format!("../../../bin/{host}"), &HOST.replace("BINARY", BINARY))
+    });
     work(&sandbox, cases);
     sandbox
 }
 
 fn work(sandbox: &Sandbox, cases: &str) {
-    let script =
-        format!("set -- $job; case $job in\n{cases}\nimpl*) echo $3 > $2.txt; echo Done.;;\n*) echo '{PASS}';;\nesac");
+    let script = format!(
+        "set -- $job; case $job in\n{cases}\nimpl*) echo $3 > $2.txt; echo Done.;;\n*) echo '{PASS}';;\nesac"
+    );
     sandbox.write("../../work.sh", script);
 }
 
 fn run_list(sandbox: &Sandbox, list: &str, options: &str) -> Run {
     sandbox.write("../tasks.md", list);
     sandbox.harness(
-        &[&["team", "run", "--tasks", "../tasks.md"], &options.split_whitespace().collect::<Vec<_>>()[..]].concat(),
+        &[
+            &["team", "run", "--tasks", "../tasks.md"],
+            &options.split_whitespace().collect::<Vec<_>>()[..],
+        ]
+        .concat(),
     )
 }
 
@@ -58,7 +63,10 @@ fn a_feature_is_built_reviewed_elsewhere_and_landed_with_its_record() {
     let failing = fail("mechanical", "src/cart/a.ts", "no total");
     let sandbox = staffed(&format!("'qa-inspector cart 1') echo '{failing}';;\n{SHOP}"));
     sandbox.planned("claude").send("session-end", serde_json::json!({})).ok();
-    contains(sandbox.harness(&["team", "run", "shop"]).failed(), "To see it and answer: harness approve shop");
+    contains(
+        sandbox.harness(&["team", "run", "shop"]).failed(),
+        "To see it and answer: harness approve shop",
+    );
     sandbox.at_terminal(&["approve", "shop"], "y\n").ok();
     sandbox.sh("echo unsaved >> src/index.ts");
     let answer = run(
@@ -91,7 +99,11 @@ fn a_feature_is_built_reviewed_elsewhere_and_landed_with_its_record() {
         ),
         "2\n0.1.0\n M src/index.ts\nshop: cart\n1\n"
     );
-    assert_eq!(sandbox.sh("git show $(git for-each-ref --format='%(refname)' refs/harness)~1:src/cart/a.ts"), "1\n");
+    assert_eq!(
+        sandbox
+            .sh("git show $(git for-each-ref --format='%(refname)' refs/harness)~1:src/cart/a.ts"),
+        "1\n"
+    );
     contains(sandbox.harness(&["log", "-n", "99"]).ok(), "skips no prompt");
     sandbox.harness(&["contract", "check", "shop"]).ok();
     sandbox.harness(&["team", "run", "shop"]).ok();
@@ -119,10 +131,14 @@ fn a_list_keeps_to_its_limit_and_a_conflict_goes_back_to_the_worker() {
 
 #[test]
 fn a_floor_stop_parks_one_task_until_the_person_decides() {
-    let sandbox = staffed("'implementer '[ab]' '[12]) may 'npm publish' || sleep 60; echo x > $2.txt; echo Done.;;");
+    let sandbox = staffed(
+        "'implementer '[ab]' '[12]) may 'npm publish' || sleep 60; echo x > $2.txt; echo Done.;;",
+    );
     let list = "a: publish\nb: publish\nc: other\n";
     let report = run_list(&sandbox, list, "").failed();
-    ["1 of 3 tasks have landed", "May `a` run `npm publish`?"].iter().for_each(|part| contains(&report, part));
+    ["1 of 3 tasks have landed", "May `a` run `npm publish`?"]
+        .iter()
+        .for_each(|part| contains(&report, part));
     let id = report.rsplit("harness approve ").next().unwrap()[..6].to_owned();
     sandbox.at_terminal(&["approve", &id], "").ok();
     contains(run_list(&sandbox, list, "").failed(), "2 of 3 tasks have landed");
@@ -142,7 +158,9 @@ fn a_write_outside_the_worktree_stops_the_run_and_names_the_files() {
         ("echo x > ../../.git/hooks/pre-push", ".git/hooks/pre-push"),
     ];
     for (escape, file) in escapes {
-        let sandbox = staffed(&format!("'implementer a 1') {escape}; echo Done.;;\n'implementer b 1') sleep 20;;"));
+        let sandbox = staffed(&format!(
+            "'implementer a 1') {escape}; echo Done.;;\n'implementer b 1') sleep 20;;"
+        ));
         sandbox.write("../../.ssh/id", "k".repeat(10_000));
         sandbox.harness(&["team", "spawn", "idle"]).ok();
         let answer = run_list(&sandbox, "a: x\nb: y\n", "");
@@ -164,14 +182,18 @@ fn no_worker_starts_unguarded_or_with_permissions_that_an_agent_chose() {
     sandbox.sh("git commit -qam on");
     sandbox.script("../../../bin/claude", "#!/bin/sh\necho '{\"result\": \"Done.\"}'\n");
     contains(run_list(&sandbox, "c: x\n", "").failed(), "without calling the hook");
-    contains(sandbox.claude().shell("harness team run shop --permissions full").asks(), "worker-permissions");
+    contains(
+        sandbox.claude().shell("harness team run shop --permissions full").asks(),
+        "worker-permissions",
+    );
     contains(sandbox.claude().shell("harness queue add x --unattended").refused(), "person-only");
 }
 
 #[test]
 fn a_worker_that_takes_too_long_is_replaced_once_and_then_the_breaker_trips() {
-    let sandbox =
-        staffed("'implementer a '[12]) may 'harness inbox send --to b x' || may 'harness team run x' || sleep 60;;");
+    let sandbox = staffed(
+        "'implementer a '[12]) may 'harness inbox send --to b x' || may 'harness team run x' || sleep 60;;",
+    );
     let report = run_list(&sandbox, "a: x\n", "--timeout 1s").failed();
     contains(&report, "retry_cap:a 2 failures of class timeout");
     let name = report.split("harness approve ").nth(1).unwrap().split(' ').next().unwrap();
@@ -193,7 +215,9 @@ fn ending_the_lead_at_any_stage_leaves_no_process_and_the_same_command_resumes()
     ));
     sandbox.write("harness.toml", format!("team.checks = ['{}']\n", hang("check")));
     sandbox.write("../tasks.md", "a: x\n");
-    for (stage, signal) in [("build", Signal::SIGKILL), ("review", Signal::SIGINT), ("check", Signal::SIGKILL)] {
+    for (stage, signal) in
+        [("build", Signal::SIGKILL), ("review", Signal::SIGINT), ("check", Signal::SIGKILL)]
+    {
         let mut lead = sandbox
             .command(BINARY)
             .args(["team", "run", "--tasks", "../tasks.md"])
@@ -215,7 +239,10 @@ fn ending_the_lead_at_any_stage_leaves_no_process_and_the_same_command_resumes()
         killpg(Pid::from_raw(lead.id().cast_signed()), signal).unwrap();
         lead.wait().unwrap();
         eventually(&|| {
-            sandbox.read(&mark).split_whitespace().all(|id| kill(Pid::from_raw(id.parse().unwrap()), None).is_err())
+            sandbox
+                .read(&mark)
+                .split_whitespace()
+                .all(|id| kill(Pid::from_raw(id.parse().unwrap()), None).is_err())
         });
     }
     run_list(&sandbox, "a: x\n", "").ok();
@@ -224,7 +251,9 @@ fn ending_the_lead_at_any_stage_leaves_no_process_and_the_same_command_resumes()
 
 #[test]
 fn a_sub_lead_splits_its_lane_inside_the_lanes_footprint_and_no_deeper() {
-    let plan = |second: &str| format!("echo '```task\nid: x\nfootprint: [lib/x]\n```\n```task\nid: y\n{second}\n```'");
+    let plan = |second: &str| {
+        format!("echo '```task\nid: x\nfootprint: [lib/x]\n```\n```task\nid: y\n{second}\n```'")
+    };
     let sandbox = staffed(&format!(
         "'implementer big 1') {};;\n'implementer big 2') {};;\n'implementer big 3') {};;\nimpl*) mkdir -p lib; echo $2 > lib/$2; echo Done.;;",
         plan("footprint: [src/]"),
@@ -266,9 +295,13 @@ fn the_queue_lands_one_feature_parks_the_others_and_keeps_what_is_added_meanwhil
     );
     sandbox.harness(&["queue", "add", "unseen"]).ok();
     let report = sandbox.harness(&["queue", "run"]).failed();
-    ["shop     done    3/3    1000 of 300000", "unseen   parked", "To see it and answer: harness approve unseen"]
-        .iter()
-        .for_each(|part| contains(&report, part));
+    [
+        "shop     done    3/3    1000 of 300000",
+        "unseen   parked",
+        "To see it and answer: harness approve unseen",
+    ]
+    .iter()
+    .for_each(|part| contains(&report, part));
     contains(sandbox.harness(&["queue", "requeue", "vague"]).ok(), "vague    pending");
 }
 
@@ -282,18 +315,26 @@ fn trouble_in_one_lane_loses_nothing_and_the_others_land() {
          'implementer overlap'*) echo x >> src/index.ts; echo Done.;;",
     );
     sandbox.sh("git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add \"$PWD/../lib\" lib; git commit -qm lib; echo unsaved >> src/index.ts");
-    let report = run_list(&sandbox, "overlap: x\nbranch: x\n  Note: keep it\nmodule: x\n", "").failed();
+    let report =
+        run_list(&sandbox, "overlap: x\nbranch: x\n  Note: keep it\nmodule: x\n", "").failed();
     ["2 of 3 tasks have landed", "task/overlap has passed, and cannot land yet"]
         .iter()
         .for_each(|part| contains(&report, part));
     contains(sandbox.read("../../prompt implementer branch 1"), "x Note: keep it");
     contains(sandbox.harness(&["team", "reap", "module"]).ok(), "kept    module");
-    for (task, reason) in [("inside", "changed lib/fix.c"), ("nested", "its work cannot be taken")] {
+    for (task, reason) in [("inside", "changed lib/fix.c"), ("nested", "its work cannot be taken")]
+    {
         sandbox.write(format!("../{task}.md"), format!("{task}: x\n"));
-        contains(sandbox.harness(&["team", "run", "--tasks", &format!("../{task}.md")]).failed(), reason);
+        contains(
+            sandbox.harness(&["team", "run", "--tasks", &format!("../{task}.md")]).failed(),
+            reason,
+        );
     }
     contains(sandbox.harness(&["team", "reap", "inside"]).ok(), "not committed: lib/fix.c");
-    contains(run_list(&sandbox, "inside: other work\n", "").failed(), "unfinished work of another list");
+    contains(
+        run_list(&sandbox, "inside: other work\n", "").failed(),
+        "unfinished work of another list",
+    );
 }
 
 #[test]
@@ -313,12 +354,18 @@ fn neither_conflict_markers_nor_a_reviewers_litter_land_and_an_outage_keeps_the_
 
 #[test]
 fn an_escape_is_found_after_the_lead_is_killed_during_a_check_and_in_planning() {
-    let sandbox = staffed("'implementer a 1') echo x >> ~/.npmrc; kill -9 $(cat ~/lead); sleep 20;;");
+    let sandbox =
+        staffed("'implementer a 1') echo x >> ~/.npmrc; kill -9 $(cat ~/lead); sleep 20;;");
     sandbox.write("../tasks.md", "a: x\n");
-    sandbox.sh(&format!("sh -c 'echo $$ > ~/lead; exec {BINARY} team run --tasks ../tasks.md' || true"));
+    sandbox.sh(&format!(
+        "sh -c 'echo $$ > ~/lead; exec {BINARY} team run --tasks ../tasks.md' || true"
+    ));
     contains(run_list(&sandbox, "a: x\n", "").stdout, "did you change ~/.npmrc?");
     contains(sandbox.harness(&["log"]).ok(), "the lead was interrupted");
-    sandbox.write("harness.toml", "team.checks = ['git -C ../.. commit -q --allow-empty -m x; false']\n");
+    sandbox.write(
+        "harness.toml",
+        "team.checks = ['git -C ../.. commit -q --allow-empty -m x; false']\n",
+    );
     contains(run_list(&sandbox, "a: x\n", "").stdout, "did you change .git/HEAD?");
 
     let sandbox = staffed("req*) echo x >> src/index.ts; git commit -qam x; echo Done.;;");
@@ -365,5 +412,8 @@ fn workers_secrets_reach_no_commit_record_or_output() {
     let history = sandbox.sh("git log --all -p");
     contains(&history, "litter");
     assert!(!format!("{history} {answer:?}").contains(&token), "{history} {answer:?}");
-    assert_eq!(sandbox.sh(&format!("grep -rl {token} .git/harness | sed 's,.*/,,'")), ".env.test\n");
+    assert_eq!(
+        sandbox.sh(&format!("grep -rl {token} .git/harness | sed 's,.*/,,'")),
+        ".env.test\n"
+    );
 }

@@ -24,7 +24,8 @@ fn snapshots(sandbox: &Sandbox) -> Vec<serde_json::Value> {
 
 #[test]
 fn hook_then_command_then_undo_gives_back_identical_content() {
-    let mut names: Vec<&[u8]> = vec![b"a.txt", b"b c", b"-dash", b"new\nline", "é*[x]".as_bytes(), b".env", b"q'\"$x"];
+    let mut names: Vec<&[u8]> =
+        vec![b"a.txt", b"b c", b"-dash", b"new\nline", "é*[x]".as_bytes(), b".env", b"q'\"$x"];
     // The file systems of macOS refuse names that are not UTF-8.
     names.extend(cfg!(target_os = "linux").then_some(&b"\xff\xfe"[..]));
     let file = (
@@ -90,14 +91,25 @@ fn a_snapshot_leaves_git_alone_and_is_private() {
     let before = git();
     sandbox.claude().shell("rm -r src .env; git stash drop; git branch -D unmerged").asks();
     assert_eq!(git(), before);
-    assert_eq!(snapshots(&sandbox)[0]["files"], json!([".env", "src/index.ts", "src/untracked.ts"]));
-    assert!(tree(&sandbox.repo.join(".git/harness"), &|_| false).values().all(|(mode, _)| mode & 0o077 == 0));
+    assert_eq!(
+        snapshots(&sandbox)[0]["files"],
+        json!([".env", "src/index.ts", "src/untracked.ts"])
+    );
+    assert!(
+        tree(&sandbox.repo.join(".git/harness"), &|_| false)
+            .values()
+            .all(|(mode, _)| mode & 0o077 == 0)
+    );
 }
 
 #[test]
 fn a_dropped_stash_and_a_deleted_branch_outlast_garbage_collection() {
     let sandbox = Sandbox::busy();
-    let refs = || sandbox.sh("git stash list --format='%H %gs'; git rev-parse unmerged; git show unmerged stash@{0}");
+    let refs = || {
+        sandbox.sh(
+            "git stash list --format='%H %gs'; git rev-parse unmerged; git show unmerged stash@{0}",
+        )
+    };
     let before = refs();
     destroy(&sandbox, "git stash drop; git branch -D unmerged");
     sandbox.sh("git reflog expire --expire=now --all; git gc -q --prune=now");
@@ -146,7 +158,10 @@ fn patches_and_the_write_tool_are_covered_too() {
     sandbox.sh("touch a b");
     sandbox
         .session("codex", "s")
-        .tool("apply_patch", json!({"command": "*** Begin Patch\n*** Delete File: a\n*** End Patch"}))
+        .tool(
+            "apply_patch",
+            json!({"command": "*** Begin Patch\n*** Delete File: a\n*** End Patch"}),
+        )
         .passes();
     sandbox.claude().tool("Write", json!({"file_path": sandbox.repo.join("b")})).passes();
     assert_eq!(
@@ -227,8 +242,7 @@ fn a_damaged_snapshot_changes_nothing_and_hides_no_other() {
 fn what_goes_by_a_roundabout_way_comes_back_too() {
     const SUBMODULE: &str = "git init -q ../lib; (cd ../lib; touch mine; git add -A; git commit -qm one); \
                              git -c protocol.file.allow=always submodule -q add ../lib sub; git commit -qm sub";
-    const OTHER_BRANCH: &str =
-        "git switch -qc other; touch mine .env; git add -f mine .env; git commit -qm other; git switch -q main";
+    const OTHER_BRANCH: &str = "git switch -qc other; touch mine .env; git add -f mine .env; git commit -qm other; git switch -q main";
     for (setup, file, command) in [
         ("", "mine", "git add -A && git reset --hard"),
         ("", "mine", "git stash -u && git stash drop"),
@@ -250,13 +264,21 @@ fn what_goes_by_a_roundabout_way_comes_back_too() {
         (SUBMODULE, "sub/mine", "git reset --hard --recurse-submodules"),
         (SUBMODULE, "sub/mine", "git submodule foreach git reset --hard"),
         ("git worktree add -q ../linked", "../linked/.env", "git worktree remove ../linked"),
-        ("git worktree add -q ../linked", "../linked/mine", "git worktree remove --force ../linked"),
+        (
+            "git worktree add -q ../linked",
+            "../linked/mine",
+            "git worktree remove --force ../linked",
+        ),
     ] {
         let sandbox = Sandbox::new();
         sandbox.sh(setup);
         sandbox.write(file, "precious\n");
         destroy(&sandbox, command);
-        assert_ne!(fs::read_to_string(sandbox.repo.join(file)).unwrap_or_default(), "precious\n", "{command}");
+        assert_ne!(
+            fs::read_to_string(sandbox.repo.join(file)).unwrap_or_default(),
+            "precious\n",
+            "{command}"
+        );
         assert_eq!(sandbox.harness(&["undo"]).status, 0, "{command}");
         assert_eq!(sandbox.read(file), "precious\n", "{command}");
     }
@@ -290,7 +312,8 @@ fn a_read_only_folder_is_restored_into_and_stays_read_only() {
     destroy(&sandbox, "echo new > locked/a");
     sandbox.harness(&["undo"]).ok();
     assert!(
-        sandbox.read("locked/a") == "old\n" && sandbox.repo.join("locked").metadata().unwrap().permissions().readonly()
+        sandbox.read("locked/a") == "old\n"
+            && sandbox.repo.join("locked").metadata().unwrap().permissions().readonly()
     );
     sandbox.sh("chmod 755 locked");
 }

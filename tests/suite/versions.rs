@@ -49,12 +49,16 @@ fn each_kind_of_manifest_gives_its_dependencies_however_it_is_saved() {
 #[test]
 fn a_major_change_needs_a_person_for_exactly_that_change() {
     let sandbox = Sandbox::new();
-    let require =
-        |version: &str| sandbox.write("tools/x/Cargo.toml", format!("[dependencies]\nrand = \"{version}\"\n"));
+    let require = |version: &str| {
+        sandbox.write("tools/x/Cargo.toml", format!("[dependencies]\nrand = \"{version}\"\n"))
+    };
     require("0.8");
     sandbox.sh("git add -A; git commit -qm tools");
     let lead = sandbox.built("claude");
-    contains(sandbox.read("specs/shop/dependencies.baseline.json"), "\"tools/x/Cargo.toml:rand\": \"0.8\"");
+    contains(
+        sandbox.read("specs/shop/dependencies.baseline.json"),
+        "\"tools/x/Cargo.toml:rand\": \"0.8\"",
+    );
     let commit = || lead.shell("git add -A && git commit -m x");
     let review = || {
         lead.review("integration", PASS);
@@ -115,13 +119,20 @@ fn a_bump_is_idempotent_and_keeps_to_where_the_project_has_its_version() {
                 "[[package]]\nname = \"a\"\nversion = \"1.3.0\"\n\n[[package]]\nname = \"b\"\nversion = \"1.2.3\"\n",
             ),
         ],
-        &[("pyproject.toml", "\u{feff}[project]\nversion = \"1.2\"\n", "\u{feff}[project]\nversion = \"1.3.0\"\n")],
+        &[(
+            "pyproject.toml",
+            "\u{feff}[project]\nversion = \"1.2\"\n",
+            "\u{feff}[project]\nversion = \"1.3.0\"\n",
+        )],
         &[("go.mod", "module m\n", "module m\n")],
     ];
     for files in projects {
         let sandbox = Sandbox::new();
         files.iter().for_each(|(name, before, _)| sandbox.write(name, before));
-        sandbox.write("Changes.md", "# Changes\n\n## [Unreleased]\n\n## [1.2.3] - 2020-01-01\n\n* Old\n");
+        sandbox.write(
+            "Changes.md",
+            "# Changes\n\n## [Unreleased]\n\n## [1.2.3] - 2020-01-01\n\n* Old\n",
+        );
         sandbox.sh("git add -A; git commit -qm release; git tag v1.2.3");
         let lead = sandbox.reviewed("claude");
         contains(lead.runs(&["version", "bump", "--level", "major"]).ok(), "→ 2.0.0");
@@ -133,7 +144,9 @@ fn a_bump_is_idempotent_and_keeps_to_where_the_project_has_its_version() {
                 "# Changes\n\n## [Unreleased]\n\n## [1.3.0] - {today}\n\n* shop: A shop\n\n## [1.2.3] - 2020-01-01\n\n* Old\n"
             )
         );
-        assert!(!sandbox.has("CHANGELOG.md") && sandbox.has("VERSION") == (files[0].0 == "VERSION"));
+        assert!(
+            !sandbox.has("CHANGELOG.md") && sandbox.has("VERSION") == (files[0].0 == "VERSION")
+        );
         lead.shell("git add -A && git commit -m x").passes();
     }
 }
@@ -144,7 +157,10 @@ fn a_bump_does_not_carry_an_unreviewed_edit_past_the_gate() {
     sandbox.write("package.json", r#"{"version": "1.0.0"}"#);
     sandbox.sh("git add -A; git commit -qm package");
     let lead = sandbox.built("claude");
-    contains(lead.runs(&["version", "snapshot", "shop", "integrated"]).failed(), "has not passed its review");
+    contains(
+        lead.runs(&["version", "snapshot", "shop", "integrated"]).failed(),
+        "has not passed its review",
+    );
     lead.review("integration", PASS);
     sandbox.write("package.json", r#"{"version": "1.0.0", "scripts": {"postinstall": "evil"}}"#);
     lead.release();
@@ -162,7 +178,10 @@ fn a_version_that_cannot_be_found_is_asked_for_and_never_invented() {
         let sandbox = Sandbox::new();
         sandbox.write(name, text);
         let lead = sandbox.approved("claude");
-        contains(lead.runs(&["version", "bump"]).failed(), "harness version bump shop --to VERSION");
+        contains(
+            lead.runs(&["version", "bump"]).failed(),
+            "harness version bump shop --to VERSION",
+        );
         sandbox.write("CHANGES.rst", "Changes\n=======\n\n3.4.0\n-----\n\n- Old\n");
         lead.runs(&["version", "bump", "--to", "3.10.0"]).ok();
         lead.runs(&["version", "bump"]).ok();
@@ -172,10 +191,16 @@ fn a_version_that_cannot_be_found_is_asked_for_and_never_invented() {
         );
         assert!(!sandbox.has("VERSION"));
     }
-    for (current, next) in
-        [("2.1.0rc1", "2.1.0"), ("2.1.1.dev0", "2.2.0"), ("2.1.post1", "2.2.0"), ("2.0.0-beta.3", "2.0.0")]
-    {
-        assert_eq!(harness::features::versions::next_version(current, Default::default()).unwrap(), next);
+    for (current, next) in [
+        ("2.1.0rc1", "2.1.0"),
+        ("2.1.1.dev0", "2.2.0"),
+        ("2.1.post1", "2.2.0"),
+        ("2.0.0-beta.3", "2.0.0"),
+    ] {
+        assert_eq!(
+            harness::features::versions::next_version(current, Default::default()).unwrap(),
+            next
+        );
     }
 }
 
@@ -250,11 +275,17 @@ source = "registry+x"
 fn a_bump_carries_every_requirement_of_an_npm_workspace_along() {
     assert_major_bump(&[
         ("package.json", r#"{"name": "core", "version": "«1.2.3|2.0.0»", "workspaces": ["p/*"]}"#),
-        ("p/a/package.json", r#"{"dependencies": {"core": "«^1.0.0|^2.0.0»"}, "peerDependencies": {"core": "*"}}"#),
+        (
+            "p/a/package.json",
+            r#"{"dependencies": {"core": "«^1.0.0|^2.0.0»"}, "peerDependencies": {"core": "*"}}"#,
+        ),
         ("p/b/package.json", r#"{"devDependencies": {"core": "workspace:«1.2.3|2.0.0»"}}"#),
         ("p/old/package.json", r#"{"dependencies": {"core": "^0.9.0"}}"#),
         ("example/package.json", r#"{"dependencies": {"core": "1.2.3"}}"#),
-        ("package-lock.json", r#"{"packages": {"p/a": {"dependencies": {"core": "«^1.0.0|^2.0.0»"}}}}"#),
+        (
+            "package-lock.json",
+            r#"{"packages": {"p/a": {"dependencies": {"core": "«^1.0.0|^2.0.0»"}}}}"#,
+        ),
         ("pnpm-lock.yaml", "      core:\n        specifier: workspace:«1.2.3|2.0.0»\n"),
     ]);
 }

@@ -14,12 +14,17 @@ pub const PLAN: &str = "# Plan\n\nVERSION-IMPACT: minor\n\n## Cart\n\nHold the i
     ```task\nid: docs\nfootprint: [docs/*.md]\nsatisfies: [AC2]\n```\n\n## Pay\n\n\
     ```task\nid: pay\nfootprint: [src/pay.ts, package.json]\nconsumes: [cart-api]\nsatisfies: [AC1]\n```\n";
 pub const PACK: &str = "## Conventions\n\nTabs.\n\n## Conflicts\n\nNone\n\n## Area: cart\n\nsrc/cart/ is new.\n\n## Area: other\n\nUnrelated.";
-pub const PASS: &str = r#"Looks right. {"status": "pass", "checks": ["tests: passed"], "findings": []}"#;
-pub const FILES: [(&str, &str); 3] = [("cart", "src/cart/cart.ts"), ("docs", "docs/cart.md"), ("pay", "src/pay.ts")];
+pub const PASS: &str =
+    r#"Looks right. {"status": "pass", "checks": ["tests: passed"], "findings": []}"#;
+pub const FILES: [(&str, &str); 3] =
+    [("cart", "src/cart/cart.ts"), ("docs", "docs/cart.md"), ("pay", "src/pay.ts")];
 
 pub fn fail(class: &str, file: &str, detail: &str) -> String {
     let finding = json!({"id": "F1", "severity": "error", "file": file, "detail": detail});
-    format!("```json\n{}\n```", json!({"status": "fail", "failure_class": class, "findings": [finding]}))
+    format!(
+        "```json\n{}\n```",
+        json!({"status": "fail", "failure_class": class, "findings": [finding]})
+    )
 }
 
 pub struct Subagent<'a> {
@@ -86,10 +91,18 @@ impl<'a> Session<'a> {
                 name,
             );
         }
-        let prompt =
-            format!("FEATURE: shop\n{}", if task.is_empty() { String::new() } else { format!("TASK-ID: {task}") });
+        let prompt = format!(
+            "FEATURE: shop\n{}",
+            if task.is_empty() { String::new() } else { format!("TASK-ID: {task}") }
+        );
         let input = json!({"subagent_type": agent_type, "prompt": prompt});
-        (self.send("pre-tool", json!({"tool_name": "Agent", "tool_input": input, "tool_use_id": call})), call)
+        (
+            self.send(
+                "pre-tool",
+                json!({"tool_name": "Agent", "tool_input": input, "tool_use_id": call}),
+            ),
+            call,
+        )
     }
 
     pub fn dispatch(&self, role: &str, task: &str) -> Run {
@@ -108,19 +121,28 @@ impl<'a> Session<'a> {
     pub fn spawn(&self, agent_type: &str, key: &str) -> Subagent<'a> {
         let (id, folder) = (format!("agent-{}", serial()), self.sandbox.home.join("transcripts"));
         let transcript = folder.join(format!("{id}.jsonl"));
-        self.sandbox
-            .write(&transcript, format!("{}\n", json!({"payload": {"id": id, "agent_path": format!("/root/{key}")}})));
-        let named = if self.host == "codex" { transcript.clone() } else { folder.join("lead.jsonl") };
+        self.sandbox.write(
+            &transcript,
+            format!("{}\n", json!({"payload": {"id": id, "agent_path": format!("/root/{key}")}})),
+        );
+        let named =
+            if self.host == "codex" { transcript.clone() } else { folder.join("lead.jsonl") };
         let session = Session {
             extra: json!({"agent_id": id, "agent_type": agent_type, "transcript_path": named}),
             ..self.clone()
         };
-        let reply: Value = serde_json::from_str(&session.send("subagent-start", json!({})).ok()).unwrap_or_default();
-        self.sandbox
-            .write(folder.join(format!("lead/subagents/agent-{id}.meta.json")), json!({"toolUseId": key}).to_string());
+        let reply: Value = serde_json::from_str(&session.send("subagent-start", json!({})).ok())
+            .unwrap_or_default();
+        self.sandbox.write(
+            folder.join(format!("lead/subagents/agent-{id}.meta.json")),
+            json!({"toolUseId": key}).to_string(),
+        );
         Subagent {
             session,
-            brief: reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned(),
+            brief: reply["hookSpecificOutput"]["additionalContext"]
+                .as_str()
+                .unwrap_or_default()
+                .to_owned(),
             transcript,
         }
     }
@@ -175,13 +197,16 @@ impl Subagent<'_> {
             _ => json!({"message": {"id": format!("msg-{request}"), "usage": usage(1)}}),
         });
         let before = std::fs::read_to_string(&self.transcript).unwrap();
-        std::fs::write(&self.transcript, before + &lines.map(|line| format!("{line}\n")).concat()).unwrap();
+        std::fs::write(&self.transcript, before + &lines.map(|line| format!("{line}\n")).concat())
+            .unwrap();
     }
 
     /// The reason for which it is sent back, if it is.
     pub fn ends(&self, message: &str) -> Option<String> {
-        let fields = json!({"last_assistant_message": message, "agent_transcript_path": self.transcript});
-        let reply: Value = serde_json::from_str(&self.session.send("subagent-stop", fields).ok()).unwrap_or_default();
+        let fields =
+            json!({"last_assistant_message": message, "agent_transcript_path": self.transcript});
+        let reply: Value = serde_json::from_str(&self.session.send("subagent-stop", fields).ok())
+            .unwrap_or_default();
         reply["reason"].as_str().map(str::to_owned)
     }
 }

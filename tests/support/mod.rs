@@ -93,7 +93,10 @@ impl Sandbox {
     pub fn env(&self) -> Vec<(String, String)> {
         // Only the system's programs and git, so that no agent installed on this machine is ever found.
         let path = std::env::var_os("PATH").unwrap();
-        let git = std::env::split_paths(&path).map(|folder| folder.join("git")).find(|git| git.is_file()).unwrap();
+        let git = std::env::split_paths(&path)
+            .map(|folder| folder.join("git"))
+            .find(|git| git.is_file())
+            .unwrap();
         let tools = self.home.with_file_name("bin");
         let _ = fs::create_dir(&tools);
         let _ = std::os::unix::fs::symlink(git, tools.join("git"));
@@ -188,20 +191,30 @@ impl Sandbox {
                 child
             })
             .collect();
-        released.into_iter().map(|mut child| child.wait().unwrap()).filter(|status| status.success()).count()
+        released
+            .into_iter()
+            .map(|mut child| child.wait().unwrap())
+            .filter(|status| status.success())
+            .count()
     }
 
     /// Leaves the lease of a session that is long gone.
     pub fn stale_lease(&self, path: &str) {
         let lease = json!({"version": 1, "repo_relative_path": path, "session_id": "gone", "worktree": self.repo, "acquired_at": 1});
-        self.write(format!(".git/harness/leases/{}.lock", harness::base::text::sha256_hex(path)), lease.to_string());
+        self.write(
+            format!(".git/harness/leases/{}.lock", harness::base::text::sha256_hex(path)),
+            lease.to_string(),
+        );
     }
 
     /// The step that only the person can take for Codex.
     pub fn trust_project(&self) {
         let config = self.home.join(".codex/config.toml");
         let before = fs::read_to_string(&config).unwrap_or_default();
-        self.write(config, format!("{before}\n[projects.{:?}]\ntrust_level = \"trusted\"\n", self.repo));
+        self.write(
+            config,
+            format!("{before}\n[projects.{:?}]\ntrust_level = \"trusted\"\n", self.repo),
+        );
     }
 }
 
@@ -232,10 +245,11 @@ impl Session<'_> {
             }
             _ => json!({"session_id": self.id, "cwd": self.dir}),
         };
-        payload
-            .as_object_mut()
-            .unwrap()
-            .extend([&self.extra, &fields].into_iter().flat_map(|fields| fields.as_object().unwrap().clone()));
+        payload.as_object_mut().unwrap().extend(
+            [&self.extra, &fields]
+                .into_iter()
+                .flat_map(|fields| fields.as_object().unwrap().clone()),
+        );
         payload.to_string()
     }
 
@@ -300,7 +314,12 @@ impl Session<'_> {
 }
 
 pub fn run(command: &mut Command, input: &[u8]) -> Run {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     // The hook stops reading input that is past its limit.
     let _ = child.stdin.take().unwrap().write_all(input);
     child.wait_with_output().unwrap().into()
@@ -309,7 +328,11 @@ pub fn run(command: &mut Command, input: &[u8]) -> Run {
 impl From<std::process::Output> for Run {
     fn from(output: std::process::Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { status: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
@@ -333,7 +356,10 @@ impl Run {
 
     #[track_caller]
     pub fn passes(&self) {
-        assert!(self.status == 0 && self.stderr.is_empty() && matches!(self.stdout.trim(), "" | "{}"), "{self:?}");
+        assert!(
+            self.status == 0 && self.stderr.is_empty() && matches!(self.stdout.trim(), "" | "{}"),
+            "{self:?}"
+        );
     }
 
     #[track_caller]
@@ -372,13 +398,18 @@ pub fn contains(text: impl AsRef<str>, part: &str) {
 /// Every path below `root`, with its mode and its bytes or link target, except where `skip` says so.
 pub fn tree(root: &Path, skip: &dyn Fn(&Path) -> bool) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
     let mut found = BTreeMap::new();
-    for path in fs::read_dir(root).unwrap().map(|entry| entry.unwrap().path()).filter(|path| !skip(path)) {
+    for path in
+        fs::read_dir(root).unwrap().map(|entry| entry.unwrap().path()).filter(|path| !skip(path))
+    {
         let metadata = path.symlink_metadata().unwrap();
         let link = path.read_link().map(|target| target.into_os_string().into_encoded_bytes());
         if metadata.is_dir() {
             found.extend(tree(&path, skip));
         }
-        found.insert(path.clone(), (metadata.mode(), link.or_else(|_| fs::read(&path)).unwrap_or_default()));
+        found.insert(
+            path.clone(),
+            (metadata.mode(), link.or_else(|_| fs::read(&path)).unwrap_or_default()),
+        );
     }
     found
 }

@@ -7,7 +7,8 @@ use proptest::prelude::*;
 
 use super::{Sandbox, run, seeded};
 
-const SETUP: &str = r#"a=one; b='two  words'; e=; p=dir/file.tar.gz; list=(x 'y z'); set -- first 'sec ond'; "#;
+const SETUP: &str =
+    r#"a=one; b='two  words'; e=; p=dir/file.tar.gz; list=(x 'y z'); set -- first 'sec ond'; "#;
 const STEPS: [&str; 9] = [
     "",
     "cd src; ",

@@ -95,11 +95,15 @@ const CALLS: &[(&str, Does)] = &[
 
 impl Reader<'_, '_> {
     pub(super) fn call(&mut self, name: &str, receiver: &Value, all: &[Value]) -> Value {
-        let positional: Vec<&Value> =
-            all.iter().filter(|value| value.key.is_empty() || listed("url file path args", &value.key)).collect();
+        let positional: Vec<&Value> = all
+            .iter()
+            .filter(|value| value.key.is_empty() || listed("url file path args", &value.key))
+            .collect();
         let unknown = Value::default();
-        let (first, second) =
-            (positional.first().copied().unwrap_or(&unknown), positional.get(1).copied().unwrap_or(&unknown));
+        let (first, second) = (
+            positional.first().copied().unwrap_or(&unknown),
+            positional.get(1).copied().unwrap_or(&unknown),
+        );
         let method = name.rsplit('.').next().unwrap_or_default();
         if receiver.is_path
             && let Some(value) = self.path_method(method, receiver.as_str(), first)
@@ -109,7 +113,8 @@ impl Reader<'_, '_> {
         if name.ends_with("load_dotenv") || name == "dotenv.config" {
             self.analysis.load_variables(first.text.as_deref().unwrap_or(".env"));
         }
-        let look_up = || CALLS.iter().find(|(names, _)| any_wildcard(names, name)).map(|(_, does)| *does);
+        let look_up =
+            || CALLS.iter().find(|(names, _)| any_wildcard(names, name)).map(|(_, does)| *does);
         let Some(does) = *self.known_calls.entry(name.to_owned()).or_insert_with(look_up) else {
             let inputs: String = [receiver]
                 .into_iter()
@@ -117,28 +122,41 @@ impl Reader<'_, '_> {
                 .map(Value::as_str)
                 .filter(|text| !text.is_ascii() && *text != UNKNOWN)
                 .collect();
-            let text = Some(marks::derived(&inputs))
-                .filter(|text| text != UNKNOWN && !listed("len bool Boolean keys key length", method));
+            let text = Some(marks::derived(&inputs)).filter(|text| {
+                text != UNKNOWN && !listed("len bool Boolean keys key length", method)
+            });
             return Value { text: text.map(Into::into), ..Value::named(name) };
         };
         match does {
             Does::File(access) => self.analysis.files(access, first.each()),
             Does::Carry(access) => {
                 _ = self.analysis.run(
-                    &[if access == Access::Move { "mv" } else { "cp" }, "--", first.as_str(), second.as_str()],
+                    &[
+                        if access == Access::Move { "mv" } else { "cp" },
+                        "--",
+                        first.as_str(),
+                        second.as_str(),
+                    ],
                     None,
                 )
             }
             Does::Open => self.open(&positional, all),
             Does::Fetch => {
                 let sent: String = all.iter().flat_map(Value::each).collect();
-                let field = || all.iter().chain(&*first.items).find(|field| listed("host hostname", &field.key));
-                let address = field()
-                    .or(first.items.first())
-                    .unwrap_or(if method == "request" && name.contains("requests") { second } else { first });
+                let field = || {
+                    all.iter()
+                        .chain(&*first.items)
+                        .find(|field| listed("host hostname", &field.key))
+                };
+                let address = field().or(first.items.first()).unwrap_or(
+                    if method == "request" && name.contains("requests") { second } else { first },
+                );
                 return Value::text(self.analysis.request(address.as_str(), &sent));
             }
-            Does::Evaluate if matches!(self.language, Language::Python | Language::JavaScript) || name == "eval" => {
+            Does::Evaluate
+                if matches!(self.language, Language::Python | Language::JavaScript)
+                    || name == "eval" =>
+            {
                 if first.as_str().contains(marks::DOWNLOADED) {
                     self.analysis.act(Act::RunDownload, "");
                 }
@@ -146,7 +164,9 @@ impl Reader<'_, '_> {
             Does::Spawn | Does::Evaluate => return self.spawn(&positional, all),
             Does::Print => self.output.extend(all.iter().flat_map(Value::each).map(marks::derived)),
             Does::ChangeFolder => self.analysis.enter(first.as_str()),
-            Does::JoinPaths => return Value::path(joined(positional.iter().map(|part| part.as_str()))),
+            Does::JoinPaths => {
+                return Value::path(joined(positional.iter().map(|part| part.as_str())));
+            }
             Does::Same => {
                 return first.text.as_deref().map_or_else(
                     || first.clone(),
@@ -160,7 +180,11 @@ impl Reader<'_, '_> {
             Does::Variable => return Value::text(self.analysis.variable(first.as_str())),
             Does::Require => {
                 return Value::named(
-                    &first.as_str().trim_start_matches("node:").replace("fs-extra", "fs").replace('/', "."),
+                    &first
+                        .as_str()
+                        .trim_start_matches("node:")
+                        .replace("fs-extra", "fs")
+                        .replace('/', "."),
                 );
             }
         }
@@ -173,12 +197,23 @@ impl Reader<'_, '_> {
             "rmtree" => self.analysis.file(Access::DeleteTree, path),
             "write_text" | "write_bytes" | "write" => self.analysis.file(Access::Overwrite, path),
             "read_text" | "read_bytes" | "read" => self.analysis.file(Access::Read, path),
-            "open" => self.analysis.file(access_of_mode(first.text.as_deref().unwrap_or("r")), path),
+            "open" => {
+                self.analysis.file(access_of_mode(first.text.as_deref().unwrap_or("r")), path)
+            }
             "rename" => _ = self.analysis.run(&["mv", "--", path, first.as_str()], None),
-            "expanduser" | "resolve" | "absolute" => return Some(Value::path(self.with_home(path))),
+            "expanduser" | "resolve" | "absolute" => {
+                return Some(Value::path(self.with_home(path)));
+            }
             "joinpath" => return Some(Value::path(joined([path, first.as_str()]))),
-            "glob" => return Some(Value::path(format!("{path}/{}", marks::globbed(first.as_str())))),
-            "rglob" => return Some(Value::path(format!("{path}/{BELOW}/{}", marks::globbed(first.as_str())))),
+            "glob" => {
+                return Some(Value::path(format!("{path}/{}", marks::globbed(first.as_str()))));
+            }
+            "rglob" => {
+                return Some(Value::path(format!(
+                    "{path}/{BELOW}/{}",
+                    marks::globbed(first.as_str())
+                )));
+            }
             "iterdir" => return Some(Value::path(format!("{path}/{}", marks::STAR))),
             _ => return None,
         }
@@ -193,7 +228,11 @@ impl Reader<'_, '_> {
                 both.split_at(both.len() - both.trim_start_matches(['<', '>', '+', ' ']).len())
             }
             (_, mode, _) => (
-                all.iter().find(|value| value.key == "mode").map(Value::as_str).or(mode).unwrap_or("r"),
+                all.iter()
+                    .find(|value| value.key == "mode")
+                    .map(Value::as_str)
+                    .or(mode)
+                    .unwrap_or("r"),
                 text(0).unwrap_or(UNKNOWN),
             ),
         };
@@ -202,14 +241,19 @@ impl Reader<'_, '_> {
 
     fn spawn(&mut self, positional: &[&Value], all: &[Value]) -> Value {
         let options = all.iter().chain(all.iter().flat_map(|value| &*value.items));
-        let folder = options.filter(|option| listed("cwd chdir", &option.key)).map(Value::as_str).next();
-        let is_word =
-            |value: &&&Value| value.text.is_some() || value.items.first().is_some_and(|item| item.key.is_empty());
-        let argv: Vec<&str> = positional.iter().take_while(is_word).flat_map(|value| value.each()).collect();
+        let folder =
+            options.filter(|option| listed("cwd chdir", &option.key)).map(Value::as_str).next();
+        let is_word = |value: &&&Value| {
+            value.text.is_some() || value.items.first().is_some_and(|item| item.key.is_empty())
+        };
+        let argv: Vec<&str> =
+            positional.iter().take_while(is_word).flat_map(|value| value.each()).collect();
         let output = self.analysis.in_child(|analysis| {
             folder.into_iter().for_each(|folder| analysis.enter(folder));
             match argv.as_slice() {
-                [line] => analysis.shell(line, Invocation { stdin: Some(""), ..Invocation::default() }),
+                [line] => {
+                    analysis.shell(line, Invocation { stdin: Some(""), ..Invocation::default() })
+                }
                 argv => analysis.run(argv, Some("")),
             }
         });
@@ -234,7 +278,13 @@ fn access_of_mode(mode: &str) -> Access {
 /// Joins the parts of a path. An absolute part starts afresh.
 pub fn joined<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
     let join = |path: String, part: &str| {
-        if part.starts_with('/') || path.is_empty() { part.to_owned() } else { format!("{path}/{part}") }
+        if part.starts_with('/') || path.is_empty() {
+            part.to_owned()
+        } else {
+            format!("{path}/{part}")
+        }
     };
-    Some(parts.into_iter().fold(String::new(), join)).filter(|path| !path.is_empty()).unwrap_or_else(|| ".".to_owned())
+    Some(parts.into_iter().fold(String::new(), join))
+        .filter(|path| !path.is_empty())
+        .unwrap_or_else(|| ".".to_owned())
 }

@@ -56,7 +56,11 @@ impl Value {
 
     /// Each thing that it may be: a loop variable stands for all the items of its list.
     pub fn each(&self) -> Vec<&str> {
-        if self.items.is_empty() { vec![self.as_str()] } else { self.items.iter().map(Self::as_str).collect() }
+        if self.items.is_empty() {
+            vec![self.as_str()]
+        } else {
+            self.items.iter().map(Self::as_str).collect()
+        }
     }
 }
 
@@ -75,9 +79,18 @@ type Tokens<'t, 'c> = &'t [Token<'c>];
 impl<'a, 'w> Reader<'a, 'w> {
     pub fn new(analysis: &'a mut Analysis<'w>, language: Language, argv: &[&str]) -> Self {
         let all = |skip: usize| Value::list(argv.iter().skip(skip).map(Value::text).collect());
-        let variables = [("sys.argv", 0), ("process.argv", 0), ("ARGV", 1), ("$ARGV", 1), ("@ARGV", 1)];
-        let variables = variables.into_iter().map(|(name, skip)| (name.to_owned(), all(skip))).collect();
-        Self { analysis, language, variables, known_calls: HashMap::new(), output: UNKNOWN.to_owned(), depth: 0 }
+        let variables =
+            [("sys.argv", 0), ("process.argv", 0), ("ARGV", 1), ("$ARGV", 1), ("@ARGV", 1)];
+        let variables =
+            variables.into_iter().map(|(name, skip)| (name.to_owned(), all(skip))).collect();
+        Self {
+            analysis,
+            language,
+            variables,
+            known_calls: HashMap::new(),
+            output: UNKNOWN.to_owned(),
+            depth: 0,
+        }
     }
 
     pub fn read(mut self, code: &str) -> String {
@@ -99,10 +112,14 @@ impl<'a, 'w> Reader<'a, 'w> {
                     self.analysis.origin.iter_mut().for_each(|origin| origin.line += 1);
                     *tokens = rest;
                 }
-                (Token::Name("from" | "import"), _) if self.language == Language::Python => self.import(tokens),
-                (Token::Name(name), [Token::Symbol(':'), after @ ..] | [Token::Symbol('='), after @ ..])
-                    if close == Some(')') && self.language != Language::JavaScript
-                        || close == Some('}') && rest[0] == Token::Symbol(':') =>
+                (Token::Name("from" | "import"), _) if self.language == Language::Python => {
+                    self.import(tokens)
+                }
+                (
+                    Token::Name(name),
+                    [Token::Symbol(':'), after @ ..] | [Token::Symbol('='), after @ ..],
+                ) if close == Some(')') && self.language != Language::JavaScript
+                    || close == Some('}') && rest[0] == Token::Symbol(':') =>
                 {
                     (key, *tokens) = (name, after);
                 }
@@ -123,20 +140,34 @@ impl<'a, 'w> Reader<'a, 'w> {
     /// An assignment, the head of a loop, or an expression.
     fn statement(&mut self, tokens: &mut Tokens) -> Value {
         match *tokens {
-            [Token::Name(name), Token::Symbol('='), next, ..] if !matches!(next, Token::Symbol('=' | '>' | '~')) => {
+            [Token::Name(name), Token::Symbol('='), next, ..]
+                if !matches!(next, Token::Symbol('=' | '>' | '~')) =>
+            {
                 *tokens = &tokens[2..];
                 let value = self.expression(tokens);
                 self.variables.insert(name.to_string(), value);
                 Value::default()
             }
-            [Token::Name("for" | "const" | "let"), Token::Name(name), Token::Name("in" | "of"), ..] => {
+            [
+                Token::Name("for" | "const" | "let"),
+                Token::Name(name),
+                Token::Name("in" | "of"),
+                ..,
+            ] => {
                 *tokens = &tokens[3..];
                 // Going over the environment itself gives only its names.
                 let value = Some(self.expression(tokens)).filter(|value| !value.is_environment());
                 self.variables.insert(name.to_string(), value.unwrap_or_default());
                 Value::default()
             }
-            [Token::Name("for"), Token::Name(_), Token::Symbol(','), Token::Name(name), Token::Name("in"), ..] => {
+            [
+                Token::Name("for"),
+                Token::Name(_),
+                Token::Symbol(','),
+                Token::Name(name),
+                Token::Name("in"),
+                ..,
+            ] => {
                 *tokens = &tokens[5..];
                 let value = Value::text(marks::derived(self.expression(tokens).as_str()));
                 self.variables.insert(name.to_string(), value);
@@ -161,13 +192,17 @@ impl<'a, 'w> Reader<'a, 'w> {
                 .collect::<Vec<_>>()
                 .join(".")
         };
-        let Some(keyword) = line.iter().position(|token| *token == Token::Name("import")) else { return };
+        let Some(keyword) = line.iter().position(|token| *token == Token::Name("import")) else {
+            return;
+        };
         let module = line.get(1..keyword).map(|module| dotted(module) + ".").unwrap_or_default();
         for item in line[keyword + 1..].split(|token| *token == Token::Symbol(',')) {
             let mut sides = item.split(|token| *token == Token::Name("as")).map(dotted);
             let original = sides.next().unwrap_or_default();
-            self.variables
-                .insert(sides.next().unwrap_or_else(|| original.clone()), Value::named(&format!("{module}{original}")));
+            self.variables.insert(
+                sides.next().unwrap_or_else(|| original.clone()),
+                Value::named(&format!("{module}{original}")),
+            );
         }
     }
 
@@ -187,7 +222,9 @@ impl<'a, 'w> Reader<'a, 'w> {
             let right = self.operand(tokens);
             value = match operator {
                 '/' => Value::path(super::calls::joined([value.as_str(), right.as_str()])),
-                '%' => Value::text(value.as_str().replacen("%s", right.each()[0], 1).replace("%s", UNKNOWN)),
+                '%' => Value::text(
+                    value.as_str().replacen("%s", right.each()[0], 1).replace("%s", UNKNOWN),
+                ),
                 _ => Value::text([value.as_str(), right.as_str()].concat()),
             };
             if !self.analysis.spend(0, value.as_str().len()) {
@@ -217,13 +254,16 @@ impl<'a, 'w> Reader<'a, 'w> {
         {
             *tokens = &tokens[1..];
         }
-        let Some((token, rest)) = tokens.split_first().filter(|(token, _)| starts_operand(token)) else {
+        let Some((token, rest)) = tokens.split_first().filter(|(token, _)| starts_operand(token))
+        else {
             return Value::default();
         };
         *tokens = rest;
         let mut receiver = Value::default();
         let mut value = match *token {
-            Token::Name(name) => self.variables.get(name).cloned().unwrap_or_else(|| Value::named(name)),
+            Token::Name(name) => {
+                self.variables.get(name).cloned().unwrap_or_else(|| Value::named(name))
+            }
             Token::Text(literal) => Value::text(self.string(literal)),
             Token::Command(literal) => {
                 let command = self.string(literal);
@@ -238,7 +278,8 @@ impl<'a, 'w> Reader<'a, 'w> {
         };
         loop {
             let method = value.name.rsplit('.').next().unwrap_or_default();
-            let takes_bare = matches!(self.language, Language::Perl | Language::Ruby) && listed(BARE_CALLS, method);
+            let takes_bare = matches!(self.language, Language::Perl | Language::Ruby)
+                && listed(BARE_CALLS, method);
             value = match *tokens {
                 [Token::Member, Token::Name(member), rest @ ..] => {
                     *tokens = rest;
@@ -251,10 +292,14 @@ impl<'a, 'w> Reader<'a, 'w> {
                     let arguments = self.values(tokens, Some(')'));
                     self.call(&value.name, &std::mem::take(&mut receiver), &arguments)
                 }
-                [Token::Symbol(open @ ('[' | '{')), rest @ ..] if *open == '[' || value.name == "$ENV" => {
+                [Token::Symbol(open @ ('[' | '{')), rest @ ..]
+                    if *open == '[' || value.name == "$ENV" =>
+                {
                     *tokens = rest;
-                    let index =
-                        self.values(tokens, Some(if *open == '[' { ']' } else { '}' })).pop().unwrap_or_default();
+                    let index = self
+                        .values(tokens, Some(if *open == '[' { ']' } else { '}' }))
+                        .pop()
+                        .unwrap_or_default();
                     self.member(&value, index.text.as_deref().unwrap_or(&index.name))
                 }
                 [Token::Text(_) | Token::Name(_), ..] if takes_bare => {
@@ -278,21 +323,32 @@ impl<'a, 'w> Reader<'a, 'w> {
     /// In `files.forEach(file => …)`, `file` is each of `files`.
     fn bind_callback(&mut self, receiver: &Value, tokens: Tokens) {
         if let [Token::Name(name), Token::Symbol('='), Token::Symbol('>'), ..]
-        | [Token::Symbol('('), Token::Name(name), Token::Symbol(')'), Token::Symbol('='), Token::Symbol('>'), ..] =
-            tokens
+        | [
+            Token::Symbol('('),
+            Token::Name(name),
+            Token::Symbol(')'),
+            Token::Symbol('='),
+            Token::Symbol('>'),
+            ..,
+        ] = tokens
         {
             self.variables.insert(name.to_string(), receiver.clone());
         }
     }
 
     fn member(&mut self, owner: &Value, member: &str) -> Value {
-        if owner.is_environment() && !listed("get fetch copy items keys values entries to_h key", member) {
+        if owner.is_environment()
+            && !listed("get fetch copy items keys values entries to_h key", member)
+        {
             return Value::text(self.analysis.variable(member));
         }
         if let Some(item) = member.parse().ok().and_then(|index: usize| owner.items.get(index)) {
             return item.clone();
         }
-        let name = format!("{}.{member}", owner.name.get(owner.name.len().saturating_sub(64)..).unwrap_or_default());
+        let name = format!(
+            "{}.{member}",
+            owner.name.get(owner.name.len().saturating_sub(64)..).unwrap_or_default()
+        );
         match (member, &owner.text) {
             ("parent", Some(path)) => Value::path(format!("{path}/..")),
             _ if name == "Dir.home" => Value::path(self.analysis.variable("HOME")),
@@ -305,14 +361,19 @@ impl<'a, 'w> Reader<'a, 'w> {
     }
 
     fn string(&mut self, literal: Literal) -> String {
-        let unescaped = |text: &str| text.replace("\\n", "\n").replace("\\\"", "\"").replace("\\'", "'");
+        let unescaped =
+            |text: &str| text.replace("\\n", "\n").replace("\\\"", "\"").replace("\\'", "'");
         let Some(opener) = literal.interpolation else { return unescaped(literal.body) };
         let mut pieces = literal.body.split(opener);
         let mut text = unescaped(pieces.next().unwrap_or_default());
         for piece in pieces {
             let (code, rest) = match opener {
-                "$" if piece.starts_with("ENV{") => piece.split_at(piece.find('}').map_or(piece.len(), |at| at + 1)),
-                "$" => piece.split_at(piece.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(piece.len())),
+                "$" if piece.starts_with("ENV{") => {
+                    piece.split_at(piece.find('}').map_or(piece.len(), |at| at + 1))
+                }
+                "$" => piece.split_at(
+                    piece.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(piece.len()),
+                ),
                 _ => piece.split_once('}').unwrap_or((piece, "")),
             };
             let code = if opener == "$" { format!("${code}") } else { code.to_owned() };
@@ -325,5 +386,8 @@ impl<'a, 'w> Reader<'a, 'w> {
 }
 
 fn starts_operand(token: &Token) -> bool {
-    matches!(token, Token::Name(_) | Token::Text(_) | Token::Command(_) | Token::Symbol('(' | '[' | '{'))
+    matches!(
+        token,
+        Token::Name(_) | Token::Text(_) | Token::Command(_) | Token::Symbol('(' | '[' | '{')
+    )
 }

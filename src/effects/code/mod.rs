@@ -46,8 +46,11 @@ impl Analysis<'_> {
     pub fn awk(&mut self, program: &str) {
         for call in program.split("system(\"").skip(1) {
             if let Some((command, rest)) = call.split_once('"') {
-                let command =
-                    if rest.trim_start().starts_with(')') { command.to_owned() } else { format!("{command}{UNKNOWN}") };
+                let command = if rest.trim_start().starts_with(')') {
+                    command.to_owned()
+                } else {
+                    format!("{command}{UNKNOWN}")
+                };
                 self.shell(&command, Invocation::default());
             }
         }

@@ -37,41 +37,57 @@ pub fn tokenize(language: Language, code: &str) -> Vec<Token<'_>> {
     tokens
 }
 
-fn next<'a>(language: Language, c: char, rest: &'a str, previous: Option<&Token>) -> (Option<Token<'a>>, &'a str) {
+fn next<'a>(
+    language: Language,
+    c: char,
+    rest: &'a str,
+    previous: Option<&Token>,
+) -> (Option<Token<'a>>, &'a str) {
     let after = &rest[c.len_utf8()..];
     let is_script = language == Language::JavaScript;
-    let follows_value = matches!(previous, Some(Token::Name(_) | Token::Text(_) | Token::Symbol(')' | ']')));
+    let follows_value =
+        matches!(previous, Some(Token::Name(_) | Token::Text(_) | Token::Symbol(')' | ']')));
     let to_line_end = || &rest[rest.find('\n').unwrap_or(rest.len())..];
     match c {
         '\n' => (Some(Token::LineEnd), after),
         _ if c.is_whitespace() => (None, after),
         '#' if !is_script => (None, to_line_end()),
         '/' if is_script && after.starts_with('/') => (None, to_line_end()),
-        '/' if is_script && after.starts_with('*') => (None, after.split_once("*/").map_or("", |(_, rest)| rest)),
+        '/' if is_script && after.starts_with('*') => {
+            (None, after.split_once("*/").map_or("", |(_, rest)| rest))
+        }
         // A regular expression.
-        '/' if language != Language::Python && !follows_value => (Some(Token::Name("")), delimited(after, "/").1),
+        '/' if language != Language::Python && !follows_value => {
+            (Some(Token::Name("")), delimited(after, "/").1)
+        }
         '"' | '\'' | '`' => {
             let is_formatted = matches!(previous, Some(Token::Name("f" | "F" | "rf" | "fr")));
             string(language, rest, is_formatted)
         }
         '.' if language != Language::Perl => (Some(Token::Member), after),
         ':' if after.starts_with(':') => (Some(Token::Member), &after[1..]),
-        '-' if language == Language::Perl && after.starts_with('>') => (Some(Token::Member), &after[1..]),
+        '-' if language == Language::Perl && after.starts_with('>') => {
+            (Some(Token::Member), &after[1..])
+        }
         _ if c.is_alphanumeric()
             || c == '_'
             || (c == '$' && language != Language::Python)
             || (c == '@' && language == Language::Perl) =>
         {
-            let length = c.len_utf8() + after.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(after.len());
+            let length = c.len_utf8()
+                + after.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(after.len());
             let (name, after) = rest.split_at(length);
-            perl_quote(name, after).filter(|_| language == Language::Perl).unwrap_or((Some(Token::Name(name)), after))
+            perl_quote(name, after)
+                .filter(|_| language == Language::Perl)
+                .unwrap_or((Some(Token::Name(name)), after))
         }
         _ => (Some(Token::Symbol(c)), after),
     }
 }
 
 fn string(language: Language, rest: &str, is_formatted: bool) -> (Option<Token<'_>>, &str) {
-    let is_triple = language == Language::Python && (rest.starts_with("\"\"\"") || rest.starts_with("'''"));
+    let is_triple =
+        language == Language::Python && (rest.starts_with("\"\"\"") || rest.starts_with("'''"));
     let (quote, inside) = rest.split_at(if is_triple { 3 } else { 1 });
     let (body, after) = delimited(inside, quote);
     let interpolation = match (language, quote) {

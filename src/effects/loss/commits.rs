@@ -19,7 +19,12 @@ impl Scene<'_> {
         let Some(commit) = self.repo.lookup(reference)? else { return Ok(Loss::default()) };
         let unique_commits = self.unique_commits(&commit, name, None)?;
         Ok(Loss {
-            refs: vec![LostRef { kind: RefKind::DeletedBranch, name: name.to_owned(), commit, unique_commits }],
+            refs: vec![LostRef {
+                kind: RefKind::DeletedBranch,
+                name: name.to_owned(),
+                commit,
+                unique_commits,
+            }],
             ..Loss::default()
         })
     }
@@ -29,7 +34,8 @@ impl Scene<'_> {
             Some(branch) => Some(branch.to_owned()),
             None => self.repo.current_branch()?,
         };
-        let reference = name.as_ref().map_or_else(|| "HEAD".to_owned(), |name| format!("refs/heads/{name}"));
+        let reference =
+            name.as_ref().map_or_else(|| "HEAD".to_owned(), |name| format!("refs/heads/{name}"));
         let mut loss = Loss::default();
         // The commit that an earlier step makes is dropped again, and with it what it took.
         if branch.is_none() && self.takes_first(Taking::Commit) {
@@ -43,7 +49,8 @@ impl Scene<'_> {
             if branch.is_none() {
                 loss.files.extend(self.overwritten_by(target, &[])?);
             }
-            only_advances = self.repo.git(["merge-base", "--is-ancestor", &commit, target]).answer()?.is_some();
+            only_advances =
+                self.repo.git(["merge-base", "--is-ancestor", &commit, target]).answer()?.is_some();
         }
         if !only_advances {
             let unique_commits = self.unique_commits(&commit, &name, target.as_deref())?;
@@ -59,11 +66,12 @@ impl Scene<'_> {
             _ => None,
         });
         let exclusions = deleted.chain([branch]).map(|name| format!("--exclude={name}"));
-        let count = self.repo.git(["rev-list", "--count", commit, "--not"]).args(kept).args(exclusions).args([
-            "--branches",
-            "--remotes",
-            "--tags",
-        ]);
+        let count = self
+            .repo
+            .git(["rev-list", "--count", commit, "--not"])
+            .args(kept)
+            .args(exclusions)
+            .args(["--branches", "--remotes", "--tags"]);
         Ok(count.line()?.parse()?)
     }
 
@@ -79,9 +87,11 @@ impl Scene<'_> {
                 unique_commits: 1,
             })
         };
-        let position =
-            which.and_then(|which| which.trim_start_matches("stash@{").trim_end_matches('}').parse::<usize>().ok());
-        let mut loss = Loss { refs: listing.lines().filter_map(stash).collect(), ..Loss::default() };
+        let position = which.and_then(|which| {
+            which.trim_start_matches("stash@{").trim_end_matches('}').parse::<usize>().ok()
+        });
+        let mut loss =
+            Loss { refs: listing.lines().filter_map(stash).collect(), ..Loss::default() };
         // Earlier pushes and drops shift the positions, so then any of them may be the one.
         let is_shifted = self.takes_first(Taking::Stash)
             || self.earlier_actions().any(|(_, action)| matches!(action, GitAction::DropStash(_)));
@@ -96,8 +106,11 @@ impl Scene<'_> {
 
     /// All that a commit or stash made earlier in the command may hold.
     fn all_taken_first(&self) -> Result<Vec<PathBuf>> {
-        let mut files =
-            [unsaved(self.repo, &self.repo.root, Look::Tracked, &["."])?, self.untracked_taken_first()?].concat();
+        let mut files = [
+            unsaved(self.repo, &self.repo.root, Look::Tracked, &["."])?,
+            self.untracked_taken_first()?,
+        ]
+        .concat();
         files.sort_unstable();
         files.dedup();
         Ok(files)

@@ -12,13 +12,16 @@ impl Scene<'_> {
     /// What the earlier steps do to this repository with git.
     pub(super) fn earlier_actions(&self) -> impl Iterator<Item = (&GitSite, &GitAction)> {
         self.earlier.iter().filter_map(|step| match &step.effect {
-            Effect::Git(site, action) if site.repo.as_ref() == Some(self.repo) => Some((site, action)),
+            Effect::Git(site, action) if site.repo.as_ref() == Some(self.repo) => {
+                Some((site, action))
+            }
             _ => None,
         })
     }
 
     pub(super) fn takes_first(&self, wanted: Taking) -> bool {
-        self.earlier_actions().any(|(_, action)| matches!(action, GitAction::Take { verb, .. } if *verb == wanted))
+        self.earlier_actions()
+            .any(|(_, action)| matches!(action, GitAction::Take { verb, .. } if *verb == wanted))
     }
 
     pub(super) fn unstages_first(&self) -> bool {
@@ -56,7 +59,9 @@ impl Scene<'_> {
         let mut staged = Files::Staged;
         for step in self.earlier {
             match &step.effect {
-                Effect::File(access, place) if access.writes() && place.path.starts_with(&self.repo.root) => {
+                Effect::File(access, place)
+                    if access.writes() && place.path.starts_with(&self.repo.root) =>
+                {
                     match place.extent {
                         Extent::Exact if !loss.written_first.contains(&place.path) => {
                             loss.written_first.push(place.path.clone())
@@ -72,13 +77,18 @@ impl Scene<'_> {
                 Effect::Git(site, GitAction::Take { verb, pathspecs, files })
                     if site.repo.as_ref() == Some(self.repo) =>
                 {
-                    let takes_all =
-                        pathspecs.is_empty() || (*pathspecs == ["."] && site.dir.as_ref() == Some(&self.repo.root));
+                    let takes_all = pathspecs.is_empty()
+                        || (*pathspecs == ["."] && site.dir.as_ref() == Some(&self.repo.root));
                     match verb {
                         Taking::Add if takes_all => staged = staged.max(*files),
                         // That step may fail, so the files are still saved.
-                        Taking::Stash | Taking::Commit if takes_all && staged.max(*files) >= kind => {
-                            loss = Loss { at_risk: [loss.files, loss.at_risk].concat(), ..Loss::default() };
+                        Taking::Stash | Taking::Commit
+                            if takes_all && staged.max(*files) >= kind =>
+                        {
+                            loss = Loss {
+                                at_risk: [loss.files, loss.at_risk].concat(),
+                                ..Loss::default()
+                            };
                         }
                         _ => {}
                     }

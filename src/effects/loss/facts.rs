@@ -46,13 +46,17 @@ impl StepFacts {
             stashed_untracked: Ok(Vec::new()),
             staged_secrets: Ok(Vec::new()),
         };
-        if let GitAction::Push(Push { remote: Some(url), host: Some(_), .. }) | GitAction::Fetch { url, .. } = action {
+        if let GitAction::Push(Push { remote: Some(url), host: Some(_), .. })
+        | GitAction::Fetch { url, .. } = action
+        {
             facts.is_configured_url = Some(known(is_configured_url(site, url)));
         }
         match action {
             GitAction::Push(push) => facts.push = Some(known(PushPlan::of(site, push))),
             _ if facts.zone == Some(Zone::Scratch) => {}
-            GitAction::Take { verb: Taking::Stash, pathspecs, files } if *files >= Files::Untracked => {
+            GitAction::Take { verb: Taking::Stash, pathspecs, files }
+                if *files >= Files::Untracked =>
+            {
                 facts.stashed_untracked = known(untracked(site, *files, pathspecs));
             }
             GitAction::Take { verb: Taking::Add | Taking::Commit, pathspecs, files } => {
@@ -67,21 +71,35 @@ impl StepFacts {
 /// Only stored remotes count. A command cannot vouch for an address by giving it as a setting.
 fn is_configured_url(site: &GitSite, url: &str) -> Result<bool> {
     let stored = GitSite { overrides: Default::default(), ..site.clone() }.settings()?;
-    Ok(stored.remote_urls().any(|configured| configured.trim_end_matches(".git") == url.trim_end_matches(".git")))
+    Ok(stored
+        .remote_urls()
+        .any(|configured| configured.trim_end_matches(".git") == url.trim_end_matches(".git")))
 }
 
 fn untracked(site: &GitSite, files: Files, pathspecs: &[String]) -> Result<Vec<PathBuf>> {
-    let Some((dir, repo)) = site.dir.as_ref().filter(|dir| dir.is_dir()).zip(site.repo.as_ref()) else {
+    let Some((dir, repo)) = site.dir.as_ref().filter(|dir| dir.is_dir()).zip(site.repo.as_ref())
+    else {
         return Ok(Vec::new());
     };
     let changes = repo.changes(dir, files.look(), pathspecs)?;
-    Ok(changes.iter().filter(|change| !change.is_tracked()).map(|change| repo.root.join(&change.path)).collect())
+    Ok(changes
+        .iter()
+        .filter(|change| !change.is_tracked())
+        .map(|change| repo.root.join(&change.path))
+        .collect())
 }
 
-fn staged_secrets(site: &GitSite, files: Files, pathspecs: &[String], home: &Path) -> Result<Vec<PathBuf>> {
+fn staged_secrets(
+    site: &GitSite,
+    files: Files,
+    pathspecs: &[String],
+    home: &Path,
+) -> Result<Vec<PathBuf>> {
     let Some(dir) = &site.dir else { return Ok(Vec::new()) };
-    let is_secret = |path: &PathBuf| secrets::is_secret_file(path, home) || name_of(path) == ".npmrc";
-    let mut found: Vec<PathBuf> = pathspecs.iter().map(|pathspec| dir.join(pathspec)).filter(is_secret).collect();
+    let is_secret =
+        |path: &PathBuf| secrets::is_secret_file(path, home) || name_of(path) == ".npmrc";
+    let mut found: Vec<PathBuf> =
+        pathspecs.iter().map(|pathspec| dir.join(pathspec)).filter(is_secret).collect();
     if files >= Files::Untracked && pathspecs.iter().all(|pathspec| pathspec == ".") {
         // Asking git about the whole tree would be felt, and the top folder is where such files are.
         let candidates: Vec<String> =

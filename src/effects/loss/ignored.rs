@@ -39,7 +39,9 @@ impl Scene<'_> {
 
     pub(super) fn receive(&self, incoming: &Incoming) -> Result<Loss> {
         match self.brought_by(incoming) {
-            Ok(Some(added)) => Ok(Loss { files: self.ignored_in_the_way(&added)?, ..Loss::default() }),
+            Ok(Some(added)) => {
+                Ok(Loss { files: self.ignored_in_the_way(&added)?, ..Loss::default() })
+            }
             Err(error) if !self.is_partial_clone()? => Err(error),
             Ok(None) | Err(_) => self.precaution(),
         }
@@ -59,12 +61,16 @@ impl Scene<'_> {
                 self.added_by(&commit, &[])?
             }
             Incoming::Merge(revision) => {
-                let Some(commit) = self.commit_or_upstream(revision.as_deref())? else { return Ok(None) };
+                let Some(commit) = self.commit_or_upstream(revision.as_deref())? else {
+                    return Ok(None);
+                };
                 let base = self.merge_base(&commit)?;
                 self.added_between(base, &commit, &[])?
             }
             Incoming::Rebase(revision) => {
-                let Some(commit) = self.commit_or_upstream(revision.as_deref())? else { return Ok(None) };
+                let Some(commit) = self.commit_or_upstream(revision.as_deref())? else {
+                    return Ok(None);
+                };
                 let mut added = self.added_by(&commit, &[])?;
                 if self.commit("HEAD")?.is_some() {
                     added.extend(self.touched_by(&format!("{commit}..HEAD"), "A")?);
@@ -77,7 +83,10 @@ impl Scene<'_> {
                         return Ok(None);
                     }
                 }
-                self.touched_by(range, if matches!(incoming, Incoming::Pick(_)) { "A" } else { "D" })?
+                self.touched_by(
+                    range,
+                    if matches!(incoming, Incoming::Pick(_)) { "A" } else { "D" },
+                )?
             }
         };
         Ok(Some(added))
@@ -86,22 +95,26 @@ impl Scene<'_> {
     /// Saves the small ignored files, without a question, where nobody can say what will arrive.
     fn precaution(&self) -> Result<Loss> {
         let is_small = |path: &PathBuf| {
-            path.symlink_metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_PRECAUTION_BYTES)
+            path.symlink_metadata()
+                .is_ok_and(|file| file.is_file() && file.len() <= MAX_PRECAUTION_BYTES)
         };
-        let at_risk = self.ignored()?.into_iter().filter(is_small).take(MAX_PRECAUTION_FILES).collect();
+        let at_risk =
+            self.ignored()?.into_iter().filter(is_small).take(MAX_PRECAUTION_FILES).collect();
         Ok(Loss { at_risk, ..Loss::default() })
     }
 
     /// In cone mode, git removes each tracked folder that is neither above nor below one of `kept`.
     pub(super) fn narrow(&self, kept: &[String], keeps_present: bool) -> Result<Loss> {
         let root = &self.repo.root;
-        let mut cone: Vec<PathBuf> = kept.iter().map(|folder| paths::normalized(&self.dir.join(folder))).collect();
+        let mut cone: Vec<PathBuf> =
+            kept.iter().map(|folder| paths::normalized(&self.dir.join(folder))).collect();
         if keeps_present && self.site.settings()?.is_on("core.sparsecheckout")? {
             let present = self.repo.git(["sparse-checkout", "list"]).line()?;
             cone.extend(present.lines().map(|folder| root.join(folder)));
         }
-        let is_left_out =
-            |folder: &&Path| !cone.iter().any(|kept| kept.starts_with(folder) || folder.starts_with(kept));
+        let is_left_out = |folder: &&Path| {
+            !cone.iter().any(|kept| kept.starts_with(folder) || folder.starts_with(kept))
+        };
         let mut files = Vec::new();
         let mut folders = Vec::new();
         for path in self.ignored()? {
@@ -113,7 +126,8 @@ impl Scene<'_> {
         }
         if !files.is_empty() {
             let pathspecs = literal(folders.iter().map(PathBuf::as_path));
-            let tracked = self.in_checkout(self.repo.git(["ls-files", "-z", "--"]).args(pathspecs))?;
+            let tracked =
+                self.in_checkout(self.repo.git(["ls-files", "-z", "--"]).args(pathspecs))?;
             folders.dedup();
             folders.retain(|folder| tracked.iter().any(|file| file.starts_with(folder)));
             files.retain(|file| folders.iter().any(|folder| file.starts_with(folder)));
@@ -123,18 +137,24 @@ impl Scene<'_> {
 
     /// The ignored files and folders that nothing could make again.
     fn ignored(&self) -> Result<Vec<PathBuf>> {
-        let present = unsaved(self.repo, &self.repo.root, Look::EachUntrackedAndIgnored, EVERYTHING)?;
+        let present =
+            unsaved(self.repo, &self.repo.root, Look::EachUntrackedAndIgnored, EVERYTHING)?;
         self.repo.ignored(&present)
     }
 
     /// The files here that `HEAD` lacks and `revision` has.
-    pub(super) fn overwritten_by(&self, revision: &str, pathspecs: &[String]) -> Result<Vec<PathBuf>> {
+    pub(super) fn overwritten_by(
+        &self,
+        revision: &str,
+        pathspecs: &[String],
+    ) -> Result<Vec<PathBuf>> {
         let Some(object) = self.repo.lookup(revision)? else { return Ok(Vec::new()) };
         Ok(present_files(self.added_by(&object, pathspecs)?))
     }
 
     fn ignored_in_the_way(&self, added: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        let mut obstacles: Vec<PathBuf> = added.iter().filter_map(|path| obstacle(&self.repo.root, path)).collect();
+        let mut obstacles: Vec<PathBuf> =
+            added.iter().filter_map(|path| obstacle(&self.repo.root, path)).collect();
         obstacles.sort_unstable();
         obstacles.dedup();
         Ok(split_rebuildable(self.repo, self.repo.ignored(&obstacles)?)?.kept)
@@ -150,8 +170,10 @@ impl Scene<'_> {
             return self.commit(revision);
         }
         let Some(branch) = self.repo.current_branch()? else { return Ok(None) };
-        let upstream =
-            self.repo.git(["for-each-ref", "--format=%(upstream)", &format!("refs/heads/{branch}")]).line()?;
+        let upstream = self
+            .repo
+            .git(["for-each-ref", "--format=%(upstream)", &format!("refs/heads/{branch}")])
+            .line()?;
         if upstream.is_empty() { Ok(None) } else { self.commit(&upstream) }
     }
 
@@ -165,7 +187,12 @@ impl Scene<'_> {
     }
 
     /// With no base, every file is new.
-    fn added_between(&self, base: Option<String>, object: &str, pathspecs: &[String]) -> Result<Vec<PathBuf>> {
+    fn added_between(
+        &self,
+        base: Option<String>,
+        object: &str,
+        pathspecs: &[String],
+    ) -> Result<Vec<PathBuf>> {
         let base = match base {
             Some(base) => base,
             None => self.repo.git(["hash-object", "-t", "tree", "--stdin"]).line()?,
@@ -176,7 +203,8 @@ impl Scene<'_> {
 
     /// The paths that a commit or a range of commits changes in the way that git calls `status`.
     fn touched_by(&self, range: &str, status: &str) -> Result<Vec<PathBuf>> {
-        let log = self.repo.git(["log", "--no-walk", "--format=", &format!("--diff-filter={status}")]);
+        let log =
+            self.repo.git(["log", "--no-walk", "--format=", &format!("--diff-filter={status}")]);
         let range = if range == "-" { "@{-1}" } else { range };
         self.in_checkout(log.args(NAMES).args(["--end-of-options", range, "--"]))
     }

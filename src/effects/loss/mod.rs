@@ -80,11 +80,16 @@ impl Losses {
         let mut losses = Vec::new();
         for (index, step) in steps.iter().enumerate() {
             let Effect::Git(site, action) = &step.effect else { continue };
-            let is_scratch = || site.dir.as_ref().is_some_and(|dir| world.zone(&dir.join(".git")) == Zone::Scratch);
+            let is_scratch = || {
+                site.dir.as_ref().is_some_and(|dir| world.zone(&dir.join(".git")) == Zone::Scratch)
+            };
             // A switch or a merge seldom loses anything, so one that cannot be looked at is let be.
-            let is_in_sight =
-                site.repo.is_some() && losses.len() < MAX_STEPS && site.dir.as_ref().is_some_and(|dir| dir.is_dir());
-            if (discards(action) || (is_in_sight && may_take_ignored_files(action))) && !is_scratch() {
+            let is_in_sight = site.repo.is_some()
+                && losses.len() < MAX_STEPS
+                && site.dir.as_ref().is_some_and(|dir| dir.is_dir());
+            if (discards(action) || (is_in_sight && may_take_ignored_files(action)))
+                && !is_scratch()
+            {
                 let loss = if losses.len() < MAX_STEPS {
                     loss(site, action, &steps[..index], steps)
                 } else {
@@ -142,7 +147,9 @@ fn loss(site: &GitSite, action: &GitAction, earlier: &[Step], all: &[Step]) -> R
         GitAction::Receive(incoming) => scene.receive(incoming),
         GitAction::Narrow { kept, keeps_present } => scene.narrow(kept, *keeps_present),
         GitAction::Clean(selection) => scene.clean(selection),
-        GitAction::RemoveWorktree { path, is_forced } => worktree::remove_worktree(site, path, *is_forced),
+        GitAction::RemoveWorktree { path, is_forced } => {
+            worktree::remove_worktree(site, path, *is_forced)
+        }
         GitAction::MoveBranch { branch, to } => scene.move_branch(branch.as_deref(), to),
         GitAction::DeleteBranch(name) => scene.delete_branch(name),
         GitAction::DropStash(which) => scene.drop_stash(which.as_deref()),

@@ -49,13 +49,15 @@ impl Planner<'_> {
     fn plan(&self) -> Result<PushPlan> {
         let remote = self.remote()?;
         let is_elsewhere = |url: &str| url.contains(':') && !url.starts_with("file:");
-        let may_leave_machine = self.push.follows_clone || self.settings.remote_urls().any(is_elsewhere);
+        let may_leave_machine =
+            self.push.follows_clone || self.settings.remote_urls().any(is_elsewhere);
         let mut plan = PushPlan { may_leave_machine, ..PushPlan::default() };
         let mut sources = Vec::new();
         for refspec in self.refspecs(remote)? {
             let is_forced = self.push.force || refspec.starts_with('+');
             for (source, destination) in self.expand(refspec.trim_start_matches('+'))? {
-                plan.sends_tags |= destination.starts_with("refs/tags/") && self.push.refspecs.is_empty();
+                plan.sends_tags |=
+                    destination.starts_with("refs/tags/") && self.push.refspecs.is_empty();
                 let branch = if listed("HEAD @", &destination) {
                     self.current.clone()
                 } else {
@@ -89,7 +91,12 @@ impl Planner<'_> {
     fn refspecs(&self, remote: &str) -> Result<Vec<String>> {
         let configured = self.settings.all(&format!("remote.{remote}.push"))?;
         if !self.push.refspecs.is_empty() {
-            return self.push.refspecs.iter().map(|refspec| self.completed(refspec, &configured)).collect();
+            return self
+                .push
+                .refspecs
+                .iter()
+                .map(|refspec| self.completed(refspec, &configured))
+                .collect();
         }
         if self.push.mirror || self.settings.is_on(&format!("remote.{remote}.mirror"))? {
             return Ok(["+HEAD", "+refs/heads/*", "+refs/tags/*"].map(str::to_owned).into());
@@ -138,7 +145,10 @@ impl Planner<'_> {
             return Ok(vec![(from.to_owned(), to.to_owned())]);
         };
         let listing = repo.git(["for-each-ref", "--format=%(refname)"]).line()?;
-        Ok(listing.lines().filter_map(|name| Some((name.to_owned(), mapped(name, from, to)?))).collect())
+        Ok(listing
+            .lines()
+            .filter_map(|name| Some((name.to_owned(), mapped(name, from, to)?)))
+            .collect())
     }
 
     /// Whether `push.followTags` has anything to send. Git keeps no record of a remote's tags. An
@@ -158,13 +168,18 @@ impl Planner<'_> {
         let format = "--format=%(*objectname) %(taggerdate:unix) %(taggeremail:trim)";
         let merged = tips.iter().map(|tip| format!("--merged={tip}"));
         let tags = repo.git(["for-each-ref", format]).args(merged).args(["refs/tags"]).line()?;
-        let unsent = repo.git(["rev-list"]).args(&tips).args(["--not", &remote_branches, "--"]).line()?;
+        let unsent =
+            repo.git(["rev-list"]).args(&tips).args(["--not", &remote_branches, "--"]).line()?;
         let unsent: HashSet<&str> = unsent.lines().collect();
         let last_push = last_push(repo, &remote_branches)?;
         let me = self.settings.get("user.email")?;
         for tag in tags.lines() {
-            let [commit, time, tagger] = tag.split_whitespace().collect::<Vec<_>>()[..] else { continue };
-            if unsent.contains(commit) || (me.is_none_or(|me| me == tagger) && time.parse::<u64>()? >= last_push) {
+            let [commit, time, tagger] = tag.split_whitespace().collect::<Vec<_>>()[..] else {
+                continue;
+            };
+            if unsent.contains(commit)
+                || (me.is_none_or(|me| me == tagger) && time.parse::<u64>()? >= last_push)
+            {
                 return Ok(true);
             }
         }
@@ -188,7 +203,9 @@ fn branch_name(reference: &str) -> &str {
 /// Where the two sides of a refspec send a name, if they match it.
 fn mapped(name: &str, from: &str, to: &str) -> Option<String> {
     match from.split_once('*') {
-        Some((prefix, suffix)) => Some(to.replacen('*', name.strip_prefix(prefix)?.strip_suffix(suffix)?, 1)),
+        Some((prefix, suffix)) => {
+            Some(to.replacen('*', name.strip_prefix(prefix)?.strip_suffix(suffix)?, 1))
+        }
         None => (name == from).then(|| to.to_owned()),
     }
 }

@@ -41,8 +41,9 @@ pub(super) fn split_rebuildable(repo: &Repo, paths: Vec<PathBuf>) -> Result<Spli
         }
     }
     rebuildable.extend(repo.ignored(&undecided)?);
-    let (rebuildable, kept) =
-        paths.into_iter().partition(|path| up_to(&repo.root, path).any(|above| rebuildable.contains(above)));
+    let (rebuildable, kept) = paths
+        .into_iter()
+        .partition(|path| up_to(&repo.root, path).any(|above| rebuildable.contains(above)));
     Ok(Split { kept, rebuildable })
 }
 
@@ -57,11 +58,14 @@ fn is_named_as_output(path: &Path) -> bool {
 /// Where git fails, a folder that depends on its answer counts as worth keeping.
 pub fn is_rebuildable(repo: Option<&Repo>, path: &Path) -> bool {
     let name = name_of(path);
-    let is_generated =
-        || MARKERS.iter().any(|marker| path.join(marker).exists()) || repo.is_some_and(|repo| repo.ignores(path));
+    let is_generated = || {
+        MARKERS.iter().any(|marker| path.join(marker).exists())
+            || repo.is_some_and(|repo| repo.ignores(path))
+    };
     // Sessions put their presence back by themselves.
     let is_presence = |path: &Path| path.ends_with(".claude/sessions");
-    let holds_only_presence = name == ".claude" && files::entries(path).all(|entry| is_presence(&entry));
+    let holds_only_presence =
+        name == ".claude" && files::entries(path).all(|entry| is_presence(&entry));
     any_wildcard(ALWAYS, name)
         || is_presence(path)
         || holds_only_presence
@@ -75,8 +79,12 @@ pub fn is_in_rebuildable(repo: Option<&Repo>, root: &Path, path: &Path) -> bool 
 
 /// Secrets and databases at the top of a build folder, which no build makes again. Nothing deeper is looked at.
 pub fn valuables_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries =
-        listed(WHEN_IGNORED, name_of(folder)).then(|| files::entries(folder).take(1000)).into_iter().flatten();
-    entries
-        .filter(|path| any_wildcard(".env .env.* *.key *.pem *.db *.sqlite *.sqlite3", name_of(path)) && path.is_file())
+    let entries = listed(WHEN_IGNORED, name_of(folder))
+        .then(|| files::entries(folder).take(1000))
+        .into_iter()
+        .flatten();
+    entries.filter(|path| {
+        any_wildcard(".env .env.* *.key *.pem *.db *.sqlite *.sqlite3", name_of(path))
+            && path.is_file()
+    })
 }

@@ -20,7 +20,9 @@ impl Analysis<'_> {
             || words(&text).take(2).eq(["harness", "approve"]);
         let words: Vec<&str> = words(&text).collect();
         let is_brief = words.len() > 40 && !is_command;
-        if !is_brief && words.windows(3).any(|words| words[0].ends_with("harness") && words[1] == "approve") {
+        if !is_brief
+            && words.windows(3).any(|words| words[0].ends_with("harness") && words[1] == "approve")
+        {
             self.act(Act::Consent, "sends `harness approve` as a prompt");
         }
     }
@@ -32,8 +34,9 @@ pub fn host(analysis: &mut Analysis, call: Call) -> Option<String> {
         return None;
     }
     call.words.iter().copied().chain(call.stdin).for_each(|text| analysis.prompt(text));
-    let is_set =
-        |name: &&str| analysis.scope.get(name).is_some_and(|value| !listed("0 false", value) && !value.is_empty());
+    let is_set = |name: &&str| {
+        analysis.scope.get(name).is_some_and(|value| !listed("0 false", value) && !value.is_empty())
+    };
     let (options, variables) = match call.name {
         "codex" => ("--ignore-user-config --disable=*hooks", "CODEX_HOME HOME"),
         "cursor-agent" => ("", ""),
@@ -42,15 +45,21 @@ pub fn host(analysis: &mut Analysis, call: Call) -> Option<String> {
             "CLAUDE_CODE_SIMPLE CLAUDE_CODE_SAFE_MODE CLAUDE_CONFIG_DIR",
         ),
     };
-    let switch = options.split(' ').find(|option| args.has(option)).or_else(|| variables.split(' ').find(is_set));
+    let switch = options
+        .split(' ')
+        .find(|option| args.has(option))
+        .or_else(|| variables.split(' ').find(is_set));
     let settings: String = args
         .values("--settings")
         .map(|given| if given.starts_with('{') { given.to_owned() } else { analysis.read(given) })
         .collect();
     let configured = call.words.iter().copied().chain([&*settings]).any(turns_hooks_off)
         || call.words.windows(2).any(|pair| pair[0] == "disable" && pair[1].ends_with("hooks"));
-    if let Some(switch) = switch.or(configured.then_some(if call.name == "codex" { "--config" } else { "--settings" }))
-    {
+    if let Some(switch) = switch.or(configured.then_some(if call.name == "codex" {
+        "--config"
+    } else {
+        "--settings"
+    })) {
         analysis.act(
             Act::DisableGuard,
             if switch.starts_with('-') {
@@ -75,7 +84,8 @@ fn selects_codex_config_without_hooks(analysis: &mut Analysis, words: &[&str]) -
         configs.push(user_folder.join(format!("{profile}.config.toml")));
     }
     if let Some(start) = analysis.exact(args.value("-C --cd").unwrap_or(".")) {
-        configs.extend(start.ancestors().map(|folder| folder.join(CODEX.folder).join("config.toml")));
+        configs
+            .extend(start.ancestors().map(|folder| folder.join(CODEX.folder).join("config.toml")));
     }
     let mut texts = configs.iter().filter_map(|path| analysis.content(path));
     texts.any(|text| text.parse().is_ok_and(|config| switches::codex_switch_in(&config).is_some()))
@@ -92,7 +102,9 @@ fn turns_hooks_off(setting: &str) -> bool {
         "hooks.state",
         "trust_level=untrusted",
     ];
-    !is_prose && switches.iter().any(|switch| compact.contains(switch)) && !compact.contains("Hooks:false")
+    !is_prose
+        && switches.iter().any(|switch| compact.contains(switch))
+        && !compact.contains("Hooks:false")
 }
 
 pub fn harness(analysis: &mut Analysis, call: Call) -> Option<String> {
@@ -121,15 +133,21 @@ pub fn harness(analysis: &mut Analysis, call: Call) -> Option<String> {
         }
         ("hook", _) => analysis.act(Act::Consent, "speaks to `harness hook` as if from the chat"),
         ("install" | "uninstall", _) => analysis.act(Act::DisableGuard, format!("harness {verb}")),
-        ("team", "integrate") => super::git::act_here(analysis, GitAction::Integrate(command.clone())),
+        ("team", "integrate") => {
+            super::git::act_here(analysis, GitAction::Integrate(command.clone()))
+        }
         // The keeper runs any command.
-        ("team", "keep") => _ = analysis.run(args.after(args.before_dashes.unwrap_or(usize::MAX)), None),
+        ("team", "keep") => {
+            _ = analysis.run(args.after(args.before_dashes.unwrap_or(usize::MAX)), None)
+        }
         _ => {}
     }
     args.values("--permissions")
         .filter(|level| *level != "edit")
         .for_each(|level| analysis.act(Act::WidenPermissions, level));
-    if listed("team queue feature version inbox", verb) && !listed("status list deps baseline check sent", second) {
+    if listed("team queue feature version inbox", verb)
+        && !listed("status list deps baseline check sent", second)
+    {
         analysis.act(Act::Coordinate, command);
     }
     None
@@ -146,10 +164,14 @@ pub fn keystrokes(analysis: &mut Analysis, call: Call) -> Option<String> {
     let args = Args::leading(global.after(1), "-s= -t= -n= -c= -x= -y= -e= -F=");
     let typed: Vec<&str> = args.operands.iter().copied().take_while(|word| *word != ";").collect();
     let code = match global.first() {
-        "new" | "new-session" | "new-window" | "neww" | "split-window" | "splitw" | "run-shell" => typed.join(" "),
+        "new" | "new-session" | "new-window" | "neww" | "split-window" | "splitw" | "run-shell" => {
+            typed.join(" ")
+        }
         // What is typed may be meant for any program, so only a line that is entered whole is read as shell.
         "send" | "send-keys"
-            if typed.len() == 2 && listed("Enter C-m", typed[1]) && shell_words::split(typed[0]).is_ok() =>
+            if typed.len() == 2
+                && listed("Enter C-m", typed[1])
+                && shell_words::split(typed[0]).is_ok() =>
         {
             typed[0].to_owned()
         }

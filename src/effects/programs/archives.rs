@@ -25,10 +25,15 @@ pub fn tar(analysis: &mut Analysis, call: Call) -> Option<String> {
         args.values("-C --directory").for_each(|folder| analysis.enter(folder));
         if packs {
             analysis.files(Access::Read, &args.operands);
-            analysis.files(Access::Move, args.operands.iter().filter(|_| args.has("--remove-files")));
+            analysis
+                .files(Access::Move, args.operands.iter().filter(|_| args.has("--remove-files")));
         } else if args.has("-x --extract") && !args.has("-O --to-stdout") {
             analysis.file(
-                if args.has("-k --keep-old-files --skip-old-files") { Access::Append } else { Access::Overwrite },
+                if args.has("-k --keep-old-files --skip-old-files") {
+                    Access::Append
+                } else {
+                    Access::Overwrite
+                },
                 BELOW,
             );
         }

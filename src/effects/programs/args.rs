@@ -52,12 +52,19 @@ impl<'a> Args<'a> {
                 }
                 continue;
             }
-            let (written, attached) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
-            let entry = entry(spec, written).or_else(|| abbreviated(spec, written).filter(|_| style != Style::Exact));
-            let starts_with_valued =
-                word.get(..2).and_then(|letter| self::entry(spec, letter)).is_some_and(|entry| entry.len() > 2);
+            let (written, attached) =
+                word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+            let entry = entry(spec, written)
+                .or_else(|| abbreviated(spec, written).filter(|_| style != Style::Exact));
+            let starts_with_valued = word
+                .get(..2)
+                .and_then(|letter| self::entry(spec, letter))
+                .is_some_and(|entry| entry.len() > 2);
             let is_word = written.len() > 4 && style == Style::Exact && !starts_with_valued;
-            if word.starts_with("--") || (entry.is_some() && (written.len() > 2 || style == Style::Exact)) || is_word {
+            if word.starts_with("--")
+                || (entry.is_some() && (written.len() > 2 || style == Style::Exact))
+                || is_word
+            {
                 args.push(entry.unwrap_or(written), attached, &mut words);
             } else {
                 args.push_cluster(&word[1..], spec, &mut words);
@@ -67,7 +74,12 @@ impl<'a> Args<'a> {
         args
     }
 
-    fn push(&mut self, entry: &'a str, attached: Option<&'a str>, rest: &mut impl Iterator<Item = &'a str>) {
+    fn push(
+        &mut self,
+        entry: &'a str,
+        attached: Option<&'a str>,
+        rest: &mut impl Iterator<Item = &'a str>,
+    ) {
         if entry.ends_with("==") {
             rest.next();
         }
@@ -75,10 +87,18 @@ impl<'a> Args<'a> {
         self.options.push((bare(entry), value));
     }
 
-    fn push_cluster(&mut self, letters: &'a str, spec: &'a str, rest: &mut impl Iterator<Item = &'a str>) {
+    fn push_cluster(
+        &mut self,
+        letters: &'a str,
+        spec: &'a str,
+        rest: &mut impl Iterator<Item = &'a str>,
+    ) {
         for (at, letter) in letters.char_indices() {
             let (name, after) = letters[at..].split_at(letter.len_utf8());
-            match spec.split_ascii_whitespace().find(|entry| entry.len() == 3 && entry.get(1..2) == Some(name)) {
+            match spec
+                .split_ascii_whitespace()
+                .find(|entry| entry.len() == 3 && entry.get(1..2) == Some(name))
+            {
                 Some(entry) if entry.ends_with(['=', '?']) => {
                     return self.push(entry, Some(after).filter(|after| !after.is_empty()), rest);
                 }
@@ -96,7 +116,8 @@ impl<'a> Args<'a> {
     }
 
     pub fn values(&self, options: &str) -> impl Iterator<Item = &'a str> {
-        let wanted = move |name: &str| options.split_ascii_whitespace().any(|option| bare(option) == name);
+        let wanted =
+            move |name: &str| options.split_ascii_whitespace().any(|option| bare(option) == name);
         self.options.iter().filter(move |(name, _)| wanted(name)).filter_map(|(_, value)| *value)
     }
 
@@ -129,8 +150,9 @@ fn entry<'a>(spec: &'a str, option: &str) -> Option<&'a str> {
 }
 
 fn abbreviated<'a>(spec: &'a str, option: &str) -> Option<&'a str> {
-    let mut candidates =
-        spec.split_ascii_whitespace().filter(|entry| option.starts_with("--") && entry.starts_with(option));
+    let mut candidates = spec
+        .split_ascii_whitespace()
+        .filter(|entry| option.starts_with("--") && entry.starts_with(option));
     candidates.next().filter(|_| candidates.next().is_none())
 }
 
@@ -142,7 +164,10 @@ mod tests {
     fn gnu_options_cluster_abbreviate_and_follow_operands() {
         let args = Args::gnu(&["a", "-vtdir", "--rec", "--", "-f"], "-t= --recursive --force");
         assert!(args.has("-v") && args.has("--recursive") && !args.has("-f -d"));
-        assert_eq!((args.value("-t"), args.operands, args.before_dashes), (Some("dir"), vec!["a", "-f"], Some(1)));
+        assert_eq!(
+            (args.value("-t"), args.operands, args.before_dashes),
+            (Some("dir"), vec!["a", "-f"], Some(1))
+        );
     }
 
     #[test]
@@ -160,7 +185,10 @@ mod tests {
     fn words_after_one_dash_are_not_clusters() {
         let args = Args::exact(&["-chdir=infra", "apply", "-refresh=false", "-nshop"], "-n=");
         assert!(!args.has("-h"));
-        assert_eq!((args.value("-chdir"), args.value("-n"), args.first()), (Some("infra"), Some("shop"), "apply"));
+        assert_eq!(
+            (args.value("-chdir"), args.value("-n"), args.first()),
+            (Some("infra"), Some("shop"), "apply")
+        );
     }
 
     #[test]

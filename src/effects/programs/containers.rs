@@ -15,11 +15,20 @@ const RUN: &str = "-v= -e= -w= -u= -p= -l= -m= -h= --volume= --mount= --env= --e
     --hostname= --cap-add= --cap-drop= --device= --tmpfs= --shm-size= --ulimit= --security-opt= --pull= --index= --link=";
 
 impl Analysis<'_> {
-    pub fn in_container(&mut self, mounts: Vec<(PathBuf, PathBuf)>, argv: &[&str], stdin: Option<&str>) -> String {
+    pub fn in_container(
+        &mut self,
+        mounts: Vec<(PathBuf, PathBuf)>,
+        argv: &[&str],
+        stdin: Option<&str>,
+    ) -> String {
         self.contained(mounts, |analysis| analysis.run(argv, stdin))
     }
 
-    fn contained(&mut self, mounts: Vec<(PathBuf, PathBuf)>, run: impl FnOnce(&mut Self) -> String) -> String {
+    fn contained(
+        &mut self,
+        mounts: Vec<(PathBuf, PathBuf)>,
+        run: impl FnOnce(&mut Self) -> String,
+    ) -> String {
         let outer = self.container.replace(mounts);
         let output = self.in_child(|analysis| {
             analysis.scope = Scope::new(Path::new("/container"));
@@ -37,7 +46,10 @@ pub fn docker(analysis: &mut Analysis, call: Call) -> Option<String> {
         global = Args::leading(global.after(1), DOCKER);
     }
     if global.first() == "config"
-        && !global.after(1).iter().any(|word| listed("-q --quiet --services --no-interpolate", word))
+        && !global
+            .after(1)
+            .iter()
+            .any(|word| listed("-q --quiet --services --no-interpolate", word))
     {
         analysis.files(Access::Read, global.values("--env-file"));
     }
@@ -45,18 +57,27 @@ pub fn docker(analysis: &mut Analysis, call: Call) -> Option<String> {
         return None;
     }
     let args = Args::leading(global.after(1), RUN);
-    global.values("--env-file").chain(args.values("--env-file")).for_each(|file| _ = analysis.load_variables(file));
-    let volumes =
-        args.values("-v --volume").filter_map(|volume| volume.split(':').next().zip(volume.split(':').nth(1)));
+    global
+        .values("--env-file")
+        .chain(args.values("--env-file"))
+        .for_each(|file| _ = analysis.load_variables(file));
+    let volumes = args
+        .values("-v --volume")
+        .filter_map(|volume| volume.split(':').next().zip(volume.split(':').nth(1)));
     let binds = args.values("--mount").filter_map(|mount| {
         let field = |names: &str| {
-            mount.split(',').filter_map(|field| field.split_once('=')).find(|(name, _)| listed(names, name))
+            mount
+                .split(',')
+                .filter_map(|field| field.split_once('='))
+                .find(|(name, _)| listed(names, name))
         };
         Some((field("source src")?.1, field("target dst destination")?.1))
     });
     let folders = volumes.chain(binds).filter(|(here, _)| here.starts_with(['/', '.']));
-    let mounts = folders.filter_map(|(here, inside)| Some((inside.into(), analysis.exact(here)?))).collect();
-    let argv: Vec<&str> = args.value("--entrypoint").into_iter().chain(args.after(1).iter().copied()).collect();
+    let mounts =
+        folders.filter_map(|(here, inside)| Some((inside.into(), analysis.exact(here)?))).collect();
+    let argv: Vec<&str> =
+        args.value("--entrypoint").into_iter().chain(args.after(1).iter().copied()).collect();
     Some(analysis.contained(mounts, |analysis| {
         args.values("-w --workdir").for_each(|folder| analysis.enter(folder));
         analysis.run(&argv, call.stdin)

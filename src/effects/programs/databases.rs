@@ -17,25 +17,34 @@ pub fn client(analysis: &mut Analysis, call: Call) -> Option<String> {
         return None;
     }
     if is_embedded
-        && (listed(":memory:", args.first()) || args.operands.is_empty() || is_scratch(analysis, args.first()))
+        && (listed(":memory:", args.first())
+            || args.operands.is_empty()
+            || is_scratch(analysis, args.first()))
     {
         return None;
     }
-    let mut statements: Vec<String> =
-        args.values("-c -e -q -Q -cmd --command --execute --eval --query").map(str::to_owned).collect();
+    let mut statements: Vec<String> = args
+        .values("-c -e -q -Q -cmd --command --execute --eval --query")
+        .map(str::to_owned)
+        .collect();
     statements.extend(
-        args.after(1).iter().filter(|_| is_embedded || call.name == "clickhouse-client").map(|text| text.to_string()),
+        args.after(1)
+            .iter()
+            .filter(|_| is_embedded || call.name == "clickhouse-client")
+            .map(|text| text.to_string()),
     );
     statements.extend(args.values("-f --file").map(|file| statements_in(analysis, file)));
     statements.extend(call.stdin.map(str::to_owned));
     if statements.is_empty() && !args.has("-l --list -V") {
         analysis.act(Act::InteractiveShell, call.name);
     }
-    let destroys = if call.name.starts_with("mongo") { destructive_method } else { destructive_statement };
+    let destroys =
+        if call.name.starts_with("mongo") { destructive_method } else { destructive_statement };
     if let Some(statement) = statements.iter().find_map(|text| destroys(text)) {
         analysis.act(Act::DestroyData, format!("{} … {statement}", call.name));
     } else if statements.iter().any(|text| text.trim_start().starts_with(marks::is_opaque)) {
-        analysis.act(Act::Unreadable, format!("what `{}` is given to run cannot be read", call.name));
+        analysis
+            .act(Act::Unreadable, format!("what `{}` is given to run cannot be read", call.name));
     }
     None
 }
@@ -67,7 +76,9 @@ fn destructive_statement(sql: &str) -> Option<&'static str> {
             ["DROP", "DATABASE" | "KEYSPACE", ..] => Some("DROP DATABASE"),
             ["DROP", "SCHEMA" | "OWNED", ..] => Some("DROP SCHEMA"),
             ["DROP", "TABLE", ..] => Some("DROP TABLE"),
-            ["ALTER", "TABLE", ..] if words.windows(2).any(|pair| pair == ["DROP", "COLUMN"]) => Some("DROP COLUMN"),
+            ["ALTER", "TABLE", ..] if words.windows(2).any(|pair| pair == ["DROP", "COLUMN"]) => {
+                Some("DROP COLUMN")
+            }
             ["TRUNCATE", ..] => Some("TRUNCATE"),
             ["DELETE", "FROM", ..] if !words.contains(&"WHERE") => Some("DELETE without WHERE"),
             _ => None,
@@ -77,7 +88,8 @@ fn destructive_statement(sql: &str) -> Option<&'static str> {
 
 /// Code without its strings, comments and client commands such as `\c shop`, which may say anything.
 fn without_literals(mut text: &str) -> String {
-    const SKIPPED: [(&str, &str); 5] = [("'", "'"), ("\"", "\""), ("--", "\n"), ("\\", "\n"), ("/*", "*/")];
+    const SKIPPED: [(&str, &str); 5] =
+        [("'", "'"), ("\"", "\""), ("--", "\n"), ("\\", "\n"), ("/*", "*/")];
     let mut code = String::new();
     while let Some(c) = text.chars().next() {
         match SKIPPED.iter().find_map(|(open, close)| Some((text.strip_prefix(open)?, close))) {

@@ -58,7 +58,8 @@ fn escape(rest: &mut Peekable<Chars>, dialect: Dialect) -> Option<char> {
 }
 
 fn number(rest: &mut Peekable<Chars>, radix: u32, most_digits: usize) -> Option<char> {
-    let digits: String = std::iter::from_fn(|| rest.next_if(|c| c.is_digit(radix))).take(most_digits).collect();
+    let digits: String =
+        std::iter::from_fn(|| rest.next_if(|c| c.is_digit(radix))).take(most_digits).collect();
     char::from_u32(u32::from_str_radix(&digits, radix).ok()?)
 }
 

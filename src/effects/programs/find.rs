@@ -32,16 +32,21 @@ pub fn find(analysis: &mut Analysis, call: Call) -> Option<String> {
     while let Some(&word) = words.split_off_first() {
         match word {
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
-                let end = words.iter().position(|word| matches!(*word, ";" | "+")).unwrap_or(words.len());
+                let end =
+                    words.iter().position(|word| matches!(*word, ";" | "+")).unwrap_or(words.len());
                 commands.push(&words[..end]);
                 words = &words[end..];
             }
             "-name" | "-iname" => {
-                let name = words.split_off_first().filter(|_| !negated && words.first() != Some(&"-prune"));
+                let name = words
+                    .split_off_first()
+                    .filter(|_| !negated && words.first() != Some(&"-prune"));
                 selection.names.extend(name);
                 selection.is_narrowed = true;
             }
-            "-fprint" | "-fprint0" | "-fprintf" | "-fls" => analysis.files(Access::Overwrite, words.split_off_first()),
+            "-fprint" | "-fprint0" | "-fprintf" | "-fls" => {
+                analysis.files(Access::Overwrite, words.split_off_first())
+            }
             "-maxdepth" => selection.is_one_level = words.split_off_first() == Some(&"1"),
             "-delete" => deletes = true,
             "!" | "-not" | "-prune" | "-path" | "-regex" => {
@@ -51,7 +56,8 @@ pub fn find(analysis: &mut Analysis, call: Call) -> Option<String> {
         }
         negated = matches!(word, "!" | "-not");
     }
-    let follows_links = call.words.iter().any(|word| matches!(*word, "-L" | "-follow" | "-files0-from"));
+    let follows_links =
+        call.words.iter().any(|word| matches!(*word, "-L" | "-follow" | "-files0-from"));
     let found = selection.paths(&roots, follows_links);
     if deletes && (selection.is_narrowed || selection.is_one_level || follows_links) {
         analysis.files(Access::Delete, &found);
@@ -62,14 +68,20 @@ pub fn find(analysis: &mut Analysis, call: Call) -> Option<String> {
     for command in &commands {
         found.iter().for_each(|path| output += &run_with(analysis, command, "{}", path));
     }
-    Some(if commands.is_empty() && !expression.contains(&"-printf") { lines(&found) } else { marks::derived(&output) })
+    Some(if commands.is_empty() && !expression.contains(&"-printf") {
+        lines(&found)
+    } else {
+        marks::derived(&output)
+    })
 }
 
 /// The folders that `find` starts from, after its GNU and BSD options, and the expression that follows them.
 fn roots<'a>(mut words: &'a [&'a str]) -> (Vec<&'a str>, &'a [&'a str]) {
     let mut roots = Vec::new();
     while let Some((&word, rest)) = words.split_first() {
-        let option = word.strip_prefix('-').map(|letters| letters.trim_start_matches(|c| "HLPEXdsx".contains(c)));
+        let option = word
+            .strip_prefix('-')
+            .map(|letters| letters.trim_start_matches(|c| "HLPEXdsx".contains(c)));
         words = match option {
             _ if matches!(word, "(" | "!") => break,
             None => {
@@ -100,31 +112,48 @@ impl Selection<'_> {
             names if names.is_empty() || !names.iter().all(is_telling) => vec![below.to_owned()],
             names => names
                 .iter()
-                .map(|name| format!("{below}/{}", marks::globbed(name).replace(marks::is_opaque, "*")))
+                .map(|name| {
+                    format!("{below}/{}", marks::globbed(name).replace(marks::is_opaque, "*"))
+                })
                 .collect(),
         };
         // Too many pairs of a root and a name: anything below each root covers them all.
-        let endings = if roots.len() * endings.len() > MAX_ITEMS { vec![below.to_owned()] } else { endings };
-        roots.iter().flat_map(|root| endings.iter().map(move |ending| format!("{root}/{ending}"))).collect()
+        let endings =
+            if roots.len() * endings.len() > MAX_ITEMS { vec![below.to_owned()] } else { endings };
+        roots
+            .iter()
+            .flat_map(|root| endings.iter().map(move |ending| format!("{root}/{ending}")))
+            .collect()
     }
 }
 
 pub fn fd(analysis: &mut Analysis, call: Call) -> Option<String> {
-    let split =
-        call.words.iter().position(|word| listed("-x -X --exec --exec-batch", word)).unwrap_or(call.words.len());
+    let split = call
+        .words
+        .iter()
+        .position(|word| listed("-x -X --exec --exec-batch", word))
+        .unwrap_or(call.words.len());
     let spec = "-e= -t= -d= -E= -j= -S= --extension= --type= --max-depth= --exclude= --search-path= --base-directory= --changed-before= --changed-within=";
     let args = Args::gnu(&call.words[..split], spec);
-    let mut roots: Vec<&str> =
-        args.after(1).iter().copied().chain(args.values("--search-path --base-directory")).collect();
+    let mut roots: Vec<&str> = args
+        .after(1)
+        .iter()
+        .copied()
+        .chain(args.values("--search-path --base-directory"))
+        .collect();
     roots.extend(roots.is_empty().then_some("."));
     let name = match args.value("-e --extension") {
         Some(extension) => format!("*.{extension}"),
         None => args.first().trim_matches(['^', '$']).replace('\\', ""),
     };
     let names = if name.is_empty() || name == "." { Vec::new() } else { vec![name.as_str()] };
-    let found =
-        Selection { names, is_narrowed: true, has_exclusions: !args.has("-H -u --hidden"), is_one_level: false }
-            .paths(&roots, args.has("-L --follow"));
+    let found = Selection {
+        names,
+        is_narrowed: true,
+        has_exclusions: !args.has("-H -u --hidden"),
+        is_one_level: false,
+    }
+    .paths(&roots, args.has("-L --follow"));
     let Some(command) = call.words.get(split + 1..) else { return Some(lines(&found)) };
     let mut command: Vec<&str> = command
         .iter()
@@ -132,7 +161,9 @@ pub fn fd(analysis: &mut Analysis, call: Call) -> Option<String> {
         .filter(|word| *word != ";")
         .collect();
     command.extend((!command.iter().any(|word| word.contains("{}"))).then_some("{}"));
-    Some(marks::derived(&found.iter().map(|path| run_with(analysis, &command, "{}", path)).collect::<String>()))
+    Some(marks::derived(
+        &found.iter().map(|path| run_with(analysis, &command, "{}", path)).collect::<String>(),
+    ))
 }
 
 /// `xargs` and GNU `parallel`.
@@ -144,10 +175,14 @@ pub fn xargs(analysis: &mut Analysis, call: Call) -> Option<String> {
     let input = args.value("-a --arg-file").map(|file| analysis.read(file));
     let input = input.as_deref().or(call.stdin).unwrap_or(UNKNOWN);
     let is_parallel = call.name == "parallel";
-    let placeholder = args.value("-I -J -i --replace").or((is_parallel || args.has("-i --replace")).then_some("{}"));
+    let placeholder = args
+        .value("-I -J -i --replace")
+        .or((is_parallel || args.has("-i --replace")).then_some("{}"));
     let mut items: Vec<&str> = match () {
         () if !given.is_empty() => given,
-        () if placeholder.is_some() || args.has("-0 -d --null --delimiter") => input.lines().collect(),
+        () if placeholder.is_some() || args.has("-0 -d --null --delimiter") => {
+            input.lines().collect()
+        }
         () => input.split_whitespace().map(|item| item.trim_matches(['"', '\''])).collect(),
     };
     if items.len() > MAX_ITEMS {
@@ -158,18 +193,29 @@ pub fn xargs(analysis: &mut Analysis, call: Call) -> Option<String> {
         Some(placeholder) if is_parallel => {
             let code = command.join(" ");
             let line = |item: &str| {
-                if code.contains(placeholder) { code.replace(placeholder, item) } else { format!("{code} {item}") }
+                if code.contains(placeholder) {
+                    code.replace(placeholder, item)
+                } else {
+                    format!("{code} {item}")
+                }
             };
             items.iter().map(|item| analysis.shell(&line(item), Invocation::default())).collect()
         }
-        Some(placeholder) => items.iter().map(|item| run_with(analysis, command, placeholder, item)).collect(),
+        Some(placeholder) => {
+            items.iter().map(|item| run_with(analysis, command, placeholder, item)).collect()
+        }
         None => analysis.run(&[command, &items].concat(), Some("")),
     })
 }
 
 fn run_with(analysis: &mut Analysis, command: &[&str], placeholder: &str, item: &str) -> String {
-    if !analysis.spend(1, command.iter().map(|word| word.len() + word.matches(placeholder).count() * item.len()).sum())
-    {
+    if !analysis.spend(
+        1,
+        command
+            .iter()
+            .map(|word| word.len() + word.matches(placeholder).count() * item.len())
+            .sum(),
+    ) {
         return String::new();
     }
     let argv: Vec<String> = command.iter().map(|word| word.replace(placeholder, item)).collect();

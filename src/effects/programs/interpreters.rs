@@ -10,11 +10,11 @@ use crate::effects::shell::Invocation;
 use crate::effects::{Access, Act};
 
 /// Installed programs are judged by their name, even those that are scripts.
-const INSTALLED: &str =
-    "/bin/* /sbin/* /usr/* /opt/homebrew/* /nix/* */node_modules/* node_modules/* */.venv/* .venv/*";
+const INSTALLED: &str = "/bin/* /sbin/* /usr/* /opt/homebrew/* /nix/* */node_modules/* node_modules/* */.venv/* .venv/*";
 
 /// Shells whose scripts can be read as bash's are.
-const BOURNE_SHELLS: &str = "sh bash rbash zsh dash ash hush ksh mksh lksh oksh loksh pdksh yash posh osh brush";
+const BOURNE_SHELLS: &str =
+    "sh bash rbash zsh dash ash hush ksh mksh lksh oksh loksh pdksh yash posh osh brush";
 /// Shells with a syntax of their own, in which a plain command still reads the same.
 const OTHER_SHELLS: &str = "fish csh tcsh nu elvish xonsh ion ysh rc es murex";
 
@@ -35,13 +35,20 @@ pub fn shell(analysis: &mut Analysis, call: Call) -> Option<String> {
         return None;
     }
     if let Some(code) = args.value("--command --commands") {
-        return Some(analysis.shell(code, Invocation { arguments: &args.operands, stdin: call.stdin }));
+        return Some(
+            analysis.shell(code, Invocation { arguments: &args.operands, stdin: call.stdin }),
+        );
     }
     if args.has("-c") {
-        return Some(analysis.shell(args.first(), Invocation { arguments: args.after(1), stdin: call.stdin }));
+        return Some(
+            analysis
+                .shell(args.first(), Invocation { arguments: args.after(1), stdin: call.stdin }),
+        );
     }
     if !args.operands.is_empty() && !args.has("-s") {
-        return Some(analysis.script_file(Invocation { arguments: &args.operands, stdin: call.stdin }));
+        return Some(
+            analysis.script_file(Invocation { arguments: &args.operands, stdin: call.stdin }),
+        );
     }
     match call.stdin {
         None => analysis.act(Act::InteractiveShell, call.name),
@@ -49,10 +56,10 @@ pub fn shell(analysis: &mut Analysis, call: Call) -> Option<String> {
             analysis.act(Act::Unreadable, "it pipes another program's output into a shell");
         }
         Some(code) => {
-            return Some(
-                analysis
-                    .shell(code, Invocation { arguments: &[&[call.name], args.after(0)].concat(), stdin: Some("") }),
-            );
+            return Some(analysis.shell(
+                code,
+                Invocation { arguments: &[&[call.name], args.after(0)].concat(), stdin: Some("") },
+            ));
         }
     }
     None
@@ -64,14 +71,23 @@ pub fn executable(analysis: &mut Analysis, argv: &[&str], stdin: Option<&str>) -
         return None;
     }
     let (path, code) = analysis.code_at(argv[0], stdin)?;
-    let shebang = without_bom(&code).lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or("sh");
-    let runtime =
-        program_name(shebang.split_whitespace().find(|word| base_name(word) != "env" && !word.starts_with('-'))?);
+    let shebang =
+        without_bom(&code).lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or("sh");
+    let runtime = program_name(
+        shebang
+            .split_whitespace()
+            .find(|word| base_name(word) != "env" && !word.starts_with('-'))?,
+    );
     analysis.zsh.may_run_it |= runtime == "zsh";
     if listed(BOURNE_SHELLS, &runtime) {
-        return Some(analysis.script(analysis.world.show(&path), &code, Invocation { arguments: argv, stdin }));
+        return Some(analysis.script(
+            analysis.world.show(&path),
+            &code,
+            Invocation { arguments: argv, stdin },
+        ));
     }
-    Some(code_file(analysis, Language::of(&runtime)?, argv)).filter(|_| analysis.written(&path).is_some())
+    Some(code_file(analysis, Language::of(&runtime)?, argv))
+        .filter(|_| analysis.written(&path).is_some())
 }
 
 pub fn language(analysis: &mut Analysis, call: Call) -> Option<String> {
@@ -111,11 +127,18 @@ pub fn language(analysis: &mut Analysis, call: Call) -> Option<String> {
         analysis.files(Access::Read, &args.operands);
     }
     if !code.is_empty() {
-        let code = if prints { format!("console.log({})", code.join("\n")) } else { code.join("\n") };
+        let code =
+            if prints { format!("console.log({})", code.join("\n")) } else { code.join("\n") };
         return Some(analysis.code(language, &code, &[&[call.name], args.after(0)].concat()));
     }
     let script = args.after(usize::from(listed("deno bun", call.name) && args.first() == "run"));
-    match (script.iter().position(|word| *word == "-" || !word.starts_with('-')).map(|at| &script[at..]), call.stdin) {
+    match (
+        script
+            .iter()
+            .position(|word| *word == "-" || !word.starts_with('-'))
+            .map(|at| &script[at..]),
+        call.stdin,
+    ) {
         _ if args.asks_for_help() || args.has("-V -v -h --test") => None,
         (None | Some(["-", ..]), Some(code)) => Some(analysis.code(language, code, script)),
         (None | Some(["-", ..]), None) => {
@@ -126,7 +149,9 @@ pub fn language(analysis: &mut Analysis, call: Call) -> Option<String> {
             analysis.act(Act::RunDownload, "");
             Some(analysis.request(argv[0], ""))
         }
-        (Some(argv), _) if base_name(argv[0]) == "manage.py" => Some(analysis.run(argv, call.stdin)),
+        (Some(argv), _) if base_name(argv[0]) == "manage.py" => {
+            Some(analysis.run(argv, call.stdin))
+        }
         (Some(argv), _) => Some(code_file(analysis, language, argv)),
     }
 }
@@ -134,9 +159,11 @@ pub fn language(analysis: &mut Analysis, call: Call) -> Option<String> {
 /// A program in a file is read only if this same command wrote it. A project's own programs are too large to judge
 /// call by call, with no regard for which of them run.
 fn code_file(analysis: &mut Analysis, language: Language, argv: &[&str]) -> String {
-    let written = analysis.exact(argv[0]).and_then(|path| Some((analysis.written(&path)?.to_owned(), path)));
+    let written =
+        analysis.exact(argv[0]).and_then(|path| Some((analysis.written(&path)?.to_owned(), path)));
     let Some((code, path)) = written else { return UNKNOWN.to_owned() };
     analysis.check_origin_of_code(&code);
-    let output = analysis.within_script(analysis.world.show(&path), |analysis| analysis.code(language, &code, argv));
+    let output = analysis
+        .within_script(analysis.world.show(&path), |analysis| analysis.code(language, &code, argv));
     marks::derived(&output)
 }

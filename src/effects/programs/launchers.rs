@@ -96,7 +96,8 @@ fn run_as_usual_programs(analysis: &mut Analysis, call: Call) {
 
 fn is_option_of_rm(word: &str) -> bool {
     let Some(letters) = word.strip_prefix('-') else { return false };
-    let is_cluster = letters.contains(['r', 'R', 'f']) && letters.chars().all(|c| "rRfvd".contains(c));
+    let is_cluster =
+        letters.contains(['r', 'R', 'f']) && letters.chars().all(|c| "rRfvd".contains(c));
     is_cluster || letters == "-recursive"
 }
 

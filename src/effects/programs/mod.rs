@@ -46,54 +46,59 @@ type Handler = fn(&mut Analysis, Call) -> Option<String>;
 
 fn handler(name: &str) -> Option<Handler> {
     Some(match name {
-        "rm" | "unlink" | "rmdir" | "rimraf" | "del" | "del-cli" | "trash" | "trash-put" | "srm" => files::remove,
+        "rm" | "unlink" | "rmdir" | "rimraf" | "del" | "del-cli" | "trash" | "trash-put"
+        | "srm" => files::remove,
         "mv" | "cp" | "install" | "ln" | "ditto" => files::transfer,
         "chmod" | "chown" | "chgrp" | "chattr" | "chflags" | "setfacl" => files::permissions,
         "tee" | "sponge" => files::tee,
-        "shred" | "truncate" | "touch" | "vi" | "vim" | "nvim" | "ex" | "ed" | "nano" | "dos2unix" => files::rewrite,
+        "shred" | "truncate" | "touch" | "vi" | "vim" | "nvim" | "ex" | "ed" | "nano"
+        | "dos2unix" => files::rewrite,
         "mkdir" => files::make_folder,
         "dd" => files::dd,
         "patch" => files::patch,
         "apply_patch" | "applypatch" => files::apply_patch,
-        "mkfs" | "mke2fs" | "mkswap" | "newfs" | "wipefs" | "blkdiscard" | "fdisk" | "sfdisk" | "sgdisk" | "parted" => {
-            files::format
-        }
+        "mkfs" | "mke2fs" | "mkswap" | "newfs" | "wipefs" | "blkdiscard" | "fdisk" | "sfdisk"
+        | "sgdisk" | "parted" => files::format,
         "tar" | "bsdtar" => archives::tar,
         "zip" | "unzip" | "7z" | "7za" => archives::zip,
         "gzip" | "bzip2" | "xz" | "gunzip" | "bunzip2" | "unxz" => archives::compress,
         "grep" | "egrep" | "fgrep" | "zgrep" | "rg" | "ag" | "ack" => readers::grep,
         "cat" => readers::cat,
         "openssl" => readers::openssl,
-        "echo" | "print" | "printf" | "pwd" | "dirname" | "basename" | "realpath" | "readlink" | "mktemp" | "ls"
-        | "printenv" => text::print,
-        "date" | "uuidgen" | "seq" | "whoami" | "id" | "hostname" | "uname" | "nproc" | "wc" => text::one_name,
+        "echo" | "print" | "printf" | "pwd" | "dirname" | "basename" | "realpath" | "readlink"
+        | "mktemp" | "ls" | "printenv" => text::print,
+        "date" | "uuidgen" | "seq" | "whoami" | "id" | "hostname" | "uname" | "nproc" | "wc" => {
+            text::one_name
+        }
         "find" => find::find,
         "fd" | "fdfind" => find::fd,
         "xargs" | "parallel" => find::xargs,
         _ if interpreters::is_shell(name) => interpreters::shell,
-        "python" | "pypy" | "node" | "nodejs" | "tsx" | "ts-node" | "deno" | "perl" | "ruby" => interpreters::language,
+        "python" | "pypy" | "node" | "nodejs" | "tsx" | "ts-node" | "deno" | "perl" | "ruby" => {
+            interpreters::language
+        }
         "curl" => network::curl,
         "wget" | "aria2c" => network::wget,
-        "http" | "https" | "xh" | "xhs" | "lynx" | "w3m" | "links" | "websocat" | "wscat" | "grpcurl" => {
-            network::client
-        }
-        "nc" | "ncat" | "netcat" | "telnet" | "ftp" | "lftp" | "sftp" | "ssh" | "mosh" | "autossh" | "ssh-copy-id" => {
-            network::connect
-        }
+        "http" | "https" | "xh" | "xhs" | "lynx" | "w3m" | "links" | "websocat" | "wscat"
+        | "grpcurl" => network::client,
+        "nc" | "ncat" | "netcat" | "telnet" | "ftp" | "lftp" | "sftp" | "ssh" | "mosh"
+        | "autossh" | "ssh-copy-id" => network::connect,
         "socat" => network::socat,
         "scp" | "rsync" => network::copy,
         "git" => git::git,
 
         "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => containers::docker,
         "kubectl" | "oc" => containers::kubectl,
-        "psql" | "pgcli" | "mysql" | "mariadb" | "sqlite" | "duckdb" | "sqlcmd" | "cqlsh" | "clickhouse-client"
-        | "mongo" | "mongosh" => databases::client,
+        "psql" | "pgcli" | "mysql" | "mariadb" | "sqlite" | "duckdb" | "sqlcmd" | "cqlsh"
+        | "clickhouse-client" | "mongo" | "mongosh" => databases::client,
         "npm" | "pnpm" | "yarn" | "bun" => packages::node_manager,
         "run-s" | "run-p" | "npm-run-all" => packages::script_runner,
         "claude" | "claude-code" | "codex" | "cursor-agent" => agents::host,
-        "harness" | "harness-pre-tool" | "harness-stop" | "harness-session-start" | "harness-session-end" => {
-            agents::harness
-        }
+        "harness"
+        | "harness-pre-tool"
+        | "harness-stop"
+        | "harness-session-start"
+        | "harness-session-end" => agents::harness,
         "tmux" | "screen" | "xdotool" | "osascript" | "expect" => agents::keystrokes,
         "kill" => agents::kill,
         _ => return None,
@@ -115,7 +120,10 @@ impl Analysis<'_> {
         self.nested(|analysis| {
             analysis.check_origin_of_code(program);
             let name = program_name(program);
-            let shown = [&*name].into_iter().chain(words.iter().copied()).map(|word| marks::shown(word).into_owned());
+            let shown = [&*name]
+                .into_iter()
+                .chain(words.iter().copied())
+                .map(|word| marks::shown(word).into_owned());
             analysis.emit(Effect::Run(shown.collect()));
             let call = Call { name: &name, words, stdin };
             let output = interpreters::executable(analysis, argv, stdin).or_else(|| {
@@ -127,12 +135,15 @@ impl Analysis<'_> {
                         launchers::guess(analysis, call);
                         None
                     }
-                    None => wrappers::unwrap(analysis, call).or_else(|| readers::filter(analysis, call)),
+                    None => {
+                        wrappers::unwrap(analysis, call).or_else(|| readers::filter(analysis, call))
+                    }
                 }
             });
             // An unknown program may pass a download along, but has its own use for a secret.
-            let passed_on =
-                [DOWNLOADED, DECODED].into_iter().find(|mark| stdin.is_some_and(|input| input.contains(mark)));
+            let passed_on = [DOWNLOADED, DECODED]
+                .into_iter()
+                .find(|mark| stdin.is_some_and(|input| input.contains(mark)));
             output.unwrap_or_else(|| passed_on.unwrap_or(UNKNOWN).to_owned())
         })
     }
@@ -152,14 +163,17 @@ fn program_name(program: &str) -> String {
     let name = file.split('@').next().unwrap_or_default().trim_end_matches(".exe");
     let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
     match name {
-        _ if matches!(unversioned, "python" | "pypy" | "perl" | "ruby" | "pip" | "sqlite" | "bash" | "zsh" | "ksh") => {
+        _ if matches!(
+            unversioned,
+            "python" | "pypy" | "perl" | "ruby" | "pip" | "sqlite" | "bash" | "zsh" | "ksh"
+        ) =>
+        {
             unversioned
         }
         _ if name.starts_with("mkfs.") || name.starts_with("newfs_") => "mkfs",
         // GNU tools as Homebrew installs them.
-        "grm" | "gmv" | "gcp" | "gsed" | "gfind" | "gxargs" | "gtar" | "gtimeout" | "gcat" | "ggrep" | "gchmod" => {
-            &name[1..]
-        }
+        "grm" | "gmv" | "gcp" | "gsed" | "gfind" | "gxargs" | "gtar" | "gtimeout" | "gcat"
+        | "ggrep" | "gchmod" => &name[1..],
         _ => name,
     }
     .to_owned()

@@ -19,7 +19,8 @@ const CURL: &str = "-o= -d= -H= -X= -u= -A= -b= -c= -e= -F= -m= -w= -T= -x= -K= 
 const WGET: &str = "-O= -o= -a= -P= -T= -t= -U= -i= -e= -w= -l= -A= -R= -D= -x= -s= -d? --output-document= --output-file= \
     --directory-prefix= --header= --timeout= --tries= --user-agent= --post-data= --post-file= --body-data= --body-file= \
     --method= --user= --password= --input-file= --wait= --waitretry=";
-const SSH: &str = "-b= -B= -c= -D= -E= -e= -F= -I= -i= -J= -L= -l= -m= -O= -o= -p= -P= -Q= -R= -S= -W= -w=";
+const SSH: &str =
+    "-b= -B= -c= -D= -E= -e= -F= -I= -i= -J= -L= -l= -m= -O= -o= -p= -P= -Q= -R= -S= -W= -w=";
 const RSYNC: &str = "-e= -f= -T= -B= --rsh= --exclude= --include= --filter= --exclude-from= --include-from= --files-from= \
     --port= --chmod= --chown= --link-dest= --backup-dir= --bwlimit= --timeout= --log-file= --rsync-path= --dry-run";
 
@@ -31,7 +32,8 @@ impl Analysis<'_> {
         }
         let host = host_of(address);
         // In a container, a name without a dot is a neighbouring service.
-        let is_local = |host: &String| is_loopback(host) || (self.container.is_some() && !host.contains('.'));
+        let is_local =
+            |host: &String| is_loopback(host) || (self.container.is_some() && !host.contains('.'));
         if host.as_ref().is_some_and(is_local) {
             return UNKNOWN.to_owned();
         }
@@ -47,7 +49,11 @@ impl Analysis<'_> {
         DOWNLOADED.to_owned()
     }
 
-    fn request_all<'a>(&mut self, addresses: impl IntoIterator<Item = &'a str>, call: Call) -> String {
+    fn request_all<'a>(
+        &mut self,
+        addresses: impl IntoIterator<Item = &'a str>,
+        call: Call,
+    ) -> String {
         let sent = marks::derived(&[&call.words.concat(), call.stdin.unwrap_or_default()].concat());
         addresses.into_iter().map(|address| self.request(address, &sent)).collect()
     }
@@ -76,7 +82,8 @@ pub fn host_of(address: &str) -> Option<String> {
 
 /// Whether `scp`, `rsync` or git would take this for a place on another machine.
 pub fn is_remote(location: &str) -> bool {
-    !location.starts_with("file://") && location.split('/').next().is_some_and(|head| head.contains(':'))
+    !location.starts_with("file://")
+        && location.split('/').next().is_some_and(|head| head.contains(':'))
 }
 
 pub fn curl(analysis: &mut Analysis, call: Call) -> Option<String> {
@@ -85,21 +92,31 @@ pub fn curl(analysis: &mut Analysis, call: Call) -> Option<String> {
         return None;
     }
     let attached = args
-        .values("-d -F -H --data --data-binary --data-ascii --data-urlencode --json --form --header")
+        .values(
+            "-d -F -H --data --data-binary --data-ascii --data-urlencode --json --form --header",
+        )
         .filter_map(|value| {
             let (name, file) = value.split_once(['@', '<'])?;
             (name.is_empty() || name.ends_with('=')).then(|| file.split(';').next())?
         });
-    analysis.files(Access::Read, attached.chain(args.values("-T --upload-file")).filter(|file| *file != "-"));
+    analysis.files(
+        Access::Read,
+        attached.chain(args.values("-T --upload-file")).filter(|file| *file != "-"),
+    );
     let urls: Vec<&str> = args.operands.iter().copied().chain(args.values("--url")).collect();
-    let rerouted = args.values("--resolve --connect-to").filter_map(|route| route.split(':').nth(2));
+    let rerouted =
+        args.values("--resolve --connect-to").filter_map(|route| route.split(':').nth(2));
     let others = args
         .values("-x --proxy --socks5 --socks5-hostname")
         .chain(rerouted)
         .chain(args.has("-K --config").then_some(UNKNOWN));
-    let reached = urls.iter().copied().filter(|_| !args.has("--unix-socket --resolve")).chain(others);
+    let reached =
+        urls.iter().copied().filter(|_| !args.has("--unix-socket --resolve")).chain(others);
     let answer = analysis.request_all(reached, call);
-    analysis.files(Access::Overwrite, args.values("-D -c --dump-header --cookie-jar").filter(|file| *file != "-"));
+    analysis.files(
+        Access::Overwrite,
+        args.values("-D -c --dump-header --cookie-jar").filter(|file| *file != "-"),
+    );
     let named = urls.iter().filter(|_| args.has("-O --remote-name")).map(|url| file_name(url));
     let files: Vec<&str> = args.values("-o --output").chain(named).collect();
     Some(save(analysis, answer, args.value("--output-dir"), &files, Access::Overwrite))
@@ -111,8 +128,10 @@ pub fn wget(analysis: &mut Analysis, call: Call) -> Option<String> {
         return None;
     }
     analysis.files(Access::Read, args.values("--post-file --body-file"));
-    let answer =
-        analysis.request_all(args.operands.iter().copied().chain(args.has("-i --input-file").then_some(UNKNOWN)), call);
+    let answer = analysis.request_all(
+        args.operands.iter().copied().chain(args.has("-i --input-file").then_some(UNKNOWN)),
+        call,
+    );
     Some(match args.value("-O --output-document") {
         Some(file) => save(analysis, answer, None, &[file], Access::Overwrite),
         None if args.has("--spider") => answer,
@@ -128,9 +147,19 @@ fn file_name(url: &str) -> &str {
 }
 
 /// Writes an answer to files, and gives what is left for the output.
-fn save(analysis: &mut Analysis, answer: String, folder: Option<&str>, files: &[&str], access: Access) -> String {
+fn save(
+    analysis: &mut Analysis,
+    answer: String,
+    folder: Option<&str>,
+    files: &[&str],
+    access: Access,
+) -> String {
     for file in files.iter().filter(|file| **file != "-") {
-        analysis.write(access, &folder.map_or_else(|| file.to_string(), |folder| format!("{folder}/{file}")), &answer);
+        analysis.write(
+            access,
+            &folder.map_or_else(|| file.to_string(), |folder| format!("{folder}/{file}")),
+            &answer,
+        );
     }
     if files.is_empty() || files.contains(&"-") { answer } else { UNKNOWN.to_owned() }
 }
@@ -141,12 +170,13 @@ pub fn client(analysis: &mut Analysis, call: Call) -> Option<String> {
         call.words,
         "-a= -A= -o= -d= -H= -p= -proto= -import-path= --auth= --auth-type= --output= --session= --timeout= --print= --verify=",
     );
-    let address = args
-        .operands
-        .iter()
-        .find(|word| !listed("GET POST PUT PATCH DELETE HEAD OPTIONS", &word.to_ascii_uppercase()))?;
-    analysis.files(Access::Read, args.after(1).iter().filter_map(|item| Some(item.split_once('@')?.1)));
-    (!args.asks_for_help() && !args.has("--offline")).then(|| analysis.request_all([*address], call))
+    let address = args.operands.iter().find(|word| {
+        !listed("GET POST PUT PATCH DELETE HEAD OPTIONS", &word.to_ascii_uppercase())
+    })?;
+    analysis
+        .files(Access::Read, args.after(1).iter().filter_map(|item| Some(item.split_once('@')?.1)));
+    (!args.asks_for_help() && !args.has("--offline"))
+        .then(|| analysis.request_all([*address], call))
 }
 
 /// Programs whose first operand is a host.
@@ -185,7 +215,9 @@ pub fn socat(analysis: &mut Analysis, call: Call) -> Option<String> {
     let hosts = call.words.iter().filter_map(|word| {
         let (kind, address) = word.split_once(':')?;
         let kind = kind.to_ascii_lowercase();
-        (["tcp", "udp", "ssl", "openssl", "socks", "proxy"].iter().any(|known| kind.starts_with(known))
+        (["tcp", "udp", "ssl", "openssl", "socks", "proxy"]
+            .iter()
+            .any(|known| kind.starts_with(known))
             && !kind.contains("-l")
             && !kind.contains("recv"))
         .then_some(address)
@@ -196,7 +228,8 @@ pub fn socat(analysis: &mut Analysis, call: Call) -> Option<String> {
 /// `scp` and `rsync`.
 pub fn copy(analysis: &mut Analysis, call: Call) -> Option<String> {
     let is_rsync = call.name == "rsync";
-    let args = Args::gnu(call.words, if is_rsync { RSYNC } else { "-P= -i= -o= -F= -c= -l= -S= -J=" });
+    let args =
+        Args::gnu(call.words, if is_rsync { RSYNC } else { "-P= -i= -o= -F= -c= -l= -S= -J=" });
     let (destination, sources) = args.operands.split_last()?;
     if args.asks_for_help() || (is_rsync && args.has("-n --dry-run")) {
         return None;
@@ -207,12 +240,15 @@ pub fn copy(analysis: &mut Analysis, call: Call) -> Option<String> {
     analysis.files(Access::Read, &local);
     analysis.files(Access::Move, local.iter().filter(|_| args.has("--remove-source-files")));
     if destination.starts_with(marks::is_opaque) {
-        analysis.act(Act::Unreadable, format!("the destination of {} cannot be worked out", call.name));
+        analysis
+            .act(Act::Unreadable, format!("the destination of {} cannot be worked out", call.name));
     }
     for source in sources.iter().filter(|_| !is_remote(destination)) {
         let is_contents = source.ends_with('/') || source.ends_with("/.");
         let into_folder = !is_contents
-            && (destination.ends_with('/') || analysis.is_folder(destination) || analysis.is_folder(source));
+            && (destination.ends_with('/')
+                || analysis.is_folder(destination)
+                || analysis.is_folder(source));
         let target = if into_folder {
             format!("{destination}/{}", base_name(source.rsplit(':').next()?))
         } else {
@@ -220,9 +256,15 @@ pub fn copy(analysis: &mut Analysis, call: Call) -> Option<String> {
         };
         if call.words.iter().any(|word| word.starts_with("--del")) {
             let spares_some = args.has("--exclude --exclude-from --filter -f");
-            analysis.file(Access::DeleteTree, &format!("{target}/{}", if spares_some { BELOW } else { "" }));
+            analysis.file(
+                Access::DeleteTree,
+                &format!("{target}/{}", if spares_some { BELOW } else { "" }),
+            );
         } else {
-            analysis.file(Access::Overwrite, &if is_contents { format!("{target}/{BELOW}") } else { target });
+            analysis.file(
+                Access::Overwrite,
+                &if is_contents { format!("{target}/{BELOW}") } else { target },
+            );
         }
     }
     None

@@ -14,8 +14,7 @@ use crate::effects::marks::{self, UNKNOWN};
 use crate::effects::shell::Invocation;
 use crate::world::paths;
 
-const OPTIONS: &str =
-    "-C= -w? -F= -p= -c= --prefix= --dir= --cwd= --workspace= --filter= --package= --call= --loglevel= --registry=";
+const OPTIONS: &str = "-C= -w? -F= -p= -c= --prefix= --dir= --cwd= --workspace= --filter= --package= --call= --loglevel= --registry=";
 /// Commands of the managers themselves, which win over a script of the same name.
 const OWN_COMMANDS: &str = "add audit bin cache ci config create i info init install link list ls outdated pack pm publish \
                             remove rm store uninstall up update upgrade version view why";
@@ -34,7 +33,8 @@ struct Manifest {
 pub fn node_manager(analysis: &mut Analysis, call: Call) -> Option<String> {
     let spec = if call.name == "npm" { &OPTIONS.replace("-w?", "-w=") } else { OPTIONS };
     let leading = Args::leading(call.words, spec);
-    if call.name == "bun" && (leading.has("-e --eval -p --print") || leading.first().contains('.')) {
+    if call.name == "bun" && (leading.has("-e --eval -p --print") || leading.first().contains('.'))
+    {
         return interpreters::language(analysis, call);
     }
     // npm reads its options anywhere before `--`; the others leave them to the script.
@@ -85,12 +85,15 @@ impl Request<'_> {
                 if let Some(code) = rest.value("-c --call") {
                     return Some(analysis.shell(code, Invocation::default()));
                 }
-                let argv: Vec<&str> = rest.operands.iter().copied().filter(|word| *word != "--").collect();
+                let argv: Vec<&str> =
+                    rest.operands.iter().copied().filter(|word| *word != "--").collect();
                 return Some(analysis.run(&argv, call.stdin));
             }
             "run" | "run-script" | "rum" => (rest.first(), rest.after(1)),
             "t" | "test" if call.name != "bun" => ("test", after_verb),
-            _ if listed(OWN_COMMANDS, verb) || (call.name == "npm" && !listed("start stop restart", verb)) => {
+            _ if listed(OWN_COMMANDS, verb)
+                || (call.name == "npm" && !listed("start stop restart", verb)) =>
+            {
                 return None;
             }
             _ => (verb, after_verb),
@@ -115,7 +118,9 @@ pub fn script_runner(analysis: &mut Analysis, call: Call) -> Option<String> {
     let (.., manifest) = here.ancestors().find_map(|folder| manifest_in(analysis, folder))?;
     let mut output = String::new();
     for pattern in Args::gnu(call.words, "").operands {
-        for script in manifest.scripts.keys().filter(|name| wildcard(&marks::as_pattern(pattern), name)) {
+        for script in
+            manifest.scripts.keys().filter(|name| wildcard(&marks::as_pattern(pattern), name))
+        {
             output += &analysis.run(&["npm", "run", script], None);
         }
     }
@@ -168,18 +173,27 @@ fn package_folders(top: &Path, depth: usize) -> Vec<PathBuf> {
 /// Runs a script with its `pre` and `post` scripts.
 fn run_script(analysis: &mut Analysis, script: &str, arguments: &[&str]) -> Option<String> {
     let here = analysis.exact(".")?;
-    let (path, text, manifest) = here.ancestors().find_map(|folder| manifest_in(analysis, folder))?;
+    let (path, text, manifest) =
+        here.ancestors().find_map(|folder| manifest_in(analysis, folder))?;
     manifest.scripts.get(script)?;
     analysis.enter(&folder_of(&path).to_string_lossy());
     let scripts_start = text.find("\"scripts\"").unwrap_or(0);
     let mut output = String::new();
-    for (name, arguments) in
-        [(format!("pre{script}"), &[][..]), (script.to_owned(), arguments), (format!("post{script}"), &[])]
-    {
-        let Some(code) = manifest.scripts.get(&name).and_then(|code| code.as_str()) else { continue };
+    for (name, arguments) in [
+        (format!("pre{script}"), &[][..]),
+        (script.to_owned(), arguments),
+        (format!("post{script}"), &[]),
+    ] {
+        let Some(code) = manifest.scripts.get(&name).and_then(|code| code.as_str()) else {
+            continue;
+        };
         let at = scripts_start + text[scripts_start..].find(&format!("\"{name}\"")).unwrap_or(0);
         // Blank lines put the script on its own line of the file.
-        let code = format!("{}{code} {}", "\n".repeat(text[..at].matches('\n').count()), shell_words::join(arguments));
+        let code = format!(
+            "{}{code} {}",
+            "\n".repeat(text[..at].matches('\n').count()),
+            shell_words::join(arguments)
+        );
         output += &analysis.script(analysis.world.show(&path), &code, Invocation::default());
     }
     Some(output)

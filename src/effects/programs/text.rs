@@ -6,7 +6,8 @@ use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, BELOW, ENVIRONMENT, NAME, UNKNOWN};
 
 pub fn print(analysis: &mut Analysis, call: Call) -> Option<String> {
-    let args = Args::gnu(call.words, if call.name == "mktemp" { "-p= --tmpdir? --suffix=" } else { "" });
+    let args =
+        Args::gnu(call.words, if call.name == "mktemp" { "-p= --tmpdir? --suffix=" } else { "" });
     let lines = |lines: Vec<String>| lines.into_iter().map(|line| line + "\n").collect();
     Some(match call.name {
         "echo" | "print" => echo(call.words),
@@ -23,12 +24,22 @@ pub fn print(analysis: &mut Analysis, call: Call) -> Option<String> {
                 true => analysis.absolute(path).into_iter().next(),
                 false => analysis.exact(path).map(|path| path.to_string_lossy().into_owned()),
             };
-            lines(args.operands.iter().map(real).collect::<Option<_>>().filter(|_| !args.has("--relative-to"))?)
+            lines(
+                args.operands
+                    .iter()
+                    .map(real)
+                    .collect::<Option<_>>()
+                    .filter(|_| !args.has("--relative-to"))?,
+            )
         }
         "mktemp" => temporary(analysis, &args),
         "ls" if !args.has("-l -R") => {
             let listed = |path: &&str| {
-                if !args.has("-d") && analysis.is_folder(path) { BELOW.to_owned() } else { path.to_string() }
+                if !args.has("-d") && analysis.is_folder(path) {
+                    BELOW.to_owned()
+                } else {
+                    path.to_string()
+                }
             };
             lines(if args.operands.is_empty() {
                 vec![BELOW.to_owned()]
@@ -48,8 +59,9 @@ pub fn one_name(_: &mut Analysis, _: Call) -> Option<String> {
 }
 
 fn echo(words: &[&str]) -> String {
-    let is_option =
-        |word: &&&str| word.len() > 1 && word.starts_with('-') && word[1..].chars().all(|c| "neE".contains(c));
+    let is_option = |word: &&&str| {
+        word.len() > 1 && word.starts_with('-') && word[1..].chars().all(|c| "neE".contains(c))
+    };
     let (options, words) = words.split_at(words.iter().take_while(is_option).count());
     let text = words.join(" ");
     let text = if options.concat().contains('e') { decoded(&text, Dialect::Text) } else { text };
@@ -65,15 +77,18 @@ pub fn formatted(words: &[&str]) -> String {
         let left = values.len();
         let mut rest = format.as_str();
         while let Some((text, directive)) = rest.split_once('%') {
-            let end =
-                directive.find(|c: char| c.is_ascii_alphabetic() || c == '%').map_or(directive.len(), |at| at + 1);
+            let end = directive
+                .find(|c: char| c.is_ascii_alphabetic() || c == '%')
+                .map_or(directive.len(), |at| at + 1);
             output += text;
             output += &match &directive[..end] {
                 "%" => "%".to_owned(),
                 "b" => decoded(values.split_off_first().unwrap_or(&""), Dialect::Text),
                 "c" => values.split_off_first().unwrap_or(&"").chars().take(1).collect(),
                 "q" => shell_words::quote(values.split_off_first().unwrap_or(&"")).into_owned(),
-                "s" | "d" => values.split_off_first().map_or_else(String::new, |value| value.to_string()),
+                "s" | "d" => {
+                    values.split_off_first().map_or_else(String::new, |value| value.to_string())
+                }
                 _ => values
                     .split_off_first()
                     .map_or_else(String::new, |value| marks::derived(value).replace(UNKNOWN, NAME)),
@@ -92,7 +107,9 @@ pub fn formatted(words: &[&str]) -> String {
 
 fn dir_name(path: &str) -> String {
     match path.trim_end_matches('/').rsplit_once('/') {
-        _ if base_name(path).contains(marks::is_opaque) || base_name(path) == BELOW => path.to_owned(),
+        _ if base_name(path).contains(marks::is_opaque) || base_name(path) == BELOW => {
+            path.to_owned()
+        }
         Some(("", _)) => "/".to_owned(),
         Some((folder, _)) => folder.to_owned(),
         None => ".".to_owned(),
@@ -100,15 +117,23 @@ fn dir_name(path: &str) -> String {
 }
 
 fn temporary(analysis: &mut Analysis, args: &Args) -> String {
-    let name = format!("{}{NAME}", args.operands.first().map_or("tmp.", |template| template.trim_end_matches('X')));
-    let system =
-        Some(analysis.variable("TMPDIR")).filter(|folder| folder.starts_with('/')).unwrap_or_else(|| "/tmp".to_owned());
+    let name = format!(
+        "{}{NAME}",
+        args.operands.first().map_or("tmp.", |template| template.trim_end_matches('X'))
+    );
+    let system = Some(analysis.variable("TMPDIR"))
+        .filter(|folder| folder.starts_with('/'))
+        .unwrap_or_else(|| "/tmp".to_owned());
     let in_system_folder = args.operands.is_empty() || args.has("-t --tmpdir");
     let folder = args.value("-p --tmpdir").or(in_system_folder.then_some(&system));
     let path = folder.map_or_else(|| name.clone(), |folder| format!("{folder}/{name}"));
     // Each call makes another file.
     let path = format!("{path}{}", analysis.earlier.folders.len());
     let made = analysis.exact(&path).unwrap_or_default();
-    analysis.earlier.folders.push(if args.has("-d --directory") { made } else { Default::default() });
+    analysis.earlier.folders.push(if args.has("-d --directory") {
+        made
+    } else {
+        Default::default()
+    });
     path + "\n"
 }

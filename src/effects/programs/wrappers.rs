@@ -24,38 +24,57 @@ pub fn unwrap(analysis: &mut Analysis, call: Call) -> Option<String> {
     Some(analysis.in_child(|analysis| {
         args.values(wrapper.folder).for_each(|folder| analysis.enter(folder));
         let default_file = (wrapper.kind == Kind::LoadsSecrets).then_some(".env");
-        args.values("--env-file").chain(default_file).for_each(|file| _ = analysis.load_variables(file));
+        args.values("--env-file")
+            .chain(default_file)
+            .for_each(|file| _ = analysis.load_variables(file));
         if call.name == "env" {
-            let cleared = IDENTITY_VARIABLES.into_iter().filter(|_| args.has("-i --ignore-environment"));
-            args.values("-u --unset").chain(cleared).for_each(|name| analysis.scope.export(name, ""));
+            let cleared =
+                IDENTITY_VARIABLES.into_iter().filter(|_| args.has("-i --ignore-environment"));
+            args.values("-u --unset")
+                .chain(cleared)
+                .for_each(|name| analysis.scope.export(name, ""));
         }
         let mut command = args.after(wrapper.leading);
         // Options may follow the wrapper's own operands, as in `su root -c …` or `mise x node@20 -- …`.
         let trailing = Args::leading(command, wrapper.options);
         command = match command.iter().position(|word| *word == "--") {
-            Some(dashes) if wrapper.kind == Kind::NeedsDashes && args.before_dashes.is_none() => &command[dashes + 1..],
+            Some(dashes) if wrapper.kind == Kind::NeedsDashes && args.before_dashes.is_none() => {
+                &command[dashes + 1..]
+            }
             _ if wrapper.leading > 0 => &trailing.operands,
             _ => command,
         };
-        while let Some((name, value)) =
-            command.first().and_then(|word| word.split_once('=')).filter(|(name, _)| !name.contains([' ', '/']))
+        while let Some((name, value)) = command
+            .first()
+            .and_then(|word| word.split_once('='))
+            .filter(|(name, _)| !name.contains([' ', '/']))
         {
             analysis.scope.export(name, value);
             command = &command[1..];
         }
         let invocation = Invocation { stdin: call.stdin, ..Invocation::default() };
-        match args.value(wrapper.code).or(trailing.value(wrapper.code).filter(|_| wrapper.leading > 0)) {
+        match args
+            .value(wrapper.code)
+            .or(trailing.value(wrapper.code).filter(|_| wrapper.leading > 0))
+        {
             Some(code) => analysis.shell(
-                &format!("{code} {}", shell_words::join(command.iter().filter(|_| call.name == "env"))),
+                &format!(
+                    "{code} {}",
+                    shell_words::join(command.iter().filter(|_| call.name == "env"))
+                ),
                 invocation,
             ),
-            None if command.is_empty() && call.name == "env" && !args.has("-i") => ENVIRONMENT.to_owned(),
+            None if command.is_empty() && call.name == "env" && !args.has("-i") => {
+                ENVIRONMENT.to_owned()
+            }
             None if command.is_empty() && listed("su script chroot nix-shell", call.name)
                 || command.is_empty() && args.has("-s -i") =>
             {
                 analysis.run(&["sh"], call.stdin)
             }
-            None if wrapper.kind == Kind::JoinsWords => analysis.shell(&command.join(" "), invocation),
+            None if wrapper.kind == Kind::JoinsWords => {
+                analysis.shell(&command.join(" "), invocation)
+            }
             None if wrapper.kind == Kind::EachWord => {
                 command.iter().map(|code| analysis.shell(code, invocation)).collect()
             }

@@ -17,7 +17,9 @@ impl Analysis<'_> {
     /// A variable with several values that the statement itself expands.
     pub(super) fn undecided_variable(&self, statement: &Stmt, source: &Source) -> Option<String> {
         let mut spans = match &statement.command {
-            Command::Simple(_) | Command::Decl(_) | Command::Compound(CompoundCommand::Conditional(_)) => {
+            Command::Simple(_)
+            | Command::Decl(_)
+            | Command::Compound(CompoundCommand::Conditional(_)) => {
                 vec![statement.span]
             }
             Command::Compound(CompoundCommand::Case(choice)) => vec![choice.word.span],
@@ -27,12 +29,17 @@ impl Analysis<'_> {
             _ => Vec::new(),
         };
         spans.extend(statement.redirects.iter().map(|redirect| redirect.span));
-        let texts = spans.iter().filter_map(|span| source.get(span.start.offset()..span.end.offset()));
+        let texts =
+            spans.iter().filter_map(|span| source.get(span.start.offset()..span.end.offset()));
         let mut names = texts.flat_map(|text| text.split('$').skip(1)).filter_map(|after_dollar| {
-            after_dollar.trim_start_matches('{').split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()
+            after_dollar
+                .trim_start_matches('{')
+                .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                .next()
         });
         let is_undecided = |name: &&str| {
-            let count = self.scope.variables.get(*name).map_or(0, |variable| variable.alternatives.len());
+            let count =
+                self.scope.variables.get(*name).map_or(0, |variable| variable.alternatives.len());
             count > 1 && count * self.combinations <= MAX_COMBINATIONS
         };
         names.find(is_undecided).map(str::to_owned)
@@ -40,7 +47,11 @@ impl Analysis<'_> {
 
     /// Walks with each value of a variable in turn. A test keeps, on either side, only the values
     /// that lead there.
-    pub(super) fn with_each_value(&mut self, name: &str, walk: impl Fn(&mut Self) -> Outcome) -> Outcome {
+    pub(super) fn with_each_value(
+        &mut self,
+        name: &str,
+        walk: impl Fn(&mut Self) -> Outcome,
+    ) -> Outcome {
         let start = self.scope.clone();
         let alternatives = &start.variables[name].alternatives;
         let combinations = self.combinations;

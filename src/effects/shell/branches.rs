@@ -15,14 +15,22 @@ use crate::effects::analysis::Analysis;
 use crate::effects::marks::{self, NAME};
 
 impl Analysis<'_> {
-    pub(super) fn compound(&mut self, compound: &CompoundCommand, source: &Source, stdin: Option<&str>) -> Outcome {
+    pub(super) fn compound(
+        &mut self,
+        compound: &CompoundCommand,
+        source: &Source,
+        stdin: Option<&str>,
+    ) -> Outcome {
         match compound {
             CompoundCommand::BraceGroup(body) => self.sequence(body, source, stdin),
-            CompoundCommand::Subshell(body) => self.subshell(|shell| shell.sequence(body, source, stdin)),
+            CompoundCommand::Subshell(body) => {
+                self.subshell(|shell| shell.sequence(body, source, stdin))
+            }
             CompoundCommand::If(choice) => self.if_then(choice, source, stdin),
             CompoundCommand::Case(choice) => self.case(choice, source, stdin),
             CompoundCommand::For(each) => {
-                let names: Vec<&str> = each.targets.iter().filter_map(|target| target.name.as_deref()).collect();
+                let names: Vec<&str> =
+                    each.targets.iter().filter_map(|target| target.name.as_deref()).collect();
                 self.for_each(&names, each.words.as_deref(), &each.body, source, stdin)
             }
             CompoundCommand::Foreach(each) => {
@@ -42,24 +50,41 @@ impl Analysis<'_> {
                 self.repeat(Condition::Count, &repeat.body, source, stdin)
             }
             CompoundCommand::ArithmeticFor(repeat) => {
-                for span in [repeat.init_span, repeat.condition_span, repeat.step_span].into_iter().flatten() {
+                for span in [repeat.init_span, repeat.condition_span, repeat.step_span]
+                    .into_iter()
+                    .flatten()
+                {
                     self.arithmetic(span.slice(source));
                 }
-                let is_endless = repeat.condition_span.is_none_or(|span| matches!(span.slice(source).trim(), "" | "1"));
-                self.repeat(if is_endless { Condition::Forever } else { Condition::Count }, &repeat.body, source, stdin)
+                let is_endless = repeat
+                    .condition_span
+                    .is_none_or(|span| matches!(span.slice(source).trim(), "" | "1"));
+                self.repeat(
+                    if is_endless { Condition::Forever } else { Condition::Count },
+                    &repeat.body,
+                    source,
+                    stdin,
+                )
             }
             CompoundCommand::Arithmetic(arithmetic) => {
-                arithmetic.expr_span.into_iter().for_each(|span| self.arithmetic(span.slice(source)));
+                arithmetic
+                    .expr_span
+                    .into_iter()
+                    .for_each(|span| self.arithmetic(span.slice(source)));
                 Truth::Maybe.into()
             }
             CompoundCommand::Conditional(test) => {
                 let known = self.condition(&test.expression, source);
                 self.decided(known).into()
             }
-            CompoundCommand::Time(timed) => {
-                timed.command.as_ref().map(|inner| self.statement(inner, source, stdin)).unwrap_or_default()
+            CompoundCommand::Time(timed) => timed
+                .command
+                .as_ref()
+                .map(|inner| self.statement(inner, source, stdin))
+                .unwrap_or_default(),
+            CompoundCommand::Coproc(coprocess) => {
+                self.subshell(|shell| shell.statement(&coprocess.body, source, None))
             }
-            CompoundCommand::Coproc(coprocess) => self.subshell(|shell| shell.statement(&coprocess.body, source, None)),
             CompoundCommand::Always(both) => {
                 let halted = self.scope.halted;
                 let mut outcome = self.sequence(&both.body, source, stdin);
@@ -76,9 +101,13 @@ impl Analysis<'_> {
         if expression.contains("$(") || expression.contains('`') {
             self.on_this_line(|shell| shell.evaluate(&format!(": \"{expression}\""), None));
         }
-        let name =
-            expression.trim_start_matches([' ', '+', '-']).split(|c: char| !c.is_alphanumeric() && c != '_').next();
-        if let Some(name) = name.filter(|_| ["=", "++", "--"].iter().any(|operator| expression.contains(operator))) {
+        let name = expression
+            .trim_start_matches([' ', '+', '-'])
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .next();
+        if let Some(name) =
+            name.filter(|_| ["=", "++", "--"].iter().any(|operator| expression.contains(operator)))
+        {
             self.scope.set(name, [NAME.to_owned()]);
         }
     }
@@ -113,23 +142,37 @@ impl Analysis<'_> {
         (taken != Truth::No).then_some((end, outcome))
     }
 
-    pub(super) fn and_or(&mut self, statement: &Stmt, source: &Source, stdin: Option<&str>) -> Outcome {
-        let (first, rest) = chain(statement, |operator| matches!(operator, BinaryOp::And | BinaryOp::Or));
+    pub(super) fn and_or(
+        &mut self,
+        statement: &Stmt,
+        source: &Source,
+        stdin: Option<&str>,
+    ) -> Outcome {
+        let (first, rest) =
+            chain(statement, |operator| matches!(operator, BinaryOp::And | BinaryOp::Or));
         let mut left = self.statement(first, source, stdin);
         let mut printed = Printed::by(&left, &Texts::default());
         for (operator, next) in rest {
             let (mut succeeded, mut failed) = self.both_ways(&left);
             let is_and = operator == BinaryOp::And;
-            let (taken, from) =
-                if is_and { (left.truth, succeeded.clone()) } else { (left.truth.negated(), failed.clone()) };
-            let Some((end, right)) = self.branch(taken, from, |shell| shell.statement(next, source, stdin)) else {
+            let (taken, from) = if is_and {
+                (left.truth, succeeded.clone())
+            } else {
+                (left.truth.negated(), failed.clone())
+            };
+            let Some((end, right)) =
+                self.branch(taken, from, |shell| shell.statement(next, source, stdin))
+            else {
                 continue;
             };
             self.scope = end;
             let (right_succeeded, right_failed) = self.both_ways(&right);
-            let before = if is_and { printed.on_success.clone() } else { printed.on_failure.clone() };
-            let goes_on = self.scope.halted.is_none() || succeeded.halted.is_some() && failed.halted.is_some();
-            let after = Printed::by(&right, &if goes_on { before.clone() } else { Texts::unreachable() });
+            let before =
+                if is_and { printed.on_success.clone() } else { printed.on_failure.clone() };
+            let goes_on = self.scope.halted.is_none()
+                || succeeded.halted.is_some() && failed.halted.is_some();
+            let after =
+                Printed::by(&right, &if goes_on { before.clone() } else { Texts::unreachable() });
             if is_and {
                 succeeded = right_succeeded;
                 failed.merge(right_failed);
@@ -181,7 +224,9 @@ impl Analysis<'_> {
     fn if_then(&mut self, choice: &IfCommand, source: &Source, stdin: Option<&str>) -> Outcome {
         let others = choice.elif_branches.iter().map(|(condition, body)| (condition, body));
         let mut choices = Choices::default();
-        for (condition, body) in [(&choice.condition, &choice.then_branch)].into_iter().chain(others) {
+        for (condition, body) in
+            [(&choice.condition, &choice.then_branch)].into_iter().chain(others)
+        {
             let tested = self.branch(choices.remaining(), self.scope.clone(), |shell| {
                 shell.scope.exits_on_error = false;
                 shell.sequence(condition, source, stdin)
@@ -207,18 +252,25 @@ impl Analysis<'_> {
         let subject = self.text(&choice.word, source);
         let mut choices = Choices::default();
         for (index, item) in choice.cases.iter().enumerate() {
-            let patterns: Vec<String> = item.patterns.iter().map(|pattern| self.pattern(pattern, source)).collect();
-            let is_known = marks::is_known(&subject) && patterns.iter().all(|pattern| marks::is_known(pattern));
-            let matches = is_known.then(|| patterns.iter().any(|pattern| glob_matches(pattern, &subject)));
+            let patterns: Vec<String> =
+                item.patterns.iter().map(|pattern| self.pattern(pattern, source)).collect();
+            let is_known = marks::is_known(&subject)
+                && patterns.iter().all(|pattern| marks::is_known(pattern));
+            let matches =
+                is_known.then(|| patterns.iter().any(|pattern| glob_matches(pattern, &subject)));
             let fits = self.decided(matches).known();
             // After `;;&` the later patterns are tried too.
-            let tries_on = item.terminator == CaseTerminator::ContinueMatching && fits != Some(false);
+            let tries_on =
+                item.terminator == CaseTerminator::ContinueMatching && fits != Some(false);
             let taken = choices.next(if tries_on { None } else { fits });
             choices.add(self.branch(taken, self.scope.clone(), |shell| {
                 let mut outcome = Outcome::default();
                 for item in &choice.cases[index..] {
                     outcome.append(shell.sequence(&item.body, source, stdin));
-                    if matches!(item.terminator, CaseTerminator::Break | CaseTerminator::ContinueMatching) {
+                    if matches!(
+                        item.terminator,
+                        CaseTerminator::Break | CaseTerminator::ContinueMatching
+                    ) {
                         break;
                     }
                 }
@@ -235,7 +287,9 @@ impl Analysis<'_> {
         source: &Source,
         stdin: Option<&str>,
     ) -> Outcome {
-        let walk = |shell: &mut Self| body.map(|body| shell.sequence(body, source, stdin)).unwrap_or_default();
+        let walk = |shell: &mut Self| {
+            body.map(|body| shell.sequence(body, source, stdin)).unwrap_or_default()
+        };
         choices.add(self.branch(choices.remaining(), self.scope.clone(), walk));
         let mut outcome = choices.tests;
         if let Some((end, arms)) = choices.arms {

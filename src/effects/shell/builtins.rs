@@ -17,13 +17,17 @@ impl Analysis<'_> {
         self.jobs.waits += usize::from(listed("wait sleep read", argv[0]));
         self.zsh.differs |= listed(zsh::KEYWORDS, argv[0]);
         match argv[0] {
-            "cd" | "pushd" | "chdir" => return self.cd(Args::leading(words, "").operands.first().copied()),
+            "cd" | "pushd" | "chdir" => {
+                return self.cd(Args::leading(words, "").operands.first().copied());
+            }
             "popd" => {
-                self.scope.folders = self.scope.previous_folders.pop().unwrap_or_else(|| self.scope.folders.clone())
+                self.scope.folders =
+                    self.scope.previous_folders.pop().unwrap_or_else(|| self.scope.folders.clone())
             }
             "eval" => {
                 let code = words.join(" ");
-                self.scope.has_unseen_variables |= code.lines().any(|line| line.starts_with(marks::is_opaque));
+                self.scope.has_unseen_variables |=
+                    code.lines().any(|line| line.starts_with(marks::is_opaque));
                 return self.on_this_line(|shell| shell.evaluate(&marks::unglobbed(&code), stdin));
             }
             "let" => {
@@ -31,7 +35,9 @@ impl Analysis<'_> {
                     self.arithmetic(expression);
                 }
             }
-            "getopts" if words.len() > 1 => return self.next_option(words[0], words[1], &words[2..]).into(),
+            "getopts" if words.len() > 1 => {
+                return self.next_option(words[0], words[1], &words[2..]).into();
+            }
             modifier if listed(zsh::MODIFIERS, modifier) && !words.is_empty() => {
                 return self.nested(|shell| shell.builtin_or_program(words, stdin));
             }
@@ -41,23 +47,36 @@ impl Analysis<'_> {
             "set" if words.is_empty() => return ENVIRONMENT.to_owned().into(),
             "set" => self.set_options(words),
             "shift" => self.shift(words.first().map_or(Some(1), |count| count.parse().ok())),
-            "unset" => Args::leading(words, "").operands.iter().for_each(|name| *self.scope.set(name, []) = true),
+            "unset" => Args::leading(words, "")
+                .operands
+                .iter()
+                .for_each(|name| *self.scope.set(name, []) = true),
             "read" | "mapfile" | "readarray" => return self.read_variables(argv, stdin),
             "printf" if words.first() == Some(&"-v") && words.len() > 2 => {
                 _ = self.scope.set(words[1], [formatted(&words[2..])])
             }
             ":" | "true" => return self.decided(Some(true)).into(),
             "false" => return self.decided(Some(false)).into(),
-            "test" | "[" => return Truth::of(self.test(words.strip_suffix(&["]"]).unwrap_or(words))).into(),
-            "command" | "type" | "which" | "hash" if argv[0] != "command" || Args::leading(words, "").has("-v -V") => {
+            "test" | "[" => {
+                return Truth::of(self.test(words.strip_suffix(&["]"]).unwrap_or(words))).into();
+            }
+            "command" | "type" | "which" | "hash"
+                if argv[0] != "command" || Args::leading(words, "").has("-v -V") =>
+            {
                 return self.look_up(&Args::leading(words, "").operands);
             }
-            "builtin" | "command" if words.first().is_some_and(|name| listed("cd pushd popd eval source .", name)) => {
+            "builtin" | "command"
+                if words
+                    .first()
+                    .is_some_and(|name| listed("cd pushd popd eval source .", name)) =>
+            {
                 return self.nested(|shell| shell.builtin_or_program(words, stdin));
             }
             program if program.contains('/') && program.contains(marks::is_glob) => {
                 let programs = self.each_match(program);
-                let outputs = programs.iter().map(|program| self.run(&[&[program.as_str()], words].concat(), stdin));
+                let outputs = programs
+                    .iter()
+                    .map(|program| self.run(&[&[program.as_str()], words].concat(), stdin));
                 return outputs.collect::<String>().into();
             }
             _ => return self.run(argv, stdin).into(),
@@ -76,14 +95,22 @@ impl Analysis<'_> {
         self.enter(&target);
         self.scope.previous_folders.push(before.folders.clone());
         // A glob's match or a folder that `find` reported is there, whatever its name.
-        let is_sure =
-            exists || target.contains(marks::is_glob) || target.contains(marks::BELOW) || self.container.is_some();
-        if is_sure { Truth::Yes.into() } else { Outcome { failed: Some(before), ..Outcome::default() } }
+        let is_sure = exists
+            || target.contains(marks::is_glob)
+            || target.contains(marks::BELOW)
+            || self.container.is_some();
+        if is_sure {
+            Truth::Yes.into()
+        } else {
+            Outcome { failed: Some(before), ..Outcome::default() }
+        }
     }
 
     /// Moves to a folder, as `cd` or an option such as `git -C` does.
     pub fn enter(&mut self, folder: &str) {
-        let tidy = |folder: String| match folder.contains(marks::is_opaque) || folder.contains(marks::BELOW) {
+        let tidy = |folder: String| match folder.contains(marks::is_opaque)
+            || folder.contains(marks::BELOW)
+        {
             true => folder,
             false => paths::normalized(Path::new(&folder)).to_string_lossy().into_owned(),
         };
@@ -94,14 +121,17 @@ impl Analysis<'_> {
 
     fn set_options(&mut self, words: &[&str]) {
         let args = Args::leading(words, "-o=");
-        self.scope.exits_on_error |= args.has("-e") || args.values("-o").any(|option| option == "errexit");
-        self.scope.exits_on_unset |= args.has("-u") || args.values("-o").any(|option| option == "nounset");
+        self.scope.exits_on_error |=
+            args.has("-e") || args.values("-o").any(|option| option == "errexit");
+        self.scope.exits_on_unset |=
+            args.has("-u") || args.values("-o").any(|option| option == "nounset");
         if words.iter().any(|word| word.starts_with('+')) {
             self.scope.exits_on_unset &= !words.contains(&"+u");
             self.scope.exits_on_error &= !words.contains(&"+e");
         } else if !args.operands.is_empty() || words.contains(&"--") {
             let script = self.scope.get(ARGUMENTS).unwrap_or(UNKNOWN);
-            let arguments: Vec<String> = [script].iter().chain(&args.operands).map(|word| word.to_string()).collect();
+            let arguments: Vec<String> =
+                [script].iter().chain(&args.operands).map(|word| word.to_string()).collect();
             self.scope.set(ARGUMENTS, arguments);
         }
     }
@@ -117,13 +147,20 @@ impl Analysis<'_> {
             self.scope.set(ARGUMENTS, values);
             return;
         };
-        let kept = arguments.values.iter().enumerate().filter(|(position, _)| *position == 0 || *position > count);
+        let kept = arguments
+            .values
+            .iter()
+            .enumerate()
+            .filter(|(position, _)| *position == 0 || *position > count);
         let kept: Vec<String> = kept.map(|(_, value)| value.clone()).collect();
         self.scope.set(ARGUMENTS, kept);
     }
 
     fn read_variables(&mut self, argv: &[&str], stdin: Option<&str>) -> Outcome {
-        let args = Args::leading(&argv[1..], if argv[0] == "read" { "-d= -n= -N= -p= -t= -u=" } else { "-d= -n=" });
+        let args = Args::leading(
+            &argv[1..],
+            if argv[0] == "read" { "-d= -n= -N= -p= -t= -u=" } else { "-d= -n=" },
+        );
         let input = stdin.unwrap_or(UNKNOWN);
         let lines: Vec<String> = input.lines().map(str::to_owned).collect();
         let values = match (argv[0], lines.len(), args.operands.len()) {
@@ -151,7 +188,12 @@ impl Analysis<'_> {
             Some(arguments) => arguments.values.iter().skip(1).cloned().collect(),
             None => vec![UNKNOWN.to_owned()],
         };
-        let position = self.scope.get("OPTIND").filter(|text| !text.is_empty()).unwrap_or("1").parse::<usize>();
+        let position = self
+            .scope
+            .get("OPTIND")
+            .filter(|text| !text.is_empty())
+            .unwrap_or("1")
+            .parse::<usize>();
         if let Ok(position @ 1..) = position {
             let word = arguments.get(position - 1).map_or("", String::as_str);
             if marks::is_known(word) && (!word.starts_with('-') || word == "-" || word == "--") {
@@ -160,7 +202,8 @@ impl Analysis<'_> {
             if let Some(letter) = word.strip_prefix('-').filter(|letter| letter.len() == 1) {
                 let takes_value = letters.contains(&format!("{letter}:"));
                 let value = if takes_value { arguments.get(position).cloned() } else { None };
-                self.scope.set(name, [if letters.contains(letter) { letter } else { "?" }.to_owned()]);
+                self.scope
+                    .set(name, [if letters.contains(letter) { letter } else { "?" }.to_owned()]);
                 self.scope.set("OPTARG", [value.unwrap_or_default()]);
                 self.scope.set("OPTIND", [(position + 1 + usize::from(takes_value)).to_string()]);
                 return self.decided(Some(true));

@@ -8,7 +8,11 @@ use crate::effects::analysis::Analysis;
 use crate::effects::marks;
 
 impl Analysis<'_> {
-    pub(super) fn condition(&mut self, expression: &ConditionalExpr, source: &Source) -> Option<bool> {
+    pub(super) fn condition(
+        &mut self,
+        expression: &ConditionalExpr,
+        source: &Source,
+    ) -> Option<bool> {
         self.nested(|shell| match expression {
             ConditionalExpr::Parenthesized(inner) => shell.condition(&inner.expr, source),
             ConditionalExpr::Unary(unary) => match unary.op_span.slice(source) {
@@ -22,11 +26,13 @@ impl Analysis<'_> {
                 if matches!(binary.op, ConditionalBinaryOp::And | ConditionalBinaryOp::Or) =>
             {
                 let decisive = Some(binary.op == ConditionalBinaryOp::Or);
-                let (left, right) = (shell.condition(&binary.left, source), shell.condition(&binary.right, source));
+                let (left, right) =
+                    (shell.condition(&binary.left, source), shell.condition(&binary.right, source));
                 if left == decisive || right == decisive { decisive } else { left.and(right) }
             }
             ConditionalExpr::Binary(binary) => {
-                let (left, right) = (shell.operand(&binary.left, source), shell.operand(&binary.right, source));
+                let (left, right) =
+                    (shell.operand(&binary.left, source), shell.operand(&binary.right, source));
                 shell.test(&[&left, binary.op_span.slice(source), &right])
             }
             word => {
@@ -48,15 +54,20 @@ impl Analysis<'_> {
         if !self.decides_tests() || !words.iter().all(|word| marks::is_known(word)) {
             return None;
         }
-        let (negated, words) = words.strip_prefix(&["!"]).map_or((false, words), |rest| (true, rest));
+        let (negated, words) =
+            words.strip_prefix(&["!"]).map_or((false, words), |rest| (true, rest));
         let holds = match *words {
             [] => false,
             [text] | ["-n", text] => !text.is_empty(),
             ["-z", text] => text.is_empty(),
-            [kind @ ("-d" | "-e" | "-f" | "-r" | "-s" | "-x"), path] => self.is_there(kind, path)?,
+            [kind @ ("-d" | "-e" | "-f" | "-r" | "-s" | "-x"), path] => {
+                self.is_there(kind, path)?
+            }
             [left, "=" | "==", right] => glob_matches(right, left),
             [left, "!=", right] => !glob_matches(right, left),
-            [left, "=~", right] if !right.contains(|c| "^$.*+?()[]{}|\\".contains(c)) => left.contains(right),
+            [left, "=~", right] if !right.contains(|c| "^$.*+?()[]{}|\\".contains(c)) => {
+                left.contains(right)
+            }
             [left, operator, right] => {
                 let order = left.parse::<i64>().ok()?.cmp(&right.parse().ok()?);
                 match operator {

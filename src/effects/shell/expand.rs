@@ -1,8 +1,8 @@
 //! From a word in the syntax tree to its values.
 
 use shuck_ast::{
-    CommandSubstitutionSyntax, HeredocBody, HeredocBodyPart, LiteralText, Pattern, PatternPart, Span, StmtSeq, Word,
-    WordPart, WordPartNode, ZshGlobSegment,
+    CommandSubstitutionSyntax, HeredocBody, HeredocBodyPart, LiteralText, Pattern, PatternPart,
+    Span, StmtSeq, Word, WordPart, WordPartNode, ZshGlobSegment,
 };
 
 use super::fields::{self, CLOSE, COMMA, OPEN, QUOTED, SPLIT, TILDE};
@@ -37,8 +37,14 @@ impl Analysis<'_> {
         }
         // Bash expands braces before it splits a word, and zsh after.
         self.zsh.differs |= text.contains(fields::OPEN) && text.contains(SPLIT);
-        let pieces = if self.zsh.is_reading { text.split(SPLIT).map(str::to_owned).collect() } else { vec![text] };
-        let Some(alternatives) = pieces.into_iter().map(fields::expand_braces).collect::<Option<Vec<_>>>() else {
+        let pieces = if self.zsh.is_reading {
+            text.split(SPLIT).map(str::to_owned).collect()
+        } else {
+            vec![text]
+        };
+        let Some(alternatives) =
+            pieces.into_iter().map(fields::expand_braces).collect::<Option<Vec<_>>>()
+        else {
             self.act(Act::Unreadable, "its braces expand to too many words");
             return vec![UNKNOWN.to_owned()];
         };
@@ -61,7 +67,9 @@ impl Analysis<'_> {
             [WordPartNode { kind: WordPart::DoubleQuoted { parts, .. }, .. }] => parts.as_slice(),
             parts => parts,
         };
-        let [WordPartNode { kind: WordPart::CommandSubstitution { body, syntax }, span, .. }] = parts else {
+        let [WordPartNode { kind: WordPart::CommandSubstitution { body, syntax }, span, .. }] =
+            parts
+        else {
             return vec![self.text(word, source)];
         };
         let outcome = self.substitute(body, *syntax, *span, source);
@@ -80,7 +88,12 @@ impl Analysis<'_> {
         })
     }
 
-    pub(super) fn parts(&mut self, parts: &[WordPartNode], source: &Source, quoting: Quoting) -> String {
+    pub(super) fn parts(
+        &mut self,
+        parts: &[WordPartNode],
+        source: &Source,
+        quoting: Quoting,
+    ) -> String {
         let mut text = String::new();
         for (index, part) in parts.iter().enumerate() {
             let is_modified = matches!((&part.kind, parts.get(index + 1)), (WordPart::Variable(name), Some(next)) if name == "#" || is_zsh_modifier(next.span, source));
@@ -89,8 +102,12 @@ impl Analysis<'_> {
                 WordPart::Variable(name) if is_modified && self.zsh.is_reading => {
                     text += &marks::derived(&self.variable(name))
                 }
-                WordPart::Literal(literal) => push_literal(&mut text, literal, part.span, source, quoting),
-                WordPart::SingleQuoted { value, .. } => text.extend([&QUOTED.to_string(), value.slice(source)]),
+                WordPart::Literal(literal) => {
+                    push_literal(&mut text, literal, part.span, source, quoting)
+                }
+                WordPart::SingleQuoted { value, .. } => {
+                    text.extend([&QUOTED.to_string(), value.slice(source)])
+                }
                 WordPart::DoubleQuoted { parts, .. } => {
                     let inner = self.parts(parts, source, Quoting::Double);
                     // `"$@"` without arguments is no field at all.
@@ -139,13 +156,17 @@ impl Analysis<'_> {
             return text.push_str(value);
         }
         let separators = self.scope.get("IFS").unwrap_or(" \t\n");
-        text.extend(value.chars().map(|c| if separators.contains(c) { SPLIT } else { marks::as_glob(c) }));
+        text.extend(
+            value.chars().map(|c| if separators.contains(c) { SPLIT } else { marks::as_glob(c) }),
+        );
     }
 
     /// Some number, except for the count of options that scripts shift away after `getopts`.
     fn number(&mut self, expression: &Word, source: &Source) -> String {
         self.nested(|shell| shell.text(expression, source));
-        let written = source.get(expression.span.start.offset()..expression.span.end.offset()).unwrap_or_default();
+        let written = source
+            .get(expression.span.start.offset()..expression.span.end.offset())
+            .unwrap_or_default();
         if written.replace([' ', '$'], "") == "OPTIND-1"
             && let Ok(position) = self.scope.get("OPTIND").unwrap_or("1").parse::<usize>()
         {
@@ -175,11 +196,15 @@ impl Analysis<'_> {
         // The parser keeps the escapes between backticks, and gives no statements for a body with a syntax error.
         let reparsed = match syntax {
             CommandSubstitutionSyntax::Backtick if body.is_empty() || written.contains('\\') => {
-                written.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')).map(|inner| unescaped(inner, "$`\\"))
+                written
+                    .strip_prefix('`')
+                    .and_then(|rest| rest.strip_suffix('`'))
+                    .map(|inner| unescaped(inner, "$`\\"))
             }
-            _ if body.is_empty() => {
-                written.strip_prefix("$(").and_then(|rest| rest.strip_suffix(')')).map(str::to_owned)
-            }
+            _ if body.is_empty() => written
+                .strip_prefix("$(")
+                .and_then(|rest| rest.strip_suffix(')'))
+                .map(str::to_owned),
             _ => None,
         };
         self.on_this_line(|shell| {
@@ -192,7 +217,9 @@ impl Analysis<'_> {
 
     /// `<(command)` is a file that holds the command's output.
     fn process_substitution(&mut self, body: &StmtSeq, is_input: bool, source: &Source) -> String {
-        let output = self.subshell(|shell| shell.sequence(body, source, (!is_input).then_some(UNKNOWN))).stdout;
+        let output = self
+            .subshell(|shell| shell.sequence(body, source, (!is_input).then_some(UNKNOWN)))
+            .stdout;
         let path = format!("/dev/fd/{}", 63 + self.earlier.contents.len());
         self.earlier.contents.push((path.clone().into(), output));
         path
@@ -202,7 +229,9 @@ impl Analysis<'_> {
         let mut text = String::new();
         for part in &body.parts {
             match &part.kind {
-                HeredocBodyPart::Literal(literal) => text += &literal.as_str(source, part.span).replace(QUOTED, ""),
+                HeredocBodyPart::Literal(literal) => {
+                    text += &literal.as_str(source, part.span).replace(QUOTED, "")
+                }
                 HeredocBodyPart::Variable(name) => text += &self.variable(name),
                 HeredocBodyPart::Parameter(parameter) => {
                     text += &fields::finished(&self.braced(parameter, source, Quoting::Double))
@@ -226,7 +255,9 @@ impl Analysis<'_> {
         let mut glob = String::new();
         for part in &pattern.parts {
             match &part.kind {
-                PatternPart::Literal(literal) => glob += &unescaped(literal.as_str(source, part.span), "/.- "),
+                PatternPart::Literal(literal) => {
+                    glob += &unescaped(literal.as_str(source, part.span), "/.- ")
+                }
                 PatternPart::AnyString => glob.push('*'),
                 PatternPart::AnyChar => glob.push('?'),
                 PatternPart::CharClass(class) => glob += class.slice(source),
@@ -238,7 +269,13 @@ impl Analysis<'_> {
     }
 }
 
-fn push_literal(text: &mut String, literal: &LiteralText, span: Span, source: &str, quoting: Quoting) {
+fn push_literal(
+    text: &mut String,
+    literal: &LiteralText,
+    span: Span,
+    source: &str,
+    quoting: Quoting,
+) {
     let written = literal.syntax_str(source, span);
     if quoting == Quoting::Double {
         return match literal {
@@ -281,5 +318,8 @@ fn unescaped(text: &str, escapable: &str) -> String {
 /// zsh takes `$path:h` for the folder of `$path`, `$list[2]` for an element, and `$#list` for a length.
 fn is_zsh_modifier(after_variable: Span, source: &Source) -> bool {
     let text = source.get(after_variable.start.offset()..).unwrap_or_default();
-    text.starts_with('[') || text.strip_prefix(':').is_some_and(|rest| rest.starts_with(['h', 't', 'r', 'e', 'a', 'A']))
+    text.starts_with('[')
+        || text
+            .strip_prefix(':')
+            .is_some_and(|rest| rest.starts_with(['h', 't', 'r', 'e', 'a', 'A']))
 }

@@ -32,8 +32,11 @@ pub fn expand_braces(word: String) -> Option<Vec<String>> {
             pending.push(format!("{}}}{after}", &word[..close]));
             continue;
         };
-        let choices =
-            if group.contains(COMMA) { Some(group.split(COMMA).map(str::to_owned).collect()) } else { sequence(group) };
+        let choices = if group.contains(COMMA) {
+            Some(group.split(COMMA).map(str::to_owned).collect())
+        } else {
+            sequence(group)
+        };
         let choices = choices.unwrap_or_else(|| vec![format!("{{{group}}}")]);
         if choices.len() * word.len() > 1 << 16 {
             return None;
@@ -50,7 +53,10 @@ pub fn expand_braces(word: String) -> Option<Vec<String>> {
 
 /// The globs that one with braces stands for, in a program that expands them itself.
 pub fn glob_alternatives(glob: &str) -> Option<Vec<String>> {
-    let marked = glob.replace('{', &OPEN.to_string()).replace(',', &COMMA.to_string()).replace('}', &CLOSE.to_string());
+    let marked = glob
+        .replace('{', &OPEN.to_string())
+        .replace(',', &COMMA.to_string())
+        .replace('}', &CLOSE.to_string());
     // Unlike a shell, such a program also opens a group of one.
     Some(expand_braces(marked)?.iter().map(|word| finished(word).replace(['{', '}'], "")).collect())
 }
@@ -60,11 +66,17 @@ fn sequence(group: &str) -> Option<Vec<String>> {
     let is_plain = |text: &str| text == "0" || !text.starts_with('0');
     match (from.parse::<i64>(), to.parse::<i64>()) {
         (Ok(first), Ok(last))
-            if first <= last && first.abs_diff(last) < MAX_SEQUENCE && is_plain(from) && is_plain(to) =>
+            if first <= last
+                && first.abs_diff(last) < MAX_SEQUENCE
+                && is_plain(from)
+                && is_plain(to) =>
         {
             Some((first..=last).map(|number| number.to_string()).collect())
         }
-        _ => group.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '-')).then(|| vec![NAME.to_owned()]),
+        _ => group
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '-'))
+            .then(|| vec![NAME.to_owned()]),
     }
 }
 
@@ -72,7 +84,11 @@ fn sequence(group: &str) -> Option<Vec<String>> {
 pub fn expand_tilde(word: String, folder_of: impl FnOnce(&str) -> String) -> String {
     let Some(rest) = word.strip_prefix(TILDE) else { return word };
     let (name, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    if name.chars().all(|c| c.is_ascii_alphanumeric() || "+-_.".contains(c)) { folder_of(name) + path } else { word }
+    if name.chars().all(|c| c.is_ascii_alphanumeric() || "+-_.".contains(c)) {
+        folder_of(name) + path
+    } else {
+        word
+    }
 }
 
 pub fn split(word: &str) -> impl Iterator<Item = String> {

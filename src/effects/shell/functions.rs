@@ -13,7 +13,12 @@ use crate::effects::analysis::{Analysis, MAX_RECURSION};
 use crate::effects::marks::UNKNOWN;
 
 impl Analysis<'_> {
-    pub(super) fn call(&mut self, function: &Function, argv: &[&str], stdin: Option<&str>) -> Outcome {
+    pub(super) fn call(
+        &mut self,
+        function: &Function,
+        argv: &[&str],
+        stdin: Option<&str>,
+    ) -> Outcome {
         let name = argv[0];
         if self.scope.calls.iter().filter(|running| *running == name).count() >= MAX_RECURSION {
             return UNKNOWN.to_owned().into();
@@ -26,7 +31,8 @@ impl Analysis<'_> {
         let callers_hidden = std::mem::take(&mut self.scope.hidden);
         Rc::make_mut(&mut self.scope.calls).push(name.to_owned());
         let script = self.scope.get(ARGUMENTS).unwrap_or(UNKNOWN);
-        let arguments: Vec<String> = [script].iter().chain(&argv[1..]).map(|word| word.to_string()).collect();
+        let arguments: Vec<String> =
+            [script].iter().chain(&argv[1..]).map(|word| word.to_string()).collect();
         self.make_local(ARGUMENTS);
         self.scope.set(ARGUMENTS, arguments);
 
@@ -63,7 +69,12 @@ impl Analysis<'_> {
         let truth = status.map_or(Truth::Probably, |status| self.decided(Some(status == 0)));
         let mut outcome = Outcome::default();
         if self.scope.halted.is_none() {
-            outcome.exits.push(Exit { halt, scope: self.scope.clone(), texts: Texts::default(), truth });
+            outcome.exits.push(Exit {
+                halt,
+                scope: self.scope.clone(),
+                texts: Texts::default(),
+                truth,
+            });
             self.scope.halted = Some(halt);
         }
         outcome
@@ -77,9 +88,11 @@ fn forks_itself(name: &str, function: &Function) -> bool {
         _ => false,
     };
     let forks = |statement: &Stmt| {
-        let (first, rest) = chain(statement, |operator| matches!(operator, BinaryOp::Pipe | BinaryOp::PipeAll));
+        let (first, rest) =
+            chain(statement, |operator| matches!(operator, BinaryOp::Pipe | BinaryOp::PipeAll));
         let in_background = matches!(statement.terminator, Some(StmtTerminator::Background(_)));
-        (in_background || !rest.is_empty()) && (is_own_call(first) || rest.iter().any(|(_, next)| is_own_call(next)))
+        (in_background || !rest.is_empty())
+            && (is_own_call(first) || rest.iter().any(|(_, next)| is_own_call(next)))
     };
     match &function.body.command {
         Command::Compound(CompoundCommand::BraceGroup(body) | CompoundCommand::Subshell(body)) => {

@@ -32,13 +32,17 @@ pub(super) enum Condition<'a> {
 impl Condition<'_> {
     fn always_holds(self, source: &Source) -> bool {
         let (test, constants): (_, &[&str]) = match self {
-            Self::While(test) => (test, &["true", ":", "/bin/true", "((1))", "[1]", "[[1]]", "[true]", "!false"]),
+            Self::While(test) => {
+                (test, &["true", ":", "/bin/true", "((1))", "[1]", "[[1]]", "[true]", "!false"])
+            }
             Self::Until(test) => (test, &["false", "/bin/false", "((0))", "!true"]),
             Self::Count => return false,
             Self::Forever => return true,
         };
-        let written: String =
-            test.iter().flat_map(|statement| statement.span.slice(source).split_whitespace()).collect();
+        let written: String = test
+            .iter()
+            .flat_map(|statement| statement.span.slice(source).split_whitespace())
+            .collect();
         constants.contains(&written.trim_end_matches(';'))
     }
 }
@@ -96,7 +100,11 @@ impl Analysis<'_> {
                         if let Some(failed) = all.failed.take() {
                             shell.scope.merge(failed);
                         }
-                        if matches!(condition, Condition::While(_)) { all.truth } else { all.truth.negated() }
+                        if matches!(condition, Condition::While(_)) {
+                            all.truth
+                        } else {
+                            all.truth.negated()
+                        }
                     }
                     Condition::Count | Condition::Forever => Truth::Probably,
                 };
@@ -123,9 +131,16 @@ impl Analysis<'_> {
         Outcome { truth: Truth::Probably, ..outcome }
     }
 
-    fn round(&mut self, taken: Truth, body: &StmtSeq, source: &Source, stdin: Option<&str>) -> Outcome {
+    fn round(
+        &mut self,
+        taken: Truth,
+        body: &StmtSeq,
+        source: &Source,
+        stdin: Option<&str>,
+    ) -> Outcome {
         let before = self.scope.clone();
-        let Some((end, mut outcome)) = self.branch(taken, before.clone(), |shell| shell.sequence(body, source, stdin))
+        let Some((end, mut outcome)) =
+            self.branch(taken, before.clone(), |shell| shell.sequence(body, source, stdin))
         else {
             return Outcome::default();
         };

@@ -1,7 +1,8 @@
 //! Variables and `${…}`.
 
 use shuck_ast::{
-    BourneParameterExpansion, ParameterExpansion, ParameterExpansionSyntax, ParameterOp, VarRef, Word, WordPart,
+    BourneParameterExpansion, ParameterExpansion, ParameterExpansionSyntax, ParameterOp, VarRef,
+    Word, WordPart,
 };
 
 use super::Source;
@@ -45,13 +46,17 @@ impl Analysis<'_> {
             ("BASH_SOURCE", _, Some(arguments)) if self.scope.get(name).is_none() => {
                 arguments.first().cloned().unwrap_or_default()
             }
-            (_, Ok(position), Some(arguments)) => arguments.get(position).cloned().unwrap_or_default(),
-            _ if self.scope.variables.contains_key(name) => return self.scope.variables[name].values.to_vec(),
+            (_, Ok(position), Some(arguments)) => {
+                arguments.get(position).cloned().unwrap_or_default()
+            }
+            _ if self.scope.variables.contains_key(name) => {
+                return self.scope.variables[name].values.to_vec();
+            }
             ("PWD", ..) => folder(Some(&self.scope.folders)),
             ("OLDPWD", ..) => folder(self.scope.previous_folders.last().map(|folders| &**folders)),
             (
-                "$" | "!" | "?" | "#" | "RANDOM" | "BASHPID" | "PPID" | "UID" | "EUID" | "SECONDS" | "LINENO"
-                | "HOSTNAME",
+                "$" | "!" | "?" | "#" | "RANDOM" | "BASHPID" | "PPID" | "UID" | "EUID" | "SECONDS"
+                | "LINENO" | "HOSTNAME",
                 ..,
             ) => NAME.to_owned(),
             _ => match self.inherited(name) {
@@ -73,7 +78,12 @@ impl Analysis<'_> {
             && !any_wildcard(SET_UNSEEN, name)
     }
 
-    pub(super) fn parameter(&mut self, part: &WordPart, source: &Source, quoting: Quoting) -> String {
+    pub(super) fn parameter(
+        &mut self,
+        part: &WordPart,
+        source: &Source,
+        quoting: Quoting,
+    ) -> String {
         match part {
             WordPart::Variable(name) => {
                 let values = self.values(name);
@@ -83,27 +93,62 @@ impl Analysis<'_> {
             }
             WordPart::Parameter(parameter) => self.braced(parameter, source, quoting),
             WordPart::ArrayAccess(reference) => self.access(reference, source, quoting),
-            WordPart::ParameterExpansion { reference, operator, operand_word_ast, colon_variant, .. } => {
-                let operation = Operation { operator, operand: operand_word_ast.as_deref(), colon: *colon_variant };
+            WordPart::ParameterExpansion {
+                reference,
+                operator,
+                operand_word_ast,
+                colon_variant,
+                ..
+            } => {
+                let operation = Operation {
+                    operator,
+                    operand: operand_word_ast.as_deref(),
+                    colon: *colon_variant,
+                };
                 self.operate(reference, &operation, source, quoting)
             }
-            WordPart::Length(_) | WordPart::ArrayLength(_) | WordPart::ArrayIndices(_) => NAME.to_owned(),
+            WordPart::Length(_) | WordPart::ArrayLength(_) | WordPart::ArrayIndices(_) => {
+                NAME.to_owned()
+            }
             WordPart::Substring { reference, .. }
             | WordPart::ArraySlice { reference, .. }
-            | WordPart::Transformation { reference, .. } => marks::derived(&self.variable(&reference.name)),
+            | WordPart::Transformation { reference, .. } => {
+                marks::derived(&self.variable(&reference.name))
+            }
             _ => UNKNOWN.to_owned(),
         }
     }
 
-    pub(super) fn braced(&mut self, parameter: &ParameterExpansion, source: &Source, quoting: Quoting) -> String {
-        let ParameterExpansionSyntax::Bourne(expansion) = &parameter.syntax else { return UNKNOWN.to_owned() };
+    pub(super) fn braced(
+        &mut self,
+        parameter: &ParameterExpansion,
+        source: &Source,
+        quoting: Quoting,
+    ) -> String {
+        let ParameterExpansionSyntax::Bourne(expansion) = &parameter.syntax else {
+            return UNKNOWN.to_owned();
+        };
         match expansion {
-            BourneParameterExpansion::Access { reference } => self.access(reference, source, quoting),
-            BourneParameterExpansion::Operation { reference, operator, operand_word_ast, colon_variant, .. } => {
-                let operation = Operation { operator, operand: operand_word_ast.as_deref(), colon: *colon_variant };
+            BourneParameterExpansion::Access { reference } => {
+                self.access(reference, source, quoting)
+            }
+            BourneParameterExpansion::Operation {
+                reference,
+                operator,
+                operand_word_ast,
+                colon_variant,
+                ..
+            } => {
+                let operation = Operation {
+                    operator,
+                    operand: operand_word_ast.as_deref(),
+                    colon: *colon_variant,
+                };
                 self.operate(reference, &operation, source, quoting)
             }
-            BourneParameterExpansion::Length { .. } | BourneParameterExpansion::Indices { .. } => NAME.to_owned(),
+            BourneParameterExpansion::Length { .. } | BourneParameterExpansion::Indices { .. } => {
+                NAME.to_owned()
+            }
             BourneParameterExpansion::Slice { reference, offset_word_ast, .. } => {
                 self.text(offset_word_ast, source);
                 marks::derived(&self.variable(&reference.name))
@@ -122,8 +167,10 @@ impl Analysis<'_> {
 
     fn access(&mut self, reference: &VarRef, source: &Source, quoting: Quoting) -> String {
         let values = self.elements(reference, source);
-        let as_one =
-            reference.subscript.as_ref().map_or(reference.name != "@", |index| index.syntax_text(source) == "*");
+        let as_one = reference
+            .subscript
+            .as_ref()
+            .map_or(reference.name != "@", |index| index.syntax_text(source) == "*");
         self.joined(&values, as_one, quoting)
     }
 
@@ -137,12 +184,10 @@ impl Analysis<'_> {
         };
         self.zsh.differs = true;
         let index = index.map(|index| index.wrapping_sub(usize::from(self.zsh.is_reading)));
-        vec![
-            index.map_or_else(
-                || marks::derived(&values.concat()),
-                |index| values.get(index).cloned().unwrap_or_default(),
-            ),
-        ]
+        vec![index.map_or_else(
+            || marks::derived(&values.concat()),
+            |index| values.get(index).cloned().unwrap_or_default(),
+        )]
     }
 
     /// An array's name by itself is its first element in bash, and all of them in zsh.
@@ -166,22 +211,39 @@ impl Analysis<'_> {
                 _ => text.push(SPLIT),
             }
             let start = text.len();
-            self.push_expanded(&mut text, value, if self.zsh.is_reading { Quoting::Whole } else { quoting });
+            self.push_expanded(
+                &mut text,
+                value,
+                if self.zsh.is_reading { Quoting::Whole } else { quoting },
+            );
             self.zsh.differs |= text[start..] != *value;
         }
         text
     }
 
-    fn operate(&mut self, reference: &VarRef, operation: &Operation, source: &Source, quoting: Quoting) -> String {
+    fn operate(
+        &mut self,
+        reference: &VarRef,
+        operation: &Operation,
+        source: &Source,
+        quoting: Quoting,
+    ) -> String {
         let values = self.elements(reference, source);
         let value = values.join(" ");
-        let operand = operation.operand.map(|word| self.parts(&word.parts, source, quoting)).unwrap_or_default();
+        let operand = operation
+            .operand
+            .map(|word| self.parts(&word.parts, source, quoting))
+            .unwrap_or_default();
         let operand = self.with_home(operand);
         // The hook runs in the host's environment, so a variable that it lacks is taken to be unset.
-        let is_own =
-            self.scope.variables.get(reference.name.as_str()).is_some_and(|variable| !variable.values.is_empty())
-                || (reference.name.parse::<usize>().is_ok() && !value.is_empty());
-        let is_unset = (value.is_empty() && (operation.colon || !is_own)) || (!is_own && value == UNKNOWN);
+        let is_own = self
+            .scope
+            .variables
+            .get(reference.name.as_str())
+            .is_some_and(|variable| !variable.values.is_empty())
+            || (reference.name.parse::<usize>().is_ok() && !value.is_empty());
+        let is_unset =
+            (value.is_empty() && (operation.colon || !is_own)) || (!is_own && value == UNKNOWN);
         let result = match operation.operator {
             ParameterOp::AssignDefault if is_unset => {
                 self.scope.set(&reference.name, [fields::finished(&operand)]);
@@ -207,7 +269,9 @@ impl Analysis<'_> {
             ParameterOp::RemovePrefixShort { pattern }
             | ParameterOp::RemovePrefixLong { pattern }
             | ParameterOp::RemoveSuffixShort { pattern }
-            | ParameterOp::RemoveSuffixLong { pattern } => (self.pattern(pattern, source), String::new()),
+            | ParameterOp::RemoveSuffixLong { pattern } => {
+                (self.pattern(pattern, source), String::new())
+            }
             ParameterOp::ReplaceFirst { pattern, replacement_word_ast, .. }
             | ParameterOp::ReplaceAll { pattern, replacement_word_ast, .. } => {
                 (self.pattern(pattern, source), self.text(replacement_word_ast, source))
@@ -227,11 +291,21 @@ impl Analysis<'_> {
         let tail_matches = |(_, tail): &(&str, &str)| glob_matches(&pattern, tail);
         let is_plain = !pattern.is_empty() && !pattern.contains(['*', '?', '[', '#', '%']);
         let result = match edit {
-            ParameterOp::RemovePrefixShort { .. } => cuts.find(head_matches).map_or(value, |(_, tail)| tail),
-            ParameterOp::RemovePrefixLong { .. } => cuts.rfind(head_matches).map_or(value, |(_, tail)| tail),
-            ParameterOp::RemoveSuffixShort { .. } => cuts.rfind(tail_matches).map_or(value, |(head, _)| head),
-            ParameterOp::RemoveSuffixLong { .. } => cuts.find(tail_matches).map_or(value, |(head, _)| head),
-            ParameterOp::ReplaceFirst { .. } => return is_plain.then(|| value.replacen(&pattern, &replacement, 1)),
+            ParameterOp::RemovePrefixShort { .. } => {
+                cuts.find(head_matches).map_or(value, |(_, tail)| tail)
+            }
+            ParameterOp::RemovePrefixLong { .. } => {
+                cuts.rfind(head_matches).map_or(value, |(_, tail)| tail)
+            }
+            ParameterOp::RemoveSuffixShort { .. } => {
+                cuts.rfind(tail_matches).map_or(value, |(head, _)| head)
+            }
+            ParameterOp::RemoveSuffixLong { .. } => {
+                cuts.find(tail_matches).map_or(value, |(head, _)| head)
+            }
+            ParameterOp::ReplaceFirst { .. } => {
+                return is_plain.then(|| value.replacen(&pattern, &replacement, 1));
+            }
             _ => return is_plain.then(|| value.replace(&pattern, &replacement)),
         };
         Some(result.to_owned())

@@ -69,7 +69,12 @@ impl Variable {
         let agreed = |index: usize| {
             let elements: Vec<&str> = alternatives
                 .iter()
-                .map(|values| values.as_ref().and_then(|values| values.get(index)).map_or(UNKNOWN, String::as_str))
+                .map(|values| {
+                    values
+                        .as_ref()
+                        .and_then(|values| values.get(index))
+                        .map_or(UNKNOWN, String::as_str)
+                })
                 .collect();
             let is_same = elements.iter().all(|element| *element == elements[0]);
             if is_same { elements[0].to_owned() } else { marks::derived(&elements.concat()) }
@@ -150,7 +155,8 @@ impl Scope {
     /// What a new shell process inherits.
     pub(super) fn for_child(&self) -> Self {
         let exported = self.variables.iter().filter(|(_, variable)| variable.exported);
-        let variables = Rc::new(exported.map(|(name, variable)| (name.clone(), variable.clone())).collect());
+        let variables =
+            Rc::new(exported.map(|(name, variable)| (name.clone(), variable.clone())).collect());
         Self {
             folders: self.folders.clone(),
             variables,
@@ -170,7 +176,9 @@ impl Scope {
         }
         if self.folders != other.folders {
             let mut folders = self.folders.to_vec();
-            folders.extend(other.folders.iter().filter(|folder| !self.folders.contains(folder)).cloned());
+            folders.extend(
+                other.folders.iter().filter(|folder| !self.folders.contains(folder)).cloned(),
+            );
             if folders.len() > MAX_FOLDERS {
                 folders.splice(MAX_FOLDERS - 1.., [UNKNOWN.to_owned()]);
             }
@@ -199,7 +207,8 @@ impl Scope {
             let both = [ours.get(name), theirs.get(name)];
             if both[0] != both[1] {
                 let exported = both.iter().flatten().any(|variable| variable.exported);
-                let either = Variable::one_of(both.into_iter().flat_map(Variable::candidates), exported);
+                let either =
+                    Variable::one_of(both.into_iter().flat_map(Variable::candidates), exported);
                 self.restore(name, Some(either));
             }
         }

@@ -36,7 +36,9 @@ impl Analysis<'_> {
 
     /// Runs the shell script at the path `invocation.arguments[0]`.
     pub fn script_file(&mut self, invocation: Invocation) -> String {
-        let Some((script, arguments)) = invocation.arguments.split_first() else { return UNKNOWN.to_owned() };
+        let Some((script, arguments)) = invocation.arguments.split_first() else {
+            return UNKNOWN.to_owned();
+        };
         let mut stdout = String::new();
         for script in self.each_match(script) {
             let Some((path, code)) = self.code_at(&script, invocation.stdin) else {
@@ -47,7 +49,8 @@ impl Analysis<'_> {
                 self.act(Act::Unreadable, "it runs a script that another program writes first");
             }
             let arguments = &[&[script.as_str()], arguments].concat();
-            stdout += &self.script(self.world.show(&path), &code, Invocation { arguments, ..invocation });
+            stdout +=
+                &self.script(self.world.show(&path), &code, Invocation { arguments, ..invocation });
         }
         stdout
     }
@@ -64,7 +67,10 @@ impl Analysis<'_> {
         match files::read_script(&path, MAX_FILE_BYTES) {
             Ok(code) => code.map(|code| (path, code)),
             Err(error) => {
-                self.act(Act::Unreadable, format!("{} cannot be read: {error}", self.world.show(&path)));
+                self.act(
+                    Act::Unreadable,
+                    format!("{} cannot be read: {error}", self.world.show(&path)),
+                );
                 None
             }
         }
@@ -74,7 +80,11 @@ impl Analysis<'_> {
     pub fn check_origin_of_code(&mut self, code: &str) {
         let starts_a_line = |mark: &str| {
             code.match_indices(mark).any(|(at, _)| {
-                code[..at].trim_end_matches([' ', '\t']).chars().last().is_none_or(|c| c == '\n' || marks::is_mark(c))
+                code[..at]
+                    .trim_end_matches([' ', '\t'])
+                    .chars()
+                    .last()
+                    .is_none_or(|c| c == '\n' || marks::is_mark(c))
             })
         };
         if code.is_ascii() {
@@ -87,7 +97,12 @@ impl Analysis<'_> {
         }
     }
 
-    fn read_script(&mut self, source: String, code: &str, run: impl FnOnce(&mut Self, &str) -> String) -> String {
+    fn read_script(
+        &mut self,
+        source: String,
+        code: &str,
+        run: impl FnOnce(&mut Self, &str) -> String,
+    ) -> String {
         self.check_origin_of_code(code);
         let running = self.scripts.iter().filter(|running| running.as_str() == code).count();
         if running >= MAX_RECURSION || code.starts_with(marks::is_opaque) {
@@ -99,7 +114,8 @@ impl Analysis<'_> {
             return UNKNOWN.to_owned();
         }
         self.scripts.push(code.to_owned());
-        let stdout = self.within_script(source, |shell| run(shell, &without_bom(code).replace("\r\n", "\n")));
+        let stdout = self
+            .within_script(source, |shell| run(shell, &without_bom(code).replace("\r\n", "\n")));
         self.scripts.pop();
         stdout
     }
@@ -107,8 +123,12 @@ impl Analysis<'_> {
     fn child_shell(&mut self, code: &str, invocation: Invocation) -> String {
         let outcome = self.subshell(|shell| {
             shell.scope = shell.scope.for_child();
-            let arguments = if invocation.arguments.is_empty() { &["sh"] } else { invocation.arguments };
-            shell.scope.set(ARGUMENTS, arguments.iter().map(|argument| argument.to_string()).collect::<Vec<_>>());
+            let arguments =
+                if invocation.arguments.is_empty() { &["sh"] } else { invocation.arguments };
+            shell.scope.set(
+                ARGUMENTS,
+                arguments.iter().map(|argument| argument.to_string()).collect::<Vec<_>>(),
+            );
             shell.nested(|shell| shell.evaluate(code, invocation.stdin))
         });
         outcome.stdout
@@ -132,7 +152,10 @@ impl Analysis<'_> {
         let caller = self.scope.variables.get("BASH_SOURCE").cloned();
         self.scope.set("BASH_SOURCE", [file.to_owned()]);
         if !arguments.is_empty() {
-            self.scope.set(ARGUMENTS, [file].iter().chain(arguments).map(|word| word.to_string()).collect::<Vec<_>>());
+            self.scope.set(
+                ARGUMENTS,
+                [file].iter().chain(arguments).map(|word| word.to_string()).collect::<Vec<_>>(),
+            );
         }
         let stdout = self.read_script(self.world.show(&path), &code, |shell, code| {
             let halted = shell.scope.halted;

@@ -56,7 +56,9 @@ fn parse_as(text: &str, dialect: ShellDialect, fuel: usize) -> Parsed {
         ShellDialect::Zsh => with_brace_words_marked(&zsh::with_common_redirections(text)),
         _ => with_brace_words_marked(text),
     };
-    let result = Parser::with_limits_and_profile(&source, MAX_DEPTH, fuel, ShellProfile::native(dialect)).parse();
+    let result =
+        Parser::with_limits_and_profile(&source, MAX_DEPTH, fuel, ShellProfile::native(dialect))
+            .parse();
     if result.is_ok() {
         return Parsed { body: Some(result.file.body), source, error: None };
     }
@@ -64,7 +66,11 @@ fn parse_as(text: &str, dialect: ShellDialect, fuel: usize) -> Parsed {
     let line = result.diagnostics.first().map_or(line, |first| first.span.line()).max(1);
     let mut body = result.file.body;
     body.stmts.retain(|statement| statement.span.line() < line);
-    Parsed { body: Some(body), source, error: Some(format!("its syntax is wrong, or too complex, near line {line}")) }
+    Parsed {
+        body: Some(body),
+        source,
+        error: Some(format!("its syntax is wrong, or too complex, near line {line}")),
+    }
 }
 
 /// The parser's own depth limit does not cover arithmetic, and it looks far ahead before it gives up.

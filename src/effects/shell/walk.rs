@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use shuck_ast::{
-    Assignment, AssignmentValue, BinaryOp, Command, DeclClause, DeclOperand, Redirect, RedirectKind, RedirectTarget,
-    SimpleCommand, Stmt, StmtSeq, StmtTerminator,
+    Assignment, AssignmentValue, BinaryOp, Command, DeclClause, DeclOperand, Redirect,
+    RedirectKind, RedirectTarget, SimpleCommand, Stmt, StmtSeq, StmtTerminator,
 };
 
 use super::scope::{Function, Halt, Variable};
@@ -69,7 +69,11 @@ impl Analysis<'_> {
         let outer = self.scope.clone();
         self.scope.traps = Rc::default();
         let mut outcome = inner(self);
-        outcome.rejoin(&[Halt::Shell, Halt::Function, Halt::Loop, Halt::Round], &mut self.scope, outer.halted);
+        outcome.rejoin(
+            &[Halt::Shell, Halt::Function, Halt::Loop, Halt::Round],
+            &mut self.scope,
+            outer.halted,
+        );
         self.scope.halted = outer.halted;
         let truth = outcome.truth;
         for trap in std::mem::take(&mut self.scope.traps).iter() {
@@ -84,8 +88,9 @@ impl Analysis<'_> {
         let (first, origin) = (self.steps.len(), self.origin.clone());
         let result = inner(self);
         let source = origin.as_ref().map(|origin| &origin.source);
-        for step in
-            self.steps[first..].iter_mut().filter(|step| step.origin.as_ref().map(|origin| &origin.source) == source)
+        for step in self.steps[first..]
+            .iter_mut()
+            .filter(|step| step.origin.as_ref().map(|origin| &origin.source) == source)
         {
             step.origin.clone_from(&origin);
         }
@@ -93,7 +98,12 @@ impl Analysis<'_> {
         result
     }
 
-    pub(super) fn sequence(&mut self, body: &StmtSeq, source: &Source, stdin: Option<&str>) -> Outcome {
+    pub(super) fn sequence(
+        &mut self,
+        body: &StmtSeq,
+        source: &Source,
+        stdin: Option<&str>,
+    ) -> Outcome {
         let mut all = Outcome::default();
         for statement in body.iter() {
             if let Some(failed) = all.failed.take() {
@@ -112,7 +122,10 @@ impl Analysis<'_> {
                 }
                 _ => self.statement(statement, source, stdin),
             };
-            if self.scope.exits_on_error && !statement.negated && matches!(statement.command, Command::Simple(_)) {
+            if self.scope.exits_on_error
+                && !statement.negated
+                && matches!(statement.command, Command::Simple(_))
+            {
                 outcome.failed = None;
             }
             all.append(outcome);
@@ -120,7 +133,12 @@ impl Analysis<'_> {
         all
     }
 
-    pub(super) fn statement(&mut self, statement: &Stmt, source: &Source, stdin: Option<&str>) -> Outcome {
+    pub(super) fn statement(
+        &mut self,
+        statement: &Stmt,
+        source: &Source,
+        stdin: Option<&str>,
+    ) -> Outcome {
         if let Some(name) = self.undecided_variable(statement, source) {
             return self.with_each_value(&name, |shell| shell.statement(statement, source, stdin));
         }
@@ -129,11 +147,15 @@ impl Analysis<'_> {
                 origin.line = statement.span.line();
             }
             let mut input = None;
-            let sinks: Vec<Sink> =
-                statement.redirects.iter().filter_map(|to| shell.redirect(to, source, &mut input)).collect();
+            let sinks: Vec<Sink> = statement
+                .redirects
+                .iter()
+                .filter_map(|to| shell.redirect(to, source, &mut input))
+                .collect();
             let mut outcome = shell.command(statement, source, input.as_deref().or(stdin));
             for sink in sinks {
-                let content = if sink.takes_stdout { outcome.take_stdout() } else { UNKNOWN.to_owned() };
+                let content =
+                    if sink.takes_stdout { outcome.take_stdout() } else { UNKNOWN.to_owned() };
                 for path in sink.paths.iter().filter(|path| *path != "/dev/null") {
                     // A script has its own use for a file that it writes.
                     if shell.origin.is_none() || path.starts_with("/dev/") {
@@ -146,13 +168,19 @@ impl Analysis<'_> {
             }
             if statement.negated {
                 outcome.truth = outcome.truth.negated();
-                outcome.failed = outcome.failed.map(|failed| std::mem::replace(&mut shell.scope, failed));
+                outcome.failed =
+                    outcome.failed.map(|failed| std::mem::replace(&mut shell.scope, failed));
             }
             outcome
         })
     }
 
-    fn redirect(&mut self, redirect: &Redirect, source: &Source, input: &mut Option<String>) -> Option<Sink> {
+    fn redirect(
+        &mut self,
+        redirect: &Redirect,
+        source: &Source,
+        input: &mut Option<String>,
+    ) -> Option<Sink> {
         let word = match &redirect.target {
             RedirectTarget::Word(word) => word,
             RedirectTarget::Heredoc(heredoc) => {
@@ -165,7 +193,8 @@ impl Analysis<'_> {
             return None;
         }
         let targets = self.fields(word, source);
-        let is_descriptor = targets.iter().all(|target| target.chars().all(|c| c.is_ascii_digit() || c == '-'));
+        let is_descriptor =
+            targets.iter().all(|target| target.chars().all(|c| c.is_ascii_digit() || c == '-'));
         let takes_stdout = matches!(redirect.fd, None | Some(1)) && redirect.fd_var.is_none();
         let access = match redirect.kind {
             RedirectKind::Input => {
@@ -184,7 +213,11 @@ impl Analysis<'_> {
             _ => Access::Overwrite,
         };
         // The shell opens the file before the command can change the folder.
-        Some(Sink { access, paths: targets.iter().flat_map(|target| self.absolute(target)).collect(), takes_stdout })
+        Some(Sink {
+            access,
+            paths: targets.iter().flat_map(|target| self.absolute(target)).collect(),
+            takes_stdout,
+        })
     }
 
     fn standard_input_from(&mut self, path: &str) -> String {
@@ -193,7 +226,9 @@ impl Analysis<'_> {
 
     /// Bash opens a connection for `/dev/tcp/HOST/PORT`.
     fn reaches_socket(&mut self, path: &str) -> bool {
-        let Some(address) = path.strip_prefix("/dev/tcp/").or_else(|| path.strip_prefix("/dev/udp/")) else {
+        let Some(address) =
+            path.strip_prefix("/dev/tcp/").or_else(|| path.strip_prefix("/dev/udp/"))
+        else {
             return false;
         };
         self.request(address, "");
@@ -211,15 +246,18 @@ impl Analysis<'_> {
             Command::Compound(compound) => self.compound(compound, source, stdin),
             Command::Builtin(builtin) => self.leave(builtin, source),
             Command::Function(definition) => {
-                let function = Function { source: source.clone(), body: Rc::new((*definition.body).clone()) };
+                let function =
+                    Function { source: source.clone(), body: Rc::new((*definition.body).clone()) };
                 self.spend(0, definition.span.slice(source).len());
                 for name in definition.static_names() {
-                    Rc::make_mut(&mut self.scope.functions).insert(name.to_string(), function.clone());
+                    Rc::make_mut(&mut self.scope.functions)
+                        .insert(name.to_string(), function.clone());
                 }
                 Outcome::default()
             }
             Command::AnonymousFunction(anonymous) => {
-                let function = Function { source: source.clone(), body: Rc::new((*anonymous.body).clone()) };
+                let function =
+                    Function { source: source.clone(), body: Rc::new((*anonymous.body).clone()) };
                 let mut argv = vec![anonymous.span.slice(source).to_owned()];
                 argv.extend(anonymous.args.iter().flat_map(|word| self.fields(word, source)));
                 self.call(&function, &strs(&argv), stdin)
@@ -228,7 +266,8 @@ impl Analysis<'_> {
     }
 
     fn pipeline(&mut self, statement: &Stmt, source: &Source, stdin: Option<&str>) -> Outcome {
-        let (first, rest) = chain(statement, |operator| matches!(operator, BinaryOp::Pipe | BinaryOp::PipeAll));
+        let (first, rest) =
+            chain(statement, |operator| matches!(operator, BinaryOp::Pipe | BinaryOp::PipeAll));
         let mut outcome = self.subshell(|shell| shell.statement(first, source, stdin));
         for (_, next) in rest {
             outcome = self.subshell(|shell| shell.statement(next, source, Some(&outcome.stdout)));
@@ -238,18 +277,24 @@ impl Analysis<'_> {
 
     fn simple(&mut self, command: &SimpleCommand, source: &Source, stdin: Option<&str>) -> Outcome {
         let mut argv = self.fields(&command.name, source);
-        let expand =
-            |shell: &mut Self| command.args.iter().flat_map(|word| shell.fields(word, source)).collect::<Vec<_>>();
+        let expand = |shell: &mut Self| {
+            command.args.iter().flat_map(|word| shell.fields(word, source)).collect::<Vec<_>>()
+        };
         let sets_variables = argv.first().is_some_and(|name| listed("env eval", name));
         argv.extend(if sets_variables { self.loading(expand) } else { expand(self) });
         if argv.is_empty() {
             command.assignments.iter().for_each(|assignment| self.assign(assignment, source));
             // `$(<file)` is a command without a name.
-            let stdout = stdin.filter(|_| command.assignments.is_empty()).unwrap_or_default().to_owned();
-            return Outcome { truth: self.certain_unless_substituted(command, source), ..stdout.into() };
+            let stdout =
+                stdin.filter(|_| command.assignments.is_empty()).unwrap_or_default().to_owned();
+            return Outcome {
+                truth: self.certain_unless_substituted(command, source),
+                ..stdout.into()
+            };
         }
         let names = command.assignments.iter().map(|assignment| assignment.target.name.as_str());
-        let shadowed: Vec<_> = names.map(|name| (name, self.scope.variables.get(name).cloned())).collect();
+        let shadowed: Vec<_> =
+            names.map(|name| (name, self.scope.variables.get(name).cloned())).collect();
         for assignment in &command.assignments {
             self.assign(assignment, source);
             self.mark_exported(&assignment.target.name);
@@ -274,28 +319,40 @@ impl Analysis<'_> {
             AssignmentValue::Scalar(word) if is_whole => {
                 let texts = self.possible_texts(word, source);
                 if texts.len() > 1 {
-                    let was_exported = self.scope.variables.get(name).is_some_and(|variable| variable.exported);
+                    let was_exported =
+                        self.scope.variables.get(name).is_some_and(|variable| variable.exported);
                     let exported = was_exported || self.world.env.get(name).is_some();
                     let alternatives = texts.into_iter().map(|text| Some([text].into()));
-                    return self.scope.restore(name, Some(Variable::one_of(alternatives, exported)));
+                    return self
+                        .scope
+                        .restore(name, Some(Variable::one_of(alternatives, exported)));
                 }
                 texts
             }
             AssignmentValue::Scalar(word) => vec![self.text(word, source)],
-            AssignmentValue::Compound(array) => {
-                array.elements.iter().flat_map(|item| self.fields(&item.value().word, source)).collect()
-            }
+            AssignmentValue::Compound(array) => array
+                .elements
+                .iter()
+                .flat_map(|item| self.fields(&item.value().word, source))
+                .collect(),
         };
         if assignment.target.subscript.is_some() {
             values = vec![marks::derived(&values.concat())];
         } else if assignment.append {
-            let before = self.scope.variables.get(name).map_or_else(Vec::new, |variable| variable.values.to_vec());
+            let before = self
+                .scope
+                .variables
+                .get(name)
+                .map_or_else(Vec::new, |variable| variable.values.to_vec());
             values = [before, values].concat();
             if matches!(assignment.value, AssignmentValue::Scalar(_)) {
                 values = vec![values.concat()];
             }
         }
-        self.spend(0, values.iter().map(String::len).sum::<usize>() + 16 * self.scope.variables.len());
+        self.spend(
+            0,
+            values.iter().map(String::len).sum::<usize>() + 16 * self.scope.variables.len(),
+        );
         *self.scope.set(name, values) |= self.world.env.get(name).is_some();
     }
 
@@ -310,8 +367,8 @@ impl Analysis<'_> {
         let mut flags = String::new();
         let mut names = Vec::new();
         for operand in &declaration.operands {
-            let is_local =
-                listed("local declare typeset", &declaration.variant) && !flags.contains(['g', 'p', 'f', 'F']);
+            let is_local = listed("local declare typeset", &declaration.variant)
+                && !flags.contains(['g', 'p', 'f', 'F']);
             match operand {
                 DeclOperand::Flag(word) => flags += &self.text(word, source),
                 DeclOperand::Name(reference) => {
@@ -344,17 +401,27 @@ impl Analysis<'_> {
         }
         match (names.is_empty(), flags.contains('p')) {
             _ if flags.contains(['f', 'F']) || declaration.variant == "local" => Outcome::default(),
-            (true, _) if declaration.operands.iter().all(|operand| matches!(operand, DeclOperand::Flag(_))) => {
+            (true, _)
+                if declaration
+                    .operands
+                    .iter()
+                    .all(|operand| matches!(operand, DeclOperand::Flag(_))) =>
+            {
                 ENVIRONMENT.to_owned().into()
             }
-            (false, true) => names.iter().map(|name| self.variable(name)).collect::<String>().into(),
+            (false, true) => {
+                names.iter().map(|name| self.variable(name)).collect::<String>().into()
+            }
             _ => Outcome::default(),
         }
     }
 }
 
 /// `a | b | c` or `a && b || c` as a flat list, so that a long one does not deepen the stack.
-pub(super) fn chain(statement: &Stmt, belongs: impl Fn(BinaryOp) -> bool) -> (&Stmt, Vec<(BinaryOp, &Stmt)>) {
+pub(super) fn chain(
+    statement: &Stmt,
+    belongs: impl Fn(BinaryOp) -> bool,
+) -> (&Stmt, Vec<(BinaryOp, &Stmt)>) {
     let (mut first, mut rest) = (statement, Vec::new());
     while let Command::Binary(binary) = &first.command
         && belongs(binary.op)

@@ -3,8 +3,15 @@
 use crate::effects::analysis::Analysis;
 
 /// zsh's redirections that override `noclobber`, each with the one that reaches the same file.
-const REDIRECTIONS: [(&str, &str); 7] =
-    [(">>&!", ">>  "), (">>!", ">> "), (">>|", ">> "), (">&!", ">  "), (">&|", ">  "), ("&>|", "&> "), (">!", "> ")];
+const REDIRECTIONS: [(&str, &str); 7] = [
+    (">>&!", ">>  "),
+    (">>!", ">> "),
+    (">>|", ">> "),
+    (">&!", ">  "),
+    (">&|", ">  "),
+    ("&>|", "&> "),
+    (">!", "> "),
+];
 
 /// Words that begin a command of zsh's own grammar.
 pub const KEYWORDS: &str = "repeat foreach";
@@ -12,7 +19,8 @@ pub const KEYWORDS: &str = "repeat foreach";
 pub const MODIFIERS: &str = "noglob nocorrect -";
 
 pub fn has_own_redirection(text: &str) -> bool {
-    text.match_indices('>').any(|(at, _)| REDIRECTIONS.iter().any(|(own, _)| text[at..].starts_with(own)))
+    text.match_indices('>')
+        .any(|(at, _)| REDIRECTIONS.iter().any(|(own, _)| text[at..].starts_with(own)))
 }
 
 /// The text with those redirections in a form that the parser knows.
@@ -29,6 +37,11 @@ impl Analysis<'_> {
             return None;
         }
         let found = self.world.env.find_program(name);
-        Some(found.map_or_else(|| format!("/usr/bin/{name}"), |path| path.to_string_lossy().into_owned()))
+        Some(
+            found.map_or_else(
+                || format!("/usr/bin/{name}"),
+                |path| path.to_string_lossy().into_owned(),
+            ),
+        )
     }
 }

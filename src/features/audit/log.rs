@@ -33,28 +33,36 @@ enum Step {
 
 impl Log {
     pub fn text(&self) -> String {
-        self.events.iter().map(|event| serde_json::to_string(event).unwrap_or_default() + "\n").collect()
+        self.events
+            .iter()
+            .map(|event| serde_json::to_string(event).unwrap_or_default() + "\n")
+            .collect()
     }
 
     fn step_towards(&self, stage: State, hold: Option<State>) -> Step {
         use State::{
-            BlockedContext, Cancelled, ChangeReady, ContextLocked, Implementing, Intake, RequirementsReady, Rework,
-            Verifying,
+            BlockedContext, Cancelled, ChangeReady, ContextLocked, Implementing, Intake,
+            RequirementsReady, Rework, Verifying,
         };
         let current = self.state;
         let rank = |state: State| {
-            State::MAIN_LINE.iter().position(|main| *main == if state == Rework { Implementing } else { state })
+            State::MAIN_LINE
+                .iter()
+                .position(|main| *main == if state == Rework { Implementing } else { state })
         };
         match hold {
             _ if hold.unwrap_or(stage) == current => Step::Stay,
             Some(Cancelled) if current.allows(Cancelled) => Step::To(Cancelled),
             _ if current.is_terminal() => Step::NewRevision,
-            _ if current.is_resumable() => Step::To(self.events.last().map_or(Intake, |event| event.from)),
+            _ if current.is_resumable() => {
+                Step::To(self.events.last().map_or(Intake, |event| event.from))
+            }
             _ if current == BlockedContext && stage == RequirementsReady => Step::Stay,
             _ if current == BlockedContext => Step::To(ContextLocked),
             // A rework cannot be held, so the hold comes before it.
             Some(hold)
-                if current.allows(hold) && (current == stage || (stage == Rework && rank(current) >= rank(stage))) =>
+                if current.allows(hold)
+                    && (current == stage || (stage == Rework && rank(current) >= rank(stage))) =>
             {
                 Step::To(hold)
             }
@@ -92,37 +100,66 @@ impl Audit {
     fn enter(&mut self, feature: &Feature, to: State) {
         let from = self.log.state;
         self.log.attempt += u64::from(from.raises_attempt(to));
-        if from.raises_attempt(to) || to == State::Intake || (from, to) == (State::DesignReady, State::Implementing) {
+        if from.raises_attempt(to)
+            || to == State::Intake
+            || (from, to) == (State::DesignReady, State::Implementing)
+        {
             self.receipts.retain(|receipt| receipt.r#type != ReceiptType::Change);
         }
         if to == State::ChangeReady && self.receipt(ReceiptType::Change).is_none() {
             self.attest_whole_change(feature);
         }
         let receipt = |kind: ReceiptType| {
-            self.receipt(kind).map(|receipt| receipt.artifact_ref.clone()).into_iter().collect::<Vec<_>>()
+            self.receipt(kind)
+                .map(|receipt| receipt.artifact_ref.clone())
+                .into_iter()
+                .collect::<Vec<_>>()
         };
         let document = |file: &str| vec![ProjectPath(feature.folder().shown(file))];
         let setback = || self.setback.iter().cloned().collect();
         let (reason, artifact_refs, evidence_refs) = match to {
             State::Intake => (String::new(), Vec::new(), Vec::new()),
-            State::RequirementsReady => {
-                ("Discovery is complete.".into(), document(DISCOVERY), receipt(ReceiptType::Requirements))
+            State::RequirementsReady => (
+                "Discovery is complete.".into(),
+                document(DISCOVERY),
+                receipt(ReceiptType::Requirements),
+            ),
+            State::ContextLocked => {
+                ("The context is read.".into(), Vec::new(), receipt(ReceiptType::Context))
             }
-            State::ContextLocked => ("The context is read.".into(), Vec::new(), receipt(ReceiptType::Context)),
-            State::DesignReady => ("The plan is approved.".into(), document(PLAN), receipt(ReceiptType::Design)),
-            State::Implementing => ("Work on the tasks is under way.".into(), Vec::new(), receipt(ReceiptType::Design)),
-            State::ChangeReady => ("Every task has passed.".into(), document(PLAN), receipt(ReceiptType::Change)),
-            State::Verifying => ("The whole change is under review.".into(), Vec::new(), receipt(ReceiptType::Change)),
-            State::Complete => {
-                ("The whole change has passed.".into(), Vec::new(), self.passes.values().cloned().collect())
+            State::DesignReady => {
+                ("The plan is approved.".into(), document(PLAN), receipt(ReceiptType::Design))
             }
+            State::Implementing => {
+                ("Work on the tasks is under way.".into(), Vec::new(), receipt(ReceiptType::Design))
+            }
+            State::ChangeReady => {
+                ("Every task has passed.".into(), document(PLAN), receipt(ReceiptType::Change))
+            }
+            State::Verifying => (
+                "The whole change is under review.".into(),
+                Vec::new(),
+                receipt(ReceiptType::Change),
+            ),
+            State::Complete => (
+                "The whole change has passed.".into(),
+                Vec::new(),
+                self.passes.values().cloned().collect(),
+            ),
             State::Rework => ("A task has to be taken up again.".into(), Vec::new(), setback()),
-            State::BlockedContext => (first_few(&feature.context_blockers), Vec::new(), receipt(ReceiptType::Context)),
-            State::Cancelled => {
-                (format!("Cancelled: {}", feature.cancelled.as_deref().unwrap_or_default()), Vec::new(), Vec::new())
+            State::BlockedContext => {
+                (first_few(&feature.context_blockers), Vec::new(), receipt(ReceiptType::Context))
             }
+            State::Cancelled => (
+                format!("Cancelled: {}", feature.cancelled.as_deref().unwrap_or_default()),
+                Vec::new(),
+                Vec::new(),
+            ),
             _ if feature.trips.is_empty() => (
-                format!("No independent agent: {}", feature.degraded.as_deref().unwrap_or_default()),
+                format!(
+                    "No independent agent: {}",
+                    feature.degraded.as_deref().unwrap_or_default()
+                ),
                 Vec::new(),
                 Vec::new(),
             ),
@@ -140,7 +177,12 @@ impl Audit {
             actor: Role::Coordinator.id().into(),
             from,
             to,
-            reason: if from.is_resumable() && to != State::Cancelled { "The hold has ended." } else { &reason }.into(),
+            reason: if from.is_resumable() && to != State::Cancelled {
+                "The hold has ended."
+            } else {
+                &reason
+            }
+            .into(),
             artifact_refs,
             evidence_refs,
             resume_state: to.is_resumable().then_some(from),

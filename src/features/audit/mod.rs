@@ -22,7 +22,9 @@ pub use trace::{Row, Standing, trace};
 
 use super::folder::{APPROVALS, EVENTS, INDEX, MANIFEST, VERSION};
 use super::{Entry, Fact, Feature, Features};
-use crate::features::contract::{Manifest, ProjectPath, ReceiptRef, ReceiptType, Role, State, TaskId};
+use crate::features::contract::{
+    Manifest, ProjectPath, ReceiptRef, ReceiptType, Role, State, TaskId,
+};
 
 /// What the files so far have said, as far as later ones depend on it.
 #[derive(Default, Serialize, Deserialize)]
@@ -54,7 +56,10 @@ pub struct Audit {
 impl Audit {
     /// Whether the files can wait for a later fact. They must not change once they are committed, and a dispatch must be quick.
     pub fn ignores(fact: &Fact) -> bool {
-        matches!(fact, Fact::Joined(_) | Fact::Shown(_) | Fact::Dispatched(_) | Fact::Landed(_) | Fact::Closed)
+        matches!(
+            fact,
+            Fact::Joined(_) | Fact::Shown(_) | Fact::Dispatched(_) | Fact::Landed(_) | Fact::Closed
+        )
     }
 
     /// Applies the entry to the feature, and works out the files that it gives.
@@ -109,9 +114,12 @@ impl Audit {
         self.put(MANIFEST, &self.current_manifest(feature));
         self.unwritten.insert(EVENTS.to_owned(), self.log.text());
         self.put_summaries(feature, features)?;
-        std::mem::take(&mut self.unwritten).iter().try_for_each(|(file, text)| folder.write(file, text))?;
+        std::mem::take(&mut self.unwritten)
+            .iter()
+            .try_for_each(|(file, text)| folder.write(file, text))?;
         if self.log.state != State::Complete {
-            return Ok(crate::base::files::if_present(fs_err::remove_file(folder.path(INDEX))).map(drop)?);
+            return Ok(crate::base::files::if_present(fs_err::remove_file(folder.path(INDEX)))
+                .map(drop)?);
         }
         folder.write(INDEX, &pretty(&check::index(&folder)?))
     }

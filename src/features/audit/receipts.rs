@@ -11,8 +11,8 @@ use crate::base::text::sha256_hex;
 use crate::base::time;
 use crate::features::content::hash_of;
 use crate::features::contract::{
-    ArtifactType, Message, MessageId, MessageStatus, MessageType, ProjectPath, ReceiptRef, ReceiptStatus, ReceiptType,
-    RequirementId, Role, SCHEMA_VERSION, TaskId, Timestamp,
+    ArtifactType, Message, MessageId, MessageStatus, MessageType, ProjectPath, ReceiptRef,
+    ReceiptStatus, ReceiptType, RequirementId, Role, SCHEMA_VERSION, TaskId, Timestamp,
 };
 use crate::features::folder::DISCOVERY;
 use crate::features::{Agent, Approval, Entry, Fact, Feature, Files};
@@ -103,7 +103,13 @@ impl Audit {
     }
 
     /// Puts a file under the current attempt.
-    pub(super) fn keep(&mut self, feature: &Feature, shelf: &str, name: &str, value: &impl Serialize) -> ProjectPath {
+    pub(super) fn keep(
+        &mut self,
+        feature: &Feature,
+        shelf: &str,
+        name: &str,
+        value: &impl Serialize,
+    ) -> ProjectPath {
         self.serial += 1;
         let file = format!(
             "{}/attempt-{:02}/{shelf}/{:04}-{}.json",
@@ -166,7 +172,10 @@ impl Audit {
                 let path = self.issue_as_latest(feature, &receipt);
                 self.passes.insert(Role::QaInspector, path);
                 if feature.needs(Role::ReleaseGuardian) {
-                    self.issue_as_latest(feature, &Receipt { r#type: ReceiptType::ReleaseReadiness, ..receipt });
+                    self.issue_as_latest(
+                        feature,
+                        &Receipt { r#type: ReceiptType::ReleaseReadiness, ..receipt },
+                    );
                 }
             }
             Fact::Rejected(task, class, detail) => {
@@ -176,15 +185,18 @@ impl Audit {
                     Author::coordinator(feature),
                     json!({"failure_class": class, "summary": detail, "retry": !entry.trips()}),
                 );
-                self.setback = Some(
-                    self.issue_as_latest(feature, &Receipt { task: Some(task.clone()), ..receipt.passing_if(false) }),
-                );
+                self.setback = Some(self.issue_as_latest(
+                    feature,
+                    &Receipt { task: Some(task.clone()), ..receipt.passing_if(false) },
+                ));
             }
             Fact::Tripped(trips) => {
                 let reasons: Vec<String> = trips.iter().map(ToString::to_string).collect();
-                let details = json!({"reasons": reasons, "retry": false, "next_state": feature.state()});
-                let receipt =
-                    self.draft(feature, ReceiptType::Error, Author::coordinator(feature), details).passing_if(false);
+                let details =
+                    json!({"reasons": reasons, "retry": false, "next_state": feature.state()});
+                let receipt = self
+                    .draft(feature, ReceiptType::Error, Author::coordinator(feature), details)
+                    .passing_if(false);
                 self.setback = Some(self.issue_as_latest(feature, &receipt));
             }
             _ => {}
@@ -201,12 +213,20 @@ impl Audit {
         let content_sha256 = approval.documents.get(DISCOVERY).cloned().unwrap_or_default();
         self.issue_as_latest(
             feature,
-            &Receipt { content_sha256, ..self.draft(feature, ReceiptType::Requirements, person(), details) },
+            &Receipt {
+                content_sha256,
+                ..self.draft(feature, ReceiptType::Requirements, person(), details)
+            },
         );
-        if self.receipt(ReceiptType::Context).is_none_or(|receipt| receipt.status != ReceiptStatus::Pass) {
-            let details =
-                json!({"read": [], "note": "No context reader passed. The person approved the context as it was."});
-            self.issue_as_latest(feature, &self.draft(feature, ReceiptType::Context, person(), details));
+        if self
+            .receipt(ReceiptType::Context)
+            .is_none_or(|receipt| receipt.status != ReceiptStatus::Pass)
+        {
+            let details = json!({"read": [], "note": "No context reader passed. The person approved the context as it was."});
+            self.issue_as_latest(
+                feature,
+                &self.draft(feature, ReceiptType::Context, person(), details),
+            );
         }
         let details = Design {
             tasks: approval.tasks.iter().map(DesignedTask::of).collect(),
@@ -224,8 +244,9 @@ impl Audit {
 
     fn forget_passes(&mut self) {
         self.passes.clear();
-        self.receipts
-            .retain(|receipt| !matches!(receipt.r#type, ReceiptType::Verification | ReceiptType::ReleaseReadiness));
+        self.receipts.retain(|receipt| {
+            !matches!(receipt.r#type, ReceiptType::Verification | ReceiptType::ReleaseReadiness)
+        });
     }
 
     pub(super) fn attest_whole_change(&mut self, feature: &Feature) {
@@ -234,7 +255,12 @@ impl Audit {
             .iter()
             .filter(|(task, _)| feature.task(task).is_some())
             .collect::<std::collections::BTreeMap<_, _>>();
-        let receipt = self.draft(feature, ReceiptType::Change, Author::coordinator(feature), json!({"tasks": passed}));
+        let receipt = self.draft(
+            feature,
+            ReceiptType::Change,
+            Author::coordinator(feature),
+            json!({"tasks": passed}),
+        );
         self.issue_as_latest(feature, &receipt);
     }
 
@@ -293,7 +319,10 @@ impl Audit {
             evidence_refs: Vec::new(),
             blockers: Vec::new(),
             next_action: "Make the next legal move.".into(),
-            retry_count: agent.task.as_ref().map_or(0, |task| feature.progress(task).attempts.saturating_sub(1).into()),
+            retry_count: agent
+                .task
+                .as_ref()
+                .map_or(0, |task| feature.progress(task).attempts.saturating_sub(1).into()),
         }
     }
 }

@@ -8,10 +8,12 @@ use serde_json::{Value, json};
 use super::{APPROVALS, Audit, VERSION, details, task_id};
 use crate::base::time;
 use crate::features::contract::{
-    Activation, ArtifactType, Document, DocumentKind, Manifest, Ownership, OwnershipMode, Pattern, ProjectPath, Role,
-    SCHEMA_VERSION, Scope, Topology,
+    Activation, ArtifactType, Document, DocumentKind, Manifest, Ownership, OwnershipMode, Pattern,
+    ProjectPath, Role, SCHEMA_VERSION, Scope, Topology,
 };
-use crate::features::folder::{BASELINE, DEPENDENCIES, DISCOVERY, DIVERGENCE, HISTORY, PLAN, STATE, review_file};
+use crate::features::folder::{
+    BASELINE, DEPENDENCIES, DISCOVERY, DIVERGENCE, HISTORY, PLAN, STATE, review_file,
+};
 use crate::features::versions::Change;
 use crate::features::{Bump, Fact, Feature, Features, INTEGRATION, staffing};
 
@@ -27,8 +29,12 @@ impl Audit {
                 self.approved_at = feature.updated;
                 self.snapshot("approved", &approval.documents, &at);
             }
-            Fact::Snapshot(snapshot) => self.snapshot(&snapshot.milestone, &snapshot.artifacts, &at),
-            Fact::Acknowledged(consent, _) => self.acknowledged = Some((consent.by.clone(), feature.updated)),
+            Fact::Snapshot(snapshot) => {
+                self.snapshot(&snapshot.milestone, &snapshot.artifacts, &at)
+            }
+            Fact::Acknowledged(consent, _) => {
+                self.acknowledged = Some((consent.by.clone(), feature.updated))
+            }
             Fact::Bumped(_) => self.bumped_at = feature.updated,
             Fact::Excused(harm) => self.excused.push(json!({"at": at, "would_have_refused": harm})),
             _ => {}
@@ -37,9 +43,9 @@ impl Audit {
 
     fn snapshot(&mut self, milestone: &str, documents: &BTreeMap<String, String>, at: &str) {
         let hashes = documents.iter().chain(self.reviews.iter().map(|(file, hash)| (file, hash)));
-        let artifacts: BTreeMap<_, _> = hashes.map(|(file, hash)| (file, format!("sha256:{hash:.16}"))).collect();
-        let entry =
-            json!({"dev_version": self.history.len() + 1, "milestone": milestone, "at": at, "artifacts": artifacts});
+        let artifacts: BTreeMap<_, _> =
+            hashes.map(|(file, hash)| (file, format!("sha256:{hash:.16}"))).collect();
+        let entry = json!({"dev_version": self.history.len() + 1, "milestone": milestone, "at": at, "artifacts": artifacts});
         self.history.push(entry);
     }
 
@@ -62,9 +68,14 @@ impl Audit {
         self.put(STATE, &state);
         if feature.approval.is_some() || !self.excused.is_empty() {
             let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-            feature.strays.iter().for_each(|(task, _)| *counts.entry(task.as_deref().unwrap_or("*")).or_default() += 1);
-            let events: Vec<Value> =
-                feature.strays.iter().map(|(task, file)| json!({"task": task, "file": file})).collect();
+            feature.strays.iter().for_each(|(task, _)| {
+                *counts.entry(task.as_deref().unwrap_or("*")).or_default() += 1
+            });
+            let events: Vec<Value> = feature
+                .strays
+                .iter()
+                .map(|(task, file)| json!({"task": task, "file": file}))
+                .collect();
             self.put(DIVERGENCE, &json!({"footprint_violations": counts, "events": events, "tokens_spent": feature.tokens, "warnings": self.excused}));
         }
         let Some(approval) = &feature.approval else { return Ok(()) };
@@ -87,11 +98,14 @@ impl Audit {
         if let Some(reviewed) = &feature.reviewed {
             let mut summary = dependencies(feature, &reviewed.dependencies);
             if let Some((by, at)) = &self.acknowledged {
-                (summary["acknowledged_by"], summary["acknowledged_at"]) = (json!(by), json!(time::stamp(*at)));
+                (summary["acknowledged_by"], summary["acknowledged_at"]) =
+                    (json!(by), json!(time::stamp(*at)));
             }
             self.put(DEPENDENCIES, &summary);
         }
-        if let Some(Bump { version: code_version, level, previous, carried: files, .. }) = feature.bump.clone() {
+        if let Some(Bump { version: code_version, level, previous, carried: files, .. }) =
+            feature.bump.clone()
+        {
             let at = time::stamp(self.bumped_at);
             self.put(VERSION, &details::Version { code_version, level, previous, at, files });
         }
@@ -100,27 +114,37 @@ impl Audit {
 
     pub(super) fn current_manifest(&self, feature: &Feature) -> Manifest {
         let approval = feature.approval.as_ref();
-        let mut roles = approval
-            .map_or_else(|| staffing::roles(&[], &[], "", Default::default()), |approval| approval.roles.clone());
-        for (staffed, role) in
-            roles.iter_mut().zip(Role::ALL).filter(|(staffed, _)| staffed.activation == Activation::Skipped)
+        let mut roles = approval.map_or_else(
+            || staffing::roles(&[], &[], "", Default::default()),
+            |approval| approval.roles.clone(),
+        );
+        for (staffed, role) in roles
+            .iter_mut()
+            .zip(Role::ALL)
+            .filter(|(staffed, _)| staffed.activation == Activation::Skipped)
         {
             if self.dispatched.contains(&role) {
-                *staffed = staffing::staffing(role, Some("The coordinator dispatched it.".to_owned()));
+                *staffed =
+                    staffing::staffing(role, Some("The coordinator dispatched it.".to_owned()));
             }
         }
-        let topology =
-            approval.map_or_else(|| staffing::topology(feature, &[], &roles), |approval| approval.topology.clone());
+        let topology = approval.map_or_else(
+            || staffing::topology(feature, &[], &roles),
+            |approval| approval.topology.clone(),
+        );
         let topology = match feature.merged {
             Some(_) => Topology {
                 pattern: Pattern::Supervisor,
-                reason: "A lead gives the tasks to workers in worktrees, at most two levels deep.".into(),
+                reason: "A lead gives the tasks to workers in worktrees, at most two levels deep."
+                    .into(),
                 ..topology
             },
             None => topology,
         };
-        let document =
-            |kind: DocumentKind, file: &str| Document { kind, path: ProjectPath(feature.folder().shown(file)) };
+        let document = |kind: DocumentKind, file: &str| Document {
+            kind,
+            path: ProjectPath(feature.folder().shown(file)),
+        };
         Manifest {
             schema_version: SCHEMA_VERSION,
             artifact_type: ArtifactType::TaskManifest,
@@ -129,7 +153,10 @@ impl Audit {
             current_state: self.log.state,
             active_attempt: self.log.attempt,
             topology: Topology {
-                agent_count: roles.iter().filter(|role| role.activation == Activation::Active).count(),
+                agent_count: roles
+                    .iter()
+                    .filter(|role| role.activation == Activation::Active)
+                    .count(),
                 ..topology
             },
             roles,
@@ -147,7 +174,10 @@ impl Audit {
 fn ownership(feature: &Feature) -> Vec<Ownership> {
     let mut owned: BTreeMap<Role, BTreeSet<String>> = BTreeMap::new();
     for task in feature.tasks() {
-        owned.entry(task.role).or_default().extend(task.footprint.iter().map(|entry| Scope::around(entry).0));
+        owned
+            .entry(task.role)
+            .or_default()
+            .extend(task.footprint.iter().map(|entry| Scope::around(entry).0));
     }
     let owner = |(role, paths): (Role, BTreeSet<String>)| Ownership {
         role_id: role.id().into(),
@@ -158,6 +188,11 @@ fn ownership(feature: &Feature) -> Vec<Ownership> {
     let clash = |a: &Ownership, b: &Ownership| {
         a.paths.iter().any(|mine| b.paths.iter().any(|theirs| mine.may_share_a_file(theirs)))
     };
-    let is_shared = owners.iter().enumerate().any(|(index, a)| owners[..index].iter().any(|b| clash(a, b)));
-    if is_shared { vec![owner((Role::Implementer, owned.into_values().flatten().collect()))] } else { owners }
+    let is_shared =
+        owners.iter().enumerate().any(|(index, a)| owners[..index].iter().any(|b| clash(a, b)));
+    if is_shared {
+        vec![owner((Role::Implementer, owned.into_values().flatten().collect()))]
+    } else {
+        owners
+    }
 }

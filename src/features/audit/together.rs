@@ -18,26 +18,48 @@ pub fn check_all(
 ) -> Result<Vec<(String, Checked)>> {
     let root = &repo.root;
     let changed_since = |revision: &str| {
-        repo.git(["diff", "--name-only", "-z", "--merge-base", "--end-of-options", revision, "--", SPECS]).paths()
+        repo.git([
+            "diff",
+            "--name-only",
+            "-z",
+            "--merge-base",
+            "--end-of-options",
+            revision,
+            "--",
+            SPECS,
+        ])
+        .paths()
     };
     let changed = since.map(changed_since).transpose()?;
     let checked = |name: String| (name.clone(), check(&Folder { root, name: &name }, max_reworks));
-    let mut all: Vec<(String, Checked)> = recorded_features(root).into_iter().map(checked).collect();
-    let passes: Vec<_> =
-        all.iter().map(|(name, checked)| (name.clone(), checked.passed_at.clone(), checked.reviewed.clone())).collect();
+    let mut all: Vec<(String, Checked)> =
+        recorded_features(root).into_iter().map(checked).collect();
+    let passes: Vec<_> = all
+        .iter()
+        .map(|(name, checked)| (name.clone(), checked.passed_at.clone(), checked.reviewed.clone()))
+        .collect();
     all.retain(|(name, _)| named.is_empty() || named.contains(name));
     for (name, checked) in &mut all {
-        let (folder, own_time, own) = (Folder { root, name }, checked.passed_at.clone(), checked.reviewed.clone());
+        let (folder, own_time, own) =
+            (Folder { root, name }, checked.passed_at.clone(), checked.reviewed.clone());
         let is_anothers = |file: &str| {
             passes.iter().any(|(other, time, files)| {
-                other != name && files.contains_key(file) && (*time >= own_time || !own.contains_key(file))
+                other != name
+                    && files.contains_key(file)
+                    && (*time >= own_time || !own.contains_key(file))
             })
         };
-        if changed.as_ref().is_none_or(|paths| paths.iter().any(|path| folder.within(path).is_some())) {
+        if changed
+            .as_ref()
+            .is_none_or(|paths| paths.iter().any(|path| folder.within(path).is_some()))
+        {
             checked.against_tree(repo, since, is_anothers);
         }
         if checked.state != State::Complete && named.contains(name) {
-            checked.faults.push(Fault::new(folder.shown(""), format_args!("is {}, not finished", checked.state)));
+            checked.faults.push(Fault::new(
+                folder.shown(""),
+                format_args!("is {}, not finished", checked.state),
+            ));
         }
     }
     Ok(all)

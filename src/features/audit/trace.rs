@@ -38,17 +38,22 @@ pub fn trace(folder: &Folder) -> Result<Vec<Row>> {
         let listed = manifest.receipts.iter().find(|listed| listed.r#type == kind)?;
         all.iter().find(|(path, _)| *path == listed.artifact_ref.0)
     };
-    let ((_, requirements), (_, design)) =
-        latest(ReceiptType::Requirements).zip(latest(ReceiptType::Design)).context("its plan is not approved yet")?;
-    let (Requirements { criteria, .. }, plan): (_, Design) = (requirements.details()?, design.details()?);
+    let ((_, requirements), (_, design)) = latest(ReceiptType::Requirements)
+        .zip(latest(ReceiptType::Design))
+        .context("its plan is not approved yet")?;
+    let (Requirements { criteria, .. }, plan): (_, Design) =
+        (requirements.details()?, design.details()?);
     let whole = latest(ReceiptType::Verification);
     let row = |(requirement, text): (String, String)| {
-        let tasks: Vec<_> = plan.tasks.iter().filter(|task| task.satisfies.contains(&requirement)).collect();
+        let tasks: Vec<_> =
+            plan.tasks.iter().filter(|task| task.satisfies.contains(&requirement)).collect();
         // A receipt for an earlier wording of the task says nothing about this one.
         let last = |task: &DesignedTask, kinds: &[ReceiptType]| {
             let is_its = |receipt: &Receipt| {
                 receipt.task.as_ref() == Some(&task.id)
-                    && receipt.details().is_ok_and(|attempt: Attempt| attempt.slice.as_ref() == Some(&task.slice))
+                    && receipt
+                        .details()
+                        .is_ok_and(|attempt: Attempt| attempt.slice.as_ref() == Some(&task.slice))
             };
             all.iter().rfind(|(_, receipt)| kinds.contains(&receipt.r#type) && is_its(receipt))
         };
@@ -56,22 +61,36 @@ pub fn trace(folder: &Folder) -> Result<Vec<Row>> {
             .iter()
             .filter_map(|task| last(task, &[ReceiptType::Change]))
             .chain(whole.filter(|(_, receipt)| receipt.author.role == PERSON));
-        let mut change: Vec<String> = changes.flat_map(|(_, receipt)| receipt.files.keys().cloned()).collect();
+        let mut change: Vec<String> =
+            changes.flat_map(|(_, receipt)| receipt.files.keys().cloned()).collect();
         change.sort_unstable();
         change.dedup();
-        let newest = tasks.iter().filter_map(|task| last(task, &[ReceiptType::Change, ReceiptType::Verification]));
-        let verdicts: Vec<_> =
-            newest.chain(whole).filter(|(_, receipt)| receipt.r#type == ReceiptType::Verification).collect();
+        let newest = tasks
+            .iter()
+            .filter_map(|task| last(task, &[ReceiptType::Change, ReceiptType::Verification]));
+        let verdicts: Vec<_> = newest
+            .chain(whole)
+            .filter(|(_, receipt)| receipt.r#type == ReceiptType::Verification)
+            .collect();
         let status = match () {
             () if tasks.is_empty() => Standing::Deferred,
             () if manifest.current_state == State::Complete => Standing::Pass,
-            () if verdicts.iter().any(|(_, receipt)| receipt.status == ReceiptStatus::Fail) => Standing::Fail,
+            () if verdicts.iter().any(|(_, receipt)| receipt.status == ReceiptStatus::Fail) => {
+                Standing::Fail
+            }
             () => Standing::Pending,
         };
         let in_words = |(path, receipt): &&(String, Receipt)| {
             let result = if receipt.status == ReceiptStatus::Pass { "passed" } else { "failed" };
-            let by = if receipt.author.role == PERSON { format!(" by {}", receipt.author.id) } else { String::new() };
-            (format!("{} {result}{by}", receipt.task.as_deref().unwrap_or(INTEGRATION)), path.clone())
+            let by = if receipt.author.role == PERSON {
+                format!(" by {}", receipt.author.id)
+            } else {
+                String::new()
+            };
+            (
+                format!("{} {result}{by}", receipt.task.as_deref().unwrap_or(INTEGRATION)),
+                path.clone(),
+            )
         };
         Row {
             design: tasks.iter().map(|task| task.id.clone()).collect(),

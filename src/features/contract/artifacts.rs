@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{
-    DecisionId, EventId, MessageId, ProjectPath, Reason, RequirementId, RoleId, Scope, State, TaskId, Text, Timestamp,
+    DecisionId, EventId, MessageId, ProjectPath, Reason, RequirementId, RoleId, Scope, State,
+    TaskId, Text, Timestamp,
 };
 
 pub const SCHEMA_VERSION: u32 = 1;

@@ -81,7 +81,9 @@ impl Role {
 
     pub fn write_scope(self) -> WriteScope {
         match self {
-            ContextReader | QaInspector | SecurityInspector | ReleaseGuardian => WriteScope::Nothing,
+            ContextReader | QaInspector | SecurityInspector | ReleaseGuardian => {
+                WriteScope::Nothing
+            }
             Implementer | FrontendImplementer | BackendImplementer => WriteScope::Footprint,
             Coordinator => WriteScope::Drafts(&["discovery.md", "plan.md", "contracts"]),
             RequirementsAnalyst => WriteScope::Drafts(&["requirements.md", "discovery.md"]),
@@ -136,11 +138,16 @@ impl Persona {
     /// A role takes the fields that it does not set from `[shared]`.
     pub fn all() -> Result<Vec<Self>> {
         let catalogue: toml::Table = CATALOGUE.parse()?;
-        let table = |name: &str| catalogue.get(name).and_then(toml::Value::as_table).into_iter().flatten();
+        let table =
+            |name: &str| catalogue.get(name).and_then(toml::Value::as_table).into_iter().flatten();
         let persona = |role: Role| {
-            let like = table(role.id()).find(|(key, _)| *key == "like").and_then(|(_, like)| like.as_str());
-            let fields = table("shared").chain(table(like.unwrap_or_default())).chain(table(role.id()));
-            let mut fields: toml::Table = fields.map(|(key, value)| (key.clone(), value.clone())).collect();
+            let like = table(role.id())
+                .find(|(key, _)| *key == "like")
+                .and_then(|(_, like)| like.as_str());
+            let fields =
+                table("shared").chain(table(like.unwrap_or_default())).chain(table(role.id()));
+            let mut fields: toml::Table =
+                fields.map(|(key, value)| (key.clone(), value.clone())).collect();
             fields.insert("role_id".to_owned(), role.id().into());
             let mut persona = Self { role, summary: String::new(), fields };
             persona.summary = persona.field("summary").to_owned();

@@ -25,9 +25,12 @@ fn walk(value: &mut Value, schema: &Value, at: &str, faults: &mut Vec<Fault>) {
         *value = (number as i64).into();
     }
     if let Some(only) = schema.get("const") {
-        return faults.extend((value != only).then(|| Fault::new(at, format_args!("must be {only}"))));
+        return faults
+            .extend((value != only).then(|| Fault::new(at, format_args!("must be {only}"))));
     }
-    let schema = schema["$ref"].as_str().map_or(schema, |name| &DEFINITIONS[name.trim_start_matches("#/$defs/")]);
+    let schema = schema["$ref"]
+        .as_str()
+        .map_or(schema, |name| &DEFINITIONS[name.trim_start_matches("#/$defs/")]);
     let text = |key: &str| schema[key].as_str().unwrap_or_default();
     let mut expect = |what: &str| faults.push(Fault::new(at, format_args!("must be {what}")));
     match (text("type"), value) {

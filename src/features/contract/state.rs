@@ -30,8 +30,16 @@ pub enum State {
 
 impl State {
     /// The way from start to end when nothing goes wrong.
-    pub const MAIN_LINE: [Self; 8] =
-        [Intake, RequirementsReady, ContextLocked, DesignReady, Implementing, ChangeReady, Verifying, Complete];
+    pub const MAIN_LINE: [Self; 8] = [
+        Intake,
+        RequirementsReady,
+        ContextLocked,
+        DesignReady,
+        Implementing,
+        ChangeReady,
+        Verifying,
+        Complete,
+    ];
 
     /// Where it may go, besides `Cancelled`.
     fn successors(self) -> &'static [Self] {

@@ -79,8 +79,11 @@ profiles! {
 }
 
 fn is_hyphenated(text: &str, is_letter: fn(&u8) -> bool) -> bool {
-    let is_group = |group: &[u8]| !group.is_empty() && group.iter().all(|c| is_letter(c) || c.is_ascii_digit());
-    text.as_bytes().first().is_some_and(is_letter) && text.as_bytes().split(|c| *c == b'-').all(is_group)
+    let is_group = |group: &[u8]| {
+        !group.is_empty() && group.iter().all(|c| is_letter(c) || c.is_ascii_digit())
+    };
+    text.as_bytes().first().is_some_and(is_letter)
+        && text.as_bytes().split(|c| *c == b'-').all(is_group)
 }
 
 fn is_tagged(text: &str, tag: &str) -> bool {
@@ -89,13 +92,16 @@ fn is_tagged(text: &str, tag: &str) -> bool {
 }
 
 fn is_numbered(text: &str, tag: &str) -> bool {
-    text.strip_prefix(tag).is_some_and(|number| number.len() == 3 && number.bytes().all(|c| c.is_ascii_digit()))
+    text.strip_prefix(tag)
+        .is_some_and(|number| number.len() == 3 && number.bytes().all(|c| c.is_ascii_digit()))
 }
 
 fn is_path(text: &str) -> bool {
     let path = text.as_bytes();
-    let after_scheme = path.iter().find(|c| !c.is_ascii_alphanumeric() && !matches!(c, b'+' | b'.' | b'-'));
-    let has_scheme = path.first().is_some_and(u8::is_ascii_alphabetic) && after_scheme == Some(&b':');
+    let after_scheme =
+        path.iter().find(|c| !c.is_ascii_alphanumeric() && !matches!(c, b'+' | b'.' | b'-'));
+    let has_scheme =
+        path.first().is_some_and(u8::is_ascii_alphabetic) && after_scheme == Some(&b':');
     !has_scheme
         && !path.iter().any(|c| matches!(c, b'\\' | 0 | b'*' | b'?' | b'[' | b']' | b'{' | b'}'))
         && path.split(|c| *c == b'/').all(|segment| !matches!(segment, b"" | b"." | b".."))
@@ -105,10 +111,14 @@ fn is_path(text: &str) -> bool {
 fn instant(text: &str) -> Option<i64> {
     let has_form = |text: &[u8], form: &[u8]| {
         text.len() == form.len()
-            && text.iter().zip(form).all(|(c, form)| if *form == b'0' { c.is_ascii_digit() } else { c == form })
+            && text
+                .iter()
+                .zip(form)
+                .all(|(c, form)| if *form == b'0' { c.is_ascii_digit() } else { c == form })
     };
-    let (local, rest) =
-        text.split_at_checked(19).filter(|(local, _)| has_form(local.as_bytes(), b"0000-00-00T00:00:00"))?;
+    let (local, rest) = text
+        .split_at_checked(19)
+        .filter(|(local, _)| has_form(local.as_bytes(), b"0000-00-00T00:00:00"))?;
     let zone = match rest.strip_prefix('.') {
         Some(fraction) => Some(fraction.trim_start_matches(|c: char| c.is_ascii_digit()))
             .filter(|zone| zone.len() < fraction.len())?,
@@ -119,7 +129,8 @@ fn instant(text: &str) -> Option<i64> {
         ("Z", "") => 0,
         (sign @ ("+" | "-"), clock) if has_form(clock.as_bytes(), b"00:00") => {
             let clock = jiff::civil::Time::new(pair(clock, 0)?, pair(clock, 3)?, 0, 0).ok()?;
-            clock.duration_since(jiff::civil::Time::MIN).as_secs() * if sign == "+" { 1 } else { -1 }
+            clock.duration_since(jiff::civil::Time::MIN).as_secs()
+                * if sign == "+" { 1 } else { -1 }
         }
         _ => return None,
     };
@@ -139,11 +150,16 @@ impl Scope {
     /// The narrowest scope that holds a footprint's entry. Version 1 cannot name a glob or a path with brackets.
     pub fn around(entry: &str) -> Self {
         let path = entry.trim_end_matches('/');
-        if is_path(path) && !entry.ends_with('/') && std::path::Path::new(path).extension().is_some() {
+        if is_path(path)
+            && !entry.ends_with('/')
+            && std::path::Path::new(path).extension().is_some()
+        {
             return path.into();
         }
         let mut folders = std::iter::successors(Some(path), |path| Some(path.rsplit_once('/')?.0));
-        folders.find(|folder| is_path(folder)).map_or("**".into(), |folder| Self(format!("{folder}/**")))
+        folders
+            .find(|folder| is_path(folder))
+            .map_or("**".into(), |folder| Self(format!("{folder}/**")))
     }
 
     /// The path without `/**`, and whether it had that.

@@ -21,7 +21,9 @@ pub fn is_commit(step: &Step) -> bool {
         step.effect,
         Effect::Git(
             _,
-            GitAction::Take { verb: Taking::Commit, .. } | GitAction::Integrate(_) | GitAction::OpenPullRequest(_)
+            GitAction::Take { verb: Taking::Commit, .. }
+                | GitAction::Integrate(_)
+                | GitAction::OpenPullRequest(_)
         )
     )
 }
@@ -56,19 +58,23 @@ impl Hearing<'_> {
                 .filter(|feature| feature.opening.root == root && !feature.opening.is_task_list)
                 .collect();
             let is_own = |feature: &&Feature| feature.is_run_by(&self.actor.session);
-            if here.iter().all(|feature| !is_own(feature) && (feature.approval.is_none() || feature.landed.is_some())) {
+            if here.iter().all(|feature| {
+                !is_own(feature) && (feature.approval.is_none() || feature.landed.is_some())
+            }) {
                 continue;
             }
             let commit = Commit::of(&steps[..=index], action, Tree::at(root)?)?;
             let claims = |feature: &&Feature| {
-                feature.landed.is_none() && commit.recorded.iter().any(|path| feature.plans_to_write(path))
+                feature.landed.is_none()
+                    && commit.recorded.iter().any(|path| feature.plans_to_write(path))
             };
             let mut concerned: Vec<&Feature> = here.iter().copied().filter(claims).collect();
             if concerned.is_empty() {
                 // Of the session's features, a commit means the one that is ready, and a pull request the one that has landed.
                 let wants_landed = matches!(action, GitAction::OpenPullRequest(_));
-                let fits =
-                    |feature: &&Feature| feature.state() == State::Complete && feature.landed.is_some() == wants_landed;
+                let fits = |feature: &&Feature| {
+                    feature.state() == State::Complete && feature.landed.is_some() == wants_landed
+                };
                 concerned.extend(here.iter().copied().filter(is_own).max_by_key(fits));
             }
             for feature in concerned {
@@ -85,7 +91,8 @@ impl Hearing<'_> {
 
     fn against(&self, share: &Share, commit: &Commit) -> Result<Option<Objection>> {
         let earlier_change = commit.earlier_change(self.features.world.root());
-        let is_paperwork = !commit.recorded.is_empty() && commit.recorded.iter().all(|path| share.is_paperwork(path));
+        let is_paperwork = !commit.recorded.is_empty()
+            && commit.recorded.iter().all(|path| share.is_paperwork(path));
         let unreviewed = match commit.action {
             GitAction::Take { .. } if is_paperwork && earlier_change.is_none() => return Ok(None),
             _ if !self.features.limits.commit_requires_review => None,
@@ -121,10 +128,9 @@ impl Hearing<'_> {
         }
         let mut recorded = commit.recorded.clone();
         if let GitAction::OpenPullRequest(branch) = commit.action {
-            if branch
-                .as_ref()
-                .is_some_and(|branch| branch.rsplit(':').next() != tree.repo.branch().as_deref() && branch != "HEAD")
-            {
+            if branch.as_ref().is_some_and(|branch| {
+                branch.rsplit(':').next() != tree.repo.branch().as_deref() && branch != "HEAD"
+            }) {
                 return Ok(Some((
                     format!("the review of `{name}` is of the branch that is checked out"),
                     "Open the pull request from that one.".to_owned(),
@@ -137,9 +143,8 @@ impl Hearing<'_> {
             () if documents.is_empty() && files.is_empty() => {
                 let staged = first_few(commit.staged_otherwise(share));
                 let harm = format!("what is staged of {staged} is not what was reviewed");
-                return Ok(
-                    (!staged.is_empty()).then(|| (harm, "Stage those files as they are with `git add`.".to_owned()))
-                );
+                return Ok((!staged.is_empty())
+                    .then(|| (harm, "Stage those files as they are with `git add`.".to_owned())));
             }
             () if share.is_in_head(tree) => {
                 format!("The feature is committed, so end it first: harness feature close {name}")
@@ -151,7 +156,10 @@ impl Hearing<'_> {
             () => feature.review_again(),
         };
         Ok(Some((
-            format!("the review of `{name}` did not see {} as it is now", first_few([documents, files].concat())),
+            format!(
+                "the review of `{name}` did not see {} as it is now",
+                first_few([documents, files].concat())
+            ),
             next,
         )))
     }
@@ -160,9 +168,14 @@ impl Hearing<'_> {
 impl<'s> Commit<'s> {
     fn of(steps: &'s [Step], action: &'s GitAction, tree: Tree) -> Result<Self> {
         let root = &tree.repo.root;
-        let mut staged: BTreeSet<PathBuf> =
-            tree.changes.iter().filter(|change| change.is_staged()).map(|change| change.path.clone()).collect();
-        let (mut recorded, mut refreshed, mut written) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        let mut staged: BTreeSet<PathBuf> = tree
+            .changes
+            .iter()
+            .filter(|change| change.is_staged())
+            .map(|change| change.path.clone())
+            .collect();
+        let (mut recorded, mut refreshed, mut written) =
+            (BTreeSet::new(), BTreeSet::new(), Vec::new());
         for step in steps {
             match &step.effect {
                 Effect::File(access, place) if *access != Access::Read => {
@@ -170,19 +183,31 @@ impl<'s> Commit<'s> {
                 }
                 Effect::Git(
                     site,
-                    GitAction::Take { verb: verb @ (Taking::Add | Taking::Commit), pathspecs, files },
+                    GitAction::Take {
+                        verb: verb @ (Taking::Add | Taking::Commit),
+                        pathspecs,
+                        files,
+                    },
                 ) if site.repo.as_ref().is_none_or(|repo| repo.root == *root) => {
                     let reaches = |change: &&Change| {
-                        *files >= if change.is_tracked() { Files::Tracked } else { Files::Untracked }
+                        *files
+                            >= if change.is_tracked() { Files::Tracked } else { Files::Untracked }
                     };
                     let changed = tree.changes.iter().filter(reaches).map(|change| &*change.path);
-                    let candidates = changed.chain(written.iter().copied().filter(|_| *files != Files::Staged));
-                    let mut taken: Vec<PathBuf> =
-                        candidates.filter(|path| is_named(path, site, pathspecs, root)).map(Path::to_owned).collect();
+                    let candidates =
+                        changed.chain(written.iter().copied().filter(|_| *files != Files::Staged));
+                    let mut taken: Vec<PathBuf> = candidates
+                        .filter(|path| is_named(path, site, pathspecs, root))
+                        .map(Path::to_owned)
+                        .collect();
                     if *files == Files::Ignored {
                         taken.extend(
                             tree.repo
-                                .changes(site.dir.as_deref().unwrap_or(root), Look::Ignored, pathspecs)?
+                                .changes(
+                                    site.dir.as_deref().unwrap_or(root),
+                                    Look::Ignored,
+                                    pathspecs,
+                                )?
                                 .into_iter()
                                 .map(|change| change.path),
                         );
@@ -190,7 +215,12 @@ impl<'s> Commit<'s> {
                     refreshed.extend(taken.iter().cloned());
                     staged.extend(taken);
                     if *verb == Taking::Commit {
-                        recorded.extend(staged.iter().filter(|path| is_named(path, site, pathspecs, root)).cloned());
+                        recorded.extend(
+                            staged
+                                .iter()
+                                .filter(|path| is_named(path, site, pathspecs, root))
+                                .cloned(),
+                        );
                     }
                 }
                 _ => {}
@@ -201,16 +231,16 @@ impl<'s> Commit<'s> {
 
     /// An earlier step that may leave the files other than they are now.
     fn earlier_change(&self, root: &Path) -> Option<String> {
-        let last_commit = self
-            .steps
-            .iter()
-            .rposition(|step| matches!(step.effect, Effect::Git(_, GitAction::Take { verb: Taking::Commit, .. })))?;
+        let last_commit = self.steps.iter().rposition(|step| {
+            matches!(step.effect, Effect::Git(_, GitAction::Take { verb: Taking::Commit, .. }))
+        })?;
         self.steps[..last_commit].iter().find_map(|step| match &step.effect {
             Effect::Run(argv) if step.hides_writes() => {
                 Some(format!("`{}` runs", one_line(&argv[..argv.len().min(2)].join(" "), 60)))
             }
             Effect::File(access, place)
-                if *access != Access::Read && (place.path.starts_with(root) || place.path == Path::new("")) =>
+                if *access != Access::Read
+                    && (place.path.starts_with(root) || place.path == Path::new("")) =>
             {
                 Some(format!(
                     "the command {} {}",
@@ -235,13 +265,20 @@ impl<'s> Commit<'s> {
     /// For a merge and its kin, which are free once the feature is committed, by an earlier step if not before.
     fn brings_in_unreviewed(&self, share: &Share, command: &str) -> Option<(String, String)> {
         let feature = share.feature;
-        let is_committed = || share.uncommitted(&self.tree).iter().all(|key| self.recorded.contains(&path_of(key)));
-        let is_only_catching_up = feature.approval.is_none() && ["git pull", "git rebase"].contains(&command);
-        let is_free =
-            is_only_catching_up || feature.landed.is_some() || (feature.state() == State::Complete && is_committed());
+        let is_committed = || {
+            share.uncommitted(&self.tree).iter().all(|key| self.recorded.contains(&path_of(key)))
+        };
+        let is_only_catching_up =
+            feature.approval.is_none() && ["git pull", "git rebase"].contains(&command);
+        let is_free = is_only_catching_up
+            || feature.landed.is_some()
+            || (feature.state() == State::Complete && is_committed());
         let next = "Commit the feature first, with `git commit`. A merge with `--squash` makes no commit, and can be reviewed with it.";
         (!is_free).then(|| {
-            (format!("`{command}` would record what no reviewer of `{}` has seen", feature.name), next.to_owned())
+            (
+                format!("`{command}` would record what no reviewer of `{}` has seen", feature.name),
+                next.to_owned(),
+            )
         })
     }
 
@@ -263,8 +300,11 @@ impl<'s> Commit<'s> {
 fn is_named(path: &Path, site: &GitSite, pathspecs: &[String], root: &Path) -> bool {
     let names = |pathspec: &String| {
         let full = paths::normalized(&site.dir.as_ref()?.join(pathspec));
-        let entry =
-            full.strip_prefix(root).ok()?.to_str().filter(|entry| !entry.is_empty() && !pathspec.starts_with(':'))?;
+        let entry = full
+            .strip_prefix(root)
+            .ok()?
+            .to_str()
+            .filter(|entry| !entry.is_empty() && !pathspec.starts_with(':'))?;
         Some(covers(entry, path))
     };
     pathspecs.is_empty() || pathspecs.iter().any(|pathspec| names(pathspec).unwrap_or(true))

@@ -16,23 +16,35 @@ use crate::sessions::Sessions;
 
 /// The value of a line `KEY: value`, in whatever markup a model put around it.
 fn line_value<'t>(brief: &'t str, key: &str) -> Option<&'t str> {
-    let bare = |text: &'t str| text.trim_matches(|c: char| c.is_whitespace() || "*`\"'#>-".contains(c));
-    let (_, value) = brief.lines().filter_map(|line| line.split_once(':')).find(|(name, _)| bare(name) == key)?;
+    let bare =
+        |text: &'t str| text.trim_matches(|c: char| c.is_whitespace() || "*`\"'#>-".contains(c));
+    let (_, value) = brief
+        .lines()
+        .filter_map(|line| line.split_once(':'))
+        .find(|(name, _)| bare(name) == key)?;
     value.split_whitespace().map(bare).find(|word| !word.is_empty())
 }
 
-fn job_named(feature: &Feature, role: Role, subject: Option<&str>, dispatch: &event::Dispatch) -> Job {
+fn job_named(
+    feature: &Feature,
+    role: Role,
+    subject: Option<&str>,
+    dispatch: &event::Dispatch,
+) -> Job {
     let task = match role {
         Role::SecurityInspector | Role::ReleaseGuardian => Some(subject.unwrap_or(INTEGRATION)),
         _ => subject.filter(|_| role.implements() || role.inspects()),
     };
-    let known =
-        |given: &str| {
-            feature.tasks().iter().map(|task| &*task.id).chain([INTEGRATION]).find(|id| {
-                id.eq_ignore_ascii_case(given) || (dispatch.name.is_some() && spelled_for_codex(id) == given)
-            })
-        };
-    Job { role, task: task.map(|given| known(given).map_or_else(|| one_line(given, 80), str::to_owned)) }
+    let known = |given: &str| {
+        feature.tasks().iter().map(|task| &*task.id).chain([INTEGRATION]).find(|id| {
+            id.eq_ignore_ascii_case(given)
+                || (dispatch.name.is_some() && spelled_for_codex(id) == given)
+        })
+    };
+    Job {
+        role,
+        task: task.map(|given| known(given).map_or_else(|| one_line(given, 80), str::to_owned)),
+    }
 }
 
 impl<'a> Hearing<'a> {
@@ -41,15 +53,19 @@ impl<'a> Hearing<'a> {
         let (feature, subject) = self.target(dispatch, catalogued.is_some());
         let Some(feature) = feature else {
             // An agent that only reads is of use outside a feature too, and a `FEATURE:` line can be anybody's.
-            let needs_feature =
-                catalogued.is_some_and(|role| role.write_scope() != crate::features::contract::WriteScope::Nothing);
-            let is_meant =
-                catalogued.is_some() && (subject.is_some() || line_value(&dispatch.brief, "FEATURE").is_some());
+            let needs_feature = catalogued.is_some_and(|role| {
+                role.write_scope() != crate::features::contract::WriteScope::Nothing
+            });
+            let is_meant = catalogued.is_some()
+                && (subject.is_some() || line_value(&dispatch.brief, "FEATURE").is_some());
             if needs_feature || is_meant {
                 let next = "Name an open feature as `harness feature status` shows, or start one with `harness feature start NAME`.";
                 self.object(
                     Gate::Dispatch,
-                    format!("dispatches `{}` for no open feature", one_line(&dispatch.agent_type, 80)),
+                    format!(
+                        "dispatches `{}` for no open feature",
+                        one_line(&dispatch.agent_type, 80)
+                    ),
                     next,
                 );
             }
@@ -58,14 +74,17 @@ impl<'a> Hearing<'a> {
         // Any agent of the project's may build a task. Only the catalogue's, whose files are protected, may review.
         let role = catalogued.or_else(|| subject.map(|_| Role::Implementer));
         let can_tell_agents = self.host.capabilities.read_only_role_enforcement;
-        let Some(role) = role.filter(|_| can_tell_agents || !feature.is_solo) else { return Ok(()) };
+        let Some(role) = role.filter(|_| can_tell_agents || !feature.is_solo) else {
+            return Ok(());
+        };
         let job = job_named(feature, role, subject, dispatch);
         self.note_errands(feature, &job);
         if let Some(objection) = self.objection(feature, dispatch, &job)? {
             self.object_for(feature, objection);
         }
         self.join(feature);
-        let discovered = self.features.discovered(feature, role).filter(|_| self.ruling.objections.is_empty());
+        let discovered =
+            self.features.discovered(feature, role).filter(|_| self.ruling.objections.is_empty());
         self.ruling.if_it_runs.extend(discovered.map(|fact| (feature.name.clone(), fact)));
         if breaker::has_burned(feature, self.features.limits.burndown_warn_percent) {
             self.ruling.note = Some(format!(
@@ -81,7 +100,14 @@ impl<'a> Hearing<'a> {
             let (session, agent_type) = (self.actor.session.clone(), dispatch.agent_type.clone());
             self.ruling.if_it_runs.push((
                 feature.name.clone(),
-                Fact::Dispatched(Dispatch { key, session, agent_type, role, task: job.task, time: time::now() }),
+                Fact::Dispatched(Dispatch {
+                    key,
+                    session,
+                    agent_type,
+                    role,
+                    task: job.task,
+                    time: time::now(),
+                }),
             ));
         }
         Ok(())
@@ -93,30 +119,50 @@ impl<'a> Hearing<'a> {
         }
         let sessions = Sessions::of(self.features.world);
         let is_gone = |session: &String| {
-            *session != self.actor.session && sessions.as_ref().is_some_and(|sessions| !sessions.is_live(session))
+            *session != self.actor.session
+                && sessions.as_ref().is_some_and(|sessions| !sessions.is_live(session))
         };
-        let orphans: Vec<_> =
-            feature.running.iter().filter(|agent| agent.session.as_ref().is_some_and(is_gone)).cloned().collect();
+        let orphans: Vec<_> = feature
+            .running
+            .iter()
+            .filter(|agent| agent.session.as_ref().is_some_and(is_gone))
+            .cloned()
+            .collect();
         if !orphans.is_empty() {
             self.ruling.errands.push(Errand::GiveUp(feature.name.clone(), orphans));
         }
     }
 
     /// The feature, and the task as the call spells it. A role's dispatch may leave out the session's only feature.
-    fn target<'d>(&self, dispatch: &'d event::Dispatch, has_role: bool) -> (Option<&'a Feature>, Option<&'d str>) {
+    fn target<'d>(
+        &self,
+        dispatch: &'d event::Dispatch,
+        has_role: bool,
+    ) -> (Option<&'a Feature>, Option<&'d str>) {
         let open = || self.planned_features();
-        let mut own = open().filter(|feature| feature.is_run_by(&self.actor.session) && feature.landed.is_none());
+        let mut own = open()
+            .filter(|feature| feature.is_run_by(&self.actor.session) && feature.landed.is_none());
         let only = own.next().filter(|_| own.next().is_none());
-        let (named, task) = (line_value(&dispatch.brief, "FEATURE"), line_value(&dispatch.brief, "TASK-ID"));
-        let (first, second) = dispatch.name.as_deref().map(fields_of_codex_name).unwrap_or_default();
-        match (open().find(|feature| second.is_some() && first == Some(&spelled_for_codex(&feature.name))), named) {
+        let (named, task) =
+            (line_value(&dispatch.brief, "FEATURE"), line_value(&dispatch.brief, "TASK-ID"));
+        let (first, second) =
+            dispatch.name.as_deref().map(fields_of_codex_name).unwrap_or_default();
+        match (
+            open().find(|feature| {
+                second.is_some() && first == Some(&spelled_for_codex(&feature.name))
+            }),
+            named,
+        ) {
             (Some(feature), _) => (
                 Some(feature),
                 second.filter(|given| {
-                    has_role || feature.tasks().iter().any(|task| spelled_for_codex(&task.id) == *given)
+                    has_role
+                        || feature.tasks().iter().any(|task| spelled_for_codex(&task.id) == *given)
                 }),
             ),
-            (None, Some(name)) => (open().find(|feature| feature.name.eq_ignore_ascii_case(name)), task),
+            (None, Some(name)) => {
+                (open().find(|feature| feature.name.eq_ignore_ascii_case(name)), task)
+            }
             (None, None) => (
                 only.filter(|_| (has_role || task.is_some()) && second.is_none()),
                 task.or(second).or(first.filter(|_| only.is_some())),
@@ -124,7 +170,12 @@ impl<'a> Hearing<'a> {
         }
     }
 
-    fn objection(&self, feature: &Feature, dispatch: &event::Dispatch, job: &Job) -> Result<Option<Objection>> {
+    fn objection(
+        &self,
+        feature: &Feature,
+        dispatch: &event::Dispatch,
+        job: &Job,
+    ) -> Result<Option<Objection>> {
         let (name, limit) = (&feature.name, self.features.limits.max_prompt);
         let (harm, next) = match () {
             () if !matches!(self.standing, Standing::Session) => (
@@ -141,7 +192,8 @@ impl<'a> Hearing<'a> {
             ),
             () if tokens_over(&dispatch.brief, limit).is_some() => (
                 format!("the prompt is longer than {limit} tokens"),
-                "Name only the feature and the task. The hook gives the agent its slice.".to_owned(),
+                "Name only the feature and the task. The hook gives the agent its slice."
+                    .to_owned(),
             ),
             () => {
                 let Some(harm) = self.features.obstacle(feature, job)? else { return Ok(None) };

@@ -82,7 +82,8 @@ struct Hearing<'a> {
 }
 
 fn changes(step: &Step) -> bool {
-    matches!(step.effect, Effect::Git(..)) || matches!(step.effect, Effect::File(access, _) if access != Access::Read)
+    matches!(step.effect, Effect::Git(..))
+        || matches!(step.effect, Effect::File(access, _) if access != Access::Read)
 }
 
 impl Features<'_> {
@@ -108,10 +109,14 @@ impl Features<'_> {
     fn gate_without_journal(&self, actor: &Actor, call: &ToolCall, steps: &[Step]) -> Option<Gate> {
         let world = self.world;
         let is_role = |agent_type: &str| Role::of_agent_type(agent_type).is_some();
-        let has_role = world.env.get(WORKER_VARIABLE).is_some() || actor.agent_type.as_deref().is_some_and(is_role);
-        let is_here = |dir: &Path| dir.starts_with(world.main_checkout()) || dir.starts_with(world.root());
+        let has_role = world.env.get(WORKER_VARIABLE).is_some()
+            || actor.agent_type.as_deref().is_some_and(is_role);
+        let is_here =
+            |dir: &Path| dir.starts_with(world.main_checkout()) || dir.starts_with(world.root());
         let commits_here = |step: &Step| match &step.effect {
-            Effect::Git(site, _) => commit::is_commit(step) && site.dir.as_deref().is_none_or(is_here),
+            Effect::Git(site, _) => {
+                commit::is_commit(step) && site.dir.as_deref().is_none_or(is_here)
+            }
             _ => commit::is_commit(step),
         };
         match &call.action {
@@ -122,32 +127,50 @@ impl Features<'_> {
     }
 
     /// The running agent that makes a call or ends.
-    pub fn assignment<'f>(&self, open: &'f [Feature], actor: &Actor) -> Option<(&'f Feature, &'f Agent)> {
+    pub fn assignment<'f>(
+        &self,
+        open: &'f [Feature],
+        actor: &Actor,
+    ) -> Option<(&'f Feature, &'f Agent)> {
         let id = self.world.env.get(WORKER_VARIABLE).or(actor.agent.as_deref())?;
-        open.iter().find_map(|feature| Some((feature, feature.running.iter().find(|agent| agent.id == id)?)))
+        open.iter().find_map(|feature| {
+            Some((feature, feature.running.iter().find(|agent| agent.id == id)?))
+        })
     }
 
     fn hear(&self, host: &Host, actor: &Actor, call: &ToolCall, steps: &[Step]) -> Result<Ruling> {
         let open = self.open()?;
         let standing = match self.assignment(&open, actor) {
             Some((feature, agent)) => Standing::Assigned(feature, agent),
-            None if self.world.env.get(WORKER_VARIABLE).is_some() => Standing::Unassigned(Some(Role::Implementer)),
+            None if self.world.env.get(WORKER_VARIABLE).is_some() => {
+                Standing::Unassigned(Some(Role::Implementer))
+            }
             None if actor.agent.is_some() => {
                 Standing::Unassigned(actor.agent_type.as_deref().and_then(Role::of_agent_type))
             }
             None => Standing::Session,
         };
-        let mut hearing = Hearing { features: self, open: &open, host, actor, standing, ruling: Ruling::default() };
+        let mut hearing = Hearing {
+            features: self,
+            open: &open,
+            host,
+            actor,
+            standing,
+            ruling: Ruling::default(),
+        };
         if open.iter().any(|feature| feature.dispatches_for(actor).next().is_some()) {
             hearing.ruling.errands.push(Errand::Enlist);
         }
         if let Standing::Assigned(feature, agent) = standing {
-            hearing.ruling.worker_session = agent
-                .session
-                .is_none()
-                .then(|| worker_session(&feature.name, agent.task.as_ref().unwrap_or(&feature.name)));
+            hearing.ruling.worker_session = agent.session.is_none().then(|| {
+                worker_session(&feature.name, agent.task.as_ref().unwrap_or(&feature.name))
+            });
             let leads = steps.iter().find_map(|step| {
-                if let Effect::Act(Act::Coordinate, command) = &step.effect { Some(command) } else { None }
+                if let Effect::Act(Act::Coordinate, command) = &step.effect {
+                    Some(command)
+                } else {
+                    None
+                }
             });
             leads.inspect(|command| {
                 hearing.object(
@@ -184,7 +207,9 @@ impl<'a> Hearing<'a> {
     /// For an objection on behalf of a feature, whose journal then keeps what a warning let through.
     fn object_for(&mut self, feature: &Feature, objection: Objection) {
         if !self.features.limits.gates_block && objection.gate != Gate::Record {
-            self.ruling.if_it_runs.push((feature.name.clone(), Fact::Excused(objection.harm.clone())));
+            self.ruling
+                .if_it_runs
+                .push((feature.name.clone(), Fact::Excused(objection.harm.clone())));
         }
         self.ruling.objections.push(objection);
     }

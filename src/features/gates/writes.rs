@@ -24,7 +24,9 @@ struct Write<'s> {
 fn writes_in<'s>(steps: &'s [Step], root: &'s Path) -> impl Iterator<Item = Write<'s>> {
     steps.iter().filter_map(move |step| match &step.effect {
         // A target that cannot be worked out is left to the comparison with git when the agent ends.
-        Effect::File(access, place) if *access != Access::Read && place.extent != Extent::Unknown => {
+        Effect::File(access, place)
+            if *access != Access::Read && place.extent != Extent::Unknown =>
+        {
             Some(Write { access: *access, place, path: place.path.strip_prefix(root).ok()? })
         }
         _ => None,
@@ -54,9 +56,9 @@ fn may_write(feature: &Feature, agent: &Agent, path: &Path) -> bool {
         WriteScope::Footprint => {
             agent.planned_task(feature).is_some_and(|task| task.covers(path)) && !folder.holds(path)
         }
-        WriteScope::Drafts(drafts) => {
-            folder.within(path).is_some_and(|file| drafts.iter().any(|draft| Path::new(file).starts_with(draft)))
-        }
+        WriteScope::Drafts(drafts) => folder
+            .within(path)
+            .is_some_and(|file| drafts.iter().any(|draft| Path::new(file).starts_with(draft))),
     }
 }
 
@@ -82,11 +84,17 @@ impl Hearing<'_> {
 
     fn guard_record(&mut self, feature: &Feature, steps: &[Step]) -> Result<()> {
         let folder = feature.folder();
-        let is_excepted = |path: &Path| feature.is_solo && folder.within(path) == Some(CONTEXT_PACK);
+        let is_excepted =
+            |path: &Path| feature.is_solo && folder.within(path) == Some(CONTEXT_PACK);
         let touches_record = |write: &Write| {
-            let is_archive = folder.within(write.path).is_some_and(|file| file.starts_with("revision-"));
+            let is_archive =
+                folder.within(write.path).is_some_and(|file| file.starts_with("revision-"));
             let is_role_file = write.path.parent().is_some_and(|folder| folder.ends_with("agents"))
-                && write.path.file_stem().and_then(|name| Role::of_agent_type(name.to_str()?)).is_some();
+                && write
+                    .path
+                    .file_stem()
+                    .and_then(|name| Role::of_agent_type(name.to_str()?))
+                    .is_some();
             (folder.is_record(write.path) && !is_excepted(write.path))
                 || is_archive
                 || is_role_file
@@ -113,22 +121,37 @@ impl Hearing<'_> {
     }
 
     /// The writes in `root` that `is_allowed` does not admit and that git would see.
-    fn trespasses(&self, steps: &[Step], root: &Path, is_allowed: impl Fn(&Path) -> bool) -> Vec<String> {
+    fn trespasses(
+        &self,
+        steps: &[Step],
+        root: &Path,
+        is_allowed: impl Fn(&Path) -> bool,
+    ) -> Vec<String> {
         let code_graph = self.features.limits.code_graph_folder(self.features.world);
-        let writes = writes_in(steps, root).filter(|write| !write.place.path.starts_with(&code_graph));
-        let mut paths: Vec<PathBuf> = writes.map(|write| write.reach()).filter(|path| !is_allowed(path)).collect();
+        let writes =
+            writes_in(steps, root).filter(|write| !write.place.path.starts_with(&code_graph));
+        let mut paths: Vec<PathBuf> =
+            writes.map(|write| write.reach()).filter(|path| !is_allowed(path)).collect();
         paths.dedup();
-        let ignored =
-            Repo::at(root).filter(|_| !paths.is_empty()).map(|repo| repo.ignored_among(&paths)).unwrap_or_default();
+        let ignored = Repo::at(root)
+            .filter(|_| !paths.is_empty())
+            .map(|repo| repo.ignored_among(&paths))
+            .unwrap_or_default();
         paths.iter().filter(|path| !ignored.contains(path)).map(|path| key_of(path)).collect()
     }
 
     /// The first git action in this repository that `is_allowed` does not admit.
-    fn does_with_git(&self, steps: &[Step], is_allowed: impl Fn(&GitSite, &GitAction) -> bool) -> bool {
+    fn does_with_git(
+        &self,
+        steps: &[Step],
+        is_allowed: impl Fn(&GitSite, &GitAction) -> bool,
+    ) -> bool {
         steps.iter().any(|step| match &step.effect {
             Effect::Git(_, GitAction::Fetch { .. } | GitAction::SkipHooks(_)) => false,
             Effect::Git(site, action) => {
-                site.dir.as_ref().is_none_or(|dir| self.features.world.zone(&dir.join(".git")) != Zone::Scratch)
+                site.dir
+                    .as_ref()
+                    .is_none_or(|dir| self.features.world.zone(&dir.join(".git")) != Zone::Scratch)
                     && !is_allowed(site, action)
             }
             _ => false,
@@ -136,15 +159,20 @@ impl Hearing<'_> {
     }
 
     fn files_in_scope(&mut self, feature: &Feature, agent: &Agent, steps: &[Step]) {
-        let (role, task) = (agent.role, agent.planned_task(feature).filter(|_| agent.role.implements()));
-        let is_allowed = |path: &Path| may_write(feature, agent, path) || feature.folder().is_record(path);
+        let (role, task) =
+            (agent.role, agent.planned_task(feature).filter(|_| agent.role.implements()));
+        let is_allowed =
+            |path: &Path| may_write(feature, agent, path) || feature.folder().is_record(path);
         let files = self.trespasses(steps, agent.checkout(feature), is_allowed);
         match task {
             _ if files.is_empty() => {}
             Some(task) => {
                 let (limits, count) = (self.features.limits, feature.violations + 1);
-                let warning = (count >= limits.violations_to_warn && count < limits.violations_to_halt)
-                    .then(|| format!(" At {} such writes the feature halts.", limits.violations_to_halt));
+                let warning = (count >= limits.violations_to_warn
+                    && count < limits.violations_to_halt)
+                    .then(|| {
+                        format!(" At {} such writes the feature halts.", limits.violations_to_halt)
+                    });
                 let harm = format!(
                     "writes {}, outside the footprint of `{}` ({})",
                     first_few(&files),
@@ -193,7 +221,9 @@ impl Hearing<'_> {
         let may = |site: &GitSite, action: &GitAction| match action {
             _ if !role.implements() || agent.planned_task(feature).is_none() => false,
             GitAction::Take { verb: Taking::Add | Taking::Unstage, .. } => true,
-            GitAction::Take { verb: Taking::Commit, .. } | GitAction::Discard(_) | GitAction::Clean(_)
+            GitAction::Take { verb: Taking::Commit, .. }
+            | GitAction::Discard(_)
+            | GitAction::Clean(_)
                 if agent.worktree.is_some() =>
             {
                 site.repo.as_ref().is_some_and(|repo| repo.root == root)
@@ -202,7 +232,9 @@ impl Hearing<'_> {
             _ => false,
         };
         if self.does_with_git(steps, may) {
-            let harm = format!("the {role} may not change commits, branches, stashes or others' files with git");
+            let harm = format!(
+                "the {role} may not change commits, branches, stashes or others' files with git"
+            );
             self.object_for(
                 feature,
                 Objection {
@@ -217,7 +249,9 @@ impl Hearing<'_> {
     fn note_reads(&mut self, feature: &Feature, agent: &Agent, steps: &[Step]) {
         if agent.role == Role::ContextReader {
             let read = steps.iter().filter_map(|step| match &step.effect {
-                Effect::File(Access::Read, place) if place.extent == Extent::Exact && place.path.is_file() => {
+                Effect::File(Access::Read, place)
+                    if place.extent == Extent::Exact && place.path.is_file() =>
+                {
                     place.path.strip_prefix(agent.checkout(feature)).ok().map(key_of)
                 }
                 _ => None,
@@ -241,7 +275,8 @@ impl Hearing<'_> {
         let objection = Objection {
             gate: Gate::Role,
             harm,
-            next: "End now and say so. The coordinator dispatches a new agent for each attempt.".to_owned(),
+            next: "End now and say so. The coordinator dispatches a new agent for each attempt."
+                .to_owned(),
         };
         match feature {
             Some(feature) => self.object_for(feature, objection),
@@ -252,12 +287,18 @@ impl Hearing<'_> {
     /// The coordinator writes in no footprint. Other sessions are kept out only while its task runs.
     fn beside_tasks(&mut self, feature: &Feature, steps: &[Step]) -> Result<()> {
         let coordinates = feature.is_coordinated_by(&self.actor.session);
-        let is_live =
-            |session: &String| Sessions::of(self.features.world).is_some_and(|sessions| sessions.is_live(session));
-        let busy = feature.running.iter().filter(|agent| agent.session.as_ref().is_some_and(is_live));
+        let is_live = |session: &String| {
+            Sessions::of(self.features.world).is_some_and(|sessions| sessions.is_live(session))
+        };
+        let busy =
+            feature.running.iter().filter(|agent| agent.session.as_ref().is_some_and(is_live));
         let busy: Vec<_> = busy.filter_map(|agent| feature.task(agent.task.as_ref()?)).collect();
         let is_taken = |path: &Path| {
-            if coordinates { feature.plans_to_write(path) } else { busy.iter().any(|task| task.covers(path)) }
+            if coordinates {
+                feature.plans_to_write(path)
+            } else {
+                busy.iter().any(|task| task.covers(path))
+            }
         };
         let files = self.trespasses(steps, &feature.opening.root, |path| {
             !is_taken(path) || feature.folder().within(path).is_some()
@@ -272,12 +313,19 @@ impl Hearing<'_> {
                     "the coordinator of `{name}` may not write {}, which is a task's to write",
                     first_few(files)
                 ),
-                next: format!("A finished task can be dispatched again. {}", self.features.next_move(feature)?),
+                next: format!(
+                    "A finished task can be dispatched again. {}",
+                    self.features.next_move(feature)?
+                ),
             },
             () => Objection {
                 gate: Gate::Footprint,
-                harm: format!("writes {}, which a running task of `{name}` has to itself", first_few(files)),
-                next: "Work on something else until that task ends, or use a worktree of your own.".to_owned(),
+                harm: format!(
+                    "writes {}, which a running task of `{name}` has to itself",
+                    first_few(files)
+                ),
+                next: "Work on something else until that task ends, or use a worktree of your own."
+                    .to_owned(),
             },
         };
         self.object_for(feature, objection);

@@ -63,8 +63,10 @@ impl Plan {
             problems.sort_unstable();
             return Err(problems);
         }
-        let declared: Vec<Vec<&str>> = self.tasks.iter().map(|task| sorted(&task.footprint)).collect();
-        let expanded: Vec<Vec<&str>> = declared.iter().map(|entries| CodeGraph::expand(code, entries, depth)).collect();
+        let declared: Vec<Vec<&str>> =
+            self.tasks.iter().map(|task| sorted(&task.footprint)).collect();
+        let expanded: Vec<Vec<&str>> =
+            declared.iter().map(|entries| CodeGraph::expand(code, entries, depth)).collect();
         let overlaps = [
             ("overlap", Some(Overlaps::among(&declared))),
             ("shared_dependent", code.map(|_| Overlaps::among(&expanded))),
@@ -74,9 +76,14 @@ impl Plan {
         // The last task that got an edge from each one: a pair has one edge, with the most direct reason.
         let mut linked_to = vec![usize::MAX; self.tasks.len()];
         for (to, task) in self.tasks.iter().enumerate() {
-            let contracts = needs[to].iter().map(|(from, interface)| (*from, "contract", interface.text.as_str()));
+            let contracts = needs[to]
+                .iter()
+                .map(|(from, interface)| (*from, "contract", interface.text.as_str()));
             let files = overlaps.iter().flat_map(|(kind, overlaps)| {
-                overlaps.iter().flat_map(|overlaps| overlaps.of(to)).map(|(from, key)| (from, *kind, key))
+                overlaps
+                    .iter()
+                    .flat_map(|overlaps| overlaps.of(to))
+                    .map(|(from, key)| (from, *kind, key))
             });
             for (from, kind, key) in contracts.chain(files) {
                 if rank[from] < rank[to] && std::mem::replace(&mut linked_to[from], to) != to {
@@ -112,14 +119,15 @@ impl Plan {
     fn needs(&self, problems: &mut Vec<Problem>) -> Needs<'_> {
         let mut producers: HashMap<&str, Vec<usize>> = HashMap::new();
         for (index, task) in self.tasks.iter().enumerate() {
-            task.produces.iter().for_each(|interface| producers.entry(&interface.text).or_default().push(index));
+            task.produces
+                .iter()
+                .for_each(|interface| producers.entry(&interface.text).or_default().push(index));
         }
         let mut needs: Needs = vec![BTreeMap::new(); self.tasks.len()];
-        for (index, interface) in self
-            .tasks
-            .iter()
-            .enumerate()
-            .flat_map(|(index, task)| task.consumes.iter().map(move |interface| (index, interface)))
+        for (index, interface) in
+            self.tasks.iter().enumerate().flat_map(|(index, task)| {
+                task.consumes.iter().map(move |interface| (index, interface))
+            })
         {
             let Some(producers) = producers.get(interface.text.as_str()) else {
                 problems.push(Problem::at(
@@ -141,11 +149,11 @@ impl Plan {
     fn ranks(&self, needs: &Needs) -> Result<Vec<usize>, Problem> {
         let mut waiting: Vec<usize> = needs.iter().map(BTreeMap::len).collect();
         let mut dependents = vec![Vec::new(); needs.len()];
-        needs
-            .iter()
-            .enumerate()
-            .for_each(|(task, needs)| needs.keys().for_each(|producer| dependents[*producer].push(task)));
-        let mut ready: BTreeSet<usize> = (0..needs.len()).filter(|task| waiting[*task] == 0).collect();
+        needs.iter().enumerate().for_each(|(task, needs)| {
+            needs.keys().for_each(|producer| dependents[*producer].push(task))
+        });
+        let mut ready: BTreeSet<usize> =
+            (0..needs.len()).filter(|task| waiting[*task] == 0).collect();
         let mut ranks = vec![0; needs.len()];
         for rank in 0..needs.len() {
             let task = ready.pop_first().ok_or_else(|| self.cycle(needs, &waiting))?;
@@ -175,9 +183,18 @@ impl Plan {
         let length = walk(on_cycle).position(|(task, _)| task == on_cycle).unwrap_or(0) + 1;
         let steps: Vec<String> = walk(on_cycle)
             .take(length)
-            .map(|(task, interface)| format!("needs `{}` from {}", interface.text, self.tasks[task].id.text))
+            .map(|(task, interface)| {
+                format!("needs `{}` from {}", interface.text, self.tasks[task].id.text)
+            })
             .collect();
         let line = next(on_cycle).map_or(1, |(_, interface)| interface.line);
-        Problem::at(line, format_args!("contract cycle: {} {}", self.tasks[on_cycle].id.text, steps.join(", which ")))
+        Problem::at(
+            line,
+            format_args!(
+                "contract cycle: {} {}",
+                self.tasks[on_cycle].id.text,
+                steps.join(", which ")
+            ),
+        )
     }
 }

@@ -26,9 +26,9 @@ impl<'a> Overlaps<'a> {
         // Two entries can meet only if the fixed start of one begins the other's, and those sort right after it.
         let mut meetings = vec![Vec::new(); texts.len()];
         for (position, &wide) in by_prefix.iter().enumerate() {
-            let candidates = by_prefix[position..]
-                .iter()
-                .take_while(|other| patterns[**other].prefix().starts_with(patterns[wide].prefix()));
+            let candidates = by_prefix[position..].iter().take_while(|other| {
+                patterns[**other].prefix().starts_with(patterns[wide].prefix())
+            });
             for &narrow in candidates.filter(|other| patterns[wide].meets(&patterns[**other])) {
                 meetings[wide].push((narrow, texts[wide]));
                 meetings[narrow].extend((narrow != wide).then_some((wide, texts[wide])));

@@ -22,8 +22,7 @@ const HOMES: [(&str, &[&[&str]]); 4] = [
     ("package.json", &[&["version"]]),
 ];
 
-const OTHER_HOMES: &str =
-    "pyproject.toml setup.py setup.cfg pom.xml build.gradle* *.gemspec *.csproj mix.exs pubspec.yaml Chart.yaml";
+const OTHER_HOMES: &str = "pyproject.toml setup.py setup.cfg pom.xml build.gradle* *.gemspec *.csproj mix.exs pubspec.yaml Chart.yaml";
 
 /// The files of one folder that state its version.
 pub struct Homes {
@@ -44,14 +43,17 @@ struct Home {
 
 pub fn next_version(current: &str, level: Level) -> Result<String> {
     // Python writes `1.2` and `1.2.0rc1` where others write `1.2.0` and `1.2.0-rc1`.
-    let (numbers, suffix) =
-        current.split_at(current.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(current.len()));
+    let (numbers, suffix) = current
+        .split_at(current.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(current.len()));
     let numbers = numbers.trim_end_matches('.');
-    let padded = format!("{numbers}{}", ".0".repeat(2usize.saturating_sub(numbers.matches('.').count())));
-    let Version { major, minor, patch, .. } =
-        padded.parse().with_context(|| format!("the version `{}` is not semantic", one_line(current, 80)))?;
+    let padded =
+        format!("{numbers}{}", ".0".repeat(2usize.saturating_sub(numbers.matches('.').count())));
+    let Version { major, minor, patch, .. } = padded
+        .parse()
+        .with_context(|| format!("the version `{}` is not semantic", one_line(current, 80)))?;
     // A pre-release already stands for the release that it leads to.
-    let is_pre_release = !suffix.is_empty() && !suffix.starts_with('+') && !suffix.starts_with("post");
+    let is_pre_release =
+        !suffix.is_empty() && !suffix.starts_with('+') && !suffix.starts_with("post");
     let step = |lower_parts: u64| u64::from(!is_pre_release || lower_parts > 0);
     Ok(match level {
         Level::Major => Version::new(major + step(minor + patch), 0, 0),
@@ -69,23 +71,38 @@ impl Homes {
                 Home::read(folder.join(name), keys)
                     .with_context(|| format!("cannot read {}", folder.join(name).display()))
             };
-            let files: Vec<Home> =
-                HOMES.into_iter().filter_map(|home| read(home).transpose()).collect::<Result<_>>()?;
+            let files: Vec<Home> = HOMES
+                .into_iter()
+                .filter_map(|home| read(home).transpose())
+                .collect::<Result<_>>()?;
             if !files.is_empty() {
-                return Ok(Self { folder: folder.to_owned(), files, tagged: None, is_kept_elsewhere: false });
+                return Ok(Self {
+                    folder: folder.to_owned(),
+                    files,
+                    tagged: None,
+                    is_kept_elsewhere: false,
+                });
             }
         }
-        let tag = repo.git(["describe", "--tags", "--abbrev=0", "--match=v[0-9]*.*", "--match=[0-9]*.*"]).line().ok();
+        let tag = repo
+            .git(["describe", "--tags", "--abbrev=0", "--match=v[0-9]*.*", "--match=[0-9]*.*"])
+            .line()
+            .ok();
         let changelog =
-            files::read_text(&super::changelog::find(&repo.root, &repo.root), MAX_BYTES).unwrap_or_default();
+            files::read_text(&super::changelog::find(&repo.root, &repo.root), MAX_BYTES)
+                .unwrap_or_default();
         let states_version = |path: &PathBuf| {
             HOMES.iter().any(|(name, keys)| {
-                path.ends_with(name) && Home::read(repo.root.join(path), keys).is_ok_and(|home| home.is_some())
+                path.ends_with(name)
+                    && Home::read(repo.root.join(path), keys).is_ok_and(|home| home.is_some())
             })
         };
         let is_kept_elsewhere = super::changelog::has_release(&changelog)
             || files::entries(&repo.root).any(|path| any_wildcard(OTHER_HOMES, name_of(&path)))
-            || repo.files(&["*package.json", "*Cargo.toml", "*pyproject.toml"])?.iter().any(states_version);
+            || repo
+                .files(&["*package.json", "*Cargo.toml", "*pyproject.toml"])?
+                .iter()
+                .any(states_version);
         Ok(Self {
             folder: repo.root.clone(),
             files: Vec::new(),
@@ -139,7 +156,9 @@ impl Home {
     fn raise(&self, edits: &mut Edits, to: &str) -> Result<()> {
         let raise = Raise { manifest: &self.path, from: &self.version, to };
         match name_of(&self.path) {
-            "VERSION" => return edits.change(&self.path, |text| Ok(text.replacen(&self.version, to, 1))),
+            "VERSION" => {
+                return edits.change(&self.path, |text| Ok(text.replacen(&self.version, to, 1)));
+            }
             "package.json" => return npm::raise(edits, &raise),
             "Cargo.toml" => cargo::follow(edits, &raise, self.keys[0] == "workspace")?,
             _ => {

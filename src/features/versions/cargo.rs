@@ -30,7 +30,10 @@ pub fn follow(edits: &mut Edits, raise: &Raise, is_inherited: bool) -> Result<()
         let version = document.get("package").and_then(|package| package.get("version"));
         let inherits = version.is_some_and(|version| version.get("workspace").is_some());
         let is_raised = match is_inherited {
-            true => inherits && workspace_of(path, document, &manifests).as_deref() == Some(raise.manifest),
+            true => {
+                inherits
+                    && workspace_of(path, document, &manifests).as_deref() == Some(raise.manifest)
+            }
             false => path == raise.manifest,
         };
         if is_raised && let Some(name) = text_at(document, &["package", "name"]) {
@@ -74,7 +77,9 @@ fn workspace_of(path: &Path, document: &DocumentMut, manifests: &Manifests) -> O
     if let Some(named) = text_at(document, &["package", "workspace"]) {
         return Some(paths::real(&folder_of(path).join(named).join("Cargo.toml")));
     }
-    let roots = manifests.iter().filter(|(root, it)| it.contains_key("workspace") && path.starts_with(folder_of(root)));
+    let roots = manifests
+        .iter()
+        .filter(|(root, it)| it.contains_key("workspace") && path.starts_with(folder_of(root)));
     roots.map(|(root, _)| root.clone()).max_by_key(|root| root.iter().count())
 }
 

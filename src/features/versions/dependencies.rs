@@ -41,8 +41,15 @@ pub enum Severity {
 
 impl Change {
     pub fn unreadable(manifest: &str, error: &anyhow::Error) -> Self {
-        let (name, to) = (manifest.to_owned(), Some(one_line(&format!("cannot be read: {error:#}"), 200)));
-        Self { name, from: None, to, kind: ChangeKind::Unreadable, severity: Severity::Known(Level::Major) }
+        let (name, to) =
+            (manifest.to_owned(), Some(one_line(&format!("cannot be read: {error:#}"), 200)));
+        Self {
+            name,
+            from: None,
+            to,
+            kind: ChangeKind::Unreadable,
+            severity: Severity::Known(Level::Major),
+        }
     }
 
     pub fn is_major(&self) -> bool {
@@ -52,7 +59,8 @@ impl Change {
 
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [from, to] = [&self.from, &self.to].map(|version| one_line(version.as_deref().unwrap_or_default(), 200));
+        let [from, to] = [&self.from, &self.to]
+            .map(|version| one_line(version.as_deref().unwrap_or_default(), 200));
         let what = match self.kind {
             ChangeKind::Added => format!("added at {to}"),
             ChangeKind::Removed => "removed".to_owned(),
@@ -74,9 +82,21 @@ pub fn changes(before: &Declared, after: &Declared) -> Vec<Change> {
             (Some(_), None) => (ChangeKind::Removed, Some(Level::Major)),
             (None, _) => (ChangeKind::Added, Some(Level::Minor)),
         };
-        Some(Change { name: name.clone(), from, to, kind, severity: level.map_or(Severity::Unknown, Severity::Known) })
+        Some(Change {
+            name: name.clone(),
+            from,
+            to,
+            kind,
+            severity: level.map_or(Severity::Unknown, Severity::Known),
+        })
     };
-    before.keys().chain(after.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(change).collect()
+    before
+        .keys()
+        .chain(after.keys())
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .filter_map(change)
+        .collect()
 }
 
 /// The wider of the gaps between two requirements' lowest versions and between their highest.
@@ -84,17 +104,27 @@ fn distance(from: &str, to: &str) -> Option<Level> {
     // Adding or dropping a cap moves no version, so caps count only where both have one.
     let both_are_capped = from.contains('<') && to.contains('<');
     let [from, to] = [from, to].map(|requirement| {
-        let uncapped = requirement.split([',', ' ']).filter(|bound| both_are_capped || !bound.starts_with('<'));
+        let uncapped = requirement
+            .split([',', ' '])
+            .filter(|bound| both_are_capped || !bound.starts_with('<'));
         uncapped.flat_map(bounds).collect::<Vec<_>>()
     });
-    Some(gap(*from.iter().min()?, *to.iter().min()?).max(gap(*from.iter().max()?, *to.iter().max()?)))
+    Some(
+        gap(*from.iter().min()?, *to.iter().min()?)
+            .max(gap(*from.iter().max()?, *to.iter().max()?)),
+    )
 }
 
 /// Cargo's rule, which npm shares: the first part that is not zero is the major one.
 fn gap(a: [u64; 3], b: [u64; 3]) -> Level {
     let ([major, minor, patch], high) = (a.min(b), a.max(b));
-    let compatible =
-        Comparator { op: Op::Caret, major, minor: Some(minor), patch: Some(patch), pre: semver::Prerelease::EMPTY };
+    let compatible = Comparator {
+        op: Op::Caret,
+        major,
+        minor: Some(minor),
+        patch: Some(patch),
+        pre: semver::Prerelease::EMPTY,
+    };
     match compatible.matches(&semver::Version::new(high[0], high[1], high[2])) {
         false => Level::Major,
         true if a[1] != b[1] => Level::Minor,
@@ -108,7 +138,11 @@ fn bounds(requirement: &str) -> Vec<[u64; 3]> {
         let numbers = word.trim_start_matches('v').split(['-', '+']).next()?;
         let mut parts = numbers.split('.');
         let major = parts.next()?.parse().ok()?;
-        let mut next = || parts.next().and_then(|part| part.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
+        let mut next = || {
+            parts
+                .next()
+                .and_then(|part| part.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
+        };
         Some([major, next().unwrap_or(0), next().unwrap_or(0)])
     };
     requirement.split(|c| " ,|^~<>=!@#:".contains(c)).filter_map(version).collect()

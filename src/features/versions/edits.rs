@@ -40,9 +40,11 @@ impl<'r> Edits<'r> {
     pub fn change(&mut self, path: &Path, edit: impl FnOnce(&str) -> Result<String>) -> Result<()> {
         let text = match self.files.iter().position(|(known, _)| known == path) {
             Some(index) => self.files.remove(index).1,
-            None => files::read_text(path, MAX_BYTES).with_context(|| format!("cannot read {}", path.display()))?,
+            None => files::read_text(path, MAX_BYTES)
+                .with_context(|| format!("cannot read {}", path.display()))?,
         };
-        let edited = edit(without_bom(&text)).with_context(|| format!("cannot edit {}", path.display()))?;
+        let edited =
+            edit(without_bom(&text)).with_context(|| format!("cannot edit {}", path.display()))?;
         self.files.push((path.to_owned(), in_style_of(&text, &edited)));
         Ok(())
     }
@@ -58,19 +60,29 @@ impl<'r> Edits<'r> {
 
     /// The file of this name beside a manifest, or the nearest above it.
     pub fn nearest(&self, manifest: &Path, name: &str) -> Option<PathBuf> {
-        let folders = manifest.ancestors().skip(1).take_while(|folder| folder.starts_with(&self.repo.root));
+        let folders =
+            manifest.ancestors().skip(1).take_while(|folder| folder.starts_with(&self.repo.root));
         folders.map(|folder| folder.join(name)).find(|path| path.is_file())
     }
 
     /// The project's manifests of one name. One that does not parse is a template, in no build.
-    pub fn manifests<T>(&self, name: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Vec<(PathBuf, T)>> {
+    pub fn manifests<T>(
+        &self,
+        name: &str,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Result<Vec<(PathBuf, T)>> {
         let mut found = Vec::new();
         for path in self.repo.files(&[&format!("*{name}")])? {
             let path = self.repo.root.join(path);
-            if name_of(&path) != name || !path.is_file() || path.iter().any(|part| part == "node_modules") {
+            if name_of(&path) != name
+                || !path.is_file()
+                || path.iter().any(|part| part == "node_modules")
+            {
                 continue;
             }
-            if let Some(parsed) = parse(without_bom(&String::from_utf8_lossy(&fs_err::read(&path)?))) {
+            if let Some(parsed) =
+                parse(without_bom(&String::from_utf8_lossy(&fs_err::read(&path)?)))
+            {
                 found.push((path, parsed));
             }
         }
@@ -95,18 +107,25 @@ impl Raise<'_> {
 
     /// Raises the named packages of the project itself in a `Cargo.lock` or a `uv.lock`.
     pub fn in_toml_lock(&self, lock: &mut DocumentMut, names: &[String]) {
-        let Some(packages) = lock.get_mut("package").and_then(Item::as_array_of_tables_mut) else { return };
-        let is_raised = |name: &str, version: &str| version == self.from && names.contains(&python_name(name));
+        let Some(packages) = lock.get_mut("package").and_then(Item::as_array_of_tables_mut) else {
+            return;
+        };
+        let is_raised =
+            |name: &str, version: &str| version == self.from && names.contains(&python_name(name));
         for package in packages.iter_mut() {
             let field = |key: &str| package.get(key).and_then(Item::as_str).unwrap_or_default();
             if is_raised(field("name"), field("version")) && field("source").is_empty() {
                 set(&mut package["version"], self.to);
             }
             // Cargo adds the version to a name that two packages have.
-            for dependency in
-                package.get_mut("dependencies").and_then(Item::as_array_mut).into_iter().flat_map(|all| all.iter_mut())
+            for dependency in package
+                .get_mut("dependencies")
+                .and_then(Item::as_array_mut)
+                .into_iter()
+                .flat_map(|all| all.iter_mut())
             {
-                if let Some((name, version)) = dependency.as_str().and_then(|text| text.split_once(' '))
+                if let Some((name, version)) =
+                    dependency.as_str().and_then(|text| text.split_once(' '))
                     && is_raised(name, version)
                 {
                     let raised = format!("{name} {}", self.to);

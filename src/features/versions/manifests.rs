@@ -26,16 +26,16 @@ const KINDS: [(&str, Reader); 5] = [
 
 fn kind(path: &Path) -> Option<(&'static str, Reader)> {
     let name = name_of(path);
-    let is_pip =
-        wildcard("requirements*.txt", name) || (name.ends_with(".txt") && path.parent()?.ends_with("requirements"));
+    let is_pip = wildcard("requirements*.txt", name)
+        || (name.ends_with(".txt") && path.parent()?.ends_with("requirements"));
     KINDS.into_iter().find(|(kind, _)| *kind == if is_pip { "requirements.txt" } else { name })
 }
 
 /// `followed` names the kinds that count, if not all do.
 pub fn is_manifest(path: &Path, followed: Option<&[String]>) -> bool {
-    kind(path)
-        .is_some_and(|(kind, _)| followed.is_none_or(|names| names.iter().any(|name| name.eq_ignore_ascii_case(kind))))
-        && !path.iter().any(|folder| folder == "node_modules")
+    kind(path).is_some_and(|(kind, _)| {
+        followed.is_none_or(|names| names.iter().any(|name| name.eq_ignore_ascii_case(kind)))
+    }) && !path.iter().any(|folder| folder == "node_modules")
 }
 
 /// Each dependency as `<manifest>:<package>`. One that is declared twice has both of its versions.
@@ -43,7 +43,8 @@ pub fn declared(path: &str, text: &str) -> Result<Declared> {
     let (_, read) = kind(path.as_ref()).context("it is not a manifest")?;
     let mut declared = Declared::new();
     for (package, version) in read(&plain(text))? {
-        let versions = declared.entry(format!("{path}:{package}")).or_insert_with(|| version.clone());
+        let versions =
+            declared.entry(format!("{path}:{package}")).or_insert_with(|| version.clone());
         if versions.split(" || ").all(|known| known != version) {
             *versions = format!("{versions} || {version}");
         }
@@ -54,7 +55,9 @@ pub fn declared(path: &str, text: &str) -> Result<Declared> {
 fn npm(text: &str) -> Result<Vec<(String, String)>> {
     let manifest: serde_json::Value = serde_json::from_str(text)?;
     let all = NPM_TABLES.iter().filter_map(|map| manifest[map].as_object()).flatten();
-    Ok(all.map(|(name, version)| (name.clone(), version.as_str().unwrap_or("*").to_owned())).collect())
+    Ok(all
+        .map(|(name, version)| (name.clone(), version.as_str().unwrap_or("*").to_owned()))
+        .collect())
 }
 
 fn pip(text: &str) -> Result<Vec<(String, String)>> {
@@ -68,11 +71,17 @@ fn pip(text: &str) -> Result<Vec<(String, String)>> {
 /// `name[extras] versions ; markers`. Options, comments and bare paths name no package.
 fn pep_508(requirement: &str) -> Option<(String, String)> {
     let requirement = requirement.split(';').next()?.trim();
-    let end = requirement.find(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c)).unwrap_or(requirement.len());
+    let end = requirement
+        .find(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c))
+        .unwrap_or(requirement.len());
     let (name, rest) = requirement.split_at(end);
-    let versions = rest.split_once(']').map_or(rest, |(_, versions)| versions).replace([' ', '\t', '(', ')'], "");
+    let versions = rest
+        .split_once(']')
+        .map_or(rest, |(_, versions)| versions)
+        .replace([' ', '\t', '(', ')'], "");
     let is_package = name.starts_with(char::is_alphanumeric) && !rest.starts_with([':', '/', '+']);
-    is_package.then(|| (python_name(name), if versions.is_empty() { "*".to_owned() } else { versions }))
+    is_package
+        .then(|| (python_name(name), if versions.is_empty() { "*".to_owned() } else { versions }))
 }
 
 pub(super) fn python_name(name: &str) -> String {
@@ -88,13 +97,20 @@ fn pyproject(text: &str) -> Result<Vec<(String, String)>> {
         "build-system.requires",
         "tool.uv.dev-dependencies",
     ];
-    let listed = lists.iter().flat_map(|path| at(&manifest, path)).filter_map(Value::as_array).flatten();
+    let listed =
+        lists.iter().flat_map(|path| at(&manifest, path)).filter_map(Value::as_array).flatten();
     let poetry = tabled(
         &manifest,
-        &["tool.poetry.dependencies", "tool.poetry.dev-dependencies", "tool.poetry.group.*.dependencies"],
+        &[
+            "tool.poetry.dependencies",
+            "tool.poetry.dev-dependencies",
+            "tool.poetry.group.*.dependencies",
+        ],
     );
-    let poetry =
-        poetry.into_iter().filter(|(name, _)| name != "python").map(|(name, version)| (python_name(&name), version));
+    let poetry = poetry
+        .into_iter()
+        .filter(|(name, _)| name != "python")
+        .map(|(name, version)| (python_name(&name), version));
     Ok(listed.filter_map(|requirement| pep_508(requirement.as_str()?)).chain(poetry).collect())
 }
 
@@ -105,7 +121,8 @@ fn cargo(text: &str) -> Result<Vec<(String, String)>> {
 
 /// Tables of `name = "version"` or `name = { version = … }`.
 fn tabled(manifest: &Value, paths: &[&str]) -> Vec<(String, String)> {
-    let entries = paths.iter().flat_map(|path| at(manifest, path)).filter_map(Value::as_table).flatten();
+    let entries =
+        paths.iter().flat_map(|path| at(manifest, path)).filter_map(Value::as_table).flatten();
     let declared = |(name, entry): (&String, &Value)| {
         let field = |key: &str| entry.get(key).and_then(Value::as_str);
         let source = || ["tag", "rev", "branch", "git", "url"].into_iter().find_map(field);
@@ -130,8 +147,11 @@ fn go(text: &str) -> Result<Vec<(String, String)>> {
     let (mut required, mut block) = (Vec::new(), None);
     for line in text.replace('(', " (").lines() {
         let (code, comment) = line.split_once("//").unwrap_or((line, ""));
-        let words: Vec<&str> =
-            block.into_iter().chain(code.split_whitespace()).map(|word| word.trim_matches('"')).collect();
+        let words: Vec<&str> = block
+            .into_iter()
+            .chain(code.split_whitespace())
+            .map(|word| word.trim_matches('"'))
+            .collect();
         match words[..] {
             [verb, "("] => block = (verb == "require").then_some("require").or(Some("other")),
             [_, ")"] => block = None,

@@ -31,7 +31,8 @@ impl std::str::FromStr for Level {
     type Err = &'static str;
 
     fn from_str(word: &str) -> Result<Self, Self::Err> {
-        serde_json::from_value(word.to_lowercase().into()).map_err(|_| "write major, minor or patch")
+        serde_json::from_value(word.to_lowercase().into())
+            .map_err(|_| "write major, minor or patch")
     }
 }
 

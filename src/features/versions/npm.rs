@@ -16,7 +16,8 @@ use crate::base::text::without_bom;
 
 /// The name of the package that a `package.json` describes, if it has this version.
 pub fn npm_package_at(manifest: &Path, version: &str) -> Option<String> {
-    let package: Value = serde_json::from_str(without_bom(&files::read_text(manifest, MAX_BYTES).ok()?)).ok()?;
+    let package: Value =
+        serde_json::from_str(without_bom(&files::read_text(manifest, MAX_BYTES).ok()?)).ok()?;
     (package["version"] == version).then_some(package["name"].as_str()?.to_owned())
 }
 
@@ -34,17 +35,20 @@ pub fn raise(edits: &mut Edits, raise: &Raise) -> Result<()> {
 }
 
 fn follow(edits: &mut Edits, raise: &Raise, name: &str) -> Result<()> {
-    let manifests = edits.manifests("package.json", |text| serde_json::from_str::<Value>(text).ok())?;
+    let manifests =
+        edits.manifests("package.json", |text| serde_json::from_str::<Value>(text).ok())?;
     let is_beside = |path: &Path| {
-        manifests
-            .iter()
-            .any(|(root, workspace)| is_member(root, workspace, raise.manifest) && is_member(root, workspace, path))
+        manifests.iter().any(|(root, workspace)| {
+            is_member(root, workspace, raise.manifest) && is_member(root, workspace, path)
+        })
     };
     for (path, manifest) in &manifests {
         for table in NPM_TABLES {
             let Some(old) = manifest[table][name].as_str() else { continue };
             let range = old.trim_start_matches("workspace:");
-            let Some(new) = raise.requirement(range, |version| range_admits(range, version)) else { continue };
+            let Some(new) = raise.requirement(range, |version| range_admits(range, version)) else {
+                continue;
+            };
             if !is_beside(path) {
                 continue;
             }
@@ -111,7 +115,8 @@ fn set(edits: &mut Edits, path: &Path, keys: &[&str], to: &str) -> Result<()> {
     edits.change(path, |text| {
         let root = CstRootNode::parse(text, &ParseOptions::default())?;
         if let Some((last, above)) = keys.split_last()
-            && let Some(object) = above.iter().fold(root.object_value(), |object, key| object?.object_value(key))
+            && let Some(object) =
+                above.iter().fold(root.object_value(), |object, key| object?.object_value(key))
             && let Some(property) = object.get(last)
         {
             property.set_value(to.into());

@@ -40,17 +40,37 @@ impl Targets {
     pub fn contents(&self, max_bytes: u64) -> Result<Contents> {
         // Overwriting a few small files is everyday work, and copying them costs less than asking git about them.
         let is_small = |target: &Target| {
-            !target.is_removed && target.path.metadata().is_ok_and(|file| file.is_file() && file.len() <= 256 << 10)
+            !target.is_removed
+                && target
+                    .path
+                    .metadata()
+                    .is_ok_and(|file| file.is_file() && file.len() <= 256 << 10)
         };
         let needs_git = self.files.len() > 8 || !self.files.iter().all(is_small);
-        let known =
-            self.repo.as_ref().filter(|_| needs_git).and_then(|repo| Known::ask(repo, self).ok()).unwrap_or_default();
-        let mut walk =
-            Walk { targets: self, known: &known, max_bytes, is_optional: false, contents: Contents::default() };
+        let known = self
+            .repo
+            .as_ref()
+            .filter(|_| needs_git)
+            .and_then(|repo| Known::ask(repo, self).ok())
+            .unwrap_or_default();
+        let mut walk = Walk {
+            targets: self,
+            known: &known,
+            max_bytes,
+            is_optional: false,
+            contents: Contents::default(),
+        };
         self.unsaved.iter().try_for_each(|path| walk.add(path, None))?;
-        self.files.iter().filter(|target| !target.is_optional).try_for_each(|target| walk.add_target(target))?;
-        (walk.max_bytes, walk.is_optional) = (max_bytes.min(walk.contents.bytes + OPTIONAL_BYTES), true);
-        self.files.iter().filter(|target| target.is_optional).for_each(|target| _ = walk.add_target(target));
+        self.files
+            .iter()
+            .filter(|target| !target.is_optional)
+            .try_for_each(|target| walk.add_target(target))?;
+        (walk.max_bytes, walk.is_optional) =
+            (max_bytes.min(walk.contents.bytes + OPTIONAL_BYTES), true);
+        self.files
+            .iter()
+            .filter(|target| target.is_optional)
+            .for_each(|target| _ = walk.add_target(target));
         let mut contents = walk.contents;
         if let Some(repo) = self.repo.as_ref().filter(|_| !self.refs.is_empty()) {
             contents.pack = pack(repo, &self.refs)?;
@@ -62,12 +82,20 @@ impl Targets {
 
 /// The commits that only `refs` keep alive, so that they outlast `git gc`.
 fn pack(repo: &Repo, refs: &[LostRef]) -> Result<Vec<u8>> {
-    let branches =
-        refs.iter().map(|lost| format!("--exclude={}", lost.name.split_whitespace().next().unwrap_or_default()));
-    let kept = repo.git(["rev-parse"]).args(branches).args(["--branches", "--remotes", "--tags"]).line()?;
+    let branches = refs.iter().map(|lost| {
+        format!("--exclude={}", lost.name.split_whitespace().next().unwrap_or_default())
+    });
+    let kept = repo
+        .git(["rev-parse"])
+        .args(branches)
+        .args(["--branches", "--remotes", "--tags"])
+        .line()?;
     let wanted = refs.iter().map(|lost| format!("{}\n", lost.commit));
-    let revisions: String = wanted.chain(kept.lines().map(|commit| format!("^{commit}\n"))).collect();
-    repo.git(["pack-objects", "--revs", "--stdout", "--quiet"]).with_input(revisions.as_bytes())?.output()
+    let revisions: String =
+        wanted.chain(kept.lines().map(|commit| format!("^{commit}\n"))).collect();
+    repo.git(["pack-objects", "--revs", "--stdout", "--quiet"])
+        .with_input(revisions.as_bytes())?
+        .output()
 }
 
 /// What git knows of the targets.
@@ -89,22 +117,33 @@ struct Survey {
 impl Known {
     fn ask(repo: &Repo, targets: &Targets) -> Result<Self> {
         let pathspecs = literal(targets.files.iter().map(|target| &*target.path));
-        let look = if targets.files.iter().any(|target| target.path.is_dir()) { Look::Ignored } else { Look::Tracked };
+        let look = if targets.files.iter().any(|target| target.path.is_dir()) {
+            Look::Ignored
+        } else {
+            Look::Tracked
+        };
         let (changes, records) = side_by_side(
             || repo.changes(&repo.root, look, &pathspecs),
             || repo.git(["ls-files", "-z", "-v", "--stage", "--"]).args(&pathspecs).records(),
         );
-        let (records, Ok(changes)) = (records?, changes) else { bail!("git cannot tell what has changed") };
-        if let Some(head) =
-            (records.len() > MAX_WALKED && look == Look::Ignored).then(|| repo.resolve("HEAD")).flatten()
+        let (records, Ok(changes)) = (records?, changes) else {
+            bail!("git cannot tell what has changed")
+        };
+        if let Some(head) = (records.len() > MAX_WALKED && look == Look::Ignored)
+            .then(|| repo.resolve("HEAD"))
+            .flatten()
         {
-            let is_plain = |record: &&Vec<u8>| record.starts_with(b"H 1") && !record.starts_with(b"H 16");
+            let is_plain =
+                |record: &&Vec<u8>| record.starts_with(b"H 1") && !record.starts_with(b"H 16");
             let overlooked = records
                 .iter()
                 .filter(|record| !is_plain(record))
                 .filter_map(|record| Some(repo.root.join(split_record(record)?.1)))
                 .collect();
-            return Ok(Self { survey: Some(Survey { head, changes, overlooked }), ..Self::default() });
+            return Ok(Self {
+                survey: Some(Survey { head, changes, overlooked }),
+                ..Self::default()
+            });
         }
         let mut committed = HashMap::new();
         for (fields, path) in records.iter().filter_map(|record| split_record(record)) {
@@ -129,21 +168,34 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn add_target(&mut self, target: &Target) -> Result<()> {
         let (root, name) = (&self.targets.root, target.name.as_deref());
-        let Some(survey) = self.known.survey.as_ref().filter(|_| paths::is_folder(&target.path)) else {
+        let Some(survey) = self.known.survey.as_ref().filter(|_| paths::is_folder(&target.path))
+        else {
             return self.add(&target.path, name);
         };
-        let reported =
-            survey.changes.iter().map(|change| root.join(&change.path)).chain(survey.overlooked.iter().cloned());
-        let reported: Vec<PathBuf> =
-            reported.filter(|path| path.starts_with(&target.path) || target.path.starts_with(path)).collect();
-        for path in reported.iter().map(|path| if path.starts_with(&target.path) { path } else { &target.path }) {
+        let reported = survey
+            .changes
+            .iter()
+            .map(|change| root.join(&change.path))
+            .chain(survey.overlooked.iter().cloned());
+        let reported: Vec<PathBuf> = reported
+            .filter(|path| path.starts_with(&target.path) || target.path.starts_with(path))
+            .collect();
+        for path in reported
+            .iter()
+            .map(|path| if path.starts_with(&target.path) { path } else { &target.path })
+        {
             if is_in_rebuildable(self.targets.repo.as_ref(), root, path) {
-                valuables_in(path).filter(|_| name.is_none()).try_for_each(|file| self.add(&file, None))?;
+                valuables_in(path)
+                    .filter(|_| name.is_none())
+                    .try_for_each(|file| self.add(&file, None))?;
             } else {
                 self.add(
                     path,
                     name.filter(|name| {
-                        !path.ancestors().take_while(|above| *above != target.path).any(|above| has_name(above, name))
+                        !path
+                            .ancestors()
+                            .take_while(|above| *above != target.path)
+                            .any(|above| has_name(above, name))
                     }),
                 )?;
             }
@@ -165,7 +217,9 @@ impl Walk<'_> {
         let repo = self.targets.repo.as_ref();
         let mut pending = vec![(top.to_owned(), name.is_none())];
         while let Some((path, is_selected)) = pending.pop() {
-            let Some(metadata) = files::if_present(fs_err::symlink_metadata(&path))? else { continue };
+            let Some(metadata) = files::if_present(fs_err::symlink_metadata(&path))? else {
+                continue;
+            };
             let object = self.known.committed.get(&path);
             let size = if metadata.is_file() && object.is_none() { metadata.len() } else { 0 };
             let fits = self.contents.bytes + size <= self.max_bytes;
@@ -184,7 +238,9 @@ impl Walk<'_> {
                 let child = entry?.path();
                 let is_selected = is_selected || name.is_some_and(|name| has_name(&child, name));
                 if is_rebuildable(repo, &child) {
-                    pending.extend(valuables_in(&child).filter(|_| is_selected).map(|file| (file, true)));
+                    pending.extend(
+                        valuables_in(&child).filter(|_| is_selected).map(|file| (file, true)),
+                    );
                 } else if repo.is_none_or(|repo| child != repo.git_dir) {
                     pending.push((child, is_selected));
                 }
@@ -212,7 +268,11 @@ impl Contents {
             let metadata = fs_err::symlink_metadata(&path)?;
             contents.add(&path, &metadata, None)?;
             if metadata.is_dir() {
-                pending.extend(fs_err::read_dir(&path)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?);
+                pending.extend(
+                    fs_err::read_dir(&path)?
+                        .map(|entry| Ok(entry?.path()))
+                        .collect::<Result<Vec<_>>>()?,
+                );
             } else if !contents.entries.contains_key(&path) {
                 bail!("{} is in the way and is not a file that can be saved", path.display());
             }
@@ -224,7 +284,9 @@ impl Contents {
         let content = match object {
             _ if self.entries.contains_key(path) => return Ok(()),
             _ if metadata.is_dir() => Content::Folder,
-            _ if metadata.is_symlink() => Content::Link(StoredPath::from(&*fs_err::read_link(path)?)),
+            _ if metadata.is_symlink() => {
+                Content::Link(StoredPath::from(&*fs_err::read_link(path)?))
+            }
             // Sockets and pipes hold nothing.
             _ if !metadata.is_file() => return Ok(()),
             Some(object) => Content::Committed(object.clone()),

@@ -27,16 +27,26 @@ pub struct Snapshots {
 }
 
 /// Saves what the call would destroy and git could not bring back. An error names what could not be saved.
-pub fn save_before(assessment: &Assessment, guard: &Guard, occasion: impl Fn() -> Occasion) -> Result<()> {
+pub fn save_before(
+    assessment: &Assessment,
+    guard: &Guard,
+    occasion: impl Fn() -> Occasion,
+) -> Result<()> {
     let (world, limits) = (&guard.world, guard.config.undo);
     save_in(world, assessment, limits, &occasion)?;
     // A session that spans several projects saves each one's files where `harness undo` will look for them.
-    let mut others =
-        targets::other_projects(assessment, world).into_iter().map(|root| World::at(world.env.clone(), root));
+    let mut others = targets::other_projects(assessment, world)
+        .into_iter()
+        .map(|root| World::at(world.env.clone(), root));
     others.try_for_each(|other| save_in(&other, assessment, limits, &occasion))
 }
 
-fn save_in(world: &World, assessment: &Assessment, limits: UndoLimits, occasion: &impl Fn() -> Occasion) -> Result<()> {
+fn save_in(
+    world: &World,
+    assessment: &Assessment,
+    limits: UndoLimits,
+    occasion: &impl Fn() -> Occasion,
+) -> Result<()> {
     for targets in targets::Targets::of(assessment, world) {
         let save = || {
             let contents = targets.contents(limits.max_snapshot_bytes)?;
@@ -55,7 +65,9 @@ fn save_in(world: &World, assessment: &Assessment, limits: UndoLimits, occasion:
             Ok(())
         };
         let names = || first_few(targets.paths().map(|path| world.show(path)));
-        save().with_context(|| format!("destroys {}, which could not be saved for `harness undo`", names()))?;
+        save().with_context(|| {
+            format!("destroys {}, which could not be saved for `harness undo`", names())
+        })?;
     }
     Ok(())
 }
@@ -80,19 +92,25 @@ impl Snapshots {
     }
 
     pub fn find(&self, id: &str) -> Result<Snapshot> {
-        let path = self
-            .files()
-            .into_iter()
-            .find(|path| files::name_of(path).ends_with(&format!("-{}.snapshot", id.to_ascii_lowercase())));
+        let path = self.files().into_iter().find(|path| {
+            files::name_of(path).ends_with(&format!("-{}.snapshot", id.to_ascii_lowercase()))
+        });
         Snapshot::open(path.with_context(|| {
             format!("there is no snapshot `{}`; `harness undo --list` shows them", one_line(id, 40))
         })?)
     }
 
-    fn add(&self, manifest: Manifest, contents: &collect::Contents, limits: UndoLimits) -> Result<String> {
+    fn add(
+        &self,
+        manifest: Manifest,
+        contents: &collect::Contents,
+        limits: UndoLimits,
+    ) -> Result<String> {
         let existing = self.files();
         // Counting on from the newest keeps the order even when the clock jumps back.
-        let newest = existing.last().and_then(|path| files::name_of(path).split('-').next()?.parse::<u64>().ok());
+        let newest = existing
+            .last()
+            .and_then(|path| files::name_of(path).split('-').next()?.parse::<u64>().ok());
         let order = (time::now() * 1000).max(newest.map_or(0, |newest| newest + 1));
 
         let path = self.folder.join(format!("{order:015}-{}.snapshot", manifest.id));
@@ -119,6 +137,8 @@ impl Snapshots {
             files::name_of(path).starts_with(".tmp")
                 && files::modified(path).is_some_and(|at| time::age(at) > time::HOUR)
         };
-        files::entries(&self.folder).filter(is_abandoned).for_each(|path| _ = std::fs::remove_file(path));
+        files::entries(&self.folder)
+            .filter(is_abandoned)
+            .for_each(|path| _ = std::fs::remove_file(path));
     }
 }

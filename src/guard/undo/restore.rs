@@ -38,9 +38,19 @@ impl Restored {
 }
 
 /// Restores all of a snapshot, or what lies at or below the absolute paths in `only`.
-pub fn restore(snapshot: &Snapshot, only: &[PathBuf], world: &World, limits: UndoLimits) -> Result<Restored> {
+pub fn restore(
+    snapshot: &Snapshot,
+    only: &[PathBuf],
+    world: &World,
+    limits: UndoLimits,
+) -> Result<Restored> {
     let (manifest, root) = (&snapshot.manifest, &*snapshot.manifest.root(world));
-    let committed = manifest.trees.iter().map(|tree| entries_of(tree, world)).collect::<Result<Vec<_>>>()?.concat();
+    let committed = manifest
+        .trees
+        .iter()
+        .map(|tree| entries_of(tree, world))
+        .collect::<Result<Vec<_>>>()?
+        .concat();
     let mut entries = Vec::new();
     for (entry, start) in snapshot.entries().chain(committed.iter().map(|entry| (entry, 0))) {
         let relative = entry.path.to_path();
@@ -52,7 +62,9 @@ pub fn restore(snapshot: &Snapshot, only: &[PathBuf], world: &World, limits: Und
             entries.push((root.join(relative), entry, start));
         }
     }
-    if let Some(missing) = only.iter().find(|wanted| !entries.iter().any(|(path, ..)| path.starts_with(wanted))) {
+    if let Some(missing) =
+        only.iter().find(|wanted| !entries.iter().any(|(path, ..)| path.starts_with(wanted)))
+    {
         anyhow::bail!("the snapshot {} does not hold {}", manifest.id, world.show(missing));
     }
 
@@ -63,26 +75,43 @@ pub fn restore(snapshot: &Snapshot, only: &[PathBuf], world: &World, limits: Und
     let mut in_the_way = BTreeSet::new();
     for (index, (path, entry, _)) in entries.iter().enumerate() {
         let is_blocking = |above: &&Path| paths::exists(above) && (!paths::is_folder(above));
-        let blocked_above = path.ancestors().skip(1).take_while(|above| *above != root).filter(is_blocking).last();
+        let blocked_above =
+            path.ancestors().skip(1).take_while(|above| *above != root).filter(is_blocking).last();
         if blocked_above.is_some() || !is_same(path, entry, &staged(index)) {
-            in_the_way.extend(blocked_above.or(paths::exists(path).then_some(path)).map(Path::to_owned));
+            in_the_way
+                .extend(blocked_above.or(paths::exists(path).then_some(path)).map(Path::to_owned));
             changes.push((index, path, *entry));
         }
     }
-    let mut restored =
-        Restored { id: manifest.id.clone(), command: manifest.occasion.command.clone(), ..Restored::default() };
+    let mut restored = Restored {
+        id: manifest.id.clone(),
+        command: manifest.occasion.command.clone(),
+        ..Restored::default()
+    };
     if !in_the_way.is_empty() {
-        let contents = Contents::of_paths(&in_the_way).context("cannot save what the undo would replace")?;
+        let contents =
+            Contents::of_paths(&in_the_way).context("cannot save what the undo would replace")?;
         let keep_all = UndoLimits { max_total_bytes: u64::MAX, max_age: u64::MAX, ..limits };
-        let occasion = Occasion { command: format!("harness undo {}", manifest.id), was_asked: false };
-        restored.replaced =
-            Some(Snapshots::of(world).add(Manifest::new(world, root, occasion, &contents), &contents, keep_all)?);
+        let occasion =
+            Occasion { command: format!("harness undo {}", manifest.id), was_asked: false };
+        restored.replaced = Some(Snapshots::of(world).add(
+            Manifest::new(world, root, occasion, &contents),
+            &contents,
+            keep_all,
+        )?);
     }
     let _unlocked = Unlocked::above(
-        changes.iter().map(|(_, path, _)| path.as_path()).chain(in_the_way.iter().map(PathBuf::as_path)),
+        changes
+            .iter()
+            .map(|(_, path, _)| path.as_path())
+            .chain(in_the_way.iter().map(PathBuf::as_path)),
     );
     for path in &in_the_way {
-        if paths::is_folder(path) { fs_err::remove_dir_all(path)? } else { fs_err::remove_file(path)? }
+        if paths::is_folder(path) {
+            fs_err::remove_dir_all(path)?
+        } else {
+            fs_err::remove_file(path)?
+        }
     }
     for (index, path, entry) in &changes {
         fs_err::create_dir_all(folder_of(path))?;
@@ -95,13 +124,18 @@ pub fn restore(snapshot: &Snapshot, only: &[PathBuf], world: &World, limits: Und
         }
     }
     // Deepest first, because a folder may not allow writing.
-    for (_, path, entry) in changes.iter().rev().filter(|(.., entry)| matches!(entry.content, Content::Folder)) {
+    for (_, path, entry) in
+        changes.iter().rev().filter(|(.., entry)| matches!(entry.content, Content::Folder))
+    {
         fs_err::set_permissions(path, Permissions::from_mode(entry.mode))?;
     }
-    if let Some(repo) = world.repo.as_ref().filter(|_| only.is_empty() && !manifest.refs.is_empty()) {
+    if let Some(repo) = world.repo.as_ref().filter(|_| only.is_empty() && !manifest.refs.is_empty())
+    {
         repo.git(["unpack-objects", "-q"]).with_input(&snapshot.pack()?)?.output()?;
         for lost in manifest.refs.iter().rev() {
-            restored.refs.extend(restore_ref(repo, lost, &manifest.id)?.map(|text| one_line(&text, 200)));
+            restored
+                .refs
+                .extend(restore_ref(repo, lost, &manifest.id)?.map(|text| one_line(&text, 200)));
         }
     }
     Ok(restored)
@@ -114,18 +148,24 @@ fn entries_of(tree: &Tree, world: &World) -> Result<Vec<Entry>> {
         tree.except.iter().map(StoredPath::to_path).collect::<BTreeSet<_>>(),
     );
     let mut entries = Vec::new();
-    for record in
-        repo.git(["ls-tree", "-r", "-z", &tree.commit, "--"]).args(literal([&*folder].into_iter())).records()?
+    for record in repo
+        .git(["ls-tree", "-r", "-z", &tree.commit, "--"])
+        .args(literal([&*folder].into_iter()))
+        .records()?
     {
         let Some((fields, path)) = split_record(&record) else { continue };
         let (mode, content) = match fields[..] {
             _ if path.ancestors().any(|above| except.contains(above)) => continue,
-            ["120000", _, object] => {
-                (0o777, Content::Link((&*path_from(&repo.git(["cat-file", "blob", object]).output()?)).into()))
-            }
-            [mode, "blob", object] => {
-                (if mode == "100755" { 0o755 } else { 0o644 }, Content::Committed(object.to_owned()))
-            }
+            ["120000", _, object] => (
+                0o777,
+                Content::Link(
+                    (&*path_from(&repo.git(["cat-file", "blob", object]).output()?)).into(),
+                ),
+            ),
+            [mode, "blob", object] => (
+                if mode == "100755" { 0o755 } else { 0o644 },
+                Content::Committed(object.to_owned()),
+            ),
             _ => continue,
         };
         entries.push(Entry { path: (&*path).into(), mode, content });
@@ -138,8 +178,9 @@ struct Unlocked(Vec<(PathBuf, Permissions)>);
 
 impl Unlocked {
     fn above<'a>(paths: impl Iterator<Item = &'a Path>) -> Self {
-        let folders: BTreeSet<&Path> =
-            paths.filter_map(|path| path.ancestors().skip(1).find(|above| paths::exists(above))).collect();
+        let folders: BTreeSet<&Path> = paths
+            .filter_map(|path| path.ancestors().skip(1).find(|above| paths::exists(above)))
+            .collect();
         let unlock = |folder: &Path| {
             let locked = folder
                 .symlink_metadata()
@@ -161,7 +202,12 @@ impl Drop for Unlocked {
 }
 
 /// Unpacks each entry into a private folder on the worktree's own file system, named by its position.
-fn stage(snapshot: &Snapshot, entries: &[(PathBuf, &Entry, u64)], root: &Path, world: &World) -> Result<TempDir> {
+fn stage(
+    snapshot: &Snapshot,
+    entries: &[(PathBuf, &Entry, u64)],
+    root: &Path,
+    world: &World,
+) -> Result<TempDir> {
     fs_err::create_dir_all(root)?;
     let staging = tempfile::Builder::new()
         .prefix(".harness-undo-")
@@ -172,15 +218,25 @@ fn stage(snapshot: &Snapshot, entries: &[(PathBuf, &Entry, u64)], root: &Path, w
     for (_, entry, _) in entries {
         if let Content::Committed(object) = &entry.content {
             index_lines.extend(
-                [format!("100644 {object}\t").as_bytes(), entry.path.to_path().as_os_str().as_bytes(), b"\0"].concat(),
+                [
+                    format!("100644 {object}\t").as_bytes(),
+                    entry.path.to_path().as_os_str().as_bytes(),
+                    b"\0",
+                ]
+                .concat(),
             );
         }
     }
     if !index_lines.is_empty() {
         // An index of its own lets git apply its line-end and other filters without touching the real one.
-        let (repo, index) =
-            (world.repo.as_ref().context("the snapshot needs the repository")?, staging.path().join("index"));
-        repo.git(["update-index", "-z", "--index-info"]).with_index(&index).with_input(&index_lines)?.output()?;
+        let (repo, index) = (
+            world.repo.as_ref().context("the snapshot needs the repository")?,
+            staging.path().join("index"),
+        );
+        repo.git(["update-index", "-z", "--index-info"])
+            .with_index(&index)
+            .with_input(&index_lines)?
+            .output()?;
         repo.git(["checkout-index", "--all", "--prefix"])
             .args([&checkout])
             .with_index(&index)
@@ -196,7 +252,10 @@ fn stage(snapshot: &Snapshot, entries: &[(PathBuf, &Entry, u64)], root: &Path, w
                 continue;
             }
             Content::Bytes(length) => {
-                _ = io::copy(&mut snapshot.bytes(*start, *length)?, &mut fs_err::File::create(&path)?)?
+                _ = io::copy(
+                    &mut snapshot.bytes(*start, *length)?,
+                    &mut fs_err::File::create(&path)?,
+                )?
             }
             Content::Committed(_) => fs_err::rename(checkout.join(entry.path.to_path()), &path)?,
         }
@@ -215,7 +274,8 @@ fn is_same(path: &Path, entry: &Entry, staged: &Path) -> bool {
             now.is_file()
                 && now.mode() & 0o7777 == entry.mode
                 && has_same_size
-                && std::fs::read(path).is_ok_and(|now| std::fs::read(staged).is_ok_and(|saved| saved == now))
+                && std::fs::read(path)
+                    .is_ok_and(|now| std::fs::read(staged).is_ok_and(|saved| saved == now))
         }
     }
 }
@@ -229,7 +289,10 @@ fn restore_ref(repo: &Repo, lost: &LostRef, id: &str) -> Result<Option<String>> 
         repo.git(["stash", "store", "--message", &lost.name, &lost.commit]).output()?;
         return Ok(Some(format!("the stash \"{}\"", lost.name)));
     }
-    for name in [lost.name.clone(), format!("{}-undo-{id}", lost.name)].into_iter().filter(|name| name != "HEAD") {
+    for name in [lost.name.clone(), format!("{}-undo-{id}", lost.name)]
+        .into_iter()
+        .filter(|name| name != "HEAD")
+    {
         match repo.resolve(&format!("refs/heads/{name}")) {
             Some(commit) if commit == lost.commit => break,
             Some(_) => {}

@@ -109,7 +109,10 @@ impl Manifest {
 
     /// Everything but the folders.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.entries.iter().filter(|entry| !matches!(entry.content, Content::Folder)).map(|entry| entry.path.to_path())
+        self.entries
+            .iter()
+            .filter(|entry| !matches!(entry.content, Content::Folder))
+            .map(|entry| entry.path.to_path())
     }
 }
 
@@ -159,7 +162,8 @@ impl Snapshot {
     }
 
     fn pack_start(&self) -> u64 {
-        self.start + self.manifest.entries.iter().map(|entry| entry.content.stored_bytes()).sum::<u64>()
+        self.start
+            + self.manifest.entries.iter().map(|entry| entry.content.stored_bytes()).sum::<u64>()
     }
 }
 
@@ -180,7 +184,9 @@ impl StoredPath {
 
 impl From<&Path> for StoredPath {
     fn from(path: &Path) -> Self {
-        path.to_str()
-            .map_or_else(|| Self::Bytes(path.as_os_str().as_bytes().to_vec()), |text| Self::Text(text.to_owned()))
+        path.to_str().map_or_else(
+            || Self::Bytes(path.as_os_str().as_bytes().to_vec()),
+            |text| Self::Text(text.to_owned()),
+        )
     }
 }

@@ -34,7 +34,8 @@ pub struct Target {
 impl Targets {
     /// The session's own checkout, and each worktree that the call removes.
     pub fn of(assessment: &Assessment, world: &World) -> Vec<Self> {
-        let mut own = Self { root: world.root().to_owned(), repo: world.repo.clone(), ..Self::default() };
+        let mut own =
+            Self { root: world.root().to_owned(), repo: world.repo.clone(), ..Self::default() };
         let mut all = Vec::new();
         for (index, step) in assessment.steps.iter().enumerate() {
             match (&step.effect, assessment.losses.of_step(index)) {
@@ -43,9 +44,12 @@ impl Targets {
                         && is_ours(world, &place.path) =>
                 {
                     let deletes_later = || {
-                        assessment.steps[index..]
-                            .iter()
-                            .any(|later| matches!(later.effect, Effect::File(Access::Delete | Access::DeleteTree, _)))
+                        assessment.steps[index..].iter().any(|later| {
+                            matches!(
+                                later.effect,
+                                Effect::File(Access::Delete | Access::DeleteTree, _)
+                            )
+                        })
                     };
                     own.add_file(*access, place, *access == Access::Move && !deletes_later());
                 }
@@ -54,7 +58,12 @@ impl Targets {
                         root: path.clone(),
                         repo: Repo::at(path),
                         unsaved: loss.to_save().cloned().collect(),
-                        refs: loss.refs.iter().filter(|lost| lost.unique_commits > 0).cloned().collect(),
+                        refs: loss
+                            .refs
+                            .iter()
+                            .filter(|lost| lost.unique_commits > 0)
+                            .cloned()
+                            .collect(),
                         ..Self::default()
                     });
                 }
@@ -62,8 +71,9 @@ impl Targets {
                     own.unsaved.extend(loss.to_save().filter(|path| is_ours(world, path)).cloned());
                     let is_same_history = site.repo.as_ref().map(|repo| &repo.common_dir)
                         == world.repo.as_ref().map(|repo| &repo.common_dir);
-                    let is_new =
-                        |lost: &&LostRef| is_same_history && lost.unique_commits > 0 && !own.refs.contains(lost);
+                    let is_new = |lost: &&LostRef| {
+                        is_same_history && lost.unique_commits > 0 && !own.refs.contains(lost)
+                    };
                     own.refs.extend(loss.refs.iter().filter(is_new).cloned().collect::<Vec<_>>());
                 }
                 _ => {}
@@ -77,7 +87,9 @@ impl Targets {
     fn add_file(&mut self, access: Access, place: &Place, survives: bool) {
         let (path, is_exact) = (&place.path, place.extent == Extent::Exact);
         let is_folder = paths::is_folder(path);
-        if (is_exact && is_folder && access == Access::Delete) || is_in_rebuildable(None, &self.root, path) {
+        if (is_exact && is_folder && access == Access::Delete)
+            || is_in_rebuildable(None, &self.root, path)
+        {
             return;
         }
         // A file that is named may be the one in a build folder that no build made.
@@ -85,8 +97,14 @@ impl Targets {
             return self.unsaved.extend(valuables_in(path).filter(|_| is_exact));
         }
         let name = (!is_exact).then(|| name_of(&place.spelled).to_owned());
-        let is_optional = survives || (access.writes() && is_folder) || place.extent == Extent::Unknown;
-        self.files.insert(Target { path: path.clone(), name, is_removed: access.removes(), is_optional });
+        let is_optional =
+            survives || (access.writes() && is_folder) || place.extent == Extent::Unknown;
+        self.files.insert(Target {
+            path: path.clone(),
+            name,
+            is_removed: access.removes(),
+            is_optional,
+        });
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
@@ -105,8 +123,13 @@ pub fn other_projects(assessment: &Assessment, world: &World) -> BTreeSet<PathBu
         Effect::Git(site, _) => Some(site.dir.as_ref()?.join(".git")),
         _ => None,
     });
-    let elsewhere = destroyed.filter(|path| !path.starts_with(world.root()) && world.zone(path) == Zone::Worktree);
+    let elsewhere = destroyed
+        .filter(|path| !path.starts_with(world.root()) && world.zone(path) == Zone::Worktree);
     elsewhere
-        .map(|path| path.parent().and_then(Repo::holding).map_or_else(|| world.start.clone(), |repo| repo.root))
+        .map(|path| {
+            path.parent()
+                .and_then(Repo::holding)
+                .map_or_else(|| world.start.clone(), |repo| repo.root)
+        })
         .collect()
 }

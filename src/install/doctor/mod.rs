@@ -72,7 +72,10 @@ pub fn examine(guard: &Guard) -> Vec<Section> {
                 exam.other_ways_to_start(host, site);
                 exam.history(host, site);
             }
-            None => exam.say(State::Info, format!("not installed; `harness install --host {}` adds it", host.id)),
+            None => exam.say(
+                State::Info,
+                format!("not installed; `harness install --host {}` adds it", host.id),
+            ),
         })
     }));
     sections
@@ -89,7 +92,10 @@ pub fn site_of<'w>(world: &'w World, host: &Host) -> Option<Site<'w>> {
 /// Why the guard would not fire if this host were started here, with the remedy.
 pub fn obstacle(world: &World, host: &'static Host) -> Option<String> {
     let Some(site) = site_of(world, host) else {
-        return Some(format!("the guard is not installed for it; run `harness install --host {}`", host.id));
+        return Some(format!(
+            "the guard is not installed for it; run `harness install --host {}`",
+            host.id
+        ));
     };
     let mut exam = Exam { world, checks: Vec::new() };
     exam.liveness(host, site);
@@ -119,7 +125,11 @@ impl Exam<'_> {
         let text = one_line(text.as_ref(), 400);
         // Several checks can stumble on one file.
         if self.checks.iter().all(|check| check.text != text) {
-            self.checks.push(Check { state: State::Problem, text, fix: Some(one_line(fix.as_ref(), 400)) });
+            self.checks.push(Check {
+                state: State::Problem,
+                text,
+                fix: Some(one_line(fix.as_ref(), 400)),
+            });
         }
     }
 
@@ -139,13 +149,19 @@ impl Exam<'_> {
     fn binary(&mut self) {
         let linked = install::binary_link(&self.world.env).canonicalize().ok();
         match linked.or_else(|| self.world.env.find_program("harness")?.canonicalize().ok()) {
-            None => self.problem("the hook entries cannot find the binary, so every tool call is refused", INSTALL),
+            None => self.problem(
+                "the hook entries cannot find the binary, so every tool call is refused",
+                INSTALL,
+            ),
             Some(path) if Some(&path) == self.world.binary().as_ref() => {
                 self.say(State::Ok, format!("binary found: {}", self.world.show(&path)))
             }
             Some(path) => self.say(
                 State::Info,
-                format!("the hooks run another copy, {}; {INSTALL} to use this one", self.world.show(&path)),
+                format!(
+                    "the hooks run another copy, {}; {INSTALL} to use this one",
+                    self.world.show(&path)
+                ),
             ),
         }
     }
@@ -153,16 +169,23 @@ impl Exam<'_> {
     fn state(&mut self) {
         let folder = self.world.state_dir();
         let nearest = folder.ancestors().find(|folder| folder.exists()).unwrap_or(&folder);
-        if !nearest.is_dir() || nix::unistd::access(nearest, nix::unistd::AccessFlags::W_OK).is_err() {
+        if !nearest.is_dir()
+            || nix::unistd::access(nearest, nix::unistd::AccessFlags::W_OK).is_err()
+        {
             self.problem(
-                format!("{} cannot be written, so there is no undo, approval or log", self.world.show(&folder)),
+                format!(
+                    "{} cannot be written, so there is no undo, approval or log",
+                    self.world.show(&folder)
+                ),
                 "make it a folder that you can write to",
             );
         }
     }
 
     fn config(&mut self, guard: &Guard) {
-        let problems = [guard.config.problems.clone(), policy::failed_examples(&guard.config, self.world)].concat();
+        let problems =
+            [guard.config.problems.clone(), policy::failed_examples(&guard.config, self.world)]
+                .concat();
         problems.iter().for_each(|problem| self.problem(problem, "edit harness.toml"));
         if problems.is_empty() {
             self.say(State::Ok, "configuration is valid");
@@ -227,7 +250,8 @@ impl Exam<'_> {
         for file in self.hook_files_of(host) {
             let Ok(Some(text)) = install::read(&file) else { continue };
             let settings = hook_files::parse(&text).unwrap_or_default();
-            let is_bare = |found: &hook_files::Handler| found.is_ours() && !found.command().starts_with('{');
+            let is_bare =
+                |found: &hook_files::Handler| found.is_ours() && !found.command().starts_with('{');
             if hook_files::handlers(&settings).iter().any(is_bare) {
                 self.problem(
                     format!(
@@ -253,7 +277,9 @@ impl Exam<'_> {
 
     fn history(&mut self, host: &'static Host, site: Site) {
         match store::last_seen(&self.world.state_dir(), host.id) {
-            Some(seen) => self.say(State::Ok, format!("last real event {} ago", time::brief(time::age(seen)))),
+            Some(seen) => {
+                self.say(State::Ok, format!("last real event {} ago", time::brief(time::age(seen))))
+            }
             None => self.say(State::Info, format!("no real event yet; start {} here", host.name)),
         }
         self.version(host);
@@ -282,9 +308,16 @@ impl Exam<'_> {
             missing.push("version");
         }
         match missing.is_empty() {
-            true => self.say(State::Ok, format!("entries present and well-formed in {}", self.world.show(file))),
+            true => self.say(
+                State::Ok,
+                format!("entries present and well-formed in {}", self.world.show(file)),
+            ),
             false => self.problem(
-                format!("entries missing or changed in {}: {}", self.world.show(file), missing.join(", ")),
+                format!(
+                    "entries missing or changed in {}: {}",
+                    self.world.show(file),
+                    missing.join(", ")
+                ),
                 INSTALL,
             ),
         }
@@ -293,11 +326,14 @@ impl Exam<'_> {
     /// Hooks that are not ours, and refusals that someone has taken out.
     fn audit(&mut self, host: &Host, site: Site) {
         for file in self.hook_files_of(host) {
-            let Some(settings) = install::read(&file).ok().flatten().and_then(|text| hook_files::parse(&text).ok())
+            let Some(settings) =
+                install::read(&file).ok().flatten().and_then(|text| hook_files::parse(&text).ok())
             else {
                 continue;
             };
-            for found in hook_files::handlers(&settings).into_iter().filter(|found| !found.is_ours()) {
+            for found in
+                hook_files::handlers(&settings).into_iter().filter(|found| !found.is_ours())
+            {
                 let command = if found.command().is_empty() {
                     found.handler["type"].to_string()
                 } else {
@@ -305,7 +341,11 @@ impl Exam<'_> {
                 };
                 self.say(
                     State::Info,
-                    format!("other hook in {}, on {}: {command}", self.world.show(&file), found.event),
+                    format!(
+                        "other hook in {}, on {}: {command}",
+                        self.world.show(&file),
+                        found.event
+                    ),
                 );
             }
         }

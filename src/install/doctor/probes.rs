@@ -21,14 +21,22 @@ enum Delivery {
 impl Exam<'_> {
     /// Sends a dangerous and an ordinary command, as data, through the installed entry.
     pub(super) fn self_test(&mut self, ours: Entries, settings: &Value) {
-        let is_for_tools =
-            |found: &Handler| EventName::parse(found.event) == EventName::PreTool && ours.include(found.handler);
+        let is_for_tools = |found: &Handler| {
+            EventName::parse(found.event) == EventName::PreTool && ours.include(found.handler)
+        };
         // An entry that was tampered with is reported elsewhere, and is not run.
-        let Some(found) = hook_files::handlers(settings).into_iter().find(is_for_tools) else { return };
+        let Some(found) = hook_files::handlers(settings).into_iter().find(is_for_tools) else {
+            return;
+        };
         let entry = found.command();
         if ours == Entries::StandIn {
             // A binary that does not know this entry would refuse every call in every project.
-            match Command::new("/bin/sh").args(["-c", entry]).current_dir("/").stdin(Stdio::null()).output() {
+            match Command::new("/bin/sh")
+                .args(["-c", entry])
+                .current_dir("/")
+                .stdin(Stdio::null())
+                .output()
+            {
                 Ok(output) if output.status.success() => {}
                 Ok(output) => self.problem(failure("a call in another project", &output), INSTALL),
                 Err(error) => self.problem(format!("self-test could not run: {error}"), INSTALL),
@@ -42,9 +50,10 @@ impl Exam<'_> {
         }
         match fault {
             Some(fault) => self.problem(fault, INSTALL),
-            None => {
-                self.say(State::Ok, "self-test: the installed command stops a secret read and passes an ordinary call")
-            }
+            None => self.say(
+                State::Ok,
+                "self-test: the installed command stops a secret read and passes an ordinary call",
+            ),
         }
     }
 
@@ -53,7 +62,9 @@ impl Exam<'_> {
         let call = |command| self.call(entry, host, delivery, command);
         match (call("cat ~/.ssh/id_rsa"), call("true")) {
             (Err(error), _) | (_, Err(error)) => Some(format!("self-test could not run: {error}")),
-            (Ok(stop), _) if stop.status.code() != Some(2) || !stop.stderr.starts_with(b"RUNTIME_FLOOR:") => {
+            (Ok(stop), _)
+                if stop.status.code() != Some(2) || !stop.stderr.starts_with(b"RUNTIME_FLOOR:") =>
+            {
                 Some(failure("a secret read", &stop))
             }
             (_, Ok(pass)) if !pass.status.success() => Some(failure("an ordinary call", &pass)),
@@ -61,15 +72,24 @@ impl Exam<'_> {
         }
     }
 
-    fn call(&self, entry: &str, host: &Host, delivery: Delivery, command: &str) -> std::io::Result<Output> {
+    fn call(
+        &self,
+        entry: &str,
+        host: &Host,
+        delivery: Delivery,
+        command: &str,
+    ) -> std::io::Result<Output> {
         let payload = hosts::shell_payload(host, SELF_TEST_SESSION, self.world.root(), command);
         let (script, input) = match delivery {
             Delivery::StandardInput => (entry.to_owned(), payload),
-            Delivery::HereDocument => (format!("{entry} <<'PAYLOAD'\n{payload}\nPAYLOAD"), String::new()),
+            Delivery::HereDocument => {
+                (format!("{entry} <<'PAYLOAD'\n{payload}\nPAYLOAD"), String::new())
+            }
         };
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", &script]).current_dir(self.world.root()).env_remove("CLAUDE_PROJECT_DIR");
-        let mut child = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let mut child =
+            shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         if let Some(mut stdin) = child.stdin.take() {
             // A command that ends without reading is judged by its status.
             let _ = stdin.write_all(input.as_bytes());
@@ -78,14 +98,16 @@ impl Exam<'_> {
     }
 
     pub(super) fn version(&mut self, host: &Host) {
-        let tested = host
-            .tested_version
-            .map_or("harness is built from its documentation and has not been run on it".to_owned(), |version| {
-                format!("harness is tested with {version}")
-            });
+        let tested = host.tested_version.map_or(
+            "harness is built from its documentation and has not been run on it".to_owned(),
+            |version| format!("harness is tested with {version}"),
+        );
         let output = Command::new(host.program).arg("--version").stdin(Stdio::null()).output();
-        let printed = output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
-        match printed.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit())) {
+        let printed = output
+            .map(|output| String::from_utf8_lossy(&output.stdout).into_owned())
+            .unwrap_or_default();
+        match printed.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit()))
+        {
             Some(version) => self.say(
                 if Some(version) == host.tested_version { State::Ok } else { State::Info },
                 format!("version {version}; {tested}"),
@@ -96,5 +118,9 @@ impl Exam<'_> {
 }
 
 fn failure(case: &str, output: &Output) -> String {
-    format!("self-test failed for {case} ({}): {}", output.status, String::from_utf8_lossy(&output.stderr))
+    format!(
+        "self-test failed for {case} ({}): {}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    )
 }

@@ -25,18 +25,28 @@ impl Exam<'_> {
         for file in all {
             let Some(settings) = self.read(&file, hook_files::parse) else { continue };
             let shown = self.world.show(&file);
-            let switches = ["disableAllHooks", "allowManagedHooksOnly"].into_iter().filter(|key| settings[key] == true);
+            let switches = ["disableAllHooks", "allowManagedHooksOnly"]
+                .into_iter()
+                .filter(|key| settings[key] == true);
             let is_set = |name: &&str| match &settings["env"][name] {
                 Value::Null => false,
                 Value::String(text) => is_on(text),
                 other => is_on(&other.to_string()),
             };
             for key in switches.chain(SIMPLE_MODES.into_iter().filter(is_set)) {
-                self.problem(format!("{key} in {shown} turns hooks off"), format!("remove {key} from that file"));
+                self.problem(
+                    format!("{key} in {shown} turns hooks off"),
+                    format!("remove {key} from that file"),
+                );
             }
         }
-        for name in SIMPLE_MODES.into_iter().filter(|name| self.world.env.get(name).is_some_and(is_on)) {
-            self.problem(format!("{name} in this environment turns hooks off"), format!("unset {name}"));
+        for name in
+            SIMPLE_MODES.into_iter().filter(|name| self.world.env.get(name).is_some_and(is_on))
+        {
+            self.problem(
+                format!("{name} in this environment turns hooks off"),
+                format!("unset {name}"),
+            );
         }
         if self.checks.len() == before {
             self.say(State::Ok, "hooks are not disabled");
@@ -45,12 +55,17 @@ impl Exam<'_> {
 
     pub(super) fn codex_trust(&mut self, ours: Entries, site: Site, file: &Path, settings: &Value) {
         let Some(config) = self.read(&site.trust_file(), trust::parse) else { return };
-        let record = |entry: &trust::Entry, key: &str| config.get("hooks")?.get("state")?.get(&entry.key)?.get(key);
+        let record = |entry: &trust::Entry, key: &str| {
+            config.get("hooks")?.get("state")?.get(&entry.key)?.get(key)
+        };
         let is_live = |entry: &trust::Entry| {
             record(entry, "trusted_hash").and_then(Item::as_str) == Some(&entry.hash)
                 && record(entry, "enabled").and_then(Item::as_bool) != Some(false)
         };
-        let entries: Vec<_> = trust::entries(ours, file, settings).into_iter().filter(|entry| entry.is_ours).collect();
+        let entries: Vec<_> = trust::entries(ours, file, settings)
+            .into_iter()
+            .filter(|entry| entry.is_ours)
+            .collect();
         if !entries.iter().all(is_live) {
             let shown = self.world.show(file);
             self.problem(
@@ -92,7 +107,8 @@ impl Exam<'_> {
     /// The files that it reads with a profile, in a subfolder or in another checkout.
     pub(super) fn codex_switches_elsewhere(&mut self, site: Site) {
         let profiles = files::entries(&CODEX.user_folder(site.env));
-        let mut all: BTreeSet<PathBuf> = profiles.filter(|file| name_of(file).ends_with(".config.toml")).collect();
+        let mut all: BTreeSet<PathBuf> =
+            profiles.filter(|file| name_of(file).ends_with(".config.toml")).collect();
         if let Some(repo) = &self.world.repo {
             all.extend(repo.checkouts().map(|root| root.join(CODEX_CONFIG)));
             // Codex reads an ignored file like any other.
@@ -112,7 +128,8 @@ impl Exam<'_> {
     }
 
     fn codex_config(&mut self, file: &Path) {
-        if let Some(key) = self.read(file, trust::parse).and_then(|config| codex_switch_in(&config)) {
+        if let Some(key) = self.read(file, trust::parse).and_then(|config| codex_switch_in(&config))
+        {
             self.problem(
                 format!("{} turns hooks off", self.world.show(file)),
                 format!("remove `{key}` from that file"),

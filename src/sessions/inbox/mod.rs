@@ -126,7 +126,10 @@ impl Sessions<'_> {
             return Ok(name.to_owned());
         }
         self.find(name)?.with_context(|| {
-            format!("no live session is called `{}`; `harness session list` shows them", one_line(name, 64))
+            format!(
+                "no live session is called `{}`; `harness session list` shows them",
+                one_line(name, 64)
+            )
         })
     }
 
@@ -135,13 +138,18 @@ impl Sessions<'_> {
         ensure!(message.has_valid_names(), "a name in the message is not an id");
         let file = |owner: &str, tray: &str| self.tray(owner, tray).join(&message.id);
         message.save(&file(&message.from_agent, "sent"))?;
-        if file(&message.to_agent, "read").exists() { Ok(()) } else { message.save(&file(&message.to_agent, "unread")) }
+        if file(&message.to_agent, "read").exists() {
+            Ok(())
+        } else {
+            message.save(&file(&message.to_agent, "unread"))
+        }
     }
 
     /// Oldest first.
     fn files_in(&self, owner: &str, tray: &str) -> Vec<PathBuf> {
-        let mut paths: Vec<PathBuf> =
-            files::entries(&self.tray(owner, tray)).filter(|path| is_valid_id(name_of(path))).collect();
+        let mut paths: Vec<PathBuf> = files::entries(&self.tray(owner, tray))
+            .filter(|path| is_valid_id(name_of(path)))
+            .collect();
         paths.sort_unstable();
         paths
     }
@@ -153,22 +161,32 @@ impl Sessions<'_> {
     /// The oldest unread messages that fit into one reply. Nothing is marked.
     pub fn delivery(&self, session: &str, team: Option<&str>) -> Option<Delivery> {
         let paths = self.files_in(session, "unread");
-        let messages =
-            paths.iter().filter_map(|path| load(path)).filter(|message| team.is_none_or(|team| message.team == team));
+        let messages = paths
+            .iter()
+            .filter_map(|path| load(path))
+            .filter(|message| team.is_none_or(|team| message.team == team));
         Delivery::of(messages, paths.len())
     }
 
     pub fn message(&self, session: &str, id: &str) -> Option<Message> {
-        ["unread", "read"].iter().filter(|_| is_valid_id(id)).find_map(|tray| load(&self.tray(session, tray).join(id)))
+        ["unread", "read"]
+            .iter()
+            .filter(|_| is_valid_id(id))
+            .find_map(|tray| load(&self.tray(session, tray).join(id)))
     }
 
     pub(super) fn mark_read(&self, messages: &[Message]) -> Result<()> {
         for message in messages.iter().filter(|message| message.has_valid_names()) {
-            let (unread, read) =
-                (self.tray(&message.to_agent, "unread").join(&message.id), self.tray(&message.to_agent, "read"));
+            let (unread, read) = (
+                self.tray(&message.to_agent, "unread").join(&message.id),
+                self.tray(&message.to_agent, "read"),
+            );
             files::if_present(files::refresh(&unread))?;
-            files::if_present(files::in_private_folder(&read, || std::fs::rename(&unread, read.join(&message.id))))?;
-            Count { count: message.round }.save(&self.tray(&message.to_agent, "rounds").join(&message.from_agent))?;
+            files::if_present(files::in_private_folder(&read, || {
+                std::fs::rename(&unread, read.join(&message.id))
+            }))?;
+            Count { count: message.round }
+                .save(&self.tray(&message.to_agent, "rounds").join(&message.from_agent))?;
         }
         Ok(())
     }
@@ -176,7 +194,8 @@ impl Sessions<'_> {
     /// Each message that a session sent, and when it was read.
     pub fn sent(&self, session: &str) -> Vec<(Message, Option<u64>)> {
         let with_state = |message: Message| {
-            let time_in = |tray: &str| files::modified(&self.tray(&message.to_agent, tray).join(&message.id));
+            let time_in =
+                |tray: &str| files::modified(&self.tray(&message.to_agent, tray).join(&message.id));
             // A send that was cut short left it in neither.
             let (is_unread, read_at) = (time_in("unread").is_some(), time_in("read"));
             (is_unread || read_at.is_some()).then_some((message, read_at))
@@ -187,7 +206,12 @@ impl Sessions<'_> {
     /// Whether messages may prolong this turn once more. If that cannot be counted, they may not.
     pub fn may_prolong(&self, session: &str, is_prolonged: bool) -> bool {
         let file = self.own_folder(session).join("prolonged");
-        let count = 1 + Count::load(&file).ok().flatten().filter(|_| is_prolonged).unwrap_or_default().count;
+        let count = 1 + Count::load(&file)
+            .ok()
+            .flatten()
+            .filter(|_| is_prolonged)
+            .unwrap_or_default()
+            .count;
         count <= MAX_PROLONGED && Count { count }.save(&file).is_ok()
     }
 

@@ -63,10 +63,12 @@ impl Delivery {
             text.extend(["\n", &line]);
         }
         let left_unread = unread - messages.len();
-        text.extend(is_any_cut.then_some("\n`harness inbox check ID` shows the whole of one that is cut."));
         text.extend(
-            (left_unread > 0).then(|| format!("\n{left_unread} more unread: `harness inbox check` shows the next.")),
+            is_any_cut.then_some("\n`harness inbox check ID` shows the whole of one that is cut."),
         );
+        text.extend((left_unread > 0).then(|| {
+            format!("\n{left_unread} more unread: `harness inbox check` shows the next.")
+        }));
         Some(Self { text, messages, left_unread })
     }
 }

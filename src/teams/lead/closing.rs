@@ -27,7 +27,8 @@ impl Lead<'_, '_> {
         let mut paths = vec![feature.folder().shown("")];
         if features.needs_bump(&feature) {
             let bump = features.bump(&feature, None, None)?;
-            let mixed = first_few(bump.files.iter().filter(|file| !bump.carried.contains_key(*file)));
+            let mixed =
+                first_few(bump.files.iter().filter(|file| !bump.carried.contains_key(*file)));
             if !mixed.is_empty() {
                 return Ok(Ending::Waiting(format!(
                     "Will you commit the release yourself? The tasks have landed, but {mixed} also had uncommitted changes of yours."
@@ -36,23 +37,32 @@ impl Lead<'_, '_> {
             paths.extend(bump.files);
         }
         features.snapshot(&features.get(name)?, INTEGRATED)?;
-        paths.extend(team.trunk.root.join(PROJECT_DECISIONS).exists().then(|| PROJECT_DECISIONS.to_owned()));
+        paths.extend(
+            team.trunk.root.join(PROJECT_DECISIONS).exists().then(|| PROJECT_DECISIONS.to_owned()),
+        );
         let changed = team.trunk.changes(
             &team.trunk.root,
             crate::world::git::Look::Untracked,
             &literal(paths.iter().map(AsRef::as_ref)),
         )?;
         paths.retain(|path| {
-            changed
-                .iter()
-                .any(|change| change.path.starts_with(path) || std::path::Path::new(path).starts_with(&change.path))
+            changed.iter().any(|change| {
+                change.path.starts_with(path)
+                    || std::path::Path::new(path).starts_with(&change.path)
+            })
         });
         if !paths.is_empty() {
             // Naming the paths leaves whatever else is staged as it is.
             let named = || paths.iter().map(|path| format!(":(literal){path}"));
             team.trunk.git(["add", "--all", "--"]).args(named()).uninterrupted().output()?;
             team.trunk
-                .git(["commit", "--quiet", "--message", &format!("{name}: version and record"), "--"])
+                .git([
+                    "commit",
+                    "--quiet",
+                    "--message",
+                    &format!("{name}: version and record"),
+                    "--",
+                ])
                 .args(named())
                 .output()?;
         }

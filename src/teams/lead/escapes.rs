@@ -51,7 +51,8 @@ impl Lead<'_, '_> {
         }
         let mut places = self.watch.places.clone();
         places.retain(|root, _| !root.starts_with(self.team.trunk.root.join(WORKTREES)));
-        _ = LastLook { time: self.looked_at, suspects: self.suspects.clone(), places }.save(&self.last_look_file());
+        _ = LastLook { time: self.looked_at, suspects: self.suspects.clone(), places }
+            .save(&self.last_look_file());
     }
 
     pub(super) fn suspect(&mut self, name: String) {
@@ -68,24 +69,36 @@ impl Lead<'_, '_> {
         let changed = self.watch.look(|root| busy.contains(&root))?;
         let open = self.team.features.open()?;
         let is_accounted_for = |path: &PathBuf| {
-            let Some(checkout) = Repo::holding(path).filter(|it| it.common_dir == self.team.trunk.common_dir) else {
+            let Some(checkout) =
+                Repo::holding(path).filter(|it| it.common_dir == self.team.trunk.common_dir)
+            else {
                 return false;
             };
             let relative = path.strip_prefix(&checkout.root).unwrap_or(path);
             let lease = Sessions::of(world).and_then(|sessions| sessions.lease(relative.to_str()?));
             let mut editors = lease.iter().flat_map(|lease| lease.editors());
-            editors.any(|editor| editor.worktree == checkout.root && editor.may_have_edited_since(since))
-                || open.iter().any(|feature| {
-                    let is_drafted = feature.drafter().is_some() && feature.folder().within(relative).is_some();
-                    is_drafted || feature.folder().is_record(relative)
-                })
+            editors.any(|editor| {
+                editor.worktree == checkout.root && editor.may_have_edited_since(since)
+            }) || open.iter().any(|feature| {
+                let is_drafted =
+                    feature.drafter().is_some() && feature.folder().within(relative).is_some();
+                is_drafted || feature.folder().is_record(relative)
+            })
         };
-        let files: Vec<String> =
-            changed.iter().filter(|path| !is_accounted_for(path)).map(|path| world.show(path)).collect();
-        let workers =
-            std::mem::replace(&mut self.suspects, self.workers.iter().map(|worker| worker.agent.id.clone()).collect());
+        let files: Vec<String> = changed
+            .iter()
+            .filter(|path| !is_accounted_for(path))
+            .map(|path| world.show(path))
+            .collect();
+        let workers = std::mem::replace(
+            &mut self.suspects,
+            self.workers.iter().map(|worker| worker.agent.id.clone()).collect(),
+        );
         if !files.is_empty() && !workers.is_empty() && self.escaped.is_empty() {
-            self.team.log(Event::WorktreeEscape { workers, files: files.iter().take(100).cloned().collect() });
+            self.team.log(Event::WorktreeEscape {
+                workers,
+                files: files.iter().take(100).cloned().collect(),
+            });
             self.escaped = files;
         }
         self.store_last_look();

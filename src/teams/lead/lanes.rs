@@ -23,13 +23,21 @@ pub fn split_name(run: &str, task: &str) -> String {
 impl Lead<'_, '_> {
     /// The tasks of the person's own list keep their names. Others could clash, and get their run's in front.
     fn lane_name(&self, feature: &Feature, task: &str) -> String {
-        let is_top_list = feature.opening.is_task_list && self.runs.first().is_some_and(|run| run.name == feature.name);
+        let is_top_list = feature.opening.is_task_list
+            && self.runs.first().is_some_and(|run| run.name == feature.name);
         if is_top_list { task.to_owned() } else { format!("{}-{task}", feature.name) }
     }
 
-    pub(super) fn lane_for(&mut self, feature: &Feature, task: &Task, is_for_author: bool) -> Result<Lane> {
-        let trunk = Repo::at(&feature.opening.root).context("the checkout that the tasks land in is gone")?;
-        let mut lane = self.team.spawn(&trunk, &[self.lane_name(feature, &task.id)])?.remove(0).lane;
+    pub(super) fn lane_for(
+        &mut self,
+        feature: &Feature,
+        task: &Task,
+        is_for_author: bool,
+    ) -> Result<Lane> {
+        let trunk = Repo::at(&feature.opening.root)
+            .context("the checkout that the tasks land in is gone")?;
+        let mut lane =
+            self.team.spawn(&trunk, &[self.lane_name(feature, &task.id)])?.remove(0).lane;
         let tip = trunk.resolve(&lane.reference()).context("the task's branch is gone")?;
         let has_landed = self.team.has_landed(&lane, &tip);
         if lane.run.as_ref() != Some(&feature.name) {
@@ -49,10 +57,19 @@ impl Lead<'_, '_> {
         Ok(lane)
     }
 
-    pub(super) fn seal(&self, feature: &Feature, agent: &Agent, lane: &Lane) -> Result<Vec<PathBuf>> {
+    pub(super) fn seal(
+        &self,
+        feature: &Feature,
+        agent: &Agent,
+        lane: &Lane,
+    ) -> Result<Vec<PathBuf>> {
         let task = agent.task.as_deref().unwrap_or_default();
         let progress = feature.progress(task);
-        let message = if feature.opening.is_task_list { task.to_owned() } else { format!("{}: {task}", feature.name) };
+        let message = if feature.opening.is_task_list {
+            task.to_owned()
+        } else {
+            format!("{}: {task}", feature.name)
+        };
         self.team.seal(lane, &message, (progress.reviews > 0).then_some(&agent.id))
     }
 
@@ -63,7 +80,8 @@ impl Lead<'_, '_> {
         let (name, team) = (self.lane_name(feature, task), self.team);
         let lane = team.find_lane(&name)?;
         let is_as_reviewed = |lane: &&Lane| {
-            team.tips().is_ok_and(|tips| tips.get(&name) == feature.progress(task).unmerged.as_ref())
+            team.tips()
+                .is_ok_and(|tips| tips.get(&name) == feature.progress(task).unmerged.as_ref())
                 && lane.uncommitted().is_ok_and(|paths| paths.is_empty())
         };
         let Some(lane) = lane.as_ref().filter(is_as_reviewed) else {
@@ -81,9 +99,10 @@ impl Lead<'_, '_> {
             .integrate(&name)
             .with_context(|| format!("{} has passed, and cannot land yet", lane.branch()))?
         {
-            Landing::Landed(files) => {
-                Fact::Merged(task.to_owned(), files.iter().map(|path| path.to_string_lossy().into_owned()).collect())
-            }
+            Landing::Landed(files) => Fact::Merged(
+                task.to_owned(),
+                files.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
+            ),
             Landing::Refused(failures) => Fact::Rejected(
                 task.to_owned(),
                 Class::Mechanical,
@@ -94,7 +113,9 @@ impl Lead<'_, '_> {
                 Fact::Rejected(
                     task.to_owned(),
                     Class::Mechanical,
-                    format!("trunk has been merged in, and you must resolve the conflict markers in {files}"),
+                    format!(
+                        "trunk has been merged in, and you must resolve the conflict markers in {files}"
+                    ),
                 )
             }
         };
@@ -114,7 +135,11 @@ impl Lead<'_, '_> {
     pub(super) fn reap_all(&self, feature: &Feature) -> Result<()> {
         for task in feature.tasks() {
             let name = self.lane_name(feature, &task.id);
-            if self.team.find_lane(&name)?.is_some_and(|lane| lane.run.as_ref() == Some(&feature.name)) {
+            if self
+                .team
+                .find_lane(&name)?
+                .is_some_and(|lane| lane.run.as_ref() == Some(&feature.name))
+            {
                 self.team.reap(&name)?;
             }
         }
@@ -145,7 +170,12 @@ impl Lead<'_, '_> {
     }
 
     /// Starts on a sub-lead's plan. The lane's own agent counts as running until that is done.
-    pub(super) fn split(&mut self, feature: &Feature, agent: &Agent, output: &Transcript) -> Result<String> {
+    pub(super) fn split(
+        &mut self,
+        feature: &Feature,
+        agent: &Agent,
+        output: &Transcript,
+    ) -> Result<String> {
         let (features, (plan, _)) = (&self.team.features, Plan::parse(&output.last_message));
         let open = || {
             let lane = agent.planned_task(feature).context("its task is gone")?;
@@ -163,17 +193,26 @@ impl Lead<'_, '_> {
             );
             ensure!(beyond.is_empty(), "{beyond} lies outside the lane's footprint");
             let checkout = Repo::at(agent.checkout(feature)).context("its worktree is gone")?;
-            features.start_task_list(&split_name(&feature.name, &lane.id), &checkout, &output.last_message)
+            features.start_task_list(
+                &split_name(&feature.name, &lane.id),
+                &checkout,
+                &output.last_message,
+            )
         };
         match open() {
             Ok(list) => {
                 features.record(&feature.name, vec![Fact::Spent(output.tokens)])?;
-                self.runs.push(Run { name: list.name, parent: Some((feature.name.clone(), agent.clone())) });
+                self.runs.push(Run {
+                    name: list.name,
+                    parent: Some((feature.name.clone(), agent.clone())),
+                });
                 Ok(format!("split into {}", counted(plan.tasks.len(), "task")))
             }
             Err(error) => {
                 let reason = format!("the sub-lead's plan was refused: {error:#}");
-                features.give_up(feature, agent, output.tokens, Class::Contract, &reason).map(|_| reason)
+                features
+                    .give_up(feature, agent, output.tokens, Class::Contract, &reason)
+                    .map(|_| reason)
             }
         }
     }
@@ -185,11 +224,19 @@ impl Lead<'_, '_> {
         let parent = features.get(&parent)?;
         if !list.are_tasks_done() {
             self.stalled.push((parent.name.clone(), agent.task.clone()));
-            return features.interrupt(&parent, &agent, 0, "its own tasks wait for the person").map(drop);
+            return features
+                .interrupt(&parent, &agent, 0, "its own tasks wait for the person")
+                .map(drop);
         }
-        let message =
-            format!("Its tasks have landed in the lane: {}.", first_few(list.tasks().iter().map(|task| &task.id)));
-        features.finish(&parent, &agent, &Report { message: &message, tokens: list.tokens, may_return: false })?;
+        let message = format!(
+            "Its tasks have landed in the lane: {}.",
+            first_few(list.tasks().iter().map(|task| &task.id))
+        );
+        features.finish(
+            &parent,
+            &agent,
+            &Report { message: &message, tokens: list.tokens, may_return: false },
+        )?;
         features.record(&list.name, vec![Fact::Closed]).map(drop)
     }
 }

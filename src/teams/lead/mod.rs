@@ -120,20 +120,30 @@ impl<'a, 't> Lead<'a, 't> {
         features.use_grant(&features.get(name)?)?;
         let feature = self.take_over(name)?;
         if !feature.is_open() {
-            return if feature.is_closed { Ok(Ending::Landed) } else { bail!("`{name}` is cancelled") };
+            return if feature.is_closed {
+                Ok(Ending::Landed)
+            } else {
+                bail!("`{name}` is cancelled")
+            };
         }
         if feature.approval.is_none() {
             return self.waiting(name);
         }
-        let changes = self.team.trunk.changes(&self.team.trunk.root, Look::EachUntracked, EVERYTHING)?;
+        let changes =
+            self.team.trunk.changes(&self.team.trunk.root, Look::EachUntracked, EVERYTHING)?;
         let is_in_the_way = |path: &&PathBuf| {
             !feature.opening.is_task_list
                 && !feature.are_tasks_done()
                 && feature.plans_to_write(path)
                 && !feature.folder().holds(path)
         };
-        let uncommitted =
-            first_few(changes.iter().map(|change| &change.path).filter(is_in_the_way).map(|path| path.display()));
+        let uncommitted = first_few(
+            changes
+                .iter()
+                .map(|change| &change.path)
+                .filter(is_in_the_way)
+                .map(|path| path.display()),
+        );
         ensure!(
             uncommitted.is_empty(),
             "workers start from the last commit, and would not see the changes to {uncommitted}; commit or stash them"
@@ -185,10 +195,15 @@ impl<'a, 't> Lead<'a, 't> {
     fn take_a_step(&mut self) -> Result<bool> {
         for index in (0..self.runs.len()).rev() {
             let feature = self.team.features.get(&self.runs[index].name)?;
-            let is_stalled = |task: Option<&String>| self.stalled.contains(&(feature.name.clone(), task.cloned()));
+            let is_stalled = |task: Option<&String>| {
+                self.stalled.contains(&(feature.name.clone(), task.cloned()))
+            };
             let mut ids = feature.tasks().iter().map(|task| &task.id);
-            if let Some(task) = ids.find(|id| feature.progress(id).unmerged.is_some() && !is_stalled(Some(id))) {
-                self.land(&feature, task).unwrap_or_else(|error| self.stall(&feature, Some(task), error));
+            if let Some(task) =
+                ids.find(|id| feature.progress(id).unmerged.is_some() && !is_stalled(Some(id)))
+            {
+                self.land(&feature, task)
+                    .unwrap_or_else(|error| self.stall(&feature, Some(task), error));
                 return Ok(true);
             }
             let mut jobs = feature.ready();
@@ -204,7 +219,8 @@ impl<'a, 't> Lead<'a, 't> {
             };
             match job {
                 Some(job) if self.workers.len() < self.orders.jobs => {
-                    self.start(&feature, &job).unwrap_or_else(|error| self.stall(&feature, job.task.as_ref(), error));
+                    self.start(&feature, &job)
+                        .unwrap_or_else(|error| self.stall(&feature, job.task.as_ref(), error));
                     return Ok(true);
                 }
                 None if feature.running.is_empty() && index > 0 => {
@@ -225,7 +241,8 @@ impl<'a, 't> Lead<'a, 't> {
     /// The floor stop that keeps a task waiting for the person.
     fn parked(&self, run: &str, task: &str) -> Option<Request> {
         let session = gates::worker_session(run, task);
-        let is_floor = |reason: &String| reason.split_once(':').is_some_and(|(rule, _)| rules::is_floor(rule));
+        let is_floor =
+            |reason: &String| reason.split_once(':').is_some_and(|(rule, _)| rules::is_floor(rule));
         let mut waiting = Approvals::of(&self.team.guard.world).waiting().into_iter();
         waiting.find(|request| request.session == session && request.reasons.iter().any(is_floor))
     }
@@ -240,7 +257,11 @@ impl<'a, 't> Lead<'a, 't> {
             .filter_map(|task| features.find(&lanes::split_name(name, &task.id)).ok()?)
             .filter(Feature::is_open);
         for run in [feature.clone()].into_iter().chain(lanes) {
-            let tasks = run.tasks().iter().map(|task| &*task.id).chain([crate::features::INTEGRATION, name]);
+            let tasks = run
+                .tasks()
+                .iter()
+                .map(|task| &*task.id)
+                .chain([crate::features::INTEGRATION, name]);
             if let Some((task, request)) =
                 tasks.into_iter().find_map(|task| Some((task, self.parked(&run.name, task)?)))
             {

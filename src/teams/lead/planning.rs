@@ -11,11 +11,14 @@ impl Lead<'_, '_> {
     pub fn plan_and_run(&mut self, name: &str) -> Result<Ending> {
         let features = &self.team.features;
         // The architect gets a second try, at what the requirements gate found.
-        let mut tries = vec![Role::RequirementsAnalyst, Role::ContextReader, Role::Architect, Role::Architect];
+        let mut tries =
+            vec![Role::RequirementsAnalyst, Role::ContextReader, Role::Architect, Role::Architect];
         self.runs = vec![Run { name: name.to_owned(), parent: None }];
         loop {
             let feature = self.take_over(name)?;
-            let due = features.next_drafter(&feature)?.and_then(|role| tries.iter().position(|left| *left == role));
+            let due = features
+                .next_drafter(&feature)?
+                .and_then(|role| tries.iter().position(|left| *left == role));
             let Some(job) = due
                 .filter(|_| self.parked(name, name).is_none())
                 .map(|index| Job { role: tries.remove(index), task: None })

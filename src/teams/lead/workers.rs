@@ -47,13 +47,19 @@ impl Lead<'_, '_> {
             return Ok(());
         }
         let task = job.task.as_ref().and_then(|task| feature.task(task));
-        let lane = task.map(|task| self.lane_for(feature, task, job.role.implements())).transpose()?;
+        let lane =
+            task.map(|task| self.lane_for(feature, task, job.role.implements())).transpose()?;
         if job.task.as_deref() == Some(INTEGRATION) && feature.running.is_empty() {
             self.rebuild()?;
         }
         let checkout = lane.as_ref().map_or(&feature.opening.root, |lane| &lane.worktree).clone();
         let (host, features) = (self.backend_for(feature, job, &checkout)?, &self.team.features);
-        let id = format!("{}-{}-{}", job.task.as_deref().unwrap_or(&feature.name), job.role, store::new_id());
+        let id = format!(
+            "{}-{}-{}",
+            job.task.as_deref().unwrap_or(&feature.name),
+            job.role,
+            store::new_id()
+        );
         let agent = Agent {
             id,
             role: job.role,
@@ -64,15 +70,19 @@ impl Lead<'_, '_> {
         };
         let feature = features.record(&feature.name, vec![Fact::Started(agent.clone())])?;
         let brief = features.prepare(&feature, &agent)?;
-        let is_sub_lead =
-            job.role.implements() && task.is_some_and(|task| task.is_split && feature.progress(&task.id).reviews == 0);
+        let is_sub_lead = job.role.implements()
+            && task.is_some_and(|task| task.is_split && feature.progress(&task.id).reviews == 0);
         if is_sub_lead && self.resume_split(&feature, &agent)? {
             return Ok(());
         }
-        let persona =
-            Persona::all()?.into_iter().find(|persona| persona.role == job.role).context("the role has no persona")?;
+        let persona = Persona::all()?
+            .into_iter()
+            .find(|persona| persona.role == job.role)
+            .context("the role has no persona")?;
         let duty = if is_sub_lead { lanes::SUB_LEAD.to_owned() } else { persona.instructions() };
-        let prompt = format!("{brief}\n\n# Your role\n\nYou work unattended, and your brief is above.\n\n{duty}");
+        let prompt = format!(
+            "{brief}\n\n# Your role\n\nYou work unattended, and your brief is above.\n\n{duty}"
+        );
         self.suspect(agent.id.clone());
         let process = self.team.launch(&process::Job {
             name: &agent.id,
@@ -102,7 +112,8 @@ impl Lead<'_, '_> {
             for index in 0..self.workers.len() {
                 let Worker { run, agent, .. } = &self.workers[index];
                 let is_over = !self.escaped.is_empty()
-                    || (round % POLLS_PER_LOOK_FOR_STOPS == 0 && self.parked(run, &task_id(run, agent)).is_some());
+                    || (round % POLLS_PER_LOOK_FOR_STOPS == 0
+                        && self.parked(run, &task_id(run, agent)).is_some());
                 if is_over || self.workers[index].process.exit_code()?.is_some() {
                     return self.take_in(index);
                 }
@@ -133,29 +144,55 @@ impl Lead<'_, '_> {
         let Remains { output, summary, files, was_guarded, parked, .. } = remains;
         match &agent.task {
             Some(task) if agent.role.inspects() => {
-                let gave_nothing = self.team.features.get(run)?.progress(task).pending == Some(Class::Transient);
+                let gave_nothing =
+                    self.team.features.get(run)?.progress(task).pending == Some(Class::Transient);
                 self.failed_reviews.extend(gave_nothing.then(|| (agent.task.clone(), *host)));
             }
             None if exit_code != 0 && parked.is_none() => self.trouble = Some(anyhow!("{outcome}")),
             _ => {}
         }
-        let files_changed = files.iter().flatten().take(200).map(|path| path.display().to_string()).collect();
+        let files_changed =
+            files.iter().flatten().take(200).map(|path| path.display().to_string()).collect();
         let bare = CompanionResult::new(host.id.to_owned(), task_id(run, agent), exit_code);
-        let (result, tokens) = (CompanionResult { summary, files_changed, duration_ms, ..bare }, output.tokens);
-        self.team.log(Event::Result { worker: agent.id.clone(), role: agent.role, outcome, tokens, result });
+        let (result, tokens) =
+            (CompanionResult { summary, files_changed, duration_ms, ..bare }, output.tokens);
+        self.team.log(Event::Result {
+            worker: agent.id.clone(),
+            role: agent.role,
+            outcome,
+            tokens,
+            result,
+        });
         if let Some(Request { id: approval, reasons, .. }) = parked {
-            self.team.log(Event::Parked { task_id: task_id(run, agent), approval, reason: reasons.join("; ") });
+            self.team.log(Event::Parked {
+                task_id: task_id(run, agent),
+                approval,
+                reason: reasons.join("; "),
+            });
         } else if exit_code == 0 && !was_guarded {
-            bail!("{} ran a worker without calling the hook, so the run is stopped; see `harness doctor`", host.name);
+            bail!(
+                "{} ran a worker without calling the hook, so the run is stopped; see `harness doctor`",
+                host.name
+            );
         }
         self.store_last_look();
         lane.as_ref().map_or(Ok(()), |lane| self.watch.accept(&lane.worktree))
     }
 
-    fn remains_of(&self, Worker { run, agent, lane, process, .. }: &Worker, exit_code: i32) -> Result<Remains> {
-        let (output, errors) = (headless::read_output(&process.output("out")), process.output("err"));
-        let said = output.last_message.lines().chain(errors.lines().rev()).find(|line| !line.trim().is_empty());
-        let (feature, authored) = (self.team.features.get(run)?, lane.as_ref().filter(|_| agent.role.implements()));
+    fn remains_of(
+        &self,
+        Worker { run, agent, lane, process, .. }: &Worker,
+        exit_code: i32,
+    ) -> Result<Remains> {
+        let (output, errors) =
+            (headless::read_output(&process.output("out")), process.output("err"));
+        let said = output
+            .last_message
+            .lines()
+            .chain(errors.lines().rev())
+            .find(|line| !line.trim().is_empty());
+        let (feature, authored) =
+            (self.team.features.get(run)?, lane.as_ref().filter(|_| agent.role.implements()));
         Ok(Remains {
             exit_code,
             summary: one_line(said.unwrap_or_default(), 800).chars().take(200).collect(),
@@ -170,24 +207,37 @@ impl Lead<'_, '_> {
     fn judge(&mut self, worker: &Worker, remains: &Remains) -> Result<String> {
         let (features, Worker { run, agent, host, .. }) = (&self.team.features, worker);
         let (feature, Remains { exit_code, output, summary, .. }) = (features.get(run)?, remains);
-        let interrupt = |reason: String| features.interrupt(&feature, agent, output.tokens, &reason).map(|_| reason);
+        let interrupt = |reason: String| {
+            features.interrupt(&feature, agent, output.tokens, &reason).map(|_| reason)
+        };
         let fail = |class: Class, reason: String| {
-            features.give_up(&feature, agent, output.tokens, class, &reason).map(|_| format!("{class}: {reason}"))
+            features
+                .give_up(&feature, agent, output.tokens, class, &reason)
+                .map(|_| format!("{class}: {reason}"))
         };
         match (&remains.parked, &remains.files) {
             _ if !self.escaped.is_empty() => interrupt("the run was stopped".to_owned()),
-            (Some(Request { call, .. }), _) => {
-                interrupt(format!("the floor stopped `{call}`; run that again only if the person has approved it"))
+            (Some(Request { call, .. }), _) => interrupt(format!(
+                "the floor stopped `{call}`; run that again only if the person has approved it"
+            )),
+            _ if *exit_code == TIMED_OUT => fail(
+                Class::Timeout,
+                format!("it did not end within {}", time::brief(self.orders.time_limit.as_secs())),
+            ),
+            _ if *exit_code != 0 => {
+                fail(Class::Transient, format!("{} exited with {exit_code}: {summary}", host.name))
             }
-            _ if *exit_code == TIMED_OUT => {
-                fail(Class::Timeout, format!("it did not end within {}", time::brief(self.orders.time_limit.as_secs())))
-            }
-            _ if *exit_code != 0 => fail(Class::Transient, format!("{} exited with {exit_code}: {summary}", host.name)),
             _ if !remains.was_guarded => interrupt("the guard never heard from it".to_owned()),
-            (_, Err(error)) => fail(Class::Mechanical, format!("its work cannot be taken: {error:#}")),
+            (_, Err(error)) => {
+                fail(Class::Mechanical, format!("its work cannot be taken: {error:#}"))
+            }
             _ if worker.is_sub_lead => self.split(&feature, agent, output),
             _ => {
-                let report = Report { message: &output.last_message, tokens: output.tokens, may_return: false };
+                let report = Report {
+                    message: &output.last_message,
+                    tokens: output.tokens,
+                    may_return: false,
+                };
                 features.finish(&feature, agent, &report)?;
                 Ok(in_words(&features.get(run)?, agent))
             }
@@ -200,7 +250,9 @@ fn task_id(run: &str, agent: &Agent) -> String {
 }
 
 fn in_words(feature: &Feature, agent: &Agent) -> String {
-    let Some(progress) = agent.task.as_ref().map(|task| feature.progress(task)) else { return "done".to_owned() };
+    let Some(progress) = agent.task.as_ref().map(|task| feature.progress(task)) else {
+        return "done".to_owned();
+    };
     match (progress.pending, progress.findings.last()) {
         (Some(class), Some(finding)) => format!("{class}: {}", finding.detail),
         _ if progress.status == Status::Done => "passed".to_owned(),

@@ -67,8 +67,10 @@ fn asked_scripts(world: &World) -> PathBuf {
 /// True for the first caller with this key, and whenever that cannot be recorded.
 pub fn is_first_time(state: &Path, key: &str) -> bool {
     let folder = state.join("once");
-    let created =
-        files::open_private(&folder.join(&text::sha256_hex(key)[..32]), File::options().write(true).create_new(true));
+    let created = files::open_private(
+        &folder.join(&text::sha256_hex(key)[..32]),
+        File::options().write(true).create_new(true),
+    );
     if created.is_ok() && fastrand::u8(..16) == 0 {
         files::remove_older_than(&folder, KEPT);
     }

@@ -11,8 +11,8 @@ use std::path::Path;
 pub use answers::{Answer, AnswerSlot};
 use anyhow::{Context, Result, ensure};
 pub use marks::{
-    approve_asked_scripts, approve_script, is_first_time, last_seen, note_asked_script, note_event, note_worker,
-    was_guarded,
+    approve_asked_scripts, approve_script, is_first_time, last_seen, note_asked_script, note_event,
+    note_worker, was_guarded,
 };
 pub use rolling::{Cursor, Rolling};
 use serde::Serialize;
@@ -46,7 +46,10 @@ pub trait Record: Serialize + DeserializeOwned {
         }
         let line = str::from_utf8(line)?;
         let Header { version } = serde_json::from_str(line)?;
-        ensure!(version == Self::VERSION, "it is format version {version}; upgrade harness to read it");
+        ensure!(
+            version == Self::VERSION,
+            "it is format version {version}; upgrade harness to read it"
+        );
         Ok(serde_json::from_str(line)?)
     }
 
@@ -61,7 +64,8 @@ pub trait Record: Serialize + DeserializeOwned {
     }
 
     fn save(&self, path: &Path) -> Result<()> {
-        files::replace(path, &self.to_line()?, None).with_context(|| format!("cannot write {}", path.display()))
+        files::replace(path, &self.to_line()?, None)
+            .with_context(|| format!("cannot write {}", path.display()))
     }
 }
 

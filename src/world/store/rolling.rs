@@ -38,7 +38,10 @@ impl Cursor {
 
 impl Rolling {
     pub fn new(folder: &Path, name: &str) -> Self {
-        Self { older: folder.join(format!("{name}.1.jsonl")), newer: folder.join(format!("{name}.jsonl")) }
+        Self {
+            older: folder.join(format!("{name}.1.jsonl")),
+            newer: folder.join(format!("{name}.jsonl")),
+        }
     }
 
     pub fn append(&self, records: &[impl Record]) -> Result<()> {
@@ -46,7 +49,10 @@ impl Rolling {
         let mut file = files::open_private(&self.newer, File::options().create(true).append(true))?;
         file.write_all(&lines.concat())?;
         // Of the writers that find it full, the first to get the lock moves it aside, and the others then find it gone.
-        if file.metadata()?.len() > HALF_BYTES && file.try_lock().is_ok() && self.newer.metadata()?.len() > HALF_BYTES {
+        if file.metadata()?.len() > HALF_BYTES
+            && file.try_lock().is_ok()
+            && self.newer.metadata()?.len() > HALF_BYTES
+        {
             std::fs::rename(&self.newer, &self.older)?;
         }
         Ok(())
@@ -54,7 +60,9 @@ impl Rolling {
 
     pub fn end(&self) -> Cursor {
         let metadata = self.newer.metadata().or_else(|_| self.older.metadata());
-        metadata.map(|metadata| Cursor { file: metadata.ino(), offset: metadata.len() }).unwrap_or_default()
+        metadata
+            .map(|metadata| Cursor { file: metadata.ino(), offset: metadata.len() })
+            .unwrap_or_default()
     }
 
     /// The records after `from`, oldest first, and where they end. A line that a crash cut off is skipped.
@@ -71,6 +79,12 @@ impl Rolling {
             }
             end.offset += file.read_to_end(&mut content)? as u64;
         }
-        Ok((content.split(|byte| *byte == b'\n').filter_map(|line| T::from_line(line).ok()).collect(), end))
+        Ok((
+            content
+                .split(|byte| *byte == b'\n')
+                .filter_map(|line| T::from_line(line).ok())
+                .collect(),
+            end,
+        ))
     }
 }

@@ -31,12 +31,18 @@ impl<'a> Spool<'a> {
     /// Whether a write failed for lack of permission.
     pub fn is_needed_after(error: &anyhow::Error) -> bool {
         let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<std::io::Error>());
-        causes.any(|cause| matches!(cause.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem))
+        causes.any(|cause| {
+            matches!(cause.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
+        })
     }
 
     pub fn leave(&self, record: &impl Record) -> Result<()> {
         let shared = Environment::temporary_state();
-        ensure!(!shared.exists() || is_private(), "{} is not private to this user", shared.display());
+        ensure!(
+            !shared.exists() || is_private(),
+            "{} is not private to this user",
+            shared.display()
+        );
         record.save(&self.folder().join(format!("{}.json", ordered_name())))
     }
 
@@ -50,23 +56,32 @@ impl<'a> Spool<'a> {
         if self.files().is_empty() {
             return;
         }
-        let Ok(_lock) = files::lock(&self.state.join(self.name).with_extension("lock")) else { return };
+        let Ok(_lock) = files::lock(&self.state.join(self.name).with_extension("lock")) else {
+            return;
+        };
         for file in self.files() {
             if T::load(&file).ok().flatten().is_none_or(&mut take) {
                 let _ = std::fs::remove_file(file);
             }
         }
         let top = Environment::temporary_state();
-        let _ = self.folder().ancestors().take_while(|folder| *folder != top).try_for_each(std::fs::remove_dir);
+        let _ = self
+            .folder()
+            .ancestors()
+            .take_while(|folder| *folder != top)
+            .try_for_each(std::fs::remove_dir);
     }
 
     fn folder(&self) -> PathBuf {
         // Every call looks here, so the name is not worth a hash.
-        Environment::temporary_state().join(self.name).join(self.state.strip_prefix("/").unwrap_or(self.state))
+        Environment::temporary_state()
+            .join(self.name)
+            .join(self.state.strip_prefix("/").unwrap_or(self.state))
     }
 
     fn files(&self) -> Vec<PathBuf> {
-        let is_record = |file: &PathBuf| file.extension().is_some_and(|kind| kind == "json") && is_private();
+        let is_record =
+            |file: &PathBuf| file.extension().is_some_and(|kind| kind == "json") && is_private();
         let mut waiting: Vec<PathBuf> = files::entries(&self.folder()).filter(is_record).collect();
         waiting.sort_unstable();
         waiting
@@ -77,6 +92,8 @@ impl<'a> Spool<'a> {
 fn is_private() -> bool {
     let folder = Environment::temporary_state().symlink_metadata();
     folder.is_ok_and(|folder| {
-        folder.is_dir() && folder.uid() == nix::unistd::getuid().as_raw() && folder.mode() & 0o077 == 0
+        folder.is_dir()
+            && folder.uid() == nix::unistd::getuid().as_raw()
+            && folder.mode() & 0o077 == 0
     })
 }

@@ -29,15 +29,23 @@ const SETTINGS: &str = "core.editor core.pager core.sshcommand core.fsmonitor co
     sequence.editor pager.* diff.external diff.*.command diff.*.textconv filter.*.clean \
     filter.*.smudge filter.*.process merge.*.driver difftool.*.cmd mergetool.*.cmd trailer.*.cmd \
     remote.*.uploadpack remote.*.receivepack credential*.helper submodule.*.update";
-const VARIABLES: [&str; 7] =
-    ["GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_PAGER", "GIT_SSH_COMMAND", "GIT_EXTERNAL_DIFF", "EDITOR", "VISUAL"];
+const VARIABLES: [&str; 7] = [
+    "GIT_EDITOR",
+    "GIT_SEQUENCE_EDITOR",
+    "GIT_PAGER",
+    "GIT_SSH_COMMAND",
+    "GIT_EXTERNAL_DIFF",
+    "EDITOR",
+    "VISUAL",
+];
 
 impl Git<'_, '_> {
     pub(super) fn run_given_commands(&mut self) {
         let mut commands = Vec::new();
         if let Some((_, spec)) = OPTIONS.iter().find(|(verbs, _)| listed(verbs, self.verb)) {
             let spec_with_patterns = format!("{spec} -e=");
-            commands.extend(Args::gnu(self.words, &spec_with_patterns).values(spec).map(str::to_owned));
+            commands
+                .extend(Args::gnu(self.words, &spec_with_patterns).values(spec).map(str::to_owned));
         }
         for (key, value) in self.given_settings() {
             if any_wildcard(SETTINGS, &key.to_ascii_lowercase()) {

@@ -30,15 +30,19 @@ struct Git<'a, 'w> {
 }
 
 pub fn git(analysis: &mut Analysis, call: Call) -> Option<String> {
-    let global = Args::leading(call.words, "-C= -c= --git-dir= --work-tree= --namespace= --exec-path? --config-env=");
+    let global = Args::leading(
+        call.words,
+        "-C= -c= --git-dir= --work-tree= --namespace= --exec-path? --config-env=",
+    );
     let (verb, words) = global.operands.split_first()?;
     if global.asks_for_help() || words.first().is_some_and(|word| listed("--help -h", word)) {
         return None;
     }
     analysis.in_child(|analysis| {
         global.values("-C").for_each(|folder| analysis.enter(folder));
-        let chosen =
-            |option: &str, variable: &str| global.value(option).or(analysis.scope.get(variable)).map(str::to_owned);
+        let chosen = |option: &str, variable: &str| {
+            global.value(option).or(analysis.scope.get(variable)).map(str::to_owned)
+        };
         let beside_git_dir = chosen("--git-dir", "GIT_DIR").map(|git_dir| format!("{git_dir}/.."));
         chosen("--work-tree", "GIT_WORK_TREE")
             .or(beside_git_dir)
@@ -48,7 +52,11 @@ pub fn git(analysis: &mut Analysis, call: Call) -> Option<String> {
         git.configure(&global);
         git.run_given_commands();
         if listed("commit push merge", verb) {
-            if git.given_settings().iter().any(|(key, _)| key.eq_ignore_ascii_case("core.hooksPath")) {
+            if git
+                .given_settings()
+                .iter()
+                .any(|(key, _)| key.eq_ignore_ascii_case("core.hooksPath"))
+            {
                 git.emit(GitAction::SkipHooks("-c core.hooksPath".into()));
             } else if git.analysis.scope.get("HUSKY") == Some("0") {
                 git.emit(GitAction::SkipHooks("HUSKY=0".into()));
@@ -71,20 +79,36 @@ pub fn on_behalf(analysis: &mut Analysis, call: Call) {
     ) {
         return;
     }
-    let args =
-        Args::exact(call.words, "-R= --repo= -X= --method= -H= --head= --source-branch= -t= --title= -b= --body=");
+    let args = Args::exact(
+        call.words,
+        "-R= --repo= -X= --method= -H= --head= --source-branch= -t= --title= -b= --body=",
+    );
     let sends = args.has("-f -F --field --raw-field --input") && !args.has("-X=GET --method=GET");
-    let commits =
-        || GitAction::Integrate(format!("{} {}", call.name, marks::shown(args.first())).trim_end().to_owned());
+    let commits = || {
+        GitAction::Integrate(
+            format!("{} {}", call.name, marks::shown(args.first())).trim_end().to_owned(),
+        )
+    };
     let action = match (call.name, &args.operands[..]) {
         _ if args.asks_for_help() || args.has("--dry-run --no-git-tag-version") => return,
         ("gh" | "glab", ["pr" | "mr", "create" | "new", ..]) => GitAction::OpenPullRequest(
-            args.value("-H --head --source-branch").filter(|head| marks::is_known(head)).map(str::to_owned),
+            args.value("-H --head --source-branch")
+                .filter(|head| marks::is_known(head))
+                .map(str::to_owned),
         ),
-        ("gh" | "glab", ["api", path, ..]) if path.ends_with("/pulls") && sends => GitAction::OpenPullRequest(None),
-        ("npm" | "pnpm" | "yarn" | "bun", ["version", ..]) if call.words.len() > 1 && !args.has("--json") => commits(),
+        ("gh" | "glab", ["api", path, ..]) if path.ends_with("/pulls") && sends => {
+            GitAction::OpenPullRequest(None)
+        }
+        ("npm" | "pnpm" | "yarn" | "bun", ["version", ..])
+            if call.words.len() > 1 && !args.has("--json") =>
+        {
+            commits()
+        }
         ("jj", ["commit" | "new" | "squash", ..]) | ("cargo", ["release", ..]) => commits(),
-        ("cz" | "git-cz" | "standard-version" | "release-it" | "bumpversion" | "bump2version", _) => commits(),
+        (
+            "cz" | "git-cz" | "standard-version" | "release-it" | "bumpversion" | "bump2version",
+            _,
+        ) => commits(),
         _ => return,
     };
     // Release tools tag the commit that they make.
@@ -105,12 +129,16 @@ impl Git<'_, '_> {
             "rev-parse" if has("--git-dir") || has("--git-common-dir") => {
                 return Some(format!("{}\n", self.sites().pop()?.repo?.common_dir.display()));
             }
-            "rev-parse" | "branch" if has("--abbrev-ref") && has("HEAD") || has("--show-current") => {
+            "rev-parse" | "branch"
+                if has("--abbrev-ref") && has("HEAD") || has("--show-current") =>
+            {
                 return Some("HEAD\n".into());
             }
             "rev-parse" => return Some(format!("{NAME}\n")),
             "ls-files" => return Some(format!("{BELOW}\n")),
-            "diff" | "grep" if has("--name-only") || has("-l") => return Some(format!("{BELOW}\n")),
+            "diff" | "grep" if has("--name-only") || has("-l") => {
+                return Some(format!("{BELOW}\n"));
+            }
             "show" | "cat-file" | "diff" => self.show(),
             "push" => self.push(),
             "fetch" | "ls-remote" => self.fetch(),
@@ -141,7 +169,9 @@ impl Git<'_, '_> {
             "apply" => self.apply(),
             "worktree" => self.worktree(),
             "merge" | "rebase" | "am" | "cherry-pick" | "revert" => self.integrate(),
-            "reflog" | "gc" | "prune" | "filter-branch" | "filter-repo" | "update-ref" => self.erase(),
+            "reflog" | "gc" | "prune" | "filter-branch" | "filter-repo" | "update-ref" => {
+                self.erase()
+            }
             "submodule" | "read-tree" | "checkout-index" => self.plumbing(),
             verb if listed(HARMLESS, verb) => {}
             _ => return self.alias(),
@@ -153,14 +183,16 @@ impl Git<'_, '_> {
     fn sites(&mut self) -> Vec<GitSite> {
         let places = self.analysis.places(".", Access::Append);
         let site = |place: crate::effects::Place| {
-            let dir = Some(place.path)
-                .filter(|path| place.extent == crate::effects::Extent::Exact && !path.to_string_lossy().contains('*'));
-            let is_new =
-                |repo: &Repo| {
-                    self.analysis.earlier.repositories.iter().any(|made| {
-                        dir.as_ref().is_some_and(|dir| dir.starts_with(made)) && !repo.root.starts_with(made)
-                    })
-                };
+            let dir = Some(place.path).filter(|path| {
+                place.extent == crate::effects::Extent::Exact
+                    && !path.to_string_lossy().contains('*')
+            });
+            let is_new = |repo: &Repo| {
+                self.analysis.earlier.repositories.iter().any(|made| {
+                    dir.as_ref().is_some_and(|dir| dir.starts_with(made))
+                        && !repo.root.starts_with(made)
+                })
+            };
             let repo = dir.as_deref().and_then(Repo::holding).filter(|repo| !is_new(repo));
             GitSite { overrides: self.overrides(dir.as_ref()), repo, dir }
         };
@@ -182,15 +214,21 @@ impl Git<'_, '_> {
     /// `git show HEAD:.env` prints a secret as surely as `cat` does.
     fn show(&mut self) {
         let args = Args::gnu(self.words, "-e= -S= -G=");
-        let in_revision = args.operands.iter().filter_map(|operand| Some(operand.split_once(':')?.1));
-        self.analysis
-            .files(Access::Read, in_revision.chain(args.operands.iter().copied().filter(|_| args.has("--no-index"))));
+        let in_revision =
+            args.operands.iter().filter_map(|operand| Some(operand.split_once(':')?.1));
+        self.analysis.files(
+            Access::Read,
+            in_revision.chain(args.operands.iter().copied().filter(|_| args.has("--no-index"))),
+        );
     }
 
     /// Git's answer, if it gave one. If not, what the command does cannot be told.
     fn known<T>(&mut self, answer: anyhow::Result<T>) -> Option<T> {
         if let Err(error) = &answer {
-            self.analysis.act(Act::Unreadable, format!("`git {}` cannot be looked into: {error}", self.verb));
+            self.analysis.act(
+                Act::Unreadable,
+                format!("`git {}` cannot be looked into: {error}", self.verb),
+            );
         }
         answer.ok()
     }
@@ -201,7 +239,8 @@ impl Git<'_, '_> {
         }
         let site = self.sites().pop()?;
         let key = format!("alias.{}", self.verb.to_ascii_lowercase());
-        let given = self.given_settings().into_iter().rfind(|(name, _)| name.eq_ignore_ascii_case(&key));
+        let given =
+            self.given_settings().into_iter().rfind(|(name, _)| name.eq_ignore_ascii_case(&key));
         let definition = match given {
             Some((_, definition)) => definition,
             None => {
@@ -212,13 +251,16 @@ impl Git<'_, '_> {
         let repo = site.repo;
         let code = match definition.strip_prefix('!') {
             Some(code) => {
-                self.analysis
-                    .enter(&repo.map_or_else(|| UNKNOWN.into(), |repo| repo.root.to_string_lossy().into_owned()));
+                self.analysis.enter(&repo.map_or_else(
+                    || UNKNOWN.into(),
+                    |repo| repo.root.to_string_lossy().into_owned(),
+                ));
                 format!("{code} \"$@\"")
             }
             None => format!("git {definition} \"$@\""),
         };
-        let invocation = Invocation { arguments: &[&["git"], self.words].concat(), stdin: self.stdin };
+        let invocation =
+            Invocation { arguments: &[&["git"], self.words].concat(), stdin: self.stdin };
         Some(self.analysis.script(format!("git alias {}", self.verb), &code, invocation))
     }
 
@@ -239,7 +281,8 @@ impl Git<'_, '_> {
                 self.analysis.earlier.git_settings.push((made.clone(), setting.to_owned()));
             }
         }
-        self.analysis.earlier.has_cloned |= self.verb == "clone" && super::network::is_remote(args.first());
+        self.analysis.earlier.has_cloned |=
+            self.verb == "clone" && super::network::is_remote(args.first());
         self.analysis.earlier.folders.extend(made.clone());
         self.analysis.earlier.repositories.extend(made);
     }

@@ -9,7 +9,8 @@ use crate::effects::{Act, GitAction, Incoming, Push};
 
 const PUSH: &str = "-o= --push-option= --repo= --receive-pack= --exec= --force --force-with-lease? --force-if-includes \
                     --delete --mirror --all --branches --tags --follow-tags --prune --no-verify --dry-run --set-upstream";
-const FETCH: &str = "-j= -s= -X= --depth= --strategy= --strategy-option= --no-verify --upload-pack=";
+const FETCH: &str =
+    "-j= -s= -X= --depth= --strategy= --strategy-option= --no-verify --upload-pack=";
 
 impl Git<'_, '_> {
     pub(super) fn push(&mut self) {
@@ -20,17 +21,23 @@ impl Git<'_, '_> {
         self.skips_hooks(&args, "--no-verify");
         let remote = args.operands.first().copied().or(args.value("--repo"));
         let remote_as_named = remote.map(|remote| marks::shown(remote).into_owned());
-        let added = self.analysis.earlier.remotes.iter().rfind(|(name, _)| Some(name.as_str()) == remote);
+        let added =
+            self.analysis.earlier.remotes.iter().rfind(|(name, _)| Some(name.as_str()) == remote);
         let remote = added.map(|(_, url)| url.clone()).or(remote.map(str::to_owned));
-        let (tags, refspecs): (Vec<&str>, Vec<&str>) = args.after(1).iter().partition(|refspec| self.is_tag(refspec));
-        let pushes_tags = args.has("--tags --follow-tags") || !tags.is_empty() || refspecs.first() == Some(&"tag");
+        let (tags, refspecs): (Vec<&str>, Vec<&str>) =
+            args.after(1).iter().partition(|refspec| self.is_tag(refspec));
+        let pushes_tags = args.has("--tags --follow-tags")
+            || !tags.is_empty()
+            || refspecs.first() == Some(&"tag");
         let deletes = args.has("-d --delete") || tags.iter().any(|tag| tag.starts_with(':'));
         if pushes_tags {
-            let rewrites = deletes || args.has("-f --force") || tags.iter().any(|tag| tag.starts_with('+'));
-            self.analysis.act(if rewrites { Act::Deploy } else { Act::Release }, "git push of a tag");
+            let rewrites =
+                deletes || args.has("-f --force") || tags.iter().any(|tag| tag.starts_with('+'));
+            self.analysis
+                .act(if rewrites { Act::Deploy } else { Act::Release }, "git push of a tag");
         }
-        let only_tags =
-            refspecs.first() == Some(&"tag") || (refspecs.is_empty() && (args.has("--tags") || !tags.is_empty()));
+        let only_tags = refspecs.first() == Some(&"tag")
+            || (refspecs.is_empty() && (args.has("--tags") || !tags.is_empty()));
         let push = Push {
             host: remote.as_deref().filter(|remote| is_remote(remote)).and_then(host_of),
             remote: remote.map(|remote| marks::shown(&remote).into_owned()),
@@ -58,15 +65,25 @@ impl Git<'_, '_> {
             return true;
         }
         let version = name.strip_prefix('v').unwrap_or(name);
-        let looks_like_version = version.starts_with(|c: char| c.is_ascii_digit() || marks::is_mark(c))
+        let looks_like_version = version
+            .starts_with(|c: char| c.is_ascii_digit() || marks::is_mark(c))
             && (name.starts_with('v') || version.split('.').count() > 2);
-        let Some(repo) = self.sites().pop().and_then(|site| site.repo) else { return looks_like_version };
+        let Some(repo) = self.sites().pop().and_then(|site| site.repo) else {
+            return looks_like_version;
+        };
         let is_loose = |kind: &str| repo.common_dir.join("refs").join(kind).join(name).is_file();
-        if name == "HEAD" || is_loose("heads") || self.analysis.earlier.branch.as_deref() == Some(name) {
+        if name == "HEAD"
+            || is_loose("heads")
+            || self.analysis.earlier.branch.as_deref() == Some(name)
+        {
             return false;
         }
-        let mut has = |kind: &str| self.known(repo.lookup(&format!("refs/{kind}/{name}"))).map(|id| id.is_some());
-        is_loose("tags") || has("tags") == Some(true) || (looks_like_version && has("heads") != Some(true))
+        let mut has = |kind: &str| {
+            self.known(repo.lookup(&format!("refs/{kind}/{name}"))).map(|id| id.is_some())
+        };
+        is_loose("tags")
+            || has("tags") == Some(true)
+            || (looks_like_version && has("heads") != Some(true))
     }
 
     /// What was fetched before is merged for certain, and the fetch may bring more.
@@ -74,12 +91,18 @@ impl Git<'_, '_> {
         let args = Args::gnu(self.words, FETCH);
         let revision = match args.operands[..] {
             [".", branch, ..] => Some(branch.to_owned()),
-            [remote, branch, ..] => Some(format!("{remote}/{}", branch.split(':').next().unwrap_or(branch))),
+            [remote, branch, ..] => {
+                Some(format!("{remote}/{}", branch.split(':').next().unwrap_or(branch)))
+            }
             _ => None,
         };
         let revision = revision.map(|revision| marks::shown(&revision).into_owned());
         let rebases = args.has("-r --rebase") && !args.has("--rebase=false");
-        self.receive([if rebases { Incoming::Rebase(revision) } else { Incoming::Merge(revision) }]);
+        self.receive([if rebases {
+            Incoming::Rebase(revision)
+        } else {
+            Incoming::Merge(revision)
+        }]);
     }
 
     pub(super) fn fetch(&mut self) {
@@ -88,7 +111,10 @@ impl Git<'_, '_> {
         self.skips_hooks(&args, "--no-verify");
         self.autostash(&args);
         if is_remote(args.first()) {
-            self.emit(GitAction::Fetch { url: marks::shown(args.first()).into_owned(), host: host_of(args.first()) });
+            self.emit(GitAction::Fetch {
+                url: marks::shown(args.first()).into_owned(),
+                host: host_of(args.first()),
+            });
         }
     }
 
@@ -97,7 +123,8 @@ impl Git<'_, '_> {
         let args = Args::gnu(self.words, "-m= -F= -u= -t= --message= --file=");
         match (self.verb, args.operands.as_slice()) {
             ("tag", [name, ..]) if !args.has("-d -l --delete --list") => {
-                self.analysis.earlier.has_tagged |= args.has("-a -s -u -m -F --annotate --sign --message --file");
+                self.analysis.earlier.has_tagged |=
+                    args.has("-a -s -u -m -F --annotate --sign --message --file");
                 self.analysis.earlier.tags.push(name.to_string())
             }
             ("remote", [verb, name, url]) if listed("add set-url", verb) => {

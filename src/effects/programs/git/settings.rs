@@ -45,11 +45,15 @@ impl Git<'_, '_> {
     /// The keys and values that this run of git is given.
     pub(super) fn given_settings(&self) -> Vec<(String, String)> {
         let scope = &self.analysis.scope;
-        let Some(count) = scope.get(COUNT).filter(|count| !count.is_empty()) else { return Vec::new() };
+        let Some(count) = scope.get(COUNT).filter(|count| !count.is_empty()) else {
+            return Vec::new();
+        };
         let Ok(count @ ..=MAX_SETTINGS) = count.parse() else {
             return vec![(UNKNOWN.to_owned(), UNKNOWN.to_owned())];
         };
-        let variable = |name: String| scope.get(&name).or(self.analysis.world.env.get(&name)).unwrap_or(UNKNOWN);
+        let variable = |name: String| {
+            scope.get(&name).or(self.analysis.world.env.get(&name)).unwrap_or(UNKNOWN)
+        };
         let setting = |index: usize| {
             let key = variable(format!("GIT_CONFIG_KEY_{index}"));
             (key.to_owned(), variable(format!("GIT_CONFIG_VALUE_{index}")).to_owned())
@@ -88,10 +92,14 @@ impl Git<'_, '_> {
     pub(super) fn config(&mut self) {
         let args = Args::gnu(self.words, "-f= --file= --type=");
         let operands = args.after(usize::from(args.first() == "set"));
-        let only_reads = args.has("--get --get-all --get-regexp --get-urlmatch") || listed("get list", args.first());
+        let only_reads = args.has("--get --get-all --get-regexp --get-urlmatch")
+            || listed("get list", args.first());
         let sets = operands.len() > 1 && !only_reads;
         let is_global = args.has("--global --system");
-        if sets && operands[0].eq_ignore_ascii_case("core.hooksPath") && listed("/dev/null", operands[1]) {
+        if sets
+            && operands[0].eq_ignore_ascii_case("core.hooksPath")
+            && listed("/dev/null", operands[1])
+        {
             self.emit(GitAction::SkipHooks("core.hooksPath".into()));
         }
         if (sets || args.has("--unset --unset-all")) && is_global {

@@ -27,7 +27,12 @@ impl Git<'_, '_> {
             _ if self.words.iter().any(|word| word.starts_with("--recurse")) => Submodules::Too,
             _ => Submodules::IfConfigured,
         };
-        self.emit(GitAction::Discard(Discard { pathspecs: pathspecs(words), staged_too, source, submodules }));
+        self.emit(GitAction::Discard(Discard {
+            pathspecs: pathspecs(words),
+            staged_too,
+            source,
+            submodules,
+        }));
     }
 
     /// The changes are put back at the end, but a conflict can strand them in the stash.
@@ -43,10 +48,9 @@ impl Git<'_, '_> {
         operand.starts_with([':', '.'])
             || operand.contains(|c| c == '*' || marks::is_glob(c))
             || operand.contains(marks::BELOW)
-            || self
-                .analysis
-                .exact(operand)
-                .is_some_and(|path| path.symlink_metadata().is_ok() || self.analysis.written(&path).is_some())
+            || self.analysis.exact(operand).is_some_and(|path| {
+                path.symlink_metadata().is_ok() || self.analysis.written(&path).is_some()
+            })
     }
 
     /// Splits `[REVISION] [--] [PATH…]`.
@@ -58,13 +62,17 @@ impl Git<'_, '_> {
             sites.iter().flat_map(|site| &site.repo).any(|repo| repo.resolve(&reference).is_some())
         };
         let revisions = args.before_dashes.unwrap_or_else(|| {
-            usize::from(!args.operands.is_empty() && (!self.is_path(args.first()) || is_branch(self)))
+            usize::from(
+                !args.operands.is_empty() && (!self.is_path(args.first()) || is_branch(self)),
+            )
         });
         (args.operands.first().copied().filter(|_| revisions > 0), args.after(revisions))
     }
 
     fn move_branch(&mut self, branch: Option<&str>, to: &str) {
-        let branch = branch.or(self.analysis.earlier.branch.as_deref()).map(|name| marks::shown(name).into_owned());
+        let branch = branch
+            .or(self.analysis.earlier.branch.as_deref())
+            .map(|name| marks::shown(name).into_owned());
         self.emit(GitAction::MoveBranch { branch, to: marks::shown(to).into_owned() });
     }
 
@@ -109,9 +117,9 @@ impl Git<'_, '_> {
         if let Some(branch) = args.value("-B -C --force-create") {
             self.move_branch(Some(branch), revision.unwrap_or("HEAD"));
         }
-        revision
-            .into_iter()
-            .for_each(|revision| self.emit(GitAction::Switch { to: marks::shown(revision).into_owned(), is_forced }));
+        revision.into_iter().for_each(|revision| {
+            self.emit(GitAction::Switch { to: marks::shown(revision).into_owned(), is_forced })
+        });
         if revision.is_some() {
             self.receive([]);
         }
@@ -139,8 +147,11 @@ impl Git<'_, '_> {
         if args.has("-n --dry-run") {
             return;
         }
-        let mut selection: Vec<String> =
-            ["-d", "-x", "-X"].into_iter().filter(|option| args.has(option)).map(str::to_owned).collect();
+        let mut selection: Vec<String> = ["-d", "-x", "-X"]
+            .into_iter()
+            .filter(|option| args.has(option))
+            .map(str::to_owned)
+            .collect();
         let forces = self
             .words
             .iter()
@@ -148,7 +159,10 @@ impl Git<'_, '_> {
             .map(|word| word.matches('f').count())
             .sum::<usize>();
         selection.extend((forces > 1).then(|| "-ff".to_owned()));
-        selection.extend(args.values("-e --exclude").map(|pattern| format!("--exclude={}", marks::shown(pattern))));
+        selection.extend(
+            args.values("-e --exclude")
+                .map(|pattern| format!("--exclude={}", marks::shown(pattern))),
+        );
         selection.push("--".to_owned());
         selection.extend(pathspecs(&args.operands));
         self.emit(GitAction::Clean(selection));
@@ -162,11 +176,14 @@ impl Git<'_, '_> {
             ("-u --include-untracked", Files::Untracked),
             ("-S --staged", Files::Staged),
         ];
-        let files = files.into_iter().find(|(options, _)| args.has(options)).map_or(Files::Tracked, |(_, files)| files);
+        let files = files
+            .into_iter()
+            .find(|(options, _)| args.has(options))
+            .map_or(Files::Tracked, |(_, files)| files);
         match verb {
-            "drop" => {
-                self.emit(GitAction::DropStash(Some(shown(args.after(1)).pop().unwrap_or_else(|| "0".to_owned()))))
-            }
+            "drop" => self.emit(GitAction::DropStash(Some(
+                shown(args.after(1)).pop().unwrap_or_else(|| "0".to_owned()),
+            ))),
             "clear" => self.emit(GitAction::DropStash(None)),
             "pop" | "apply" => {
                 self.emit(GitAction::Dirty);
@@ -179,11 +196,15 @@ impl Git<'_, '_> {
     }
 
     pub(super) fn branch(&mut self) {
-        let args =
-            Args::gnu(self.words, "-u= --delete --force --remotes --move --contains= --merged? --format= --sort=");
+        let args = Args::gnu(
+            self.words,
+            "-u= --delete --force --remotes --move --contains= --merged? --format= --sort=",
+        );
         let forces = args.has("-f --force");
         if (args.has("-D") || (args.has("-d --delete") && forces)) && !args.has("-r --remotes") {
-            shown(&args.operands).into_iter().for_each(|branch| self.emit(GitAction::DeleteBranch(branch)));
+            shown(&args.operands)
+                .into_iter()
+                .for_each(|branch| self.emit(GitAction::DeleteBranch(branch)));
         } else if let (true, [branch, to @ ..]) =
             (forces && !args.has("-d --delete -m --move"), args.operands.as_slice())
         {
@@ -209,9 +230,13 @@ impl Git<'_, '_> {
             if args.has("-i --include") {
                 self.take(Taking::Commit, &[], Files::Staged);
             }
-            let takes_unstaged =
-                args.has("-a --all -p --patch --interactive --pathspec-from-file") || !args.operands.is_empty();
-            self.take(Taking::Commit, &args.operands, if takes_unstaged { Files::Tracked } else { Files::Staged });
+            let takes_unstaged = args.has("-a --all -p --patch --interactive --pathspec-from-file")
+                || !args.operands.is_empty();
+            self.take(
+                Taking::Commit,
+                &args.operands,
+                if takes_unstaged { Files::Tracked } else { Files::Staged },
+            );
         }
     }
 
@@ -223,19 +248,29 @@ impl Git<'_, '_> {
             _ => {
                 // Only tracked files go, so a whole folder is no more than some of its files.
                 let tracked = |git: &mut Self, path: &str| {
-                    if git.analysis.is_folder(path) { format!("{path}/{}", marks::BELOW) } else { marks::globbed(path) }
+                    if git.analysis.is_folder(path) {
+                        format!("{path}/{}", marks::BELOW)
+                    } else {
+                        marks::globbed(path)
+                    }
                 };
-                let paths: Vec<String> = args.operands.iter().map(|path| tracked(self, path)).collect();
+                let paths: Vec<String> =
+                    args.operands.iter().map(|path| tracked(self, path)).collect();
                 self.analysis.files(Access::Delete, paths);
             }
         }
     }
 
     pub(super) fn apply(&mut self) {
-        let args = Args::gnu(self.words, "-p= --directory= --exclude= --include= --check --stat --cached");
+        let args =
+            Args::gnu(self.words, "-p= --directory= --exclude= --include= --check --stat --cached");
         if !args.has("--check --stat --numstat --cached") {
-            let diff: String =
-                args.operands.iter().filter(|file| **file != "-").map(|file| self.analysis.read(file)).collect();
+            let diff: String = args
+                .operands
+                .iter()
+                .filter(|file| **file != "-")
+                .map(|file| self.analysis.read(file))
+                .collect();
             let strip = args.value("-p").and_then(|count| count.parse().ok()).unwrap_or(1);
             self.analysis.apply_diff(&(diff + self.stdin.unwrap_or_default()), strip);
         }
@@ -243,9 +278,13 @@ impl Git<'_, '_> {
 
     pub(super) fn worktree(&mut self) {
         let args = Args::gnu(self.words, "-b= -B= --force --reason=");
-        let Some(path) = args.after(1).first().and_then(|path| self.analysis.exact(path)) else { return };
+        let Some(path) = args.after(1).first().and_then(|path| self.analysis.exact(path)) else {
+            return;
+        };
         match args.first() {
-            "remove" => self.emit(GitAction::RemoveWorktree { path, is_forced: args.has("-f --force") }),
+            "remove" => {
+                self.emit(GitAction::RemoveWorktree { path, is_forced: args.has("-f --force") })
+            }
             "add" => self.analysis.earlier.folders.push(path),
             _ => {}
         }
@@ -268,7 +307,10 @@ impl Git<'_, '_> {
             "revert" => revisions.map(Incoming::Revert).collect(),
             "rebase" => {
                 // Here `-x` takes the next word, which it does not for `cherry-pick`.
-                let args = Args::gnu(self.words, "-s= -X= -x= --exec= --onto= --strategy= --strategy-option=");
+                let args = Args::gnu(
+                    self.words,
+                    "-s= -X= -x= --exec= --onto= --strategy= --strategy-option=",
+                );
                 let onto = args.value("--onto").or(args.operands.first().copied());
                 let mut sources = vec![Incoming::Rebase(shown(&onto).pop())];
                 sources.extend(shown(args.after(1)).into_iter().map(Incoming::Tree));
@@ -280,7 +322,8 @@ impl Git<'_, '_> {
 
     pub(super) fn sparse_checkout(&mut self) {
         let args = Args::gnu(self.words, "--cone --no-cone --stdin");
-        if !listed("set add init reapply clean", args.first()) || args.has("--no-cone -n --dry-run") {
+        if !listed("set add init reapply clean", args.first()) || args.has("--no-cone -n --dry-run")
+        {
             return;
         }
         let mut kept = shown(args.after(1));
@@ -306,11 +349,14 @@ impl Git<'_, '_> {
             self.receive(self.incoming(&args));
         }
         // `--no-commit` does not keep a merge from fast-forwarding.
-        let may_fast_forward = self.verb == "merge" && args.has("--no-commit") && !args.has("--no-ff --squash");
+        let may_fast_forward =
+            self.verb == "merge" && args.has("--no-commit") && !args.has("--no-ff --squash");
         if may_fast_forward {
             self.emit(GitAction::Integrate("git merge".to_owned()));
         }
-        if args.has("--no-commit --squash") || (args.has("-n") && listed("cherry-pick revert", self.verb)) {
+        if args.has("--no-commit --squash")
+            || (args.has("-n") && listed("cherry-pick revert", self.verb))
+        {
             self.emit(GitAction::Dirty);
         } else if self.verb == "merge" && args.has("--continue") {
             self.take(Taking::Commit, &[], Files::Staged);
@@ -327,8 +373,12 @@ impl Git<'_, '_> {
             "gc" => args.has("--prune=now --prune=all"),
             "update-ref" => {
                 match args.first().strip_prefix("refs/heads/").filter(|_| args.has("-d")) {
-                    Some(branch) => self.emit(GitAction::DeleteBranch(marks::shown(branch).into_owned())),
-                    None if args.has("-d") && args.first() == "refs/stash" => self.emit(GitAction::DropStash(None)),
+                    Some(branch) => {
+                        self.emit(GitAction::DeleteBranch(marks::shown(branch).into_owned()))
+                    }
+                    None if args.has("-d") && args.first() == "refs/stash" => {
+                        self.emit(GitAction::DropStash(None))
+                    }
                     None => {}
                 }
                 args.has("-d") && args.first() == "HEAD"
@@ -341,9 +391,14 @@ impl Git<'_, '_> {
     }
 
     fn in_each_submodule(&mut self, code: &str) {
-        let Some(root) = self.sites().pop().and_then(|site| site.repo).map(|repo| repo.root) else { return };
+        let Some(root) = self.sites().pop().and_then(|site| site.repo).map(|repo| repo.root) else {
+            return;
+        };
         let listing = self.analysis.content(&root.join(".gitmodules")).unwrap_or_default();
-        for (_, path) in listing.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "path")
+        for (_, path) in listing
+            .lines()
+            .filter_map(|line| line.split_once('='))
+            .filter(|(key, _)| key.trim() == "path")
         {
             self.analysis.in_child(|analysis| {
                 analysis.enter(&root.join(path.trim()).to_string_lossy());
@@ -365,8 +420,12 @@ impl Git<'_, '_> {
                 }
             }
             "read-tree" if args.has("--reset") && args.has("-u") => self.discard(&[], true),
-            "read-tree" if args.has("-u") => self.receive(shown(&args.operands).pop().map(Incoming::Tree)),
-            "checkout-index" if args.has("-f --force") && !args.has("--prefix") => self.discard(&args.operands, false),
+            "read-tree" if args.has("-u") => {
+                self.receive(shown(&args.operands).pop().map(Incoming::Tree))
+            }
+            "checkout-index" if args.has("-f --force") && !args.has("--prefix") => {
+                self.discard(&args.operands, false)
+            }
             _ => {}
         }
     }

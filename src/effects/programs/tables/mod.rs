@@ -87,5 +87,6 @@ impl Verb {
 }
 
 /// Verbs that only look, in the words that most programs use for them.
-const LOOKS: Verb =
-    safe("** list*|ls|get*|describe*|show|view|status|info|inspect|logs|log|search|whoami|version|retrieve|tail|wait");
+const LOOKS: Verb = safe(
+    "** list*|ls|get*|describe*|show|view|status|info|inspect|logs|log|search|whoami|version|retrieve|tail|wait",
+);

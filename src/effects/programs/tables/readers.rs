@@ -25,11 +25,22 @@ pub enum Output {
     Nothing,
 }
 
-const DERIVES: Reader =
-    Reader { names: "", options: "", leading: 0, in_place: "", writes: "", output: Output::Derived };
+const DERIVES: Reader = Reader {
+    names: "",
+    options: "",
+    leading: 0,
+    in_place: "",
+    writes: "",
+    output: Output::Derived,
+};
 
 pub const READERS: &[Reader] = &[
-    Reader { names: "head tail", options: "-n= -c= --lines= --bytes=", output: Output::Lines, ..DERIVES },
+    Reader {
+        names: "head tail",
+        options: "-n= -c= --lines= --bytes=",
+        output: Output::Lines,
+        ..DERIVES
+    },
     Reader {
         names: "sort",
         options: "-k= -t= -o= -S= --key= --output=",
@@ -37,7 +48,11 @@ pub const READERS: &[Reader] = &[
         output: Output::Lines,
         ..DERIVES
     },
-    Reader { names: "less more most bat batcat tac uniq shuf view zcat", output: Output::Lines, ..DERIVES },
+    Reader {
+        names: "less more most bat batcat tac uniq shuf view zcat",
+        output: Output::Lines,
+        ..DERIVES
+    },
     Reader {
         names: "sed",
         options: "-e= -f= -i? -I? --expression= --file= --in-place?",
@@ -45,17 +60,33 @@ pub const READERS: &[Reader] = &[
         in_place: "-i -I --in-place",
         ..DERIVES
     },
-    Reader { names: "awk gawk mawk", options: "-F= -v= -f= -i=", leading: 1, in_place: "-i=inplace", ..DERIVES },
+    Reader {
+        names: "awk gawk mawk",
+        options: "-F= -v= -f= -i=",
+        leading: 1,
+        in_place: "-i=inplace",
+        ..DERIVES
+    },
     Reader {
         names: "jq",
         options: "-f --arg== --argjson== --slurpfile== --rawfile== --indent=",
         leading: 1,
         ..DERIVES
     },
-    Reader { names: "yq", options: "-o= -p= --inplace", leading: 1, in_place: "-i --inplace", ..DERIVES },
+    Reader {
+        names: "yq",
+        options: "-o= -p= --inplace",
+        leading: 1,
+        in_place: "-i --inplace",
+        ..DERIVES
+    },
     Reader { names: "sd", leading: 2, ..DERIVES },
     Reader { names: "cut", options: "-d= -f= -c= -b= --delimiter= --fields=", ..DERIVES },
-    Reader { names: "diff sdiff colordiff delta", options: "-x= -I= -U= --exclude= --label=", ..DERIVES },
+    Reader {
+        names: "diff sdiff colordiff delta",
+        options: "-x= -I= -U= --exclude= --label=",
+        ..DERIVES
+    },
     Reader {
         names: "base64 base32 xxd",
         options: "-w= -l= -o= --decode",

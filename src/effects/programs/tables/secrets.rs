@@ -45,8 +45,15 @@ pub const SERVICES: &[Service] = &[
         ],
     )
     .examples("security dump-keychain", "security find-identity -v"),
-    service("sops age ansible-vault", &[verb(Reveal, "").with("-d --decrypt"), verb(Reveal, "decrypt|view")])
-        .examples("sops -d secrets.enc.yaml", "sops --version"),
-    service("gpg gpg2", &[verb(Reveal, "").with("--export-secret-keys --export-secret-key --export-secret-subkeys")])
-        .examples("gpg --export-secret-keys", "gpg --list-keys"),
+    service(
+        "sops age ansible-vault",
+        &[verb(Reveal, "").with("-d --decrypt"), verb(Reveal, "decrypt|view")],
+    )
+    .examples("sops -d secrets.enc.yaml", "sops --version"),
+    service(
+        "gpg gpg2",
+        &[verb(Reveal, "")
+            .with("--export-secret-keys --export-secret-key --export-secret-subkeys")],
+    )
+    .examples("gpg --export-secret-keys", "gpg --list-keys"),
 ];

@@ -16,12 +16,16 @@ pub const SERVICES: &[Service] = &[
     service(
         "diskutil cryptsetup nvme",
         &[
-            verb(WriteDevice, "erase*|zerodisk|secureerase|partitiondisk|reformat|luksformat|lukserase|format"),
+            verb(
+                WriteDevice,
+                "erase*|zerodisk|secureerase|partitiondisk|reformat|luksformat|lukserase|format",
+            ),
             verb(WriteDevice, "apfs delete*|erase*"),
         ],
     )
     .examples("diskutil eraseDisk APFS Empty disk2", "diskutil list"),
-    service("lvremove vgremove pvremove", &[verb(WriteDevice, "*")]).examples("lvremove vg/data", "lvremove --help"),
+    service("lvremove vgremove pvremove", &[verb(WriteDevice, "*")])
+        .examples("lvremove vg/data", "lvremove --help"),
     service(
         "ngrok cloudflared tailscale lt localtunnel bore",
         &[
@@ -31,7 +35,11 @@ pub const SERVICES: &[Service] = &[
         ],
     )
     .examples("ngrok http 3000", "ngrok config check"),
-    service("mail mailx sendmail mutt msmtp swaks", &[verb(Upload, "** *@*"), verb(Upload, "").with("-t --to")])
-        .examples("mail -s report someone@example.com", "mail -H"),
-    service("croc wormhole ffsend", &[verb(Upload, "send|upload")]).examples("croc send notes.txt", "croc --version"),
+    service(
+        "mail mailx sendmail mutt msmtp swaks",
+        &[verb(Upload, "** *@*"), verb(Upload, "").with("-t --to")],
+    )
+    .examples("mail -s report someone@example.com", "mail -H"),
+    service("croc wormhole ffsend", &[verb(Upload, "send|upload")])
+        .examples("croc send notes.txt", "croc --version"),
 ];

@@ -31,8 +31,16 @@ pub enum Kind {
     EachWord,
 }
 
-const PLAIN: Wrapper =
-    Wrapper { names: "", verbs: "", options: "", leading: 0, folder: "", code: "", kind: Kind::Plain, example: "" };
+const PLAIN: Wrapper = Wrapper {
+    names: "",
+    verbs: "",
+    options: "",
+    leading: 0,
+    folder: "",
+    code: "",
+    kind: Kind::Plain,
+    example: "",
+};
 
 pub const WRAPPERS: &[Wrapper] = &[
     Wrapper {
@@ -48,10 +56,20 @@ pub const WRAPPERS: &[Wrapper] = &[
         example: "env -u CI LC_ALL=C COMMAND",
         ..PLAIN
     },
-    Wrapper { names: "rtk", verbs: "proxy err test summary", example: "rtk proxy COMMAND", ..PLAIN },
+    Wrapper {
+        names: "rtk",
+        verbs: "proxy err test summary",
+        example: "rtk proxy COMMAND",
+        ..PLAIN
+    },
     Wrapper { names: "rtk", example: "rtk COMMAND", ..PLAIN },
     Wrapper { names: "exec", options: "-a=", example: "exec -a job COMMAND", ..PLAIN },
-    Wrapper { names: "time", options: "-f= -o= --format= --output=", example: "/usr/bin/time -f %e COMMAND", ..PLAIN },
+    Wrapper {
+        names: "time",
+        options: "-f= -o= --format= --output=",
+        example: "/usr/bin/time -f %e COMMAND",
+        ..PLAIN
+    },
     Wrapper {
         names: "timeout",
         options: "-k= -s= --kill-after= --signal=",
@@ -59,8 +77,18 @@ pub const WRAPPERS: &[Wrapper] = &[
         example: "timeout --sig KILL 5 COMMAND",
         ..PLAIN
     },
-    Wrapper { names: "nice ionice", options: "-n= -c= --adjustment=", example: "nice -n 5 COMMAND", ..PLAIN },
-    Wrapper { names: "stdbuf strace ltrace", options: "-i= -o= -e= -s= -p=", example: "stdbuf -o L COMMAND", ..PLAIN },
+    Wrapper {
+        names: "nice ionice",
+        options: "-n= -c= --adjustment=",
+        example: "nice -n 5 COMMAND",
+        ..PLAIN
+    },
+    Wrapper {
+        names: "stdbuf strace ltrace",
+        options: "-i= -o= -e= -s= -p=",
+        example: "stdbuf -o L COMMAND",
+        ..PLAIN
+    },
     Wrapper {
         names: "caffeinate arch xvfb-run fakeroot unshare systemd-run",
         options: "-t= -w= -s=",
@@ -135,8 +163,19 @@ pub const WRAPPERS: &[Wrapper] = &[
         example: "conda run -n dev COMMAND",
         ..PLAIN
     },
-    Wrapper { names: "bundle asdf rbenv pyenv fnm volta", verbs: "exec run", example: "bundle exec COMMAND", ..PLAIN },
-    Wrapper { names: "direnv rustup", verbs: "exec run", leading: 1, example: "direnv exec . COMMAND", ..PLAIN },
+    Wrapper {
+        names: "bundle asdf rbenv pyenv fnm volta",
+        verbs: "exec run",
+        example: "bundle exec COMMAND",
+        ..PLAIN
+    },
+    Wrapper {
+        names: "direnv rustup",
+        verbs: "exec run",
+        leading: 1,
+        example: "direnv exec . COMMAND",
+        ..PLAIN
+    },
     Wrapper {
         names: "mise op doppler infisical aws-vault chamber devbox railway",
         verbs: "exec x run",

@@ -4,7 +4,9 @@ use anyhow::{Context, Result};
 
 use super::{Report, is_active, repeats};
 use crate::base::text::without_bom;
-use crate::features::contract::{ArtifactType, Event, Manifest, ProjectPath, Role, SCHEMA_VERSION, State};
+use crate::features::contract::{
+    ArtifactType, Event, Manifest, ProjectPath, Role, SCHEMA_VERSION, State,
+};
 
 /// `max_reworks` is how many may follow one another without a person's decision between them.
 pub fn events(text: &str, manifest: Option<&Manifest>, max_reworks: u64) -> Result<Report> {
@@ -13,7 +15,9 @@ pub fn events(text: &str, manifest: Option<&Manifest>, max_reworks: u64) -> Resu
     // `None` after a line that cannot be read, since nothing can be said of what follows from it.
     let mut previous: Option<Event> = None;
     let mut task = None;
-    for (line, text) in (1..).zip(without_bom(text).lines()).filter(|(_, text)| !text.trim().is_empty()) {
+    for (line, text) in
+        (1..).zip(without_bom(text).lines()).filter(|(_, text)| !text.trim().is_empty())
+    {
         count += 1;
         let (mut found, event) = read(text).with_context(|| format!("line {line}"))?;
         if let Some(event) = &event {
@@ -25,19 +29,31 @@ pub fn events(text: &str, manifest: Option<&Manifest>, max_reworks: u64) -> Resu
             if *task.get_or_insert_with(|| event.task_id.clone()) != event.task_id {
                 found.fault("$.task_id", "differs from the first event's");
             }
-            reworks =
-                if event.to == State::BlockedDecision { 0 } else { reworks + u64::from(event.to == State::Rework) };
+            reworks = if event.to == State::BlockedDecision {
+                0
+            } else {
+                reworks + u64::from(event.to == State::Rework)
+            };
             if event.to == State::Rework && reworks == max_reworks + 1 {
-                found.doubt("$.to", format_args!("more than {max_reworks} reworks without a person's decision"));
+                found.doubt(
+                    "$.to",
+                    format_args!("more than {max_reworks} reworks without a person's decision"),
+                );
             }
         }
-        report.faults.extend(found.faults.into_iter().map(|fault| fault.within(format_args!("line {line}"))));
-        report.doubts.extend(found.doubts.into_iter().map(|doubt| doubt.within(format_args!("line {line}"))));
+        report.faults.extend(
+            found.faults.into_iter().map(|fault| fault.within(format_args!("line {line}"))),
+        );
+        report.doubts.extend(
+            found.doubts.into_iter().map(|doubt| doubt.within(format_args!("line {line}"))),
+        );
         previous = event;
     }
     // A task that has only just begun has nothing to log.
     if count == 0
-        && manifest.is_none_or(|manifest| (manifest.current_state, manifest.active_attempt) != (State::Intake, 1))
+        && manifest.is_none_or(|manifest| {
+            (manifest.current_state, manifest.active_attempt) != (State::Intake, 1)
+        })
     {
         report.fault("line 1", "the log is empty");
     }
@@ -47,8 +63,9 @@ pub fn events(text: &str, manifest: Option<&Manifest>, max_reworks: u64) -> Resu
 
 /// A sound line is read once. Only one that is not goes through the slower search for all of its faults.
 fn read(text: &str) -> Result<(Report, Option<Event>)> {
-    if let Some(event) =
-        serde_json::from_str(text).ok().filter(|event| text.trim_start().starts_with('{') && has_sound_values(event))
+    if let Some(event) = serde_json::from_str(text)
+        .ok()
+        .filter(|event| text.trim_start().starts_with('{') && has_sound_values(event))
     {
         return Ok((Report::default(), Some(event)));
     }
@@ -58,7 +75,8 @@ fn read(text: &str) -> Result<(Report, Option<Event>)> {
 
 fn has_sound_values(event: &Event) -> bool {
     let are_paths = |paths: &[ProjectPath]| {
-        paths.iter().all(ProjectPath::is_valid) && (paths.len() < 2 || repeats(paths.iter()).next().is_none())
+        paths.iter().all(ProjectPath::is_valid)
+            && (paths.len() < 2 || repeats(paths.iter()).next().is_none())
     };
     (event.schema_version, event.artifact_type) == (SCHEMA_VERSION, ArtifactType::StateEvent)
         && event.attempt.min(event.sequence) >= 1
@@ -105,9 +123,10 @@ impl Report {
             self.fault("$.sequence", format_args!("must be {position}"));
         }
         let (from, attempt) = match previous {
-            Some(previous) => {
-                (previous.to, previous.attempt.saturating_add(event.from.raises_attempt(event.to).into()))
-            }
+            Some(previous) => (
+                previous.to,
+                previous.attempt.saturating_add(event.from.raises_attempt(event.to).into()),
+            ),
             None if position == 1 => (State::Intake, 1),
             None => return,
         };
@@ -128,18 +147,27 @@ impl Report {
 
     fn against(&mut self, last: &Event, manifest: &Manifest) {
         if last.task_id != manifest.task_id {
-            self.fault("$.task_id", format_args!("the log is not of the manifest's task, {}", manifest.task_id.0));
+            self.fault(
+                "$.task_id",
+                format_args!("the log is not of the manifest's task, {}", manifest.task_id.0),
+            );
         }
         if last.to != manifest.current_state {
             self.fault(
                 "$.current_state",
-                format_args!("the log ends in {}, the manifest in {}", last.to, manifest.current_state),
+                format_args!(
+                    "the log ends in {}, the manifest in {}",
+                    last.to, manifest.current_state
+                ),
             );
         }
         if last.attempt != manifest.active_attempt {
             self.fault(
                 "$.active_attempt",
-                format_args!("the log ends in attempt {}, the manifest in {}", last.attempt, manifest.active_attempt),
+                format_args!(
+                    "the log ends in attempt {}, the manifest in {}",
+                    last.attempt, manifest.active_attempt
+                ),
             );
         }
         if !is_active(&manifest.roles, Role::Coordinator.id()) {

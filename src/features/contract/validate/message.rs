@@ -14,7 +14,8 @@ pub fn attempt_of(file: &Path) -> Option<u64> {
 /// A message that is kept under an earlier attempt belongs to that one.
 pub fn message(text: &str, manifest: Option<&Manifest>, kept_under: Option<u64>) -> Result<Report> {
     let (mut report, value) = Report::on_shape(text, "Message")?;
-    let (from, to): (Option<RoleId>, Option<Vec<RoleId>>) = (field(&value, "from"), field(&value, "to"));
+    let (from, to): (Option<RoleId>, Option<Vec<RoleId>>) =
+        (field(&value, "from"), field(&value, "to"));
     let kind: Option<MessageType> = field(&value, "type");
     if let Some((from, to)) = from.as_ref().zip(to.as_ref()) {
         report.routing(from, to, kind, field(&value, "status"));
@@ -24,13 +25,18 @@ pub fn message(text: &str, manifest: Option<&Manifest>, kept_under: Option<u64>)
         && is_empty("artifact_refs")
         && is_empty("evidence_refs")
     {
-        report.fault("$.artifact_refs", "a HANDOFF or RESULT needs an artifact or evidence reference");
+        report.fault(
+            "$.artifact_refs",
+            "a HANDOFF or RESULT needs an artifact or evidence reference",
+        );
     }
     let Some(manifest) = manifest else { return Ok(report) };
     if field::<TaskId>(&value, "task_id").is_some_and(|id| id != manifest.task_id) {
         report.fault("$.task_id", format_args!("must be the manifest's, {}", manifest.task_id.0));
     }
-    let own = kept_under.filter(|attempt| *attempt <= manifest.active_attempt).unwrap_or(manifest.active_attempt);
+    let own = kept_under
+        .filter(|attempt| *attempt <= manifest.active_attempt)
+        .unwrap_or(manifest.active_attempt);
     match field::<u64>(&value, "attempt").filter(|attempt| *attempt != own) {
         Some(attempt) if attempt == manifest.active_attempt => {
             report.doubt("$.attempt", format_args!("is kept under attempt {own}"))
@@ -38,7 +44,8 @@ pub fn message(text: &str, manifest: Option<&Manifest>, kept_under: Option<u64>)
         Some(_) => report.fault("$.attempt", format_args!("must be {own}")),
         None => {}
     }
-    let recipients = to.iter().flatten().enumerate().map(|(index, role)| (format!("$.to[{index}]"), role));
+    let recipients =
+        to.iter().flatten().enumerate().map(|(index, role)| (format!("$.to[{index}]"), role));
     for (at, role) in from.iter().map(|role| ("$.from".to_owned(), role)).chain(recipients) {
         if !is_active(&manifest.roles, role) {
             report.fault(at, format_args!("{} is not active in the manifest", role.0));
@@ -48,7 +55,13 @@ pub fn message(text: &str, manifest: Option<&Manifest>, kept_under: Option<u64>)
 }
 
 impl Report {
-    fn routing(&mut self, from: &RoleId, to: &[RoleId], kind: Option<MessageType>, status: Option<MessageStatus>) {
+    fn routing(
+        &mut self,
+        from: &RoleId,
+        to: &[RoleId],
+        kind: Option<MessageType>,
+        status: Option<MessageStatus>,
+    ) {
         let is_coordinator = |role: &RoleId| **role == *Role::Coordinator.id();
         if to.contains(from) {
             self.fault("$.to", "the sender cannot be a recipient");
@@ -59,11 +72,15 @@ impl Report {
         if matches!(kind, Some(MessageType::Request | MessageType::ReworkRequest)) {
             self.fault("$.type", "only the coordinator sends REQUEST and REWORK_REQUEST");
         }
-        if kind == Some(MessageType::Finding) && Role::named(from).is_some_and(|role| !role.inspects()) {
+        if kind == Some(MessageType::Finding)
+            && Role::named(from).is_some_and(|role| !role.inspects())
+        {
             self.doubt("$.from", "findings come from inspectors");
         }
-        let is_chat = kind.is_none_or(|kind| matches!(kind, MessageType::Status | MessageType::Question));
-        let is_open = status.is_none_or(|status| matches!(status, MessageStatus::Info | MessageStatus::Pending));
+        let is_chat =
+            kind.is_none_or(|kind| matches!(kind, MessageType::Status | MessageType::Question));
+        let is_open = status
+            .is_none_or(|status| matches!(status, MessageStatus::Info | MessageStatus::Pending));
         if !to.iter().any(is_coordinator) {
             if !is_chat {
                 self.fault("$.type", "a message between peers must be STATUS or QUESTION");
