@@ -1,6 +1,8 @@
 //! Small helpers that know nothing about agents, hosts or policy.
 
+pub mod diagnostics;
 pub mod files;
+pub mod id;
 pub mod markdown;
 pub mod masking;
 pub mod pattern;

@@ -15,7 +15,7 @@ mod tools;
 mod types;
 
 pub use git_settings::{Overrides, Settings};
-pub use git_types::*;
+pub use git_types::{Discard, Files, GitAction, GitSite, Incoming, Push, Submodules, Taking};
 pub use programs::examples;
 pub use tools::analyse;
-pub use types::*;
+pub use types::{Access, Act, Effect, Extent, Origin, Place, Step, UNKNOWN_TEXT, is_loopback};

@@ -35,7 +35,11 @@ pub use agents::Report;
 pub use content::Files;
 pub use copies::{counterpart, share_repository};
 pub use decisions::{Agenda, Answer};
-pub use facts::*;
+pub use facts::{
+    Agent, Approval, Bump, Cause, Class, Consent, Coordinator, Dispatch, Ending, Entry, Fact,
+    Finding, Grant, Opening, Outcome, Reading, Reset, Reviewed, Severity, Snapshot, Stray, Task,
+    Trip, Verdict,
+};
 pub use feature::{Feature, INTEGRATED, Progress, Status};
 pub use folder::{Folder, PROJECT_DECISIONS};
 pub use lifecycle::{is_name, name_for};

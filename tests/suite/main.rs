@@ -36,6 +36,7 @@ mod replay;
 mod requirements;
 mod scripts;
 mod shell_walk;
+mod structure;
 mod team;
 mod team_run;
 mod undo;

@@ -12,11 +12,18 @@ mod values;
 
 use std::fmt;
 
-pub use artifacts::*;
+pub use artifacts::{
+    Activation, ArtifactType, Document, DocumentKind, Event, Manifest, Message, MessageStatus,
+    MessageType, Ownership, OwnershipMode, Pattern, ReceiptRef, ReceiptStatus, ReceiptType,
+    SCHEMA_VERSION, Staffing, Topology, WorkType,
+};
 pub use roles::{Persona, Role, WriteScope};
 pub use shape::SCHEMA;
 pub use state::State;
-pub use values::*;
+pub use values::{
+    DecisionId, EventId, MessageId, ProjectPath, Reason, RequirementId, RoleId, Scope, TaskId,
+    Text, Timestamp,
+};
 
 use crate::base::text::one_line;
 
