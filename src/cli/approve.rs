@@ -2,7 +2,7 @@
 
 use anyhow::{Context as _, Result, ensure};
 
-use super::Context;
+use super::context::Context;
 use super::ui::{self, Ui};
 use crate::base::text::one_line;
 use crate::base::time;
@@ -78,7 +78,7 @@ fn decide(
 pub fn run(context: &mut Context, options: Options) -> Result<()> {
     let Context { guard, ui } = context;
     let (approvals, is_person) = (Approvals::of(&guard.world), is_person(ui, &guard.world));
-    let features = super::features(guard).ok();
+    let features = super::context::features(guard).ok();
     if let Some(id) = &options.id {
         ensure_person(ui, &guard.world)?;
         if let Some(features) = &features

@@ -4,8 +4,8 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
 use super::contract::texts;
+use super::exit::{Status, exit_code};
 use super::ui::{self, Ui};
-use super::{Status, exit_code};
 
 use crate::base::text::{counted, first_few, one_line};
 use crate::features::Folder;

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
 
+use super::audit;
+use super::context::Context;
+use super::exit::{FAILURE, SUCCESS, Status};
 use super::ui::{self, Ui};
-use super::{Context, FAILURE, SUCCESS, Status, audit};
 use crate::base::files;
 use crate::base::text::one_line;
 use crate::features::contract::backlog::{self, Project, Stage};

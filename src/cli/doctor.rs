@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Context, Status, ui};
+use super::context::Context;
+use super::exit::Status;
+use super::ui;
 use crate::base::text::counted;
 use crate::hosts;
 use crate::install::doctor::{State, examine, site_of};
@@ -21,7 +23,7 @@ pub fn run(Context { guard, ui }: &mut Context) -> Result<Status> {
         let capabilities: BTreeMap<_, _> =
             hosts::ALL.into_iter().map(|host| (host.id, &host.capabilities)).collect();
         ui.json(&json!({"ok": problems == 0, "sections": sections, "capabilities": capabilities}))?;
-        return Ok(super::exit_code(problems == 0));
+        return Ok(super::exit::exit_code(problems == 0));
     }
     for section in &sections {
         ui.line(ui::strong(&section.title))?;
@@ -43,5 +45,5 @@ pub fn run(Context { guard, ui }: &mut Context) -> Result<Status> {
     } else {
         ui::bad(format_args!("\n{}.", counted(problems, "problem")))
     })?;
-    Ok(super::exit_code(problems == 0))
+    Ok(super::exit::exit_code(problems == 0))
 }

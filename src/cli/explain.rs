@@ -3,7 +3,9 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Context, SUCCESS, Status, ui};
+use super::context::Context;
+use super::exit::{SUCCESS, Status};
+use super::ui;
 use crate::base::text::{counted, one_line};
 use crate::effects::{Effect, Extent, GitAction, Step};
 use crate::hosts::event::Actor;
@@ -19,7 +21,7 @@ pub struct Options {
     /// Judge a call of this tool instead, such as mcp__db__drop
     #[arg(long, value_name = "NAME", conflicts_with = "command")]
     tool: Option<String>,
-    #[arg(long, default_value = "claude", value_parser = super::host_parser())]
+    #[arg(long, default_value = "claude", value_parser = super::context::host_parser())]
     host: &'static Host,
 }
 
@@ -57,7 +59,7 @@ pub fn run(Context { guard, ui }: &mut Context, options: Options) -> Result<Stat
                 counted(examples, "example")
             ))?;
         }
-        return Ok(super::exit_code(problems.is_empty()));
+        return Ok(super::exit::exit_code(problems.is_empty()));
     };
     let assessment = guard.assess(&call);
     let mut effects: Vec<String> =

@@ -2,7 +2,8 @@
 
 use anyhow::{Context as _, Result, bail};
 
-use super::{Context, feature_status, features, ui};
+use super::context::{Context, features};
+use super::{feature_status, ui};
 use crate::base::text::{first_few, one_line};
 use crate::features::{Class, Fact, Feature, Features};
 use crate::hosts;

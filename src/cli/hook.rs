@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::Status;
+use super::exit::Status;
 use crate::base::files::name_of;
 use crate::hosts::{CLAUDE, Entry, EventName, Host};
 
@@ -11,7 +11,7 @@ use crate::hosts::{CLAUDE, Entry, EventName, Host};
 pub struct Options {
     /// pre-tool, prompt, session-start, stop, session-end, subagent-start or subagent-stop [default: the payload's]
     event: Option<String>,
-    #[arg(long, default_value = "claude", value_parser = super::host_parser())]
+    #[arg(long, default_value = "claude", value_parser = super::context::host_parser())]
     host: &'static Host,
     /// Act only in a worktree where Codex loads no hooks of a guarded project
     #[arg(long, hide = true)]

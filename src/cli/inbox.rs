@@ -6,8 +6,8 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, bail};
 use serde_json::json;
 
+use super::context::{Context, acting_session, sessions};
 use super::ui::Ui;
-use super::{Context, acting_session, sessions};
 use crate::base::text::{first_few, one_line};
 use crate::base::time;
 use crate::guard::Guard;

@@ -3,7 +3,8 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::{Context, ui};
+use super::context::Context;
+use super::ui;
 use crate::hosts::{self, CODEX, Host};
 use crate::install::doctor;
 use crate::install::{self, Site, trust};
@@ -12,7 +13,7 @@ use crate::world::World;
 #[derive(clap::Args)]
 pub struct Options {
     /// Only this host; may be repeated [default: Claude Code, Codex, and Cursor if present]
-    #[arg(long = "host", value_name = "HOST", value_parser = super::host_parser())]
+    #[arg(long = "host", value_name = "HOST", value_parser = super::context::host_parser())]
     hosts: Vec<&'static Host>,
     /// For all of your projects, in the hosts' user settings
     #[arg(long)]

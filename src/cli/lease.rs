@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
+use super::context::{Context, acting_session, sessions};
+use super::session;
 use super::ui::Ui;
-use super::{Context, acting_session, session, sessions};
 use crate::base::text::{counted, one_line};
 use crate::base::time;
 use crate::sessions::{Lease, Request, short_id};

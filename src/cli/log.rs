@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Context, ui};
+use super::context::Context;
+use super::ui;
 use crate::base::text::one_line;
 use crate::base::time;
 use crate::teams::ledger;

@@ -2,8 +2,10 @@
 
 mod approve;
 mod audit;
+mod context;
 mod contract;
 mod doctor;
+mod exit;
 mod explain;
 mod feature;
 mod feature_status;
@@ -25,15 +27,14 @@ mod version;
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 
-use anyhow::{Context as _, Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use anyhow::{Context as _, Result};
 use clap::{CommandFactory, Parser, Subcommand};
-use ui::Ui;
 
-use crate::features::Features;
+use self::context::Context;
+use self::exit::{FAILURE, SUCCESS, Status};
+use self::ui::Ui;
 use crate::guard::Guard;
-use crate::hosts::{self, CLAUDE, Host};
-use crate::sessions::{Sessions, is_valid_id};
+use crate::hosts::CLAUDE;
 use crate::world::{Environment, World};
 
 /// A guard for coding agents: it stops what cannot be taken back, and saves what can.
@@ -104,20 +105,11 @@ enum Command {
     Hook(hook::Options),
 }
 
-/// The exit status.
-type Status = u8;
-const SUCCESS: Status = 0;
-const FAILURE: Status = 1;
-
-/// What every command starts from.
-struct Context {
-    guard: Guard,
-    ui: Ui,
-}
-
+/// Runs the command line, and says how it ended.
 pub fn main() -> Status {
     let arguments: Vec<OsString> = std::env::args_os().collect();
-    // Hosts call on every tool use, so their calls do not wait for the parser of the whole command line to be built.
+    // Hosts call on every tool use, so their calls do not wait for the parser of the whole
+    // command line to be built.
     if let Some(options) = hook::Options::recognise(&arguments) {
         return options.run();
     }
@@ -170,50 +162,4 @@ fn run(cli: Cli) -> Result<Status> {
         }
     }
     Ok(SUCCESS)
-}
-
-fn host_parser() -> impl TypedValueParser<Value = &'static Host> {
-    PossibleValuesParser::new(hosts::ALL.map(|host| host.id))
-        .map(|id| Host::named(&id).unwrap_or(&CLAUDE))
-}
-
-/// The shared state, with whatever was waiting to be recorded.
-fn sessions(world: &World) -> Result<Sessions<'_>> {
-    let sessions = Sessions::of(world)
-        .context("sessions are kept for each git repository, and this is not one")?;
-    sessions.record_waiting();
-    Ok(sessions)
-}
-
-fn features(guard: &Guard) -> Result<Features<'_>> {
-    let features = Features::of(&guard.world, &guard.config)
-        .context("features are kept for each git repository, and this is not one")?;
-    features.record_waiting();
-    Ok(features)
-}
-
-/// The session that a command speaks for. An agent speaks only for its own; a person may name any.
-fn acting_session(
-    world: &World,
-    sessions: &Sessions,
-    named: Option<&str>,
-) -> Result<Option<String>> {
-    let own = hosts::calling_session(&world.env);
-    let named = named
-        .map(|name| sessions.find(name).map(|found| found.unwrap_or_else(|| name.to_owned())))
-        .transpose()?;
-    ensure!(
-        own.is_none() || named.is_none() || own == named.as_deref(),
-        "a session can speak only for itself"
-    );
-    let session = named.or(own.map(str::to_owned));
-    ensure!(
-        session.as_deref().is_none_or(is_valid_id),
-        "a session's id has only letters, digits, `.`, `_` and `-`"
-    );
-    Ok(session)
-}
-
-fn exit_code(is_well: bool) -> Status {
-    if is_well { SUCCESS } else { FAILURE }
 }

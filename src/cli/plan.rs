@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use serde_json::json;
 
-use super::Context;
+use super::context::Context;
 
 use crate::base::files;
 use crate::base::text::{counted, one_line};

@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 
+use super::approve;
+use super::context::{Context, features};
+use super::exit::{SUCCESS, Status};
 use super::team::{Choices, progress, status_of};
 use super::ui::Ui;
-use super::{Context, SUCCESS, Status, approve, features};
 use crate::base::text::one_line;
 use crate::features::{Answer, name_for};
 use crate::teams::queue::{Queue, Standing};

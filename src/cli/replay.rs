@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Context, ui};
+use super::context::Context;
+use super::ui;
 use crate::base::text::{counted, one_line};
 use crate::guard::replay::{replay, transcripts_in};
 use crate::hosts::transcripts;

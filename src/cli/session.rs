@@ -3,8 +3,8 @@
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
+use super::context::{Context, acting_session, sessions};
 use super::ui::Ui;
-use super::{Context, acting_session, sessions};
 use crate::base::time;
 use crate::sessions::{Request, Session, short_id};
 use crate::world::World;

@@ -5,8 +5,9 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::context::{Context, features, sessions};
 use super::ui::{self, Ui};
-use super::{Context, features, lease, session, sessions};
+use super::{lease, session};
 use crate::base::text::{counted, one_line};
 use crate::base::time;
 use crate::features::Feature;

@@ -11,8 +11,9 @@ use anyhow::{Context as _, Result};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde_json::json;
 
+use super::context::Context;
+use super::exit::{FAILURE, SUCCESS, Status, exit_code};
 use super::ui::{self, Ui};
-use super::{Context, FAILURE, SUCCESS, Status, exit_code};
 use crate::base::text::one_line;
 use crate::guard::Guard;
 use crate::hosts::Host;
@@ -72,7 +73,7 @@ pub struct Choices {
     #[arg(long, value_name = "[TASK=]HOST", value_parser = backend)]
     backend: Vec<(Option<String>, &'static Host)>,
     /// The host that reviews [default: another than the one that built]
-    #[arg(long, value_name = "HOST", value_parser = super::host_parser())]
+    #[arg(long, value_name = "HOST", value_parser = super::context::host_parser())]
     reviewer: Option<&'static Host>,
     /// What workers may do beyond your own settings for their host [default: team.permissions, or edit]
     #[arg(long)]

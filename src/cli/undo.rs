@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 use serde_json::json;
 
-use super::{Context, ui};
+use super::context::Context;
+use super::ui;
 use crate::base::text::{counted, first_few, one_line};
 use crate::base::time;
 use crate::guard::undo::{Manifest, Restored, Snapshot, Snapshots, restore};

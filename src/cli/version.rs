@@ -3,9 +3,10 @@
 use anyhow::Result;
 use serde_json::json;
 
+use super::context::{Context, features};
 use super::feature::Which;
 use super::ui::Ui;
-use super::{Context, approve, features, ui};
+use super::{approve, ui};
 use crate::base::text::{first_few, one_line};
 use crate::features::versions::{Change, Level};
 use crate::features::{Answer, Feature, audit};

@@ -1,0 +1,62 @@
+//! What commands start from: the guard, the output, and the repository's shared state.
+
+use anyhow::{Context as _, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::ui::Ui;
+use crate::features::Features;
+use crate::guard::Guard;
+use crate::hosts::{self, CLAUDE, Host};
+use crate::sessions::{Sessions, is_valid_id};
+use crate::world::World;
+
+/// A context is what every command is given.
+pub struct Context {
+    pub guard: Guard,
+    pub ui: Ui,
+}
+
+/// Parses the value of a `--host` option.
+pub fn host_parser() -> impl TypedValueParser<Value = &'static Host> {
+    PossibleValuesParser::new(hosts::ALL.map(|host| host.id))
+        .map(|id| Host::named(&id).unwrap_or(&CLAUDE))
+}
+
+/// The shared state, with whatever was waiting to be recorded.
+pub fn sessions(world: &World) -> Result<Sessions<'_>> {
+    let sessions = Sessions::of(world)
+        .context("sessions are kept for each git repository, and this is not one")?;
+    sessions.record_waiting();
+    Ok(sessions)
+}
+
+/// The features, with whatever was waiting to be recorded.
+pub fn features(guard: &Guard) -> Result<Features<'_>> {
+    let features = Features::of(&guard.world, &guard.config)
+        .context("features are kept for each git repository, and this is not one")?;
+    features.record_waiting();
+    Ok(features)
+}
+
+/// The session that a command speaks for. An agent speaks only for its own; a person may name
+/// any.
+pub fn acting_session(
+    world: &World,
+    sessions: &Sessions,
+    named: Option<&str>,
+) -> Result<Option<String>> {
+    let own = hosts::calling_session(&world.env);
+    let named = named
+        .map(|name| sessions.find(name).map(|found| found.unwrap_or_else(|| name.to_owned())))
+        .transpose()?;
+    ensure!(
+        own.is_none() || named.is_none() || own == named.as_deref(),
+        "a session can speak only for itself"
+    );
+    let session = named.or(own.map(str::to_owned));
+    ensure!(
+        session.as_deref().is_none_or(is_valid_id),
+        "a session's id has only letters, digits, `.`, `_` and `-`"
+    );
+    Ok(session)
+}
