@@ -87,3 +87,15 @@ id_type! {
     /// The full hash of a commit, tree or blob in git.
     ObjectId
 }
+
+/// A short id that is easy to type and to read aloud.
+pub fn new_id() -> String {
+    const LETTERS: &[u8] = b"abcdefghjkmnpqrstuvwxyz23456789";
+    (0..6).map(|_| char::from(LETTERS[fastrand::usize(..LETTERS.len())])).collect()
+}
+
+/// A new name that sorts after those made before it.
+pub fn ordered_name() -> String {
+    let micros = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
+    format!("{micros:013x}-{}", &new_id()[..4])
+}

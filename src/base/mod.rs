@@ -6,6 +6,8 @@ pub mod id;
 pub mod markdown;
 pub mod masking;
 pub mod pattern;
+pub mod record;
+pub mod rolling_log;
 pub mod text;
 pub mod threads;
 pub mod time;

@@ -6,8 +6,8 @@ use super::context::Context;
 use super::ui;
 use crate::base::text::one_line;
 use crate::base::time;
+use crate::guard::log;
 use crate::teams::ledger;
-use crate::world::store::log;
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -19,9 +19,9 @@ use crate::features::contract::Role;
 use crate::hosts::event::Actor;
 
 use crate::base::masking::masked;
+use crate::base::record::Record;
 use crate::base::text::{first_few, one_line, sha256_hex};
 use crate::base::{files, markdown, time};
-use crate::world::store::Record;
 use crate::world::{Repo, paths};
 
 /// How an agent ended.

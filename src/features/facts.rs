@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Files;
 use crate::base::pattern::covers;
+use crate::base::record::Record;
 use crate::features::contract::{Role, Staffing, Topology, WorkType};
 use crate::features::versions::{Change, Level};
-use crate::world::store::Record;
 
 /// One line of a journal. Its facts hold together or not at all.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -10,10 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::audit::Audit;
 use super::{Entry, Fact, Feature, Features, breaker, is_name};
+use crate::base::record::Record;
 use crate::base::text::one_line;
 use crate::base::{files, time};
 use crate::hosts::is_agent_shell;
-use crate::world::store::{Record, Spool};
+use crate::world::spool::Spool;
 
 const MAX_BYTES: u64 = 256 << 20;
 /// Another release may fold the same facts differently, so it does not use this one's view.

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::content::{Tree, digests, key_of, path_of};
 use super::share::Share;
 use super::{Agent, Feature, Features, Files, Stray, Task};
+use crate::base::record::Record;
 use crate::sessions::Sessions;
-use crate::world::store::Record;
 
 /// How things stood when an agent began.
 #[derive(Serialize, Deserialize)]

@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::base::id::new_id;
+use crate::base::record::Record;
 use crate::base::text::{one_line, sha256_hex};
 use crate::base::{files, time};
 use crate::effects::secrets;
 use crate::hosts::event::{Action, ToolCall};
 use crate::policy::{Finding, Remedy};
-use crate::world::store::{self, Record};
 use crate::world::{Process, World};
 
 /// People leave agents running, so a request waits long. A grant is meant for the next few minutes.
@@ -183,7 +184,7 @@ impl Approvals {
             _ => None,
         });
         let request = Request {
-            id: store::new_id(),
+            id: new_id(),
             time: time::now(),
             host: subject.host.to_owned(),
             session: subject.session.to_owned(),

@@ -1,6 +1,7 @@
 //! The one path from a tool call to a verdict, shared by the hook, `explain` and `replay`. It changes nothing.
 
 pub mod consent;
+pub mod log;
 pub mod replay;
 pub mod undo;
 

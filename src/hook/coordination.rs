@@ -15,7 +15,7 @@ use crate::base::{files, time};
 use crate::sessions::inbox::{Draft, Message};
 use crate::sessions::{self, Conflict, Request, Sessions, Touched, short_id};
 use crate::world::Environment;
-use crate::world::store;
+use crate::world::marks;
 
 /// What peers mean for a call that the guard lets through.
 #[derive(Default)]
@@ -67,7 +67,7 @@ impl Hook {
                 one_line(&format!("{error:#}"), 300)
             ))
             .filter(|_| {
-                store::is_first_time(
+                marks::is_first_time(
                     &Environment::temporary_state(),
                     &format!("{me} {}", self.guard.world.root().display()),
                 )

@@ -9,7 +9,7 @@ use crate::features::{Answer, Class, Coordinator, Fact, Feature, Features, Repor
 use crate::guard::consent::{Approvals, Speaker, Utterance};
 use crate::hosts::event::Reply;
 use crate::hosts::subagents;
-use crate::world::store;
+use crate::world::marks;
 
 /// An agent is sent back for a malformed result only once.
 const RETURNED: &str = "returned";
@@ -110,7 +110,7 @@ impl Hook {
             else {
                 return Ok(None);
             };
-            let may_return = store::is_first_time(
+            let may_return = marks::is_first_time(
                 &self.guard.world.state_dir(),
                 &format!("{RETURNED} {}", agent.id),
             );

@@ -6,7 +6,7 @@ use crate::hosts::event::Reply;
 
 use crate::hosts;
 use crate::sessions::inbox;
-use crate::world::store;
+use crate::world::marks;
 
 impl Hook {
     pub(super) fn on_session_start(&self) -> Reply {
@@ -116,7 +116,7 @@ impl Hook {
     /// Each session hears of a problem once.
     pub(super) fn new_config_problems(&self) -> Option<String> {
         let is_new = |text: &String| {
-            store::is_first_time(
+            marks::is_first_time(
                 &self.guard.world.state_dir(),
                 &format!("{} {text}", self.event.actor.session),
             )

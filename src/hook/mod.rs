@@ -18,7 +18,9 @@ use crate::hosts::{self, Decoded, Entry, EventName, Host, MAX_PAYLOAD_BYTES};
 use crate::install::stand_in;
 use crate::sessions::inbox::Message;
 use crate::sessions::{Sessions, failing_open, give_up_coordination};
-use crate::world::store::{self, Answer, AnswerSlot};
+use crate::world::answers::{Answer, AnswerSlot};
+use crate::world::marks;
+use crate::world::spool::Spool;
 use crate::world::{Environment, Whereabouts, World};
 
 /// `harness doctor` calls the installed hook under this session, which must leave no trace.
@@ -175,10 +177,10 @@ impl Hook {
                     Reply::Block(assessment.reason())
                 };
             }
-            _ => store::note_event(&self.guard.world.state_dir(), self.guard.host.id),
+            _ => marks::note_event(&self.guard.world.state_dir(), self.guard.host.id),
         }
-        self.worker().inspect(|worker| store::note_worker(&self.guard.world.state_dir(), worker));
-        if store::Spool::is_in_use() {
+        self.worker().inspect(|worker| marks::note_worker(&self.guard.world.state_dir(), worker));
+        if Spool::is_in_use() {
             failing_open(|| self.sessions().iter().for_each(Sessions::record_waiting));
             self.features().inspect(Features::record_waiting);
         }

@@ -3,8 +3,8 @@
 use super::Hook;
 use crate::effects::Step;
 use crate::hosts::event::{Action, ToolCall};
+use crate::world::marks;
 use crate::world::paths;
-use crate::world::store;
 
 const NUDGE: &str = "harness: this project has a code graph. \
     `graphify query \"QUESTION\"` often answers with less to read than a wide search.";
@@ -25,7 +25,7 @@ impl Hook {
         let pipeline = &self.guard.config.pipeline;
         let is_due =
             is_wide && pipeline.nudges && self.worker().is_none() && pipeline.has_code_graph(world);
-        (is_due && store::is_first_time(&world.state_dir(), &format!("nudge {}", self.session())))
+        (is_due && marks::is_first_time(&world.state_dir(), &format!("nudge {}", self.session())))
             .then(|| NUDGE.to_owned())
     }
 }

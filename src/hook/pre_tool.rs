@@ -7,13 +7,14 @@ use crate::base::time;
 use crate::effects::Step;
 use crate::guard::Assessment;
 use crate::guard::consent::{Approvals, Subject, describe};
+use crate::guard::log;
 use crate::guard::undo::{self, Occasion};
 use crate::hosts::CODEX;
 use crate::hosts::event::{Reply, ToolCall};
 use crate::install::Site;
 use crate::policy::{Verdict, rules};
 use crate::sessions::failing_open;
-use crate::world::store::{self, log};
+use crate::world::marks;
 
 /// What becomes of a call.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,7 +74,7 @@ impl Hook {
             ]),
             Outlook::Approved => {
                 for digest in assessment.steps.iter().filter_map(Step::unread_script) {
-                    store::approve_script(&self.guard.world, digest);
+                    marks::approve_script(&self.guard.world, digest);
                 }
                 notes([
                     unsaved.map(|harm| format!("harness: tell the person that this call {harm}.")),
@@ -83,7 +84,7 @@ impl Hook {
             Outlook::HostAsks => {
                 if let Some(key) = self.call_key(call) {
                     for digest in assessment.steps.iter().filter_map(Step::unread_script) {
-                        store::note_asked_script(&self.guard.world, &key, digest);
+                        marks::note_asked_script(&self.guard.world, &key, digest);
                     }
                 }
                 Reply::Ask(self.refusal(call, &assessment, note))
@@ -95,7 +96,7 @@ impl Hook {
     /// A Yes in the host's own dialog shows only in that the call has run.
     pub(super) fn after_tool(&self, call: &ToolCall) -> Reply {
         if let Some(key) = self.call_key(call) {
-            store::approve_asked_scripts(&self.guard.world, &key);
+            marks::approve_asked_scripts(&self.guard.world, &key);
         }
         Reply::Pass
     }

@@ -11,10 +11,10 @@ use anyhow::Result;
 
 use super::{Installation, Site};
 use crate::base::files::{self, folder_of};
+use crate::base::record::Record;
 use crate::base::text::sha256_hex;
 use crate::hosts::CODEX;
 use crate::world::Environment;
-use crate::world::store::Record;
 
 pub fn binary_link(env: &Environment) -> PathBuf {
     env.user_state().join("bin/harness")

@@ -22,9 +22,9 @@ use serde::{Deserialize, Serialize};
 pub use templates::drift;
 
 use crate::base::files::{self, folder_of};
+use crate::base::record::Record;
 use crate::base::text::sha256_hex;
 use crate::hosts::{self, CODEX, Host};
-use crate::world::store::Record;
 use crate::world::{Environment, Repo, World, paths};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;

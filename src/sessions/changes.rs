@@ -14,12 +14,13 @@ use super::peers::with_contents;
 use super::{Sessions, key, short_id};
 use crate::base::files::{self, name_of};
 use crate::base::pattern::glob_matches;
+use crate::base::record::Record;
+use crate::base::rolling_log::{Cursor, RollingLog};
 use crate::base::text::one_line;
 use crate::base::time;
 use crate::effects::loss::is_in_rebuildable;
 use crate::effects::{Access, Effect, Extent, Step};
 use crate::world::git::{Look, literal};
-use crate::world::store::{Cursor, Record, Rolling};
 
 /// A session hears at most one notice in this time, of at most this many files.
 const QUIET: u64 = 2 * time::MINUTE;
@@ -183,8 +184,8 @@ impl Sessions<'_> {
         self.change_log().append(&paths.iter().map(change).collect::<Vec<_>>())
     }
 
-    fn change_log(&self) -> Rolling {
-        Rolling::new(&self.state, "changes")
+    fn change_log(&self) -> RollingLog {
+        RollingLog::new(&self.state, "changes")
     }
 
     /// What peers have changed among the session's files since it last heard, as text for the model.

@@ -10,10 +10,10 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Sessions, key};
+use crate::base::record::Record;
 use crate::base::{files, time};
 use crate::world::Repo;
 use crate::world::git::{Look, literal};
-use crate::world::store::Record;
 
 /// A lease outlives its holder's last edit by this long.
 const TIME_TO_LIVE: u64 = time::HOUR;

@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Sessions, is_valid_id, short_id};
 use crate::base::files::{self, folder_of, name_of};
+use crate::base::record::Record;
 use crate::base::text::{first_few, one_line};
 use crate::base::time;
 use crate::world::Process;
-use crate::world::store::Record;
 
 const LIFE: u64 = time::DAY;
 const MAX_CARD_BYTES: u64 = 16 << 10;

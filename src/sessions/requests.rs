@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::inbox::Message;
 use super::{Sessions, is_valid_id, key};
+use crate::base::record::Record;
 use crate::hosts::is_agent_shell;
-use crate::world::store::{Record, Spool};
+use crate::world::spool::Spool;
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "request", rename_all = "snake_case")]

@@ -124,7 +124,7 @@ impl Team<'_> {
         let mut failures = Vec::new();
         for command in commands {
             let (name, script) = (
-                format!("check-{}", crate::world::store::ordered_name()),
+                format!("check-{}", crate::base::id::ordered_name()),
                 format!("exec 2>&1; {command}"),
             );
             let mut process = self.launch(&Job {

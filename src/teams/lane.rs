@@ -6,10 +6,10 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::git_without_hooks;
+use crate::base::record::Record;
 use crate::features::counterpart;
 use crate::world::Repo;
 use crate::world::git::{EVERYTHING, Git, Look};
-use crate::world::store::Record;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Lane {

@@ -7,10 +7,11 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Team;
+use crate::base::record::Record;
+use crate::base::rolling_log::{Cursor, RollingLog};
 use crate::base::text::{counted, first_few, one_line};
 use crate::base::time;
 use crate::features::contract::Role;
-use crate::world::store::{Cursor, Record, Rolling};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -88,7 +89,7 @@ pub struct Integration {
 }
 
 pub fn read(state: &Path) -> Result<Vec<Entry>> {
-    Ok(Rolling::new(state, "ledger").read(Cursor::default())?.0)
+    Ok(RollingLog::new(state, "ledger").read(Cursor::default())?.0)
 }
 
 impl Team<'_> {
@@ -96,7 +97,7 @@ impl Team<'_> {
     pub(super) fn log(&self, event: Event) {
         let entry = Entry { time: time::now(), event };
         self.listener.borrow_mut()(&entry);
-        let _ = Rolling::new(&self.guard.world.state_dir(), "ledger").append(&[entry]);
+        let _ = RollingLog::new(&self.guard.world.state_dir(), "ledger").append(&[entry]);
     }
 
     /// Gives a result to a dispatch that an interrupted lead left without one.

@@ -6,11 +6,11 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Ending, Lead, Orders, Team};
+use crate::base::record::Record;
 use crate::base::text::one_line;
 use crate::base::{files, time};
 use crate::features::Features;
 use crate::world::World;
-use crate::world::store::Record;
 
 const MAX_ITEMS: usize = 1000;
 

@@ -8,12 +8,12 @@ use serde::Serialize;
 
 use super::{Lane, Team, WORKTREES};
 use crate::base::files::{self, name_of};
+use crate::base::record::Record;
 use crate::base::text::{first_few, one_line};
 use crate::hosts::{self, CODEX_WORKTREE_MARK};
 use crate::sessions::Sessions;
 use crate::world::Repo;
 use crate::world::git::{EVERYTHING, Look};
-use crate::world::store::Record;
 
 #[derive(Serialize)]
 pub struct Spawned {

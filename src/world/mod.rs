@@ -1,12 +1,14 @@
 //! Facts about the machine, the disk and git. Everything here only reads, and only when asked.
 
+pub mod answers;
 pub mod confinement;
 mod environment;
 pub mod git;
+pub mod marks;
 pub mod paths;
 mod process;
 mod repo;
-pub mod store;
+pub mod spool;
 mod zones;
 
 use std::path::{Path, PathBuf};

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use harness::base::record::Record;
 use harness::features::Entry;
 use harness::world::Environment;
-use harness::world::store::Record;
 use serde_json::Value;
 
 use crate::support::{Sandbox, contains, tree};

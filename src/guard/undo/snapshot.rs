@@ -9,10 +9,11 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::collect::Contents;
+use crate::base::id::new_id;
+use crate::base::record::Record;
 use crate::base::{files, time};
 use crate::effects::loss::LostRef;
 use crate::world::World;
-use crate::world::store::{self, Record};
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
@@ -87,7 +88,7 @@ impl Manifest {
             content: content.clone(),
         };
         Self {
-            id: store::new_id(),
+            id: new_id(),
             time: time::now(),
             occasion,
             worktree: (world.repo.is_none() || root != world.main_checkout()).then(|| root.into()),

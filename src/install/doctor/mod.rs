@@ -17,7 +17,7 @@ use crate::install::hook_files::Entries;
 use crate::install::{self, Site, hook_files};
 use crate::policy;
 use crate::world::World;
-use crate::world::store;
+use crate::world::marks;
 
 const INSTALL: &str = "run `harness install`";
 
@@ -276,7 +276,7 @@ impl Exam<'_> {
     }
 
     fn history(&mut self, host: &'static Host, site: Site) {
-        match store::last_seen(&self.world.state_dir(), host.id) {
+        match marks::last_seen(&self.world.state_dir(), host.id) {
             Some(seen) => {
                 self.say(State::Ok, format!("last real event {} ago", time::brief(time::age(seen))))
             }

@@ -12,9 +12,10 @@ pub use verify::{Check, verify};
 
 use super::{Sessions, is_valid_id};
 use crate::base::files::{self, name_of};
+use crate::base::id::ordered_name;
+use crate::base::record::Record;
 use crate::base::text::{is_deceptive, one_line};
 use crate::base::time;
-use crate::world::store::{self, Record};
 
 /// The sender of a message that no session sent.
 pub const TERMINAL: &str = "terminal";
@@ -74,7 +75,7 @@ impl Message {
     /// Takes the draft as it is: its recipient must be a whole id.
     pub fn new(draft: &Draft) -> Self {
         Self {
-            id: store::ordered_name(),
+            id: ordered_name(),
             team: one_line(&cleaned(draft.team), 64),
             from_agent: draft.from.to_owned(),
             to_agent: draft.to.to_owned(),

@@ -6,13 +6,13 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Lead;
+use crate::base::record::Record;
 use crate::base::time;
 use crate::sessions::Sessions;
 use crate::teams::WORKTREES;
 use crate::teams::fingerprint::Places;
 use crate::teams::ledger::Event;
 use crate::world::Repo;
-use crate::world::store::Record;
 
 /// Stored while there are suspects, so that ending the lead does not hide what they did.
 #[derive(Serialize, Deserialize)]

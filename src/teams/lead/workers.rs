@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::{Lead, POLL, lanes};
+use crate::base::id::new_id;
 use crate::base::text::one_line;
 use crate::base::time;
 use crate::features::contract::Persona;
@@ -16,7 +17,7 @@ use crate::hosts::headless::{self, Transcript};
 use crate::teams::Lane;
 use crate::teams::ledger::{CompanionResult, Event};
 use crate::teams::process::{self, Kept, TIMED_OUT};
-use crate::world::store;
+use crate::world::marks;
 
 const POLLS_PER_LOOK_FOR_STOPS: u64 = 8;
 
@@ -54,12 +55,8 @@ impl Lead<'_, '_> {
         }
         let checkout = lane.as_ref().map_or(&feature.opening.root, |lane| &lane.worktree).clone();
         let (host, features) = (self.backend_for(feature, job, &checkout)?, &self.team.features);
-        let id = format!(
-            "{}-{}-{}",
-            job.task.as_deref().unwrap_or(&feature.name),
-            job.role,
-            store::new_id()
-        );
+        let id =
+            format!("{}-{}-{}", job.task.as_deref().unwrap_or(&feature.name), job.role, new_id());
         let agent = Agent {
             id,
             role: job.role,
@@ -198,7 +195,7 @@ impl Lead<'_, '_> {
             summary: one_line(said.unwrap_or_default(), 800).chars().take(200).collect(),
             output,
             files: authored.map_or(Ok(Vec::new()), |lane| self.seal(&feature, agent, lane)),
-            was_guarded: store::was_guarded(&self.team.guard.world.state_dir(), &agent.id),
+            was_guarded: marks::was_guarded(&self.team.guard.world.state_dir(), &agent.id),
             parked: self.parked(run, &task_id(run, agent)),
         })
     }

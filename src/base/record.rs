@@ -1,23 +1,10 @@
-//! State on disk: plain, private files, each format with a version.
-
-mod answers;
-pub mod log;
-mod marks;
-mod rolling;
-mod spool;
+//! Versioned records: JSON values that are stored with the number of their format.
 
 use std::path::Path;
 
-pub use answers::{Answer, AnswerSlot};
 use anyhow::{Context, Result, ensure};
-pub use marks::{
-    approve_asked_scripts, approve_script, is_first_time, last_seen, note_asked_script, note_event,
-    note_worker, was_guarded,
-};
-pub use rolling::{Cursor, Rolling};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub use spool::Spool;
 
 use crate::base::files;
 
@@ -67,16 +54,4 @@ pub trait Record: Serialize + DeserializeOwned {
         files::replace(path, &self.to_line()?, None)
             .with_context(|| format!("cannot write {}", path.display()))
     }
-}
-
-/// A short id that is easy to type and to read aloud.
-pub fn new_id() -> String {
-    const LETTERS: &[u8] = b"abcdefghjkmnpqrstuvwxyz23456789";
-    (0..6).map(|_| char::from(LETTERS[fastrand::usize(..LETTERS.len())])).collect()
-}
-
-/// A new name that sorts after those made before it.
-pub fn ordered_name() -> String {
-    let micros = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
-    format!("{micros:013x}-{}", &new_id()[..4])
 }

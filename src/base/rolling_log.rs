@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Record;
+use super::record::Record;
 use crate::base::files;
 
 const HALF_BYTES: u64 = 512 << 10;
 
-pub struct Rolling {
+pub struct RollingLog {
     older: PathBuf,
     newer: PathBuf,
 }
@@ -36,7 +36,7 @@ impl Cursor {
     }
 }
 
-impl Rolling {
+impl RollingLog {
     pub fn new(folder: &Path, name: &str) -> Self {
         Self {
             older: folder.join(format!("{name}.1.jsonl")),

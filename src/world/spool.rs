@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::{Record, ordered_name};
 use crate::base::files;
+use crate::base::id::ordered_name;
+use crate::base::record::Record;
 use crate::world::Environment;
 
 pub struct Spool<'a> {

@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Cursor, Record, Rolling};
+use crate::base::record::Record;
+use crate::base::rolling_log::{Cursor, RollingLog};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -27,10 +28,10 @@ pub struct Reason {
 impl Record for Entry {}
 
 pub fn append(state: &Path, entry: Entry) -> Result<()> {
-    Rolling::new(state, "log").append(&[entry])
+    RollingLog::new(state, "log").append(&[entry])
 }
 
 /// Oldest first.
 pub fn read(state: &Path) -> Result<Vec<Entry>> {
-    Ok(Rolling::new(state, "log").read(Cursor::default())?.0)
+    Ok(RollingLog::new(state, "log").read(Cursor::default())?.0)
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Record;
+use crate::base::record::Record;
 use crate::base::{files, time};
 
 /// Half of the time that a host gives an entry, so that the second can still answer by itself.
