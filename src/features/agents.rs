@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::content::{Tree, differing, digests, key_of, path_of};
+use super::feature_files::FeatureFiles;
 use super::folder::{CONTEXT_PACK, DISCOVERY};
-use super::reconcile::Before;
-use super::share::Share;
+use super::strays::StartingPoint;
 use super::{
     Agent, Class, Dispatch, Ending, Fact, Feature, Features, INTEGRATION, Job, Outcome, Reading,
     Reviewed, tokens_over, verdict,
@@ -147,7 +147,7 @@ impl Features<'_> {
         } else {
             Reviewed::default()
         };
-        Before::of(feature, &tree, subject.files.clone())?
+        StartingPoint::of(feature, &tree, subject.files.clone())?
             .save(&self.own_file(feature, &agent.id, "before"))?;
         self.brief(feature, agent, &subject, agent.base(feature, &tree))
     }
@@ -176,7 +176,7 @@ impl Features<'_> {
                 ..Reviewed::default()
             });
         }
-        let mut content = Share { feature, open: &[] }.content(tree)?;
+        let mut content = FeatureFiles { feature, open: &[] }.content(tree)?;
         let task = agent.planned_task(feature);
         content.files.retain(|key, _| task.is_some_and(|task| task.covers(&path_of(key))));
         Ok(content)
@@ -244,8 +244,8 @@ impl Features<'_> {
             .map(|_| None)
     }
 
-    fn before(&self, feature: &Feature, agent: &Agent) -> Result<Before> {
-        Before::load(&self.own_file(feature, &agent.id, "before"))?
+    fn before(&self, feature: &Feature, agent: &Agent) -> Result<StartingPoint> {
+        StartingPoint::load(&self.own_file(feature, &agent.id, "before"))?
             .context("its start was not recorded")
     }
 
@@ -392,7 +392,7 @@ impl Features<'_> {
         feature: &Feature,
         agent: &Agent,
         tree: &Tree,
-        before: &Before,
+        before: &StartingPoint,
         message: &str,
     ) -> Result<Result<Outcome, String>> {
         let verdict = match verdict::parse(

@@ -14,14 +14,14 @@ use crate::features::versions::{Change, Level};
 
 /// One line of a journal. Its facts hold together or not at all.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Entry {
+pub struct JournalEntry {
     pub time: u64,
     pub facts: Vec<Fact>,
 }
 
-impl Record for Entry {}
+impl Record for JournalEntry {}
 
-impl Entry {
+impl JournalEntry {
     pub(super) fn trips(&self) -> bool {
         self.facts.iter().any(|fact| matches!(fact, Fact::Tripped(_)))
     }

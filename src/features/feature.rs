@@ -246,7 +246,7 @@ impl Feature {
         }
     }
 
-    pub fn follow(&mut self, entry: &Entry) {
+    pub fn follow(&mut self, entry: &JournalEntry) {
         self.updated = self.updated.max(entry.time);
         entry.facts.iter().for_each(|fact| self.apply(fact));
     }

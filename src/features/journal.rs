@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::audit::Audit;
-use super::{Entry, Fact, Feature, Features, breaker, is_name};
+use super::{Fact, Feature, Features, JournalEntry, breaker, is_name};
 use crate::base::record::Record;
 use crate::base::text::one_line;
 use crate::base::{files, time};
@@ -116,7 +116,7 @@ impl Features<'_> {
     }
 
     /// The entries after a byte, and where they end. A last line that a crash cut off was never recorded.
-    fn entries(&self, name: &str, from: u64) -> Result<(Vec<Entry>, u64)> {
+    fn entries(&self, name: &str, from: u64) -> Result<(Vec<JournalEntry>, u64)> {
         let path = self.journal(name);
         let read = || {
             let mut bytes = Vec::new();
@@ -127,7 +127,7 @@ impl Features<'_> {
             bytes.truncate(memchr::memrchr(b'\n', &bytes).map_or(0, |last| last + 1));
             let entries = bytes
                 .split_inclusive(|byte| *byte == b'\n')
-                .map(Entry::from_line)
+                .map(JournalEntry::from_line)
                 .collect::<Result<_>>()?;
             anyhow::Ok((entries, from + bytes.len() as u64))
         };
@@ -176,7 +176,9 @@ impl Features<'_> {
                 && journal.read_at(&mut last, end.saturating_sub(1)).is_ok()
                 && last == *b"\n"
             {
-                return Ok(journal.write_all(&Entry { time: time::now(), facts }.to_line()?)?);
+                return Ok(
+                    journal.write_all(&JournalEntry { time: time::now(), facts }.to_line()?)?
+                );
             }
         }
         self.record(name, facts).map(drop)
@@ -217,7 +219,8 @@ impl Features<'_> {
     ) -> Result<(Feature, File)> {
         let lock = files::lock(&self.home(name).join("lock"))?;
         let (mut feature, end) = self.load(name)?;
-        let mut entry = Entry { time: time::now().max(feature.updated), facts: decide(&feature)? };
+        let mut entry =
+            JournalEntry { time: time::now().max(feature.updated), facts: decide(&feature)? };
         if entry.facts.is_empty() {
             return Ok((feature, lock));
         }

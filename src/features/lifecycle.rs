@@ -166,7 +166,7 @@ impl Features<'_> {
             return Ok(feature.landed.clone());
         }
         let is_complete = self.release_objection(feature)?.is_none();
-        self.with_share(feature, |share, tree| {
+        self.with_files(feature, |share, tree| {
             Ok(tree.repo.head().filter(|_| is_complete && share.is_in_head(tree)))
         })
     }

@@ -14,18 +14,18 @@ mod decisions;
 pub mod discovery;
 mod facts;
 mod feature;
+mod feature_files;
 mod folder;
 pub mod gates;
 mod journal;
 mod lifecycle;
-mod moves;
+mod next_move;
 pub mod plan;
 mod proposal;
-mod reconcile;
+mod readiness;
 mod release;
-mod share;
 mod staffing;
-mod turns;
+mod strays;
 pub mod verdict;
 pub mod versions;
 
@@ -36,14 +36,14 @@ pub use content::Files;
 pub use copies::{counterpart, share_repository};
 pub use decisions::{Agenda, Answer};
 pub use facts::{
-    Agent, Approval, Bump, Cause, Class, Consent, Coordinator, Dispatch, Ending, Entry, Fact,
-    Finding, Grant, Opening, Outcome, Reading, Reset, Reviewed, Severity, Snapshot, Stray, Task,
-    Trip, Verdict,
+    Agent, Approval, Bump, Cause, Class, Consent, Coordinator, Dispatch, Ending, Fact, Finding,
+    Grant, JournalEntry, Opening, Outcome, Reading, Reset, Reviewed, Severity, Snapshot, Stray,
+    Task, Trip, Verdict,
 };
 pub use feature::{Feature, INTEGRATED, Progress, Status};
 pub use folder::{Folder, PROJECT_DECISIONS};
 pub use lifecycle::{is_name, name_for};
-pub use moves::Job;
+pub use next_move::Job;
 pub use proposal::waves;
 
 use crate::config::{Config, Pipeline};

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::content::{Tree, digest, digest_after, key_of, path_of, stored_in};
 use super::feature::INTEGRATED;
+use super::feature_files::FeatureFiles;
 use super::folder::write_in;
 use super::gates::{Gate, Objection};
-use super::share::Share;
 use super::{Bump, Fact, Feature, Features, Files, Snapshot, is_name};
 use crate::base::text::{first_few, one_line};
 use crate::base::{files, time};
@@ -194,7 +194,7 @@ impl Features<'_> {
         edits: &[(PathBuf, String)],
     ) -> Result<Files> {
         let (open, mut carried) = (self.open()?, Files::new());
-        let share = Share { feature, open: &open };
+        let share = FeatureFiles { feature, open: &open };
         let accepted = share.accepted();
         for (path, text) in edits {
             let relative = path.strip_prefix(&tree.repo.root)?;

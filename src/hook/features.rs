@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 
 use super::{Hook, notes};
 use crate::base::text::shortened;
-use crate::features::gates::{Errand, Ruling};
+use crate::features::gates::{Prerequisite, Ruling};
 use crate::features::{Answer, Class, Coordinator, Fact, Feature, Features, Report};
 use crate::guard::consent::{Approvals, Speaker, Utterance};
 use crate::hosts::event::Reply;
@@ -38,18 +38,18 @@ impl Hook {
     }
 
     /// Gives what the agent should be told of it.
-    pub(super) fn run_errand(&self, errand: &Errand) -> Result<Option<String>> {
+    pub(super) fn run_errand(&self, errand: &Prerequisite) -> Result<Option<String>> {
         let features = self.features().context("there is no repository")?;
         match errand {
-            Errand::Enlist => {
+            Prerequisite::Enlist => {
                 self.enlist(&features, self.event.whereabouts.transcript.as_deref(), false)
             }
-            Errand::UseGrant(name) => Ok(features.use_grant(&features.get(name)?)?.then(|| {
+            Prerequisite::UseGrant(name) => Ok(features.use_grant(&features.get(name)?)?.then(|| {
                 format!(
                     "harness: the plan of `{name}` is approved, as the person allowed beforehand."
                 )
             })),
-            Errand::GiveUp(name, agents) => {
+            Prerequisite::GiveUp(name, agents) => {
                 let feature = features.get(name)?;
                 agents
                     .iter()

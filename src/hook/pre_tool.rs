@@ -33,8 +33,8 @@ impl Hook {
         let run = |errand| {
             self.run_errand(errand).unwrap_or_else(|error| Some(format!("harness: {error:#}.")))
         };
-        let news = lines(assessment.ruling.errands.iter().map(run));
-        if !assessment.ruling.errands.is_empty() {
+        let news = lines(assessment.ruling.prerequisites.iter().map(run));
+        if !assessment.ruling.prerequisites.is_empty() {
             assessment = self.guard.assess(call);
         }
         let mut outlook = self.outlook(call, &assessment);

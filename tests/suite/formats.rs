@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use harness::base::record::Record;
-use harness::features::Entry;
+use harness::features::JournalEntry;
 use harness::world::Environment;
 use serde_json::Value;
 
@@ -56,7 +56,7 @@ fn version_1_of_the_features_and_the_teams_formats_opens_whole() {
     let sandbox = with_version_1();
     for feature in ["shop", "rare", "later", "tasks-46d580"] {
         for line in sandbox.read(format!(".git/harness/features/{feature}/journal.jsonl")).lines() {
-            let again = Entry::from_line(line.as_bytes()).unwrap().to_line().unwrap();
+            let again = JournalEntry::from_line(line.as_bytes()).unwrap().to_line().unwrap();
             assert_eq!(
                 serde_json::from_slice::<Value>(&again).unwrap(),
                 serde_json::from_str::<Value>(line).unwrap()

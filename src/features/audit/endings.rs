@@ -13,7 +13,7 @@ use crate::features::contract::{
 };
 use crate::features::folder::review_file;
 use crate::features::{
-    Agent, Class, Ending, Entry, Feature, INTEGRATION, Outcome, Reading, Reviewed, Verdict,
+    Agent, Class, Ending, Feature, INTEGRATION, JournalEntry, Outcome, Reading, Reviewed, Verdict,
 };
 
 /// How the agent's message puts an outcome.
@@ -44,7 +44,12 @@ fn in_words(outcome: &Outcome) -> (MessageType, MessageStatus, String) {
 }
 
 impl Audit {
-    pub(super) fn attest_ending(&mut self, feature: &Feature, ending: &Ending, entry: &Entry) {
+    pub(super) fn attest_ending(
+        &mut self,
+        feature: &Feature,
+        ending: &Ending,
+        entry: &JournalEntry,
+    ) {
         let (agent, (kind, status, summary)) = (&ending.agent, in_words(&ending.outcome));
         let mut evidence = Vec::from_iter(match &ending.outcome {
             Outcome::Context(reading) => Some(self.attest_context(feature, ending, reading)),

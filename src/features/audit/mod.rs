@@ -21,7 +21,7 @@ pub use together::check_all;
 pub use trace::{Row, Standing, trace};
 
 use super::folder::{APPROVALS, EVENTS, INDEX, MANIFEST, VERSION};
-use super::{Entry, Fact, Feature, Features};
+use super::{Fact, Feature, Features, JournalEntry};
 use crate::features::contract::{
     Manifest, ProjectPath, ReceiptRef, ReceiptType, Role, State, TaskId,
 };
@@ -63,7 +63,7 @@ impl Audit {
     }
 
     /// Applies the entry to the feature, and works out the files that it gives.
-    pub fn follow(&mut self, feature: &mut Feature, entry: &Entry) {
+    pub fn follow(&mut self, feature: &mut Feature, entry: &JournalEntry) {
         let roles = self.dispatched.len();
         feature.updated = feature.updated.max(entry.time);
         for fact in &entry.facts {

@@ -15,7 +15,7 @@ use crate::features::contract::{
     ReceiptStatus, ReceiptType, RequirementId, Role, SCHEMA_VERSION, TaskId, Timestamp,
 };
 use crate::features::folder::DISCOVERY;
-use crate::features::{Agent, Approval, Entry, Fact, Feature, Files};
+use crate::features::{Agent, Approval, Fact, Feature, Files, JournalEntry};
 
 /// The author's role where a person did what an agent otherwise does.
 pub const PERSON: &str = "person";
@@ -144,7 +144,7 @@ impl Audit {
         artifact_ref
     }
 
-    pub(super) fn attest(&mut self, feature: &Feature, fact: &Fact, entry: &Entry) {
+    pub(super) fn attest(&mut self, feature: &Feature, fact: &Fact, entry: &JournalEntry) {
         match fact {
             Fact::Discovered(hash) => {
                 let receipt = self.draft(

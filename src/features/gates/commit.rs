@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Gate, Hearing, Objection, Standing};
+use super::{Caller, Gate, Gates, Objection};
 use crate::base::pattern::covers;
 use crate::base::text::{first_few, one_line};
 use crate::effects::{Access, Effect, Files, GitAction, GitSite, Step, Taking};
 use crate::features::Feature;
 use crate::features::content::{Tree, key_of, path_of};
 use crate::features::contract::State;
-use crate::features::share::Share;
+use crate::features::feature_files::FeatureFiles;
 use crate::world::git::{Change, Look};
 use crate::world::paths;
 
@@ -38,9 +38,9 @@ struct Commit<'s> {
     refreshed: BTreeSet<PathBuf>,
 }
 
-impl Hearing<'_> {
+impl Gates<'_> {
     pub(super) fn commits(&mut self, steps: &[Step]) -> Result<()> {
-        if matches!(self.standing, Standing::Assigned(..))
+        if matches!(self.caller, Caller::Assigned(..))
             || !self.ruling.objections.is_empty() && self.features.limits.gates_block
         {
             return Ok(());
@@ -78,7 +78,7 @@ impl Hearing<'_> {
                 concerned.extend(here.iter().copied().filter(is_own).max_by_key(fits));
             }
             for feature in concerned {
-                let share = Share { feature, open: self.open };
+                let share = FeatureFiles { feature, open: self.open };
                 let Some(objection) = self.against(&share, &commit)? else { continue };
                 if is_own(&feature) || !share.is_in_head(&commit.tree) {
                     self.object_for(feature, objection);
@@ -89,7 +89,7 @@ impl Hearing<'_> {
         Ok(())
     }
 
-    fn against(&self, share: &Share, commit: &Commit) -> Result<Option<Objection>> {
+    fn against(&self, share: &FeatureFiles, commit: &Commit) -> Result<Option<Objection>> {
         let earlier_change = commit.earlier_change(self.features.world.root());
         let is_paperwork = !commit.recorded.is_empty()
             && commit.recorded.iter().all(|path| share.is_paperwork(path));
@@ -109,7 +109,7 @@ impl Hearing<'_> {
     /// The harm and the next move, if a commit or a pull request would carry what the review did not see.
     fn unreviewed(
         &self,
-        share: &Share,
+        share: &FeatureFiles,
         commit: &Commit,
         earlier_change: Option<String>,
     ) -> Result<Option<(String, String)>> {
@@ -263,7 +263,11 @@ impl<'s> Commit<'s> {
     }
 
     /// For a merge and its kin, which are free once the feature is committed, by an earlier step if not before.
-    fn brings_in_unreviewed(&self, share: &Share, command: &str) -> Option<(String, String)> {
+    fn brings_in_unreviewed(
+        &self,
+        share: &FeatureFiles,
+        command: &str,
+    ) -> Option<(String, String)> {
         let feature = share.feature;
         let is_committed = || {
             share.uncommitted(&self.tree).iter().all(|key| self.recorded.contains(&path_of(key)))
@@ -283,7 +287,7 @@ impl<'s> Commit<'s> {
     }
 
     /// Files that would be recorded from the index, where they differ from the worktree.
-    fn staged_otherwise(&self, share: &Share) -> Vec<String> {
+    fn staged_otherwise(&self, share: &FeatureFiles) -> Vec<String> {
         let differs = |change: &&Change| !change.is_tracked() || change.is_unstaged();
         let from_index = self
             .tree

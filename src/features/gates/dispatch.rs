@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use anyhow::Result;
 
-use super::{Errand, Gate, Hearing, Objection, Standing};
+use super::{Caller, Gate, Gates, Objection, Prerequisite};
 use crate::features::contract::Role;
 use crate::hosts::event::{self, ToolCall};
 
@@ -47,7 +47,7 @@ fn job_named(
     }
 }
 
-impl<'a> Hearing<'a> {
+impl<'a> Gates<'a> {
     pub(super) fn dispatch(&mut self, dispatch: &event::Dispatch, call: &ToolCall) -> Result<()> {
         let catalogued = Role::of_agent_type(&dispatch.agent_type);
         let (feature, subject) = self.target(dispatch, catalogued.is_some());
@@ -78,7 +78,7 @@ impl<'a> Hearing<'a> {
             return Ok(());
         };
         let job = job_named(feature, role, subject, dispatch);
-        self.note_errands(feature, &job);
+        self.note_prerequisites(feature, &job);
         if let Some(objection) = self.objection(feature, dispatch, &job)? {
             self.object_for(feature, objection);
         }
@@ -113,9 +113,9 @@ impl<'a> Hearing<'a> {
         Ok(())
     }
 
-    fn note_errands(&mut self, feature: &Feature, job: &Job) {
+    fn note_prerequisites(&mut self, feature: &Feature, job: &Job) {
         if feature.grant.is_some() && job.task.is_some() {
-            self.ruling.errands.push(Errand::UseGrant(feature.name.clone()));
+            self.ruling.prerequisites.push(Prerequisite::UseGrant(feature.name.clone()));
         }
         let sessions = Sessions::of(self.features.world);
         let is_gone = |session: &String| {
@@ -129,7 +129,7 @@ impl<'a> Hearing<'a> {
             .cloned()
             .collect();
         if !orphans.is_empty() {
-            self.ruling.errands.push(Errand::GiveUp(feature.name.clone(), orphans));
+            self.ruling.prerequisites.push(Prerequisite::GiveUp(feature.name.clone(), orphans));
         }
     }
 
@@ -178,7 +178,7 @@ impl<'a> Hearing<'a> {
     ) -> Result<Option<Objection>> {
         let (name, limit) = (&feature.name, self.features.limits.max_prompt);
         let (harm, next) = match () {
-            () if !matches!(self.standing, Standing::Session) => (
+            () if !matches!(self.caller, Caller::Session) => (
                 "only the main session dispatches a feature's agents".to_owned(),
                 "Say in your last message what is needed.".to_owned(),
             ),

@@ -51,11 +51,11 @@ pub struct Ruling {
     /// The feature, the context reader, and the files that it reads.
     pub reads: Option<(String, String, Vec<String>)>,
     /// What the engine has to catch up on before the call can be judged.
-    pub errands: Vec<Errand>,
+    pub prerequisites: Vec<Prerequisite>,
 }
 
 #[derive(Debug)]
-pub enum Errand {
+pub enum Prerequisite {
     /// The caller may be the agent of a dispatch.
     Enlist,
     UseGrant(String),
@@ -65,19 +65,19 @@ pub enum Errand {
 
 /// Who calls, as features see it.
 #[derive(Clone, Copy)]
-enum Standing<'f> {
+enum Caller<'f> {
     Assigned(&'f Feature, &'f Agent),
     /// A subagent without a job, or one whose job is over.
     Unassigned(Option<Role>),
     Session,
 }
 
-struct Hearing<'a> {
+struct Gates<'a> {
     features: &'a Features<'a>,
     open: &'a [Feature],
     host: &'a Host,
     actor: &'a Actor,
-    standing: Standing<'a>,
+    caller: Caller<'a>,
     ruling: Ruling,
 }
 
@@ -105,7 +105,7 @@ impl Features<'_> {
         })
     }
 
-    /// Nobody's standing is known then, so only what a gate is for is refused.
+    /// Nobody's caller is known then, so only what a gate is for is refused.
     fn gate_without_journal(&self, actor: &Actor, call: &ToolCall, steps: &[Step]) -> Option<Gate> {
         let world = self.world;
         let is_role = |agent_type: &str| Role::of_agent_type(agent_type).is_some();
@@ -140,29 +140,23 @@ impl Features<'_> {
 
     fn hear(&self, host: &Host, actor: &Actor, call: &ToolCall, steps: &[Step]) -> Result<Ruling> {
         let open = self.open()?;
-        let standing = match self.assignment(&open, actor) {
-            Some((feature, agent)) => Standing::Assigned(feature, agent),
+        let caller = match self.assignment(&open, actor) {
+            Some((feature, agent)) => Caller::Assigned(feature, agent),
             None if self.world.env.get(WORKER_VARIABLE).is_some() => {
-                Standing::Unassigned(Some(Role::Implementer))
+                Caller::Unassigned(Some(Role::Implementer))
             }
             None if actor.agent.is_some() => {
-                Standing::Unassigned(actor.agent_type.as_deref().and_then(Role::of_agent_type))
+                Caller::Unassigned(actor.agent_type.as_deref().and_then(Role::of_agent_type))
             }
-            None => Standing::Session,
+            None => Caller::Session,
         };
-        let mut hearing = Hearing {
-            features: self,
-            open: &open,
-            host,
-            actor,
-            standing,
-            ruling: Ruling::default(),
-        };
+        let mut gates =
+            Gates { features: self, open: &open, host, actor, caller, ruling: Ruling::default() };
         if open.iter().any(|feature| feature.dispatches_for(actor).next().is_some()) {
-            hearing.ruling.errands.push(Errand::Enlist);
+            gates.ruling.prerequisites.push(Prerequisite::Enlist);
         }
-        if let Standing::Assigned(feature, agent) = standing {
-            hearing.ruling.worker_session = agent.session.is_none().then(|| {
+        if let Caller::Assigned(feature, agent) = caller {
+            gates.ruling.worker_session = agent.session.is_none().then(|| {
                 worker_session(&feature.name, agent.task.as_ref().unwrap_or(&feature.name))
             });
             let leads = steps.iter().find_map(|step| {
@@ -173,33 +167,33 @@ impl Features<'_> {
                 }
             });
             leads.inspect(|command| {
-                hearing.object(
+                gates.object(
                     Gate::Role,
                     format!("the {} may not run `{command}`", agent.role),
                     "Put it in your last message.",
                 )
             });
         }
-        match (&call.action, standing) {
-            (Action::Dispatch(dispatch), _) => hearing.dispatch(dispatch, call)?,
-            (Action::Message(_), Standing::Assigned(_, agent)) => {
-                hearing.object(
+        match (&call.action, caller) {
+            (Action::Dispatch(dispatch), _) => gates.dispatch(dispatch, call)?,
+            (Action::Message(_), Caller::Assigned(_, agent)) => {
+                gates.object(
                     Gate::Role,
                     format!("the {} sends a message past the coordinator", agent.role),
                     "Put it in your last message.",
                 );
             }
-            _ if open.is_empty() && !matches!(standing, Standing::Unassigned(Some(_))) => {}
+            _ if open.is_empty() && !matches!(caller, Caller::Unassigned(Some(_))) => {}
             _ => {
-                hearing.writes(steps)?;
-                hearing.commits(steps)?;
+                gates.writes(steps)?;
+                gates.commits(steps)?;
             }
         }
-        Ok(hearing.ruling)
+        Ok(gates.ruling)
     }
 }
 
-impl<'a> Hearing<'a> {
+impl<'a> Gates<'a> {
     fn object(&mut self, gate: Gate, harm: String, next: impl Into<String>) {
         self.ruling.objections.push(Objection { gate, harm, next: next.into() });
     }

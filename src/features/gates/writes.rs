@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Gate, Hearing, Objection, Standing};
+use super::{Caller, Gate, Gates, Objection};
 use crate::base::text::first_few;
 use crate::effects::{Access, Effect, Extent, GitAction, GitSite, Place, Step, Taking};
 use crate::features::content::key_of;
@@ -62,19 +62,19 @@ fn may_write(feature: &Feature, agent: &Agent, path: &Path) -> bool {
     }
 }
 
-impl Hearing<'_> {
+impl Gates<'_> {
     pub(super) fn writes(&mut self, steps: &[Step]) -> Result<()> {
         for feature in self.planned_features() {
             self.guard_record(feature, steps)?;
         }
         let is_own = |feature: &&Feature| feature.is_coordinated_by(&self.actor.session);
-        match (self.standing, self.open.iter().find(is_own)) {
-            (Standing::Assigned(feature, agent), _) => {
+        match (self.caller, self.open.iter().find(is_own)) {
+            (Caller::Assigned(feature, agent), _) => {
                 self.files_in_scope(feature, agent, steps);
                 self.git_in_scope(feature, agent, steps);
                 self.note_reads(feature, agent, steps);
             }
-            (Standing::Unassigned(role), own) if role.is_some() || own.is_some() => {
+            (Caller::Unassigned(role), own) if role.is_some() || own.is_some() => {
                 self.without_a_job(role, own, steps)
             }
             _ => self.open.iter().try_for_each(|feature| self.beside_tasks(feature, steps))?,
@@ -107,12 +107,12 @@ impl Hearing<'_> {
                 write.path.display(),
                 feature.name
             );
-            let next = match self.standing {
-                Standing::Session => self.features.next_move(feature)?,
+            let next = match self.caller {
+                Caller::Session => self.features.next_move(feature)?,
                 _ => "Give your result as your last message, and the hook records it.".to_owned(),
             };
             self.object(Gate::Record, harm, next);
-        } else if matches!(self.standing, Standing::Session)
+        } else if matches!(self.caller, Caller::Session)
             && writes_in(steps, folder.root).any(|write| folder.holds(write.path))
         {
             self.join(feature);

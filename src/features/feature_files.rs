@@ -10,12 +10,12 @@ use super::folder::PROJECT_DECISIONS;
 use super::{Feature, Features, Reviewed};
 use crate::features::contract::State;
 
-pub struct Share<'f> {
+pub struct FeatureFiles<'f> {
     pub feature: &'f Feature,
     pub open: &'f [Feature],
 }
 
-impl Share<'_> {
+impl FeatureFiles<'_> {
     fn neighbours(&self) -> impl Iterator<Item = &Feature> {
         let is_beside = |other: &&Feature| {
             other.name != self.feature.name && other.opening.root == self.feature.opening.root
@@ -132,17 +132,17 @@ impl Share<'_> {
 
 impl Features<'_> {
     /// Looks at the feature's checkout beside the other open features.
-    pub(super) fn with_share<T>(
+    pub(super) fn with_files<T>(
         &self,
         feature: &Feature,
-        look: impl FnOnce(&Share, &Tree) -> Result<T>,
+        look: impl FnOnce(&FeatureFiles, &Tree) -> Result<T>,
     ) -> Result<T> {
-        look(&Share { feature, open: &self.open()? }, &Tree::at(&feature.opening.root)?)
+        look(&FeatureFiles { feature, open: &self.open()? }, &Tree::at(&feature.opening.root)?)
     }
 
     /// The whole change as it is now, with what it does to the dependencies.
     pub(super) fn whole_change(&self, feature: &Feature) -> Result<Reviewed> {
-        self.with_share(feature, |share, tree| {
+        self.with_files(feature, |share, tree| {
             let content = share.content(tree)?;
             Ok(Reviewed {
                 dependencies: self.dependency_changes(feature, &tree.repo, &content.files),
@@ -154,7 +154,7 @@ impl Features<'_> {
     pub fn is_reviewed_as_it_is(&self, feature: &Feature) -> Result<bool> {
         Ok(feature.stage() == State::Complete
             && self
-                .with_share(feature, |share, tree| share.unreviewed(tree, &BTreeSet::new()))?
+                .with_files(feature, |share, tree| share.unreviewed(tree, &BTreeSet::new()))?
                 .is_empty())
     }
 }

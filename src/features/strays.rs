@@ -6,14 +6,14 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::content::{Tree, digests, key_of, path_of};
-use super::share::Share;
+use super::feature_files::FeatureFiles;
 use super::{Agent, Feature, Features, Files, Stray, Task};
 use crate::base::record::Record;
 use crate::sessions::Sessions;
 
 /// How things stood when an agent began.
 #[derive(Serialize, Deserialize)]
-pub struct Before {
+pub struct StartingPoint {
     head: Option<String>,
     uncommitted: Files,
     /// What an inspector was given to review.
@@ -23,9 +23,9 @@ pub struct Before {
     running: Vec<String>,
 }
 
-impl Record for Before {}
+impl Record for StartingPoint {}
 
-impl Before {
+impl StartingPoint {
     pub fn of(feature: &Feature, tree: &Tree, subject: Files) -> Result<Self> {
         Ok(Self {
             head: tree.repo.head(),
@@ -62,7 +62,7 @@ impl Features<'_> {
         &self,
         feature: &Feature,
         agent: &Agent,
-        before: &Before,
+        before: &StartingPoint,
     ) -> Result<Option<Stray>> {
         let (tree, is_alone) = (Tree::at(agent.checkout(feature))?, agent.worktree.is_some());
         let is_own = |task: &Task| agent.task.as_ref() == Some(&task.id);
@@ -78,7 +78,7 @@ impl Features<'_> {
             .chain(beside.iter().copied())
             .collect();
         let open = if is_alone { Vec::new() } else { self.open()? };
-        let share = Share { feature, open: &open };
+        let share = FeatureFiles { feature, open: &open };
         let is_foreign =
             |path: &PathBuf| share.includes(path) && !writers.iter().any(|task| task.covers(path));
         // In a shared checkout commits are other people's, since the agent may make none.

@@ -272,7 +272,7 @@ impl Features<'_> {
                 "It is committed. Open the pull request if there is to be one, then run: harness feature close {name}"
             ));
         }
-        self.with_share(feature, |share, tree| {
+        self.with_files(feature, |share, tree| {
             let changed = share.unreviewed(tree, &Default::default())?;
             Ok(match self.release_objection(feature)? {
                 _ if !changed.is_empty() => {
