@@ -29,7 +29,8 @@ pub fn run(Context { guard, ui }: &mut Context, options: Options) -> Result<Stat
     crate::world::confinement::confine(None);
     guard.host = options.host;
     let session = hosts::calling_session(&guard.world.env).unwrap_or_default().to_owned();
-    guard.actor = Some(Actor { session, ..Actor::default() });
+    guard.actor =
+        Some(Actor { session: crate::base::id::SessionId::new(session), ..Actor::default() });
     let problems =
         [guard.config.problems.clone(), policy::failed_examples(&guard.config, &guard.world)]
             .concat();

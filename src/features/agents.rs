@@ -67,7 +67,7 @@ impl Feature {
         };
         self.waiting
             .iter()
-            .filter(move |dispatch| is_new && dispatch.session == actor.session)
+            .filter(move |dispatch| is_new && dispatch.session == *actor.session)
             .filter(fits)
     }
 }
@@ -129,7 +129,7 @@ impl Features<'_> {
                         id: id.clone(),
                         role: dispatch.role,
                         task: dispatch.task.clone(),
-                        session: Some(actor.session.clone()),
+                        session: Some(actor.session.to_string()),
                         worktree: None,
                         time: time::now(),
                     }

@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 
 use super::tools::action;
 use super::{CODEX, CURSOR, EventName, Host};
+use crate::base::id::SessionId;
 use crate::base::pattern::any_wildcard;
 use crate::base::text::{one_line, sha256_hex};
 use crate::hosts::event::{Action, Actor, Event, EventKind, ToolCall};
@@ -205,7 +206,11 @@ impl Payload<'_> {
             is_pinned: false,
         };
         Ok(Event {
-            actor: Actor { session, agent: self.agent_id, agent_type: self.agent_type },
+            actor: Actor {
+                session: SessionId::new(session),
+                agent: self.agent_id,
+                agent_type: self.agent_type,
+            },
             whereabouts,
             kind,
         })

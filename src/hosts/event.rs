@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::base::id::SessionId;
 use crate::world::Whereabouts;
 
 #[derive(Clone, Debug)]
@@ -13,7 +14,7 @@ pub struct Event {
 
 #[derive(Clone, Debug, Default)]
 pub struct Actor {
-    pub session: String,
+    pub session: SessionId,
     /// Set inside a subagent.
     pub agent: Option<String>,
     pub agent_type: Option<String>,

@@ -97,7 +97,8 @@ impl<'a> Gates<'a> {
         // In warning mode a refused dispatch goes ahead, and is followed as far as it names a job that exists.
         if feature.has_job(&job) {
             let key = dispatch.name.clone().or(call.id.clone()).unwrap_or_default();
-            let (session, agent_type) = (self.actor.session.clone(), dispatch.agent_type.clone());
+            let (session, agent_type) =
+                (self.actor.session.to_string(), dispatch.agent_type.clone());
             self.ruling.if_it_runs.push((
                 feature.name.clone(),
                 Fact::Dispatched(Dispatch {
@@ -119,7 +120,7 @@ impl<'a> Gates<'a> {
         }
         let sessions = Sessions::of(self.features.world);
         let is_gone = |session: &String| {
-            *session != self.actor.session
+            *session != *self.actor.session
                 && sessions.as_ref().is_some_and(|sessions| !sessions.is_live(session))
         };
         let orphans: Vec<_> = feature

@@ -214,7 +214,7 @@ impl<'a> Gates<'a> {
     }
 
     fn coordinator(&self) -> Coordinator {
-        Coordinator { session: self.actor.session.clone(), host: self.host.id.to_owned() }
+        Coordinator { session: self.actor.session.to_string(), host: self.host.id.to_owned() }
     }
 
     fn join(&mut self, feature: &Feature) {
