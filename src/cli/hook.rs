@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::exit::Status;
 use crate::base::files::name_of;
-use crate::hosts::{CLAUDE, Entry, EventName, Host};
+use crate::hosts::{CLAUDE, EventName, HookCommand, Host};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -46,6 +46,6 @@ impl Options {
     }
 
     pub fn run(&self) -> Status {
-        crate::hook::run(&Entry { host: self.host, event: self.event.clone() }, self.stand_in)
+        crate::hook::run(&HookCommand { host: self.host, event: self.event.clone() }, self.stand_in)
     }
 }

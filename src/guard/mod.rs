@@ -18,6 +18,9 @@ use crate::policy::{self, Case, Finding, Verdict, rules};
 use crate::sessions::{Sessions, failing_open};
 use crate::world::{World, confinement};
 
+/// `harness doctor` calls the installed hook under this session, which must leave no trace.
+pub const SELF_TEST_SESSION: &str = "harness-doctor";
+
 /// How many rules one refusal speaks of, and how many harms of each.
 const SHOWN_RULES: usize = 4;
 const SHOWN_HARMS: usize = 3;

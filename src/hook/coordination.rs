@@ -143,7 +143,10 @@ impl Hook {
     /// Claude Code passes these on to the agent's shell.
     pub(super) fn export_identity(&self) -> Result<()> {
         let env = &self.guard.world.env;
-        let Some(path) = env.get("CLAUDE_ENV_FILE") else { return Ok(()) };
+        let Some(path) = self.guard.host.shell_environment_variable.and_then(|name| env.get(name))
+        else {
+            return Ok(());
+        };
         let exports = format!(
             "export HARNESS_LIVEMSG_TEAM={}\nexport HARNESS_LIVEMSG_AGENT={}\n",
             shell_words::quote(env.team()),

@@ -12,9 +12,9 @@ use std::io::{Read, Write};
 
 use crate::features::Features;
 use crate::features::gates::WORKER_VARIABLE;
-use crate::guard::Guard;
+use crate::guard::{Guard, SELF_TEST_SESSION};
 use crate::hosts::event::{Event, EventKind, Reply};
-use crate::hosts::{self, Decoded, Entry, EventName, Host, MAX_PAYLOAD_BYTES};
+use crate::hosts::{self, Decoded, EventName, HookCommand, Host, MAX_PAYLOAD_BYTES};
 use crate::install::stand_in;
 use crate::sessions::inbox::Message;
 use crate::sessions::{Sessions, failing_open, give_up_coordination};
@@ -22,9 +22,6 @@ use crate::world::answers::{Answer, AnswerSlot};
 use crate::world::marks;
 use crate::world::spool::Spool;
 use crate::world::{Environment, Whereabouts, World};
-
-/// `harness doctor` calls the installed hook under this session, which must leave no trace.
-pub const SELF_TEST_SESSION: &str = "harness-doctor";
 
 struct Hook {
     guard: Guard,
@@ -34,7 +31,7 @@ struct Hook {
 }
 
 /// Answers the event on standard input, and gives the exit status.
-pub fn run(entry: &Entry, is_stand_in: bool) -> u8 {
+pub fn run(entry: &HookCommand, is_stand_in: bool) -> u8 {
     deadline::start(entry.host, entry.event.as_deref().map(EventName::parse));
     let mut payload = Vec::with_capacity(4096);
     // A read that fails leaves a cut-off payload, which is refused like any other.
@@ -44,11 +41,11 @@ pub fn run(entry: &Entry, is_stand_in: bool) -> u8 {
     let (host, name) = (decoded.host, decoded.name);
     deadline::reply_is_for(host, name);
     let session = decoded.event.as_ref().map_or("", |event| &event.actor.session);
-    if is_stand_in && !stand_in::is_needed(&env, session) {
+    if is_stand_in && !stand_in::is_needed(host, &env, session) {
         return 0;
     }
-    if !is_stand_in && *host == hosts::CODEX {
-        stand_in::relieve(session);
+    if !is_stand_in {
+        stand_in::relieve(host, session);
     }
     let retried = entry.clone();
     // A panic would end the hook with a status that hosts take for a pass.
@@ -70,7 +67,7 @@ pub fn run(entry: &Entry, is_stand_in: bool) -> u8 {
 
 fn respond(
     Decoded { host, name, event, occurrence }: Decoded,
-    entry: &Entry,
+    entry: &HookCommand,
     env: Environment,
 ) -> u8 {
     let hook = match event {
@@ -147,7 +144,7 @@ impl Hook {
     }
 
     /// Of two entries that run for one event, the first acts. The second only repeats a refusal.
-    fn answer_once(&self, occurrence: &str, entry: &Entry) -> Reply {
+    fn answer_once(&self, occurrence: &str, entry: &HookCommand) -> Reply {
         let Ok(slot) = AnswerSlot::hold(&self.guard.world.state_dir(), occurrence) else {
             return self.answer();
         };

@@ -9,7 +9,6 @@ use crate::guard::Assessment;
 use crate::guard::consent::{Approvals, Subject, describe};
 use crate::guard::log;
 use crate::guard::undo::{self, Occasion};
-use crate::hosts::CODEX;
 use crate::hosts::event::{Reply, ToolCall};
 use crate::install::Site;
 use crate::policy::{Verdict, rules};
@@ -140,7 +139,8 @@ impl Hook {
     /// Codex runs the hook twice for one call when the project and the user both have it installed.
     fn repeated_call<'a>(&self, call: &'a ToolCall) -> Option<&'a str> {
         let user = Site { env: &self.guard.world.env, repo: None };
-        let is_doubled = || *self.guard.host == CODEX && user.guarded_hosts().contains(&&CODEX);
+        let is_doubled =
+            || self.guard.host.runs_hooks_twice && user.guarded_hosts().contains(&self.guard.host);
         call.repeats.as_deref().or_else(|| call.id.as_deref().filter(|_| is_doubled()))
     }
 

@@ -50,7 +50,7 @@ struct Payload<'a> {
 
 /// What the hook's command line says.
 #[derive(Clone)]
-pub struct Entry {
+pub struct HookCommand {
     pub host: &'static Host,
     pub event: Option<String>,
 }
@@ -66,7 +66,7 @@ pub struct Decoded {
 }
 
 /// Reads the payload that a host has given to `entry`.
-pub fn decode(bytes: &[u8], entry: &Entry, env: &Environment) -> Decoded {
+pub fn decode(bytes: &[u8], entry: &HookCommand, env: &Environment) -> Decoded {
     let expected = entry.event.as_deref().map(EventName::parse);
     let payload = match parse(bytes) {
         Ok(payload) => payload,
@@ -84,7 +84,7 @@ pub fn decode(bytes: &[u8], entry: &Entry, env: &Environment) -> Decoded {
     Decoded { host, name, event, occurrence }
 }
 
-impl Entry {
+impl HookCommand {
     fn ensure_handles(&self, sent: EventName) -> Result<()> {
         let Some(word) = &self.event else { return Ok(()) };
         let expected = EventName::parse(word);

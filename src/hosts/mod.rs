@@ -10,7 +10,7 @@ pub mod switches;
 mod tools;
 pub mod transcripts;
 
-pub use decode::{Decoded, Entry, MAX_PAYLOAD_BYTES, decode};
+pub use decode::{Decoded, HookCommand, MAX_PAYLOAD_BYTES, decode};
 pub use encode::{Output, encode, shell_payload};
 
 use std::path::{Path, PathBuf};
@@ -51,6 +51,20 @@ pub struct Host {
     pub logins: &'static str,
     /// The variable that tells the agent's shell its session.
     pub session_variable: &'static str,
+    /// Patterns for its plans and memories, from its folder for the user.
+    pub notes: &'static str,
+    /// The folder of the main checkout in which it makes worktrees and moves a session into them.
+    pub worktree_folder: Option<&'static str>,
+    /// A file without whose folder it loads none of the project's hooks in a linked worktree.
+    pub worktree_mark: Option<&'static str>,
+    /// The folders of settings that an administrator keeps for everyone on the machine.
+    pub managed_folders: &'static [&'static str],
+    /// Patterns for a project's files that instruct it: in lower case, with a leading slash.
+    pub instruction_files: &'static str,
+    /// Whether it runs the hook twice for a call when the project and the user both have it.
+    pub runs_hooks_twice: bool,
+    /// The hook's variable that names a file whose exports reach the agent's shell.
+    pub shell_environment_variable: Option<&'static str>,
     /// Where it looks for skills, in a project and in the home directory.
     pub skills: &'static str,
     pub hook_entries: &'static str,
@@ -107,6 +121,14 @@ pub const CLAUDE: Host = Host {
     profiles: "",
     logins: ".credentials.json .claude.json .claude.json.backup*",
     session_variable: "CLAUDE_CODE_SESSION_ID",
+    notes: "plans/* todos/* projects/*/memory/* agent-memory/*",
+    worktree_folder: Some(".claude/worktrees"),
+    worktree_mark: None,
+    managed_folders: &["/etc/claude-code", "/Library/Application Support/ClaudeCode"],
+    instruction_files: "*/claude.md /.mcp.json /.claude/rules/* /.claude/skills/* \
+                        /.claude/agents/* /.claude/commands/* /.claude-plugin/*",
+    runs_hooks_twice: false,
+    shell_environment_variable: Some("CLAUDE_ENV_FILE"),
     skills: ".claude/skills",
     hook_entries: include_str!("../../hooks/claude.json"),
     headless: Headless {
@@ -140,6 +162,13 @@ pub const CODEX: Host = Host {
     profiles: "*.config.toml",
     logins: "auth.json .credentials.json",
     session_variable: "CODEX_SESSION_ID",
+    notes: "memories/* plans/*",
+    worktree_folder: None,
+    worktree_mark: Some(CODEX_WORKTREE_MARK),
+    managed_folders: &["/etc/codex"],
+    instruction_files: "*/agents.md",
+    runs_hooks_twice: true,
+    shell_environment_variable: None,
     skills: ".agents/skills",
     hook_entries: include_str!("../../hooks/codex.json"),
     headless: Headless {
@@ -172,6 +201,13 @@ pub const CURSOR: Host = Host {
     profiles: "",
     logins: "auth.json",
     session_variable: "CURSOR_CONVERSATION_ID",
+    notes: "plans/*",
+    worktree_folder: None,
+    worktree_mark: None,
+    managed_folders: &["/etc/cursor", "/Library/Application Support/Cursor"],
+    instruction_files: "*/agents.md",
+    runs_hooks_twice: false,
+    shell_environment_variable: None,
     skills: ".agents/skills",
     hook_entries: include_str!("../../hooks/cursor.json"),
     // A project's hooks run only in a workspace that is trusted.
@@ -190,6 +226,9 @@ pub const CURSOR: Host = Host {
 };
 
 pub const ALL: [&Host; 3] = [&CLAUDE, &CODEX, &CURSOR];
+
+/// The host that a command line means when it names none.
+pub const DEFAULT: &Host = &CLAUDE;
 
 /// Codex loads the main checkout's hooks in a linked worktree only if that has a `.codex` folder of its own.
 pub const CODEX_WORKTREE_MARK: &str = ".codex/.harness";

@@ -8,21 +8,21 @@ use std::path::PathBuf;
 use super::Site;
 use crate::base::files::{self, folder_of};
 use crate::base::text::sha256_hex;
-use crate::hosts::CODEX;
+use crate::hosts::Host;
 use crate::world::{Environment, Repo};
 
 const KEEP_MARKS_SECONDS: u64 = 30 * 24 * 60 * 60;
 
 /// Whether the guard is installed for this worktree, and no other entry runs for the session.
-pub fn is_needed(env: &Environment, session: &str) -> bool {
+pub fn is_needed(host: &Host, env: &Environment, session: &str) -> bool {
     let Some(worktree) = linked_worktree() else { return false };
     // A session keeps the hooks that it started with, though any checkout can make the folder.
     let mark = mark(&worktree, session);
     let has_stood_in = mark.exists();
-    if !has_stood_in && worktree.root.join(CODEX.folder).is_dir() {
+    if !has_stood_in && worktree.root.join(host.folder).is_dir() {
         return false;
     }
-    let is_guarded = |repo| Site { env, repo }.guarded_hosts().contains(&&CODEX);
+    let is_guarded = |repo| Site { env, repo }.guarded_hosts().contains(&host);
     if !is_guarded(Some(&worktree)) || is_guarded(None) {
         return false;
     }
@@ -35,8 +35,10 @@ pub fn is_needed(env: &Environment, session: &str) -> bool {
 }
 
 /// Lets the stand-in go, now that another entry runs for the session, as it may after a resume.
-pub fn relieve(session: &str) {
-    if let Some(worktree) = linked_worktree() {
+pub fn relieve(host: &Host, session: &str) {
+    if host.worktree_mark.is_some()
+        && let Some(worktree) = linked_worktree()
+    {
         let _ = std::fs::remove_file(mark(&worktree, session));
     }
 }

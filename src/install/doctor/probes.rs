@@ -6,7 +6,7 @@ use std::process::{Command, Output, Stdio};
 use serde_json::Value;
 
 use super::{Exam, INSTALL, State};
-use crate::hook::SELF_TEST_SESSION;
+use crate::guard::SELF_TEST_SESSION;
 use crate::hosts::{self, CURSOR, EventName, Host};
 use crate::install::hook_files::{self, Entries, Handler};
 
