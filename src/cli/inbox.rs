@@ -11,9 +11,11 @@ use super::ui::Ui;
 use crate::base::text::{first_few, one_line};
 use crate::base::time;
 use crate::guard::Guard;
-use crate::sessions::inbox::{self, Delivery, Draft, NOTICE, TERMINAL};
+use crate::sessions::inbox::{self, Delivery, Draft, Message, NOTICE, TERMINAL};
 use crate::sessions::{Request, Sessions, short_id};
+use crate::world::Repo;
 
+/// The subcommands of `harness inbox`.
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Send a message, which arrives when that session's turn ends
@@ -42,6 +44,7 @@ pub enum Command {
     Sent(Who),
 }
 
+/// These options say whose inbox is meant.
 #[derive(clap::Args)]
 pub struct Who {
     /// The session to act as [default: the one whose shell this is, or else `terminal`]
@@ -52,72 +55,48 @@ pub struct Who {
     team: Option<String>,
 }
 
+/// A mailbox is one session's inbox, as the options narrow it.
+struct Mailbox<'a> {
+    sessions: &'a Sessions<'a>,
+    owner: &'a str,
+    team: Option<&'a str>,
+}
+
+/// Sends or shows messages.
 pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> {
     let sessions = sessions(&guard.world)?;
     let (Command::Send { who, .. }
     | Command::Check { who, .. }
     | Command::Monitor(who)
     | Command::Sent(who)) = &command;
-    let me = &acting_session(&guard.world, &sessions, who.from.as_deref())?
-        .unwrap_or_else(|| TERMINAL.to_owned());
-    let team = who.team.as_deref();
+    let session = acting_session(&guard.world, &sessions, who.from.as_deref())?;
+    let owner = session.as_deref().unwrap_or(TERMINAL);
+    let mailbox = Mailbox { sessions: &sessions, owner, team: who.team.as_deref() };
     match &command {
-        Command::Send { to, subject, body, .. } => send(
-            guard,
-            ui,
-            &sessions,
-            &Draft { team: team.unwrap_or(guard.world.env.team()), from: me, to, subject, body },
-        ),
-        Command::Check { id: Some(id), .. } => {
-            let mut message = sessions
-                .message(me, id)
-                .with_context(|| format!("this inbox has no message `{}`", one_line(id, 40)))?;
-            message.body = inbox::cleaned(&message.body);
-            let text = format!("{NOTICE}\n{}", serde_json::to_string(&message)?);
-            show(ui, &sessions, me, Delivery { text, messages: vec![message], left_unread: 0 })
+        Command::Send { to, subject, body, .. } => {
+            let team = mailbox.team.unwrap_or(guard.world.env.team());
+            send(guard, ui, &sessions, &Draft { team, from: owner, to, subject, body })
         }
-        Command::Check { .. } => match sessions.delivery(me, team) {
-            Some(delivery) => show(ui, &sessions, me, delivery),
-            None if ui.wants_json => ui.json(&json!({"agent": me, "unread": 0, "messages": []})),
-            None => Ok(()),
-        },
-        Command::Monitor(_) => {
-            // In a sandbox, a message stays unread until the next hook runs.
-            let mut shown = HashSet::new();
-            loop {
-                sessions.record_waiting();
-                match sessions.delivery(me, team).filter(|delivery| {
-                    delivery.messages.iter().any(|message| !shown.contains(&message.id))
-                }) {
-                    Some(delivery) => {
-                        shown.extend(delivery.messages.iter().map(|message| message.id.clone()));
-                        show(ui, &sessions, me, delivery)?;
-                    }
-                    None => std::thread::sleep(Duration::from_secs(1)),
-                }
-            }
-        }
-        Command::Sent(_) => sent(ui, &sessions, me, team),
+        Command::Check { id: Some(id), .. } => mailbox.show_whole(ui, id),
+        Command::Check { id: None, .. } => mailbox.show_unread(ui),
+        Command::Monitor(_) => mailbox.monitor(ui),
+        Command::Sent(_) => mailbox.list_sent(ui),
     }
 }
 
 fn send(guard: &Guard, ui: &mut Ui, sessions: &Sessions, draft: &Draft) -> Result<()> {
     let message = sessions.compose(draft)?;
-    if let Some(repo) = guard.world.repo.as_ref().filter(|_| guard.config.verifies_messages) {
-        let checks = inbox::verify(&format!("{}\n{}", message.subject, message.body), repo);
-        let failed: Vec<String> =
-            checks.iter().filter(|check| !check.holds).map(inbox::Check::failure).collect();
-        if !failed.is_empty() {
-            if ui.wants_json {
-                ui.json(&json!({"verdict": "HOLD", "checked": checks}))?;
-            }
-            bail!(
-                "the message is held and was not sent: {}. Correct it and send it again",
-                first_few(failed)
-            );
-        }
+    if guard.config.verifies_messages
+        && let Some(repo) = &guard.world.repo
+    {
+        verify(ui, &message, repo)?;
     }
-    let receipt = json!({"id": message.id, "team": message.team, "from_agent": message.from_agent, "to_agent": message.to_agent});
+    let receipt = json!({
+        "id": message.id,
+        "team": message.team,
+        "from_agent": message.from_agent,
+        "to_agent": message.to_agent,
+    });
     let when = if sessions.is_live(&message.to_agent) {
         "It arrives when that session's turn ends."
     } else {
@@ -128,40 +107,101 @@ fn send(guard: &Guard, ui: &mut Ui, sessions: &Sessions, draft: &Draft) -> Resul
     if ui.wants_json { ui.json(&receipt) } else { ui.line(line) }
 }
 
-/// Messages count as read only once they have been written out.
-fn show(ui: &mut Ui, sessions: &Sessions, me: &str, delivery: Delivery) -> Result<()> {
-    match ui.wants_json {
-        true => ui.json(&json!({"agent": me, "unread": delivery.messages.len() + delivery.left_unread, "messages": delivery.messages, "inject_context": delivery.text}))?,
-        false => ui.line(&delivery.text)?,
+/// Fails if the message claims something about the repository that is not so.
+fn verify(ui: &mut Ui, message: &Message, repo: &Repo) -> Result<()> {
+    let checks = inbox::verify(&format!("{}\n{}", message.subject, message.body), repo);
+    let failures: Vec<String> =
+        checks.iter().filter(|check| !check.holds).map(|check| check.failure()).collect();
+    if failures.is_empty() {
+        return Ok(());
     }
-    sessions.submit(&Request::MarkRead { messages: delivery.messages })
+    if ui.wants_json {
+        ui.json(&json!({"verdict": "HOLD", "checked": checks}))?;
+    }
+    let failures = first_few(failures);
+    bail!("the message is held and was not sent: {failures}. Correct it and send it again");
 }
 
-fn sent(ui: &mut Ui, sessions: &Sessions, me: &str, team: Option<&str>) -> Result<()> {
-    let mut sent = sessions.sent(me);
-    sent.retain(|(message, _)| team.is_none_or(|team| message.team == team));
-    if ui.wants_json {
-        let with_state = |(message, read_at): &(inbox::Message, Option<u64>)| {
-            let mut fields = json!(message);
-            (fields["read"], fields["read_at"]) = (read_at.is_some().into(), json!(read_at));
-            fields
-        };
-        return ui.json(
-            &json!({"from_agent": me, "messages": sent.iter().map(with_state).collect::<Vec<_>>()}),
-        );
+impl Mailbox<'_> {
+    fn show_whole(&self, ui: &mut Ui, id: &str) -> Result<()> {
+        let mut message = self
+            .sessions
+            .message(self.owner, id)
+            .with_context(|| format!("this inbox has no message `{}`", one_line(id, 40)))?;
+        message.body = inbox::cleaned(&message.body);
+        let text = format!("{NOTICE}\n{}", serde_json::to_string(&message)?);
+        self.deliver(ui, Delivery { text, messages: vec![message], left_unread: 0 })
     }
-    let row = |(message, read_at): &(inbox::Message, Option<u64>)| {
-        let state = if read_at.is_some() { "read" } else { "unread" };
-        [
-            short_id(&message.to_agent),
-            time::brief(time::age(message.created_at)),
-            state.to_owned(),
-            one_line(&message.body, 100),
-        ]
-    };
-    if sent.is_empty() {
-        ui.line("Nothing has been sent.")
-    } else {
-        ui.table(["TO", "AGE", "STATE", "MESSAGE"], &sent.iter().map(row).collect::<Vec<_>>())
+
+    fn show_unread(&self, ui: &mut Ui) -> Result<()> {
+        match self.sessions.delivery(self.owner, self.team) {
+            Some(delivery) => self.deliver(ui, delivery),
+            None if ui.wants_json => {
+                ui.json(&json!({"agent": self.owner, "unread": 0, "messages": []}))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn monitor(&self, ui: &mut Ui) -> Result<()> {
+        // In a sandbox, a message stays unread until the next hook runs.
+        let mut shown = HashSet::new();
+        loop {
+            self.sessions.record_waiting();
+            if let Some(delivery) = self.sessions.delivery(self.owner, self.team)
+                && delivery.messages.iter().any(|message| !shown.contains(&message.id))
+            {
+                shown.extend(delivery.messages.iter().map(|message| message.id.clone()));
+                self.deliver(ui, delivery)?;
+            } else {
+                std::thread::sleep(Duration::from_secs(1));
+            }
+        }
+    }
+
+    /// Messages count as read only once they have been written out.
+    fn deliver(&self, ui: &mut Ui, delivery: Delivery) -> Result<()> {
+        if ui.wants_json {
+            ui.json(&json!({
+                "agent": self.owner,
+                "unread": delivery.messages.len() + delivery.left_unread,
+                "messages": delivery.messages,
+                "inject_context": delivery.text,
+            }))?;
+        } else {
+            ui.line(&delivery.text)?;
+        }
+        self.sessions.submit(&Request::MarkRead { messages: delivery.messages })
+    }
+
+    fn list_sent(&self, ui: &mut Ui) -> Result<()> {
+        let mut sent = self.sessions.sent(self.owner);
+        if let Some(team) = self.team {
+            sent.retain(|(message, _)| message.team == team);
+        }
+        if ui.wants_json {
+            let mut messages = Vec::new();
+            for (message, read_at) in &sent {
+                let mut fields = json!(message);
+                fields["read"] = json!(read_at.is_some());
+                fields["read_at"] = json!(read_at);
+                messages.push(fields);
+            }
+            return ui.json(&json!({"from_agent": self.owner, "messages": messages}));
+        }
+        if sent.is_empty() {
+            return ui.line("Nothing has been sent.");
+        }
+        let mut rows = Vec::new();
+        for (message, read_at) in &sent {
+            let state = if read_at.is_some() { "read" } else { "unread" };
+            rows.push([
+                short_id(&message.to_agent),
+                time::brief(time::age(message.created_at)),
+                state.to_owned(),
+                one_line(&message.body, 100),
+            ]);
+        }
+        ui.table(["TO", "AGE", "STATE", "MESSAGE"], &rows)
     }
 }

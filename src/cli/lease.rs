@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
 use super::context::{Context, acting_session, sessions};
@@ -10,9 +10,10 @@ use super::session;
 use super::ui::Ui;
 use crate::base::text::{counted, one_line};
 use crate::base::time;
-use crate::sessions::{Lease, Request, short_id};
+use crate::sessions::{Lease, Request, Sessions, short_id};
 use crate::world::{World, paths};
 
+/// The subcommands of `harness lease`.
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List the files that sessions are editing
@@ -27,65 +28,90 @@ pub enum Command {
     },
 }
 
+/// Lists or releases leases.
 pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> {
-    let (world, sessions) = (&guard.world, sessions(&guard.world)?);
-    let leases = sessions.leases()?;
-    let Command::Release { paths, session_id } = command else {
-        return match ui.wants_json {
-            true => ui.json(&leases),
-            false if leases.is_empty() => ui.line("No file is leased."),
-            false => table(ui, world, &leases),
-        };
-    };
-    let session = acting_session(world, &sessions, session_id.as_deref())?;
+    let world = &guard.world;
+    let sessions = sessions(world)?;
+    match command {
+        Command::List => list(ui, world, &sessions.leases()?),
+        Command::Release { paths, session_id } => {
+            let session = acting_session(world, &sessions, session_id.as_deref())?;
+            let released = release(world, &sessions, session.as_deref(), &paths)?;
+            if ui.wants_json {
+                ui.json(&json!({"released": released}))
+            } else {
+                ui.line(format_args!("Released {}.", counted(released.len(), "lease")))
+            }
+        }
+    }
+}
+
+fn list(ui: &mut Ui, world: &World, leases: &[Lease]) -> Result<()> {
+    if ui.wants_json {
+        ui.json(&leases)
+    } else if leases.is_empty() {
+        ui.line("No file is leased.")
+    } else {
+        table(ui, world, leases)
+    }
+}
+
+/// Gives the files that were released. No session means anyone's, and no paths mean all.
+fn release(
+    world: &World,
+    sessions: &Sessions,
+    session: Option<&str>,
+    paths: &[PathBuf],
+) -> Result<Vec<String>> {
     ensure!(
         session.is_some() || !paths.is_empty(),
         "name the files, or a session with --session-id"
     );
     let wanted: Vec<PathBuf> =
         paths.iter().map(|path| paths::real(&world.cwd.join(path))).collect();
-    let is_wanted = |lease: &&Lease| {
-        wanted.is_empty()
-            || wanted
-                .iter()
-                .any(|path| world.root().join(&lease.repo_relative_path).starts_with(path))
-    };
-    let named: Vec<&Lease> = leases.iter().filter(is_wanted).collect();
+    let mut leases = sessions.leases()?;
+    if !wanted.is_empty() {
+        leases.retain(|lease| {
+            let file = world.root().join(&lease.repo_relative_path);
+            wanted.iter().any(|path| file.starts_with(path))
+        });
+    }
     let mut released = Vec::new();
-    for lease in &named {
-        for editor in lease
-            .editors()
-            .filter(|editor| session.as_ref().is_none_or(|session| *session == editor.session_id))
-        {
-            sessions.submit(&Request::Release {
-                session: editor.session_id.clone(),
-                paths: vec![lease.repo_relative_path.clone()],
-            })?;
-            released.push(&lease.repo_relative_path);
+    for lease in &leases {
+        for editor in lease.editors() {
+            if session.is_none_or(|session| editor.session_id == session) {
+                sessions.submit(&Request::Release {
+                    session: editor.session_id.clone(),
+                    paths: vec![lease.repo_relative_path.clone()],
+                })?;
+                released.push(lease.repo_relative_path.clone());
+            }
         }
     }
-    ensure!(
-        !released.is_empty() || named.is_empty() || paths.is_empty(),
-        "only its holder or a person can release that; ask with `harness inbox send --to {}`",
-        short_id(&named[0].holder.session_id)
-    );
-    if ui.wants_json {
-        ui.json(&json!({"released": released}))
-    } else {
-        ui.line(format_args!("Released {}.", counted(released.len(), "lease")))
+    if released.is_empty()
+        && !paths.is_empty()
+        && let Some(lease) = leases.first()
+    {
+        bail!(
+            "only its holder or a person can release that; ask with `harness inbox send --to {}`",
+            short_id(&lease.holder.session_id)
+        );
     }
+    Ok(released)
 }
 
+/// Shows a row for each editor of each leased file.
 pub fn table(ui: &mut Ui, world: &World, leases: &[Lease]) -> Result<()> {
-    let rows = leases.iter().flat_map(|lease| {
-        lease.editors().map(|editor| {
-            [
+    let mut rows = Vec::new();
+    for lease in leases {
+        for editor in lease.editors() {
+            rows.push([
                 one_line(&lease.repo_relative_path, 256),
                 short_id(&editor.session_id),
-                session::place(world, &editor.worktree),
+                session::worktree_name(world, &editor.worktree),
                 time::brief(time::age(editor.acquired_at)),
-            ]
-        })
-    });
-    ui.table(["FILE", "SESSION", "WORKTREE", "AGE"], &rows.collect::<Vec<_>>())
+            ]);
+        }
+    }
+    ui.table(["FILE", "SESSION", "WORKTREE", "AGE"], &rows)
 }

@@ -3,12 +3,13 @@
 use anyhow::Result;
 
 use super::context::Context;
-use super::ui;
+use super::ui::{self, Ui};
 use crate::base::text::one_line;
 use crate::base::time;
 use crate::guard::log;
 use crate::teams::ledger;
 
+/// The arguments of `harness log`.
 #[derive(clap::Args)]
 pub struct Options {
     /// How many of the latest entries to show
@@ -16,6 +17,7 @@ pub struct Options {
     limit: usize,
 }
 
+/// A line is an entry of the guard's log, or an event of a team in the same form.
 #[derive(serde::Serialize)]
 struct Line {
     #[serde(flatten)]
@@ -24,26 +26,43 @@ struct Line {
     team: Option<ledger::Event>,
 }
 
+impl Line {
+    fn of_team(ledger::Entry { time, event }: ledger::Entry) -> Self {
+        let entry = log::Entry {
+            time,
+            host: String::new(),
+            session: Default::default(),
+            tool: "team".to_owned(),
+            outcome: event.kind().to_owned(),
+            findings: Vec::new(),
+        };
+        Self { entry, team: Some(event) }
+    }
+
+    fn show(&self, ui: &mut Ui) -> Result<()> {
+        let entry = &self.entry;
+        let what = match &self.team {
+            Some(event) => super::team::describe(event),
+            None => {
+                let who = format!("{} {:.8} {}", entry.host, entry.session, entry.tool);
+                format!("{}  {}", ui::strong(one_line(&entry.outcome, 16)), one_line(&who, 200))
+            }
+        };
+        ui.line(format_args!("{}  {what}", ui::faint(time::local(entry.time))))?;
+        for finding in &entry.findings {
+            let reason = format!("{}: {}", finding.rule, finding.harm);
+            ui.line(format_args!("    {}", one_line(&reason, 800)))?;
+        }
+        Ok(())
+    }
+}
+
+/// Shows the latest entries of the guard's log and the teams' ledger, in order of time.
 pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()> {
     let state = guard.world.state_dir();
-    let of_team = |entry: ledger::Entry| {
-        let (host, session, tool, outcome) =
-            (String::new(), String::new(), "team".to_owned(), entry.event.kind().to_owned());
-        Line {
-            entry: log::Entry {
-                time: entry.time,
-                host,
-                session,
-                tool,
-                outcome,
-                findings: Vec::new(),
-            },
-            team: Some(entry.event),
-        }
-    };
-    let of_guard = log::read(&state)?.into_iter().map(|entry| Line { entry, team: None });
     let mut lines: Vec<Line> =
-        of_guard.chain(ledger::read(&state)?.into_iter().map(of_team)).collect();
+        log::read(&state)?.into_iter().map(|entry| Line { entry, team: None }).collect();
+    lines.extend(ledger::read(&state)?.into_iter().map(Line::of_team));
     lines.sort_by_key(|line| line.entry.time);
     let latest = &lines[lines.len().saturating_sub(options.limit)..];
     if ui.wants_json {
@@ -52,19 +71,8 @@ pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()>
     if lines.is_empty() {
         return ui.line("Nothing has been stopped here.");
     }
-    for Line { entry, team } in latest {
-        let who = one_line(&format!("{} {:.8} {}", entry.host, entry.session, entry.tool), 200);
-        let what = team.as_ref().map_or_else(
-            || format!("{}  {who}", ui::strong(one_line(&entry.outcome, 16))),
-            super::team::describe,
-        );
-        ui.line(format_args!("{}  {what}", ui::faint(time::local(entry.time))))?;
-        entry.findings.iter().try_for_each(|reason| {
-            ui.line(format_args!(
-                "    {}",
-                one_line(&format!("{}: {}", reason.rule, reason.harm), 800)
-            ))
-        })?;
+    for line in latest {
+        line.show(ui)?;
     }
     Ok(())
 }

@@ -7,65 +7,75 @@ use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::context::Context;
-use super::ui;
+use super::ui::{self, Ui};
+use crate::base::diagnostics::Logged;
 use crate::base::text::{counted, one_line};
-use crate::guard::replay::{replay, transcripts_in};
+use crate::guard::replay::{Report, replay, transcripts_in};
 use crate::hosts::transcripts;
 use crate::policy::Remedy;
+use crate::world::Environment;
 
+/// The arguments of `harness replay`.
 #[derive(clap::Args)]
 pub struct Options {
     /// Transcript files or folders [default: Claude Code's and Codex's own]
     transcripts: Vec<PathBuf>,
 }
 
+/// Judges the calls of past sessions, and reports those that would have been stopped.
 pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()> {
     crate::world::confinement::confine(None);
-    let usual: Vec<PathBuf> = transcripts::usual_folders(&guard.world.env)
-        .into_iter()
-        .filter(|folder| folder.is_dir())
-        .collect();
-    for named in &options.transcripts {
-        ensure!(named.exists(), "{} does not exist", named.display());
-    }
-    let files: Vec<PathBuf> =
-        (if options.transcripts.is_empty() { &usual } else { &options.transcripts })
-            .iter()
-            .flat_map(|path| transcripts_in(path))
-            .collect();
-    let bytes =
-        files.iter().filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum();
-    let bar = ProgressBar::new(bytes)
+    let files = transcript_files(&guard.world.env, &options.transcripts)?;
+    let sizes = files.iter().filter_map(|file| fs_err::metadata(file).logged());
+    let bar = ProgressBar::new(sizes.map(|metadata| metadata.len()).sum())
         .with_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}")?);
     let report = replay(&files, &guard.world.env, |read| bar.inc(read));
     bar.finish_and_clear();
     if ui.wants_json {
-        return ui.json(&report);
+        ui.json(&report)
+    } else if files.is_empty() {
+        ui.line(
+            "Found no transcripts of Claude Code or Codex. \
+             Name some: harness replay FILE_OR_FOLDER…",
+        )
+    } else {
+        show_rules(ui, &report)?;
+        show_totals(ui, &report)
     }
-    if files.is_empty() {
-        return ui.line("Found no transcripts of Claude Code or Codex. Name some: harness replay FILE_OR_FOLDER…");
+}
+
+/// The transcripts at or below the `named` paths, or else in the hosts' own folders.
+fn transcript_files(env: &Environment, named: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    for path in named {
+        ensure!(path.exists(), "{} does not exist", path.display());
     }
+    let mut places = named.to_vec();
+    if places.is_empty() {
+        places.extend(transcripts::usual_folders(env).into_iter().filter(|path| path.is_dir()));
+    }
+    Ok(places.iter().flat_map(|path| transcripts_in(path)).collect())
+}
+
+/// The rule that would have stopped most comes first.
+fn show_rules(ui: &mut Ui, report: &Report) -> Result<()> {
     let mut groups: Vec<_> = report.rules.iter().collect();
     groups.sort_by_key(|(_, group)| Reverse(group.count));
     for (rule, group) in groups {
-        ui.line(format_args!(
-            "{} {}  {}",
-            ui::verdict(group.verdict),
-            ui::strong(rule),
-            counted(group.count, "call")
-        ))?;
+        let calls = counted(group.count, "call");
+        ui.line(format_args!("{} {}  {calls}", ui::verdict(group.verdict), ui::strong(rule)))?;
         for example in &group.examples {
-            ui.line(format_args!(
-                "    {}\n      {}",
-                one_line(&example.call, 110),
-                ui::faint(&example.harm)
-            ))?;
+            ui.line(format_args!("    {}", one_line(&example.call, 110)))?;
+            ui.line(format_args!("      {}", ui::faint(&example.harm)))?;
         }
-        Remedy::lines(&group.quiet_with).iter().try_for_each(|line| {
-            ui.line(format_args!("    to quiet it, in harness.toml: {line}"))
-        })?;
+        for line in Remedy::lines(&group.quiet_with) {
+            ui.line(format_args!("    to quiet it, in harness.toml: {line}"))?;
+        }
         ui.line("")?;
     }
+    Ok(())
+}
+
+fn show_totals(ui: &mut Ui, report: &Report) -> Result<()> {
     ui.line(format_args!(
         "{} of {} in {} would have been stopped, judged against the files as they are now.",
         report.stopped,
@@ -75,7 +85,8 @@ pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()>
     if report.skipped_lines > 0 {
         ui.line(format_args!("Skipped {}.", counted(report.skipped_lines, "cut-off line")))?;
     }
-    report.unreadable.iter().try_for_each(|error| {
-        ui.line(format_args!("{} {}", ui::bad("unreadable:"), one_line(error, 400)))
-    })
+    for error in &report.unreadable {
+        ui.line(format_args!("{} {}", ui::bad("unreadable:"), one_line(error, 400)))?;
+    }
+    Ok(())
 }

@@ -1,6 +1,8 @@
 //! `harness session`.
 
-use anyhow::{Context as _, Result};
+use std::path::Path;
+
+use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
 
 use super::context::{Context, acting_session, sessions};
@@ -9,6 +11,10 @@ use crate::base::time;
 use crate::sessions::{Request, Session, short_id};
 use crate::world::World;
 
+/// A terminal with fewer columns gets a table without the worktree and the idle time.
+const WIDE_TERMINAL: usize = 72;
+
+/// The subcommands of `harness session`.
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List the live sessions
@@ -16,6 +22,7 @@ pub enum Command {
     /// Tell the others what this session is doing
     #[command(group = clap::ArgGroup::new("what").required(true).multiple(true))]
     Declare {
+        /// What it is working on
         #[arg(long, group = "what")]
         task: Option<String>,
         /// A name that others can use in place of the id
@@ -30,69 +37,61 @@ pub enum Command {
     },
 }
 
+/// Lists the live sessions, or records what one declares.
 pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> {
-    let (world, sessions) = (&guard.world, sessions(&guard.world)?);
+    let world = &guard.world;
+    let sessions = sessions(world)?;
     let Command::Declare { task, label, clear, session_id } = command else {
-        let live = sessions.live();
-        return match ui.wants_json {
-            true => ui.json(&live.iter().map(as_json).collect::<Vec<_>>()),
-            false if live.is_empty() => ui.line("No session is live."),
-            false => ui.table(
-                ["SESSION", "LABEL", "TASK", "ELAPSED"],
-                &live
-                    .iter()
-                    .map(|session| {
-                        [
-                            session.id.clone(),
-                            session.label(),
-                            or_dash(&session.card.task),
-                            elapsed(session),
-                        ]
-                    })
-                    .collect::<Vec<_>>(),
-            ),
-        };
+        return list(ui, &sessions.live());
     };
     let session = acting_session(world, &sessions, session_id.as_deref())?
         .context("this is no session's shell; name one with --session-id")?;
-    anyhow::ensure!(
+    ensure!(
         sessions.is_live(&session) || session_id.is_none(),
         "no live session is called `{session}`; `harness session list` shows them"
     );
     let label = label.or(world.env.get("HARNESS_SESSION_LABEL").map(str::to_owned));
-    let request = Request::Declare { session, label, task: task.or(clear.then(String::new)) };
+    let task = if clear { Some(String::new()) } else { task };
+    let request = Request::Declare { session, label, task };
     sessions.submit(&request)?;
     if ui.wants_json { ui.json(&request) } else { ui.line("Declared.") }
 }
 
+fn list(ui: &mut Ui, live: &[Session]) -> Result<()> {
+    if ui.wants_json {
+        return ui.json(&live.iter().map(as_json).collect::<Vec<_>>());
+    }
+    if live.is_empty() {
+        return ui.line("No session is live.");
+    }
+    let mut rows = Vec::new();
+    for session in live {
+        let task = or_dash(session.card.task.as_deref());
+        rows.push([session.id.to_string(), session.label(), task, elapsed(session)]);
+    }
+    ui.table(["SESSION", "LABEL", "TASK", "ELAPSED"], &rows)
+}
+
+/// A session as `--json` shows it.
 pub fn as_json(session: &Session) -> Value {
     let card = &session.card;
     json!({
-        "session_id": session.id, "label": session.label(), "task": card.task, "host": card.host, "worktree": card.worktree,
-        "since": card.since, "elapsed_seconds": card.since.map(time::age), "last_seen": session.last_seen,
+        "session_id": session.id,
+        "label": session.label(),
+        "task": card.task,
+        "host": card.host,
+        "worktree": card.worktree,
+        "since": card.since,
+        "elapsed_seconds": card.since.map(time::age),
+        "last_seen": session.last_seen,
     })
 }
 
-/// The sessions as `harness status` shows them, with as many columns as the terminal has room for.
+/// Shows sessions with their unread messages, in as many columns as the terminal has room for.
 pub fn table(ui: &mut Ui, world: &World, sessions: &[(Session, usize)]) -> Result<()> {
-    let row = |(session, unread): &(Session, usize)| {
-        let place = session.card.worktree.as_ref().map(|worktree| place(world, worktree.as_ref()));
-        let name = session.card.label.as_ref().map_or_else(
-            || short_id(&session.id),
-            |label| format!("{label} {}", short_id(&session.id)),
-        );
-        [
-            name,
-            or_dash(&session.card.host),
-            or_dash(&place),
-            or_dash(&session.card.task),
-            elapsed(session),
-            time::brief(time::age(session.last_seen)),
-            unread.to_string(),
-        ]
-    };
-    let rows: Vec<_> = sessions.iter().map(row).collect();
-    if ui.size().is_some_and(|(_, columns)| columns < 72) {
+    let rows: Vec<_> =
+        sessions.iter().map(|(session, unread)| row(world, session, *unread)).collect();
+    if ui.size().is_some_and(|(_, columns)| columns < WIDE_TERMINAL) {
         let narrow: Vec<_> = rows
             .into_iter()
             .map(|[name, host, _, task, age, _, unread]| [name, host, task, age, unread])
@@ -102,14 +101,33 @@ pub fn table(ui: &mut Ui, world: &World, sessions: &[(Session, usize)]) -> Resul
     ui.table(["SESSION", "HOST", "WORKTREE", "TASK", "AGE", "IDLE", "UNREAD"], &rows)
 }
 
-pub fn place(world: &World, worktree: &std::path::Path) -> String {
+fn row(world: &World, session: &Session, unread: usize) -> [String; 7] {
+    let card = &session.card;
+    let name = match &card.label {
+        Some(label) => format!("{label} {}", short_id(&session.id)),
+        None => short_id(&session.id),
+    };
+    let worktree = card.worktree.as_ref().map(|root| worktree_name(world, root.as_ref()));
+    [
+        name,
+        or_dash(card.host.as_deref()),
+        or_dash(worktree.as_deref()),
+        or_dash(card.task.as_deref()),
+        elapsed(session),
+        time::brief(time::age(session.last_seen)),
+        unread.to_string(),
+    ]
+}
+
+/// A worktree as a table names it.
+pub fn worktree_name(world: &World, worktree: &Path) -> String {
     if worktree == world.root() { "here".to_owned() } else { world.show(worktree) }
 }
 
 fn elapsed(session: &Session) -> String {
-    or_dash(&session.card.since.map(|since| time::brief(time::age(since))))
+    or_dash(session.card.since.map(|since| time::brief(time::age(since))).as_deref())
 }
 
-fn or_dash(text: &Option<String>) -> String {
-    text.clone().unwrap_or_else(|| "-".to_owned())
+fn or_dash(text: Option<&str>) -> String {
+    text.unwrap_or("-").to_owned()
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::context::{Context, features, sessions};
 use super::ui::{self, Ui};
 use super::{lease, session};
+use crate::base::diagnostics::Logged;
 use crate::base::text::{counted, one_line};
 use crate::base::time;
 use crate::features::Feature;
@@ -18,6 +19,10 @@ use crate::sessions::{Lease, Session, short_id};
 use crate::teams::ledger;
 use crate::world::World;
 
+/// The most events of a team that are shown.
+const MAX_EVENTS: usize = 20;
+
+/// The arguments of `harness status`.
 #[derive(clap::Args)]
 pub struct Options {
     /// Show it again every two seconds
@@ -25,17 +30,18 @@ pub struct Options {
     watch: bool,
 }
 
+/// Shows what is going on in this repository, once or again and again.
 pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()> {
     loop {
         let overview = Overview::of(guard)?;
-        if options.watch && !ui.wants_json {
-            ui.clear()?;
-        }
         if ui.wants_json {
-            ui.json(&overview.as_json())
+            ui.json(&overview.as_json())?;
         } else {
-            show(ui, &guard.world, overview)
-        }?;
+            if options.watch {
+                ui.clear()?;
+            }
+            overview.show(ui, &guard.world)?;
+        }
         if !options.watch {
             return Ok(());
         }
@@ -43,117 +49,102 @@ pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()>
     }
 }
 
-/// All is gathered before anything is shown, so that a watched screen is never blank for long.
+/// An overview is gathered before any of it is shown, so a watched screen is never blank for long.
 struct Overview {
     /// Each with its number of unread messages.
     live: Vec<(Session, usize)>,
     leases: Result<Vec<Lease>>,
     approvals: Vec<Request>,
-    own_mail: usize,
-    open: Vec<Feature>,
-    ledger: Vec<ledger::Entry>,
+    unread_for_terminal: usize,
+    open_features: Vec<Feature>,
+    /// Those of the last day, newest first.
+    team_events: Vec<ledger::Entry>,
 }
 
 impl Overview {
     fn of(guard: &Guard) -> Result<Self> {
-        let (world, sessions) = (&guard.world, sessions(&guard.world)?);
-        let with_unread = |session: Session| {
+        let world = &guard.world;
+        let sessions = sessions(world)?;
+        let mut live = Vec::new();
+        for session in sessions.live() {
             let unread = sessions.unread_count(&session.id);
-            (session, unread)
-        };
-        let newest_first = ledger::read(&world.state_dir()).unwrap_or_default().into_iter().rev();
+            live.push((session, unread));
+        }
+        let mut team_events = ledger::read(&world.state_dir()).logged().unwrap_or_default();
+        team_events.retain(|entry| time::age(entry.time) < time::DAY);
+        team_events.reverse();
         Ok(Self {
-            live: sessions.live().into_iter().map(with_unread).collect(),
+            live,
             leases: sessions.leases(),
             approvals: Approvals::of(world).waiting(),
-            own_mail: sessions.unread_count(TERMINAL),
-            open: features(guard)?.open().unwrap_or_default(),
-            ledger: newest_first.filter(|entry| time::age(entry.time) < time::DAY).collect(),
+            unread_for_terminal: sessions.unread_count(TERMINAL),
+            open_features: features(guard)?.open().logged().unwrap_or_default(),
+            team_events,
         })
     }
 
     fn as_json(&self) -> Value {
-        let with_unread = |(session, unread): &(Session, usize)| {
+        let mut sessions = Vec::new();
+        for (session, unread) in &self.live {
             let mut fields = session::as_json(session);
             fields["unread"] = json!(unread);
-            fields
-        };
-        let feature =
-            |feature: &Feature| json!({"feature": feature.name, "state": feature.state()});
+            sessions.push(fields);
+        }
+        let mut features = Vec::new();
+        for feature in &self.open_features {
+            features.push(json!({"feature": feature.name, "state": feature.state()}));
+        }
         json!({
-            "sessions": self.live.iter().map(with_unread).collect::<Vec<_>>(),
+            "sessions": sessions,
             "leases": self.leases.as_ref().ok(),
             "approvals": self.approvals,
-            "unread_for_terminal": self.own_mail,
-            "features": self.open.iter().map(feature).collect::<Vec<_>>(),
-            "ledger": self.ledger,
+            "unread_for_terminal": self.unread_for_terminal,
+            "features": features,
+            "ledger": self.team_events,
             "problem": self.leases.as_ref().err().map(|error| format!("{error:#}")),
         })
     }
-}
 
-fn show(ui: &mut Ui, world: &World, overview: Overview) -> Result<()> {
-    let Overview { live, leases, approvals, own_mail, open, ledger } = overview;
-    let parts = 3 + usize::from(!open.is_empty()) + usize::from(!ledger.is_empty());
-    // One screen: on a terminal each part gets a share of the rows.
-    let room = ui
-        .size()
-        .map_or(usize::MAX, |(rows, _)| (rows.saturating_sub(4 * parts + 1) / parts).max(3));
-    part(ui, "Sessions", &live, room, |ui, live| session::table(ui, world, live))?;
-    ui.line("")?;
-    match &leases {
-        Ok(leases) => {
-            part(ui, "Leases", leases, room, |ui, leases| lease::table(ui, world, leases))?
+    fn show(&self, ui: &mut Ui, world: &World) -> Result<()> {
+        let room = self.rows_for_each_part(ui);
+        part(ui, "Sessions", &self.live, room, |ui, live| session::table(ui, world, live))?;
+        ui.line("")?;
+        match &self.leases {
+            Ok(all) => part(ui, "Leases", all, room, |ui, some| lease::table(ui, world, some))?,
+            Err(error) => ui.line(format_args!("{} {error:#}", ui::bad("Leases:")))?,
         }
-        Err(error) => ui.line(format_args!("{} {error:#}", ui::bad("Leases:")))?,
-    }
-    ui.line("")?;
-    let newest_first: Vec<_> = approvals
-        .iter()
-        .rev()
-        .map(|request| {
-            [request.id.clone(), short_id(&request.session), one_line(&request.call, 200)]
-        })
-        .collect();
-    part(ui, "Waiting for `harness approve`", &newest_first, room, |ui, rows| {
-        ui.table(["ID", "SESSION", "CALL"], rows)
-    })?;
-    if !open.is_empty() {
         ui.line("")?;
-        let row = |it: &Feature| {
-            [
-                it.name.clone(),
-                it.state().to_string(),
-                format!("{}/{}", it.tasks_done(), it.tasks().len()),
-            ]
+        let newest_first: Vec<&Request> = self.approvals.iter().rev().collect();
+        part(ui, "Waiting for `harness approve`", &newest_first, room, approval_table)?;
+        if !self.open_features.is_empty() {
+            ui.line("")?;
+            part(ui, "Open features", &self.open_features, room, feature_table)?;
+        }
+        if !self.team_events.is_empty() {
+            let room = room.min(MAX_EVENTS);
+            ui.line("")?;
+            part(ui, "Team, in the last day", &self.team_events, room, event_table)?;
+        }
+        if self.unread_for_terminal > 0 {
+            let messages = counted(self.unread_for_terminal, "message");
+            ui.line(format_args!("\n{messages} for you: harness inbox check"))?;
+        }
+        Ok(())
+    }
+
+    /// On a terminal all has to fit on one screen, so each part gets a share of the rows.
+    fn rows_for_each_part(&self, ui: &Ui) -> usize {
+        let Some((rows, _)) = ui.size() else {
+            return usize::MAX;
         };
-        part(ui, "Open features", &open.iter().map(row).collect::<Vec<_>>(), room, |ui, rows| {
-            ui.table(["FEATURE", "STATE", "TASKS"], rows)
-        })?;
+        let optional_parts = [!self.open_features.is_empty(), !self.team_events.is_empty()];
+        let parts = 3 + optional_parts.into_iter().filter(|is_shown| *is_shown).count();
+        let titles_and_gaps = 4 * parts + 1;
+        (rows.saturating_sub(titles_and_gaps) / parts).max(3)
     }
-    if !ledger.is_empty() {
-        let row = |entry: &ledger::Entry| {
-            [
-                time::brief(time::age(entry.time)),
-                entry.event.kind().to_owned(),
-                entry.event.to_string(),
-            ]
-        };
-        ui.line("")?;
-        part(
-            ui,
-            "Team, in the last day",
-            &ledger.iter().map(row).collect::<Vec<_>>(),
-            room.min(20),
-            |ui, rows| ui.table(["AGO", "EVENT", ""], rows),
-        )?;
-    }
-    if own_mail > 0 {
-        ui.line(format_args!("\n{} for you: harness inbox check", counted(own_mail, "message")))?;
-    }
-    Ok(())
 }
 
+/// Shows a title with the number of items, and a table of as many as there is room for.
 fn part<T>(
     ui: &mut Ui,
     title: &str,
@@ -168,4 +159,29 @@ fn part<T>(
     };
     ui.line(format_args!("{}: {count}", ui::strong(title)))?;
     if items.is_empty() { Ok(()) } else { table(ui, &items[..items.len().min(room)]) }
+}
+
+fn approval_table(ui: &mut Ui, requests: &[&Request]) -> Result<()> {
+    let mut rows = Vec::new();
+    for request in requests {
+        rows.push([request.id.clone(), short_id(&request.session), one_line(&request.call, 200)]);
+    }
+    ui.table(["ID", "SESSION", "CALL"], &rows)
+}
+
+fn feature_table(ui: &mut Ui, features: &[Feature]) -> Result<()> {
+    let mut rows = Vec::new();
+    for feature in features {
+        let tasks = format!("{}/{}", feature.tasks_done(), feature.tasks().len());
+        rows.push([feature.name.to_string(), feature.state().to_string(), tasks]);
+    }
+    ui.table(["FEATURE", "STATE", "TASKS"], &rows)
+}
+
+fn event_table(ui: &mut Ui, entries: &[ledger::Entry]) -> Result<()> {
+    let mut rows = Vec::new();
+    for ledger::Entry { time, event } in entries {
+        rows.push([time::brief(time::age(*time)), event.kind().to_owned(), event.to_string()]);
+    }
+    ui.table(["AGO", "EVENT", ""], &rows)
 }

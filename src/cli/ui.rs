@@ -11,20 +11,27 @@ use serde::Serialize;
 
 use crate::policy::Verdict;
 
+/// What stands between the columns of a table.
+const GAP: &str = "  ";
+
+/// A `Ui` is the one way to standard output, and to the person at the terminal.
 pub struct Ui {
     output: AutoStream<Stdout>,
     pub wants_json: bool,
 }
 
 impl Ui {
+    /// With `wants_json`, commands print their data as JSON.
     pub fn new(wants_json: bool) -> Self {
         Self { output: anstream::stdout(), wants_json }
     }
 
+    /// Prints a line of text.
     pub fn line(&mut self, text: impl Display) -> Result<()> {
         Ok(writeln!(self.output, "{text}")?)
     }
 
+    /// Prints a value as indented JSON.
     pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
         self.line(serde_json::to_string_pretty(value)?)
     }
@@ -41,33 +48,34 @@ impl Ui {
     /// Columns, each as wide as its widest cell. On a narrow terminal the widest columns give way.
     pub fn table<const N: usize>(&mut self, header: [&str; N], rows: &[[String; N]]) -> Result<()> {
         let header = header.map(str::to_owned);
-        let all = || [&header].into_iter().chain(rows);
-        let mut widths: [usize; N] = std::array::from_fn(|column| {
-            all().map(|row| measure_text_width(&row[column])).max().unwrap_or(0)
-        });
-        let room =
-            self.size().map_or(usize::MAX, |(_, columns)| columns.saturating_sub(2 * (N - 1)));
-        while widths.iter().sum::<usize>() > room.max(N) {
-            widths.iter_mut().max().into_iter().for_each(|widest| *widest -= 1);
-        }
-        for (index, row) in all().enumerate() {
-            let fit = |(cell, width): (&String, usize)| {
-                pad_str(
-                    cell,
-                    width,
-                    Alignment::Left,
-                    (measure_text_width(cell) > width).then_some("…"),
-                )
-                .into_owned()
-            };
-            let line = row.iter().zip(widths).map(fit).collect::<Vec<_>>().join("  ");
-            self.line(if index == 0 {
-                faint(line.trim_end())
-            } else {
-                line.trim_end().to_owned()
-            })?;
+        let widths = self.column_widths(&header, rows);
+        self.line(faint(lay_out(&header, widths)))?;
+        for row in rows {
+            self.line(lay_out(row, widths))?;
         }
         Ok(())
+    }
+
+    fn column_widths<const N: usize>(
+        &self,
+        header: &[String; N],
+        rows: &[[String; N]],
+    ) -> [usize; N] {
+        let mut widths = header.each_ref().map(|title| measure_text_width(title));
+        for row in rows {
+            for (width, cell) in widths.iter_mut().zip(row) {
+                *width = measure_text_width(cell).max(*width);
+            }
+        }
+        if let Some((_, columns)) = self.size() {
+            let room = columns.saturating_sub(GAP.len() * (N - 1)).max(N);
+            while widths.iter().sum::<usize>() > room
+                && let Some(widest) = widths.iter_mut().max()
+            {
+                *widest -= 1;
+            }
+        }
+        widths
     }
 
     /// Rows and columns, if the output is a terminal.
@@ -75,16 +83,21 @@ impl Ui {
         Term::stdout().size_checked().map(|(rows, columns)| (rows.into(), columns.into()))
     }
 
+    /// Clears the screen, if the output is a terminal.
     pub fn clear(&self) -> Result<()> {
-        Ok(Some(Term::stdout())
-            .filter(Term::is_term)
-            .map_or(Ok(()), |terminal| terminal.clear_screen())?)
+        let terminal = Term::stdout();
+        if terminal.is_term() {
+            terminal.clear_screen()?;
+        }
+        Ok(())
     }
 
+    /// Whether somebody can be asked.
     pub fn has_person(&self) -> bool {
         std::io::stdin().is_terminal()
     }
 
+    /// Puts a question, and gives the line that is typed.
     pub fn ask(&mut self, question: impl Display) -> Result<String> {
         write!(self.output, "{question} ")?;
         self.output.flush()?;
@@ -95,33 +108,46 @@ impl Ui {
 
     /// Anything but a yes is a no.
     pub fn confirm(&mut self, question: impl Display) -> Result<bool> {
-        Ok(matches!(
-            self.ask(format_args!("{question} [y/N]"))?.to_ascii_lowercase().as_str(),
-            "y" | "yes"
-        ))
+        let answer = self.ask(format_args!("{question} [y/N]"))?.to_ascii_lowercase();
+        Ok(answer == "y" || answer == "yes")
     }
+}
+
+/// One row of a table, with each cell padded or cut to its column.
+fn lay_out<const N: usize>(row: &[String; N], widths: [usize; N]) -> String {
+    let mut cells = Vec::new();
+    for (cell, width) in row.iter().zip(widths) {
+        let ellipsis = if measure_text_width(cell) > width { Some("…") } else { None };
+        cells.push(pad_str(cell, width, Alignment::Left, ellipsis));
+    }
+    cells.join(GAP).trim_end().to_owned()
 }
 
 fn styled(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }
 
+/// Text in bold, for titles.
 pub fn strong(text: impl Display) -> String {
     styled(Style::new().bold(), text)
 }
 
+/// Dimmed text, for details.
 pub fn faint(text: impl Display) -> String {
     styled(Style::new().dimmed(), text)
 }
 
+/// Text in green, for what is well.
 pub fn good(text: impl Display) -> String {
     styled(AnsiColor::Green.on_default(), text)
 }
 
+/// Text in red, for what is wrong.
 pub fn bad(text: impl Display) -> String {
     styled(AnsiColor::Red.on_default().bold(), text)
 }
 
+/// A verdict in its colour, four columns wide.
 pub fn verdict(verdict: Verdict) -> String {
     match verdict {
         Verdict::Pass | Verdict::Note => good(format_args!("{verdict:4}")),

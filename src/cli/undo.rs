@@ -114,7 +114,14 @@ fn list(
             }
         };
         let (files, worktree) = (names(&manifest), manifest.root(&guard.world));
-        rows.push(json!({"id": manifest.id, "time": manifest.time, "command": manifest.occasion.command, "worktree": worktree.to_string_lossy(), "files": files, "refs": manifest.refs}));
+        rows.push(json!({
+            "id": manifest.id,
+            "time": manifest.time,
+            "command": manifest.occasion.command,
+            "worktree": worktree.to_string_lossy(),
+            "files": files,
+            "refs": manifest.refs,
+        }));
         if ui.wants_json {
             continue;
         }
