@@ -8,12 +8,18 @@ use std::panic::Location;
 use super::text::one_line;
 use super::time;
 
+const VARIABLE: &str = "HARNESS_LOG";
 const MAX_LINE_BYTES: usize = 2_000;
+
+/// Whether there is a log, for callers whose message is costly to make.
+pub fn is_on() -> bool {
+    std::env::var_os(VARIABLE).is_some()
+}
 
 /// Writes one line to the diagnostic log, with the caller's place in the source.
 #[track_caller]
 pub fn log(message: impl Display) {
-    let Some(path) = std::env::var_os("HARNESS_LOG") else {
+    let Some(path) = std::env::var_os(VARIABLE) else {
         return;
     };
     let line = format!(

@@ -1,5 +1,6 @@
 //! Small helpers that know nothing about agents, hosts or policy.
 
+pub mod case;
 pub mod diagnostics;
 pub mod files;
 pub mod id;
@@ -8,6 +9,7 @@ pub mod masking;
 pub mod pattern;
 pub mod record;
 pub mod rolling_log;
+pub mod subprocess;
 pub mod text;
 pub mod threads;
 pub mod time;

@@ -167,7 +167,7 @@ impl Features<'_> {
         }
         // All that a worktree of its own holds will land, so all of it is reviewed.
         if agent.worktree.is_some() {
-            let head = tree.repo.head();
+            let head = tree.repo.head().map(String::from);
             let committed =
                 tree.committed(agent.base(feature, tree).as_deref(), head.as_deref())?;
             return Ok(Reviewed {

@@ -212,7 +212,7 @@ pub fn differs_only_as_checked_out(repo: &Repo, path: &Path, accepted: &[String]
         repo.git(["hash-object", "--stdin", "--path"])
             .args([path])
             .with_input(text.as_bytes())
-            .and_then(Git::line)
+            .line()
             .ok()
     };
     let plain = text.replace("\r\n", "\n");

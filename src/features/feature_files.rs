@@ -52,7 +52,8 @@ impl FeatureFiles<'_> {
 
     /// All that a commit or a pull request from here could bring to others.
     pub fn content(&self, tree: &Tree) -> Result<Reviewed> {
-        let (base, head) = (self.feature.opening.base.as_deref(), tree.repo.head());
+        let (base, head) =
+            (self.feature.opening.base.as_deref(), tree.repo.head().map(String::from));
         let own =
             tree.committed(base, head.as_deref())?.into_iter().filter(|path| self.is_its_own(path));
         let uncommitted = tree

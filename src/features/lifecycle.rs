@@ -53,7 +53,7 @@ impl Features<'_> {
             description: one_line(description, 2000),
             root: repo.root.clone(),
             repository: Some(repo.common_dir.clone()),
-            base: repo.head(),
+            base: repo.head().map(String::from),
             uncommitted: Tree::at(&repo.root)?
                 .uncommitted()
                 .take(MAX_UNCOMMITTED)
@@ -99,7 +99,7 @@ impl Features<'_> {
             description: "A list of tasks".to_owned(),
             root: trunk.root.clone(),
             repository: Some(trunk.common_dir.clone()),
-            base: trunk.head(),
+            base: trunk.head().map(String::from),
             uncommitted: Default::default(),
             is_task_list: true,
         };
@@ -167,7 +167,7 @@ impl Features<'_> {
         }
         let is_complete = self.release_objection(feature)?.is_none();
         self.with_files(feature, |share, tree| {
-            Ok(tree.repo.head().filter(|_| is_complete && share.is_in_head(tree)))
+            Ok(tree.repo.head().map(String::from).filter(|_| is_complete && share.is_in_head(tree)))
         })
     }
 

@@ -28,7 +28,7 @@ impl Record for StartingPoint {}
 impl StartingPoint {
     pub fn of(feature: &Feature, tree: &Tree, subject: Files) -> Result<Self> {
         Ok(Self {
-            head: tree.repo.head(),
+            head: tree.repo.head().map(String::from),
             uncommitted: digests(
                 &tree.repo.root,
                 tree.uncommitted().filter(|path| !feature.folder().is_record(path)),

@@ -90,7 +90,8 @@ impl<'a> Watch<'a> {
     /// After the lead has put one commit on a checkout. No more is accepted, because workers have been running meanwhile.
     pub fn accept_commit(&mut self, root: &Path, commit: &str) {
         if let Some((checkout, known)) = Repo::at(root).zip(self.places.get_mut(root)) {
-            let (key, before) = head_of(&checkout, checkout.resolve(&format!("{commit}^")));
+            let (key, before) =
+                head_of(&checkout, checkout.resolve(&format!("{commit}^")).map(String::from));
             if known.get(&key) == Some(&before) {
                 known.extend([head_of(&checkout, Some(commit.to_owned()))]);
             }
@@ -123,7 +124,7 @@ impl<'a> Watch<'a> {
 
     /// A file that `git status` does not list is as its commit has it. Of ignored files, only secrets and settings count.
     fn of_checkout(&self, checkout: &Repo) -> Result<Fingerprint> {
-        let mut found = Fingerprint::from([head_of(checkout, checkout.head())]);
+        let mut found = Fingerprint::from([head_of(checkout, checkout.head().map(String::from))]);
         let is_setting = |path: &Path| {
             hosts::ALL.iter().any(|host| {
                 path.strip_prefix(host.folder)

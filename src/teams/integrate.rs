@@ -296,6 +296,7 @@ impl Team<'_> {
         result.inspect_err(|_| _ = self.stage(head))?;
         Ok(Ok(Repo::at(&self.staging())
             .and_then(|staging| staging.head())
+            .map(String::from)
             .context("the staging worktree has no commit")?))
     }
 
@@ -333,7 +334,7 @@ impl Team<'_> {
                 "--pathspec-from-file=-",
                 "--pathspec-file-nul",
             ];
-            self.in_staging(&commit).with_input(&paths)?.output()?;
+            self.in_staging(&commit).with_input(&paths).output()?;
             Self::fast_forward(self.trunk, &self.in_staging(&["rev-parse", "HEAD"]).line()?)?;
         }
         self.stage("HEAD")?;

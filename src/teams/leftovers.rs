@@ -52,7 +52,7 @@ impl Lane {
         let git = |args: &[&str]| {
             self.git(&["-c", "core.ignoreStat=false"]).args(args).with_index(&index)
         };
-        git(&["update-index", "-z", "--index-info"]).with_input(&marked)?.output()?;
+        git(&["update-index", "-z", "--index-info"]).with_input(&marked).output()?;
         git(&["diff", "--name-only", "-z"]).paths()
     }
 

@@ -99,7 +99,10 @@ impl Team<'_> {
         let trunk_branch = trunk
             .branch()
             .context("this checkout is on no branch, so tasks would have nowhere to land")?;
-        let head = trunk.head().context("this repository has no commit to start from")?;
+        let head = trunk
+            .head()
+            .map(String::from)
+            .context("this repository has no commit to start from")?;
         let known: Vec<Option<Lane>> =
             names.iter().map(|name| self.find_lane(name)).collect::<Result<_>>()?;
         let base = known.iter().flatten().next().map_or(head, |lane| lane.base.clone());

@@ -1,20 +1,14 @@
 //! Limits on the git that judging a call starts: it ends in time, and it runs no program that a
-//! repository's configuration names. Commands that work for the person, such as a team's, have none.
+//! repository's configuration names. Commands that work for the person, as a team's do, have none.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::CommandExt;
-use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::Command;
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail, ensure};
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
-use process_control::{ChildExt, Control};
+use anyhow::{Context, Result};
 
-use super::git::Git;
 use crate::base::text::listed;
 
 const SETTINGS: [&str; 6] = [
@@ -29,7 +23,16 @@ const SETTINGS: [&str; 6] = [
 const UNFILTERED: &str = "check-ignore for-each-ref log ls-files ls-tree merge-base pack-objects \
                           rev-list rev-parse symbolic-ref";
 const EMPTY_VARIABLE: &str = "HARNESS_EMPTY";
-const TOO_SLOW: &str = "git did not answer in time";
+
+/// The arguments with which git lists each filter's scope and key.
+pub(super) const FILTER_SEARCH: [&str; 6] = [
+    "config",
+    "-z",
+    "--show-scope",
+    "--name-only",
+    "--get-regexp",
+    r"^filter\..*\.(clean|smudge|process)$",
+];
 
 /// Set once this process is confined, with the deadline if there is one.
 static DEADLINE: OnceLock<Option<Instant>> = OnceLock::new();
@@ -44,45 +47,43 @@ pub fn is_overdue() -> bool {
     deadline().is_some_and(|deadline| Instant::now() >= deadline)
 }
 
-fn deadline() -> Option<Instant> {
+/// When each git that is still running is killed.
+pub(super) fn deadline() -> Option<Instant> {
     *DEADLINE.get()?
 }
 
-/// Adds `args` to a git command, with what keeps it from running the repository's programs.
-pub(super) fn add_args(
-    command: &mut Command,
-    dir: &Path,
-    args: &[OsString],
-    keeps_filters: bool,
-) -> Result<()> {
-    let verb = args.first().and_then(|verb| verb.to_str()).unwrap_or_default();
-    // `git config` runs nothing, and has to report the settings as they are.
-    if DEADLINE.get().is_none() || verb == "config" {
-        command.args(args);
-        return Ok(());
-    }
+/// Whether this subcommand is confined. `git config` runs nothing, and has to report the settings
+/// as they are.
+pub(super) fn applies_to(verb: &str) -> bool {
+    DEADLINE.get().is_some() && verb != "config"
+}
+
+/// Turns off what any subcommand might start.
+pub(super) fn restrict(command: &mut Command) {
     for setting in SETTINGS {
         command.args(["-c", setting]);
     }
     // A partial clone fetches what it lacks. Git before 2.45 knows only the second variable.
     command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
-    if !keeps_filters && !listed(UNFILTERED, verb) {
-        turn_off_filters(command, dir)?;
-    }
-    command.args(args.first());
-    if listed("diff log show", verb) {
-        command.args(["--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"]);
-    }
-    command.args(args.iter().skip(1));
-    Ok(())
 }
 
+/// The options that turn off what only this subcommand might start.
+pub(super) fn options_for(verb: &str) -> &'static [&'static str] {
+    match verb {
+        "diff" | "log" | "show" => &["--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"],
+        _ => &[],
+    }
+}
+
+pub(super) fn may_run_filters(verb: &str) -> bool {
+    !listed(UNFILTERED, verb)
+}
+
+/// Turns off the repository's filters among those that `FILTER_SEARCH` has `found`.
+///
 /// The person's own filters, such as that of Git LFS, stay on. Without its filter a file can only
 /// seem changed when it is not, which errs on the safe side.
-fn turn_off_filters(command: &mut Command, dir: &Path) -> Result<()> {
-    let search = ["config", "-z", "--show-scope", "--name-only", "--get-regexp"];
-    let found = Git::new(dir, search).args([r"^filter\..*\.(clean|smudge|process)$"]).answer()?;
-    let found = found.unwrap_or_default();
+pub(super) fn turn_off_filters(command: &mut Command, found: &[u8]) -> Result<()> {
     let fields: Vec<&[u8]> = found.split(|byte| *byte == 0).collect();
     for [scope, key] in fields.as_chunks().0 {
         if matches!(*scope, b"system" | b"global" | b"command") {
@@ -99,21 +100,4 @@ fn turn_off_filters(command: &mut Command, dir: &Path) -> Result<()> {
     }
     command.env(EMPTY_VARIABLE, "");
     Ok(())
-}
-
-/// Runs git to its end. At the deadline it is killed, with all that it has started.
-pub(super) fn run(command: &mut Command) -> Result<Output> {
-    let Some(deadline) = deadline() else { return command.output().context("cannot run git") };
-    ensure!(!is_overdue(), TOO_SLOW);
-    command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let child = command.spawn().context("cannot run git")?;
-    let group = Pid::from_raw(child.id().cast_signed());
-    let time_left = deadline.saturating_duration_since(Instant::now());
-    match child.controlled_with_output().time_limit(time_left).wait()? {
-        Some(output) => Ok(output.into_std_lossy()),
-        None => {
-            killpg(group, Signal::SIGKILL).context(TOO_SLOW)?;
-            bail!(TOO_SLOW)
-        }
-    }
 }

@@ -4,10 +4,11 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-
 use crate::base::files::{self, folder_of};
 
+const MAX_POINTER_BYTES: u64 = 4096;
+
+/// One checkout of a git repository.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Repo {
     /// The top of this checkout.
@@ -29,8 +30,10 @@ impl Repo {
         let dot_git = root.join(".git");
         if dot_git.metadata().ok()?.is_dir() {
             // Codex's sandbox leaves empty `.git` folders behind as mount points.
-            let is_repository = dot_git.join("HEAD").exists();
-            return is_repository.then(|| Self {
+            if !dot_git.join("HEAD").exists() {
+                return None;
+            }
+            return Some(Self {
                 root: root.to_owned(),
                 git_dir: dot_git.clone(),
                 common_dir: dot_git,
@@ -54,48 +57,21 @@ impl Repo {
         }
     }
 
+    /// The top of each checkout that `git worktree add` made.
     pub fn linked_worktrees(&self) -> impl Iterator<Item = PathBuf> + use<> {
         files::entries(&self.common_dir.join("worktrees"))
             .filter_map(|record| Some(folder_of(&pointer(&record.join("gitdir"), "")?).to_owned()))
     }
 
+    /// The top of every checkout of this repository.
     pub fn checkouts(&self) -> impl Iterator<Item = PathBuf> + use<> {
         self.linked_worktrees().chain([self.main_checkout().to_owned()])
-    }
-
-    /// The commit that is checked out. Git is asked only if no plain file says it.
-    pub fn head(&self) -> Option<String> {
-        let read = |path: PathBuf| Some(files::read_text(&path, 4096).ok()?.trim().to_owned());
-        let head = read(self.git_dir.join("HEAD"))?;
-        let stored = head
-            .strip_prefix("ref: ")
-            .map_or(Some(head.clone()), |branch| read(self.common_dir.join(branch)));
-        stored
-            .filter(|id| id.len() >= 40 && id.bytes().all(|c| c.is_ascii_hexdigit()))
-            .or_else(|| self.resolve("HEAD"))
-    }
-
-    /// `None` on a detached head, and where it cannot be told.
-    pub fn branch(&self) -> Option<String> {
-        self.current_branch().ok()?
-    }
-
-    /// `None` on a detached head.
-    pub fn current_branch(&self) -> Result<Option<String>> {
-        let head = files::read_text(&self.git_dir.join("HEAD"), 4096)?;
-        match head.trim().strip_prefix("ref: refs/heads/") {
-            // With the reftable format, the file is only a placeholder.
-            Some(".invalid") => {
-                self.git(["symbolic-ref", "--quiet", "--short", "HEAD"]).answer_line()
-            }
-            branch => Ok(branch.map(str::to_owned)),
-        }
     }
 }
 
 /// Follows one of git's one-line files that name another path.
 fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
-    let content = files::read_bounded(file, 4096).ok()?;
+    let content = files::read_bounded(file, MAX_POINTER_BYTES).ok()?;
     let target = content.strip_prefix(prefix.as_bytes())?.trim_ascii();
     folder_of(file).join(OsStr::from_bytes(target)).canonicalize().ok()
 }

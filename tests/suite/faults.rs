@@ -106,7 +106,7 @@ fn without_git_the_floor_holds() {
         command
     };
     assert_guarded(&session, &start);
-    contains(shell(&session, &start, "git reset --hard").asks(), "cannot run git");
+    contains(shell(&session, &start, "git reset --hard").asks(), "cannot run `git ");
     assert_nothing_is_lost(&sandbox, &session, &start);
 }
 

@@ -76,7 +76,7 @@ fn whatever_hangs_the_call_asks_and_leaves_no_git_behind() {
         "rev-parse",
         &format!("sleep 100 & echo $! > '{}'; wait", record.display()),
     );
-    contains(sandbox.claude().shell("git branch -D old").asks(), "git did not answer in time");
+    contains(sandbox.claude().shell("git branch -D old").asks(), "` did not answer in time");
 
     let reply = starved.wait_with_output().unwrap();
     contains(String::from_utf8(reply.stdout).unwrap(), r#""permissionDecision":"ask""#);

@@ -22,7 +22,7 @@ impl Scene<'_> {
             refs: vec![LostRef {
                 kind: RefKind::DeletedBranch,
                 name: name.to_owned(),
-                commit,
+                commit: commit.into(),
                 unique_commits,
             }],
             ..Loss::default()
@@ -54,7 +54,12 @@ impl Scene<'_> {
         }
         if !only_advances {
             let unique_commits = self.unique_commits(&commit, &name, target.as_deref())?;
-            loss.refs.push(LostRef { kind: RefKind::MovedBranch, name, commit, unique_commits });
+            loss.refs.push(LostRef {
+                kind: RefKind::MovedBranch,
+                name,
+                commit: commit.into(),
+                unique_commits,
+            });
         }
         Ok(loss)
     }

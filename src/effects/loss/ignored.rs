@@ -162,7 +162,7 @@ impl Scene<'_> {
 
     pub(super) fn commit(&self, revision: &str) -> Result<Option<String>> {
         let revision = if revision == "-" { "@{-1}" } else { revision };
-        self.repo.lookup(&format!("{revision}^{{commit}}"))
+        Ok(self.repo.lookup(&format!("{revision}^{{commit}}"))?.map(String::from))
     }
 
     fn commit_or_upstream(&self, revision: Option<&str>) -> Result<Option<String>> {

@@ -160,7 +160,7 @@ impl Planner<'_> {
         let mut tips = Vec::new();
         for source in sources {
             // A branch that an earlier step makes starts from here.
-            tips.push(repo.lookup(source)?.unwrap_or_else(|| "HEAD".to_owned()));
+            tips.push(repo.lookup(source)?.map_or_else(|| "HEAD".to_owned(), String::from));
         }
         if tips.is_empty() {
             return Ok(false);

@@ -94,7 +94,7 @@ fn pack(repo: &Repo, refs: &[LostRef]) -> Result<Vec<u8>> {
     let revisions: String =
         wanted.chain(kept.lines().map(|commit| format!("^{commit}\n"))).collect();
     repo.git(["pack-objects", "--revs", "--stdout", "--quiet"])
-        .with_input(revisions.as_bytes())?
+        .with_input(revisions.as_bytes())
         .output()
 }
 
@@ -130,7 +130,7 @@ impl Known {
             bail!("git cannot tell what has changed")
         };
         if let Some(head) = (records.len() > MAX_WALKED && look == Look::Ignored)
-            .then(|| repo.resolve("HEAD"))
+            .then(|| repo.resolve("HEAD").map(String::from))
             .flatten()
         {
             let is_plain =

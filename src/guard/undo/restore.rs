@@ -131,7 +131,7 @@ pub fn restore(
     }
     if let Some(repo) = world.repo.as_ref().filter(|_| only.is_empty() && !manifest.refs.is_empty())
     {
-        repo.git(["unpack-objects", "-q"]).with_input(&snapshot.pack()?)?.output()?;
+        repo.git(["unpack-objects", "-q"]).with_input(&snapshot.pack()?).output()?;
         for lost in manifest.refs.iter().rev() {
             restored
                 .refs
@@ -235,7 +235,7 @@ fn stage(
         );
         repo.git(["update-index", "-z", "--index-info"])
             .with_index(&index)
-            .with_input(&index_lines)?
+            .with_input(&index_lines)
             .output()?;
         repo.git(["checkout-index", "--all", "--prefix"])
             .args([&checkout])
@@ -294,7 +294,7 @@ fn restore_ref(repo: &Repo, lost: &LostRef, id: &str) -> Result<Option<String>> 
         .filter(|name| name != "HEAD")
     {
         match repo.resolve(&format!("refs/heads/{name}")) {
-            Some(commit) if commit == lost.commit => break,
+            Some(commit) if *commit == *lost.commit => break,
             Some(_) => {}
             None => {
                 repo.git(["branch", "--", &name, &lost.commit]).output()?;
