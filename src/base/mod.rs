@@ -2,10 +2,12 @@
 
 pub mod case;
 pub mod diagnostics;
+pub mod display;
 pub mod files;
 pub mod id;
 pub mod markdown;
 pub mod masking;
+pub mod panics;
 pub mod pattern;
 pub mod record;
 pub mod rolling_log;

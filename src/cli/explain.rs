@@ -10,9 +10,10 @@ use crate::base::id::SessionId;
 use crate::base::text::{counted, one_line};
 use crate::effects::{Effect, Extent, GitAction, Place, Step};
 use crate::guard::Guard;
+use crate::hook;
 use crate::hosts::event::{Action, Actor, ToolCall};
 use crate::hosts::{self, Host};
-use crate::policy::{self, Remedy};
+use crate::policy::Remedy;
 use crate::world::World;
 
 /// The arguments of `harness explain`.
@@ -33,11 +34,9 @@ pub struct Options {
 pub fn run(Context { guard, ui }: &mut Context, options: Options) -> Result<Status> {
     crate::world::confinement::confine(None);
     guard.host = options.host;
-    let session = hosts::calling_session(&guard.world.env).unwrap_or_default();
-    guard.actor = Some(Actor { session: SessionId::new(session), ..Actor::default() });
 
     let mut problems = guard.config.problems.clone();
-    problems.extend(policy::failed_examples(&guard.config, &guard.world));
+    problems.extend(guard.failed_examples());
     if !ui.wants_json {
         for problem in &problems {
             ui.line(format_args!("{} {problem}", ui::bad("config:")))?;
@@ -68,7 +67,9 @@ fn report_configuration(guard: &Guard, ui: &mut Ui, problems: &[String]) -> Resu
 }
 
 fn explain_call(guard: &Guard, ui: &mut Ui, call: &ToolCall, problems: &[String]) -> Result<()> {
-    let assessment = guard.assess(call);
+    let session = hosts::calling_session(&guard.world.env).unwrap_or_default();
+    let actor = Actor { session: SessionId::new(session), ..Actor::default() };
+    let (assessment, _) = hook::assess(guard, &actor, call);
     let mut effects: Vec<String> =
         assessment.steps.iter().map(|step| describe(step, &guard.world)).collect();
     effects.dedup();

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod code;
+pub mod facts;
 mod git_settings;
 mod git_types;
 pub mod loss;

@@ -121,7 +121,7 @@ impl Analysis<'_> {
     }
 
     fn is_shared_temporary(&self, folders: &[PathBuf]) -> bool {
-        folders.iter().any(|folder| self.world.is_shared_temporary(&paths::real(folder)))
+        folders.iter().any(|folder| self.world.boundary.is_shared_temporary(&paths::real(folder)))
     }
 
     fn inexact(&self, folder: &Path, absolute: &str, extent: Extent) -> Place {

@@ -10,6 +10,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::base::files;
+use crate::base::id::RuleId;
 use crate::base::masking::masked;
 use crate::guard::Guard;
 use crate::guard::consent::describe;
@@ -34,7 +35,7 @@ pub struct Report {
     /// Lines that are cut off, or too long to be a call.
     pub skipped_lines: usize,
     pub unreadable: Vec<String>,
-    pub rules: BTreeMap<String, Group>,
+    pub rules: BTreeMap<RuleId, Group>,
 }
 
 #[derive(Serialize)]
@@ -165,7 +166,7 @@ fn judge(batches: impl Iterator<Item = Vec<PastCall>>, env: &Environment, report
                 )
             });
             guard
-                .assess(&past.call)
+                .assess(&past.call, &mut [])
                 .findings
                 .into_iter()
                 .filter(|finding| finding.verdict >= Verdict::Ask)

@@ -1,5 +1,6 @@
 //! The hook: one event in, one reply out.
 
+mod checks;
 mod coordination;
 mod deadline;
 mod features;
@@ -10,18 +11,20 @@ mod pre_tool;
 use std::cell::RefCell;
 use std::io::{Read, Write};
 
+use crate::base::panics::{contained, failing_open};
 use crate::features::Features;
 use crate::features::gates::WORKER_VARIABLE;
 use crate::guard::{Guard, SELF_TEST_SESSION};
 use crate::hosts::event::{Event, EventKind, Reply};
 use crate::hosts::{self, Decoded, EventName, HookCommand, Host, MAX_PAYLOAD_BYTES};
 use crate::install::stand_in;
+use crate::sessions::Sessions;
 use crate::sessions::inbox::Message;
-use crate::sessions::{Sessions, failing_open, give_up_coordination};
 use crate::world::answers::{Answer, AnswerSlot};
 use crate::world::marks;
 use crate::world::spool::Spool;
 use crate::world::{Environment, Whereabouts, World};
+pub use checks::assess;
 
 struct Hook {
     guard: Guard,
@@ -47,22 +50,8 @@ pub fn run(entry: &HookCommand, is_stand_in: bool) -> u8 {
     if !is_stand_in {
         stand_in::relieve(host, session);
     }
-    let retried = entry.clone();
-    // A panic would end the hook with a status that hosts take for a pass.
-    std::panic::set_hook(Box::new(move |_| {
-        let env = Environment::capture();
-        let status = match give_up_coordination() {
-            // This process may still hold the occurrence's slot, and must not wait for itself.
-            true => respond(
-                Decoded { occurrence: None, ..hosts::decode(payload, &retried, &env) },
-                &retried,
-                env,
-            ),
-            false => send(host, name, &unchecked(name, "harness met a fault of its own")).0,
-        };
-        std::process::exit(status.into())
-    }));
-    respond(decoded, entry, env)
+    contained(|| respond(decoded, entry, env))
+        .unwrap_or_else(|| send(host, name, &unchecked(name, "harness met a fault of its own")).0)
 }
 
 fn respond(
@@ -130,7 +119,7 @@ impl Hook {
                 &Whereabouts { is_pinned: true, ..event.whereabouts.clone() },
             );
         }
-        let guard = Guard { actor: Some(event.actor.clone()), ..Guard::new(host, world) };
+        let guard = Guard::new(host, world);
         Self { guard, event, shown: RefCell::default() }
     }
 
@@ -167,7 +156,7 @@ impl Hook {
         match &self.event.kind {
             EventKind::Other => return Reply::Pass,
             EventKind::PreTool(call) if self.session() == SELF_TEST_SESSION => {
-                let assessment = self.guard.assess(call);
+                let assessment = self.guard.assess(call, &mut []);
                 return if assessment.findings.is_empty() {
                     Reply::Pass
                 } else {

@@ -2,17 +2,18 @@
 
 use super::coordination::Coordination;
 use super::{Hook, lines, notes};
+use crate::base::panics::failing_open;
 use crate::base::text::one_line;
 use crate::base::time;
 use crate::effects::Step;
+use crate::features::gates::Ruling;
 use crate::guard::Assessment;
 use crate::guard::consent::{Approvals, Subject, describe};
 use crate::guard::log;
 use crate::guard::undo::{self, Occasion};
 use crate::hosts::event::{Reply, ToolCall};
 use crate::install::Site;
-use crate::policy::{Verdict, rules};
-use crate::sessions::failing_open;
+use crate::policy::{Finding, Verdict, rules};
 use crate::world::marks;
 
 /// What becomes of a call.
@@ -28,15 +29,16 @@ pub enum Outlook {
 
 impl Hook {
     pub(super) fn before_tool(&self, call: &ToolCall) -> Reply {
-        let mut assessment = self.guard.assess(call);
+        let (mut assessment, mut ruling) =
+            super::checks::assess(&self.guard, &self.event.actor, call);
         let run = |errand| {
             self.run_errand(errand).unwrap_or_else(|error| Some(format!("harness: {error:#}.")))
         };
-        let news = lines(assessment.ruling.prerequisites.iter().map(run));
-        if !assessment.ruling.prerequisites.is_empty() {
-            assessment = self.guard.assess(call);
+        let news = lines(ruling.prerequisites.iter().map(run));
+        if !ruling.prerequisites.is_empty() {
+            (assessment, ruling) = super::checks::assess(&self.guard, &self.event.actor, call);
         }
-        let mut outlook = self.outlook(call, &assessment);
+        let mut outlook = self.outlook(call, &ruling, &assessment);
         let Coordination { refusal, note } =
             failing_open(|| self.coordinate(&assessment.steps, outlook));
         let note = lines([news, note]);
@@ -50,24 +52,24 @@ impl Hook {
             .flatten()
             .map(|error| format!("{error:#}"));
         if let Some(harm) = unsaved.as_ref().filter(|_| outlook != Outlook::Approved) {
-            assessment.findings.extend(rules::UNSAVED.finding(&self.guard.config, harm));
-            outlook = self.outlook(call, &assessment);
+            assessment.findings.extend(Finding::of(&rules::UNSAVED, &self.guard.config, harm));
+            outlook = self.outlook(call, &ruling, &assessment);
         }
-        if let Err(error) = self.record_ruling(&assessment.ruling, outlook != Outlook::Refused)
+        if let Err(error) = self.record_ruling(&ruling, outlook != Outlook::Refused)
             && outlook != Outlook::Refused
         {
             return Reply::Block(format!(
                 "harness: the call is refused, because its feature cannot record it: {error:#}. Tell the person."
             ));
         }
-        if outlook != Outlook::Runs || !assessment.ruling.objections.is_empty() {
+        if outlook != Outlook::Runs || !ruling.objections.is_empty() {
             self.record(call, &assessment, outlook);
         }
         match outlook {
             Outlook::Runs => notes([
                 Some(assessment.reason()).filter(|reason| !reason.is_empty()),
                 note,
-                assessment.ruling.note.clone(),
+                ruling.note.clone(),
                 self.nudge(call, &assessment.steps),
                 self.new_config_problems(),
             ]),
@@ -86,9 +88,9 @@ impl Hook {
                         marks::note_asked_script(&self.guard.world, &key, digest);
                     }
                 }
-                Reply::Ask(self.refusal(call, &assessment, note))
+                Reply::Ask(self.refusal(call, &ruling, &assessment, note))
             }
-            Outlook::Refused => Reply::Block(self.refusal(call, &assessment, note)),
+            Outlook::Refused => Reply::Block(self.refusal(call, &ruling, &assessment, note)),
         }
     }
 
@@ -105,11 +107,11 @@ impl Hook {
     }
 
     /// Uses up an approval, if the call needs one and has one.
-    fn outlook(&self, call: &ToolCall, assessment: &Assessment) -> Outlook {
+    fn outlook(&self, call: &ToolCall, ruling: &Ruling, assessment: &Assessment) -> Outlook {
         match assessment.verdict() {
             Verdict::Pass | Verdict::Note => Outlook::Runs,
             _ if self
-                .subject(call, assessment)
+                .subject(call, ruling, assessment)
                 .is_some_and(|subject| Approvals::of(&self.guard.world).redeem(&subject)) =>
             {
                 Outlook::Approved
@@ -122,9 +124,10 @@ impl Hook {
     fn subject<'a>(
         &'a self,
         call: &'a ToolCall,
+        ruling: &'a Ruling,
         assessment: &'a Assessment,
     ) -> Option<Subject<'a>> {
-        let session = assessment.ruling.worker_session.as_deref().unwrap_or(self.session());
+        let session = ruling.worker_session.as_deref().unwrap_or(self.session());
         let (host, cwd) = (self.guard.host.id, &self.guard.world.cwd);
         assessment.verdict().needs_consent().then(|| Subject {
             host,
@@ -144,10 +147,16 @@ impl Hook {
         call.repeats.as_deref().or_else(|| call.id.as_deref().filter(|_| is_doubled()))
     }
 
-    fn refusal(&self, call: &ToolCall, assessment: &Assessment, note: Option<String>) -> String {
+    fn refusal(
+        &self,
+        call: &ToolCall,
+        ruling: &Ruling,
+        assessment: &Assessment,
+        note: Option<String>,
+    ) -> String {
         const HOW: &str = "To allow it once, the person enters this line as a whole message or at their own terminal";
         let request = self
-            .subject(call, assessment)
+            .subject(call, ruling, assessment)
             .map(|subject| Approvals::of(&self.guard.world).request(&subject));
         let approval = request.map(|request| match request {
             Ok(id) => format!("{HOW}:\nharness approve {id}"),
@@ -161,10 +170,10 @@ impl Hook {
 
     /// A log that cannot be written changes no verdict.
     fn record(&self, call: &ToolCall, assessment: &Assessment, outlook: Outlook) {
-        let reasons = assessment
-            .decisive()
-            .into_iter()
-            .map(|finding| log::Reason { rule: finding.rule.clone(), harm: finding.harm.clone() });
+        let reasons = assessment.decisive().into_iter().map(|finding| log::Reason {
+            rule: finding.rule.to_string(),
+            harm: finding.harm.clone(),
+        });
         let entry = log::Entry {
             time: time::now(),
             host: self.guard.host.id.to_owned(),

@@ -1,78 +1,43 @@
 //! Users' own rules.
 
-use super::{Finding, Judge, Remedy, Verdict};
+use super::case::Case;
+use super::findings::{Finding, Findings};
+use super::remedy::Remedy;
+use super::verdict::Verdict;
+use crate::base::id::RuleId;
 use crate::base::text::one_line;
-use crate::config::{Config, CustomRule, Level};
-use crate::effects::{self, Effect};
-use crate::hosts::event::Action;
-use crate::world::World;
+use crate::config::{CustomRule, Level};
 
-impl Judge<'_> {
-    pub(super) fn custom_rules_on_call(&mut self) {
-        let call = self.case.call;
-        for rule in &self.case.config.custom_rules {
-            if rule.matches_tool(&call.tool)
-                || matches!(&call.action, Action::Shell(command) if rule.matches_text(command))
-            {
-                self.custom(rule);
-            }
+/// Applies the rules that look at a tool's name or at a command's whole text.
+pub fn judge_call(case: Case, findings: &mut Findings) {
+    for rule in &case.config.custom_rules {
+        if rule.matches_tool(case.tool) || case.command.is_some_and(|text| rule.matches_text(text))
+        {
+            add(case, rule, findings);
         }
-    }
-
-    pub(super) fn custom_rules_on_run(&mut self, argv: &[String]) {
-        self.case
-            .config
-            .custom_rules
-            .iter()
-            .filter(|rule| rule.matches_run(argv))
-            .for_each(|rule| self.custom(rule));
-    }
-
-    fn custom(&mut self, rule: &CustomRule) {
-        let level = self
-            .case
-            .config
-            .levels
-            .get(&rule.id)
-            .copied()
-            .or(rule.level().ok())
-            .unwrap_or(Level::Ask);
-        let Some(verdict) = Verdict::of(level) else { return };
-        let harm =
-            one_line(rule.message.as_deref().unwrap_or("matches a rule in harness.toml"), 700);
-        let id = one_line(&rule.id, 64);
-        self.add(Finding {
-            rule: id.clone(),
-            verdict,
-            harm,
-            next: String::new(),
-            remedy: Some(Remedy::TurnOff(id)),
-        });
     }
 }
 
-/// Each example of a user's rule that the rule does not treat as its author says.
-pub fn failed_examples(config: &Config, world: &World) -> Vec<String> {
-    let matches = |rule: &CustomRule, example: &str| {
-        if rule.is_about_tools() {
-            return rule.matches_tool(example);
-        }
-        let steps = effects::analyse(&Action::Shell(example.to_owned()), world);
-        rule.matches_text(example)
-            || steps
-                .iter()
-                .any(|step| matches!(&step.effect, Effect::Run(argv) if rule.matches_run(argv)))
-    };
-    let mut failures = Vec::new();
-    for rule in &config.custom_rules {
-        for (examples, should, wording) in
-            [(&rule.matches, true, "should match"), (&rule.passes, false, "should let pass")]
-        {
-            let failed = examples.iter().filter(|example| matches(rule, example) != should);
-            failures.extend(failed.map(|example| {
-                one_line(&format!("rule `{}` {wording} `{example}` but does not", rule.id), 300)
-            }));
+/// Applies the rules that look at one program and its arguments.
+pub fn judge_run(case: Case, argv: &[String], findings: &mut Findings) {
+    for rule in &case.config.custom_rules {
+        if rule.matches_run(argv) {
+            add(case, rule, findings);
         }
     }
-    failures
+}
+
+fn add(case: Case, rule: &CustomRule, findings: &mut Findings) {
+    let level = case.config.levels.get(&rule.id).copied().or(rule.level().ok());
+    let Some(verdict) = Verdict::of(level.unwrap_or(Level::Ask)) else {
+        return;
+    };
+    let id = RuleId::new(one_line(&rule.id, 64));
+    findings.push(Finding {
+        rule: id.clone(),
+        verdict,
+        harm: one_line(rule.message.as_deref().unwrap_or("matches a rule in harness.toml"), 700),
+        next: String::new(),
+        remedy: Some(Remedy::TurnOff(id)),
+    });
 }

@@ -2,185 +2,195 @@
 
 use std::path::PathBuf;
 
-use super::rules::Rule;
-use super::{Judge, rules};
+use super::case::Case;
+use super::findings::Findings;
+use super::{acts, rules};
 use crate::base::text::{counted, first_few};
-use crate::effects::loss::{Known, Loss, PushPlan, RefKind, StepFacts, Update};
+use crate::effects::facts::GitFacts;
+use crate::effects::loss::{Known, Loss, LostRef, PushPlan, RefKind, Update};
 use crate::effects::{Act, GitAction, Push, UNKNOWN_TEXT, secrets};
 use crate::world::Zone;
 
-impl Judge<'_> {
-    pub(super) fn git(
-        &mut self,
-        action: &GitAction,
-        facts: &StepFacts,
-        loss: Option<&Known<Loss>>,
-    ) {
-        match action {
-            // The floor fails closed, so a URL has to be known as a remote's.
-            _ if facts.is_configured_url == Some(Ok(true)) => {}
-            GitAction::Push(Push { host: host @ Some(_), .. }) | GitAction::Fetch { host, .. } => {
-                self.connect(host.as_deref());
+/// A git step is what one git command does, with its facts.
+#[derive(Clone, Copy)]
+pub struct GitStep<'a> {
+    pub action: &'a GitAction,
+    pub facts: &'a GitFacts,
+    /// `None` for an action that cannot lose anything.
+    pub loss: Option<&'a Known<Loss>>,
+}
+
+/// Judges a step that runs git.
+pub fn judge(case: Case, step: GitStep, findings: &mut Findings) {
+    judge_destination(case, step, findings);
+    // A repository that was made to try something out has nothing to protect, but its remote has.
+    let is_scratch = step.facts.zone == Some(Zone::Scratch);
+    if let GitAction::Push(push) = step.action {
+        match &step.facts.push {
+            Some(Ok(plan)) if !is_scratch || plan.may_leave_machine => {
+                judge_push(case, push, plan, findings);
             }
-            GitAction::Push(Push { remote: Some(remote), .. }) if remote.contains(UNKNOWN_TEXT) => {
-                self.connect(None)
-            }
-            _ => {}
-        }
-        // A repository that was made to try something out has nothing to protect, but the remote of a clone has.
-        let is_scratch = facts.zone == Some(Zone::Scratch);
-        match (action, &facts.push) {
-            (GitAction::Push(push), Some(Ok(plan))) if !is_scratch || plan.may_leave_machine => {
-                self.push(push, plan)
-            }
-            (_, Some(Err(reason))) => {
-                self.find(
-                    &rules::UNPROVEN,
-                    format_args!("pushes to branches that cannot be worked out: {reason}"),
-                );
-            }
-            _ => {}
-        }
-        if is_scratch {
-            return;
-        }
-        match action {
-            GitAction::SkipHooks(how) => {
-                _ = self
-                    .find(&rules::SKIP_HOOKS, format_args!("`{how}` skips the repository's checks"))
-            }
-            GitAction::EraseHistory(how) => {
-                _ = self.find(
-                    &rules::DISCARD_HISTORY,
-                    format_args!("`{how}` erases the means to recover old commits"),
-                )
-            }
-            _ => {}
-        }
-        self.take(facts);
-        match loss {
-            Some(Ok(loss)) => self.lose(
-                action,
-                loss,
-                facts.zone != Some(Zone::Worktree)
-                    && !matches!(action, GitAction::RemoveWorktree { .. }),
-            ),
             Some(Err(reason)) => {
-                let loses_commits = matches!(
-                    action,
-                    GitAction::DeleteBranch(_)
-                        | GitAction::DropStash(_)
-                        | GitAction::MoveBranch { .. }
-                );
-                self.find(
-                    if loses_commits { &rules::DISCARD_HISTORY } else { &rules::DISCARD_WORK },
-                    format_args!("may lose work: {reason}"),
-                );
+                let harm = format!("pushes to branches that cannot be worked out: {reason}");
+                findings.add(&rules::UNPROVEN, harm);
             }
-            None => {}
+            _ => {}
         }
     }
+    if is_scratch {
+        return;
+    }
+    if let GitAction::SkipHooks(how) = step.action {
+        findings.add(&rules::SKIP_HOOKS, format!("`{how}` skips the repository's checks"));
+    }
+    if let GitAction::EraseHistory(how) = step.action {
+        let harm = format!("`{how}` erases the means to recover old commits");
+        findings.add(&rules::DISCARD_HISTORY, harm);
+    }
+    judge_taken_files(case, step, findings);
+    match step.loss {
+        Some(Ok(loss)) => judge_loss(case, step, loss, findings),
+        Some(Err(reason)) => judge_unknown_loss(step.action, reason, findings),
+        None => {}
+    }
+}
 
-    fn push(&mut self, push: &Push, plan: &PushPlan) {
-        if plan.sends_tags {
-            self.act(Act::Release, "git push of a tag");
+fn judge_destination(case: Case, step: GitStep, findings: &mut Findings) {
+    // The floor fails closed, so a URL has to be known as a remote's.
+    if step.facts.is_configured_url == Some(Ok(true)) {
+        return;
+    }
+    match step.action {
+        GitAction::Push(Push { host: host @ Some(_), .. }) | GitAction::Fetch { host, .. } => {
+            acts::judge_connection(case, host.as_deref(), findings);
         }
-        for Update { branch, is_forced, is_deleted } in &plan.updates {
-            let is_protected =
-                branch.as_deref().is_some_and(|branch| self.case.config.protects_branch(branch));
-            let branch = branch.as_deref().unwrap_or("the remote branch");
-            if *is_deleted && is_protected {
-                self.find(
-                    &rules::FORCE_PUSH,
-                    format_args!("deletes the protected branch {branch} on the remote"),
-                );
-            } else if *is_forced || (push.with_lease && is_protected) {
-                self.find(
-                    &rules::FORCE_PUSH,
-                    format_args!("overwrites the history of {branch} on the remote"),
-                );
-            }
-            if is_protected && !is_deleted {
-                self.find(&rules::PUSH_PROTECTED, format_args!("pushes straight to {branch}"));
-            }
+        GitAction::Push(Push { remote: Some(remote), .. }) if remote.contains(UNKNOWN_TEXT) => {
+            acts::judge_connection(case, None, findings);
+        }
+        _ => {}
+    }
+}
+
+fn judge_push(case: Case, push: &Push, plan: &PushPlan, findings: &mut Findings) {
+    if plan.sends_tags {
+        acts::judge(case, Act::Release, "git push of a tag", findings);
+    }
+    for Update { branch, is_forced, is_deleted } in &plan.updates {
+        let is_protected = branch.as_ref().is_some_and(|name| case.config.protects_branch(name));
+        let branch = branch.as_deref().unwrap_or("the remote branch");
+        if *is_deleted && is_protected {
+            let harm = format!("deletes the protected branch {branch} on the remote");
+            findings.add(&rules::FORCE_PUSH, harm);
+        } else if *is_forced || (push.with_lease && is_protected) {
+            let harm = format!("overwrites the history of {branch} on the remote");
+            findings.add(&rules::FORCE_PUSH, harm);
+        }
+        if is_protected && !is_deleted {
+            findings.add(&rules::PUSH_PROTECTED, format!("pushes straight to {branch}"));
         }
     }
+}
 
-    fn take(&mut self, facts: &StepFacts) {
-        let world = self.case.world;
-        for path in
-            self.paths_or_ask(&facts.stashed_untracked, &rules::UNPROVEN, "stashes unknown files")
-        {
-            self.protect_self_from_git("stash", path);
+/// Judges what goes into a stash, the index or a commit.
+fn judge_taken_files(case: Case, step: GitStep, findings: &mut Findings) {
+    let project = &case.facts.project;
+    match &step.facts.stashed_untracked {
+        Ok(paths) => protect_installed_files(case, step, "stash", paths, findings),
+        Err(reason) => {
+            findings.add(&rules::UNPROVEN, format!("stashes unknown files: {reason}"));
         }
-        for path in self.paths_or_ask(
-            &facts.staged_secrets,
-            &rules::STAGE_SECRET,
-            "may put a secret file into git",
-        ) {
-            if !self.case.config.allows_secret(path, world.root()) {
-                self.find(&rules::STAGE_SECRET, format_args!("puts {} into git", world.show(path)));
+    }
+    match &step.facts.staged_secrets {
+        Ok(paths) => {
+            for path in paths {
+                if !case.config.allows_secret(path, &project.root) {
+                    let harm = format!("puts {} into git", project.show(path));
+                    findings.add(&rules::STAGE_SECRET, harm);
+                }
             }
         }
-    }
-
-    /// The paths if they are known. If not, that is a finding.
-    fn paths_or_ask<'f>(
-        &mut self,
-        paths: &'f Known<Vec<PathBuf>>,
-        rule: &Rule,
-        harm: &str,
-    ) -> &'f [PathBuf] {
-        paths.as_deref().unwrap_or_else(|reason| {
-            self.find(rule, format_args!("{harm}: {reason}"));
-            &[]
-        })
-    }
-
-    fn lose(&mut self, action: &GitAction, loss: &Loss, is_elsewhere: bool) {
-        let world = self.case.world;
-        if let GitAction::Clean(_) = action {
-            loss.files.iter().for_each(|path| self.protect_self_from_git("clean", path));
+        Err(reason) => {
+            findings.add(&rules::STAGE_SECRET, format!("may put a secret file into git: {reason}"));
         }
-        let lost: Vec<String> = loss.lost_files().map(|path| world.show(path)).collect();
-        let what = if matches!(action, GitAction::Clean(_)) {
-            format!("deletes {}", counted(lost.len(), "untracked path"))
-        } else if matches!(action, GitAction::Receive(_) | GitAction::Narrow { .. }) {
+    }
+}
+
+fn protect_installed_files(
+    case: Case,
+    step: GitStep,
+    verb: &str,
+    taken: &[PathBuf],
+    findings: &mut Findings,
+) {
+    for file in &step.facts.installed_files {
+        if !taken.iter().any(|path| file.starts_with(path)) {
+            continue;
+        }
+        let shown = case.facts.project.show(file);
+        let harm = format!("`git {verb}` takes away {shown}, which the guard needs");
+        if let Some(finding) = findings.add(&rules::SELF_PROTECTION, harm) {
+            finding.next = format!("Name the paths that you mean, as in `git {verb} … -- build`.");
+        }
+    }
+}
+
+fn judge_loss(case: Case, step: GitStep, loss: &Loss, findings: &mut Findings) {
+    if let GitAction::Clean(_) = step.action {
+        protect_installed_files(case, step, "clean", &loss.files, findings);
+    }
+    let is_own = step.facts.zone == Some(Zone::Worktree)
+        || matches!(step.action, GitAction::RemoveWorktree { .. });
+    if let Some(harm) = harm_to_files(case, step.action, loss) {
+        findings.add(if is_own { &rules::DISCARD_WORK } else { &rules::ESCAPE }, harm);
+    }
+    for lost in &loss.refs {
+        if lost.kind == RefKind::MovedBranch && case.config.protects_branch(&lost.name) {
+            let harm = format!("moves the protected branch {} back", lost.name);
+            findings.add(&rules::RESET_PROTECTED, harm);
+        }
+        if let Some(harm) = harm_to_history(lost) {
+            findings.add(if is_own { &rules::DISCARD_HISTORY } else { &rules::ESCAPE }, harm);
+        }
+    }
+}
+
+fn judge_unknown_loss(action: &GitAction, reason: &str, findings: &mut Findings) {
+    let rule = match action {
+        GitAction::DeleteBranch(_) | GitAction::DropStash(_) | GitAction::MoveBranch { .. } => {
+            &rules::DISCARD_HISTORY
+        }
+        _ => &rules::DISCARD_WORK,
+    };
+    findings.add(rule, format!("may lose work: {reason}"));
+}
+
+fn harm_to_files(case: Case, action: &GitAction, loss: &Loss) -> Option<String> {
+    let lost: Vec<String> = loss.lost_files().map(|path| case.facts.project.show(path)).collect();
+    if lost.is_empty() {
+        let harm = "discards what earlier steps of the command change";
+        return loss.follows_unknown_changes.then(|| harm.to_owned());
+    }
+    let what = match action {
+        GitAction::Clean(_) => format!("deletes {}", counted(lost.len(), "untracked path")),
+        GitAction::Receive(_) | GitAction::Narrow { .. } => {
             format!("destroys {}", counted(lost.len(), "ignored path"))
-        } else {
-            format!("discards edits to {}", counted(lost.len(), "file"))
-        };
-        let rule = |usual| if is_elsewhere { &rules::ESCAPE } else { usual };
-        if !lost.is_empty() {
-            self.find(rule(&rules::DISCARD_WORK), format_args!("{what}: {}", first_few(&lost)));
-        } else if loss.follows_unknown_changes {
-            self.find(
-                rule(&rules::DISCARD_WORK),
-                "discards what earlier steps of the command change",
-            );
         }
-        for lost in &loss.refs {
-            let commits = counted(lost.unique_commits, "commit");
-            if lost.kind == RefKind::MovedBranch && self.case.config.protects_branch(&lost.name) {
-                self.find(
-                    &rules::RESET_PROTECTED,
-                    format_args!("moves the protected branch {} back", lost.name),
-                );
-            }
-            let harm = match lost.kind {
-                RefKind::Stash => format!("drops the stash \"{}\"", secrets::redacted(&lost.name)),
-                _ if lost.unique_commits == 0 => continue,
-                RefKind::DeletedBranch => {
-                    format!(
-                        "deletes the branch {}, with {commits} that no other branch has",
-                        lost.name
-                    )
-                }
-                RefKind::MovedBranch => {
-                    format!("drops {commits} from {} that no other branch has", lost.name)
-                }
-            };
-            self.find(rule(&rules::DISCARD_HISTORY), harm);
+        _ => format!("discards edits to {}", counted(lost.len(), "file")),
+    };
+    Some(format!("{what}: {}", first_few(&lost)))
+}
+
+fn harm_to_history(lost: &LostRef) -> Option<String> {
+    let name = &lost.name;
+    let commits = counted(lost.unique_commits, "commit");
+    match lost.kind {
+        RefKind::Stash => Some(format!("drops the stash \"{}\"", secrets::redacted(name))),
+        _ if lost.unique_commits == 0 => None,
+        RefKind::DeletedBranch => {
+            Some(format!("deletes the branch {name}, with {commits} that no other branch has"))
+        }
+        RefKind::MovedBranch => {
+            Some(format!("drops {commits} from {name} that no other branch has"))
         }
     }
 }

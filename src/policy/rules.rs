@@ -1,16 +1,20 @@
 //! The catalogue of rules. `docs/rules.md` is generated from it.
 
-use super::Verdict::{self, Deny, Stop};
+use super::verdict::Verdict::{self, Deny, Stop};
 use crate::config::Level;
 use Strength::{Adjustable, Fixed, Gate};
 
+/// A rule is one reason for which the guard speaks up.
 pub struct Rule {
     pub id: &'static str,
     pub strength: Strength,
+    /// What it covers, for the manual.
     pub covers: &'static str,
+    /// A way forward that itself passes. Empty where each finding brings its own.
     pub next: &'static str,
 }
 
+/// A rule's strength says which verdict it gives, and who may change that.
 #[derive(Clone, Copy)]
 pub enum Strength {
     /// No setting changes it.
@@ -64,10 +68,17 @@ pub const ALL: &[&Rule] = &[
     &VERSION_GATE,
 ];
 
+/// A rule's place in a refusal. Users' own rules come last.
+pub fn position(id: &str) -> usize {
+    ALL.iter().position(|rule| rule.id == id).unwrap_or(usize::MAX)
+}
+
+/// Whether `[rules]` may set this rule's level.
 pub fn is_adjustable(id: &str) -> bool {
     ALL.iter().any(|rule| rule.id == id && matches!(rule.strength, Adjustable(_)))
 }
 
+/// Whether this rule is one of the five that no setting lifts.
 pub fn is_floor(id: &str) -> bool {
     ALL.iter().any(|rule| rule.id == id && matches!(rule.strength, Fixed(Stop)))
 }

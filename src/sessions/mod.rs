@@ -3,18 +3,19 @@
 //! All of it is plain files and all of it fails open: an error here never stops a tool call.
 
 mod changes;
+mod check;
 pub mod inbox;
 mod leases;
 mod peers;
 mod presence;
 mod requests;
 
-use std::cell::Cell;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 pub use changes::Touched;
+pub use check::PeerWork;
 pub use leases::{Claim, Conflict, Editor, Lease};
 pub use peers::Clash;
 pub use presence::{Card, Session};
@@ -51,33 +52,6 @@ impl<'w> Sessions<'w> {
     fn relative<'p>(&self, path: &'p Path) -> Option<&'p str> {
         path.strip_prefix(&self.repo.root).ok()?.to_str().filter(|relative| !relative.is_empty())
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Coordination {
-    Idle,
-    Running,
-    GivenUp,
-}
-
-thread_local! {
-    static COORDINATION: Cell<Coordination> = const { Cell::new(Coordination::Idle) };
-}
-
-/// Not even a fault of our own in coordination may stop a call; see `give_up_coordination`.
-pub fn failing_open<T: Default>(coordinate: impl FnOnce() -> T) -> T {
-    if COORDINATION.get() == Coordination::GivenUp {
-        return T::default();
-    }
-    let outer = COORDINATION.replace(Coordination::Running);
-    let result = coordinate();
-    COORDINATION.set(outer);
-    result
-}
-
-/// For a panic handler: whether the panic came from coordination, which is left out from now on.
-pub fn give_up_coordination() -> bool {
-    COORDINATION.replace(Coordination::GivenUp) == Coordination::Running
 }
 
 /// Whether an id may be a file's name.

@@ -42,7 +42,7 @@ impl Team<'_> {
     /// Nobody is there to be asked, so a question fails it too.
     pub(super) fn against_policy(&self, path: &Path) -> Option<String> {
         let edit = Action::Edit(self.trunk.root.join(path).to_string_lossy().into_owned());
-        let assessment = self.guard.assess(&ToolCall::new("Edit", edit));
+        let assessment = self.guard.assess(&ToolCall::new("Edit", edit), &mut []);
         let finding = assessment
             .decisive()
             .into_iter()

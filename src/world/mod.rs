@@ -1,6 +1,7 @@
 //! Facts about the machine, the disk and git. Everything here only reads, and only when asked.
 
 pub mod answers;
+mod boundary;
 pub mod confinement;
 mod environment;
 pub mod git;
@@ -9,16 +10,17 @@ pub mod paths;
 mod process;
 mod repo;
 pub mod spool;
-mod zones;
+mod zone;
 
 use std::path::{Path, PathBuf};
 
+pub use boundary::{Boundary, Notes};
 pub use environment::Environment;
 pub use process::Process;
 pub use repo::Repo;
-pub use zones::Zone;
+pub use zone::Zone;
 
-use crate::base::text::one_line;
+use crate::base::display::shown_path;
 
 /// Where a session is, as its host tells it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -42,9 +44,7 @@ pub struct World {
     pub start: PathBuf,
     /// The repository that the session belongs to.
     pub repo: Option<Repo>,
-    /// What the session may change freely. Empty for a session that started in the home directory or above it.
-    worktrees: Vec<PathBuf>,
-    transcript: Option<PathBuf>,
+    pub boundary: Boundary,
 }
 
 impl World {
@@ -76,7 +76,9 @@ impl World {
         }
         // The analysis works on text, and can follow a link to a folder whose name is none.
         let cwd = if cwd.to_str().is_some() { cwd } else { whereabouts.cwd.clone() };
-        Self { env, home, cwd, start, repo, worktrees, transcript: whereabouts.transcript.clone() }
+        let transcript = whereabouts.transcript.clone();
+        let boundary = Boundary::new(worktrees, repo.clone(), home.clone(), &env, transcript);
+        Self { env, home, cwd, start, repo, boundary }
     }
 
     /// The world of a person at a terminal in `cwd`.
@@ -128,14 +130,7 @@ impl World {
 
     /// A path as a person would write it from the project's top, safe to print.
     pub fn show(&self, path: &Path) -> String {
-        let shown = match (path.strip_prefix(self.root()), path.strip_prefix(&self.home)) {
-            (Ok(inside), _) if inside != Path::new("") && !self.home.starts_with(self.root()) => {
-                inside.to_owned()
-            }
-            (_, Ok(at_home)) => Path::new("~").join(at_home),
-            _ => path.to_owned(),
-        };
-        one_line(&shown.to_string_lossy(), 200)
+        shown_path(path, self.root(), &self.home)
     }
 }
 

@@ -41,7 +41,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 fn judge(action: Action) {
-    let findings = GUARD.assess(&ToolCall::new("Bash", action)).findings;
+    let findings = GUARD.assess(&ToolCall::new("Bash", action), &mut []).findings;
     assert!(
         findings
             .iter()

@@ -15,7 +15,10 @@ pub fn guard(sandbox: &Sandbox) -> Guard {
 
 pub fn findings(guard: &Guard, command: &str) -> Vec<Finding> {
     guard
-        .assess(&ToolCall::shell(&command.replace("/home/dev", guard.world.home.to_str().unwrap())))
+        .assess(
+            &ToolCall::shell(&command.replace("/home/dev", guard.world.home.to_str().unwrap())),
+            &mut [],
+        )
         .findings
 }
 
@@ -25,7 +28,9 @@ fn check_stops(rows: impl IntoIterator<Item = (String, bool)>) {
     let judged =
         rows.into_iter().map(|(command, stops)| (findings(&guard, &command), command, stops));
     let wrong: Vec<_> = judged
-        .filter(|(found, _, stops)| (Verdict::strictest(found) >= Verdict::Ask) != *stops)
+        .filter(|(found, _, stops)| {
+            found.iter().any(|finding| finding.verdict >= Verdict::Ask) != *stops
+        })
         .map(|(found, command, _)| format!("{command}\n  {:?}", found.first()))
         .collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));

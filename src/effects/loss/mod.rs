@@ -2,7 +2,6 @@
 
 mod commits;
 mod earlier;
-mod facts;
 mod ignored;
 mod push;
 mod rebuildable;
@@ -11,7 +10,6 @@ mod worktree;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-pub use facts::{GitFacts, StepFacts, git_facts};
 pub use push::{PushPlan, Update};
 use rebuildable::split_rebuildable;
 pub use rebuildable::{is_in_rebuildable, is_rebuildable, valuables_in};
@@ -27,7 +25,7 @@ const MAX_STEPS: usize = 24;
 /// A fact, or the reason why it could not be found out.
 pub type Known<T> = Result<T, String>;
 
-fn known<T>(answer: Result<T>) -> Known<T> {
+pub(super) fn known<T>(answer: Result<T>) -> Known<T> {
     answer.map_err(|error| one_line(&error.to_string(), 160))
 }
 
@@ -81,7 +79,9 @@ impl Losses {
         for (index, step) in steps.iter().enumerate() {
             let Effect::Git(site, action) = &step.effect else { continue };
             let is_scratch = || {
-                site.dir.as_ref().is_some_and(|dir| world.zone(&dir.join(".git")) == Zone::Scratch)
+                site.dir
+                    .as_ref()
+                    .is_some_and(|dir| world.boundary.zone(&dir.join(".git")) == Zone::Scratch)
             };
             // A switch or a merge seldom loses anything, so one that cannot be looked at is let be.
             let is_in_sight = site.repo.is_some()

@@ -35,7 +35,7 @@ struct Planner<'a> {
 }
 
 impl PushPlan {
-    pub(super) fn of(site: &GitSite, push: &Push) -> Result<Self> {
+    pub(crate) fn of(site: &GitSite, push: &Push) -> Result<Self> {
         let repo = site.repo.as_ref();
         let current = match (&push.switched_to, repo) {
             (None, Some(repo)) => repo.current_branch()?,

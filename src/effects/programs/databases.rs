@@ -58,7 +58,7 @@ fn statements_in(analysis: &mut Analysis, file: &str) -> String {
 }
 
 fn is_scratch(analysis: &mut Analysis, file: &str) -> bool {
-    analysis.exact(file).is_some_and(|path| analysis.world.zone(&path) == Zone::Scratch)
+    analysis.exact(file).is_some_and(|path| analysis.world.boundary.zone(&path) == Zone::Scratch)
 }
 
 fn destructive_method(script: &str) -> Option<&'static str> {

@@ -115,10 +115,10 @@ fn carry(
     let path = if into_folder { format!("{destination}/{name}") } else { destination.to_owned() };
     // A move replaces a link where a copy writes through it.
     let targets = analysis.places(&path, if taken == Access::Move { taken } else { access });
-    let stays_secret = targets
-        .iter()
-        .all(|to| analysis.is_secret(to) && analysis.world.zone(&to.path) == Zone::Worktree);
-    let is_backup = stays_secret && analysis.world.zone(&from.path) == Zone::Worktree;
+    let stays_secret = targets.iter().all(|to| {
+        analysis.is_secret(to) && analysis.world.boundary.zone(&to.path) == Zone::Worktree
+    });
+    let is_backup = stays_secret && analysis.world.boundary.zone(&from.path) == Zone::Worktree;
     if taken == Access::Move {
         analysis.emit(Effect::File(Access::Move, from.clone()));
     }

@@ -1,5 +1,6 @@
 //! What features have against a tool call. Nothing here changes anything: the hook records what a ruling asks for.
 
+mod check;
 mod commit;
 mod dispatch;
 mod writes;
@@ -7,6 +8,7 @@ mod writes;
 use std::path::Path;
 
 use anyhow::Result;
+pub use check::GateCheck;
 
 use super::{Agent, Coordinator, Fact, Feature, Features};
 use crate::effects::{Access, Act, Effect, Step};

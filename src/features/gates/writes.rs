@@ -149,10 +149,9 @@ impl Gates<'_> {
         steps.iter().any(|step| match &step.effect {
             Effect::Git(_, GitAction::Fetch { .. } | GitAction::SkipHooks(_)) => false,
             Effect::Git(site, action) => {
-                site.dir
-                    .as_ref()
-                    .is_none_or(|dir| self.features.world.zone(&dir.join(".git")) != Zone::Scratch)
-                    && !is_allowed(site, action)
+                site.dir.as_ref().is_none_or(|dir| {
+                    self.features.world.boundary.zone(&dir.join(".git")) != Zone::Scratch
+                }) && !is_allowed(site, action)
             }
             _ => false,
         })

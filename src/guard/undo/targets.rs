@@ -38,7 +38,7 @@ impl Targets {
             Self { root: world.root().to_owned(), repo: world.repo.clone(), ..Self::default() };
         let mut all = Vec::new();
         for (index, step) in assessment.steps.iter().enumerate() {
-            match (&step.effect, assessment.losses.of_step(index)) {
+            match (&step.effect, assessment.facts.losses.of_step(index)) {
                 (Effect::File(access, place), _)
                     if (access.removes() || matches!(access, Access::Overwrite | Access::Seed))
                         && is_ours(world, &place.path) =>
@@ -113,7 +113,9 @@ impl Targets {
 }
 
 fn is_ours(world: &World, path: &Path) -> bool {
-    path.starts_with(world.root()) && paths::exists(path) && world.zone(path) == Zone::Worktree
+    path.starts_with(world.root())
+        && paths::exists(path)
+        && world.boundary.zone(path) == Zone::Worktree
 }
 
 /// The tops of the projects, other than the present one, in which the call may destroy the session's own files.
@@ -123,8 +125,9 @@ pub fn other_projects(assessment: &Assessment, world: &World) -> BTreeSet<PathBu
         Effect::Git(site, _) => Some(site.dir.as_ref()?.join(".git")),
         _ => None,
     });
-    let elsewhere = destroyed
-        .filter(|path| !path.starts_with(world.root()) && world.zone(path) == Zone::Worktree);
+    let elsewhere = destroyed.filter(|path| {
+        !path.starts_with(world.root()) && world.boundary.zone(path) == Zone::Worktree
+    });
     elsewhere
         .map(|path| {
             path.parent()

@@ -15,7 +15,6 @@ use crate::guard::Guard;
 use crate::hosts::{self, CLAUDE, CODEX, Host};
 use crate::install::hook_files::Entries;
 use crate::install::{self, Site, hook_files};
-use crate::policy;
 use crate::world::World;
 use crate::world::marks;
 
@@ -183,9 +182,7 @@ impl Exam<'_> {
     }
 
     fn config(&mut self, guard: &Guard) {
-        let problems =
-            [guard.config.problems.clone(), policy::failed_examples(&guard.config, self.world)]
-                .concat();
+        let problems = [guard.config.problems.clone(), guard.failed_examples()].concat();
         problems.iter().for_each(|problem| self.problem(problem, "edit harness.toml"));
         if problems.is_empty() {
             self.say(State::Ok, "configuration is valid");

@@ -1,20 +1,17 @@
-//! What policy needs to know about each git step, so that it never has to ask git itself.
+//! The facts of a step that runs git.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Known, PushPlan, known};
+use super::guarded::installed_files;
 use crate::base::files::{self, name_of};
-use crate::effects::{Effect, Files, GitAction, GitSite, Push, Step, Taking, secrets};
+use crate::effects::loss::{Known, PushPlan, known};
+use crate::effects::{Files, GitAction, GitSite, Push, Taking, secrets};
 use crate::world::{World, Zone};
 
-/// The facts of a command's git steps, by the step's position.
-pub type GitFacts = BTreeMap<usize, StepFacts>;
-
-/// The facts of one git step.
-pub struct StepFacts {
+/// These facts say where a git command runs, and what it would send or take.
+pub struct GitFacts {
     /// Where the repository is, if that can be worked out.
     pub zone: Option<Zone>,
     /// For a step that names a URL: whether a configured remote has it.
@@ -24,27 +21,20 @@ pub struct StepFacts {
     pub stashed_untracked: Known<Vec<PathBuf>>,
     /// The secret files that the step would stage or commit.
     pub staged_secrets: Known<Vec<PathBuf>>,
+    /// For a step that takes untracked files away: those that the guard needs.
+    pub installed_files: Vec<PathBuf>,
 }
 
-/// Asks git only what a step's action calls for.
-pub fn git_facts(steps: &[Step], world: &World) -> GitFacts {
-    let mut facts = GitFacts::new();
-    for (index, step) in steps.iter().enumerate() {
-        if let Effect::Git(site, action) = &step.effect {
-            facts.insert(index, StepFacts::of(site, action, world));
-        }
-    }
-    facts
-}
-
-impl StepFacts {
-    fn of(site: &GitSite, action: &GitAction, world: &World) -> Self {
+impl GitFacts {
+    /// Asks git only what the action calls for.
+    pub(super) fn of(site: &GitSite, action: &GitAction, world: &World) -> Self {
         let mut facts = Self {
-            zone: site.dir.as_ref().map(|dir| world.zone(&dir.join(".git"))),
+            zone: site.dir.as_ref().map(|dir| world.boundary.zone(&dir.join(".git"))),
             is_configured_url: None,
             push: None,
             stashed_untracked: Ok(Vec::new()),
             staged_secrets: Ok(Vec::new()),
+            installed_files: Vec::new(),
         };
         if let GitAction::Push(Push { remote: Some(url), host: Some(_), .. })
         | GitAction::Fetch { url, .. } = action
@@ -54,10 +44,12 @@ impl StepFacts {
         match action {
             GitAction::Push(push) => facts.push = Some(known(PushPlan::of(site, push))),
             _ if facts.zone == Some(Zone::Scratch) => {}
+            GitAction::Clean(_) => facts.installed_files = installed_files(world),
             GitAction::Take { verb: Taking::Stash, pathspecs, files }
                 if *files >= Files::Untracked =>
             {
                 facts.stashed_untracked = known(untracked(site, *files, pathspecs));
+                facts.installed_files = installed_files(world);
             }
             GitAction::Take { verb: Taking::Add | Taking::Commit, pathspecs, files } => {
                 facts.staged_secrets = known(staged_secrets(site, *files, pathspecs, &world.home));
@@ -71,22 +63,22 @@ impl StepFacts {
 /// Only stored remotes count. A command cannot vouch for an address by giving it as a setting.
 fn is_configured_url(site: &GitSite, url: &str) -> Result<bool> {
     let stored = GitSite { overrides: Default::default(), ..site.clone() }.settings()?;
-    Ok(stored
-        .remote_urls()
-        .any(|configured| configured.trim_end_matches(".git") == url.trim_end_matches(".git")))
+    let wanted = url.trim_end_matches(".git");
+    Ok(stored.remote_urls().any(|configured| configured.trim_end_matches(".git") == wanted))
 }
 
 fn untracked(site: &GitSite, files: Files, pathspecs: &[String]) -> Result<Vec<PathBuf>> {
-    let Some((dir, repo)) = site.dir.as_ref().filter(|dir| dir.is_dir()).zip(site.repo.as_ref())
-    else {
-        return Ok(Vec::new());
-    };
-    let changes = repo.changes(dir, files.look(), pathspecs)?;
-    Ok(changes
-        .iter()
-        .filter(|change| !change.is_tracked())
-        .map(|change| repo.root.join(&change.path))
-        .collect())
+    let mut untracked = Vec::new();
+    if let Some(repo) = &site.repo
+        && let Some(dir) = site.dir.as_ref().filter(|dir| dir.is_dir())
+    {
+        for change in repo.changes(dir, files.look(), pathspecs)? {
+            if !change.is_tracked() {
+                untracked.push(repo.root.join(&change.path));
+            }
+        }
+    }
+    Ok(untracked)
 }
 
 fn staged_secrets(
@@ -95,13 +87,15 @@ fn staged_secrets(
     pathspecs: &[String],
     home: &Path,
 ) -> Result<Vec<PathBuf>> {
-    let Some(dir) = &site.dir else { return Ok(Vec::new()) };
+    let Some(dir) = &site.dir else {
+        return Ok(Vec::new());
+    };
     let is_secret =
         |path: &PathBuf| secrets::is_secret_file(path, home) || name_of(path) == ".npmrc";
     let mut found: Vec<PathBuf> =
         pathspecs.iter().map(|pathspec| dir.join(pathspec)).filter(is_secret).collect();
     if files >= Files::Untracked && pathspecs.iter().all(|pathspec| pathspec == ".") {
-        // Asking git about the whole tree would be felt, and the top folder is where such files are.
+        // Asking git about the whole tree would be felt, and such files are in the top folder.
         let candidates: Vec<String> =
             files::entries(dir).filter(is_secret).map(|path| name_of(&path).to_owned()).collect();
         if !candidates.is_empty() {

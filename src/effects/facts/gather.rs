@@ -1,0 +1,65 @@
+//! The facts of a whole call.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::file::FileFacts;
+use super::git::GitFacts;
+use super::guarded::GuardedFiles;
+use crate::base::display::shown_path;
+use crate::effects::loss::Losses;
+use crate::effects::{Access, Effect, Step};
+use crate::world::World;
+
+/// Facts are what the disk and git say about each step of a call, by the step's position.
+pub struct Facts {
+    pub project: Project,
+    /// For each step that reads, changes or sends a file.
+    pub files: BTreeMap<usize, FileFacts>,
+    /// For each step that runs git.
+    pub git: BTreeMap<usize, GitFacts>,
+    pub losses: Losses,
+}
+
+/// A project is the folder that a session works on.
+pub struct Project {
+    pub root: PathBuf,
+    pub is_repository: bool,
+    home: PathBuf,
+}
+
+impl Facts {
+    /// Finds out what `steps` call for.
+    pub fn gather(steps: &[Step], world: &World) -> Self {
+        let guarded = GuardedFiles::of(world);
+        let mut files = BTreeMap::new();
+        let mut git = BTreeMap::new();
+        for (index, step) in steps.iter().enumerate() {
+            match &step.effect {
+                Effect::File(access, place) => {
+                    files.insert(index, FileFacts::of(*access, place, world, &guarded));
+                }
+                Effect::SendSecret { file, .. } => {
+                    files.insert(index, FileFacts::of(Access::Read, file, world, &guarded));
+                }
+                Effect::Git(site, action) => {
+                    git.insert(index, GitFacts::of(site, action, world));
+                }
+                _ => {}
+            }
+        }
+        let project = Project {
+            root: world.root().to_owned(),
+            is_repository: world.repo.is_some(),
+            home: world.home.clone(),
+        };
+        Self { project, files, git, losses: Losses::of(steps, world) }
+    }
+}
+
+impl Project {
+    /// A path as a person would write it from the project's top, safe to print.
+    pub fn show(&self, path: &Path) -> String {
+        shown_path(path, &self.root, &self.home)
+    }
+}

@@ -1,0 +1,200 @@
+//! The files that keep the guard running, and whether a step gets at one.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+use crate::base::files::{folder_of, name_of};
+use crate::base::pattern::glob_matches;
+use crate::config::FILE_NAME;
+use crate::effects::{Access, Extent, Place};
+use crate::hosts::{self, Host};
+use crate::world::{Environment, World, Zone, paths};
+
+/// A guarded file is a file or folder that no agent may change.
+#[derive(Clone)]
+pub struct GuardedFile {
+    pub path: PathBuf,
+    pub purpose: Purpose,
+}
+
+/// A purpose says why a file is guarded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    HostSettings,
+    Configuration,
+    State,
+    Binary,
+}
+
+/// The list of guarded files is made when the first step that changes a file needs it.
+pub(super) struct GuardedFiles<'w> {
+    world: &'w World,
+    list: OnceCell<Vec<GuardedFile>>,
+}
+
+impl<'w> GuardedFiles<'w> {
+    pub(super) fn of(world: &'w World) -> Self {
+        Self { world, list: OnceCell::new() }
+    }
+
+    /// The guarded file that a change would reach. One that exists is named before one that may.
+    pub(super) fn reached_by(&self, access: Access, place: &Place) -> Option<GuardedFile> {
+        let list = self.list.get_or_init(|| list(self.world));
+        let reached = list.iter().filter(|guarded| self.reaches(access, place, guarded));
+        let Some(guarded) = reached.min_by_key(|guarded| !paths::exists(&guarded.path)) else {
+            return self.added_settings(access, place);
+        };
+        let path = if is_within(&place.path, &guarded.path) { &place.path } else { &guarded.path };
+        Some(GuardedFile { path: path.clone(), purpose: guarded.purpose })
+    }
+
+    fn reaches(&self, access: Access, place: &Place, guarded: &GuardedFile) -> bool {
+        if is_within(&place.path, &guarded.path) || is_within(&place.spelled, &guarded.path) {
+            return true;
+        }
+        match place.extent {
+            Extent::Exact => {
+                is_within(&guarded.path, &place.path)
+                    && self.takes_with_folder(access, &place.path, guarded)
+            }
+            Extent::Below => {
+                let is_selected = match name_of(&place.spelled) {
+                    "*" => is_host_folder(&place.path) && access != Access::Append,
+                    pattern => glob_matches(pattern, name_of(&guarded.path)),
+                };
+                is_selected && guarded.path.starts_with(&place.path) && paths::exists(&guarded.path)
+            }
+            Extent::Unknown => {
+                let ending = guarded.path.iter().rev().take(2);
+                guarded.purpose == Purpose::HostSettings
+                    && place.spelled.iter().rev().take(2).eq(ending)
+                    && place.path == Path::new("")
+                    && access.removes()
+            }
+        }
+    }
+
+    /// Whether an effect on a folder above a guarded file gets at that file.
+    fn takes_with_folder(&self, access: Access, folder: &Path, guarded: &GuardedFile) -> bool {
+        if is_host_folder(folder) {
+            let fails_on_folder = access == Access::Delete && paths::is_folder(folder);
+            return access != Access::Append && !fails_on_folder;
+        }
+        // Removing `.git`, or the whole project, is a question of its own.
+        let is_history = folder.ends_with(".git") || folder == self.world.root();
+        if guarded.purpose == Purpose::State && is_history {
+            return false;
+        }
+        matches!(access, Access::DeleteTree | Access::Move) && paths::exists(&guarded.path)
+    }
+
+    /// Settings that a host finds by their name: a profile, or those of a subfolder.
+    fn added_settings(&self, access: Access, place: &Place) -> Option<GuardedFile> {
+        if !access.writes() {
+            return None;
+        }
+        for path in [&place.path, &place.spelled] {
+            for host in hosts::ALL {
+                if host.is_user_file(host.profiles, path, &self.world.env)
+                    || (is_subfolder_settings(host, path)
+                        && self.world.boundary.zone(path) != Zone::Scratch)
+                {
+                    return Some(GuardedFile {
+                        path: path.clone(),
+                        purpose: Purpose::HostSettings,
+                    });
+                }
+            }
+        }
+        None
+    }
+}
+
+/// The files that git does not track and the guard needs, as far as they exist.
+pub(super) fn installed_files(world: &World) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for host in hosts::ALL {
+        files.push(world.main_checkout().join(host.folder).join(host.project_hooks));
+    }
+    files.push(world.root().join(FILE_NAME));
+    files.push(world.root().join(hosts::CODEX_WORKTREE_MARK));
+    files.retain(|file| paths::exists(file));
+    files
+}
+
+fn list(world: &World) -> Vec<GuardedFile> {
+    let mut projects = vec![world.root(), world.main_checkout(), &world.start];
+    projects.sort_unstable();
+    projects.dedup();
+    let mut list = Vec::new();
+    for host in hosts::ALL {
+        for folder in folders_of(host, &projects, world) {
+            for name in host.guarded {
+                add_both_ends(&mut list, &folder, name, Purpose::HostSettings);
+            }
+        }
+    }
+    for project in projects {
+        add_both_ends(&mut list, project, FILE_NAME, Purpose::Configuration);
+    }
+    let mut add = |path: PathBuf, purpose: Purpose| list.push(GuardedFile { path, purpose });
+    add(paths::real(&world.env.user_config()), Purpose::Configuration);
+    let state = [
+        world.state_dir(),
+        world.presence_dir(),
+        world.env.user_state(),
+        Environment::temporary_state(),
+    ];
+    for folder in state {
+        add(paths::real(&folder), Purpose::State);
+    }
+    if let Some(binary) = world.binary() {
+        add(binary, Purpose::Binary);
+    }
+    for folder in hosts::MANAGED_FOLDERS {
+        add(folder.into(), Purpose::HostSettings);
+    }
+    list
+}
+
+/// Where a host looks for its settings: in each project, at home, and where a variable says.
+fn folders_of(host: &Host, projects: &[&Path], world: &World) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for above in projects.iter().copied().chain([world.home.as_path()]) {
+        folders.push(paths::real_below(above, host.folder));
+    }
+    if world.env.get(host.folder_variable).is_some() {
+        folders.push(paths::real(&host.user_folder(&world.env)));
+    }
+    folders
+}
+
+/// A file that is a link is guarded at both ends.
+fn add_both_ends(list: &mut Vec<GuardedFile>, folder: &Path, name: &str, purpose: Purpose) {
+    let spelled = folder.join(name);
+    let real = paths::real_below(folder, name);
+    if real != spelled {
+        list.push(GuardedFile { path: real, purpose });
+    }
+    list.push(GuardedFile { path: spelled, purpose });
+}
+
+/// Whether `path` is `folder` or lies below it, on a file system that may ignore case.
+fn is_within(path: &Path, folder: &Path) -> bool {
+    let mut names = path.iter();
+    folder.iter().all(|wanted| names.next().is_some_and(|name| name.eq_ignore_ascii_case(wanted)))
+}
+
+fn is_host_folder(path: &Path) -> bool {
+    hosts::ALL.iter().any(|host| path.ends_with(host.folder))
+}
+
+fn is_subfolder_settings(host: &Host, path: &Path) -> bool {
+    let is_named = |path: &Path, name: &str| name_of(path).eq_ignore_ascii_case(name);
+    if is_named(path, host.folder) {
+        // A folder that is copied, moved or linked there brings its files along.
+        return !host.subfolder_settings.is_empty();
+    }
+    is_named(folder_of(path), host.folder)
+        && host.subfolder_settings.iter().any(|name| is_named(path, name))
+}

@@ -1,0 +1,89 @@
+//! The one path from a tool call to a verdict. The hook, `explain` and `replay` share it.
+
+use super::assessment::Assessment;
+use super::check::Check;
+use crate::base::text::one_line;
+use crate::config::{Config, CustomRule};
+use crate::effects::facts::Facts;
+use crate::effects::{self, Effect, Step};
+use crate::hosts::event::{Action, ToolCall};
+use crate::hosts::{self, Host};
+use crate::policy::{self, Case, rules};
+use crate::world::{Notes, World, confinement};
+
+/// A guard judges the calls of one host in one place.
+pub struct Guard {
+    pub host: &'static Host,
+    pub world: World,
+    pub config: Config,
+}
+
+impl Guard {
+    /// Loads the configuration that holds in `world`.
+    pub fn new(host: &'static Host, mut world: World) -> Self {
+        for host in hosts::ALL {
+            let folder = host.user_folder(&world.env);
+            world.boundary.add_notes(Notes { folder, patterns: host.notes });
+        }
+        Self { host, config: Config::load(&world, rules::is_adjustable), world }
+    }
+
+    /// Judges a call by policy and then by each of `checks`. Nothing is run or written.
+    pub fn assess(&self, call: &ToolCall, checks: &mut [&mut dyn Check]) -> Assessment {
+        let mut steps = effects::analyse(&call.action, &self.world);
+        steps.retain(|step| !self.is_approved_script(step));
+        let facts = Facts::gather(&steps, &self.world);
+        let case = Case {
+            tool: &call.tool,
+            command: match &call.action {
+                Action::Shell(command) => Some(command),
+                _ => None,
+            },
+            steps: &steps,
+            facts: &facts,
+            host_hides_input: self.host.hides_input,
+            config: &self.config,
+        };
+        let mut findings = policy::judge(case);
+        for check in checks {
+            check.judge(call, case, &mut findings);
+        }
+        if confinement::is_overdue() {
+            findings.add(&rules::UNREADABLE, "could not be checked in time");
+        }
+        let findings = findings.into_list();
+        Assessment { steps, facts, findings }
+    }
+
+    /// Each example of a user's rule that the rule does not treat as its author says.
+    pub fn failed_examples(&self) -> Vec<String> {
+        let mut failures = Vec::new();
+        for rule in &self.config.custom_rules {
+            let mut fail = |expectation: &str, example: &str| {
+                let text = format!("rule `{}` {expectation} `{example}` but does not", rule.id);
+                failures.push(one_line(&text, 300));
+            };
+            for example in rule.matches.iter().filter(|example| !self.matches(rule, example)) {
+                fail("should match", example);
+            }
+            for example in rule.passes.iter().filter(|example| self.matches(rule, example)) {
+                fail("should let pass", example);
+            }
+        }
+        failures
+    }
+
+    fn matches(&self, rule: &CustomRule, example: &str) -> bool {
+        if rule.is_about_tools() {
+            return rule.matches_tool(example);
+        }
+        let steps = effects::analyse(&Action::Shell(example.to_owned()), &self.world);
+        let is_matching_run =
+            |step: &Step| matches!(&step.effect, Effect::Run(argv) if rule.matches_run(argv));
+        rule.matches_text(example) || steps.iter().any(is_matching_run)
+    }
+
+    fn is_approved_script(&self, step: &Step) -> bool {
+        step.unread_script().is_some_and(|digest| self.world.script_approval(digest).is_file())
+    }
+}

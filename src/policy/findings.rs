@@ -1,0 +1,99 @@
+//! What rules have against a call.
+
+use std::fmt::Display;
+
+use serde::Serialize;
+
+use super::remedy::Remedy;
+use super::rules::{self, Rule, Strength};
+use super::verdict::Verdict;
+use crate::base::id::RuleId;
+use crate::base::text::one_line;
+use crate::config::Config;
+use crate::effects::Step;
+
+/// More findings than this add nothing to a refusal.
+const MAX_FINDINGS_PER_RULE: usize = 8;
+const MAX_HARM_BYTES: usize = 700;
+
+/// A finding is one thing that one rule has against a call.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Finding {
+    pub rule: RuleId,
+    pub verdict: Verdict,
+    /// What the call does, as the rest of a sentence: "deletes ~/notes". It never quotes a value
+    /// that may be secret.
+    pub harm: String,
+    /// A way forward that itself passes.
+    pub next: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<Remedy>,
+}
+
+impl Finding {
+    /// A finding of a built-in rule, at the level that `config` gives it. `None` if that is off.
+    pub fn of(rule: &Rule, config: &Config, harm: impl Display) -> Option<Self> {
+        let id = RuleId::new(rule.id);
+        let mut remedy = None;
+        let verdict = match rule.strength {
+            Strength::Fixed(verdict) => verdict,
+            Strength::Gate if config.pipeline.gates_block => Verdict::Deny,
+            Strength::Gate => Verdict::Note,
+            Strength::Adjustable(default) => {
+                remedy = Some(Remedy::TurnOff(id.clone()));
+                Verdict::of(*config.levels.get(rule.id).unwrap_or(&default))?
+            }
+        };
+        let harm = one_line(&harm.to_string(), MAX_HARM_BYTES);
+        Some(Self { rule: id, verdict, harm, next: rule.next.to_owned(), remedy })
+    }
+}
+
+/// This list collects the findings on one call, without repeats.
+pub struct Findings<'a> {
+    config: &'a Config,
+    /// The step that is being judged, which says where a finding comes from.
+    step: Option<&'a Step>,
+    list: Vec<Finding>,
+}
+
+impl<'a> Findings<'a> {
+    pub(super) fn new(config: &'a Config) -> Self {
+        Self { config, step: None, list: Vec::new() }
+    }
+
+    pub(super) fn set_step(&mut self, step: Option<&'a Step>) {
+        self.step = step;
+    }
+
+    /// Adds a finding of `rule`, and gives it for changes, unless the rule is off or has said enough.
+    pub fn add(&mut self, rule: &Rule, harm: impl Display) -> Option<&mut Finding> {
+        self.push(Finding::of(rule, self.config, harm)?)
+    }
+
+    pub(super) fn push(&mut self, mut finding: Finding) -> Option<&mut Finding> {
+        if let Some(launcher) = self.step.and_then(|step| step.launcher.as_ref()) {
+            // A guess is worth a question, but not a refusal or a note.
+            if finding.verdict < Verdict::Ask {
+                return None;
+            }
+            let harm = format!("`{launcher}` is not known, and may run this: {}", finding.harm);
+            finding = Finding::of(&rules::UNKNOWN_LAUNCHER, self.config, harm)?;
+        }
+        if let Some(origin) = self.step.and_then(|step| step.origin.as_ref()) {
+            finding.harm = format!("{} (in {})", finding.harm, one_line(&origin.to_string(), 200));
+        }
+        let mut same_rule = self.list.iter().filter(|found| found.rule == finding.rule);
+        let has_said_enough = same_rule.clone().count() >= MAX_FINDINGS_PER_RULE;
+        if has_said_enough || same_rule.any(|found| found.harm == finding.harm) {
+            return None;
+        }
+        self.list.push(finding);
+        self.list.last_mut()
+    }
+
+    /// The findings, in the order in which they were added.
+    pub fn into_list(self) -> Vec<Finding> {
+        self.list
+    }
+}

@@ -1,0 +1,42 @@
+//! Hands each step of a call to the policy for its kind of effect.
+
+use super::case::Case;
+use super::files::FileStep;
+use super::findings::Findings;
+use super::git::GitStep;
+use super::{acts, custom, files, git};
+use crate::effects::{Access, Effect};
+
+/// What the built-in rules and the user's own have against a call.
+pub fn judge(case: Case) -> Findings {
+    let mut findings = Findings::new(case.config);
+    custom::judge_call(case, &mut findings);
+    for (index, step) in case.steps.iter().enumerate() {
+        findings.set_step(Some(step));
+        let file_step = |access, place| FileStep {
+            access,
+            place,
+            facts: &case.facts.files[&index],
+            is_in_script: step.origin.is_some(),
+        };
+        match &step.effect {
+            Effect::Run(argv) => custom::judge_run(case, argv, &mut findings),
+            Effect::File(access, place) => {
+                files::judge(case, file_step(*access, place), &mut findings);
+            }
+            Effect::SendSecret { host, file } => {
+                let verb = format!("sends to {host} the values of");
+                files::judge_secret(case, file_step(Access::Read, file), &verb, &mut findings);
+            }
+            Effect::Connect(host) => acts::judge_connection(case, host.as_deref(), &mut findings),
+            Effect::Git(_, action) => {
+                let facts = &case.facts.git[&index];
+                let loss = case.facts.losses.of_step(index);
+                git::judge(case, GitStep { action, facts, loss }, &mut findings);
+            }
+            Effect::Act(act, what) => acts::judge(case, *act, what, &mut findings),
+        }
+    }
+    findings.set_step(None);
+    findings
+}

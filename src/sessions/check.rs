@@ -1,0 +1,48 @@
+//! Keeps a call off other sessions' uncommitted work in this checkout.
+
+use super::{Clash, Sessions, short_id};
+use crate::base::panics::failing_open;
+use crate::base::text::{counted, first_few, is_deceptive};
+use crate::guard::Check;
+use crate::hosts::event::ToolCall;
+use crate::policy::{Case, Findings, rules};
+use crate::world::World;
+
+/// A longer command is no help as a hint.
+const MAX_SUGGESTION_BYTES: usize = 2_000;
+
+/// This check asks before a call takes or destroys what another live session has edited.
+pub struct PeerWork<'a> {
+    pub world: &'a World,
+    /// The session that makes the call.
+    pub session: &'a str,
+}
+
+impl Check for PeerWork<'_> {
+    fn judge(&mut self, _: &ToolCall, case: Case, findings: &mut Findings) {
+        let Some(sessions) = Sessions::of(self.world) else {
+            return;
+        };
+        let find = || sessions.clashes(self.session, case.steps, &case.facts.losses);
+        for clash in failing_open(find) {
+            let finding = findings.add(&rules::PEER_WORK, self.harm(&clash));
+            if let Some(finding) = finding
+                && let Some(command) = clash.instead
+                && command.len() < MAX_SUGGESTION_BYTES
+                && !command.contains(is_deceptive)
+            {
+                finding.next = format!("Limit it to your own files: {command}");
+            }
+        }
+    }
+}
+
+impl PeerWork<'_> {
+    fn harm(&self, clash: &Clash) -> String {
+        let files = clash.theirs.iter().map(|(path, session)| {
+            format!("{} (session {})", self.world.show(path), short_id(session))
+        });
+        let count = counted(clash.theirs.len(), "file");
+        format!("{} {count} that another session has edited: {}", clash.does, first_few(files))
+    }
+}
