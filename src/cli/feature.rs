@@ -104,20 +104,25 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
         }
         Command::Abandon { name, task } => {
             let feature = features.get(&name)?;
-            let agent = feature.agent_on(&task).or_else(|| {
-                feature.running.iter().find(|agent| agent.task.is_none() && agent.role.id() == task)
+            let agent = feature.run.agent_on(&task).or_else(|| {
+                feature
+                    .run
+                    .running
+                    .iter()
+                    .find(|agent| agent.task.is_none() && agent.role.id() == task)
             });
             let agent = agent
                 .with_context(|| format!("no agent is running for `{}`", one_line(&task, 80)))?;
             features.give_up(&feature, agent, 0, Class::Timeout, "it was abandoned")?
         }
         Command::Degrade { name, reason } => {
-            features.get(&name)?.ensure_open()?;
-            features.record(&name, vec![Fact::Degraded(one_line(&reason, 600))])?
+            let feature = features.get(&name)?;
+            feature.ensure_open()?;
+            features.record(&feature.name, vec![Fact::Degraded(one_line(&reason, 600))])?
         }
         Command::Export(which) => {
             let feature = which.resolve(&features)?;
-            features.export(&feature.name)?;
+            features.export(&feature)?;
             return ui.done(format_args!("Wrote {}.", feature.folder().shown("")));
         }
     };

@@ -15,7 +15,7 @@ fn as_json(features: &Features, feature: &Feature) -> Result<Value> {
         let progress = feature.progress(&task.id);
         json!({
             "id": task.id, "status": progress.status, "attempts": progress.attempts, "awaits_review": progress.awaits_review,
-            "running": feature.agent_on(&task.id).map(|agent| agent.role), "needs": needs(feature, task).collect::<Vec<_>>(),
+            "running": feature.run.agent_on(&task.id).map(|agent| agent.role), "needs": needs(feature, task).collect::<Vec<_>>(),
             "footprint": task.footprint, "findings": progress.findings,
         })
     };
@@ -27,13 +27,13 @@ fn as_json(features: &Features, feature: &Feature) -> Result<Value> {
         "state": feature.state(),
         "phase": if commit.is_some() { "committed" } else { feature.phase() },
         "commit": commit,
-        "health": if feature.trips.is_empty() { "ok" } else { "tripped" },
-        "health_reasons": feature.trips.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        "health": if feature.run.trips.is_empty() { "ok" } else { "tripped" },
+        "health_reasons": feature.run.trips.iter().map(ToString::to_string).collect::<Vec<_>>(),
         "tasks": feature.tasks().iter().map(task).collect::<Vec<_>>(),
         "ready": feature.ready(),
-        "agents": feature.waiting.len() + feature.running.len(),
-        "tokens_spent": feature.tokens,
-        "budget": feature.budget(),
+        "agents": feature.run.waiting.len() + feature.run.running.len(),
+        "tokens_spent": feature.run.tokens,
+        "budget": feature.run.budget(),
         "next": features.next_move(feature)?,
     }))
 }
@@ -51,9 +51,9 @@ pub fn list(ui: &mut Ui, features: &Features) -> Result<()> {
     }
     let row = |feature: &Feature| {
         Ok([
-            feature.name.clone(),
+            feature.name.to_string(),
             feature.state().to_string(),
-            format!("{}/{}", feature.tasks_done(), feature.tasks().len()),
+            format!("{}/{}", feature.run.tasks_done(), feature.tasks().len()),
             one_line(&features.next_move(feature)?, 200),
         ])
     };
@@ -74,21 +74,21 @@ pub fn show(ui: &mut Ui, features: &Features, feature: &Feature) -> Result<()> {
         ui::strong(&feature.name),
         ui::faint(one_line(&feature.opening.description, 200))
     ))?;
-    if feature.approval.is_some() {
+    if !feature.awaits_first_approval() {
         let budget = feature
+            .run
             .budget()
-            .map(|budget| format!(", {} of them against a budget of {budget}", feature.burned));
+            .map(|budget| format!(", {} of them against a budget of {budget}", feature.run.burned));
         ui.line(format_args!(
             "{} of {} done; {} tokens spent{}\n",
-            feature.tasks_done(),
+            feature.run.tasks_done(),
             counted(feature.tasks().len(), "task"),
-            feature.tokens,
+            feature.run.tokens,
             budget.unwrap_or_default()
         ))?;
         ui.line(drawing(feature))?;
     }
-    let agenda = if feature.is_open() && !feature.opening.is_task_list || !feature.trips.is_empty()
-    {
+    let agenda = if feature.is_open() && !feature.is_task_list() || !feature.run.trips.is_empty() {
         features.agenda(feature, false)?.text
     } else {
         String::new()
@@ -116,7 +116,7 @@ fn in_words(feature: &Feature, id: &str) -> (char, String) {
     } else {
         String::new()
     };
-    match (feature.agent_on(id), progress.status) {
+    match (feature.run.agent_on(id), progress.status) {
         (Some(agent), _) => ('▶', format!("{} running{attempt}", agent.role)),
         (_, Status::Escalate) => ('!', format!("escalated{attempt}")),
         _ if id == INTEGRATION && feature.stage() == State::Complete => ('✓', "passed".to_owned()),
@@ -140,7 +140,7 @@ fn drawing(feature: &Feature) -> String {
         .iter()
         .map(|wave| wave.iter().map(|task| (&*task.id, first_few(needs(feature, task)))).collect())
         .collect();
-    steps.extend((!feature.opening.is_task_list).then(|| vec![(INTEGRATION, String::new())]));
+    steps.extend((!feature.is_task_list()).then(|| vec![(INTEGRATION, String::new())]));
     let width = steps.iter().flatten().map(|(id, _)| id.chars().count()).max().unwrap_or(0);
     let mut text = String::new();
     for (step, tasks) in steps.iter().enumerate() {

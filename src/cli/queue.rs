@@ -47,7 +47,7 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Stat
     match command {
         Command::Add { text, name, unattended, budget } => {
             unattended.then(|| approve::ensure_person(ui, &guard.world)).transpose()?;
-            let name = name.unwrap_or_else(|| name_for(&text.join(" ")));
+            let name = name.unwrap_or_else(|| name_for(&text.join(" ")).to_string());
             queue.add(&features, &name, &text.join(" "))?;
             if unattended {
                 features.grant(

@@ -172,7 +172,7 @@ fn approval_table(ui: &mut Ui, requests: &[&Request]) -> Result<()> {
 fn feature_table(ui: &mut Ui, features: &[Feature]) -> Result<()> {
     let mut rows = Vec::new();
     for feature in features {
-        let tasks = format!("{}/{}", feature.tasks_done(), feature.tasks().len());
+        let tasks = format!("{}/{}", feature.run.tasks_done(), feature.tasks().len());
         rows.push([feature.name.to_string(), feature.state().to_string(), tasks]);
     }
     ui.table(["FEATURE", "STATE", "TASKS"], &rows)

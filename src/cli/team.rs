@@ -14,6 +14,7 @@ use serde_json::json;
 use super::context::Context;
 use super::exit::{FAILURE, SUCCESS, Status, exit_code};
 use super::ui::{self, Ui};
+use crate::base::id::FeatureName;
 use crate::base::text::one_line;
 use crate::guard::Guard;
 use crate::hosts::Host;
@@ -221,20 +222,20 @@ fn work(
     })?;
     let name = match tasks {
         Some(file) => teams::open_task_list(&team, &file)?.name,
-        None => feature.context("name a feature, or give --tasks")?,
+        None => FeatureName::new(feature.context("name a feature, or give --tasks")?),
     };
     let ending = Lead::new(&team, orders)?.run(&name)?;
     let feature = team.features.get(&name)?;
     if ui.wants_json {
-        let answer = json!({"run": name, "landed": ending == Ending::Landed, "question": ending.question(), "tokens_spent": feature.tokens, "budget": feature.budget(), "results": *results.borrow()});
+        let answer = json!({"run": name, "landed": ending == Ending::Landed, "question": ending.question(), "tokens_spent": feature.run.tokens, "budget": feature.run.budget(), "results": *results.borrow()});
         return ui.json(&answer).map(|()| status_of(&ending));
     }
-    let budget = feature.budget().map(|budget| format!(" against a budget of {budget}"));
+    let budget = feature.run.budget().map(|budget| format!(" against a budget of {budget}"));
     ui.line(format_args!(
         "{} of {} tasks have landed; {} tokens spent{}.",
-        feature.tasks_done(),
+        feature.run.tasks_done(),
         feature.tasks().len(),
-        feature.tokens,
+        feature.run.tokens,
         budget.unwrap_or_default()
     ))?;
     ending.question().iter().try_for_each(|question| {

@@ -68,6 +68,7 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
             approve::ensure_person(ui, &guard.world)?;
             let feature = which.resolve(&features)?;
             let major: Vec<Change> = feature
+                .release
                 .unacknowledged(&features.dependencies(&feature)?)
                 .into_iter()
                 .cloned()
@@ -109,10 +110,10 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
                 features.dependencies(&feature)?,
                 features.release_objection(&feature)?.map(|objection| objection.harm),
             );
-            let version = feature.bump.as_ref().map(|bump| &bump.version);
+            let version = feature.release.bump.as_ref().map(|bump| &bump.version);
             if ui.wants_json {
                 let dependencies = audit::dependencies(&feature, &changes);
-                return ui.json(&json!({"code_version": version, "integrated": feature.has_final_snapshot, "dependencies": dependencies, "missing": missing}));
+                return ui.json(&json!({"code_version": version, "integrated": feature.release.has_final_snapshot, "dependencies": dependencies, "missing": missing}));
             }
             ui.line(format_args!("Version: {}", version.map_or("not bumped", String::as_str)))?;
             list(ui, &feature, &changes)?;
@@ -126,7 +127,7 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
 }
 
 fn list(ui: &mut Ui, feature: &Feature, changes: &[Change]) -> Result<()> {
-    let waiting = feature.unacknowledged(changes);
+    let waiting = feature.release.unacknowledged(changes);
     match changes {
         _ if ui.wants_json => ui.json(&audit::dependencies(feature, changes)),
         [] => ui.line("No dependency changes."),

@@ -13,8 +13,9 @@ use super::folder::{CONTEXT_PACK, DISCOVERY};
 use super::strays::StartingPoint;
 use super::{
     Agent, Class, Dispatch, Ending, Fact, Feature, Features, INTEGRATION, Job, Outcome, Reading,
-    Reviewed, tokens_over, verdict,
+    Reviewed, tokens::tokens_over, verdict,
 };
+use crate::base::id::{FeatureName, ObjectId};
 use crate::features::contract::Role;
 use crate::hosts::event::Actor;
 
@@ -43,10 +44,10 @@ impl Agent {
     }
 
     /// The commit against which its work is a change.
-    pub(super) fn base(&self, feature: &Feature, tree: &Tree) -> Option<String> {
+    pub(super) fn base(&self, feature: &Feature, tree: &Tree) -> Option<ObjectId> {
         let trunk = self.worktree.as_ref().and_then(|_| Repo::at(&feature.opening.root)?.head());
         trunk.map_or(feature.opening.base.clone(), |trunk| {
-            tree.repo.git(["merge-base", "HEAD", &trunk]).line().ok()
+            tree.repo.git(["merge-base", "HEAD", &trunk]).line().ok().map(ObjectId::new)
         })
     }
 }
@@ -57,7 +58,7 @@ impl Feature {
         &'f self,
         actor: &'f Actor,
     ) -> impl Iterator<Item = &'f Dispatch> {
-        let is_new = actor.agent.as_ref().is_some_and(|id| !self.used.contains(id));
+        let is_new = actor.agent.as_ref().is_some_and(|id| !self.run.used.contains(id));
         let fits = move |dispatch: &&Dispatch| {
             dispatch.agent_type.is_empty()
                 || actor
@@ -65,9 +66,10 @@ impl Feature {
                     .as_ref()
                     .is_some_and(|given| given.eq_ignore_ascii_case(&dispatch.agent_type))
         };
-        self.waiting
+        self.run
+            .waiting
             .iter()
-            .filter(move |dispatch| is_new && dispatch.session == *actor.session)
+            .filter(move |dispatch| is_new && dispatch.session == actor.session)
             .filter(fits)
     }
 }
@@ -86,7 +88,7 @@ impl Features<'_> {
         let Some(id) = actor
             .agent
             .as_ref()
-            .filter(|id| open.iter().all(|feature| !feature.used.contains(*id)))
+            .filter(|id| open.iter().all(|feature| !feature.run.used.contains(*id)))
         else {
             return Ok(None);
         };
@@ -129,7 +131,7 @@ impl Features<'_> {
                         id: id.clone(),
                         role: dispatch.role,
                         task: dispatch.task.clone(),
-                        session: Some(actor.session.to_string()),
+                        session: Some(actor.session.clone()),
                         worktree: None,
                         time: time::now(),
                     }
@@ -167,7 +169,7 @@ impl Features<'_> {
         }
         // All that a worktree of its own holds will land, so all of it is reviewed.
         if agent.worktree.is_some() {
-            let head = tree.repo.head().map(String::from);
+            let head = tree.repo.head();
             let committed =
                 tree.committed(agent.base(feature, tree).as_deref(), head.as_deref())?;
             return Ok(Reviewed {
@@ -182,7 +184,7 @@ impl Features<'_> {
         Ok(content)
     }
 
-    pub fn note_reads(&self, feature: &str, agent: &str, paths: &[String]) -> Result<()> {
+    pub fn note_reads(&self, feature: &FeatureName, agent: &str, paths: &[String]) -> Result<()> {
         let path = self.own_file(&Feature::named(feature), agent, "reads");
         let lines: String =
             paths.iter().map(|path| format!("{}\n", one_line(path, 1000))).collect();

@@ -24,9 +24,12 @@ impl Class {
 
 /// What trips it now and has not already.
 pub fn new_trips(feature: &Feature, limits: &Pipeline) -> Vec<Trip> {
-    let mut trips: Vec<Trip> =
-        feature.begun().filter_map(|(task, progress)| escalation(task, progress, limits)).collect();
-    let escalations = feature.escalations + trips.len() as u32;
+    let mut trips: Vec<Trip> = feature
+        .run
+        .begun()
+        .filter_map(|(task, progress)| escalation(task, progress, limits))
+        .collect();
+    let escalations = feature.run.escalations + trips.len() as u32;
     let causes = [
         (
             Cause::TooManyEscalations,
@@ -35,30 +38,39 @@ pub fn new_trips(feature: &Feature, limits: &Pipeline) -> Vec<Trip> {
         ),
         (
             Cause::FootprintViolations,
-            limits.violations_to_halt > 0 && feature.violations >= limits.violations_to_halt,
-            format!("{} writes outside a footprint", feature.violations),
+            limits.violations_to_halt > 0 && feature.run.violations >= limits.violations_to_halt,
+            format!("{} writes outside a footprint", feature.run.violations),
         ),
         (
             Cause::Burndown,
             has_burned(feature, limits.burndown_halt_percent)
                 && feature.stage() != crate::features::contract::State::Complete,
-            format!("{} of {} tokens spent", feature.burned, feature.budget().unwrap_or_default()),
+            format!(
+                "{} of {} tokens spent",
+                feature.run.burned,
+                feature.run.budget().unwrap_or_default()
+            ),
         ),
     ];
     let new = causes.into_iter().filter(|(cause, holds, _)| {
-        *holds && feature.trips.iter().all(|trip| trip.cause != *cause)
+        *holds && feature.run.trips.iter().all(|trip| trip.cause != *cause)
     });
     trips.extend(new.map(|(cause, _, detail)| Trip { cause, task: None, detail }));
     trips
 }
 
 pub fn has_burned(feature: &Feature, percent: u32) -> bool {
-    let is_spent =
-        |budget: u64| u128::from(feature.burned) * 100 >= u128::from(budget) * u128::from(percent);
-    percent > 0 && feature.budget().is_some_and(is_spent)
+    let is_spent = |budget: u64| {
+        u128::from(feature.run.burned) * 100 >= u128::from(budget) * u128::from(percent)
+    };
+    percent > 0 && feature.run.budget().is_some_and(is_spent)
 }
 
-fn escalation(task: &str, progress: &Progress, limits: &Pipeline) -> Option<Trip> {
+fn escalation(
+    task: &crate::base::id::TaskId,
+    progress: &Progress,
+    limits: &Pipeline,
+) -> Option<Trip> {
     let class = progress.pending.filter(|_| progress.status != Status::Escalate)?;
     let (failures, retries) = (*progress.failures.get(&class)?, class.retries(&limits.retries));
     let (cause, detail) = match () {

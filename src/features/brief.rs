@@ -62,7 +62,7 @@ impl Features<'_> {
         feature: &Feature,
         agent: &Agent,
         subject: &Reviewed,
-        base: Option<String>,
+        base: Option<crate::base::id::ObjectId>,
     ) -> Result<String> {
         let mut brief = self.opening(feature, agent, base);
         match agent.planned_task(feature) {
@@ -74,7 +74,12 @@ impl Features<'_> {
     }
 
     /// Who the agent is, what it may write, and how it must end.
-    fn opening(&self, feature: &Feature, agent: &Agent, base: Option<String>) -> Brief {
+    fn opening(
+        &self,
+        feature: &Feature,
+        agent: &Agent,
+        base: Option<crate::base::id::ObjectId>,
+    ) -> Brief {
         let (folder, role, name) = (feature.folder(), agent.role, &feature.name);
         let task = agent.planned_task(feature);
         let job = match (task, role.inspects()) {
@@ -117,7 +122,7 @@ impl Features<'_> {
                 u64::from(self.limits.max_context_pack) * 4
             );
             brief.quote("Read each of these", self.required_reading(feature), 2000);
-            brief.quote("The last pack was not accepted", &feature.context_blockers, 1500);
+            brief.quote("The last pack was not accepted", feature.context_blockers(), 1500);
         }
         if self.limits.has_code_graph(self.world) {
             brief.text += "\nThere is a code graph: ask `graphify query \"QUESTION\"` or `harness plan touches PATH` \
@@ -129,7 +134,8 @@ impl Features<'_> {
     fn about_feature(&self, brief: &mut Brief, feature: &Feature, role: Role) -> Result<()> {
         let folder = feature.folder();
         brief.quote("The feature", [&feature.opening.description], 600);
-        if matches!(role, Role::Architect | Role::RequirementsAnalyst) && feature.approval.is_none()
+        if matches!(role, Role::Architect | Role::RequirementsAnalyst)
+            && feature.awaits_first_approval()
         {
             let problems = if role == Role::Architect {
                 self.proposal(feature)?.problems
@@ -159,7 +165,7 @@ impl Features<'_> {
                 feature.progress(id).findings.iter().map(Finding::line),
                 2200,
             );
-            brief.quote("The person's answers", feature.answers.iter().rev(), 1000);
+            brief.quote("The person's answers", feature.run.answers.iter().rev(), 1000);
         }
         brief.quote("Files to review", subject.files.keys(), 2000);
         brief.quote(
@@ -168,12 +174,12 @@ impl Features<'_> {
             800,
         );
         if role.inspects() {
-            let is_relevant = |(task, _): &&(Option<String>, String)| {
+            let is_relevant = |(task, _): &&(Option<crate::base::id::TaskId>, String)| {
                 agent.task.as_deref() == Some(INTEGRATION) || *task == agent.task
             };
             brief.quote(
                 "Written, or tried, outside any footprint",
-                feature.strays.iter().filter(is_relevant).map(|(_, file)| file),
+                feature.run.strays.iter().filter(is_relevant).map(|(_, file)| file),
                 500,
             );
         }
@@ -193,19 +199,18 @@ impl Features<'_> {
 
     fn about_task(&self, brief: &mut Brief, feature: &Feature, task: &Task) -> Result<()> {
         let folder = feature.folder();
-        let text = match feature.opening.is_task_list {
+        let text = match feature.is_task_list() {
             true => {
                 files::read_text(&self.task_list(&feature.name), crate::features::plan::MAX_BYTES)?
             }
             false => folder.read(PLAN)?.unwrap_or_default(),
         };
         let (plan, contracts) = (Plan::parse(&text).0, folder.contracts());
-        let Some((entry, approval)) =
-            plan.tasks.iter().find(|entry| entry.id.text == task.id).zip(feature.approval.as_ref())
-        else {
+        let Some(entry) = plan.tasks.iter().find(|entry| entry.id.text == *task.id) else {
             return Ok(());
         };
-        let slice = Slice::of(entry, &approval.criteria, &contracts);
+        let criteria = feature.approval().map_or(&[][..], |approval| &approval.criteria);
+        let slice = Slice::of(entry, criteria, &contracts);
         brief.quote("The task", [&entry.about, &entry.block], 2400);
         brief.quote(
             "Its criteria",

@@ -48,7 +48,7 @@ impl Feature {
         }
         let origin = self.opening.repository.replace(repo.common_dir.clone());
         self.opening.root = counterpart(repo, &self.opening.root, origin.as_deref());
-        for worktree in self.running.iter_mut().filter_map(|agent| agent.worktree.as_mut()) {
+        for worktree in self.run.running.iter_mut().filter_map(|agent| agent.worktree.as_mut()) {
             *worktree = counterpart(repo, worktree, origin.as_deref());
         }
     }

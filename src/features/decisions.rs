@@ -7,8 +7,8 @@ use anyhow::{Result, bail, ensure};
 use super::content::hash_of;
 use super::folder::{DECISIONS, DISCOVERY, GRAPH, PROJECT_DECISIONS, document_hash, write_in};
 use super::{
-    Approval, Cause, Consent, Fact, Feature, Features, Finding, Grant, Reset, Reviewed, discovery,
-    waves,
+    Approval, ApprovedPlan, Cause, Consent, Fact, Feature, Features, Finding, Grant, Reset,
+    Reviewed, discovery, waves,
 };
 use crate::base::text::{counted, first_few, in_style_of, one_line, sha256_hex};
 use crate::base::{files, time};
@@ -22,7 +22,7 @@ const SHOWN_TASKS: usize = 40;
 #[derive(Default)]
 pub struct Agenda {
     /// A plan that is not approved as it stands, with the text of its graph.
-    plan: Option<(Approval, String)>,
+    plan: Option<(ApprovedPlan, String)>,
     /// What is wrong with that plan and its requirements.
     pub problems: Vec<String>,
     dependencies: Vec<Change>,
@@ -56,7 +56,8 @@ impl Answer {
 
 impl Agenda {
     pub fn fingerprint(&self) -> String {
-        let documents = self.plan.as_ref().map(|(approval, _)| hash_of(&approval.documents));
+        let documents =
+            self.plan.as_ref().map(|(approval, _)| hash_of(&approval.approval.documents));
         let content = self.sign_off.as_ref().map(|reviewed| hash_of(&reviewed.files));
         sha256_hex(
             [self.text.as_str(), &documents.unwrap_or_default(), &content.unwrap_or_default()]
@@ -66,10 +67,10 @@ impl Agenda {
 
     /// Whether it is no more than a first plan without problems, which a person can name without having been shown it.
     pub fn is_first_plan(&self, feature: &Feature) -> bool {
-        feature.approval.is_none()
+        feature.awaits_first_approval()
             && self.problems.is_empty()
             && !self.needs_answer
-            && feature.degraded.is_none()
+            && feature.review.degraded.is_none()
     }
 
     /// The line that answers it.
@@ -85,29 +86,35 @@ impl Agenda {
 impl Features<'_> {
     /// A plan with problems is on it only `with_flawed_plan`.
     pub fn agenda(&self, feature: &Feature, with_flawed_plan: bool) -> Result<Agenda> {
-        let mut agenda = Agenda { needs_answer: !feature.trips.is_empty(), ..Agenda::default() };
-        let is_approved = feature.approval.is_some() && feature.changed_documents()?.is_empty();
+        let mut agenda =
+            Agenda { needs_answer: !feature.run.trips.is_empty(), ..Agenda::default() };
+        let is_approved =
+            !feature.awaits_first_approval() && feature.changed_documents()?.is_empty();
         if !is_approved {
             let proposal = self.proposal(feature)?;
             agenda.plan =
                 proposal.approval.filter(|_| with_flawed_plan || proposal.problems.is_empty());
             agenda.problems = proposal.problems;
-        } else if feature.is_solo
-            && feature.landed.is_none()
+        } else if feature.review.is_solo
+            && feature.release.landed.is_none()
             && !self.is_reviewed_as_it_is(feature)?
         {
             agenda.sign_off = Some(self.whole_change(feature)?).filter(|change| {
-                change.files.keys().any(|key| feature.plans_to_write(key.as_ref()))
+                change.files.keys().any(|key| feature.run.plans_to_write(key.as_ref()))
             });
         }
         if let Some(reviewed) = agenda
             .sign_off
             .as_ref()
-            .or(feature.reviewed.as_ref())
+            .or(feature.review.reviewed.as_ref())
             .filter(|_| self.limits.versions && self.limits.requires_dependency_ack)
         {
-            agenda.dependencies =
-                feature.unacknowledged(&reviewed.dependencies).into_iter().cloned().collect();
+            agenda.dependencies = feature
+                .release
+                .unacknowledged(&reviewed.dependencies)
+                .into_iter()
+                .cloned()
+                .collect();
         }
         agenda.text = describe(feature, &agenda);
         Ok(agenda)
@@ -118,7 +125,7 @@ impl Features<'_> {
         let agenda = self.agenda(feature, false)?;
         let (command, open) =
             (agenda.command(feature), self.discovery(feature).0.first_open_question());
-        Ok(match (feature.trips.first(), agenda.problems.first()) {
+        Ok(match (feature.run.trips.first(), agenda.problems.first()) {
             (Some(trip), _) => {
                 let finding =
                     trip.task.as_ref().and_then(|task| feature.progress(task).findings.last());
@@ -172,8 +179,8 @@ impl Features<'_> {
             agenda.command(feature)
         );
         let needs_new_plan =
-            feature.trips.iter().any(|trip| trip.cause == Cause::TooManyEscalations)
-                && !feature.opening.is_task_list;
+            feature.run.trips.iter().any(|trip| trip.cause == Cause::TooManyEscalations)
+                && !feature.is_task_list();
         ensure!(
             !needs_new_plan || agenda.plan.is_some() || answer.overrides_problems,
             "this plan has escalated too often; have it changed first, or add --force"
@@ -183,13 +190,13 @@ impl Features<'_> {
             let mut documents = feature.folder().hashes()?;
             documents.insert(GRAPH.to_owned(), sha256_hex(&graph));
             ensure!(
-                documents == approval.documents,
+                documents == approval.approval.documents,
                 "the documents have changed since they were shown; look at them again"
             );
             feature.folder().write(GRAPH, &graph)?;
             topics.push(format!("approved the plan of {}", counted(approval.tasks.len(), "task")));
-            facts.push(Fact::Approved(Box::new(Approval {
-                consent: consent.clone(),
+            facts.push(Fact::Approved(Box::new(ApprovedPlan {
+                approval: Approval { consent: consent.clone(), ..approval.approval },
                 budget: answer.budget.or(approval.budget),
                 ..approval
             })));
@@ -198,14 +205,14 @@ impl Features<'_> {
             let stays_approved = !facts.is_empty()
                 || !feature.changed_documents()?.iter().any(|file| file == DISCOVERY);
             let discovery = self.append_answer(feature, &consent)?.filter(|_| stays_approved);
-            topics.push(format!("reset the breaker ({})", first_few(&feature.trips)));
+            topics.push(format!("reset the breaker ({})", first_few(&feature.run.trips)));
             facts.push(Fact::Answered(Reset {
                 consent: consent.clone(),
                 discovery,
                 budget: answer.budget,
             }));
         }
-        if feature.degraded.is_some() {
+        if feature.review.degraded.is_some() {
             topics.push("agreed to go on without an independent agent".to_owned());
             facts.push(Fact::Agreed(consent.clone()));
         }
@@ -257,8 +264,11 @@ impl Features<'_> {
     }
 
     /// The approval that the feature's grant would give now. It overrides no problem and exceeds no budget.
-    pub(super) fn granted_approval(&self, feature: &Feature) -> Result<Option<(Approval, String)>> {
-        let Some(grant) = feature.grant.as_ref().filter(|grant| time::now() < grant.expires) else {
+    pub(super) fn granted_approval(
+        &self,
+        feature: &Feature,
+    ) -> Result<Option<(ApprovedPlan, String)>> {
+        let Some(grant) = feature.grant().filter(|grant| time::now() < grant.expires) else {
             return Ok(None);
         };
         let plan = self
@@ -267,9 +277,12 @@ impl Features<'_> {
             .filter(|(approval, _)| grant.budget.is_none_or(|most| approval.budget <= Some(most)));
         Ok(plan.map(|(approval, graph)| {
             (
-                Approval {
-                    consent: grant.consent.clone(),
-                    is_unattended: true,
+                ApprovedPlan {
+                    approval: Approval {
+                        consent: grant.consent.clone(),
+                        is_unattended: true,
+                        ..approval.approval
+                    },
                     budget: grant.budget.or(approval.budget),
                     ..approval
                 },
@@ -283,13 +296,13 @@ impl Features<'_> {
         let Some((approval, graph)) = self.granted_approval(feature)? else { return Ok(false) };
         self.update(&feature.name, |current| {
             // Two dispatches in one message both come here.
-            if current.grant.is_none() {
+            if current.grant().is_none() {
                 return Ok(Vec::new());
             }
             feature.folder().write(GRAPH, &graph)?;
             self.note_decision(
                 feature,
-                &approval.consent,
+                &approval.approval.consent,
                 &format!(
                     "had the plan of {} approved unattended",
                     counted(approval.tasks.len(), "task")
@@ -302,13 +315,12 @@ impl Features<'_> {
 
     /// Gives discovery's new hash.
     fn append_answer(&self, feature: &Feature, consent: &Consent) -> Result<Option<String>> {
-        let Some(before) =
-            feature.folder().read(DISCOVERY)?.filter(|_| !feature.opening.is_task_list)
+        let Some(before) = feature.folder().read(DISCOVERY)?.filter(|_| !feature.is_task_list())
         else {
             return Ok(None);
         };
         let topic = first_few(
-            feature.trips.iter().map(|trip| trip.task.as_deref().unwrap_or(&trip.detail)),
+            feature.run.trips.iter().map(|trip| trip.task.as_deref().unwrap_or(&trip.detail)),
         );
         let (date, answer) =
             (time::date(time::now()), consent.reason.as_deref().unwrap_or_default());
@@ -326,7 +338,7 @@ impl Features<'_> {
     }
 
     fn note_decision(&self, feature: &Feature, consent: &Consent, what: &str) -> Result<()> {
-        if feature.opening.is_task_list {
+        if feature.is_task_list() {
             return Ok(());
         }
         let (root, shared) = (&feature.opening.root, feature.opening.root.join(PROJECT_DECISIONS));
@@ -359,7 +371,7 @@ fn describe(feature: &Feature, agenda: &Agenda) -> String {
                 "The plan of `{}`: {}, a budget of {budget} tokens, {} release.",
                 feature.name,
                 counted(approval.tasks.len(), "task"),
-                approval.impact.map_or("no".to_owned(), |level| format!("a {level}"))
+                approval.approval.impact.map_or("no".to_owned(), |level| format!("a {level}"))
             ),
             plan_lines(approval),
         );
@@ -368,14 +380,14 @@ fn describe(feature: &Feature, agenda: &Agenda) -> String {
         }
     }
     if agenda.needs_answer {
-        let evidence = feature.trips.iter().flat_map(|trip| {
+        let evidence = feature.run.trips.iter().flat_map(|trip| {
             let findings = trip
                 .task
                 .iter()
                 .flat_map(|task| &feature.progress(task).findings)
                 .map(Finding::line);
             let strays =
-                feature.strays.iter().filter(|_| trip.cause == Cause::FootprintViolations).map(
+                feature.run.strays.iter().filter(|_| trip.cause == Cause::FootprintViolations).map(
                     |(task, file)| {
                         format!("{}: {file}", task.as_deref().unwrap_or("one of several tasks"))
                     },
@@ -389,7 +401,7 @@ fn describe(feature: &Feature, agenda: &Agenda) -> String {
             evidence.collect(),
         );
     }
-    if let Some(reason) = &feature.degraded {
+    if let Some(reason) = &feature.review.degraded {
         part(
             format!(
                 "`{}` can have no independent agent. The session would write the code, and you would review it. The reason given:",
@@ -418,7 +430,7 @@ fn describe(feature: &Feature, agenda: &Agenda) -> String {
     text.trim_end().to_owned()
 }
 
-fn plan_lines(approval: &Approval) -> Vec<String> {
+fn plan_lines(approval: &ApprovedPlan) -> Vec<String> {
     let steps = (1..)
         .zip(waves(&approval.tasks))
         .flat_map(|(step, wave)| wave.into_iter().map(move |task| (step, task)));
@@ -441,13 +453,14 @@ fn plan_lines(approval: &Approval) -> Vec<String> {
             .checked_sub(SHOWN_TASKS + 1)
             .map(|more| format!("and {} more in plan.md", more + 1)),
     );
-    let active = approval.roles.iter().filter(|role| role.activation == Activation::Active);
+    let active =
+        approval.approval.roles.iter().filter(|role| role.activation == Activation::Active);
     let optional = active
         .filter(|role| Role::named(&role.role_id).is_some_and(|role| !Role::CORE.contains(&role)));
     lines.extend(optional.map(|role| format!("with the {}: {}", role.role_id.0, role.reason.0)));
     lines.push(format!(
         "bound to {}",
-        approval.documents.keys().cloned().collect::<Vec<_>>().join(", ")
+        approval.approval.documents.keys().cloned().collect::<Vec<_>>().join(", ")
     ));
     lines
 }

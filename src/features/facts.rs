@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Files;
+use super::migration;
+use crate::base::id::{ObjectId, SessionId, TaskId};
 use crate::base::pattern::covers;
 use crate::base::record::Record;
 use crate::features::contract::{Role, Staffing, Topology, WorkType};
@@ -19,7 +21,15 @@ pub struct JournalEntry {
     pub facts: Vec<Fact>,
 }
 
-impl Record for JournalEntry {}
+impl Record for JournalEntry {
+    const VERSION: u32 = 2;
+
+    fn migrate(version: u32, entry: &mut serde_json::Value) -> anyhow::Result<()> {
+        anyhow::ensure!(version == 1, "there was no format version {version}");
+        migration::entry_from_version_1(entry);
+        Ok(())
+    }
+}
 
 impl JournalEntry {
     pub(super) fn trips(&self) -> bool {
@@ -30,7 +40,10 @@ impl JournalEntry {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fact {
+    /// A feature begins.
     Opened(Opening),
+    /// A task list begins, or begins again with other tasks.
+    Listed(TaskList),
     /// A session that coordinates it.
     Joined(Coordinator),
     /// Discovery has passed its checks, with this hash.
@@ -39,16 +52,16 @@ pub enum Fact {
     Shown(String),
     /// A person's leave to approve the plan unseen, once.
     Granted(Grant),
-    Approved(Box<Approval>),
+    Approved(Box<ApprovedPlan>),
     Dispatched(Dispatch),
     Started(Agent),
     Ended(Box<Ending>),
     /// Tokens of an agent that goes on running.
     Spent(u64),
     /// A task that passed in a worktree has landed, with these files.
-    Merged(String, Vec<String>),
+    Merged(TaskId, Vec<String>),
     /// It could not land, for this reason.
-    Rejected(String, Class, String),
+    Rejected(TaskId, Class, String),
     Strayed(Stray),
     Tripped(Vec<Trip>),
     Answered(Reset),
@@ -64,7 +77,7 @@ pub enum Fact {
     /// What a gate would have refused, in warning mode.
     Excused(String),
     /// The commit at which the reviewed change was first seen.
-    Landed(String),
+    Landed(ObjectId),
     Closed,
     Cancelled(String),
 }
@@ -95,16 +108,31 @@ pub struct Opening {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repository: Option<PathBuf>,
     /// `None` in a repository without a commit.
-    pub base: Option<String>,
+    pub base: Option<ObjectId>,
     /// The files that were uncommitted then.
     pub uncommitted: BTreeSet<String>,
-    /// Set for a team's plain list of tasks, which has no documents and no gate on commits.
-    pub is_task_list: bool,
+}
+
+/// A task list is the tasks that a team was given to run, with no plan behind them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TaskList {
+    pub opening: Opening,
+    pub tasks: Vec<Task>,
+}
+
+/// An approved plan is a person's approval, and the run that it allows.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ApprovedPlan {
+    #[serde(flatten)]
+    pub approval: Approval,
+    pub tasks: Vec<Task>,
+    /// The tokens at which the run halts.
+    pub budget: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Coordinator {
-    pub session: String,
+    pub session: SessionId,
     pub host: String,
 }
 
@@ -129,19 +157,17 @@ pub struct Approval {
     pub overridden: Vec<String>,
     /// The SHA-256 of each document that it binds, by its name in the feature's folder.
     pub documents: BTreeMap<String, String>,
-    pub budget: Option<u64>,
     /// `None` if there is to be no new version.
     pub impact: Option<Level>,
     pub work_type: WorkType,
     pub criteria: Vec<(String, String)>,
-    pub tasks: Vec<Task>,
     pub roles: Vec<Staffing>,
     pub topology: Topology,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
-    pub id: String,
+    pub id: TaskId,
     pub role: Role,
     pub footprint: Vec<String>,
     /// The positions of the tasks that it waits for.
@@ -168,10 +194,10 @@ impl Task {
 pub struct Dispatch {
     /// What the host's files will call it.
     pub key: String,
-    pub session: String,
+    pub session: SessionId,
     pub agent_type: String,
     pub role: Role,
-    pub task: Option<String>,
+    pub task: Option<TaskId>,
     pub time: u64,
 }
 
@@ -180,9 +206,9 @@ pub struct Agent {
     /// The host's `agent_id`, or a team's name for a worker.
     pub id: String,
     pub role: Role,
-    pub task: Option<String>,
+    pub task: Option<TaskId>,
     /// `None` for a team's worker.
-    pub session: Option<String>,
+    pub session: Option<SessionId>,
     /// Set if it works in a checkout of its own.
     pub worktree: Option<PathBuf>,
     pub time: u64,
@@ -229,7 +255,7 @@ pub struct Reviewed {
     pub files: Files,
     /// Those of them that are not the feature's own. They may be committed with it as they are, and need not be.
     pub optional: BTreeSet<String>,
-    pub head: Option<String>,
+    pub head: Option<ObjectId>,
     pub dependencies: Vec<Change>,
 }
 
@@ -237,8 +263,10 @@ pub struct Reviewed {
 pub struct Verdict {
     /// `None` is a pass.
     pub failure: Option<Class>,
+    /// Whether the reviewer says that a finding has come back.
     pub is_repeat: bool,
     pub findings: Vec<Finding>,
+    /// What the reviewer says that it ran.
     pub checks: Vec<String>,
 }
 
@@ -280,7 +308,7 @@ impl fmt::Display for Class {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stray {
     /// `None` if several tasks ran, and nobody can tell whose it was.
-    pub task: Option<String>,
+    pub task: Option<TaskId>,
     pub files: Vec<String>,
     /// False if someone outside the feature's tasks may have made them.
     pub is_violation: bool,
@@ -289,7 +317,7 @@ pub struct Stray {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trip {
     pub cause: Cause,
-    pub task: Option<String>,
+    pub task: Option<TaskId>,
     pub detail: String,
 }
 

@@ -23,7 +23,7 @@ impl FeatureFiles<'_> {
         self.open
             .iter()
             .filter(is_beside)
-            .filter(|other| !other.opening.is_task_list && other.landed.is_none())
+            .filter(|other| !other.is_task_list() && other.release.landed.is_none())
     }
 
     pub fn is_paperwork(&self, path: &Path) -> bool {
@@ -34,31 +34,30 @@ impl FeatureFiles<'_> {
     /// All but the records, and other open features' own files.
     pub fn includes(&self, path: &Path) -> bool {
         !self.is_paperwork(path)
-            && (self.feature.plans_to_write(path)
-                || !self.neighbours().any(|other| other.plans_to_write(path)))
+            && (self.feature.run.plans_to_write(path)
+                || !self.neighbours().any(|other| other.run.plans_to_write(path)))
     }
 
     fn is_its_own(&self, path: &Path) -> bool {
-        self.feature.plans_to_write(path)
-            || self.feature.merged.as_ref().is_some_and(|merged| merged.contains(&key_of(path)))
+        self.feature.run.plans_to_write(path)
+            || self.feature.run.merged.as_ref().is_some_and(|merged| merged.contains(&key_of(path)))
     }
 
     /// Whether an uncommitted file may be someone else's: it was so before the feature began, or a team does the work.
     fn is_bystander(&self, path: &Path) -> bool {
         !self.is_its_own(path)
-            && (self.feature.merged.is_some()
+            && (self.feature.run.merged.is_some()
                 || self.feature.opening.uncommitted.contains(&key_of(path)))
     }
 
     /// All that a commit or a pull request from here could bring to others.
     pub fn content(&self, tree: &Tree) -> Result<Reviewed> {
-        let (base, head) =
-            (self.feature.opening.base.as_deref(), tree.repo.head().map(String::from));
+        let (base, head) = (self.feature.opening.base.as_deref(), tree.repo.head());
         let own =
             tree.committed(base, head.as_deref())?.into_iter().filter(|path| self.is_its_own(path));
         let uncommitted = tree
             .uncommitted()
-            .filter(|path| self.feature.merged.is_none() || self.is_its_own(path));
+            .filter(|path| self.feature.run.merged.is_none() || self.is_its_own(path));
         let paths = uncommitted.chain(own).chain(tree.unpublished(base)?);
         let files = digests(&tree.repo.root, paths.filter(|path| self.includes(path)))?;
         let is_optional = |path: PathBuf| {
@@ -73,11 +72,11 @@ impl FeatureFiles<'_> {
         let bumps = self
             .neighbours()
             .chain([self.feature])
-            .flat_map(|feature| &feature.bump)
+            .flat_map(|feature| &feature.release.bump)
             .flat_map(|bump| &bump.carried);
         let mut accepted: BTreeMap<&str, Vec<&String>> = BTreeMap::new();
         for (key, digest) in
-            self.feature.reviewed.iter().flat_map(|reviewed| &reviewed.files).chain(bumps)
+            self.feature.review.reviewed.iter().flat_map(|reviewed| &reviewed.files).chain(bumps)
         {
             accepted.entry(key).or_default().push(digest);
         }
@@ -86,7 +85,7 @@ impl FeatureFiles<'_> {
 
     /// What must be in the commit.
     fn essential(&self) -> impl Iterator<Item = &String> {
-        self.feature.reviewed.iter().flat_map(|reviewed| {
+        self.feature.review.reviewed.iter().flat_map(|reviewed| {
             reviewed.files.keys().filter(|key| !reviewed.optional.contains(*key))
         })
     }
@@ -113,8 +112,10 @@ impl FeatureFiles<'_> {
 
     /// The reviewed and the bumped files that the last commit lacks, whatever has been edited since.
     pub fn uncommitted(&self, tree: &Tree) -> Vec<&String> {
-        let (accepted, bumped) =
-            (self.accepted(), self.feature.bump.iter().flat_map(|bump| bump.carried.keys()));
+        let (accepted, bumped) = (
+            self.accepted(),
+            self.feature.release.bump.iter().flat_map(|bump| bump.carried.keys()),
+        );
         let keys: BTreeSet<&String> = self.essential().chain(bumped).collect();
         keys.into_iter()
             .filter(|key| {
@@ -126,7 +127,7 @@ impl FeatureFiles<'_> {
     }
 
     pub fn is_in_head(&self, tree: &Tree) -> bool {
-        self.feature.landed.is_some()
+        self.feature.release.landed.is_some()
             || (self.feature.state() == State::Complete && self.uncommitted(tree).is_empty())
     }
 }

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::Feature;
 use crate::base::files::{self, folder_of, name_of};
 use crate::base::pattern::any_wildcard;
 use crate::base::text::sha256_hex;
@@ -57,20 +56,6 @@ pub fn review_file(task: &str, number: u32) -> String {
 pub struct Folder<'a> {
     pub root: &'a Path,
     pub name: &'a str,
-}
-
-impl Feature {
-    pub fn folder(&self) -> Folder<'_> {
-        Folder { root: &self.opening.root, name: &self.name }
-    }
-
-    /// The documents that are no longer as they were approved.
-    pub fn changed_documents(&self) -> Result<Vec<String>> {
-        let Some(approval) = self.approval.as_ref().filter(|_| !self.opening.is_task_list) else {
-            return Ok(Vec::new());
-        };
-        Ok(super::content::differing(&approval.documents, &self.folder().hashes()?))
-    }
 }
 
 impl Folder<'_> {

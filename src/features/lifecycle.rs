@@ -7,33 +7,17 @@ use anyhow::{Context, Result, bail, ensure};
 use super::content::{Tree, key_of};
 use super::folder::DISCOVERY;
 use super::proposal::planned_tasks;
-use super::{Approval, Consent, Coordinator, Fact, Feature, Features, Folder, Opening, staffing};
+use super::{Coordinator, Fact, Feature, Features, Folder, Opening, TaskList, is_name, name_for};
 use crate::base::files;
+use crate::base::id::{FeatureName, ObjectId, SessionId};
 use crate::base::text::one_line;
-use crate::features::contract::{State, WorkType};
+use crate::features::contract::State;
 use crate::features::plan::{self, Plan};
 use crate::hosts::Host;
 use crate::world::Repo;
 
 const DISCOVERY_TEMPLATE: &str = include_str!("../../templates/discovery.md");
 const MAX_UNCOMMITTED: usize = 2000;
-const MAX_NAME: usize = 60;
-
-/// Whether it can name a folder, a branch and a Codex subagent.
-pub fn is_name(name: &str) -> bool {
-    name_for(name) == name
-}
-
-pub fn name_for(description: &str) -> String {
-    let lower = description.to_ascii_lowercase();
-    let mut name = lower
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join("-");
-    name.truncate(MAX_NAME);
-    Some(name.trim_end_matches('-')).filter(|name| !name.is_empty()).unwrap_or("feature").to_owned()
-}
 
 impl Features<'_> {
     /// Starting a feature that is open only joins it.
@@ -53,13 +37,12 @@ impl Features<'_> {
             description: one_line(description, 2000),
             root: repo.root.clone(),
             repository: Some(repo.common_dir.clone()),
-            base: repo.head().map(String::from),
+            base: repo.head(),
             uncommitted: Tree::at(&repo.root)?
                 .uncommitted()
                 .take(MAX_UNCOMMITTED)
                 .map(|path| key_of(&path))
                 .collect(),
-            is_task_list: false,
         };
         let (known, folder) = (self.find(name)?, Folder { root: &opening.root, name });
         let was_used = known.as_ref().map_or_else(
@@ -77,7 +60,7 @@ impl Features<'_> {
             known.is_none().then_some(Fact::Opened(opening)).into_iter().collect();
         if let Some((session, host)) = session {
             facts.push(Fact::Joined(Coordinator {
-                session: session.to_owned(),
+                session: SessionId::new(session),
                 host: host.id.to_owned(),
             }));
             let reason = || {
@@ -85,27 +68,26 @@ impl Features<'_> {
             };
             facts.extend((!host.capabilities.read_only_role_enforcement).then(reason));
         }
-        self.record(name, facts)
+        self.record(&FeatureName::new(name), facts)
     }
 
     /// Where a team's plain list of tasks is kept, in the form of a plan.
-    pub(super) fn task_list(&self, name: &str) -> PathBuf {
+    pub(super) fn task_list(&self, name: &FeatureName) -> PathBuf {
         self.home(name).join("tasks.md")
     }
 
     /// A list of tasks gets the engine's retries and breaker. Whoever runs it has thereby approved it.
-    pub fn start_task_list(&self, name: &str, trunk: &Repo, text: &str) -> Result<Feature> {
+    pub fn start_task_list(&self, name: &FeatureName, trunk: &Repo, text: &str) -> Result<Feature> {
         let opening = Opening {
             description: "A list of tasks".to_owned(),
             root: trunk.root.clone(),
             repository: Some(trunk.common_dir.clone()),
-            base: trunk.head().map(String::from),
+            base: trunk.head(),
             uncommitted: Default::default(),
-            is_task_list: true,
         };
         let known = self.find(name)?;
         ensure!(
-            known.as_ref().is_none_or(|known| known.opening.is_task_list),
+            known.as_ref().is_none_or(|known| known.is_task_list()),
             "`{name}` is the name of a feature"
         );
         if let Some(known) = known.filter(|known| {
@@ -132,27 +114,13 @@ impl Features<'_> {
             .iter_mut()
             .filter(|task| task.footprint.is_empty())
             .for_each(|task| task.footprint.push("**".to_owned()));
-        let roles = staffing::roles(&[], &[], "", WorkType::Code);
-        let approval = Approval {
-            consent: Consent { by: self.world.env.user_name().to_owned(), reason: None },
-            is_unattended: false,
-            overridden: Vec::new(),
-            documents: Default::default(),
-            budget: None,
-            impact: Default::default(),
-            work_type: WorkType::Code,
-            criteria: Vec::new(),
-            topology: staffing::topology(&Feature::default(), &tasks, &roles),
-            tasks,
-            roles,
-        };
         files::replace(&self.task_list(name), text.as_bytes(), None)?;
-        self.record(name, vec![Fact::Opened(opening), Fact::Approved(Box::new(approval))])
+        self.record(name, vec![Fact::Listed(TaskList { opening, tasks })])
     }
 
     /// Records the commit that holds the reviewed change, once there is one.
     pub fn note_landing(&self, feature: Feature) -> Result<Feature> {
-        if feature.landed.is_some() || feature.state() != State::Complete {
+        if feature.release.landed.is_some() || feature.state() != State::Complete {
             return Ok(feature);
         }
         match self.landing(&feature)? {
@@ -161,13 +129,13 @@ impl Features<'_> {
         }
     }
 
-    pub fn landing(&self, feature: &Feature) -> Result<Option<String>> {
-        if feature.landed.is_some() || feature.state() != State::Complete {
-            return Ok(feature.landed.clone());
+    pub fn landing(&self, feature: &Feature) -> Result<Option<ObjectId>> {
+        if feature.release.landed.is_some() || feature.state() != State::Complete {
+            return Ok(feature.release.landed.clone());
         }
         let is_complete = self.release_objection(feature)?.is_none();
         self.with_files(feature, |share, tree| {
-            Ok(tree.repo.head().map(String::from).filter(|_| is_complete && share.is_in_head(tree)))
+            Ok(tree.repo.head().filter(|_| is_complete && share.is_in_head(tree)))
         })
     }
 
@@ -176,7 +144,7 @@ impl Features<'_> {
         if !feature.is_open() {
             return Ok(feature);
         }
-        let is_finished = feature.landed.is_some()
+        let is_finished = feature.release.landed.is_some()
             || (!self.limits.commit_requires_review && feature.are_tasks_done());
         ensure!(
             is_finished,
@@ -192,11 +160,10 @@ impl Features<'_> {
         match self.get(name) {
             Ok(feature) if !feature.is_open() => Ok(()),
             Ok(feature) => {
-                let recorded = self.record(name, vec![Fact::Cancelled(one_line(reason, 600))]);
-                if feature.opening.root.exists() { recorded.map(drop) } else { Ok(()) }
+                self.record(&feature.name, vec![Fact::Cancelled(one_line(reason, 600))]).map(drop)
             }
             Err(error) if is_name(name) => {
-                fs_err::remove_file(self.marks().join(name)).map_err(|_| error)
+                fs_err::remove_file(self.open_marks().join(name)).map_err(|_| error)
             }
             Err(error) => Err(error),
         }

@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use super::folder::{CONTEXT_PACK, DISCOVERY, PLAN};
 
 use super::{Feature, Features, INTEGRATION, Status, Task};
+use crate::base::id::TaskId;
 use crate::base::text::first_few;
 use crate::features::contract::{Role, State};
 use crate::hosts::{CODEX, subagents};
@@ -13,15 +14,15 @@ use crate::hosts::{CODEX, subagents};
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Job {
     pub role: Role,
-    pub task: Option<String>,
+    pub task: Option<TaskId>,
 }
 
 impl Feature {
     /// What the task graph and the reviews so far call for now.
     pub fn ready(&self) -> Vec<Job> {
-        let job = |role: Role, task: &str| Job { role, task: Some(task.to_owned()) };
+        let job = |role: Role, task: &str| Job { role, task: Some(TaskId::new(task)) };
         let is_due =
-            self.are_tasks_done() && self.stage() != State::Complete && !self.opening.is_task_list;
+            self.are_tasks_done() && self.stage() != State::Complete && !self.is_task_list();
         let reviews =
             self.missing_inspectors().filter(|_| is_due).map(|role| job(role, INTEGRATION));
         let open = self.tasks().iter().filter(|task| {
@@ -40,7 +41,7 @@ impl Feature {
     pub(super) fn has_job(&self, Job { role, task }: &Job) -> bool {
         match task.as_deref() {
             None => !role.implements() && !role.inspects() && *role != Role::Coordinator,
-            Some(INTEGRATION) => role.inspects() && self.approval.is_some(),
+            Some(INTEGRATION) => role.inspects() && !self.awaits_first_approval(),
             Some(task) => {
                 self.task(task).is_some() && (role.implements() || *role == Role::QaInspector)
             }
@@ -51,11 +52,11 @@ impl Feature {
     pub(super) fn out_of_turn(&self, job: &Job) -> Option<String> {
         let (role, id) = (job.role, job.task.as_deref().unwrap_or(&self.name));
         let undone = |tasks: &mut dyn Iterator<Item = &Task>| {
-            Some(first_few(tasks.filter(|task| !self.is_done(task)).map(|task| &task.id)))
+            Some(first_few(tasks.filter(|task| !self.run.is_done(task)).map(|task| &task.id)))
                 .filter(|list| !list.is_empty())
         };
         let is_running =
-            self.running.iter().any(|agent| agent.role == role && agent.task == job.task);
+            self.run.running.iter().any(|agent| agent.role == role && agent.task == job.task);
         let Some(task) =
             job.task.as_ref().and_then(|task| self.task(task)).filter(|_| self.has_job(job))
         else {
@@ -65,12 +66,15 @@ impl Feature {
                 }
                 _ if !self.has_job(job) => Some(format!("`{id}` is no job for the {role}")),
                 _ if is_running => Some(format!("the {role} of `{id}` is still running")),
-                Some(_) if !self.is_solo => undone(&mut self.tasks().iter())
+                Some(_) if !self.review.is_solo => undone(&mut self.tasks().iter())
                     .map(|tasks| format!("the whole change is not ready: {tasks} must pass first")),
                 _ => None,
             };
         };
-        match (self.agent_on(id).or(self.agent_on(INTEGRATION)), self.progress(id).awaits_review) {
+        match (
+            self.run.agent_on(id).or(self.run.agent_on(INTEGRATION)),
+            self.progress(id).awaits_review,
+        ) {
             (Some(agent), _) => Some(format!(
                 "the {} of `{}` is still running",
                 agent.role,
@@ -82,7 +86,7 @@ impl Feature {
             (_, true) => Some(format!("the last attempt at `{id}` has not been reviewed")),
             (_, false) => {
                 let mut running =
-                    self.running.iter().filter_map(|agent| self.task(agent.task.as_ref()?));
+                    self.run.running.iter().filter_map(|agent| self.task(agent.task.as_ref()?));
                 let dependent = running
                     .find(|other| other.needs.iter().any(|need| self.tasks()[*need].id == id));
                 let waits = undone(&mut task.needs.iter().map(|need| &self.tasks()[*need]))
@@ -95,6 +99,7 @@ impl Feature {
 
     pub fn wait_for_agents(&self) -> String {
         let subjects = self
+            .run
             .running
             .iter()
             .map(|agent| agent.task.as_deref().unwrap_or(agent.role.id()))
@@ -109,7 +114,7 @@ impl Feature {
 
     pub fn ensure_drafted(&self) -> Result<()> {
         ensure!(
-            self.drafter().is_none(),
+            self.run.drafter().is_none(),
             "the documents are still being written. {}",
             self.wait_for_agents()
         );
@@ -124,7 +129,7 @@ impl Feature {
                 if job.task.as_deref() == Some(INTEGRATION) { &job.role.id()[..2] } else { "" };
             let (subject, serial) = (
                 job.task.as_deref().unwrap_or(job.role.id()),
-                format!("{tag}{}", self.used.len() + 1),
+                format!("{tag}{}", self.run.used.len() + 1),
             );
             return format!(
                 "agent_type `{agent_type}`, task_name `{}`",
@@ -160,16 +165,16 @@ impl Features<'_> {
             () if !feature.is_open() => {
                 format!("Nothing: `{name}` is {}.", if feature.is_closed { "closed" } else { "cancelled" })
             }
-            () if feature.landed.is_some() => self.closing_move(feature)?,
-            () if !feature.trips.is_empty() => {
+            () if feature.release.landed.is_some() => self.closing_move(feature)?,
+            () if !feature.run.trips.is_empty() => {
                 feature.ask("Put one question to the person, with the findings", " --answer THEIR ANSWER")
             }
-            () if feature.degraded.is_some() => {
+            () if feature.review.degraded.is_some() => {
                 feature.ask("Ask the person whether to go on without an independent agent", "")
             }
-            () if feature.drafter().is_some() => feature.wait_for_agents(),
-            () if feature.approval.is_some()
-                && !feature.opening.is_task_list
+            () if feature.run.drafter().is_some() => feature.wait_for_agents(),
+            () if feature.approval().is_some()
+                && !feature.is_task_list()
                 && !feature.folder().path("").exists() =>
             {
                 format!(
@@ -177,12 +182,12 @@ impl Features<'_> {
                     feature.folder().shown("")
                 )
             }
-            () if feature.opening.is_task_list => "Run the same `harness team run` again.".to_owned(),
-            () if feature.approval.is_none() || !feature.changed_documents()?.is_empty() => {
+            () if feature.is_task_list() => "Run the same `harness team run` again.".to_owned(),
+            () if feature.awaits_first_approval() || !feature.changed_documents()?.is_empty() => {
                 self.planning_move(feature)?
             }
             () if feature.stage() == State::Complete => self.closing_move(feature)?,
-            () if feature.is_solo => {
+            () if feature.review.is_solo => {
                 feature.ask("Build the tasks yourself and run the checks. Then ask the person to review the change", "")
             }
             () => match feature.ready() {
@@ -196,7 +201,7 @@ impl Features<'_> {
     pub fn next_drafter(&self, feature: &Feature) -> Result<Option<Role>> {
         let (discovery, problems) = self.discovery(feature);
         Ok(match () {
-            () if feature.approval.is_some()
+            () if !feature.awaits_first_approval()
                 || !feature.is_open()
                 || discovery.first_open_question().is_some() =>
             {
@@ -204,7 +209,7 @@ impl Features<'_> {
             }
             () if !problems.is_empty() => Some(Role::RequirementsAnalyst),
             () if !feature.folder().path(CONTEXT_PACK).exists()
-                || !feature.context_blockers.is_empty() =>
+                || !feature.context_blockers().is_empty() =>
             {
                 Some(Role::ContextReader)
             }
@@ -229,15 +234,15 @@ impl Features<'_> {
             () if !problems.is_empty() => {
                 mend(format!("Interview the person, and complete {}:", folder.shown(DISCOVERY)), &problems)
             }
-            () if needs_context && feature.is_solo => {
+            () if needs_context && feature.review.is_solo => {
                 format!("Read the code, and write {} yourself.", folder.shown(CONTEXT_PACK))
             }
             () if needs_context => dispatch(Role::ContextReader),
-            () if !feature.context_blockers.is_empty() && !feature.is_solo => mend(
+            () if !feature.context_blockers().is_empty() && !feature.review.is_solo => mend(
                 format!("Settle these with the person. {}", dispatch(Role::ContextReader)),
-                &feature.context_blockers,
+                feature.context_blockers(),
             ),
-            () if !folder.path(PLAN).exists() && feature.is_solo => format!("Write {} yourself.", folder.shown(PLAN)),
+            () if !folder.path(PLAN).exists() && feature.review.is_solo => format!("Write {} yourself.", folder.shown(PLAN)),
             () if !folder.path(PLAN).exists() => {
                 format!("{} For a small change, write {} yourself.", dispatch(Role::Architect), folder.shown(PLAN))
             }
@@ -252,7 +257,7 @@ impl Features<'_> {
                             approved.dispatch(&approved.ready())
                         )
                     }
-                    None if feature.approval.is_some() => feature.ask(
+                    None if feature.approval().is_some() => feature.ask(
                         &format!(
                             "{} changed after the approval. Put that back, or show the person the plan",
                             first_few(feature.changed_documents()?)
@@ -295,13 +300,13 @@ impl Features<'_> {
 
 impl Feature {
     pub(super) fn review_again(&self) -> String {
-        match self.is_solo {
+        match self.review.is_solo {
             true => self.ask("Put that back, or ask the person to review it again", ""),
             false => format!(
                 "Put that back, or have it reviewed: dispatch {}.",
                 self.how_to_dispatch(&Job {
                     role: Role::QaInspector,
-                    task: Some(INTEGRATION.to_owned())
+                    task: Some(TaskId::new(INTEGRATION))
                 })
             ),
         }

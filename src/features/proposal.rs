@@ -7,7 +7,10 @@ use anyhow::Result;
 use super::discovery::{Discovery, criterion_id};
 use super::folder::{CONTEXT_PACK, CONTRACTS, DISCOVERY, GRAPH, PLAN, document_hash};
 
-use super::{Approval, Consent, Feature, Features, Folder, Task, staffing, tokens_over};
+use super::{
+    Approval, ApprovedPlan, Consent, Feature, Features, Folder, Task, staffing, tokens::tokens_over,
+};
+use crate::base::id::TaskId;
 use crate::base::text::{one_line, sha256_hex};
 use crate::config::Pipeline;
 use crate::features::contract::{Role, WorkType};
@@ -18,7 +21,7 @@ use crate::hosts::subagents::spelled_for_codex;
 pub struct Proposal {
     pub problems: Vec<String>,
     /// With the text of its task graph. `None` if the plan gives none, which not even a person can override.
-    pub approval: Option<(Approval, String)>,
+    pub approval: Option<(ApprovedPlan, String)>,
 }
 
 /// What the documents say about one task.
@@ -103,7 +106,7 @@ impl Features<'_> {
             problems.extend(folder.required(CONTEXT_PACK, "R3").err());
             problems.extend(
                 feature
-                    .context_blockers
+                    .context_blockers()
                     .iter()
                     .map(|blocker| format!("{}: R3: {blocker}", folder.shown(CONTEXT_PACK))),
             );
@@ -182,14 +185,15 @@ impl Features<'_> {
             is_unattended: false,
             overridden: problems.clone(),
             documents,
-            budget: Some(tasks.iter().map(|task| task.estimate).fold(0, u64::saturating_add)),
+
             topology: staffing::topology(feature, &tasks, &roles),
             impact,
             work_type,
             criteria,
-            tasks,
             roles,
         };
+        let budget = Some(tasks.iter().map(|task| task.estimate).fold(0, u64::saturating_add));
+        let approval = ApprovedPlan { approval, tasks, budget };
         Ok(Proposal { problems, approval: Some((approval, graph)) })
     }
 
@@ -297,7 +301,7 @@ pub fn planned_tasks(
         let slice = Slice::of(entry, criteria, contracts);
         let named = Role::of_agent_type(&entry.agent).or(Role::named(&entry.agent));
         Task {
-            id: entry.id.text.clone(),
+            id: TaskId::new(&entry.id.text),
             role: named.filter(|role| role.implements()).unwrap_or(Role::Implementer),
             footprint: entry.footprint.iter().map(|item| item.text.clone()).collect(),
             needs,

@@ -7,10 +7,21 @@ use super::{Class, Fact, Feature, Features, Job, Status};
 use crate::base::text::first_few;
 use crate::features::contract::Role;
 
+impl Feature {
+    /// The documents that are no longer as they were approved.
+    pub fn changed_documents(&self) -> Result<Vec<String>> {
+        let Some(approval) = self.approval() else {
+            return Ok(Vec::new());
+        };
+        Ok(super::content::differing(&approval.documents, &self.folder().hashes()?))
+    }
+}
+
 impl Features<'_> {
     /// The first dispatch that needs a complete discovery records that it is.
     pub fn discovered(&self, feature: &Feature, role: Role) -> Option<Fact> {
-        (!feature.is_discovered && role != Role::RequirementsAnalyst)
+        (feature.planning.as_ref().is_some_and(|planning| !planning.is_discovered)
+            && role != Role::RequirementsAnalyst)
             .then(|| Fact::Discovered(feature.folder().hash(DISCOVERY).unwrap_or_default()))
     }
 
@@ -18,10 +29,10 @@ impl Features<'_> {
     pub fn obstacle(&self, feature: &Feature, job: &Job) -> Result<Option<String>> {
         let (name, Job { role, task }) = (&feature.name, job);
         let harm = match (role, task) {
-            _ if !feature.trips.is_empty() => {
-                format!("the breaker of `{name}` has tripped: {}", first_few(&feature.trips))
+            _ if !feature.run.trips.is_empty() => {
+                format!("the breaker of `{name}` has tripped: {}", first_few(&feature.run.trips))
             }
-            _ if feature.degraded.is_some() => {
+            _ if feature.review.degraded.is_some() => {
                 format!("`{name}` is degraded, and the person has not agreed")
             }
             (Role::Coordinator, _) => "the coordinator is the session itself".to_owned(),
@@ -33,7 +44,7 @@ impl Features<'_> {
                 return Ok(feature.out_of_turn(job));
             }
             (_, None) => format!("the discovery of `{name}` is not complete"),
-            _ if feature.approval.is_none() => {
+            _ if feature.awaits_first_approval() => {
                 format!("no person has approved the plan of `{name}`")
             }
             (_, Some(_)) => match feature.changed_documents()? {

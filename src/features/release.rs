@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::INTEGRATED;
 use super::content::{Tree, digest, digest_after, key_of, path_of, stored_in};
-use super::feature::INTEGRATED;
 use super::feature_files::FeatureFiles;
 use super::folder::write_in;
 use super::gates::{Gate, Objection};
@@ -79,7 +79,7 @@ impl Features<'_> {
     pub fn needs_bump(&self, feature: &Feature) -> bool {
         self.limits.versions
             && self.limits.requires_bump
-            && feature.approval.as_ref().is_some_and(|approval| approval.impact.is_some())
+            && feature.approval().is_some_and(|approval| approval.impact.is_some())
     }
 
     /// What the version gate still wants of a reviewed change.
@@ -91,9 +91,10 @@ impl Features<'_> {
             return Ok(None);
         }
         let major = feature
+            .review
             .reviewed
             .as_ref()
-            .map(|reviewed| feature.unacknowledged(&reviewed.dependencies))
+            .map(|reviewed| feature.release.unacknowledged(&reviewed.dependencies))
             .unwrap_or_default();
         if limits.requires_dependency_ack && !major.is_empty() {
             let next = format!(
@@ -109,13 +110,13 @@ impl Features<'_> {
             // Reading a long changelog as Markdown would cost more than the rest of the gate.
             text.is_ok_and(|text| text.contains(&bump.version))
         };
-        if self.needs_bump(feature) && !feature.bump.as_ref().is_some_and(is_listed) {
+        if self.needs_bump(feature) && !feature.release.bump.as_ref().is_some_and(is_listed) {
             return object(
                 format!("`{name}` has no new version in the changelog"),
                 format!("Run, as a command of its own: harness version bump {name}"),
             );
         }
-        if limits.requires_history && !feature.has_final_snapshot {
+        if limits.requires_history && !feature.release.has_final_snapshot {
             let next = format!(
                 "Run, as a command of its own: harness version snapshot {name} {INTEGRATED}"
             );
@@ -130,7 +131,7 @@ impl Features<'_> {
     /// Raises the version from what it was before this feature, however often it is called.
     pub fn bump(&self, feature: &Feature, level: Option<Level>, to: Option<&str>) -> Result<Bump> {
         feature.ensure_open()?;
-        ensure!(feature.approval.is_some(), "`{}` has no approved plan yet", feature.name);
+        ensure!(feature.approval().is_some(), "`{}` has no approved plan yet", feature.name);
         let tree = Tree::at(&feature.opening.root)?;
         let (root, homes) = (
             &tree.repo.root,
@@ -154,7 +155,7 @@ impl Features<'_> {
             carried,
         };
         // The record comes first, so that a run which is cut short cannot make the next one count from its result.
-        if feature.bump.as_ref() != Some(&bump) {
+        if feature.release.bump.as_ref() != Some(&bump) {
             self.record(&feature.name, vec![Fact::Bumped(bump.clone())])?;
         }
         edits.iter().try_for_each(|(path, text)| write_in(root, path, text))?;
@@ -221,7 +222,7 @@ impl Features<'_> {
                 "the whole change has not passed its review. {}",
                 self.next_move(feature)?
             );
-            if feature.has_final_snapshot {
+            if feature.release.has_final_snapshot {
                 return Ok(feature.clone());
             }
         }
@@ -237,7 +238,7 @@ impl Features<'_> {
 
 /// Whether it is one package of an npm workspace asking for the version that the bump gave another.
 fn follows_bump(feature: &Feature, change: &Change) -> bool {
-    let Some(bump) = &feature.bump else { return false };
+    let Some(bump) = &feature.release.bump else { return false };
     let is_raised_package = |file: &String| {
         versions::npm_package_at(&feature.opening.root.join(path_of(file)), &bump.version)
             .is_some_and(|name| change.name.ends_with(&format!("package.json:{name}")))
@@ -262,8 +263,9 @@ fn choose_version<'a>(
     level: Option<Level>,
     to: Option<&str>,
 ) -> Result<Choice<'a>> {
-    let current = stated.or(feature.bump.as_ref().map(|bump| bump.version.as_str()));
+    let current = stated.or(feature.release.bump.as_ref().map(|bump| bump.version.as_str()));
     let earlier = feature
+        .release
         .bump
         .as_ref()
         .filter(|bump| [&*bump.version, &*bump.previous].map(Some).contains(&current));
@@ -272,7 +274,7 @@ fn choose_version<'a>(
     let unchanged = earlier.filter(|_| level.is_none());
     let level = level
         .or(earlier.map(|bump| bump.level))
-        .or(feature.approval.as_ref().and_then(|approval| approval.impact))
+        .or(feature.approval().and_then(|approval| approval.impact))
         .unwrap_or_default();
     let way_out =
         || format!("name the new version: harness version bump {} --to VERSION", feature.name);

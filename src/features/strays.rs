@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::content::{Tree, digests, key_of, path_of};
 use super::feature_files::FeatureFiles;
 use super::{Agent, Feature, Features, Files, Stray, Task};
+use crate::base::id::TaskId;
 use crate::base::record::Record;
 use crate::sessions::Sessions;
 
@@ -19,8 +20,8 @@ pub struct StartingPoint {
     /// What an inspector was given to review.
     pub subject: Files,
     /// Each task's attempts, and the tasks that were running.
-    attempts: Vec<(String, u32)>,
-    running: Vec<String>,
+    attempts: Vec<(TaskId, u32)>,
+    running: Vec<TaskId>,
 }
 
 impl Record for StartingPoint {}
@@ -35,10 +36,11 @@ impl StartingPoint {
             )?,
             subject,
             attempts: feature
+                .run
                 .begun()
                 .map(|(task, progress)| (task.clone(), progress.attempts))
                 .collect(),
-            running: feature.running.iter().filter_map(|other| other.task.clone()).collect(),
+            running: feature.run.running.iter().filter_map(|other| other.task.clone()).collect(),
         })
     }
 
@@ -49,7 +51,7 @@ impl StartingPoint {
             .find(|(id, _)| *id == task.id)
             .map_or(0, |(_, attempts)| *attempts);
         let is_starting =
-            feature.waiting.iter().any(|dispatch| dispatch.task.as_ref() == Some(&task.id));
+            feature.run.waiting.iter().any(|dispatch| dispatch.task.as_ref() == Some(&task.id));
         is_starting
             || self.running.contains(&task.id)
             || feature.progress(&task.id).attempts > attempts
@@ -101,7 +103,7 @@ impl Features<'_> {
             })
         };
         let is_known =
-            |key: &String| !is_alone && feature.strays.iter().any(|(_, file)| file == key);
+            |key: &String| !is_alone && feature.run.strays.iter().any(|(_, file)| file == key);
         let changed = after
             .into_iter()
             .filter(|(key, digest)| before.uncommitted.get(key) != Some(digest))

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Class, Finding, Severity, Verdict, tokens_over};
+use super::{Class, Finding, Severity, Verdict, tokens::tokens_over};
 use crate::base::text::one_line;
 use crate::features::plan::normalized_entry;
 

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail};
 
 use super::{Hook, notes};
+use crate::base::id::FeatureName;
 use crate::base::text::shortened;
 use crate::features::gates::{Prerequisite, Ruling};
 use crate::features::{Answer, Class, Coordinator, Fact, Feature, Features, Report};
@@ -65,7 +66,7 @@ impl Hook {
 
     pub(super) fn record_ruling(&self, ruling: &Ruling, does_run: bool) -> Result<()> {
         let Some(features) = self.features() else { return Ok(()) };
-        let facts: Vec<&(String, Fact)> =
+        let facts: Vec<&(FeatureName, Fact)> =
             ruling.regardless.iter().chain(ruling.if_it_runs.iter().filter(|_| does_run)).collect();
         for group in facts.chunk_by(|(a, _), (b, _)| a == b) {
             features.note(&group[0].0, group.iter().map(|(_, fact)| fact.clone()).collect())?;
@@ -134,7 +135,7 @@ impl Hook {
     pub(super) fn feature_summary(&self) -> Option<String> {
         let features = self.features()?;
         let summary = |feature: &Feature| {
-            let done = feature.tasks_done();
+            let done = feature.run.tasks_done();
             let next = features.next_move(feature).unwrap_or_else(|error| format!("{error:#}"));
             format!(
                 "`{}` ({}) is {}, with {done} of {} tasks done. Next: {}",
@@ -158,7 +159,7 @@ impl Hook {
             let agenda = features
                 .agenda(&feature, false)
                 .ok()
-                .filter(|agenda| !agenda.text.is_empty() && feature.drafter().is_none())?;
+                .filter(|agenda| !agenda.text.is_empty() && feature.run.drafter().is_none())?;
             let fingerprint =
                 Some(agenda.fingerprint()).filter(|new| feature.shown.as_ref() != Some(new))?;
             features.record(&feature.name, vec![Fact::Shown(fingerprint)]).ok()?;
@@ -188,7 +189,7 @@ impl Hook {
                 overrides_problems: said.is_forced,
             };
             let coordinator = Coordinator {
-                session: self.session().to_owned(),
+                session: self.event.actor.session.clone(),
                 host: self.guard.host.id.to_owned(),
             };
             let agenda = features.agenda(&feature, said.is_forced)?;

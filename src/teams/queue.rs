@@ -113,9 +113,9 @@ impl Queue {
             };
             Ok(Standing {
                 tasks_total: feature.tasks().len(),
-                tasks_passing: feature.tasks_done(),
-                tokens_spent: feature.tokens,
-                budget: feature.budget(),
+                tasks_passing: feature.run.tasks_done(),
+                tokens_spent: feature.run.tokens,
+                budget: feature.run.budget(),
                 question: item.question.filter(|_| status == Status::Parked),
                 id: item.feature,
                 description: feature.opening.description,

@@ -148,7 +148,12 @@ fn any_sequence_of_facts_leaves_a_legal_record() {
     let world = World::at(sandbox.env().into_iter().collect::<Environment>(), sandbox.repo.clone());
     let config = Config::default();
     let engine = Features::of(&world, &config).unwrap();
-    let approval = engine.get("shop").unwrap().approval.unwrap();
+    let shop = engine.get("shop").unwrap();
+    let approval = features::ApprovedPlan {
+        approval: shop.approval().unwrap().clone(),
+        budget: shop.run.stated_budget,
+        tasks: shop.run.tasks,
+    };
     let (count, seen) =
         (std::cell::Cell::new(0), std::cell::RefCell::new(std::collections::BTreeSet::new()));
     let consent = || Consent { by: "ann".into(), reason: Some("because".into()) };
@@ -169,7 +174,7 @@ fn any_sequence_of_facts_leaves_a_legal_record() {
             let agent = |role: Role, task: Option<&str>| Agent {
                 id: format!("a{serial}"),
                 role,
-                task: task.map(str::to_owned),
+                task: task.map(harness::base::id::TaskId::new),
                 session: None,
                 worktree: None,
                 time: 0,
@@ -188,7 +193,7 @@ fn any_sequence_of_facts_leaves_a_legal_record() {
                 )
             };
             let task = ["cart", "docs", "pay", "integration"][pick % 4];
-            let entries = match (kind, feature.approval.is_some()) {
+            let entries = match (kind, feature.approval().is_some()) {
                 (0, _) | (12..=15, false) => vec![vec![Fact::Approved(Box::new(approval.clone()))]],
                 (1, _) => vec![vec![Fact::Discovered(String::new())]],
                 (2, _) | (16.., false) => run(
@@ -217,7 +222,7 @@ fn any_sequence_of_facts_leaves_a_legal_record() {
             };
             for facts in entries {
                 if feature.is_open() {
-                    feature = engine.record(&name, facts).unwrap();
+                    feature = engine.record(&feature.name, facts).unwrap();
                     seen.borrow_mut().insert(feature.state().to_string());
                 }
             }
@@ -237,7 +242,7 @@ fn any_sequence_of_facts_leaves_a_legal_record() {
             feature.state()
         );
         let written = tree(&feature.folder().path(""), &|_| false);
-        engine.export(&name).unwrap();
+        engine.export(&feature).unwrap();
         assert!(written == tree(&feature.folder().path(""), &|_| false), "a replay gives other files");
     });
     assert_eq!(seen.borrow().len(), 14, "{seen:?}");

@@ -5,7 +5,7 @@ use std::path::Path;
 use harness::base::record::Record;
 use harness::features::JournalEntry;
 use harness::world::Environment;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Sandbox, contains, tree};
 
@@ -29,6 +29,19 @@ fn with_version_1() -> Sandbox {
         );
     }
     sandbox
+}
+
+/// A line of a journal of version 1, as it must be once it is migrated.
+fn as_version_2(line: &str) -> Value {
+    let mut entry: Value = serde_json::from_str(line).unwrap();
+    entry["version"] = json!(2);
+    let opening = entry.pointer_mut("/facts/0/opened").and_then(Value::as_object_mut);
+    if opening.and_then(|opening| opening.remove("is_task_list")) == Some(json!(true)) {
+        let facts = &entry["facts"];
+        let list = json!({"opening": facts[0]["opened"], "tasks": facts[1]["approved"]["tasks"]});
+        entry["facts"] = json!([{"listed": list}]);
+    }
+    entry
 }
 
 #[test]
@@ -57,10 +70,7 @@ fn version_1_of_the_features_and_the_teams_formats_opens_whole() {
     for feature in ["shop", "rare", "later", "tasks-46d580"] {
         for line in sandbox.read(format!(".git/harness/features/{feature}/journal.jsonl")).lines() {
             let again = JournalEntry::from_line(line.as_bytes()).unwrap().to_line().unwrap();
-            assert_eq!(
-                serde_json::from_slice::<Value>(&again).unwrap(),
-                serde_json::from_str::<Value>(line).unwrap()
-            );
+            assert_eq!(serde_json::from_slice::<Value>(&again).unwrap(), as_version_2(line));
         }
     }
     sandbox.harness(&["feature", "export", "shop"]).ok();

@@ -36,7 +36,7 @@ pub struct DesignedTask {
 impl DesignedTask {
     pub fn of(task: &Task) -> Self {
         let Task { id, role, footprint, satisfies, slice, .. } = task.clone();
-        Self { id, role, footprint, satisfies, slice }
+        Self { id: id.to_string(), role, footprint, satisfies, slice }
     }
 }
 

@@ -114,7 +114,7 @@ impl Audit {
         };
         let receipt =
             self.draft(feature, kind, Author::agent(&ending.agent), json!(Joined { own, attempt }));
-        Receipt { task: ending.agent.task.clone(), ..receipt }
+        Receipt { task: ending.agent.task.as_deref().map(String::from), ..receipt }
     }
 
     fn attest_context(
@@ -131,7 +131,9 @@ impl Audit {
                 .passing_if(reading.blockers.is_empty())
         };
         // A context that is locked stays so.
-        match feature.has_context && !reading.blockers.is_empty() {
+        match feature.planning.as_ref().is_some_and(|planning| planning.has_context)
+            && !reading.blockers.is_empty()
+        {
             true => self.issue(feature, &receipt),
             false => self.issue_as_latest(feature, &receipt),
         }
@@ -155,7 +157,7 @@ impl Audit {
             findings: verdict.findings.clone(),
             failure_class: verdict.failure,
             optional: reviewed.optional.clone(),
-            base: feature.opening.base.clone(),
+            base: feature.opening.base.as_deref().map(String::from),
         };
         let receipt = self.draft_for(feature, ending, kind, details).about(&reviewed.files);
         self.put_review(feature, &ending.agent, verdict, reviewed);
@@ -168,9 +170,9 @@ impl Audit {
         agent: &Agent,
         receipt: &Receipt,
     ) -> ProjectPath {
-        if let Some(task) = agent.task.as_ref().filter(|task| *task != INTEGRATION) {
+        if let Some(task) = agent.task.as_ref().filter(|task| **task != INTEGRATION) {
             let path = self.issue(feature, receipt);
-            self.task_verdicts.insert(task.clone(), path.clone());
+            self.task_verdicts.insert(task.to_string(), path.clone());
             return path;
         }
         // A manifest has one receipt of a type, and that of a verification is QA's.
@@ -178,7 +180,7 @@ impl Audit {
             if agent.role == Role::SecurityInspector { Self::issue } else { Self::issue_as_latest };
         let path = issue(self, feature, receipt);
         self.passes.insert(agent.role, path.clone());
-        self.passes.retain(|role, _| feature.passed_by.contains(role));
+        self.passes.retain(|role, _| feature.review.passed_by.contains(role));
         path
     }
 

@@ -148,22 +148,22 @@ impl Audit {
             ),
             State::Rework => ("A task has to be taken up again.".into(), Vec::new(), setback()),
             State::BlockedContext => {
-                (first_few(&feature.context_blockers), Vec::new(), receipt(ReceiptType::Context))
+                (first_few(feature.context_blockers()), Vec::new(), receipt(ReceiptType::Context))
             }
             State::Cancelled => (
                 format!("Cancelled: {}", feature.cancelled.as_deref().unwrap_or_default()),
                 Vec::new(),
                 Vec::new(),
             ),
-            _ if feature.trips.is_empty() => (
+            _ if feature.run.trips.is_empty() => (
                 format!(
                     "No independent agent: {}",
-                    feature.degraded.as_deref().unwrap_or_default()
+                    feature.review.degraded.as_deref().unwrap_or_default()
                 ),
                 Vec::new(),
                 Vec::new(),
             ),
-            _ => (first_few(&feature.trips), Vec::new(), setback()),
+            _ => (first_few(&feature.run.trips), Vec::new(), setback()),
         };
         let sequence = self.log.events.len() as u64 + 1;
         self.log.events.push(Event {

@@ -67,10 +67,10 @@ impl Audit {
         let roles = self.dispatched.len();
         feature.updated = feature.updated.max(entry.time);
         for fact in &entry.facts {
-            if matches!(fact, Fact::Approved(_)) && feature.approval.is_some() {
+            if matches!(fact, Fact::Approved(_)) && feature.approval().is_some() {
                 self.begin_revision();
             }
-            let is_void = matches!(fact, Fact::Ended(ending) if !feature.awaits(ending));
+            let is_void = matches!(fact, Fact::Ended(ending) if !feature.run.awaits(ending));
             feature.apply(fact);
             if self.log.state == State::Complete && feature.stage() != State::Complete {
                 self.begin_revision();

@@ -155,7 +155,7 @@ impl Audit {
                 );
                 self.issue_as_latest(feature, &Receipt { content_sha256: hash.clone(), ..receipt });
             }
-            Fact::Approved(approval) => self.attest_approval(feature, approval),
+            Fact::Approved(plan) => self.attest_approval(feature, &plan.approval),
             Fact::Started(agent) => self.request(feature, agent),
             Fact::Ended(ending) => self.attest_ending(feature, ending, entry),
             Fact::SignedOff(consent, reviewed) => {
@@ -163,7 +163,7 @@ impl Audit {
                 let details = Verification {
                     reason: consent.reason.clone(),
                     optional: reviewed.optional.clone(),
-                    base: feature.opening.base.clone(),
+                    base: feature.opening.base.as_deref().map(String::from),
                     ..Verification::default()
                 };
                 let receipt = self
@@ -187,7 +187,7 @@ impl Audit {
                 );
                 self.setback = Some(self.issue_as_latest(
                     feature,
-                    &Receipt { task: Some(task.clone()), ..receipt.passing_if(false) },
+                    &Receipt { task: Some(task.to_string()), ..receipt.passing_if(false) },
                 ));
             }
             Fact::Tripped(trips) => {
@@ -229,7 +229,7 @@ impl Audit {
             );
         }
         let details = Design {
-            tasks: approval.tasks.iter().map(DesignedTask::of).collect(),
+            tasks: feature.tasks().iter().map(DesignedTask::of).collect(),
             roles: approval.roles.clone(),
             topology: approval.topology.clone(),
             unattended: approval.is_unattended,

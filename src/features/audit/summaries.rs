@@ -18,16 +18,16 @@ use crate::features::versions::Change;
 use crate::features::{Bump, Fact, Feature, Features, INTEGRATION, staffing};
 
 pub fn dependencies(feature: &Feature, changes: &[Change]) -> Value {
-    json!({"changes": changes, "has_major": changes.iter().any(Change::is_major), "acknowledged": feature.unacknowledged(changes).is_empty()})
+    json!({"changes": changes, "has_major": changes.iter().any(Change::is_major), "acknowledged": feature.release.unacknowledged(changes).is_empty()})
 }
 
 impl Audit {
     pub(super) fn summarise(&mut self, feature: &Feature, fact: &Fact) {
         let at = time::stamp(feature.updated);
         match fact {
-            Fact::Approved(approval) => {
+            Fact::Approved(plan) => {
                 self.approved_at = feature.updated;
-                self.snapshot("approved", &approval.documents, &at);
+                self.snapshot("approved", &plan.approval.documents, &at);
             }
             Fact::Snapshot(snapshot) => {
                 self.snapshot(&snapshot.milestone, &snapshot.artifacts, &at)
@@ -60,29 +60,30 @@ impl Audit {
             "feature": feature.name,
             "state": self.log.state,
             "phase": feature.phase(),
-            "current_task": feature.running.iter().rev().find_map(|agent| agent.task.as_ref()),
-            "health": if feature.trips.is_empty() { "ok" } else { "tripped" },
-            "health_reasons": feature.trips.iter().map(ToString::to_string).collect::<Vec<_>>(),
+            "current_task": feature.run.running.iter().rev().find_map(|agent| agent.task.as_ref()),
+            "health": if feature.run.trips.is_empty() { "ok" } else { "tripped" },
+            "health_reasons": feature.run.trips.iter().map(ToString::to_string).collect::<Vec<_>>(),
             "tasks": feature.tasks().iter().map(|task| &*task.id).chain([INTEGRATION]).map(task).collect::<BTreeMap<_, _>>(),
         });
         self.put(STATE, &state);
-        if feature.approval.is_some() || !self.excused.is_empty() {
+        if feature.approval().is_some() || !self.excused.is_empty() {
             let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-            feature.strays.iter().for_each(|(task, _)| {
+            feature.run.strays.iter().for_each(|(task, _)| {
                 *counts.entry(task.as_deref().unwrap_or("*")).or_default() += 1
             });
             let events: Vec<Value> = feature
+                .run
                 .strays
                 .iter()
                 .map(|(task, file)| json!({"task": task, "file": file}))
                 .collect();
-            self.put(DIVERGENCE, &json!({"footprint_violations": counts, "events": events, "tokens_spent": feature.tokens, "warnings": self.excused}));
+            self.put(DIVERGENCE, &json!({"footprint_violations": counts, "events": events, "tokens_spent": feature.run.tokens, "warnings": self.excused}));
         }
-        let Some(approval) = &feature.approval else { return Ok(()) };
+        let Some(approval) = feature.approval() else { return Ok(()) };
         let approvals = json!({
             "plan_hash": approval.documents.get(PLAN),
             "documents": approval.documents,
-            "budget": approval.budget,
+            "budget": feature.run.stated_budget,
             "approver": approval.consent.by,
             "reason": approval.consent.reason,
             "unattended": approval.is_unattended,
@@ -95,7 +96,7 @@ impl Audit {
         if features.limits.versions && !feature.folder().path(BASELINE).exists() {
             _ = features.baseline(feature).map(|baseline| self.put(BASELINE, &baseline));
         }
-        if let Some(reviewed) = &feature.reviewed {
+        if let Some(reviewed) = &feature.review.reviewed {
             let mut summary = dependencies(feature, &reviewed.dependencies);
             if let Some((by, at)) = &self.acknowledged {
                 (summary["acknowledged_by"], summary["acknowledged_at"]) =
@@ -104,7 +105,7 @@ impl Audit {
             self.put(DEPENDENCIES, &summary);
         }
         if let Some(Bump { version: code_version, level, previous, carried: files, .. }) =
-            feature.bump.clone()
+            feature.release.bump.clone()
         {
             let at = time::stamp(self.bumped_at);
             self.put(VERSION, &details::Version { code_version, level, previous, at, files });
@@ -113,7 +114,7 @@ impl Audit {
     }
 
     pub(super) fn current_manifest(&self, feature: &Feature) -> Manifest {
-        let approval = feature.approval.as_ref();
+        let approval = feature.approval();
         let mut roles = approval.map_or_else(
             || staffing::roles(&[], &[], "", Default::default()),
             |approval| approval.roles.clone(),
@@ -132,7 +133,7 @@ impl Audit {
             || staffing::topology(feature, &[], &roles),
             |approval| approval.topology.clone(),
         );
-        let topology = match feature.merged {
+        let topology = match feature.run.merged {
             Some(_) => Topology {
                 pattern: Pattern::Supervisor,
                 reason: "A lead gives the tasks to workers in worktrees, at most two levels deep."

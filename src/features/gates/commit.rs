@@ -55,25 +55,27 @@ impl Gates<'_> {
             let here: Vec<&Feature> = self
                 .open
                 .iter()
-                .filter(|feature| feature.opening.root == root && !feature.opening.is_task_list)
+                .filter(|feature| feature.opening.root == root && !feature.is_task_list())
                 .collect();
             let is_own = |feature: &&Feature| feature.is_run_by(&self.actor.session);
             if here.iter().all(|feature| {
-                !is_own(feature) && (feature.approval.is_none() || feature.landed.is_some())
+                !is_own(feature)
+                    && (feature.awaits_first_approval() || feature.release.landed.is_some())
             }) {
                 continue;
             }
             let commit = Commit::of(&steps[..=index], action, Tree::at(root)?)?;
             let claims = |feature: &&Feature| {
-                feature.landed.is_none()
-                    && commit.recorded.iter().any(|path| feature.plans_to_write(path))
+                feature.release.landed.is_none()
+                    && commit.recorded.iter().any(|path| feature.run.plans_to_write(path))
             };
             let mut concerned: Vec<&Feature> = here.iter().copied().filter(claims).collect();
             if concerned.is_empty() {
                 // Of the session's features, a commit means the one that is ready, and a pull request the one that has landed.
                 let wants_landed = matches!(action, GitAction::OpenPullRequest(_));
                 let fits = |feature: &&Feature| {
-                    feature.state() == State::Complete && feature.landed.is_some() == wants_landed
+                    feature.state() == State::Complete
+                        && feature.release.landed.is_some() == wants_landed
                 };
                 concerned.extend(here.iter().copied().filter(is_own).max_by_key(fits));
             }
@@ -273,9 +275,9 @@ impl<'s> Commit<'s> {
             share.uncommitted(&self.tree).iter().all(|key| self.recorded.contains(&path_of(key)))
         };
         let is_only_catching_up =
-            feature.approval.is_none() && ["git pull", "git rebase"].contains(&command);
+            feature.awaits_first_approval() && ["git pull", "git rebase"].contains(&command);
         let is_free = is_only_catching_up
-            || feature.landed.is_some()
+            || feature.release.landed.is_some()
             || (feature.state() == State::Complete && is_committed());
         let next = "Commit the feature first, with `git commit`. A merge with `--squash` makes no commit, and can be reviewed with it.";
         (!is_free).then(|| {

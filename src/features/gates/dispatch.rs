@@ -5,12 +5,13 @@ use std::borrow::Cow;
 use anyhow::Result;
 
 use super::{Caller, Gate, Gates, Objection, Prerequisite};
+use crate::base::id::{SessionId, TaskId};
 use crate::features::contract::Role;
 use crate::hosts::event::{self, ToolCall};
 
 use crate::base::text::one_line;
 use crate::base::time;
-use crate::features::{Dispatch, Fact, Feature, INTEGRATION, Job, breaker, tokens_over};
+use crate::features::{Dispatch, Fact, Feature, INTEGRATION, Job, breaker, tokens::tokens_over};
 use crate::hosts::subagents::{fields_of_codex_name, spelled_for_codex};
 use crate::sessions::Sessions;
 
@@ -43,7 +44,9 @@ fn job_named(
     };
     Job {
         role,
-        task: task.map(|given| known(given).map_or_else(|| one_line(given, 80), str::to_owned)),
+        task: task
+            .map(|given| known(given).map_or_else(|| one_line(given, 80), str::to_owned))
+            .map(TaskId::new),
     }
 }
 
@@ -74,7 +77,7 @@ impl<'a> Gates<'a> {
         // Any agent of the project's may build a task. Only the catalogue's, whose files are protected, may review.
         let role = catalogued.or_else(|| subject.map(|_| Role::Implementer));
         let can_tell_agents = self.host.capabilities.read_only_role_enforcement;
-        let Some(role) = role.filter(|_| can_tell_agents || !feature.is_solo) else {
+        let Some(role) = role.filter(|_| can_tell_agents || !feature.review.is_solo) else {
             return Ok(());
         };
         let job = job_named(feature, role, subject, dispatch);
@@ -90,15 +93,14 @@ impl<'a> Gates<'a> {
             self.ruling.note = Some(format!(
                 "harness: `{}` has spent {} of its {} tokens.",
                 feature.name,
-                feature.burned,
-                feature.budget().unwrap_or_default()
+                feature.run.burned,
+                feature.run.budget().unwrap_or_default()
             ));
         }
         // In warning mode a refused dispatch goes ahead, and is followed as far as it names a job that exists.
         if feature.has_job(&job) {
             let key = dispatch.name.clone().or(call.id.clone()).unwrap_or_default();
-            let (session, agent_type) =
-                (self.actor.session.to_string(), dispatch.agent_type.clone());
+            let (session, agent_type) = (self.actor.session.clone(), dispatch.agent_type.clone());
             self.ruling.if_it_runs.push((
                 feature.name.clone(),
                 Fact::Dispatched(Dispatch {
@@ -115,15 +117,16 @@ impl<'a> Gates<'a> {
     }
 
     fn note_prerequisites(&mut self, feature: &Feature, job: &Job) {
-        if feature.grant.is_some() && job.task.is_some() {
+        if feature.grant().is_some() && job.task.is_some() {
             self.ruling.prerequisites.push(Prerequisite::UseGrant(feature.name.clone()));
         }
         let sessions = Sessions::of(self.features.world);
-        let is_gone = |session: &String| {
-            *session != *self.actor.session
+        let is_gone = |session: &SessionId| {
+            *session != self.actor.session
                 && sessions.as_ref().is_some_and(|sessions| !sessions.is_live(session))
         };
         let orphans: Vec<_> = feature
+            .run
             .running
             .iter()
             .filter(|agent| agent.session.as_ref().is_some_and(is_gone))
@@ -141,8 +144,9 @@ impl<'a> Gates<'a> {
         has_role: bool,
     ) -> (Option<&'a Feature>, Option<&'d str>) {
         let open = || self.planned_features();
-        let mut own = open()
-            .filter(|feature| feature.is_run_by(&self.actor.session) && feature.landed.is_none());
+        let mut own = open().filter(|feature| {
+            feature.is_run_by(&self.actor.session) && feature.release.landed.is_none()
+        });
         let only = own.next().filter(|_| own.next().is_none());
         let (named, task) =
             (line_value(&dispatch.brief, "FEATURE"), line_value(&dispatch.brief, "TASK-ID"));

@@ -11,6 +11,7 @@ use anyhow::Result;
 pub use check::GateCheck;
 
 use super::{Agent, Coordinator, Fact, Feature, Features};
+use crate::base::id::FeatureName;
 use crate::effects::{Access, Act, Effect, Step};
 use crate::features::contract::Role;
 use crate::hosts::Host;
@@ -48,10 +49,10 @@ pub struct Ruling {
     pub note: Option<String>,
     pub worker_session: Option<String>,
     /// For each feature, what to record if the call goes ahead, and what to record in any case.
-    pub if_it_runs: Vec<(String, Fact)>,
-    pub regardless: Vec<(String, Fact)>,
+    pub if_it_runs: Vec<(FeatureName, Fact)>,
+    pub regardless: Vec<(FeatureName, Fact)>,
     /// The feature, the context reader, and the files that it reads.
-    pub reads: Option<(String, String, Vec<String>)>,
+    pub reads: Option<(FeatureName, String, Vec<String>)>,
     /// What the engine has to catch up on before the call can be judged.
     pub prerequisites: Vec<Prerequisite>,
 }
@@ -60,9 +61,9 @@ pub struct Ruling {
 pub enum Prerequisite {
     /// The caller may be the agent of a dispatch.
     Enlist,
-    UseGrant(String),
+    UseGrant(FeatureName),
     /// These agents of a feature belonged to a session that has ended.
-    GiveUp(String, Vec<Agent>),
+    GiveUp(FeatureName, Vec<Agent>),
 }
 
 /// Who calls, as features see it.
@@ -136,7 +137,7 @@ impl Features<'_> {
     ) -> Option<(&'f Feature, &'f Agent)> {
         let id = self.world.env.get(WORKER_VARIABLE).or(actor.agent.as_deref())?;
         open.iter().find_map(|feature| {
-            Some((feature, feature.running.iter().find(|agent| agent.id == id)?))
+            Some((feature, feature.run.running.iter().find(|agent| agent.id == id)?))
         })
     }
 
@@ -159,7 +160,7 @@ impl Features<'_> {
         }
         if let Caller::Assigned(feature, agent) = caller {
             gates.ruling.worker_session = agent.session.is_none().then(|| {
-                worker_session(&feature.name, agent.task.as_ref().unwrap_or(&feature.name))
+                worker_session(&feature.name, agent.task.as_deref().unwrap_or(&feature.name))
             });
             let leads = steps.iter().find_map(|step| {
                 if let Effect::Act(Act::Coordinate, command) = &step.effect {
@@ -212,11 +213,11 @@ impl<'a> Gates<'a> {
 
     /// Those that have documents and gates, which a team's list has not.
     fn planned_features(&self) -> impl Iterator<Item = &'a Feature> + use<'a> {
-        self.open.iter().filter(|feature| !feature.opening.is_task_list)
+        self.open.iter().filter(|feature| !feature.is_task_list())
     }
 
     fn coordinator(&self) -> Coordinator {
-        Coordinator { session: self.actor.session.to_string(), host: self.host.id.to_owned() }
+        Coordinator { session: self.actor.session.clone(), host: self.host.id.to_owned() }
     }
 
     fn join(&mut self, feature: &Feature) {

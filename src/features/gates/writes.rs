@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Caller, Gate, Gates, Objection};
+use crate::base::id::SessionId;
 use crate::base::text::first_few;
 use crate::effects::{Access, Effect, Extent, GitAction, GitSite, Place, Step, Taking};
 use crate::features::content::key_of;
@@ -85,7 +86,7 @@ impl Gates<'_> {
     fn guard_record(&mut self, feature: &Feature, steps: &[Step]) -> Result<()> {
         let folder = feature.folder();
         let is_excepted =
-            |path: &Path| feature.is_solo && folder.within(path) == Some(CONTEXT_PACK);
+            |path: &Path| feature.review.is_solo && folder.within(path) == Some(CONTEXT_PACK);
         let touches_record = |write: &Write| {
             let is_archive =
                 folder.within(write.path).is_some_and(|file| file.starts_with("revision-"));
@@ -166,7 +167,7 @@ impl Gates<'_> {
         match task {
             _ if files.is_empty() => {}
             Some(task) => {
-                let (limits, count) = (self.features.limits, feature.violations + 1);
+                let (limits, count) = (self.features.limits, feature.run.violations + 1);
                 let warning = (count >= limits.violations_to_warn
                     && count < limits.violations_to_halt)
                     .then(|| {
@@ -286,15 +287,15 @@ impl Gates<'_> {
     /// The coordinator writes in no footprint. Other sessions are kept out only while its task runs.
     fn beside_tasks(&mut self, feature: &Feature, steps: &[Step]) -> Result<()> {
         let coordinates = feature.is_coordinated_by(&self.actor.session);
-        let is_live = |session: &String| {
+        let is_live = |session: &SessionId| {
             Sessions::of(self.features.world).is_some_and(|sessions| sessions.is_live(session))
         };
         let busy =
-            feature.running.iter().filter(|agent| agent.session.as_ref().is_some_and(is_live));
+            feature.run.running.iter().filter(|agent| agent.session.as_ref().is_some_and(is_live));
         let busy: Vec<_> = busy.filter_map(|agent| feature.task(agent.task.as_ref()?)).collect();
         let is_taken = |path: &Path| {
             if coordinates {
-                feature.plans_to_write(path)
+                feature.run.plans_to_write(path)
             } else {
                 busy.iter().any(|task| task.covers(path))
             }

@@ -12,10 +12,10 @@ impl Lead<'_, '_> {
     pub(super) fn close(&mut self, name: &str) -> Result<Ending> {
         let team = self.team;
         let (features, feature) = (&team.features, team.features.get(name)?);
-        if feature.opening.is_task_list && feature.are_tasks_done() {
+        if feature.is_task_list() && feature.are_tasks_done() {
             self.rebuild()?;
             self.reap_all(&feature)?;
-            features.record(name, vec![Fact::Closed])?;
+            features.record(&feature.name, vec![Fact::Closed])?;
             return Ok(Ending::Landed);
         }
         if feature.state() != State::Complete
@@ -37,6 +37,7 @@ impl Lead<'_, '_> {
             paths.extend(bump.files);
         }
         features.snapshot(&features.get(name)?, INTEGRATED)?;
+        features.catch_up_specs(&feature.name)?;
         paths.extend(
             team.trunk.root.join(PROJECT_DECISIONS).exists().then(|| PROJECT_DECISIONS.to_owned()),
         );

@@ -81,7 +81,7 @@ impl Lead<'_, '_> {
                 editor.worktree == checkout.root && editor.may_have_edited_since(since)
             }) || open.iter().any(|feature| {
                 let is_drafted =
-                    feature.drafter().is_some() && feature.folder().within(relative).is_some();
+                    feature.run.drafter().is_some() && feature.folder().within(relative).is_some();
                 is_drafted || feature.folder().is_record(relative)
             })
         };

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use super::{Lead, Run};
+use crate::base::id::{FeatureName, TaskId};
 use crate::base::text::{counted, first_few, one_line, sha256_hex};
 use crate::features::plan::Plan;
 use crate::features::{Agent, Class, Fact, Feature, Report, Task, name_for};
@@ -16,15 +17,15 @@ const MAX_SUBTASKS: usize = 8;
 pub const SUB_LEAD: &str = include_str!("../../../templates/sub-lead.md");
 
 /// The list that a sub-lead makes of a task.
-pub fn split_name(run: &str, task: &str) -> String {
+pub fn split_name(run: &str, task: &str) -> FeatureName {
     name_for(&format!("{task:.40}-lane-{:.6}", sha256_hex(format!("{run} {task}"))))
 }
 
 impl Lead<'_, '_> {
     /// The tasks of the person's own list keep their names. Others could clash, and get their run's in front.
     fn lane_name(&self, feature: &Feature, task: &str) -> String {
-        let is_top_list = feature.opening.is_task_list
-            && self.runs.first().is_some_and(|run| run.name == feature.name);
+        let is_top_list = feature.is_task_list()
+            && self.runs.first().is_some_and(|run| run.name == *feature.name);
         if is_top_list { task.to_owned() } else { format!("{}-{task}", feature.name) }
     }
 
@@ -40,13 +41,13 @@ impl Lead<'_, '_> {
             self.team.spawn(&trunk, &[self.lane_name(feature, &task.id)])?.remove(0).lane;
         let tip = trunk.resolve(&lane.reference()).context("the task's branch is gone")?;
         let has_landed = self.team.has_landed(&lane, &tip);
-        if lane.run.as_ref() != Some(&feature.name) {
+        if lane.run.as_deref() != Some(&feature.name) {
             ensure!(
                 lane.run.is_none() || (has_landed && lane.uncommitted()?.is_empty()),
                 "{} holds unfinished work of another list; give this task another name",
                 lane.branch()
             );
-            lane.run = Some(feature.name.clone());
+            lane.run = Some(feature.name.to_string());
             self.team.save(&lane)?;
         }
         // A lane that has landed and was kept starts again from trunk. Git refuses if that would lose an edit.
@@ -65,7 +66,7 @@ impl Lead<'_, '_> {
     ) -> Result<Vec<PathBuf>> {
         let task = agent.task.as_deref().unwrap_or_default();
         let progress = feature.progress(task);
-        let message = if feature.opening.is_task_list {
+        let message = if feature.is_task_list() {
             task.to_owned()
         } else {
             format!("{}: {task}", feature.name)
@@ -73,16 +74,17 @@ impl Lead<'_, '_> {
         self.team.seal(lane, &message, (progress.reviews > 0).then_some(&agent.id))
     }
 
-    pub(super) fn land(&mut self, feature: &Feature, task: &str) -> Result<()> {
+    pub(super) fn land(&mut self, feature: &Feature, task: &TaskId) -> Result<()> {
         if !self.look()? {
             return Ok(());
         }
         let (name, team) = (self.lane_name(feature, task), self.team);
         let lane = team.find_lane(&name)?;
         let is_as_reviewed = |lane: &&Lane| {
-            team.tips()
-                .is_ok_and(|tips| tips.get(&name) == feature.progress(task).unmerged.as_ref())
-                && lane.uncommitted().is_ok_and(|paths| paths.is_empty())
+            team.tips().is_ok_and(|tips| {
+                tips.get(&name).map(|tip| tip.as_str())
+                    == feature.progress(task).unmerged.as_deref()
+            }) && lane.uncommitted().is_ok_and(|paths| paths.is_empty())
         };
         let Some(lane) = lane.as_ref().filter(is_as_reviewed) else {
             let rejection = Fact::Rejected(
@@ -138,7 +140,7 @@ impl Lead<'_, '_> {
             if self
                 .team
                 .find_lane(&name)?
-                .is_some_and(|lane| lane.run.as_ref() == Some(&feature.name))
+                .is_some_and(|lane| lane.run.as_deref() == Some(&feature.name))
             {
                 self.team.reap(&name)?;
             }
@@ -164,7 +166,10 @@ impl Lead<'_, '_> {
         let is_open = self.team.features.find(&name)?.is_some_and(|list| list.is_open());
         if is_open {
             self.take_over(&name)?;
-            self.runs.push(Run { name, parent: Some((feature.name.clone(), agent.clone())) });
+            self.runs.push(Run {
+                name: name.to_string(),
+                parent: Some((feature.name.to_string(), agent.clone())),
+            });
         }
         Ok(is_open)
     }
@@ -203,8 +208,8 @@ impl Lead<'_, '_> {
             Ok(list) => {
                 features.record(&feature.name, vec![Fact::Spent(output.tokens)])?;
                 self.runs.push(Run {
-                    name: list.name,
-                    parent: Some((feature.name.clone(), agent.clone())),
+                    name: list.name.to_string(),
+                    parent: Some((feature.name.to_string(), agent.clone())),
                 });
                 Ok(format!("split into {}", counted(plan.tasks.len(), "task")))
             }
@@ -235,7 +240,7 @@ impl Lead<'_, '_> {
         features.finish(
             &parent,
             &agent,
-            &Report { message: &message, tokens: list.tokens, may_return: false },
+            &Report { message: &message, tokens: list.run.tokens, may_return: false },
         )?;
         features.record(&list.name, vec![Fact::Closed]).map(drop)
     }

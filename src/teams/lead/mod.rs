@@ -19,6 +19,7 @@ use workers::Worker;
 
 use super::ledger::Event;
 use super::{Team, Watch};
+use crate::base::id::{FeatureName, TaskId};
 use crate::features::{Agent, Feature, Job, gates};
 use crate::guard::consent::{Approvals, Request};
 use crate::hosts::Host;
@@ -85,10 +86,10 @@ pub struct Lead<'a, 't> {
     looked_at: u64,
     escaped: Vec<String>,
     /// The runs and tasks that cannot go on without the person, and the first error that has made one so.
-    stalled: Vec<(String, Option<String>)>,
+    stalled: Vec<(FeatureName, Option<TaskId>)>,
     trouble: Option<anyhow::Error>,
     /// Each host that gave no result for a task's review.
-    failed_reviews: Vec<(Option<String>, &'static Host)>,
+    failed_reviews: Vec<(Option<TaskId>, &'static Host)>,
 }
 
 impl<'a, 't> Lead<'a, 't> {
@@ -126,15 +127,15 @@ impl<'a, 't> Lead<'a, 't> {
                 bail!("`{name}` is cancelled")
             };
         }
-        if feature.approval.is_none() {
+        if feature.awaits_first_approval() {
             return self.waiting(name);
         }
         let changes =
             self.team.trunk.changes(&self.team.trunk.root, Look::EachUntracked, EVERYTHING)?;
         let is_in_the_way = |path: &&PathBuf| {
-            !feature.opening.is_task_list
+            !feature.is_task_list()
                 && !feature.are_tasks_done()
-                && feature.plans_to_write(path)
+                && feature.run.plans_to_write(path)
                 && !feature.folder().holds(path)
         };
         let uncommitted = first_few(
@@ -169,7 +170,7 @@ impl<'a, 't> Lead<'a, 't> {
         }
         let features = &self.team.features;
         let feature = features.get(name)?;
-        for agent in feature.running.iter().filter(|agent| agent.session.is_none()) {
+        for agent in feature.run.running.iter().filter(|agent| agent.session.is_none()) {
             let outcome = "the lead was interrupted; what the worker had written is still there";
             features.interrupt(&feature, agent, 0, outcome)?;
             self.team.log_lost_worker(&agent.id, outcome);
@@ -195,7 +196,7 @@ impl<'a, 't> Lead<'a, 't> {
     fn take_a_step(&mut self) -> Result<bool> {
         for index in (0..self.runs.len()).rev() {
             let feature = self.team.features.get(&self.runs[index].name)?;
-            let is_stalled = |task: Option<&String>| {
+            let is_stalled = |task: Option<&TaskId>| {
                 self.stalled.contains(&(feature.name.clone(), task.cloned()))
             };
             let mut ids = feature.tasks().iter().map(|task| &task.id);
@@ -223,7 +224,7 @@ impl<'a, 't> Lead<'a, 't> {
                         .unwrap_or_else(|error| self.stall(&feature, job.task.as_ref(), error));
                     return Ok(true);
                 }
-                None if feature.running.is_empty() && index > 0 => {
+                None if feature.run.running.is_empty() && index > 0 => {
                     return self.end_split(index, &feature).map(|()| true);
                 }
                 _ => {}
@@ -233,7 +234,7 @@ impl<'a, 't> Lead<'a, 't> {
     }
 
     /// Trouble with one task does not end the workers of the others.
-    fn stall(&mut self, feature: &Feature, task: Option<&String>, error: anyhow::Error) {
+    fn stall(&mut self, feature: &Feature, task: Option<&TaskId>, error: anyhow::Error) {
         self.stalled.push((feature.name.clone(), task.cloned()));
         self.trouble.get_or_insert(error);
     }
@@ -270,7 +271,7 @@ impl<'a, 't> Lead<'a, 't> {
                     "May `{task}` run `{call}`? To allow it once: harness approve {id}. To go on without it, add: --unpark {task}"
                 )));
             }
-            if !run.trips.is_empty() {
+            if !run.run.trips.is_empty() {
                 return Ok(Ending::Waiting(features.question(&run)?));
             }
         }

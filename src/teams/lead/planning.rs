@@ -28,7 +28,10 @@ impl Lead<'_, '_> {
             if features.obstacle(&feature, &job)?.is_some() {
                 break;
             }
-            features.record(name, features.discovered(&feature, job.role).into_iter().collect())?;
+            features.record(
+                &feature.name,
+                features.discovered(&feature, job.role).into_iter().collect(),
+            )?;
             self.start(&feature, &job)?;
             while !self.workers.is_empty() {
                 self.await_a_worker()?;

@@ -50,7 +50,7 @@ impl Lead<'_, '_> {
         let task = job.task.as_ref().and_then(|task| feature.task(task));
         let lane =
             task.map(|task| self.lane_for(feature, task, job.role.implements())).transpose()?;
-        if job.task.as_deref() == Some(INTEGRATION) && feature.running.is_empty() {
+        if job.task.as_deref() == Some(INTEGRATION) && feature.run.running.is_empty() {
             self.rebuild()?;
         }
         let checkout = lane.as_ref().map_or(&feature.opening.root, |lane| &lane.worktree).clone();
@@ -91,7 +91,7 @@ impl Lead<'_, '_> {
         })?;
         let attempt = task.map_or(1, |task| feature.progress(&task.id).attempts);
         self.team.log(Event::Dispatch {
-            run: feature.name.clone(),
+            run: feature.name.to_string(),
             worker: agent.id.clone(),
             task_id: task_id(&feature.name, &agent),
             role: job.role,
@@ -99,7 +99,14 @@ impl Lead<'_, '_> {
             attempt,
         });
 
-        self.workers.push(Worker { run: feature.name, agent, lane, host, is_sub_lead, process });
+        self.workers.push(Worker {
+            run: feature.name.to_string(),
+            agent,
+            lane,
+            host,
+            is_sub_lead,
+            process,
+        });
         Ok(())
     }
 

@@ -1,0 +1,49 @@
+//! The handle through which a repository's features are read and changed.
+
+use std::path::PathBuf;
+
+use super::journal::Journal;
+use crate::base::id::FeatureName;
+use crate::config::{Config, Pipeline};
+use crate::world::World;
+
+/// `Features` is the engine for one repository. Each file beside this one adds its part.
+pub struct Features<'a> {
+    pub(super) world: &'a World,
+    pub(super) limits: &'a Pipeline,
+    pub(super) state: PathBuf,
+}
+
+impl<'a> Features<'a> {
+    /// `None` outside a repository.
+    pub fn of(world: &'a World, config: &'a Config) -> Option<Self> {
+        world.repo.as_ref()?;
+        Some(Self { world, limits: &config.pipeline, state: world.state_dir() })
+    }
+
+    /// Holds a folder for each feature that there has been.
+    pub(super) fn homes(&self) -> PathBuf {
+        self.state.join("features")
+    }
+
+    /// The folder of a feature's journal and other private files.
+    pub(super) fn home(&self, name: &FeatureName) -> PathBuf {
+        self.homes().join(name.as_str())
+    }
+
+    /// Holds an empty file for each open feature, so that a call outside any costs one look.
+    pub(super) fn open_marks(&self) -> PathBuf {
+        self.state.join("open-features")
+    }
+
+    pub(super) fn journal<'n>(&self, name: &'n FeatureName) -> Journal<'n> {
+        Journal::new(name, self.home(name))
+    }
+
+    /// Makes a feature's stored paths those of this repository, which may be a copy.
+    pub(super) fn settle(&self, feature: &mut super::Feature) {
+        if let Some(repo) = &self.world.repo {
+            feature.settle_in(repo);
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! The review of a feature's whole change.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::features::contract::Role;
+use crate::features::facts::Reviewed;
+
+/// A review is who has passed the whole change, and which content they saw.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Review {
+    /// The content that the passes are for.
+    pub reviewed: Option<Reviewed>,
+    pub passed_by: BTreeSet<Role>,
+    /// Whether the person has passed it in place of a reviewer.
+    pub is_signed_off: bool,
+    /// Why no independent agent can be had, until the person agrees to go on without.
+    pub degraded: Option<String>,
+    /// Whether the person has so agreed. The session then writes the code, and they review it.
+    pub is_solo: bool,
+    /// The inspectors that have been asked. Each must pass it, whether the plan names it or not.
+    pub(super) consulted: BTreeSet<Role>,
+    pub(super) has_begun: bool,
+    /// Whether it has sent tasks back, of which none has started again.
+    pub(super) wants_rework: bool,
+}
+
+impl Review {
+    pub(super) fn begin(&mut self, inspector: Role) {
+        self.passed_by.remove(&inspector);
+        self.consulted.insert(inspector);
+        self.has_begun = true;
+        self.is_signed_off = false;
+    }
+
+    pub(super) fn start_over(&mut self) {
+        self.reviewed = None;
+        self.passed_by.clear();
+        self.is_signed_off = false;
+        self.has_begun = false;
+        self.wants_rework = false;
+    }
+}
