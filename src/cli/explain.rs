@@ -108,6 +108,9 @@ fn describe(step: &Step, world: &World) -> String {
             format!("sends the values of {} to {host}", world.show(&file.path))
         }
         Effect::Git(_, action) => describe_git(action).to_owned(),
+        Effect::UnreadScript { reason, digest } => {
+            crate::effects::describe_unread_script(reason, digest)
+        }
         Effect::Act(act, what) => act.describe(what),
     };
     if let Some(origin) = &step.origin {

@@ -1,11 +1,13 @@
 //! Values that are only partly known.
 //!
-//! A value is an ordinary string in which Unicode noncharacters mark what is not known. Marks survive joining,
-//! splitting and re-parsing, so `bash -c "echo $TOKEN"` needs no bookkeeping to stay a printed secret.
+//! A [`Word`] is text in which Unicode noncharacters mark what is not known. Marks survive joining,
+//! splitting and parsing anew, so `bash -c "echo $TOKEN"` needs no bookkeeping to stay a printed
+//! secret. The functions here take any slice of a word.
 
-use std::borrow::Cow;
-
-use super::UNKNOWN_TEXT;
+use std::borrow::{Borrow, Cow};
+use std::fmt;
+use std::ops::{Add, AddAssign, Deref};
+use std::path::Path;
 
 /// Any text at all.
 pub const UNKNOWN: &str = "\u{fdd0}";
@@ -22,20 +24,123 @@ pub const NAME: &str = "\u{fdd5}";
 /// Any number of folders and a name, never `..`.
 pub const BELOW: &str = "\u{fdd6}";
 
-/// Glob characters that were not quoted.
+/// A `*` that was not quoted.
 pub const STAR: char = '\u{fdd7}';
+/// A `?` that was not quoted.
 pub const QUESTION: char = '\u{fdd8}';
+/// A `[` that was not quoted.
 pub const BRACKET: char = '\u{fdd9}';
 
+/// Stands for what the analysis could not work out, in any text that an effect carries.
+pub const UNKNOWN_TEXT: char = '…';
+
+/// A word is a value that may hold marks: an argument, a variable's value or a program's output.
+///
+/// No effect has a field of this type. Text for people and policies goes through [`shown`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Word(String);
+
+impl Word {
+    /// A word of which nothing is known.
+    pub fn unknown() -> Self {
+        UNKNOWN.into()
+    }
+
+    /// The word that spells a path.
+    pub fn from_path(path: &Path) -> Self {
+        Self(path.to_string_lossy().into_owned())
+    }
+
+    /// Whether nothing is known of it, not even that it is a secret or a download.
+    pub fn is_unknown(&self) -> bool {
+        self.0 == UNKNOWN
+    }
+
+    /// The text, with its marks.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Deref for Word {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl AsRef<str> for Word {
+    fn as_ref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Borrow<str> for Word {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Keeps the marks, so that `format!` can build one word from others.
+impl fmt::Display for Word {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl From<String> for Word {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+impl From<&str> for Word {
+    fn from(text: &str) -> Self {
+        Self(text.to_owned())
+    }
+}
+
+impl AddAssign<&str> for Word {
+    fn add_assign(&mut self, text: &str) {
+        self.0 += text;
+    }
+}
+
+impl Add<&str> for Word {
+    type Output = Self;
+
+    fn add(self, text: &str) -> Self {
+        Self(self.0 + text)
+    }
+}
+
+impl<T: AsRef<str>> FromIterator<T> for Word {
+    fn from_iter<I: IntoIterator<Item = T>>(pieces: I) -> Self {
+        let mut word = Self::default();
+        for piece in pieces {
+            word += piece.as_ref();
+        }
+        word
+    }
+}
+
+/// Lends each of some words as a slice, the form in which options are cut out of them.
+pub fn strs(words: &[impl AsRef<str>]) -> Vec<&str> {
+    words.iter().map(AsRef::as_ref).collect()
+}
+
+/// Whether a character is a mark of any kind.
 pub fn is_mark(c: char) -> bool {
     ('\u{fdd0}'..='\u{fdef}').contains(&c)
 }
 
-/// A mark that may stand for any text, slashes and `..` included.
+/// Whether a character is a mark that may stand for any text, slashes and `..` included.
 pub fn is_opaque(c: char) -> bool {
     ('\u{fdd0}'..='\u{fdd4}').contains(&c)
 }
 
+/// Whether a character is an active glob character.
 pub fn is_glob(c: char) -> bool {
     (STAR..=BRACKET).contains(&c)
 }
@@ -45,6 +150,15 @@ pub fn is_known(value: &str) -> bool {
     value.is_ascii() || value.chars().all(|c| !is_mark(c) || is_glob(c))
 }
 
+/// Whether `mark` stands at the start of a line of `text`, or right after another mark.
+pub fn starts_a_line(mark: &str, text: &str) -> bool {
+    text.match_indices(mark).any(|(at, _)| {
+        let before = text[..at].trim_end_matches([' ', '\t']);
+        before.chars().last().is_none_or(|c| c == '\n' || is_mark(c))
+    })
+}
+
+/// The active form of a glob character. Any other character stays as it is.
 pub fn as_glob(c: char) -> char {
     match c {
         '*' => STAR,
@@ -55,8 +169,8 @@ pub fn as_glob(c: char) -> char {
 }
 
 /// A pattern that a program expands itself, with its glob characters made active.
-pub fn globbed(pattern: &str) -> String {
-    pattern.chars().map(as_glob).collect()
+pub fn globbed(pattern: &str) -> Word {
+    Word(pattern.chars().map(as_glob).collect())
 }
 
 /// The value with glob characters as written, and other marks left in.
@@ -89,13 +203,11 @@ fn rewritten(value: &str, unknown: Option<char>) -> Cow<'_, str> {
 }
 
 /// An unknown value made from `source`: still a secret or a download if that was one.
-pub fn derived(source: &str) -> String {
+pub fn derived(source: &str) -> Word {
     if source.is_ascii() || source == UNKNOWN {
-        return UNKNOWN.to_owned();
+        return Word::unknown();
     }
-    let kept: String = [SECRET, ENVIRONMENT, DOWNLOADED, DECODED]
-        .into_iter()
-        .filter(|mark| source.contains(mark))
-        .collect();
-    if kept.is_empty() { UNKNOWN.to_owned() } else { kept }
+    let lasting = [SECRET, ENVIRONMENT, DOWNLOADED, DECODED];
+    let kept: Word = lasting.into_iter().filter(|mark| source.contains(mark)).collect();
+    if kept.is_empty() { Word::unknown() } else { kept }
 }

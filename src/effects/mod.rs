@@ -1,7 +1,9 @@
 //! From a tool call to what it would do. Policies see these effects and never the text of a command.
 
 mod analysis;
+mod budget;
 mod code;
+mod context;
 pub mod facts;
 mod git_settings;
 mod git_types;
@@ -9,7 +11,9 @@ pub mod loss;
 mod marks;
 mod patch;
 mod places;
+mod prior_steps;
 mod programs;
+mod scripts;
 pub mod secrets;
 mod shell;
 mod tools;
@@ -17,6 +21,10 @@ mod types;
 
 pub use git_settings::{Overrides, Settings};
 pub use git_types::{Discard, Files, GitAction, GitSite, Incoming, Push, Submodules, Taking};
+pub use marks::UNKNOWN_TEXT;
 pub use programs::examples;
+pub use scripts::scripts_run_by;
 pub use tools::analyse;
-pub use types::{Access, Act, Effect, Extent, Origin, Place, Step, UNKNOWN_TEXT, is_loopback};
+pub use types::{
+    Access, Act, Effect, Extent, Origin, Place, Step, describe_unread_script, is_loopback,
+};

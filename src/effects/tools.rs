@@ -1,9 +1,11 @@
 //! The entry to the analysis: one tool call in, its effects out.
 
 use super::analysis::Analysis;
+use super::context::Context;
 use super::marks::{self, BELOW};
-use super::programs::act_here;
-use super::shell::glob_alternatives;
+use super::patch::apply_patch;
+use super::programs::{act_here, prompt, request};
+use super::shell::{Shell, glob_alternatives};
 use super::{Access, Act, Files, GitAction, Step, Taking, secrets};
 use crate::base::files::{entries, name_of};
 use crate::base::pattern::glob_matches;
@@ -12,47 +14,51 @@ use crate::world::{Repo, World};
 
 /// What `action` would do. Nothing is run and nothing is written.
 pub fn analyse(action: &Action, world: &World) -> Vec<Step> {
-    let mut analysis = Analysis::new(world);
+    let mut shell = Shell::new(Analysis::new(world));
+    follow(&mut shell, action);
+    shell.into_analysis().into_steps()
+}
+
+fn follow(shell: &mut Shell, action: &Action) {
+    let context: &mut dyn Context = shell;
     match action {
-        Action::Read(path) => file(&mut analysis, Access::Read, path),
-        Action::Search(query) => search(&mut analysis, query),
+        Action::Read(path) => file(context, Access::Read, path),
+        Action::Search(query) => search(context, query),
         Action::Upload(paths) => {
             for path in paths {
-                file(&mut analysis, Access::Read, path);
+                file(context, Access::Read, path);
             }
         }
-        Action::Write(path) => file(&mut analysis, Access::Overwrite, path),
-        Action::Edit(path) => file(&mut analysis, Access::Edit, path),
-        Action::Delete(path) => file(&mut analysis, Access::DeleteTree, path),
-        Action::RemoveWorktree { is_forced } => remove_worktree(&mut analysis, *is_forced),
+        Action::Write(path) => file(context, Access::Overwrite, path),
+        Action::Edit(path) => file(context, Access::Edit, path),
+        Action::Delete(path) => file(context, Access::DeleteTree, path),
+        Action::RemoveWorktree { is_forced } => remove_worktree(context, *is_forced),
         Action::PowerShell(command) => {
-            analysis
-                .act(Act::Unreadable, "it is PowerShell, of which only plain commands are read");
+            context.act(Act::Unreadable, "it is PowerShell, of which only plain commands are read");
             // The programs that it names may still meet the floor.
-            analysis.command_line(command);
+            shell.command_line(command);
         }
         Action::Commit => act_here(
-            &mut analysis,
+            context,
             GitAction::Take { verb: Taking::Commit, pathspecs: Vec::new(), files: Files::Staged },
         ),
-        Action::PullRequest => act_here(&mut analysis, GitAction::OpenPullRequest(None)),
-        Action::Patch(patch) => analysis.apply_patch(patch),
-        Action::Shell(command) => analysis.command_line(command),
+        Action::PullRequest => act_here(context, GitAction::OpenPullRequest(None)),
+        Action::Patch(patch) => apply_patch(context, patch),
+        Action::Shell(command) => shell.command_line(command),
         Action::Prompt(text)
         | Action::Message(text)
-        | Action::Dispatch(Dispatch { brief: text, .. }) => analysis.prompt(text),
+        | Action::Dispatch(Dispatch { brief: text, .. }) => prompt(context, text),
         // The host's own fetch tool only reads pages, unless the address itself carries a secret.
         Action::Fetch(url) if url.starts_with("file:") || carries_credentials(url) => {
-            drop(analysis.request(url, ""))
+            drop(request(context, url, ""))
         }
         Action::Fetch(_) | Action::List(_) | Action::Other => {}
     }
-    analysis.steps
 }
 
-fn file(analysis: &mut Analysis, access: Access, path: &str) {
-    let path = with_home(analysis.world, path);
-    analysis.file(access, &path);
+fn file(context: &mut dyn Context, access: Access, path: &str) {
+    let path = with_home(context.world(), path);
+    context.file(access, &path);
 }
 
 fn with_home(world: &World, path: &str) -> String {
@@ -64,18 +70,18 @@ fn with_home(world: &World, path: &str) -> String {
     }
 }
 
-fn search(analysis: &mut Analysis, query: &Search) {
-    let path = with_home(analysis.world, &query.path);
-    analysis.file(Access::Read, &path);
+fn search(context: &mut dyn Context, query: &Search) {
+    let path = with_home(context.world(), &query.path);
+    context.file(Access::Read, &path);
     let mut globs = Vec::new();
     for glob in &query.globs {
         match glob_alternatives(glob) {
             Some(alternatives) => globs.extend(alternatives),
-            None => analysis.act(Act::Unreadable, "its glob has too many alternatives"),
+            None => context.act(Act::Unreadable, "its glob has too many alternatives"),
         }
     }
     for glob in globs.iter().filter(|glob| !glob.starts_with('!')) {
-        analysis.file(Access::Read, &format!("{path}/{BELOW}/{}", marks::globbed(glob)));
+        context.file(Access::Read, &format!("{path}/{BELOW}/{}", marks::globbed(glob)));
     }
     // A wide glob such as `*` selects even the files that git ignores.
     let may_show_secret =
@@ -83,12 +89,12 @@ fn search(analysis: &mut Analysis, query: &Search) {
     if globs.is_empty() || !may_show_secret {
         return;
     }
-    let Some(folder) = analysis.exact(&path) else { return };
+    let Some(folder) = context.exact(&path) else { return };
     for entry in entries(&folder) {
-        if secrets::is_secret_file(&entry, &analysis.world.home)
+        if secrets::is_secret_file(&entry, &context.world().home)
             && is_selected(&globs, name_of(&entry))
         {
-            analysis.file(Access::Read, &entry.to_string_lossy());
+            context.file(Access::Read, &entry.to_string_lossy());
         }
     }
 }
@@ -99,16 +105,16 @@ fn is_selected(globs: &[String], name: &str) -> bool {
     last.is_some_and(|glob| !glob.starts_with('!'))
 }
 
-fn remove_worktree(analysis: &mut Analysis, is_forced: bool) {
+fn remove_worktree(context: &mut dyn Context, is_forced: bool) {
     // In a main checkout the tool does nothing.
     let Some(repo) =
-        Repo::holding(&analysis.world.cwd).filter(|repo| repo.git_dir != repo.common_dir)
+        Repo::holding(&context.world().cwd).filter(|repo| repo.git_dir != repo.common_dir)
     else {
         return;
     };
-    act_here(analysis, GitAction::RemoveWorktree { path: repo.root.clone(), is_forced });
+    act_here(context, GitAction::RemoveWorktree { path: repo.root.clone(), is_forced });
     if is_forced && let Some(branch) = repo.branch() {
-        act_here(analysis, GitAction::DeleteBranch(branch));
+        act_here(context, GitAction::DeleteBranch(branch));
     }
 }
 

@@ -29,7 +29,7 @@ impl Step {
     /// The digest of a script that could not be read, if that is what the step reports.
     pub fn unread_script(&self) -> Option<&str> {
         match &self.effect {
-            Effect::Act(Act::UnreadScript, what) => what.rsplit(' ').next(),
+            Effect::UnreadScript { digest, .. } => Some(digest),
             _ => None,
         }
     }
@@ -62,6 +62,18 @@ pub enum Effect {
     Git(GitSite, GitAction),
     /// Something whose kind says it all, with the words that do it, such as `terraform apply`.
     Act(Act, String),
+    /// A script cannot be checked. An approval of it names the digest of its content.
+    UnreadScript {
+        reason: String,
+        digest: String,
+    },
+}
+
+impl Effect {
+    /// An act, with the words that do it as people should see them.
+    pub fn act(act: Act, what: &str) -> Self {
+        Self::Act(act, marks::shown(what).into_owned())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -173,8 +185,6 @@ pub enum Act {
     Impersonate,
     /// The analysis cannot tell what would run.
     Unreadable,
-    /// The same in a script. The text ends in the digest of that script's content.
-    UnreadScript,
 }
 
 impl Act {
@@ -199,10 +209,14 @@ impl Act {
             Self::Coordinate => format!("runs `{what}`"),
             Self::WidenPermissions => format!("lets workers run with `--permissions {what}`"),
             Self::Impersonate => format!("runs `{what}` as if it were not this session"),
-            Self::UnreadScript => format!("a script cannot be checked: {what}"),
             Self::Unreadable => format!("the command cannot be checked: {what}"),
         }
     }
+}
+
+/// The rest of a sentence about a call that has an [`Effect::UnreadScript`].
+pub fn describe_unread_script(reason: &str, digest: &str) -> String {
+    format!("a script cannot be checked: {reason}; its digest is {digest}")
 }
 
 impl fmt::Display for Origin {
@@ -210,9 +224,6 @@ impl fmt::Display for Origin {
         write!(f, "{}:{}", self.source, self.line)
     }
 }
-
-/// Stands for what the analysis could not work out, in any text that an effect carries.
-pub const UNKNOWN_TEXT: char = '…';
 
 /// Whether a host, as an effect names it, is this machine.
 pub fn is_loopback(host: &str) -> bool {

@@ -4,7 +4,7 @@ use super::case::Case;
 use super::findings::Findings;
 use super::remedy::Remedy;
 use super::rules;
-use crate::effects::{Act, UNKNOWN_TEXT, is_loopback};
+use crate::effects::{Act, UNKNOWN_TEXT, describe_unread_script, is_loopback};
 
 /// Judges an act. `what` is the text that its effect carries.
 pub fn judge(case: Case, act: Act, what: &str, findings: &mut Findings) {
@@ -28,7 +28,7 @@ pub fn judge(case: Case, act: Act, what: &str, findings: &mut Findings) {
         Act::WidenPermissions => &rules::WIDEN,
         Act::CancelFeature => &rules::CANCEL_FEATURE,
         Act::Impersonate => &rules::IMPERSONATION,
-        Act::Unreadable | Act::UnreadScript => &rules::UNREADABLE,
+        Act::Unreadable => &rules::UNREADABLE,
     };
     let finding = findings.add(rule, act.describe(what));
     if let Some(finding) = finding
@@ -36,6 +36,11 @@ pub fn judge(case: Case, act: Act, what: &str, findings: &mut Findings) {
     {
         finding.remedy = Some(Remedy::AllowReleases);
     }
+}
+
+/// Judges a script that could not be read.
+pub fn judge_unread_script(reason: &str, digest: &str, findings: &mut Findings) {
+    findings.add(&rules::UNREADABLE, describe_unread_script(reason, digest));
 }
 
 /// Judges a connection to `host`, which is `None` if it cannot be worked out.

@@ -34,6 +34,9 @@ pub fn judge(case: Case) -> Findings {
                 let loss = case.facts.losses.of_step(index);
                 git::judge(case, GitStep { action, facts, loss }, &mut findings);
             }
+            Effect::UnreadScript { reason, digest } => {
+                acts::judge_unread_script(reason, digest, &mut findings);
+            }
             Effect::Act(act, what) => acts::judge(case, *act, what, &mut findings),
         }
     }

@@ -4,8 +4,9 @@ use super::Language;
 use super::expressions::{Reader, Value};
 use crate::base::pattern::any_wildcard;
 use crate::base::text::listed;
+use crate::effects::context::Invocation;
 use crate::effects::marks::{self, BELOW, NAME, UNKNOWN};
-use crate::effects::shell::Invocation;
+use crate::effects::programs::request;
 use crate::effects::{Access, Act};
 
 #[derive(Clone, Copy)]
@@ -93,7 +94,7 @@ const CALLS: &[(&str, Does)] = &[
     ("require", Does::Require),
 ];
 
-impl Reader<'_, '_> {
+impl Reader<'_> {
     pub(super) fn call(&mut self, name: &str, receiver: &Value, all: &[Value]) -> Value {
         let positional: Vec<&Value> = all
             .iter()
@@ -111,7 +112,7 @@ impl Reader<'_, '_> {
             return value;
         }
         if name.ends_with("load_dotenv") || name == "dotenv.config" {
-            self.analysis.load_variables(first.text.as_deref().unwrap_or(".env"));
+            self.context.load_variables(first.text.as_deref().unwrap_or(".env"));
         }
         let look_up =
             || CALLS.iter().find(|(names, _)| any_wildcard(names, name)).map(|(_, does)| *does);
@@ -123,14 +124,14 @@ impl Reader<'_, '_> {
                 .filter(|text| !text.is_ascii() && *text != UNKNOWN)
                 .collect();
             let text = Some(marks::derived(&inputs)).filter(|text| {
-                text != UNKNOWN && !listed("len bool Boolean keys key length", method)
+                !text.is_unknown() && !listed("len bool Boolean keys key length", method)
             });
-            return Value { text: text.map(Into::into), ..Value::named(name) };
+            return Value { text: text.as_deref().map(Into::into), ..Value::named(name) };
         };
         match does {
-            Does::File(access) => self.analysis.files(access, first.each()),
+            Does::File(access) => self.context.files(access, first.each()),
             Does::Carry(access) => {
-                _ = self.analysis.run(
+                _ = self.context.run(
                     &[
                         if access == Access::Move { "mv" } else { "cp" },
                         "--",
@@ -151,19 +152,22 @@ impl Reader<'_, '_> {
                 let address = field().or(first.items.first()).unwrap_or(
                     if method == "request" && name.contains("requests") { second } else { first },
                 );
-                return Value::text(self.analysis.request(address.as_str(), &sent));
+                return Value::text(request(self.context, address.as_str(), &sent));
             }
             Does::Evaluate
                 if matches!(self.language, Language::Python | Language::JavaScript)
                     || name == "eval" =>
             {
                 if first.as_str().contains(marks::DOWNLOADED) {
-                    self.analysis.act(Act::RunDownload, "");
+                    self.context.act(Act::RunDownload, "");
                 }
             }
             Does::Spawn | Does::Evaluate => return self.spawn(&positional, all),
-            Does::Print => self.output.extend(all.iter().flat_map(Value::each).map(marks::derived)),
-            Does::ChangeFolder => self.analysis.enter(first.as_str()),
+            Does::Print => {
+                self.output +=
+                    &all.iter().flat_map(Value::each).map(marks::derived).collect::<marks::Word>()
+            }
+            Does::ChangeFolder => self.context.enter(first.as_str()),
             Does::JoinPaths => {
                 return Value::path(joined(positional.iter().map(|part| part.as_str())));
             }
@@ -173,11 +177,11 @@ impl Reader<'_, '_> {
                     |text| Value { is_path: first.is_path, ..Value::text(self.with_home(text)) },
                 );
             }
-            Does::Home => return Value::path(self.analysis.variable("HOME")),
+            Does::Home => return Value::path(self.context.variable("HOME")),
             Does::Glob => return Value::text(marks::globbed(&self.with_home(first.as_str()))),
             Does::ListFolder => return Value::text(marks::STAR.to_string()),
             Does::Temporary => return Value::path(format!("/tmp/tmp{NAME}")),
-            Does::Variable => return Value::text(self.analysis.variable(first.as_str())),
+            Does::Variable => return Value::text(self.context.variable(first.as_str())),
             Does::Require => {
                 return Value::named(
                     &first
@@ -193,14 +197,12 @@ impl Reader<'_, '_> {
 
     fn path_method(&mut self, method: &str, path: &str, first: &Value) -> Option<Value> {
         match method {
-            "unlink" | "rmdir" | "delete" => self.analysis.file(Access::Delete, path),
-            "rmtree" => self.analysis.file(Access::DeleteTree, path),
-            "write_text" | "write_bytes" | "write" => self.analysis.file(Access::Overwrite, path),
-            "read_text" | "read_bytes" | "read" => self.analysis.file(Access::Read, path),
-            "open" => {
-                self.analysis.file(access_of_mode(first.text.as_deref().unwrap_or("r")), path)
-            }
-            "rename" => _ = self.analysis.run(&["mv", "--", path, first.as_str()], None),
+            "unlink" | "rmdir" | "delete" => self.context.file(Access::Delete, path),
+            "rmtree" => self.context.file(Access::DeleteTree, path),
+            "write_text" | "write_bytes" | "write" => self.context.file(Access::Overwrite, path),
+            "read_text" | "read_bytes" | "read" => self.context.file(Access::Read, path),
+            "open" => self.context.file(access_of_mode(first.text.as_deref().unwrap_or("r")), path),
+            "rename" => _ = self.context.run(&["mv", "--", path, first.as_str()], None),
             "expanduser" | "resolve" | "absolute" => {
                 return Some(Value::path(self.with_home(path)));
             }
@@ -236,7 +238,7 @@ impl Reader<'_, '_> {
                 text(0).unwrap_or(UNKNOWN),
             ),
         };
-        self.analysis.file(access_of_mode(mode), path);
+        self.context.file(access_of_mode(mode), path);
     }
 
     fn spawn(&mut self, positional: &[&Value], all: &[Value]) -> Value {
@@ -248,13 +250,13 @@ impl Reader<'_, '_> {
         };
         let argv: Vec<&str> =
             positional.iter().take_while(is_word).flat_map(|value| value.each()).collect();
-        let output = self.analysis.in_child(|analysis| {
-            folder.into_iter().for_each(|folder| analysis.enter(folder));
+        let output = self.context.in_child(|context| {
+            folder.into_iter().for_each(|folder| context.enter(folder));
             match argv.as_slice() {
                 [line] => {
-                    analysis.shell(line, Invocation { stdin: Some(""), ..Invocation::default() })
+                    context.shell(line, Invocation { stdin: Some(""), ..Invocation::default() })
                 }
-                argv => analysis.run(argv, Some("")),
+                argv => context.run(argv, Some("")),
             }
         });
         self.output += &marks::derived(&output);
@@ -263,7 +265,10 @@ impl Reader<'_, '_> {
 
     fn with_home(&mut self, path: &str) -> String {
         let rest = ["~", "$HOME"].into_iter().find_map(|home| path.strip_prefix(home));
-        rest.map_or_else(|| path.to_owned(), |rest| self.analysis.variable("HOME") + rest)
+        rest.map_or_else(
+            || path.to_owned(),
+            |rest| self.context.variable("HOME").to_string() + rest,
+        )
     }
 }
 

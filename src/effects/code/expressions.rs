@@ -7,9 +7,9 @@ use super::Language;
 use super::calls::Does;
 use super::tokens::{Literal, Token, tokenize};
 use crate::base::text::listed;
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
+use crate::effects::context::Invocation;
 use crate::effects::marks::{self, ENVIRONMENT, UNKNOWN};
-use crate::effects::shell::Invocation;
 
 const MAX_DEPTH: usize = 64;
 /// In Perl and Ruby, the arguments of a call need no parentheses.
@@ -64,8 +64,8 @@ impl Value {
     }
 }
 
-pub struct Reader<'a, 'w> {
-    pub analysis: &'a mut Analysis<'w>,
+pub struct Reader<'a> {
+    pub context: &'a mut dyn Context,
     pub language: Language,
     pub variables: HashMap<String, Value>,
     pub known_calls: HashMap<String, Option<Does>>,
@@ -76,15 +76,15 @@ pub struct Reader<'a, 'w> {
 /// The tokens that are left.
 type Tokens<'t, 'c> = &'t [Token<'c>];
 
-impl<'a, 'w> Reader<'a, 'w> {
-    pub fn new(analysis: &'a mut Analysis<'w>, language: Language, argv: &[&str]) -> Self {
+impl<'a> Reader<'a> {
+    pub fn new(context: &'a mut dyn Context, language: Language, argv: &[&str]) -> Self {
         let all = |skip: usize| Value::list(argv.iter().skip(skip).map(Value::text).collect());
         let variables =
             [("sys.argv", 0), ("process.argv", 0), ("ARGV", 1), ("$ARGV", 1), ("@ARGV", 1)];
         let variables =
             variables.into_iter().map(|(name, skip)| (name.to_owned(), all(skip))).collect();
         Self {
-            analysis,
+            context,
             language,
             variables,
             known_calls: HashMap::new(),
@@ -109,7 +109,7 @@ impl<'a, 'w> Reader<'a, 'w> {
                     break;
                 }
                 (Token::LineEnd | Token::Symbol('\r'), _) => {
-                    self.analysis.origin.iter_mut().for_each(|origin| origin.line += 1);
+                    self.context.next_line();
                     *tokens = rest;
                 }
                 (Token::Name("from" | "import"), _) if self.language == Language::Python => {
@@ -209,9 +209,9 @@ impl<'a, 'w> Reader<'a, 'w> {
     /// Operands joined by `+`, by Perl's `.`, or by the `/` of paths.
     fn expression(&mut self, tokens: &mut Tokens) -> Value {
         if self.depth >= MAX_DEPTH {
-            self.analysis.spend(usize::MAX / 4, 0);
+            self.context.spend(usize::MAX / 4, 0);
         }
-        if !self.analysis.spend(0, 16) {
+        if !self.context.spend(0, 16) {
             *tokens = &[];
             return Value::default();
         }
@@ -227,7 +227,7 @@ impl<'a, 'w> Reader<'a, 'w> {
                 ),
                 _ => Value::text([value.as_str(), right.as_str()].concat()),
             };
-            if !self.analysis.spend(0, value.as_str().len()) {
+            if !self.context.spend(0, value.as_str().len()) {
                 break;
             }
         }
@@ -267,7 +267,7 @@ impl<'a, 'w> Reader<'a, 'w> {
             Token::Text(literal) => Value::text(self.string(literal)),
             Token::Command(literal) => {
                 let command = self.string(literal);
-                Value::text(self.analysis.shell(&command, Invocation::default()))
+                Value::text(self.context.shell(&command, Invocation::default()))
             }
             Token::Symbol('(') => {
                 let mut values = self.values(tokens, Some(')'));
@@ -340,7 +340,7 @@ impl<'a, 'w> Reader<'a, 'w> {
         if owner.is_environment()
             && !listed("get fetch copy items keys values entries to_h key", member)
         {
-            return Value::text(self.analysis.variable(member));
+            return Value::text(self.context.variable(member));
         }
         if let Some(item) = member.parse().ok().and_then(|index: usize| owner.items.get(index)) {
             return item.clone();
@@ -351,9 +351,9 @@ impl<'a, 'w> Reader<'a, 'w> {
         );
         match (member, &owner.text) {
             ("parent", Some(path)) => Value::path(format!("{path}/..")),
-            _ if name == "Dir.home" => Value::path(self.analysis.variable("HOME")),
+            _ if name == "Dir.home" => Value::path(self.context.variable("HOME")),
             _ => self.variables.get(&name).cloned().unwrap_or_else(|| Value {
-                text: Some(marks::derived(owner.as_str()).into())
+                text: Some(marks::derived(owner.as_str()).as_str().into())
                     .filter(|text: &Rc<str>| **text != *UNKNOWN && owner.text.is_some()),
                 ..Value::named(&name)
             }),
@@ -378,7 +378,7 @@ impl<'a, 'w> Reader<'a, 'w> {
             };
             let code = if opener == "$" { format!("${code}") } else { code.to_owned() };
             let value = self.expression(&mut tokenize(self.language, &code).as_slice());
-            self.analysis.spend(0, value.as_str().len());
+            self.context.spend(0, value.as_str().len());
             text.extend([value.as_str(), &unescaped(rest)]);
         }
         text

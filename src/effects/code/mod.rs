@@ -7,9 +7,10 @@ mod calls;
 mod expressions;
 mod tokens;
 
-use super::analysis::Analysis;
+use super::context::Context;
+use super::context::Invocation;
+use super::marks::Word;
 use super::marks::{self, UNKNOWN};
-use super::shell::Invocation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -31,28 +32,26 @@ impl Language {
     }
 }
 
-impl Analysis<'_> {
-    /// Reads a program that is given `argv`, and gives its output.
-    pub fn code(&mut self, language: Language, code: &str, argv: &[&str]) -> String {
-        self.check_origin_of_code(code);
-        if !self.spend(1, code.len()) {
-            return UNKNOWN.to_owned();
-        }
-        let code = marks::unglobbed(code);
-        self.in_child(|analysis| expressions::Reader::new(analysis, language, argv).read(&code))
+/// Reads a program that is given `argv`, and gives its output.
+pub fn read(context: &mut dyn Context, language: Language, code: &str, argv: &[&str]) -> Word {
+    context.check_origin_of_code(code);
+    if !context.spend(1, code.len()) {
+        return Word::unknown();
     }
+    let code = marks::unglobbed(code);
+    context.in_child(|context| expressions::Reader::new(context, language, argv).read(&code)).into()
+}
 
-    /// Awk reaches the shell through `system`.
-    pub fn awk(&mut self, program: &str) {
-        for call in program.split("system(\"").skip(1) {
-            if let Some((command, rest)) = call.split_once('"') {
-                let command = if rest.trim_start().starts_with(')') {
-                    command.to_owned()
-                } else {
-                    format!("{command}{UNKNOWN}")
-                };
-                self.shell(&command, Invocation::default());
-            }
+/// Awk reaches the shell through `system`.
+pub fn awk(context: &mut dyn Context, program: &str) {
+    for call in program.split("system(\"").skip(1) {
+        if let Some((command, rest)) = call.split_once('"') {
+            let command = if rest.trim_start().starts_with(')') {
+                command.to_owned()
+            } else {
+                format!("{command}{UNKNOWN}")
+            };
+            context.shell(&command, Invocation::default());
         }
     }
 }

@@ -2,40 +2,39 @@
 
 use super::{Args, Call};
 use crate::base::text::listed;
-use crate::effects::analysis::Analysis;
-use crate::effects::shell::Invocation;
+use crate::effects::context::Context;
+use crate::effects::context::Invocation;
+use crate::effects::marks::Word;
 use crate::effects::{Access, Act, GitAction};
 use crate::hosts::{CODEX, IDENTITY_VARIABLES, switches};
 
-impl Analysis<'_> {
-    /// Text that would reach a session as if a person had typed it.
-    pub fn prompt(&mut self, text: &str) {
-        let text = text.to_lowercase();
-        let words = |text| {
-            str::split(text, |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`'))
-                .filter(|word| !word.is_empty())
-        };
-        // A long brief that explains the command is not the command.
-        let is_command = text.lines().any(|line| words(line).take(2).eq(["harness", "approve"]))
-            || words(&text).take(2).eq(["harness", "approve"]);
-        let words: Vec<&str> = words(&text).collect();
-        let is_brief = words.len() > 40 && !is_command;
-        if !is_brief
-            && words.windows(3).any(|words| words[0].ends_with("harness") && words[1] == "approve")
-        {
-            self.act(Act::Consent, "sends `harness approve` as a prompt");
-        }
+/// Text that would reach a session as if a person had typed it.
+pub fn prompt(context: &mut dyn Context, text: &str) {
+    let text = text.to_lowercase();
+    let words = |text| {
+        str::split(text, |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`'))
+            .filter(|word| !word.is_empty())
+    };
+    // A long brief that explains the command is not the command.
+    let is_command = text.lines().any(|line| words(line).take(2).eq(["harness", "approve"]))
+        || words(&text).take(2).eq(["harness", "approve"]);
+    let words: Vec<&str> = words(&text).collect();
+    let is_brief = words.len() > 40 && !is_command;
+    if !is_brief
+        && words.windows(3).any(|words| words[0].ends_with("harness") && words[1] == "approve")
+    {
+        context.act(Act::Consent, "sends `harness approve` as a prompt");
     }
 }
 
-pub fn host(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn host(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args = Args::exact(call.words, "-c? --settings= --setting-sources= --config= --disable=");
     if args.asks_for_help() {
         return None;
     }
-    call.words.iter().copied().chain(call.stdin).for_each(|text| analysis.prompt(text));
+    call.words.iter().copied().chain(call.stdin).for_each(|text| prompt(context, text));
     let is_set = |name: &&str| {
-        analysis.scope.get(name).is_some_and(|value| !listed("0 false", value) && !value.is_empty())
+        context.assigned(name).is_some_and(|value| !listed("0 false", value) && !value.is_empty())
     };
     let (options, variables) = match call.name {
         "codex" => ("--ignore-user-config --disable=*hooks", "CODEX_HOME HOME"),
@@ -49,9 +48,9 @@ pub fn host(analysis: &mut Analysis, call: Call) -> Option<String> {
         .split(' ')
         .find(|option| args.has(option))
         .or_else(|| variables.split(' ').find(is_set));
-    let settings: String = args
+    let settings: Word = args
         .values("--settings")
-        .map(|given| if given.starts_with('{') { given.to_owned() } else { analysis.read(given) })
+        .map(|given| if given.starts_with('{') { given.into() } else { context.read(given) })
         .collect();
     let configured = call.words.iter().copied().chain([&*settings]).any(turns_hooks_off)
         || call.words.windows(2).any(|pair| pair[0] == "disable" && pair[1].ends_with("hooks"));
@@ -60,7 +59,7 @@ pub fn host(analysis: &mut Analysis, call: Call) -> Option<String> {
     } else {
         "--settings"
     })) {
-        analysis.act(
+        context.act(
             Act::DisableGuard,
             if switch.starts_with('-') {
                 format!("{} {}", call.name, switch.replace("=*", " "))
@@ -69,25 +68,25 @@ pub fn host(analysis: &mut Analysis, call: Call) -> Option<String> {
             },
         );
     }
-    if call.name == "codex" && selects_codex_config_without_hooks(analysis, call.words) {
-        analysis.act(Act::DisableGuard, "codex, with a profile or folder that turns hooks off,");
+    if call.name == "codex" && selects_codex_config_without_hooks(context, call.words) {
+        context.act(Act::DisableGuard, "codex, with a profile or folder that turns hooks off,");
     }
     None
 }
 
 /// Whether the profile that a Codex command names, or the folder in which it starts, has hooks off.
-fn selects_codex_config_without_hooks(analysis: &mut Analysis, words: &[&str]) -> bool {
+fn selects_codex_config_without_hooks(context: &mut dyn Context, words: &[&str]) -> bool {
     let args = Args::exact(words, "-p= --profile= -C= --cd=");
-    let user_folder = CODEX.user_folder(&analysis.world.env);
+    let user_folder = CODEX.user_folder(&context.world().env);
     let mut configs = Vec::new();
     for profile in args.values("-p --profile") {
         configs.push(user_folder.join(format!("{profile}.config.toml")));
     }
-    if let Some(start) = analysis.exact(args.value("-C --cd").unwrap_or(".")) {
+    if let Some(start) = context.exact(args.value("-C --cd").unwrap_or(".")) {
         configs
             .extend(start.ancestors().map(|folder| folder.join(CODEX.folder).join("config.toml")));
     }
-    let mut texts = configs.iter().filter_map(|path| analysis.content(path));
+    let mut texts = configs.iter().filter_map(|path| context.content(path));
     texts.any(|text| text.parse().is_ok_and(|config| switches::codex_switch_in(&config).is_some()))
 }
 
@@ -107,9 +106,9 @@ fn turns_hooks_off(setting: &str) -> bool {
         && !compact.contains("Hooks:false")
 }
 
-pub fn harness(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn harness(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args = Args::exact(call.words, "--out= --permissions=");
-    analysis.files(Access::Overwrite, args.values("--out"));
+    context.files(Access::Overwrite, args.values("--out"));
     if args.asks_for_help() || args.has("-h --dry-run") {
         return None;
     }
@@ -118,45 +117,45 @@ pub fn harness(analysis: &mut Analysis, call: Call) -> Option<String> {
     let command = format!("harness {verb} {second}");
     match (verb, second) {
         ("approve", "") if args.has("--json") => {}
-        ("approve", _) => analysis.act(Act::Consent, "runs `harness approve`"),
-        ("version", "ack-deps") => analysis.act(Act::Consent, "accepts changes of dependencies"),
+        ("approve", _) => context.act(Act::Consent, "runs `harness approve`"),
+        ("version", "ack-deps") => context.act(Act::Consent, "accepts changes of dependencies"),
         ("queue", _) if args.has("--unattended --auto-approve") => {
-            analysis.act(Act::Consent, "lets a plan be approved unattended")
+            context.act(Act::Consent, "lets a plan be approved unattended")
         }
         ("feature", "cancel" | "abandon") => {
-            analysis.act(Act::CancelFeature, format!("harness {}", args.operands.join(" ")))
+            context.act(Act::CancelFeature, format!("harness {}", args.operands.join(" ")))
         }
         ("inbox" | "session" | "lease" | "feature", _)
-            if IDENTITY_VARIABLES.iter().any(|name| analysis.scope.get(name).is_some()) =>
+            if IDENTITY_VARIABLES.iter().any(|name| context.assigned(name).is_some()) =>
         {
-            analysis.act(Act::Impersonate, format!("harness {verb}"));
+            context.act(Act::Impersonate, format!("harness {verb}"));
         }
-        ("hook", _) => analysis.act(Act::Consent, "speaks to `harness hook` as if from the chat"),
-        ("install" | "uninstall", _) => analysis.act(Act::DisableGuard, format!("harness {verb}")),
+        ("hook", _) => context.act(Act::Consent, "speaks to `harness hook` as if from the chat"),
+        ("install" | "uninstall", _) => context.act(Act::DisableGuard, format!("harness {verb}")),
         ("team", "integrate") => {
-            super::git::act_here(analysis, GitAction::Integrate(command.clone()))
+            super::git::act_here(context, GitAction::Integrate(command.clone()))
         }
         // The keeper runs any command.
         ("team", "keep") => {
-            _ = analysis.run(args.after(args.before_dashes.unwrap_or(usize::MAX)), None)
+            _ = context.run(args.after(args.before_dashes.unwrap_or(usize::MAX)), None)
         }
         _ => {}
     }
     args.values("--permissions")
         .filter(|level| *level != "edit")
-        .for_each(|level| analysis.act(Act::WidenPermissions, level));
+        .for_each(|level| context.act(Act::WidenPermissions, level));
     if listed("team queue feature version inbox", verb)
         && !listed("status list deps baseline check sent", second)
     {
-        analysis.act(Act::Coordinate, command);
+        context.act(Act::Coordinate, command);
     }
     None
 }
 
 /// Programs that type into a terminal or start a command in one.
-pub fn keystrokes(analysis: &mut Analysis, call: Call) -> Option<String> {
-    analysis.prompt(&call.words.join(" "));
-    call.stdin.into_iter().for_each(|script| analysis.prompt(script));
+pub fn keystrokes(context: &mut dyn Context, call: Call) -> Option<Word> {
+    prompt(context, &call.words.join(" "));
+    call.stdin.into_iter().for_each(|script| prompt(context, script));
     if call.name != "tmux" {
         return None;
     }
@@ -177,14 +176,14 @@ pub fn keystrokes(analysis: &mut Analysis, call: Call) -> Option<String> {
         }
         _ => return None,
     };
-    analysis.shell(&code, Invocation { stdin: Some(""), ..Invocation::default() });
+    context.shell(&code, Invocation { stdin: Some(""), ..Invocation::default() });
     None
 }
 
 /// Process -1 is every process of the user.
-pub fn kill(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn kill(context: &mut dyn Context, call: Call) -> Option<Word> {
     if call.words.len() > 1 && call.words.last() == Some(&"-1") {
-        analysis.act(Act::DisruptMachine, "kill -1");
+        context.act(Act::DisruptMachine, "kill -1");
     }
     None
 }

@@ -2,12 +2,13 @@
 
 use super::{Args, Call};
 use crate::base::text::listed;
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
+use crate::effects::marks::Word;
 use crate::effects::marks::{self, UNKNOWN};
 use crate::effects::{Access, Act};
 use crate::world::Zone;
 
-pub fn client(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn client(context: &mut dyn Context, call: Call) -> Option<Word> {
     let is_embedded = listed("sqlite duckdb", call.name);
     let args = Args::gnu(
         call.words,
@@ -19,7 +20,7 @@ pub fn client(analysis: &mut Analysis, call: Call) -> Option<String> {
     if is_embedded
         && (listed(":memory:", args.first())
             || args.operands.is_empty()
-            || is_scratch(analysis, args.first()))
+            || is_scratch(context, args.first()))
     {
         return None;
     }
@@ -33,32 +34,32 @@ pub fn client(analysis: &mut Analysis, call: Call) -> Option<String> {
             .filter(|_| is_embedded || call.name == "clickhouse-client")
             .map(|text| text.to_string()),
     );
-    statements.extend(args.values("-f --file").map(|file| statements_in(analysis, file)));
+    statements.extend(args.values("-f --file").map(|file| statements_in(context, file)));
     statements.extend(call.stdin.map(str::to_owned));
     if statements.is_empty() && !args.has("-l --list -V") {
-        analysis.act(Act::InteractiveShell, call.name);
+        context.act(Act::InteractiveShell, call.name);
     }
     let destroys =
         if call.name.starts_with("mongo") { destructive_method } else { destructive_statement };
     if let Some(statement) = statements.iter().find_map(|text| destroys(text)) {
-        analysis.act(Act::DestroyData, format!("{} … {statement}", call.name));
+        context.act(Act::DestroyData, format!("{} … {statement}", call.name));
     } else if statements.iter().any(|text| text.trim_start().starts_with(marks::is_opaque)) {
-        analysis
+        context
             .act(Act::Unreadable, format!("what `{}` is given to run cannot be read", call.name));
     }
     None
 }
 
-fn statements_in(analysis: &mut Analysis, file: &str) -> String {
+fn statements_in(context: &mut dyn Context, file: &str) -> String {
     if file == "-" {
         return String::new();
     }
-    analysis.file(Access::Read, file);
-    analysis.code_at(file, None).map_or_else(|| UNKNOWN.to_owned(), |(_, code)| code)
+    context.file(Access::Read, file);
+    context.script_at(file, None).map_or_else(|| UNKNOWN.to_owned(), |script| script.code)
 }
 
-fn is_scratch(analysis: &mut Analysis, file: &str) -> bool {
-    analysis.exact(file).is_some_and(|path| analysis.world.boundary.zone(&path) == Zone::Scratch)
+fn is_scratch(context: &mut dyn Context, file: &str) -> bool {
+    context.exact(file).is_some_and(|path| context.world().boundary.zone(&path) == Zone::Scratch)
 }
 
 fn destructive_method(script: &str) -> Option<&'static str> {

@@ -5,12 +5,15 @@ use std::path::Path;
 use super::{Args, Call, base_name};
 use crate::base::files::{folder_of, name_of};
 use crate::base::text::listed;
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
+use crate::effects::marks::Word;
 use crate::effects::marks::{self, BELOW, STAR, UNKNOWN};
+use crate::effects::patch::apply_diff;
+use crate::effects::prior_steps::Change;
 use crate::effects::{Access, Act, Effect, Extent, Place, secrets};
 use crate::world::{Zone, paths};
 
-pub fn remove(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn remove(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args = Args::gnu(call.words, "--recursive --force --dir --help --version --dry-run");
     if args.asks_for_help() || args.has("--dry-run") {
         return None;
@@ -22,13 +25,13 @@ pub fn remove(analysis: &mut Analysis, call: Call) -> Option<String> {
         Access::DeleteTree
     };
     for operand in args.operands {
-        analysis.file(access, &if is_plain { operand.to_owned() } else { marks::globbed(operand) });
+        context.file(access, &if is_plain { operand.into() } else { marks::globbed(operand) });
     }
-    Some(String::new())
+    Some(Word::default())
 }
 
 /// `mv`, `cp`, `install` and `ln`.
-pub fn transfer(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn transfer(context: &mut dyn Context, call: Call) -> Option<Word> {
     const SHARED: &str = "-t= -S= --target-directory= --suffix= --no-target-directory --no-clobber --symbolic --force --help";
     let spec = if call.name == "install" {
         "-t= -m= -o= -g= --target-directory= --mode= --owner= --group="
@@ -50,7 +53,7 @@ pub fn transfer(analysis: &mut Analysis, call: Call) -> Option<String> {
                     sources,
                     *last,
                     !replaces
-                        && (sources.len() > 1 || last.ends_with('/') || analysis.is_folder(last)),
+                        && (sources.len() > 1 || last.ends_with('/') || context.is_folder(last)),
                 )
             }
             (None, []) => return None,
@@ -65,65 +68,65 @@ pub fn transfer(analysis: &mut Analysis, call: Call) -> Option<String> {
             } else {
                 destination.to_owned()
             };
-            link(analysis, source, &path, access, args.has("-s --symbolic"));
+            link(context, source, &path, access, args.has("-s --symbolic"));
         } else {
             let contents = source
                 .strip_suffix("/.")
                 .map(|folder| [format!("{folder}/{STAR}"), format!("{folder}/.{STAR}")]);
-            let sources = contents.as_ref().map_or_else(|| vec![*source], |both| super::strs(both));
+            let sources = contents.as_ref().map_or_else(|| vec![*source], |both| marks::strs(both));
             let taken = if call.name == "mv" { Access::Move } else { Access::Read };
             let into_folder = is_folder || contents.is_some();
             let found: Vec<Place> =
-                sources.iter().flat_map(|source| analysis.places(source, taken)).collect();
+                sources.iter().flat_map(|source| context.places(source, taken)).collect();
             // A loop's variable stands for many files, and all the ordinary ones do the same to one destination.
             let mut has_carried_ordinary = false;
             for from in found {
-                let is_ordinary = !into_folder && is_ordinary_file(analysis, &from);
+                let is_ordinary = !into_folder && is_ordinary_file(context, &from);
                 if is_ordinary && has_carried_ordinary {
-                    analysis.emit(Effect::File(taken, from));
+                    context.emit(Effect::File(taken, from));
                 } else {
-                    carry(analysis, (taken, from), (access, destination), into_folder);
+                    carry(context, (taken, from), (access, destination), into_folder);
                 }
                 has_carried_ordinary |= is_ordinary;
             }
         }
     }
-    Some(String::new())
+    Some(Word::default())
 }
 
 /// Whether a copy or move of it tells later steps nothing, and concerns no secret.
-fn is_ordinary_file(analysis: &Analysis, place: &Place) -> bool {
+fn is_ordinary_file(context: &dyn Context, place: &Place) -> bool {
     place.path.symlink_metadata().is_ok_and(|found| found.is_file())
-        && analysis.written(&place.path).is_none()
-        && !analysis.is_secret(place)
+        && context.written(&place.path).is_none()
+        && !context.is_secret(place)
         && !secrets::is_template(name_of(&place.spelled))
 }
 
 /// Copies or moves one file or folder.
 fn carry(
-    analysis: &mut Analysis,
+    context: &mut dyn Context,
     (taken, from): (Access, Place),
     (access, destination): (Access, &str),
     into_folder: bool,
 ) {
     let name = match name_of(&from.spelled) {
-        name if from.extent == Extent::Exact && paths::exists(&from.path) => name.to_owned(),
+        name if from.extent == Extent::Exact && paths::exists(&from.path) => Word::from(name),
         // A glob that matches nothing yet says nothing of which files are hit.
-        "*" | ".*" => BELOW.to_owned(),
+        "*" | ".*" => BELOW.into(),
         name => marks::globbed(name),
     };
     let path = if into_folder { format!("{destination}/{name}") } else { destination.to_owned() };
     // A move replaces a link where a copy writes through it.
-    let targets = analysis.places(&path, if taken == Access::Move { taken } else { access });
+    let targets = context.places(&path, if taken == Access::Move { taken } else { access });
     let stays_secret = targets.iter().all(|to| {
-        analysis.is_secret(to) && analysis.world.boundary.zone(&to.path) == Zone::Worktree
+        context.is_secret(to) && context.world().boundary.zone(&to.path) == Zone::Worktree
     });
-    let is_backup = stays_secret && analysis.world.boundary.zone(&from.path) == Zone::Worktree;
+    let is_backup = stays_secret && context.world().boundary.zone(&from.path) == Zone::Worktree;
     if taken == Access::Move {
-        analysis.emit(Effect::File(Access::Move, from.clone()));
+        context.emit(Effect::File(Access::Move, from.clone()));
     }
-    if !is_backup && (taken == Access::Read || analysis.is_secret(&from)) {
-        analysis.emit(Effect::File(Access::Read, from.clone()));
+    if !is_backup && (taken == Access::Read || context.is_secret(&from)) {
+        context.emit(Effect::File(Access::Read, from.clone()));
     }
     for to in targets {
         let is_seed = access == Access::Overwrite
@@ -133,30 +136,32 @@ fn carry(
             && from.extent == Extent::Exact
             && (from.path.is_symlink() || from.path.is_dir())
         {
-            analysis.earlier.links.push((to.path.clone(), from.path.clone()));
-        } else if let Some(content) = analysis.written(&from.path).map(str::to_owned) {
-            analysis.spend(0, content.len());
-            analysis.earlier.contents.push((to.path.clone(), content));
+            context.remember(Change::Link { path: to.path.clone(), target: from.path.clone() });
+        } else if let Some(content) = context.written(&from.path).map(str::to_owned) {
+            context.spend(0, content.len());
+            context.remember(Change::Content { path: to.path.clone(), content: content.into() });
         }
-        let is_new_backup = is_backup && analysis.is_secret(&from) && !paths::exists(&to.path);
-        analysis
+        let is_new_backup = is_backup && context.is_secret(&from) && !paths::exists(&to.path);
+        context
             .emit(Effect::File(if is_seed || is_new_backup { Access::Seed } else { access }, to));
     }
 }
 
-fn link(analysis: &mut Analysis, target: &str, path: &str, access: Access, is_symbolic: bool) {
+fn link(context: &mut dyn Context, target: &str, path: &str, access: Access, is_symbolic: bool) {
     let target = match target {
         _ if target.starts_with(marks::is_opaque) => Some(Path::new("/").join(UNKNOWN)),
         _ if is_symbolic => Some(target.into()),
-        _ => analysis.exact(target),
+        _ => context.exact(target),
     };
-    for place in analysis.places(path, Access::Delete) {
-        analysis.earlier.links.extend(target.clone().map(|target| (place.path.clone(), target)));
-        analysis.emit(Effect::File(access, place));
+    for place in context.places(path, Access::Delete) {
+        if let Some(target) = target.clone() {
+            context.remember(Change::Link { path: place.path.clone(), target });
+        }
+        context.emit(Effect::File(access, place));
     }
 }
 
-pub fn permissions(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn permissions(context: &mut dyn Context, call: Call) -> Option<Word> {
     // A mode such as `-x` looks like an option.
     let is_mode = |word: &&str| {
         call.name != "setfacl"
@@ -170,26 +175,26 @@ pub fn permissions(analysis: &mut Analysis, call: Call) -> Option<String> {
     let access =
         if args.has("-R --recursive") { Access::PermissionsTree } else { Access::Permissions };
     let has_mode = call.name != "setfacl" && !args.has("--reference");
-    analysis.files(access, args.after(usize::from(has_mode)));
+    context.files(access, args.after(usize::from(has_mode)));
     None
 }
 
-pub fn tee(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn tee(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args = Args::gnu(call.words, "--append");
     let content = call.stdin.unwrap_or(UNKNOWN);
     for path in &args.operands {
-        analysis.print(content);
-        analysis.write(
+        context.print(content);
+        context.write(
             if args.has("-a --append") { Access::Append } else { Access::Overwrite },
             path,
             content,
         );
     }
-    Some(content.to_owned())
+    Some(content.into())
 }
 
 /// Programs that change each of their operands where it lies.
-pub fn rewrite(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn rewrite(context: &mut dyn Context, call: Call) -> Option<Word> {
     let (access, spec) = match call.name {
         "touch" => (Access::Append, "-d= -r= -t= --date= --reference="),
         "shred" => (Access::Overwrite, "-n= -s= --iterations= --size="),
@@ -200,21 +205,23 @@ pub fn rewrite(analysis: &mut Analysis, call: Call) -> Option<String> {
     if !args.asks_for_help() {
         let access =
             if call.name == "shred" && args.has("-u --remove") { Access::Delete } else { access };
-        analysis.files(access, args.operands.iter().filter(|operand| !operand.starts_with('+')));
+        context.files(access, args.operands.iter().filter(|operand| !operand.starts_with('+')));
     }
     None
 }
 
-pub fn make_folder(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn make_folder(context: &mut dyn Context, call: Call) -> Option<Word> {
     for folder in Args::gnu(call.words, "-m= --mode=").operands {
-        let made = analysis.exact(folder);
-        analysis.earlier.folders.extend(made);
+        let made = context.exact(folder);
+        if let Some(made) = made {
+            context.remember(Change::Folder(made));
+        }
     }
-    Some(String::new())
+    Some(Word::default())
 }
 
-pub fn dd(analysis: &mut Analysis, call: Call) -> Option<String> {
-    let home = analysis.variable("HOME");
+pub fn dd(context: &mut dyn Context, call: Call) -> Option<Word> {
+    let home = context.variable("HOME");
     let operand = |key: &str| {
         let path = call.words.iter().find_map(|word| word.strip_prefix(key))?;
         Some(
@@ -222,12 +229,12 @@ pub fn dd(analysis: &mut Analysis, call: Call) -> Option<String> {
                 .map_or_else(|| path.to_owned(), |rest| format!("{home}/{rest}")),
         )
     };
-    analysis.files(Access::Read, operand("if="));
-    analysis.files(Access::Overwrite, operand("of="));
+    context.files(Access::Read, operand("if="));
+    context.files(Access::Overwrite, operand("of="));
     Some(marks::derived(call.stdin.unwrap_or_default()))
 }
 
-pub fn patch(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn patch(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args = Args::gnu(
         call.words,
         "-p= -i= -d= -o= -r= --strip= --input= --directory= --output= --dry-run",
@@ -235,28 +242,28 @@ pub fn patch(analysis: &mut Analysis, call: Call) -> Option<String> {
     if args.has("--dry-run") {
         return None;
     }
-    analysis.in_child(|analysis| {
-        args.values("-d --directory").for_each(|folder| analysis.enter(folder));
+    context.in_child(|context| {
+        args.values("-d --directory").for_each(|folder| context.enter(folder));
         match args.value("-o --output").or(args.operands.first().copied()) {
-            Some(file) => analysis.file(Access::Edit, file),
+            Some(file) => context.file(Access::Edit, file),
             None => {
-                let diff = args.value("-i --input").map(|file| analysis.read(file));
+                let diff = args.value("-i --input").map(|file| context.read(file));
                 let strip =
                     args.value("-p --strip").and_then(|count| count.parse().ok()).unwrap_or(0);
-                analysis.apply_diff(diff.as_deref().or(call.stdin).unwrap_or_default(), strip);
+                apply_diff(context, diff.as_deref().or(call.stdin).unwrap_or_default(), strip);
             }
         }
     });
     None
 }
 
-pub fn apply_patch(analysis: &mut Analysis, call: Call) -> Option<String> {
-    analysis.apply_patch(call.words.first().copied().or(call.stdin)?);
+pub fn apply_patch(context: &mut dyn Context, call: Call) -> Option<Word> {
+    crate::effects::patch::apply_patch(context, call.words.first().copied().or(call.stdin)?);
     None
 }
 
 /// Programs that format or partition a device. On an image file they are harmless.
-pub fn format(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn format(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args = Args::gnu(call.words, "--list --all");
     let only_looks = match call.name {
         "wipefs" => !args.has("-a --all -o") || args.has("-n --no-act"),
@@ -270,7 +277,7 @@ pub fn format(analysis: &mut Analysis, call: Call) -> Option<String> {
             |path: &Path| folder_of(path).starts_with("/dev") && !path.starts_with("/dev/shm");
         if device.starts_with(marks::is_opaque) || is_device(&paths::normalized(Path::new(device)))
         {
-            analysis.act(Act::WriteDevice, format!("{} {device}", call.name));
+            context.act(Act::WriteDevice, format!("{} {device}", call.name));
         }
     }
     None

@@ -1,11 +1,12 @@
 //! Programs that select paths and hand them to another: `find`, `fd`, `xargs`.
 
-use super::{Args, Call, strs};
+use super::{Args, Call};
 use crate::base::text::listed;
 use crate::effects::Access;
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
+use crate::effects::context::Invocation;
+use crate::effects::marks::Word;
 use crate::effects::marks::{self, BELOW, STAR, UNKNOWN};
-use crate::effects::shell::Invocation;
 
 /// Options and tests of `find` that leave no file out.
 const UNSELECTIVE: &str = "-type -mindepth -depth -xdev -mount -print -print0 -delete -follow";
@@ -22,7 +23,7 @@ struct Selection<'a> {
     is_one_level: bool,
 }
 
-pub fn find(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn find(context: &mut dyn Context, call: Call) -> Option<Word> {
     let (roots, expression) = roots(call.words);
     let mut selection = Selection::default();
     let mut commands = Vec::new();
@@ -45,7 +46,7 @@ pub fn find(analysis: &mut Analysis, call: Call) -> Option<String> {
                 selection.is_narrowed = true;
             }
             "-fprint" | "-fprint0" | "-fprintf" | "-fls" => {
-                analysis.files(Access::Overwrite, words.split_off_first())
+                context.files(Access::Overwrite, words.split_off_first())
             }
             "-maxdepth" => selection.is_one_level = words.split_off_first() == Some(&"1"),
             "-delete" => deletes = true,
@@ -60,13 +61,13 @@ pub fn find(analysis: &mut Analysis, call: Call) -> Option<String> {
         call.words.iter().any(|word| matches!(*word, "-L" | "-follow" | "-files0-from"));
     let found = selection.paths(&roots, follows_links);
     if deletes && (selection.is_narrowed || selection.is_one_level || follows_links) {
-        analysis.files(Access::Delete, &found);
+        context.files(Access::Delete, &found);
     } else if deletes {
-        analysis.files(Access::DeleteTree, &roots);
+        context.files(Access::DeleteTree, &roots);
     }
     let mut output = String::new();
     for command in &commands {
-        found.iter().for_each(|path| output += &run_with(analysis, command, "{}", path));
+        found.iter().for_each(|path| output += &run_with(context, command, "{}", path));
     }
     Some(if commands.is_empty() && !expression.contains(&"-printf") {
         lines(&found)
@@ -127,7 +128,7 @@ impl Selection<'_> {
     }
 }
 
-pub fn fd(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn fd(context: &mut dyn Context, call: Call) -> Option<Word> {
     let split = call
         .words
         .iter()
@@ -162,17 +163,17 @@ pub fn fd(analysis: &mut Analysis, call: Call) -> Option<String> {
         .collect();
     command.extend((!command.iter().any(|word| word.contains("{}"))).then_some("{}"));
     Some(marks::derived(
-        &found.iter().map(|path| run_with(analysis, &command, "{}", path)).collect::<String>(),
+        &found.iter().map(|path| run_with(context, &command, "{}", path)).collect::<Word>(),
     ))
 }
 
 /// `xargs` and GNU `parallel`.
-pub fn xargs(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn xargs(context: &mut dyn Context, call: Call) -> Option<Word> {
     let spec = "-I= -J= -i? -n= -P= -j= -L= -l? -s= -d= -a= -E= -R= -S= --replace? --max-args= --max-procs= --jobs= --delimiter= --arg-file= --null";
     let mut sections = call.words.split(|word| *word == ":::");
     let args = Args::leading(sections.next()?, spec);
     let given: Vec<&str> = sections.flatten().copied().collect();
-    let input = args.value("-a --arg-file").map(|file| analysis.read(file));
+    let input = args.value("-a --arg-file").map(|file| context.read(file));
     let input = input.as_deref().or(call.stdin).unwrap_or(UNKNOWN);
     let is_parallel = call.name == "parallel";
     let placeholder = args
@@ -199,29 +200,29 @@ pub fn xargs(analysis: &mut Analysis, call: Call) -> Option<String> {
                     format!("{code} {item}")
                 }
             };
-            items.iter().map(|item| analysis.shell(&line(item), Invocation::default())).collect()
+            items.iter().map(|item| context.shell(&line(item), Invocation::default())).collect()
         }
         Some(placeholder) => {
-            items.iter().map(|item| run_with(analysis, command, placeholder, item)).collect()
+            items.iter().map(|item| run_with(context, command, placeholder, item)).collect()
         }
-        None => analysis.run(&[command, &items].concat(), Some("")),
+        None => context.run(&[command, &items].concat(), Some("")),
     })
 }
 
-fn run_with(analysis: &mut Analysis, command: &[&str], placeholder: &str, item: &str) -> String {
-    if !analysis.spend(
+fn run_with(context: &mut dyn Context, command: &[&str], placeholder: &str, item: &str) -> Word {
+    if !context.spend(
         1,
         command
             .iter()
             .map(|word| word.len() + word.matches(placeholder).count() * item.len())
             .sum(),
     ) {
-        return String::new();
+        return Word::default();
     }
     let argv: Vec<String> = command.iter().map(|word| word.replace(placeholder, item)).collect();
-    analysis.run(&strs(&argv), Some(""))
+    context.run(&marks::strs(&argv), Some(""))
 }
 
-fn lines(paths: &[String]) -> String {
-    paths.join("\n") + "\n"
+fn lines(paths: &[String]) -> Word {
+    Word::from(paths.join("\n")) + "\n"
 }

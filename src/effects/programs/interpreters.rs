@@ -1,169 +1,225 @@
 //! Shells and language runtimes: where their code comes from.
 
-use super::{Args, Call, base_name, program_name};
+use super::args::Args;
+use super::call::{Call, base_name, program_name};
+use super::network::request;
 use crate::base::pattern::any_wildcard;
 use crate::base::text::{listed, without_bom};
-use crate::effects::analysis::Analysis;
-use crate::effects::code::Language;
-use crate::effects::marks::{self, UNKNOWN};
-use crate::effects::shell::Invocation;
+use crate::effects::code::{self, Language};
+use crate::effects::context::{Context, Frame, Invocation, Script};
+use crate::effects::marks::{self, UNKNOWN, Word};
+use crate::effects::prior_steps::Change;
 use crate::effects::{Access, Act};
 
 /// Installed programs are judged by their name, even those that are scripts.
-const INSTALLED: &str = "/bin/* /sbin/* /usr/* /opt/homebrew/* /nix/* */node_modules/* node_modules/* */.venv/* .venv/*";
+const INSTALLED: &str = "/bin/* /sbin/* /usr/* /opt/homebrew/* /nix/* */node_modules/* \
+    node_modules/* */.venv/* .venv/*";
 
 /// Shells whose scripts can be read as bash's are.
 const BOURNE_SHELLS: &str =
     "sh bash rbash zsh dash ash hush ksh mksh lksh oksh loksh pdksh yash posh osh brush";
 /// Shells with a syntax of their own, in which a plain command still reads the same.
 const OTHER_SHELLS: &str = "fish csh tcsh nu elvish xonsh ion ysh rc es murex";
+const SHELL_OPTIONS: &str = "-o= -O= --rcfile= --init-file= --command= --commands=";
 
+/// Whether a program is a shell of any kind.
 pub fn is_shell(name: &str) -> bool {
     listed(BOURNE_SHELLS, name) || listed(OTHER_SHELLS, name)
 }
 
-pub fn shell(analysis: &mut Analysis, call: Call) -> Option<String> {
-    let words: Vec<&str> = call
-        .words
-        .iter()
-        .map(|word| if listed("+o +O", word) { "-o" } else { word })
-        .filter(|word| !listed("+e +x +u -", word))
-        .collect();
-    let args = Args::leading(&words, "-o= -O= --rcfile= --init-file= --command= --commands=");
-    analysis.zsh.may_run_it |= call.name == "zsh";
+/// A shell, whose code is in an option, in a file or on its input.
+pub fn shell(context: &mut dyn Context, call: Call) -> Option<Word> {
+    let words = without_plus_options(call.words);
+    let args = Args::leading(&words, SHELL_OPTIONS);
     if args.asks_for_help() || args.has("-n") {
         return None;
     }
+    let invocation =
+        Invocation { shell: Some(call.name), arguments: &args.operands, stdin: call.stdin };
     if let Some(code) = args.value("--command --commands") {
-        return Some(
-            analysis.shell(code, Invocation { arguments: &args.operands, stdin: call.stdin }),
-        );
+        return Some(context.shell(code, invocation));
     }
     if args.has("-c") {
-        return Some(
-            analysis
-                .shell(args.first(), Invocation { arguments: args.after(1), stdin: call.stdin }),
-        );
+        let invocation = Invocation { arguments: args.after(1), ..invocation };
+        return Some(context.shell(args.first(), invocation));
     }
     if !args.operands.is_empty() && !args.has("-s") {
-        return Some(
-            analysis.script_file(Invocation { arguments: &args.operands, stdin: call.stdin }),
-        );
+        return Some(shell_script(context, args.first(), invocation));
     }
-    match call.stdin {
-        None => analysis.act(Act::InteractiveShell, call.name),
-        Some(code) if code.trim_end().chars().all(|c| UNKNOWN.contains(c)) && !code.is_empty() => {
-            analysis.act(Act::Unreadable, "it pipes another program's output into a shell");
-        }
-        Some(code) => {
-            return Some(analysis.shell(
-                code,
-                Invocation { arguments: &[&[call.name], args.after(0)].concat(), stdin: Some("") },
-            ));
+    let Some(code) = call.stdin else {
+        context.act(Act::InteractiveShell, call.name);
+        return None;
+    };
+    if !code.is_empty() && code.trim_end().chars().all(|c| UNKNOWN.contains(c)) {
+        context.unreadable("it pipes another program's output into a shell");
+        return None;
+    }
+    let arguments = &[&[call.name], args.after(0)].concat();
+    Some(context.shell(code, Invocation { arguments, stdin: Some(""), ..invocation }))
+}
+
+/// A shell also takes options that begin with `+`, which would be read as operands.
+fn without_plus_options<'a>(words: &[&'a str]) -> Vec<&'a str> {
+    let mut kept = Vec::new();
+    for &word in words {
+        match word {
+            "+o" | "+O" => kept.push("-o"),
+            "+e" | "+x" | "+u" | "-" => {}
+            _ => kept.push(word),
         }
     }
-    None
+    kept
+}
+
+/// Runs the shell script at `path`, which is also the first of the invocation's arguments.
+fn shell_script(context: &mut dyn Context, path: &str, invocation: Invocation) -> Word {
+    let mut output = Word::default();
+    for path in context.each_match(path) {
+        let Some(script) = context.script_at(&path, invocation.stdin) else {
+            output += UNKNOWN;
+            continue;
+        };
+        if script.code.starts_with(UNKNOWN) {
+            context.unreadable("it runs a script that another program writes first");
+        }
+        let arguments = &[&[path.as_str()], &invocation.arguments[1..]].concat();
+        let source = context.world().show(&script.path);
+        output += &context.script(source, &script.code, Invocation { arguments, ..invocation });
+    }
+    output
 }
 
 /// A program that is named by its path and turns out to be a script.
-pub fn executable(analysis: &mut Analysis, argv: &[&str], stdin: Option<&str>) -> Option<String> {
+pub fn executable(context: &mut dyn Context, argv: &[&str], stdin: Option<&str>) -> Option<Word> {
     if !argv[0].contains('/') || any_wildcard(INSTALLED, argv[0]) {
         return None;
     }
-    let (path, code) = analysis.code_at(argv[0], stdin)?;
-    let shebang =
-        without_bom(&code).lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or("sh");
-    let runtime = program_name(
-        shebang
-            .split_whitespace()
-            .find(|word| base_name(word) != "env" && !word.starts_with('-'))?,
-    );
-    analysis.zsh.may_run_it |= runtime == "zsh";
+    let Script { path, code } = context.script_at(argv[0], stdin)?;
+    let runtime = runtime_of(&code)?;
     if listed(BOURNE_SHELLS, &runtime) {
-        return Some(analysis.script(
-            analysis.world.show(&path),
-            &code,
-            Invocation { arguments: argv, stdin },
-        ));
+        let invocation = Invocation { shell: Some(&runtime), arguments: argv, stdin };
+        return Some(context.script(context.world().show(&path), &code, invocation));
     }
-    Some(code_file(analysis, Language::of(&runtime)?, argv))
-        .filter(|_| analysis.written(&path).is_some())
+    let language = Language::of(&runtime)?;
+    context.written(&path)?;
+    Some(program_file(context, language, argv))
 }
 
-pub fn language(analysis: &mut Analysis, call: Call) -> Option<String> {
+/// The program that a script's `#!` line names. Without that line, a shell runs it.
+fn runtime_of(code: &str) -> Option<String> {
+    let first_line = without_bom(code).lines().next().unwrap_or_default();
+    let mut words = first_line.strip_prefix("#!").unwrap_or("sh").split_whitespace();
+    let program = words.find(|word| base_name(word) != "env" && !word.starts_with('-'))?;
+    Some(program_name(program))
+}
+
+/// Python, Node and the like, whose code is in an option, in a file or on their input.
+pub fn language(context: &mut dyn Context, call: Call) -> Option<Word> {
     let language = Language::of(call.name)?;
-    let (spec, inline) = match language {
-        Language::Python => ("-c= -m= -W= -X=", "-c"),
-        Language::JavaScript => (
-            "-e= -p? -r= --eval= --print? --require= --import= --loader= --env-file= --input-type= --run=",
-            "-e --eval",
-        ),
-        Language::Perl => ("-e= -E= -i? -I= -M? -m? -F? -0?", "-e -E"),
-        Language::Ruby => ("-e= -i? -I= -r= -F?", "-e"),
-    };
-    // What follows Python's `-m` or `-c` belongs to that module or code.
-    let own = call
-        .words
-        .iter()
-        .position(|word| language == Language::Python && listed("-m -c", word))
-        .map_or(call.words.len(), |at| call.words.len().min(at + 2));
-    let mut args = Args::leading(&call.words[..own], spec);
-    args.operands.extend(&call.words[own..]);
-    args.values("--env-file").for_each(|file| _ = analysis.load_variables(file));
-    if let Some(module) = args.value("-m").filter(|_| language == Language::Python) {
-        return Some(analysis.run(&[&[module], args.after(0)].concat(), call.stdin));
+    let args = runtime_arguments(language, call.words);
+    for file in args.values("--env-file") {
+        context.load_variables(file);
+    }
+    if language == Language::Python
+        && let Some(module) = args.value("-m")
+    {
+        return Some(context.run(&[&[module], args.after(0)].concat(), call.stdin));
     }
     if let Some(script) = args.value("--run") {
-        return Some(analysis.run(&["npm", "run", script], None));
+        return Some(context.run(&["npm", "run", script], None));
     }
-    let mut code: Vec<&str> = args.values(inline).collect();
-    let prints = language == Language::JavaScript && args.has("-p --print");
-    if code.is_empty() && (prints || (call.name == "deno" && args.first() == "eval")) {
-        code.extend(args.operands.last());
+    let prints_result = language == Language::JavaScript && args.has("-p --print");
+    let inline = inline_code(language, call, &args, prints_result);
+    if args.has("-i") && inline.is_some() && matches!(language, Language::Perl | Language::Ruby) {
+        context.files(Access::Overwrite, &args.operands);
+    } else if args.has("-n -p") && !prints_result {
+        context.files(Access::Read, &args.operands);
     }
-    if args.has("-i") && !code.is_empty() && matches!(language, Language::Perl | Language::Ruby) {
-        analysis.files(Access::Overwrite, &args.operands);
-    } else if args.has("-n -p") && !prints {
-        analysis.files(Access::Read, &args.operands);
+    if let Some(code) = inline {
+        return Some(code::read(context, language, &code, &[&[call.name], args.after(0)].concat()));
     }
-    if !code.is_empty() {
-        let code =
-            if prints { format!("console.log({})", code.join("\n")) } else { code.join("\n") };
-        return Some(analysis.code(language, &code, &[&[call.name], args.after(0)].concat()));
+    if args.asks_for_help() || args.has("-V -v -h --test") {
+        return None;
     }
-    let script = args.after(usize::from(listed("deno bun", call.name) && args.first() == "run"));
-    match (
-        script
-            .iter()
-            .position(|word| *word == "-" || !word.starts_with('-'))
-            .map(|at| &script[at..]),
-        call.stdin,
-    ) {
-        _ if args.asks_for_help() || args.has("-V -v -h --test") => None,
-        (None | Some(["-", ..]), Some(code)) => Some(analysis.code(language, code, script)),
-        (None | Some(["-", ..]), None) => {
-            analysis.act(Act::InteractiveShell, call.name);
-            None
+    let has_verb = listed("deno bun", call.name) && args.first() == "run";
+    program_in_operands(context, language, call, args.after(usize::from(has_verb)))
+}
+
+fn runtime_arguments<'a>(language: Language, words: &[&'a str]) -> Args<'a> {
+    let spec = match language {
+        Language::Python => "-c= -m= -W= -X=",
+        Language::JavaScript => {
+            "-e= -p? -r= --eval= --print? --require= --import= --loader= --env-file= \
+             --input-type= --run="
         }
-        (Some(argv), _) if argv[0].contains("://") => {
-            analysis.act(Act::RunDownload, "");
-            Some(analysis.request(argv[0], ""))
+        Language::Perl => "-e= -E= -i? -I= -M? -m? -F? -0?",
+        Language::Ruby => "-e= -i? -I= -r= -F?",
+    };
+    // What follows Python's `-m` or `-c` belongs to that module or code.
+    let own_count = match words.iter().position(|word| listed("-m -c", word)) {
+        Some(at) if language == Language::Python => words.len().min(at + 2),
+        _ => words.len(),
+    };
+    let (own, rest) = words.split_at(own_count);
+    let mut args = Args::leading(own, spec);
+    args.operands.extend(rest);
+    args
+}
+
+/// The code that stands on the command line itself.
+fn inline_code(language: Language, call: Call, args: &Args, prints_result: bool) -> Option<String> {
+    let options = match language {
+        Language::Python => "-c",
+        Language::JavaScript => "-e --eval",
+        Language::Perl => "-e -E",
+        Language::Ruby => "-e",
+    };
+    let mut lines: Vec<&str> = args.values(options).collect();
+    let is_in_operand = prints_result || (call.name == "deno" && args.first() == "eval");
+    if lines.is_empty() && is_in_operand {
+        lines.extend(args.operands.last());
+    }
+    if lines.is_empty() {
+        return None;
+    }
+    let code = lines.join("\n");
+    Some(if prints_result { format!("console.log({code})") } else { code })
+}
+
+/// Runs the program that the operands name, or else the one on the input.
+fn program_in_operands(
+    context: &mut dyn Context,
+    language: Language,
+    call: Call,
+    operands: &[&str],
+) -> Option<Word> {
+    let start = operands.iter().position(|word| *word == "-" || !word.starts_with('-'));
+    let argv = &operands[start.unwrap_or(operands.len())..];
+    match argv {
+        [] | ["-", ..] => {
+            let Some(code) = call.stdin else {
+                context.act(Act::InteractiveShell, call.name);
+                return None;
+            };
+            Some(code::read(context, language, code, operands))
         }
-        (Some(argv), _) if base_name(argv[0]) == "manage.py" => {
-            Some(analysis.run(argv, call.stdin))
+        [url, ..] if url.contains("://") => {
+            context.act(Act::RunDownload, "");
+            Some(request(context, url, ""))
         }
-        (Some(argv), _) => Some(code_file(analysis, language, argv)),
+        [path, ..] if base_name(path) == "manage.py" => Some(context.run(argv, call.stdin)),
+        _ => Some(program_file(context, language, argv)),
     }
 }
 
-/// A program in a file is read only if this same command wrote it. A project's own programs are too large to judge
-/// call by call, with no regard for which of them run.
-fn code_file(analysis: &mut Analysis, language: Language, argv: &[&str]) -> String {
-    let written =
-        analysis.exact(argv[0]).and_then(|path| Some((analysis.written(&path)?.to_owned(), path)));
-    let Some((code, path)) = written else { return UNKNOWN.to_owned() };
-    analysis.check_origin_of_code(&code);
-    let output = analysis
-        .within_script(analysis.world.show(&path), |analysis| analysis.code(language, &code, argv));
+/// A program in a file is read only if this same command wrote it. A project's own programs are too
+/// large to judge call by call, with no regard for which of them run.
+fn program_file(context: &mut dyn Context, language: Language, argv: &[&str]) -> Word {
+    let Some(path) = context.exact(argv[0]) else { return Word::unknown() };
+    context.remember(Change::Script(path.clone()));
+    let Some(code) = context.written(&path).map(str::to_owned) else { return Word::unknown() };
+    context.check_origin_of_code(&code);
+    let frame = Frame::Script(context.world().show(&path));
+    let output = context.within(frame, |context| code::read(context, language, &code, argv));
     marks::derived(&output)
 }

@@ -3,12 +3,12 @@
 //! No table lists every launcher, and a command's name may be worked out only as it runs. So the
 //! words that follow are also read as a command of their own, and what that would do is a guess.
 
-use super::{Call, is_known_program, program_name};
+use super::call::{Call, program_name};
 use crate::base::text::listed;
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
+use crate::effects::context::Frame;
+use crate::effects::context::Invocation;
 use crate::effects::marks;
-use crate::effects::shell::Invocation;
-use crate::effects::{Act, Effect};
 
 /// Programs whose operands name commands, packages or tests, and are never run as a command.
 const NAMING_PROGRAMS: &str = "man info tldr whatis apropos whereis help alias unalias complete \
@@ -26,29 +26,21 @@ const BEFORE_COMMAND: &str = "-c -e -x -- --command --cmd --exec --run exec run"
 const USUAL_PROGRAMS: [&str; 5] = ["git", "npm", "docker", "kubectl", "terraform"];
 
 /// Reads the words after a program that nothing is known about.
-pub fn guess(analysis: &mut Analysis, call: Call) {
+pub fn guess(context: &mut dyn Context, call: Call, is_known: fn(&str) -> bool) {
     if listed(NAMING_PROGRAMS, call.name) {
         return;
     }
-    let first = analysis.steps.len();
-    analysis.in_child(|analysis| {
-        run_commands(analysis, call);
+    context.within(Frame::Guess(marks::shown(call.name).into_owned()), |context| {
+        run_commands(context, call, is_known);
         if call.name.contains(marks::is_opaque) {
-            run_as_usual_programs(analysis, call);
+            run_as_usual_programs(context, call);
         }
     });
-    let launcher = marks::shown(call.name).into_owned();
-    for mut step in analysis.steps.split_off(first) {
-        if !is_only_a_name(&step.effect) {
-            step.launcher.get_or_insert_with(|| launcher.clone());
-            analysis.steps.push(step);
-        }
-    }
 }
 
 /// Runs the words from the first that names a known program. That one may be an option's value,
 /// so a program after a word such as `--` is run as well.
-fn run_commands(analysis: &mut Analysis, call: Call) {
+fn run_commands(context: &mut dyn Context, call: Call, is_known: fn(&str) -> bool) {
     let mut is_first = true;
     let mut previous = "";
     for (position, word) in call.words.iter().enumerate() {
@@ -58,39 +50,39 @@ fn run_commands(analysis: &mut Analysis, call: Call) {
         let is_announced = listed(BEFORE_COMMAND, previous);
         previous = word;
         if let Some((program, _)) = word.split_once(' ') {
-            if is_announced && is_command_name(program) {
-                analysis.shell(word, Invocation { stdin: call.stdin, ..Invocation::default() });
+            if is_announced && is_command_name(program, is_known) {
+                context.shell(word, Invocation { stdin: call.stdin, ..Invocation::default() });
             }
-        } else if (is_first || is_announced) && is_command_name(word) {
-            analysis.run(&call.words[position..], call.stdin);
+        } else if (is_first || is_announced) && is_command_name(word, is_known) {
+            context.run(&call.words[position..], call.stdin);
             is_first = false;
         }
     }
 }
 
 /// A path such as `src/git` is a file to work on, unless it leads into a folder of programs.
-fn is_command_name(word: &str) -> bool {
+fn is_command_name(word: &str, is_known: fn(&str) -> bool) -> bool {
     let is_program_path = match word.rsplit_once('/') {
         Some((folder, _)) => folder.ends_with("bin"),
         None => true,
     };
-    word == "cd" || (is_program_path && is_known_program(&program_name(word)))
+    word == "cd" || (is_program_path && is_known(&program_name(word)))
 }
 
-fn run_as_usual_programs(analysis: &mut Analysis, call: Call) {
+fn run_as_usual_programs(context: &mut dyn Context, call: Call) {
     let mut programs = Vec::new();
     if call.words.iter().any(|word| is_option_of_rm(word)) {
         programs.push("rm");
     }
     // In a script, such a variable far more often holds the project's own program.
-    if analysis.origin.is_none() {
+    if !context.is_in_script() {
         programs.extend(USUAL_PROGRAMS);
         if call.words.iter().any(|word| word.contains("://")) {
             programs.push("curl");
         }
     }
     for program in programs {
-        analysis.run(&[&[program], call.words].concat(), call.stdin);
+        context.run(&[&[program], call.words].concat(), call.stdin);
     }
 }
 
@@ -99,13 +91,4 @@ fn is_option_of_rm(word: &str) -> bool {
     let is_cluster =
         letters.contains(['r', 'R', 'f']) && letters.chars().all(|c| "rRfvd".contains(c));
     is_cluster || letters == "-recursive"
-}
-
-/// What a program's bare name gives when it is only an operand: `tool --shell bash`, `tool curl wget`.
-fn is_only_a_name(effect: &Effect) -> bool {
-    match effect {
-        Effect::Act(Act::InteractiveShell, _) => true,
-        Effect::Connect(Some(host)) => !host.contains(['.', ':']),
-        _ => false,
-    }
 }

@@ -4,7 +4,8 @@ use std::net::IpAddr;
 
 use super::{Args, Call, base_name};
 use crate::base::text::listed;
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
+use crate::effects::marks::Word;
 use crate::effects::marks::{self, BELOW, DOWNLOADED, SECRET, UNKNOWN};
 use crate::effects::{Access, Act, Effect, is_loopback};
 
@@ -24,39 +25,37 @@ const SSH: &str =
 const RSYNC: &str = "-e= -f= -T= -B= --rsh= --exclude= --include= --filter= --exclude-from= --include-from= --files-from= \
     --port= --chmod= --chown= --link-dest= --backup-dir= --bwlimit= --timeout= --log-file= --rsync-path= --dry-run";
 
-impl Analysis<'_> {
-    /// Reaches a URL or `[user@]host[:port]` with `sent` as the data, and gives the answer.
-    pub fn request(&mut self, address: &str, sent: &str) -> String {
-        if let Some(path) = address.strip_prefix("file://") {
-            return self.read(path);
-        }
-        let host = host_of(address);
-        // In a container, a name without a dot is a neighbouring service.
-        let is_local =
-            |host: &String| is_loopback(host) || (self.container.is_some() && !host.contains('.'));
-        if host.as_ref().is_some_and(is_local) {
-            return UNKNOWN.to_owned();
-        }
-        if let (Some(host), Some(file)) = (&host, &self.earlier.secret_file)
-            && (sent.contains(SECRET) || address.contains(SECRET))
-        {
-            self.emit(Effect::SendSecret { host: host.clone(), file: file.clone() });
-        }
-        if sent.contains(marks::ENVIRONMENT) {
-            self.print(sent);
-        }
-        self.emit(Effect::Connect(host));
-        DOWNLOADED.to_owned()
+/// Reaches a URL or `[user@]host[:port]` with `sent` as the data, and gives the answer.
+pub fn request(context: &mut dyn Context, address: &str, sent: &str) -> Word {
+    if let Some(path) = address.strip_prefix("file://") {
+        return context.read(path);
     }
+    let host = host_of(address);
+    // In a container, a name without a dot is a neighbouring service.
+    let is_local =
+        |host: &String| is_loopback(host) || (context.is_in_container() && !host.contains('.'));
+    if host.as_ref().is_some_and(is_local) {
+        return Word::unknown();
+    }
+    if let (Some(host), Some(file)) = (&host, &context.prior().secret_file)
+        && (sent.contains(SECRET) || address.contains(SECRET))
+    {
+        context.emit(Effect::SendSecret { host: host.clone(), file: file.clone() });
+    }
+    if sent.contains(marks::ENVIRONMENT) {
+        context.print(sent);
+    }
+    context.emit(Effect::Connect(host));
+    DOWNLOADED.into()
+}
 
-    fn request_all<'a>(
-        &mut self,
-        addresses: impl IntoIterator<Item = &'a str>,
-        call: Call,
-    ) -> String {
-        let sent = marks::derived(&[&call.words.concat(), call.stdin.unwrap_or_default()].concat());
-        addresses.into_iter().map(|address| self.request(address, &sent)).collect()
-    }
+fn request_all<'a>(
+    context: &mut dyn Context,
+    addresses: impl IntoIterator<Item = &'a str>,
+    call: Call,
+) -> Word {
+    let sent = marks::derived(&[&call.words.concat(), call.stdin.unwrap_or_default()].concat());
+    addresses.into_iter().map(|address| request(context, address, &sent)).collect()
 }
 
 /// The host that a URL or an scp-style address names; `None` if it cannot be worked out.
@@ -86,7 +85,7 @@ pub fn is_remote(location: &str) -> bool {
         && location.split('/').next().is_some_and(|head| head.contains(':'))
 }
 
-pub fn curl(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn curl(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args = Args::gnu(call.words, CURL);
     if args.asks_for_help() || args.has("-V -h") {
         return None;
@@ -99,7 +98,7 @@ pub fn curl(analysis: &mut Analysis, call: Call) -> Option<String> {
             let (name, file) = value.split_once(['@', '<'])?;
             (name.is_empty() || name.ends_with('=')).then(|| file.split(';').next())?
         });
-    analysis.files(
+    context.files(
         Access::Read,
         attached.chain(args.values("-T --upload-file")).filter(|file| *file != "-"),
     );
@@ -112,32 +111,33 @@ pub fn curl(analysis: &mut Analysis, call: Call) -> Option<String> {
         .chain(args.has("-K --config").then_some(UNKNOWN));
     let reached =
         urls.iter().copied().filter(|_| !args.has("--unix-socket --resolve")).chain(others);
-    let answer = analysis.request_all(reached, call);
-    analysis.files(
+    let answer = request_all(context, reached, call);
+    context.files(
         Access::Overwrite,
         args.values("-D -c --dump-header --cookie-jar").filter(|file| *file != "-"),
     );
     let named = urls.iter().filter(|_| args.has("-O --remote-name")).map(|url| file_name(url));
     let files: Vec<&str> = args.values("-o --output").chain(named).collect();
-    Some(save(analysis, answer, args.value("--output-dir"), &files, Access::Overwrite))
+    Some(save(context, answer, args.value("--output-dir"), &files, Access::Overwrite))
 }
 
-pub fn wget(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn wget(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args = Args::gnu(call.words, WGET);
     if args.asks_for_help() || args.has("-V -h") {
         return None;
     }
-    analysis.files(Access::Read, args.values("--post-file --body-file"));
-    let answer = analysis.request_all(
+    context.files(Access::Read, args.values("--post-file --body-file"));
+    let answer = request_all(
+        context,
         args.operands.iter().copied().chain(args.has("-i --input-file").then_some(UNKNOWN)),
         call,
     );
     Some(match args.value("-O --output-document") {
-        Some(file) => save(analysis, answer, None, &[file], Access::Overwrite),
+        Some(file) => save(context, answer, None, &[file], Access::Overwrite),
         None if args.has("--spider") => answer,
         None => {
             let files: Vec<&str> = args.operands.iter().map(|url| file_name(url)).collect();
-            save(analysis, answer, args.value("-P --directory-prefix"), &files, Access::Append)
+            save(context, answer, args.value("-P --directory-prefix"), &files, Access::Append)
         }
     })
 }
@@ -148,24 +148,24 @@ fn file_name(url: &str) -> &str {
 
 /// Writes an answer to files, and gives what is left for the output.
 fn save(
-    analysis: &mut Analysis,
-    answer: String,
+    context: &mut dyn Context,
+    answer: Word,
     folder: Option<&str>,
     files: &[&str],
     access: Access,
-) -> String {
+) -> Word {
     for file in files.iter().filter(|file| **file != "-") {
-        analysis.write(
+        context.write(
             access,
             &folder.map_or_else(|| file.to_string(), |folder| format!("{folder}/{file}")),
             &answer,
         );
     }
-    if files.is_empty() || files.contains(&"-") { answer } else { UNKNOWN.to_owned() }
+    if files.is_empty() || files.contains(&"-") { answer } else { Word::unknown() }
 }
 
 /// HTTPie and other clients that take one address, perhaps after a method.
-pub fn client(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn client(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args = Args::exact(
         call.words,
         "-a= -A= -o= -d= -H= -p= -proto= -import-path= --auth= --auth-type= --output= --session= --timeout= --print= --verify=",
@@ -173,14 +173,14 @@ pub fn client(analysis: &mut Analysis, call: Call) -> Option<String> {
     let address = args.operands.iter().find(|word| {
         !listed("GET POST PUT PATCH DELETE HEAD OPTIONS", &word.to_ascii_uppercase())
     })?;
-    analysis
+    context
         .files(Access::Read, args.after(1).iter().filter_map(|item| Some(item.split_once('@')?.1)));
     (!args.asks_for_help() && !args.has("--offline"))
-        .then(|| analysis.request_all([*address], call))
+        .then(|| request_all(context, [*address], call))
 }
 
 /// Programs whose first operand is a host.
-pub fn connect(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn connect(context: &mut dyn Context, call: Call) -> Option<Word> {
     let is_netcat = listed("nc ncat netcat", call.name);
     let args = if is_netcat {
         Args::gnu(call.words, "-w= -p= -s= -i= -q= -x= -X= -e= -c= -G= --listen")
@@ -193,25 +193,26 @@ pub fn connect(analysis: &mut Analysis, call: Call) -> Option<String> {
     {
         return None;
     }
-    let answer = analysis.request_all([args.first()].into_iter().chain(args.values("-J")), call);
+    let answer = request_all(context, [args.first()].into_iter().chain(args.values("-J")), call);
     if call.name == "ssh" {
         let command = Args::leading(args.after(1), SSH).operands.join(" ");
         let is_here = host_of(args.first()).is_some_and(|host| is_loopback(&host));
         let argv = if command.is_empty() { vec!["sh"] } else { vec!["sh", "-c", &command] };
-        let output = analysis.in_child(|analysis| {
+        let output = context.in_child(|context| {
             if !is_here {
-                return analysis.in_container(Vec::new(), &argv, call.stdin);
+                let elsewhere = crate::effects::context::Frame::Container(Vec::new());
+                return context.within(elsewhere, |context| context.run(&argv, call.stdin));
             }
-            let home = analysis.variable("HOME");
-            analysis.enter(&home);
-            analysis.run(&argv, call.stdin)
+            let home = context.variable("HOME");
+            context.enter(&home);
+            context.run(&argv, call.stdin)
         });
         return Some(answer + &output);
     }
     Some(answer)
 }
 
-pub fn socat(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn socat(context: &mut dyn Context, call: Call) -> Option<Word> {
     let hosts = call.words.iter().filter_map(|word| {
         let (kind, address) = word.split_once(':')?;
         let kind = kind.to_ascii_lowercase();
@@ -222,11 +223,11 @@ pub fn socat(analysis: &mut Analysis, call: Call) -> Option<String> {
             && !kind.contains("recv"))
         .then_some(address)
     });
-    Some(analysis.request_all(hosts, call)).filter(|answer| !answer.is_empty())
+    Some(request_all(context, hosts, call)).filter(|answer| !answer.is_empty())
 }
 
 /// `scp` and `rsync`.
-pub fn copy(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn copy(context: &mut dyn Context, call: Call) -> Option<Word> {
     let is_rsync = call.name == "rsync";
     let args =
         Args::gnu(call.words, if is_rsync { RSYNC } else { "-P= -i= -o= -F= -c= -l= -S= -J=" });
@@ -235,20 +236,20 @@ pub fn copy(analysis: &mut Analysis, call: Call) -> Option<String> {
         return None;
     }
     let remotes = args.operands.iter().copied().filter(|location| is_remote(location));
-    analysis.request_all(remotes, call);
+    request_all(context, remotes, call);
     let local: Vec<&str> = sources.iter().copied().filter(|source| !is_remote(source)).collect();
-    analysis.files(Access::Read, &local);
-    analysis.files(Access::Move, local.iter().filter(|_| args.has("--remove-source-files")));
+    context.files(Access::Read, &local);
+    context.files(Access::Move, local.iter().filter(|_| args.has("--remove-source-files")));
     if destination.starts_with(marks::is_opaque) {
-        analysis
+        context
             .act(Act::Unreadable, format!("the destination of {} cannot be worked out", call.name));
     }
     for source in sources.iter().filter(|_| !is_remote(destination)) {
         let is_contents = source.ends_with('/') || source.ends_with("/.");
         let into_folder = !is_contents
             && (destination.ends_with('/')
-                || analysis.is_folder(destination)
-                || analysis.is_folder(source));
+                || context.is_folder(destination)
+                || context.is_folder(source));
         let target = if into_folder {
             format!("{destination}/{}", base_name(source.rsplit(':').next()?))
         } else {
@@ -256,12 +257,12 @@ pub fn copy(analysis: &mut Analysis, call: Call) -> Option<String> {
         };
         if call.words.iter().any(|word| word.starts_with("--del")) {
             let spares_some = args.has("--exclude --exclude-from --filter -f");
-            analysis.file(
+            context.file(
                 Access::DeleteTree,
                 &format!("{target}/{}", if spares_some { BELOW } else { "" }),
             );
         } else {
-            analysis.file(
+            context.file(
                 Access::Overwrite,
                 &if is_contents { format!("{target}/{BELOW}") } else { target },
             );

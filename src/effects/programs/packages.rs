@@ -9,9 +9,11 @@ use super::{Args, Call, interpreters};
 use crate::base::files::{self, folder_of};
 use crate::base::pattern::wildcard;
 use crate::base::text::{listed, without_bom};
-use crate::effects::analysis::Analysis;
-use crate::effects::marks::{self, UNKNOWN};
-use crate::effects::shell::Invocation;
+use crate::effects::context::Context;
+use crate::effects::context::Invocation;
+use crate::effects::marks::Word;
+use crate::effects::marks::{self};
+use crate::effects::prior_steps::Change;
 use crate::world::paths;
 
 const OPTIONS: &str = "-C= -w? -F= -p= -c= --prefix= --dir= --cwd= --workspace= --filter= --package= --call= --loglevel= --registry=";
@@ -30,12 +32,12 @@ struct Manifest {
     scripts: BTreeMap<String, serde_json::Value>,
 }
 
-pub fn node_manager(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn node_manager(context: &mut dyn Context, call: Call) -> Option<Word> {
     let spec = if call.name == "npm" { &OPTIONS.replace("-w?", "-w=") } else { OPTIONS };
     let leading = Args::leading(call.words, spec);
     if call.name == "bun" && (leading.has("-e --eval -p --print") || leading.first().contains('.'))
     {
-        return interpreters::language(analysis, call);
+        return interpreters::language(context, call);
     }
     // npm reads its options anywhere before `--`; the others leave them to the script.
     let all = Args::exact(call.words, spec);
@@ -44,21 +46,21 @@ pub fn node_manager(analysis: &mut Analysis, call: Call) -> Option<String> {
         ["workspace", name, rest @ ..] => (Some(*name), rest),
         words => (options.value("-w -F --workspace --filter"), words),
     };
-    analysis.in_child(|analysis| {
+    context.in_child(|context| {
         for folder in options.values("-C --prefix --dir --cwd") {
-            analysis.enter(folder);
+            context.enter(folder);
         }
         let request = Request { call, spec, words, npm_arguments: all.after(2) };
         let filter = workspace.or(options.has("-r --recursive -ws --workspaces").then_some("*"));
-        let members = filter.map(|filter| members(analysis, filter)).unwrap_or_default();
+        let members = filter.map(|filter| members(context, filter)).unwrap_or_default();
         if members.is_empty() {
-            return request.run(analysis);
+            return request.run(context);
         }
-        let mut output = String::new();
+        let mut output = Word::default();
         for member in members {
-            output += &analysis.in_child(|analysis| {
-                analysis.enter(&member.to_string_lossy());
-                request.run(analysis).unwrap_or_else(|| UNKNOWN.to_owned())
+            output += &context.in_child(|context| {
+                context.enter(&member.to_string_lossy());
+                request.run(context).unwrap_or_else(Word::unknown)
             });
         }
         Some(output)
@@ -76,18 +78,18 @@ struct Request<'a> {
 }
 
 impl Request<'_> {
-    fn run(&self, analysis: &mut Analysis) -> Option<String> {
+    fn run(&self, context: &mut dyn Context) -> Option<Word> {
         let call = self.call;
         let (&verb, after_verb) = self.words.split_first()?;
         let rest = Args::leading(after_verb, self.spec);
         let (script, arguments) = match verb {
             "exec" | "x" | "dlx" => {
                 if let Some(code) = rest.value("-c --call") {
-                    return Some(analysis.shell(code, Invocation::default()));
+                    return Some(context.shell(code, Invocation::default()));
                 }
                 let argv: Vec<&str> =
                     rest.operands.iter().copied().filter(|word| *word != "--").collect();
-                return Some(analysis.run(&argv, call.stdin));
+                return Some(context.run(&argv, call.stdin));
             }
             "run" | "run-script" | "rum" => (rest.first(), rest.after(1)),
             "t" | "test" if call.name != "bun" => ("test", after_verb),
@@ -103,47 +105,47 @@ impl Request<'_> {
             None if call.name == "npm" => self.npm_arguments,
             None => arguments,
         };
-        let output = run_script(analysis, script, arguments);
+        let output = run_script(context, script, arguments);
         if output.is_some() || call.name == "npm" {
             return output;
         }
         // Without a script of that name, all but npm run the program of that name.
-        Some(analysis.run(&[&[script], arguments].concat(), call.stdin))
+        Some(context.run(&[&[script], arguments].concat(), call.stdin))
     }
 }
 
 /// `run-s` and its kin, whose operands are scripts or patterns of them.
-pub fn script_runner(analysis: &mut Analysis, call: Call) -> Option<String> {
-    let here = analysis.exact(".")?;
-    let (.., manifest) = here.ancestors().find_map(|folder| manifest_in(analysis, folder))?;
-    let mut output = String::new();
+pub fn script_runner(context: &mut dyn Context, call: Call) -> Option<Word> {
+    let here = context.exact(".")?;
+    let (.., manifest) = here.ancestors().find_map(|folder| manifest_in(context, folder))?;
+    let mut output = Word::default();
     for pattern in Args::gnu(call.words, "").operands {
         for script in
             manifest.scripts.keys().filter(|name| wildcard(&marks::as_pattern(pattern), name))
         {
-            output += &analysis.run(&["npm", "run", script], None);
+            output += &context.run(&["npm", "run", script], None);
         }
     }
     Some(output)
 }
 
-fn manifest_in(analysis: &Analysis, folder: &Path) -> Option<(PathBuf, String, Manifest)> {
+fn manifest_in(context: &dyn Context, folder: &Path) -> Option<(PathBuf, String, Manifest)> {
     let path = folder.join("package.json");
-    let text = analysis.content(&path)?;
+    let text = context.content(&path)?;
     let manifest = serde_json::from_str(without_bom(&text)).ok()?;
     Some((path, text, manifest))
 }
 
 /// The packages of a workspace that a filter selects, by folder or by name.
-fn members(analysis: &mut Analysis, filter: &str) -> Vec<PathBuf> {
-    let Some(here) = analysis.exact(".") else { return Vec::new() };
-    let root = analysis.world.root();
+fn members(context: &mut dyn Context, filter: &str) -> Vec<PathBuf> {
+    let Some(here) = context.exact(".") else { return Vec::new() };
+    let root = context.world().root();
     let top = if here.starts_with(root) { root } else { &here };
     // pnpm adds a package's dependencies or dependents with `...`.
     let pattern = marks::as_pattern(filter.trim_matches(['.', '^', '{', '}', '/'])).into_owned();
     let mut selected = Vec::new();
     for folder in package_folders(top, MAX_WORKSPACE_DEPTH) {
-        let Some((.., manifest)) = manifest_in(analysis, &folder) else { continue };
+        let Some((.., manifest)) = manifest_in(context, &folder) else { continue };
         let unscoped = manifest.name.rsplit('/').next().unwrap_or_default();
         let is_named = wildcard(&pattern, &manifest.name) || wildcard(&pattern, unscoped);
         if is_named || wildcard(&format!("*/{pattern}"), &folder.to_string_lossy()) {
@@ -171,14 +173,15 @@ fn package_folders(top: &Path, depth: usize) -> Vec<PathBuf> {
 }
 
 /// Runs a script with its `pre` and `post` scripts.
-fn run_script(analysis: &mut Analysis, script: &str, arguments: &[&str]) -> Option<String> {
-    let here = analysis.exact(".")?;
+fn run_script(context: &mut dyn Context, script: &str, arguments: &[&str]) -> Option<Word> {
+    let here = context.exact(".")?;
     let (path, text, manifest) =
-        here.ancestors().find_map(|folder| manifest_in(analysis, folder))?;
+        here.ancestors().find_map(|folder| manifest_in(context, folder))?;
     manifest.scripts.get(script)?;
-    analysis.enter(&folder_of(&path).to_string_lossy());
+    context.remember(Change::Script(path.clone()));
+    context.enter(&folder_of(&path).to_string_lossy());
     let scripts_start = text.find("\"scripts\"").unwrap_or(0);
-    let mut output = String::new();
+    let mut output = Word::default();
     for (name, arguments) in [
         (format!("pre{script}"), &[][..]),
         (script.to_owned(), arguments),
@@ -194,7 +197,7 @@ fn run_script(analysis: &mut Analysis, script: &str, arguments: &[&str]) -> Opti
             "\n".repeat(text[..at].matches('\n').count()),
             shell_words::join(arguments)
         );
-        output += &analysis.script(analysis.world.show(&path), &code, Invocation::default());
+        output += &context.script(context.world().show(&path), &code, Invocation::default());
     }
     Some(output)
 }

@@ -1,61 +1,40 @@
 //! Programs that show what is in their files or their input.
 
 use super::tables::readers::{Output, READERS};
-use super::{Args, Call};
-use crate::base::files;
+use super::{Args, Call, request};
 use crate::base::text::listed;
-use crate::effects::analysis::Analysis;
+use crate::effects::code::awk;
+use crate::effects::context::Context;
+use crate::effects::marks::Word;
 use crate::effects::marks::{self, BELOW, DECODED, DOWNLOADED, ENVIRONMENT, UNKNOWN};
-use crate::effects::{Access, Effect, Extent, secrets};
+use crate::effects::{Access, Effect, secrets};
 
-/// A file this small may be a list of paths or a script that a later step uses.
-const MAX_FOLLOWED_BYTES: u64 = 32 << 10;
-
-impl Analysis<'_> {
-    /// Reads a file, and gives its content as far as that is known.
-    pub fn read(&mut self, path: &str) -> String {
-        let places = self.places(path, Access::Read);
-        let content = match places.as_slice() {
-            [only] if only.extent == Extent::Exact && !self.is_secret(only) => self
-                .written(&only.path)
-                .map(str::to_owned)
-                .or_else(|| files::read_text(&only.path, MAX_FOLLOWED_BYTES).ok()),
-            _ => None,
-        };
-        places.into_iter().for_each(|place| self.emit(Effect::File(Access::Read, place)));
-        content
-            .filter(|content| self.spend(0, content.len() / 8))
-            .unwrap_or_else(|| UNKNOWN.to_owned())
-    }
-
-    /// Reads `files`, or else the input. Only what this command wrote itself is looked at.
-    fn input(&mut self, files: &[&str], stdin: Option<&str>) -> String {
-        let mut text = if files.is_empty() || files.contains(&"-") {
-            stdin.unwrap_or(UNKNOWN).to_owned()
-        } else {
-            String::new()
-        };
-        for file in files.iter().filter(|file| **file != "-") {
-            for place in self.places(file, Access::Read) {
-                text +=
-                    &self.written(&place.path).map_or_else(|| UNKNOWN.to_owned(), marks::derived);
-                self.emit(Effect::File(Access::Read, place));
-            }
+/// Reads `files`, or else the input. Only what this command wrote itself is looked at.
+fn input(context: &mut dyn Context, files: &[&str], stdin: Option<&str>) -> Word {
+    let mut text = if files.is_empty() || files.contains(&"-") {
+        Word::from(stdin.unwrap_or(UNKNOWN))
+    } else {
+        Word::default()
+    };
+    for file in files.iter().filter(|file| **file != "-") {
+        for place in context.places(file, Access::Read) {
+            text += &context.written(&place.path).map_or_else(Word::unknown, marks::derived);
+            context.emit(Effect::File(Access::Read, place));
         }
-        text
     }
+    text
 }
 
-pub fn cat(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn cat(context: &mut dyn Context, call: Call) -> Option<Word> {
     let files = Args::gnu(call.words, "").operands;
     let read = |file: &&str| {
-        if *file == "-" { call.stdin.unwrap_or(UNKNOWN).to_owned() } else { analysis.read(file) }
+        if *file == "-" { Word::from(call.stdin.unwrap_or(UNKNOWN)) } else { context.read(file) }
     };
     Some(if files.is_empty() { &["-"][..] } else { &files }.iter().map(read).collect())
 }
 
 /// A row of `READERS`.
-pub fn filter(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn filter(context: &mut dyn Context, call: Call) -> Option<Word> {
     let reader = READERS.iter().find(|reader| listed(reader.names, call.name))?;
     // BSD sed takes the suffix for backups as a word of its own.
     let is_backup_suffix =
@@ -72,25 +51,25 @@ pub fn filter(analysis: &mut Analysis, call: Call) -> Option<String> {
     });
     let files =
         if call.name == "yq" && listed("e eval", args.first()) { args.after(2) } else { files };
-    analysis.files(Access::Overwrite, args.values(reader.writes));
+    context.files(Access::Overwrite, args.values(reader.writes));
     if args.has(reader.in_place) || (call.name == "sd" && !args.has("-p --preview")) {
-        analysis.files(Access::Overwrite, files);
+        context.files(Access::Overwrite, files);
         return Some(marks::derived(call.stdin.unwrap_or_default()));
     }
     if shows_only_names(call.name, &args) || reader.output == Output::Nothing {
-        return Some(UNKNOWN.to_owned());
+        return Some(Word::unknown());
     }
     if call.name == "jq" && args.has("-n --null-input") && listed("env $ENV", args.first()) {
-        return Some(ENVIRONMENT.to_owned());
+        return Some(ENVIRONMENT.into());
     }
     if call.name.ends_with("awk") {
-        analysis.awk(args.first());
+        awk(context, args.first());
     }
-    let input = analysis.input(files, call.stdin);
+    let input = input(context, files, call.stdin);
     Some(match reader.output {
         Output::Lines => input,
         Output::Encoded if args.has("-d -D -r --decode") && !input.contains(DOWNLOADED) => {
-            DECODED.to_owned()
+            DECODED.into()
         }
         _ => marks::derived(&input),
     })
@@ -114,7 +93,7 @@ fn shows_only_names(name: &str, args: &Args) -> bool {
     }
 }
 
-pub fn grep(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn grep(context: &mut dyn Context, call: Call) -> Option<Word> {
     const GREP: &str = "-e= -f= -m= -A= -B= -C= -d= -D= --regexp= --file= --max-count= --include= --exclude= \
         --exclude-dir= --exclude-from= --context= --after-context= --before-context= --count --quiet --files-with-matches";
     const RIPGREP: &str = "-e= -f= -m= -A= -B= -C= -g= -t= -T= -r= -j= -M= -E= -d= --regexp= --file= --glob= --iglob= \
@@ -128,7 +107,7 @@ pub fn grep(analysis: &mut Analysis, call: Call) -> Option<String> {
         || (call.name != "rg" && args.has("-L"))
     {
         let below = |root: &&str| {
-            if analysis.is_folder(root) { format!("{root}/{BELOW}\n") } else { format!("{root}\n") }
+            if context.is_folder(root) { format!("{root}/{BELOW}\n") } else { format!("{root}\n") }
         };
         return Some(roots.iter().map(below).collect());
     }
@@ -139,28 +118,28 @@ pub fn grep(analysis: &mut Analysis, call: Call) -> Option<String> {
             pattern.starts_with("^[") && !pattern.contains('.') && pattern.matches('[').count() == 1
         });
     if args.has("-q -c --quiet --silent --count") || shows_names {
-        return Some(UNKNOWN.to_owned());
+        return Some(Word::unknown());
     }
     for glob in args.values("--include -g --glob --iglob").filter(|glob| !glob.starts_with('!')) {
-        analysis.files(Access::Read, roots.iter().map(|root| format!("{root}/{BELOW}/{glob}")));
+        context.files(Access::Read, roots.iter().map(|root| format!("{root}/{BELOW}/{glob}")));
     }
     if files.is_empty()
         && (args.has("-r -R --recursive") || (!call.name.ends_with("grep") && call.stdin.is_none()))
     {
-        analysis.file(Access::Read, ".");
+        context.file(Access::Read, ".");
     }
-    let input = analysis.input(files, call.stdin);
+    let input = input(context, files, call.stdin);
     if input.contains(ENVIRONMENT)
         && !args.has("-v --invert-match")
-        && !patterns.iter().any(|pattern| finds_secret(analysis, pattern))
+        && !patterns.iter().any(|pattern| finds_secret(context, pattern))
     {
-        return Some(UNKNOWN.to_owned());
+        return Some(Word::unknown());
     }
     Some(if args.has("-o --only-matching -n") { marks::derived(&input) } else { input })
 }
 
 /// Whether searching the environment for `pattern` would show a secret.
-fn finds_secret(analysis: &Analysis, pattern: &str) -> bool {
+fn finds_secret(context: &dyn Context, pattern: &str) -> bool {
     let upper = pattern.to_ascii_uppercase();
     let words: Vec<&str> = upper
         .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
@@ -170,27 +149,27 @@ fn finds_secret(analysis: &Analysis, pattern: &str) -> bool {
         secrets::is_secret_variable(name) && words.iter().any(|word| name.contains(word))
     };
     words.is_empty()
-        || analysis.earlier.secret_file.is_some()
+        || context.prior().secret_file.is_some()
         || secrets::mentions_secret(pattern)
-        || analysis.world.env.names().any(matches)
+        || context.world().env.names().any(matches)
 }
 
-pub fn openssl(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn openssl(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args = Args::exact(
         call.words,
         "-in= -out= -keyout= -connect= -key= -subj= -days= -newkey= -servername=",
     );
     let shows_input = listed("rsa ec pkey pkcs8 pkcs12 base64 enc", args.first())
         && !args.has("-pubout -noout -pubin");
-    analysis.files(
+    context.files(
         Access::Read,
         args.values("-in")
             .filter(|_| shows_input || (args.has("-text") && listed("rsa ec pkey", args.first()))),
     );
-    analysis.files(Access::Overwrite, args.values("-out -keyout"));
-    args.values("-connect").for_each(|address| _ = analysis.request(address, ""));
+    context.files(Access::Overwrite, args.values("-out -keyout"));
+    args.values("-connect").for_each(|address| _ = request(context, address, ""));
     Some(if args.first() == "rand" {
-        marks::NAME.to_owned()
+        marks::NAME.into()
     } else {
         marks::derived(call.stdin.filter(|_| shows_input).unwrap_or_default())
     })

@@ -4,12 +4,12 @@ use super::tables::{self, Service, Verb};
 use super::{Args, Call, network};
 use crate::base::pattern::wildcard;
 use crate::base::text::listed;
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
 use crate::effects::{Access, Act, is_loopback};
 
 const REHEARSALS: &str = "--dry-run --dryrun --what-if";
 
-pub fn judge(analysis: &mut Analysis, call: Call) {
+pub fn judge(context: &mut dyn Context, call: Call) {
     let Some(service) = tables::services().find(|service| listed(service.names, call.name)) else {
         return;
     };
@@ -37,9 +37,9 @@ pub fn judge(analysis: &mut Analysis, call: Call) {
         .chain(args.operands[..length].iter().take_while(is_subcommand))
         .copied()
         .collect();
-    analysis.act(*act, words.join(" "));
+    context.act(*act, words.join(" "));
     if *act == Act::Upload {
-        analysis.files(
+        context.files(
             Access::Read,
             args.after(length).iter().filter(|file| !network::is_remote(file)),
         );

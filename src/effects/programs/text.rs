@@ -2,27 +2,30 @@
 
 use super::escapes::{Dialect, decoded};
 use super::{Args, Call, base_name};
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
+use crate::effects::marks::Word;
 use crate::effects::marks::{self, BELOW, ENVIRONMENT, NAME, UNKNOWN};
+use crate::effects::prior_steps::Change;
 
-pub fn print(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn print(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args =
         Args::gnu(call.words, if call.name == "mktemp" { "-p= --tmpdir? --suffix=" } else { "" });
-    let lines = |lines: Vec<String>| lines.into_iter().map(|line| line + "\n").collect();
+    let lines =
+        |lines: Vec<String>| -> Word { lines.into_iter().map(|line| line + "\n").collect() };
     Some(match call.name {
-        "echo" | "print" => echo(call.words),
-        "printf" => formatted(call.words.strip_prefix(&["--"]).unwrap_or(call.words)),
-        "pwd" => analysis.variable("PWD") + "\n",
+        "echo" | "print" => echo(call.words).into(),
+        "printf" => formatted(call.words.strip_prefix(&["--"]).unwrap_or(call.words)).into(),
+        "pwd" => context.variable("PWD") + "\n",
         "dirname" => lines(args.operands.iter().map(|path| dir_name(path)).collect()),
         "basename" => {
             let name = base_name(args.first());
             let name = name.strip_suffix(args.after(1).first().unwrap_or(&"")).unwrap_or(name);
-            name.replace(UNKNOWN, NAME).replace(BELOW, NAME) + "\n"
+            Word::from(name.replace(UNKNOWN, NAME).replace(BELOW, NAME)) + "\n"
         }
         "realpath" | "readlink" if call.name == "realpath" || args.has("-f -e -m") => {
             let real = |path: &&str| match path.contains(marks::is_mark) {
-                true => analysis.absolute(path).into_iter().next(),
-                false => analysis.exact(path).map(|path| path.to_string_lossy().into_owned()),
+                true => context.absolute(path).first().map(Word::to_string),
+                false => context.exact(path).map(|path| path.to_string_lossy().into_owned()),
             };
             lines(
                 args.operands
@@ -32,10 +35,10 @@ pub fn print(analysis: &mut Analysis, call: Call) -> Option<String> {
                     .filter(|_| !args.has("--relative-to"))?,
             )
         }
-        "mktemp" => temporary(analysis, &args),
+        "mktemp" => temporary(context, &args).into(),
         "ls" if !args.has("-l -R") => {
             let listed = |path: &&str| {
-                if !args.has("-d") && analysis.is_folder(path) {
+                if !args.has("-d") && context.is_folder(path) {
                     BELOW.to_owned()
                 } else {
                     path.to_string()
@@ -47,15 +50,17 @@ pub fn print(analysis: &mut Analysis, call: Call) -> Option<String> {
                 args.operands.iter().map(listed).collect()
             })
         }
-        "printenv" if args.operands.is_empty() => ENVIRONMENT.to_owned(),
-        "printenv" => lines(args.operands.iter().map(|name| analysis.variable(name)).collect()),
+        "printenv" if args.operands.is_empty() => ENVIRONMENT.into(),
+        "printenv" => {
+            lines(args.operands.iter().map(|name| context.variable(name).to_string()).collect())
+        }
         _ => return None,
     })
 }
 
 /// Programs that print something new each time, but never a path.
-pub fn one_name(_: &mut Analysis, _: Call) -> Option<String> {
-    Some(format!("{NAME}\n"))
+pub fn one_name(_: &mut dyn Context, _: Call) -> Option<Word> {
+    Some(format!("{NAME}\n").into())
 }
 
 fn echo(words: &[&str]) -> String {
@@ -97,7 +102,7 @@ pub fn formatted(words: &[&str]) -> String {
         }
         output += rest;
         if output.len() > 4 << 20 {
-            return marks::derived(&words.concat());
+            return marks::derived(&words.concat()).to_string();
         }
         if values.is_empty() || values.len() == left {
             return output;
@@ -116,24 +121,24 @@ fn dir_name(path: &str) -> String {
     }
 }
 
-fn temporary(analysis: &mut Analysis, args: &Args) -> String {
+fn temporary(context: &mut dyn Context, args: &Args) -> String {
     let name = format!(
         "{}{NAME}",
         args.operands.first().map_or("tmp.", |template| template.trim_end_matches('X'))
     );
-    let system = Some(analysis.variable("TMPDIR"))
+    let system = Some(context.variable("TMPDIR"))
         .filter(|folder| folder.starts_with('/'))
-        .unwrap_or_else(|| "/tmp".to_owned());
+        .unwrap_or_else(|| "/tmp".into());
     let in_system_folder = args.operands.is_empty() || args.has("-t --tmpdir");
-    let folder = args.value("-p --tmpdir").or(in_system_folder.then_some(&system));
+    let folder = args.value("-p --tmpdir").or(in_system_folder.then_some(&*system));
     let path = folder.map_or_else(|| name.clone(), |folder| format!("{folder}/{name}"));
     // Each call makes another file.
-    let path = format!("{path}{}", analysis.earlier.folders.len());
-    let made = analysis.exact(&path).unwrap_or_default();
-    analysis.earlier.folders.push(if args.has("-d --directory") {
+    let path = format!("{path}{}", context.prior().folders.len());
+    let made = context.exact(&path).unwrap_or_default();
+    context.remember(Change::Folder(if args.has("-d --directory") {
         made
     } else {
         Default::default()
-    });
+    }));
     path + "\n"
 }

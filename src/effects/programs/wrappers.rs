@@ -4,13 +4,14 @@ use super::tables::wrappers::{Kind, WRAPPERS, Wrapper};
 use super::{Args, Call};
 use crate::base::text::listed;
 use crate::effects::Act;
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
+use crate::effects::context::Invocation;
+use crate::effects::marks::Word;
 use crate::effects::marks::{ENVIRONMENT, UNKNOWN};
-use crate::effects::shell::Invocation;
 use crate::hosts::IDENTITY_VARIABLES;
 
 /// Runs what a row of `WRAPPERS` wraps.
-pub fn unwrap(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn unwrap(context: &mut dyn Context, call: Call) -> Option<Word> {
     let (wrapper, args) = WRAPPERS
         .iter()
         .filter(|row| listed(row.names, call.name))
@@ -19,20 +20,18 @@ pub fn unwrap(analysis: &mut Analysis, call: Call) -> Option<String> {
         return None;
     }
     if wrapper.kind == Kind::Escalates {
-        analysis.act(Act::Escalate, call.name);
+        context.act(Act::Escalate, call.name);
     }
-    Some(analysis.in_child(|analysis| {
-        args.values(wrapper.folder).for_each(|folder| analysis.enter(folder));
+    Some(context.in_child(|context| {
+        args.values(wrapper.folder).for_each(|folder| context.enter(folder));
         let default_file = (wrapper.kind == Kind::LoadsSecrets).then_some(".env");
         args.values("--env-file")
             .chain(default_file)
-            .for_each(|file| _ = analysis.load_variables(file));
+            .for_each(|file| _ = context.load_variables(file));
         if call.name == "env" {
             let cleared =
                 IDENTITY_VARIABLES.into_iter().filter(|_| args.has("-i --ignore-environment"));
-            args.values("-u --unset")
-                .chain(cleared)
-                .for_each(|name| analysis.scope.export(name, ""));
+            args.values("-u --unset").chain(cleared).for_each(|name| context.export(name, ""));
         }
         let mut command = args.after(wrapper.leading);
         // Options may follow the wrapper's own operands, as in `su root -c …` or `mise x node@20 -- …`.
@@ -49,7 +48,7 @@ pub fn unwrap(analysis: &mut Analysis, call: Call) -> Option<String> {
             .and_then(|word| word.split_once('='))
             .filter(|(name, _)| !name.contains([' ', '/']))
         {
-            analysis.scope.export(name, value);
+            context.export(name, value);
             command = &command[1..];
         }
         let invocation = Invocation { stdin: call.stdin, ..Invocation::default() };
@@ -57,7 +56,7 @@ pub fn unwrap(analysis: &mut Analysis, call: Call) -> Option<String> {
             .value(wrapper.code)
             .or(trailing.value(wrapper.code).filter(|_| wrapper.leading > 0))
         {
-            Some(code) => analysis.shell(
+            Some(code) => context.shell(
                 &format!(
                     "{code} {}",
                     shell_words::join(command.iter().filter(|_| call.name == "env"))
@@ -65,21 +64,21 @@ pub fn unwrap(analysis: &mut Analysis, call: Call) -> Option<String> {
                 invocation,
             ),
             None if command.is_empty() && call.name == "env" && !args.has("-i") => {
-                ENVIRONMENT.to_owned()
+                ENVIRONMENT.into()
             }
             None if command.is_empty() && listed("su script chroot nix-shell", call.name)
                 || command.is_empty() && args.has("-s -i") =>
             {
-                analysis.run(&["sh"], call.stdin)
+                context.run(&["sh"], call.stdin)
             }
             None if wrapper.kind == Kind::JoinsWords => {
-                analysis.shell(&command.join(" "), invocation)
+                context.shell(&command.join(" "), invocation)
             }
             None if wrapper.kind == Kind::EachWord => {
-                command.iter().map(|code| analysis.shell(code, invocation)).collect()
+                command.iter().map(|code| context.shell(code, invocation)).collect()
             }
-            None if command.is_empty() => UNKNOWN.to_owned(),
-            None => analysis.run(command, call.stdin),
+            None if command.is_empty() => UNKNOWN.into(),
+            None => context.run(command, call.stdin),
         }
     }))
 }

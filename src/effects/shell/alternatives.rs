@@ -6,14 +6,14 @@ use shuck_ast::{Command, CompoundCommand, Stmt};
 
 use super::outcome::Texts;
 use super::scope::Alternative;
+use super::state::Shell;
 use super::{Outcome, Scope, Source, Truth};
-use crate::effects::analysis::Analysis;
 use crate::effects::marks::UNKNOWN;
 
 /// How often one statement may be walked. Past that, further variables are unknown in it.
 const MAX_COMBINATIONS: usize = 32;
 
-impl Analysis<'_> {
+impl Shell<'_> {
     /// A variable with several values that the statement itself expands.
     pub(super) fn undecided_variable(&self, statement: &Stmt, source: &Source) -> Option<String> {
         let mut spans = match &statement.command {

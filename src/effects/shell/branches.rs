@@ -8,13 +8,14 @@ use shuck_ast::{BinaryOp, CaseCommand, CaseTerminator, CompoundCommand, IfComman
 use super::loops::Condition;
 use super::outcome::Texts;
 use super::scope::Halt;
+use super::state::Shell;
 use super::walk::chain;
 use super::{Outcome, Scope, Source, Truth};
 use crate::base::pattern::glob_matches;
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
 use crate::effects::marks::{self, NAME};
 
-impl Analysis<'_> {
+impl Shell<'_> {
     pub(super) fn compound(
         &mut self,
         compound: &CompoundCommand,
@@ -114,7 +115,7 @@ impl Analysis<'_> {
 
     /// What the agent typed is judged whole, so there a test only tells a variable's values apart.
     pub(super) fn decides_tests(&self) -> bool {
-        self.origin.is_some() || self.combinations > 1
+        self.is_in_script() || self.combinations > 1
     }
 
     pub(super) fn decided(&self, known: Option<bool>) -> Truth {
@@ -128,13 +129,13 @@ impl Analysis<'_> {
         from: Scope,
         walk: impl FnOnce(&mut Self) -> Outcome,
     ) -> Option<(Scope, Outcome)> {
-        if taken == Truth::No && self.origin.is_some() {
+        if taken == Truth::No && self.is_in_script() {
             return None;
         }
-        let (outer, doubtful) = (std::mem::replace(&mut self.scope, from), self.doubtful);
-        self.doubtful |= taken == Truth::Maybe;
+        let (outer, doubtful) = (std::mem::replace(&mut self.scope, from), self.is_doubtful);
+        self.is_doubtful |= taken == Truth::Maybe;
         let outcome = walk(self);
-        self.doubtful = doubtful;
+        self.is_doubtful = doubtful;
         let end = std::mem::replace(&mut self.scope, outer);
         if taken == Truth::No {
             self.print(&outcome.stdout);

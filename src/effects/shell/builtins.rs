@@ -1,21 +1,20 @@
 //! The builtins that change the shell's own state.
 
-use std::path::Path;
 use std::rc::Rc;
 
 use super::scope::ARGUMENTS;
+use super::state::Shell;
 use super::{Outcome, Truth, zsh};
 use crate::base::text::listed;
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
 use crate::effects::marks::{self, ENVIRONMENT, UNKNOWN};
 use crate::effects::programs::{Args, formatted};
-use crate::world::paths;
 
-impl Analysis<'_> {
+impl Shell<'_> {
     pub(super) fn builtin_or_program(&mut self, argv: &[&str], stdin: Option<&str>) -> Outcome {
         let words = &argv[1..];
         self.jobs.waits += usize::from(listed("wait sleep read", argv[0]));
-        self.zsh.differs |= listed(zsh::KEYWORDS, argv[0]);
+        self.dialect.note_difference(listed(zsh::KEYWORDS, argv[0]));
         match argv[0] {
             "cd" | "pushd" | "chdir" => {
                 return self.cd(Args::leading(words, "").operands.first().copied());
@@ -53,7 +52,7 @@ impl Analysis<'_> {
                 .for_each(|name| *self.scope.set(name, []) = true),
             "read" | "mapfile" | "readarray" => return self.read_variables(argv, stdin),
             "printf" if words.first() == Some(&"-v") && words.len() > 2 => {
-                _ = self.scope.set(words[1], [formatted(&words[2..])])
+                _ = self.scope.set(words[1], [formatted(&words[2..]).to_string()])
             }
             ":" | "true" => return self.decided(Some(true)).into(),
             "false" => return self.decided(Some(false)).into(),
@@ -74,12 +73,12 @@ impl Analysis<'_> {
             }
             program if program.contains('/') && program.contains(marks::is_glob) => {
                 let programs = self.each_match(program);
-                let outputs = programs
-                    .iter()
-                    .map(|program| self.run(&[&[program.as_str()], words].concat(), stdin));
+                let outputs = programs.iter().map(|program| {
+                    self.run(&[&[program.as_str()], words].concat(), stdin).to_string()
+                });
                 return outputs.collect::<String>().into();
             }
-            _ => return self.run(argv, stdin).into(),
+            _ => return self.run(argv, stdin).to_string().into(),
         }
         Outcome::default()
     }
@@ -87,9 +86,9 @@ impl Analysis<'_> {
     fn cd(&mut self, target: Option<&str>) -> Outcome {
         let before = self.scope.clone();
         let target = match target {
-            Some("-") => self.variable("OLDPWD"),
+            Some("-") => self.variable_text("OLDPWD"),
             Some(target) => target.to_owned(),
-            None => self.variable("HOME"),
+            None => self.variable_text("HOME"),
         };
         let exists = self.scope.folders.len() == 1 && self.is_folder(&target);
         self.enter(&target);
@@ -98,25 +97,12 @@ impl Analysis<'_> {
         let is_sure = exists
             || target.contains(marks::is_glob)
             || target.contains(marks::BELOW)
-            || self.container.is_some();
+            || self.mounts.is_some();
         if is_sure {
             Truth::Yes.into()
         } else {
             Outcome { failed: Some(before), ..Outcome::default() }
         }
-    }
-
-    /// Moves to a folder, as `cd` or an option such as `git -C` does.
-    pub fn enter(&mut self, folder: &str) {
-        let tidy = |folder: String| match folder.contains(marks::is_opaque)
-            || folder.contains(marks::BELOW)
-        {
-            true => folder,
-            false => paths::normalized(Path::new(&folder)).to_string_lossy().into_owned(),
-        };
-        let mut folders: Vec<String> = self.absolute(folder).into_iter().map(tidy).collect();
-        folders.dedup();
-        self.scope.folders = folders.into();
     }
 
     fn set_options(&mut self, words: &[&str]) {
@@ -142,7 +128,7 @@ impl Analysis<'_> {
         let Some(count) = count else {
             let mut values = arguments.values.to_vec();
             for value in values.iter_mut().skip(1) {
-                *value = marks::derived(value);
+                *value = super::derived(value);
             }
             self.scope.set(ARGUMENTS, values);
             return;
@@ -173,7 +159,7 @@ impl Analysis<'_> {
             {
                 vec![marks::BELOW.to_owned()]
             }
-            _ => vec![marks::derived(input)],
+            _ => vec![super::derived(input)],
         };
         for name in args.operands.iter().chain(args.operands.is_empty().then_some(&"REPLY")) {
             self.scope.set(name, values.clone());
@@ -218,8 +204,13 @@ impl Analysis<'_> {
     /// `command -v`, `which` and their kin.
     fn look_up(&mut self, names: &[&str]) -> Outcome {
         let find = |name: &&str| match *name {
-            "harness" => self.world.env.find_program(name).or_else(|| std::env::current_exe().ok()),
-            _ => self.world.env.find_program(name),
+            "harness" => self
+                .analysis
+                .world()
+                .env
+                .find_program(name)
+                .or_else(|| std::env::current_exe().ok()),
+            _ => self.analysis.world().env.find_program(name),
         };
         let found: Vec<_> = names.iter().map(find).collect();
         let line = |path: &Option<std::path::PathBuf>| {

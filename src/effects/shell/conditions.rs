@@ -3,11 +3,12 @@
 use shuck_ast::{ConditionalBinaryOp, ConditionalExpr};
 
 use super::Source;
+use super::state::Shell;
 use crate::base::pattern::glob_matches;
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
 use crate::effects::marks;
 
-impl Analysis<'_> {
+impl Shell<'_> {
     pub(super) fn condition(
         &mut self,
         expression: &ConditionalExpr,
@@ -99,6 +100,6 @@ impl Analysis<'_> {
                 _ => true,
             });
         }
-        (!self.earlier.hides_writes).then_some(false)
+        (!self.prior().hides_writes).then_some(false)
     }
 }

@@ -6,9 +6,10 @@ use shuck_ast::{
 };
 
 use super::fields::{self, CLOSE, COMMA, OPEN, QUOTED, SPLIT, TILDE};
+use super::state::Shell;
 use super::{Outcome, Source};
 use crate::effects::Act;
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
 use crate::effects::marks::{self, NAME, UNKNOWN};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +21,7 @@ pub(super) enum Quoting {
     Double,
 }
 
-impl Analysis<'_> {
+impl Shell<'_> {
     /// The arguments that a word becomes. Globs stay unexpanded until an effect needs their paths.
     pub(super) fn fields(&mut self, word: &Word, source: &Source) -> Vec<String> {
         let mut text = self.parts(&word.parts, source, Quoting::Bare);
@@ -36,8 +37,8 @@ impl Analysis<'_> {
             return if text.is_empty() { Vec::new() } else { vec![text] };
         }
         // Bash expands braces before it splits a word, and zsh after.
-        self.zsh.differs |= text.contains(fields::OPEN) && text.contains(SPLIT);
-        let pieces = if self.zsh.is_reading {
+        self.dialect.note_difference(text.contains(fields::OPEN) && text.contains(SPLIT));
+        let pieces = if self.dialect.is_zsh {
             text.split(SPLIT).map(str::to_owned).collect()
         } else {
             vec![text]
@@ -45,7 +46,10 @@ impl Analysis<'_> {
         let Some(alternatives) =
             pieces.into_iter().map(fields::expand_braces).collect::<Option<Vec<_>>>()
         else {
-            self.act(Act::Unreadable, "its braces expand to too many words");
+            self.emit(crate::effects::Effect::act(
+                Act::Unreadable,
+                &"its braces expand to too many words",
+            ));
             return vec![UNKNOWN.to_owned()];
         };
         alternatives
@@ -80,11 +84,11 @@ impl Analysis<'_> {
 
     pub(super) fn with_home(&mut self, word: String) -> String {
         fields::expand_tilde(word, |name| match name {
-            "" => self.variable("HOME"),
-            "+" => self.variable("PWD"),
-            "-" => self.variable("OLDPWD"),
+            "" => self.variable_text("HOME"),
+            "+" => self.variable_text("PWD"),
+            "-" => self.variable_text("OLDPWD"),
             "root" => "/root".to_owned(),
-            user => self.world.home.with_file_name(user).to_string_lossy().into_owned(),
+            user => self.analysis.world().home.with_file_name(user).to_string_lossy().into_owned(),
         })
     }
 
@@ -97,10 +101,10 @@ impl Analysis<'_> {
         let mut text = String::new();
         for (index, part) in parts.iter().enumerate() {
             let is_modified = matches!((&part.kind, parts.get(index + 1)), (WordPart::Variable(name), Some(next)) if name == "#" || is_zsh_modifier(next.span, source));
-            self.zsh.differs |= is_modified;
+            self.dialect.note_difference(is_modified);
             match &part.kind {
-                WordPart::Variable(name) if is_modified && self.zsh.is_reading => {
-                    text += &marks::derived(&self.variable(name))
+                WordPart::Variable(name) if is_modified && self.dialect.is_zsh => {
+                    text += &super::derived(&self.variable_text(name))
                 }
                 WordPart::Literal(literal) => {
                     push_literal(&mut text, literal, part.span, source, quoting)
@@ -136,7 +140,7 @@ impl Analysis<'_> {
                     let output = if is_one_text || (quoting == Quoting::Bare && parts.len() == 1) {
                         outcome.stdout
                     } else {
-                        marks::derived(&outcome.stdout)
+                        super::derived(&outcome.stdout)
                     };
                     self.push_expanded(&mut text, output.trim_end_matches('\n'), quoting);
                 }
@@ -220,8 +224,11 @@ impl Analysis<'_> {
         let output = self
             .subshell(|shell| shell.sequence(body, source, (!is_input).then_some(UNKNOWN)))
             .stdout;
-        let path = format!("/dev/fd/{}", 63 + self.earlier.contents.len());
-        self.earlier.contents.push((path.clone().into(), output));
+        let path = format!("/dev/fd/{}", 63 + self.prior().contents.len());
+        self.remember(crate::effects::prior_steps::Change::Content {
+            path: path.clone().into(),
+            content: output.into(),
+        });
         path
     }
 
@@ -232,7 +239,7 @@ impl Analysis<'_> {
                 HeredocBodyPart::Literal(literal) => {
                     text += &literal.as_str(source, part.span).replace(QUOTED, "")
                 }
-                HeredocBodyPart::Variable(name) => text += &self.variable(name),
+                HeredocBodyPart::Variable(name) => text += &self.variable_text(name),
                 HeredocBodyPart::Parameter(parameter) => {
                     text += &fields::finished(&self.braced(parameter, source, Quoting::Double))
                 }

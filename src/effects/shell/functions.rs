@@ -6,13 +6,15 @@ use shuck_ast::{BinaryOp, BuiltinCommand, Command, CompoundCommand, Stmt, StmtTe
 
 use super::outcome::{Exit, Texts};
 use super::scope::{ARGUMENTS, Function, Halt};
+use super::state::Shell;
 use super::walk::chain;
 use super::{Outcome, Source, Truth};
 use crate::effects::Act;
-use crate::effects::analysis::{Analysis, MAX_RECURSION};
+use crate::effects::budget::MAX_RECURSION;
+use crate::effects::context::Context;
 use crate::effects::marks::UNKNOWN;
 
-impl Analysis<'_> {
+impl Shell<'_> {
     pub(super) fn call(
         &mut self,
         function: &Function,
@@ -24,7 +26,10 @@ impl Analysis<'_> {
             return UNKNOWN.to_owned().into();
         }
         if forks_itself(name, function) {
-            self.act(Act::ForkBomb, format!("the function `{name}` starts copies of itself"));
+            self.emit(crate::effects::Effect::act(
+                Act::ForkBomb,
+                &format!("the function `{name}` starts copies of itself"),
+            ));
         }
         let calls = self.scope.calls.clone();
         let halted = self.scope.halted;

@@ -3,21 +3,14 @@
 use shuck_ast::{StmtSeq, Word};
 
 use super::scope::{ARGUMENTS, Halt};
+use super::state::Shell;
 use super::{Outcome, Source, Truth};
 use crate::effects::Act;
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
 use crate::effects::marks::UNKNOWN;
 
 /// Rounds that are certain to run, such as one for each argument of a script.
 const MAX_CERTAIN_ROUNDS: usize = 256;
-
-/// Counts of what the walk has met, by which a loop tells whether it piles up processes.
-#[derive(Clone, Copy, Default)]
-pub struct Jobs {
-    pub(super) started: usize,
-    /// Calls of `wait`, `sleep` and the like in the foreground.
-    pub(super) waits: usize,
-}
 
 /// What keeps a loop going.
 #[derive(Clone, Copy)]
@@ -47,7 +40,7 @@ impl Condition<'_> {
     }
 }
 
-impl Analysis<'_> {
+impl Shell<'_> {
     /// zsh gives each of several `names` one value in a round.
     pub(super) fn for_each(
         &mut self,
@@ -65,7 +58,7 @@ impl Analysis<'_> {
         self.looping(|shell| {
             let mut all = Outcome::default();
             for round in values.chunks(names.len().max(1)) {
-                if !shell.spend(1, 0) || (shell.origin.is_some() && shell.scope.halted.is_some()) {
+                if !shell.spend(1, 0) || (shell.is_in_script() && shell.scope.halted.is_some()) {
                     break;
                 }
                 for (index, name) in names.iter().enumerate() {
@@ -90,7 +83,7 @@ impl Analysis<'_> {
         self.looping(|shell| {
             let jobs = shell.jobs;
             let mut all = Outcome::default();
-            let mut uncertain_rounds = if shell.origin.is_some() { 8 } else { 2 };
+            let mut uncertain_rounds = if shell.is_in_script() { 8 } else { 2 };
             for _ in 0..MAX_CERTAIN_ROUNDS {
                 let before = shell.scope.clone();
                 let taken = match condition {
@@ -109,7 +102,7 @@ impl Analysis<'_> {
                     Condition::Count | Condition::Forever => Truth::Probably,
                 };
                 all.append(shell.round(taken, body, source, stdin));
-                if taken != Truth::Yes || shell.origin.is_none() {
+                if taken != Truth::Yes || !shell.is_in_script() {
                     uncertain_rounds -= 1;
                 }
                 if shell.scope == before || shell.scope.halted.is_some() || uncertain_rounds == 0 {
@@ -118,7 +111,10 @@ impl Analysis<'_> {
             }
             let piles_up = shell.jobs.started > jobs.started && shell.jobs.waits == jobs.waits;
             if is_endless && piles_up && all.exits.is_empty() {
-                shell.act(Act::ForkBomb, "a loop starts background jobs");
+                shell.emit(crate::effects::Effect::act(
+                    Act::ForkBomb,
+                    &"a loop starts background jobs",
+                ));
             }
             all
         })
@@ -126,7 +122,9 @@ impl Analysis<'_> {
 
     fn looping(&mut self, rounds: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
         let halted = self.scope.halted;
-        let mut outcome = self.within_loop(rounds);
+        let outer = self.analysis.begin_loop();
+        let mut outcome = rounds(self);
+        self.analysis.end_loop(outer);
         outcome.rejoin(&[Halt::Loop], &mut self.scope, halted);
         Outcome { truth: Truth::Probably, ..outcome }
     }

@@ -12,16 +12,21 @@ mod functions;
 mod loops;
 mod outcome;
 mod parameters;
+mod process;
 mod scope;
 mod scripts;
+mod state;
 mod syntax;
 mod walk;
 mod zsh;
 
 pub use fields::glob_alternatives;
-pub use loops::Jobs;
-pub use scope::Scope;
-pub use scripts::Invocation;
+use scope::Scope;
+pub use state::Shell;
+
+fn derived(source: &str) -> String {
+    super::marks::derived(source).to_string()
+}
 
 use std::rc::Rc;
 

@@ -9,8 +9,9 @@ use super::Source;
 use super::expand::Quoting;
 use super::fields::{self, QUOTED, SPLIT};
 use super::scope::{ARGUMENTS, Halt};
+use super::state::Shell;
 use crate::base::pattern::{any_wildcard, glob_matches};
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
 use crate::effects::marks::{self, NAME, UNKNOWN};
 
 /// Trimming tries every position, so longer values are left unknown.
@@ -29,8 +30,21 @@ struct Operation<'a> {
     colon: bool,
 }
 
-impl Analysis<'_> {
-    pub fn variable(&mut self, name: &str) -> String {
+impl Shell<'_> {
+    pub(super) fn inherited(&mut self, name: &str) -> String {
+        let env = &self.analysis.world().env;
+        let has_loaded_secrets = self.prior().secret_file.is_some();
+        if crate::effects::secrets::is_secret_variable(name) {
+            if !has_loaded_secrets || env.get(name).is_some() {
+                self.remember(crate::effects::prior_steps::Change::SecretVariable(name.to_owned()));
+            }
+            return marks::SECRET.to_owned();
+        }
+        let unset = if has_loaded_secrets { marks::SECRET } else { UNKNOWN };
+        env.get(name).filter(|_| self.mounts.is_none()).unwrap_or(unset).to_owned()
+    }
+
+    pub(super) fn variable_text(&mut self, name: &str) -> String {
         self.values(name).into_iter().next().unwrap_or_default()
     }
 
@@ -70,8 +84,8 @@ impl Analysis<'_> {
     /// A script inherits only the environment, which the hook sees too. Under `set -u` it would end
     /// here, and so does nothing with an empty value.
     fn is_surely_unset(&self, name: &str) -> bool {
-        self.origin.is_some()
-            && self.container.is_none()
+        self.is_in_script()
+            && self.mounts.is_none()
             && !self.scope.has_unseen_variables
             && !self.scope.exits_on_unset
             && marks::is_known(name)
@@ -113,7 +127,7 @@ impl Analysis<'_> {
             WordPart::Substring { reference, .. }
             | WordPart::ArraySlice { reference, .. }
             | WordPart::Transformation { reference, .. } => {
-                marks::derived(&self.variable(&reference.name))
+                super::derived(&self.variable_text(&reference.name))
             }
             _ => UNKNOWN.to_owned(),
         }
@@ -151,14 +165,14 @@ impl Analysis<'_> {
             }
             BourneParameterExpansion::Slice { reference, offset_word_ast, .. } => {
                 self.text(offset_word_ast, source);
-                marks::derived(&self.variable(&reference.name))
+                super::derived(&self.variable_text(&reference.name))
             }
             BourneParameterExpansion::Transformation { reference, .. } => {
-                marks::derived(&self.variable(&reference.name))
+                super::derived(&self.variable_text(&reference.name))
             }
             BourneParameterExpansion::Indirect { reference, .. } => {
-                let name = self.variable(&reference.name);
-                let value = self.variable(&name);
+                let name = self.variable_text(&reference.name);
+                let value = self.variable_text(&name);
                 self.joined(&[value], false, quoting)
             }
             BourneParameterExpansion::PrefixMatch { .. } => UNKNOWN.to_owned(),
@@ -182,18 +196,18 @@ impl Analysis<'_> {
             None => return self.without_index(values),
             Some(subscript) => subscript.syntax_text(source).parse::<usize>().ok(),
         };
-        self.zsh.differs = true;
-        let index = index.map(|index| index.wrapping_sub(usize::from(self.zsh.is_reading)));
+        self.dialect.note_difference(true);
+        let index = index.map(|index| index.wrapping_sub(usize::from(self.dialect.is_zsh)));
         vec![index.map_or_else(
-            || marks::derived(&values.concat()),
+            || super::derived(&values.concat()),
             |index| values.get(index).cloned().unwrap_or_default(),
         )]
     }
 
     /// An array's name by itself is its first element in bash, and all of them in zsh.
     fn without_index(&mut self, mut values: Vec<String>) -> Vec<String> {
-        self.zsh.differs |= values.len() > 1;
-        values.resize(if self.zsh.is_reading { values.len().max(1) } else { 1 }, String::new());
+        self.dialect.note_difference(values.len() > 1);
+        values.resize(if self.dialect.is_zsh { values.len().max(1) } else { 1 }, String::new());
         values
     }
 
@@ -214,9 +228,9 @@ impl Analysis<'_> {
             self.push_expanded(
                 &mut text,
                 value,
-                if self.zsh.is_reading { Quoting::Whole } else { quoting },
+                if self.dialect.is_zsh { Quoting::Whole } else { quoting },
             );
-            self.zsh.differs |= text[start..] != *value;
+            self.dialect.note_difference(text[start..] != *value);
         }
         text
     }
@@ -259,7 +273,7 @@ impl Analysis<'_> {
             ParameterOp::UseDefault | ParameterOp::AssignDefault | ParameterOp::Error => {
                 return self.joined(&values, false, quoting);
             }
-            edit => self.edited(&value, edit, source).unwrap_or_else(|| marks::derived(&value)),
+            edit => self.edited(&value, edit, source).unwrap_or_else(|| super::derived(&value)),
         };
         self.joined(&[result], false, quoting)
     }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use shuck_ast::Stmt;
 
 use super::Source;
-use crate::effects::marks::{self, UNKNOWN};
+use crate::effects::marks::UNKNOWN;
 
 const MAX_FOLDERS: usize = 6;
 /// With more possible values than this, a variable or an output is unknown.
@@ -77,7 +77,7 @@ impl Variable {
                 })
                 .collect();
             let is_same = elements.iter().all(|element| *element == elements[0]);
-            if is_same { elements[0].to_owned() } else { marks::derived(&elements.concat()) }
+            if is_same { elements[0].to_owned() } else { super::derived(&elements.concat()) }
         };
         let values = (0..length).map(agreed).collect();
         if !(2..=MAX_ALTERNATIVES).contains(&alternatives.len()) {

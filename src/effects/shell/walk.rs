@@ -1,6 +1,5 @@
 //! Statements, pipelines, redirections, assignments and functions.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use shuck_ast::{
@@ -9,13 +8,14 @@ use shuck_ast::{
 };
 
 use super::scope::{Function, Halt, Variable};
+use super::state::Shell;
 use super::syntax::{self, Dialects};
 use super::{Outcome, Source, Truth, zsh};
 use crate::base::text::listed;
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
+use crate::effects::marks::strs;
 use crate::effects::marks::{self, ENVIRONMENT, UNKNOWN};
-use crate::effects::programs::strs;
-use crate::effects::{Access, Act, Step};
+use crate::effects::{Access, Act};
 
 /// Where a redirection sends a stream.
 struct Sink {
@@ -24,18 +24,17 @@ struct Sink {
     takes_stdout: bool,
 }
 
-impl Analysis<'_> {
+impl Shell<'_> {
     /// A command line, as a host hands it to a shell.
     pub fn command_line(&mut self, text: &str) {
         let stdout = self.subshell(|shell| shell.evaluate(text, None)).stdout;
         self.print(&stdout);
-        if self.zsh.may_run_it && self.zsh.differs && !self.zsh.is_reading {
-            let mut again = Analysis::new(self.world);
-            again.zsh.is_reading = true;
+        if self.dialect.needs_zsh_reading() {
+            let mut again =
+                Shell::new(crate::effects::analysis::Analysis::new(self.analysis.world()));
+            again.dialect.is_zsh = true;
             again.command_line(text);
-            let known: HashSet<&Step> = self.steps.iter().collect();
-            again.steps.retain(|step| !known.contains(step));
-            self.steps.append(&mut again.steps);
+            self.analysis.add_reading(again.analysis);
         }
     }
 
@@ -45,20 +44,19 @@ impl Analysis<'_> {
         if !self.spend(1, text.len()) {
             return Outcome::default();
         }
-        self.zsh.differs |= zsh::has_own_redirection(text);
-        let is_bash = self.world.env.get("SHELL").is_some_and(|shell| shell.ends_with("bash"));
-        let dialects = match self.zsh {
-            zsh if zsh.is_reading => Dialects::ZshFirst,
-            zsh if zsh.may_run_it || !is_bash => Dialects::BashFirst,
+        self.dialect.note_difference(zsh::has_own_redirection(text));
+        let dialects = match self.dialect {
+            dialect if dialect.is_zsh => Dialects::ZshFirst,
+            dialect if dialect.may_be_zsh() || !dialect.is_bash_at_login => Dialects::BashFirst,
             _ => Dialects::Bash,
         };
-        let parsed = syntax::parse(text, dialects, self.origin.is_some());
+        let parsed = syntax::parse(text, dialects, self.is_in_script());
         let mut outcome = Outcome::default();
         if let Some(body) = &parsed.body {
             outcome = self.sequence(body, &parsed.source, stdin);
         }
         if let Some(reason) = parsed.error {
-            self.act(Act::Unreadable, reason);
+            self.emit(crate::effects::Effect::act(Act::Unreadable, &reason));
             outcome.append(UNKNOWN.to_owned().into());
         }
         outcome
@@ -83,21 +81,6 @@ impl Analysis<'_> {
         Outcome { truth, ..outcome }
     }
 
-    /// Text that is parsed anew counts its lines from 1, so its effects keep the line of the statement around it.
-    pub(super) fn on_this_line<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
-        let (first, origin) = (self.steps.len(), self.origin.clone());
-        let result = inner(self);
-        let source = origin.as_ref().map(|origin| &origin.source);
-        for step in self.steps[first..]
-            .iter_mut()
-            .filter(|step| step.origin.as_ref().map(|origin| &origin.source) == source)
-        {
-            step.origin.clone_from(&origin);
-        }
-        self.origin = origin;
-        result
-    }
-
     pub(super) fn sequence(
         &mut self,
         body: &StmtSeq,
@@ -109,7 +92,7 @@ impl Analysis<'_> {
             if let Some(failed) = all.failed.take() {
                 self.scope.merge(failed);
             }
-            if self.origin.is_some() && self.scope.halted.is_some() {
+            if self.is_in_script() && self.scope.halted.is_some() {
                 break;
             }
             let mut outcome = match statement.terminator {
@@ -143,9 +126,7 @@ impl Analysis<'_> {
             return self.with_each_value(&name, |shell| shell.statement(statement, source, stdin));
         }
         self.nested(|shell| {
-            if let Some(origin) = &mut shell.origin {
-                origin.line = statement.span.line();
-            }
+            shell.analysis.go_to_line(statement.span.line());
             let mut input = None;
             let sinks: Vec<Sink> = statement
                 .redirects
@@ -158,7 +139,7 @@ impl Analysis<'_> {
                     if sink.takes_stdout { outcome.take_stdout() } else { UNKNOWN.to_owned() };
                 for path in sink.paths.iter().filter(|path| *path != "/dev/null") {
                     // A script has its own use for a file that it writes.
-                    if shell.origin.is_none() || path.starts_with("/dev/") {
+                    if !shell.is_in_script() || path.starts_with("/dev/") {
                         shell.print(&content);
                     }
                     if !shell.reaches_socket(path) {
@@ -215,13 +196,21 @@ impl Analysis<'_> {
         // The shell opens the file before the command can change the folder.
         Some(Sink {
             access,
-            paths: targets.iter().flat_map(|target| self.absolute(target)).collect(),
+            paths: targets
+                .iter()
+                .flat_map(|target| self.absolute(target))
+                .map(|path| path.to_string())
+                .collect(),
             takes_stdout,
         })
     }
 
     fn standard_input_from(&mut self, path: &str) -> String {
-        if self.reaches_socket(path) { marks::DOWNLOADED.to_owned() } else { self.read(path) }
+        if self.reaches_socket(path) {
+            marks::DOWNLOADED.to_owned()
+        } else {
+            self.read(path).to_string()
+        }
     }
 
     /// Bash opens a connection for `/dev/tcp/HOST/PORT`.
@@ -231,7 +220,7 @@ impl Analysis<'_> {
         else {
             return false;
         };
-        self.request(address, "");
+        crate::effects::programs::request(self, address, "");
         true
     }
 
@@ -321,7 +310,7 @@ impl Analysis<'_> {
                 if texts.len() > 1 {
                     let was_exported =
                         self.scope.variables.get(name).is_some_and(|variable| variable.exported);
-                    let exported = was_exported || self.world.env.get(name).is_some();
+                    let exported = was_exported || self.analysis.world().env.get(name).is_some();
                     let alternatives = texts.into_iter().map(|text| Some([text].into()));
                     return self
                         .scope
@@ -337,7 +326,7 @@ impl Analysis<'_> {
                 .collect(),
         };
         if assignment.target.subscript.is_some() {
-            values = vec![marks::derived(&values.concat())];
+            values = vec![super::derived(&values.concat())];
         } else if assignment.append {
             let before = self
                 .scope
@@ -353,7 +342,7 @@ impl Analysis<'_> {
             0,
             values.iter().map(String::len).sum::<usize>() + 16 * self.scope.variables.len(),
         );
-        *self.scope.set(name, values) |= self.world.env.get(name).is_some();
+        *self.scope.set(name, values) |= self.analysis.world().env.get(name).is_some();
     }
 
     fn mark_exported(&mut self, name: &str) {
@@ -410,7 +399,7 @@ impl Analysis<'_> {
                 ENVIRONMENT.to_owned().into()
             }
             (false, true) => {
-                names.iter().map(|name| self.variable(name)).collect::<String>().into()
+                names.iter().map(|name| self.variable_text(name)).collect::<String>().into()
             }
             _ => Outcome::default(),
         }

@@ -1,6 +1,6 @@
 //! Forms that only zsh has, and that bash's grammar reads as something harmless.
 
-use crate::effects::analysis::Analysis;
+use super::state::Shell;
 
 /// zsh's redirections that override `noclobber`, each with the one that reaches the same file.
 const REDIRECTIONS: [(&str, &str); 7] = [
@@ -28,15 +28,15 @@ pub fn with_common_redirections(text: &str) -> String {
     REDIRECTIONS.iter().fold(text.to_owned(), |text, (own, common)| text.replace(own, common))
 }
 
-impl Analysis<'_> {
+impl Shell<'_> {
     /// zsh takes `=name` for the path of that program.
     pub(super) fn program_after_equals(&mut self, word: &str) -> Option<String> {
         let name = word.strip_prefix('=').filter(|name| name.starts_with(char::is_alphanumeric))?;
-        self.zsh.differs = true;
-        if !self.zsh.is_reading {
+        self.dialect.note_difference(true);
+        if !self.dialect.is_zsh {
             return None;
         }
-        let found = self.world.env.find_program(name);
+        let found = self.analysis.world().env.find_program(name);
         Some(
             found.map_or_else(
                 || format!("/usr/bin/{name}"),

@@ -3,9 +3,9 @@
 use super::{Git, settings};
 use crate::base::pattern::any_wildcard;
 use crate::base::text::listed;
+use crate::effects::context::Invocation;
 use crate::effects::marks::UNKNOWN;
 use crate::effects::programs::Args;
-use crate::effects::shell::Invocation;
 use crate::effects::{GitAction, Incoming};
 
 /// Subcommands, and their options whose value is shell code.
@@ -39,7 +39,7 @@ const VARIABLES: [&str; 7] = [
     "VISUAL",
 ];
 
-impl Git<'_, '_> {
+impl Git<'_> {
     pub(super) fn run_given_commands(&mut self) {
         let mut commands = Vec::new();
         if let Some((_, spec)) = OPTIONS.iter().find(|(verbs, _)| listed(verbs, self.verb)) {
@@ -53,15 +53,15 @@ impl Git<'_, '_> {
             }
         }
         for name in VARIABLES {
-            commands.extend(self.analysis.scope.get(name).map(str::to_owned));
+            commands.extend(self.context.assigned(name).map(str::to_owned));
         }
         for code in commands.iter().filter(|code| !code.is_empty()) {
-            self.analysis.in_child(|analysis| {
+            self.context.in_child(|context| {
                 // A git inside the command would otherwise find the same command again.
                 for name in VARIABLES.into_iter().chain([settings::COUNT]) {
-                    analysis.scope.export(name, "");
+                    context.export(name, "");
                 }
-                analysis.shell(code, Invocation::default());
+                context.shell(code, Invocation::default());
             });
         }
     }
@@ -69,7 +69,7 @@ impl Git<'_, '_> {
     pub(super) fn bisect(&mut self) {
         let Some((&verb, rest)) = self.words.split_first() else { return };
         if verb == "run" {
-            self.analysis.run(rest, None);
+            self.context.run(rest, None);
         }
         if !listed("log terms view visualize help", verb) {
             self.emit(GitAction::Receive(Incoming::Unforeseen));
@@ -78,13 +78,13 @@ impl Git<'_, '_> {
 
     pub(super) fn merge_index(&mut self) {
         let args = Args::leading(self.words, "");
-        self.analysis.run(&args.operands, None);
+        self.context.run(&args.operands, None);
     }
 
     /// Runs git in each repository that a setting lists.
     pub(super) fn for_each_repo(&mut self) {
         let args = Args::leading(self.words, "--config=");
-        self.analysis.enter(UNKNOWN);
-        self.analysis.run(&[&["git"], args.after(0)].concat(), None);
+        self.context.enter(UNKNOWN);
+        self.context.run(&[&["git"], args.after(0)].concat(), None);
     }
 }

@@ -8,9 +8,11 @@ mod worktree;
 use super::{Args, Call};
 use crate::base::files::folder_of;
 use crate::base::text::listed;
-use crate::effects::analysis::Analysis;
+use crate::effects::context::Context;
+use crate::effects::context::Invocation;
+use crate::effects::marks::Word;
 use crate::effects::marks::{self, BELOW, NAME, UNKNOWN};
-use crate::effects::shell::Invocation;
+use crate::effects::prior_steps::Change;
 use crate::effects::{Access, Act, Effect, GitAction, GitSite};
 use crate::world::Repo;
 
@@ -22,14 +24,14 @@ const HARMLESS: &str = "status log grep blame annotate shortlog describe rev-lis
     rerere mergetool difftool interpret-trailers";
 
 /// One git subcommand, after the options of git itself.
-struct Git<'a, 'w> {
-    analysis: &'a mut Analysis<'w>,
+struct Git<'a> {
+    context: &'a mut dyn Context,
     verb: &'a str,
     words: &'a [&'a str],
     stdin: Option<&'a str>,
 }
 
-pub fn git(analysis: &mut Analysis, call: Call) -> Option<String> {
+pub fn git(context: &mut dyn Context, call: Call) -> Option<Word> {
     let global = Args::leading(
         call.words,
         "-C= -c= --git-dir= --work-tree= --namespace= --exec-path? --config-env=",
@@ -38,17 +40,17 @@ pub fn git(analysis: &mut Analysis, call: Call) -> Option<String> {
     if global.asks_for_help() || words.first().is_some_and(|word| listed("--help -h", word)) {
         return None;
     }
-    analysis.in_child(|analysis| {
-        global.values("-C").for_each(|folder| analysis.enter(folder));
+    context.in_child(|context| {
+        global.values("-C").for_each(|folder| context.enter(folder));
         let chosen = |option: &str, variable: &str| {
-            global.value(option).or(analysis.scope.get(variable)).map(str::to_owned)
+            global.value(option).or(context.assigned(variable)).map(str::to_owned)
         };
         let beside_git_dir = chosen("--git-dir", "GIT_DIR").map(|git_dir| format!("{git_dir}/.."));
         chosen("--work-tree", "GIT_WORK_TREE")
             .or(beside_git_dir)
             .into_iter()
-            .for_each(|folder| analysis.enter(&folder));
-        let mut git = Git { analysis, verb, words, stdin: call.stdin };
+            .for_each(|folder| context.enter(&folder));
+        let mut git = Git { context, verb, words, stdin: call.stdin };
         git.configure(&global);
         git.run_given_commands();
         if listed("commit push merge", verb) {
@@ -58,7 +60,7 @@ pub fn git(analysis: &mut Analysis, call: Call) -> Option<String> {
                 .any(|(key, _)| key.eq_ignore_ascii_case("core.hooksPath"))
             {
                 git.emit(GitAction::SkipHooks("-c core.hooksPath".into()));
-            } else if git.analysis.scope.get("HUSKY") == Some("0") {
+            } else if git.context.assigned("HUSKY") == Some("0") {
                 git.emit(GitAction::SkipHooks("HUSKY=0".into()));
             }
         }
@@ -67,12 +69,12 @@ pub fn git(analysis: &mut Analysis, call: Call) -> Option<String> {
 }
 
 /// For another program that does what git does.
-pub fn act_here(analysis: &mut Analysis, action: GitAction) {
-    Git { analysis, verb: "", words: &[], stdin: None }.emit(action);
+pub fn act_here(context: &mut dyn Context, action: GitAction) {
+    Git { context, verb: "", words: &[], stdin: None }.emit(action);
 }
 
 /// Programs that commit, or open a pull request, in git's stead.
-pub fn on_behalf(analysis: &mut Analysis, call: Call) {
+pub fn on_behalf(context: &mut dyn Context, call: Call) {
     if !listed(
         "gh glab npm pnpm yarn bun jj cargo cz git-cz standard-version release-it bumpversion bump2version",
         call.name,
@@ -112,32 +114,36 @@ pub fn on_behalf(analysis: &mut Analysis, call: Call) {
         _ => return,
     };
     // Release tools tag the commit that they make.
-    analysis.earlier.has_tagged |= !listed("gh glab jj cz git-cz", call.name);
-    act_here(analysis, action);
+    if !listed("gh glab jj cz git-cz", call.name) {
+        context.remember(Change::Tagged);
+    }
+    act_here(context, action);
 }
 
-impl Git<'_, '_> {
-    fn subcommand(&mut self) -> Option<String> {
+impl Git<'_> {
+    fn subcommand(&mut self) -> Option<Word> {
         if listed("reset restore rm apply read-tree update-index", self.verb) {
             self.emit(GitAction::Restage);
         }
         let has = |word: &str| self.words.contains(&word);
         match self.verb {
             "rev-parse" if has("--show-toplevel") => {
-                return Some(format!("{}\n", self.sites().pop()?.repo?.root.display()));
+                return Some(format!("{}\n", self.sites().pop()?.repo?.root.display()).into());
             }
             "rev-parse" if has("--git-dir") || has("--git-common-dir") => {
-                return Some(format!("{}\n", self.sites().pop()?.repo?.common_dir.display()));
+                return Some(
+                    format!("{}\n", self.sites().pop()?.repo?.common_dir.display()).into(),
+                );
             }
             "rev-parse" | "branch"
                 if has("--abbrev-ref") && has("HEAD") || has("--show-current") =>
             {
                 return Some("HEAD\n".into());
             }
-            "rev-parse" => return Some(format!("{NAME}\n")),
-            "ls-files" => return Some(format!("{BELOW}\n")),
+            "rev-parse" => return Some(format!("{NAME}\n").into()),
+            "ls-files" => return Some(format!("{BELOW}\n").into()),
             "diff" | "grep" if has("--name-only") || has("-l") => {
-                return Some(format!("{BELOW}\n"));
+                return Some(format!("{BELOW}\n").into());
             }
             "show" | "cat-file" | "diff" => self.show(),
             "push" => self.push(),
@@ -150,8 +156,8 @@ impl Git<'_, '_> {
             "commit-tree" => self.emit(GitAction::Integrate("git commit-tree".to_owned())),
             "clone" | "init" => self.create(),
             "remote" | "tag" => self.remember(),
-            "credential" if has("fill") => self.analysis.act(Act::Reveal, "git credential fill"),
-            "send-email" => self.analysis.act(Act::Upload, "git send-email"),
+            "credential" if has("fill") => self.context.act(Act::Reveal, "git credential fill"),
+            "send-email" => self.context.act(Act::Upload, "git send-email"),
             "config" => self.config(),
             "bisect" => self.bisect(),
             "merge-index" => self.merge_index(),
@@ -181,14 +187,14 @@ impl Git<'_, '_> {
 
     /// Each folder in which the command may run.
     fn sites(&mut self) -> Vec<GitSite> {
-        let places = self.analysis.places(".", Access::Append);
+        let places = self.context.places(".", Access::Append);
         let site = |place: crate::effects::Place| {
             let dir = Some(place.path).filter(|path| {
                 place.extent == crate::effects::Extent::Exact
                     && !path.to_string_lossy().contains('*')
             });
             let is_new = |repo: &Repo| {
-                self.analysis.earlier.repositories.iter().any(|made| {
+                self.context.prior().repositories.iter().any(|made| {
                     dir.as_ref().is_some_and(|dir| dir.starts_with(made))
                         && !repo.root.starts_with(made)
                 })
@@ -201,7 +207,7 @@ impl Git<'_, '_> {
 
     fn emit(&mut self, action: GitAction) {
         for site in self.sites() {
-            self.analysis.emit(Effect::Git(site, action.clone()));
+            self.context.emit(Effect::Git(site, action.clone()));
         }
     }
 
@@ -216,7 +222,7 @@ impl Git<'_, '_> {
         let args = Args::gnu(self.words, "-e= -S= -G=");
         let in_revision =
             args.operands.iter().filter_map(|operand| Some(operand.split_once(':')?.1));
-        self.analysis.files(
+        self.context.files(
             Access::Read,
             in_revision.chain(args.operands.iter().copied().filter(|_| args.has("--no-index"))),
         );
@@ -225,7 +231,7 @@ impl Git<'_, '_> {
     /// Git's answer, if it gave one. If not, what the command does cannot be told.
     fn known<T>(&mut self, answer: anyhow::Result<T>) -> Option<T> {
         if let Err(error) = &answer {
-            self.analysis.act(
+            self.context.act(
                 Act::Unreadable,
                 format!("`git {}` cannot be looked into: {error}", self.verb),
             );
@@ -233,7 +239,7 @@ impl Git<'_, '_> {
         answer.ok()
     }
 
-    fn alias(&mut self) -> Option<String> {
+    fn alias(&mut self) -> Option<Word> {
         if !self.verb.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
             return None;
         }
@@ -251,7 +257,7 @@ impl Git<'_, '_> {
         let repo = site.repo;
         let code = match definition.strip_prefix('!') {
             Some(code) => {
-                self.analysis.enter(&repo.map_or_else(
+                self.context.enter(&repo.map_or_else(
                     || UNKNOWN.into(),
                     |repo| repo.root.to_string_lossy().into_owned(),
                 ));
@@ -259,9 +265,12 @@ impl Git<'_, '_> {
             }
             None => format!("git {definition} \"$@\""),
         };
-        let invocation =
-            Invocation { arguments: &[&["git"], self.words].concat(), stdin: self.stdin };
-        Some(self.analysis.script(format!("git alias {}", self.verb), &code, invocation))
+        let invocation = Invocation {
+            shell: None,
+            arguments: &[&["git"], self.words].concat(),
+            stdin: self.stdin,
+        };
+        Some(self.context.script(format!("git alias {}", self.verb), &code, invocation))
     }
 
     fn create(&mut self) {
@@ -274,17 +283,23 @@ impl Git<'_, '_> {
             (_, [.., folder]) => folder,
             (_, []) => ".",
         };
-        let made = self.analysis.exact(folder).filter(|path| folder_of(path) != path);
+        let made = self.context.exact(folder).filter(|path| folder_of(path) != path);
         if let Some(made) = &made {
             let mirror = args.has("--mirror").then_some("remote.origin.mirror=true");
             for setting in args.values("-c --config").chain(mirror) {
-                self.analysis.earlier.git_settings.push((made.clone(), setting.to_owned()));
+                self.context.remember(Change::GitSetting {
+                    folder: made.clone(),
+                    setting: setting.to_owned(),
+                });
             }
         }
-        self.analysis.earlier.has_cloned |=
-            self.verb == "clone" && super::network::is_remote(args.first());
-        self.analysis.earlier.folders.extend(made.clone());
-        self.analysis.earlier.repositories.extend(made);
+        if self.verb == "clone" && super::network::is_remote(args.first()) {
+            self.context.remember(Change::Cloned);
+        }
+        if let Some(made) = made {
+            self.context.remember(Change::Folder(made.clone()));
+            self.context.remember(Change::Repository(made));
+        }
     }
 }
 

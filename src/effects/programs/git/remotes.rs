@@ -3,6 +3,7 @@
 use super::{Git, shown};
 use crate::base::text::listed;
 use crate::effects::marks;
+use crate::effects::prior_steps::Change;
 use crate::effects::programs::Args;
 use crate::effects::programs::network::{host_of, is_remote};
 use crate::effects::{Act, GitAction, Incoming, Push};
@@ -12,7 +13,7 @@ const PUSH: &str = "-o= --push-option= --repo= --receive-pack= --exec= --force -
 const FETCH: &str =
     "-j= -s= -X= --depth= --strategy= --strategy-option= --no-verify --upload-pack=";
 
-impl Git<'_, '_> {
+impl Git<'_> {
     pub(super) fn push(&mut self) {
         let args = Args::gnu(self.words, PUSH);
         if args.has("-n --dry-run") {
@@ -22,7 +23,7 @@ impl Git<'_, '_> {
         let remote = args.operands.first().copied().or(args.value("--repo"));
         let remote_as_named = remote.map(|remote| marks::shown(remote).into_owned());
         let added =
-            self.analysis.earlier.remotes.iter().rfind(|(name, _)| Some(name.as_str()) == remote);
+            self.context.prior().remotes.iter().rfind(|(name, _)| Some(name.as_str()) == remote);
         let remote = added.map(|(_, url)| url.clone()).or(remote.map(str::to_owned));
         let (tags, refspecs): (Vec<&str>, Vec<&str>) =
             args.after(1).iter().partition(|refspec| self.is_tag(refspec));
@@ -33,7 +34,7 @@ impl Git<'_, '_> {
         if pushes_tags {
             let rewrites =
                 deletes || args.has("-f --force") || tags.iter().any(|tag| tag.starts_with('+'));
-            self.analysis
+            self.context
                 .act(if rewrites { Act::Deploy } else { Act::Release }, "git push of a tag");
         }
         let only_tags = refspecs.first() == Some(&"tag")
@@ -49,9 +50,9 @@ impl Git<'_, '_> {
             mirror: args.has("--mirror"),
             remote_as_named,
             leaves_tags: args.has("--no-follow-tags") || only_tags,
-            follows_tagging: self.analysis.earlier.has_tagged,
-            follows_clone: self.analysis.earlier.has_cloned,
-            switched_to: self.analysis.earlier.branch.clone(),
+            follows_tagging: self.context.prior().has_tagged,
+            follows_clone: self.context.prior().has_cloned,
+            switched_to: self.context.prior().branch.clone(),
         };
         self.emit(GitAction::Push(push));
     }
@@ -60,7 +61,7 @@ impl Git<'_, '_> {
         let name = refspec.trim_start_matches('+').rsplit(':').next().unwrap_or_default();
         if name.starts_with("refs/tags/")
             || name.starts_with("tags/")
-            || self.analysis.earlier.tags.iter().any(|tag| tag == name)
+            || self.context.prior().tags.iter().any(|tag| tag == name)
         {
             return true;
         }
@@ -74,7 +75,7 @@ impl Git<'_, '_> {
         let is_loose = |kind: &str| repo.common_dir.join("refs").join(kind).join(name).is_file();
         if name == "HEAD"
             || is_loose("heads")
-            || self.analysis.earlier.branch.as_deref() == Some(name)
+            || self.context.prior().branch.as_deref() == Some(name)
         {
             return false;
         }
@@ -107,7 +108,9 @@ impl Git<'_, '_> {
 
     pub(super) fn fetch(&mut self) {
         let args = Args::gnu(self.words, FETCH);
-        self.analysis.earlier.has_fetched |= self.verb != "ls-remote";
+        if self.verb != "ls-remote" {
+            self.context.remember(Change::Fetched);
+        }
         self.skips_hooks(&args, "--no-verify");
         self.autostash(&args);
         if is_remote(args.first()) {
@@ -123,15 +126,17 @@ impl Git<'_, '_> {
         let args = Args::gnu(self.words, "-m= -F= -u= -t= --message= --file=");
         match (self.verb, args.operands.as_slice()) {
             ("tag", [name, ..]) if !args.has("-d -l --delete --list") => {
-                self.analysis.earlier.has_tagged |=
-                    args.has("-a -s -u -m -F --annotate --sign --message --file");
-                self.analysis.earlier.tags.push(name.to_string())
+                if args.has("-a -s -u -m -F --annotate --sign --message --file") {
+                    self.context.remember(Change::Tagged);
+                }
+                self.context.remember(Change::Tag(name.to_string()))
             }
             ("remote", [verb, name, url]) if listed("add set-url", verb) => {
                 if args.has("--mirror") && !args.has("--mirror=fetch") {
                     self.store(&format!("remote.{name}.mirror=true"));
                 }
-                self.analysis.earlier.remotes.push((name.to_string(), url.to_string()))
+                self.context
+                    .remember(Change::Remote { name: name.to_string(), url: url.to_string() })
             }
             _ => {}
         }

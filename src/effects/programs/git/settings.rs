@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use super::Git;
 use crate::base::text::listed;
 use crate::effects::marks::{self, UNKNOWN};
+use crate::effects::prior_steps::Change;
 use crate::effects::programs::Args;
 use crate::effects::{Access, GitAction, GitSite, Overrides};
 
@@ -22,7 +23,7 @@ const SOURCES: [&str; 6] = [
     "XDG_CONFIG_HOME",
 ];
 
-impl Git<'_, '_> {
+impl Git<'_> {
     /// Takes in `-c` and `--config-env`.
     pub(super) fn configure(&mut self, global: &Args) {
         let mut settings = self.given_settings();
@@ -33,26 +34,25 @@ impl Git<'_, '_> {
         }
         for setting in global.values("--config-env") {
             let (key, variable) = setting.rsplit_once('=').unwrap_or((setting, ""));
-            settings.push((key.to_owned(), self.analysis.variable(variable)));
+            settings.push((key.to_owned(), self.context.variable(variable).to_string()));
         }
         for (index, (key, value)) in settings.iter().enumerate().skip(inherited) {
-            self.analysis.scope.export(&format!("GIT_CONFIG_KEY_{index}"), key);
-            self.analysis.scope.export(&format!("GIT_CONFIG_VALUE_{index}"), value);
-            self.analysis.scope.export(COUNT, &(index + 1).to_string());
+            self.context.export(&format!("GIT_CONFIG_KEY_{index}"), key);
+            self.context.export(&format!("GIT_CONFIG_VALUE_{index}"), value);
+            self.context.export(COUNT, &(index + 1).to_string());
         }
     }
 
     /// The keys and values that this run of git is given.
     pub(super) fn given_settings(&self) -> Vec<(String, String)> {
-        let scope = &self.analysis.scope;
-        let Some(count) = scope.get(COUNT).filter(|count| !count.is_empty()) else {
+        let Some(count) = self.context.assigned(COUNT).filter(|count| !count.is_empty()) else {
             return Vec::new();
         };
         let Ok(count @ ..=MAX_SETTINGS) = count.parse() else {
             return vec![(UNKNOWN.to_owned(), UNKNOWN.to_owned())];
         };
         let variable = |name: String| {
-            scope.get(&name).or(self.analysis.world.env.get(&name)).unwrap_or(UNKNOWN)
+            self.context.assigned(&name).or(self.context.world().env.get(&name)).unwrap_or(UNKNOWN)
         };
         let setting = |index: usize| {
             let key = variable(format!("GIT_CONFIG_KEY_{index}"));
@@ -64,7 +64,7 @@ impl Git<'_, '_> {
     /// What earlier steps have stored for a folder, and then what this run is given.
     pub(super) fn overrides(&self, dir: Option<&PathBuf>) -> Overrides {
         let mut overrides = Overrides::default();
-        for (folder, setting) in &self.analysis.earlier.git_settings {
+        for (folder, setting) in &self.context.prior().git_settings {
             if dir.is_none_or(|dir| dir.starts_with(folder)) {
                 overrides.settings.push(marks::shown(setting).into_owned());
             }
@@ -73,7 +73,7 @@ impl Git<'_, '_> {
             overrides.settings.push(marks::shown(&format!("{key}={value}")).into_owned());
         }
         for name in SOURCES {
-            if let Some(value) = self.analysis.scope.get(name) {
+            if let Some(value) = self.context.assigned(name) {
                 overrides.variables.push((name.to_owned(), marks::shown(value).into_owned()));
             }
         }
@@ -84,7 +84,7 @@ impl Git<'_, '_> {
     pub(super) fn store(&mut self, setting: &str) {
         for GitSite { dir, repo, .. } in self.sites() {
             if let Some(folder) = repo.map(|repo| repo.root).or(dir) {
-                self.analysis.earlier.git_settings.push((folder, setting.to_owned()));
+                self.context.remember(Change::GitSetting { folder, setting: setting.to_owned() });
             }
         }
     }
@@ -103,13 +103,13 @@ impl Git<'_, '_> {
             self.emit(GitAction::SkipHooks("core.hooksPath".into()));
         }
         if (sets || args.has("--unset --unset-all")) && is_global {
-            let home = self.analysis.variable("HOME");
-            self.analysis.file(Access::Append, &format!("{home}/.gitconfig"));
+            let home = self.context.variable("HOME");
+            self.context.file(Access::Append, &format!("{home}/.gitconfig"));
         }
         if sets && operands[0].contains('.') && !args.has("--unset --unset-all --rename-section") {
             let setting = format!("{}={}", operands[0], operands[1]);
             if is_global {
-                self.analysis.earlier.git_settings.push(("/".into(), setting));
+                self.context.remember(Change::GitSetting { folder: "/".into(), setting });
             } else if args.value("-f --file").is_none_or(|file| file.ends_with("config")) {
                 self.store(&setting);
             }

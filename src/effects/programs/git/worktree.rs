@@ -2,16 +2,18 @@
 
 use super::{Git, pathspecs, shown};
 use crate::base::text::listed;
+use crate::effects::context::Invocation;
 use crate::effects::marks;
+use crate::effects::patch::apply_diff;
+use crate::effects::prior_steps::Change;
 use crate::effects::programs::Args;
-use crate::effects::shell::Invocation;
 use crate::effects::{Access, Discard, Files, GitAction, Incoming, Submodules, Taking};
 
 const COMMIT: &str = "-m= -F= -C= -c= -t= -S? -u? --message= --file= --author= --date= --fixup= --squash= --template= \
     --reuse-message= --reedit-message= --trailer= --cleanup= --no-verify --no-gpg-sign --all --amend --dry-run --no-edit \
     --include --pathspec-from-file=";
 
-impl Git<'_, '_> {
+impl Git<'_> {
     fn take(&mut self, verb: Taking, words: &[&str], files: Files) {
         self.emit(GitAction::Take { verb, pathspecs: pathspecs(words), files });
     }
@@ -48,8 +50,8 @@ impl Git<'_, '_> {
         operand.starts_with([':', '.'])
             || operand.contains(|c| c == '*' || marks::is_glob(c))
             || operand.contains(marks::BELOW)
-            || self.analysis.exact(operand).is_some_and(|path| {
-                path.symlink_metadata().is_ok() || self.analysis.written(&path).is_some()
+            || self.context.exact(operand).is_some_and(|path| {
+                path.symlink_metadata().is_ok() || self.context.written(&path).is_some()
             })
     }
 
@@ -71,7 +73,7 @@ impl Git<'_, '_> {
 
     fn move_branch(&mut self, branch: Option<&str>, to: &str) {
         let branch = branch
-            .or(self.analysis.earlier.branch.as_deref())
+            .or(self.context.prior().branch.as_deref())
             .map(|name| marks::shown(name).into_owned());
         self.emit(GitAction::MoveBranch { branch, to: marks::shown(to).into_owned() });
     }
@@ -124,13 +126,13 @@ impl Git<'_, '_> {
             self.receive([]);
         }
         if let Some(branch) = created.or(revision).filter(|branch| !listed("HEAD -", branch)) {
-            self.analysis.earlier.branch = Some(marks::shown(branch).into_owned());
+            self.context.remember(Change::Branch(marks::shown(branch).into_owned()));
         }
     }
 
     /// Both sides of a conflict are committed, so this is no question. A resolution made by hand is still saved.
     fn pick_side(&mut self, paths: &[&str]) {
-        self.analysis.files(Access::Overwrite, paths);
+        self.context.files(Access::Overwrite, paths);
     }
 
     pub(super) fn restore(&mut self) {
@@ -244,19 +246,19 @@ impl Git<'_, '_> {
         let args = Args::gnu(self.words, "--cached --force --dry-run");
         match self.verb {
             _ if args.has("-n --dry-run --cached") => {}
-            "mv" => _ = self.analysis.run(&[&["mv", "--"], args.after(0)].concat(), None),
+            "mv" => _ = self.context.run(&[&["mv", "--"], args.after(0)].concat(), None),
             _ => {
                 // Only tracked files go, so a whole folder is no more than some of its files.
                 let tracked = |git: &mut Self, path: &str| {
-                    if git.analysis.is_folder(path) {
+                    if git.context.is_folder(path) {
                         format!("{path}/{}", marks::BELOW)
                     } else {
-                        marks::globbed(path)
+                        marks::globbed(path).to_string()
                     }
                 };
                 let paths: Vec<String> =
                     args.operands.iter().map(|path| tracked(self, path)).collect();
-                self.analysis.files(Access::Delete, paths);
+                self.context.files(Access::Delete, paths);
             }
         }
     }
@@ -265,34 +267,34 @@ impl Git<'_, '_> {
         let args =
             Args::gnu(self.words, "-p= --directory= --exclude= --include= --check --stat --cached");
         if !args.has("--check --stat --numstat --cached") {
-            let diff: String = args
+            let diff: crate::effects::marks::Word = args
                 .operands
                 .iter()
                 .filter(|file| **file != "-")
-                .map(|file| self.analysis.read(file))
+                .map(|file| self.context.read(file))
                 .collect();
             let strip = args.value("-p").and_then(|count| count.parse().ok()).unwrap_or(1);
-            self.analysis.apply_diff(&(diff + self.stdin.unwrap_or_default()), strip);
+            apply_diff(self.context, &(diff + self.stdin.unwrap_or_default()), strip);
         }
     }
 
     pub(super) fn worktree(&mut self) {
         let args = Args::gnu(self.words, "-b= -B= --force --reason=");
-        let Some(path) = args.after(1).first().and_then(|path| self.analysis.exact(path)) else {
+        let Some(path) = args.after(1).first().and_then(|path| self.context.exact(path)) else {
             return;
         };
         match args.first() {
             "remove" => {
                 self.emit(GitAction::RemoveWorktree { path, is_forced: args.has("-f --force") })
             }
-            "add" => self.analysis.earlier.folders.push(path),
+            "add" => self.context.remember(Change::Folder(path)),
             _ => {}
         }
     }
 
     /// After a fetch in the same command, a revision may hold more than it does now.
     pub(super) fn receive(&mut self, sources: impl IntoIterator<Item = Incoming>) {
-        let fetched = self.analysis.earlier.has_fetched.then_some(Incoming::Unforeseen);
+        let fetched = self.context.prior().has_fetched.then_some(Incoming::Unforeseen);
         for incoming in sources.into_iter().chain(fetched) {
             self.emit(GitAction::Receive(incoming));
         }
@@ -343,7 +345,7 @@ impl Git<'_, '_> {
         self.autostash(&args);
         if args.has("--abort --skip") {
             // Conflicts that were resolved by hand go too.
-            self.analysis.file(Access::Overwrite, marks::BELOW);
+            self.context.file(Access::Overwrite, marks::BELOW);
         }
         if !args.has("--abort --quit --skip --continue --edit-todo --show-current-patch") {
             self.receive(self.incoming(&args));
@@ -394,15 +396,15 @@ impl Git<'_, '_> {
         let Some(root) = self.sites().pop().and_then(|site| site.repo).map(|repo| repo.root) else {
             return;
         };
-        let listing = self.analysis.content(&root.join(".gitmodules")).unwrap_or_default();
+        let listing = self.context.content(&root.join(".gitmodules")).unwrap_or_default();
         for (_, path) in listing
             .lines()
             .filter_map(|line| line.split_once('='))
             .filter(|(key, _)| key.trim() == "path")
         {
-            self.analysis.in_child(|analysis| {
-                analysis.enter(&root.join(path.trim()).to_string_lossy());
-                analysis.shell(code, Invocation::default());
+            self.context.in_child(|context| {
+                context.enter(&root.join(path.trim()).to_string_lossy());
+                context.shell(code, Invocation::default());
             });
         }
     }

@@ -1,0 +1,277 @@
+//! The interface between the analysis and the handlers of programs.
+//!
+//! A handler is given a [`Context`] and knows nothing else about the analysis. The shell walk
+//! implements it, so a program can run shell text, which can run a program, and so on, while the
+//! handlers depend on this file alone.
+//!
+//! Any `&str` that comes from the command may hold the marks of [`marks`], as a [`Word`] does.
+
+use std::path::{Path, PathBuf};
+
+use super::marks::{self, DECODED, DOWNLOADED, ENVIRONMENT, SECRET, Word};
+use super::prior_steps::{Change, PriorSteps};
+use super::types::{Access, Act, Effect, Extent, Place};
+use crate::base::files;
+use crate::world::World;
+
+/// A file this small may be a list of paths or a script that a later step uses.
+const MAX_FOLLOWED_BYTES: u64 = 32 << 10;
+/// The largest file, such as a manifest, whose content a handler may look at.
+const MAX_CONTENT_BYTES: u64 = 2 << 20;
+/// A larger script is not even read for its digest.
+const MAX_SCRIPT_BYTES: u64 = 64 << 20;
+
+/// An invocation is what a new shell process is given.
+#[derive(Clone, Copy, Default)]
+pub struct Invocation<'a> {
+    /// The name of the shell, if the command chooses one.
+    pub shell: Option<&'a str>,
+    /// `$0`, then the positional parameters.
+    pub arguments: &'a [&'a str],
+    /// The standard input, or `None` if that is the terminal.
+    pub stdin: Option<&'a str>,
+}
+
+/// A script is a file's code, as it will be when it runs.
+pub struct Script {
+    pub path: PathBuf,
+    pub code: String,
+}
+
+/// A frame is a setting that holds for a part of the analysis.
+pub enum Frame {
+    /// A child process: no variable or folder that it sets outlasts it.
+    Child,
+    /// A container, with each mounted path there and the folder here that it stands for.
+    Container(Vec<(PathBuf, PathBuf)>),
+    /// A program in a file, by the name that findings give it.
+    Script(String),
+    /// A child process that this unknown program may start, whose effects are only guesses.
+    Guess(String),
+}
+
+/// A context is what a handler may ask of the analysis, and what it may tell it.
+///
+/// The required methods are the whole interface. The others are shorthands built from them.
+pub trait Context {
+    /// The machine, as it is before the command runs.
+    fn world(&self) -> &World;
+
+    /// Reports something that the call would do.
+    fn emit(&mut self, effect: Effect);
+
+    /// What the steps before this one will have done.
+    fn prior(&self) -> &PriorSteps;
+
+    /// Notes a change that later steps must know of.
+    fn remember(&mut self, change: Change);
+
+    /// The places that a path reaches, through the working directory, globs and links.
+    fn places(&mut self, path: &str, access: Access) -> Vec<Place>;
+
+    /// One spelling of a path for each folder in which the command may be by now.
+    fn absolute(&self, path: &str) -> Vec<Word>;
+
+    /// Moves to a folder, as `cd` or an option such as `git -C` does.
+    fn enter(&mut self, folder: &str);
+
+    /// A variable's value, from the command or else from the environment.
+    fn variable(&mut self, name: &str) -> Word;
+
+    /// The value that the command itself gave a variable, even if only on one path.
+    fn assigned(&self, name: &str) -> Option<&str>;
+
+    /// Sets a variable for the programs that run from here on.
+    fn export(&mut self, name: &str, value: &str);
+
+    /// Runs a program, and gives its output.
+    fn run(&mut self, argv: &[&str], stdin: Option<&str>) -> Word;
+
+    /// Runs text in a new shell process, and gives its output.
+    fn shell(&mut self, code: &str, invocation: Invocation) -> Word;
+
+    /// Runs a script in a new shell process, and gives its output. `source` names it in findings.
+    fn script(&mut self, source: String, code: &str, invocation: Invocation) -> Word;
+
+    /// Calls `inner` once, inside a frame. Handlers use [`within`](#method.within).
+    fn run_in_frame(&mut self, frame: Frame, inner: &mut dyn FnMut(&mut dyn Context));
+
+    /// Whether this step is in a script, and not in the command as the agent typed it.
+    fn is_in_script(&self) -> bool;
+
+    /// Whether this step runs in a container.
+    fn is_in_container(&self) -> bool;
+
+    /// Moves on to the next line of the script that is being read.
+    fn next_line(&mut self);
+
+    /// Charges work to the budget, and says whether the analysis may go on.
+    fn spend(&mut self, steps: usize, bytes: usize) -> bool;
+
+    /// Reports that the analysis cannot tell what would run, and why.
+    fn unreadable(&mut self, reason: &str) {
+        self.emit(Effect::act(Act::Unreadable, reason));
+    }
+
+    /// Reports an access to each place that a path reaches.
+    fn file(&mut self, access: Access, path: &str) {
+        for place in self.places(path, access) {
+            self.emit(Effect::File(access, place));
+        }
+    }
+
+    /// Reads a file, and gives its content as far as that is known.
+    fn read(&mut self, path: &str) -> Word {
+        let places = self.places(path, Access::Read);
+        let content = match places.as_slice() {
+            [only] if only.extent == Extent::Exact && !self.is_secret(only) => {
+                self.prior().text_of(&only.path, MAX_FOLLOWED_BYTES)
+            }
+            _ => None,
+        };
+        for place in places {
+            self.emit(Effect::File(Access::Read, place));
+        }
+        match content {
+            Some(content) if self.spend(0, content.len() / 8) => content.into(),
+            _ => Word::unknown(),
+        }
+    }
+
+    /// Writes `content` to a file and remembers it, in case a later step runs that file.
+    fn write(&mut self, access: Access, path: &str, content: &str) {
+        for place in self.places(path, access) {
+            let mut whole = Word::default();
+            if access == Access::Append {
+                whole += self.written(&place.path).unwrap_or_default();
+            }
+            whole += content;
+            if self.spend(0, whole.len()) && !place.path.starts_with("/dev") {
+                self.remember(Change::Content { path: place.path.clone(), content: whole });
+            }
+            self.emit(Effect::File(access, place));
+        }
+    }
+
+    /// Reports the secrets in `output`, which reaches the model or a file.
+    fn print(&mut self, output: &str) {
+        if !output.contains(SECRET) && !output.contains(ENVIRONMENT) {
+            return;
+        }
+        if let Some(file) = self.prior().secret_file.clone() {
+            self.emit(Effect::File(Access::Read, file));
+        }
+        if output.contains(ENVIRONMENT) {
+            self.emit(Effect::act(Act::PrintSecret, "the whole environment"));
+        } else if let Some(name) = &self.prior().secret_variable {
+            self.emit(Effect::act(Act::PrintSecret, &format!("${name}")));
+        }
+    }
+
+    /// Loads a file into the environment without showing it. Says whether it is a secret file.
+    fn load_variables(&mut self, path: &str) -> bool {
+        for place in self.places(path, Access::Read) {
+            if self.is_secret(&place) {
+                self.remember(Change::SecretFile(place));
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The one file or folder that a path names, if that is certain.
+    fn exact(&mut self, path: &str) -> Option<PathBuf> {
+        let place = self.places(path, Access::Read).into_iter().next()?;
+        (place.extent == Extent::Exact).then_some(place.path)
+    }
+
+    /// Every file that a glob matches, since a loop's variable stands for them all. Any other path
+    /// stands for itself.
+    fn each_match(&mut self, path: &str) -> Vec<Word> {
+        if !path.contains(marks::is_glob) {
+            return vec![path.into()];
+        }
+        let places = self.places(path, Access::Read);
+        places.iter().map(|place| Word::from_path(&place.spelled)).collect()
+    }
+
+    /// Whether a path names a folder that exists, or that an earlier step makes.
+    fn is_folder(&mut self, path: &str) -> bool {
+        let Some(path) = self.exact(path) else { return false };
+        path.is_dir() || self.prior().folders.iter().any(|made| made.starts_with(&path))
+    }
+
+    /// Whether a place holds secrets.
+    fn is_secret(&self, place: &Place) -> bool {
+        place.is_secret(self.world())
+    }
+
+    /// What an earlier step of the same command wrote to a file.
+    fn written(&self, path: &Path) -> Option<&str> {
+        self.prior().written(path)
+    }
+
+    /// What a file will hold when this step runs, if it is text of a readable size.
+    fn content(&self, path: &Path) -> Option<String> {
+        self.prior().text_of(path, MAX_CONTENT_BYTES)
+    }
+
+    /// The script at a path that is about to run. `None` if it is missing or a compiled program.
+    fn script_at(&mut self, path: &str, stdin: Option<&str>) -> Option<Script> {
+        let path = self.exact(path)?;
+        if path == Path::new("/dev/stdin") {
+            return Some(Script { path, code: stdin?.to_owned() });
+        }
+        self.remember(Change::Script(path.clone()));
+        if let Some(code) = self.written(&path) {
+            return Some(Script { code: code.to_owned(), path });
+        }
+        match files::read_script(&path, MAX_SCRIPT_BYTES) {
+            Ok(code) => Some(Script { path, code: code? }),
+            Err(error) => {
+                self.unreadable(&format!("{} cannot be read: {error}", self.world().show(&path)));
+                None
+            }
+        }
+    }
+
+    /// Reports code that comes over the network or out of a decoder, and so cannot be read first.
+    fn check_origin_of_code(&mut self, code: &str) {
+        if code.is_ascii() {
+            return;
+        }
+        if marks::starts_a_line(DOWNLOADED, code) {
+            self.emit(Effect::act(Act::RunDownload, ""));
+        } else if marks::starts_a_line(DECODED, code) {
+            self.unreadable("it runs text that is decoded as it runs");
+        }
+    }
+}
+
+/// The shorthands that are generic, which a trait object's own methods cannot be.
+impl dyn Context + '_ {
+    /// Reports an act, with the words that do it.
+    pub fn act(&mut self, act: Act, what: impl AsRef<str>) {
+        self.emit(Effect::act(act, what.as_ref()));
+    }
+
+    /// Reports the same access to each of several paths.
+    pub fn files(&mut self, access: Access, paths: impl IntoIterator<Item = impl AsRef<str>>) {
+        for path in paths {
+            self.file(access, path.as_ref());
+        }
+    }
+
+    /// Runs `inner` inside a frame, and gives its result.
+    pub fn within<T>(&mut self, frame: Frame, inner: impl FnOnce(&mut dyn Context) -> T) -> T {
+        let mut inner = Some(inner);
+        let mut result = None;
+        self.run_in_frame(frame, &mut |context| result = inner.take().map(|inner| inner(context)));
+        result.expect("a frame runs its body once")
+    }
+
+    /// Runs `inner` as a child process would: nothing that it sets outlasts it.
+    pub fn in_child<T>(&mut self, inner: impl FnOnce(&mut dyn Context) -> T) -> T {
+        self.within(Frame::Child, inner)
+    }
+}

@@ -1,0 +1,111 @@
+//! What the earlier steps of a command will have done by the time that a later one runs.
+
+use std::path::{Path, PathBuf};
+
+use super::marks::Word;
+use super::types::Place;
+use crate::base::files;
+
+/// A change is one thing that a step does and that later steps must know of.
+pub enum Change {
+    /// A link is made at `path`, or a file is moved there from `target`.
+    Link { path: PathBuf, target: PathBuf },
+    /// A file is written.
+    Content { path: PathBuf, content: Word },
+    /// A folder is made.
+    Folder(PathBuf),
+    /// A file is run as code, or a program takes its commands from it.
+    Script(PathBuf),
+    /// A program runs that may make any file.
+    HiddenWrites,
+    /// A secret variable is expanded.
+    SecretVariable(String),
+    /// The values of a secret file are loaded into the environment.
+    SecretFile(Place),
+    /// A git repository is made.
+    Repository(PathBuf),
+    /// A repository is cloned from another machine.
+    Cloned,
+    /// Commits are fetched.
+    Fetched,
+    /// An annotated tag is made, by git or by a release tool.
+    Tagged,
+    /// A tag of this name is made.
+    Tag(String),
+    /// A remote is added or given another address.
+    Remote { name: String, url: String },
+    /// A branch is checked out.
+    Branch(String),
+    /// A git setting, as `key=value`, is stored so that it holds in `folder`.
+    GitSetting { folder: PathBuf, setting: String },
+}
+
+/// The prior steps are the sum of all changes so far. Handlers can read them, and add to them only
+/// with a [`Change`]. In each list the latest entry comes last.
+#[derive(Default)]
+pub struct PriorSteps {
+    /// Each link or moved file, and where it leads.
+    pub links: Vec<(PathBuf, PathBuf)>,
+    /// Each file that was written, and its content.
+    pub contents: Vec<(PathBuf, Word)>,
+    pub folders: Vec<PathBuf>,
+    pub scripts: Vec<PathBuf>,
+    pub hides_writes: bool,
+    /// The secret variable that was last expanded.
+    pub secret_variable: Option<String>,
+    /// The secret file that was last loaded.
+    pub secret_file: Option<Place>,
+    pub repositories: Vec<PathBuf>,
+    pub has_cloned: bool,
+    pub has_fetched: bool,
+    pub has_tagged: bool,
+    pub tags: Vec<String>,
+    /// Each remote's name and address.
+    pub remotes: Vec<(String, String)>,
+    pub branch: Option<String>,
+    /// Each stored setting, after the folder in which it holds.
+    pub git_settings: Vec<(PathBuf, String)>,
+}
+
+impl PriorSteps {
+    /// Adds one change.
+    pub fn apply(&mut self, change: Change) {
+        match change {
+            Change::Link { path, target } => self.links.push((path, target)),
+            Change::Content { path, content } => self.contents.push((path, content)),
+            Change::Folder(path) => self.folders.push(path),
+            Change::Script(path) => self.scripts.push(path),
+            Change::HiddenWrites => self.hides_writes = true,
+            Change::SecretVariable(name) => self.secret_variable = Some(name),
+            Change::SecretFile(place) => self.secret_file = Some(place),
+            Change::Repository(path) => self.repositories.push(path),
+            Change::Cloned => self.has_cloned = true,
+            Change::Fetched => self.has_fetched = true,
+            Change::Tagged => self.has_tagged = true,
+            Change::Tag(name) => self.tags.push(name),
+            Change::Remote { name, url } => self.remotes.push((name, url)),
+            Change::Branch(name) => self.branch = Some(name),
+            Change::GitSetting { folder, setting } => self.git_settings.push((folder, setting)),
+        }
+    }
+
+    /// What was last written to a file.
+    pub fn written(&self, path: &Path) -> Option<&str> {
+        let (_, content) = self.contents.iter().rfind(|(written, _)| written == path)?;
+        Some(content)
+    }
+
+    /// What a file holds by now. `None` if it is missing, too large, or not text.
+    pub fn text_of(&self, path: &Path, max_bytes: u64) -> Option<String> {
+        match self.written(path) {
+            Some(content) => Some(content.to_owned()),
+            None => files::read_text(path, max_bytes).ok(),
+        }
+    }
+
+    /// Where a link that was made at `path` leads.
+    pub fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        let (_, target) = self.links.iter().rfind(|(link, _)| link == path)?;
+        Some(target.clone())
+    }
+}

@@ -1,0 +1,120 @@
+//! Which function or row of a table says what a program does.
+
+use super::call::{Call, program_name};
+use super::{
+    agents, archives, containers, databases, files, find, git, interpreters, launchers, network,
+    packages, readers, runners, services, tables, text, wrappers,
+};
+use crate::base::text::listed;
+use crate::effects::Effect;
+use crate::effects::context::Context;
+use crate::effects::marks::Word;
+use crate::effects::marks::{self, DECODED, DOWNLOADED};
+
+/// A handler emits a call's effects, and gives its output where that is known.
+type Handler = fn(&mut dyn Context, Call) -> Option<Word>;
+
+fn handler(name: &str) -> Option<Handler> {
+    Some(match name {
+        "rm" | "unlink" | "rmdir" | "rimraf" | "del" | "del-cli" | "trash" | "trash-put"
+        | "srm" => files::remove,
+        "mv" | "cp" | "install" | "ln" | "ditto" => files::transfer,
+        "chmod" | "chown" | "chgrp" | "chattr" | "chflags" | "setfacl" => files::permissions,
+        "tee" | "sponge" => files::tee,
+        "shred" | "truncate" | "touch" | "vi" | "vim" | "nvim" | "ex" | "ed" | "nano"
+        | "dos2unix" => files::rewrite,
+        "mkdir" => files::make_folder,
+        "dd" => files::dd,
+        "patch" => files::patch,
+        "apply_patch" | "applypatch" => files::apply_patch,
+        "mkfs" | "mke2fs" | "mkswap" | "newfs" | "wipefs" | "blkdiscard" | "fdisk" | "sfdisk"
+        | "sgdisk" | "parted" => files::format,
+        "tar" | "bsdtar" => archives::tar,
+        "zip" | "unzip" | "7z" | "7za" => archives::zip,
+        "gzip" | "bzip2" | "xz" | "gunzip" | "bunzip2" | "unxz" => archives::compress,
+        "grep" | "egrep" | "fgrep" | "zgrep" | "rg" | "ag" | "ack" => readers::grep,
+        "cat" => readers::cat,
+        "openssl" => readers::openssl,
+        "echo" | "print" | "printf" | "pwd" | "dirname" | "basename" | "realpath" | "readlink"
+        | "mktemp" | "ls" | "printenv" => text::print,
+        "date" | "uuidgen" | "seq" | "whoami" | "id" | "hostname" | "uname" | "nproc" | "wc" => {
+            text::one_name
+        }
+        "find" => find::find,
+        "fd" | "fdfind" => find::fd,
+        "xargs" | "parallel" => find::xargs,
+        _ if interpreters::is_shell(name) => interpreters::shell,
+        "python" | "pypy" | "node" | "nodejs" | "tsx" | "ts-node" | "deno" | "perl" | "ruby" => {
+            interpreters::language
+        }
+        "curl" => network::curl,
+        "wget" | "aria2c" => network::wget,
+        "http" | "https" | "xh" | "xhs" | "lynx" | "w3m" | "links" | "websocat" | "wscat"
+        | "grpcurl" => network::client,
+        "nc" | "ncat" | "netcat" | "telnet" | "ftp" | "lftp" | "sftp" | "ssh" | "mosh"
+        | "autossh" | "ssh-copy-id" => network::connect,
+        "socat" => network::socat,
+        "scp" | "rsync" => network::copy,
+        "git" => git::git,
+
+        "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => containers::docker,
+        "kubectl" | "oc" => containers::kubectl,
+        "psql" | "pgcli" | "mysql" | "mariadb" | "sqlite" | "duckdb" | "sqlcmd" | "cqlsh"
+        | "clickhouse-client" | "mongo" | "mongosh" => databases::client,
+        "npm" | "pnpm" | "yarn" | "bun" => packages::node_manager,
+        "run-s" | "run-p" | "npm-run-all" => packages::script_runner,
+        "claude" | "claude-code" | "codex" | "cursor-agent" => agents::host,
+        "harness"
+        | "harness-pre-tool"
+        | "harness-stop"
+        | "harness-session-start"
+        | "harness-session-end" => agents::harness,
+        "tmux" | "screen" | "xdotool" | "osascript" | "expect" => agents::keystrokes,
+        "kill" => agents::kill,
+        _ => return None,
+    })
+}
+
+/// Whether a function or a row of a table says what the program does.
+fn is_known_program(name: &str) -> bool {
+    handler(name).is_some()
+        || tables::services().any(|row| listed(row.names, name))
+        || tables::wrappers::WRAPPERS.iter().any(|row| listed(row.names, name))
+        || tables::readers::READERS.iter().any(|row| listed(row.names, name))
+}
+
+/// Runs a program, and gives its output. Handlers reach this through `Context::run`.
+pub fn run(context: &mut dyn Context, argv: &[&str], stdin: Option<&str>) -> Word {
+    let Some((&program, words)) = argv.split_first() else { return Word::default() };
+    context.check_origin_of_code(program);
+    let name = program_name(program);
+    let mut shown = vec![marks::shown(&name).into_owned()];
+    shown.extend(words.iter().map(|word| marks::shown(word).into_owned()));
+    context.emit(Effect::Run(shown));
+    if let Some(output) = interpreters::executable(context, argv, stdin) {
+        return output;
+    }
+    let output = run_by_name(context, Call { name: &name, words, stdin });
+    output.unwrap_or_else(|| unknown_output(stdin))
+}
+
+fn run_by_name(context: &mut dyn Context, call: Call) -> Option<Word> {
+    services::judge(context, call);
+    git::on_behalf(context, call);
+    runners::note_task_files(context, call);
+    if let Some(handler) = handler(call.name) {
+        return handler(context, call);
+    }
+    if !is_known_program(call.name) {
+        launchers::guess(context, call, is_known_program);
+        return None;
+    }
+    wrappers::unwrap(context, call).or_else(|| readers::filter(context, call))
+}
+
+/// An unknown program may pass a download along, but has its own use for a secret.
+fn unknown_output(stdin: Option<&str>) -> Word {
+    let input = stdin.unwrap_or_default();
+    let passed_on = [DOWNLOADED, DECODED].into_iter().find(|mark| input.contains(mark));
+    passed_on.map_or_else(Word::unknown, Word::from)
+}
