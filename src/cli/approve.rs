@@ -8,33 +8,11 @@ use crate::base::text::one_line;
 use crate::base::time;
 use crate::config;
 use crate::features::{Answer, Feature, Features};
+use crate::guard::ApproveLine;
 use crate::guard::consent::{Approvals, Request, Speaker};
 use crate::hosts;
 use crate::install;
 use crate::world::World;
-
-#[derive(clap::Args)]
-pub struct Options {
-    /// The id at the end of a refusal, or a feature's name. Without one, what is waiting is listed and asked about
-    id: Option<String>,
-    /// Why, or your answer to the breaker. It is kept with the decision
-    #[arg(long, visible_alias = "answer", value_name = "TEXT", num_args = 1.., requires = "id", help_heading = FOR_FEATURES)]
-    reason: Vec<String>,
-    /// The tokens at which the feature halts; 0 is no limit [default: the sum of the plan's estimates]
-    #[arg(long, value_name = "N", requires = "id", help_heading = FOR_FEATURES)]
-    budget: Option<u64>,
-    /// [default: $USER]
-    #[arg(long, value_name = "NAME", requires = "id", help_heading = FOR_FEATURES)]
-    approver: Option<String>,
-    /// Approve a plan despite its problems, which are recorded
-    #[arg(long, requires = "id", help_heading = FOR_FEATURES)]
-    force: bool,
-    /// Let the first plan that has no problems be approved unseen, within a week
-    #[arg(long, requires = "id", conflicts_with = "force", help_heading = FOR_FEATURES)]
-    unattended: bool,
-}
-
-const FOR_FEATURES: &str = "For a feature";
 
 fn is_person(ui: &Ui, world: &World) -> bool {
     ui.has_person() && !hosts::is_agent_shell(&world.env)
@@ -75,7 +53,7 @@ fn decide(
     ui.done(format_args!("Approved. The agent's next move: {}", features.next_move(&feature)?))
 }
 
-pub fn run(context: &mut Context, options: Options) -> Result<()> {
+pub fn run(context: &mut Context, options: ApproveLine) -> Result<()> {
     let Context { guard, ui } = context;
     let (approvals, is_person) = (Approvals::of(&guard.world), is_person(ui, &guard.world));
     let features = super::context::features(guard).ok();
@@ -84,12 +62,7 @@ pub fn run(context: &mut Context, options: Options) -> Result<()> {
         if let Some(features) = &features
             && let Some(feature) = features.find(&id.to_lowercase())?
         {
-            let answer = Answer {
-                by: options.approver.unwrap_or_else(|| guard.world.env.user_name().to_owned()),
-                reason: Some(options.reason.join(" ")).filter(|reason| !reason.is_empty()),
-                budget: options.budget,
-                overrides_problems: options.force,
-            };
+            let answer = Answer::of(&options, &guard.world);
             return decide(ui, features, &feature, options.unattended, answer);
         }
         let request = approvals.grant(id, Speaker::Terminal)?;

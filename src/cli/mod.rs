@@ -65,7 +65,7 @@ enum Command {
     /// List what was stopped and why, and what teams have done
     Log(log::Options),
     /// Let a stopped call through once, or answer what a feature waits for
-    Approve(approve::Options),
+    Approve(crate::guard::ApproveLine),
     /// Bring back what an agent deleted or overwrote
     Undo(undo::Options),
     /// Show what would have been stopped in your past sessions

@@ -42,6 +42,16 @@ pub struct Answer {
 }
 
 impl Answer {
+    /// What an approve line says.
+    pub fn of(line: &crate::guard::ApproveLine, world: &crate::world::World) -> Self {
+        Self {
+            by: line.approver.clone().unwrap_or_else(|| world.env.user_name().to_owned()),
+            reason: line.reason(),
+            budget: line.budget,
+            overrides_problems: line.force,
+        }
+    }
+
     fn consent(&self) -> Consent {
         Consent {
             by: one_line(&self.by, 80),

@@ -101,50 +101,6 @@ pub fn describe(call: &ToolCall) -> String {
     }
 }
 
-/// A message that is, as a whole, `harness approve <id>` with its options.
-#[derive(Debug, Default, PartialEq)]
-pub struct Utterance<'a> {
-    pub id: &'a str,
-    pub budget: Option<u64>,
-    pub is_forced: bool,
-    pub is_unattended: bool,
-    /// All that follows `--reason` or `--answer`. People type it as they speak, so it needs no quotes.
-    pub reason: Option<String>,
-}
-
-impl<'a> Utterance<'a> {
-    pub fn parse(message: &'a str) -> Option<Self> {
-        let mut words = message
-            .trim()
-            .trim_matches('`')
-            .split_whitespace()
-            .flat_map(|word| word.splitn(if word.starts_with("--") { 2 } else { 1 }, '='));
-        (words.next()?.eq_ignore_ascii_case("harness") && words.next()? == "approve")
-            .then_some(())?;
-        let mut said = Self { id: words.next()?, ..Self::default() };
-        while let Some(option) = words.next() {
-            match option {
-                "--budget" => said.budget = Some(words.next()?.parse().ok()?),
-                "--force" => said.is_forced = true,
-                "--unattended" => said.is_unattended = true,
-                "--reason" | "--answer" => {
-                    // A `--budget` after a quoted answer is still an option.
-                    let mut rest: Vec<&str> = words.by_ref().collect();
-                    if let [.., "--budget", number] = rest[..]
-                        && let Ok(budget) = number.parse()
-                    {
-                        said.budget = Some(budget);
-                        rest.truncate(rest.len() - 2);
-                    }
-                    said.reason = Some(rest.join(" ").trim_matches(['"', '\'']).to_owned());
-                }
-                _ => return None,
-            }
-        }
-        Some(said)
-    }
-}
-
 impl Approvals {
     pub fn of(world: &World) -> Self {
         Self { folder: world.state_dir().join("approvals"), hosts: world.state_dir().join("hosts") }

@@ -2,6 +2,7 @@
 //!
 //! It knows nothing of sessions or features. They take part through `Check`.
 
+mod approve_line;
 mod assess;
 mod assessment;
 mod check;
@@ -10,6 +11,7 @@ pub mod log;
 pub mod replay;
 pub mod undo;
 
+pub use approve_line::ApproveLine;
 pub use assess::Guard;
 pub use assessment::Assessment;
 pub use check::Check;

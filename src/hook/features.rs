@@ -7,7 +7,8 @@ use crate::base::id::FeatureName;
 use crate::base::text::shortened;
 use crate::features::gates::{Prerequisite, Ruling};
 use crate::features::{Answer, Class, Coordinator, Fact, Feature, Features, Report};
-use crate::guard::consent::{Approvals, Speaker, Utterance};
+use crate::guard::ApproveLine;
+use crate::guard::consent::{Approvals, Speaker};
 use crate::hosts::event::Reply;
 use crate::hosts::subagents;
 use crate::world::marks;
@@ -176,25 +177,20 @@ impl Hook {
     }
 
     /// `None` if the words name no feature. Otherwise what the model is told, and what the person is.
-    pub(super) fn approve_feature(&self, said: &Utterance) -> Option<(String, String)> {
+    pub(super) fn approve_feature(&self, said: &ApproveLine) -> Option<(String, String)> {
         let features = self.features()?;
-        let feature = features.find(&said.id.to_lowercase()).transpose()?;
+        let feature = features.find(&said.id.as_ref()?.to_lowercase()).transpose()?;
         let decide = || {
             let (feature, world) = (feature?, &self.guard.world);
             Approvals::of(world).ensure_person(Speaker::Chat { session: self.session() })?;
-            let answer = Answer {
-                by: world.env.user_name().to_owned(),
-                reason: said.reason.clone(),
-                budget: said.budget,
-                overrides_problems: said.is_forced,
-            };
+            let answer = Answer::of(said, world);
             let coordinator = Coordinator {
                 session: self.event.actor.session.clone(),
                 host: self.guard.host.id.to_owned(),
             };
-            let agenda = features.agenda(&feature, said.is_forced)?;
+            let agenda = features.agenda(&feature, said.force)?;
             let (text, fingerprint) = (agenda.text.clone(), agenda.fingerprint());
-            if said.is_unattended {
+            if said.unattended {
                 features.grant(&feature, &answer)?;
                 let granted = format!(
                     "the first sound plan of `{}` will be approved unattended.",

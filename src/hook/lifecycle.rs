@@ -1,7 +1,8 @@
 //! The events around tool calls: a session starts, a person speaks, a turn or the session ends.
 
 use super::{Hook, notes};
-use crate::guard::consent::{Approvals, Speaker, Utterance};
+use crate::guard::ApproveLine;
+use crate::guard::consent::{Approvals, Speaker};
 use crate::hosts::event::Reply;
 
 use crate::hosts;
@@ -45,7 +46,8 @@ impl Hook {
 
     pub(super) fn on_prompt(&self, message: &str) -> Reply {
         Approvals::of(&self.guard.world).note_host();
-        let (note, notice) = Utterance::parse(message).map(|said| self.approve(&said)).unzip();
+        let (note, notice) =
+            ApproveLine::from_message(message).map(|said| self.approve(&said)).unzip();
         match (self.with_news(message, note), notice.flatten()) {
             (Reply::Note(note), Some(notice)) => Reply::Announce { note, notice },
             (reply, _) => reply,
@@ -72,7 +74,7 @@ impl Hook {
     }
 
     /// What the model is told, and what the person is.
-    fn approve(&self, said: &Utterance) -> (String, Option<String>) {
+    fn approve(&self, said: &ApproveLine) -> (String, Option<String>) {
         let env = &self.guard.world.env;
         if self.event.actor.agent.is_some() || hosts::is_agent_shell(env) || self.worker().is_some()
         {
@@ -83,7 +85,7 @@ impl Hook {
             );
         }
         self.approve_feature(said).map_or_else(
-            || (self.approve_call(said.id), None),
+            || (self.approve_call(said.id.as_deref().unwrap_or_default()), None),
             |(note, notice)| (note, Some(notice)),
         )
     }
