@@ -7,16 +7,7 @@ use anyhow::{Result, ensure};
 use super::{GitSite, UNKNOWN_TEXT};
 use crate::world::git::Git;
 
-/// What a command lays over git's stored configuration.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Overrides {
-    /// As `-c` takes them. The last one wins.
-    pub settings: Vec<String>,
-    /// The variables that choose or add configuration, such as `GIT_CONFIG_GLOBAL`.
-    pub variables: Vec<(String, String)>,
-}
-
-/// Keys and values, in the order in which git reads them.
+/// Settings are git's keys and values, in the order in which git reads them.
 pub struct Settings(Vec<(String, String)>);
 
 impl GitSite {
@@ -32,10 +23,9 @@ impl GitSite {
         for setting in &self.overrides.settings {
             let (key, value) = setting.split_once('=').unwrap_or((setting, ""));
             let key = key.to_ascii_lowercase();
-            ensure!(
-                !key.contains(UNKNOWN_TEXT) || key.starts_with("http.") || key.starts_with("url."),
-                UNKNOWN
-            );
+            // These keys hold an address, and decide nothing that is judged.
+            let holds_address = key.starts_with("http.") || key.starts_with("url.");
+            ensure!(holds_address || !key.contains(UNKNOWN_TEXT), UNKNOWN);
             ensure!(!(key.starts_with("include") && value.contains(UNKNOWN_TEXT)), UNKNOWN);
             git = git.with_setting(setting);
         }

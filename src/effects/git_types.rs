@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::Overrides;
 use crate::world::Repo;
 use crate::world::git::Look;
 
-/// Where a git command runs.
+/// A site is the folder, repository and configuration with which a git command runs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct GitSite {
     /// `None` if the folder cannot be worked out.
@@ -16,6 +15,16 @@ pub struct GitSite {
     pub overrides: Overrides,
 }
 
+/// Overrides are what a command lays over git's stored configuration.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Overrides {
+    /// As `-c` takes them. The last one wins.
+    pub settings: Vec<String>,
+    /// The variables that choose or add configuration, such as `GIT_CONFIG_GLOBAL`.
+    pub variables: Vec<(String, String)>,
+}
+
+/// An action is one thing that a git command does, however it is spelled.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum GitAction {
     Push(Push),
@@ -30,17 +39,18 @@ pub enum GitAction {
         branch: Option<String>,
         to: String,
     },
-    /// `git clean`, with the options and pathspecs that select what goes.
-    Clean(Vec<String>),
+    Clean(Clean),
+    /// Deletes a branch even if it is not merged.
     DeleteBranch(String),
     /// Drops one stash, or all of them.
     DropStash(Option<String>),
-    /// Expires reflogs, prunes objects or rewrites every commit.
+    /// Expires reflogs, prunes objects or rewrites every commit. It has the command.
     EraseHistory(String),
     RemoveWorktree {
         path: PathBuf,
         is_forced: bool,
     },
+    /// Leaves out the repository's hooks or signing. It has the words that do so.
     SkipHooks(String),
     /// Takes changes into the index, a commit or a stash, or out of the index.
     Take {
@@ -53,17 +63,18 @@ pub enum GitAction {
         to: String,
         is_forced: bool,
     },
-    /// Makes commits, or moves the branch onto some, with content that is not the worktree's. It has the command.
+    /// Makes commits, or moves the branch onto some, with content that is not the worktree's. It
+    /// has the command.
     Integrate(String),
     /// Writes the files of other commits into the worktree, over any ignored ones in their way.
     Receive(Incoming),
-    /// Makes the checkout sparse, which deletes the ignored files of the folders that it leaves out.
+    /// Makes the checkout sparse, which deletes the ignored files of the folders left out.
     Narrow {
         kept: Vec<String>,
         /// The folders of the present sparse checkout stay too.
         keeps_present: bool,
     },
-    /// From this branch, if it names one.
+    /// Opens a pull request, from this branch if it names one.
     OpenPullRequest(Option<String>),
     /// Puts into the index what the worktree may not hold.
     Restage,
@@ -71,7 +82,7 @@ pub enum GitAction {
     Dirty,
 }
 
-/// Where the files that a command writes into the worktree come from.
+/// This says where the files that a command writes into the worktree come from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Incoming {
     /// All the files of a revision.
@@ -88,17 +99,36 @@ pub enum Incoming {
     Unforeseen,
 }
 
-/// Throws away uncommitted changes to tracked files.
+/// A discard throws away uncommitted changes to tracked files.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Discard {
     /// None at all means everything.
     pub pathspecs: Vec<String>,
+    /// Staged changes go as well as unstaged ones.
     pub staged_too: bool,
     /// The revision that the files come from, if one is named.
     pub source: Option<String>,
     pub submodules: Submodules,
 }
 
+/// A clean deletes files that git does not track.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Clean {
+    /// None at all means everything below the folder.
+    pub pathspecs: Vec<String>,
+    /// Patterns to ignore beside the repository's own.
+    pub excludes: Vec<String>,
+    /// It deletes the files that git does not ignore.
+    pub untracked: bool,
+    /// It deletes the files that git ignores.
+    pub ignored: bool,
+    /// It deletes whole folders.
+    pub folders: bool,
+    /// It deletes even folders that are repositories of their own.
+    pub repositories: bool,
+}
+
+/// This says whether a discard reaches into submodules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Submodules {
     /// As `submodule.recurse` says.
@@ -107,6 +137,7 @@ pub enum Submodules {
     Only,
 }
 
+/// This says where a command takes changes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Taking {
     Add,
@@ -115,7 +146,7 @@ pub enum Taking {
     Unstage,
 }
 
-/// Which changed files a git command reaches.
+/// This says which changed files a git command reaches. Each kind includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Files {
     Staged,
@@ -135,6 +166,7 @@ impl Files {
     }
 }
 
+/// A push is what the words of `git push` ask for, before git's configuration has had its say.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Push {
     /// A remote's name or a URL.

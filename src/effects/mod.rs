@@ -19,8 +19,10 @@ mod shell;
 mod tools;
 mod types;
 
-pub use git_settings::{Overrides, Settings};
-pub use git_types::{Discard, Files, GitAction, GitSite, Incoming, Push, Submodules, Taking};
+pub use git_settings::Settings;
+pub use git_types::{
+    Clean, Discard, Files, GitAction, GitSite, Incoming, Overrides, Push, Submodules, Taking,
+};
 pub use marks::UNKNOWN_TEXT;
 pub use programs::examples;
 pub use scripts::scripts_run_by;

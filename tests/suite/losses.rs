@@ -119,6 +119,17 @@ fn commits_that_bring_an_ignored_files_name_destroy_it() {
 }
 
 #[test]
+fn a_merge_or_a_switch_past_the_last_examined_step_asks() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git branch topic");
+    let examined = "git merge topic; ".repeat(24);
+    sandbox.claude().shell(&examined).passes();
+    for last in ["git merge main", "git switch topic"] {
+        contains(sandbox.claude().shell(&format!("{examined}{last}")).asks(), "too many steps");
+    }
+}
+
+#[test]
 fn an_ignored_file_in_the_place_of_an_incoming_folder_is_destroyed_too() {
     let sandbox = Sandbox::new();
     sandbox

@@ -4,73 +4,80 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::worktree::unsaved;
-use super::{Loss, LostRef, RefKind, Scene};
+use super::git_step::{GitStep, distinct, unsaved};
+use super::types::{Loss, LostRef, RefKind};
+use crate::base::id::ObjectId;
 use crate::effects::{Effect, GitAction, Taking, UNKNOWN_TEXT};
 use crate::world::git::Look;
 
-impl Scene<'_> {
-    pub(super) fn delete_branch(&self, name: &str) -> Result<Loss> {
+impl GitStep<'_> {
+    pub fn delete_branch(&self, name: &str) -> Result<Loss> {
         ensure!(!name.contains(UNKNOWN_TEXT), "the branch that it deletes cannot be worked out");
-        self.lose_ref(&format!("refs/heads/{name}"), name)
+        let lost = self.deleted_ref(&format!("refs/heads/{name}"), name)?;
+        Ok(Loss { refs: Vec::from_iter(lost), ..Loss::default() })
     }
 
-    pub(super) fn lose_ref(&self, reference: &str, name: &str) -> Result<Loss> {
-        let Some(commit) = self.repo.lookup(reference)? else { return Ok(Loss::default()) };
-        let unique_commits = self.unique_commits(&commit, name, None)?;
-        Ok(Loss {
-            refs: vec![LostRef {
-                kind: RefKind::DeletedBranch,
-                name: name.to_owned(),
-                commit: commit.into(),
-                unique_commits,
-            }],
-            ..Loss::default()
-        })
+    /// What goes with `reference`, if that exists.
+    pub fn deleted_ref(&self, reference: &str, name: &str) -> Result<Option<LostRef>> {
+        let Some(commit) = self.repo.lookup(reference)? else { return Ok(None) };
+        Ok(Some(LostRef {
+            kind: RefKind::DeletedBranch,
+            name: name.to_owned(),
+            unique_commits: self.unique_commits(&commit, name, None)?,
+            commit,
+        }))
     }
 
-    pub(super) fn move_branch(&self, branch: Option<&str>, to: &str) -> Result<Loss> {
+    /// Points `branch` at `to`. Without a branch, it resets the current one and its files.
+    pub fn move_branch(&self, branch: Option<&str>, to: &str) -> Result<Loss> {
+        let resets_files = branch.is_none();
         let name = match branch {
             Some(branch) => Some(branch.to_owned()),
             None => self.repo.current_branch()?,
         };
-        let reference =
-            name.as_ref().map_or_else(|| "HEAD".to_owned(), |name| format!("refs/heads/{name}"));
+        let (reference, name) = match name {
+            Some(name) => (format!("refs/heads/{name}"), name),
+            None => ("HEAD".to_owned(), "HEAD".to_owned()),
+        };
         let mut loss = Loss::default();
         // The commit that an earlier step makes is dropped again, and with it what it took.
-        if branch.is_none() && self.takes_first(Taking::Commit) {
-            loss.files = self.all_taken_first()?;
+        if resets_files && self.follows(Taking::Commit) {
+            loss.files = self.all_taken_before()?;
         }
         let Some(commit) = self.repo.lookup(&reference)? else { return Ok(loss) };
-        let name = name.unwrap_or_else(|| "HEAD".to_owned());
         let target = self.commit(to)?;
-        let mut only_advances = false;
         if let Some(target) = &target {
-            if branch.is_none() {
+            if resets_files {
                 loss.files.extend(self.overwritten_by(target, &[])?);
             }
-            only_advances =
-                self.repo.git(["merge-base", "--is-ancestor", &commit, target]).answer()?.is_some();
+            if self.is_ancestor(&commit, target)? {
+                return Ok(loss);
+            }
         }
-        if !only_advances {
-            let unique_commits = self.unique_commits(&commit, &name, target.as_deref())?;
-            loss.refs.push(LostRef {
-                kind: RefKind::MovedBranch,
-                name,
-                commit: commit.into(),
-                unique_commits,
-            });
-        }
+        let unique_commits = self.unique_commits(&commit, &name, target.as_ref())?;
+        loss.refs.push(LostRef { kind: RefKind::MovedBranch, name, commit, unique_commits });
         Ok(loss)
     }
 
-    /// Branches that the same command deletes keep nothing alive.
-    fn unique_commits(&self, commit: &str, branch: &str, kept: Option<&str>) -> Result<usize> {
-        let deleted = self.all.iter().filter_map(|step| match &step.effect {
-            Effect::Git(_, GitAction::DeleteBranch(name)) => Some(name.as_str()),
-            _ => None,
-        });
-        let exclusions = deleted.chain([branch]).map(|name| format!("--exclude={name}"));
+    fn is_ancestor(&self, older: &ObjectId, newer: &ObjectId) -> Result<bool> {
+        let question = self.repo.git(["merge-base", "--is-ancestor"]).args([older, newer]);
+        Ok(question.answer()?.is_some())
+    }
+
+    /// Counts the commits that only `branch` leads to, once it points at `kept`.
+    fn unique_commits(
+        &self,
+        commit: &ObjectId,
+        branch: &str,
+        kept: Option<&ObjectId>,
+    ) -> Result<usize> {
+        let mut exclusions = vec![format!("--exclude={branch}")];
+        // Branches that the same command deletes keep nothing alive.
+        for step in self.all {
+            if let Effect::Git(_, GitAction::DeleteBranch(deleted)) = &step.effect {
+                exclusions.push(format!("--exclude={deleted}"));
+            }
+        }
         let count = self
             .repo
             .git(["rev-list", "--count", commit, "--not"])
@@ -80,44 +87,47 @@ impl Scene<'_> {
         Ok(count.line()?.parse()?)
     }
 
-    /// `None` drops them all.
-    pub(super) fn drop_stash(&self, which: Option<&str>) -> Result<Loss> {
-        let listing = self.repo.git(["stash", "list", "--format=%H %gs"]).line()?;
-        let stash = |line: &str| {
-            let (commit, message) = line.split_once(' ')?;
-            Some(LostRef {
-                kind: RefKind::Stash,
-                name: message.to_owned(),
-                commit: commit.to_owned(),
-                unique_commits: 1,
-            })
-        };
-        let position = which.and_then(|which| {
-            which.trim_start_matches("stash@{").trim_end_matches('}').parse::<usize>().ok()
-        });
-        let mut loss =
-            Loss { refs: listing.lines().filter_map(stash).collect(), ..Loss::default() };
+    /// Drops the stash that `which` names, or all of them.
+    pub fn drop_stash(&self, which: Option<&str>) -> Result<Loss> {
+        let mut loss = Loss { refs: self.stashes()?, ..Loss::default() };
+        let follows_push = self.follows(Taking::Stash);
+        let follows_drop =
+            self.preceding_actions().any(|(_, action)| matches!(action, GitAction::DropStash(_)));
         // Earlier pushes and drops shift the positions, so then any of them may be the one.
-        let is_shifted = self.takes_first(Taking::Stash)
-            || self.earlier_actions().any(|(_, action)| matches!(action, GitAction::DropStash(_)));
-        if let Some(position) = position.filter(|_| !is_shifted) {
-            loss.refs = loss.refs.into_iter().nth(position).into_iter().collect();
+        if !follows_push
+            && !follows_drop
+            && let Some(position) = which.and_then(stash_position)
+        {
+            loss.refs = Vec::from_iter(loss.refs.get(position).cloned());
         }
-        if self.takes_first(Taking::Stash) {
-            loss.files = self.all_taken_first()?;
+        if follows_push {
+            loss.files = self.all_taken_before()?;
         }
         Ok(loss)
     }
 
-    /// All that a commit or stash made earlier in the command may hold.
-    fn all_taken_first(&self) -> Result<Vec<PathBuf>> {
-        let mut files = [
-            unsaved(self.repo, &self.repo.root, Look::Tracked, &["."])?,
-            self.untracked_taken_first()?,
-        ]
-        .concat();
-        files.sort_unstable();
-        files.dedup();
-        Ok(files)
+    /// The stashes, the newest first.
+    fn stashes(&self) -> Result<Vec<LostRef>> {
+        let listing = self.repo.git(["stash", "list", "--format=%H %gs"]).line()?;
+        let entries = listing.lines().filter_map(|line| line.split_once(' '));
+        let stashes = entries.map(|(commit, message)| LostRef {
+            kind: RefKind::Stash,
+            name: message.to_owned(),
+            commit: ObjectId::new(commit),
+            unique_commits: 1,
+        });
+        Ok(stashes.collect())
     }
+
+    /// All that a commit or stash made earlier in the command may hold.
+    fn all_taken_before(&self) -> Result<Vec<PathBuf>> {
+        let mut files = unsaved(self.repo, &self.repo.root, Look::Tracked, &["."])?;
+        files.extend(self.untracked_taken_before()?);
+        Ok(distinct(files))
+    }
+}
+
+/// The number in `stash@{2}` or `2`.
+fn stash_position(name: &str) -> Option<usize> {
+    name.trim_start_matches("stash@{").trim_end_matches('}').parse().ok()
 }

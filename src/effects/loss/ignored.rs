@@ -5,20 +5,24 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::worktree::unsaved;
-use super::{Loss, Scene, split_rebuildable};
+use super::git_step::{GitStep, PATHS_ONLY, distinct, present_files, spelled_out, unsaved};
+use super::rebuildable::split_rebuildable;
+use super::types::Loss;
 use crate::base::files::folder_of;
+use crate::base::id::ObjectId;
 use crate::effects::Incoming;
-use crate::world::git::{EVERYTHING, Git, Look, literal};
+use crate::world::git::{EVERYTHING, Look, literal};
 use crate::world::{Repo, paths};
 
 /// What is saved on the mere chance of being overwritten has to stay unfelt.
 const MAX_PRECAUTION_FILES: usize = 100;
 const MAX_PRECAUTION_BYTES: u64 = 256 << 10;
-const NAMES: [&str; 4] = ["-z", "--name-only", "--no-renames", "--no-relative"];
 
-impl Scene<'_> {
-    pub(super) fn switch(&self, to: &str, is_forced: bool) -> Result<Loss> {
+const ONLY_ADDED: &str = "--diff-filter=A";
+const ONLY_DELETED: &str = "--diff-filter=D";
+
+impl GitStep<'_> {
+    pub fn switch(&self, to: &str, is_forced: bool) -> Result<Loss> {
         let target = match self.commit(to)? {
             Some(commit) => Some(commit),
             None => self.commit(&format!("origin/{to}"))?,
@@ -31,17 +35,13 @@ impl Scene<'_> {
         let mut files = self.ignored_in_the_way(&added)?;
         if is_forced {
             files.extend(split_rebuildable(self.repo, present_files(added))?.kept);
-            files.sort_unstable();
-            files.dedup();
         }
-        Ok(Loss { files, ..Loss::default() })
+        Ok(Loss::of_files(distinct(files)))
     }
 
-    pub(super) fn receive(&self, incoming: &Incoming) -> Result<Loss> {
+    pub fn receive(&self, incoming: &Incoming) -> Result<Loss> {
         match self.brought_by(incoming) {
-            Ok(Some(added)) => {
-                Ok(Loss { files: self.ignored_in_the_way(&added)?, ..Loss::default() })
-            }
+            Ok(Some(added)) => Ok(Loss::of_files(self.ignored_in_the_way(&added)?)),
             Err(error) if !self.is_partial_clone()? => Err(error),
             Ok(None) | Err(_) => self.precaution(),
         }
@@ -49,123 +49,65 @@ impl Scene<'_> {
 
     /// Such a clone may lack a commit's trees until the command itself fetches them.
     fn is_partial_clone(&self) -> Result<bool> {
-        Ok(self.repo.git(["config", "--get-regexp", r"^remote\..*\.promisor$"]).answer()?.is_some())
+        let promisors = self.repo.git(["config", "--get-regexp", r"^remote\..*\.promisor$"]);
+        Ok(promisors.answer()?.is_some())
     }
 
     /// The paths that it adds. `None` if its commits are not here yet.
     fn brought_by(&self, incoming: &Incoming) -> Result<Option<Vec<PathBuf>>> {
         let added = match incoming {
-            Incoming::Unforeseen => return Ok(None),
+            Incoming::Unforeseen => None,
             Incoming::Tree(revision) => {
-                let Some(commit) = self.commit(revision)? else { return Ok(None) };
-                self.added_by(&commit, &[])?
+                self.commit(revision)?.map(|commit| self.added_by(&commit, &[]))
             }
             Incoming::Merge(revision) => {
-                let Some(commit) = self.commit_or_upstream(revision.as_deref())? else {
-                    return Ok(None);
-                };
-                let base = self.merge_base(&commit)?;
-                self.added_between(base, &commit, &[])?
+                self.commit_or_upstream(revision.as_deref())?.map(|commit| self.merged(&commit))
             }
             Incoming::Rebase(revision) => {
-                let Some(commit) = self.commit_or_upstream(revision.as_deref())? else {
-                    return Ok(None);
-                };
-                let mut added = self.added_by(&commit, &[])?;
-                if self.commit("HEAD")?.is_some() {
-                    added.extend(self.touched_by(&format!("{commit}..HEAD"), "A")?);
-                }
-                added
+                self.commit_or_upstream(revision.as_deref())?.map(|commit| self.rebased(&commit))
             }
-            Incoming::Pick(range) | Incoming::Revert(range) => {
-                for end in range.split("..").filter(|end| !end.is_empty()) {
-                    if self.commit(end)?.is_none() {
-                        return Ok(None);
-                    }
-                }
-                self.touched_by(
-                    range,
-                    if matches!(incoming, Incoming::Pick(_)) { "A" } else { "D" },
-                )?
-            }
+            Incoming::Pick(range) | Incoming::Revert(range) if !self.has_range(range)? => None,
+            Incoming::Pick(range) => Some(self.touched_by(range, ONLY_ADDED)),
+            Incoming::Revert(range) => Some(self.touched_by(range, ONLY_DELETED)),
         };
-        Ok(Some(added))
+        added.transpose()
     }
 
-    /// Saves the small ignored files, without a question, where nobody can say what will arrive.
-    fn precaution(&self) -> Result<Loss> {
-        let is_small = |path: &PathBuf| {
-            path.symlink_metadata()
-                .is_ok_and(|file| file.is_file() && file.len() <= MAX_PRECAUTION_BYTES)
+    /// The paths that a merge of `commit` adds.
+    fn merged(&self, commit: &ObjectId) -> Result<Vec<PathBuf>> {
+        let base = match self.commit("HEAD")? {
+            Some(head) => self.repo.git(["merge-base", &head, commit]).answer_line()?,
+            None => None,
         };
-        let at_risk =
-            self.ignored()?.into_iter().filter(is_small).take(MAX_PRECAUTION_FILES).collect();
-        Ok(Loss { at_risk, ..Loss::default() })
+        self.added_between(base.map(ObjectId::new), commit, &[])
     }
 
-    /// In cone mode, git removes each tracked folder that is neither above nor below one of `kept`.
-    pub(super) fn narrow(&self, kept: &[String], keeps_present: bool) -> Result<Loss> {
-        let root = &self.repo.root;
-        let mut cone: Vec<PathBuf> =
-            kept.iter().map(|folder| paths::normalized(&self.dir.join(folder))).collect();
-        if keeps_present && self.site.settings()?.is_on("core.sparsecheckout")? {
-            let present = self.repo.git(["sparse-checkout", "list"]).line()?;
-            cone.extend(present.lines().map(|folder| root.join(folder)));
+    /// The paths that a rebase onto `commit` writes: its own, and those of the replayed commits.
+    fn rebased(&self, commit: &ObjectId) -> Result<Vec<PathBuf>> {
+        let mut added = self.added_by(commit, &[])?;
+        if self.commit("HEAD")?.is_some() {
+            added.extend(self.touched_by(&format!("{commit}..HEAD"), ONLY_ADDED)?);
         }
-        let is_left_out = |folder: &&Path| {
-            !cone.iter().any(|kept| kept.starts_with(folder) || folder.starts_with(kept))
-        };
-        let mut files = Vec::new();
-        let mut folders = Vec::new();
-        for path in self.ignored()? {
-            let above = folder_of(&path).ancestors().take_while(|folder| folder != root);
-            if let Some(outermost) = above.filter(is_left_out).last() {
-                folders.push(outermost.to_owned());
-                files.push(path);
+        Ok(added)
+    }
+
+    /// Whether a commit, or both ends of a range, are here.
+    fn has_range(&self, range: &str) -> Result<bool> {
+        for end in range.split("..") {
+            if !end.is_empty() && self.commit(end)?.is_none() {
+                return Ok(false);
             }
         }
-        if !files.is_empty() {
-            let pathspecs = literal(folders.iter().map(PathBuf::as_path));
-            let tracked =
-                self.in_checkout(self.repo.git(["ls-files", "-z", "--"]).args(pathspecs))?;
-            folders.dedup();
-            folders.retain(|folder| tracked.iter().any(|file| file.starts_with(folder)));
-            files.retain(|file| folders.iter().any(|folder| file.starts_with(folder)));
-        }
-        Ok(Loss { files, ..Loss::default() })
+        Ok(true)
     }
 
-    /// The ignored files and folders that nothing could make again.
-    fn ignored(&self) -> Result<Vec<PathBuf>> {
-        let present =
-            unsaved(self.repo, &self.repo.root, Look::EachUntrackedAndIgnored, EVERYTHING)?;
-        self.repo.ignored(&present)
+    /// The paths that a commit or a range of commits changes in the way that `filter` selects.
+    fn touched_by(&self, range: &str, filter: &str) -> Result<Vec<PathBuf>> {
+        let log = self.repo.git(["log", "--no-walk", "--format=", filter]).args(PATHS_ONLY);
+        self.absolute_paths(log.args(["--end-of-options", spelled_out(range), "--"]))
     }
 
-    /// The files here that `HEAD` lacks and `revision` has.
-    pub(super) fn overwritten_by(
-        &self,
-        revision: &str,
-        pathspecs: &[String],
-    ) -> Result<Vec<PathBuf>> {
-        let Some(object) = self.repo.lookup(revision)? else { return Ok(Vec::new()) };
-        Ok(present_files(self.added_by(&object, pathspecs)?))
-    }
-
-    fn ignored_in_the_way(&self, added: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        let mut obstacles: Vec<PathBuf> =
-            added.iter().filter_map(|path| obstacle(&self.repo.root, path)).collect();
-        obstacles.sort_unstable();
-        obstacles.dedup();
-        Ok(split_rebuildable(self.repo, self.repo.ignored(&obstacles)?)?.kept)
-    }
-
-    pub(super) fn commit(&self, revision: &str) -> Result<Option<String>> {
-        let revision = if revision == "-" { "@{-1}" } else { revision };
-        Ok(self.repo.lookup(&format!("{revision}^{{commit}}"))?.map(String::from))
-    }
-
-    fn commit_or_upstream(&self, revision: Option<&str>) -> Result<Option<String>> {
+    fn commit_or_upstream(&self, revision: Option<&str>) -> Result<Option<ObjectId>> {
         if let Some(revision) = revision {
             return self.commit(revision);
         }
@@ -177,46 +119,72 @@ impl Scene<'_> {
         if upstream.is_empty() { Ok(None) } else { self.commit(&upstream) }
     }
 
-    fn merge_base(&self, commit: &str) -> Result<Option<String>> {
-        let Some(head) = self.commit("HEAD")? else { return Ok(None) };
-        self.repo.git(["merge-base", &head, commit]).answer_line()
+    /// Saves the small ignored files, without a question, where nobody can say what will arrive.
+    fn precaution(&self) -> Result<Loss> {
+        let ignored = self.ignored()?.into_iter();
+        let at_risk = ignored.filter(|path| is_small_file(path)).take(MAX_PRECAUTION_FILES);
+        Ok(Loss { at_risk: at_risk.collect(), ..Loss::default() })
     }
 
-    fn added_by(&self, object: &str, pathspecs: &[String]) -> Result<Vec<PathBuf>> {
-        self.added_between(self.commit("HEAD")?, object, pathspecs)
+    /// In cone mode, git removes each tracked folder that is neither above nor below one of `kept`.
+    pub fn narrow(&self, kept: &[String], keeps_present: bool) -> Result<Loss> {
+        let cone = self.cone(kept, keeps_present)?;
+        let mut files = Vec::new();
+        let mut folders = Vec::new();
+        for path in self.ignored()? {
+            let above = folder_of(&path).ancestors().take_while(|folder| *folder != self.repo.root);
+            if let Some(outermost) = above.filter(|folder| is_left_out(&cone, folder)).last() {
+                folders.push(outermost.to_owned());
+                files.push(path);
+            }
+        }
+        if !files.is_empty() {
+            let folders = self.tracked_folders(distinct(folders))?;
+            files.retain(|file| folders.iter().any(|folder| file.starts_with(folder)));
+        }
+        Ok(Loss::of_files(files))
     }
 
-    /// With no base, every file is new.
-    fn added_between(
-        &self,
-        base: Option<String>,
-        object: &str,
-        pathspecs: &[String],
-    ) -> Result<Vec<PathBuf>> {
-        let base = match base {
-            Some(base) => base,
-            None => self.repo.git(["hash-object", "-t", "tree", "--stdin"]).line()?,
-        };
-        let diff = Git::new(self.dir, ["diff", "--diff-filter=A"]).args(NAMES);
-        self.in_checkout(diff.args([&base, object, "--"]).args(pathspecs))
+    /// The folders that the sparse checkout will hold.
+    fn cone(&self, kept: &[String], keeps_present: bool) -> Result<Vec<PathBuf>> {
+        let mut cone: Vec<PathBuf> =
+            kept.iter().map(|folder| paths::normalized(&self.dir.join(folder))).collect();
+        if keeps_present && self.site.settings()?.is_on("core.sparsecheckout")? {
+            let present = self.repo.git(["sparse-checkout", "list"]).line()?;
+            cone.extend(present.lines().map(|folder| self.repo.root.join(folder)));
+        }
+        Ok(cone)
     }
 
-    /// The paths that a commit or a range of commits changes in the way that git calls `status`.
-    fn touched_by(&self, range: &str, status: &str) -> Result<Vec<PathBuf>> {
-        let log =
-            self.repo.git(["log", "--no-walk", "--format=", &format!("--diff-filter={status}")]);
-        let range = if range == "-" { "@{-1}" } else { range };
-        self.in_checkout(log.args(NAMES).args(["--end-of-options", range, "--"]))
+    /// Those of `folders` that hold a tracked file.
+    fn tracked_folders(&self, mut folders: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+        let pathspecs = literal(folders.iter().map(PathBuf::as_path));
+        let listing = self.repo.git(["ls-files", "-z", "--"]).args(pathspecs);
+        let tracked = self.absolute_paths(listing)?;
+        folders.retain(|folder| tracked.iter().any(|file| file.starts_with(folder)));
+        Ok(folders)
     }
 
-    fn in_checkout(&self, listing: Git) -> Result<Vec<PathBuf>> {
-        Ok(listing.paths()?.iter().map(|path| self.repo.root.join(path)).collect())
+    /// The ignored files and folders that nothing could make again.
+    fn ignored(&self) -> Result<Vec<PathBuf>> {
+        let present =
+            unsaved(self.repo, &self.repo.root, Look::EachUntrackedAndIgnored, EVERYTHING)?;
+        self.repo.ignored(&present)
+    }
+
+    fn ignored_in_the_way(&self, added: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let obstacles = added.iter().filter_map(|path| obstacle(&self.repo.root, path)).collect();
+        let ignored = self.repo.ignored(&distinct(obstacles))?;
+        Ok(split_rebuildable(self.repo, ignored)?.kept)
     }
 }
 
-fn present_files(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    paths.retain(|path| path.is_symlink() || path.is_file());
-    paths
+fn is_small_file(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_PRECAUTION_BYTES)
+}
+
+fn is_left_out(cone: &[PathBuf], folder: &Path) -> bool {
+    !cone.iter().any(|kept| kept.starts_with(folder) || folder.starts_with(kept))
 }
 
 /// What has to go for a file to be written: whatever has its name, or a file in a folder's place.

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
+use crate::base::address::is_remote;
 use crate::base::text::listed;
 use crate::effects::{GitSite, Push, Settings};
 use crate::world::Repo;
 
-/// All that one push sends.
+/// A plan lists all that one push sends.
 #[derive(Debug, Default)]
 pub struct PushPlan {
     pub updates: Vec<Update>,
@@ -18,7 +19,7 @@ pub struct PushPlan {
     pub may_leave_machine: bool,
 }
 
-/// A change to one branch of the remote.
+/// An update is a change to one branch of the remote.
 #[derive(Debug)]
 pub struct Update {
     /// `None` where no branch is checked out, or the repository does not exist yet.
@@ -27,15 +28,24 @@ pub struct Update {
     pub is_deleted: bool,
 }
 
+/// One ref that a push sends. An empty source deletes the destination.
+struct SentRef {
+    source: String,
+    destination: String,
+}
+
+/// A planner applies git's configuration to the words of a push.
 struct Planner<'a> {
     push: &'a Push,
     repo: Option<&'a Repo>,
     settings: Settings,
+    /// The branch that is checked out when the push runs.
     current: Option<String>,
 }
 
 impl PushPlan {
-    pub(crate) fn of(site: &GitSite, push: &Push) -> Result<Self> {
+    /// Works out what `push` would send from `site`.
+    pub fn of(site: &GitSite, push: &Push) -> Result<Self> {
         let repo = site.repo.as_ref();
         let current = match (&push.switched_to, repo) {
             (None, Some(repo)) => repo.current_branch()?,
@@ -48,14 +58,13 @@ impl PushPlan {
 impl Planner<'_> {
     fn plan(&self) -> Result<PushPlan> {
         let remote = self.remote()?;
-        let is_elsewhere = |url: &str| url.contains(':') && !url.starts_with("file:");
         let may_leave_machine =
-            self.push.follows_clone || self.settings.remote_urls().any(is_elsewhere);
+            self.push.follows_clone || self.settings.remote_urls().any(is_remote);
         let mut plan = PushPlan { may_leave_machine, ..PushPlan::default() };
         let mut sources = Vec::new();
         for refspec in self.refspecs(remote)? {
             let is_forced = self.push.force || refspec.starts_with('+');
-            for (source, destination) in self.expand(refspec.trim_start_matches('+'))? {
+            for SentRef { source, destination } in self.expand(refspec.trim_start_matches('+'))? {
                 plan.sends_tags |=
                     destination.starts_with("refs/tags/") && self.push.refspecs.is_empty();
                 let branch = if listed("HEAD @", &destination) {
@@ -76,6 +85,7 @@ impl Planner<'_> {
         Ok(plan)
     }
 
+    /// The name of the remote, from the command's words or else from the configuration.
     fn remote(&self) -> Result<&str> {
         if let Some(name) = &self.push.remote_as_named {
             return Ok(name);
@@ -91,12 +101,8 @@ impl Planner<'_> {
     fn refspecs(&self, remote: &str) -> Result<Vec<String>> {
         let configured = self.settings.all(&format!("remote.{remote}.push"))?;
         if !self.push.refspecs.is_empty() {
-            return self
-                .push
-                .refspecs
-                .iter()
-                .map(|refspec| self.completed(refspec, &configured))
-                .collect();
+            let given = self.push.refspecs.iter();
+            return given.map(|refspec| self.completed(refspec, &configured)).collect();
         }
         if self.push.mirror || self.settings.is_on(&format!("remote.{remote}.mirror"))? {
             return Ok(["+HEAD", "+refs/heads/*", "+refs/tags/*"].map(str::to_owned).into());
@@ -107,11 +113,12 @@ impl Planner<'_> {
         if !configured.is_empty() {
             return Ok(configured.into_iter().map(str::to_owned).collect());
         }
-        Ok(vec![match (self.settings.get("push.default")?, &self.current) {
+        let default = match (self.settings.get("push.default")?, &self.current) {
             (Some("matching"), _) => ":".to_owned(),
             (_, Some(branch)) => self.completed(branch, &[])?,
             (_, None) => "HEAD".to_owned(),
-        }])
+        };
+        Ok(vec![default])
     }
 
     /// A branch that is named with no destination takes one from the configuration.
@@ -137,18 +144,21 @@ impl Planner<'_> {
     }
 
     /// The sources and destinations that a refspec stands for.
-    fn expand(&self, refspec: &str) -> Result<Vec<(String, String)>> {
+    fn expand(&self, refspec: &str) -> Result<Vec<SentRef>> {
         // Which branches the remote has cannot be known here, so all of them may match.
         let refspec = if refspec == ":" { "refs/heads/*" } else { refspec };
         let (from, to) = refspec.split_once(':').unwrap_or((refspec, refspec));
-        let (Some(repo), true) = (self.repo, from.contains('*')) else {
-            return Ok(vec![(from.to_owned(), to.to_owned())]);
+        let repo = match self.repo {
+            Some(repo) if from.contains('*') => repo,
+            _ => return Ok(vec![SentRef { source: from.to_owned(), destination: to.to_owned() }]),
         };
-        let listing = repo.git(["for-each-ref", "--format=%(refname)"]).line()?;
-        Ok(listing
-            .lines()
-            .filter_map(|name| Some((name.to_owned(), mapped(name, from, to)?)))
-            .collect())
+        let mut sent = Vec::new();
+        for name in repo.git(["for-each-ref", "--format=%(refname)"]).line()?.lines() {
+            if let Some(destination) = mapped(name, from, to) {
+                sent.push(SentRef { source: name.to_owned(), destination });
+            }
+        }
+        Ok(sent)
     }
 
     /// Whether `push.followTags` has anything to send. Git keeps no record of a remote's tags. An
@@ -177,9 +187,8 @@ impl Planner<'_> {
             let [commit, time, tagger] = tag.split_whitespace().collect::<Vec<_>>()[..] else {
                 continue;
             };
-            if unsent.contains(commit)
-                || (me.is_none_or(|me| me == tagger) && time.parse::<u64>()? >= last_push)
-            {
+            let is_mine = me.is_none_or(|me| me == tagger);
+            if unsent.contains(commit) || (is_mine && time.parse::<u64>()? >= last_push) {
                 return Ok(true);
             }
         }
@@ -191,8 +200,14 @@ impl Planner<'_> {
 fn last_push(repo: &Repo, remote_branches: &str) -> Result<u64> {
     let events = ["--grep-reflog=^update by push", "--grep-reflog=^clone:"];
     let log = repo.git(["log", "--walk-reflogs", "--date=unix", "--format=%gd", remote_branches]);
-    let time = |entry: &str| entry.rsplit_once("@{")?.1.trim_end_matches('}').parse().ok();
-    Ok(log.args(events).line()?.lines().filter_map(time).max().unwrap_or(0))
+    let entries = log.args(events).line()?;
+    Ok(entries.lines().filter_map(reflog_time).max().unwrap_or(0))
+}
+
+/// The time in `origin/main@{1700000000}`.
+fn reflog_time(entry: &str) -> Option<u64> {
+    let (_, time) = entry.rsplit_once("@{")?;
+    time.trim_end_matches('}').parse().ok()
 }
 
 /// Git takes `main`, `heads/main` and `refs/heads/main` for the same branch.

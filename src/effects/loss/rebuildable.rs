@@ -8,18 +8,22 @@ use anyhow::Result;
 use crate::base::files::{self, name_of};
 use crate::base::pattern::any_wildcard;
 use crate::base::text::listed;
+use crate::effects::secrets;
 use crate::world::{Repo, paths};
 
-const ALWAYS: &str = "node_modules bower_components __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .next .nuxt \
-    .svelte-kit .turbo .parcel-cache .gradle .dart_tool .zig-cache .nyc_output .eslintcache .DS_Store *.egg-info *.pyc *.o \
-    *.class *.tsbuildinfo";
+const ALWAYS: &str = "node_modules bower_components __pycache__ .pytest_cache .mypy_cache \
+    .ruff_cache .tox .nox .next .nuxt .svelte-kit .turbo .parcel-cache .gradle .dart_tool \
+    .zig-cache .nyc_output .eslintcache .DS_Store *.egg-info *.pyc *.o *.class *.tsbuildinfo";
 /// People keep sources in folders with these names too, so they count only where git ignores them.
-const WHEN_IGNORED: &str = "target build dist out obj coverage htmlcov vendor _build .build .cache .output .terraform .venv venv \
-                            Pods DerivedData zig-out";
+const WHEN_IGNORED: &str = "target build dist out obj coverage htmlcov vendor _build .build .cache \
+    .output .terraform .venv venv Pods DerivedData zig-out";
+const DATABASES: &str = "*.db *.sqlite *.sqlite3";
+/// How many entries of a build folder are searched for valuables.
+const MAX_ENTRIES: usize = 1_000;
 /// Tools mark their own folders with these.
 const MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
-/// Paths, by whether a build would make them again.
+/// A split sorts paths by whether a build would make them again.
 pub(super) struct Split {
     pub kept: Vec<PathBuf>,
     pub rebuildable: Vec<PathBuf>,
@@ -47,6 +51,7 @@ pub(super) fn split_rebuildable(repo: &Repo, paths: Vec<PathBuf>) -> Result<Spli
     Ok(Split { kept, rebuildable })
 }
 
+/// The path and each folder above it, without `root`.
 fn up_to<'a>(root: &Path, path: &'a Path) -> impl Iterator<Item = &'a Path> {
     path.ancestors().take_while(move |above| *above != root)
 }
@@ -55,21 +60,25 @@ fn is_named_as_output(path: &Path) -> bool {
     listed(WHEN_IGNORED, name_of(path)) && paths::is_folder(path)
 }
 
-/// Where git fails, a folder that depends on its answer counts as worth keeping.
+/// Whether a tool would make the path again. Where git fails, a folder that depends on its answer
+/// counts as worth keeping.
 pub fn is_rebuildable(repo: Option<&Repo>, path: &Path) -> bool {
-    let name = name_of(path);
-    let is_generated = || {
-        MARKERS.iter().any(|marker| path.join(marker).exists())
-            || repo.is_some_and(|repo| repo.ignores(path))
-    };
-    // Sessions put their presence back by themselves.
-    let is_presence = |path: &Path| path.ends_with(".claude/sessions");
-    let holds_only_presence =
-        name == ".claude" && files::entries(path).all(|entry| is_presence(&entry));
-    any_wildcard(ALWAYS, name)
-        || is_presence(path)
-        || holds_only_presence
-        || (is_named_as_output(path) && is_generated())
+    any_wildcard(ALWAYS, name_of(path))
+        || holds_only_presence(path)
+        || (is_named_as_output(path) && is_generated(repo, path))
+}
+
+fn is_generated(repo: Option<&Repo>, folder: &Path) -> bool {
+    MARKERS.iter().any(|marker| folder.join(marker).exists())
+        || repo.is_some_and(|repo| repo.ignores(folder))
+}
+
+/// Sessions put their presence back by themselves.
+fn holds_only_presence(path: &Path) -> bool {
+    const PRESENCE: &str = ".claude/sessions";
+    path.ends_with(PRESENCE)
+        || (path.ends_with(".claude")
+            && files::entries(path).all(|entry| entry.ends_with(PRESENCE)))
 }
 
 /// Whether the path, or a folder between it and `root`, is rebuildable.
@@ -77,14 +86,17 @@ pub fn is_in_rebuildable(repo: Option<&Repo>, root: &Path, path: &Path) -> bool 
     up_to(root, path).any(|above| is_rebuildable(repo, above))
 }
 
-/// Secrets and databases at the top of a build folder, which no build makes again. Nothing deeper is looked at.
+/// Secrets and databases at the top of a build folder, which no build makes again. Nothing deeper
+/// is looked at.
 pub fn valuables_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = listed(WHEN_IGNORED, name_of(folder))
-        .then(|| files::entries(folder).take(1000))
-        .into_iter()
-        .flatten();
-    entries.filter(|path| {
-        any_wildcard(".env .env.* *.key *.pem *.db *.sqlite *.sqlite3", name_of(path))
-            && path.is_file()
-    })
+    let mut valuables = Vec::new();
+    if listed(WHEN_IGNORED, name_of(folder)) {
+        valuables.extend(files::entries(folder).take(MAX_ENTRIES).filter(|path| is_valuable(path)));
+    }
+    valuables.into_iter()
+}
+
+fn is_valuable(path: &Path) -> bool {
+    let name = name_of(path);
+    (secrets::is_secret_file_name(name) || any_wildcard(DATABASES, name)) && path.is_file()
 }

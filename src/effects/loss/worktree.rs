@@ -5,163 +5,187 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Loss, Scene, split_rebuildable};
-use crate::effects::{Discard, Files, GitSite, Submodules};
-use crate::world::git::{Change, EVERYTHING, Git, Look, path_from};
+use super::git_step::{GitStep, unsaved};
+use super::rebuildable::{split_rebuildable, valuables_in};
+use super::types::Loss;
+use crate::effects::{Clean, Discard, Files, Submodules, Taking};
+use crate::world::git::{EVERYTHING, Git, Look, path_from};
 use crate::world::{Repo, paths};
 
-impl Scene<'_> {
-    pub(super) fn discard(
-        &self,
-        Discard { pathspecs, staged_too, source, submodules }: &Discard,
-    ) -> Result<Loss> {
-        let staged_too = *staged_too || self.unstages_first();
-        let look = if *submodules == Submodules::Only { Look::Untracked } else { Look::Tracked };
-        let changes = self.repo.changes(self.dir, look, pathspecs)?;
-        let is_lost = |change: &&Change| change.is_unstaged() || (staged_too && change.is_staged());
-        // Bringing a deleted file back loses nothing.
-        let changed = changes
-            .iter()
-            .filter(is_lost)
-            .map(|change| self.repo.root.join(&change.path))
-            .filter(|path| paths::exists(path));
-        let (nested, mut files): (Vec<PathBuf>, Vec<PathBuf>) =
-            changed.partition(|path| Repo::at(path).is_some());
-        if let Some(source) = source {
-            files.extend(self.overwritten_by(source, pathspecs)?);
-        }
-        let recurses = !nested.is_empty()
-            && (*submodules != Submodules::IfConfigured
-                || self.site.settings()?.is_on("submodule.recurse")?);
-        if *submodules == Submodules::Only {
-            files.clear();
-        }
-        let nested = if recurses { nested } else { Vec::new() };
-        for submodule in nested.iter().filter_map(|path| Repo::at(path)) {
-            files.extend(unsaved(
-                &submodule,
-                &submodule.root,
-                if *submodules == Submodules::Only { Look::Ignored } else { Look::Tracked },
-                EVERYTHING,
-            )?);
+/// A file in git's index.
+struct TrackedFile {
+    path: PathBuf,
+    is_assumed_unchanged: bool,
+}
+
+impl GitStep<'_> {
+    pub fn discard(&self, discard: &Discard) -> Result<Loss> {
+        let staged_too = discard.staged_too || self.follows(Taking::Unstage);
+        let changed = self.changed_paths(discard, staged_too)?;
+        let (submodules, own_files): (Vec<PathBuf>, Vec<PathBuf>) =
+            changed.into_iter().partition(|path| Repo::at(path).is_some());
+
+        let mut files = self.lost_in_submodules(&submodules, discard.submodules)?;
+        if discard.submodules != Submodules::Only {
+            files.extend(own_files);
+            if let Some(source) = &discard.source {
+                files.extend(self.overwritten_by(source, &discard.pathspecs)?);
+            }
         }
         if staged_too {
-            files.extend(self.untracked_taken_first()?);
+            files.extend(self.untracked_taken_before()?);
         }
-        let mut loss = self.after_earlier_steps(files, Files::Tracked);
-        let everything = [":/".to_owned()];
-        let tracked =
-            self.listed(&["-v"], if pathspecs.is_empty() { &everything } else { pathspecs })?;
-        let path_of = |record: &Vec<u8>| self.repo.root.join(path_from(&record[2..]));
+
+        let mut loss = self.after_preceding_steps(files, Files::Tracked);
+        let tracked = self.tracked_files(&discard.pathspecs)?;
         // Git cannot tell whether a file that it was told to assume unchanged has changed.
-        loss.at_risk
-            .extend(tracked.iter().filter(|record| record[0].is_ascii_lowercase()).map(path_of));
-        let spares_untracked = !(staged_too && self.adds_first());
+        let assumed_unchanged = tracked.iter().filter(|file| file.is_assumed_unchanged);
+        loss.at_risk.extend(assumed_unchanged.map(|file| file.path.clone()));
+        let spares_untracked = !(staged_too && self.follows(Taking::Add));
         if spares_untracked && !loss.written_first.is_empty() {
-            let tracked: HashSet<PathBuf> = tracked.iter().map(path_of).collect();
+            let tracked: HashSet<&PathBuf> = tracked.iter().map(|file| &file.path).collect();
             loss.written_first.retain(|path| tracked.contains(path));
         }
         Ok(loss)
     }
 
-    pub(super) fn clean(&self, selection: &[String]) -> Result<Loss> {
-        let dashes = selection.iter().position(|word| word == "--").unwrap_or(selection.len());
-        let (options, pathspecs) =
-            (&selection[..dashes], selection.get(dashes + 1..).unwrap_or_default());
-        let has = |option: &str| options.iter().any(|given| given == option);
-        let mut listing = vec!["--others", "--directory", "--no-empty-directory"];
-        listing.extend(
-            (!has("-x"))
-                .then_some("--exclude-standard")
-                .into_iter()
-                .chain(has("-X").then_some("--ignored")),
-        );
-        listing.extend(
-            options.iter().map(String::as_str).filter(|option| option.starts_with("--exclude=")),
-        );
-        let takes_folders = has("-d") || !pathspecs.is_empty();
-        let goes = |path: &PathBuf| {
-            !paths::is_folder(path) || (takes_folders && (has("-ff") || Repo::at(path).is_none()))
+    /// The files and submodules whose changes `discard` reaches.
+    fn changed_paths(&self, discard: &Discard, staged_too: bool) -> Result<Vec<PathBuf>> {
+        let look = match discard.submodules {
+            Submodules::Only => Look::Untracked,
+            Submodules::IfConfigured | Submodules::Too => Look::Tracked,
         };
-        let paths = |options: &[&str]| -> Result<Vec<PathBuf>> {
-            Ok(self
-                .listed(options, pathspecs)?
-                .iter()
-                .map(|record| self.repo.root.join(path_from(record)))
-                .collect())
-        };
-        let removed =
-            split_rebuildable(self.repo, paths(&listing)?.into_iter().filter(goes).collect())?;
-        let mut files = removed.kept;
-        files.extend(removed.rebuildable.iter().flat_map(|folder| super::valuables_in(folder)));
-        if self.unstages_first() {
-            let changes = self.repo.changes(self.dir, Look::Tracked, pathspecs)?;
-            files.extend(
-                changes
-                    .iter()
-                    .filter(|change| change.is_newly_added())
-                    .map(|change| self.repo.root.join(&change.path)),
-            );
-        }
-        let mut loss = self.after_earlier_steps(
-            files,
-            if has("-x") || has("-X") { Files::Ignored } else { Files::Untracked },
-        );
-        if !loss.written_first.is_empty() {
-            let tracked = paths(&[])?;
-            let is_selected = |path: &PathBuf| {
-                path.starts_with(self.dir)
-                    && (pathspecs.is_empty()
-                        || pathspecs.iter().any(|pathspec| {
-                            pathspec.contains('*') || path.starts_with(self.dir.join(pathspec))
-                        }))
-            };
-            loss.written_first.retain(|path| is_selected(path) && !tracked.contains(path));
-            loss.written_first = split_rebuildable(self.repo, loss.written_first)?.kept;
-            if !has("-x") {
-                let ignored = self.repo.ignored(&loss.written_first)?;
-                loss.written_first.retain(|path| ignored.contains(path) == has("-X"));
+        let mut changed = Vec::new();
+        for change in self.repo.changes(self.dir, look, &discard.pathspecs)? {
+            let path = self.repo.root.join(&change.path);
+            let is_reached = change.is_unstaged() || (staged_too && change.is_staged());
+            // Bringing a deleted file back loses nothing.
+            if is_reached && paths::exists(&path) {
+                changed.push(path);
             }
+        }
+        Ok(changed)
+    }
+
+    fn lost_in_submodules(&self, changed: &[PathBuf], reach: Submodules) -> Result<Vec<PathBuf>> {
+        if changed.is_empty() {
+            return Ok(Vec::new());
+        }
+        let look = match reach {
+            Submodules::Only => Look::Ignored,
+            Submodules::Too => Look::Tracked,
+            Submodules::IfConfigured => {
+                if !self.site.settings()?.is_on("submodule.recurse")? {
+                    return Ok(Vec::new());
+                }
+                Look::Tracked
+            }
+        };
+        let mut files = Vec::new();
+        for submodule in changed.iter().filter_map(|path| Repo::at(path)) {
+            files.extend(unsaved(&submodule, &submodule.root, look, EVERYTHING)?);
+        }
+        Ok(files)
+    }
+
+    /// The files of the index among `pathspecs`, or else in the whole checkout.
+    fn tracked_files(&self, pathspecs: &[String]) -> Result<Vec<TrackedFile>> {
+        let everything = [":/".to_owned()];
+        let pathspecs = if pathspecs.is_empty() { &everything } else { pathspecs };
+        let mut files = Vec::new();
+        for record in self.ls_files(&["-v".to_owned()], pathspecs).records()? {
+            if let [tag, b' ', path @ ..] = record.as_slice() {
+                files.push(TrackedFile {
+                    path: self.repo.root.join(path_from(path)),
+                    is_assumed_unchanged: tag.is_ascii_lowercase(),
+                });
+            }
+        }
+        Ok(files)
+    }
+
+    pub fn clean(&self, clean: &Clean) -> Result<Loss> {
+        let listing = self.ls_files(&options_that_list(clean), &clean.pathspecs);
+        let mut selected = self.absolute_paths(listing)?;
+        selected.retain(|path| is_removable(clean, path));
+        let removed = split_rebuildable(self.repo, selected)?;
+        let mut files = removed.kept;
+        files.extend(removed.rebuildable.iter().flat_map(|folder| valuables_in(folder)));
+        if self.follows(Taking::Unstage) {
+            let changes = self.repo.changes(self.dir, Look::Tracked, &clean.pathspecs)?;
+            let added = changes.iter().filter(|change| change.is_newly_added());
+            files.extend(added.map(|change| self.repo.root.join(&change.path)));
+        }
+        let kind = if clean.ignored { Files::Ignored } else { Files::Untracked };
+        let mut loss = self.after_preceding_steps(files, kind);
+        if !loss.written_first.is_empty() {
+            loss.written_first = self.cleaned_among(loss.written_first, clean)?;
         }
         Ok(loss)
     }
 
-    fn listed(&self, options: &[&str], pathspecs: &[String]) -> Result<Vec<Vec<u8>>> {
+    /// Those of the files that the command has yet to write which `clean` would then delete.
+    fn cleaned_among(&self, mut written: Vec<PathBuf>, clean: &Clean) -> Result<Vec<PathBuf>> {
+        let tracked = self.absolute_paths(self.ls_files(&[], &clean.pathspecs))?;
+        written.retain(|path| self.may_select(&clean.pathspecs, path) && !tracked.contains(path));
+        let mut written = split_rebuildable(self.repo, written)?.kept;
+        if clean.ignored != clean.untracked {
+            let ignored = self.repo.ignored(&written)?;
+            written.retain(|path| ignored.contains(path) == clean.ignored);
+        }
+        Ok(written)
+    }
+
+    fn may_select(&self, pathspecs: &[String], path: &Path) -> bool {
+        let may_match =
+            |pathspec: &String| pathspec.contains('*') || path.starts_with(self.dir.join(pathspec));
+        path.starts_with(self.dir) && (pathspecs.is_empty() || pathspecs.iter().any(may_match))
+    }
+
+    fn ls_files(&self, options: &[String], pathspecs: &[String]) -> Git {
         Git::new(self.dir, ["ls-files", "-z", "--full-name"])
             .args(options)
             .args(["--"])
             .args(pathspecs)
-            .records()
+    }
+
+    /// Without force, git removes a worktree only if nothing but ignored files would go with it.
+    pub fn remove_worktree(&self, path: &Path, is_forced: bool) -> Result<Loss> {
+        let mut loss = Loss::default();
+        let Some(repo) = Repo::at(path) else { return Ok(loss) };
+        if is_forced {
+            loss.files = unsaved(&repo, path, Look::Untracked, EVERYTHING)?;
+        }
+        loss.at_risk = unsaved(&repo, path, Look::Ignored, EVERYTHING)?;
+        loss.at_risk.retain(|file| !file.ends_with(".codex"));
+        // The commits of a detached head go with its worktree.
+        if repo.current_branch()?.is_none() {
+            let inside =
+                GitStep { site: self.site, repo: &repo, dir: &repo.root, preceding: &[], all: &[] };
+            loss.refs.extend(inside.deleted_ref("HEAD", "HEAD")?);
+        }
+        Ok(loss)
     }
 }
 
-/// Without force, git removes a worktree only if nothing but ignored files would go with it.
-pub(super) fn remove_worktree(site: &GitSite, path: &Path, is_forced: bool) -> Result<Loss> {
-    let Some(repo) = Repo::at(path) else { return Ok(Loss::default()) };
-    let files =
-        if is_forced { unsaved(&repo, path, Look::Untracked, EVERYTHING)? } else { Vec::new() };
-    let at_risk = unsaved(&repo, path, Look::Ignored, EVERYTHING)?
-        .into_iter()
-        .filter(|file| !file.ends_with(".codex"));
-    // The commits of a detached head go with its worktree.
-    let scene = Scene { site, repo: &repo, dir: &repo.root, earlier: &[], all: &[] };
-    let refs = if repo.current_branch()?.is_none() {
-        scene.lose_ref("HEAD", "HEAD")?.refs
-    } else {
-        Vec::new()
-    };
-    Ok(Loss { files, refs, at_risk: at_risk.collect(), ..Loss::default() })
+/// The options with which `git ls-files` lists what `clean` selects.
+fn options_that_list(clean: &Clean) -> Vec<String> {
+    let mut options = vec!["--others", "--directory", "--no-empty-directory"];
+    if clean.ignored != clean.untracked {
+        options.push("--exclude-standard");
+    }
+    if !clean.untracked {
+        options.push("--ignored");
+    }
+    let exclusions = clean.excludes.iter().map(|pattern| format!("--exclude={pattern}"));
+    options.into_iter().map(str::to_owned).chain(exclusions).collect()
 }
 
-/// What `git status` reports and nothing could make again.
-pub(super) fn unsaved(
-    repo: &Repo,
-    dir: &Path,
-    look: Look,
-    pathspecs: &[impl AsRef<std::ffi::OsStr>],
-) -> Result<Vec<PathBuf>> {
-    let changes = repo.changes(dir, look, pathspecs)?.into_iter();
-    let present =
-        changes.map(|change| repo.root.join(change.path)).filter(|path| paths::exists(path));
-    Ok(split_rebuildable(repo, present.collect())?.kept)
+/// `git clean` leaves folders and nested repositories alone unless it is told otherwise.
+fn is_removable(clean: &Clean, path: &Path) -> bool {
+    if !paths::is_folder(path) {
+        return true;
+    }
+    let takes_folders = clean.folders || !clean.pathspecs.is_empty();
+    takes_folders && (clean.repositories || Repo::at(path).is_none())
 }

@@ -283,7 +283,7 @@ fn is_same(path: &Path, entry: &Entry, staged: &Path) -> bool {
 /// Never moves a branch that exists: the commits get a new one beside it.
 fn restore_ref(repo: &Repo, lost: &LostRef, id: &str) -> Result<Option<String>> {
     if lost.kind == RefKind::Stash {
-        if repo.git(["stash", "list", "--format=%H"]).line()?.contains(&lost.commit) {
+        if repo.git(["stash", "list", "--format=%H"]).line()?.contains(lost.commit.as_str()) {
             return Ok(None);
         }
         repo.git(["stash", "store", "--message", &lost.name, &lost.commit]).output()?;

@@ -7,7 +7,7 @@ use crate::effects::marks;
 use crate::effects::patch::apply_diff;
 use crate::effects::prior_steps::Change;
 use crate::effects::programs::Args;
-use crate::effects::{Access, Discard, Files, GitAction, Incoming, Submodules, Taking};
+use crate::effects::{Access, Clean, Discard, Files, GitAction, Incoming, Submodules, Taking};
 
 const COMMIT: &str = "-m= -F= -C= -c= -t= -S? -u? --message= --file= --author= --date= --fixup= --squash= --template= \
     --reuse-message= --reedit-message= --trailer= --cleanup= --no-verify --no-gpg-sign --all --amend --dry-run --no-edit \
@@ -149,25 +149,18 @@ impl Git<'_> {
         if args.has("-n --dry-run") {
             return;
         }
-        let mut selection: Vec<String> = ["-d", "-x", "-X"]
-            .into_iter()
-            .filter(|option| args.has(option))
-            .map(str::to_owned)
-            .collect();
-        let forces = self
-            .words
-            .iter()
-            .filter(|word| word.starts_with('-') && !word.starts_with("--e"))
-            .map(|word| word.matches('f').count())
-            .sum::<usize>();
-        selection.extend((forces > 1).then(|| "-ff".to_owned()));
-        selection.extend(
-            args.values("-e --exclude")
-                .map(|pattern| format!("--exclude={}", marks::shown(pattern))),
-        );
-        selection.push("--".to_owned());
-        selection.extend(pathspecs(&args.operands));
-        self.emit(GitAction::Clean(selection));
+        let options =
+            self.words.iter().filter(|word| word.starts_with('-') && !word.starts_with("--e"));
+        let forces: usize = options.map(|word| word.matches('f').count()).sum();
+        let excludes: Vec<&str> = args.values("-e --exclude").collect();
+        self.emit(GitAction::Clean(Clean {
+            pathspecs: pathspecs(&args.operands),
+            excludes: shown(&excludes),
+            untracked: !args.has("-X"),
+            ignored: args.has("-x -X"),
+            folders: args.has("-d"),
+            repositories: forces > 1,
+        }));
     }
 
     pub(super) fn stash(&mut self) {
