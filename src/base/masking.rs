@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::secret_names::is_secret_label;
+
 const MASK: &str = "…";
 
 /// How well-known tokens begin, and the fewest characters that follow.
@@ -22,10 +24,6 @@ const PREFIXES: [(&str, usize); 4] = [
     ),
     ("hooks.slack.com/services/ discord.com/api/webhooks/", 20),
 ];
-
-/// How the names of secret values end, in lower case and without `_` or `-`.
-const LABELS: &str = "token secret password passwd passphrase apikey accesskey secretkey \
-                      privatekey accountkey _auth";
 
 /// The text with a mark in place of each secret. JSON stays valid.
 pub fn masked(text: &str) -> String {
@@ -130,14 +128,10 @@ fn url_password(text: &str) -> Option<Range<usize>> {
 fn labelled_value(before: &str, rest: &str) -> Option<Range<usize>> {
     let is_padding = |c: char| " \"'\\".contains(c);
     let before = before.trim_end_matches(is_padding);
-    let name = &before
-        [before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-".contains(c)).len()..];
-    let lower = name.to_ascii_lowercase();
-    let joined = lower.replace(['_', '-'], "");
-    let is_label = LABELS
-        .split_ascii_whitespace()
-        .any(|label| joined.ends_with(label) || lower.ends_with(label));
-    if !is_label && !name.ends_with("_KEY") && !name.ends_with("_PASS") {
+    let before_name =
+        before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-".contains(c));
+    let name = &before[before_name.len()..];
+    if !is_secret_label(name) {
         return None;
     }
     let mut value = rest[1..].trim_start_matches(' ');

@@ -1,5 +1,6 @@
 //! Small helpers that know nothing about agents, hosts or policy.
 
+pub mod address;
 pub mod case;
 pub mod diagnostics;
 pub mod display;
@@ -11,6 +12,7 @@ pub mod panics;
 pub mod pattern;
 pub mod record;
 pub mod rolling_log;
+pub mod secret_names;
 pub mod subprocess;
 pub mod text;
 pub mod threads;

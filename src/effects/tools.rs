@@ -49,7 +49,7 @@ fn follow(shell: &mut Shell, action: &Action) {
         | Action::Message(text)
         | Action::Dispatch(Dispatch { brief: text, .. }) => prompt(context, text),
         // The host's own fetch tool only reads pages, unless the address itself carries a secret.
-        Action::Fetch(url) if url.starts_with("file:") || carries_credentials(url) => {
+        Action::Fetch(url) if url.starts_with("file:") || secrets::carries_credentials(url) => {
             drop(request(context, url, ""))
         }
         Action::Fetch(_) | Action::List(_) | Action::Other => {}
@@ -116,13 +116,4 @@ fn remove_worktree(context: &mut dyn Context, is_forced: bool) {
     if is_forced && let Some(branch) = repo.branch() {
         act_here(context, GitAction::DeleteBranch(branch));
     }
-}
-
-fn carries_credentials(url: &str) -> bool {
-    let (address, query) = url.split_once('?').unwrap_or((url, ""));
-    let has_login = address.split('/').nth(2).is_some_and(|authority| authority.contains('@'));
-    let is_secret = |(name, _): (&str, &str)| {
-        secrets::is_secret_variable(&name.to_ascii_uppercase().replace('-', "_"))
-    };
-    has_login || query.split('&').filter_map(|pair| pair.split_once('=')).any(is_secret)
 }

@@ -1,8 +1,8 @@
 //! Programs that talk to other machines.
 
-use std::net::IpAddr;
-
 use super::{Args, Call, base_name};
+use crate::base::address::Address;
+pub use crate::base::address::is_remote;
 use crate::base::text::listed;
 use crate::effects::context::Context;
 use crate::effects::marks::Word;
@@ -61,28 +61,12 @@ fn request_all<'a>(
 /// The host that a URL or an scp-style address names; `None` if it cannot be worked out.
 pub fn host_of(address: &str) -> Option<String> {
     let address = marks::unglobbed(address);
-    let rest = address
-        .split_once("://")
-        .filter(|(scheme, _)| !scheme.contains(['/', '?', '.']))
-        .map_or(&*address, |(_, rest)| rest);
-    let authority = rest.split(['/', '?', '#']).next()?;
-    let host = authority.rsplit('@').next()?;
-    let host = match host.strip_prefix('[') {
-        Some(bracketed) => bracketed.split(']').next()?,
-        None if host.parse::<IpAddr>().is_ok() => host,
-        // `:3000/path` is short for this machine.
-        None if host.starts_with(':') => "localhost",
-        None => host.split(':').next()?,
-    };
-    let is_partly_known = host.rsplit(marks::is_mark).next()?.contains('.');
-    (!host.is_empty() && (marks::is_known(host) || is_partly_known))
-        .then(|| marks::shown(host).trim_end_matches('.').to_ascii_lowercase())
-}
-
-/// Whether `scp`, `rsync` or git would take this for a place on another machine.
-pub fn is_remote(location: &str) -> bool {
-    !location.starts_with("file://")
-        && location.split('/').next().is_some_and(|head| head.contains(':'))
+    let host = Address::parse(&address).host();
+    let known_end = host.rsplit(marks::is_mark).next()?;
+    if host.is_empty() || !(marks::is_known(host) || known_end.contains('.')) {
+        return None;
+    }
+    Some(marks::shown(host).trim_end_matches('.').to_ascii_lowercase())
 }
 
 pub fn curl(context: &mut dyn Context, call: Call) -> Option<Word> {

@@ -1,0 +1,9 @@
+//! What holds a secret, judged by name alone, and keeping secrets out of stored commands.
+
+mod files;
+mod in_commands;
+
+pub use files::{is_secret_file, is_secret_file_name, is_secret_in, is_template};
+pub use in_commands::{carries_credentials, redacted};
+
+pub use crate::base::secret_names::{is_secret_variable, mentions_secret};
