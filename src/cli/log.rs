@@ -21,14 +21,14 @@ pub struct Options {
 #[derive(serde::Serialize)]
 struct Line {
     #[serde(flatten)]
-    entry: log::Entry,
+    entry: log::LoggedCall,
     #[serde(skip_serializing_if = "Option::is_none")]
     team: Option<ledger::Event>,
 }
 
 impl Line {
     fn of_team(ledger::Entry { time, event }: ledger::Entry) -> Self {
-        let entry = log::Entry {
+        let entry = log::LoggedCall {
             time,
             host: String::new(),
             session: Default::default(),

@@ -2,6 +2,7 @@
 
 use super::assessment::Assessment;
 use super::check::Check;
+use super::scripts;
 use crate::base::text::one_line;
 use crate::config::{Config, CustomRule};
 use crate::effects::facts::Facts;
@@ -31,7 +32,7 @@ impl Guard {
     /// Judges a call by policy and then by each of `checks`. Nothing is run or written.
     pub fn assess(&self, call: &ToolCall, checks: &mut [&mut dyn Check]) -> Assessment {
         let mut steps = effects::analyse(&call.action, &self.world);
-        steps.retain(|step| !self.is_approved_script(step));
+        steps.retain(|step| !scripts::is_approved(&self.world, step));
         let facts = Facts::gather(&steps, &self.world);
         let case = Case {
             tool: &call.tool,
@@ -48,6 +49,7 @@ impl Guard {
         for check in checks {
             check.judge(call, case, &mut findings);
         }
+        // Some checks make do without git's answer, but none may pass for want of time.
         if confinement::is_overdue() {
             findings.add(&rules::UNREADABLE, "could not be checked in time");
         }
@@ -81,9 +83,5 @@ impl Guard {
         let is_matching_run =
             |step: &Step| matches!(&step.effect, Effect::Run(argv) if rule.matches_run(argv));
         rule.matches_text(example) || steps.iter().any(is_matching_run)
-    }
-
-    fn is_approved_script(&self, step: &Step) -> bool {
-        step.unread_script().is_some_and(|digest| self.world.script_approval(digest).is_file())
     }
 }

@@ -9,6 +9,7 @@ mod check;
 pub mod consent;
 pub mod log;
 pub mod replay;
+pub mod scripts;
 pub mod undo;
 
 pub use approve_line::ApproveLine;

@@ -3,30 +3,33 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use super::output;
+use crate::base::diagnostics::Logged;
 use crate::hosts::event::Reply;
 use crate::hosts::{EventName, Host};
 use crate::world::confinement;
 
-/// Git is given up on first, which leaves time for a refusal that names the step and can be approved.
+/// Git is given up on first, which leaves time for a refusal that names the step.
 const FOR_GIT: Duration = Duration::from_secs(15);
 const FOR_THE_CALL: Duration = Duration::from_secs(20);
 
 /// Who is still waiting for a reply, and to which event.
 static WAITING: Mutex<Option<(&'static Host, EventName)>> = Mutex::new(None);
 
-/// Starts the clock. If no reply has been given when it runs out, it gives one and ends the process.
-pub fn start(host: &'static Host, name: Option<EventName>) {
+/// Starts the clock. If it runs out before a reply is given, it gives one and ends the process.
+pub fn start(host: &'static Host, name: EventName) {
     confinement::confine(Some(Instant::now() + FOR_GIT));
-    reply_is_for(host, name.unwrap_or(EventName::PreTool));
+    reply_is_for(host, name);
     // Where no thread can be started, the call is still judged, and git still has its deadline.
-    let _ = std::thread::Builder::new().spawn(|| {
+    let watchdog = std::thread::Builder::new().spawn(|| {
         std::thread::sleep(FOR_THE_CALL);
         // The lock is held to the end, so that no second reply follows.
         let waiting = waiting();
         if let Some((host, name)) = *waiting {
-            std::process::exit(super::write_reply(host, name, &too_late(name)).0.into());
+            std::process::exit(output::write(host, name, &too_late(name)).status.into());
         }
     });
+    watchdog.logged();
 }
 
 /// The payload may name another host or event than the command line did.

@@ -1,128 +1,74 @@
-//! The events around tool calls: a session starts, a person speaks, a turn or the session ends.
+//! A session starts, a turn ends, or the session ends.
 
-use super::{Hook, notes};
-use crate::guard::ApproveLine;
-use crate::guard::consent::{Approvals, Speaker};
+use std::fs::File;
+use std::io::Write;
+
+use anyhow::Result;
+
+use super::context::Hook;
+use super::texts::notes;
+use super::{agendas, messages};
+use crate::base::diagnostics::Logged;
+use crate::base::files;
 use crate::hosts::event::Reply;
 
-use crate::hosts;
-use crate::sessions::inbox;
-use crate::world::marks;
+/// Registers the session, and tells it what it has to know.
+pub fn session_starts(hook: &Hook) -> Reply {
+    let Some(sessions) = hook.sessions() else {
+        return notes([hook.new_config_problems()]);
+    };
+    sessions.prune();
+    let warning = match sessions.register(hook.session(), hook.guard.host.id) {
+        Ok(_) => None,
+        Err(error) => Some(format!("harness: other sessions cannot see this one: {error:#}.")),
+    };
+    export_identity(hook).logged();
+    notes([
+        hook.new_config_problems(),
+        warning,
+        agendas::summary(hook),
+        messages::introductions(hook, &sessions),
+        messages::unread(hook, &sessions, || hook.guard.host.shows_context),
+    ])
+}
 
-impl Hook {
-    pub(super) fn on_session_start(&self) -> Reply {
-        let Some(sessions) = self.sessions() else { return notes([self.new_config_problems()]) };
-        sessions.prune();
-        let registered = sessions.register(self.session(), self.guard.host.id);
-        let warning = registered
-            .err()
-            .map(|error| format!("harness: other sessions cannot see this one: {error:#}."));
-        let _ = self.export_identity();
-        let mail = self.mail(&sessions, || self.guard.host.shows_context);
-        notes([
-            self.new_config_problems(),
-            warning,
-            self.feature_summary(),
-            self.introductions(&sessions),
-            mail,
-        ])
+/// Prolongs the turn for unread messages, or shows the person what waits for them.
+pub fn turn_ends(hook: &Hook, is_prolonged: bool) -> Reply {
+    let Some(sessions) = hook.sessions() else {
+        return Reply::Pass;
+    };
+    sessions.heard_from(hook.session());
+    sessions.claim_expected_writes(hook.session()).logged();
+    let may_prolong = || sessions.may_prolong(hook.session(), is_prolonged);
+    if let Some(text) = messages::unread(hook, &sessions, may_prolong) {
+        return Reply::Block(text);
     }
+    match agendas::show(hook) {
+        Some(notice) => Reply::Announce { note: String::new(), notice },
+        None => Reply::Pass,
+    }
+}
 
-    pub(super) fn on_stop(&self, is_prolonged: bool) -> Reply {
-        let Some(sessions) = self.sessions() else { return Reply::Pass };
-        sessions.heard_from(self.session());
-        let _ = sessions.claim_expected_writes(self.session());
-        let mail = self.mail(&sessions, || sessions.may_prolong(self.session(), is_prolonged));
-        let agendas =
-            || self.show_agendas().map(|notice| Reply::Announce { note: String::new(), notice });
-        mail.map(Reply::Block).or_else(agendas).unwrap_or(Reply::Pass)
+/// Gives up the session's presence and leases. What cannot be cleared away now expires.
+pub fn session_ends(hook: &Hook) -> Reply {
+    if let Some(sessions) = hook.sessions() {
+        sessions.end(hook.session()).logged();
     }
+    Reply::Pass
+}
 
-    pub(super) fn on_session_end(&self) -> Reply {
-        // What cannot be cleared away now expires.
-        let _ = self.sessions().map(|sessions| sessions.end(self.session()));
-        Reply::Pass
-    }
-
-    pub(super) fn on_prompt(&self, message: &str) -> Reply {
-        Approvals::of(&self.guard.world).note_host();
-        let (note, notice) =
-            ApproveLine::from_message(message).map(|said| self.approve(&said)).unzip();
-        match (self.with_news(message, note), notice.flatten()) {
-            (Reply::Note(note), Some(notice)) => Reply::Announce { note, notice },
-            (reply, _) => reply,
-        }
-    }
-
-    fn with_news(&self, message: &str, approval: Option<String>) -> Reply {
-        let Some(sessions) = self.sessions().filter(|_| self.event.actor.agent.is_none()) else {
-            return notes([approval]);
-        };
-        // Codex says nothing when a session resumes.
-        let _ = sessions.register(self.session(), self.guard.host.id);
-        if !message.starts_with('<') && !message.contains(inbox::NOTICE) {
-            sessions.reset_rounds(self.session());
-        }
-        if !self.guard.host.shows_context {
-            return notes([approval]);
-        }
-        notes([
-            approval,
-            sessions.notice(self.session()).ok().flatten(),
-            self.mail(&sessions, || true),
-        ])
-    }
-
-    /// What the model is told, and what the person is.
-    fn approve(&self, said: &ApproveLine) -> (String, Option<String>) {
-        let env = &self.guard.world.env;
-        if self.event.actor.agent.is_some() || hosts::is_agent_shell(env) || self.worker().is_some()
-        {
-            return (
-                "harness: nothing was approved: that message came from an agent, and only a person can approve."
-                    .to_owned(),
-                None,
-            );
-        }
-        self.approve_feature(said).map_or_else(
-            || (self.approve_call(said.id.as_deref().unwrap_or_default()), None),
-            |(note, notice)| (note, Some(notice)),
-        )
-    }
-
-    fn approve_call(&self, id: &str) -> String {
-        match Approvals::of(&self.guard.world).grant(id, Speaker::Chat { session: self.session() })
-        {
-            Ok(request) => {
-                let offer = request.hosts.first().map(|host| format!(" Tell the person that `egress.allow = [\"{host}\"]` in harness.toml would allow this host for good."));
-                format!(
-                    "harness: the person approved this call, once: {}\nRun it again now, unchanged.{}",
-                    request.call,
-                    offer.unwrap_or_default()
-                )
-            }
-            Err(error) => format!("harness: nothing was approved: {error}."),
-        }
-    }
-
-    pub(super) fn config_problems(&self) -> Option<String> {
-        let problems = &self.guard.config.problems;
-        (!problems.is_empty()).then(|| {
-            format!(
-                "harness: tell the person that {}.",
-                problems[..problems.len().min(3)].join("; ")
-            )
-        })
-    }
-
-    /// Each session hears of a problem once.
-    pub(super) fn new_config_problems(&self) -> Option<String> {
-        let is_new = |text: &String| {
-            marks::is_first_time(
-                &self.guard.world.state_dir(),
-                &format!("{} {text}", self.event.actor.session),
-            )
-        };
-        self.config_problems().filter(is_new)
-    }
+/// Tells the agent's shell who it is, on a host that has a file for that.
+fn export_identity(hook: &Hook) -> Result<()> {
+    let env = &hook.guard.world.env;
+    let Some(path) = hook.guard.host.shell_environment_variable.and_then(|name| env.get(name))
+    else {
+        return Ok(());
+    };
+    let mut file = files::open_regular(path.as_ref(), File::options().create(true).append(true))?;
+    let exports = format!(
+        "export HARNESS_LIVEMSG_TEAM={}\nexport HARNESS_LIVEMSG_AGENT={}\n",
+        shell_words::quote(env.team()),
+        hook.session()
+    );
+    Ok(file.write_all(exports.as_bytes())?)
 }

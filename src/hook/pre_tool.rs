@@ -1,191 +1,188 @@
-//! Before a tool runs: judge it, honour an approval, take leases, save what it would destroy, and answer.
+//! Before a tool runs: judge the call, honour an approval, take leases, save what it would
+//! destroy, and answer.
 
-use super::coordination::Coordination;
-use super::{Hook, lines, notes};
+use super::context::Hook;
+use super::leases::{self, Coordination};
+use super::outcome::Outcome;
+use super::texts::{lines, notes};
+use super::{checks, nudge, rulings};
+use crate::base::diagnostics::Logged;
 use crate::base::panics::failing_open;
-use crate::base::text::one_line;
-use crate::base::time;
-use crate::effects::Step;
 use crate::features::gates::Ruling;
-use crate::guard::Assessment;
 use crate::guard::consent::{Approvals, Subject, describe};
-use crate::guard::log;
-use crate::guard::undo::{self, Occasion};
+use crate::guard::log::{self, LoggedCall};
+use crate::guard::undo::{self, Occasion, Targets};
+use crate::guard::{Assessment, scripts};
 use crate::hosts::event::{Reply, ToolCall};
 use crate::install::Site;
 use crate::policy::{Finding, Verdict, rules};
-use crate::world::marks;
 
-/// What becomes of a call.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Outlook {
-    Runs,
-    /// It runs because a person has approved it.
-    Approved,
-    /// The person may say yes without the hook hearing of it.
-    HostAsks,
-    Refused,
+/// This is a call with what the guard and the features' gates have made of it.
+struct JudgedCall<'a> {
+    hook: &'a Hook,
+    call: &'a ToolCall,
+    assessment: Assessment,
+    ruling: Ruling,
 }
 
-impl Hook {
-    pub(super) fn before_tool(&self, call: &ToolCall) -> Reply {
-        let (mut assessment, mut ruling) =
-            super::checks::assess(&self.guard, &self.event.actor, call);
-        let run = |errand| {
-            self.run_errand(errand).unwrap_or_else(|error| Some(format!("harness: {error:#}.")))
-        };
-        let news = lines(ruling.prerequisites.iter().map(run));
-        if !ruling.prerequisites.is_empty() {
-            (assessment, ruling) = super::checks::assess(&self.guard, &self.event.actor, call);
-        }
-        let mut outlook = self.outlook(call, &ruling, &assessment);
-        let Coordination { refusal, note } =
-            failing_open(|| self.coordinate(&assessment.steps, outlook));
-        let note = lines([news, note]);
-        if refusal.is_some() {
-            return Reply::Block(lines([refusal, note]).unwrap_or_default());
-        }
-        let occasion =
-            || Occasion { command: describe(call), was_asked: outlook == Outlook::HostAsks };
-        let unsaved = (outlook != Outlook::Refused)
-            .then(|| undo::save_before(&assessment, &self.guard, occasion).err())
-            .flatten()
-            .map(|error| format!("{error:#}"));
-        if let Some(harm) = unsaved.as_ref().filter(|_| outlook != Outlook::Approved) {
-            assessment.findings.extend(Finding::of(&rules::UNSAVED, &self.guard.config, harm));
-            outlook = self.outlook(call, &ruling, &assessment);
-        }
-        if let Err(error) = self.record_ruling(&ruling, outlook != Outlook::Refused)
-            && outlook != Outlook::Refused
-        {
-            return Reply::Block(format!(
-                "harness: the call is refused, because its feature cannot record it: {error:#}. Tell the person."
-            ));
-        }
-        if outlook != Outlook::Runs || !ruling.objections.is_empty() {
-            self.record(call, &assessment, outlook);
-        }
-        match outlook {
-            Outlook::Runs => notes([
-                Some(assessment.reason()).filter(|reason| !reason.is_empty()),
-                note,
-                ruling.note.clone(),
-                self.nudge(call, &assessment.steps),
-                self.new_config_problems(),
-            ]),
-            Outlook::Approved => {
-                for digest in assessment.steps.iter().filter_map(Step::unread_script) {
-                    marks::approve_script(&self.guard.world, digest);
-                }
-                notes([
-                    unsaved.map(|harm| format!("harness: tell the person that this call {harm}.")),
-                    note,
-                ])
-            }
-            Outlook::HostAsks => {
-                if let Some(key) = self.call_key(call) {
-                    for digest in assessment.steps.iter().filter_map(Step::unread_script) {
-                        marks::note_asked_script(&self.guard.world, &key, digest);
-                    }
-                }
-                Reply::Ask(self.refusal(call, &ruling, &assessment, note))
-            }
-            Outlook::Refused => Reply::Block(self.refusal(call, &ruling, &assessment, note)),
+/// Answers a tool call.
+pub fn handle(hook: &Hook, call: &ToolCall) -> Reply {
+    let mut judged = JudgedCall::new(hook, call);
+    let mut news = None;
+    if !judged.ruling.prerequisites.is_empty() {
+        news = rulings::catch_up(hook, &judged.ruling.prerequisites);
+        judged = JudgedCall::new(hook, call);
+    }
+    let mut outcome = judged.outcome();
+
+    let Coordination { refusal, note } =
+        failing_open(|| leases::coordinate(hook, &judged.assessment.steps, outcome));
+    let mut note = lines([news, note]);
+    if refusal.is_some() {
+        return Reply::Block(lines([refusal, note]).unwrap_or_default());
+    }
+
+    if let Some(harm) = judged.save(outcome) {
+        if outcome == Outcome::Approved {
+            note = lines([Some(format!("harness: tell the person that this call {harm}.")), note]);
+        } else {
+            let finding = Finding::of(&rules::UNSAVED, &hook.guard.config, harm);
+            judged.assessment.findings.extend(finding);
+            outcome = judged.outcome();
         }
     }
 
-    /// A Yes in the host's own dialog shows only in that the call has run.
-    pub(super) fn after_tool(&self, call: &ToolCall) -> Reply {
-        if let Some(key) = self.call_key(call) {
-            marks::approve_asked_scripts(&self.guard.world, &key);
-        }
-        Reply::Pass
+    if let Err(error) = rulings::record(hook, &judged.ruling, outcome.may_run())
+        && outcome.may_run()
+    {
+        return Reply::Block(format!(
+            "harness: the call is refused, because its feature cannot record it: {error:#}. \
+             Tell the person."
+        ));
     }
+    if outcome != Outcome::Runs || !judged.ruling.objections.is_empty() {
+        judged.log(outcome);
+    }
+    judged.reply(outcome, note)
+}
 
-    fn call_key(&self, call: &ToolCall) -> Option<String> {
-        call.id.as_ref().map(|id| format!("{} {id}", self.session()))
+impl<'a> JudgedCall<'a> {
+    fn new(hook: &'a Hook, call: &'a ToolCall) -> Self {
+        let (assessment, ruling) = checks::assess(&hook.guard, &hook.event.actor, call);
+        Self { hook, call, assessment, ruling }
     }
 
     /// Uses up an approval, if the call needs one and has one.
-    fn outlook(&self, call: &ToolCall, ruling: &Ruling, assessment: &Assessment) -> Outlook {
-        match assessment.verdict() {
-            Verdict::Pass | Verdict::Note => Outlook::Runs,
-            _ if self
-                .subject(call, ruling, assessment)
-                .is_some_and(|subject| Approvals::of(&self.guard.world).redeem(&subject)) =>
-            {
-                Outlook::Approved
-            }
-            Verdict::Ask if self.guard.host.asks && self.worker().is_none() => Outlook::HostAsks,
-            _ => Outlook::Refused,
+    fn outcome(&self) -> Outcome {
+        let verdict = self.assessment.verdict();
+        if verdict < Verdict::Ask {
+            return Outcome::Runs;
+        }
+        if verdict.needs_consent() && self.approvals().redeem(&self.subject()) {
+            return Outcome::Approved;
+        }
+        let has_person_to_ask = self.hook.guard.host.asks && self.hook.worker().is_none();
+        if verdict == Verdict::Ask && has_person_to_ask {
+            Outcome::HostAsks
+        } else {
+            Outcome::Refused
         }
     }
 
-    fn subject<'a>(
-        &'a self,
-        call: &'a ToolCall,
-        ruling: &'a Ruling,
-        assessment: &'a Assessment,
-    ) -> Option<Subject<'a>> {
-        let session = ruling.worker_session.as_deref().unwrap_or(self.session());
-        let (host, cwd) = (self.guard.host.id, &self.guard.world.cwd);
-        assessment.verdict().needs_consent().then(|| Subject {
-            host,
-            session,
-            cwd,
-            call,
-            repeats: self.repeated_call(call),
-            findings: assessment.decisive(),
-        })
+    /// Saves what the call would destroy. Gives the harm if some of that could not be saved.
+    fn save(&self, outcome: Outcome) -> Option<String> {
+        if !outcome.may_run() {
+            return None;
+        }
+        let guard = &self.hook.guard;
+        let targets =
+            Targets::of(&self.assessment.steps, &self.assessment.facts.losses, &guard.world);
+        let occasion =
+            || Occasion { command: describe(self.call), was_asked: outcome == Outcome::HostAsks };
+        let error = undo::save(&targets, guard.config.undo, occasion).err()?;
+        Some(format!("{error:#}"))
     }
 
-    /// Codex runs the hook twice for one call when the project and the user both have it installed.
-    fn repeated_call<'a>(&self, call: &'a ToolCall) -> Option<&'a str> {
-        let user = Site { env: &self.guard.world.env, repo: None };
-        let is_doubled =
-            || self.guard.host.runs_hooks_twice && user.guarded_hosts().contains(&self.guard.host);
-        call.repeats.as_deref().or_else(|| call.id.as_deref().filter(|_| is_doubled()))
+    fn reply(&self, outcome: Outcome, note: Option<String>) -> Reply {
+        let Self { hook, call, assessment, ruling } = self;
+        let world = &hook.guard.world;
+        match outcome {
+            Outcome::Runs => notes([
+                Some(assessment.reason()),
+                note,
+                ruling.note.clone(),
+                nudge::toward_code_graph(hook, call, &assessment.steps),
+                hook.new_config_problems(),
+            ]),
+            Outcome::Approved => {
+                scripts::approve(world, &assessment.steps);
+                notes([note])
+            }
+            Outcome::HostAsks => {
+                scripts::note_asked(world, hook.session(), call, &assessment.steps);
+                Reply::Ask(self.refusal(note))
+            }
+            Outcome::Refused => Reply::Block(self.refusal(note)),
+        }
     }
 
-    fn refusal(
-        &self,
-        call: &ToolCall,
-        ruling: &Ruling,
-        assessment: &Assessment,
-        note: Option<String>,
-    ) -> String {
-        const HOW: &str = "To allow it once, the person enters this line as a whole message or at their own terminal";
-        let request = self
-            .subject(call, ruling, assessment)
-            .map(|subject| Approvals::of(&self.guard.world).request(&subject));
-        let approval = request.map(|request| match request {
-            Ok(id) => format!("{HOW}:\nharness approve {id}"),
-            Err(error) => format!(
-                "No approval can be recorded ({error:#}), so the person has to run it themselves."
-            ),
-        });
-        lines([Some(assessment.reason()), note, self.config_problems(), approval])
+    fn refusal(&self, note: Option<String>) -> String {
+        let reason = self.assessment.reason();
+        lines([Some(reason), note, self.hook.config_problems(), self.request_approval()])
             .unwrap_or_default()
     }
 
+    /// Leaves a request, if an approval would help, and says how the person grants it.
+    fn request_approval(&self) -> Option<String> {
+        if !self.assessment.verdict().needs_consent() {
+            return None;
+        }
+        Some(match self.approvals().request(&self.subject()) {
+            Ok(id) => format!(
+                "To allow it once, the person enters this line as a whole message or at their own \
+                 terminal:\nharness approve {id}"
+            ),
+            Err(error) => format!(
+                "No approval can be recorded ({error:#}), so the person has to run it themselves."
+            ),
+        })
+    }
+
+    fn approvals(&self) -> Approvals {
+        Approvals::of(&self.hook.guard.world)
+    }
+
+    fn subject(&self) -> Subject<'_> {
+        Subject {
+            host: self.hook.guard.host.id,
+            session: self.ruling.worker_session.as_deref().unwrap_or(self.hook.session()),
+            cwd: &self.hook.guard.world.cwd,
+            call: self.call,
+            repeats: self.repeated_call(),
+            findings: self.assessment.decisive(),
+        }
+    }
+
+    /// The id of a call that this one may only repeat. Some hosts run the hook twice for one call
+    /// when the project and the user both have it installed.
+    fn repeated_call(&self) -> Option<&str> {
+        if let Some(earlier) = &self.call.repeats {
+            return Some(earlier);
+        }
+        let guard = &self.hook.guard;
+        let user = Site { env: &guard.world.env, repo: None };
+        let is_doubled = guard.host.runs_hooks_twice && user.guarded_hosts().contains(&guard.host);
+        if is_doubled { self.call.id.as_deref() } else { None }
+    }
+
     /// A log that cannot be written changes no verdict.
-    fn record(&self, call: &ToolCall, assessment: &Assessment, outlook: Outlook) {
-        let reasons = assessment.decisive().into_iter().map(|finding| log::Reason {
-            rule: finding.rule.to_string(),
-            harm: finding.harm.clone(),
-        });
-        let entry = log::Entry {
-            time: time::now(),
-            host: self.guard.host.id.to_owned(),
-            session: one_line(self.session(), 128),
-            tool: one_line(&call.tool, 128),
-            outcome: if outlook == Outlook::Approved {
-                "approved".to_owned()
-            } else {
-                assessment.verdict().to_string()
-            },
-            findings: reasons.take(8).collect(),
-        };
-        let _ = log::append(&self.guard.world.state_dir(), entry);
+    fn log(&self, outcome: Outcome) {
+        let guard = &self.hook.guard;
+        let mut logged =
+            LoggedCall::new(guard.host, self.hook.session(), self.call, &self.assessment);
+        if outcome == Outcome::Approved {
+            logged.outcome = "approved".to_owned();
+        }
+        log::append(&guard.world.state_dir(), logged).logged();
     }
 }

@@ -203,7 +203,7 @@ impl Payload<'_> {
             cwd: std::path::absolute(cwd)?,
             started_in,
             transcript: self.transcript_path,
-            is_pinned: false,
+            host_worktrees: host.worktree_folder,
         };
         Ok(Event {
             actor: Actor {

@@ -178,7 +178,8 @@ impl Reader {
             whereabouts: Whereabouts {
                 cwd,
                 started_in: self.start.iter().cloned().collect(),
-                ..Whereabouts::default()
+                host_worktrees: host.worktree_folder,
+                transcript: None,
             },
         }
     }

@@ -4,10 +4,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use crate::base::{files, text, time};
-use crate::world::World;
 
 const KEPT: u64 = 2 * time::DAY;
-const SCRIPT_APPROVAL_LIFE: u64 = 365 * time::DAY;
 
 /// Records that a host has really called the hook.
 pub fn note_event(state: &Path, host: &str) {
@@ -34,34 +32,6 @@ fn worker_mark(state: &Path, worker: &str) -> PathBuf {
 
 fn seen(state: &Path, host: &str) -> PathBuf {
     state.join("seen").join(host)
-}
-
-/// Records that a person has let a script run that cannot be read. If that fails, it asks again.
-pub fn approve_script(world: &World, digest: &str) {
-    let mark = world.script_approval(digest);
-    files::remove_older_than(files::folder_of(&mark), SCRIPT_APPROVAL_LIFE);
-    let _ = files::touch(&mark);
-}
-
-/// Records that the host is asking the person about a call that runs this script.
-pub fn note_asked_script(world: &World, call: &str, digest: &str) {
-    files::remove_older_than(&asked_scripts(world), KEPT);
-    let _ = files::touch(&asked_scripts(world).join(text::sha256_hex(call) + digest));
-}
-
-/// The call has run, so the person said yes to the scripts that it was asked about.
-pub fn approve_asked_scripts(world: &World, call: &str) {
-    let prefix = text::sha256_hex(call);
-    for mark in files::entries(&asked_scripts(world)) {
-        if let Some(digest) = files::name_of(&mark).strip_prefix(&prefix) {
-            approve_script(world, digest);
-            let _ = std::fs::remove_file(&mark);
-        }
-    }
-}
-
-fn asked_scripts(world: &World) -> PathBuf {
-    world.state_dir().join("asked-scripts")
 }
 
 /// True for the first caller with this key, and whenever that cannot be recorded.

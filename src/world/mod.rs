@@ -22,19 +22,21 @@ pub use zone::Zone;
 
 use crate::base::display::shown_path;
 
-/// Where a session is, as its host tells it.
+/// Whereabouts say where a session is, as its host tells it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Whereabouts {
     /// Where this call runs.
     pub cwd: PathBuf,
-    /// Where the session started; several folders in a multi-root workspace. Empty if the host does not say.
+    /// Where the session started: several folders in a multi-root workspace, and none if the host
+    /// does not say.
     pub started_in: Vec<PathBuf>,
     /// Its creation time is the start of the session.
     pub transcript: Option<PathBuf>,
-    /// Keeps the session out of a worktree that the host made for another.
-    pub is_pinned: bool,
+    /// The folder of the main checkout in which the host makes worktrees and moves sessions to.
+    pub host_worktrees: Option<&'static str>,
 }
 
+/// A world is the machine as one session sees it: its folders, its repository and its boundary.
 #[derive(Clone, Debug)]
 pub struct World {
     pub env: Environment,
@@ -45,40 +47,40 @@ pub struct World {
     /// The repository that the session belongs to.
     pub repo: Option<Repo>,
     pub boundary: Boundary,
+    is_in_host_worktree: bool,
 }
 
 impl World {
+    /// The world of a session at `whereabouts`.
     pub fn new(env: Environment, whereabouts: &Whereabouts) -> Self {
         let home = paths::real(&env.home());
-        let cwd = paths::real(&whereabouts.cwd);
-        let real = |folder: &PathBuf| {
-            if *folder == whereabouts.cwd { cwd.clone() } else { paths::real(folder) }
-        };
-        let mut starts: Vec<PathBuf> = whereabouts.started_in.iter().map(real).collect();
-        starts.sort_by_key(|start| !cwd.starts_with(start));
-        let start = starts.first().unwrap_or(&cwd).clone();
+        let real_cwd = paths::real(&whereabouts.cwd);
+        let mut starts = whereabouts.real_starts(&real_cwd).into_iter();
+        let start = starts.next().unwrap_or_else(|| real_cwd.clone());
 
-        // A repository of dotfiles does not make the whole home directory a worktree.
-        let project =
-            |folder: &Path| Repo::holding(folder).filter(|repo| !home.starts_with(&repo.root));
-        let started = project(&start);
-        let own = started
+        let started_in = project_holding(&start, &home);
+        let moved_to = started_in
             .as_ref()
-            .filter(|_| !whereabouts.is_pinned)
-            .and_then(|repo| host_made_worktree(repo, &cwd))
-            .or(started);
+            .and_then(|repo| host_made_worktree(repo, whereabouts.host_worktrees?, &real_cwd));
+        let is_in_host_worktree = moved_to.is_some();
+        let own = moved_to.or(started_in);
+
         let mut worktrees = vec![own.as_ref().map_or(&start, |repo| &repo.root).clone()];
-        worktrees.extend(starts.into_iter().skip(1));
+        worktrees.extend(starts);
         worktrees.retain(|worktree| !home.starts_with(worktree));
-        let repo = own.or_else(|| project(&cwd).filter(|repo| repo.root.starts_with(&start)));
+        // A session that started above its repositories belongs to the one that it is in now.
+        let repo = own.or_else(|| {
+            project_holding(&real_cwd, &home).filter(|repo| repo.root.starts_with(&start))
+        });
         if worktrees.is_empty() {
             worktrees.extend(repo.iter().map(|repo| repo.root.clone()));
         }
-        // The analysis works on text, and can follow a link to a folder whose name is none.
-        let cwd = if cwd.to_str().is_some() { cwd } else { whereabouts.cwd.clone() };
         let transcript = whereabouts.transcript.clone();
         let boundary = Boundary::new(worktrees, repo.clone(), home.clone(), &env, transcript);
-        Self { env, home, cwd, start, repo, boundary }
+
+        // The analysis works on text, and can follow a link to a folder whose name is not text.
+        let cwd = if real_cwd.to_str().is_some() { real_cwd } else { whereabouts.cwd.clone() };
+        Self { env, home, cwd, start, repo, boundary, is_in_host_worktree }
     }
 
     /// The world of a person at a terminal in `cwd`.
@@ -91,6 +93,7 @@ impl World {
         self.repo.as_ref().map_or(&self.start, |repo| &repo.root)
     }
 
+    /// The checkout that linked worktrees were made from, or else the top of the project.
     pub fn main_checkout(&self) -> &Path {
         self.repo.as_ref().map_or(&self.start, Repo::main_checkout)
     }
@@ -100,10 +103,11 @@ impl World {
         !self.start.starts_with(self.root())
     }
 
-    /// Whether the session started above its present repository, in a folder that may hold strangers' too.
+    /// Whether the session started above its present repository, in a folder that may hold
+    /// strangers' repositories too.
     pub fn spans_repositories(&self) -> bool {
         paths::is_below(self.main_checkout(), &self.start)
-            || (self.has_moved() && !self.root().starts_with(self.main_checkout().join(".claude")))
+            || (self.has_moved() && !self.is_in_host_worktree)
     }
 
     /// Where state is kept: shared by all worktrees, and out of sight of `git status`.
@@ -114,11 +118,7 @@ impl World {
         )
     }
 
-    /// The mark that exists once a person has approved the unreadable script with this digest.
-    pub fn script_approval(&self, digest: &str) -> PathBuf {
-        self.state_dir().join("approved-scripts").join(digest)
-    }
-
+    /// Where live sessions leave their cards.
     pub fn presence_dir(&self) -> PathBuf {
         self.main_checkout().join(".claude/sessions/live-sessions")
     }
@@ -134,10 +134,31 @@ impl World {
     }
 }
 
-/// Claude Code moves a session into `.claude/worktrees/<name>` while it keeps naming the original as the project.
-fn host_made_worktree(repo: &Repo, cwd: &Path) -> Option<Repo> {
-    let made = repo.main_checkout().join(".claude/worktrees");
-    cwd.starts_with(made)
-        .then(|| Repo::holding(cwd))?
-        .filter(|found| found.common_dir == repo.common_dir)
+impl Whereabouts {
+    /// The starting folders with their links resolved. One that holds `real_cwd` comes first.
+    fn real_starts(&self, real_cwd: &Path) -> Vec<PathBuf> {
+        let mut starts = Vec::new();
+        for folder in &self.started_in {
+            starts.push(if *folder == self.cwd {
+                real_cwd.to_owned()
+            } else {
+                paths::real(folder)
+            });
+        }
+        starts.sort_by_key(|start| !real_cwd.starts_with(start));
+        starts
+    }
+}
+
+/// A repository of dotfiles does not make the whole home directory a project.
+fn project_holding(folder: &Path, home: &Path) -> Option<Repo> {
+    Repo::holding(folder).filter(|repo| !home.starts_with(&repo.root))
+}
+
+/// A host that moves a session into a worktree keeps naming the original as the project.
+fn host_made_worktree(repo: &Repo, folder: &str, cwd: &Path) -> Option<Repo> {
+    if !cwd.starts_with(repo.main_checkout().join(folder)) {
+        return None;
+    }
+    Repo::holding(cwd).filter(|found| found.common_dir == repo.common_dir)
 }

@@ -12,11 +12,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 pub use restore::{Restored, restore};
 pub use snapshot::{Manifest, Occasion, Snapshot};
+pub use targets::Targets;
 
 use crate::base::text::{first_few, one_line};
 use crate::base::{files, time};
 use crate::config::UndoLimits;
-use crate::guard::{Assessment, Guard};
 use crate::world::World;
 
 /// What a small snapshot counts as against the total size, which so bounds their number too.
@@ -26,49 +26,32 @@ pub struct Snapshots {
     folder: PathBuf,
 }
 
-/// Saves what the call would destroy and git could not bring back. An error names what could not be saved.
-pub fn save_before(
-    assessment: &Assessment,
-    guard: &Guard,
+/// Saves what git could not bring back of `targets`. An error names what could not be saved.
+pub fn save(
+    targets: &[Targets],
+    limits: UndoLimits,
     occasion: impl Fn() -> Occasion,
 ) -> Result<()> {
-    let (world, limits) = (&guard.world, guard.config.undo);
-    save_in(world, assessment, limits, &occasion)?;
-    // A session that spans several projects saves each one's files where `harness undo` will look for them.
-    let mut others = targets::other_projects(assessment, world)
-        .into_iter()
-        .map(|root| World::at(world.env.clone(), root));
-    others.try_for_each(|other| save_in(&other, assessment, limits, &occasion))
-}
-
-fn save_in(
-    world: &World,
-    assessment: &Assessment,
-    limits: UndoLimits,
-    occasion: &impl Fn() -> Occasion,
-) -> Result<()> {
-    for targets in targets::Targets::of(assessment, world) {
-        let save = || {
-            let contents = targets.contents(limits.max_snapshot_bytes)?;
-            if contents.is_worth_saving() {
-                Snapshots::of(world).add(
-                    Manifest::new(world, &targets.root, occasion(), &contents),
-                    &contents,
-                    limits,
-                )?;
-            }
-            ensure!(
-                !contents.is_partial,
-                "it is larger than {} MiB (undo.maxSnapshotMb), so only what fits is saved",
-                limits.max_snapshot_bytes >> 20
-            );
-            Ok(())
-        };
-        let names = || first_few(targets.paths().map(|path| world.show(path)));
-        save().with_context(|| {
-            format!("destroys {}, which could not be saved for `harness undo`", names())
+    for targets in targets {
+        save_one(targets, limits, occasion()).with_context(|| {
+            let names = first_few(targets.paths().map(|path| targets.project.show(path)));
+            format!("destroys {names}, which could not be saved for `harness undo`")
         })?;
     }
+    Ok(())
+}
+
+fn save_one(targets: &Targets, limits: UndoLimits, occasion: Occasion) -> Result<()> {
+    let contents = targets.contents(limits.max_snapshot_bytes)?;
+    if contents.is_worth_saving() {
+        let manifest = Manifest::new(&targets.project, &targets.root, occasion, &contents);
+        Snapshots::of(&targets.project).add(manifest, &contents, limits)?;
+    }
+    ensure!(
+        !contents.is_partial,
+        "it is larger than {} MiB (undo.maxSnapshotMb), so only what fits is saved",
+        limits.max_snapshot_bytes >> 20
+    );
     Ok(())
 }
 

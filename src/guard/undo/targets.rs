@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::base::files::name_of;
-use crate::effects::loss::{LostRef, is_in_rebuildable, valuables_in};
-use crate::effects::{Access, Effect, Extent, GitAction, Place};
-use crate::guard::Assessment;
+use crate::effects::loss::{Losses, LostRef, is_in_rebuildable, valuables_in};
+use crate::effects::{Access, Effect, Extent, GitAction, Place, Step};
 use crate::world::{Repo, World, Zone, paths};
 
 /// All that goes in one checkout.
-#[derive(Default)]
 pub struct Targets {
+    /// The project in whose store they are saved.
+    pub project: World,
     pub root: PathBuf,
     pub repo: Option<Repo>,
     /// Destroyed by a file command. Git has yet to be asked about them.
@@ -32,19 +32,45 @@ pub struct Target {
 }
 
 impl Targets {
-    /// The session's own checkout, and each worktree that the call removes.
-    pub fn of(assessment: &Assessment, world: &World) -> Vec<Self> {
-        let mut own =
-            Self { root: world.root().to_owned(), repo: world.repo.clone(), ..Self::default() };
+    /// What `steps` destroy, in each project that the session spans.
+    pub fn of(steps: &[Step], losses: &Losses, world: &World) -> Vec<Self> {
+        let is_harmless = |step: &Step| {
+            !matches!(step.effect, Effect::File(..) | Effect::Git(..))
+                || matches!(step.effect, Effect::File(Access::Read, _))
+        };
+        if steps.iter().all(is_harmless) {
+            return Vec::new();
+        }
+        let mut all = Self::in_project(steps, losses, world);
+        for root in other_projects(steps, world) {
+            all.extend(Self::in_project(steps, losses, &World::at(world.env.clone(), root)));
+        }
+        all
+    }
+
+    fn empty(world: &World) -> Self {
+        Self {
+            project: world.clone(),
+            root: world.root().to_owned(),
+            repo: world.repo.clone(),
+            files: BTreeSet::new(),
+            unsaved: BTreeSet::new(),
+            refs: Vec::new(),
+        }
+    }
+
+    /// The project's own checkout, and each worktree that the call removes.
+    fn in_project(steps: &[Step], losses: &Losses, world: &World) -> Vec<Self> {
+        let mut own = Self::empty(world);
         let mut all = Vec::new();
-        for (index, step) in assessment.steps.iter().enumerate() {
-            match (&step.effect, assessment.facts.losses.of_step(index)) {
+        for (index, step) in steps.iter().enumerate() {
+            match (&step.effect, losses.of_step(index)) {
                 (Effect::File(access, place), _)
                     if (access.removes() || matches!(access, Access::Overwrite | Access::Seed))
                         && is_ours(world, &place.path) =>
                 {
                     let deletes_later = || {
-                        assessment.steps[index..].iter().any(|later| {
+                        steps[index..].iter().any(|later| {
                             matches!(
                                 later.effect,
                                 Effect::File(Access::Delete | Access::DeleteTree, _)
@@ -64,7 +90,7 @@ impl Targets {
                             .filter(|lost| lost.unique_commits > 0)
                             .cloned()
                             .collect(),
-                        ..Self::default()
+                        ..Self::empty(world)
                     });
                 }
                 (Effect::Git(site, _), Some(Ok(loss))) => {
@@ -119,8 +145,8 @@ fn is_ours(world: &World, path: &Path) -> bool {
 }
 
 /// The tops of the projects, other than the present one, in which the call may destroy the session's own files.
-pub fn other_projects(assessment: &Assessment, world: &World) -> BTreeSet<PathBuf> {
-    let destroyed = assessment.steps.iter().filter_map(|step| match &step.effect {
+fn other_projects(steps: &[Step], world: &World) -> BTreeSet<PathBuf> {
+    let destroyed = steps.iter().filter_map(|step| match &step.effect {
         Effect::File(access, place) if *access != Access::Read => Some(place.path.clone()),
         Effect::Git(site, _) => Some(site.dir.as_ref()?.join(".git")),
         _ => None,

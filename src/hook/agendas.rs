@@ -1,0 +1,119 @@
+//! Where a session's features stand, what waits for the person, and their answer in the chat.
+
+use anyhow::{Result, bail};
+
+use super::context::Hook;
+use super::texts::Announcement;
+use crate::base::diagnostics::Logged;
+use crate::base::text::shortened;
+use crate::features::{Answer, Coordinator, Fact, Feature, Features};
+use crate::guard::ApproveLine;
+use crate::guard::consent::{Approvals, Speaker};
+
+const SUMMARISED_FEATURES: usize = 4;
+/// Hosts cut longer context short.
+const MAX_NOTE_BYTES: usize = 6_000;
+
+/// For a session that comes back with little or none of its history.
+pub fn summary(hook: &Hook) -> Option<String> {
+    let features = hook.features()?;
+    let own = coordinated_features(hook, &features);
+    if own.is_empty() {
+        return None;
+    }
+    let mut text = "harness: you coordinate these features. Trust `harness feature status` over \
+                    your memory, and leave source and diffs to the subagents."
+        .to_owned();
+    for feature in own.iter().take(SUMMARISED_FEATURES) {
+        let next = features.next_move(feature).unwrap_or_else(|error| format!("{error:#}"));
+        text += &format!(
+            "\n`{}` ({}) is {}, with {} of {} tasks done. Next: {}",
+            feature.name,
+            feature.folder().shown(""),
+            feature.state(),
+            feature.run.tasks_done(),
+            feature.tasks().len(),
+            shortened(&next, 700)
+        );
+    }
+    Some(text)
+}
+
+/// At the end of a turn the person sees what waits for them, in the hook's own words. Their
+/// approval is bound to what they were shown.
+pub fn show(hook: &Hook) -> Option<String> {
+    let features = hook.features()?;
+    let mut agendas = Vec::new();
+    for feature in coordinated_features(hook, &features) {
+        agendas.extend(show_if_new(&features, feature).logged().flatten());
+    }
+    if agendas.is_empty() { None } else { Some(agendas.join("\n\n")) }
+}
+
+fn show_if_new(features: &Features, feature: Feature) -> Result<Option<String>> {
+    let feature = features.note_landing(feature)?;
+    let agenda = features.agenda(&feature, false)?;
+    let fingerprint = agenda.fingerprint();
+    let was_shown = feature.shown.as_ref() == Some(&fingerprint);
+    if agenda.text.is_empty() || feature.run.drafter().is_some() || was_shown {
+        return Ok(None);
+    }
+    features.record(&feature.name, vec![Fact::Shown(fingerprint)])?;
+    Ok(Some(format!("{}\nTo agree, enter: {}", agenda.text, agenda.command(&feature))))
+}
+
+/// Takes the person's approval of a feature. `None` if the line names no feature.
+pub fn approve(hook: &Hook, line: &ApproveLine) -> Option<Announcement> {
+    let features = hook.features()?;
+    let feature = features.find(&line.id.as_ref()?.to_lowercase()).transpose()?;
+    let decided = feature.and_then(|feature| decide(hook, &features, &feature, line));
+    Some(decided.unwrap_or_else(|error| {
+        let text = format!("harness: nothing was approved: {error:#}");
+        Announcement { note: shortened(&text, MAX_NOTE_BYTES), notice: Some(text) }
+    }))
+}
+
+fn decide(
+    hook: &Hook,
+    features: &Features,
+    feature: &Feature,
+    line: &ApproveLine,
+) -> Result<Announcement> {
+    let world = &hook.guard.world;
+    let name = &feature.name;
+    Approvals::of(world).ensure_person(Speaker::Chat { session: hook.session() })?;
+    let answer = Answer::of(line, world);
+    let agenda = features.agenda(feature, line.force)?;
+    if line.unattended {
+        features.grant(feature, &answer)?;
+        let text =
+            format!("harness: the first sound plan of `{name}` will be approved unattended.");
+        return Ok(Announcement { note: text.clone(), notice: Some(text) });
+    }
+
+    feature.ensure_drafted()?;
+    let text = agenda.text.clone();
+    let was_shown = match &feature.shown {
+        Some(shown) => *shown == agenda.fingerprint(),
+        None => agenda.is_first_plan(feature),
+    };
+    if !text.is_empty() && !was_shown {
+        features.record(name, vec![Fact::Shown(agenda.fingerprint())])?;
+        bail!("this is not what was last shown. Enter the line again to agree to it:\n{text}");
+    }
+    features.decide(feature, agenda, &answer)?;
+    let coordinator =
+        Coordinator { session: hook.session().clone(), host: hook.guard.host.id.to_owned() };
+    let feature = features.record(name, vec![Fact::Joined(coordinator)])?;
+    let next = features.next_move(&feature)?;
+    Ok(Announcement {
+        note: format!("harness: the person has approved `{name}`. Next: {next}"),
+        notice: Some(format!("harness: you have agreed to this:\n{text}")),
+    })
+}
+
+fn coordinated_features(hook: &Hook, features: &Features) -> Vec<Feature> {
+    let mut open = features.open().logged().unwrap_or_default();
+    open.retain(|feature| feature.is_run_by(hook.session()));
+    open
+}

@@ -1,0 +1,88 @@
+//! Picks the handler for an event.
+
+use super::context::Hook;
+use super::{lifecycle, post_tool, pre_tool, prompt, subagents};
+use crate::base::diagnostics::Logged;
+use crate::base::panics::failing_open;
+use crate::guard::SELF_TEST_SESSION;
+use crate::hosts::Host;
+use crate::hosts::event::{EventKind, Reply, ToolCall};
+use crate::world::answers::{Answer, AnswerSlot};
+use crate::world::marks;
+use crate::world::spool::Spool;
+
+/// Answers the event. `occurrence` is set where two installed entries may run for it, and `entry`
+/// is the host whose entry this process is.
+pub fn answer(hook: &Hook, occurrence: Option<&str>, entry: &Host) -> Reply {
+    match (&hook.event.kind, occurrence) {
+        (EventKind::Other, _) => Reply::Pass,
+        (EventKind::PreTool(call), _) if *hook.session() == SELF_TEST_SESSION => {
+            self_test(hook, call)
+        }
+        (_, Some(occurrence)) => handle_once(hook, occurrence, entry),
+        (_, None) => handle(hook),
+    }
+}
+
+/// Judges a call of `harness doctor`, and leaves no trace.
+fn self_test(hook: &Hook, call: &ToolCall) -> Reply {
+    let assessment = hook.guard.assess(call, &mut []);
+    if assessment.findings.is_empty() { Reply::Pass } else { Reply::Block(assessment.reason()) }
+}
+
+/// Of two entries that run for one event, the first acts. The second only repeats a refusal.
+fn handle_once(hook: &Hook, occurrence: &str, entry: &Host) -> Reply {
+    let Some(slot) = AnswerSlot::hold(&hook.guard.world.state_dir(), occurrence).logged() else {
+        return handle(hook);
+    };
+    if let Some(first) = slot.take(entry.id) {
+        return first.refusal.map_or(Reply::Pass, Reply::Block);
+    }
+    let reply = handle(hook);
+    let refusal = match (&hook.event.kind, &reply) {
+        (EventKind::PreTool(_), Reply::Block(reason) | Reply::Ask(reason)) => Some(reason.clone()),
+        _ => None,
+    };
+    // If this fails, the second entry judges for itself.
+    slot.leave(&Answer { entry: entry.id.to_owned(), refusal }).logged();
+    reply
+}
+
+fn handle(hook: &Hook) -> Reply {
+    note_that_hooks_fire(hook);
+    if Spool::is_in_use() {
+        record_sandboxed_requests(hook);
+    }
+    match &hook.event.kind {
+        EventKind::PreTool(call) => pre_tool::handle(hook, call),
+        EventKind::PostTool(call) => post_tool::handle(hook, call),
+        EventKind::Prompt(message) => prompt::handle(hook, message),
+        EventKind::SessionStart => lifecycle::session_starts(hook),
+        EventKind::Stop { continued } => lifecycle::turn_ends(hook, *continued),
+        EventKind::SessionEnd => lifecycle::session_ends(hook),
+        EventKind::SubagentStart => subagents::starts(hook),
+        EventKind::SubagentStop { result, transcript } => {
+            subagents::ends(hook, result, transcript.as_deref())
+        }
+        EventKind::Other => Reply::Pass,
+    }
+}
+
+/// `doctor` and a team's lead look for these marks.
+fn note_that_hooks_fire(hook: &Hook) {
+    let state = hook.guard.world.state_dir();
+    marks::note_event(&state, hook.guard.host.id);
+    if let Some(worker) = hook.worker() {
+        marks::note_worker(&state, worker);
+    }
+}
+
+/// Takes in what commands could not record from inside a host's sandbox.
+fn record_sandboxed_requests(hook: &Hook) {
+    if let Some(sessions) = hook.sessions() {
+        failing_open(|| sessions.record_waiting());
+    }
+    if let Some(features) = hook.features() {
+        features.record_waiting();
+    }
+}

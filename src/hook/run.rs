@@ -1,0 +1,105 @@
+//! The edge of the process: the payload comes in, and a reply goes out whatever happens.
+
+use std::io::Read;
+
+use super::context::Hook;
+use super::output::{self, Sent};
+use super::{deadline, dispatch, messages};
+use crate::base::diagnostics::{self, Logged};
+use crate::base::panics::{contained, failing_open};
+use crate::hosts::event::Reply;
+use crate::hosts::{self, EventName, HookCommand, Host, MAX_PAYLOAD_BYTES};
+use crate::install::stand_in;
+use crate::world::Environment;
+
+const OWN_FAULT: &str = "harness met a fault of its own";
+
+/// Answers the event on standard input, and gives the exit status.
+pub fn run(command: &HookCommand, is_stand_in: bool) -> u8 {
+    // Standard error is part of the reply.
+    std::panic::set_hook(Box::new(|panic| diagnostics::log(panic)));
+    let expected = command.event.as_deref().map_or(EventName::PreTool, EventName::parse);
+    deadline::start(command.host, expected);
+    // Hosts take the status of a panic for a pass.
+    contained(|| respond(command, is_stand_in))
+        .unwrap_or_else(|| send(command.host, expected, &unchecked(expected, OWN_FAULT)).status)
+}
+
+fn respond(command: &HookCommand, is_stand_in: bool) -> u8 {
+    let payload = read_payload();
+    let env = Environment::capture();
+    let decoded = hosts::decode(&payload, command, &env);
+    let host = decoded.host;
+    let name = decoded.name;
+    deadline::reply_is_for(host, name);
+
+    let session = decoded.event.as_ref().map_or("", |event| &event.actor.session);
+    if !is_stand_in {
+        stand_in::relieve(host, session);
+    } else if !stand_in::is_needed(host, &env, session) {
+        return 0;
+    }
+    let hook = match decoded.event {
+        Ok(event) => Hook::new(host, event, env),
+        Err(error) => return send(host, name, &unchecked(name, &error.to_string())).status,
+    };
+    let occurrence = decoded.occurrence.as_deref();
+    let reply = reply_despite_faults(name, || dispatch::answer(&hook, occurrence, command.host));
+    let sent = send(host, name, &reply);
+    if sent.was_heard {
+        failing_open(|| messages::mark_shown(&hook));
+    }
+    sent.status
+}
+
+/// A read that fails leaves a cut-off payload, which is refused like any other.
+fn read_payload() -> Vec<u8> {
+    let mut payload = Vec::with_capacity(4096);
+    let limit = MAX_PAYLOAD_BYTES as u64 + 1;
+    std::io::stdin().lock().take(limit).read_to_end(&mut payload).logged();
+    payload
+}
+
+fn reply_despite_faults(name: EventName, answer: impl FnOnce() -> Reply) -> Reply {
+    contained(answer).unwrap_or_else(|| unchecked(name, OWN_FAULT))
+}
+
+/// The reply to an event that could not be handled. Only a tool call must not slip through.
+fn unchecked(name: EventName, reason: &str) -> Reply {
+    if name == EventName::PreTool {
+        Reply::Block(format!(
+            "harness: the call is refused unchecked, because {reason}. Try it in another form; \
+             if every call fails, the person should run `harness doctor`."
+        ))
+    } else {
+        Reply::Fault(format!(
+            "harness: the event was not handled, because {reason}. Run `harness doctor`."
+        ))
+    }
+}
+
+fn send(host: &Host, name: EventName, reply: &Reply) -> Sent {
+    deadline::stop();
+    output::write(host, name, reply)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_refuses_a_tool_call_on_every_host() {
+        let reply = reply_despite_faults(EventName::PreTool, || panic!("a fault"));
+        for host in hosts::ALL {
+            let output = hosts::encode(host, EventName::PreTool, &reply);
+            assert_eq!(output.status, 2, "{}", host.id);
+            assert!(output.stderr.contains(OWN_FAULT), "{}", host.id);
+        }
+    }
+
+    #[test]
+    fn a_panic_does_not_prolong_a_turn() {
+        let reply = reply_despite_faults(EventName::Stop, || panic!("a fault"));
+        assert!(matches!(reply, Reply::Fault(_)), "{reply:?}");
+    }
+}
