@@ -1,18 +1,48 @@
-//! Links the binary statically on glibc Linux, where loading shared libraries costs more than judging a command.
-//!
-//! `-C target-feature=+crt-static` would do the same, but a package cannot set it for `cargo install`. So the shared
-//! libraries that the standard library asks for are shadowed by linker scripts that name their archives.
+//! Compiles the tables of programs, and links a release build statically where that is possible.
+
+#[path = "src/effects/programs/tables/compiler/mod.rs"]
+mod compiler;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
+use compiler::schema::Table;
+
+const TABLES: &str = "src/effects/programs/tables";
+
 const SHARED_LIBRARIES: [&str; 7] = ["c", "m", "dl", "rt", "util", "pthread", "gcc_s"];
 const ARCHIVES: [&str; 4] = ["libc.a", "libm.a", "libgcc.a", "libgcc_eh.a"];
 
-fn main() -> io::Result<()> {
+fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let setting = |name: &str| env::var(name).unwrap_or_default();
+    println!("cargo::rerun-if-changed={TABLES}");
+    if let Err(error) = compile_tables().and_then(|()| link_statically()) {
+        for line in error.to_string().lines() {
+            println!("cargo::error={line}");
+        }
+    }
+}
+
+fn setting(name: &str) -> String {
+    env::var(name).unwrap_or_default()
+}
+
+fn compile_tables() -> io::Result<()> {
+    let tables = Table::read_all(Path::new(TABLES))?;
+    let mistakes = compiler::check::mistakes(&tables);
+    if !mistakes.is_empty() {
+        return Err(io::Error::other(mistakes.join("\n")));
+    }
+    fs::write(Path::new(&setting("OUT_DIR")).join("programs.rs"), compiler::generate::rust(&tables))
+}
+
+/// On glibc Linux, loading shared libraries costs more than judging a command.
+///
+/// `-C target-feature=+crt-static` would do the same as this, but a package cannot set it for
+/// `cargo install`. So the shared libraries that the standard library asks for are shadowed by
+/// linker scripts that name their archives.
+fn link_statically() -> io::Result<()> {
     let native_glibc =
         setting("TARGET").ends_with("-linux-gnu") && setting("TARGET") == setting("HOST");
     // Sanitizers and profilers come with flags of their own and need the shared C library.

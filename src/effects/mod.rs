@@ -24,7 +24,7 @@ pub use git_types::{
     Clean, Discard, Files, GitAction, GitSite, Incoming, Overrides, Push, Submodules, Taking,
 };
 pub use marks::UNKNOWN_TEXT;
-pub use programs::examples;
+pub use programs::deciding_verb;
 pub use scripts::scripts_run_by;
 pub use tools::analyse;
 pub use types::{

@@ -22,7 +22,8 @@ pub fn findings(guard: &Guard, command: &str) -> Vec<Finding> {
         .findings
 }
 
-fn check_stops(rows: impl IntoIterator<Item = (String, bool)>) {
+/// Checks that each command is stopped or not, as its flag says.
+pub fn check_stops(rows: impl IntoIterator<Item = (String, bool)>) {
     let sandbox = Sandbox::busy();
     let guard = guard(&sandbox);
     let judged =
@@ -45,13 +46,6 @@ fn rows(jsonl: &str) -> impl Iterator<Item = (String, bool)> {
 fn accidents_stop_and_their_look_alikes_pass() {
     check_stops(rows(include_str!("../../fixtures/commands/cases.jsonl")));
     check_stops(rows(include_str!("../../fixtures/commands/more-cases.jsonl")));
-}
-
-#[test]
-fn every_table_row_stops_its_hit_and_passes_its_near_miss() {
-    let examples: Vec<_> = harness::effects::examples().collect();
-    assert!(examples.iter().all(|(hit, miss)| !hit.is_empty() && !miss.is_empty()));
-    check_stops(examples.into_iter().flat_map(|(hit, miss)| [(hit, true), (miss, false)]));
 }
 
 #[test]

@@ -30,6 +30,7 @@ mod packages;
 mod peers;
 mod plan;
 mod presence;
+mod programs;
 mod project;
 mod release;
 mod replay;

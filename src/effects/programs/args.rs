@@ -1,17 +1,39 @@
 //! Command-line options, read the way the program itself reads them.
 //!
-//! A spec is a space-separated list of options. `-o=` takes a value, `--arg==` takes two, and `-i?` takes one only if
-//! it is attached. An option that the spec does not list takes none.
+//! A spec is a space-separated list of options. `-f` takes no value, `-o=` takes one, `--arg==`
+//! takes two, and `-i?` takes one only if it is attached. The word after an option that the spec
+//! does not list counts as an operand, and `possible_operands` marks it as uncertain.
+
+use std::slice::Iter;
 
 use crate::base::pattern::wildcard;
 
+/// `Args` is a call's words, sorted into options and operands.
 #[derive(Debug, Default)]
 pub struct Args<'a> {
-    /// Names without their dashes.
-    options: Vec<(&'a str, Option<&'a str>)>,
+    options: Vec<GivenOption<'a>>,
     pub operands: Vec<&'a str>,
     /// How many operands came before `--`.
     pub before_dashes: Option<usize>,
+    /// The positions of the operands that come straight after an unlisted option, in order.
+    possible_values: Vec<usize>,
+}
+
+/// An operand is a word that is no option.
+#[derive(Clone, Copy, Debug)]
+pub struct Operand<'a> {
+    pub text: &'a str,
+    /// False if it may be the value of an unlisted option, or be meant for another program.
+    pub is_certain: bool,
+}
+
+#[derive(Debug)]
+struct GivenOption<'a> {
+    /// Without its dashes.
+    name: &'a str,
+    value: Option<&'a str>,
+    /// The next word, if the option is unlisted and so may take it.
+    possible_value: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,101 +46,46 @@ enum Style {
 impl<'a> Args<'a> {
     /// Options go anywhere, letters cluster, and the long options of the spec may be abbreviated.
     pub fn gnu(words: &[&'a str], spec: &'a str) -> Self {
-        Self::parse(words, spec, Style::Gnu)
+        Parser::parse(words, spec, Style::Gnu)
     }
 
     /// As `gnu`, but the first operand ends the options, as for a program that runs another.
     pub fn leading(words: &[&'a str], spec: &'a str) -> Self {
-        Self::parse(words, spec, Style::Leading)
+        Parser::parse(words, spec, Style::Leading)
     }
 
     /// Options go anywhere, are never abbreviated, and may be whole words after one dash.
     pub fn exact(words: &[&'a str], spec: &'a str) -> Self {
-        Self::parse(words, spec, Style::Exact)
-    }
-
-    fn parse(words: &[&'a str], spec: &'a str, style: Style) -> Self {
-        let mut args = Self::default();
-        let mut words = words.iter().copied();
-        while let Some(word) = words.next() {
-            if word == "--" {
-                args.before_dashes = Some(args.operands.len());
-                break;
-            }
-            if word.len() < 2 || !word.starts_with('-') {
-                args.operands.push(word);
-                if style == Style::Leading {
-                    break;
-                }
-                continue;
-            }
-            let (written, attached) =
-                word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
-            let entry = entry(spec, written)
-                .or_else(|| abbreviated(spec, written).filter(|_| style != Style::Exact));
-            let starts_with_valued = word
-                .get(..2)
-                .and_then(|letter| self::entry(spec, letter))
-                .is_some_and(|entry| entry.len() > 2);
-            let is_word = written.len() > 4 && style == Style::Exact && !starts_with_valued;
-            if word.starts_with("--")
-                || (entry.is_some() && (written.len() > 2 || style == Style::Exact))
-                || is_word
-            {
-                args.push(entry.unwrap_or(written), attached, &mut words);
-            } else {
-                args.push_cluster(&word[1..], spec, &mut words);
-            }
-        }
-        args.operands.extend(words);
-        args
-    }
-
-    fn push(
-        &mut self,
-        entry: &'a str,
-        attached: Option<&'a str>,
-        rest: &mut impl Iterator<Item = &'a str>,
-    ) {
-        if entry.ends_with("==") {
-            rest.next();
-        }
-        let value = attached.or_else(|| entry.ends_with('=').then(|| rest.next())?);
-        self.options.push((bare(entry), value));
-    }
-
-    fn push_cluster(
-        &mut self,
-        letters: &'a str,
-        spec: &'a str,
-        rest: &mut impl Iterator<Item = &'a str>,
-    ) {
-        for (at, letter) in letters.char_indices() {
-            let (name, after) = letters[at..].split_at(letter.len_utf8());
-            match spec
-                .split_ascii_whitespace()
-                .find(|entry| entry.len() == 3 && entry.get(1..2) == Some(name))
-            {
-                Some(entry) if entry.ends_with(['=', '?']) => {
-                    return self.push(entry, Some(after).filter(|after| !after.is_empty()), rest);
-                }
-                _ => self.options.push((name, None)),
-            }
-        }
+        Parser::parse(words, spec, Style::Exact)
     }
 
     /// Whether one of the space-separated options was given. `--name=pattern` also tests the value.
     pub fn has(&self, options: &str) -> bool {
         options.split_ascii_whitespace().any(|option| match option.split_once('=') {
             Some((name, pattern)) => self.values(name).any(|value| wildcard(pattern, value)),
-            None => self.options.iter().any(|(name, _)| *name == bare(option)),
+            None => self.options.iter().any(|given| given.name == bare(option)),
         })
     }
 
+    /// Whether an option was given, and not switched off at last as in `--dry-run=false`.
+    pub fn is_on(&self, option: &str) -> bool {
+        let name = bare(option);
+        for given in self.options.iter().rev() {
+            if given.name == name {
+                return !matches!(given.value.or(given.possible_value), Some("false" | "none"));
+            }
+            if given.name.strip_prefix("no-") == Some(name) {
+                return false;
+            }
+        }
+        false
+    }
+
+    /// The values of the space-separated options, in the order in which they were given.
     pub fn values(&self, options: &str) -> impl Iterator<Item = &'a str> {
-        let wanted =
+        let is_wanted =
             move |name: &str| options.split_ascii_whitespace().any(|option| bare(option) == name);
-        self.options.iter().filter(move |(name, _)| wanted(name)).filter_map(|(_, value)| *value)
+        self.options.iter().filter(move |given| is_wanted(given.name)).flat_map(|given| given.value)
     }
 
     /// The last value, as the one that wins.
@@ -126,6 +93,7 @@ impl<'a> Args<'a> {
         self.values(options).last()
     }
 
+    /// The first operand, or an empty text.
     pub fn first(&self) -> &'a str {
         self.operands.first().copied().unwrap_or_default()
     }
@@ -135,25 +103,148 @@ impl<'a> Args<'a> {
         self.operands.get(count..).unwrap_or_default()
     }
 
+    /// Whether the operand at this position may really be the value of an unlisted option.
+    pub fn may_be_value(&self, position: usize) -> bool {
+        self.possible_values.binary_search(&position).is_ok()
+    }
+
+    /// The operands, each with whether it is certain to be one of this program's own.
+    pub fn possible_operands(&self) -> Vec<Operand<'a>> {
+        let own = self.before_dashes.unwrap_or(self.operands.len());
+        let mut operands = Vec::new();
+        for (position, &text) in self.operands.iter().enumerate() {
+            let is_certain = position < own && !self.may_be_value(position);
+            operands.push(Operand { text, is_certain });
+        }
+        operands
+    }
+
+    /// Whether the call only prints the program's help or its version.
     pub fn asks_for_help(&self) -> bool {
         // Beside operands, `--version` is more likely to choose a version than to print one.
         self.has("--help") || (self.has("--version") && self.operands.is_empty())
     }
 }
 
+struct Parser<'a, 'w> {
+    spec: &'a str,
+    style: Style,
+    words: Iter<'w, &'a str>,
+    args: Args<'a>,
+}
+
+impl<'a, 'w> Parser<'a, 'w> {
+    fn parse(words: &'w [&'a str], spec: &'a str, style: Style) -> Args<'a> {
+        let mut parser = Self { spec, style, words: words.iter(), args: Args::default() };
+        while let Some(&word) = parser.words.next() {
+            if word == "--" {
+                parser.args.before_dashes = Some(parser.args.operands.len());
+                break;
+            }
+            if is_option(word) {
+                parser.read_option(word);
+                continue;
+            }
+            parser.args.operands.push(word);
+            if style == Style::Leading {
+                break;
+            }
+        }
+        parser.args.operands.extend(parser.words);
+        parser.args
+    }
+
+    fn read_option(&mut self, word: &'a str) {
+        let (written, attached) = match word.split_once('=') {
+            Some((name, value)) => (name, Some(value)),
+            None => (word, None),
+        };
+        let is_exact = self.style == Style::Exact;
+        let mut entry = self.entry(written);
+        if entry.is_none() && !is_exact {
+            entry = self.abbreviated(written);
+        }
+        match entry {
+            Some(entry) if is_exact || written.len() > 2 => self.push_listed(entry, attached),
+            None if word.starts_with("--") || (is_exact && self.is_one_word(written)) => {
+                self.push_unlisted(written, attached);
+            }
+            _ => self.read_cluster(&word[1..]),
+        }
+    }
+
+    /// Whether an unlisted option after one dash is a word such as `-json`, and not letters.
+    fn is_one_word(&self, written: &str) -> bool {
+        let first_letter = written.get(..2).and_then(|letter| self.entry(letter));
+        written.len() > 4 && !first_letter.is_some_and(takes_value)
+    }
+
+    fn read_cluster(&mut self, letters: &'a str) {
+        for (at, letter) in letters.char_indices() {
+            let (name, after) = letters[at..].split_at(letter.len_utf8());
+            match self.entry(&format!("-{letter}")) {
+                Some(entry) if takes_value(entry) => {
+                    let attached = if after.is_empty() { None } else { Some(after) };
+                    return self.push_listed(entry, attached);
+                }
+                None if after.is_empty() => self.push_unlisted(name, None),
+                _ => self.push_listed(name, None),
+            }
+        }
+    }
+
+    fn push_listed(&mut self, entry: &'a str, attached: Option<&'a str>) {
+        let name = bare(entry);
+        if entry.ends_with("==") {
+            self.words.next();
+        }
+        let mut value = attached;
+        if value.is_none() && entry.ends_with('=') && !name.is_empty() {
+            value = self.words.next().copied();
+        }
+        self.args.options.push(GivenOption { name, value, possible_value: None });
+    }
+
+    fn push_unlisted(&mut self, written: &'a str, value: Option<&'a str>) {
+        let possible_value = match self.words.as_slice() {
+            [next, ..] if value.is_none() && !is_option(next) => Some(*next),
+            _ => None,
+        };
+        if possible_value.is_some() {
+            self.args.possible_values.push(self.args.operands.len());
+        }
+        self.args.options.push(GivenOption { name: bare(written), value, possible_value });
+    }
+
+    fn entry(&self, option: &str) -> Option<&'a str> {
+        let mut entries = self.spec.split_ascii_whitespace();
+        entries.find(|entry| entry.trim_end_matches(['=', '?']) == option)
+    }
+
+    /// The one long option of the spec that begins with `option`.
+    fn abbreviated(&self, option: &str) -> Option<&'a str> {
+        if !option.starts_with("--") {
+            return None;
+        }
+        let mut candidates =
+            self.spec.split_ascii_whitespace().filter(|entry| entry.starts_with(option));
+        match (candidates.next(), candidates.next()) {
+            (Some(only), None) => Some(only),
+            _ => None,
+        }
+    }
+}
+
+fn is_option(word: &str) -> bool {
+    word.len() > 1 && word.starts_with('-')
+}
+
+fn takes_value(entry: &str) -> bool {
+    entry.ends_with(['=', '?'])
+}
+
 fn bare(option: &str) -> &str {
     option.trim_start_matches('-').trim_end_matches(['=', '?'])
-}
-
-fn entry<'a>(spec: &'a str, option: &str) -> Option<&'a str> {
-    spec.split_ascii_whitespace().find(|entry| entry.trim_end_matches(['=', '?']) == option)
-}
-
-fn abbreviated<'a>(spec: &'a str, option: &str) -> Option<&'a str> {
-    let mut candidates = spec
-        .split_ascii_whitespace()
-        .filter(|entry| option.starts_with("--") && entry.starts_with(option));
-    candidates.next().filter(|_| candidates.next().is_none())
 }
 
 #[cfg(test)]
@@ -189,6 +280,14 @@ mod tests {
             (args.value("-chdir"), args.value("-n"), args.first()),
             (Some("infra"), Some("shop"), "apply")
         );
+    }
+
+    #[test]
+    fn only_the_word_after_an_unlisted_option_may_be_its_value() {
+        let words = ["-v", "6", "-q", "a", "--new=1", "b", "-qx", "c", "-xq", "d", "--", "e"];
+        let operands = Args::exact(&words, "-q").possible_operands();
+        let uncertain = operands.iter().filter(|operand| !operand.is_certain);
+        assert_eq!(uncertain.map(|operand| operand.text).collect::<Vec<_>>(), ["6", "c", "e"]);
     }
 
     #[test]

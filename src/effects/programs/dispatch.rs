@@ -5,7 +5,6 @@ use super::{
     agents, archives, containers, databases, files, find, git, interpreters, launchers, network,
     packages, readers, runners, services, tables, text, wrappers,
 };
-use crate::base::text::listed;
 use crate::effects::Effect;
 use crate::effects::context::Context;
 use crate::effects::marks::Word;
@@ -77,10 +76,7 @@ fn handler(name: &str) -> Option<Handler> {
 
 /// Whether a function or a row of a table says what the program does.
 fn is_known_program(name: &str) -> bool {
-    handler(name).is_some()
-        || tables::services().any(|row| listed(row.names, name))
-        || tables::wrappers::WRAPPERS.iter().any(|row| listed(row.names, name))
-        || tables::readers::READERS.iter().any(|row| listed(row.names, name))
+    handler(name).is_some() || tables::program(name).is_some_and(|rows| rows.is_described())
 }
 
 /// Runs a program, and gives its output. Handlers reach this through `Context::run`.

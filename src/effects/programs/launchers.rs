@@ -4,16 +4,12 @@
 //! words that follow are also read as a command of their own, and what that would do is a guess.
 
 use super::call::{Call, program_name};
+use super::tables;
 use crate::base::text::listed;
 use crate::effects::context::Context;
 use crate::effects::context::Frame;
 use crate::effects::context::Invocation;
 use crate::effects::marks;
-
-/// Programs whose operands name commands, packages or tests, and are never run as a command.
-const NAMING_PROGRAMS: &str = "man info tldr whatis apropos whereis help alias unalias complete \
-    compgen pgrep pkill killall pidof ps lsof file stat du tree apt apt-get apt-cache dpkg dnf yum \
-    apk pacman brew pip go pytest jest vitest make just task";
 
 /// Subcommands after which any program's operands are names.
 const NAMING_VERBS: &str = "install uninstall reinstall add remove upgrade update search info show \
@@ -27,7 +23,7 @@ const USUAL_PROGRAMS: [&str; 5] = ["git", "npm", "docker", "kubectl", "terraform
 
 /// Reads the words after a program that nothing is known about.
 pub fn guess(context: &mut dyn Context, call: Call, is_known: fn(&str) -> bool) {
-    if listed(NAMING_PROGRAMS, call.name) {
+    if tables::program(call.name).is_some_and(|rows| rows.only_names_commands) {
         return;
     }
     context.within(Frame::Guess(marks::shown(call.name).into_owned()), |context| {

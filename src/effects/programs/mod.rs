@@ -22,6 +22,7 @@ mod runners;
 mod services;
 mod tables;
 mod text;
+mod verbs;
 mod wrappers;
 
 pub use agents::prompt;
@@ -31,5 +32,5 @@ pub use dispatch::run;
 pub use git::act_here;
 pub use network::request;
 pub use runners::is_task_file;
-pub use services::examples;
 pub use text::formatted;
+pub use verbs::deciding_verb;

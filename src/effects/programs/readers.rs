@@ -1,6 +1,7 @@
 //! Programs that show what is in their files or their input.
 
-use super::tables::readers::{Output, READERS};
+use super::tables::{self, Output, Reader};
+use super::verbs::holds_any;
 use super::{Args, Call, request};
 use crate::base::text::listed;
 use crate::effects::code::awk;
@@ -33,26 +34,13 @@ pub fn cat(context: &mut dyn Context, call: Call) -> Option<Word> {
     Some(if files.is_empty() { &["-"][..] } else { &files }.iter().map(read).collect())
 }
 
-/// A row of `READERS`.
+/// A program with a reader's row in the tables.
 pub fn filter(context: &mut dyn Context, call: Call) -> Option<Word> {
-    let reader = READERS.iter().find(|reader| listed(reader.names, call.name))?;
-    // BSD sed takes the suffix for backups as a word of its own.
-    let is_backup_suffix =
-        |at: usize| at > 0 && call.words[at - 1] == "-i" && matches!(call.words[at], "" | ".bak");
-    let words: Vec<&str> = (0..call.words.len())
-        .filter(|at| !is_backup_suffix(*at))
-        .map(|at| call.words[at])
-        .collect();
-    let args = Args::gnu(&words, reader.options);
-    let files = args.after(if args.has("-e -f --expression --file --from-file") {
-        0
-    } else {
-        reader.leading
-    });
-    let files =
-        if call.name == "yq" && listed("e eval", args.first()) { args.after(2) } else { files };
+    let reader = tables::program(call.name)?.reader?;
+    let args = Args::gnu(&without_backup_suffix(call.words), reader.options);
+    let files = args.after(operands_before_files(reader, call.name, &args));
     context.files(Access::Overwrite, args.values(reader.writes));
-    if args.has(reader.in_place) || (call.name == "sd" && !args.has("-p --preview")) {
+    if holds_any(reader.in_place, &args) || (call.name == "sd" && !args.has("-p --preview")) {
         context.files(Access::Overwrite, files);
         return Some(marks::derived(call.stdin.unwrap_or_default()));
     }
@@ -73,6 +61,30 @@ pub fn filter(context: &mut dyn Context, call: Call) -> Option<Word> {
         }
         _ => marks::derived(&input),
     })
+}
+
+/// BSD sed takes the suffix for backups as a word of its own.
+fn without_backup_suffix<'a>(words: &[&'a str]) -> Vec<&'a str> {
+    let mut kept = Vec::new();
+    let mut previous = "";
+    for &word in words {
+        if !(previous == "-i" && matches!(word, "" | ".bak")) {
+            kept.push(word);
+        }
+        previous = word;
+    }
+    kept
+}
+
+fn operands_before_files(reader: &Reader, name: &str, args: &Args) -> usize {
+    if name == "yq" && listed("e eval", args.first()) {
+        2
+    } else if args.has("-e -f --expression --file --from-file") {
+        // An option gives the script.
+        0
+    } else {
+        reader.leading
+    }
 }
 
 /// `cut -d= -f1` and its kin list which variables are set, and none of their values.

@@ -1,105 +1,59 @@
 //! Programs whose subcommand says what they do. The rows are in `tables`.
 
-use super::tables::{self, Service, Verb};
-use super::{Args, Call, network};
-use crate::base::pattern::wildcard;
-use crate::base::text::listed;
+use super::args::Args;
+use super::call::Call;
+use super::tables::{self, Service};
+use super::{network, verbs};
 use crate::effects::context::Context;
 use crate::effects::{Access, Act, is_loopback};
 
-const REHEARSALS: &str = "--dry-run --dryrun --what-if";
+/// Options with which any program only says what it would do.
+const DRY_RUN: [&str; 3] = ["--dry-run", "--dryrun", "--what-if"];
 
+/// A longer word is no subcommand, and may be a secret.
+const MAX_SUBCOMMAND_BYTES: usize = 47;
+
+/// Reports what the call does, if a verb of its program's row says that it does harm.
 pub fn judge(context: &mut dyn Context, call: Call) {
-    let Some(service) = tables::services().find(|service| listed(service.names, call.name)) else {
+    let Some(service) = tables::program(call.name).and_then(|program| program.service) else {
         return;
     };
-    let mut args = Args::exact(call.words, service.options);
-    // What follows `--` belongs to another program, and `+stable` picks a toolchain.
-    args.operands.truncate(args.before_dashes.unwrap_or(usize::MAX));
-    args.operands.retain(|operand| !operand.starts_with('+'));
-    let rehearses = (args.has(REHEARSALS) && !args.has("--dry-run=none --dry-run=false"))
-        || args.has(service.harmless_with);
-    let is_local = args
-        .values("--endpoint-url --registry")
-        .filter_map(network::host_of)
-        .any(|host| is_loopback(&host));
-    if rehearses || is_local || asks_for_help(&args, service) {
+    let args = Args::exact(call.words, service.options);
+    let Some(decision) = verbs::decide(service, &args) else { return };
+    let Some(act) = decision.verb.act else { return };
+    if is_dry_run(service, &args) || is_local(service, &args) || asks_for_help(service, call, &args)
+    {
         return;
     }
-    let found = service.verbs.iter().find_map(|verb| Some((verb, verb.matches(&args)?)));
-    let Some((Verb { act: Some(act), .. }, length)) = found else { return };
-    // The remaining operands may be secret, and this text is logged.
-    let is_subcommand = |word: &&&str| {
-        word.len() < 48 && word.chars().all(|c| c.is_ascii_alphabetic() || "-_:23".contains(c))
-    };
-    let words: Vec<&str> = [&call.name]
-        .into_iter()
-        .chain(args.operands[..length].iter().take_while(is_subcommand))
-        .copied()
-        .collect();
-    context.act(*act, words.join(" "));
-    if *act == Act::Upload {
-        context.files(
-            Access::Read,
-            args.after(length).iter().filter(|file| !network::is_remote(file)),
-        );
+    // The other operands may be secret, and this text is logged.
+    let mut shown = vec![call.name];
+    shown.extend(decision.words.into_iter().take_while(|word| is_subcommand(word)));
+    context.act(act, shown.join(" "));
+    if act == Act::Upload {
+        context.files(Access::Read, decision.rest.iter().filter(|file| !network::is_remote(file)));
     }
 }
 
-fn asks_for_help(args: &Args, service: &Service) -> bool {
-    let has_short_help = args.has("-h") && !service.options.contains("-h");
-    args.asks_for_help()
-        || has_short_help
-        || args.first() == "help"
-        || (service.names == "aws" && args.operands.last() == Some(&"help"))
+fn is_dry_run(service: &Service, args: &Args) -> bool {
+    DRY_RUN.iter().any(|option| args.is_on(option)) || verbs::holds_any(service.harmless_with, args)
 }
 
-impl Verb {
-    /// How many operands the verb covers, if it matches.
-    fn matches(&self, args: &Args) -> Option<usize> {
-        let segments: Vec<&str> = self.words.split_ascii_whitespace().collect();
-        let length = match_words(&segments, &args.operands)?;
-        ((self.with.is_empty() || args.has(self.with)) && !args.has(self.without)).then_some(length)
-    }
+/// Whether the call talks to a stand-in on this machine.
+fn is_local(service: &Service, args: &Args) -> bool {
+    let host = args.value(service.endpoint).and_then(network::host_of);
+    host.is_some_and(|host| is_loopback(&host))
 }
 
-fn match_words(segments: &[&str], words: &[&str]) -> Option<usize> {
-    match segments {
-        [] => Some(0),
-        ["$"] => words.is_empty().then_some(0),
-        ["**", rest @ ..] => (0..=words.len().min(8))
-            .find_map(|skipped| Some(skipped + match_words(rest, &words[skipped..])?)),
-        [segment, rest @ ..] => {
-            let word = words.first()?.to_ascii_lowercase();
-            segment
-                .split('|')
-                .any(|pattern| wildcard(pattern, &word))
-                .then(|| Some(1 + match_words(rest, &words[1..])?))?
-        }
-    }
+fn asks_for_help(service: &Service, call: Call, args: &Args) -> bool {
+    // Before another word, `-h` may just as well name a host.
+    let has_own_h = service.options.split(' ').any(|entry| matches!(entry, "-h" | "-h=" | "-h?"));
+    let has_short_help = call.words.last() == Some(&"-h") && args.has("-h") && !has_own_h;
+    let has_help_verb = args.first() == "help" && !args.may_be_value(0);
+    args.asks_for_help() || has_short_help || has_help_verb
 }
 
-/// For each row of the tables, a command that must be stopped and a near miss that must pass.
-pub fn examples() -> impl Iterator<Item = (String, String)> {
-    let services =
-        tables::services().map(|service| (service.hit.to_owned(), service.miss.to_owned()));
-    let wrappers = tables::wrappers::WRAPPERS.iter().map(|row| {
-        let quoted = |command: &str| row.example.replace("COMMAND", command);
-        let miss = if row.kind == tables::wrappers::Kind::Escalates {
-            format!("which {}", row.names)
-        } else {
-            quoted("rm -r build")
-        };
-        (quoted("rm -r /srv/data"), miss)
-    });
-    let readers = tables::readers::READERS
-        .iter()
-        .filter(|row| row.output != tables::readers::Output::Nothing)
-        .flat_map(|row| {
-            row.names.split_ascii_whitespace().map(|name| {
-                let on = |file: &str| format!("{name} {}{file}", "x ".repeat(row.leading));
-                (on(".env"), on(".env.example"))
-            })
-        });
-    services.chain(wrappers).chain(readers)
+fn is_subcommand(word: &str) -> bool {
+    // The digits are those of `ec2` and `s3`.
+    let is_plain = word.chars().all(|c| c.is_ascii_alphabetic() || "-_:23".contains(c));
+    is_plain && word.len() <= MAX_SUBCOMMAND_BYTES
 }

@@ -1,95 +1,161 @@
-//! Programs that run another program.
+//! Programs that run another program. The rows are in `tables`.
 
-use super::tables::wrappers::{Kind, WRAPPERS, Wrapper};
-use super::{Args, Call};
-use crate::base::text::listed;
+use super::args::Args;
+use super::call::Call;
+use super::tables::{self, Form, Wrapper};
 use crate::effects::Act;
-use crate::effects::context::Context;
-use crate::effects::context::Invocation;
-use crate::effects::marks::Word;
-use crate::effects::marks::{ENVIRONMENT, UNKNOWN};
+use crate::effects::context::{Context, Invocation};
+use crate::effects::marks::{ENVIRONMENT, Word};
 use crate::hosts::IDENTITY_VARIABLES;
 
-/// Runs what a row of `WRAPPERS` wraps.
+/// How many words in a row are tried as the value of an unlisted option.
+const MAX_UNLISTED_VALUES: usize = 8;
+
+/// Runs what a wrapper wraps, and gives its output. `None` if the call wraps nothing.
 pub fn unwrap(context: &mut dyn Context, call: Call) -> Option<Word> {
-    let (wrapper, args) = WRAPPERS
+    let (wrapper, words) = tables::program(call.name)?
+        .wrappers
         .iter()
-        .filter(|row| listed(row.names, call.name))
-        .find_map(|row| Some((row, own_arguments(row, call.words)?)))?;
-    if args.asks_for_help() {
+        .find_map(|&row| Some((row, without_subcommand(row, call.words)?)))?;
+    let readings = readings(wrapper, words);
+    if readings[0].asks_for_help() {
         return None;
     }
-    if wrapper.kind == Kind::Escalates {
+    if wrapper.escalates {
         context.act(Act::Escalate, call.name);
     }
-    Some(context.in_child(|context| {
-        args.values(wrapper.folder).for_each(|folder| context.enter(folder));
-        let default_file = (wrapper.kind == Kind::LoadsSecrets).then_some(".env");
-        args.values("--env-file")
-            .chain(default_file)
-            .for_each(|file| _ = context.load_variables(file));
-        if call.name == "env" {
-            let cleared =
-                IDENTITY_VARIABLES.into_iter().filter(|_| args.has("-i --ignore-environment"));
-            args.values("-u --unset").chain(cleared).for_each(|name| context.export(name, ""));
-        }
-        let mut command = args.after(wrapper.leading);
-        // Options may follow the wrapper's own operands, as in `su root -c …` or `mise x node@20 -- …`.
-        let trailing = Args::leading(command, wrapper.options);
-        command = match command.iter().position(|word| *word == "--") {
-            Some(dashes) if wrapper.kind == Kind::NeedsDashes && args.before_dashes.is_none() => {
-                &command[dashes + 1..]
-            }
-            _ if wrapper.leading > 0 => &trailing.operands,
-            _ => command,
-        };
-        while let Some((name, value)) = command
-            .first()
-            .and_then(|word| word.split_once('='))
-            .filter(|(name, _)| !name.contains([' ', '/']))
-        {
-            context.export(name, value);
-            command = &command[1..];
-        }
-        let invocation = Invocation { stdin: call.stdin, ..Invocation::default() };
-        match args
-            .value(wrapper.code)
-            .or(trailing.value(wrapper.code).filter(|_| wrapper.leading > 0))
-        {
-            Some(code) => context.shell(
-                &format!(
-                    "{code} {}",
-                    shell_words::join(command.iter().filter(|_| call.name == "env"))
-                ),
-                invocation,
-            ),
-            None if command.is_empty() && call.name == "env" && !args.has("-i") => {
-                ENVIRONMENT.into()
-            }
-            None if command.is_empty() && listed("su script chroot nix-shell", call.name)
-                || command.is_empty() && args.has("-s -i") =>
-            {
-                context.run(&["sh"], call.stdin)
-            }
-            None if wrapper.kind == Kind::JoinsWords => {
-                context.shell(&command.join(" "), invocation)
-            }
-            None if wrapper.kind == Kind::EachWord => {
-                command.iter().map(|code| context.shell(code, invocation)).collect()
-            }
-            None if command.is_empty() => UNKNOWN.into(),
-            None => context.run(command, call.stdin),
-        }
-    }))
+    let mut output = Word::default();
+    for args in &readings {
+        output += &context.in_child(|context| {
+            prepare(context, wrapper, call, args);
+            run_command(context, wrapper, call, args)
+        });
+    }
+    Some(output)
 }
 
-/// The wrapper's options and what follows them, if the call uses the row's subcommand.
-fn own_arguments<'a>(wrapper: &'a Wrapper, words: &[&'a str]) -> Option<Args<'a>> {
-    let args = Args::leading(words, wrapper.options);
-    if wrapper.verbs.is_empty() {
-        return Some(args);
+/// The call's words without the row's subcommand. `None` if the call has another.
+fn without_subcommand<'a>(wrapper: &Wrapper, words: &[&'a str]) -> Option<Vec<&'a str>> {
+    let mut words = words.to_vec();
+    if wrapper.subcommands.is_empty() {
+        return Some(words);
     }
-    let verb = words.len() - args.operands.len();
-    listed(wrapper.verbs, args.first())
-        .then(|| Args::leading(&[&words[..verb], &words[verb + 1..]].concat(), wrapper.options))
+    for _ in 0..=MAX_UNLISTED_VALUES {
+        let args = Args::leading(&words, wrapper.options);
+        if wrapper.subcommands.contains(&args.first()) {
+            words.remove(words.len() - args.operands.len());
+            return Some(words);
+        }
+        words = without_unlisted_option(&words, &args)?;
+    }
+    None
+}
+
+/// The ways to read the words: as they stand, and with each unlisted option taking a value.
+fn readings<'a>(wrapper: &Wrapper, mut words: Vec<&'a str>) -> Vec<Args<'a>> {
+    let mut readings = vec![Args::leading(&words, wrapper.options)];
+    while readings.len() <= MAX_UNLISTED_VALUES {
+        let Some(shorter) = without_unlisted_option(&words, &readings[readings.len() - 1]) else {
+            break;
+        };
+        words = shorter;
+        let args = Args::leading(&words, wrapper.options);
+        // In `npx --new prettier ./build.sh`, the path is far more likely a file to work on.
+        if args.operands.is_empty() || args.first().contains(['/', '.']) {
+            break;
+        }
+        readings.push(args);
+    }
+    readings
+}
+
+/// The words without the first operand and the unlisted option before it, if there is one.
+fn without_unlisted_option<'a>(words: &[&'a str], args: &Args) -> Option<Vec<&'a str>> {
+    if !args.may_be_value(0) {
+        return None;
+    }
+    let value = words.len() - args.operands.len();
+    Some([&words[..value - 1], &words[value + 1..]].concat())
+}
+
+/// Sets the folder and the variables that the wrapper gives its command.
+fn prepare(context: &mut dyn Context, wrapper: &Wrapper, call: Call, args: &Args) {
+    for folder in args.values(wrapper.folder) {
+        context.enter(folder);
+    }
+    for file in args.values("--env-file") {
+        context.load_variables(file);
+    }
+    if wrapper.loads_dotenv {
+        context.load_variables(".env");
+    }
+    if call.name != "env" {
+        return;
+    }
+    for name in args.values("-u --unset") {
+        context.export(name, "");
+    }
+    if args.has("-i --ignore-environment") {
+        for name in IDENTITY_VARIABLES {
+            context.export(name, "");
+        }
+    }
+}
+
+fn run_command(context: &mut dyn Context, wrapper: &Wrapper, call: Call, args: &Args) -> Word {
+    let mut code = args.value(wrapper.code);
+    let mut command = args.after(wrapper.leading);
+    // Options may follow the wrapper's own operands, as in `su root -c …`.
+    let trailing = Args::leading(command, wrapper.options);
+    if wrapper.leading > 0 {
+        code = code.or(trailing.value(wrapper.code));
+        command = &trailing.operands;
+    }
+    if wrapper.form == Form::AfterDashes
+        && args.before_dashes.is_none()
+        && let Some(dashes) = command.iter().position(|word| *word == "--")
+    {
+        command = &command[dashes + 1..];
+    }
+    let command = export_assignments(context, command);
+    let invocation = Invocation { stdin: call.stdin, ..Invocation::default() };
+    if let Some(code) = code {
+        // `env -S` adds its operands to the command.
+        let operands = if call.name == "env" { command } else { &[] };
+        return context.shell(&format!("{code} {}", shell_words::join(operands)), invocation);
+    }
+    if command.is_empty() {
+        return run_without_command(context, wrapper, call, args);
+    }
+    match wrapper.form {
+        Form::Words | Form::AfterDashes => context.run(command, call.stdin),
+        Form::Joined => context.shell(&command.join(" "), invocation),
+        Form::EachOperand => command.iter().map(|code| context.shell(code, invocation)).collect(),
+    }
+}
+
+/// Exports the leading words of the form `NAME=value`, and gives the rest.
+fn export_assignments<'w>(context: &mut dyn Context, words: &'w [&'w str]) -> &'w [&'w str] {
+    for (position, word) in words.iter().enumerate() {
+        match word.split_once('=') {
+            Some((name, value)) if !name.contains([' ', '/']) => context.export(name, value),
+            _ => return &words[position..],
+        }
+    }
+    &[]
+}
+
+fn run_without_command(
+    context: &mut dyn Context,
+    wrapper: &Wrapper,
+    call: Call,
+    args: &Args,
+) -> Word {
+    if call.name == "env" && !args.has("-i") {
+        ENVIRONMENT.into()
+    } else if wrapper.opens_shell || args.has("-s -i") {
+        context.run(&["sh"], call.stdin)
+    } else {
+        Word::unknown()
+    }
 }
