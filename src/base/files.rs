@@ -190,6 +190,16 @@ pub fn touch(path: &Path) -> io::Result<()> {
         .or_else(|_| open_private(path, File::options().create(true).write(true)).map(drop))
 }
 
+/// Removes a folder unless it holds something. Says whether it did.
+pub fn remove_if_empty(folder: &Path) -> bool {
+    std::fs::remove_dir(folder).is_ok()
+}
+
+/// Whether a file exists and was last written more than `seconds` ago.
+pub fn is_older_than(path: &Path, seconds: u64) -> bool {
+    modified(path).is_some_and(|at| time::age(at) > seconds)
+}
+
 pub fn remove_older_than(folder: &Path, age: u64) {
     for path in entries(folder).filter(|path| modified(path).is_some_and(|at| time::age(at) > age))
     {

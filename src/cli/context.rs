@@ -4,6 +4,7 @@ use anyhow::{Context as _, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::ui::Ui;
+use crate::base::id::SessionId;
 use crate::features::Features;
 use crate::guard::Guard;
 use crate::hosts::{self, CLAUDE, Host};
@@ -44,16 +45,16 @@ pub fn acting_session(
     world: &World,
     sessions: &Sessions,
     named: Option<&str>,
-) -> Result<Option<String>> {
+) -> Result<Option<SessionId>> {
     let own = hosts::calling_session(&world.env);
     let named = named
-        .map(|name| sessions.find(name).map(|found| found.unwrap_or_else(|| name.to_owned())))
+        .map(|name| sessions.find(name).map(|found| found.unwrap_or_else(|| SessionId::new(name))))
         .transpose()?;
     ensure!(
         own.is_none() || named.is_none() || own == named.as_deref(),
         "a session can speak only for itself"
     );
-    let session = named.or(own.map(str::to_owned));
+    let session = named.or(own.map(SessionId::new));
     ensure!(
         session.as_deref().is_none_or(is_valid_id),
         "a session's id has only letters, digits, `.`, `_` and `-`"

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::context::{Context, acting_session, sessions};
 use super::ui::Ui;
+use crate::base::id::SessionId;
 use crate::base::text::{first_few, one_line};
 use crate::base::time;
 use crate::guard::Guard;
@@ -58,7 +59,7 @@ pub struct Who {
 /// A mailbox is one session's inbox, as the options narrow it.
 struct Mailbox<'a> {
     sessions: &'a Sessions<'a>,
-    owner: &'a str,
+    owner: &'a SessionId,
     team: Option<&'a str>,
 }
 
@@ -70,7 +71,7 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
     | Command::Monitor(who)
     | Command::Sent(who)) = &command;
     let session = acting_session(&guard.world, &sessions, who.from.as_deref())?;
-    let owner = session.as_deref().unwrap_or(TERMINAL);
+    let owner = &session.unwrap_or_else(|| SessionId::new(TERMINAL));
     let mailbox = Mailbox { sessions: &sessions, owner, team: who.team.as_deref() };
     match &command {
         Command::Send { to, subject, body, .. } => {

@@ -9,6 +9,7 @@ use super::context::{Context, features, sessions};
 use super::ui::{self, Ui};
 use super::{lease, session};
 use crate::base::diagnostics::Logged;
+use crate::base::id::SessionId;
 use crate::base::text::{counted, one_line};
 use crate::base::time;
 use crate::features::Feature;
@@ -77,7 +78,7 @@ impl Overview {
             live,
             leases: sessions.leases(),
             approvals: Approvals::of(world).waiting(),
-            unread_for_terminal: sessions.unread_count(TERMINAL),
+            unread_for_terminal: sessions.unread_count(&SessionId::new(TERMINAL)),
             open_features: features(guard)?.open().logged().unwrap_or_default(),
             team_events,
         })

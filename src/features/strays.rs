@@ -112,7 +112,7 @@ impl Features<'_> {
             changed.filter(|key| !is_known(key) && !was_seen(&path_of(key))).take(100).collect();
         let has_company = sessions
             .zip(agent.session.as_ref())
-            .is_some_and(|(sessions, own)| sessions.is_anyone_in(&tree.repo.root, own));
+            .is_some_and(|(sessions, own)| sessions.is_anyone_in(&tree.repo.root, Some(own)));
         Ok((!files.is_empty()).then(|| Stray {
             task: agent.task.clone().filter(|_| beside.is_empty() && !has_company),
             files,

@@ -1,6 +1,9 @@
 //! Keeps a call off other sessions' uncommitted work in this checkout.
 
-use super::{Clash, Sessions, short_id};
+use super::clashes::Clash;
+use super::names::short_id;
+use super::state::Sessions;
+use crate::base::id::SessionId;
 use crate::base::panics::failing_open;
 use crate::base::text::{counted, first_few, is_deceptive};
 use crate::guard::Check;
@@ -15,7 +18,7 @@ const MAX_SUGGESTION_BYTES: usize = 2_000;
 pub struct PeerWork<'a> {
     pub world: &'a World,
     /// The session that makes the call.
-    pub session: &'a str,
+    pub session: &'a SessionId,
 }
 
 impl Check for PeerWork<'_> {

@@ -270,7 +270,7 @@ impl Team<'_> {
             }
             () if !work.is_empty() => Some(format!("it has files that are not committed: {work}")),
             () => Sessions::of(&self.guard.world)
-                .is_some_and(|sessions| sessions.is_anyone_in(&lane.worktree, ""))
+                .is_some_and(|sessions| sessions.is_anyone_in(&lane.worktree, None))
                 .then(|| "a session is working in it".to_owned()),
         })
     }

@@ -1,0 +1,112 @@
+//! When a lease stops counting: its editor is gone for good, or the edit was committed or reverted.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::lease::{Editor, Lease};
+use crate::base::diagnostics::Logged;
+use crate::base::{files, time};
+use crate::sessions::names::PathKey;
+use crate::sessions::state::Sessions;
+use crate::world::Repo;
+use crate::world::git::{Look, literal};
+
+/// A lease outlives its holder's last edit by this long.
+const TIME_TO_LIVE: u64 = time::HOUR;
+/// A lease is taken before the write. If the file is untouched after this long, none came.
+const GRACE: u64 = 5 * time::MINUTE;
+
+/// One editor's work on one repository-relative path.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Edit<'l> {
+    path: &'l str,
+    editor: &'l Editor,
+}
+
+/// The edits that no longer hold their leases.
+pub(super) struct FinishedEdits<'l>(HashSet<Edit<'l>>);
+
+impl FinishedEdits<'_> {
+    /// What is left of a lease without these edits.
+    pub fn remove_from(&self, lease: Lease) -> Option<Lease> {
+        let path = lease.repo_relative_path.clone();
+        lease.without(|editor| self.0.contains(&Edit { path: &path, editor }))
+    }
+}
+
+impl Sessions<'_> {
+    /// The leases that still count, by path.
+    pub fn leases(&self) -> Result<Vec<Lease>> {
+        let stored = self.stored_leases()?;
+        let finished = self.finished_edits(&stored);
+        let mut leases: Vec<Lease> =
+            stored.iter().filter_map(|lease| finished.remove_from(lease.clone())).collect();
+        leases.sort_by(|a, b| a.repo_relative_path.cmp(&b.repo_relative_path));
+        Ok(leases)
+    }
+
+    /// Finds the finished edits among `leases`, with one question to git for each worktree.
+    pub(super) fn finished_edits<'l>(&self, leases: &'l [Lease]) -> FinishedEdits<'l> {
+        let mut finished = HashSet::new();
+        let mut liveness = HashMap::new();
+        let mut made: HashMap<&Path, Vec<Edit>> = HashMap::new();
+        for lease in leases {
+            for editor in lease.editors() {
+                let edit = Edit { path: &lease.repo_relative_path, editor };
+                let session = &editor.session_id;
+                let age = self.age_of(edit);
+                if age > TIME_TO_LIVE
+                    && !*liveness.entry(session).or_insert_with(|| self.is_live(session))
+                {
+                    finished.insert(edit);
+                } else if age > GRACE || self.has_happened(edit) {
+                    made.entry(&editor.worktree).or_default().push(edit);
+                }
+            }
+        }
+        for (worktree, edits) in made {
+            // What git cannot tell about still counts.
+            if let Some(changed) = changed_paths(worktree, &edits).logged() {
+                finished.extend(edits.into_iter().filter(|edit| is_clean(*edit, &changed)));
+            }
+        }
+        FinishedEdits(finished)
+    }
+
+    /// A time in the future cannot make a lease younger than its file.
+    fn age_of(&self, edit: Edit) -> u64 {
+        let written_at = files::modified(&self.lease_file(&PathKey::of(edit.path)));
+        time::age(edit.editor.acquired_at.min(written_at.unwrap_or(u64::MAX)))
+    }
+
+    /// Whether the file was changed, made or removed after its editor announced the write.
+    fn has_happened(&self, edit: Edit) -> bool {
+        let mark = self.touch_mark(&edit.editor.session_id, edit.path);
+        let Some(marked_at) = files::changed_at(&mark) else { return false };
+        let file = edit.editor.worktree.join(edit.path);
+        match files::changed_at(&file) {
+            Some(changed_at) => changed_at >= marked_at,
+            None => files::changed_at(files::folder_of(&file)) > Some(marked_at),
+        }
+    }
+}
+
+/// What git reports as changed among the edits' paths. A worktree that is gone has no changes.
+fn changed_paths(worktree: &Path, edits: &[Edit]) -> Result<HashSet<PathBuf>> {
+    let Some(repo) = Repo::at(worktree) else { return Ok(HashSet::new()) };
+    let pathspecs = literal(edits.iter().map(|edit| Path::new(edit.path)));
+    let changes = repo.changes(worktree, Look::Ignored, &pathspecs)?;
+    Ok(changes.into_iter().map(|change| change.path).collect())
+}
+
+/// An untracked folder stands for the files in it, but not for one that has been removed again.
+fn is_clean(edit: Edit, changed: &HashSet<PathBuf>) -> bool {
+    let path = Path::new(edit.path);
+    if changed.contains(path) {
+        return false;
+    }
+    let is_in_changed_folder = path.ancestors().any(|above| changed.contains(above));
+    !is_in_changed_folder || !edit.editor.worktree.join(path).exists()
+}

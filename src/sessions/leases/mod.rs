@@ -1,0 +1,9 @@
+//! Who is editing which file: one record for each repository-relative path, for all worktrees.
+
+mod claim;
+mod expiry;
+mod lease;
+mod store;
+
+pub use claim::{Claim, Conflict};
+pub use lease::{Editor, Lease};
