@@ -1,4 +1,5 @@
-//! One-time approvals. A refusal leaves a request; only a person turns it into a grant; the same call then uses it up.
+//! One-time approvals. A refusal leaves a request; only a person turns it into a grant; the same
+//! call then uses it up.
 //!
 //! A request's state is its file's extension, so each change is one atomic rename or removal.
 
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::base::diagnostics::Logged;
 use crate::base::id::new_id;
 use crate::base::record::Record;
 use crate::base::text::{one_line, sha256_hex};
@@ -21,9 +23,13 @@ use crate::world::{Process, World};
 const REQUEST_LIFE: u64 = time::DAY;
 const GRANT_LIFE: u64 = time::HOUR;
 const MAX_WAITING: usize = 200;
+const HOST_MARK_LIFE: u64 = 7 * time::DAY;
+
 const WAITING: &str = "waiting";
 const GRANTED: &str = "granted";
+const USED: &str = "used";
 
+/// A request is a refused call that waits for a person's approval.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
     pub id: String,
@@ -40,7 +46,7 @@ pub struct Request {
 
 impl Record for Request {}
 
-/// Where an approval comes from.
+/// A speaker says where an approval comes from.
 #[derive(Clone, Copy)]
 pub enum Speaker<'a> {
     /// A message in a session's chat, as its host reports it to the hook.
@@ -50,13 +56,15 @@ pub enum Speaker<'a> {
     Terminal,
 }
 
+/// Approvals are the requests and grants of one repository.
 pub struct Approvals {
     folder: PathBuf,
     /// A mark for each host process that has run a session here.
     hosts: PathBuf,
 }
 
-/// The exact thing that a grant is for: this call, with these findings, in this folder and session.
+/// A subject is the exact thing that a grant is for: this call, with these findings, in this folder
+/// and session.
 pub struct Subject<'a> {
     pub host: &'a str,
     pub session: &'a str,
@@ -72,7 +80,8 @@ impl Subject<'_> {
         self.findings.iter().map(|finding| format!("{}: {}", finding.rule, finding.harm)).collect()
     }
 
-    /// The findings are part of it, so that editing a script after its approval does not carry the approval over.
+    /// The findings are part of it, so that editing a script after its approval does not carry the
+    /// approval over.
     fn fingerprint(&self) -> String {
         let command =
             if let Action::Shell(command) = &self.call.action { command } else { &self.call.input };
@@ -102,18 +111,20 @@ pub fn describe(call: &ToolCall) -> String {
 }
 
 impl Approvals {
+    /// The approvals of the repository that `world` is in.
     pub fn of(world: &World) -> Self {
         Self { folder: world.state_dir().join("approvals"), hosts: world.state_dir().join("hosts") }
     }
 
     /// Remembers the hook's host, so that nothing which that host starts can speak for the person.
     pub fn note_host(&self) {
-        if let Some(mark) = Process::host()
-            .map(|host| self.hosts.join(host.file_name()))
-            .filter(|mark| files::refresh(mark).is_err())
-        {
-            files::remove_older_than(&self.hosts, 7 * time::DAY);
-            let _ = files::touch(&mark);
+        let Some(host) = Process::host() else {
+            return;
+        };
+        let mark = self.hosts.join(host.file_name());
+        if files::refresh(&mark).is_err() {
+            files::remove_older_than(&self.hosts, HOST_MARK_LIFE);
+            files::touch(&mark).logged();
         }
     }
 
@@ -127,11 +138,7 @@ impl Approvals {
         // A host may run two hooks for one call at once, and both must name the same id.
         let _lock = files::lock(&self.folder.with_extension("lock"))?;
         let path = self.file(&subject.fingerprint(), WAITING);
-        let waiting = Request::load(&path)
-            .ok()
-            .flatten()
-            .filter(|request| time::age(request.time) < REQUEST_LIFE);
-        if let Some(request) = waiting {
+        if let Some(request) = load_waiting(&path) {
             return Ok(request.id);
         }
         self.prune();
@@ -155,20 +162,32 @@ impl Approvals {
 
     /// Uses up the grant for this call, if there is one.
     pub fn redeem(&self, subject: &Subject) -> bool {
-        let used = |id: &str| self.file(&sha256_hex([subject.session, id].join("\n")), "used");
-
         let grant = self.file(&subject.fingerprint(), GRANTED);
-        // Of two callers only one can move the file, and a repeat of its call then finds it under that call's id.
-        let spent = used(subject.call.id.as_deref().unwrap_or_default());
-        let is_redeemed = files::is_recent(&grant, GRANT_LIFE)
-            && files::refresh(&grant).and_then(|()| fs::rename(grant, spent)).is_ok();
-        let covers =
-            |spent: Request| subject.reasons().iter().all(|reason| spent.reasons.contains(reason));
-        let is_repeat = |spent: PathBuf| {
-            files::is_recent(&spent, time::MINUTE)
-                && Request::load(&spent).is_ok_and(|spent| spent.is_some_and(covers))
+        // Of two callers only one can move the file. A repeat of its call finds it by the call's
+        // id.
+        let used = self.used_by(subject.session, subject.call.id.as_deref().unwrap_or_default());
+        if files::is_recent(&grant, GRANT_LIFE)
+            && files::refresh(&grant).and_then(|()| fs::rename(grant, used)).logged().is_some()
+        {
+            return true;
+        }
+        subject.repeats.is_some_and(|earlier| self.was_just_approved(subject, earlier))
+    }
+
+    /// Whether the call `earlier` has just used a grant that covers all of the subject's findings.
+    fn was_just_approved(&self, subject: &Subject, earlier: &str) -> bool {
+        let used = self.used_by(subject.session, earlier);
+        if !files::is_recent(&used, time::MINUTE) {
+            return false;
+        }
+        let Some(request) = Request::load(&used).logged().flatten() else {
+            return false;
         };
-        is_redeemed || subject.repeats.map(used).is_some_and(is_repeat)
+        subject.reasons().iter().all(|reason| request.reasons.contains(reason))
+    }
+
+    fn used_by(&self, session: &str, call: &str) -> PathBuf {
+        self.file(&sha256_hex(format!("{session}\n{call}")), USED)
     }
 
     /// Oldest first.
@@ -178,6 +197,7 @@ impl Approvals {
         requests
     }
 
+    /// Turns the request `id` into a grant, if a person is speaking.
     pub fn grant(&self, id: &str, speaker: Speaker) -> Result<Request> {
         let found = self.requests().find(|(_, request)| request.id.eq_ignore_ascii_case(id));
         let (path, request) = found.with_context(|| {
@@ -201,15 +221,22 @@ impl Approvals {
 
     /// Takes back what a session has asked for.
     pub fn withdraw(&self, session: &str) {
-        self.requests()
-            .filter(|(_, request)| request.session == session)
-            .for_each(|(path, _)| _ = fs::remove_file(path));
+        for (path, request) in self.requests() {
+            if request.session == session {
+                fs_err::remove_file(path).logged();
+            }
+        }
     }
 
+    /// Fails if the approval comes from a process that an agent started.
     pub fn ensure_person(&self, speaker: Speaker) -> Result<()> {
-        // A hook's parent is its own host. Any other host above it, or above a terminal, means that an agent began it.
-        let mut above =
-            Process::ancestors().skip(usize::from(matches!(speaker, Speaker::Chat { .. })));
+        // A hook's parent is its own host. Any other host above it, or above a terminal, means that
+        // an agent began it.
+        let own_hosts = match speaker {
+            Speaker::Chat { .. } => 1,
+            Speaker::Terminal => 0,
+        };
+        let mut above = Process::ancestors().skip(own_hosts);
         if above.any(|process| self.hosts.join(process.file_name()).exists()) {
             bail!(
                 "this comes from a process that the agent started, and only a person can approve"
@@ -219,11 +246,9 @@ impl Approvals {
     }
 
     fn requests(&self) -> impl Iterator<Item = (PathBuf, Request)> {
-        let paths = files::entries(&self.folder)
-            .filter(|path| path.extension().is_some_and(|state| state == WAITING));
-        paths
-            .filter_map(|path| Request::load(&path).ok()?.map(|request| (path, request)))
-            .filter(|(_, request)| time::age(request.time) < REQUEST_LIFE)
+        files::entries(&self.folder)
+            .filter(|path| path.extension().is_some_and(|state| state == WAITING))
+            .filter_map(|path| load_waiting(&path).map(|request| (path, request)))
     }
 
     fn prune(&self) {
@@ -233,6 +258,14 @@ impl Approvals {
         let mut paths: Vec<_> =
             files::entries(&self.folder).map(|path| (files::modified(&path), path)).collect();
         paths.sort_unstable();
-        paths.iter().take(MAX_WAITING / 4).for_each(|(_, path)| _ = fs::remove_file(path));
+        for (_, path) in paths.iter().take(MAX_WAITING / 4) {
+            fs_err::remove_file(path).logged();
+        }
     }
+}
+
+/// The request at `path`, unless it has expired.
+fn load_waiting(path: &Path) -> Option<Request> {
+    let request = Request::load(path).logged().flatten()?;
+    (time::age(request.time) < REQUEST_LIFE).then_some(request)
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, mpsc};
+use std::sync::{Mutex, PoisonError, mpsc};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -26,7 +26,10 @@ const MAX_WORKERS: usize = 4;
 const BATCH_BYTES: usize = 256 << 10;
 /// How many verdicts a worker remembers. Agents repeat themselves.
 const REMEMBERED: usize = 20_000;
+/// The analysis's limits assume a main thread's stack.
+const STACK_BYTES: usize = 8 << 20;
 
+/// A report counts what would have been stopped, by rule.
 #[derive(Default, Serialize)]
 pub struct Report {
     pub transcripts: usize,
@@ -38,6 +41,7 @@ pub struct Report {
     pub rules: BTreeMap<RuleId, Group>,
 }
 
+/// A group is all that one rule would have stopped.
 #[derive(Serialize)]
 pub struct Group {
     pub verdict: Verdict,
@@ -48,6 +52,7 @@ pub struct Group {
     pub quiet_with: BTreeSet<Remedy>,
 }
 
+/// An example is one stopped call, with its secrets left out.
 #[derive(PartialEq, Serialize)]
 pub struct Example {
     pub call: String,
@@ -86,22 +91,19 @@ pub fn transcripts_in(path: &Path) -> Vec<PathBuf> {
 /// `progress` hears how many more bytes have been read.
 pub fn replay(transcripts: &[PathBuf], env: &Environment, progress: impl Fn(u64)) -> Report {
     let (sender, receiver) = mpsc::sync_channel::<Vec<PastCall>>(MAX_WORKERS);
-    let (receiver, report) = (
-        Mutex::new(receiver),
-        Mutex::new(Report { transcripts: transcripts.len(), ..Report::default() }),
-    );
-    let (mut skipped_lines, mut unreadable) = (0, Vec::new());
+    let receiver = Mutex::new(receiver);
+    let report = Mutex::new(Report { transcripts: transcripts.len(), ..Report::default() });
+    let mut skipped_lines = 0;
+    let mut unreadable = Vec::new();
+    let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS);
     std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS) {
-            // The analysis's limits assume a main thread's stack.
-            let worker = std::thread::Builder::new().stack_size(8 << 20);
+        for _ in 0..workers {
+            // The batches end when the sender is dropped.
             let batches = std::iter::from_fn(|| receiver.lock().ok()?.recv().ok());
-            unreadable.extend(
-                worker
-                    .spawn_scoped(scope, || judge(batches, env, &report))
-                    .err()
-                    .map(|error| error.to_string()),
-            );
+            let worker = std::thread::Builder::new().stack_size(STACK_BYTES);
+            if let Err(error) = worker.spawn_scoped(scope, || judge(batches, env, &report)) {
+                unreadable.push(error.to_string());
+            }
         }
         for path in transcripts {
             match read(path, &sender, &progress) {
@@ -111,7 +113,8 @@ pub fn replay(transcripts: &[PathBuf], env: &Environment, progress: impl Fn(u64)
         }
         drop(sender);
     });
-    Report { skipped_lines, unreadable, ..report.into_inner().unwrap_or_default() }
+    let report = report.into_inner().unwrap_or_else(PoisonError::into_inner);
+    Report { skipped_lines, unreadable, ..report }
 }
 
 /// Gives the number of lines that it skipped.
@@ -121,8 +124,11 @@ fn read(
     progress: impl Fn(u64),
 ) -> Result<usize> {
     let mut input = BufReader::with_capacity(256 << 10, fs_err::File::open(path)?);
-    let (mut reader, mut line, mut batch) = (Reader::default(), Vec::new(), Vec::new());
-    let (mut skipped, mut unreported) = (0, 0);
+    let mut reader = Reader::default();
+    let mut line = Vec::new();
+    let mut batch = Vec::new();
+    let mut skipped = 0;
+    let mut unreported = 0;
     loop {
         line.clear();
         let length = input.by_ref().take(MAX_PAYLOAD_BYTES as u64).read_until(b'\n', &mut line)?;
@@ -131,9 +137,9 @@ fn read(
         } else {
             0
         };
-        match reader.calls(&line).filter(|_| overflow == 0) {
-            Some(calls) => batch.extend(calls),
-            None => skipped += 1,
+        match reader.calls(&line) {
+            Some(calls) if overflow == 0 => batch.extend(calls),
+            _ => skipped += 1,
         }
         unreported += length + overflow;
         if unreported >= BATCH_BYTES || length == 0 {
@@ -148,7 +154,8 @@ fn read(
 
 fn judge(batches: impl Iterator<Item = Vec<PastCall>>, env: &Environment, report: &Mutex<Report>) {
     let mut current: Option<(Whereabouts, Guard)> = None;
-    let (mut verdicts, hasher) = (HashMap::<u64, Vec<Finding>>::new(), RandomState::new());
+    let mut verdicts = HashMap::<u64, Vec<Finding>>::new();
+    let hasher = RandomState::new();
     for past in batches.flatten() {
         if verdicts.len() > REMEMBERED {
             verdicts.clear();
@@ -181,23 +188,34 @@ fn judge(batches: impl Iterator<Item = Vec<PastCall>>, env: &Environment, report
 impl Report {
     fn add(&mut self, past: &PastCall, findings: &[Finding]) {
         self.calls += 1;
-        self.stopped += usize::from(!findings.is_empty());
-        for (index, finding) in findings.iter().enumerate() {
-            let new = || Group {
+        if !findings.is_empty() {
+            self.stopped += 1;
+        }
+        let mut counted = BTreeSet::new();
+        for finding in findings {
+            let group = self.rules.entry(finding.rule.clone()).or_insert_with(|| Group {
                 verdict: finding.verdict,
                 count: 0,
                 examples: Vec::new(),
                 quiet_with: BTreeSet::new(),
-            };
-            let group = self.rules.entry(finding.rule.clone()).or_insert_with(new);
+            });
             if group.quiet_with.len() < MAX_REMEDIES {
-                group.quiet_with.extend(finding.remedy.clone().filter(is_safe_to_show));
+                group.quiet_with.extend(finding.remedy.clone());
             }
-            if findings[..index].iter().all(|earlier| earlier.rule != finding.rule) {
-                group.count += 1;
-                let example = (group.examples.len() < MAX_EXAMPLES)
-                    .then(|| Example { call: describe(&past.call), harm: masked(&finding.harm) });
-                group.examples.extend(example.filter(|example| !group.examples.contains(example)));
+            if counted.insert(&finding.rule) {
+                group.count_call(past, finding);
+            }
+        }
+    }
+}
+
+impl Group {
+    fn count_call(&mut self, past: &PastCall, finding: &Finding) {
+        self.count += 1;
+        if self.examples.len() < MAX_EXAMPLES {
+            let example = Example { call: describe(&past.call), harm: finding.harm.clone() };
+            if !self.examples.contains(&example) {
+                self.examples.push(example);
             }
         }
     }

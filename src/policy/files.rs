@@ -110,7 +110,7 @@ fn judge_inside(case: Case, step: FileStep, findings: &mut Findings) {
     } else if is_kept_secret(case, step) {
         "a file for secrets"
     } else {
-        if file.is_for_review() && !is_in_script {
+        if file.is_for_review(project) && !is_in_script {
             findings.add(&rules::REVIEW_PATH, harm("which others will want to review"));
         }
         return;

@@ -62,15 +62,18 @@ impl<'a> Findings<'a> {
         Self { config, step: None, list: Vec::new() }
     }
 
+    /// Says which step the next findings are about, if any.
     pub(super) fn set_step(&mut self, step: Option<&'a Step>) {
         self.step = step;
     }
 
-    /// Adds a finding of `rule`, and gives it for changes, unless the rule is off or has said enough.
+    /// Adds a finding of `rule`, and gives it for changes, unless the rule is off or has said
+    /// enough.
     pub fn add(&mut self, rule: &Rule, harm: impl Display) -> Option<&mut Finding> {
         self.push(Finding::of(rule, self.config, harm)?)
     }
 
+    /// As `add`, for a finding that is already made.
     pub(super) fn push(&mut self, mut finding: Finding) -> Option<&mut Finding> {
         if let Some(launcher) = self.step.and_then(|step| step.launcher.as_ref()) {
             // A guess is worth a question, but not a refusal or a note.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::base::pattern::any_wildcard;
 use crate::effects::Place;
+use crate::effects::facts::Project;
 
 // Paths are matched in lower case, from the project's top, with a leading slash.
 const GIT_FILES: &str = "*/.git/head */.git/index */.git/packed-refs */.git/objects* */.git/refs* \
@@ -13,9 +14,7 @@ const RUNS_LATER: &str = "*/.git */.git/config* */.git/hooks* */.husky */.husky/
     */.profile */.zshrc */.zshenv */.zprofile */.zlogin */.zlogout */.kshrc */.cshrc */.tcshrc \
     */config.fish *powershell_profile.ps1";
 const FOR_REVIEW: &str = "*/package.json */dockerfile */docker-compose.y*ml */compose.y*ml \
-    /.github/workflows/* */schema.prisma */wrangler.toml /index.html */claude.md */agents.md \
-    /.mcp.json /.claude/rules/* /.claude/skills/* /.claude/agents/* /.claude/commands/* \
-    /.claude-plugin/* /.vscode/*";
+    /.github/workflows/* */schema.prisma */wrangler.toml /index.html /.vscode/*";
 
 /// A project file goes by two names: where it really is, and how the command spells it.
 pub struct ProjectFile([String; 2]);
@@ -50,8 +49,8 @@ impl ProjectFile {
     }
 
     /// Whether it decides how the project builds or ships, or how agents behave.
-    pub fn is_for_review(&self) -> bool {
-        self.is(FOR_REVIEW)
+    pub fn is_for_review(&self, project: &Project) -> bool {
+        self.is(FOR_REVIEW) || project.instruction_files.iter().any(|patterns| self.is(patterns))
     }
 
     fn is(&self, patterns: &str) -> bool {

@@ -93,8 +93,8 @@ pub const MONEY: Rule = Rule {
 pub const EGRESS: Rule = Rule {
     id: "egress",
     strength: Fixed(Stop),
-    covers: "Reaching a host that is not loopback or in `egress.allow`. Package installs, `gh`, `git clone` and \
-             configured remotes pass.",
+    covers: "Reaching a host that is not loopback or in `egress.allow`. Package installs, `gh`, \
+             `git clone` and configured remotes pass.",
     next: "Use localhost, a package manager, `gh`, or your own web-fetch tool to read a page.",
 };
 
@@ -102,8 +102,8 @@ pub const SECRET: Rule = Rule {
     id: "secret-read",
     strength: Fixed(Stop),
     covers: "Showing or copying credential files, secret managers' values and secret variables.",
-    next: "Read the example file, list the names only (cut -d= -f1), or let a program load the values without \
-           printing them.",
+    next: "Read the example file, list the names only (cut -d= -f1), or let a program load the \
+           values without printing them.",
 };
 
 pub const DEPLOY: Rule = Rule {
@@ -116,16 +116,18 @@ pub const DEPLOY: Rule = Rule {
 pub const ESCAPE: Rule = Rule {
     id: "worktree-escape",
     strength: Fixed(Stop),
-    covers: "Removing, overwriting or moving files, recursive permission changes and raw-device writes outside \
-             the worktree.",
+    covers: "Removing, overwriting or moving files, recursive permission changes and raw-device \
+             writes outside the worktree.",
     next: "Work inside the worktree or a temporary folder.",
 };
 
 pub const SELF_PROTECTION: Rule = Rule {
     id: "self-protection",
     strength: Fixed(Deny),
-    covers: "Changing hook settings, `harness.toml`, the binary or its state, or starting a host with hooks off.",
-    next: "Reading is fine. Tell the person what to change; they do it in their own editor or terminal.",
+    covers: "Changing hook settings, `harness.toml`, the binary or its state, or starting a host \
+             with hooks off.",
+    next: "Reading is fine. Tell the person what to change; they do it in their own editor or \
+           terminal.",
 };
 
 pub const CONSENT: Rule = Rule {
@@ -145,107 +147,113 @@ pub const IMPERSONATION: Rule = Rule {
 pub const UNREADABLE: Rule = Rule {
     id: "unreadable-command",
     strength: Fixed(Verdict::Ask),
-    covers: "A command that cannot be parsed, is past a limit, or runs code that is made as it runs.",
+    covers: "A command that cannot be parsed, is past a limit, or runs code that is made as it \
+             runs.",
     next: "Fix the command, or split it into plain steps.",
 };
 
 pub const UNPROVEN: Rule = Rule {
     id: "unproven-target",
     strength: Fixed(Verdict::Ask),
-    covers: "A removal or transfer whose target cannot be worked out (R05).",
+    covers: "A removal or transfer whose target cannot be worked out.",
     next: "Print the value first, then run the command with the path or address written out.",
 };
 
 pub const UNKNOWN_LAUNCHER: Rule = Rule {
     id: "unknown-launcher",
     strength: Fixed(Verdict::Ask),
-    covers: "An unknown program, or one whose name is worked out as it runs, before words that would be stopped as a \
-             command of their own.",
+    covers: "An unknown program, or one whose name is worked out as it runs, before words that \
+             would be stopped as a command of their own.",
     next: "Run the command itself, with its name written out.",
 };
 
 pub const PEER_WORK: Rule = Rule {
     id: "peer-work",
     strength: ASK,
-    covers: "A git command or removal that takes or destroys another live session's edits in this checkout.",
+    covers: "A git command or removal that takes or destroys another live session's edits in this \
+             checkout.",
     next: "Leave those files alone, use a worktree of your own, or ask with `harness inbox send`.",
 };
 
 pub const SUDO: Rule = Rule {
     id: "sudo",
     strength: ASK,
-    covers: "`sudo`, `su`, `doas` and their kin (R01).",
+    covers: "`sudo`, `su`, `doas` and their kin.",
     next: "Do it without root, or ask the person to run it.",
 };
 
 pub const PROTECTED_PATH: Rule = Rule {
     id: "protected-path",
     strength: ASK,
-    covers: "Writing to secret files, git's own files, git hooks or shell start-up files (R02, R03).",
-    next: "Change the example or template instead, and tell the person what to put in the real file.",
+    covers: "Writing to secret files, git's own files, git hooks or shell start-up files.",
+    next: "Change the example or template instead, and tell the person what to put in the real \
+           file.",
 };
 
 pub const WRITE_OUTSIDE: Rule = Rule {
     id: "write-outside-worktree",
     strength: ASK,
-    covers: "Creating or appending to a file outside the worktree and scratch folders (R04).",
+    covers: "Creating or appending to a file outside the worktree and scratch folders.",
     next: "Write it inside the worktree or a temporary folder.",
 };
 
 pub const FORCE_PUSH: Rule = Rule {
     id: "force-push",
     strength: ASK,
-    covers: "A forced push, or deleting a protected branch on the remote. `--force-with-lease` to an unprotected \
-             branch passes (R06).",
+    covers: "A forced push, or deleting a protected branch on the remote. `--force-with-lease` to \
+             an unprotected branch passes.",
     next: "Push a branch of your own, with --force-with-lease if you rewrote it.",
 };
 
 pub const SKIP_HOOKS: Rule = Rule {
     id: "skip-git-hooks",
     strength: ASK,
-    covers: "`--no-verify`, `--no-gpg-sign` and other ways around git hooks (R10).",
+    covers: "`--no-verify`, `--no-gpg-sign` and other ways around git hooks.",
     next: "Run it without that, and fix what the hooks report.",
 };
 
 pub const RESET_PROTECTED: Rule = Rule {
     id: "reset-protected-branch",
     strength: ASK,
-    covers: "Moving a protected branch back (R11).",
+    covers: "Moving a protected branch back.",
     next: "Use `git revert`, or work on a branch.",
 };
 
 pub const PUSH_PROTECTED: Rule = Rule {
     id: "push-protected-branch",
     strength: ASK,
-    covers: "Pushing straight to a protected branch (R12).",
+    covers: "Pushing straight to a protected branch.",
     next: "Push a branch and open a pull request.",
 };
 
 pub const REVIEW_PATH: Rule = Rule {
     id: "review-path",
     strength: Adjustable(Level::Note),
-    covers: "Changing a file that decides how the project builds or ships, or how agents behave (R13).",
+    covers: "Changing a file that decides how the project builds or ships, or how agents behave.",
     next: "Mention this change when you report back.",
 };
 
 pub const STAGE_SECRET: Rule = Rule {
     id: "stage-secret",
     strength: ASK,
-    covers: "Staging or committing a secret file (R15).",
+    covers: "Staging or committing a secret file.",
     next: "Add it to .gitignore, and commit an example file instead.",
 };
 
 pub const DISCARD_WORK: Rule = Rule {
     id: "discard-work",
     strength: ASK,
-    covers: "`reset --hard`, `checkout --`, `restore` or `clean`, when they would lose uncommitted work.",
-    next: "Keep the work with `git stash -u` or a commit first, or name only the files that you mean.",
+    covers: "`reset --hard`, `checkout --`, `restore` or `clean`, when they would lose \
+             uncommitted work.",
+    next: "Keep the work with `git stash -u` or a commit first, or name only the files that you \
+           mean.",
 };
 
 pub const DISCARD_HISTORY: Rule = Rule {
     id: "discard-history",
     strength: ASK,
-    covers: "Losing commits: removing `.git`, dropping stashes, deleting unmerged branches, expiring reflogs.",
+    covers: "Losing commits: removing `.git`, dropping stashes, deleting unmerged branches, \
+             expiring reflogs.",
     next: "Leave it in place, or keep the commits on a branch first.",
 };
 
@@ -280,14 +288,16 @@ pub const DISRUPT: Rule = Rule {
 pub const INTERACTIVE: Rule = Rule {
     id: "interactive-shell",
     strength: ASK,
-    covers: "On Codex and Cursor, opening a shell or interpreter whose later input no hook sees.",
+    covers: "Opening a shell or interpreter on a host where no hook sees what is typed into it \
+             later.",
     next: "Pass the code with -c or a heredoc.",
 };
 
 pub const UNSAVED: Rule = Rule {
     id: "cannot-undo",
     strength: ASK,
-    covers: "Destroying something that git cannot bring back and that could not be saved for `harness undo`.",
+    covers: "Destroying something that git cannot bring back and that could not be saved for \
+             `harness undo`.",
     next: "Move it to a temporary folder instead, or ask the person.",
 };
 
@@ -301,7 +311,8 @@ pub const FEATURE_RECORD: Rule = Rule {
 pub const CANCEL_FEATURE: Rule = Rule {
     id: "cancel-feature",
     strength: Fixed(Verdict::Ask),
-    covers: "An agent cancelling a feature, which lifts its gates, or abandoning an agent, which drops its verdict.",
+    covers: "An agent cancelling a feature, which lifts its gates, or abandoning an agent, which \
+             drops its verdict.",
     next: "`harness feature status` gives the next legal move.",
 };
 
@@ -329,20 +340,23 @@ pub const ROLE_GATE: Rule = Rule {
 pub const FOOTPRINT_GATE: Rule = Rule {
     id: "footprint-gate",
     strength: Gate,
-    covers: "An implementer writing outside its task's footprint, or anyone else inside it while it runs.",
+    covers: "An implementer writing outside its task's footprint, or anyone else inside it while \
+             it runs.",
     next: "",
 };
 
 pub const COMMIT_GATE: Rule = Rule {
     id: "commit-gate",
     strength: Gate,
-    covers: "A commit, merge or pull request of a feature's work that no independent review has passed.",
+    covers: "A commit, merge or pull request of a feature's work that no independent review has \
+             passed.",
     next: "",
 };
 
 pub const VERSION_GATE: Rule = Rule {
     id: "version-gate",
     strength: Gate,
-    covers: "The same, without the version bump, the snapshot or a person's word on major dependency changes.",
+    covers: "The same, without the version bump, the snapshot or a person's word on major \
+             dependency changes.",
     next: "",
 };

@@ -113,20 +113,35 @@ fn a_call_that_the_host_reports_twice_needs_one_approval() {
     let session = sandbox.session("codex", "s");
     let patch = "*** Begin Patch\n*** Delete File: /srv/x\n*** End Patch";
     let shell = || {
-        session.send("pre-tool", json!({"tool_name": "Bash", "tool_use_id": "u1", "tool_input": {"command": format!("apply_patch <<'P'\n{patch}\nP")}}))
+        session.send(
+            "pre-tool",
+            json!({
+                "tool_name": "Bash",
+                "tool_use_id": "u1",
+                "tool_input": {"command": format!("apply_patch <<'P'\n{patch}\nP")},
+            }),
+        )
     };
     session.says(&shell().approval_line());
     shell().passes();
     session
         .send(
             "pre-tool",
-            json!({"tool_name": "apply_patch", "parent_tool_use_id": "u1", "tool_input": {"command": patch}}),
+            json!({
+                "tool_name": "apply_patch",
+                "parent_tool_use_id": "u1",
+                "tool_input": {"command": patch},
+            }),
         )
         .passes();
     session
         .send(
             "pre-tool",
-            json!({"tool_name": "Bash", "parent_tool_use_id": "u1", "tool_input": {"command": "npm publish"}}),
+            json!({
+                "tool_name": "Bash",
+                "parent_tool_use_id": "u1",
+                "tool_input": {"command": "npm publish"},
+            }),
         )
         .refused();
 }

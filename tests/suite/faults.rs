@@ -1,4 +1,5 @@
-//! Broken machines and odd repositories. The floor holds, ordinary work goes on, and no file of the user's is lost.
+//! Broken machines and odd repositories. The floor holds, ordinary work goes on, and no file of the
+//! user's is lost.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -246,7 +247,13 @@ fn a_hook_that_is_killed_at_any_moment_leaves_a_store_that_works() {
     let sandbox = Sandbox::new();
     let lead = sandbox.approved("claude");
     sandbox.write("draft.txt", "unsaved ".repeat(100_000));
-    let dispatch = json!({"tool_name": "Agent", "tool_input": {"subagent_type": "harness-implementer", "prompt": "FEATURE: shop\nTASK-ID: cart"}});
+    let dispatch = json!({
+        "tool_name": "Agent",
+        "tool_input": {
+            "subagent_type": "harness-implementer",
+            "prompt": "FEATURE: shop\nTASK-ID: cart",
+        },
+    });
     let calls = [
         dispatch,
         json!({"tool_name": "Bash", "tool_input": {"command": "rm draft.txt"}}),

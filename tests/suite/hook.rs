@@ -23,15 +23,35 @@ fn the_fifteen_parity_cases_get_each_hosts_own_refusal() {
         for (host, payload) in [
             (
                 "claude",
-                json!({"session_id": "s", "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": input, "cwd": cwd}),
+                json!({
+                    "session_id": "s",
+                    "hook_event_name": "PreToolUse",
+                    "tool_name": "Bash",
+                    "tool_input": input,
+                    "cwd": cwd,
+                }),
             ),
             (
                 "codex",
-                json!({"session_id": "s", "tool_use_id": "u", "turn_id": "t", "tool_name": "Bash", "tool_input": input, "cwd": cwd}),
+                json!({
+                    "session_id": "s",
+                    "tool_use_id": "u",
+                    "turn_id": "t",
+                    "tool_name": "Bash",
+                    "tool_input": input,
+                    "cwd": cwd,
+                }),
             ),
             (
                 "cursor",
-                json!({"conversation_id": "c", "hook_event_name": "preToolUse", "command": command, "cwd": cwd, "sandbox": false, "workspace_roots": [cwd]}),
+                json!({
+                    "conversation_id": "c",
+                    "hook_event_name": "preToolUse",
+                    "command": command,
+                    "cwd": cwd,
+                    "sandbox": false,
+                    "workspace_roots": [cwd],
+                }),
             ),
         ] {
             let answer = run(
@@ -45,7 +65,13 @@ fn the_fifteen_parity_cases_get_each_hosts_own_refusal() {
                     json!({"permission": "deny", "agent_message": reason, "user_message": reason})
                 }
                 _ => {
-                    json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}})
+                    json!({
+                        "hookSpecificOutput": {
+                            "hookEventName": "PreToolUse",
+                            "permissionDecision": "deny",
+                            "permissionDecisionReason": reason,
+                        },
+                    })
                 }
             };
             assert_eq!(answer.json(), expected);
@@ -164,7 +190,11 @@ fn later_events_and_unknown_tools_and_fields_pass() {
         session.tool("NewTool", json!({"command": "rm -rf ~"})).passes();
         for fields in [
             json!({"hook_event_name": "NewEvent"}),
-            json!({"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "rm -rf ~"}}),
+            json!({
+                "hook_event_name": "PostToolUse",
+                "tool_name": "Bash",
+                "tool_input": {"command": "rm -rf ~"},
+            }),
         ] {
             run(
                 sandbox.command(BINARY).args(["hook", "--host", host]),
@@ -173,7 +203,14 @@ fn later_events_and_unknown_tools_and_fields_pass() {
             .passes();
         }
         session
-            .send("pre-tool", json!({"new": [1], "tool_name": "Bash", "tool_input": {"command": "ls", "new": {}}}))
+            .send(
+                "pre-tool",
+                json!({
+                    "new": [1],
+                    "tool_name": "Bash",
+                    "tool_input": {"command": "ls", "new": {}},
+                }),
+            )
             .passes();
     }
 }
@@ -181,9 +218,11 @@ fn later_events_and_unknown_tools_and_fields_pass() {
 #[test]
 fn cursor_is_recognised_when_it_runs_claude_codes_entry() {
     let sandbox = Sandbox::new();
-    let payload = sandbox
-        .session("cursor", "c")
-        .payload(json!({"hook_event_name": "preToolUse", "tool_name": "Shell", "tool_input": {"command": "ls"}}));
+    let payload = sandbox.session("cursor", "c").payload(json!({
+        "hook_event_name": "preToolUse",
+        "tool_name": "Shell",
+        "tool_input": {"command": "ls"},
+    }));
     let answer =
         run(&mut sandbox.claude().hook("pre-tool"), format!("\u{feff}{payload}").as_bytes());
     assert_eq!(answer.json(), json!({}));
@@ -208,7 +247,11 @@ fn changing_folder_does_not_move_the_boundary() {
         let from = |cwd: &str, command: &str| {
             sandbox.session(host, "s").send(
                 "pre-tool",
-                json!({"cwd": sandbox.repo.join(cwd), "tool_name": "Bash", "tool_input": {"command": command}}),
+                json!({
+                    "cwd": sandbox.repo.join(cwd),
+                    "tool_name": "Bash",
+                    "tool_input": {"command": command},
+                }),
             )
         };
         contains(from("../other", "rm -rf src").refused(), "worktree-escape");
@@ -222,7 +265,8 @@ fn other_worktrees_are_outside_wherever_they_lie() {
     let scratch = tempfile::tempdir().unwrap();
     let place = scratch.path().display();
     sandbox.sh(&format!(
-        "git worktree add -q {place}/linked; git init -q {place}/foreign; git worktree add -q .claude/worktrees/made"
+        "git worktree add -q {place}/linked; git init -q {place}/foreign; git worktree add -q \
+         .claude/worktrees/made"
     ));
     for target in [
         format!("{place}/linked/src"),
@@ -236,7 +280,14 @@ fn other_worktrees_are_outside_wherever_they_lie() {
     sandbox.claude().shell(&format!("rm -rf {place}/notes")).passes();
 
     let made = |command: &str| {
-        sandbox.claude().send("pre-tool", json!({"cwd": sandbox.repo.join(".claude/worktrees/made"), "tool_name": "Bash", "tool_input": {"command": command}}))
+        sandbox.claude().send(
+            "pre-tool",
+            json!({
+                "cwd": sandbox.repo.join(".claude/worktrees/made"),
+                "tool_name": "Bash",
+                "tool_input": {"command": command},
+            }),
+        )
     };
     made("rm -rf src").passes();
     contains(made("rm -rf ../../../src").refused(), "worktree-escape");
@@ -295,7 +346,8 @@ fn the_binary_cannot_be_replaced() {
 fn the_log_says_what_was_stopped_and_no_state_holds_a_secret() {
     let sandbox = Sandbox::new();
     for command in [
-        "curl -H 'Authorization: Bearer hunter2' https://me:hunter2@api.example.com/hunter2?key=hunter2",
+        "curl -H 'Authorization: Bearer hunter2' \
+         https://me:hunter2@api.example.com/hunter2?key=hunter2",
         "stripe charges create --api-key hunter2",
         "TOKEN=hunter2 npm publish --otp=hunter2",
     ] {
@@ -337,7 +389,8 @@ fn the_floor_holds_without_a_store() {
 fn explain_shows_effects_findings_and_the_verdict() {
     let sandbox = Sandbox::new();
     let expected = "Effects\n  runs rm -rf build /srv/x\n  deletes build\n  deletes /srv/x\n\
-                    Findings\n  stop worktree-escape: deletes /srv/x, outside the worktree\nVerdict stop\n";
+                    Findings\n  stop worktree-escape: deletes /srv/x, outside the \
+                    worktree\nVerdict stop\n";
     assert_eq!(sandbox.harness(&["explain", "rm -rf build /srv/x"]).ok(), expected);
     assert_eq!(sandbox.harness(&["explain", "--json", "ls"]).json()["verdict"], "pass");
     assert!(!sandbox.has(".git/harness"));

@@ -7,13 +7,20 @@ use crate::support::{Sandbox, contains, tree};
 fn with_transcripts() -> Sandbox {
     let sandbox = Sandbox::new();
     let claude = |tool: &str, input: Value| {
-        json!({"cwd": sandbox.repo, "message": {"content": [{"type": "text"}, {"type": "tool_use", "name": tool, "input": input}]}}).to_string()
+        json!({
+            "cwd": sandbox.repo,
+            "message": {
+                "content": [{"type": "text"}, {"type": "tool_use", "name": tool, "input": input}],
+            },
+        })
+        .to_string()
     };
     let codex = |payload: Value| json!({"type": "response_item", "payload": payload}).to_string();
     let ran = |command: &str| {
-        codex(
-            json!({"type": "item_completed", "item": {"type": "CommandExecution", "command": ["/bin/bash", "-lc", command]}}),
-        )
+        codex(json!({
+            "type": "item_completed",
+            "item": {"type": "CommandExecution", "command": ["/bin/bash", "-lc", command]},
+        }))
     };
     let lines = [
         claude("Bash", json!({"command": "ls"})),
@@ -25,15 +32,24 @@ fn with_transcripts() -> Sandbox {
     sandbox.write("../../.claude/projects/app/one.jsonl", lines.join("\r\n"));
     let lines = [
         json!({"type": "session_meta", "payload": {"cwd": sandbox.repo}}).to_string(),
-        codex(
-            json!({"type": "function_call", "name": "exec_command", "arguments": json!({"cmd": "sudo ls"}).to_string()}),
-        ),
-        codex(
-            json!({"type": "function_call", "name": "shell", "arguments": json!({"command": ["bash", "-lc", "rm -r x"], "workdir": "/srv"}).to_string()}),
-        ),
-        codex(
-            json!({"type": "custom_tool_call", "name": "exec", "input": "text(await tools.exec_command({cmd: \"curl b.example\"}))"}),
-        ),
+        codex(json!({
+            "type": "function_call",
+            "name": "exec_command",
+            "arguments": json!({"cmd": "sudo ls"}).to_string(),
+        })),
+        codex(json!({
+            "type": "function_call",
+            "name": "shell",
+            "arguments": json!({
+                "command": ["bash", "-lc", "rm -r x"],
+                "workdir": "/srv",
+            }).to_string(),
+        })),
+        codex(json!({
+            "type": "custom_tool_call",
+            "name": "exec",
+            "input": "text(await tools.exec_command({cmd: \"curl b.example\"}))",
+        })),
         ran("curl b.example"),
         ran("npm publish"),
     ];
@@ -97,7 +113,11 @@ fn no_token_of_a_transcript_is_shown() {
     for command in
         ["npm publish TOKEN", "sudo login TOKEN", "rm -r /srv/TOKEN", "curl https://TOKEN.example"]
     {
-        let call = json!({"type": "tool_use", "name": "Bash", "input": {"command": command.replace("TOKEN", &token)}});
+        let call = json!({
+            "type": "tool_use",
+            "name": "Bash",
+            "input": {"command": command.replace("TOKEN", &token)},
+        });
         lines += &format!("{}\n", json!({"cwd": sandbox.repo, "message": {"content": [call]}}));
     }
     sandbox.write("../past.jsonl", lines.replace(".example", "@a.example"));

@@ -69,9 +69,11 @@ fn hook_then_command_then_undo_gives_back_identical_content() {
             }
         }
         // Every command destroys one of these, which git could not bring back.
-        sandbox.sh("mkdir -p d/sub; rm -f d/a.txt; echo staged > d/a.txt; git add d/a.txt; echo unsaved | tee d/a.txt d/sub/new");
+        sandbox.sh("mkdir -p d/sub; rm -f d/a.txt; echo staged > d/a.txt; git add d/a.txt; echo \
+                 unsaved | tee d/a.txt d/sub/new");
         if is_nested {
-            sandbox.sh("git init -q --template= d/nested; git -C d/nested commit -q --allow-empty -m nested");
+            sandbox.sh("git init -q --template= d/nested; git -C d/nested commit -q --allow-empty \
+                     -m nested");
         }
         let content = || tree(&sandbox.repo, &|path: &Path| path == sandbox.repo.join(".git"));
         let before = content();
@@ -173,7 +175,8 @@ fn patches_and_the_write_tool_are_covered_too() {
 #[test]
 fn what_git_or_a_build_can_bring_back_is_not_saved() {
     let sandbox = Sandbox::new();
-    sandbox.sh("mkdir -p node_modules/a build web/node_modules target; touch node_modules/a/b build/c web/node_modules/d target/notes");
+    sandbox.sh("mkdir -p node_modules/a build web/node_modules target; touch node_modules/a/b \
+             build/c web/node_modules/d target/notes");
     sandbox.claude().shell("rm -rf node_modules build src web").passes();
     assert!(snapshots(&sandbox).is_empty());
     // Git does not ignore this one, so it may be anything.
@@ -240,9 +243,11 @@ fn a_damaged_snapshot_changes_nothing_and_hides_no_other() {
 
 #[test]
 fn what_goes_by_a_roundabout_way_comes_back_too() {
-    const SUBMODULE: &str = "git init -q ../lib; (cd ../lib; touch mine; git add -A; git commit -qm one); \
-                             git -c protocol.file.allow=always submodule -q add ../lib sub; git commit -qm sub";
-    const OTHER_BRANCH: &str = "git switch -qc other; touch mine .env; git add -f mine .env; git commit -qm other; git switch -q main";
+    const SUBMODULE: &str = "git init -q ../lib; (cd ../lib; touch mine; git add -A; git commit \
+             -qm one); git -c protocol.file.allow=always submodule -q add ../lib sub; git commit \
+             -qm sub";
+    const OTHER_BRANCH: &str = "git switch -qc other; touch mine .env; git add -f mine .env; git \
+             commit -qm other; git switch -q main";
     for (setup, file, command) in [
         ("", "mine", "git add -A && git reset --hard"),
         ("", "mine", "git stash -u && git stash drop"),
@@ -288,7 +293,8 @@ fn what_goes_by_a_roundabout_way_comes_back_too() {
 fn a_folder_of_thousands_of_committed_files_comes_back_whole() {
     let sandbox = Sandbox::new();
     (0..2100).for_each(|index| sandbox.write(format!("src/{}/{index}", index % 7), "committed"));
-    sandbox.sh("chmod +x src/1/1; ln -s 1/1 src/link; git add -A; git commit -qm many; echo edited > src/0/0; rm src/2/2; echo new > src/3/.env");
+    sandbox.sh("chmod +x src/1/1; ln -s 1/1 src/link; git add -A; git commit -qm many; echo \
+             edited > src/0/0; rm src/2/2; echo new > src/3/.env");
     let before = tree(&sandbox.repo.join("src"), &|_| false);
     destroy(&sandbox, "rm -rf src");
     assert_eq!(snapshots(&sandbox)[0]["files"], json!(["src/0/0", "src/3/.env"]));
@@ -321,9 +327,17 @@ fn a_read_only_folder_is_restored_into_and_stays_read_only() {
 #[test]
 fn a_session_above_several_repositories_saves_in_each_and_takes_exceptions_from_none() {
     let sandbox = Sandbox::new();
-    sandbox.sh("git init -q ../other; touch draft; echo \"egress.allow = ['a.example']\" > ../other/harness.toml");
+    sandbox.sh("git init -q ../other; touch draft; echo \"egress.allow = ['a.example']\" > \
+             ../other/harness.toml");
     let from_other = |command: &str| {
-        sandbox.claude().within("..").send("pre-tool", json!({"cwd": sandbox.repo.with_file_name("other"), "tool_name": "Bash", "tool_input": {"command": command}}))
+        sandbox.claude().within("..").send(
+            "pre-tool",
+            json!({
+                "cwd": sandbox.repo.with_file_name("other"),
+                "tool_name": "Bash",
+                "tool_input": {"command": command},
+            }),
+        )
     };
     from_other("curl a.example").refused();
     from_other("rm ../app/draft").passes();

@@ -1,4 +1,5 @@
-//! A sealed world for tests: its own home, git configuration and repository, and an empty environment.
+//! A sealed world for tests: its own home, git configuration and repository, and an empty
+//! environment.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
 pub mod feature;
@@ -19,7 +20,8 @@ use tempfile::TempDir;
 pub const BINARY: &str = env!("CARGO_BIN_EXE_harness");
 pub const HOSTS: [&str; 3] = ["claude", "codex", "cursor"];
 
-/// Unsaved edits, an untracked file, a stash, an unmerged branch, an origin, a secret and ignored build output.
+/// Unsaved edits, an untracked file, a stash, an unmerged branch, an origin, a secret and ignored
+/// build output.
 const BUSY: &str = r"
 mkdir -p docs build/cache node_modules/left-pad
 echo API_KEY= > .env.example; echo API_KEY=demo > .env
@@ -68,7 +70,8 @@ impl Sandbox {
         fs::create_dir_all(&sandbox.repo).unwrap();
         sandbox.write(
             "../../.gitconfig",
-            "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n",
+            "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = \
+             main\n[gc]\nauto = 0\n",
         );
         sandbox.sh("git init -q");
         sandbox
@@ -91,7 +94,8 @@ impl Sandbox {
     }
 
     pub fn env(&self) -> Vec<(String, String)> {
-        // Only the system's programs and git, so that no agent installed on this machine is ever found.
+        // Only the system's programs and git, so that no agent installed on this machine is ever
+        // found.
         let path = std::env::var_os("PATH").unwrap();
         let git = std::env::split_paths(&path)
             .map(|folder| folder.join("git"))
@@ -179,7 +183,10 @@ impl Sandbox {
                     .unwrap();
                 (
                     child,
-                    session.payload(json!({"tool_name": "Edit", "tool_input": {"file_path": self.repo.join(path)}})),
+                    session.payload(json!({
+                        "tool_name": "Edit",
+                        "tool_input": {"file_path": self.repo.join(path)},
+                    })),
                 )
             })
             .collect();
@@ -200,7 +207,13 @@ impl Sandbox {
 
     /// Leaves the lease of a session that is long gone.
     pub fn stale_lease(&self, path: &str) {
-        let lease = json!({"version": 1, "repo_relative_path": path, "session_id": "gone", "worktree": self.repo, "acquired_at": 1});
+        let lease = json!({
+            "version": 1,
+            "repo_relative_path": path,
+            "session_id": "gone",
+            "worktree": self.repo,
+            "acquired_at": 1,
+        });
         self.write(
             format!(".git/harness/leases/{}.lock", harness::base::text::sha256_hex(path)),
             lease.to_string(),
@@ -241,7 +254,12 @@ impl Session<'_> {
     pub fn payload(&self, fields: Value) -> String {
         let mut payload = match self.host {
             "cursor" => {
-                json!({"conversation_id": self.id, "cursor_version": "2.0", "workspace_roots": [self.dir], "cwd": ""})
+                json!({
+                    "conversation_id": self.id,
+                    "cursor_version": "2.0",
+                    "workspace_roots": [self.dir],
+                    "cwd": "",
+                })
             }
             _ => json!({"session_id": self.id, "cwd": self.dir}),
         };
@@ -266,7 +284,10 @@ impl Session<'_> {
         match self.host {
             "codex" => self.tool(
                 "apply_patch",
-                json!({"command": format!("*** Begin Patch\n*** Update File: {path}\n-a\n+b\n*** End Patch")}),
+                json!({
+                    "command": format!("*** Begin Patch\n*** Update File: {path}\n-a\n+b\n*** End \
+                             Patch"),
+                }),
             ),
             _ => self.tool("Edit", json!({"file_path": self.dir.join(path)})),
         }
@@ -395,7 +416,8 @@ pub fn contains(text: impl AsRef<str>, part: &str) {
     assert!(text.as_ref().contains(part), "expected {part:?} in:\n{}", text.as_ref());
 }
 
-/// Every path below `root`, with its mode and its bytes or link target, except where `skip` says so.
+/// Every path below `root`, with its mode and its bytes or link target, except where `skip` says
+/// so.
 pub fn tree(root: &Path, skip: &dyn Fn(&Path) -> bool) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
     let mut found = BTreeMap::new();
     for path in

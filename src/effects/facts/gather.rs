@@ -9,6 +9,7 @@ use super::guarded::GuardedFiles;
 use crate::base::display::shown_path;
 use crate::effects::loss::Losses;
 use crate::effects::{Access, Effect, Step};
+use crate::hosts;
 use crate::world::World;
 
 /// Facts are what the disk and git say about each step of a call, by the step's position.
@@ -25,6 +26,8 @@ pub struct Facts {
 pub struct Project {
     pub root: PathBuf,
     pub is_repository: bool,
+    /// For each host, the patterns of the files that instruct it.
+    pub instruction_files: Vec<&'static str>,
     home: PathBuf,
 }
 
@@ -51,6 +54,7 @@ impl Facts {
         let project = Project {
             root: world.root().to_owned(),
             is_repository: world.repo.is_some(),
+            instruction_files: hosts::ALL.iter().map(|host| host.instruction_files).collect(),
             home: world.home.clone(),
         };
         Self { project, files, git, losses: Losses::of(steps, world) }

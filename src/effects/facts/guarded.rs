@@ -115,9 +115,9 @@ pub(super) fn installed_files(world: &World) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for host in hosts::ALL {
         files.push(world.main_checkout().join(host.folder).join(host.project_hooks));
+        files.extend(host.worktree_mark.map(|mark| world.root().join(mark)));
     }
     files.push(world.root().join(FILE_NAME));
-    files.push(world.root().join(hosts::CODEX_WORKTREE_MARK));
     files.retain(|file| paths::exists(file));
     files
 }
@@ -151,7 +151,7 @@ fn list(world: &World) -> Vec<GuardedFile> {
     if let Some(binary) = world.binary() {
         add(binary, Purpose::Binary);
     }
-    for folder in hosts::MANAGED_FOLDERS {
+    for folder in hosts::ALL.iter().flat_map(|host| host.managed_folders) {
         add(folder.into(), Purpose::HostSettings);
     }
     list

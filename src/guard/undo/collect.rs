@@ -18,7 +18,8 @@ use crate::world::{Repo, paths};
 
 /// More unsaved files than this cannot be copied without the call being felt.
 const MAX_FILES: usize = 20_000;
-/// With more tracked files than this among the targets, only those that `git status` reports are looked at.
+/// With more tracked files than this among the targets, only those that `git status` reports are
+/// looked at.
 const MAX_WALKED: usize = 2_000;
 /// The share of what may well survive, so that moving a large folder stays instant.
 const OPTIONAL_BYTES: u64 = 32 << 20;
@@ -38,7 +39,8 @@ pub struct Contents {
 
 impl Targets {
     pub fn contents(&self, max_bytes: u64) -> Result<Contents> {
-        // Overwriting a few small files is everyday work, and copying them costs less than asking git about them.
+        // Overwriting a few small files is everyday work, and copying them costs less than asking
+        // git about them.
         let is_small = |target: &Target| {
             !target.is_removed
                 && target
@@ -201,7 +203,8 @@ impl Walk<'_> {
             }
         }
         let relative = |path: &Path| StoredPath::from(path.strip_prefix(root).unwrap_or(path));
-        // What a pattern selects among so many is not known, and bringing back the whole folder could undo later work.
+        // What a pattern selects among so many is not known, and bringing back the whole folder
+        // could undo later work.
         if name.is_none() && target.is_removed {
             self.contents.trees.push(Tree {
                 path: relative(&target.path),
@@ -212,7 +215,8 @@ impl Walk<'_> {
         Ok(())
     }
 
-    /// Adds a file, or a folder with what it holds. With a name, only what matches it below the folder.
+    /// Adds a file, or a folder with what it holds. With a name, only what matches it below the
+    /// folder.
     fn add(&mut self, top: &Path, name: Option<&str>) -> Result<()> {
         let repo = self.targets.repo.as_ref();
         let mut pending = vec![(top.to_owned(), name.is_none())];

@@ -1,6 +1,7 @@
 //! Snapshots of what a call is about to destroy, and putting them back.
 //!
-//! A snapshot is one private file outside git's object store, so it touches no index, ref or stash and is never pushed.
+//! A snapshot is one private file outside git's object store, so it touches no index, ref or stash
+//! and is never pushed.
 
 mod collect;
 mod restore;

@@ -68,7 +68,8 @@ pub fn restore(
         anyhow::bail!("the snapshot {} does not hold {}", manifest.id, world.show(missing));
     }
 
-    // Everything is unpacked before anything is touched, so a snapshot that turns out damaged changes nothing.
+    // Everything is unpacked before anything is touched, so a snapshot that turns out damaged
+    // changes nothing.
     let staging = stage(snapshot, &entries, root, world)?;
     let staged = |index: usize| staging.path().join(index.to_string());
     let mut changes = Vec::new();
@@ -201,7 +202,8 @@ impl Drop for Unlocked {
     }
 }
 
-/// Unpacks each entry into a private folder on the worktree's own file system, named by its position.
+/// Unpacks each entry into a private folder on the worktree's own file system, named by its
+/// position.
 fn stage(
     snapshot: &Snapshot,
     entries: &[(PathBuf, &Entry, u64)],
@@ -228,7 +230,8 @@ fn stage(
         }
     }
     if !index_lines.is_empty() {
-        // An index of its own lets git apply its line-end and other filters without touching the real one.
+        // An index of its own lets git apply its line-end and other filters without touching the
+        // real one.
         let (repo, index) = (
             world.repo.as_ref().context("the snapshot needs the repository")?,
             staging.path().join("index"),

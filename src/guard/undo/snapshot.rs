@@ -1,4 +1,5 @@
-//! The snapshot file: one line of JSON, then the bytes of each copied file in order, then a git pack.
+//! The snapshot file: one line of JSON, then the bytes of each copied file in order, then a git
+//! pack.
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};

@@ -144,7 +144,8 @@ fn is_ours(world: &World, path: &Path) -> bool {
         && world.boundary.zone(path) == Zone::Worktree
 }
 
-/// The tops of the projects, other than the present one, in which the call may destroy the session's own files.
+/// The tops of the projects, other than the present one, in which the call may destroy the
+/// session's own files.
 fn other_projects(steps: &[Step], world: &World) -> BTreeSet<PathBuf> {
     let destroyed = steps.iter().filter_map(|step| match &step.effect {
         Effect::File(access, place) if *access != Access::Read => Some(place.path.clone()),
