@@ -200,7 +200,7 @@ impl Report {
                 quiet_with: BTreeSet::new(),
             });
             if group.quiet_with.len() < MAX_REMEDIES {
-                group.quiet_with.extend(finding.remedy.clone());
+                group.quiet_with.extend(finding.remedy.clone().filter(is_safe_to_show));
             }
             if counted.insert(&finding.rule) {
                 group.count_call(past, finding);
@@ -213,7 +213,7 @@ impl Group {
     fn count_call(&mut self, past: &PastCall, finding: &Finding) {
         self.count += 1;
         if self.examples.len() < MAX_EXAMPLES {
-            let example = Example { call: describe(&past.call), harm: finding.harm.clone() };
+            let example = Example { call: describe(&past.call), harm: masked(&finding.harm) };
             if !self.examples.contains(&example) {
                 self.examples.push(example);
             }
