@@ -76,7 +76,7 @@ fn options_are_read_as_their_programs_read_them() {
 }
 
 #[test]
-fn a_refusal_does_not_repeat_what_may_be_an_option_s_value() {
+fn a_refusal_does_not_repeat_what_may_be_a_value() {
     let sandbox = Sandbox::busy();
     let found = findings(&guard(&sandbox), "kubectl --unlisted madeup --other delete ns shop");
     let shown = format!("{found:?}");
@@ -123,6 +123,14 @@ fn examples_stay_out_of_the_binary() {
     let rust =
         compiler::generate::rust(&[Table::parse("a.toml", &service(&["words = ['rm']"])).unwrap()]);
     assert!(rust.contains("\"rm\"") && !rust.contains("tool hit") && !rust.contains("tool miss"));
+}
+
+#[test]
+fn the_rows_in_the_manual_are_valid() {
+    let blocks = include_str!("../../docs/programs.md").split("```toml").skip(1);
+    let rows: Vec<&str> = blocks.map(|block| block.split_once("```").unwrap().0).collect();
+    assert!(!rows.is_empty());
+    assert_eq!(mistakes(&rows), "");
 }
 
 /// A row for `tool`, with a verb for each of these sets of keys.

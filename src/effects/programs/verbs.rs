@@ -26,18 +26,25 @@ pub fn deciding_verb(name: &str, words: &[&str]) -> Option<usize> {
 }
 
 /// Finds the first verb of the service that matches.
-pub fn decide<'a>(service: &Service, args: &Args<'a>) -> Option<Decision<'a>> {
+pub fn decide<'a>(service: &'static Service, args: &Args<'a>) -> Option<Decision<'a>> {
     let mut operands = args.possible_operands();
     // `+stable` picks a toolchain.
     operands.retain(|operand| !operand.text.starts_with('+'));
     let lower_case: Vec<String> =
         operands.iter().map(|operand| operand.text.to_ascii_lowercase()).collect();
+    let end_of = |verb: &Verb| {
+        if has_options(verb, args) { end_of_words(verb, &operands, &lower_case) } else { None }
+    };
     for (position, verb) in service.verbs.iter().enumerate() {
-        let has_options = verb.with.is_empty() || holds_any(verb.with, args);
-        if !has_options || holds_any(verb.without, args) {
-            continue;
+        let Some(end) = end_of(verb) else { continue };
+        // In `gcloud functions deploy get-user`, the word that looks harmless is only a name.
+        if verb.act.is_none() && is_anywhere(verb) {
+            let later = &service.verbs[position + 1..];
+            let harmful = later.iter().filter(|other| other.act.is_some() && is_anywhere(other));
+            if harmful.filter_map(end_of).any(|other_end| other_end < end) {
+                continue;
+            }
         }
-        let Some(end) = end_of_match(verb, &operands, &lower_case) else { continue };
         let mut words = Vec::new();
         for (operand, text) in operands[..end].iter().zip(&lower_case) {
             if operand.is_certain || spells_out(verb, text) {
@@ -48,6 +55,15 @@ pub fn decide<'a>(service: &Service, args: &Args<'a>) -> Option<Decision<'a>> {
         return Some(Decision { position, verb, words, rest });
     }
     None
+}
+
+/// Whether the verb's words may stand anywhere among the operands.
+fn is_anywhere(verb: &Verb) -> bool {
+    matches!(verb.words.first(), Some(VerbWord::Gap))
+}
+
+fn has_options(verb: &Verb, args: &Args) -> bool {
+    (verb.with.is_empty() || holds_any(verb.with, args)) && !holds_any(verb.without, args)
 }
 
 /// Whether the call has one of these options.
@@ -62,7 +78,7 @@ pub fn holds_any(tests: &[OptionTest], args: &Args) -> bool {
 ///
 /// This goes backwards through the verb's words, so that it takes linear time however many
 /// readings there are. `ends[start]` is where the words seen so far end if they begin at `start`.
-fn end_of_match(verb: &Verb, operands: &[Operand], lower_case: &[String]) -> Option<usize> {
+fn end_of_words(verb: &Verb, operands: &[Operand], lower_case: &[String]) -> Option<usize> {
     let count = operands.len();
     let either_reading = |as_operand: Option<usize>, as_value: Option<usize>| match verb.act {
         Some(_) => as_operand.or(as_value),
