@@ -11,7 +11,6 @@ use crate::base::text::{counted, first_few, one_line};
 use crate::features::Folder;
 use crate::features::audit::{self, Checked, Row};
 use crate::guard::Guard;
-use crate::install;
 
 #[derive(clap::Args)]
 pub struct CheckOptions {
@@ -49,7 +48,7 @@ pub fn check(
     let repo = world.repo.as_ref().context("this is not a git repository")?;
     let (since, max_reworks) = (options.since.as_deref(), config.pipeline.retries.reworks());
     let all = audit::check_all(repo, &options.features, since, max_reworks)?;
-    let drift = install::drift(root)?;
+    let drift = super::install::drift(root)?;
     let is_valid = drift.is_empty() && all.iter().all(|(_, checked)| checked.faults.is_empty());
 
     if ui.wants_json {

@@ -7,7 +7,7 @@ use super::ui::Ui;
 use crate::base::id::SessionId;
 use crate::features::Features;
 use crate::guard::Guard;
-use crate::hosts::{self, CLAUDE, Host};
+use crate::hosts::{self, Host};
 use crate::sessions::{Sessions, is_valid_id};
 use crate::world::World;
 
@@ -20,7 +20,7 @@ pub struct Context {
 /// Parses the value of a `--host` option.
 pub fn host_parser() -> impl TypedValueParser<Value = &'static Host> {
     PossibleValuesParser::new(hosts::ALL.map(|host| host.id))
-        .map(|id| Host::named(&id).unwrap_or(&CLAUDE))
+        .try_map(|id| Host::named(&id).ok_or("there is no such host"))
 }
 
 /// The shared state, with whatever was waiting to be recorded.

@@ -12,6 +12,7 @@ use crate::base::text::counted;
 use crate::hosts;
 use crate::install::doctor::{State, examine, site_of};
 
+/// Prints every check, and fails if one found a problem.
 pub fn run(Context { guard, ui }: &mut Context) -> Result<Status> {
     let sections = examine(guard);
     let problems = sections
@@ -34,7 +35,9 @@ pub fn run(Context { guard, ui }: &mut Context) -> Result<Status> {
                 State::Problem => ui::bad("✗"),
             };
             ui.line(format_args!("  {sign} {}", check.text))?;
-            check.fix.iter().try_for_each(|fix| ui.line(format_args!("    fix: {fix}")))?;
+            if let Some(fix) = &check.fix {
+                ui.line(format_args!("    fix: {fix}"))?;
+            }
         }
     }
     ui.line(if problems == 0 {

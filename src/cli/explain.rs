@@ -26,7 +26,7 @@ pub struct Options {
     #[arg(long, value_name = "NAME", conflicts_with = "command")]
     tool: Option<String>,
     /// The host whose call it is
-    #[arg(long, default_value = "claude", value_parser = host_parser())]
+    #[arg(long, default_value = hosts::DEFAULT.id, value_parser = host_parser())]
     host: &'static Host,
 }
 

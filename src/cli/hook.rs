@@ -5,15 +5,18 @@ use std::path::Path;
 
 use super::exit::Status;
 use crate::base::files::name_of;
-use crate::hosts::{CLAUDE, EventName, HookCommand, Host};
+use crate::hosts::{self, EventName, HookCommand, Host};
 
+/// The arguments of `harness hook`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// pre-tool, prompt, session-start, stop, session-end, subagent-start or subagent-stop [default: the payload's]
+    /// pre-tool, post-tool, prompt, session-start, stop, session-end, subagent-start or
+    /// subagent-stop [default: the payload's]
     event: Option<String>,
-    #[arg(long, default_value = "claude", value_parser = super::context::host_parser())]
+    /// The host that runs this command
+    #[arg(long, default_value = hosts::DEFAULT.id, value_parser = super::context::host_parser())]
     host: &'static Host,
-    /// Act only in a worktree where Codex loads no hooks of a guarded project
+    /// Act only in a worktree where the host loads no hooks of a guarded project
     #[arg(long, hide = true)]
     stand_in: bool,
 }
@@ -30,7 +33,7 @@ impl Options {
             return None;
         }
         let mut options =
-            Self { event: by_name.map(str::to_owned), host: &CLAUDE, stand_in: false };
+            Self { event: by_name.map(str::to_owned), host: hosts::DEFAULT, stand_in: false };
         while let Some(word) = words.next() {
             match word.strip_prefix("--host") {
                 Some("") => options.host = Host::named(words.next()?)?,
@@ -45,6 +48,7 @@ impl Options {
         Some(options)
     }
 
+    /// Answers the event on standard input.
     pub fn run(&self) -> Status {
         crate::hook::run(&HookCommand { host: self.host, event: self.event.clone() }, self.stand_in)
     }

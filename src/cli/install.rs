@@ -1,15 +1,19 @@
 //! `harness install` and `harness uninstall`.
 
-use anyhow::{Result, ensure};
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
 use super::context::Context;
-use super::ui;
-use crate::hosts::{self, CODEX, Host};
-use crate::install::doctor;
-use crate::install::{self, Site, trust};
+use super::ui::{self, Ui};
+use crate::features::contract::{Fault, Persona, Role, WriteScope};
+use crate::hosts::{self, Host};
+use crate::install::templates::{Roles, Subagent};
+use crate::install::{self, Edit, Plan, Request, Site, doctor};
 use crate::world::World;
 
+/// The arguments that installing and uninstalling share.
 #[derive(clap::Args)]
 pub struct Options {
     /// Only this host; may be repeated [default: Claude Code, Codex, and Cursor if present]
@@ -23,6 +27,7 @@ pub struct Options {
     dry_run: bool,
 }
 
+/// The arguments of `harness install`.
 #[derive(clap::Args)]
 pub struct InstallOptions {
     #[command(flatten)]
@@ -32,108 +37,153 @@ pub struct InstallOptions {
     guard_only: bool,
 }
 
+/// Guards the hosts that were asked for, and keeps those that are guarded already.
 pub fn install(
     context: &mut Context,
     InstallOptions { options, guard_only }: &InstallOptions,
 ) -> Result<()> {
     let site = site(&context.guard.world, options)?;
     let _turn = install::take_turn(site.env)?;
-    let (asked, present) = (
-        if options.hosts.is_empty() { site.default_hosts() } else { options.hosts.clone() },
-        site.guarded_hosts(),
-    );
-    let wanted = hosts::ALL
-        .into_iter()
-        .filter(|host| asked.contains(host) || present.contains(host))
-        .collect();
-    reconcile(context, options, wanted, *guard_only)
+    let asked = if options.hosts.is_empty() { site.default_hosts() } else { options.hosts.clone() };
+    let present = site.guarded_hosts();
+    let mut wanted = hosts::ALL.to_vec();
+    wanted.retain(|host| asked.contains(host) || present.contains(host));
+    reconcile(context, options, &wanted, *guard_only)
 }
 
+/// Removes the guard from the hosts that were named, or from all.
 pub fn uninstall(context: &mut Context, options: &Options) -> Result<()> {
     let site = site(&context.guard.world, options)?;
     let _turn = install::take_turn(site.env)?;
-    let (mut remaining, is_guard_only) = (site.guarded_hosts(), site.is_guard_only());
-    remaining.retain(|host| !options.hosts.is_empty() && !options.hosts.contains(host));
-    reconcile(context, options, remaining, is_guard_only)
+    let mut remaining = if options.hosts.is_empty() { Vec::new() } else { site.guarded_hosts() };
+    remaining.retain(|host| !options.hosts.contains(host));
+    let is_guard_only = site.is_guard_only();
+    reconcile(context, options, &remaining, is_guard_only)
+}
+
+/// The ways in which the agent files of the project at `root` disagree with the roles.
+pub(super) fn drift(root: &Path) -> Result<Vec<Fault>> {
+    let found = install::drift(root, &roles()?)?;
+    Ok(found.iter().map(|drift| Fault::new(drift.path.display(), &drift.message)).collect())
+}
+
+fn roles() -> Result<Roles> {
+    let mut roles = Roles { namespace: Role::NAMESPACE, names: Vec::new(), subagents: Vec::new() };
+    for persona in Persona::all()? {
+        let role = persona.role;
+        roles.names.push(role.agent_type());
+        // The session itself coordinates.
+        if role != Role::Coordinator {
+            roles.subagents.push(Subagent {
+                name: role.agent_type(),
+                instructions: persona.instructions(),
+                summary: persona.summary,
+                is_read_only: role.write_scope() == WriteScope::Nothing,
+            });
+        }
+    }
+    Ok(roles)
 }
 
 fn site<'a>(world: &'a World, options: &Options) -> Result<Site<'a>> {
     ensure!(world.env.get("HOME").is_some(), "HOME is not set");
-    ensure!(
-        options.user || world.repo.is_some(),
-        "this is not a git repository; run it inside one, or add --user for all of your projects"
-    );
-    let repo = if options.user { None } else { world.repo.as_ref() };
+    let here = Site::here(world);
+    if options.user {
+        return Ok(here.of_user());
+    }
+    let Some(repo) = here.repo else {
+        bail!(
+            "this is not a git repository; run it inside one, or add --user for all of your \
+             projects"
+        );
+    };
     // A copy of a linked worktree still leads to the original's repository.
     ensure!(
-        repo.is_none_or(|repo| repo.git_dir == repo.common_dir
-            || repo.linked_worktrees().any(|root| root == repo.root)),
+        repo.git_dir == repo.common_dir || repo.linked_worktrees().any(|root| root == repo.root),
         "this worktree was copied or moved, and its repository does not know it; \
          run this in the main checkout"
     );
-    Ok(Site { env: &world.env, repo })
+    Ok(here)
 }
 
 fn reconcile(
     Context { guard, ui }: &mut Context,
     options: &Options,
-    hosts: Vec<&'static Host>,
+    hosts: &[&'static Host],
     is_guard_only: bool,
 ) -> Result<()> {
-    let site = site(&guard.world, options)?;
-    let plan = site.plan(&hosts, is_guard_only)?;
+    let world = &guard.world;
+    let site = site(world, options)?;
+    let plan = Plan::new(site, &Request { hosts, is_guard_only, roles: &roles()? })?;
     if !options.dry_run {
         plan.carry_out()?;
     }
-    let mut steps = if hosts.contains(&&CODEX) { steps_for_codex(site) } else { Vec::new() };
-    let switches = doctor::switches_off(&guard.world, site, &hosts).into_iter();
-    steps.extend(
-        switches.map(|check| format!("{}; {}.", check.text, check.fix.unwrap_or_default())),
-    );
+    let steps = steps_for_the_person(world, site, hosts);
     if ui.wants_json {
-        let hosts: Vec<&str> = hosts.iter().map(|host| host.id).collect();
-        return ui.json(&json!({"hosts": hosts, "dry_run": options.dry_run, "changes": plan.edits, "next": steps}));
+        return ui.json(&json!({
+            "hosts": hosts.iter().map(|host| host.id).collect::<Vec<_>>(),
+            "dry_run": options.dry_run,
+            "changes": plan.edits,
+            "next": steps,
+        }));
     }
-    let groups = plan
-        .edits
-        .chunk_by(|a, b| a.action == b.action && a.shelf().is_some() && a.shelf() == b.shelf());
-    let describe =
-        |group: &[install::Edit]| match (&group[0], group[0].shelf().filter(|_| group.len() > 1)) {
-            (edit, Some(shelf)) => (
-                edit.action,
-                format!("{}/", guard.world.show(shelf)),
-                format!("{} × {}", group.len(), edit.purpose),
-            ),
-            (edit, None) => (edit.action, guard.world.show(&edit.path), edit.purpose.clone()),
-        };
-    let lines: Vec<_> = groups.map(describe).collect();
-    let width = lines.iter().map(|(_, path, _)| path.chars().count()).max().unwrap_or(0);
-    for (action, path, purpose) in lines {
-        ui.line(format_args!("  {action} {path:width$}  {}", ui::faint(purpose)))?;
+    list_edits(ui, world, &plan.edits)?;
+    if options.dry_run {
+        ui.line("Nothing was written.")?;
+    } else {
+        ui.line(summary(hosts, &plan.edits))?;
     }
-    let names = hosts.iter().map(|host| host.name).collect::<Vec<_>>().join(", ");
-    ui.line(match (options.dry_run, hosts.is_empty(), plan.edits.is_empty()) {
-        (true, ..) => "Nothing was written.".to_owned(),
-        (_, true, true) => "The guard is not installed here.".to_owned(),
-        (_, true, false) => "The guard is removed. Its log and snapshots are kept.".to_owned(),
-        (_, false, true) => format!("Nothing to change: the guard is installed for {names}."),
-        (_, false, false) => {
-            format!("The guard is installed for {names}. `harness doctor` checks that it is live.")
-        }
-    })?;
-    steps
-        .iter()
-        .try_for_each(|step| ui.line(format_args!("{} {step}", ui::strong("One step is yours:"))))
+    for step in steps {
+        ui.line(format_args!("{} {step}", ui::strong("One step is yours:")))?;
+    }
+    Ok(())
 }
 
-fn steps_for_codex(site: Site) -> Vec<String> {
-    let Some(repo) = site.repo else { return Vec::new() };
-    let config =
-        install::read(&site.trust_file()).ok().flatten().and_then(|text| trust::parse(&text).ok());
-    if config.is_some_and(|config| trust::is_project_trusted(&config, repo.main_checkout())) {
-        return Vec::new();
+fn steps_for_the_person(world: &World, site: Site, hosts: &[&Host]) -> Vec<String> {
+    let mut steps = Vec::new();
+    for Host { name, program, .. } in hosts.iter().filter(|host| site.awaits_trust(host)) {
+        steps.push(format!(
+            "{name} does not trust this project yet, and runs none of its hooks until it does. \
+             Start `{program}` here and trust it."
+        ));
     }
-    let step = "Codex does not trust this project yet, and runs none of its hooks until it does. \
-                Start `codex` here and trust it.";
-    vec![step.to_owned()]
+    for problem in doctor::switches_off(world, site, hosts) {
+        steps.push(format!("{problem}."));
+    }
+    steps
+}
+
+/// Prints a line for each edit, or one for a run of like edits in a folder.
+fn list_edits(ui: &mut Ui, world: &World, edits: &[Edit]) -> Result<()> {
+    let are_alike = |a: &Edit, b: &Edit| {
+        a.action == b.action && a.collection.is_some() && a.collection == b.collection
+    };
+    let mut rows = Vec::new();
+    for group in edits.chunk_by(are_alike) {
+        let Edit { action, path, purpose, collection, .. } = &group[0];
+        rows.push(match collection {
+            Some(folder) if group.len() > 1 => (
+                format!("{action} {}/", world.show(folder)),
+                format!("{} × {purpose}", group.len()),
+            ),
+            _ => (format!("{action} {}", world.show(path)), purpose.clone()),
+        });
+    }
+    let width = rows.iter().map(|(change, _)| change.chars().count()).max().unwrap_or(0);
+    for (change, purpose) in rows {
+        ui.line(format_args!("  {change:width$}  {}", ui::faint(purpose)))?;
+    }
+    Ok(())
+}
+
+fn summary(hosts: &[&Host], edits: &[Edit]) -> String {
+    let names = hosts.iter().map(|host| host.name).collect::<Vec<_>>().join(", ");
+    match (hosts, edits) {
+        ([], []) => "The guard is not installed here.".to_owned(),
+        ([], _) => "The guard is removed. Its log and snapshots are kept.".to_owned(),
+        (_, []) => format!("Nothing to change: the guard is installed for {names}."),
+        _ => {
+            format!("The guard is installed for {names}. `harness doctor` checks that it is live.")
+        }
+    }
 }

@@ -34,7 +34,7 @@ use self::context::Context;
 use self::exit::{FAILURE, SUCCESS, Status};
 use self::ui::Ui;
 use crate::guard::Guard;
-use crate::hosts::CLAUDE;
+use crate::hosts;
 use crate::world::{Environment, World};
 
 /// A guard for coding agents: it stops what cannot be taken back, and saves what can.
@@ -132,7 +132,7 @@ pub fn main() -> Status {
 fn run(cli: Cli) -> Result<Status> {
     let cwd = std::env::current_dir().context("cannot tell the current folder")?;
     let context = &mut Context {
-        guard: Guard::new(&CLAUDE, World::at(Environment::capture(), cwd)),
+        guard: Guard::new(hosts::DEFAULT, World::at(Environment::capture(), cwd)),
         ui: Ui::new(cli.json),
     };
     match cli.command {

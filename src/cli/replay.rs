@@ -34,10 +34,11 @@ pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()>
     if ui.wants_json {
         ui.json(&report)
     } else if files.is_empty() {
-        ui.line(
-            "Found no transcripts of Claude Code or Codex. \
+        ui.line(format!(
+            "Found no transcripts of {}. \
              Name some: harness replay FILE_OR_FOLDER…",
-        )
+            transcripts::host_names()
+        ))
     } else {
         show_rules(ui, &report)?;
         show_totals(ui, &report)

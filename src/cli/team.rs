@@ -87,10 +87,10 @@ pub struct Choices {
     unpark: Vec<String>,
 }
 
-fn backend(text: &str) -> Result<(Option<String>, &'static Host), &'static str> {
+fn backend(text: &str) -> Result<(Option<String>, &'static Host), String> {
     let (task, host) =
         text.rsplit_once('=').map_or((None, text), |(task, host)| (Some(task.to_owned()), host));
-    Ok((task, Host::named(host).ok_or("the host is claude, codex or cursor")?))
+    Ok((task, Host::named(host).ok_or_else(|| format!("the host is {}", crate::hosts::choices()))?))
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {

@@ -8,7 +8,7 @@ use super::{Feature, Features, INTEGRATION, Status, Task};
 use crate::base::id::TaskId;
 use crate::base::text::first_few;
 use crate::features::contract::{Role, State};
-use crate::hosts::{CODEX, subagents};
+use crate::hosts::{Host, subagents};
 
 /// A role, and the task that it is for.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -124,7 +124,8 @@ impl Feature {
     /// How to dispatch it, in the terms of the host that coordinates.
     fn how_to_dispatch(&self, job: &Job) -> String {
         let (agent_type, name) = (job.role.agent_type(), &self.name);
-        if self.coordinators.last().is_some_and(|coordinator| coordinator.host == CODEX.id) {
+        let host = self.coordinators.last().and_then(|coordinator| Host::named(&coordinator.host));
+        if host.is_some_and(|host| host.names_subagents) {
             let tag =
                 if job.task.as_deref() == Some(INTEGRATION) { &job.role.id()[..2] } else { "" };
             let (subject, serial) = (
@@ -133,7 +134,7 @@ impl Feature {
             );
             return format!(
                 "agent_type `{agent_type}`, task_name `{}`",
-                subagents::codex_name(name, subject, &serial)
+                subagents::name_for(name, subject, &serial)
             );
         }
         let task = job.task.as_ref().map(|task| format!(" and `TASK-ID: {task}`"));

@@ -16,7 +16,7 @@ use crate::config::Pipeline;
 use crate::features::contract::{Role, WorkType};
 use crate::features::plan::{self, CodeGraph, Plan, Problem, TaskGraph};
 use crate::features::versions::Level;
-use crate::hosts::subagents::spelled_for_codex;
+use crate::hosts::subagents::spelled_as_name;
 
 pub struct Proposal {
     pub problems: Vec<String>,
@@ -264,12 +264,12 @@ fn unusable(plan: &Plan) -> Vec<Problem> {
             faults.push(Problem::at(item.line, "`est_tokens` must be a whole number"));
         }
         if let Some(other) =
-            names.insert(spelled_for_codex(id), id).filter(|other| !other.eq_ignore_ascii_case(id))
+            names.insert(spelled_as_name(id), id).filter(|other| !other.eq_ignore_ascii_case(id))
         {
             faults.push(Problem::at(
                 *line,
                 format_args!(
-                    "`{id}` and `{other}` differ only in punctuation, which Codex cannot tell apart"
+                    "`{id}` and `{other}` differ only in punctuation, which a subagent's name cannot show"
                 ),
             ));
         }

@@ -4,7 +4,7 @@ use super::{Feature, Task, waves};
 use crate::base::pattern::any_wildcard;
 use crate::features::contract::{Activation, Pattern, Role, Staffing, Topology, WorkType};
 use crate::features::plan::{self, Plan, Problem};
-use crate::hosts::{CLAUDE, Host};
+use crate::hosts::{self, Host};
 
 /// Words that call for the security inspector, in a footprint, the intent or a criterion.
 const SENSITIVE: &str = "auth authn authz authentic* authoris* authoriz* oauth* sso login logins signin password* credential* \
@@ -83,7 +83,7 @@ pub fn topology(feature: &Feature, tasks: &[Task], roles: &[Staffing]) -> Topolo
         .coordinators
         .last()
         .and_then(|coordinator| Host::named(&coordinator.host))
-        .unwrap_or(&CLAUDE);
+        .unwrap_or(hosts::DEFAULT);
     let active = roles.iter().filter(|role| role.activation == Activation::Active).count();
     let width =
         waves(tasks).iter().map(Vec::len).max().unwrap_or(0).min(host.capabilities.max_concurrency);

@@ -118,7 +118,7 @@ impl Approvals {
 
     /// Remembers the hook's host, so that nothing which that host starts can speak for the person.
     pub fn note_host(&self) {
-        let Some(host) = Process::host() else {
+        let Some(host) = Process::host(crate::hosts::is_process_name) else {
             return;
         };
         let mark = self.hosts.join(host.file_name());

@@ -5,6 +5,21 @@ use std::path::PathBuf;
 use crate::base::id::SessionId;
 use crate::world::Whereabouts;
 
+/// The events that the hook answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EventName {
+    PreTool,
+    PostTool,
+    Prompt,
+    SessionStart,
+    Stop,
+    SessionEnd,
+    SubagentStart,
+    SubagentStop,
+    Other,
+}
+
+/// An event is one thing that a host reports: who acts, where, and what happens.
 #[derive(Clone, Debug)]
 pub struct Event {
     pub actor: Actor,
@@ -12,6 +27,7 @@ pub struct Event {
     pub kind: EventKind,
 }
 
+/// An actor is a session, or one of its subagents.
 #[derive(Clone, Debug, Default)]
 pub struct Actor {
     pub session: SessionId,
@@ -20,6 +36,7 @@ pub struct Actor {
     pub agent_type: Option<String>,
 }
 
+/// What happens in an event.
 #[derive(Clone, Debug)]
 pub enum EventKind {
     PreTool(ToolCall),
@@ -41,18 +58,42 @@ pub enum EventKind {
     Other,
 }
 
+/// A tool call is one use of a tool by an agent, with all of its input.
+///
+/// [`Self::written_text`] and [`Self::replacements`] give the text of a write and of an edit.
 #[derive(Clone, Debug)]
 pub struct ToolCall {
     /// The tool's name as the host spells it.
     pub tool: String,
     pub action: Action,
-    /// The tool's whole input as JSON, to which an approval is bound unless the action is a shell command.
+    /// The tool's whole input, as the JSON that the host sent.
     pub input: String,
+    /// Set if the tool belongs to an MCP server.
+    pub mcp: Option<McpTool>,
     pub id: Option<String>,
     /// The call that this one may repeat: some hosts report one action twice.
     pub repeats: Option<String>,
 }
 
+/// An MCP tool is named by its server, and by its own name there.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct McpTool {
+    /// `None` where the host does not say.
+    pub server: Option<String>,
+    pub name: String,
+}
+
+/// A replacement is one change that an edit makes to a file's text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Replacement {
+    /// `None` where the call names a place, such as a notebook's cell, and not its text.
+    pub old: Option<String>,
+    pub new: String,
+    /// Whether every occurrence of the old text is replaced.
+    pub is_everywhere: bool,
+}
+
+/// What a tool call does, whichever host and tool it came through.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     Shell(String),
@@ -74,8 +115,9 @@ pub enum Action {
     Fetch(String),
     /// A search for files by their names, below this folder.
     List(String),
-    /// A tool of some server that commits, or that opens a pull request.
+    /// A tool of some server that commits.
     Commit,
+    /// A tool of some server that opens a pull request.
     PullRequest,
     Dispatch(Dispatch),
     /// Text for another agent.
@@ -98,24 +140,34 @@ pub struct Search {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Dispatch {
     pub agent_type: String,
-    /// All of the call's text. Codex's is encrypted.
+    /// All of the call's text. Some hosts encrypt it.
     pub brief: String,
-    /// The name that Codex has the caller give the subagent.
+    /// The subagent's name, where the host has the caller give one.
     pub name: Option<String>,
     /// Whether the subagent gets a checkout of its own.
     pub is_isolated: bool,
 }
 
 impl ToolCall {
+    /// A shell call that no host has sent, such as one to explain.
     pub fn shell(command: &str) -> Self {
         Self::new("Bash", Action::Shell(command.to_owned()))
     }
 
+    /// A call of which only the action is known.
     pub fn new(tool: &str, action: Action) -> Self {
-        Self { tool: tool.to_owned(), action, input: String::new(), id: None, repeats: None }
+        Self {
+            tool: tool.to_owned(),
+            action,
+            input: "{}".to_owned(),
+            mcp: None,
+            id: None,
+            repeats: None,
+        }
     }
 }
 
+/// A reply is what the hook tells the host about an event.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reply {
     Pass,
@@ -130,6 +182,6 @@ pub enum Reply {
     Ask(String),
     /// The call is refused, or the turn goes on, with this reason.
     Block(String),
-    /// The hook could not handle an event that it must not hold up. The host reports a failed hook.
+    /// The hook could not handle an event that it must not hold up. The host shows the failure.
     Fault(String),
 }

@@ -1,7 +1,7 @@
 //! The small part of PowerShell that can be said in a POSIX shell's words.
 
+use super::event::Action;
 use crate::base::text::listed;
-use crate::hosts::event::Action;
 
 const SEPARATORS: [char; 4] = [';', '|', '&', '\n'];
 /// Beside letters, digits and separators, the characters that mean the same in both languages.
@@ -31,10 +31,9 @@ pub(super) fn action(command: String) -> Action {
 
 fn translated(command: &str) -> Option<String> {
     let command = command.trim().replace("\r\n", "\n").replace(" 2>&1", "");
-    if !command
-        .chars()
-        .all(|c| c.is_ascii_alphanumeric() || PLAIN.contains(c) || SEPARATORS.contains(&c))
-    {
+    let is_plain =
+        |c: char| c.is_ascii_alphanumeric() || PLAIN.contains(c) || SEPARATORS.contains(&c);
+    if !command.chars().all(is_plain) {
         return None;
     }
     let mut equivalent = String::new();

@@ -1,96 +1,86 @@
-//! From a host's tool and its input to an action.
+//! From a host's tool and its input to a call in no host's terms.
+//!
+//! A name or a key that the sending host's file lacks is looked up in the other hosts' files. Hosts
+//! take over each other's tools, and an unknown tool would run unjudged.
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
 use serde_json::Value;
 
-use super::powershell;
+use super::event::{Action, Dispatch, McpTool, Replacement, Search, ToolCall};
+use super::fields::Fields;
+use super::host::Host;
+use super::protocol::{Tool, Tools};
+use super::{ALL, powershell};
 use crate::base::pattern::any_wildcard;
-use crate::hosts::event::{Action, Dispatch, Search};
 
-/// Tools whose input becomes a prompt, now or later.
-const PROMPTING_TOOLS: &str = "Workflow Skill Schedule* Cron* RemoteTrigger *automation*";
-const DISPATCHING_TOOLS: &str = "Agent Task *spawn_agent";
-const MESSAGING_TOOLS: &str = "SendMessage *send_input *send_message *followup_task";
-const UPLOADING_TOOLS: &str = "Artifact Projects Send*File *upload* *Upload* *attach*";
-/// The keys of their input that name local files, in lower case.
-const FILE_KEYS: &str = "*path *paths *file *files file*name attachments";
+/// Tools of any server, known by a part of their name.
+const SERVER_TOOLS: [(&str, Tool); 3] = [
+    ("*git_commit *push_files", Tool::Commit),
+    ("*create_pull_request *create_merge_request", Tool::PullRequest),
+    ("*upload* *attach*", Tool::UPLOAD),
+];
 
-#[derive(Deserialize)]
-struct Input {
-    #[serde(alias = "cmd", alias = "patch", alias = "input", alias = "chars")]
-    command: Option<Value>,
-    file_path: Option<String>,
-    #[serde(alias = "notebook_path", alias = "target_file")]
-    path: Option<String>,
-    pattern: Option<String>,
-    glob: Option<String>,
-    url: Option<String>,
-    #[serde(alias = "workdir")]
-    working_directory: Option<PathBuf>,
-    cwd: Option<PathBuf>,
-    action: Option<String>,
-    discard_changes: Option<Value>,
+/// Picks one kind of key from a host's description of its tools.
+type Keys = fn(&Tools) -> &'static str;
+
+/// The call of the tool `name`, and the folder that its input names.
+pub(super) fn read_call(
+    host: &'static Host,
+    name: &str,
+    input: &str,
+) -> Result<(ToolCall, Option<PathBuf>)> {
+    let mut call = ToolCall::new(name, Action::Other);
+    call.input = input.to_owned();
+    call.mcp = mcp_tool(host, name);
+    let Some(tool) = tool_named(host, name) else { return Ok((call, None)) };
+
+    let malformed = || format!("the input of {name} is malformed");
+    if let Some(action) = free_form_action(tool, &call).with_context(malformed)? {
+        return Ok((ToolCall { action, ..call }, None));
+    }
+    let input = Input(serde_json::from_str(input).with_context(malformed)?);
+    let action = input.action(tool).with_context(malformed)?;
+    call.action = action.with_context(|| format!("the input of {name} has no command or path"))?;
+    let folder = input.path(|tools| tools.folder_keys).with_context(malformed)?;
+    Ok((call, folder.map(PathBuf::from)))
 }
 
-/// What a tool does, and the folder that its input names.
-pub(super) fn action(tool: &str, raw: &str) -> Result<(Action, Option<PathBuf>)> {
-    let malformed = || format!("the input of {tool} is malformed");
-    let make: fn(Input) -> Option<Action> = match tool.to_ascii_lowercase().as_str() {
-        "bash" | "shell" | "shell_command" | "exec_command" | "local_shell" => {
-            |input| input.text().map(Action::Shell)
-        }
-        "powershell" => |input| input.text().map(powershell::action),
-        // The first can also watch a socket. The second may keep its text from the hook, which is
-        // why opening a shell is a question on its host.
-        "monitor" | "writeshellstdin" => |input| match input.command {
-            None => Some(Action::Other),
-            Some(_) => input.text().map(Action::Shell),
-        },
-        "apply_patch" | "applypatch" => |input| input.text().map(Action::Patch),
-        "read" | "view_image" => |input| input.file().map(Action::Read),
-        "write" => |input| input.file().map(Action::Write),
-        "edit" | "multiedit" | "notebookedit" | "strreplace" => {
-            |input| input.file().map(Action::Edit)
-        }
-        "delete" => |input| input.file().map(Action::Delete),
-        "grep" => |input| Some(Action::Search(input.search())),
-        "glob" => |input| Some(Action::List(input.folder())),
-        "webfetch" | "fetch" => |input| input.url.map(Action::Fetch),
-        "exitworktree" => |input| Some(input.leaving_worktree()),
-        _ => return Ok((by_family(tool, raw).with_context(malformed)?, None)),
-    };
-    ensure!(raw.starts_with('{'), malformed());
-    let input: Input = serde_json::from_str(raw).with_context(malformed)?;
-    let folder = input.working_directory.clone().or(input.cwd.clone());
-    let action =
-        make(input).with_context(|| format!("the input of {tool} has no command or path"))?;
-    Ok((action, folder))
+fn own_tools_first(host: &'static Host) -> impl Iterator<Item = &'static Tools> {
+    let others = ALL.into_iter().filter(move |other| *other != host);
+    std::iter::once(host).chain(others).map(|host| &host.tools)
 }
 
-/// The action of a tool that is known by a part of its name.
-fn by_family(tool: &str, raw: &str) -> serde_json::Result<Action> {
-    let is = |family: &str| any_wildcard(family, tool);
-    let input = || serde_json::from_str::<Value>(raw);
-    Ok(if is("*git_commit *push_files") {
-        Action::Commit
-    } else if is("*create_pull_request *create_merge_request") {
-        Action::PullRequest
-    } else if is(PROMPTING_TOOLS) || (is(MESSAGING_TOOLS) && is("mcp__* MCP:*")) {
-        Action::Prompt(strings(&input()?))
-    } else if is(MESSAGING_TOOLS) {
-        Action::Message(strings(&input()?))
-    } else if is(DISPATCHING_TOOLS) {
-        Action::Dispatch(dispatch(&input()?))
-    } else if is(UPLOADING_TOOLS) {
-        // The `path` of `Projects` names a document on the server.
-        let keys = if tool == "Projects" { "local_path" } else { FILE_KEYS };
-        Action::Upload(named_files(&input()?, keys))
-    } else {
-        Action::Other
+fn tool_named(host: &'static Host, name: &str) -> Option<Tool> {
+    let name = name.to_ascii_lowercase();
+    let mut rows = own_tools_first(host).flat_map(|tools| tools.names).chain(&SERVER_TOOLS);
+    rows.find(|(patterns, _)| any_wildcard(patterns, &name)).map(|(_, tool)| *tool)
+}
+
+fn mcp_tool(host: &'static Host, name: &str) -> Option<McpTool> {
+    own_tools_first(host).find_map(|tools| {
+        let rest = name.strip_prefix(tools.mcp_prefix)?;
+        Some(match tools.mcp_separator.and_then(|separator| rest.split_once(separator)) {
+            Some((server, name)) => McpTool { server: Some(server.into()), name: name.into() },
+            None => McpTool { server: None, name: rest.into() },
+        })
     })
+}
+
+/// The action of a tool whose input may have any shape. `None` for the other tools.
+fn free_form_action(tool: Tool, call: &ToolCall) -> Result<Option<Action>> {
+    let input = || serde_json::from_str::<Value>(&call.input);
+    Ok(Some(match tool {
+        Tool::Commit => Action::Commit,
+        Tool::PullRequest => Action::PullRequest,
+        Tool::Message if call.mcp.is_none() => Action::Message(strings(&input()?)),
+        // A server may deliver its message as if a person had typed it.
+        Tool::Message | Tool::Prompt => Action::Prompt(strings(&input()?)),
+        Tool::Dispatch => Action::Dispatch(dispatch(&input()?)),
+        Tool::Upload(keys) => Action::Upload(named_files(&input()?, keys)),
+        _ => return Ok(None),
+    }))
 }
 
 fn dispatch(input: &Value) -> Dispatch {
@@ -113,48 +103,6 @@ fn named_files(input: &Value, keys: &str) -> Vec<String> {
     files
 }
 
-impl Input {
-    fn text(self) -> Option<String> {
-        match self.command? {
-            Value::String(text) => Some(text),
-            Value::Array(words) => Some(shell_words::join(
-                words.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?,
-            )),
-            _ => None,
-        }
-    }
-
-    fn file(&self) -> Option<String> {
-        [&self.file_path, &self.path].into_iter().flatten().find(|path| !path.is_empty()).cloned()
-    }
-
-    fn folder(&self) -> String {
-        self.file().unwrap_or_else(|| ".".to_owned())
-    }
-
-    /// White space parts the globs, and so do commas in a word without braces.
-    fn search(self) -> Search {
-        let mut globs = Vec::new();
-        for word in self.glob.as_deref().unwrap_or_default().split_whitespace() {
-            if word.contains('{') && word.contains('}') {
-                globs.push(word.to_owned());
-            } else {
-                globs.extend(word.split(',').filter(|glob| !glob.is_empty()).map(str::to_owned));
-            }
-        }
-        Search { path: self.folder(), pattern: self.pattern.unwrap_or_default(), globs }
-    }
-
-    fn leaving_worktree(self) -> Action {
-        if self.action.as_deref() == Some("keep") {
-            return Action::Other;
-        }
-        Action::RemoveWorktree {
-            is_forced: self.discard_changes.is_some_and(|given| given != false),
-        }
-    }
-}
-
 /// Every string in a value, one to a line.
 fn strings(value: &Value) -> String {
     match value {
@@ -162,5 +110,191 @@ fn strings(value: &Value) -> String {
         Value::Array(items) => items.iter().map(strings).collect(),
         Value::Object(fields) => fields.values().map(strings).collect(),
         _ => String::new(),
+    }
+}
+
+/// The input of a tool whose keys are known.
+struct Input<'a>(Fields<'a>);
+
+impl Input<'_> {
+    /// `None` if the input lacks what the tool acts on.
+    fn action(&self, tool: Tool) -> Result<Option<Action>> {
+        let file = || self.path(|tools| tools.file_keys);
+        Ok(match tool {
+            Tool::OptionalShell if self.keys(|tools| tools.command_keys).is_empty() => {
+                Some(Action::Other)
+            }
+            Tool::Shell | Tool::OptionalShell => self.command()?.map(Action::Shell),
+            Tool::PowerShell => self.command()?.map(powershell::action),
+            Tool::Patch => self.command()?.map(Action::Patch),
+            Tool::Read => file()?.map(Action::Read),
+            Tool::Write => file()?.map(Action::Write),
+            Tool::Edit => file()?.map(Action::Edit),
+            Tool::Delete => file()?.map(Action::Delete),
+            Tool::Search => Some(Action::Search(self.search()?)),
+            Tool::List => Some(Action::List(self.searched_folder()?)),
+            Tool::Fetch => self.0.get("url")?.map(Action::Fetch),
+            Tool::ExitWorktree => Some(self.leaving_worktree()?),
+            _ => None,
+        })
+    }
+
+    /// The keys of one kind that the input has.
+    fn keys(&self, kind: Keys) -> Vec<&'static str> {
+        let mut present = Vec::new();
+        for key in ALL.iter().flat_map(|host| kind(&host.tools).split_whitespace()) {
+            if self.0.has(key) && !present.contains(&key) {
+                present.push(key);
+            }
+        }
+        present
+    }
+
+    fn text(&self, kind: Keys) -> Result<Option<String>> {
+        self.keys(kind).first().map_or(Ok(None), |key| self.0.get(key))
+    }
+
+    /// An empty path counts as absent.
+    fn path(&self, kind: Keys) -> Result<Option<String>> {
+        for key in self.keys(kind) {
+            let path: Option<String> = self.0.get(key)?;
+            if path.as_ref().is_some_and(|path| !path.is_empty()) {
+                return Ok(path);
+            }
+        }
+        Ok(None)
+    }
+
+    /// A command is text, or a list of words.
+    fn command(&self) -> Result<Option<String>> {
+        let keys = self.keys(|tools| tools.command_keys);
+        ensure!(keys.len() < 2, "it has more than one command");
+        let Some(key) = keys.first() else { return Ok(None) };
+        Ok(match self.0.get(key)? {
+            Some(Value::String(text)) => Some(text),
+            Some(Value::Array(words)) => {
+                let words: Option<Vec<&str>> = words.iter().map(Value::as_str).collect();
+                words.map(shell_words::join)
+            }
+            _ => None,
+        })
+    }
+
+    fn searched_folder(&self) -> Result<String> {
+        Ok(self.path(|tools| tools.file_keys)?.unwrap_or_else(|| ".".to_owned()))
+    }
+
+    /// White space parts the globs, and so do commas in a word without braces.
+    fn search(&self) -> Result<Search> {
+        let given: String = self.0.get("glob")?.unwrap_or_default();
+        let mut globs = Vec::new();
+        for word in given.split_whitespace() {
+            if word.contains('{') && word.contains('}') {
+                globs.push(word.to_owned());
+            } else {
+                globs.extend(word.split(',').filter(|glob| !glob.is_empty()).map(str::to_owned));
+            }
+        }
+        let pattern = self.0.get("pattern")?.unwrap_or_default();
+        Ok(Search { path: self.searched_folder()?, pattern, globs })
+    }
+
+    fn leaving_worktree(&self) -> Result<Action> {
+        if self.0.get::<String>("action")?.as_deref() == Some("keep") {
+            return Ok(Action::Other);
+        }
+        let is_forced = self.0.json("discard_changes").is_some_and(|given| given != "false");
+        Ok(Action::RemoveWorktree { is_forced })
+    }
+
+    fn replacement(&self) -> Result<Replacement> {
+        Ok(Replacement {
+            old: self.text(|tools| tools.old_text_keys)?,
+            new: self.text(|tools| tools.new_text_keys)?.unwrap_or_default(),
+            is_everywhere: self.0.get("replace_all")? == Some(true),
+        })
+    }
+}
+
+/// These read the input when they are called, so a large text costs nothing until it is judged.
+impl ToolCall {
+    /// The text that an [`Action::Write`] puts in its file. `None` if the call does not say.
+    pub fn written_text(&self) -> Result<Option<String>> {
+        if !matches!(self.action, Action::Write(_)) {
+            return Ok(None);
+        }
+        Input(serde_json::from_str(&self.input)?).text(|tools| tools.content_keys)
+    }
+
+    /// What an [`Action::Edit`] replaces in its file, in order. Empty if the call does not say.
+    pub fn replacements(&self) -> Result<Vec<Replacement>> {
+        if !matches!(self.action, Action::Edit(_)) {
+            return Ok(Vec::new());
+        }
+        let input = Input(serde_json::from_str(&self.input)?);
+        if let Some(edits) = input.0.get::<Vec<Fields>>("edits")? {
+            return edits.into_iter().map(|edit| Input(edit).replacement()).collect();
+        }
+        if input.keys(|tools| tools.new_text_keys).is_empty() {
+            return Ok(Vec::new());
+        }
+        Ok(vec![input.replacement()?])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn call(host: &str, tool: &str, input: &Value) -> ToolCall {
+        read_call(Host::named(host).unwrap(), tool, &input.to_string()).unwrap().0
+    }
+
+    fn replacement(old: Option<&str>, new: &str, is_everywhere: bool) -> Replacement {
+        Replacement { old: old.map(str::to_owned), new: new.to_owned(), is_everywhere }
+    }
+
+    #[test]
+    fn a_write_carries_its_text() {
+        let on_claude = call("claude", "Write", &json!({"file_path": "a", "content": "one\n"}));
+        let on_cursor = call("cursor", "Write", &json!({"path": "a", "contents": "one\n"}));
+        for write in [on_claude, on_cursor] {
+            assert_eq!(write.action, Action::Write("a".into()));
+            assert_eq!(write.written_text().unwrap().as_deref(), Some("one\n"));
+        }
+    }
+
+    #[test]
+    fn an_edit_carries_its_old_and_new_text() {
+        let single = json!({"file_path": "a", "old_string": "x", "new_string": "y"});
+        let everywhere = json!({"old_string": "y", "new_string": "", "replace_all": true});
+        let several = json!({"file_path": "a", "edits": [single, everywhere]});
+        let cell = json!({"notebook_path": "a", "new_source": "z"});
+        let replacements = |tool, input| call("claude", tool, input).replacements().unwrap();
+
+        assert_eq!(replacements("Edit", &single), [replacement(Some("x"), "y", false)]);
+        assert_eq!(
+            replacements("MultiEdit", &several),
+            [replacement(Some("x"), "y", false), replacement(Some("y"), "", true)]
+        );
+        assert_eq!(replacements("NotebookEdit", &cell), [replacement(None, "z", false)]);
+    }
+
+    #[test]
+    fn an_mcp_call_carries_its_server_name_and_input() {
+        let input = json!({"sql": "select 1"});
+        for (host, tool, server) in [
+            ("claude", "mcp__my_db__run__query", Some("my_db")),
+            ("codex", "mcp__my_db__run__query", Some("my_db")),
+            ("cursor", "MCP:run__query", None),
+        ] {
+            let call = call(host, tool, &input);
+            let expected = McpTool { server: server.map(str::to_owned), name: "run__query".into() };
+            assert_eq!(call.mcp, Some(expected));
+            assert_eq!(call.input, input.to_string());
+        }
+        assert_eq!(call("claude", "TodoWrite", &input).mcp, None);
     }
 }

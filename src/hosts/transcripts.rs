@@ -1,186 +1,138 @@
-//! The tool calls in Claude Code's and Codex's session files.
+//! The tool calls in the hosts' session files.
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use memchr::memmem::Finder;
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
-use super::{CLAUDE, CODEX, Host, tools};
-use crate::hosts::event::{Action, ToolCall};
+use super::event::{Action, ToolCall};
+use super::host::Host;
+use super::transcript_format::{Line, RecordedCall, TranscriptFormat};
+use super::{ALL, tools};
+use crate::base::diagnostics::Logged;
 use crate::world::{Environment, Whereabouts};
 
-/// A line without one of these holds no call, and is not parsed.
-const SIGNS: [&str; 5] =
-    ["\"tool_use\"", "_call\"", "\"CommandExecution\"", "\"session_meta\"", "\"turn_context\""];
+/// How many requests are remembered while the record of their run may still come.
+const MAX_REQUESTED: usize = 64;
 
+/// A call that a session once made.
 pub struct PastCall {
     pub host: &'static Host,
     pub whereabouts: Whereabouts,
     pub call: ToolCall,
 }
 
-pub fn usual_folders(env: &Environment) -> [PathBuf; 3] {
-    let codex = CODEX.user_folder(env);
-    [
-        CLAUDE.user_folder(env).join("projects"),
-        codex.join("sessions"),
-        codex.join("archived_sessions"),
-    ]
+/// Each host whose transcripts can be read, with their format.
+pub(super) fn formats() -> impl Iterator<Item = (&'static Host, &'static TranscriptFormat)> {
+    ALL.into_iter().filter_map(|host| Some((host, host.transcripts.as_ref()?)))
 }
 
-/// Reads one transcript, line by line.
+/// The names of those hosts, as a sentence offers them.
+pub fn host_names() -> String {
+    formats().map(|(host, _)| host.name).collect::<Vec<_>>().join(" or ")
+}
+
+/// The folders in which hosts keep this user's transcripts.
+pub fn usual_folders(env: &Environment) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for (host, format) in formats() {
+        folders.extend(format.folders.iter().map(|name| host.user_folder(env).join(name)));
+    }
+    folders
+}
+
+/// A reader takes one transcript of any host, line by line.
 pub struct Reader {
-    signs: [Finder<'static>; SIGNS.len()],
+    candidates: Vec<Candidate>,
     start: Option<PathBuf>,
     cwd: PathBuf,
-    /// Codex records a command when the model asks for it and again when it has run.
-    requested: Vec<String>,
+    /// A command may be recorded when the model asks for it and again when it has run.
+    requested: VecDeque<String>,
 }
 
-#[derive(Deserialize)]
-struct Line<'a> {
-    cwd: Option<PathBuf>,
-    #[serde(borrow)]
-    message: Option<Message<'a>>,
-    #[serde(borrow)]
-    payload: Option<Item<'a>>,
-}
-
-#[derive(Deserialize)]
-struct Message<'a> {
-    #[serde(borrow)]
-    content: Option<&'a RawValue>,
-}
-
-/// A content block of Claude Code's, or a payload or item of Codex's.
-#[derive(Deserialize)]
-struct Item<'a> {
-    #[serde(default, rename = "type")]
-    kind: &'a str,
-    name: Option<String>,
-    #[serde(borrow, alias = "action")]
-    input: Option<&'a RawValue>,
-    arguments: Option<serde_json::Value>,
-    cwd: Option<String>,
-    command: Option<serde_json::Value>,
-    #[serde(borrow)]
-    item: Option<Box<Item<'a>>>,
+/// A host that may have written the transcript.
+struct Candidate {
+    host: &'static Host,
+    format: &'static TranscriptFormat,
+    signs: Vec<Finder<'static>>,
 }
 
 impl Default for Reader {
     fn default() -> Self {
-        Self { signs: SIGNS.map(Finder::new), start: None, cwd: "/".into(), requested: Vec::new() }
+        let mut candidates = Vec::new();
+        for (host, format) in formats() {
+            let signs = format.signs.iter().map(Finder::new).collect();
+            candidates.push(Candidate { host, format, signs });
+        }
+        Self { candidates, start: None, cwd: "/".into(), requested: VecDeque::new() }
     }
 }
 
 impl Reader {
-    /// `None` if the line is cut off.
+    /// The calls that a line records. `None` if the line is cut off.
     pub fn calls(&mut self, line: &[u8]) -> Option<Vec<PastCall>> {
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
-        if !self.signs.iter().any(|sign| sign.find(line).is_some()) {
-            return (line.is_empty() || (line.starts_with(b"{") && line.ends_with(b"}")))
-                .then(Vec::new);
+        let looks_whole = line.is_empty() || (line.starts_with(b"{") && line.ends_with(b"}"));
+        if !looks_whole {
+            return None;
         }
-        let line: Line = match serde_json::from_slice(line) {
-            Ok(line) => line,
-            Err(error) => return error.is_data().then(Vec::new),
-        };
-        if let Some(cwd) =
-            line.cwd.or_else(|| line.payload.as_ref()?.cwd.as_ref().map(PathBuf::from))
-        {
-            self.start.get_or_insert_with(|| cwd.clone());
-            self.cwd = cwd;
+        let mut calls = Vec::new();
+        for (host, read) in self.read(line)? {
+            if let Some(cwd) = read.cwd {
+                self.start.get_or_insert_with(|| cwd.clone());
+                self.cwd = cwd;
+            }
+            calls.extend(read.calls.into_iter().filter_map(|call| self.past_call(host, call)));
         }
-        let blocks: Vec<Item> = line
-            .message
-            .and_then(|message| serde_json::from_str(message.content?.get()).ok())
-            .unwrap_or_default();
-        let used = blocks.iter().filter(|block| block.kind == "tool_use");
-        let mut calls: Vec<PastCall> = used
-            .filter_map(|block| self.decoded(&CLAUDE, block.name.as_ref()?, block.input?.get()))
-            .collect();
-        calls.extend(line.payload.and_then(|payload| self.codex(&payload)).into_iter().flatten());
         Some(calls)
     }
 
-    fn codex(&mut self, payload: &Item) -> Option<Vec<PastCall>> {
-        let name = payload.name.as_deref().unwrap_or("shell");
-        let calls = match payload.kind {
-            "function_call" => {
-                vec![self.decoded(&CODEX, name, payload.arguments.as_ref()?.as_str()?)?]
+    /// The line as each host whose sign it has would mean it. `None` if it is not JSON.
+    fn read(&self, line: &[u8]) -> Option<Vec<(&'static Host, Line)>> {
+        let mut readings = Vec::new();
+        for Candidate { host, format, signs } in &self.candidates {
+            if !signs.iter().any(|sign| sign.find(line).is_some()) {
+                continue;
             }
-            "local_shell_call" => vec![self.decoded(&CODEX, name, payload.input?.get())?],
-            "custom_tool_call" => {
-                let text: String = serde_json::from_str(payload.input?.get()).ok()?;
-                if name == "exec" {
-                    self.in_script(&text)
-                } else {
-                    vec![self.past(&CODEX, ToolCall::new(name, Action::Patch(text)), None)]
-                }
+            match (format.read_line)(line) {
+                Ok(read) => readings.push((*host, read)),
+                // It is JSON of some other shape.
+                Err(error) if error.is_data() => {}
+                Err(_) => return None,
             }
-            _ => {
-                let item = payload.item.as_ref().filter(|item| item.kind == "CommandExecution")?;
-                let command = item.command.as_ref()?.as_array()?.last()?.as_str()?;
-                let folder = item.cwd.as_ref().map(|cwd| cwd.trim_start_matches("file://").into());
-                let is_new = !self.requested.iter().any(|requested| {
-                    requested == command || requested.ends_with(&*shell_words::quote(command))
-                });
-                return is_new.then(|| vec![self.past(&CODEX, ToolCall::shell(command), folder)]);
-            }
-        };
-        self.requested.drain(..self.requested.len().saturating_sub(32));
-        self.requested.extend(calls.iter().filter_map(|past| {
-            if let Action::Shell(command) = &past.call.action {
-                Some(command.clone())
-            } else {
-                None
-            }
-        }));
-        Some(calls)
-    }
-
-    /// In code mode the model writes JavaScript that calls the tools. Calls with literal arguments are found here;
-    /// the others only once they have run.
-    fn in_script(&self, script: &str) -> Vec<PastCall> {
-        let string = |text: &str| {
-            serde_json::Deserializer::from_str(text).into_iter::<String>().next()?.ok()
-        };
-        let field = |object: &str, name: &str| {
-            string(object.split_once(name)?.1.trim_start_matches(['"', ' ']).strip_prefix(':')?)
-        };
-        let call = |text: &str| {
-            let (tool, arguments) = text.split_once('(')?;
-            let action = match tool {
-                "exec_command" => Action::Shell(field(arguments, "cmd")?),
-                "apply_patch" => Action::Patch(string(arguments)?),
-                _ => return None,
-            };
-            Some(self.past(
-                &CODEX,
-                ToolCall::new(tool, action),
-                field(arguments, "workdir").map(PathBuf::from),
-            ))
-        };
-        script.split("await tools.").skip(1).filter_map(call).collect()
-    }
-
-    fn decoded(&self, host: &'static Host, tool: &str, input: &str) -> Option<PastCall> {
-        let (action, folder) = tools::action(tool, input).ok()?;
-        Some(self.past(host, ToolCall::new(tool, action), folder))
-    }
-
-    fn past(&self, host: &'static Host, call: ToolCall, folder: Option<PathBuf>) -> PastCall {
-        let cwd = folder.map_or_else(|| self.cwd.clone(), |folder| self.cwd.join(folder));
-        PastCall {
-            host,
-            call,
-            whereabouts: Whereabouts {
-                cwd,
-                started_in: self.start.iter().cloned().collect(),
-                host_worktrees: host.worktree_folder,
-                transcript: None,
-            },
         }
+        Some(readings)
+    }
+
+    fn past_call(&mut self, host: &'static Host, recorded: RecordedCall) -> Option<PastCall> {
+        let is_request = !matches!(recorded, RecordedCall::Ran { .. });
+        let (call, folder) = match recorded {
+            RecordedCall::Tool { name, input } => {
+                let read = tools::read_call(host, &name, &input);
+                // Only the outermost message: its causes may quote the input.
+                read.map_err(|error| error.to_string()).logged()?
+            }
+            RecordedCall::Decoded { call, folder } => (*call, folder),
+            RecordedCall::Ran { command, .. } if self.was_requested(&command) => return None,
+            RecordedCall::Ran { command, folder } => (ToolCall::shell(&command), folder),
+        };
+        if is_request && let Action::Shell(command) = &call.action {
+            if self.requested.len() == MAX_REQUESTED {
+                self.requested.pop_front();
+            }
+            self.requested.push_back(command.clone());
+        }
+        let mut cwd = self.cwd.clone();
+        cwd.extend(folder);
+        let started_in = self.start.iter().cloned().collect();
+        let host_worktrees = host.worktree_folder;
+        let whereabouts = Whereabouts { cwd, started_in, host_worktrees, transcript: None };
+        Some(PastCall { host, whereabouts, call })
+    }
+
+    /// The request may have had the command as the last word of a shell's command line.
+    fn was_requested(&self, command: &str) -> bool {
+        let quoted = shell_words::quote(command);
+        self.requested.iter().any(|requested| requested == command || requested.ends_with(&*quoted))
     }
 }

@@ -7,56 +7,54 @@ use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::base::text::without_bom;
 
+/// A block is some lines of ours between two marker lines.
 pub struct Block {
-    pub begin: &'static str,
-    pub end: &'static str,
-    pub body: String,
-    pub purpose: &'static str,
-    /// In a script the block goes first, because the script may end in `exit`.
-    pub is_script: bool,
-    /// In Markdown, markers inside a code block are only quoted.
-    pub is_markdown: bool,
+    pub syntax: Syntax,
+    begin: &'static str,
+    end: &'static str,
+    body: String,
+}
+
+/// The kind of file that holds a block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Syntax {
+    /// Markers inside a code block are only quoted.
+    Markdown,
+    /// The block goes first, because a shell script may end in `exit`.
+    Script,
+    /// Lines with `#` for comments.
+    List,
 }
 
 impl Block {
-    pub fn markdown(body: &str, purpose: &'static str) -> Self {
-        Self {
-            begin: "<!-- harness:begin -->",
-            end: "<!-- harness:end -->",
-            body: body.to_owned(),
-            purpose,
-            is_script: false,
-            is_markdown: true,
-        }
+    pub fn new(syntax: Syntax, body: &str) -> Self {
+        let (begin, end) = match syntax {
+            Syntax::Markdown => ("<!-- harness:begin -->", "<!-- harness:end -->"),
+            Syntax::Script | Syntax::List => ("# harness:begin", "# harness:end"),
+        };
+        Self { syntax, begin, end, body: body.to_owned() }
     }
 
-    pub fn commented(body: &str, purpose: &'static str) -> Self {
-        Self {
-            begin: "# harness:begin",
-            end: "# harness:end",
-            is_markdown: false,
-            ..Self::markdown(body, purpose)
-        }
-    }
-
+    /// `text` with this block, in the place of an older one if it has one.
     pub fn apply(&self, text: &str) -> Result<String> {
-        let newline = newline_of(text);
         let block = self.written_for(text);
-        Ok(match self.find(text)? {
-            Some(old) => [&text[..old.start], &block, &text[old.end..]].concat(),
-            None if self.is_script => {
-                let (shebang, rest) = text
-                    .split_once('\n')
-                    .unwrap_or((if text.is_empty() { "#!/bin/sh" } else { text }, ""));
-                format!("{shebang}\n{block}{rest}")
-            }
-            None if text.is_empty() => block,
-            None => {
-                format!("{text}{}{newline}{block}", if text.ends_with('\n') { "" } else { newline })
-            }
-        })
+        if let Some(old) = self.find(text)? {
+            return Ok([&text[..old.start], &block, &text[old.end..]].concat());
+        }
+        if self.syntax == Syntax::Script {
+            let script = if text.is_empty() { "#!/bin/sh" } else { text };
+            let (shebang, rest) = script.split_once('\n').unwrap_or((script, ""));
+            return Ok(format!("{shebang}\n{block}{rest}"));
+        }
+        if text.is_empty() {
+            return Ok(block);
+        }
+        let newline = newline_of(text);
+        let line_end = if text.ends_with('\n') { "" } else { newline };
+        Ok(format!("{text}{line_end}{newline}{block}"))
     }
 
+    /// `text` without the block and the blank line before it.
     pub fn strip(&self, text: &str) -> Result<String> {
         let Some(block) = self.find(text)? else { return Ok(text.to_owned()) };
         let before = &text[..block.start];
@@ -73,7 +71,8 @@ impl Block {
     fn find(&self, text: &str) -> Result<Option<Range<usize>>> {
         let content = without_bom(text);
         let bom = text.len() - content.len();
-        let quoted = if self.is_markdown { code_blocks(content) } else { Vec::new() };
+        let quoted =
+            if self.syntax == Syntax::Markdown { code_blocks(content) } else { Vec::new() };
         let mut at = 0;
         let mut start = None;
         for line in content.split_inclusive('\n') {

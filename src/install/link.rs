@@ -1,62 +1,78 @@
-//! The link through which hook entries find the binary.
+//! The link through which hook entries find the binary, and the list of installs that need it.
 //!
-//! Entries name this link and not the binary, so they are the same on every machine, work whatever `PATH` a host was
-//! started with, and keep Codex's trust when the binary moves.
+//! Entries name this link and not the binary. So they are the same on every machine, work whatever
+//! `PATH` a host was started with, and keep a host's trust when the binary moves.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Installation, Site};
+use super::record::Installation;
+use super::site::Site;
+use crate::base::diagnostics::Logged;
 use crate::base::files::{self, folder_of};
 use crate::base::record::Record;
 use crate::base::text::sha256_hex;
-use crate::hosts::CODEX;
+use crate::hosts::Host;
 use crate::world::Environment;
 
+const MAX_PATH_BYTES: u64 = 4096;
+
+/// Where the hook entries look for the binary first.
 pub fn binary_link(env: &Environment) -> PathBuf {
     env.user_state().join("bin/harness")
 }
 
-/// One file for each install that needs the link. It holds the path of that install's record.
-fn user_of(env: &Environment, record: &Path) -> PathBuf {
-    env.user_state().join("installs").join(&sha256_hex(record.as_os_str().as_encoded_bytes())[..16])
+/// Each install claims the link with one file, which holds the path of that install's record.
+fn claim_of(site: Site) -> PathBuf {
+    let hash = sha256_hex(site.record_file().as_os_str().as_bytes());
+    site.env.user_state().join("installs").join(&hash[..16])
 }
 
-/// Whether another repository is guarded for Codex. One whose record cannot be read may be.
-pub(super) fn others_need_stand_in(site: Site) -> bool {
-    let excepted =
-        [site, Site { repo: None, ..site }].map(|site| user_of(site.env, &site.record_file()));
-    let is_in_need = |user: &Path| -> Result<bool> {
-        let record = files::read_bounded(user, 4096)?;
-        let installation = Installation::load(Path::new(OsStr::from_bytes(&record)))?;
-        Ok(installation.is_some_and(|installation| installation.hosts.contains(CODEX.id)))
-    };
-    files::entries(folder_of(&excepted[0]))
-        .any(|user| !excepted.contains(&user) && is_in_need(&user).unwrap_or(true))
+/// Whether another repository is guarded for `host`. One whose record cannot be read may be.
+pub(super) fn is_guarded_elsewhere(site: Site, host: &Host) -> bool {
+    let own = [claim_of(site), claim_of(site.of_user())];
+    let mut others = files::entries(folder_of(&own[0])).filter(|claim| !own.contains(claim));
+    others.any(|claim| is_claimed_for(&claim, host).logged().unwrap_or(true))
 }
 
-pub(super) fn acquire(env: &Environment, record: &Path) -> Result<()> {
-    let (link, binary) = (binary_link(env), std::env::current_exe()?.canonicalize()?);
-    files::replace(&user_of(env, record), record.as_os_str().as_bytes(), None)?;
-    if link.canonicalize().ok().as_ref() != Some(&binary) {
-        // Running sessions must never find it missing.
-        let make = || {
-            tempfile::Builder::new()
-                .make_in(folder_of(&link), |path| std::os::unix::fs::symlink(&binary, path))
-        };
-        files::in_private_folder(folder_of(&link), make)?.persist(&link)?;
+fn is_claimed_for(claim: &Path, host: &Host) -> Result<bool> {
+    let record = files::read_bounded(claim, MAX_PATH_BYTES)?;
+    let installation = Installation::load(Path::new(OsStr::from_bytes(&record)))?;
+    Ok(installation.is_some_and(|installation| installation.hosts.contains(host.id)))
+}
+
+/// Claims the link for `site`, and points it at this binary.
+pub(super) fn acquire(site: Site) -> Result<()> {
+    files::replace(&claim_of(site), site.record_file().as_os_str().as_bytes(), None)?;
+    let link = binary_link(site.env);
+    let binary = std::env::current_exe()?.canonicalize()?;
+    if link.canonicalize().is_ok_and(|target| target == binary) {
+        return Ok(());
     }
+    // Running sessions must never find it missing.
+    let folder = folder_of(&link);
+    let make = || tempfile::Builder::new().make_in(folder, |path| symlink(&binary, path));
+    files::in_private_folder(folder, make)?.persist(&link)?;
     Ok(())
 }
 
-pub(super) fn release(env: &Environment, record: &Path) {
-    let (user, link) = (user_of(env, record), binary_link(env));
-    let _ = std::fs::remove_file(&user);
-    if std::fs::remove_dir(folder_of(&user)).is_ok() {
-        let _ = std::fs::remove_file(&link);
-        let _ = [folder_of(&link), &env.user_state()].map(std::fs::remove_dir);
+/// Gives up the claim of `site`. The link goes with the last claim.
+pub(super) fn release(site: Site) {
+    let claim = claim_of(site);
+    files::if_present(fs_err::remove_file(&claim)).logged();
+    if remove_if_empty(folder_of(&claim)) {
+        let link = binary_link(site.env);
+        files::if_present(fs_err::remove_file(&link)).logged();
+        remove_if_empty(folder_of(&link));
+        remove_if_empty(&site.env.user_state());
     }
+}
+
+/// Says whether the folder was there and empty.
+pub(super) fn remove_if_empty(folder: &Path) -> bool {
+    std::fs::remove_dir(folder).is_ok()
 }

@@ -1,11 +1,12 @@
 //! When the user-level entries that stand in for a project's have to act.
 //!
-//! Codex loads no project hooks in a linked worktree that has no `.codex` folder, and makes such
+//! A host may load no project hooks in a linked worktree that lacks its folder, and make such
 //! worktrees itself. The user's hooks load everywhere, so they must be silent everywhere else.
 
 use std::path::PathBuf;
 
-use super::Site;
+use super::site::Site;
+use crate::base::diagnostics::Logged;
 use crate::base::files::{self, folder_of};
 use crate::base::text::sha256_hex;
 use crate::hosts::Host;
@@ -22,30 +23,30 @@ pub fn is_needed(host: &Host, env: &Environment, session: &str) -> bool {
     if !has_stood_in && worktree.root.join(host.folder).is_dir() {
         return false;
     }
-    let is_guarded = |repo| Site { env, repo }.guarded_hosts().contains(&host);
-    if !is_guarded(Some(&worktree)) || is_guarded(None) {
+    let site = Site { env, repo: Some(&worktree) };
+    if !site.guarded_hosts().contains(&host) || site.of_user().guarded_hosts().contains(&host) {
         return false;
     }
     if !has_stood_in {
         files::remove_older_than(folder_of(&mark), KEEP_MARKS_SECONDS);
     }
-    // `harness doctor` reports state that cannot be written.
-    let _ = files::touch(&mark);
+    files::touch(&mark).logged();
     true
 }
 
 /// Lets the stand-in go, now that another entry runs for the session, as it may after a resume.
 pub fn relieve(host: &Host, session: &str) {
-    if host.worktree_mark.is_some()
+    if host.setup.stand_in_entries.is_some()
         && let Some(worktree) = linked_worktree()
     {
-        let _ = std::fs::remove_file(mark(&worktree, session));
+        files::if_present(fs_err::remove_file(mark(&worktree, session))).logged();
     }
 }
 
-/// Codex runs its hooks in the folder where the session started.
+/// Such a host runs its hooks in the folder where the session started.
 fn linked_worktree() -> Option<Repo> {
-    Repo::holding(&std::env::current_dir().ok()?).filter(|repo| repo.git_dir != repo.common_dir)
+    let start = std::env::current_dir().logged()?;
+    Repo::holding(&start).filter(|repo| repo.git_dir != repo.common_dir)
 }
 
 fn mark(worktree: &Repo, session: &str) -> PathBuf {

@@ -81,7 +81,7 @@ impl Sessions<'_> {
             since: Some(old.since.unwrap_or_else(time::now)),
             host: Some(host.to_owned()),
             worktree: Some(self.repo.root.to_string_lossy().into_owned()),
-            process: Process::host(),
+            process: Process::host(crate::hosts::is_process_name),
         };
         if card == old && self.heard_from(session) {
             return Ok(());

@@ -14,7 +14,7 @@ use crate::hosts;
 use crate::world::git::{EVERYTHING, Look};
 use crate::world::{Repo, World, paths};
 
-const SENSITIVE: [&str; 15] = [
+const SENSITIVE: [&str; 13] = [
     ".aws",
     ".ssh",
     ".gnupg",
@@ -28,8 +28,6 @@ const SENSITIVE: [&str; 15] = [
     ".zshrc",
     ".zshenv",
     ".zprofile",
-    ".claude/plugins/installed_plugins.json",
-    ".claude/plugins/known_marketplaces.json",
 ];
 /// What those programs rewrite in ordinary use.
 const RESTLESS: &str = "logs virtenv cache random_seed trustdb.gpg *.lock .#lk* access_tokens.db";
@@ -101,7 +99,10 @@ impl<'a> Watch<'a> {
     fn of_settings(&self) -> Fingerprint {
         let (world, mut found) = (self.world, Fingerprint::new());
         let of_hosts = hosts::ALL.into_iter().flat_map(|host| {
-            host.guarded.iter().map(|name| host.user_folder(&world.env).join(name))
+            host.guarded
+                .iter()
+                .chain(host.plugin_lists)
+                .map(|name| host.user_folder(&world.env).join(name))
         });
         let of_git = world.repo.iter().flat_map(|repo| {
             ["config", "hooks", "info/exclude"].map(|name| repo.common_dir.join(name))

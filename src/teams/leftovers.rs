@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Lane;
 use crate::base::files;
 use crate::effects::loss::{is_rebuildable, valuables_in};
-use crate::hosts::CODEX_WORKTREE_MARK;
+use crate::hosts::is_worktree_mark;
 use crate::world::Repo;
 use crate::world::git::split_record;
 
@@ -62,7 +62,7 @@ impl Lane {
     pub(super) fn irreplaceable_in(&self, path: &Path) -> Result<Option<PathBuf>> {
         let full = self.worktree.join(path);
         let is_rebuilt = is_rebuildable(None, &full) && valuables_in(&full).next().is_none();
-        if is_rebuilt || path == Path::new(CODEX_WORKTREE_MARK) {
+        if is_rebuilt || is_worktree_mark(path) {
             return Ok(None);
         }
         if !fs_err::symlink_metadata(&full)?.is_dir() {

@@ -10,7 +10,7 @@ use super::integrate::Candidate;
 use crate::base::files::name_of;
 use crate::base::pattern::covers;
 use crate::hosts::event::{Action, ToolCall};
-use crate::install::{Site, hook_files};
+use crate::install::Site;
 use crate::policy::Verdict;
 use crate::world::Repo;
 use crate::world::git::literal;
@@ -90,16 +90,18 @@ impl Team<'_> {
     /// Those recorded at the install that trunk has lost, and those of trunk that the task would take away.
     fn removed_denials(&self, candidate: &Candidate) -> Result<Vec<String>> {
         let site = Site { env: &self.guard.world.env, repo: Some(self.trunk) };
-        let present = hook_files::denied(site);
+        let present = Site::denied(site);
         let mut removed: Vec<String> =
             site.installation()?.unwrap_or_default().denied.difference(&present).cloned().collect();
-        if candidate.files.iter().any(|path| {
-            path.starts_with(crate::hosts::CLAUDE.folder) && name_of(path).starts_with("settings")
-        }) {
+        if candidate
+            .files
+            .iter()
+            .any(|path| crate::hosts::ALL.iter().any(|host| host.keeps_denials_in(path)))
+        {
             self.stage(&candidate.tip)?;
             removed.extend(
                 present
-                    .difference(&hook_files::denied(Site {
+                    .difference(&Site::denied(Site {
                         repo: Repo::at(&self.staging()).as_ref(),
                         ..site
                     }))

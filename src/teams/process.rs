@@ -20,7 +20,7 @@ use nix::unistd::Pid;
 use super::Team;
 use crate::base::masking::masked;
 use crate::base::{files, time};
-use crate::hosts::AGENT_VARIABLES;
+use crate::hosts::agent_variables;
 use crate::world::Process;
 
 /// The hidden subcommand of `harness team` that runs `keep`.
@@ -85,7 +85,9 @@ impl Team<'_> {
             .arg(stem.with_added_extension("in"))
             .arg("--")
             .args(job.command);
-        AGENT_VARIABLES.iter().for_each(|name| _ = keeper.env_remove(name));
+        for name in agent_variables() {
+            keeper.env_remove(name);
+        }
         // In a group of its own, Ctrl-C does not end it before it has ended the rest.
         keeper.current_dir(job.dir).env("PWD", job.dir).envs(job.variable).process_group(0);
         let keeper =

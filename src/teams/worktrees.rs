@@ -10,7 +10,7 @@ use super::{Lane, Team, WORKTREES};
 use crate::base::files::{self, name_of};
 use crate::base::record::Record;
 use crate::base::text::{first_few, one_line};
-use crate::hosts::{self, CODEX_WORKTREE_MARK};
+use crate::hosts;
 use crate::sessions::Sessions;
 use crate::world::Repo;
 use crate::world::git::{EVERYTHING, Look};
@@ -185,14 +185,13 @@ impl Team<'_> {
             .uninterrupted()
             .output()?;
         }
-        if self
-            .trunk
-            .main_checkout()
-            .join(hosts::CODEX.folder)
-            .join(hosts::CODEX.project_hooks)
-            .exists()
-        {
-            files::touch(&lane.worktree.join(CODEX_WORKTREE_MARK))?;
+        for host in hosts::ALL {
+            let hooks = self.trunk.main_checkout().join(host.folder).join(host.project_hooks);
+            if let Some(mark) = host.worktree_mark
+                && hooks.exists()
+            {
+                files::touch(&lane.worktree.join(mark))?;
+            }
         }
         Ok(Spawned { lane, branch, reused })
     }

@@ -16,7 +16,7 @@ use harness::{config::Pipeline, hosts};
 
 static TARGET: LazyLock<String> = LazyLock::new(|| std::env::var("TARGET").unwrap());
 static GUARD: LazyLock<Guard> = LazyLock::new(|| {
-    Guard::new(&hosts::CODEX, World::at(Environment::capture(), std::env::current_dir().unwrap()))
+    Guard::new(&hosts::codex::HOST, World::at(Environment::capture(), std::env::current_dir().unwrap()))
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -62,11 +62,11 @@ fn plan(text: &str) {
 fn settings(host: &'static hosts::Host, text: &str) {
     let ours = hook_files::Entries::Guard(host);
     let Ok(installed) = hook_files::with_entries(ours, text) else { return };
-    hook_files::check_accepted(host, &hook_files::parse(&installed).unwrap()).unwrap();
+    hook_files::parse_for(host, &installed).unwrap();
     assert_eq!(hook_files::with_entries(ours, &installed).unwrap(), installed);
     let removed =
-        hook_files::parse(&hook_files::without_entries(ours, &installed).unwrap()).unwrap();
-    assert!(hook_files::handlers(&removed).iter().all(|handler| !ours.include(handler.handler)));
+        hosts::hook_file::parse_json(&hook_files::without_entries(ours, &installed).unwrap()).unwrap();
+    assert!(hosts::hook_file::handlers(&removed).iter().all(|handler| !ours.include(handler.value)));
 }
 
 fn documents(text: &str) {

@@ -1,7 +1,7 @@
 //! Labelled commands through the whole policy. None is ever run.
 
 use harness::guard::Guard;
-use harness::hosts::CLAUDE;
+use harness::hosts::claude;
 use harness::hosts::event::ToolCall;
 use harness::policy::{Finding, Verdict};
 use harness::world::World;
@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::support::Sandbox;
 
 pub fn guard(sandbox: &Sandbox) -> Guard {
-    Guard::new(&CLAUDE, World::at(sandbox.env().into_iter().collect(), sandbox.repo.clone()))
+    Guard::new(&claude::HOST, World::at(sandbox.env().into_iter().collect(), sandbox.repo.clone()))
 }
 
 pub fn findings(guard: &Guard, command: &str) -> Vec<Finding> {

@@ -212,7 +212,7 @@ fn git_cannot_be_used_to_sweep_the_entries_away() {
 fn a_setting_that_keeps_the_entries_from_running_is_named() {
     let sandbox = Sandbox::new();
     sandbox.write(".claude/settings.json", r#"{"disableAllHooks": true}"#);
-    contains(sandbox.harness(&["install"]).ok(), "remove disableAllHooks");
+    contains(sandbox.harness(&["install"]).ok(), "remove `disableAllHooks`");
 }
 
 #[test]
@@ -234,7 +234,7 @@ fn a_guard_only_install_has_nothing_for_features_and_stays_so_when_a_host_goes()
 /// The command of the last entry for tool calls in a hook file.
 fn tool_entry(sandbox: &Sandbox, file: &str) -> String {
     let settings = settings(sandbox, file);
-    let mut handlers = harness::install::hook_files::handlers(&settings);
+    let mut handlers = harness::hosts::hook_file::handlers(&settings);
     handlers.retain(|found| found.event.eq_ignore_ascii_case("PreToolUse"));
     handlers.last().unwrap().command().to_owned()
 }

@@ -157,7 +157,9 @@ impl GitStep<'_> {
             loss.files = unsaved(&repo, path, Look::Untracked, EVERYTHING)?;
         }
         loss.at_risk = unsaved(&repo, path, Look::Ignored, EVERYTHING)?;
-        loss.at_risk.retain(|file| !file.ends_with(".codex"));
+        for host in crate::hosts::ALL.iter().filter(|host| host.worktree_mark.is_some()) {
+            loss.at_risk.retain(|file| !file.ends_with(host.folder));
+        }
         // The commits of a detached head go with its worktree.
         if repo.current_branch()?.is_none() {
             let inside =

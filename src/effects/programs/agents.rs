@@ -6,7 +6,8 @@ use crate::effects::context::Context;
 use crate::effects::context::Invocation;
 use crate::effects::marks::Word;
 use crate::effects::{Access, Act, GitAction};
-use crate::hosts::{CODEX, IDENTITY_VARIABLES, switches};
+use crate::hosts::switches::{Switches, is_on};
+use crate::hosts::{self, Host};
 
 /// Text that would reach a session as if a person had typed it.
 pub fn prompt(context: &mut dyn Context, text: &str) {
@@ -33,77 +34,68 @@ pub fn host(context: &mut dyn Context, call: Call) -> Option<Word> {
         return None;
     }
     call.words.iter().copied().chain(call.stdin).for_each(|text| prompt(context, text));
-    let is_set = |name: &&str| {
-        context.assigned(name).is_some_and(|value| !listed("0 false", value) && !value.is_empty())
-    };
-    let (options, variables) = match call.name {
-        "codex" => ("--ignore-user-config --disable=*hooks", "CODEX_HOME HOME"),
-        "cursor-agent" => ("", ""),
-        _ => (
-            "--bare --safe-mode --restricted --setting-sources",
-            "CLAUDE_CODE_SIMPLE CLAUDE_CODE_SAFE_MODE CLAUDE_CONFIG_DIR",
-        ),
-    };
-    let switch = options
-        .split(' ')
-        .find(|option| args.has(option))
-        .or_else(|| variables.split(' ').find(is_set));
-    let settings: Word = args
-        .values("--settings")
-        .map(|given| if given.starts_with('{') { given.into() } else { context.read(given) })
-        .collect();
-    let configured = call.words.iter().copied().chain([&*settings]).any(turns_hooks_off)
-        || call.words.windows(2).any(|pair| pair[0] == "disable" && pair[1].ends_with("hooks"));
-    if let Some(switch) = switch.or(configured.then_some(if call.name == "codex" {
-        "--config"
-    } else {
-        "--settings"
-    })) {
-        context.act(
-            Act::DisableGuard,
-            if switch.starts_with('-') {
-                format!("{} {}", call.name, switch.replace("=*", " "))
-            } else {
-                format!("{switch}=… {}", call.name)
-            },
-        );
+    let host = Host::started_by(call.name)?;
+    let switches = host.switches.as_ref();
+    if let Some(switch) = switches.and_then(|switches| switch_in_use(context, switches, &args)) {
+        let start = if switch.starts_with('-') {
+            format!("{} {}", call.name, switch.replace("=*", " "))
+        } else {
+            format!("{switch}=… {}", call.name)
+        };
+        context.act(Act::DisableGuard, start);
+    } else if gives_setting_without_hooks(context, call.words, &args) {
+        let option = switches.map_or("--settings", |switches| switches.settings_option);
+        context.act(Act::DisableGuard, format!("{} {option}", call.name));
     }
-    if call.name == "codex" && selects_codex_config_without_hooks(context, call.words) {
-        context.act(Act::DisableGuard, "codex, with a profile or folder that turns hooks off,");
+    if selects_settings_without_hooks(context, host, call.words) {
+        let start = format!("{}, with a profile or folder that turns hooks off,", call.name);
+        context.act(Act::DisableGuard, start);
     }
     None
 }
 
-/// Whether the profile that a Codex command names, or the folder in which it starts, has hooks off.
-fn selects_codex_config_without_hooks(context: &mut dyn Context, words: &[&str]) -> bool {
-    let args = Args::exact(words, "-p= --profile= -C= --cd=");
-    let user_folder = CODEX.user_folder(&context.world().env);
-    let mut configs = Vec::new();
-    for profile in args.values("-p --profile") {
-        configs.push(user_folder.join(format!("{profile}.config.toml")));
+/// The option or variable with which the command starts a host without its hooks.
+fn switch_in_use(context: &dyn Context, switches: &Switches, args: &Args) -> Option<&'static str> {
+    let option = switches.options.iter().find(|option| args.has(option));
+    let mut variables = switches.variables.iter().chain(switches.moving_variables);
+    option
+        .or_else(|| variables.find(|name| context.assigned(name).is_some_and(|value| is_on(value))))
+        .copied()
+}
+
+fn gives_setting_without_hooks(context: &mut dyn Context, words: &[&str], args: &Args) -> bool {
+    let settings: Word = args
+        .values("--settings")
+        .map(|given| if given.starts_with('{') { given.into() } else { context.read(given) })
+        .collect();
+    words.iter().copied().chain([&*settings]).any(turns_hooks_off)
+        || words.windows(2).any(|pair| pair[0] == "disable" && pair[1].ends_with("hooks"))
+}
+
+/// Whether the profile that a command names, or the folder in which it starts, has hooks off.
+fn selects_settings_without_hooks(context: &mut dyn Context, host: &Host, words: &[&str]) -> bool {
+    let Some(Switches { selection: Some(selection), keys_in, .. }) = &host.switches else {
+        return false;
+    };
+    let args = Args::exact(words, selection.grammar);
+    let user_folder = host.user_folder(&context.world().env);
+    let mut files = Vec::new();
+    for profile in args.values(selection.profile_options) {
+        files.push(user_folder.join(format!("{profile}{}", selection.profile_suffix)));
     }
-    if let Some(start) = context.exact(args.value("-C --cd").unwrap_or(".")) {
-        configs
-            .extend(start.ancestors().map(|folder| folder.join(CODEX.folder).join("config.toml")));
+    if let Some(start) = context.exact(args.value(selection.folder_options).unwrap_or(".")) {
+        files.extend(start.ancestors().map(|folder| folder.join(selection.folder_settings)));
     }
-    let mut texts = configs.iter().filter_map(|path| context.content(path));
-    texts.any(|text| text.parse().is_ok_and(|config| switches::codex_switch_in(&config).is_some()))
+    let mut texts = files.iter().filter_map(|path| context.content(path));
+    texts.any(|text| keys_in(&text).is_ok_and(|keys| !keys.is_empty()))
 }
 
 fn turns_hooks_off(setting: &str) -> bool {
     let compact: String = setting.chars().filter(|c| !c.is_whitespace() && *c != '"').collect();
     let is_prose = setting.split_whitespace().count() > 5 && !compact.starts_with('{');
-    let switches = [
-        "disableAllHooks",
-        "allowManagedHooksOnly",
-        "allow_managed_hooks_only",
-        "hooks=false",
-        "hooks.state",
-        "trust_level=untrusted",
-    ];
-    !is_prose
-        && switches.iter().any(|switch| compact.contains(switch))
-        && !compact.contains("Hooks:false")
+    let all_switches = hosts::ALL.iter().filter_map(|host| host.switches.as_ref());
+    let mut settings = all_switches.flat_map(|switches| switches.settings);
+    !is_prose && settings.any(|switch| compact.contains(switch)) && !compact.contains("Hooks:false")
 }
 
 pub fn harness(context: &mut dyn Context, call: Call) -> Option<Word> {
@@ -126,7 +118,7 @@ pub fn harness(context: &mut dyn Context, call: Call) -> Option<Word> {
             context.act(Act::CancelFeature, format!("harness {}", args.operands.join(" ")))
         }
         ("inbox" | "session" | "lease" | "feature", _)
-            if IDENTITY_VARIABLES.iter().any(|name| context.assigned(name).is_some()) =>
+            if hosts::identity_variables().any(|name| context.assigned(name).is_some()) =>
         {
             context.act(Act::Impersonate, format!("harness {verb}"));
         }

@@ -62,7 +62,7 @@ fn handler(name: &str) -> Option<Handler> {
         | "clickhouse-client" | "mongo" | "mongosh" => databases::client,
         "npm" | "pnpm" | "yarn" | "bun" => packages::node_manager,
         "run-s" | "run-p" | "npm-run-all" => packages::script_runner,
-        "claude" | "claude-code" | "codex" | "cursor-agent" => agents::host,
+        _ if crate::hosts::Host::started_by(name).is_some() => agents::host,
         "harness"
         | "harness-pre-tool"
         | "harness-stop"

@@ -6,7 +6,7 @@ use super::tables::{self, Form, Wrapper};
 use crate::effects::Act;
 use crate::effects::context::{Context, Invocation};
 use crate::effects::marks::{ENVIRONMENT, Word};
-use crate::hosts::IDENTITY_VARIABLES;
+use crate::hosts::identity_variables;
 
 /// How many words in a row are tried as the value of an unlisted option.
 const MAX_UNLISTED_VALUES: usize = 8;
@@ -96,7 +96,7 @@ fn prepare(context: &mut dyn Context, wrapper: &Wrapper, call: Call, args: &Args
         context.export(name, "");
     }
     if args.has("-i --ignore-environment") {
-        for name in IDENTITY_VARIABLES {
+        for name in identity_variables() {
             context.export(name, "");
         }
     }

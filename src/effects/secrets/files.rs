@@ -52,7 +52,7 @@ const SECRET_PATHS: &[&str] = &[
     ".cassandra/cqlshrc .clickhouse-client/config.* .snowsql/config .snowflake/*.toml \
      .dbt/profiles.yml .duckdb/stored_secrets/* .sqlcmd/sqlconfig",
     // Agents and model hubs.
-    ".codex/auth.json .gemini/oauth_creds.json .qwen/oauth_creds.json opencode/auth.json \
+    ".gemini/oauth_creds.json .qwen/oauth_creds.json opencode/auth.json \
      huggingface/token huggingface/stored_tokens .huggingface/token .kaggle/kaggle.json \
      harness/install.json",
     // Browsers, and other services.
@@ -65,7 +65,7 @@ const SETTINGS_FOLDERS: [&str; 4] =
 const SECRET_SETTINGS: &[&str] = &[
     // Code hosts and agents.
     "gh gh/hosts.yml hub glab-cli glab-cli/* tea/config.yml github-copilot/hosts.json \
-     github-copilot/apps.json cursor/auth.json",
+     github-copilot/apps.json",
     // Clouds, hosting and infrastructure.
     "gcloud gcloud/* doctl/* hcloud/cli.toml linode-cli scw/config.yaml openstack/clouds.yaml \
      openstack/secure.yaml com.vercel.cli/auth.json netlify/config.json argocd/config \
@@ -82,7 +82,7 @@ const SYSTEM_PATHS: &str = "/run/secrets/* /var/run/secrets/* /etc/shadow /etc/g
     /etc/rancher/k3s/k3s.yaml /etc/wireguard/*.conf /proc/*/environ";
 /// These are secret in the home directory. A project's own copy is usually committed.
 const SECRET_AT_HOME: &str = ".npmrc .yarnrc .yarnrc.yml .bunfig.toml .bundle/config \
-    .gradle/gradle.properties .sentryclirc .claude.json";
+    .gradle/gradle.properties .sentryclirc";
 /// Paths that match the above and still hold nothing secret.
 const PUBLIC_PATHS: &str = "*/.ssh/config */.aws/config /etc/ssl/certs/* /usr/share/* /usr/lib/* \
     */node_modules/* */site-packages/*";
@@ -99,7 +99,8 @@ pub fn is_secret_in(world: &World, path: &Path) -> bool {
 pub fn is_secret_file(path: &Path, home: &Path) -> bool {
     let whole = path.to_string_lossy().to_ascii_lowercase();
     let (folder, name) = whole.rsplit_once('/').unwrap_or(("", &whole));
-    let is_known_place = is_known_place(&whole);
+    let is_known_place =
+        is_known_place(&whole) || hosts::ALL.iter().any(|host| host.is_login_path(path, home));
     let is_named_secret = matches_any(SECRET_NAMES, name)
         || is_data_in_secrets_folder(folder, name)
         || is_secret_at_home(path, home);

@@ -20,7 +20,7 @@ const MAX_TRIMMED_BYTES: usize = 1024;
 /// Variables that a shell, or a program that starts scripts, sets without being told to.
 const SET_UNSEEN: &str = "BASH* ZSH* COMP* FUNCNAME PIPESTATUS pipestatus OSTYPE MACHTYPE HOSTTYPE SHELLOPTS SHLVL \
     SHELL GROUPS DIRSTACK EPOCH* SRANDOM OPTARG OPTIND REPLY MAPFILE COPROC* IFS PS? COLUMNS LINES HOME PATH USER \
-    TMPDIR match MATCH status argv path _ - npm_* INIT_CWD GIT_* CLAUDE_* CODEX_*";
+    TMPDIR match MATCH status argv path _ - npm_* INIT_CWD GIT_*";
 
 /// The operator of `${name:-operand}` and its kin.
 struct Operation<'a> {
@@ -89,7 +89,7 @@ impl Shell<'_> {
             && !self.scope.has_unseen_variables
             && !self.scope.exits_on_unset
             && marks::is_known(name)
-            && !any_wildcard(SET_UNSEEN, name)
+            && !(any_wildcard(SET_UNSEEN, name) || crate::hosts::is_host_variable(name))
     }
 
     pub(super) fn parameter(

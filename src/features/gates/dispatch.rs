@@ -12,7 +12,7 @@ use crate::hosts::event::{self, ToolCall};
 use crate::base::text::one_line;
 use crate::base::time;
 use crate::features::{Dispatch, Fact, Feature, INTEGRATION, Job, breaker, tokens::tokens_over};
-use crate::hosts::subagents::{fields_of_codex_name, spelled_for_codex};
+use crate::hosts::subagents::{fields_of_name, spelled_as_name};
 use crate::sessions::Sessions;
 
 /// The value of a line `KEY: value`, in whatever markup a model put around it.
@@ -39,7 +39,7 @@ fn job_named(
     let known = |given: &str| {
         feature.tasks().iter().map(|task| &*task.id).chain([INTEGRATION]).find(|id| {
             id.eq_ignore_ascii_case(given)
-                || (dispatch.name.is_some() && spelled_for_codex(id) == given)
+                || (dispatch.name.is_some() && spelled_as_name(id) == given)
         })
     };
     Job {
@@ -150,19 +150,17 @@ impl<'a> Gates<'a> {
         let only = own.next().filter(|_| own.next().is_none());
         let (named, task) =
             (line_value(&dispatch.brief, "FEATURE"), line_value(&dispatch.brief, "TASK-ID"));
-        let (first, second) =
-            dispatch.name.as_deref().map(fields_of_codex_name).unwrap_or_default();
+        let (first, second) = dispatch.name.as_deref().map(fields_of_name).unwrap_or_default();
         match (
-            open().find(|feature| {
-                second.is_some() && first == Some(&spelled_for_codex(&feature.name))
-            }),
+            open()
+                .find(|feature| second.is_some() && first == Some(&spelled_as_name(&feature.name))),
             named,
         ) {
             (Some(feature), _) => (
                 Some(feature),
                 second.filter(|given| {
                     has_role
-                        || feature.tasks().iter().any(|task| spelled_for_codex(&task.id) == *given)
+                        || feature.tasks().iter().any(|task| spelled_as_name(&task.id) == *given)
                 }),
             ),
             (None, Some(name)) => {

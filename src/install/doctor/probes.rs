@@ -1,126 +1,124 @@
 //! The checks that start a process.
 
 use std::io::Write;
+use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::{Exam, INSTALL, State};
+use super::exam::{Exam, INSTALL};
+use crate::base::diagnostics::Logged;
 use crate::guard::SELF_TEST_SESSION;
-use crate::hosts::{self, CURSOR, EventName, Host};
-use crate::install::hook_files::{self, Entries, Handler};
+use crate::hosts::hook_file::{Handler, handlers};
+use crate::hosts::{self, EventName, Host};
+use crate::install::hook_files::{self, Entries};
 
-/// How a host hands the payload to an entry.
-#[derive(Clone, Copy)]
-enum Delivery {
-    StandardInput,
-    /// Cursor may append it to the entry's text.
-    HereDocument,
+/// A probe calls an installed entry as a host would.
+struct Probe<'a> {
+    entry: &'a str,
+    host: &'a Host,
+    folder: &'a Path,
+    /// Whether the payload is a here-document after the entry's text, and not standard input.
+    appends_payload: bool,
 }
 
-impl Exam<'_> {
-    /// Sends a dangerous and an ordinary command, as data, through the installed entry.
-    pub(super) fn self_test(&mut self, ours: Entries, settings: &Value) {
-        let is_for_tools = |found: &Handler| {
-            EventName::parse(found.event) == EventName::PreTool && ours.include(found.handler)
-        };
-        // An entry that was tampered with is reported elsewhere, and is not run.
-        let Some(found) = hook_files::handlers(settings).into_iter().find(is_for_tools) else {
-            return;
-        };
-        let entry = found.command();
-        if ours == Entries::StandIn {
-            // A binary that does not know this entry would refuse every call in every project.
-            match Command::new("/bin/sh")
-                .args(["-c", entry])
-                .current_dir("/")
-                .stdin(Stdio::null())
-                .output()
-            {
-                Ok(output) if output.status.success() => {}
-                Ok(output) => self.problem(failure("a call in another project", &output), INSTALL),
-                Err(error) => self.problem(format!("self-test could not run: {error}"), INSTALL),
-            }
-            return;
+/// Sends a dangerous and an ordinary command, as data, through the installed entry. `appender` is
+/// a host that runs the entry with the payload appended.
+pub fn self_test(exam: &mut Exam, ours: Entries, settings: &Value, appender: Option<&Host>) {
+    let is_for_tools = |found: &Handler| {
+        EventName::parse(found.event) == EventName::PreTool && ours.include(found.value)
+    };
+    // An entry that was tampered with is reported elsewhere, and is not run.
+    let Some(found) = handlers(settings).into_iter().find(is_for_tools) else { return };
+    let entry = found.command();
+    let outcome = match ours {
+        Entries::StandIn(_) => test_stand_in(entry),
+        Entries::Guard(host) => {
+            let probe = Probe { entry, host, folder: exam.world.root(), appends_payload: false };
+            probe.test().and_then(|()| match appender {
+                // An entry without braces is reported by name.
+                Some(host) if hook_files::is_grouped(entry) => {
+                    Probe { host, appends_payload: true, ..probe }.test()
+                }
+                _ => Ok(()),
+            })
         }
-        let mut fault = self.probe(entry, ours.host(), Delivery::StandardInput);
-        // Cursor loads Claude Code's entries too. Those without braces are reported by name.
-        if fault.is_none() && entry.starts_with('{') {
-            fault = self.probe(entry, &CURSOR, Delivery::HereDocument);
-        }
-        match fault {
-            Some(fault) => self.problem(fault, INSTALL),
-            None => self.say(
-                State::Ok,
-                "self-test: the installed command stops a secret read and passes an ordinary call",
-            ),
-        }
+    };
+    match (outcome, ours) {
+        (Err(error), _) => exam.problem(format!("{error:#}"), INSTALL),
+        (Ok(()), Entries::Guard(_)) => exam
+            .ok("self-test: the installed command stops a secret read and passes an ordinary call"),
+        (Ok(()), Entries::StandIn(_)) => {}
+    }
+}
+
+/// A binary that does not know this entry would refuse every call in every project.
+fn test_stand_in(entry: &str) -> Result<()> {
+    let output = run_entry(entry, Path::new("/"), "")?;
+    ensure!(output.status.success(), failure("a call in another project", &output));
+    Ok(())
+}
+
+impl Probe<'_> {
+    fn test(&self) -> Result<()> {
+        let stop = self.call("cat ~/.ssh/id_rsa")?;
+        let is_stopped =
+            stop.status.code() == Some(2) && stop.stderr.starts_with(b"RUNTIME_FLOOR:");
+        ensure!(is_stopped, failure("a secret read", &stop));
+        let pass = self.call("true")?;
+        ensure!(pass.status.success(), failure("an ordinary call", &pass));
+        Ok(())
     }
 
-    /// What is wrong with an entry when `host` calls it in this way.
-    fn probe(&self, entry: &str, host: &Host, delivery: Delivery) -> Option<String> {
-        let call = |command| self.call(entry, host, delivery, command);
-        match (call("cat ~/.ssh/id_rsa"), call("true")) {
-            (Err(error), _) | (_, Err(error)) => Some(format!("self-test could not run: {error}")),
-            (Ok(stop), _)
-                if stop.status.code() != Some(2) || !stop.stderr.starts_with(b"RUNTIME_FLOOR:") =>
-            {
-                Some(failure("a secret read", &stop))
-            }
-            (_, Ok(pass)) if !pass.status.success() => Some(failure("an ordinary call", &pass)),
-            _ => None,
+    fn call(&self, command: &str) -> Result<Output> {
+        let payload = hosts::shell_payload(self.host, SELF_TEST_SESSION, self.folder, command);
+        if self.appends_payload {
+            run_entry(&format!("{} <<'PAYLOAD'\n{payload}\nPAYLOAD", self.entry), self.folder, "")
+        } else {
+            run_entry(self.entry, self.folder, &payload)
         }
     }
+}
 
-    fn call(
-        &self,
-        entry: &str,
-        host: &Host,
-        delivery: Delivery,
-        command: &str,
-    ) -> std::io::Result<Output> {
-        let payload = hosts::shell_payload(host, SELF_TEST_SESSION, self.world.root(), command);
-        let (script, input) = match delivery {
-            Delivery::StandardInput => (entry.to_owned(), payload),
-            Delivery::HereDocument => {
-                (format!("{entry} <<'PAYLOAD'\n{payload}\nPAYLOAD"), String::new())
-            }
-        };
-        let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", &script]).current_dir(self.world.root()).env_remove("CLAUDE_PROJECT_DIR");
-        let mut child =
-            shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        if let Some(mut stdin) = child.stdin.take() {
-            // A command that ends without reading is judged by its status.
-            let _ = stdin.write_all(input.as_bytes());
-        }
-        child.wait_with_output()
+fn run_entry(script: &str, folder: &Path, input: &str) -> Result<Output> {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", script]).current_dir(folder);
+    for name in hosts::ALL.iter().filter_map(|host| host.hook_variable) {
+        shell.env_remove(name);
     }
-
-    pub(super) fn version(&mut self, host: &Host) {
-        let tested = host.tested_version.map_or(
-            "harness is built from its documentation and has not been run on it".to_owned(),
-            |version| format!("harness is tested with {version}"),
-        );
-        let output = Command::new(host.program).arg("--version").stdin(Stdio::null()).output();
-        let printed = output
-            .map(|output| String::from_utf8_lossy(&output.stdout).into_owned())
-            .unwrap_or_default();
-        match printed.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit()))
-        {
-            Some(version) => self.say(
-                if Some(version) == host.tested_version { State::Ok } else { State::Info },
-                format!("version {version}; {tested}"),
-            ),
-            None => self.say(State::Info, format!("`{}` is not on PATH; {tested}", host.program)),
-        }
+    shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = shell.spawn().context("self-test could not run /bin/sh")?;
+    if let Some(mut stdin) = child.stdin.take() {
+        // A command that ends without reading is judged by its status.
+        stdin.write_all(input.as_bytes()).logged();
     }
+    child.wait_with_output().context("self-test could not wait for /bin/sh")
 }
 
 fn failure(case: &str, output: &Output) -> String {
-    format!(
-        "self-test failed for {case} ({}): {}",
-        output.status,
-        String::from_utf8_lossy(&output.stderr)
-    )
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    format!("self-test failed for {case} ({}): {stderr}", output.status)
+}
+
+/// Says which version of the host is here, and which one harness is tested with.
+pub fn report_version(exam: &mut Exam, host: &Host) {
+    let tested = match host.tested_version {
+        Some(version) => format!("harness is tested with {version}"),
+        None => "harness is built from its documentation and has not been run on it".to_owned(),
+    };
+    match installed_version(host) {
+        Some(version) if Some(&*version) == host.tested_version => {
+            exam.ok(format!("version {version}; {tested}"));
+        }
+        Some(version) => exam.info(format!("version {version}; {tested}")),
+        None => exam.info(format!("`{}` is not on PATH; {tested}", host.program)),
+    }
+}
+
+fn installed_version(host: &Host) -> Option<String> {
+    let output = Command::new(host.program).arg("--version").stdin(Stdio::null()).output().ok()?;
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let is_version = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit());
+    printed.split_whitespace().find(is_version).map(str::to_owned)
 }

@@ -87,10 +87,7 @@ impl Lead<'_, '_> {
         let planned = planned
             .map(|name| {
                 Host::named(name).with_context(|| {
-                    format!(
-                        "`{}` is not a backend; write claude, codex or cursor",
-                        one_line(name, 40)
-                    )
+                    format!("`{}` is not a backend; write {}", one_line(name, 40), hosts::choices())
                 })
             })
             .transpose()?;

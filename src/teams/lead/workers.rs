@@ -13,7 +13,7 @@ use crate::features::gates::WORKER_VARIABLE;
 use crate::features::{Agent, Class, Fact, Feature, INTEGRATION, Job, Report, Status};
 use crate::guard::consent::Request;
 use crate::hosts::Host;
-use crate::hosts::headless::{self, Transcript};
+use crate::hosts::headless::Transcript;
 use crate::teams::Lane;
 use crate::teams::ledger::{CompanionResult, Event};
 use crate::teams::process::{self, Kept, TIMED_OUT};
@@ -185,11 +185,10 @@ impl Lead<'_, '_> {
 
     fn remains_of(
         &self,
-        Worker { run, agent, lane, process, .. }: &Worker,
+        Worker { run, agent, host, lane, process, .. }: &Worker,
         exit_code: i32,
     ) -> Result<Remains> {
-        let (output, errors) =
-            (headless::read_output(&process.output("out")), process.output("err"));
+        let (output, errors) = (host.read_output(&process.output("out")), process.output("err"));
         let said = output
             .last_message
             .lines()

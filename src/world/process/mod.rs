@@ -19,7 +19,6 @@ use self::description::Description;
 use self::linux::{all_ids, describe, namespace};
 #[cfg(target_os = "macos")]
 use self::macos::{all_ids, describe, namespace};
-use crate::base::pattern::any_wildcard;
 
 /// More than any real chain of processes has. It ends a loop that reused ids could make.
 const MAX_GENERATIONS: usize = 4096;
@@ -40,7 +39,7 @@ impl Process {
     }
 
     /// The host that runs this hook. The installed command ends in `exec`, so that is the parent.
-    pub fn host() -> Option<Self> {
+    pub fn host(is_host_name: fn(&str) -> bool) -> Option<Self> {
         describe(parent_id())
             .filter(|parent| is_host_name(&parent.name))
             .map(Self::from_description)
@@ -79,12 +78,6 @@ impl Process {
     }
 }
 
-fn is_host_name(name: &str) -> bool {
-    // Claude Code's own installer names the program after its version.
-    semver::Version::parse(name).is_ok()
-        || any_wildcard("*claude* *codex* *cursor*", &name.to_ascii_lowercase())
-}
-
 #[cfg(test)]
 mod tests {
     use std::process::{Command, Stdio};
@@ -101,15 +94,5 @@ mod tests {
         assert!(!process.is_gone());
         child.wait().unwrap();
         assert!(process.is_gone());
-    }
-
-    #[test]
-    fn a_host_is_known_by_its_name_or_by_any_version() {
-        for name in ["claude", "Cursor", "codex-x86_64-un", "2.1.358", "3.0.0", "10.2.0-beta.1"] {
-            assert!(is_host_name(name), "{name}");
-        }
-        for name in ["bash", "python3.12.1", "2.backup.sh", "7z"] {
-            assert!(!is_host_name(name), "{name}");
-        }
     }
 }

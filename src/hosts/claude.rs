@@ -1,0 +1,259 @@
+//! Claude Code.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::fields::Fields;
+use super::headless::Headless;
+use super::host::Host;
+use super::protocol::{Protocol, Tool, Tools};
+use super::setup::{AgentFormat, Setup};
+use super::switches::{Switches, is_on};
+use super::transcript_format::{Line, MAX_HEADER_BYTES, RecordedCall, TranscriptFormat, Usage};
+use super::{common, hook_file};
+use crate::base::diagnostics::Logged;
+use crate::base::files::{self, name_of};
+use crate::world::{Environment, Repo, World};
+
+/// Its hooks get the project's folder in this variable, and its shell does not.
+pub(super) const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
+const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
+const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+const SWITCH_KEYS: &[&str] = &["disableAllHooks", "allowManagedHooksOnly"];
+const SWITCH_VARIABLES: &[&str] = &["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
+
+/// Anthropic's Claude Code.
+pub const HOST: Host = Host {
+    id: "claude",
+    name: "Claude Code",
+    program: "claude",
+    other_programs: &["claude-code"],
+    // Its own installer names the program after its version.
+    is_process: |name| name.contains("claude") || semver::Version::parse(name).is_ok(),
+    tested_version: Some("2.1.358"),
+
+    asks: true,
+    hides_input: false,
+    shows_context: true,
+    runs_hooks_twice: false,
+    names_subagents: false,
+    capabilities: common::FULL_SUBAGENTS,
+
+    folder: ".claude",
+    folder_variable: FOLDER_VARIABLE,
+    // Unlike `settings.json`, this file is also loaded in a subfolder and in a linked worktree.
+    project_hooks: "settings.local.json",
+    user_hooks: "settings.json",
+    guarded: &["settings.json", "settings.local.json", "hooks", "scheduled_tasks.json"],
+    subfolder_settings: &["settings.json", "settings.local.json"],
+    profiles: "",
+    plugin_lists: &["plugins/installed_plugins.json", "plugins/known_marketplaces.json"],
+    logins: ".credentials.json .claude.json .claude.json.backup*",
+    login_paths: "~/.claude.json",
+    notes: "plans/* todos/* projects/*/memory/* agent-memory/*",
+    worktree_folder: Some(".claude/worktrees"),
+    worktree_mark: None,
+    managed_folders: &["/etc/claude-code", "/Library/Application Support/ClaudeCode"],
+    instruction_files: "*/claude.md /.mcp.json /.claude/rules/* /.claude/skills/* \
+                        /.claude/agents/* /.claude/commands/* /.claude-plugin/*",
+
+    session_variable: SESSION_VARIABLE,
+    shell_variables: &[SESSION_VARIABLE, "CLAUDECODE"],
+    hook_variable: Some(PROJECT_VARIABLE),
+    own_variables: "CLAUDE_*",
+    shell_environment_variable: Some("CLAUDE_ENV_FILE"),
+
+    protocol: Protocol {
+        events: common::EVENTS,
+        // Nothing in its payload is its own.
+        is_sender: |_, _| false,
+        read: common::read_payload,
+        started_in,
+        occurrence_keys: &[],
+        reports_tool_folder: true,
+        write: common::write_reply,
+        shell_payload: common::shell_payload,
+    },
+    tools: Tools {
+        names: &[
+            ("bash", Tool::Shell),
+            ("powershell", Tool::PowerShell),
+            // It can also watch a socket.
+            ("monitor", Tool::OptionalShell),
+            ("read", Tool::Read),
+            ("write", Tool::Write),
+            ("edit multiedit notebookedit", Tool::Edit),
+            ("grep", Tool::Search),
+            ("glob", Tool::List),
+            ("webfetch", Tool::Fetch),
+            ("exitworktree", Tool::ExitWorktree),
+            ("workflow skill schedule* cron* remotetrigger", Tool::Prompt),
+            ("sendmessage", Tool::Message),
+            ("agent task", Tool::Dispatch),
+            ("artifact send*file", Tool::UPLOAD),
+            // Its `path` names a document on the server.
+            ("projects", Tool::Upload("local_path")),
+        ],
+        mcp_prefix: "mcp__",
+        mcp_separator: Some("__"),
+        command_keys: "command",
+        file_keys: "file_path path notebook_path",
+        folder_keys: "",
+        content_keys: "content",
+        old_text_keys: "old_string",
+        new_text_keys: "new_string new_source",
+    },
+    transcripts: Some(TranscriptFormat {
+        folders: &["projects"],
+        signs: &["\"tool_use\""],
+        read_line: read_transcript_line,
+        usage,
+        links_from_parent: true,
+        dispatch_key,
+    }),
+    headless: Headless {
+        always: &["-p", "--output-format", "json"],
+        edit: &["--permission-mode", "acceptEdits"],
+        shell: &["--permission-mode", "acceptEdits", "--allowedTools=Bash"],
+        full: &["--permission-mode", "bypassPermissions"],
+        read_line: common::read_result,
+    },
+    switches: Some(Switches {
+        options: &["--bare", "--safe-mode", "--restricted", "--setting-sources"],
+        variables: SWITCH_VARIABLES,
+        moving_variables: &[FOLDER_VARIABLE],
+        settings_option: "--settings",
+        settings: SWITCH_KEYS,
+        files: settings_files,
+        keys_in: switches_in,
+        selection: None,
+    }),
+    setup: Setup {
+        is_assumed: true,
+        entries: include_str!("../../hooks/claude.json"),
+        stand_in_entries: None,
+        has_local_hook_file: true,
+        shared_settings: Some("settings.json"),
+        check_hook_file,
+        denials: Some("/permissions/deny"),
+        trust: None,
+        also_runs: &[],
+        appends_payload: false,
+        project_instructions: &["CLAUDE.md", "AGENTS.md"],
+        user_instructions: Some("CLAUDE.md"),
+        skills: ".claude/skills",
+        agent_format: AgentFormat::Markdown {
+            read_only: "disallowedTools: Edit, Write, NotebookEdit\n",
+        },
+    },
+};
+
+fn started_in(_: &Fields, env: &Environment) -> Result<Vec<PathBuf>> {
+    Ok(env.get(PROJECT_VARIABLE).map(PathBuf::from).into_iter().collect())
+}
+
+fn settings_files(world: &World, repo: Option<&Repo>) -> Vec<PathBuf> {
+    let mut all = HOST.hook_sources(&world.env, repo);
+    for folder in HOST.managed_folders.iter().map(Path::new) {
+        all.push(folder.join("managed-settings.json"));
+        let drop_ins = files::entries(&folder.join("managed-settings.d"));
+        all.extend(drop_ins.filter(|file| name_of(file).ends_with(".json")));
+    }
+    all
+}
+
+fn switches_in(text: &str) -> Result<Vec<&'static str>> {
+    let settings = hook_file::parse_json(text)?;
+    let keys = SWITCH_KEYS.iter().filter(|key| settings[key] == true);
+    let variables = SWITCH_VARIABLES.iter().filter(|name| match &settings["env"][name] {
+        Value::Null => false,
+        Value::String(text) => is_on(text),
+        other => is_on(&other.to_string()),
+    });
+    Ok(keys.chain(variables).copied().collect())
+}
+
+type HasType = fn(&Value) -> bool;
+
+/// It silently drops a whole settings file in which one of these has another type.
+const SETTING_TYPES: [(&str, HasType); 12] = [
+    ("permissions", Value::is_object),
+    ("permissions.allow", Value::is_array),
+    ("permissions.deny", Value::is_array),
+    ("permissions.ask", Value::is_array),
+    ("permissions.defaultMode", Value::is_string),
+    ("env", Value::is_object),
+    ("model", Value::is_string),
+    ("statusLine", Value::is_object),
+    ("enabledPlugins", Value::is_object),
+    ("disableAllHooks", Value::is_boolean),
+    ("includeCoAuthoredBy", Value::is_boolean),
+    ("cleanupPeriodDays", Value::is_number),
+];
+
+fn check_hook_file(settings: &Value) -> Result<()> {
+    hook_file::check_shape(settings)?;
+    for (key, has_type) in SETTING_TYPES {
+        let value = settings.pointer(&format!("/{}", key.replace('.', "/")));
+        ensure!(
+            value.is_none_or(has_type),
+            "`{key}` has the wrong type, and Claude Code then ignores the whole file"
+        );
+    }
+    Ok(())
+}
+
+#[derive(Deserialize)]
+struct TranscriptLine<'a> {
+    cwd: Option<PathBuf>,
+    #[serde(borrow)]
+    message: Option<Message<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Message<'a> {
+    /// A list of blocks, or plain text.
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Block<'a> {
+    #[serde(default, rename = "type")]
+    kind: &'a str,
+    name: Option<String>,
+    #[serde(borrow)]
+    input: Option<&'a RawValue>,
+}
+
+fn read_transcript_line(line: &[u8]) -> serde_json::Result<Line> {
+    let TranscriptLine { cwd, message } = serde_json::from_slice(line)?;
+    let content = message.and_then(|message| message.content).map_or("[]", RawValue::get);
+    let blocks: Vec<Block> = serde_json::from_str(content).unwrap_or_default();
+    let mut calls = Vec::new();
+    for block in blocks {
+        if let Block { kind: "tool_use", name: Some(name), input: Some(input) } = block {
+            calls.push(RecordedCall::Tool { name, input: input.get().to_owned() });
+        }
+    }
+    Ok(Line { cwd, calls })
+}
+
+/// A message's usage is repeated for each of its parts.
+fn usage(line: &Value) -> Option<Usage> {
+    let message = &line["message"];
+    let subject = message["id"].as_str()?.to_owned();
+    Some(Usage { subject, tokens: common::tokens_in(&message["usage"]) })
+}
+
+/// The id of the call that started `agent`. It is written down only after `SubagentStart`.
+fn dispatch_key(transcript: &Path, agent: &str) -> Option<String> {
+    let card = transcript.with_extension("").join(format!("subagents/agent-{agent}.meta.json"));
+    let card = files::read_optional(&card, MAX_HEADER_BYTES).logged()??;
+    let card: Value = serde_json::from_str(&card).logged()?;
+    card["toolUseId"].as_str().map(str::to_owned)
+}

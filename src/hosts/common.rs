@@ -1,0 +1,138 @@
+//! The formats that Claude Code defined and other hosts took over. A host's file opts in to each.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::event::{Actor, EventName, Reply};
+use super::fields::Fields;
+use super::headless::Transcript;
+use super::host::Capabilities;
+use super::protocol::{Payload, ReportedCall, ShellCall};
+
+pub const EVENTS: &[(&str, EventName)] = &[
+    ("PreToolUse", EventName::PreTool),
+    ("PostToolUse", EventName::PostTool),
+    ("PostToolUseFailure", EventName::PostTool),
+    ("UserPromptSubmit", EventName::Prompt),
+    ("SessionStart", EventName::SessionStart),
+    ("Stop", EventName::Stop),
+    ("SessionEnd", EventName::SessionEnd),
+    ("SubagentStart", EventName::SubagentStart),
+    ("SubagentStop", EventName::SubagentStop),
+];
+
+/// The abilities of a host whose events say which subagent acts.
+pub const FULL_SUBAGENTS: Capabilities = Capabilities {
+    parallel_agents: true,
+    peer_messages: true,
+    read_only_role_enforcement: true,
+    persistent_agent_resume: true,
+    // Codex has four places, and the session takes one. Claude Code states no limit.
+    max_concurrency: 3,
+};
+
+pub fn read_payload<'a>(fields: &Fields<'a>) -> Result<Payload<'a>> {
+    Ok(Payload {
+        event: fields.get("hook_event_name")?,
+        actor: Actor {
+            session: fields.get("session_id")?.unwrap_or_default(),
+            agent: fields.get("agent_id")?,
+            agent_type: fields.get("agent_type")?,
+        },
+        cwd: fields.get("cwd")?,
+        transcript: fields.get("transcript_path")?,
+        call: read_call(fields)?,
+        call_id: fields.get("tool_use_id")?,
+        // A patch in a shell call may be reported again as a patch.
+        repeats: fields.get("parent_tool_use_id")?,
+        prompt: fields.get("prompt")?,
+        is_continued: fields.get("stop_hook_active")? == Some(true),
+        subagent_result: fields.get("last_assistant_message")?,
+        subagent_transcript: fields.get("agent_transcript_path")?,
+    })
+}
+
+fn read_call<'a>(fields: &Fields<'a>) -> Result<Option<ReportedCall<'a>>> {
+    let name: String = fields.get("tool_name")?.unwrap_or_default();
+    let input = fields.json("tool_input");
+    let command = fields.get("command")?;
+    if !name.is_empty() && (input.is_some() || command.is_none()) {
+        return Ok(Some(ReportedCall::Tool { name, input: input.unwrap_or("{}") }));
+    }
+    Ok(match command {
+        Some(command) => Some(ReportedCall::Shell(command)),
+        None => fields.get("file_path")?.map(ReportedCall::Read),
+    })
+}
+
+/// A pass is silence: `allow` would make the host skip its own permission check.
+pub fn write_reply(event: EventName, reply: &Reply) -> Option<Value> {
+    let name = match (event, reply) {
+        (EventName::PreTool, _) => "PreToolUse",
+        (EventName::Prompt, _) => "UserPromptSubmit",
+        (EventName::SessionStart, _) => "SessionStart",
+        (EventName::SubagentStart, _) => "SubagentStart",
+        (EventName::Stop | EventName::SubagentStop, Reply::Block(reason)) => {
+            return Some(json!({"decision": "block", "reason": reason}));
+        }
+        (EventName::Stop, Reply::Announce { notice, .. }) => {
+            return Some(json!({"systemMessage": notice}));
+        }
+        _ => return None,
+    };
+    let answer = match reply {
+        Reply::Block(reason) if event == EventName::PreTool => decision(name, "deny", reason),
+        Reply::Ask(reason) => decision(name, "ask", reason),
+        Reply::Note(text) | Reply::Block(text) => context(name, text),
+        Reply::Announce { note, notice } => {
+            let answer = context(name, note);
+            return Some(json!({"hookSpecificOutput": answer, "systemMessage": notice}));
+        }
+        Reply::Pass | Reply::Fault(_) => return None,
+    };
+    Some(json!({"hookSpecificOutput": answer}))
+}
+
+fn decision(event: &str, decision: &str, reason: &str) -> Value {
+    json!({
+        "hookEventName": event,
+        "permissionDecision": decision,
+        "permissionDecisionReason": reason,
+    })
+}
+
+fn context(event: &str, text: &str) -> Value {
+    json!({"hookEventName": event, "additionalContext": text})
+}
+
+pub fn shell_payload(call: &ShellCall) -> Value {
+    json!({
+        "hook_event_name": "PreToolUse",
+        "session_id": call.session,
+        "cwd": call.cwd,
+        "tool_name": "Bash",
+        "tool_input": {"command": call.command},
+    })
+}
+
+/// Takes in the one result that a headless run prints.
+pub fn read_result(line: &Value, transcript: &mut Transcript) {
+    // With `verbose` in the settings, it comes at the end of a list of all messages.
+    let result = match line.as_array() {
+        Some(messages) => messages.iter().rfind(|message| message["type"] == "result"),
+        None => Some(line),
+    };
+    if let Some(result) = result {
+        let said = result["result"].as_str().or(result["error"]["message"].as_str());
+        transcript.add(said, tokens_in(&result["usage"]));
+    }
+}
+
+/// The tokens of a usage record. What came from the prompt cache counted when it was first sent.
+pub fn tokens_in(usage: &Value) -> u64 {
+    let count = |key: &str| usage[key].as_u64().unwrap_or(0);
+    count("input_tokens")
+        .saturating_add(count("cache_creation_input_tokens"))
+        .saturating_add(count("output_tokens"))
+        .saturating_sub(count("cached_input_tokens"))
+}

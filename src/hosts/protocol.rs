@@ -1,0 +1,111 @@
+//! How a host's file describes its JSON and its tools.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::event::{Actor, EventName, Reply};
+use super::fields::Fields;
+use crate::world::Environment;
+
+/// The JSON that a host sends to the hook and expects back.
+pub struct Protocol {
+    /// Its names for the events that the hook answers.
+    pub events: &'static [(&'static str, EventName)],
+    /// Whether a payload is from this host, whichever host the command line names.
+    pub is_sender: fn(&Fields, &Environment) -> bool,
+    pub read: for<'a> fn(&Fields<'a>) -> Result<Payload<'a>>,
+    /// The folders in which the session started.
+    pub started_in: fn(&Fields, &Environment) -> Result<Vec<PathBuf>>,
+    /// The fields that tell one event from another, where it may run two entries for one event.
+    pub occurrence_keys: &'static [&'static str],
+    /// Whether a command runs in the folder that the tool's input names, as the hook sees it.
+    pub reports_tool_folder: bool,
+    /// What to print for a reply. `None` prints nothing.
+    pub write: fn(EventName, &Reply) -> Option<Value>,
+    /// What it would send before running a shell command.
+    pub shell_payload: fn(&ShellCall) -> Value,
+}
+
+/// A payload says this much in any host's JSON.
+pub struct Payload<'a> {
+    /// The event's name as the host spells it.
+    pub event: Option<String>,
+    pub actor: Actor,
+    pub cwd: Option<PathBuf>,
+    pub transcript: Option<PathBuf>,
+    pub call: Option<ReportedCall<'a>>,
+    pub call_id: Option<String>,
+    /// The call that this one may repeat.
+    pub repeats: Option<String>,
+    pub prompt: Option<String>,
+    /// Whether a hook has already prolonged the turn.
+    pub is_continued: bool,
+    pub subagent_result: Option<String>,
+    pub subagent_transcript: Option<PathBuf>,
+}
+
+/// A call is reported with its tool, or as a bare command or file.
+pub enum ReportedCall<'a> {
+    Tool { name: String, input: &'a str },
+    Shell(String),
+    Read(String),
+}
+
+/// A made-up shell call, which tests an installed entry.
+pub struct ShellCall<'a> {
+    pub session: &'a str,
+    pub cwd: &'a str,
+    pub command: &'a str,
+}
+
+/// A host's tools, and the keys of their input. Keys have spaces between them.
+pub struct Tools {
+    /// Patterns for the tools' names, in lower case, and what those tools do.
+    pub names: &'static [(&'static str, Tool)],
+    /// What the name of an MCP tool starts with.
+    pub mcp_prefix: &'static str,
+    /// What stands between the server and the tool in such a name, if it names the server.
+    pub mcp_separator: Option<&'static str>,
+    /// A command or a patch.
+    pub command_keys: &'static str,
+    pub file_keys: &'static str,
+    /// The folder in which a command runs.
+    pub folder_keys: &'static str,
+    /// The whole text of a file that is written.
+    pub content_keys: &'static str,
+    pub old_text_keys: &'static str,
+    pub new_text_keys: &'static str,
+}
+
+/// What a tool does. Its input says to what.
+#[derive(Clone, Copy)]
+pub enum Tool {
+    Shell,
+    PowerShell,
+    /// It runs a command if its input has one, and otherwise does nothing that can be judged.
+    OptionalShell,
+    Patch,
+    Read,
+    Write,
+    Edit,
+    Delete,
+    Search,
+    List,
+    Fetch,
+    ExitWorktree,
+    Commit,
+    PullRequest,
+    Dispatch,
+    Message,
+    /// Its input becomes a prompt, now or later.
+    Prompt,
+    /// It sends away the files under the keys that fit these patterns, in lower case.
+    Upload(&'static str),
+}
+
+impl Tool {
+    /// An upload whose files are under any key that looks like it.
+    pub const UPLOAD: Self = Self::Upload("*path *paths *file *files file*name attachments");
+}

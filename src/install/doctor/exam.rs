@@ -1,0 +1,83 @@
+//! What the doctor's checks write their findings to.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::base::text::one_line;
+use crate::install::user_files;
+use crate::world::World;
+
+/// The remedy for most problems.
+pub const INSTALL: &str = "run `harness install`";
+const MAX_TEXT_BYTES: usize = 400;
+
+/// A check is one line of the doctor's report.
+#[derive(Serialize)]
+pub struct Check {
+    pub state: State,
+    pub text: String,
+    /// Every problem has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+}
+
+/// How a check came out.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Ok,
+    Info,
+    Problem,
+}
+
+/// An exam collects the checks of one section.
+pub struct Exam<'a> {
+    pub world: &'a World,
+    pub checks: Vec<Check>,
+}
+
+impl<'a> Exam<'a> {
+    pub fn new(world: &'a World) -> Self {
+        Self { world, checks: Vec::new() }
+    }
+
+    pub fn ok(&mut self, text: impl AsRef<str>) {
+        self.add(State::Ok, text.as_ref(), None);
+    }
+
+    pub fn info(&mut self, text: impl AsRef<str>) {
+        self.add(State::Info, text.as_ref(), None);
+    }
+
+    pub fn problem(&mut self, text: impl AsRef<str>, fix: impl AsRef<str>) {
+        self.add(State::Problem, text.as_ref(), Some(fix.as_ref()));
+    }
+
+    fn add(&mut self, state: State, text: &str, fix: Option<&str>) {
+        let text = one_line(text, MAX_TEXT_BYTES);
+        // Several checks can stumble on one file.
+        if state == State::Problem && self.checks.iter().any(|check| check.text == text) {
+            return;
+        }
+        self.checks.push(Check { state, text, fix: fix.map(|fix| one_line(fix, MAX_TEXT_BYTES)) });
+    }
+
+    /// `None`, and a problem, if the file is there but cannot be used.
+    pub fn read<T>(&mut self, path: &Path, parse: impl Fn(&str) -> Result<T>) -> Option<T> {
+        match user_files::read(path).and_then(|text| parse(&text.unwrap_or_default())) {
+            Ok(parsed) => Some(parsed),
+            Err(error) => {
+                let text = format!("{}: {error:#}", self.world.show(path));
+                self.problem(text, format!("repair that file, then {INSTALL}"));
+                None
+            }
+        }
+    }
+
+    /// Each problem with its remedy, as a sentence without its full stop.
+    pub fn into_problems(self) -> impl Iterator<Item = String> {
+        self.checks.into_iter().filter_map(|check| Some(format!("{}; {}", check.text, check.fix?)))
+    }
+}
