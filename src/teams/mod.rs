@@ -3,19 +3,19 @@
 //! Retries, reviews and the breaker are the feature engine's. This adds the worktrees, the processes and the landing.
 
 mod checks;
-mod copies;
+mod commits;
 mod fingerprint;
+mod hidden_work;
 mod integrate;
 mod lane;
 mod lead;
 pub mod ledger;
-mod leftovers;
 mod premerge;
 pub mod process;
 pub mod queue;
-mod sealing;
+mod relocation;
+mod spawn;
 mod task_list;
-mod worktrees;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::fs::File;
@@ -26,8 +26,8 @@ pub use fingerprint::Watch;
 pub use integrate::Landing;
 pub use lane::Lane;
 pub use lead::{Ending, Lead, Orders};
+pub use spawn::{Reaped, Spawned};
 pub use task_list::open_task_list;
-pub use worktrees::{Reaped, Spawned};
 
 use crate::base::files;
 use crate::features::Features;
@@ -71,7 +71,7 @@ impl<'a> Team<'a> {
         let lock = files::lock(&state.join("lead.lock")).context(
             "another `harness team` or `queue` command is running here, or .git cannot be written",
         )?;
-        copies::claim_worktrees(trunk)?;
+        relocation::claim_worktrees(trunk)?;
         Ok(Self {
             guard,
             features,
