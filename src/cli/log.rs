@@ -7,7 +7,7 @@ use super::ui::{self, Ui};
 use crate::base::text::one_line;
 use crate::base::time;
 use crate::guard::log;
-use crate::teams::ledger;
+use crate::teams::ledger::{self, LedgerEntry};
 
 /// The arguments of `harness log`.
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ struct Line {
 }
 
 impl Line {
-    fn of_team(ledger::Entry { time, event }: ledger::Entry) -> Self {
+    fn of_team(LedgerEntry { time, event }: LedgerEntry) -> Self {
         let entry = log::LoggedCall {
             time,
             host: String::new(),

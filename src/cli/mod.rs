@@ -12,6 +12,7 @@ mod feature_status;
 mod hook;
 mod inbox;
 mod install;
+mod installation;
 mod lease;
 mod log;
 mod plan;

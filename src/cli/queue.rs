@@ -5,13 +5,17 @@ use anyhow::Result;
 use super::approve;
 use super::context::{Context, features};
 use super::exit::{SUCCESS, Status};
-use super::team::{Choices, progress, status_of};
+use super::installation::HostFiles;
+use super::team::{Choices, Progress, status_of};
 use super::ui::Ui;
+use crate::base::id::FeatureName;
 use crate::base::text::one_line;
 use crate::features::{Answer, name_for};
-use crate::teams::queue::{Queue, Standing};
-use crate::teams::{Ending, Team};
+use crate::guard::Guard;
+use crate::teams::queue::{Queue, QueuedFeature};
+use crate::teams::{RunOptions, RunOutcome, Team};
 
+/// The subcommands of `harness queue`.
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Queue a new feature by its description, or an open one by its name
@@ -20,7 +24,7 @@ pub enum Command {
         text: Vec<String>,
         /// [default: made from the description]
         #[arg(long)]
-        name: Option<String>,
+        name: Option<FeatureName>,
         /// Let its first sound plan be approved unseen (a person, at a terminal)
         #[arg(long, visible_alias = "auto-approve")]
         unattended: bool,
@@ -39,65 +43,75 @@ pub enum Command {
         choices: Choices,
     },
     /// Make a parked feature pending again
-    Requeue { name: String },
+    Requeue { name: FeatureName },
 }
 
+/// Changes or works through the queue, and then shows it.
 pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Status> {
-    let (queue, features, mut status) = (Queue::of(&guard.world), features(guard)?, SUCCESS);
+    let queue = Queue::of(&guard.world);
+    let features = features(guard)?;
+    let mut status = SUCCESS;
     match command {
         Command::Add { text, name, unattended, budget } => {
-            unattended.then(|| approve::ensure_person(ui, &guard.world)).transpose()?;
-            let name = name.unwrap_or_else(|| name_for(&text.join(" ")).to_string());
-            queue.add(&features, &name, &text.join(" "))?;
             if unattended {
-                features.grant(
-                    &features.get(&name)?,
-                    &Answer {
-                        by: guard.world.env.user_name().to_owned(),
-                        budget,
-                        ..Answer::default()
-                    },
-                )?;
+                approve::ensure_person(ui, &guard.world)?;
+            }
+            let description = text.join(" ");
+            let name = name.unwrap_or_else(|| name_for(&description));
+            queue.add(&features, &name, &description)?;
+            if unattended {
+                let by = guard.world.env.user_name().to_owned();
+                features
+                    .grant(&features.get(&name)?, &Answer { by, budget, ..Answer::default() })?;
             }
         }
         Command::List => {}
         Command::Requeue { name } => queue.requeue(&name)?,
         Command::Run { once, choices } => {
-            let (orders, team) = (choices.resolve(guard), Team::of(guard, progress())?);
-            while let Some(ending) = queue.run_next(&team, &orders)? {
-                status = status.max(status_of(&ending));
-                if once || matches!(ending, Ending::Escaped(_)) {
-                    break;
-                }
-            }
+            status = work_through(guard, &queue, &choices.resolve(guard), once)?;
         }
     }
-    show(ui, &queue.list(&features)?).map(|()| status)
+    show(ui, &queue.list(&features)?)?;
+    Ok(status)
 }
 
-fn show(ui: &mut Ui, all: &[Standing]) -> Result<()> {
-    let row = |it: &Standing| {
-        let budget = it.budget.map(|budget| format!(" of {budget}")).unwrap_or_default();
-        [
-            it.id.clone(),
-            format!("{:?}", it.status).to_lowercase(),
-            format!("{}/{}", it.tasks_passing, it.tasks_total),
-            format!("{}{budget}", it.tokens_spent),
-        ]
-    };
-    match all {
-        _ if ui.wants_json => return ui.json(&all),
-        [] => return ui.line("The queue is empty. `harness queue add 'TEXT'` adds a feature."),
-        _ => ui.table(
-            ["FEATURE", "STATUS", "TASKS", "TOKENS"],
-            &all.iter().map(row).collect::<Vec<_>>(),
-        )?,
+/// Gives the worst status that a feature has ended with.
+fn work_through(guard: &Guard, queue: &Queue, options: &RunOptions, once: bool) -> Result<Status> {
+    let mut progress = Progress::default();
+    let team = Team::of(guard, &HostFiles, |entry| progress.show(&entry.event))?;
+    let mut status = SUCCESS;
+    while let Some(outcome) = queue.run_next(&team, options)? {
+        status = status.max(status_of(&outcome));
+        if once || matches!(outcome, RunOutcome::Escaped(_)) {
+            break;
+        }
     }
-    let parked = all.iter().filter_map(|it| Some((&it.id, it.question.as_ref()?)));
-    parked.into_iter().try_for_each(|(id, question)| {
-        ui.line(format_args!(
-            "\n{id}: {}\nThen: harness queue requeue {id}",
-            one_line(question, 2000)
-        ))
-    })
+    Ok(status)
+}
+
+fn show(ui: &mut Ui, all: &[QueuedFeature]) -> Result<()> {
+    if ui.wants_json {
+        return ui.json(&all);
+    }
+    if all.is_empty() {
+        return ui.line("The queue is empty. `harness queue add 'TEXT'` adds a feature.");
+    }
+    let rows: Vec<_> = all.iter().map(row).collect();
+    ui.table(["FEATURE", "STATUS", "TASKS", "TOKENS"], &rows)?;
+    for QueuedFeature { id, question, .. } in all {
+        if let Some(question) = question {
+            ui.line(format_args!("\n{id}: {}", one_line(question, 2000)))?;
+            ui.line(format_args!("Then: harness queue requeue {id}"))?;
+        }
+    }
+    Ok(())
+}
+
+fn row(feature: &QueuedFeature) -> [String; 4] {
+    let tasks = format!("{}/{}", feature.tasks_passing, feature.tasks_total);
+    let tokens = match feature.budget {
+        Some(budget) => format!("{} of {budget}", feature.tokens_spent),
+        None => feature.tokens_spent.to_string(),
+    };
+    [feature.id.to_string(), feature.status.name().to_owned(), tasks, tokens]
 }

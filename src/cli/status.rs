@@ -17,7 +17,7 @@ use crate::guard::Guard;
 use crate::guard::consent::{Approvals, Request};
 use crate::sessions::inbox::TERMINAL;
 use crate::sessions::{Lease, Session, short_id};
-use crate::teams::ledger;
+use crate::teams::ledger::{self, LedgerEntry};
 use crate::world::World;
 
 /// The most events of a team that are shown.
@@ -59,7 +59,7 @@ struct Overview {
     unread_for_terminal: usize,
     open_features: Vec<Feature>,
     /// Those of the last day, newest first.
-    team_events: Vec<ledger::Entry>,
+    team_events: Vec<LedgerEntry>,
 }
 
 impl Overview {
@@ -179,9 +179,9 @@ fn feature_table(ui: &mut Ui, features: &[Feature]) -> Result<()> {
     ui.table(["FEATURE", "STATE", "TASKS"], &rows)
 }
 
-fn event_table(ui: &mut Ui, entries: &[ledger::Entry]) -> Result<()> {
+fn event_table(ui: &mut Ui, entries: &[LedgerEntry]) -> Result<()> {
     let mut rows = Vec::new();
-    for ledger::Entry { time, event } in entries {
+    for LedgerEntry { time, event } in entries {
         rows.push([time::brief(time::age(*time)), event.kind().to_owned(), event.to_string()]);
     }
     ui.table(["AGO", "EVENT", ""], &rows)

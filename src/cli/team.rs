@@ -7,26 +7,30 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
-
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde_json::json;
 
-use super::context::Context;
+use super::context::{Context, host_parser};
 use super::exit::{FAILURE, SUCCESS, Status, exit_code};
+use super::installation::HostFiles;
 use super::ui::{self, Ui};
-use crate::base::id::FeatureName;
+use crate::base::diagnostics::Logged;
+use crate::base::id::{FeatureName, TaskId};
 use crate::base::text::one_line;
 use crate::guard::Guard;
-use crate::hosts::Host;
 use crate::hosts::headless::Permissions;
-
-use crate::hosts;
+use crate::hosts::{self, Host};
 use crate::install::doctor;
-use crate::teams::ledger::{Entry, Event};
-use crate::teams::{self, Ending, Landing, Lead, Orders, Team, process};
+use crate::teams::ledger::Event;
+use crate::teams::{
+    BackendChoice, Landing, Lead, Reaped, RunOptions, RunOutcome, Spawned, Team, keeper,
+    open_task_list,
+};
 
+/// The exit status of a run during which something changed outside the lanes.
 const ESCAPED: Status = 2;
 
+/// The subcommands of `harness team`.
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Make a branch and a worktree for each task, all from one commit
@@ -38,7 +42,7 @@ pub enum Command {
     Run {
         /// An approved feature
         #[arg(required_unless_present = "tasks")]
-        feature: Option<String>,
+        feature: Option<FeatureName>,
         /// A file with a line `NAME: what to do` for each task, or with a plan's `task` blocks
         #[arg(long, value_name = "FILE", conflicts_with = "feature")]
         tasks: Option<PathBuf>,
@@ -55,7 +59,7 @@ pub enum Command {
         /// [default: all]
         names: Vec<String>,
     },
-    #[command(name = process::KEEPER, hide = true)]
+    #[command(name = keeper::SUBCOMMAND, hide = true)]
     Keep {
         seconds: u64,
         lock: PathBuf,
@@ -65,18 +69,21 @@ pub enum Command {
     },
 }
 
+/// The choices are the options that `team run` and `queue run` share.
 #[derive(clap::Args)]
 pub struct Choices {
     /// How many workers run at once
     #[arg(short, long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
     jobs: u8,
-    /// The host that builds, for all tasks or for one [default: the plan's `backend`, or the first that is guarded]
+    /// The host that builds, for all tasks or for one [default: the plan's `backend`, or the
+    /// first that is guarded]
     #[arg(long, value_name = "[TASK=]HOST", value_parser = backend)]
-    backend: Vec<(Option<String>, &'static Host)>,
+    backend: Vec<BackendChoice>,
     /// The host that reviews [default: another than the one that built]
-    #[arg(long, value_name = "HOST", value_parser = super::context::host_parser())]
+    #[arg(long, value_name = "HOST", value_parser = host_parser())]
     reviewer: Option<&'static Host>,
-    /// What workers may do beyond your own settings for their host [default: team.permissions, or edit]
+    /// What workers may do beyond your own settings for their host [default: team.permissions, or
+    /// edit]
     #[arg(long)]
     permissions: Option<Permissions>,
     /// How long one worker may take, such as 90s, 30m or 2h
@@ -84,24 +91,29 @@ pub struct Choices {
     timeout: Duration,
     /// Go on with a parked task without allowing the call that was stopped
     #[arg(long, value_name = "TASK")]
-    unpark: Vec<String>,
+    unpark: Vec<TaskId>,
 }
 
-fn backend(text: &str) -> Result<(Option<String>, &'static Host), String> {
-    let (task, host) =
-        text.rsplit_once('=').map_or((None, text), |(task, host)| (Some(task.to_owned()), host));
-    Ok((task, Host::named(host).ok_or_else(|| format!("the host is {}", crate::hosts::choices()))?))
+fn backend(text: &str) -> Result<BackendChoice, String> {
+    let (task, host) = match text.rsplit_once('=') {
+        Some((task, host)) => (Some(TaskId::new(task)), host),
+        None => (None, text),
+    };
+    let host = Host::named(host).ok_or_else(|| format!("the host is {}", hosts::choices()))?;
+    Ok(BackendChoice { task, host })
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {
-    let given =
-        text.parse::<jiff::SignedDuration>().ok().and_then(|given| Duration::try_from(given).ok());
-    given.filter(|given| given.as_secs() > 0).ok_or("write a time such as 90s, 30m or 2h")
+    match text.parse::<jiff::SignedDuration>() {
+        Ok(given) if given.as_secs() > 0 => Ok(given.unsigned_abs()),
+        _ => Err("write a time such as 90s, 30m or 2h"),
+    }
 }
 
 impl Choices {
-    pub fn resolve(self, guard: &Guard) -> Orders {
-        Orders {
+    /// Fills in from the configuration what was not typed.
+    pub fn resolve(self, guard: &Guard) -> RunOptions {
+        RunOptions {
             jobs: self.jobs.into(),
             time_limit: self.timeout,
             permissions: self.permissions.unwrap_or(guard.config.pipeline.team_permissions),
@@ -112,155 +124,197 @@ impl Choices {
     }
 }
 
+/// An event as one line, with its kind in front.
 pub fn describe(event: &Event) -> String {
     let kind = format!("{:11}", event.kind());
-    format!("{}  {event}", if event.is_failure() { ui::bad(kind) } else { ui::strong(kind) })
+    let kind = if event.is_failure() { ui::bad(kind) } else { ui::strong(kind) };
+    format!("{kind}  {event}")
 }
 
-/// A line for each entry of the ledger on standard error, and on a terminal a clock below for each running worker.
-pub fn progress() -> impl FnMut(&Entry) {
-    let (display, mut running) = (MultiProgress::new(), HashMap::new());
-    move |entry| {
-        match &entry.event {
-            Event::Dispatch { worker, .. } => {
-                let style = ProgressStyle::with_template("{spinner} {elapsed:>4} {wide_msg}")
-                    .unwrap_or_else(|_| ProgressStyle::default_spinner());
-                let bar = display.add(
-                    ProgressBar::new_spinner()
-                        .with_style(style)
-                        .with_message(entry.event.to_string()),
-                );
-                bar.enable_steady_tick(Duration::from_millis(200));
-                running.insert(worker.clone(), bar);
-            }
+/// Progress is a line for each event on standard error, and on a terminal a clock for each worker.
+#[derive(Default)]
+pub struct Progress {
+    display: MultiProgress,
+    clocks: HashMap<String, ProgressBar>,
+}
+
+impl Progress {
+    /// Shows an event, and starts or stops its worker's clock.
+    pub fn show(&mut self, event: &Event) {
+        match event {
+            Event::Dispatch { worker, .. } => self.start_clock(worker, event),
             Event::Result { worker, .. } => {
-                running.remove(worker).iter().for_each(ProgressBar::finish_and_clear)
+                if let Some(clock) = self.clocks.remove(worker) {
+                    clock.finish_and_clear();
+                }
             }
             _ => {}
         }
-        let _ = display.suspend(|| writeln!(anstream::stderr(), "{}", describe(&entry.event)));
+        self.display.suspend(|| writeln!(anstream::stderr(), "{}", describe(event))).logged();
+    }
+
+    fn start_clock(&mut self, worker: &str, event: &Event) {
+        let style = ProgressStyle::with_template("{spinner} {elapsed:>4} {wide_msg}")
+            .unwrap_or_else(|_| ProgressStyle::default_spinner());
+        let clock = ProgressBar::new_spinner().with_style(style).with_message(event.to_string());
+        let clock = self.display.add(clock);
+        clock.enable_steady_tick(Duration::from_millis(200));
+        self.clocks.insert(worker.to_owned(), clock);
     }
 }
 
-pub fn status_of(ending: &Ending) -> Status {
-    match ending {
-        Ending::Landed => SUCCESS,
-        Ending::Waiting(_) => FAILURE,
-        Ending::Escaped(_) => ESCAPED,
+/// The exit status for a run that has ended so.
+pub fn status_of(outcome: &RunOutcome) -> Status {
+    match outcome {
+        RunOutcome::Landed => SUCCESS,
+        RunOutcome::Waiting(_) => FAILURE,
+        RunOutcome::Escaped(_) => ESCAPED,
     }
 }
 
+/// Runs a subcommand of `harness team`.
 pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Status> {
     match command {
-        Command::Keep { seconds, lock, input, command } => {
-            process::keep(Duration::from_secs(seconds), &lock, &input, &command)
-        }
-        Command::Spawn { names } => spawn(guard, ui, &names).map(|()| SUCCESS),
+        Command::Spawn { names } => spawn(guard, ui, &names),
         Command::Run { feature, tasks, choices } => {
-            work(guard, ui, feature, tasks, &choices.resolve(guard))
+            lead(guard, ui, feature, tasks, &choices.resolve(guard))
         }
         Command::Integrate { names } => integrate(guard, ui, &names),
-        Command::Reap { names } => {
-            let team = Team::of(guard, |_| {})?;
-            let names = if names.is_empty() { team.lane_names() } else { names };
-            names.iter().try_for_each(|name| team.lane(name).map(drop))?;
-            let reaped: Vec<_> = names.iter().map(|name| team.reap(name)).collect::<Result<_>>()?;
-            team.tidy();
-            let line = |reaped: &teams::Reaped| {
-                reaped.kept.as_ref().map_or(format!("removed {}", reaped.name), |why| {
-                    format!("kept    {}: {why}", reaped.name)
-                })
-            };
-            match &reaped[..] {
-                _ if ui.wants_json => ui.json(&reaped),
-                [] => ui.line("There are no tasks here."),
-                _ => reaped.iter().try_for_each(|reaped| ui.line(line(reaped))),
-            }
-            .map(|()| SUCCESS)
+        Command::Reap { names } => reap(guard, ui, names),
+        Command::Keep { seconds, lock, input, command } => {
+            keeper::keep(Duration::from_secs(seconds), &lock, &input, &command)
         }
     }
 }
 
-fn spawn(guard: &Guard, ui: &mut Ui, names: &[String]) -> Result<()> {
-    let team = Team::of(guard, |_| {})?;
+fn spawn(guard: &Guard, ui: &mut Ui, names: &[String]) -> Result<Status> {
+    let team = Team::of(guard, &HostFiles, |_| {})?;
     let spawned = team.spawn(team.trunk, names)?;
     if ui.wants_json {
-        return ui.json(&spawned);
+        ui.json(&spawned)?;
+        return Ok(SUCCESS);
     }
-    for teams::Spawned { lane, branch, reused } in &spawned {
-        ui.line(format_args!(
-            "{} {branch} at {}, from {:.10}",
-            if *reused { "reused " } else { "created" },
-            guard.world.show(&lane.worktree),
-            lane.base
-        ))?;
+    for Spawned { lane, branch, reused } in &spawned {
+        let verb = if *reused { "reused " } else { "created" };
+        let place = guard.world.show(&lane.worktree);
+        ui.line(format_args!("{verb} {branch} at {place}, from {:.10}", lane.base))?;
     }
     if hosts::ALL.into_iter().all(|host| doctor::site_of(&guard.world, host).is_none()) {
-        ui.line(format_args!(
-            "{} run `harness install` before an agent works there.",
-            ui::bad("Nothing guards them:")
-        ))?;
+        let warning = ui::bad("Nothing guards them:");
+        ui.line(format_args!("{warning} run `harness install` before an agent works there."))?;
     }
-    Ok(())
+    Ok(SUCCESS)
 }
 
-fn work(
+fn lead(
     guard: &Guard,
     ui: &mut Ui,
-    feature: Option<String>,
+    feature: Option<FeatureName>,
     tasks: Option<PathBuf>,
-    orders: &Orders,
+    options: &RunOptions,
 ) -> Result<Status> {
-    let (mut show, results) = (progress(), std::cell::RefCell::new(Vec::new()));
-    let team = Team::of(guard, |entry| {
-        show(entry);
-        results.borrow_mut().extend(if let Event::Result { result, .. } = &entry.event {
-            Some(result.clone())
-        } else {
-            None
-        });
+    let mut progress = Progress::default();
+    let mut results = Vec::new();
+    let team = Team::of(guard, &HostFiles, |entry| {
+        progress.show(&entry.event);
+        if let Event::Result { result, .. } = &entry.event {
+            results.push(result.clone());
+        }
     })?;
     let name = match tasks {
-        Some(file) => teams::open_task_list(&team, &file)?.name,
-        None => FeatureName::new(feature.context("name a feature, or give --tasks")?),
+        Some(file) => open_task_list(&team, &file)?.name,
+        None => feature.context("name a feature, or give --tasks")?,
     };
-    let ending = Lead::new(&team, orders)?.run(&name)?;
-    let feature = team.features.get(&name)?;
+    let outcome = Lead::new(&team, options)?.run(&name)?;
+    let run = team.features.get(&name)?.run;
+    drop(team);
+
     if ui.wants_json {
-        let answer = json!({"run": name, "landed": ending == Ending::Landed, "question": ending.question(), "tokens_spent": feature.run.tokens, "budget": feature.run.budget(), "results": *results.borrow()});
-        return ui.json(&answer).map(|()| status_of(&ending));
+        ui.json(&json!({
+            "run": name,
+            "landed": outcome == RunOutcome::Landed,
+            "question": outcome.question(),
+            "tokens_spent": run.tokens,
+            "budget": run.budget(),
+            "results": results,
+        }))?;
+        return Ok(status_of(&outcome));
     }
-    let budget = feature.run.budget().map(|budget| format!(" against a budget of {budget}"));
-    ui.line(format_args!(
-        "{} of {} tasks have landed; {} tokens spent{}.",
-        feature.run.tasks_done(),
-        feature.tasks().len(),
-        feature.run.tokens,
-        budget.unwrap_or_default()
-    ))?;
-    ending.question().iter().try_for_each(|question| {
-        ui.line(format_args!("{}\nThe same command then goes on.", one_line(question, 2000)))
-    })?;
-    Ok(status_of(&ending))
+    let landed = format!("{} of {} tasks have landed", run.tasks_done(), run.tasks.len());
+    let mut spent = format!("{} tokens spent", run.tokens);
+    if let Some(budget) = run.budget() {
+        spent += &format!(" against a budget of {budget}");
+    }
+    ui.line(format_args!("{landed}; {spent}."))?;
+    if let Some(question) = outcome.question() {
+        ui.line(one_line(&question, 2000))?;
+        ui.line("The same command then goes on.")?;
+    }
+    Ok(status_of(&outcome))
 }
 
 fn integrate(guard: &Guard, ui: &mut Ui, names: &[String]) -> Result<Status> {
-    let events = std::cell::RefCell::new(Vec::new());
-    let team = Team::of(guard, |entry| events.borrow_mut().push(entry.event.clone()))?;
-    names.iter().try_for_each(|name| team.lane(name).map(drop))?;
-    // The ledger has the reason for each that fails, and a later one may build on it.
-    let landed = names
-        .iter()
-        .take_while(|name| matches!(team.integrate(name), Ok(Landing::Landed(_))))
-        .count();
+    let mut events = Vec::new();
+    let team = Team::of(guard, &HostFiles, |entry| events.push(entry.event.clone()))?;
+    ensure_lanes_exist(&team, names)?;
+    let mut landed = 0;
+    for name in names {
+        // The ledger has the reason for a failure. A later task may build on the one that failed.
+        if !matches!(team.integrate(name), Ok(Landing::Landed(_))) {
+            break;
+        }
+        landed += 1;
+    }
     let failures = if landed > 0 { team.rebuild()? } else { Vec::new() };
-    match ui.wants_json {
-        true => ui.json(&json!({"integrations": *events.borrow(), "not_tried": names.get(landed + 1..).unwrap_or_default(), "rebuild_failures": failures}))?,
-        false => {
-            events.borrow().iter().try_for_each(|event| ui.line(describe(event)))?;
-            names.iter().skip(landed + 1).try_for_each(|name| ui.line(format_args!("not tried    task/{name}")))?;
-            failures.iter().try_for_each(|failure| ui.line(format_args!("{}  {}", ui::bad("rebuild    "), one_line(failure, 600))))?;
+    drop(team);
+
+    let not_tried = names.get(landed + 1..).unwrap_or_default();
+    if ui.wants_json {
+        ui.json(&json!({
+            "integrations": events,
+            "not_tried": not_tried,
+            "rebuild_failures": failures,
+        }))?;
+    } else {
+        for event in &events {
+            ui.line(describe(event))?;
+        }
+        for name in not_tried {
+            ui.line(format_args!("not tried    task/{name}"))?;
+        }
+        for failure in &failures {
+            ui.line(format_args!("{}  {}", ui::bad("rebuild    "), one_line(failure, 600)))?;
         }
     }
     Ok(exit_code(landed == names.len() && failures.is_empty()))
+}
+
+fn reap(guard: &Guard, ui: &mut Ui, names: Vec<String>) -> Result<Status> {
+    let team = Team::of(guard, &HostFiles, |_| {})?;
+    let names = if names.is_empty() { team.lane_names() } else { names };
+    ensure_lanes_exist(&team, &names)?;
+    let reaped: Vec<Reaped> = names.iter().map(|name| team.reap(name)).collect::<Result<_>>()?;
+    team.tidy();
+    if ui.wants_json {
+        ui.json(&reaped)?;
+        return Ok(SUCCESS);
+    }
+    if reaped.is_empty() {
+        ui.line("There are no tasks here.")?;
+    }
+    for Reaped { name, kept } in &reaped {
+        match kept {
+            Some(reason) => ui.line(format_args!("kept    {name}: {reason}"))?,
+            None => ui.line(format_args!("removed {name}"))?,
+        }
+    }
+    Ok(SUCCESS)
+}
+
+/// A mistyped name stops the command before it has changed anything.
+fn ensure_lanes_exist(team: &Team, names: &[String]) -> Result<()> {
+    for name in names {
+        team.lane(name)?;
+    }
+    Ok(())
 }

@@ -16,7 +16,7 @@ use crate::base::text::{one_line, sha256_hex};
 use crate::base::{files, time};
 use crate::effects::secrets;
 use crate::hosts::event::{Action, ToolCall};
-use crate::policy::{Finding, Remedy};
+use crate::policy::{Finding, Remedy, rules};
 use crate::world::{Process, World};
 
 /// People leave agents running, so a request waits long. A grant is meant for the next few minutes.
@@ -40,11 +40,18 @@ pub struct Request {
     /// The call, with values that may be secret left out.
     pub call: String,
     pub reasons: Vec<String>,
+    /// Whether the floor is among the reasons. A record that does not say is taken to mean so.
+    #[serde(default = "unstated_floor")]
+    pub is_floor_stop: bool,
     /// The hosts that `egress.allow` would have to list.
     pub hosts: Vec<String>,
 }
 
 impl Record for Request {}
+
+fn unstated_floor() -> bool {
+    true
+}
 
 /// A speaker says where an approval comes from.
 #[derive(Clone, Copy)]
@@ -154,6 +161,7 @@ impl Approvals {
             cwd: subject.cwd.to_string_lossy().into_owned(),
             call: describe(subject.call),
             reasons: subject.reasons(),
+            is_floor_stop: subject.findings.iter().any(|finding| rules::is_floor(&finding.rule)),
             hosts: hosts.collect(),
         };
         request.save(&path)?;

@@ -5,11 +5,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::{Lane, Team};
+use super::git::{self, some_of};
+use super::hidden_work::hidden_edits;
+use super::lane::Lane;
+use super::team::Team;
 use crate::base::files::{self, folder_of};
-use crate::base::text::first_few;
 use crate::effects::secrets::is_secret_file;
 use crate::world::git::{EVERYTHING, Look};
+
+/// Leftovers are what a reviewer has written in a lane. This says which are set aside.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Leftovers {
+    /// Files such as test reports, and those only if no tracked file was edited.
+    OnlyNewFiles,
+    All,
+}
 
 /// Where what an agent left is kept, if it must not land.
 fn attempt_reference(lane: &Lane, agent: &str) -> String {
@@ -21,8 +31,14 @@ fn pathspecs(magic: &str, paths: &[PathBuf]) -> Vec<OsString> {
 }
 
 fn ensure_none(paths: &[PathBuf], problem: &str) -> Result<()> {
-    ensure!(paths.is_empty(), "{problem} {}", first_few(paths.iter().map(|path| path.display())));
+    ensure!(paths.is_empty(), "{problem} {}", some_of(paths));
     Ok(())
+}
+
+fn ensure_no_conflict_markers(lane: &Lane, base: &str) -> Result<()> {
+    let marker = format!("-S>>>>>>> {}", lane.trunk_reference());
+    let search = ["diff", "--name-only", "-z", "--no-renames", &marker, base, "HEAD", "--"];
+    ensure_none(&lane.git(&search).paths()?, "conflict markers are left in")
 }
 
 impl Team<'_> {
@@ -31,7 +47,7 @@ impl Team<'_> {
     ///
     /// An attempt that failed its review must not reach trunk's history. So after one, the lane
     /// becomes one commit, and its earlier tip is kept under the name of the `successor`.
-    pub(super) fn seal(
+    pub(super) fn commit_work(
         &self,
         lane: &Lane,
         message: &str,
@@ -40,8 +56,8 @@ impl Team<'_> {
         let checkout = lane.checkout()?;
         let branch = lane.branch();
         // The worker is gone, and may have been ended in the middle of a git command.
-        _ = std::fs::remove_file(checkout.git_dir.join("index.lock"));
-        if checkout.branch().as_ref() != Some(&branch) {
+        git::unlock_index(&checkout);
+        if !lane.is_checked_out_in(&checkout) {
             ensure!(checkout.is_ancestor(&branch, "HEAD"), "the worktree is no longer on {branch}");
             lane.git(&["checkout", "--quiet", "-B", &branch]).output()?;
         }
@@ -54,31 +70,28 @@ impl Team<'_> {
             lane.git(&["reset", "--quiet", "--soft", &base]).output()?;
             lane.commit(message)?;
         }
-        let left = lane.uncommitted()?;
-        if !left.is_empty() {
-            let secrets = self.uncommitted_secrets(lane)?;
-            ensure_none(
-                &secrets,
-                "a secret file cannot land, so remove, restore or have git ignore",
-            )?;
-        }
-        ensure_none(
-            &left,
-            "a task cannot change what is inside a submodule, and this one changed",
-        )?;
-        ensure_none(&lane.hidden_edits()?, "assume-unchanged or skip-worktree hides the edits to")?;
-        let changed = checkout.differences(&base, "HEAD")?;
-        let marker = format!("-S>>>>>>> {}", lane.trunk_reference());
-        let marked =
-            lane.git(&["diff", "--name-only", "-z", "--no-renames", &marker, &base, "HEAD", "--"]);
-        ensure_none(&marked.paths()?, "conflict markers are left in")?;
-        Ok(changed)
+        self.ensure_all_is_committed(lane)?;
+        ensure_no_conflict_markers(lane, &base)?;
+        checkout.differences(&base, "HEAD")
     }
 
-    /// Moves what a reviewer has left out of the lane. With `only_litter`, not if it is an edit.
-    pub(super) fn set_aside(&self, lane: &Lane, agent: &str, only_litter: bool) -> Result<()> {
+    fn ensure_all_is_committed(&self, lane: &Lane) -> Result<()> {
+        let left = lane.uncommitted()?;
+        if !left.is_empty() {
+            let problem = "a secret file cannot land, so remove, restore or have git ignore";
+            ensure_none(&self.uncommitted_secrets(lane)?, problem)?;
+        }
+        let problem = "a task cannot change what is inside a submodule, and this one changed";
+        ensure_none(&left, problem)?;
+        let problem = "assume-unchanged or skip-worktree hides the edits to";
+        ensure_none(&hidden_edits(&lane.worktree)?, problem)
+    }
+
+    /// Moves what a reviewer has left out of the lane, and keeps it under the reviewer's name.
+    pub(super) fn set_aside(&self, lane: &Lane, agent: &str, which: Leftovers) -> Result<()> {
         let changes = lane.checkout()?.changes(&lane.worktree, Look::Untracked, EVERYTHING)?;
-        if changes.is_empty() || (only_litter && changes.iter().any(|change| change.is_tracked())) {
+        let has_edits = changes.iter().any(|change| change.is_tracked());
+        if changes.is_empty() || (has_edits && which == Leftovers::OnlyNewFiles) {
             return Ok(());
         }
         lane.git(&["reset", "--quiet"]).output()?;
@@ -91,7 +104,8 @@ impl Team<'_> {
         let commit =
             lane.git(&["commit-tree", &tree, "-p", "HEAD", "-m", "Left by a reviewer"]).line()?;
         lane.git(&["update-ref", &attempt_reference(lane, agent), &commit]).output()?;
-        lane.git(&["reset", "--quiet", "--hard"]).output().map(drop)
+        lane.git(&["reset", "--quiet", "--hard"]).output()?;
+        Ok(())
     }
 
     /// A file that the person's settings let land is no secret.
@@ -108,7 +122,7 @@ impl Team<'_> {
         Ok(paths)
     }
 
-    /// Gives those that it left out.
+    /// Stages every change but those to secret files, and gives these.
     fn add_all_but_secrets(&self, lane: &Lane) -> Result<Vec<PathBuf>> {
         let secrets = self.uncommitted_secrets(lane)?;
         lane.git(&["add", "--all", "--", "."])
@@ -119,15 +133,10 @@ impl Team<'_> {
 
     /// If the worker has committed a secret file itself, the lane becomes one commit without it.
     fn uncommit_secrets(&self, lane: &Lane, base: &str, message: &str) -> Result<()> {
-        let log = lane.git(&[
-            "log",
-            "-z",
-            "--format=",
-            "--name-only",
-            "--no-renames",
-            "--diff-merges=combined",
-        ]);
-        let mut secrets = log.args(["HEAD", "--not", base, "--"]).paths()?;
+        let mut secrets = lane
+            .git(&["log", "-z", "--format=", "--name-only", "--no-renames"])
+            .args(["--diff-merges=combined", "HEAD", "--not", base, "--"])
+            .paths()?;
         secrets.retain(|path| self.is_secret(lane, path));
         if secrets.is_empty() {
             return Ok(());

@@ -1,10 +1,11 @@
 //! Noticing what a worker changes outside its worktree. This detects; it does not confine.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::base::diagnostics::Logged;
 use crate::base::files::{self, name_of};
 use crate::base::pattern::any_wildcard;
 use crate::base::text::sha256_hex;
@@ -14,6 +15,7 @@ use crate::hosts;
 use crate::world::git::{EVERYTHING, Look};
 use crate::world::{Repo, World, paths};
 
+/// What is watched in the home directory.
 const SENSITIVE: [&str; 13] = [
     ".aws",
     ".ssh",
@@ -30,53 +32,51 @@ const SENSITIVE: [&str; 13] = [
     ".zprofile",
 ];
 /// What those programs rewrite in ordinary use.
-const RESTLESS: &str = "logs virtenv cache random_seed trustdb.gpg *.lock .#lk* access_tokens.db";
+const OFTEN_REWRITTEN: &str =
+    "logs virtenv cache random_seed trustdb.gpg *.lock .#lk* access_tokens.db";
 /// A larger file is known by the time of its last change, which no program can set.
 const MAX_HASHED_BYTES: u64 = 1 << 20;
 
+/// A fingerprint holds the state of each file that is watched in one place, by its path.
 type Fingerprint = BTreeMap<String, String>;
-/// The last fingerprint of each place: the home directory, and each checkout by its top.
+/// The places are the home directory and each checkout, with the last fingerprint of each.
 pub type Places = BTreeMap<PathBuf, Fingerprint>;
 
+/// A watch tells what has changed in the person's settings and checkouts between two looks.
 pub struct Watch<'a> {
     world: &'a World,
     pub(super) places: Places,
 }
 
 impl<'a> Watch<'a> {
+    /// A watch that has not looked yet.
     pub fn new(world: &'a World) -> Self {
         Self { world, places: BTreeMap::new() }
     }
 
-    /// What has changed since the last look. Checkouts in which someone `is_at_work` are forgotten until they are done.
-    pub fn look(&mut self, is_at_work: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
-        let mut places = BTreeMap::from([(self.world.home.clone(), self.of_settings())]);
-        let roots = self.world.repo.iter().flat_map(Repo::checkouts);
-        for checkout in roots.filter(|root| !is_at_work(root)).filter_map(|root| Repo::at(&root)) {
-            // A copy of a repository still lists the original's worktrees.
-            if self.world.repo.as_ref().is_some_and(|repo| share_repository(repo, &checkout)) {
-                places.insert(checkout.root.clone(), self.of_checkout(&checkout)?);
+    /// What has changed since the last look. A checkout that `is_busy` is left out.
+    pub fn look(&mut self, is_busy: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+        let now = self.fingerprints(&is_busy)?;
+        let before = std::mem::replace(&mut self.places, now);
+        let mut changed = BTreeSet::new();
+        for (place, old) in before {
+            if is_busy(&place) {
+                continue;
+            }
+            let Some(new) = self.places.get(&place) else {
+                changed.insert(place);
+                continue;
+            };
+            for path in old.keys().chain(new.keys()) {
+                if old.get(path) != new.get(path) {
+                    changed.insert(PathBuf::from(path));
+                }
             }
         }
-        let before = std::mem::replace(&mut self.places, places);
-        let mut changed = Vec::new();
-        for (place, old) in before.iter().filter(|(place, _)| !is_at_work(place)) {
-            match self.places.get(place) {
-                Some(new) => changed.extend(
-                    old.keys()
-                        .chain(new.keys())
-                        .filter(|path| old.get(*path) != new.get(*path))
-                        .map(PathBuf::from),
-                ),
-                None => changed.push(place.clone()),
-            }
-        }
-        changed.sort_unstable();
-        changed.dedup();
-        Ok(changed)
+        Ok(changed.into_iter().collect())
     }
 
-    /// After the lead, or a worker whose own it was, has changed a checkout.
+    /// Takes a checkout as it is, after the lead or the lane's own worker has changed it.
     pub fn accept(&mut self, root: &Path) -> Result<()> {
         self.places.remove(root);
         if let Some(checkout) = Repo::at(root) {
@@ -85,35 +85,41 @@ impl<'a> Watch<'a> {
         Ok(())
     }
 
-    /// After the lead has put one commit on a checkout. No more is accepted, because workers have been running meanwhile.
+    /// Takes note of one commit that the lead has put on a checkout.
+    ///
+    /// No more is accepted, because workers have been running meanwhile.
     pub fn accept_commit(&mut self, root: &Path, commit: &str) {
-        if let Some((checkout, known)) = Repo::at(root).zip(self.places.get_mut(root)) {
-            let (key, before) =
-                head_of(&checkout, checkout.resolve(&format!("{commit}^")).map(String::from));
-            if known.get(&key) == Some(&before) {
-                known.extend([head_of(&checkout, Some(commit.to_owned()))]);
-            }
+        let Some((checkout, known)) = Repo::at(root).zip(self.places.get_mut(root)) else {
+            return;
+        };
+        let parent = checkout.resolve(&format!("{commit}^"));
+        if let Some(state) = known.get_mut(&head_file(&checkout))
+            && *state == head_state(&checkout, parent.as_deref())
+        {
+            *state = head_state(&checkout, Some(commit));
         }
     }
 
+    fn fingerprints(&self, is_busy: impl Fn(&Path) -> bool) -> Result<Places> {
+        let mut places = Places::from([(self.world.home.clone(), self.of_settings())]);
+        let Some(repo) = &self.world.repo else {
+            return Ok(places);
+        };
+        for root in repo.checkouts() {
+            // A copy of a repository still lists the original's worktrees.
+            if !is_busy(&root)
+                && let Some(checkout) = Repo::at(&root)
+                && share_repository(repo, &checkout)
+            {
+                places.insert(checkout.root.clone(), self.of_checkout(&checkout)?);
+            }
+        }
+        Ok(places)
+    }
+
     fn of_settings(&self) -> Fingerprint {
-        let (world, mut found) = (self.world, Fingerprint::new());
-        let of_hosts = hosts::ALL.into_iter().flat_map(|host| {
-            host.guarded
-                .iter()
-                .chain(host.plugin_lists)
-                .map(|name| host.user_folder(&world.env).join(name))
-        });
-        let of_git = world.repo.iter().flat_map(|repo| {
-            ["config", "hooks", "info/exclude"].map(|name| repo.common_dir.join(name))
-        });
-        for path in SENSITIVE
-            .iter()
-            .map(|name| world.home.join(name))
-            .chain(of_hosts)
-            .chain(of_git)
-            .chain([world.env.user_config()])
-        {
+        let mut found = Fingerprint::new();
+        for path in self.settings() {
             add(&mut found, &path);
             // People keep such files elsewhere and link to them.
             if path.is_symlink() {
@@ -123,19 +129,32 @@ impl<'a> Watch<'a> {
         found
     }
 
-    /// A file that `git status` does not list is as its commit has it. Of ignored files, only secrets and settings count.
+    /// The person's credentials, and the settings of their shell, the hosts, git and the guard.
+    fn settings(&self) -> Vec<PathBuf> {
+        let world = self.world;
+        let mut paths: Vec<PathBuf> = SENSITIVE.iter().map(|name| world.home.join(name)).collect();
+        for host in hosts::ALL {
+            let folder = host.user_folder(&world.env);
+            paths
+                .extend(host.guarded.iter().chain(host.plugin_lists).map(|name| folder.join(name)));
+        }
+        if let Some(repo) = &world.repo {
+            let names = ["config", "hooks", "info/exclude"];
+            paths.extend(names.map(|name| repo.common_dir.join(name)));
+        }
+        paths.push(world.env.user_config());
+        paths
+    }
+
+    /// A file that `git status` does not list is as its commit has it. Of ignored files, only
+    /// secrets and settings count.
     fn of_checkout(&self, checkout: &Repo) -> Result<Fingerprint> {
-        let mut found = Fingerprint::from([head_of(checkout, checkout.head().map(String::from))]);
-        let is_setting = |path: &Path| {
-            hosts::ALL.iter().any(|host| {
-                path.strip_prefix(host.folder)
-                    .is_ok_and(|name| host.guarded.iter().any(|guarded| name == Path::new(guarded)))
-            })
-        };
+        let head = head_state(checkout, checkout.head().as_deref());
+        let mut found = Fingerprint::from([(head_file(checkout), head)]);
         for change in checkout.changes(&checkout.root, Look::EachUntrackedAndIgnored, EVERYTHING)? {
             let path = checkout.root.join(&change.path);
             if !change.is_ignored()
-                || is_setting(&change.path)
+                || is_host_setting(&change.path)
                 || (is_secret_file(&path, &self.world.home) && path.is_file())
             {
                 found.insert(path.display().to_string(), state_of(&path));
@@ -145,32 +164,48 @@ impl<'a> Watch<'a> {
     }
 }
 
-fn head_of(checkout: &Repo, commit: Option<String>) -> (String, String) {
-    (
-        checkout.git_dir.join("HEAD").display().to_string(),
-        format!("{:?} {commit:?}", checkout.branch()),
-    )
+fn is_host_setting(path: &Path) -> bool {
+    hosts::ALL
+        .iter()
+        .any(|host| host.guarded.iter().any(|name| path == Path::new(host.folder).join(name)))
 }
 
+fn head_file(checkout: &Repo) -> String {
+    checkout.git_dir.join("HEAD").display().to_string()
+}
+
+fn head_state(checkout: &Repo, commit: Option<&str>) -> String {
+    format!("{:?} {commit:?}", checkout.branch())
+}
+
+/// Adds a file, or all that lies below a folder.
 fn add(found: &mut Fingerprint, path: &Path) {
-    match path.symlink_metadata() {
-        Ok(metadata) if metadata.is_dir() => files::entries(path)
-            .filter(|inner| !any_wildcard(RESTLESS, name_of(inner)))
-            .for_each(|inner| add(found, &inner)),
-        Ok(metadata) if metadata.is_file() || metadata.is_symlink() => {
-            _ = found.insert(path.display().to_string(), state_of(path))
+    let Ok(metadata) = path.symlink_metadata() else {
+        return;
+    };
+    if metadata.is_dir() {
+        for inner in files::entries(path) {
+            if !any_wildcard(OFTEN_REWRITTEN, name_of(&inner)) {
+                add(found, &inner);
+            }
         }
-        _ => {}
+    } else if metadata.is_file() || metadata.is_symlink() {
+        found.insert(path.display().to_string(), state_of(path));
     }
 }
 
 fn state_of(path: &Path) -> String {
-    let Ok(metadata) = path.symlink_metadata() else { return String::new() };
-    let content = match () {
-        () if metadata.is_symlink() => format!("{:?}", path.read_link().ok()),
-        () if metadata.is_dir() => String::new(),
-        () => files::read_bounded(path, MAX_HASHED_BYTES)
-            .map_or_else(|_| format!("{:?}", files::changed_at(path)), sha256_hex),
+    let Ok(metadata) = path.symlink_metadata() else {
+        return String::new();
+    };
+    let content = if metadata.is_symlink() {
+        format!("{:?}", path.read_link().logged())
+    } else if metadata.is_dir() {
+        String::new()
+    } else if let Ok(bytes) = files::read_bounded(path, MAX_HASHED_BYTES) {
+        sha256_hex(bytes)
+    } else {
+        format!("{:?}", files::changed_at(path))
     };
     format!("{:?} {content}", metadata.permissions())
 }

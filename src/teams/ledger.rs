@@ -1,43 +1,52 @@
 //! Every dispatch, result and integration of a team. Each kind of entry has its own fields.
 
+use std::cell::RefCell;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Team;
+use crate::base::diagnostics::Logged;
+use crate::base::id::{FeatureName, ObjectId, TaskId};
 use crate::base::record::Record;
 use crate::base::rolling_log::{Cursor, RollingLog};
 use crate::base::text::{counted, first_few, one_line};
 use crate::base::time;
 use crate::features::contract::Role;
 
+/// The exit code of a process whose end nobody saw.
+pub(super) const NO_EXIT_CODE: i32 = -1;
+const LOG_NAME: &str = "ledger";
+
+/// A ledger entry is an event with its time.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Entry {
+pub struct LedgerEntry {
     pub time: u64,
     #[serde(flatten)]
     pub event: Event,
 }
 
-impl Record for Entry {}
+impl Record for LedgerEntry {}
 
+/// An event is one thing that a team did or found.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
 pub enum Event {
     /// `HARNESS_AUTO_APPROVE=on` was set. It changes nothing else.
     AutoApprove {
-        run: String,
+        run: FeatureName,
     },
+    /// A worker was started.
     Dispatch {
-        run: String,
+        run: FeatureName,
         worker: String,
-        task_id: String,
+        task_id: TaskId,
         role: Role,
         backend: String,
         attempt: u32,
     },
-    /// `outcome` is what the engine made of it.
+    /// A worker has ended. `outcome` is what the engine made of it.
     Result {
         worker: String,
         role: Role,
@@ -46,23 +55,25 @@ pub enum Event {
         result: CompanionResult,
     },
     Integration(Integration),
+    /// The floor stopped a call, and the task waits for the person.
     Parked {
-        task_id: String,
+        task_id: TaskId,
         approval: String,
         reason: String,
     },
+    /// Files outside the lanes changed while these workers ran.
     WorktreeEscape {
         workers: Vec<String>,
         files: Vec<String>,
     },
 }
 
-/// `companion-result.v1`.
+/// A companion result is a worker's result in the form `companion-result.v1`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CompanionResult {
     pub schema: String,
     pub backend: String,
-    pub task_id: String,
+    pub task_id: TaskId,
     pub success: bool,
     pub exit_code: i32,
     pub summary: String,
@@ -71,88 +82,94 @@ pub struct CompanionResult {
 }
 
 impl CompanionResult {
-    pub(super) fn new(backend: String, task_id: String, exit_code: i32) -> Self {
+    /// A result that holds no more than how the worker ended.
+    pub(super) fn new(backend: String, task_id: TaskId, exit_code: i32) -> Self {
         let schema = "companion-result.v1".to_owned();
         Self { schema, backend, task_id, success: exit_code == 0, exit_code, ..Self::default() }
     }
 }
 
+/// An integration is one attempt to land a task.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Integration {
     pub sequence: Option<u64>,
     pub task_branch: String,
     pub trunk_branch: String,
-    pub commit_sha: Option<String>,
+    pub commit_sha: Option<ObjectId>,
     pub rerere_resolved: bool,
     /// Why it did not land.
     pub failures: Vec<String>,
 }
 
-pub fn read(state: &Path) -> Result<Vec<Entry>> {
-    Ok(RollingLog::new(state, "ledger").read(Cursor::default())?.0)
+/// Every entry that is still stored in this state folder, oldest first.
+pub fn read(state: &Path) -> Result<Vec<LedgerEntry>> {
+    let (entries, _) = RollingLog::new(state, LOG_NAME).read(Cursor::default())?;
+    Ok(entries)
 }
 
-impl Team<'_> {
-    /// A ledger that cannot be written stops no work.
-    pub(super) fn log(&self, event: Event) {
-        let entry = Entry { time: time::now(), event };
+type Listener<'a> = Box<dyn FnMut(&LedgerEntry) + 'a>;
+
+/// The ledger stores a team's events, and tells a listener of each.
+pub(super) struct Ledger<'a> {
+    state: PathBuf,
+    listener: RefCell<Listener<'a>>,
+}
+
+impl<'a> Ledger<'a> {
+    /// The ledger in this state folder.
+    pub fn new(state: PathBuf, listener: impl FnMut(&LedgerEntry) + 'a) -> Self {
+        Self { state, listener: RefCell::new(Box::new(listener)) }
+    }
+
+    /// Adds an event. A ledger that cannot be written stops no work.
+    pub fn log(&self, event: Event) {
+        let entry = LedgerEntry { time: time::now(), event };
         self.listener.borrow_mut()(&entry);
-        let _ = RollingLog::new(&self.guard.world.state_dir(), "ledger").append(&[entry]);
+        RollingLog::new(&self.state, LOG_NAME).append(&[entry]).logged();
     }
 
     /// Gives a result to a dispatch that an interrupted lead left without one.
-    pub(super) fn log_lost_worker(&self, lost: &str, outcome: &str) {
-        for entry in read(&self.guard.world.state_dir()).unwrap_or_default() {
-            if let Event::Dispatch { worker, task_id, role, backend, .. } = entry.event
+    pub fn log_lost_worker(&self, lost: &str, outcome: &str) {
+        for event in self.events() {
+            if let Event::Dispatch { worker, task_id, role, backend, .. } = event
                 && worker == lost
             {
-                let result = CompanionResult::new(backend, task_id, -1);
-                self.log(Event::Result {
-                    worker,
-                    role,
-                    outcome: outcome.to_owned(),
-                    tokens: 0,
-                    result,
-                });
+                let result = CompanionResult::new(backend, task_id, NO_EXIT_CODE);
+                let outcome = outcome.to_owned();
+                self.log(Event::Result { worker, role, outcome, tokens: 0, result });
             }
         }
     }
 
-    pub(super) fn next_sequence(&self) -> u64 {
-        let number = |entry: &Entry| {
-            if let Event::Integration(integration) = &entry.event {
-                integration.sequence
-            } else {
-                None
-            }
-        };
-        let recorded = || {
-            read(&self.guard.world.state_dir())
-                .unwrap_or_default()
-                .iter()
-                .filter_map(number)
-                .max()
-                .unwrap_or(0)
-        };
-        // A lead may have been ended between a landing and its entry.
-        let landed = || {
-            self.trunk
-                .git(["log", "-1", "--format=%s"])
-                .line()
-                .ok()?
-                .rsplit_once(" seq=")?
-                .1
-                .parse()
-                .ok()
-        };
-        self.sequence
-            .get()
-            .unwrap_or_else(|| recorded().max(landed().unwrap_or(0)))
-            .saturating_add(1)
+    /// The highest number that an integration has had.
+    pub fn last_sequence(&self) -> Option<u64> {
+        let numbers = self.events().filter_map(|event| match event {
+            Event::Integration(integration) => integration.sequence,
+            _ => None,
+        });
+        numbers.max()
+    }
+
+    fn events(&self) -> impl Iterator<Item = Event> {
+        read(&self.state).logged().into_iter().flatten().map(|entry| entry.event)
+    }
+}
+
+impl Integration {
+    fn describe(&self) -> String {
+        let Self { task_branch, trunk_branch, failures, .. } = self;
+        if !failures.is_empty() {
+            return format!("{task_branch} did not land: {}", failures.join("; "));
+        }
+        match &self.commit_sha {
+            Some(commit) => format!("{task_branch} landed on {trunk_branch} as {commit:.10}"),
+            None => format!("{task_branch} has nothing that {trunk_branch} lacks"),
+        }
     }
 }
 
 impl Event {
+    /// Whether it tells of something that went wrong.
     pub fn is_failure(&self) -> bool {
         match self {
             Self::Result { result, .. } => !result.success,
@@ -162,6 +179,7 @@ impl Event {
         }
     }
 
+    /// The name of its kind, as it is stored.
     pub fn kind(&self) -> &'static str {
         match self {
             Self::AutoApprove { .. } => "auto-approve",
@@ -184,25 +202,10 @@ impl fmt::Display for Event {
                 format!("{task_id}: {role} on {backend}, attempt {attempt}")
             }
             Self::Result { role, outcome, result, .. } => {
-                format!(
-                    "{}: {role} after {}: {outcome}",
-                    result.task_id,
-                    time::brief(result.duration_ms / 1000)
-                )
+                let duration = time::brief(result.duration_ms / 1000);
+                format!("{}: {role} after {duration}: {outcome}", result.task_id)
             }
-            Self::Integration(Integration {
-                task_branch,
-                trunk_branch,
-                commit_sha,
-                failures,
-                ..
-            }) => match (commit_sha, failures.first()) {
-                (_, Some(_)) => format!("{task_branch} did not land: {}", failures.join("; ")),
-                (Some(commit), _) => {
-                    format!("{task_branch} landed on {trunk_branch} as {commit:.10}")
-                }
-                (None, _) => format!("{task_branch} has nothing that {trunk_branch} lacks"),
-            },
+            Self::Integration(integration) => integration.describe(),
             Self::Parked { task_id, approval, reason } => {
                 format!("{task_id}: {reason}. To allow it: harness approve {approval}")
             }

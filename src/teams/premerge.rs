@@ -5,17 +5,19 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Team;
-use super::integrate::Candidate;
+use super::staging::Candidate;
+use super::team::Team;
 use crate::base::files::name_of;
 use crate::base::pattern::covers;
+use crate::hosts;
 use crate::hosts::event::{Action, ToolCall};
-use crate::install::Site;
 use crate::policy::Verdict;
-use crate::world::Repo;
 use crate::world::git::literal;
 
+const MAX_FAILING_FILES: usize = 20;
+
 impl Team<'_> {
+    /// Every reason why the candidate may not land.
     pub(super) fn premerge(&self, candidate: &Candidate) -> Result<Vec<String>> {
         let mut failures = Vec::new();
         for path in &candidate.files {
@@ -25,89 +27,75 @@ impl Team<'_> {
             }
         }
         failures.extend(self.against_history(candidate));
-        failures.truncate(20);
-        failures.extend(
-            self.removed_denials(candidate)?
-                .into_iter()
-                .map(|entry| format!("`{entry}` is missing from permissions.deny")),
-        );
-        if let Some(checks) =
-            self.guard.config.pipeline.team_checks.as_ref().filter(|checks| !checks.is_empty())
-        {
-            failures.extend(self.run_checks(candidate, checks)?);
+        failures.truncate(MAX_FAILING_FILES);
+        for entry in self.removed_denials(candidate)? {
+            failures.push(format!("`{entry}` is missing from permissions.deny"));
         }
+        failures.extend(self.run_checks(candidate)?);
         Ok(failures)
     }
 
-    /// Nobody is there to be asked, so a question fails it too.
+    /// Why the guard would not let this file be edited. With nobody to ask, a question counts too.
     pub(super) fn against_policy(&self, path: &Path) -> Option<String> {
         let edit = Action::Edit(self.trunk.root.join(path).to_string_lossy().into_owned());
         let assessment = self.guard.assess(&ToolCall::new("Edit", edit), &mut []);
-        let finding = assessment
-            .decisive()
-            .into_iter()
-            .next()
-            .filter(|finding| finding.verdict >= Verdict::Ask)?;
+        let finding = assessment.decisive().into_iter().next()?;
+        if finding.verdict < Verdict::Ask {
+            return None;
+        }
         Some(format!("{}: it {}", finding.rule, finding.harm))
     }
 
     /// A secret that a later commit removes would land all the same.
     fn against_history(&self, candidate: &Candidate) -> Vec<String> {
-        let (touched, lasting) =
-            (BTreeSet::from_iter(&candidate.touched), BTreeSet::from_iter(&candidate.files));
-        let failures = touched.difference(&lasting).filter_map(|path| self.against_policy(path));
-        failures
+        let touched = BTreeSet::from_iter(&candidate.touched);
+        let lasting = BTreeSet::from_iter(&candidate.files);
+        touched
+            .difference(&lasting)
+            .filter_map(|path| self.against_policy(path))
             .map(|failure| format!("{failure}, in an earlier commit that must be squashed away"))
             .collect()
     }
 
+    /// The version is trunk's alone, and a shared file is nobody's alone.
     fn against_ownership(&self, candidate: &Candidate, path: &Path) -> Result<Option<String>> {
+        let shown = path.display();
         if name_of(path) == "VERSION" {
-            return Ok(Some(format!(
-                "it changes {}, which is bumped only on trunk",
-                path.display()
-            )));
+            return Ok(Some(format!("it changes {shown}, which is bumped only on trunk")));
         }
-        if !self.shared_files().iter().any(|entry| covers(entry, path)) {
-            return Ok(None);
+        let is_shared = self.shared_files().iter().any(|pattern| covers(pattern, path));
+        if is_shared && self.removes_lines(candidate, path)? {
+            return Ok(Some(format!("it changes lines of {shown}, to which tasks may only add")));
         }
-        // Adding to a file whose last line has no end changes no line.
-        let diff = self.trunk.git([
-            "diff",
-            "--numstat",
-            "--ignore-space-at-eol",
-            &candidate.head,
-            &candidate.tip,
-            "--",
-        ]);
-        let counts = diff.args(literal([path].into_iter())).line()?;
-        let removes_lines = counts.split('\t').nth(1).is_some_and(|removed| removed != "0");
-        Ok(removes_lines.then(|| {
-            format!("it changes lines of {}, to which tasks may only add", path.display())
-        }))
+        Ok(None)
     }
 
-    /// Those recorded at the install that trunk has lost, and those of trunk that the task would take away.
+    fn removes_lines(&self, candidate: &Candidate, path: &Path) -> Result<bool> {
+        // Adding to a file whose last line has no end changes no line.
+        let diff = self.trunk.git(["diff", "--numstat", "--ignore-space-at-eol"]);
+        let counts = diff
+            .args([&candidate.head, &candidate.tip])
+            .args(["--"])
+            .args(literal([path].into_iter()))
+            .line()?;
+        Ok(counts.split('\t').nth(1).is_some_and(|removed| removed != "0"))
+    }
+
+    /// Those recorded at the install that trunk has lost, and those that the task would take away.
     fn removed_denials(&self, candidate: &Candidate) -> Result<Vec<String>> {
-        let site = Site { env: &self.guard.world.env, repo: Some(self.trunk) };
-        let present = Site::denied(site);
-        let mut removed: Vec<String> =
-            site.installation()?.unwrap_or_default().denied.difference(&present).cloned().collect();
-        if candidate
-            .files
-            .iter()
-            .any(|path| crate::hosts::ALL.iter().any(|host| host.keeps_denials_in(path)))
-        {
+        let env = &self.guard.world.env;
+        let recorded = self.installation.recorded_denials(env, self.trunk)?;
+        let present = self.installation.denials(env, self.trunk);
+        let mut removed: Vec<String> = recorded.difference(&present).cloned().collect();
+        if candidate.files.iter().any(|path| holds_denials(path)) {
             self.stage(&candidate.tip)?;
-            removed.extend(
-                present
-                    .difference(&Site::denied(Site {
-                        repo: Repo::at(&self.staging()).as_ref(),
-                        ..site
-                    }))
-                    .cloned(),
-            );
+            let remaining = self.installation.denials(env, &self.staging_checkout()?);
+            removed.extend(present.difference(&remaining).cloned());
         }
         Ok(removed)
     }
+}
+
+fn holds_denials(path: &Path) -> bool {
+    hosts::ALL.iter().any(|host| host.keeps_denials_in(path))
 }

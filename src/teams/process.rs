@@ -1,40 +1,32 @@
-//! Processes that cannot outlive the lead.
-//!
-//! Each runs under a keeper, which is this binary again. The keeper's input is a pipe from the lead, so it learns of the
-//! lead's end however that comes, `kill -9` included, and then ends all that the process has started.
+//! Starting processes that cannot outlive the lead, and keeping their output.
 
-use std::ffi::OsString;
 use std::fs::File;
-use std::io::Read;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc;
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use nix::sys::signal::{SigHandler, SigSet, Signal, kill, killpg, signal};
-use nix::sys::wait::{WaitPidFlag, waitpid};
-use nix::unistd::Pid;
 
-use super::Team;
+use super::keeper;
+use super::ledger::NO_EXIT_CODE;
+use super::team::Team;
+use crate::base::diagnostics::Logged;
 use crate::base::masking::masked;
+use crate::base::subprocess::Subprocess;
 use crate::base::{files, time};
 use crate::hosts::agent_variables;
-use crate::world::Process;
 
-/// The hidden subcommand of `harness team` that runs `keep`.
-pub const KEEPER: &str = "keep";
-/// As for `timeout`.
-pub const TIMED_OUT: i32 = 124;
-/// How long a host gets to end its session in good order.
-const GRACE: Duration = Duration::from_secs(2);
 /// The extension of output whose secrets have yet to be masked.
 const UNMASKED: &str = "unmasked";
+const STDOUT: &str = "out";
+const STDERR: &str = "err";
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+const OUTPUT_LIFE: u64 = 14 * time::DAY;
 
-pub struct Job<'a> {
-    /// Names its files.
+/// A launch describes a process to start.
+pub struct Launch<'a> {
+    /// Names the files of its input and output.
     pub name: &'a str,
     pub command: &'a [&'a str],
     pub dir: &'a Path,
@@ -43,24 +35,21 @@ pub struct Job<'a> {
     pub time_limit: Duration,
 }
 
-/// Dropping it ends the process, and waits until nothing of it is left.
-pub struct Kept {
+/// A kept process runs under a keeper. Dropping it ends it, and waits until nothing of it is left.
+pub struct KeptProcess {
     keeper: Child,
-    files: PathBuf,
+    /// The path of its files, without their extensions.
+    stem: PathBuf,
     pub started: Instant,
 }
 
 impl Team<'_> {
-    /// Every keeper holds a share of this, so a new lead can wait for those of one that was killed.
-    fn keepers_lock(&self) -> PathBuf {
-        self.state.join("keepers.lock")
-    }
-
+    /// Waits for the processes of a lead that was killed, and masks what they printed.
     pub(super) fn wait_for_old_keepers(&self) -> Result<()> {
-        files::remove_older_than(&self.state.join("output"), 14 * time::DAY);
+        files::remove_older_than(&self.output_folder(), OUTPUT_LIFE);
         files::open_private(&self.keepers_lock(), File::options().create(true).write(true))?
             .lock()?;
-        for file in files::entries(&self.state.join("output")) {
+        for file in files::entries(&self.output_folder()) {
             if file.extension().is_some_and(|extension| extension == UNMASKED) {
                 store_masked(&file);
             }
@@ -68,137 +57,96 @@ impl Team<'_> {
         Ok(())
     }
 
-    pub(super) fn launch(&self, job: &Job) -> Result<Kept> {
-        let stem = self.state.join("output").join(job.name);
-        let create = |kind: &str| {
-            files::open_private(
-                &unmasked_file(&stem, kind),
-                File::options().create(true).write(true).truncate(true),
-            )
-        };
-        files::replace(&stem.with_added_extension("in"), job.input.as_bytes(), None)?;
-        let mut keeper =
-            Command::new(self.guard.world.binary().context("cannot find this binary")?);
-        keeper
-            .args(["team", KEEPER, &job.time_limit.as_secs().to_string()])
-            .arg(self.keepers_lock())
-            .arg(stem.with_added_extension("in"))
-            .arg("--")
-            .args(job.command);
+    /// Starts a process under a keeper.
+    pub(super) fn launch(&self, launch: &Launch) -> Result<KeptProcess> {
+        let stem = self.output_folder().join(launch.name);
+        let input = stem.with_added_extension("in");
+        files::replace(&input, launch.input.as_bytes(), None)?;
+        let binary = self.guard.world.binary().context("cannot find this binary")?;
+        let mut command = Command::new(binary);
+        command.args(["team", keeper::SUBCOMMAND, &launch.time_limit.as_secs().to_string()]);
+        command.arg(self.keepers_lock()).arg(input).arg("--").args(launch.command);
         for name in agent_variables() {
-            keeper.env_remove(name);
+            command.env_remove(name);
         }
+        command.current_dir(launch.dir).env("PWD", launch.dir).envs(launch.variable);
         // In a group of its own, Ctrl-C does not end it before it has ended the rest.
-        keeper.current_dir(job.dir).env("PWD", job.dir).envs(job.variable).process_group(0);
-        let keeper =
-            keeper.stdin(Stdio::piped()).stdout(create("out")?).stderr(create("err")?).spawn()?;
-        Ok(Kept { keeper, files: stem, started: Instant::now() })
+        command.process_group(0);
+        command.stdin(Stdio::piped());
+        command.stdout(create_output(&stem, STDOUT)?).stderr(create_output(&stem, STDERR)?);
+        let keeper = Subprocess::new(command).spawn()?;
+        Ok(KeptProcess { keeper, stem, started: Instant::now() })
+    }
+
+    /// Every keeper holds a share of this, so a new lead can wait for those of one that was killed.
+    fn keepers_lock(&self) -> PathBuf {
+        self.state.join("keepers.lock")
+    }
+
+    fn output_folder(&self) -> PathBuf {
+        self.state.join("output")
     }
 }
 
-impl Kept {
-    pub fn exit_code(&mut self) -> Result<Option<i32>> {
-        Ok(self.keeper.try_wait()?.map(|status| status.code().unwrap_or(-1)))
+impl KeptProcess {
+    /// Whether it has ended by now.
+    pub fn has_ended(&mut self) -> Result<bool> {
+        Ok(self.keeper.try_wait()?.is_some())
     }
 
-    /// Lets it run to its end.
+    /// Lets it run to its end, and gives its exit code.
     pub fn finish(&mut self) -> Result<i32> {
-        // `wait` would close the pipe.
-        let _lifeline = self.keeper.stdin.take();
-        Ok(self.keeper.wait()?.code().unwrap_or(-1))
+        // `wait` would close the pipe, which tells the keeper to end it.
+        let _pipe = self.keeper.stdin.take();
+        Ok(exit_code(self.keeper.wait()?))
     }
 
+    /// Ends it if it still runs, and gives its exit code.
     pub fn stop(&mut self) -> i32 {
         drop(self.keeper.stdin.take());
-        self.keeper.wait().ok().and_then(|status| status.code()).unwrap_or(-1)
+        self.keeper.wait().logged().map_or(NO_EXIT_CODE, exit_code)
     }
 
-    /// What it has printed, with secrets masked. `kind` is `out` or `err`.
-    pub fn output(&self, kind: &str) -> String {
-        read_masked(&unmasked_file(&self.files, kind))
+    /// Its standard output, with secrets masked.
+    pub fn stdout(&self) -> String {
+        read_masked(&unmasked_file(&self.stem, STDOUT))
+    }
+
+    /// Its standard error, with secrets masked.
+    pub fn stderr(&self) -> String {
+        read_masked(&unmasked_file(&self.stem, STDERR))
     }
 }
 
-impl Drop for Kept {
+impl Drop for KeptProcess {
     fn drop(&mut self) {
         self.stop();
-        for kind in ["out", "err"] {
-            store_masked(&unmasked_file(&self.files, kind));
+        for stream in [STDOUT, STDERR] {
+            store_masked(&unmasked_file(&self.stem, stream));
         }
     }
 }
 
-fn unmasked_file(stem: &Path, kind: &str) -> PathBuf {
-    stem.with_added_extension(kind).with_added_extension(UNMASKED)
+fn exit_code(status: ExitStatus) -> i32 {
+    status.code().unwrap_or(NO_EXIT_CODE)
+}
+
+fn unmasked_file(stem: &Path, stream: &str) -> PathBuf {
+    stem.with_added_extension(stream).with_added_extension(UNMASKED)
+}
+
+fn create_output(stem: &Path, stream: &str) -> std::io::Result<File> {
+    let file = unmasked_file(stem, stream);
+    files::open_private(&file, File::options().create(true).write(true).truncate(true))
 }
 
 fn read_masked(file: &Path) -> String {
-    masked(&String::from_utf8_lossy(
-        &files::read_bounded(file, MAX_OUTPUT_BYTES).unwrap_or_default(),
-    ))
+    let bytes = files::read_bounded(file, MAX_OUTPUT_BYTES).logged().unwrap_or_default();
+    masked(&String::from_utf8_lossy(&bytes))
 }
 
 /// Output is kept only for people to read, so losing it stops no work.
 fn store_masked(file: &Path) {
-    _ = files::replace(&file.with_extension(""), read_masked(file).as_bytes(), None);
-    _ = std::fs::remove_file(file);
-}
-
-/// A child inherits the signals that are blocked or ignored, as under `nohup`, and expects none.
-#[expect(unsafe_code, reason = "the default action runs none of our code")]
-fn restore_signals() -> Result<()> {
-    // The standard library restores SIGPIPE in each child, and the other two cannot be changed.
-    let untouched = [Signal::SIGPIPE, Signal::SIGKILL, Signal::SIGSTOP];
-    for kind in Signal::iterator().filter(|kind| !untouched.contains(kind)) {
-        unsafe { signal(kind, SigHandler::SigDfl) }?;
-    }
-    Ok(SigSet::empty().thread_set_mask()?)
-}
-
-/// The keeper. Gives the command's exit status.
-pub fn keep(time_limit: Duration, lock: &Path, input: &Path, command: &[OsString]) -> Result<u8> {
-    let lock = files::open_private(lock, File::options().create(true).write(true))?;
-    lock.lock_shared()?;
-    restore_signals()?;
-    // Hosts start commands in sessions of their own. This makes such orphans ours to find.
-    #[cfg(target_os = "linux")]
-    nix::sys::prctl::set_child_subreaper(true)?;
-    let (program, args) = command.split_first().context("there is no command")?;
-    let started = Command::new(program)
-        .args(args)
-        .stdin(fs_err::File::open(input)?.into_file())
-        .process_group(0)
-        .spawn();
-    let mut child = started.with_context(|| format!("cannot start {}", program.display()))?;
-    let group = Pid::from_raw(child.id().cast_signed());
-
-    let (lead_ended, endings) = mpsc::channel();
-    let child_ended = lead_ended.clone();
-    std::thread::spawn(move || {
-        let _ = std::io::stdin().read(&mut [0]);
-        lead_ended.send(None)
-    });
-    std::thread::spawn(move || child_ended.send(child.wait().ok()));
-    let ending = endings.recv_timeout(time_limit);
-    let mut known = Process::descendants();
-    if !matches!(ending, Ok(Some(_))) {
-        let _ = killpg(group, Signal::SIGTERM);
-        let _ = endings.recv_timeout(GRACE);
-    }
-    let _ = killpg(group, Signal::SIGKILL);
-    let deadline = Instant::now() + GRACE;
-    while !known.is_empty() && Instant::now() < deadline {
-        known.iter().for_each(|id| _ = kill(*id, Signal::SIGKILL));
-        std::thread::sleep(Duration::from_millis(2));
-        while waitpid(None, Some(WaitPidFlag::WNOHANG)).is_ok_and(|status| status.pid().is_some()) {
-        }
-        known = Process::descendants();
-    }
-    Ok(match ending {
-        Ok(Some(status)) => {
-            status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1)
-        }
-        Ok(None) => 128 + Signal::SIGTERM as i32,
-        Err(_) => TIMED_OUT,
-    } as u8)
+    files::replace(&file.with_extension(""), read_masked(file).as_bytes(), None).logged();
+    fs_err::remove_file(file).logged();
 }

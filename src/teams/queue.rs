@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Ending, Lead, Orders, Team};
+use super::lead::{Lead, RunOptions, RunOutcome};
+use super::team::Team;
+use crate::base::diagnostics::Logged;
+use crate::base::id::FeatureName;
 use crate::base::record::Record;
 use crate::base::text::one_line;
 use crate::base::{files, time};
@@ -14,6 +17,7 @@ use crate::world::World;
 
 const MAX_ITEMS: usize = 1000;
 
+/// The queue is the stored list of features to work through, oldest first.
 pub struct Queue {
     file: PathBuf,
 }
@@ -27,15 +31,16 @@ impl Record for Stored {}
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Item {
-    feature: String,
+    feature: FeatureName,
     queued_at: u64,
     /// Set while it is parked.
     question: Option<String>,
 }
 
+/// A queued feature is one item of the queue, with how far it has come.
 #[derive(Debug, Serialize)]
-pub struct Standing {
-    pub id: String,
+pub struct QueuedFeature {
+    pub id: FeatureName,
     pub description: String,
     pub status: Status,
     pub queued_at: u64,
@@ -43,9 +48,11 @@ pub struct Standing {
     pub tasks_passing: usize,
     pub tokens_spent: u64,
     pub budget: Option<u64>,
+    /// Set while it is parked.
     pub question: Option<String>,
 }
 
+/// A status says whether a queued feature still needs work, or the person.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
@@ -56,6 +63,7 @@ pub enum Status {
 }
 
 impl Queue {
+    /// The queue of this world's repository.
     pub fn of(world: &World) -> Self {
         Self { file: world.state_dir().join("team/queue.json") }
     }
@@ -68,77 +76,97 @@ impl Queue {
         stored.save(&self.file)
     }
 
-    pub fn add(&self, features: &Features, name: &str, description: &str) -> Result<()> {
+    /// Queues a feature, and opens it if it is new.
+    pub fn add(&self, features: &Features, name: &FeatureName, description: &str) -> Result<()> {
         self.change(|items| {
             ensure!(
-                items.iter().all(|item| item.feature != name),
+                items.iter().all(|item| item.feature != *name),
                 "`{name}` is already in the queue"
             );
             if items.len() >= MAX_ITEMS {
                 items.retain(|item| {
-                    features.get(&item.feature).is_ok_and(|feature| feature.is_open())
+                    features.get(&item.feature).logged().is_some_and(|feature| feature.is_open())
                 });
             }
             ensure!(items.len() < MAX_ITEMS, "the queue is full");
             features.start(name, description, None)?;
-            items.push(Item { feature: name.to_owned(), queued_at: time::now(), question: None });
+            items.push(Item { feature: name.clone(), queued_at: time::now(), question: None });
             Ok(())
         })
     }
 
-    fn set_question(&self, name: &str, question: Option<String>) -> Result<()> {
+    fn set_question(&self, name: &FeatureName, question: Option<String>) -> Result<()> {
         self.change(|items| {
             let item = items
                 .iter_mut()
-                .find(|item| item.feature == name)
+                .find(|item| item.feature == *name)
                 .with_context(|| format!("`{}` is not in the queue", one_line(name, 80)))?;
             item.question = question;
             Ok(())
         })
     }
 
-    pub fn requeue(&self, name: &str) -> Result<()> {
+    /// Makes a parked feature pending again.
+    pub fn requeue(&self, name: &FeatureName) -> Result<()> {
         self.set_question(name, None)
     }
 
-    /// Whether a feature is done is the engine's and git's to say, and never an agent's.
-    pub fn list(&self, features: &Features) -> Result<Vec<Standing>> {
-        let standing = |item: Item| {
-            let feature = features.get(&item.feature)?;
-            let status = match () {
-                () if feature.cancelled.is_some() => Status::Cancelled,
-                () if feature.is_closed => Status::Done,
-                () if item.question.is_some() => Status::Parked,
-                () => Status::Pending,
-            };
-            Ok(Standing {
-                tasks_total: feature.tasks().len(),
-                tasks_passing: feature.run.tasks_done(),
-                tokens_spent: feature.run.tokens,
-                budget: feature.run.budget(),
-                question: item.question.filter(|_| status == Status::Parked),
-                id: item.feature,
-                description: feature.opening.description,
-                queued_at: item.queued_at,
-                status,
-            })
-        };
-        Stored::load(&self.file)?.unwrap_or_default().items.into_iter().map(standing).collect()
+    /// Every feature in the queue, oldest first.
+    pub fn list(&self, features: &Features) -> Result<Vec<QueuedFeature>> {
+        let stored = Stored::load(&self.file)?.unwrap_or_default();
+        stored.items.into_iter().map(|item| QueuedFeature::of(item, features)).collect()
     }
 
     /// Runs the first feature that is pending, and parks it unless it lands.
-    pub fn run_next(&self, team: &Team, orders: &Orders) -> Result<Option<Ending>> {
-        let Some(next) = self
-            .list(&team.features)?
-            .into_iter()
-            .find(|standing| standing.status == Status::Pending)
-        else {
+    pub fn run_next(&self, team: &Team, options: &RunOptions) -> Result<Option<RunOutcome>> {
+        let all = self.list(&team.features)?;
+        let Some(next) = all.iter().find(|queued| queued.status == Status::Pending) else {
             return Ok(None);
         };
-        let mut lead = Lead::new(team, orders)?;
+        let mut lead = Lead::new(team, options)?;
         lead.check_hosts()?;
-        let ending = lead.plan_and_run(&next.id).unwrap_or_else(|error| Ending::held_by(&error));
-        self.set_question(&next.id, ending.question())?;
-        Ok(Some(ending))
+        let outcome =
+            lead.plan_and_run(&next.id).unwrap_or_else(|error| RunOutcome::held_by(&error));
+        self.set_question(&next.id, outcome.question())?;
+        Ok(Some(outcome))
+    }
+}
+
+impl QueuedFeature {
+    /// Whether a feature is done is the engine's and git's to say, and never an agent's.
+    fn of(item: Item, features: &Features) -> Result<Self> {
+        let feature = features.get(&item.feature)?;
+        let status = if feature.cancelled.is_some() {
+            Status::Cancelled
+        } else if feature.is_closed {
+            Status::Done
+        } else if item.question.is_some() {
+            Status::Parked
+        } else {
+            Status::Pending
+        };
+        Ok(Self {
+            id: item.feature,
+            status,
+            queued_at: item.queued_at,
+            tasks_total: feature.tasks().len(),
+            tasks_passing: feature.run.tasks_done(),
+            tokens_spent: feature.run.tokens,
+            budget: feature.run.budget(),
+            question: if status == Status::Parked { item.question } else { None },
+            description: feature.opening.description,
+        })
+    }
+}
+
+impl Status {
+    /// The word that people see.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Parked => "parked",
+            Self::Done => "done",
+            Self::Cancelled => "cancelled",
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Team;
+use super::team::Team;
 use crate::base::files::{self, name_of};
 use crate::base::markdown::plain;
 use crate::base::text::sha256_hex;

@@ -4,134 +4,134 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Lead;
+use super::options::RunOptions;
+use crate::base::id::TaskId;
 use crate::base::text::one_line;
 use crate::features::{Feature, Job};
-use crate::guard::Guard;
 use crate::hosts::{self, Host};
-use crate::install::doctor;
+use crate::teams::installation::Installation;
 use crate::world::World;
 
-/// Each host, and why it cannot be used if it cannot.
-pub struct Backends(Vec<(&'static Host, Option<String>)>);
-
-impl Backends {
-    pub fn available(guard: &Guard) -> Self {
-        let obstacle = |host: &'static Host| match guard.world.env.find_program(host.program) {
-            None => Some(format!("`{}` is not on PATH", host.program)),
-            Some(_) => doctor::obstacle(&guard.world, host),
-        };
-        Self(hosts::ALL.map(|host| (host, obstacle(host))).into())
-    }
-
-    fn usable(&self) -> Result<Vec<&'static Host>> {
-        let usable: Vec<&'static Host> = self
-            .0
-            .iter()
-            .filter(|(_, obstacle)| obstacle.is_none())
-            .map(|(host, _)| *host)
-            .collect();
-        let reasons: String = self
-            .0
-            .iter()
-            .map(|(host, obstacle)| {
-                format!("\n{}: {}", host.name, obstacle.as_deref().unwrap_or_default())
-            })
-            .collect();
-        ensure!(!usable.is_empty(), "no host can run a guarded worker here:{reasons}");
-        Ok(usable)
-    }
-
-    fn require(&self, host: &'static Host) -> Result<&'static Host> {
-        match self
-            .0
-            .iter()
-            .find_map(|(known, obstacle)| obstacle.as_ref().filter(|_| *known == host))
-        {
-            Some(obstacle) => bail!("no worker is started on {}, because {obstacle}", host.name),
-            None => Ok(host),
-        }
-    }
+/// The backends are the hosts that a run can give its jobs to.
+pub struct Backends<'a> {
+    world: &'a World,
+    installation: &'a dyn Installation,
+    options: &'a RunOptions,
+    usable: Vec<&'static Host>,
+    /// The other hosts, each with what is in its way.
+    unusable: Vec<(&'static Host, String)>,
+    /// Each time that a host gave no result for a task's review.
+    failed_reviews: Vec<(TaskId, &'static Host)>,
 }
 
-impl Lead<'_, '_> {
-    pub fn check_hosts(&self) -> Result<()> {
-        self.backends.usable().map(drop)
+impl<'a> Backends<'a> {
+    /// Finds out which hosts are installed and guarded.
+    pub fn new(
+        world: &'a World,
+        installation: &'a dyn Installation,
+        options: &'a RunOptions,
+    ) -> Self {
+        let mut usable = Vec::new();
+        let mut unusable = Vec::new();
+        for host in hosts::ALL {
+            let obstacle = match world.env.find_program(host.program) {
+                None => Some(format!("`{}` is not on PATH", host.program)),
+                Some(_) => installation.obstacle(world, host),
+            };
+            match obstacle {
+                None => usable.push(host),
+                Some(obstacle) => unusable.push((host, obstacle)),
+            }
+        }
+        Self { world, installation, options, usable, unusable, failed_reviews: Vec::new() }
     }
 
-    /// Before anything starts.
-    pub(super) fn check_backends(&self, feature: &Feature) -> Result<()> {
-        for task in self.orders.backends.iter().filter_map(|(task, _)| task.as_ref()) {
+    /// The host that builds when none was chosen.
+    pub fn first_usable(&self) -> Result<&'static Host> {
+        self.usable.first().copied().with_context(|| {
+            let mut message = "no host can run a guarded worker here:".to_owned();
+            for (host, obstacle) in &self.unusable {
+                message += &format!("\n{}: {obstacle}", host.name);
+            }
+            message
+        })
+    }
+
+    /// Fails, before anything starts, if a job would have no host.
+    pub fn check(&self, feature: &Feature) -> Result<()> {
+        for task in self.options.backends.iter().filter_map(|choice| choice.task.as_ref()) {
             ensure!(
                 feature.task(task).is_some(),
                 "--backend names `{}`, which is not a task",
                 one_line(task, 80)
             );
         }
-        self.orders.reviewer.map(|host| self.backends.require(host)).transpose()?;
-        feature
-            .tasks()
-            .iter()
-            .try_for_each(|task| self.author_of(feature, Some(&task.id)).map(drop))
-    }
-
-    fn author_of(&self, feature: &Feature, task: Option<&str>) -> Result<&'static Host> {
-        let ordered = |wanted: Option<&str>| {
-            self.orders
-                .backends
-                .iter()
-                .rfind(|(task, _)| task.as_deref() == wanted)
-                .map(|(_, host)| *host)
-        };
-        let planned = task.and_then(|task| feature.task(task)?.backend.as_deref());
-        let planned = planned
-            .map(|name| {
-                Host::named(name).with_context(|| {
-                    format!("`{}` is not a backend; write {}", one_line(name, 40), hosts::choices())
-                })
-            })
-            .transpose()?;
-        match task.and_then(|task| ordered(Some(task))).or(planned).or(ordered(None)) {
-            Some(host) => self.backends.require(host),
-            None => Ok(self.backends.usable()?[0]),
+        if let Some(reviewer) = self.options.reviewer {
+            self.require(reviewer)?;
         }
+        for task in feature.tasks() {
+            self.author(feature, Some(&task.id))?;
+        }
+        Ok(())
     }
 
-    /// A reviewer is on another host than the author where there is one, and on the next after a failure to deliver.
-    pub(super) fn backend_for(
-        &self,
-        feature: &Feature,
-        job: &Job,
-        checkout: &Path,
-    ) -> Result<&'static Host> {
-        let author = self.author_of(feature, job.task.as_deref())?;
-        let host = match (job.role.inspects(), self.orders.reviewer) {
-            (false, _) => author,
-            (true, Some(reviewer)) => reviewer,
-            (true, None) => {
-                let failures = |host: &'static Host| {
-                    self.failed_reviews.iter().filter(|it| it.0 == job.task && it.1 == host).count()
-                };
-                let usable = self.backends.usable()?;
-                usable
-                    .into_iter()
-                    .min_by_key(|host| (failures(host), *host == author))
-                    .unwrap_or(author)
-            }
-        };
+    /// The host for a job that is to be done in `checkout`.
+    pub fn choose(&self, feature: &Feature, job: &Job, checkout: &Path) -> Result<&'static Host> {
+        let author = self.author(feature, job.task.as_ref())?;
+        let host = if job.role.inspects() { self.reviewer(job, author) } else { author };
         // A checkout has settings of its own.
-        match doctor::obstacle(
-            &World::at(self.team.guard.world.env.clone(), checkout.to_owned()),
-            host,
-        ) {
-            Some(obstacle) => {
-                bail!(
-                    "no worker is started on {} in {}, because {obstacle}",
-                    host.name,
-                    checkout.display()
-                )
-            }
-            None => Ok(host),
+        let world = World::at(self.world.env.clone(), checkout.to_owned());
+        if let Some(obstacle) = self.installation.obstacle(&world, host) {
+            let place = checkout.display();
+            bail!("no worker is started on {} in {place}, because {obstacle}", host.name);
+        }
+        Ok(host)
+    }
+
+    /// Sends the task's next review to another host, if there is one.
+    pub fn note_failed_review(&mut self, task: &TaskId, host: &'static Host) {
+        self.failed_reviews.push((task.clone(), host));
+    }
+
+    /// The person's choice for the task wins over the plan's, and that over their choice for all.
+    fn author(&self, feature: &Feature, task: Option<&TaskId>) -> Result<&'static Host> {
+        let planned = planned_host(feature, task)?;
+        let for_task = task.and_then(|task| self.chosen(Some(task)));
+        match for_task.or(planned).or(self.chosen(None)) {
+            Some(host) => self.require(host),
+            None => self.first_usable(),
         }
     }
+
+    /// The host that has failed this review least often, and of those not the author's.
+    fn reviewer(&self, job: &Job, author: &'static Host) -> &'static Host {
+        let failures = |host: &Host| {
+            let of_host = self.failed_reviews.iter().filter(|(_, failed)| *failed == host);
+            of_host.filter(|(task, _)| job.task.as_ref() == Some(task)).count()
+        };
+        let best = self.usable.iter().copied().min_by_key(|host| (failures(host), *host == author));
+        self.options.reviewer.or(best).unwrap_or(author)
+    }
+
+    fn chosen(&self, task: Option<&TaskId>) -> Option<&'static Host> {
+        let choice = self.options.backends.iter().rfind(|choice| choice.task.as_ref() == task)?;
+        Some(choice.host)
+    }
+
+    fn require(&self, host: &'static Host) -> Result<&'static Host> {
+        if let Some((_, obstacle)) = self.unusable.iter().find(|(other, _)| *other == host) {
+            bail!("no worker is started on {}, because {obstacle}", host.name);
+        }
+        Ok(host)
+    }
+}
+
+fn planned_host(feature: &Feature, task: Option<&TaskId>) -> Result<Option<&'static Host>> {
+    let Some(name) = task.and_then(|task| feature.task(task)?.backend.as_deref()) else {
+        return Ok(None);
+    };
+    let host = Host::named(name).with_context(|| {
+        format!("`{}` is not a backend; write {}", one_line(name, 40), hosts::choices())
+    })?;
+    Ok(Some(host))
 }

@@ -5,16 +5,19 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Lead;
+use super::state::Lead;
+use crate::base::diagnostics::{self, Logged};
 use crate::base::record::Record;
-use crate::base::time;
+use crate::base::{files, time};
+use crate::features::Feature;
 use crate::sessions::Sessions;
-use crate::teams::WORKTREES;
 use crate::teams::fingerprint::Places;
 use crate::teams::ledger::Event;
 use crate::world::Repo;
 
-/// Stored while there are suspects, so that ending the lead does not hide what they did.
+const MAX_LOGGED_FILES: usize = 100;
+
+/// The last look is stored while there are suspects, so ending the lead does not hide their work.
 #[derive(Serialize, Deserialize)]
 struct LastLook {
     time: u64,
@@ -29,7 +32,9 @@ impl Lead<'_, '_> {
         self.team.state.join("last-look.json")
     }
 
-    /// A look that cannot be read is itself reported as changed, since it could hide anything.
+    /// Takes up the look that an interrupted lead stored.
+    ///
+    /// One that cannot be read is itself reported as changed, since it could hide anything.
     pub(super) fn recall_last_look(&mut self) {
         let file = self.last_look_file();
         match LastLook::load(&file) {
@@ -39,69 +44,81 @@ impl Lead<'_, '_> {
                 self.watch.places = last.places;
             }
             Ok(None) => {}
-            Err(_) => self.escaped = vec![self.team.guard.world.show(&file)],
+            Err(error) => {
+                diagnostics::log(error);
+                self.escaped = vec![self.team.guard.world.show(&file)];
+            }
         }
     }
 
     /// Lanes are left out, because the lead may be ended while it is changing one itself.
     pub(super) fn store_last_look(&self) {
+        let file = self.last_look_file();
         if self.suspects.is_empty() {
-            _ = std::fs::remove_file(self.last_look_file());
+            files::if_present(fs_err::remove_file(file)).logged();
             return;
         }
+        let lanes = self.team.worktrees_folder();
         let mut places = self.watch.places.clone();
-        places.retain(|root, _| !root.starts_with(self.team.trunk.root.join(WORKTREES)));
-        _ = LastLook { time: self.looked_at, suspects: self.suspects.clone(), places }
-            .save(&self.last_look_file());
+        places.retain(|root, _| !root.starts_with(&lanes));
+        let look = LastLook { time: self.looked_at, suspects: self.suspects.clone(), places };
+        look.save(&file).logged();
     }
 
+    /// Notes that a worker or a check is about to run.
     pub(super) fn suspect(&mut self, name: String) {
         self.suspects.push(name);
         self.store_last_look();
     }
 
-    /// Compares all that is not a running worker's lane with the last look, and says whether the run may go on.
-    pub(super) fn look(&mut self) -> Result<bool> {
-        let (world, staging) = (&self.team.guard.world, self.team.staging());
-        let lanes = self.workers.iter().filter_map(|worker| worker.agent.worktree.as_deref());
-        let busy: Vec<&Path> = lanes.chain([&*staging]).collect();
-        let since = std::mem::replace(&mut self.looked_at, time::now());
-        let changed = self.watch.look(|root| busy.contains(&root))?;
-        let open = self.team.features.open()?;
-        let is_accounted_for = |path: &PathBuf| {
-            let Some(checkout) =
-                Repo::holding(path).filter(|it| it.common_dir == self.team.trunk.common_dir)
-            else {
-                return false;
-            };
-            let relative = path.strip_prefix(&checkout.root).unwrap_or(path);
-            let lease = Sessions::of(world).and_then(|sessions| sessions.lease(relative.to_str()?));
-            let mut editors = lease.iter().flat_map(|lease| lease.editors());
-            editors.any(|editor| {
-                editor.worktree == checkout.root && editor.may_have_edited_since(since)
-            }) || open.iter().any(|feature| {
-                let is_drafted =
-                    feature.run.drafter().is_some() && feature.folder().within(relative).is_some();
-                is_drafted || feature.folder().is_record(relative)
-            })
-        };
-        let files: Vec<String> = changed
-            .iter()
-            .filter(|path| !is_accounted_for(path))
-            .map(|path| world.show(path))
-            .collect();
-        let workers = std::mem::replace(
-            &mut self.suspects,
-            self.workers.iter().map(|worker| worker.agent.id.clone()).collect(),
-        );
-        if !files.is_empty() && !workers.is_empty() && self.escaped.is_empty() {
-            self.team.log(Event::WorktreeEscape {
-                workers,
-                files: files.iter().take(100).cloned().collect(),
+    /// Sets `escaped` if something has changed since the last look, while a suspect ran.
+    pub(super) fn look_for_escapes(&mut self) -> Result<()> {
+        let files = self.unexplained_changes()?;
+        let running = self.workers.iter().map(|worker| worker.agent.id.clone()).collect();
+        let suspects = std::mem::replace(&mut self.suspects, running);
+        if !files.is_empty() && !suspects.is_empty() && self.escaped.is_empty() {
+            self.team.ledger.log(Event::WorktreeEscape {
+                workers: suspects,
+                files: files.iter().take(MAX_LOGGED_FILES).cloned().collect(),
             });
             self.escaped = files;
         }
         self.store_last_look();
-        Ok(self.escaped.is_empty())
+        Ok(())
     }
+
+    /// Compares all but the staging worktree and the running workers' lanes with the last look.
+    fn unexplained_changes(&mut self) -> Result<Vec<String>> {
+        let staging = self.team.staging();
+        let lanes = self.workers.iter().filter_map(|worker| worker.agent.worktree.as_deref());
+        let busy: Vec<&Path> = lanes.chain([staging.as_path()]).collect();
+        let since = std::mem::replace(&mut self.looked_at, time::now());
+        let mut changed = self.watch.look(|root| busy.contains(&root))?;
+        let open = self.team.features.open()?;
+        changed.retain(|path| !self.is_accounted_for(path, since, &open));
+        Ok(changed.iter().map(|path| self.team.guard.world.show(path)).collect())
+    }
+
+    /// Whether a session has edited the file under a lease, or it belongs to an open feature.
+    fn is_accounted_for(&self, path: &Path, since: u64, open: &[Feature]) -> bool {
+        let Some(checkout) = Repo::holding(path) else {
+            return false;
+        };
+        if checkout.common_dir != self.team.trunk.common_dir {
+            return false;
+        }
+        let relative = path.strip_prefix(&checkout.root).unwrap_or(path);
+        let sessions = Sessions::of(&self.team.guard.world);
+        let lease = sessions.and_then(|sessions| sessions.lease(relative.to_str()?));
+        let mut editors = lease.iter().flat_map(|lease| lease.editors());
+        editors
+            .any(|editor| editor.worktree == checkout.root && editor.may_have_edited_since(since))
+            || open.iter().any(|feature| is_written_for(feature, relative))
+    }
+}
+
+/// Whether the file is one that the engine writes for the feature, or its running drafter does.
+fn is_written_for(feature: &Feature, path: &Path) -> bool {
+    let folder = feature.folder();
+    folder.is_record(path) || (feature.run.drafter().is_some() && folder.within(path).is_some())
 }

@@ -2,44 +2,50 @@
 
 use anyhow::Result;
 
-use super::{Ending, Lead, Run};
-use crate::features::Job;
+use super::outcome::RunOutcome;
+use super::state::{ActiveRun, Lead};
+use crate::base::id::FeatureName;
 use crate::features::contract::Role;
+use crate::features::{Feature, Job};
+
+/// The tries that drafters get. The architect has a second, at what the requirements gate found.
+const TRIES: [Role; 4] =
+    [Role::RequirementsAnalyst, Role::ContextReader, Role::Architect, Role::Architect];
 
 impl Lead<'_, '_> {
     /// As `run`, for a feature that may have no more than its description.
-    pub fn plan_and_run(&mut self, name: &str) -> Result<Ending> {
+    pub fn plan_and_run(&mut self, name: &FeatureName) -> Result<RunOutcome> {
         let features = &self.team.features;
-        // The architect gets a second try, at what the requirements gate found.
-        let mut tries =
-            vec![Role::RequirementsAnalyst, Role::ContextReader, Role::Architect, Role::Architect];
-        self.runs = vec![Run { name: name.to_owned(), parent: None }];
+        let mut tries = TRIES.to_vec();
+        self.runs = vec![ActiveRun::new(name, None)];
         loop {
             let feature = self.take_over(name)?;
-            let due = features
-                .next_drafter(&feature)?
-                .and_then(|role| tries.iter().position(|left| *left == role));
-            let Some(job) = due
-                .filter(|_| self.parked(name, name).is_none())
-                .map(|index| Job { role: tries.remove(index), task: None })
-            else {
-                break;
+            let Some(job) = self.next_draft(&feature, &mut tries)? else {
+                return self.run(name);
             };
-            if features.obstacle(&feature, &job)?.is_some() {
-                break;
-            }
-            features.record(
-                &feature.name,
-                features.discovered(&feature, job.role).into_iter().collect(),
-            )?;
+            features.record(name, features.discovered(&feature, job.role).into_iter().collect())?;
             self.start(&feature, &job)?;
             while !self.workers.is_empty() {
                 self.await_a_worker()?;
             }
-            if let Some(ending) = self.early_ending() {
-                return Ok(ending);
+            if let Some(outcome) = self.early_outcome() {
+                return Ok(outcome);
             }
         }
-        self.run(name)
+    }
+
+    /// The drafter's job that is due and can start. It uses up one of the `tries`.
+    fn next_draft(&self, feature: &Feature, tries: &mut Vec<Role>) -> Result<Option<Job>> {
+        let features = &self.team.features;
+        let due = features.next_drafter(feature)?;
+        let Some(index) = tries.iter().position(|role| Some(*role) == due) else {
+            return Ok(None);
+        };
+        let job = Job { role: tries.remove(index), task: None };
+        let is_parked = self.floor_stops().of(&feature.name, &feature.name).is_some();
+        if is_parked || features.obstacle(feature, &job)?.is_some() {
+            return Ok(None);
+        }
+        Ok(Some(job))
     }
 }

@@ -1,0 +1,74 @@
+//! Tasks that wait for the person, and the one question that a run ends with.
+
+use anyhow::Result;
+
+use super::outcome::RunOutcome;
+use super::splitting::split_name;
+use super::state::Lead;
+use crate::base::diagnostics::Logged;
+use crate::base::id::FeatureName;
+use crate::base::text::one_line;
+use crate::features::gates::worker_session;
+use crate::features::{Feature, INTEGRATION};
+use crate::guard::consent::{Approvals, Request};
+
+/// The floor stops are the stopped calls that only the person can let through.
+pub struct FloorStops(Vec<Request>);
+
+impl FloorStops {
+    /// The one that parks this task.
+    pub fn of(&self, run: &FeatureName, task: &str) -> Option<&Request> {
+        let session = worker_session(run, task);
+        self.0.iter().find(|request| *request.session == *session)
+    }
+}
+
+impl Lead<'_, '_> {
+    /// The floor stops that wait now.
+    pub(super) fn floor_stops(&self) -> FloorStops {
+        let mut waiting = Approvals::of(&self.team.guard.world).waiting();
+        waiting.retain(|request| request.is_floor_stop);
+        FloorStops(waiting)
+    }
+
+    /// Withdraws the stopped calls that the person has chosen to go on without.
+    pub(super) fn unpark(&self, run: &FeatureName) {
+        for task in &self.options.unparked {
+            Approvals::of(&self.team.guard.world).withdraw(&worker_session(run, task));
+        }
+    }
+
+    /// The outcome of a run that needs the person, with the one thing that they are needed for.
+    pub(super) fn waiting(&self, name: &FeatureName) -> Result<RunOutcome> {
+        let features = &self.team.features;
+        let feature = features.get(name)?;
+        let stops = self.floor_stops();
+        for run in [&feature].into_iter().chain(&self.open_splits(&feature)) {
+            let tasks = run.tasks().iter().map(|task| task.id.as_str());
+            for task in tasks.chain([INTEGRATION, name.as_str()]) {
+                if let Some(request) = stops.of(&run.name, task) {
+                    return Ok(RunOutcome::Waiting(question_about(task, request)));
+                }
+            }
+            if !run.run.trips.is_empty() {
+                return Ok(RunOutcome::Waiting(features.question(run)?));
+            }
+        }
+        Ok(RunOutcome::Waiting(features.question(&feature)?))
+    }
+
+    fn open_splits(&self, feature: &Feature) -> Vec<Feature> {
+        let names = feature.tasks().iter().map(|task| split_name(&feature.name, &task.id));
+        let lists = names.filter_map(|name| self.team.features.find(&name).logged().flatten());
+        lists.filter(Feature::is_open).collect()
+    }
+}
+
+fn question_about(task: &str, request: &Request) -> String {
+    format!(
+        "May `{task}` run `{}`? To allow it once: harness approve {}. \
+         To go on without it, add: --unpark {task}",
+        one_line(&request.call, 200),
+        request.id
+    )
+}

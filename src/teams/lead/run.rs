@@ -1,0 +1,139 @@
+//! The lead's loop.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::outcome::RunOutcome;
+use super::scheduler::{RunState, Step, next_step};
+use super::state::{ActiveRun, Lead, task_or_run};
+use crate::base::id::FeatureName;
+use crate::features::Feature;
+use crate::teams::git::some_of;
+use crate::teams::ledger::Event;
+use crate::world::git::{EVERYTHING, Look};
+
+impl Lead<'_, '_> {
+    /// Takes an approved feature, or a list, as far as it goes without a person.
+    pub fn run(&mut self, name: &FeatureName) -> Result<RunOutcome> {
+        let team = self.team;
+        team.features.use_grant(&team.features.get(name)?)?;
+        let feature = self.take_over(name)?;
+        if feature.is_closed {
+            return Ok(RunOutcome::Landed);
+        }
+        ensure!(feature.is_open(), "`{name}` is cancelled");
+        if feature.awaits_first_approval() {
+            return self.waiting(name);
+        }
+        self.check_trunk_is_committed(&feature)?;
+        self.backends.check(&feature)?;
+        if team.guard.world.env.get("HARNESS_AUTO_APPROVE") == Some("on") {
+            team.ledger.log(Event::AutoApprove { run: name.clone() });
+        }
+        self.runs = vec![ActiveRun::new(name, None)];
+        self.work_through()?;
+        match self.early_outcome() {
+            Some(outcome) => Ok(outcome),
+            None => self.close(name),
+        }
+    }
+
+    /// Ends what an interrupted lead left running in the engine. That counts against no task.
+    pub(super) fn take_over(&mut self, name: &FeatureName) -> Result<Feature> {
+        if !self.suspects.is_empty() {
+            self.look_for_escapes()?;
+        }
+        let features = &self.team.features;
+        let feature = features.get(name)?;
+        for agent in feature.run.running.iter().filter(|agent| agent.session.is_none()) {
+            let outcome = "the lead was interrupted; what the worker had written is still there";
+            features.interrupt(&feature, agent, 0, outcome)?;
+            self.team.ledger.log_lost_worker(&agent.id, outcome);
+        }
+        self.unpark(name);
+        features.get(name)
+    }
+
+    /// Fails if a file that the plan has yet to write has changes that workers would not see.
+    fn check_trunk_is_committed(&self, feature: &Feature) -> Result<()> {
+        if feature.is_task_list() || feature.are_tasks_done() {
+            return Ok(());
+        }
+        let trunk = self.team.trunk;
+        let changes = trunk.changes(&trunk.root, Look::EachUntracked, EVERYTHING)?;
+        let mut paths: Vec<PathBuf> = changes.into_iter().map(|change| change.path).collect();
+        paths.retain(|path| feature.run.plans_to_write(path) && !feature.folder().holds(path));
+        ensure!(
+            paths.is_empty(),
+            "workers start from the last commit, and would not see the changes to {}; \
+             commit or stash them",
+            some_of(&paths)
+        );
+        Ok(())
+    }
+
+    fn work_through(&mut self) -> Result<()> {
+        self.look_for_escapes()?;
+        loop {
+            while self.escaped.is_empty() && self.take_a_step()? {}
+            if self.workers.is_empty() {
+                return self.look_for_escapes();
+            }
+            self.await_a_worker()?;
+        }
+    }
+
+    /// Says whether there was anything to do. The newest sub-lead's list goes first.
+    fn take_a_step(&mut self) -> Result<bool> {
+        for index in (0..self.runs.len()).rev() {
+            let run = &self.runs[index];
+            let feature = self.team.features.get(&run.name)?;
+            let (task, result) = match self.step_of(run, &feature)? {
+                Step::Land(task) => (Some(task.clone()), self.land(&feature, &task)),
+                Step::Start(job) => (job.task.clone(), self.start(&feature, &job)),
+                Step::Finish if run.parent.is_some() => {
+                    self.end_split(index, &feature)?;
+                    return Ok(true);
+                }
+                Step::Finish | Step::Wait => continue,
+            };
+            if let Err(error) = result {
+                self.stall(&feature.name, task);
+                self.trouble.get_or_insert(error);
+            }
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    fn step_of(&self, run: &ActiveRun, feature: &Feature) -> Result<Step> {
+        let mut state = self.state_of(run, feature);
+        let step = next_step(&state);
+        // What bars one job, such as the breaker or a changed plan, bars the whole run.
+        if let Step::Start(job) = &step
+            && self.team.features.obstacle(feature, job)?.is_some()
+        {
+            state.ready.clear();
+            return Ok(next_step(&state));
+        }
+        Ok(step)
+    }
+
+    fn state_of(&self, run: &ActiveRun, feature: &Feature) -> RunState {
+        let tasks = feature.tasks().iter().map(|task| &task.id);
+        let passed = tasks.filter(|id| feature.progress(id).unmerged.is_some());
+        let ready = feature.ready();
+        let stops = self.floor_stops();
+        let mut parked: Vec<_> = ready.iter().map(|job| job.task.clone()).collect();
+        parked.retain(|task| stops.of(&run.name, &task_or_run(&run.name, task.as_ref())).is_some());
+        RunState {
+            passed: passed.cloned().collect(),
+            ready,
+            stalled: run.stalled.clone(),
+            parked,
+            is_busy: !feature.run.running.is_empty(),
+            free_slots: self.options.jobs.saturating_sub(self.workers.len()),
+        }
+    }
+}

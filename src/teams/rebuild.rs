@@ -1,0 +1,47 @@
+//! Making the generated files again, after tasks have landed.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::staging::fast_forward;
+use super::team::Team;
+use crate::base::pattern::covers;
+
+impl Team<'_> {
+    /// Runs `team.rebuild`, and commits what that makes of `team.generated`. Gives what failed.
+    pub fn rebuild(&self) -> Result<Vec<String>> {
+        let commands = self.guard.config.pipeline.team_rebuild.as_deref().unwrap_or_default();
+        if commands.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.stage(&self.trunk.head().context("trunk has no commit")?)?;
+        let failures = self.run_in_staging(commands)?;
+        if failures.is_empty() {
+            self.land_generated_files()?;
+        }
+        self.stage("HEAD")?;
+        Ok(failures)
+    }
+
+    fn land_generated_files(&self) -> Result<()> {
+        self.in_staging(&["add", "--all"]).output()?;
+        let mut changed: Vec<PathBuf> =
+            self.in_staging(&["diff", "--cached", "--name-only", "-z", "--no-renames"]).paths()?;
+        changed.retain(|path| self.generated_files().iter().any(|pattern| covers(pattern, path)));
+        if changed.is_empty() {
+            return Ok(());
+        }
+        let mut pathspecs = Vec::new();
+        for path in &changed {
+            pathspecs.extend(path.as_os_str().as_encoded_bytes());
+            pathspecs.push(0);
+        }
+        self.in_staging(&["--literal-pathspecs", "commit", "--quiet"])
+            .args(["--message", "Rebuild generated files"])
+            .args(["--pathspec-from-file=-", "--pathspec-file-nul"])
+            .with_input(&pathspecs)
+            .output()?;
+        fast_forward(self.trunk, &self.in_staging(&["rev-parse", "HEAD"]).line()?)
+    }
+}
