@@ -206,7 +206,7 @@ impl Features<'_> {
             false => folder.read(PLAN)?.unwrap_or_default(),
         };
         let (plan, contracts) = (Plan::parse(&text).0, folder.contracts());
-        let Some(entry) = plan.tasks.iter().find(|entry| entry.id.text == *task.id) else {
+        let Some(entry) = plan.tasks.iter().find(|entry| *entry.id == *task.id) else {
             return Ok(());
         };
         let criteria = feature.approval().map_or(&[][..], |approval| &approval.criteria);

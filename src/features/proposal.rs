@@ -10,7 +10,6 @@ use super::folder::{CONTEXT_PACK, CONTRACTS, DISCOVERY, GRAPH, PLAN, document_ha
 use super::{
     Approval, ApprovedPlan, Consent, Feature, Features, Folder, Task, staffing, tokens::tokens_over,
 };
-use crate::base::id::TaskId;
 use crate::base::text::{one_line, sha256_hex};
 use crate::config::Pipeline;
 use crate::features::contract::{Role, WorkType};
@@ -202,7 +201,7 @@ impl Features<'_> {
         let (mut flaws, known) =
             (Vec::new(), criteria.iter().map(|(id, _)| id).collect::<BTreeSet<_>>());
         for task in plan.tasks.iter().filter(|_| self.limits.checks_requirements) {
-            let plan::Item { text: id, line } = &task.id;
+            let plan::Task { id, line, .. } = task;
             let unknown = task
                 .satisfies
                 .iter()
@@ -253,7 +252,7 @@ fn setting<T>(
 fn unusable(plan: &Plan) -> Vec<Problem> {
     let (mut faults, mut names) = (Vec::new(), HashMap::new());
     for task in &plan.tasks {
-        let plan::Item { text: id, line } = &task.id;
+        let plan::Task { id, line, .. } = task;
         if task.footprint.is_empty() {
             faults.push(Problem::at(
                 *line,
@@ -294,14 +293,17 @@ pub fn planned_tasks(
     limits: &Pipeline,
 ) -> Vec<Task> {
     let positions: HashMap<&str, usize> =
-        plan.tasks.iter().enumerate().map(|(index, task)| (&*task.id.text, index)).collect();
+        plan.tasks.iter().enumerate().map(|(index, task)| (task.id.as_str(), index)).collect();
     let mut needs = vec![Vec::new(); plan.tasks.len()];
-    graph.edges.iter().for_each(|edge| needs[positions[edge.to]].push(positions[edge.from]));
+    graph
+        .edges
+        .iter()
+        .for_each(|edge| needs[positions[edge.to.as_str()]].push(positions[edge.from.as_str()]));
     let task = |(entry, needs): (&plan::Task, Vec<usize>)| {
         let slice = Slice::of(entry, criteria, contracts);
         let named = Role::of_agent_type(&entry.agent).or(Role::named(&entry.agent));
         Task {
-            id: TaskId::new(&entry.id.text),
+            id: entry.id.clone(),
             role: named.filter(|role| role.implements()).unwrap_or(Role::Implementer),
             footprint: entry.footprint.iter().map(|item| item.text.clone()).collect(),
             needs,

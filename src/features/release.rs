@@ -13,7 +13,7 @@ use super::{Bump, Fact, Feature, Features, Files, Snapshot, is_name};
 use crate::base::text::{first_few, one_line};
 use crate::base::{files, time};
 use crate::features::contract::State;
-use crate::features::versions::{self, Change, Declared, Homes, Level, changelog};
+use crate::features::versions::{self, Change, Declared, Level, VersionFiles, changelog};
 use crate::world::Repo;
 
 impl Features<'_> {
@@ -135,7 +135,7 @@ impl Features<'_> {
         let tree = Tree::at(&feature.opening.root)?;
         let (root, homes) = (
             &tree.repo.root,
-            Homes::find(&tree.repo, &tree.repo.root.join(common_folder(feature)))?,
+            VersionFiles::find(&tree.repo, &tree.repo.root.join(common_folder(feature)))?,
         );
         let log = crate::world::paths::real(&changelog::find(root, &homes.folder));
         let Choice { version, level, previous, replaced } =
@@ -179,7 +179,7 @@ impl Features<'_> {
             .into_iter()
             .chain(self.dependencies(feature)?.iter().map(ToString::to_string))
             .collect();
-        let entry = changelog::Entry { version, date: &time::date(time::now()), lines: &lines };
+        let entry = changelog::Release { version, date: &time::date(time::now()), lines: &lines };
         Ok(changelog::with_entry(
             &before.unwrap_or_default(),
             &entry,

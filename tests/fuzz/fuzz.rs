@@ -93,7 +93,7 @@ fn documents(text: &str) {
         .for_each(|name| _ = versions::declared(name, text));
     changelog::with_entry(
         text,
-        &changelog::Entry { version: "9.9.9", date: "2027-01-01", lines: &["new".to_owned()] },
+        &changelog::Release { version: "9.9.9", date: "2027-01-01", lines: &["new".to_owned()] },
         Some("1.0.0"),
     );
 }

@@ -23,7 +23,7 @@ pub use trace::{Row, Standing, trace};
 use super::folder::{APPROVALS, EVENTS, INDEX, MANIFEST, VERSION};
 use super::{Fact, Feature, Features, JournalEntry};
 use crate::features::contract::{
-    Manifest, ProjectPath, ReceiptRef, ReceiptType, Role, State, TaskId,
+    ContractTaskId, Manifest, ProjectPath, ReceiptRef, ReceiptType, Role, State,
 };
 
 /// What the files so far have said, as far as later ones depend on it.
@@ -129,6 +129,6 @@ fn pretty(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
 }
 
-fn task_id(feature: &Feature) -> TaskId {
-    TaskId(format!("FEAT-{}", feature.name.to_uppercase()))
+fn task_id(feature: &Feature) -> ContractTaskId {
+    ContractTaskId(format!("FEAT-{}", feature.name.to_uppercase()))
 }

@@ -11,8 +11,8 @@ use crate::base::text::sha256_hex;
 use crate::base::time;
 use crate::features::content::hash_of;
 use crate::features::contract::{
-    ArtifactType, Message, MessageId, MessageStatus, MessageType, ProjectPath, ReceiptRef,
-    ReceiptStatus, ReceiptType, RequirementId, Role, SCHEMA_VERSION, TaskId, Timestamp,
+    ArtifactType, ContractTaskId, Message, MessageId, MessageStatus, MessageType, ProjectPath,
+    ReceiptRef, ReceiptStatus, ReceiptType, RequirementId, Role, SCHEMA_VERSION, Timestamp,
 };
 use crate::features::folder::DISCOVERY;
 use crate::features::{Agent, Approval, Fact, Feature, Files, JournalEntry};
@@ -25,7 +25,7 @@ pub struct Receipt {
     pub schema_version: u32,
     pub r#type: ReceiptType,
     pub status: ReceiptStatus,
-    pub task_id: TaskId,
+    pub task_id: ContractTaskId,
     pub revision: u32,
     pub attempt: u64,
     /// The plan's task, if it is about one.

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{
-    DecisionId, EventId, MessageId, ProjectPath, Reason, RequirementId, RoleId, Scope, State,
-    TaskId, Text, Timestamp,
+    ContractTaskId, DecisionId, EventId, MessageId, ProjectPath, Reason, RequirementId, RoleId,
+    Scope, State, Text, Timestamp,
 };
 
 pub const SCHEMA_VERSION: u32 = 1;
@@ -27,7 +27,7 @@ pub struct Manifest {
     pub schema_version: u32,
     #[schemars(extend("const" = "task_manifest"))]
     pub artifact_type: ArtifactType,
-    pub task_id: TaskId,
+    pub task_id: ContractTaskId,
     pub work_type: WorkType,
     pub current_state: State,
     #[schemars(range(min = 1))]
@@ -161,7 +161,7 @@ pub struct Message {
     #[schemars(extend("const" = "agent_message"))]
     pub artifact_type: ArtifactType,
     pub message_id: MessageId,
-    pub task_id: TaskId,
+    pub task_id: ContractTaskId,
     #[schemars(range(min = 1))]
     pub attempt: u64,
     pub timestamp: Timestamp,
@@ -216,7 +216,7 @@ pub struct Event {
     #[schemars(extend("const" = "state_event"))]
     pub artifact_type: ArtifactType,
     pub event_id: EventId,
-    pub task_id: TaskId,
+    pub task_id: ContractTaskId,
     #[schemars(range(min = 1))]
     pub attempt: u64,
     #[schemars(range(min = 1))]

@@ -21,8 +21,8 @@ pub use roles::{Persona, Role, WriteScope};
 pub use shape::SCHEMA;
 pub use state::State;
 pub use values::{
-    DecisionId, EventId, MessageId, ProjectPath, Reason, RequirementId, RoleId, Scope, TaskId,
-    Text, Timestamp,
+    ContractTaskId, DecisionId, EventId, MessageId, ProjectPath, Reason, RequirementId, RoleId,
+    Scope, Text, Timestamp,
 };
 
 use crate::base::text::one_line;

@@ -35,11 +35,11 @@ macro_rules! profiles {
 
             impl JsonSchema for $name {
                 fn schema_name() -> Cow<'static, str> {
-                    stringify!($name).into()
+                    stringify!($name).trim_start_matches("Contract").into()
                 }
 
                 fn json_schema(_: &mut SchemaGenerator) -> Schema {
-                    json_schema!({"title": stringify!($name), "description": $expected, "type": "string", "pattern": $pattern})
+                    json_schema!({"title": Self::schema_name(), "description": $expected, "type": "string", "pattern": $pattern})
                 }
             }
         )*
@@ -47,7 +47,7 @@ macro_rules! profiles {
         /// Whether `text` is of the kind that the schema gives this title.
         pub(super) fn fits(title: &str, text: &str) -> bool {
             match title {
-                $(stringify!($name) => $test(text),)*
+                $(_ if title == $name::schema_name() => $test(text),)*
                 _ => true,
             }
         }
@@ -58,7 +58,7 @@ const SEGMENT: &str = r"(\.{0,2}[^./\\*?\[\]{}\x00]|\.\.\.)[^/\\*?\[\]{}\x00]*";
 const NO_SCHEME: &str = "(?![A-Za-z][A-Za-z0-9+.-]*:)";
 
 profiles! {
-    TaskId: |text: &str| text.contains('-') && is_hyphenated(text, u8::is_ascii_uppercase),
+    ContractTaskId: |text: &str| text.contains('-') && is_hyphenated(text, u8::is_ascii_uppercase),
         "^[A-Z][A-Z0-9]*(-[A-Z0-9]+)+$", "a task id such as TASK-001";
     RoleId: |text| is_hyphenated(text, u8::is_ascii_lowercase),
         "^[a-z][a-z0-9]*(-[a-z0-9]+)*$", "a role id such as qa-inspector";

@@ -25,7 +25,7 @@ const HOMES: [(&str, &[&[&str]]); 4] = [
 const OTHER_HOMES: &str = "pyproject.toml setup.py setup.cfg pom.xml build.gradle* *.gemspec *.csproj mix.exs pubspec.yaml Chart.yaml";
 
 /// The files of one folder that state its version.
-pub struct Homes {
+pub struct VersionFiles {
     pub folder: PathBuf,
     files: Vec<Home>,
     /// Set where releases are known by their tags alone.
@@ -63,7 +63,7 @@ pub fn next_version(current: &str, level: Level) -> Result<String> {
     .to_string())
 }
 
-impl Homes {
+impl VersionFiles {
     /// The nearest at or above `folder`.
     pub fn find(repo: &Repo, folder: &Path) -> Result<Self> {
         for folder in folder.ancestors().take_while(|above| above.starts_with(&repo.root)) {

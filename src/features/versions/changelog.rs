@@ -8,7 +8,7 @@ use crate::base::text::{in_style_of, listed};
 
 const NAMES: &str = "changelog.md changes.md history.md news.md releases.md changelog changes changelog.rst changes.rst history.rst";
 
-pub struct Entry<'a> {
+pub struct Release<'a> {
     pub version: &'a str,
     pub date: &'a str,
     pub lines: &'a [String],
@@ -42,7 +42,7 @@ pub fn has_release(text: &str) -> bool {
 }
 
 /// `replaced` is the version of an entry that an earlier bump of the same feature made.
-pub fn with_entry(original: &str, entry: &Entry, replaced: Option<&str>) -> String {
+pub fn with_entry(original: &str, entry: &Release, replaced: Option<&str>) -> String {
     let text = if original.trim().is_empty() {
         "# Changelog\n".to_owned()
     } else {
@@ -83,7 +83,7 @@ pub fn with_entry(original: &str, entry: &Entry, replaced: Option<&str>) -> Stri
     in_style_of(original, &(parts.join("\n\n") + "\n"))
 }
 
-fn heading_like(model: Option<&str>, Entry { version, date, .. }: &Entry) -> String {
+fn heading_like(model: Option<&str>, Release { version, date, .. }: &Release) -> String {
     let model = model.unwrap_or("## 0 — 2000-01-01");
     let start = &model[..model.find(|c: char| c.is_ascii_digit()).unwrap_or_default()];
     let dated =

@@ -10,7 +10,7 @@ mod npm;
 
 use std::fmt;
 
-pub use bump::{Homes, next_version};
+pub use bump::{VersionFiles, next_version};
 pub use dependencies::{Change, ChangeKind, Declared, changes};
 pub use manifests::{declared, is_manifest};
 pub use npm::npm_package_at;

@@ -4,7 +4,9 @@ use anyhow::Result;
 
 use super::{Report, field, is_active};
 use crate::base::files::name_of;
-use crate::features::contract::{Manifest, MessageStatus, MessageType, Role, RoleId, TaskId};
+use crate::features::contract::{
+    ContractTaskId, Manifest, MessageStatus, MessageType, Role, RoleId,
+};
 
 /// The attempt under whose folder a message is kept.
 pub fn attempt_of(file: &Path) -> Option<u64> {
@@ -31,7 +33,7 @@ pub fn message(text: &str, manifest: Option<&Manifest>, kept_under: Option<u64>)
         );
     }
     let Some(manifest) = manifest else { return Ok(report) };
-    if field::<TaskId>(&value, "task_id").is_some_and(|id| id != manifest.task_id) {
+    if field::<ContractTaskId>(&value, "task_id").is_some_and(|id| id != manifest.task_id) {
         report.fault("$.task_id", format_args!("must be the manifest's, {}", manifest.task_id.0));
     }
     let own = kept_under
