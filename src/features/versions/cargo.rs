@@ -22,24 +22,11 @@ const DEPENDENCIES: [&[&str]; 4] = [
 
 type Manifests = [(PathBuf, DocumentMut)];
 
-/// Edits the requirements and the lock files. `is_inherited` says that the version is a workspace's.
+/// Edits the requirements and the lock files. `is_inherited` says that the version which is raised
+/// is a workspace's.
 pub fn follow(edits: &mut Edits, raise: &Raise, is_inherited: bool) -> Result<()> {
     let manifests = edits.manifests("Cargo.toml", |text| text.parse::<DocumentMut>().ok())?;
-    let mut raised = BTreeMap::new();
-    for (path, document) in &manifests {
-        let version = document.get("package").and_then(|package| package.get("version"));
-        let inherits = version.is_some_and(|version| version.get("workspace").is_some());
-        let is_raised = match is_inherited {
-            true => {
-                inherits
-                    && workspace_of(path, document, &manifests).as_deref() == Some(raise.manifest)
-            }
-            false => path == raise.manifest,
-        };
-        if is_raised && let Some(name) = text_at(document, &["package", "name"]) {
-            raised.insert(folder_of(path).to_owned(), python_name(name));
-        }
-    }
+    let raised = raised_packages(&manifests, raise.manifest, is_inherited);
     let mut locks = BTreeSet::from_iter(edits.nearest(raise.manifest, "Cargo.lock"));
     for (path, mut document) in manifests {
         let before = document.to_string();
@@ -63,6 +50,32 @@ pub fn follow(edits: &mut Edits, raise: &Raise, is_inherited: bool) -> Result<()
         edits.change_toml(&lock, |lock| raise.in_toml_lock(lock, &names))?;
     }
     Ok(())
+}
+
+/// The folder and the name of each package that takes its version from `source`.
+fn raised_packages(
+    manifests: &Manifests,
+    source: &Path,
+    is_inherited: bool,
+) -> BTreeMap<PathBuf, String> {
+    let mut raised = BTreeMap::new();
+    for (path, document) in manifests {
+        let is_raised = if is_inherited {
+            inherits_version(document)
+                && workspace_of(path, document, manifests).as_deref() == Some(source)
+        } else {
+            path == source
+        };
+        if is_raised && let Some(name) = text_at(document, &["package", "name"]) {
+            raised.insert(folder_of(path).to_owned(), python_name(name));
+        }
+    }
+    raised
+}
+
+fn inherits_version(document: &DocumentMut) -> bool {
+    let version = document.get("package").and_then(|package| package.get("version"));
+    version.is_some_and(|version| version.get("workspace").is_some())
 }
 
 fn follow_in(dependency: &mut Item, raise: &Raise) {

@@ -3,17 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use semver::{Comparator, Op};
+use semver::{Comparator, Op, Prerelease, Version};
 use serde::{Deserialize, Serialize};
 
-use super::Level;
+use super::level::Level;
 use crate::base::text::one_line;
 
-/// `<manifest>:<package>`, and the version that it asks for.
+/// This maps each `<manifest>:<package>` to the versions that the manifest asks for.
 pub type Declared = BTreeMap<String, String>;
 
+/// A change is what happened to one dependency.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
+    /// `<manifest>:<package>`.
     pub name: String,
     pub from: Option<String>,
     pub to: Option<String>,
@@ -21,6 +23,7 @@ pub struct Change {
     pub severity: Severity,
 }
 
+/// This says whether a dependency came, went or moved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ChangeKind {
@@ -31,6 +34,7 @@ pub enum ChangeKind {
     Unreadable,
 }
 
+/// The severity says how much a change may break. It is unknown for a requirement such as `latest`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -40,18 +44,18 @@ pub enum Severity {
 }
 
 impl Change {
+    /// Stands for whatever changed in a manifest that cannot be read.
     pub fn unreadable(manifest: &str, error: &anyhow::Error) -> Self {
-        let (name, to) =
-            (manifest.to_owned(), Some(one_line(&format!("cannot be read: {error:#}"), 200)));
         Self {
-            name,
+            name: manifest.to_owned(),
             from: None,
-            to,
+            to: Some(one_line(&format!("cannot be read: {error:#}"), 200)),
             kind: ChangeKind::Unreadable,
             severity: Severity::Known(Level::Major),
         }
     }
 
+    /// Whether it needs a person to accept it.
     pub fn is_major(&self) -> bool {
         self.severity == Severity::Known(Level::Major)
     }
@@ -59,8 +63,8 @@ impl Change {
 
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [from, to] = [&self.from, &self.to]
-            .map(|version| one_line(version.as_deref().unwrap_or_default(), 200));
+        let from = one_line(self.from.as_deref().unwrap_or_default(), 200);
+        let to = one_line(self.to.as_deref().unwrap_or_default(), 200);
         let what = match self.kind {
             ChangeKind::Added => format!("added at {to}"),
             ChangeKind::Removed => "removed".to_owned(),
@@ -73,79 +77,79 @@ impl fmt::Display for Change {
     }
 }
 
+/// What differs between two sets of dependencies, in the order of their names.
 pub fn changes(before: &Declared, after: &Declared) -> Vec<Change> {
-    let change = |name: &String| {
-        let (from, to) = (before.get(name).cloned(), after.get(name).cloned());
+    let names: BTreeSet<&String> = before.keys().chain(after.keys()).collect();
+    let mut changes = Vec::new();
+    for name in names {
+        let from = before.get(name).cloned();
+        let to = after.get(name).cloned();
+        if from == to {
+            continue;
+        }
         let (kind, level) = match (&from, &to) {
-            _ if from == to => return None,
             (Some(from), Some(to)) => (ChangeKind::Bumped, distance(from, to)),
             (Some(_), None) => (ChangeKind::Removed, Some(Level::Major)),
             (None, _) => (ChangeKind::Added, Some(Level::Minor)),
         };
-        Some(Change {
-            name: name.clone(),
-            from,
-            to,
-            kind,
-            severity: level.map_or(Severity::Unknown, Severity::Known),
-        })
-    };
-    before
-        .keys()
-        .chain(after.keys())
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .filter_map(change)
-        .collect()
+        let severity = level.map_or(Severity::Unknown, Severity::Known);
+        changes.push(Change { name: name.clone(), from, to, kind, severity });
+    }
+    changes
 }
 
 /// The wider of the gaps between two requirements' lowest versions and between their highest.
 fn distance(from: &str, to: &str) -> Option<Level> {
     // Adding or dropping a cap moves no version, so caps count only where both have one.
-    let both_are_capped = from.contains('<') && to.contains('<');
-    let [from, to] = [from, to].map(|requirement| {
-        let uncapped = requirement
-            .split([',', ' '])
-            .filter(|bound| both_are_capped || !bound.starts_with('<'));
-        uncapped.flat_map(bounds).collect::<Vec<_>>()
-    });
-    Some(
-        gap(*from.iter().min()?, *to.iter().min()?)
-            .max(gap(*from.iter().max()?, *to.iter().max()?)),
-    )
+    let counts_caps = from.contains('<') && to.contains('<');
+    let from = versions_in(from, counts_caps);
+    let to = versions_in(to, counts_caps);
+    let between_lowest = gap(from.iter().min()?, to.iter().min()?);
+    let between_highest = gap(from.iter().max()?, to.iter().max()?);
+    Some(between_lowest.max(between_highest))
 }
 
 /// Cargo's rule, which npm shares: the first part that is not zero is the major one.
-fn gap(a: [u64; 3], b: [u64; 3]) -> Level {
-    let ([major, minor, patch], high) = (a.min(b), a.max(b));
+fn gap(one: &Version, other: &Version) -> Level {
+    let low = one.min(other);
     let compatible = Comparator {
         op: Op::Caret,
-        major,
-        minor: Some(minor),
-        patch: Some(patch),
-        pre: semver::Prerelease::EMPTY,
+        major: low.major,
+        minor: Some(low.minor),
+        patch: Some(low.patch),
+        pre: Prerelease::EMPTY,
     };
-    match compatible.matches(&semver::Version::new(high[0], high[1], high[2])) {
-        false => Level::Major,
-        true if a[1] != b[1] => Level::Minor,
-        true => Level::Patch,
+    if !compatible.matches(one.max(other)) {
+        Level::Major
+    } else if one.minor != other.minor {
+        Level::Minor
+    } else {
+        Level::Patch
     }
 }
 
 /// The versions in a requirement of any ecosystem: `^1.2`, `>=1,<3`, `v0.9.1`, `npm:other@2`.
-fn bounds(requirement: &str) -> Vec<[u64; 3]> {
-    let version = |word: &str| {
-        let numbers = word.trim_start_matches('v').split(['-', '+']).next()?;
-        let mut parts = numbers.split('.');
-        let major = parts.next()?.parse().ok()?;
-        let mut next = || {
-            parts
-                .next()
-                .and_then(|part| part.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
-        };
-        Some([major, next().unwrap_or(0), next().unwrap_or(0)])
-    };
-    requirement.split(|c| " ,|^~<>=!@#:".contains(c)).filter_map(version).collect()
+fn versions_in(requirement: &str, counts_caps: bool) -> Vec<Version> {
+    requirement
+        .split([',', ' '])
+        .filter(|bound| counts_caps || !bound.starts_with('<'))
+        .flat_map(|bound| bound.split(|c| "|^~<>=!@#:".contains(c)))
+        .filter_map(loose_version)
+        .collect()
+}
+
+/// A part that is missing or is a wildcard counts as 0.
+fn loose_version(word: &str) -> Option<Version> {
+    let numbers = word.trim_start_matches('v').split(['-', '+']).next()?;
+    let mut parts = numbers.split('.');
+    let major = parts.next()?.parse().ok()?;
+    let minor = parts.next().and_then(leading_number).unwrap_or(0);
+    let patch = parts.next().and_then(leading_number).unwrap_or(0);
+    Some(Version::new(major, minor, patch))
+}
+
+fn leading_number(part: &str) -> Option<u64> {
+    part.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 #[cfg(test)]
@@ -154,7 +158,9 @@ mod tests {
 
     #[test]
     fn the_first_part_that_is_not_zero_is_major() {
-        let (major, minor, patch) = (Some(Level::Major), Some(Level::Minor), Some(Level::Patch));
+        let major = Some(Level::Major);
+        let minor = Some(Level::Minor);
+        let patch = Some(Level::Patch);
         let cases = [
             ("1", "2", major),
             ("0.8", "0.9", major),

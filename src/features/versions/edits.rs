@@ -6,19 +6,18 @@ use anyhow::{Context, Result};
 use semver::{Version, VersionReq};
 use toml_edit::{DocumentMut, Item, Value};
 
-use super::MAX_BYTES;
-use super::manifests::python_name;
+use super::manifests::{MAX_BYTES, python_name};
 use crate::base::files::{self, name_of};
 use crate::base::text::{in_style_of, without_bom};
 use crate::world::Repo;
 
-/// The new text of each file, in the order of their last changes.
+/// This holds the new text of each file, in the order of their last changes.
 pub struct Edits<'r> {
     repo: &'r Repo,
     files: Vec<(PathBuf, String)>,
 }
 
-/// One manifest's step from a version to another.
+/// A raise is one manifest's step from a version to another.
 pub struct Raise<'a> {
     pub manifest: &'a Path,
     pub from: &'a str,
@@ -26,7 +25,7 @@ pub struct Raise<'a> {
 }
 
 impl<'r> Edits<'r> {
-    /// None yet.
+    /// Begins with no edits.
     pub fn of(repo: &'r Repo) -> Self {
         Self { repo, files: Vec::new() }
     }
@@ -80,9 +79,8 @@ impl<'r> Edits<'r> {
             {
                 continue;
             }
-            if let Some(parsed) =
-                parse(without_bom(&String::from_utf8_lossy(&fs_err::read(&path)?)))
-            {
+            let bytes = fs_err::read(&path)?;
+            if let Some(parsed) = parse(without_bom(&String::from_utf8_lossy(&bytes))) {
                 found.push((path, parsed));
             }
         }
@@ -91,8 +89,8 @@ impl<'r> Edits<'r> {
 }
 
 impl Raise<'_> {
-    /// What a requirement on the raised package becomes, unless it can stay. One that names the old
-    /// version moves with it, and so does one that admits the old version and not the new.
+    /// What a requirement on the raised package becomes, unless it can stay. One that names the
+    /// old version moves with it, and so does one that admits the old version and not the new.
     pub fn requirement(&self, old: &str, admits: impl Fn(&str) -> bool) -> Option<String> {
         let version = old.trim_start_matches(['^', '~', '=', '>', ' ']);
         if version != self.from && (admits(self.to) || !admits(self.from)) {
@@ -118,12 +116,9 @@ impl Raise<'_> {
                 set(&mut package["version"], self.to);
             }
             // Cargo adds the version to a name that two packages have.
-            for dependency in package
-                .get_mut("dependencies")
-                .and_then(Item::as_array_mut)
-                .into_iter()
-                .flat_map(|all| all.iter_mut())
-            {
+            let dependencies = package.get_mut("dependencies").and_then(Item::as_array_mut);
+            let Some(dependencies) = dependencies else { continue };
+            for dependency in dependencies.iter_mut() {
                 if let Some((name, version)) =
                     dependency.as_str().and_then(|text| text.split_once(' '))
                     && is_raised(name, version)
@@ -147,6 +142,15 @@ pub fn admits(requirement: &str, version: &str) -> bool {
 /// The string below these keys.
 pub fn text_at<'a>(document: &'a DocumentMut, keys: &[&str]) -> Option<&'a str> {
     keys.iter().try_fold(document.as_item(), |item, key| item.get(key))?.as_str()
+}
+
+/// Replaces the value below these keys.
+pub fn set_at(document: &mut DocumentMut, keys: &[&str], text: &str) {
+    let mut item = document.as_item_mut();
+    for key in keys {
+        item = &mut item[key];
+    }
+    set(item, text);
 }
 
 /// Replaces a value, and keeps the spaces and the comment around it.

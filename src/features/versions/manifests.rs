@@ -2,165 +2,204 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use toml::{Table, Value};
 
-use super::Declared;
+use super::dependencies::Declared;
 use crate::base::files::name_of;
 use crate::base::markdown::plain;
 use crate::base::pattern::wildcard;
 
-type Reader = fn(&str) -> Result<Vec<(String, String)>>;
+/// The size of the largest manifest, lock file or changelog that is read.
+pub const MAX_BYTES: u64 = 32 << 20;
 
 /// Where a `package.json` lists its dependencies.
-pub(super) const NPM_TABLES: [&str; 4] =
+pub const NPM_TABLES: [&str; 4] =
     ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
 
-const KINDS: [(&str, Reader); 5] = [
-    ("package.json", npm),
-    ("requirements.txt", pip),
-    ("pyproject.toml", pyproject),
-    ("go.mod", go),
-    ("Cargo.toml", cargo),
+const CARGO_TABLES: [&str; 3] =
+    ["*dependencies", "target.*.*dependencies", "workspace.dependencies"];
+
+const POETRY_TABLES: [&str; 3] = [
+    "tool.poetry.dependencies",
+    "tool.poetry.dev-dependencies",
+    "tool.poetry.group.*.dependencies",
 ];
 
-fn kind(path: &Path) -> Option<(&'static str, Reader)> {
+const PYPROJECT_LISTS: [&str; 5] = [
+    "project.dependencies",
+    "project.optional-dependencies.*",
+    "dependency-groups.*",
+    "build-system.requires",
+    "tool.uv.dev-dependencies",
+];
+
+struct Dependency {
+    package: String,
+    /// The versions that it asks for, or `*`.
+    requirement: String,
+}
+
+impl Dependency {
+    fn new(package: &str, requirement: &str) -> Self {
+        Self { package: package.to_owned(), requirement: requirement.to_owned() }
+    }
+}
+
+struct Kind {
+    /// The usual name of its file, by which the configuration knows it.
+    name: &'static str,
+    read: fn(&str) -> Result<Vec<Dependency>>,
+}
+
+const KINDS: [Kind; 5] = [
+    Kind { name: "package.json", read: npm },
+    Kind { name: "requirements.txt", read: pip },
+    Kind { name: "pyproject.toml", read: pyproject },
+    Kind { name: "go.mod", read: go },
+    Kind { name: "Cargo.toml", read: cargo },
+];
+
+fn kind_of(path: &Path) -> Option<Kind> {
     let name = name_of(path);
     let is_pip = wildcard("requirements*.txt", name)
         || (name.ends_with(".txt") && path.parent()?.ends_with("requirements"));
-    KINDS.into_iter().find(|(kind, _)| *kind == if is_pip { "requirements.txt" } else { name })
+    let usual_name = if is_pip { "requirements.txt" } else { name };
+    KINDS.into_iter().find(|kind| kind.name == usual_name)
 }
 
-/// `followed` names the kinds that count, if not all do.
+/// Whether a file declares the project's dependencies. `followed` names the kinds of manifest that
+/// count, if not all do.
 pub fn is_manifest(path: &Path, followed: Option<&[String]>) -> bool {
-    kind(path).is_some_and(|(kind, _)| {
-        followed.is_none_or(|names| names.iter().any(|name| name.eq_ignore_ascii_case(kind)))
-    }) && !path.iter().any(|folder| folder == "node_modules")
+    let Some(kind) = kind_of(path) else { return false };
+    let is_followed =
+        followed.is_none_or(|names| names.iter().any(|name| name.eq_ignore_ascii_case(kind.name)));
+    is_followed && !path.iter().any(|folder| folder == "node_modules")
 }
 
-/// Each dependency as `<manifest>:<package>`. One that is declared twice has both of its versions.
+/// What a manifest declares. A package that is declared twice has both of its requirements.
 pub fn declared(path: &str, text: &str) -> Result<Declared> {
-    let (_, read) = kind(path.as_ref()).context("it is not a manifest")?;
+    let kind = kind_of(path.as_ref()).context("it is not a manifest")?;
     let mut declared = Declared::new();
-    for (package, version) in read(&plain(text))? {
-        let versions =
-            declared.entry(format!("{path}:{package}")).or_insert_with(|| version.clone());
-        if versions.split(" || ").all(|known| known != version) {
-            *versions = format!("{versions} || {version}");
+    for Dependency { package, requirement } in (kind.read)(&plain(text))? {
+        let all =
+            declared.entry(format!("{path}:{package}")).or_insert_with(|| requirement.clone());
+        if all.split(" || ").all(|known| known != requirement) {
+            *all = format!("{all} || {requirement}");
         }
     }
     Ok(declared)
 }
 
-fn npm(text: &str) -> Result<Vec<(String, String)>> {
-    let manifest: serde_json::Value = serde_json::from_str(text)?;
-    let all = NPM_TABLES.iter().filter_map(|map| manifest[map].as_object()).flatten();
-    Ok(all
-        .map(|(name, version)| (name.clone(), version.as_str().unwrap_or("*").to_owned()))
-        .collect())
-}
-
-fn pip(text: &str) -> Result<Vec<(String, String)>> {
-    Ok(text
-        .replace("\\\n", " ")
-        .lines()
-        .filter_map(|line| pep_508(line.split(" #").next()?.split(" --").next()?))
-        .collect())
-}
-
-/// `name[extras] versions ; markers`. Options, comments and bare paths name no package.
-fn pep_508(requirement: &str) -> Option<(String, String)> {
-    let requirement = requirement.split(';').next()?.trim();
-    let end = requirement
-        .find(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c))
-        .unwrap_or(requirement.len());
-    let (name, rest) = requirement.split_at(end);
-    let versions = rest
-        .split_once(']')
-        .map_or(rest, |(_, versions)| versions)
-        .replace([' ', '\t', '(', ')'], "");
-    let is_package = name.starts_with(char::is_alphanumeric) && !rest.starts_with([':', '/', '+']);
-    is_package
-        .then(|| (python_name(name), if versions.is_empty() { "*".to_owned() } else { versions }))
-}
-
-pub(super) fn python_name(name: &str) -> String {
+/// A package's name in the one spelling by which Python compares names.
+pub fn python_name(name: &str) -> String {
     name.to_lowercase().replace(['_', '.'], "-")
 }
 
-fn pyproject(text: &str) -> Result<Vec<(String, String)>> {
+fn npm(text: &str) -> Result<Vec<Dependency>> {
+    let manifest: serde_json::Value = serde_json::from_str(text)?;
+    let entries = NPM_TABLES.iter().filter_map(|table| manifest[table].as_object()).flatten();
+    Ok(entries.map(|(name, range)| Dependency::new(name, range.as_str().unwrap_or("*"))).collect())
+}
+
+fn pip(text: &str) -> Result<Vec<Dependency>> {
+    let mut dependencies = Vec::new();
+    for line in text.replace("\\\n", " ").lines() {
+        let without_options = before(before(line, " #"), " --");
+        dependencies.extend(python_requirement(without_options));
+    }
+    Ok(dependencies)
+}
+
+/// The text up to a mark, or all of it.
+fn before<'a>(text: &'a str, mark: &str) -> &'a str {
+    text.split_once(mark).map_or(text, |(start, _)| start)
+}
+
+/// Reads `name[extras] versions ; markers`. Options, comments and bare paths name no package.
+fn python_requirement(text: &str) -> Option<Dependency> {
+    let text = before(text, ";").trim();
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "._-".contains(c));
+    let name = &text[..text.len() - rest.len()];
+    if !name.starts_with(char::is_alphanumeric) || rest.starts_with([':', '/', '+']) {
+        return None;
+    }
+    let after_extras = rest.split_once(']').map_or(rest, |(_, versions)| versions);
+    let versions = after_extras.replace([' ', '\t', '(', ')'], "");
+    Some(Dependency::new(&python_name(name), if versions.is_empty() { "*" } else { &versions }))
+}
+
+fn pyproject(text: &str) -> Result<Vec<Dependency>> {
     let manifest = Value::Table(text.parse::<Table>()?);
-    let lists = [
-        "project.dependencies",
-        "project.optional-dependencies.*",
-        "dependency-groups.*",
-        "build-system.requires",
-        "tool.uv.dev-dependencies",
-    ];
-    let listed =
-        lists.iter().flat_map(|path| at(&manifest, path)).filter_map(Value::as_array).flatten();
-    let poetry = tabled(
-        &manifest,
-        &[
-            "tool.poetry.dependencies",
-            "tool.poetry.dev-dependencies",
-            "tool.poetry.group.*.dependencies",
-        ],
-    );
-    let poetry = poetry
+    let mut dependencies: Vec<Dependency> = values_at(&manifest, &PYPROJECT_LISTS)
         .into_iter()
-        .filter(|(name, _)| name != "python")
-        .map(|(name, version)| (python_name(&name), version));
-    Ok(listed.filter_map(|requirement| pep_508(requirement.as_str()?)).chain(poetry).collect())
+        .filter_map(Value::as_array)
+        .flatten()
+        .filter_map(|requirement| python_requirement(requirement.as_str()?))
+        .collect();
+    for Dependency { package, requirement } in from_tables(&manifest, &POETRY_TABLES) {
+        if package != "python" {
+            dependencies.push(Dependency { package: python_name(&package), requirement });
+        }
+    }
+    Ok(dependencies)
 }
 
-fn cargo(text: &str) -> Result<Vec<(String, String)>> {
-    let tables = ["*dependencies", "target.*.*dependencies", "workspace.dependencies"];
-    Ok(tabled(&Value::Table(text.parse::<Table>()?), &tables))
+fn cargo(text: &str) -> Result<Vec<Dependency>> {
+    Ok(from_tables(&Value::Table(text.parse::<Table>()?), &CARGO_TABLES))
 }
 
-/// Tables of `name = "version"` or `name = { version = … }`.
-fn tabled(manifest: &Value, paths: &[&str]) -> Vec<(String, String)> {
-    let entries =
-        paths.iter().flat_map(|path| at(manifest, path)).filter_map(Value::as_table).flatten();
-    let declared = |(name, entry): (&String, &Value)| {
+/// Reads tables of `name = "version"` or `name = { version = … }`.
+fn from_tables(manifest: &Value, paths: &[&str]) -> Vec<Dependency> {
+    let tables = values_at(manifest, paths).into_iter().filter_map(Value::as_table);
+    let mut dependencies = Vec::new();
+    for (name, entry) in tables.flatten() {
+        // What lies in the project itself, or is inherited, is not of this file's choosing.
+        if entry.get("path").is_some() || entry.get("workspace").is_some() {
+            continue;
+        }
         let field = |key: &str| entry.get(key).and_then(Value::as_str);
-        let source = || ["tag", "rev", "branch", "git", "url"].into_iter().find_map(field);
-        // What lies in the project itself, or is inherited, is not a dependency of this file's choosing.
-        let is_own = entry.get("path").is_some() || entry.get("workspace").is_some();
-        let version = entry.as_str().or(field("version")).or_else(source).unwrap_or("*");
-        (!is_own).then(|| (field("package").unwrap_or(name).to_owned(), version.to_owned()))
-    };
-    entries.filter_map(declared).collect()
+        let pinned_by =
+            ["version", "tag", "rev", "branch", "git", "url"].into_iter().find_map(field);
+        let requirement = entry.as_str().or(pinned_by).unwrap_or("*");
+        dependencies.push(Dependency::new(field("package").unwrap_or(name), requirement));
+    }
+    dependencies
 }
 
-/// The values at a dotted path, whose parts may have wildcards.
-fn at<'a>(value: &'a Value, path: &str) -> Vec<&'a Value> {
-    path.split('.').fold(vec![value], |values, part| {
-        let fields = values.into_iter().filter_map(Value::as_table).flatten();
-        fields.filter(|(key, _)| wildcard(part, key)).map(|(_, value)| value).collect()
-    })
+/// The values at some dotted paths, whose parts may have wildcards.
+fn values_at<'a>(manifest: &'a Value, paths: &[&str]) -> Vec<&'a Value> {
+    let mut found = Vec::new();
+    for path in paths {
+        let mut values = vec![manifest];
+        for part in path.split('.') {
+            let fields = values.into_iter().filter_map(Value::as_table).flatten();
+            values = fields.filter(|(key, _)| wildcard(part, key)).map(|(_, it)| it).collect();
+        }
+        found.extend(values);
+    }
+    found
 }
 
-/// What is marked `// indirect` follows from the rest.
-fn go(text: &str) -> Result<Vec<(String, String)>> {
-    let (mut required, mut block) = (Vec::new(), None);
-    for line in text.replace('(', " (").lines() {
+/// What is marked `// indirect` follows from the rest, and is left out.
+fn go(text: &str) -> Result<Vec<Dependency>> {
+    let text = text.replace('(', " (");
+    let mut dependencies = Vec::new();
+    // The verb of an open block stands for the first word of each of its lines.
+    let mut block_verb = None;
+    for line in text.lines() {
         let (code, comment) = line.split_once("//").unwrap_or((line, ""));
-        let words: Vec<&str> = block
-            .into_iter()
-            .chain(code.split_whitespace())
-            .map(|word| word.trim_matches('"'))
-            .collect();
+        let own_words = code.split_whitespace().map(|word| word.trim_matches('"'));
+        let words: Vec<&str> = block_verb.into_iter().chain(own_words).collect();
         match words[..] {
-            [verb, "("] => block = (verb == "require").then_some("require").or(Some("other")),
-            [_, ")"] => block = None,
+            [verb, "("] => block_verb = Some(verb),
+            [_, ")"] => block_verb = None,
             ["require", module, version] if !comment.trim().starts_with("indirect") => {
-                required.push((module.to_owned(), version.to_owned()))
+                dependencies.push(Dependency::new(module, version));
             }
             _ => {}
         }
     }
-    anyhow::ensure!(block.is_none(), "a `(` is never closed");
-    Ok(required)
+    ensure!(block_verb.is_none(), "a `(` is never closed");
+    Ok(dependencies)
 }

@@ -7,18 +7,21 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::CstRootNode;
 use serde_json::Value;
 
-use super::MAX_BYTES;
 use super::edits::{Edits, Raise, admits};
-use super::manifests::NPM_TABLES;
+use super::manifests::{MAX_BYTES, NPM_TABLES};
+use crate::base::diagnostics::Logged;
 use crate::base::files::{self, folder_of};
 use crate::base::pattern::covers;
 use crate::base::text::without_bom;
 
 /// The name of the package that a `package.json` describes, if it has this version.
 pub fn npm_package_at(manifest: &Path, version: &str) -> Option<String> {
-    let package: Value =
-        serde_json::from_str(without_bom(&files::read_text(manifest, MAX_BYTES).ok()?)).ok()?;
-    (package["version"] == version).then_some(package["name"].as_str()?.to_owned())
+    let text = files::read_optional(manifest, MAX_BYTES).logged()??;
+    let package: Value = serde_json::from_str(without_bom(&text)).logged()?;
+    if package["version"] != version {
+        return None;
+    }
+    package["name"].as_str().map(str::to_owned)
 }
 
 /// Edits the packages that ask for it, the lock files, and last its own manifest.
@@ -37,7 +40,7 @@ pub fn raise(edits: &mut Edits, raise: &Raise) -> Result<()> {
 fn follow(edits: &mut Edits, raise: &Raise, name: &str) -> Result<()> {
     let manifests =
         edits.manifests("package.json", |text| serde_json::from_str::<Value>(text).ok())?;
-    let is_beside = |path: &Path| {
+    let shares_workspace = |path: &Path| {
         manifests.iter().any(|(root, workspace)| {
             is_member(root, workspace, raise.manifest) && is_member(root, workspace, path)
         })
@@ -49,7 +52,7 @@ fn follow(edits: &mut Edits, raise: &Raise, name: &str) -> Result<()> {
             let Some(new) = raise.requirement(range, |version| range_admits(range, version)) else {
                 continue;
             };
-            if !is_beside(path) {
+            if !shares_workspace(path) {
                 continue;
             }
             let new = old.replace(range, &new);
@@ -114,9 +117,12 @@ fn set_in_lock(edits: &mut Edits, manifest: &Path, keys: &[&str], to: &str) -> R
 fn set(edits: &mut Edits, path: &Path, keys: &[&str], to: &str) -> Result<()> {
     edits.change(path, |text| {
         let root = CstRootNode::parse(text, &ParseOptions::default())?;
-        if let Some((last, above)) = keys.split_last()
-            && let Some(object) =
-                above.iter().fold(root.object_value(), |object, key| object?.object_value(key))
+        let Some((last, above)) = keys.split_last() else { return Ok(text.to_owned()) };
+        let mut object = root.object_value();
+        for key in above {
+            object = object.and_then(|object| object.object_value(key));
+        }
+        if let Some(object) = object
             && let Some(property) = object.get(last)
         {
             property.set_value(to.into());
