@@ -1,17 +1,25 @@
-//! The manifest, messages and events.
+//! The contract's three files: the manifest, a message and an event.
+//!
+//! The comments on these types are also the descriptions in the published schema.
 
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
-use super::{
+use super::state::State;
+use super::values::{
     ContractTaskId, DecisionId, EventId, MessageId, ProjectPath, Reason, RequirementId, RoleId,
-    Scope, State, Text, Timestamp,
+    Scope, Text, Timestamp,
 };
 
+/// The version of the contract, which each file states.
 pub const SCHEMA_VERSION: u32 = 1;
 
+/// The JSON Schema of the three files, for other tools.
+pub const SCHEMA: &str = include_str!("../../../docs/schemas/contract.v1.json");
+
+/// This says which of the three files a file is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ArtifactType {
@@ -20,6 +28,7 @@ pub enum ArtifactType {
     StateEvent,
 }
 
+/// The manifest says where a piece of work stands, who works on it and what proves it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
@@ -41,6 +50,7 @@ pub struct Manifest {
     pub receipts: Vec<ReceiptRef>,
 }
 
+/// The type of work decides which roles and receipts it needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum WorkType {
@@ -51,6 +61,7 @@ pub enum WorkType {
     Prototype,
 }
 
+/// The topology says how many agents work, and how they are arranged.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Topology {
@@ -61,6 +72,7 @@ pub struct Topology {
     pub fallback: Reason,
 }
 
+/// A pattern is one way to arrange agents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Pattern {
@@ -71,6 +83,7 @@ pub enum Pattern {
     Supervisor,
 }
 
+/// This says whether one role takes part, and why.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Staffing {
@@ -79,6 +92,7 @@ pub struct Staffing {
     pub reason: Reason,
 }
 
+/// A role either takes part or is skipped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Activation {
@@ -86,6 +100,7 @@ pub enum Activation {
     Skipped,
 }
 
+/// This gives one role the paths that it may write.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Ownership {
@@ -95,12 +110,14 @@ pub struct Ownership {
     pub mode: OwnershipMode,
 }
 
+/// Version 1 knows only paths that one role owns alone.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum OwnershipMode {
     Exclusive,
 }
 
+/// A document is a file that the work must agree with.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Document {
@@ -108,6 +125,7 @@ pub struct Document {
     pub path: ProjectPath,
 }
 
+/// This says what a document is about.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum DocumentKind {
@@ -121,6 +139,7 @@ pub enum DocumentKind {
     Other,
 }
 
+/// This is the manifest's note of one receipt: its result, and the file that holds it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReceiptRef {
@@ -132,6 +151,7 @@ pub struct ReceiptRef {
     pub reason: Option<Reason>,
 }
 
+/// This says which step of the work a receipt proves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum ReceiptType {
@@ -144,6 +164,7 @@ pub enum ReceiptType {
     ReleaseReadiness,
 }
 
+/// This says how the step of a receipt came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum ReceiptStatus {
@@ -153,6 +174,7 @@ pub enum ReceiptStatus {
     Skipped,
 }
 
+/// A message is what one role tells others.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Message {
@@ -185,6 +207,7 @@ pub struct Message {
     pub retry_count: u64,
 }
 
+/// This says what a message is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum MessageType {
@@ -198,6 +221,7 @@ pub enum MessageType {
     Result,
 }
 
+/// This says how the work that a message speaks of stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum MessageStatus {
@@ -208,6 +232,7 @@ pub enum MessageStatus {
     Blocked,
 }
 
+/// An event is one line of the state log: a step from one state to another.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Event {
@@ -230,16 +255,13 @@ pub struct Event {
     pub artifact_refs: Vec<ProjectPath>,
     #[schemars(extend("uniqueItems" = true))]
     pub evidence_refs: Vec<ProjectPath>,
-    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "never_null")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "State")]
     pub resume_state: Option<State>,
 }
 
-fn never_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<State>, D::Error> {
-    State::deserialize(deserializer).map(Some)
-}
-
 impl WorkType {
+    /// The type of this name, in any letter case.
     pub fn parse(word: &str) -> Option<Self> {
         serde_json::from_value(word.to_lowercase().into()).ok()
     }
@@ -247,6 +269,21 @@ impl WorkType {
     /// Whether it needs the core roles and their receipts.
     pub fn is_gated(self) -> bool {
         matches!(self, Self::Code | Self::Deploy)
+    }
+}
+
+impl State {
+    /// The receipts that a manifest in this state must hold.
+    pub fn receipts(self) -> &'static [ReceiptType] {
+        use ReceiptType::{Change, Context, Design, Requirements, Verification};
+        match self {
+            Self::RequirementsReady => &[Requirements],
+            Self::ContextLocked => &[Requirements, Context],
+            Self::DesignReady | Self::Implementing => &[Requirements, Context, Design],
+            Self::ChangeReady | Self::Verifying => &[Requirements, Context, Design, Change],
+            Self::Complete => &[Requirements, Context, Design, Change, Verification],
+            _ => &[],
+        }
     }
 }
 

@@ -6,8 +6,7 @@ use State::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::ReceiptType;
-
+/// A state says how far a piece of work has come, or what holds it up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum State {
@@ -59,10 +58,12 @@ impl State {
         }
     }
 
+    /// Whether the contract lets it go straight to `to`.
     pub fn allows(self, to: Self) -> bool {
         self.successors().contains(&to) || (to == Cancelled && !self.is_terminal())
     }
 
+    /// Whether the work has ended.
     pub fn is_terminal(self) -> bool {
         self.successors().is_empty()
     }
@@ -72,8 +73,9 @@ impl State {
         matches!(self, BlockedDecision | BlockedDependency | Degraded)
     }
 
+    /// Whether the step to `to` begins a new attempt.
     pub fn raises_attempt(self, to: Self) -> bool {
-        (self, to) == (Rework, Implementing)
+        self == Rework && to == Implementing
     }
 
     /// Whether the event that enters it must name an artifact.
@@ -81,22 +83,9 @@ impl State {
         matches!(self, RequirementsReady | DesignReady | ChangeReady)
     }
 
+    /// Whether the event that enters it must name evidence.
     pub fn needs_evidence(self) -> bool {
         matches!(self, ContextLocked | Implementing | ChangeReady | Verifying | Complete)
-    }
-
-    /// What a manifest in this state must hold.
-    pub fn receipts(self) -> &'static [ReceiptType] {
-        use ReceiptType::{Change, Context, Design, Requirements, Verification};
-        let count = match self {
-            RequirementsReady => 1,
-            ContextLocked => 2,
-            DesignReady | Implementing => 3,
-            ChangeReady | Verifying => 4,
-            Complete => 5,
-            _ => 0,
-        };
-        &[Requirements, Context, Design, Change, Verification][..count]
     }
 }
 

@@ -1,177 +1,215 @@
+//! The rules for the state log, which has one event to a line.
+
 use std::collections::HashSet;
 
 use anyhow::{Context, Result};
 
-use super::{Report, is_active, repeats};
+use super::reader::read;
+use super::report::{Report, is_active, parse_json, repeats};
 use crate::base::text::without_bom;
 use crate::features::contract::{
-    ArtifactType, Event, Manifest, ProjectPath, Role, SCHEMA_VERSION, State,
+    ArtifactType, ContractTaskId, Event, EventId, Manifest, ProjectPath, Role, SCHEMA_VERSION,
+    State,
 };
 
-/// `max_reworks` is how many may follow one another without a person's decision between them.
+/// Validates a log. `max_reworks` is how many may follow one another without a person's decision.
 pub fn events(text: &str, manifest: Option<&Manifest>, max_reworks: u64) -> Result<Report> {
     let mut report = Report::default();
-    let (mut ids, mut count, mut reworks) = (HashSet::new(), 0, 0);
-    // `None` after a line that cannot be read, since nothing can be said of what follows from it.
-    let mut previous: Option<Event> = None;
-    let mut task = None;
-    for (line, text) in
-        (1..).zip(without_bom(text).lines()).filter(|(_, text)| !text.trim().is_empty())
-    {
-        count += 1;
-        let (mut found, event) = read(text).with_context(|| format!("line {line}"))?;
-        if let Some(event) = &event {
-            found.transition(event);
-            found.place_in_log(event, count, previous.as_ref());
-            if !ids.insert(event.event_id.clone()) {
-                found.fault("$.event_id", "repeats an earlier event's");
-            }
-            if *task.get_or_insert_with(|| event.task_id.clone()) != event.task_id {
-                found.fault("$.task_id", "differs from the first event's");
-            }
-            reworks = if event.to == State::BlockedDecision {
-                0
-            } else {
-                reworks + u64::from(event.to == State::Rework)
-            };
-            if event.to == State::Rework && reworks == max_reworks + 1 {
-                found.doubt(
-                    "$.to",
-                    format_args!("more than {max_reworks} reworks without a person's decision"),
-                );
-            }
+    let mut log = LogSoFar { max_reworks, ..LogSoFar::default() };
+    for (number, line) in (1_u64..).zip(without_bom(text).lines()) {
+        if line.trim().is_empty() {
+            continue;
         }
-        report.faults.extend(
-            found.faults.into_iter().map(|fault| fault.within(format_args!("line {line}"))),
-        );
-        report.doubts.extend(
-            found.doubts.into_iter().map(|doubt| doubt.within(format_args!("line {line}"))),
-        );
-        previous = event;
+        let found = log.check_line(line).with_context(|| format!("line {number}"))?;
+        for fault in found.faults {
+            report.faults.push(fault.within(format_args!("line {number}")));
+        }
+        for doubt in found.doubts {
+            report.doubts.push(doubt.within(format_args!("line {number}")));
+        }
     }
-    // A task that has only just begun has nothing to log.
-    if count == 0
-        && manifest.is_none_or(|manifest| {
-            (manifest.current_state, manifest.active_attempt) != (State::Intake, 1)
-        })
-    {
+    if log.count == 0 && !manifest.is_some_and(has_just_begun) {
         report.fault("line 1", "the log is empty");
     }
-    previous.zip(manifest).inspect(|(last, manifest)| report.against(last, manifest));
+    if let Some(last) = &log.previous
+        && let Some(manifest) = manifest
+    {
+        check_end(&mut report, last, manifest);
+    }
     Ok(report)
 }
 
-/// A sound line is read once. Only one that is not goes through the slower search for all of its faults.
-fn read(text: &str) -> Result<(Report, Option<Event>)> {
-    if let Some(event) = serde_json::from_str(text)
-        .ok()
-        .filter(|event| text.trim_start().starts_with('{') && has_sound_values(event))
-    {
-        return Ok((Report::default(), Some(event)));
+fn has_just_begun(manifest: &Manifest) -> bool {
+    manifest.current_state == State::Intake && manifest.active_attempt == 1
+}
+
+/// What the lines so far ask of the next one.
+#[derive(Default)]
+struct LogSoFar {
+    max_reworks: u64,
+    count: u64,
+    ids: HashSet<EventId>,
+    task: Option<ContractTaskId>,
+    /// Since the last decision of a person.
+    reworks: u64,
+    /// `None` after a line that cannot be read, since nothing can be said of what follows from it.
+    previous: Option<Event>,
+}
+
+impl LogSoFar {
+    fn check_line(&mut self, line: &str) -> Result<Report> {
+        self.count += 1;
+        let (event, mut report) = read_event(line)?;
+        if let Some(event) = &event {
+            check_step(&mut report, event);
+            self.check_place(&mut report, event);
+            self.check_ids(&mut report, event);
+            self.count_reworks(&mut report, event);
+        }
+        self.previous = event;
+        Ok(report)
     }
-    let (report, value) = Report::on_shape(text, "Event")?;
-    Ok((report, serde_json::from_str(&value.to_string()).ok()))
+
+    fn check_place(&self, report: &mut Report, event: &Event) {
+        if event.sequence != self.count {
+            report.fault("$.sequence", format_args!("must be {}", self.count));
+        }
+        let Some(previous) = &self.previous else {
+            if self.count == 1 {
+                check_origin(report, event, State::Intake, 1);
+            }
+            return;
+        };
+        let attempt = previous.attempt.saturating_add(event.from.raises_attempt(event.to).into());
+        check_origin(report, event, previous.to, attempt);
+        if previous.to.is_resumable() && ![previous.from, State::Cancelled].contains(&event.to) {
+            report.fault("$.to", format_args!("{} must resume at {}", previous.to, previous.from));
+        }
+        if event.timestamp.is_before(&previous.timestamp) {
+            report.doubt("$.timestamp", "is earlier than the event before");
+        }
+    }
+
+    fn check_ids(&mut self, report: &mut Report, event: &Event) {
+        if !self.ids.insert(event.event_id.clone()) {
+            report.fault("$.event_id", "repeats an earlier event's");
+        }
+        let first_task = self.task.get_or_insert_with(|| event.task_id.clone());
+        if *first_task != event.task_id {
+            report.fault("$.task_id", "differs from the first event's");
+        }
+    }
+
+    fn count_reworks(&mut self, report: &mut Report, event: &Event) {
+        match event.to {
+            State::BlockedDecision => self.reworks = 0,
+            State::Rework => {
+                let most = self.max_reworks;
+                if self.reworks == most {
+                    let message = format!("more than {most} reworks without a person's decision");
+                    report.doubt("$.to", message);
+                }
+                self.reworks += 1;
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A log can be long, so only a line that is not sound goes through the slower search for faults.
+fn read_event(line: &str) -> Result<(Option<Event>, Report)> {
+    if let Some(event) = sound_event(line) {
+        return Ok((Some(event), Report::default()));
+    }
+    let json = parse_json(line)?;
+    let (event, faults) = read(&json);
+    let mut report = Report::with_faults(faults);
+    report.require_header(&json, ArtifactType::StateEvent);
+    report.require_positive("$.attempt", &json["attempt"]);
+    report.require_positive("$.sequence", &json["sequence"]);
+    report.require_distinct("$.artifact_refs", &json["artifact_refs"]);
+    report.require_distinct("$.evidence_refs", &json["evidence_refs"]);
+    Ok((event, report))
+}
+
+fn sound_event(line: &str) -> Option<Event> {
+    // Serde would also take an array for an object, and a null for a key that is left out.
+    if !line.trim_start().starts_with('{') || line.contains("null") {
+        return None;
+    }
+    serde_json::from_str(line).ok().filter(has_sound_values)
 }
 
 fn has_sound_values(event: &Event) -> bool {
-    let are_paths = |paths: &[ProjectPath]| {
-        paths.iter().all(ProjectPath::is_valid)
-            && (paths.len() < 2 || repeats(paths.iter()).next().is_none())
-    };
-    (event.schema_version, event.artifact_type) == (SCHEMA_VERSION, ArtifactType::StateEvent)
-        && event.attempt.min(event.sequence) >= 1
+    event.schema_version == SCHEMA_VERSION
+        && event.artifact_type == ArtifactType::StateEvent
+        && event.attempt >= 1
+        && event.sequence >= 1
         && event.event_id.is_valid()
         && event.task_id.is_valid()
         && event.timestamp.is_valid()
         && event.actor.is_valid()
         && event.reason.is_valid()
-        && are_paths(&event.artifact_refs)
-        && are_paths(&event.evidence_refs)
+        && are_sound_paths(&event.artifact_refs)
+        && are_sound_paths(&event.evidence_refs)
 }
 
-impl Report {
-    fn transition(&mut self, event: &Event) {
-        let Event { from, to, .. } = *event;
-        if *event.actor != *Role::Coordinator.id() {
-            self.fault("$.actor", "only the coordinator changes the state");
-        }
-        if !from.allows(to) {
-            self.fault("$.to", format_args!("{from} cannot go to {to}"));
-        }
-        if to.needs_artifacts() && event.artifact_refs.is_empty() {
-            self.fault("$.artifact_refs", format_args!("entering {to} needs an artifact"));
-        }
-        if to.needs_evidence() && event.evidence_refs.is_empty() {
-            self.fault("$.evidence_refs", format_args!("entering {to} needs evidence"));
-        }
-        if to == State::Rework && event.evidence_refs.is_empty() {
-            self.doubt("$.evidence_refs", "a rework names no evidence of what failed");
-        }
-        match event.resume_state {
-            resume if to.is_resumable() && resume != Some(from) => {
-                self.fault("$.resume_state", format_args!("must be {from}"))
-            }
-            Some(_) if !to.is_resumable() => {
-                self.fault("$.resume_state", format_args!("must be left out when entering {to}"))
-            }
-            _ => {}
-        }
-    }
+fn are_sound_paths(paths: &[ProjectPath]) -> bool {
+    paths.iter().all(ProjectPath::is_valid) && (paths.len() < 2 || repeats(paths).is_empty())
+}
 
-    fn place_in_log(&mut self, event: &Event, position: u64, previous: Option<&Event>) {
-        if event.sequence != position {
-            self.fault("$.sequence", format_args!("must be {position}"));
-        }
-        let (from, attempt) = match previous {
-            Some(previous) => (
-                previous.to,
-                previous.attempt.saturating_add(event.from.raises_attempt(event.to).into()),
-            ),
-            None if position == 1 => (State::Intake, 1),
-            None => return,
-        };
-        if event.from != from {
-            self.fault("$.from", format_args!("must be {from}"));
-        }
-        if event.attempt != attempt {
-            self.fault("$.attempt", format_args!("must be {attempt}"));
-        }
-        let Some(previous) = previous else { return };
-        if previous.to.is_resumable() && ![previous.from, State::Cancelled].contains(&event.to) {
-            self.fault("$.to", format_args!("{} must resume at {}", previous.to, previous.from));
-        }
-        if event.timestamp != previous.timestamp && event.timestamp.is_before(&previous.timestamp) {
-            self.doubt("$.timestamp", "is earlier than the event before");
-        }
+/// Checks what an event must hold wherever it stands.
+fn check_step(report: &mut Report, event: &Event) {
+    let Event { from, to, .. } = *event;
+    if event.actor.0 != Role::Coordinator.id() {
+        report.fault("$.actor", "only the coordinator changes the state");
     }
+    if !from.allows(to) {
+        report.fault("$.to", format_args!("{from} cannot go to {to}"));
+    }
+    if to.needs_artifacts() && event.artifact_refs.is_empty() {
+        report.fault("$.artifact_refs", format_args!("entering {to} needs an artifact"));
+    }
+    if to.needs_evidence() && event.evidence_refs.is_empty() {
+        report.fault("$.evidence_refs", format_args!("entering {to} needs evidence"));
+    }
+    if to == State::Rework && event.evidence_refs.is_empty() {
+        report.doubt("$.evidence_refs", "a rework names no evidence of what failed");
+    }
+    if to.is_resumable() && event.resume_state != Some(from) {
+        report.fault("$.resume_state", format_args!("must be {from}"));
+    }
+    if !to.is_resumable() && event.resume_state.is_some() {
+        report.fault("$.resume_state", format_args!("must be left out when entering {to}"));
+    }
+}
 
-    fn against(&mut self, last: &Event, manifest: &Manifest) {
-        if last.task_id != manifest.task_id {
-            self.fault(
-                "$.task_id",
-                format_args!("the log is not of the manifest's task, {}", manifest.task_id.0),
-            );
-        }
-        if last.to != manifest.current_state {
-            self.fault(
-                "$.current_state",
-                format_args!(
-                    "the log ends in {}, the manifest in {}",
-                    last.to, manifest.current_state
-                ),
-            );
-        }
-        if last.attempt != manifest.active_attempt {
-            self.fault(
-                "$.active_attempt",
-                format_args!(
-                    "the log ends in attempt {}, the manifest in {}",
-                    last.attempt, manifest.active_attempt
-                ),
-            );
-        }
-        if !is_active(&manifest.roles, Role::Coordinator.id()) {
-            self.fault("$.roles", "the coordinator is not active in the manifest");
-        }
+fn check_origin(report: &mut Report, event: &Event, from: State, attempt: u64) {
+    if event.from != from {
+        report.fault("$.from", format_args!("must be {from}"));
+    }
+    if event.attempt != attempt {
+        report.fault("$.attempt", format_args!("must be {attempt}"));
+    }
+}
+
+/// Checks that the log ends where the manifest says the work stands.
+fn check_end(report: &mut Report, last: &Event, manifest: &Manifest) {
+    let Manifest { task_id, current_state, active_attempt, roles, .. } = manifest;
+    if last.task_id != *task_id {
+        let message = format!("the log is not of the manifest's task, {}", task_id.0);
+        report.fault("$.task_id", message);
+    }
+    if last.to != *current_state {
+        let message = format!("the log ends in {}, the manifest in {current_state}", last.to);
+        report.fault("$.current_state", message);
+    }
+    if last.attempt != *active_attempt {
+        let message =
+            format!("the log ends in attempt {}, the manifest in {active_attempt}", last.attempt);
+        report.fault("$.active_attempt", message);
+    }
+    if !is_active(roles, Role::Coordinator.id()) {
+        report.fault("$.roles", "the coordinator is not active in the manifest");
     }
 }

@@ -1,11 +1,15 @@
+//! The rules for a message.
+
 use std::path::Path;
 
 use anyhow::Result;
+use serde_json::Value;
 
-use super::{Report, field, is_active};
+use super::reader::{field, read};
+use super::report::{Report, is_active, is_empty_list, parse_json};
 use crate::base::files::name_of;
 use crate::features::contract::{
-    ContractTaskId, Manifest, MessageStatus, MessageType, Role, RoleId,
+    ArtifactType, ContractTaskId, Manifest, Message, MessageStatus, MessageType, Role, RoleId,
 };
 
 /// The attempt under whose folder a message is kept.
@@ -13,85 +17,111 @@ pub fn attempt_of(file: &Path) -> Option<u64> {
     name_of(file.parent()?.parent()?).strip_prefix("attempt-")?.parse().ok()
 }
 
-/// A message that is kept under an earlier attempt belongs to that one.
+/// Validates a message. One that is kept under an earlier attempt belongs to that attempt.
 pub fn message(text: &str, manifest: Option<&Manifest>, kept_under: Option<u64>) -> Result<Report> {
-    let (mut report, value) = Report::on_shape(text, "Message")?;
-    let (from, to): (Option<RoleId>, Option<Vec<RoleId>>) =
-        (field(&value, "from"), field(&value, "to"));
-    let kind: Option<MessageType> = field(&value, "type");
-    if let Some((from, to)) = from.as_ref().zip(to.as_ref()) {
-        report.routing(from, to, kind, field(&value, "status"));
-    }
-    let is_empty = |key: &str| value[key].as_array().is_some_and(Vec::is_empty);
-    if matches!(kind, Some(MessageType::Handoff | MessageType::Result))
-        && is_empty("artifact_refs")
-        && is_empty("evidence_refs")
-    {
-        report.fault(
-            "$.artifact_refs",
-            "a HANDOFF or RESULT needs an artifact or evidence reference",
-        );
-    }
-    let Some(manifest) = manifest else { return Ok(report) };
-    if field::<ContractTaskId>(&value, "task_id").is_some_and(|id| id != manifest.task_id) {
-        report.fault("$.task_id", format_args!("must be the manifest's, {}", manifest.task_id.0));
-    }
-    let own = kept_under
-        .filter(|attempt| *attempt <= manifest.active_attempt)
-        .unwrap_or(manifest.active_attempt);
-    match field::<u64>(&value, "attempt").filter(|attempt| *attempt != own) {
-        Some(attempt) if attempt == manifest.active_attempt => {
-            report.doubt("$.attempt", format_args!("is kept under attempt {own}"))
+    let json = parse_json(text)?;
+    let (_, faults) = read::<Message>(&json);
+    let mut report = Report::with_faults(faults);
+    check_limits(&mut report, &json);
+    check_routing(&mut report, &json);
+    check_references(&mut report, &json);
+    if let Some(manifest) = manifest {
+        if field::<ContractTaskId>(&json, "task_id").is_some_and(|id| id != manifest.task_id) {
+            let message = format!("must be the manifest's, {}", manifest.task_id.0);
+            report.fault("$.task_id", message);
         }
-        Some(_) => report.fault("$.attempt", format_args!("must be {own}")),
-        None => {}
-    }
-    let recipients =
-        to.iter().flatten().enumerate().map(|(index, role)| (format!("$.to[{index}]"), role));
-    for (at, role) in from.iter().map(|role| ("$.from".to_owned(), role)).chain(recipients) {
-        if !is_active(&manifest.roles, role) {
-            report.fault(at, format_args!("{} is not active in the manifest", role.0));
+        if let Some(attempt) = field(&json, "attempt") {
+            check_attempt(&mut report, attempt, manifest.active_attempt, kept_under);
         }
+        check_roles_are_active(&mut report, &json, manifest);
     }
     Ok(report)
 }
 
-impl Report {
-    fn routing(
-        &mut self,
-        from: &RoleId,
-        to: &[RoleId],
-        kind: Option<MessageType>,
-        status: Option<MessageStatus>,
-    ) {
-        let is_coordinator = |role: &RoleId| **role == *Role::Coordinator.id();
-        if to.contains(from) {
-            self.fault("$.to", "the sender cannot be a recipient");
+/// Checks what the schema asks beyond the types.
+fn check_limits(report: &mut Report, json: &Value) {
+    report.require_header(json, ArtifactType::AgentMessage);
+    report.require_positive("$.attempt", &json["attempt"]);
+    report.require_items("$.to", &json["to"]);
+    let lists =
+        ["to", "requirement_refs", "decision_refs", "artifact_refs", "evidence_refs", "blockers"];
+    for key in lists {
+        report.require_distinct(&format!("$.{key}"), &json[key]);
+    }
+}
+
+/// Checks who may say what to whom.
+fn check_routing(report: &mut Report, json: &Value) {
+    let Some(from) = field::<RoleId>(json, "from") else { return };
+    let Some(to) = field::<Vec<RoleId>>(json, "to") else { return };
+    if to.contains(&from) {
+        report.fault("$.to", "the sender cannot be a recipient");
+    }
+    if is_coordinator(&from) {
+        return;
+    }
+    let kind: Option<MessageType> = field(json, "type");
+    if matches!(kind, Some(MessageType::Request | MessageType::ReworkRequest)) {
+        report.fault("$.type", "only the coordinator sends REQUEST and REWORK_REQUEST");
+    }
+    if kind == Some(MessageType::Finding) && Role::named(&from).is_some_and(|role| !role.inspects())
+    {
+        report.doubt("$.from", "findings come from inspectors");
+    }
+    // A type or a status that cannot be read has its own fault already.
+    let is_chat = matches!(kind, None | Some(MessageType::Status | MessageType::Question));
+    let is_open =
+        matches!(field(json, "status"), None | Some(MessageStatus::Info | MessageStatus::Pending));
+    if to.iter().any(is_coordinator) {
+        if to.len() > 1 && !(is_chat && is_open) {
+            report.doubt("$.to", "a result goes to the coordinator alone, who routes it");
         }
-        if is_coordinator(from) {
-            return;
-        }
-        if matches!(kind, Some(MessageType::Request | MessageType::ReworkRequest)) {
-            self.fault("$.type", "only the coordinator sends REQUEST and REWORK_REQUEST");
-        }
-        if kind == Some(MessageType::Finding)
-            && Role::named(from).is_some_and(|role| !role.inspects())
-        {
-            self.doubt("$.from", "findings come from inspectors");
-        }
-        let is_chat =
-            kind.is_none_or(|kind| matches!(kind, MessageType::Status | MessageType::Question));
-        let is_open = status
-            .is_none_or(|status| matches!(status, MessageStatus::Info | MessageStatus::Pending));
-        if !to.iter().any(is_coordinator) {
-            if !is_chat {
-                self.fault("$.type", "a message between peers must be STATUS or QUESTION");
-            }
-            if !is_open {
-                self.fault("$.status", "a message between peers must be INFO or PENDING");
-            }
-        } else if to.len() > 1 && !(is_chat && is_open) {
-            self.doubt("$.to", "a result goes to the coordinator alone, who routes it");
+        return;
+    }
+    if !is_chat {
+        report.fault("$.type", "a message between peers must be STATUS or QUESTION");
+    }
+    if !is_open {
+        report.fault("$.status", "a message between peers must be INFO or PENDING");
+    }
+}
+
+fn is_coordinator(role: &RoleId) -> bool {
+    role.0 == Role::Coordinator.id()
+}
+
+fn check_references(report: &mut Report, json: &Value) {
+    let delivers = matches!(field(json, "type"), Some(MessageType::Handoff | MessageType::Result));
+    if delivers && is_empty_list(&json["artifact_refs"]) && is_empty_list(&json["evidence_refs"]) {
+        let message = "a HANDOFF or RESULT needs an artifact or evidence reference";
+        report.fault("$.artifact_refs", message);
+    }
+}
+
+fn check_attempt(report: &mut Report, stated: u64, active: u64, kept_under: Option<u64>) {
+    let expected = kept_under.map_or(active, |attempt| attempt.min(active));
+    if stated == expected {
+        return;
+    }
+    if stated == active {
+        report.doubt("$.attempt", format_args!("is kept under attempt {expected}"));
+    } else {
+        report.fault("$.attempt", format_args!("must be {expected}"));
+    }
+}
+
+fn check_roles_are_active(report: &mut Report, json: &Value, manifest: &Manifest) {
+    let mut named = Vec::new();
+    if let Some(from) = field::<RoleId>(json, "from") {
+        named.push(("$.from".to_owned(), from));
+    }
+    let recipients: Vec<RoleId> = field(json, "to").unwrap_or_default();
+    for (index, role) in recipients.into_iter().enumerate() {
+        named.push((format!("$.to[{index}]"), role));
+    }
+    for (at, role) in named {
+        if !is_active(&manifest.roles, &role) {
+            report.fault(at, format_args!("{} is not active in the manifest", role.0));
         }
     }
 }
