@@ -16,6 +16,7 @@ mod programs;
 mod scripts;
 pub mod secrets;
 mod shell;
+pub mod sql;
 mod tools;
 mod types;
 

@@ -1,62 +1,98 @@
 //! Commands that run in a container. Its files are not ours, except where a folder is mounted.
 
+use std::path::PathBuf;
+
 use super::{Args, Call};
 use crate::base::text::listed;
 use crate::effects::Access;
-use crate::effects::context::Context;
-use crate::effects::context::Frame;
+use crate::effects::context::{Context, Frame};
 use crate::effects::marks::Word;
 
-const DOCKER: &str = "-H= -c= -f= -p= -l= --host= --context= --config= --file= --project-name= --project-directory= \
-                      --profile= --env-file= --log-level=";
-const RUN: &str = "-v= -e= -w= -u= -p= -l= -m= -h= --volume= --mount= --env= --env-file= --workdir= --user= --publish= \
-    --name= --network= --net= --platform= --entrypoint= --label= --memory= --cpus= --gpus= --add-host= --restart= \
-    --hostname= --cap-add= --cap-drop= --device= --tmpfs= --shm-size= --ulimit= --security-opt= --pull= --index= --link=";
+/// The options of `docker` and of `docker compose`, which come before the verb.
+const GLOBAL_OPTIONS: &str = "-H= -c= -f= -p= -l= --host= --context= --config= --log-level= \
+    --tlscacert= --tlscert= --tlskey= --namespace= --address= --connection= --url= --root= \
+    --file= --project-name= --project-directory= --profile= --env-file= --progress= --ansi= \
+    --parallel=";
+/// The options of `run` and `exec`.
+const RUN_OPTIONS: &str = "-v= -e= -w= -u= -p= -l= -m= -h= -a= -c= --volume= --mount= --env= \
+    --env-file= --workdir= --user= --publish= --name= --network= --net= --network-alias= \
+    --platform= --entrypoint= --label= --label-file= --memory= --memory-swap= --cpus= \
+    --cpu-shares= --cpuset-cpus= --gpus= --add-host= --restart= --hostname= --cap-add= \
+    --cap-drop= --device= --tmpfs= --shm-size= --ulimit= --security-opt= --pull= --index= \
+    --link= --attach= --cidfile= --detach-keys= --dns= --expose= --group-add= --health-cmd= \
+    --health-interval= --health-retries= --health-timeout= --ip= --ipc= --log-driver= \
+    --log-opt= --pid= --pids-limit= --pod= --runtime= --stop-signal= --stop-timeout= --sysctl= \
+    --userns= --uts= --volumes-from=";
 
+/// `docker`, `podman` and their kin.
 pub fn docker(context: &mut dyn Context, call: Call) -> Option<Word> {
-    let mut global = Args::leading(call.words, DOCKER);
+    let mut global = Args::leading(call.words, GLOBAL_OPTIONS);
     if listed("compose container", global.first()) {
-        global = Args::leading(global.after(1), DOCKER);
+        global = Args::leading(global.after(1), GLOBAL_OPTIONS);
     }
-    if global.first() == "config"
-        && !global
-            .after(1)
-            .iter()
-            .any(|word| listed("-q --quiet --services --no-interpolate", word))
-    {
-        context.files(Access::Read, global.values("--env-file"));
+    match global.first() {
+        "run" | "exec" => Some(run(context, &global, call.stdin)),
+        "config" => {
+            // It prints the configuration with the variables' values filled in.
+            if !Args::gnu(global.after(1), "").has("-q --quiet --services --no-interpolate") {
+                context.files(Access::Read, global.values("--env-file"));
+            }
+            None
+        }
+        _ => None,
     }
-    if !listed("exec run", global.first()) {
-        return None;
-    }
-    let args = Args::leading(global.after(1), RUN);
-    global
-        .values("--env-file")
-        .chain(args.values("--env-file"))
-        .for_each(|file| _ = context.load_variables(file));
-    let volumes = args
-        .values("-v --volume")
-        .filter_map(|volume| volume.split(':').next().zip(volume.split(':').nth(1)));
-    let binds = args.values("--mount").filter_map(|mount| {
-        let field = |names: &str| {
-            mount
-                .split(',')
-                .filter_map(|field| field.split_once('='))
-                .find(|(name, _)| listed(names, name))
-        };
-        Some((field("source src")?.1, field("target dst destination")?.1))
-    });
-    let folders = volumes.chain(binds).filter(|(here, _)| here.starts_with(['/', '.']));
-    let mounts =
-        folders.filter_map(|(here, inside)| Some((inside.into(), context.exact(here)?))).collect();
-    let argv: Vec<&str> =
-        args.value("--entrypoint").into_iter().chain(args.after(1).iter().copied()).collect();
-    Some(context.within(Frame::Container(mounts), |context| {
-        args.values("-w --workdir").for_each(|folder| context.enter(folder));
-        context.run(&argv, call.stdin)
-    }))
 }
 
+fn run(context: &mut dyn Context, global: &Args, stdin: Option<&str>) -> Word {
+    let args = Args::leading(global.after(1), RUN_OPTIONS);
+    for file in global.values("--env-file").chain(args.values("--env-file")) {
+        context.load_variables(file);
+    }
+    let mounts = mounts(context, &args);
+    let mut argv = Vec::from_iter(args.value("--entrypoint"));
+    argv.extend(args.after(1));
+    context.within(Frame::Container(mounts), |context| {
+        for folder in args.values("-w --workdir") {
+            context.enter(folder);
+        }
+        context.run(&argv, stdin)
+    })
+}
+
+/// Each mounted path in the container, and the folder here that it stands for.
+fn mounts(context: &mut dyn Context, args: &Args) -> Vec<(PathBuf, PathBuf)> {
+    let volumes = args.values("-v --volume").filter_map(volume_ends);
+    let binds = args.values("--mount").filter_map(mount_ends);
+    let mut mounts = Vec::new();
+    for (source, target) in volumes.chain(binds) {
+        // Any other source is the name of a volume.
+        if source.starts_with(['/', '.'])
+            && let Some(folder) = context.exact(source)
+        {
+            mounts.push((target.into(), folder));
+        }
+    }
+    mounts
+}
+
+/// The source and the target of `SOURCE:TARGET[:OPTIONS]`.
+fn volume_ends(volume: &str) -> Option<(&str, &str)> {
+    let mut fields = volume.split(':');
+    Some((fields.next()?, fields.next()?))
+}
+
+/// The source and the target of `type=bind,src=SOURCE,dst=TARGET`.
+fn mount_ends(mount: &str) -> Option<(&str, &str)> {
+    Some((field(mount, "source src")?, field(mount, "target dst destination")?))
+}
+
+fn field<'a>(fields: &'a str, names: &str) -> Option<&'a str> {
+    let mut pairs = fields.split(',').filter_map(|field| field.split_once('='));
+    let (_, value) = pairs.find(|(name, _)| listed(names, name))?;
+    Some(value)
+}
+
+/// `kubectl` runs the command after `--` in a pod.
 pub fn kubectl(context: &mut dyn Context, call: Call) -> Option<Word> {
     let dashes = call.words.iter().position(|word| *word == "--")?;
     let argv = &call.words[dashes + 1..];

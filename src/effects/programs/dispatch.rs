@@ -58,8 +58,7 @@ fn handler(name: &str) -> Option<Handler> {
 
         "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => containers::docker,
         "kubectl" | "oc" => containers::kubectl,
-        "psql" | "pgcli" | "mysql" | "mariadb" | "sqlite" | "duckdb" | "sqlcmd" | "cqlsh"
-        | "clickhouse-client" | "mongo" | "mongosh" => databases::client,
+        _ if databases::is_client(name) => databases::client,
         "npm" | "pnpm" | "yarn" | "bun" => packages::node_manager,
         "run-s" | "run-p" | "npm-run-all" => packages::script_runner,
         _ if crate::hosts::Host::started_by(name).is_some() => agents::host,

@@ -1,0 +1,156 @@
+//! One run of a database client.
+
+use super::clients::{Client, Operands, client_named};
+use super::mongo;
+use crate::base::pattern::any_wildcard;
+use crate::base::text::{listed, without_bom};
+use crate::effects::context::{Context, Invocation};
+use crate::effects::marks::{UNKNOWN, Word};
+use crate::effects::programs::{Args, Call};
+use crate::effects::sql::{self, Harm};
+use crate::effects::{Access, Act};
+use crate::world::Zone;
+
+/// How deep files of statements may include each other.
+const MAX_INCLUDE_DEPTH: usize = 8;
+
+/// Judges all that a client is given to run: by options, operands, files and its input.
+pub fn client(context: &mut dyn Context, call: Call) -> Option<Word> {
+    let client = client_named(call.name)?;
+    let words = match (call.name, call.words) {
+        ("clickhouse", ["client", words @ ..]) => words,
+        ("clickhouse", _) => return None,
+        (_, words) => words,
+    };
+    let is_embedded = client.operands == Operands::FileAndStatements;
+    let args = if is_embedded {
+        Args::exact(words, client.options)
+    } else {
+        Args::gnu(words, client.options)
+    };
+    if args.asks_for_help() || args.has(client.only_prints) {
+        return None;
+    }
+    if is_embedded && is_throwaway(context, args.first()) {
+        return None;
+    }
+
+    let mut reader = Reader { context, client, depth: 0 };
+    let mut harms = Vec::new();
+    for text in given_statements(client, &args).into_iter().chain(call.stdin) {
+        harms.push(reader.text(text));
+    }
+    for file in given_files(client, &args) {
+        harms.push(reader.file(file));
+    }
+    let name = call.name;
+    match harms.into_iter().max() {
+        None => context.act(Act::InteractiveShell, name),
+        Some(Harm::None) => {}
+        Some(Harm::Unclear) => {
+            context.unreadable(&format!("what `{name}` is given to run cannot be read"));
+        }
+        Some(Harm::Destroys(what)) => context.act(Act::DestroyData, format!("{name} … {what}")),
+    }
+    None
+}
+
+/// Whether a database lies in memory or in scratch space.
+fn is_throwaway(context: &mut dyn Context, file: &str) -> bool {
+    if matches!(file, "" | ":memory:") {
+        return true;
+    }
+    context.exact(file).is_some_and(|path| context.world().boundary.zone(&path) == Zone::Scratch)
+}
+
+fn given_statements<'a>(client: &'static Client, args: &Args<'a>) -> Vec<&'a str> {
+    let mut statements: Vec<&str> = args.values(client.statements).collect();
+    match client.operands {
+        Operands::FileAndStatements => statements.extend(args.after(1)),
+        // An address or an option's value is one word.
+        Operands::Statements => {
+            statements.extend(args.operands.iter().filter(|word| word.contains(' ')));
+        }
+        Operands::Names | Operands::Scripts => {}
+    }
+    statements
+}
+
+fn given_files<'a>(client: &'static Client, args: &Args<'a>) -> Vec<&'a str> {
+    let mut files: Vec<&str> = args.values(client.files).filter(|file| *file != "-").collect();
+    if client.operands == Operands::Scripts {
+        files.extend(args.operands.iter().filter(|word| any_wildcard("*.js *.mongodb", word)));
+    }
+    files
+}
+
+/// A reader follows statements as one client does, through the client's own commands.
+struct Reader<'a> {
+    context: &'a mut dyn Context,
+    client: &'static Client,
+    /// How many files are being read, one inside the other.
+    depth: usize,
+}
+
+impl Reader<'_> {
+    fn file(&mut self, path: &str) -> Harm {
+        if self.depth >= MAX_INCLUDE_DEPTH {
+            return Harm::Unclear;
+        }
+        self.context.file(Access::Read, path);
+        let code = match self.context.script_at(path, None) {
+            Some(script) => script.code,
+            None => UNKNOWN.to_owned(),
+        };
+        self.depth += 1;
+        let harm = self.text(&code);
+        self.depth -= 1;
+        harm
+    }
+
+    fn text(&mut self, text: &str) -> Harm {
+        if !self.context.spend(1, text.len()) {
+            return Harm::Unclear;
+        }
+        let Some(dialect) = self.client.dialect else { return mongo::harm_of(text) };
+        let mut harm = Harm::None;
+        let mut statements = String::new();
+        let mut is_between_statements = true;
+        for piece in without_bom(text).split_inclusive(['\n', ';']) {
+            let line = piece.trim();
+            if let Some(included) = self.own_command(line, is_between_statements) {
+                harm = harm.max(included);
+                statements += ";\n";
+                is_between_statements = true;
+                continue;
+            }
+            statements += piece;
+            if !line.is_empty() && !line.starts_with("--") {
+                is_between_statements = line.ends_with(';');
+            }
+        }
+        harm.max(sql::harm_of(&statements, dialect))
+    }
+
+    /// Follows a line that is for the client itself. `None` if it is for the database.
+    fn own_command(&mut self, line: &str, is_between_statements: bool) -> Option<Harm> {
+        let line = line.trim_end_matches(';');
+        let (name, argument) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        let name = name.to_ascii_lowercase();
+        if line.eq_ignore_ascii_case("go") {
+            return Some(Harm::None);
+        }
+        // `\gexec` says something about the statement before it, and so stays with that.
+        if name == r"\gexec" || !(is_between_statements || name.starts_with('\\')) {
+            return None;
+        }
+        if listed(self.client.includes, &name) {
+            return Some(self.file(argument.trim().trim_matches(['\'', '"'])));
+        }
+        if listed(self.client.shell_escapes, &name) {
+            self.context.shell(argument, Invocation::default());
+            return Some(Harm::None);
+        }
+        name.starts_with(self.client.command_signs).then_some(Harm::None)
+    }
+}
