@@ -3,57 +3,60 @@
 use super::{Args, Call};
 use crate::effects::Access;
 use crate::effects::context::Context;
-use crate::effects::marks::Word;
-use crate::effects::marks::{self, BELOW};
+use crate::effects::marks::{self, BELOW, Word};
 
+const TAR_OPTIONS: &str = "-f= -C= -T= -X= -I= --file= --directory= --exclude= --files-from= \
+    --exclude-from= --transform= --strip-components= --create --extract --append --remove-files \
+    --to-stdout";
+
+/// GNU and BSD `tar`.
 pub fn tar(context: &mut dyn Context, call: Call) -> Option<Word> {
-    // The first word is a cluster of options even without a dash.
     let (first, rest) = call.words.split_first()?;
-    let first = if first.starts_with('-') {
-        first.to_string()
-    } else {
-        format!("-{}{}", first.replace('f', ""), if first.contains('f') { "f" } else { "" })
-    };
-    let words = [&[first.as_str()], rest].concat();
-    let spec = "-f= -C= -T= -X= -I= --file= --directory= --exclude= --files-from= --exclude-from= --transform= \
-                --strip-components= --create --extract --append --remove-files --to-stdout";
-    let args = Args::gnu(&words, spec);
+    let first = as_cluster(first);
+    let args = Args::gnu(&[&[first.as_str()], rest].concat(), TAR_OPTIONS);
     let packs = args.has("-c -r -u --create --append");
     if packs {
         context.files(Access::Overwrite, args.value("-f --file").filter(|file| *file != "-"));
     }
     context.in_child(|context| {
-        args.values("-C --directory").for_each(|folder| context.enter(folder));
+        for folder in args.values("-C --directory") {
+            context.enter(folder);
+        }
         if packs {
-            context.files(Access::Read, &args.operands);
-            context
-                .files(Access::Move, args.operands.iter().filter(|_| args.has("--remove-files")));
+            pack(context, &args.operands, args.has("--remove-files"));
         } else if args.has("-x --extract") && !args.has("-O --to-stdout") {
-            context.file(
-                if args.has("-k --keep-old-files --skip-old-files") {
-                    Access::Append
-                } else {
-                    Access::Overwrite
-                },
-                BELOW,
-            );
+            let keeps_existing = args.has("-k --keep-old-files --skip-old-files");
+            context.file(if keeps_existing { Access::Append } else { Access::Overwrite }, BELOW);
         }
     });
     Some(marks::derived(call.stdin.unwrap_or_default()))
 }
 
+/// The first word of `tar` is a cluster of options even without a dash. There, `f` takes the next
+/// word wherever it stands.
+fn as_cluster(word: &str) -> String {
+    if word.starts_with('-') {
+        word.to_owned()
+    } else if word.contains('f') {
+        format!("-{}f", word.replace('f', ""))
+    } else {
+        format!("-{word}")
+    }
+}
+
+/// `zip`, `unzip` and 7-Zip.
 pub fn zip(context: &mut dyn Context, call: Call) -> Option<Word> {
     let before_exclusions = call.words.split(|word| matches!(*word, "-x" | "--exclude")).next()?;
     let args = Args::gnu(before_exclusions, "-d= -P= -o?");
     match (call.name, args.first()) {
-        ("unzip", _) if !args.has("-l -p -t -v -Z") => context.file(
-            if args.has("-o") { Access::Overwrite } else { Access::Append },
-            &format!("{}/{BELOW}", args.value("-d").unwrap_or(".")),
-        ),
+        ("unzip", _) if !args.has("-l -p -t -v -Z") => {
+            let access = if args.has("-o") { Access::Overwrite } else { Access::Append };
+            let folder = args.value("-d").unwrap_or(".");
+            context.file(access, &format!("{folder}/{BELOW}"));
+        }
         ("zip", archive) => {
             context.file(Access::Append, archive);
-            context.files(Access::Read, args.after(1));
-            context.files(Access::Move, args.after(1).iter().filter(|_| args.has("-m")));
+            pack(context, args.after(1), args.has("-m"));
         }
         (_, "a") => context.files(Access::Read, args.after(2)),
         _ => {}
@@ -61,12 +64,17 @@ pub fn zip(context: &mut dyn Context, call: Call) -> Option<Word> {
     None
 }
 
-/// Unless told otherwise, these replace each file with a packed or unpacked one.
+/// Unless told otherwise, `gzip` and its kin replace each file with a packed or unpacked one.
 pub fn compress(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args = Args::gnu(call.words, "-S= -T= --stdout --keep --list --test");
-    context.files(Access::Read, &args.operands);
-    if !args.has("-c -k -l -t --stdout --keep --list --test") {
-        context.files(Access::Move, &args.operands);
-    }
+    let keeps_files = args.has("-c -k -l -t --stdout --keep --list --test");
+    pack(context, &args.operands, !keeps_files);
     Some(marks::derived(call.stdin.unwrap_or_default()))
+}
+
+fn pack(context: &mut dyn Context, files: &[&str], removes_them: bool) {
+    context.files(Access::Read, files);
+    if removes_them {
+        context.files(Access::Move, files);
+    }
 }

@@ -2,8 +2,8 @@
 
 use super::call::{Call, program_name};
 use super::{
-    agents, archives, containers, databases, files, find, git, interpreters, launchers, network,
-    packages, readers, runners, services, tables, text, wrappers,
+    agents, archives, containers, databases, files, find, git, grep, http, interpreters, launchers,
+    packages, readers, remote, runners, services, tables, text, transfers, wrappers,
 };
 use crate::effects::Effect;
 use crate::effects::context::Context;
@@ -17,7 +17,7 @@ fn handler(name: &str) -> Option<Handler> {
     Some(match name {
         "rm" | "unlink" | "rmdir" | "rimraf" | "del" | "del-cli" | "trash" | "trash-put"
         | "srm" => files::remove,
-        "mv" | "cp" | "install" | "ln" | "ditto" => files::transfer,
+        "mv" | "cp" | "install" | "ln" | "ditto" => transfers::transfer,
         "chmod" | "chown" | "chgrp" | "chattr" | "chflags" | "setfacl" => files::permissions,
         "tee" | "sponge" => files::tee,
         "shred" | "truncate" | "touch" | "vi" | "vim" | "nvim" | "ex" | "ed" | "nano"
@@ -31,7 +31,7 @@ fn handler(name: &str) -> Option<Handler> {
         "tar" | "bsdtar" => archives::tar,
         "zip" | "unzip" | "7z" | "7za" => archives::zip,
         "gzip" | "bzip2" | "xz" | "gunzip" | "bunzip2" | "unxz" => archives::compress,
-        "grep" | "egrep" | "fgrep" | "zgrep" | "rg" | "ag" | "ack" => readers::grep,
+        "grep" | "egrep" | "fgrep" | "zgrep" | "rg" | "ag" | "ack" => grep::grep,
         "cat" => readers::cat,
         "openssl" => readers::openssl,
         "echo" | "print" | "printf" | "pwd" | "dirname" | "basename" | "realpath" | "readlink"
@@ -46,14 +46,14 @@ fn handler(name: &str) -> Option<Handler> {
         "python" | "pypy" | "node" | "nodejs" | "tsx" | "ts-node" | "deno" | "perl" | "ruby" => {
             interpreters::language
         }
-        "curl" => network::curl,
-        "wget" | "aria2c" => network::wget,
+        "curl" => http::curl,
+        "wget" | "aria2c" => http::wget,
         "http" | "https" | "xh" | "xhs" | "lynx" | "w3m" | "links" | "websocat" | "wscat"
-        | "grpcurl" => network::client,
+        | "grpcurl" => http::client,
         "nc" | "ncat" | "netcat" | "telnet" | "ftp" | "lftp" | "sftp" | "ssh" | "mosh"
-        | "autossh" | "ssh-copy-id" => network::connect,
-        "socat" => network::socat,
-        "scp" | "rsync" => network::copy,
+        | "autossh" | "ssh-copy-id" => remote::connect,
+        "socat" => remote::socat,
+        "scp" | "rsync" => remote::copy,
         "git" => git::git,
 
         "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => containers::docker,

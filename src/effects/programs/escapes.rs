@@ -5,7 +5,7 @@ use std::str::Chars;
 
 use crate::effects::marks;
 
-/// Where the escapes stand, which decides how an octal one is written.
+/// A dialect says where the escapes stand, which decides how an octal one is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     /// In a format of `printf`: `\162`.
@@ -14,7 +14,7 @@ pub enum Dialect {
     Text,
 }
 
-/// The text as it is printed. A NUL becomes a line break, since both only part the items of a list.
+/// The text as it is printed. A NUL becomes a line break, since both part the items of a list.
 pub fn decoded(text: &str, dialect: Dialect) -> String {
     let mut output = String::new();
     let mut rest = text.chars().peekable();

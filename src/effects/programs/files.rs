@@ -1,264 +1,139 @@
-//! Programs that remove, move, copy and rewrite files.
+//! Programs that remove and rewrite files.
 
 use std::path::Path;
 
-use super::{Args, Call, base_name};
-use crate::base::files::{folder_of, name_of};
+use super::{Args, Call};
+use crate::base::files::folder_of;
 use crate::base::text::listed;
 use crate::effects::context::Context;
-use crate::effects::marks::Word;
-use crate::effects::marks::{self, BELOW, STAR, UNKNOWN};
-use crate::effects::patch::apply_diff;
+use crate::effects::marks::{self, UNKNOWN, Word};
+use crate::effects::patch::{self, apply_diff};
 use crate::effects::prior_steps::Change;
-use crate::effects::{Access, Act, Effect, Extent, Place, secrets};
-use crate::world::{Zone, paths};
+use crate::effects::{Access, Act};
+use crate::world::paths;
 
+/// `rm` and its kin, and tools such as `rimraf` that expand globs and always recurse.
 pub fn remove(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args = Args::gnu(call.words, "--recursive --force --dir --help --version --dry-run");
     if args.asks_for_help() || args.has("--dry-run") {
         return None;
     }
-    let is_plain = listed("rm unlink rmdir srm", call.name);
-    let access = if is_plain && !args.has("-r -R --recursive") {
-        Access::Delete
+    if !listed("rm unlink rmdir srm", call.name) {
+        context.files(Access::DeleteTree, args.operands.into_iter().map(marks::globbed));
+    } else if args.has("-r -R --recursive") {
+        context.files(Access::DeleteTree, args.operands);
     } else {
-        Access::DeleteTree
-    };
-    for operand in args.operands {
-        context.file(access, &if is_plain { operand.into() } else { marks::globbed(operand) });
+        context.files(Access::Delete, args.operands);
     }
     Some(Word::default())
 }
 
-/// `mv`, `cp`, `install` and `ln`.
-pub fn transfer(context: &mut dyn Context, call: Call) -> Option<Word> {
-    const SHARED: &str = "-t= -S= --target-directory= --suffix= --no-target-directory --no-clobber --symbolic --force --help";
-    let spec = if call.name == "install" {
-        "-t= -m= -o= -g= --target-directory= --mode= --owner= --group="
-    } else {
-        SHARED
-    };
-    let args = Args::gnu(call.words, spec);
-    if args.asks_for_help() || (call.name == "install" && args.has("-d --directory")) {
-        return None;
-    }
-    let (sources, destination, is_folder) =
-        match (args.value("-t --target-directory"), args.operands.as_slice()) {
-            (Some(folder), sources) => (sources, folder, true),
-            (None, [_]) if call.name == "ln" => (args.after(0), ".", true),
-            (None, [sources @ .., last]) => {
-                let replaces = args.has("-T --no-target-directory")
-                    || (call.name == "ln" && args.has("-n -h"));
-                (
-                    sources,
-                    *last,
-                    !replaces
-                        && (sources.len() > 1 || last.ends_with('/') || context.is_folder(last)),
-                )
-            }
-            (None, []) => return None,
-        };
-    let keeps_existing =
-        if call.name == "ln" { !args.has("-f --force") } else { args.has("-n --no-clobber") };
-    let access = if keeps_existing { Access::Append } else { Access::Overwrite };
-    for source in sources {
-        if call.name == "ln" {
-            let path = if is_folder {
-                format!("{destination}/{}", base_name(source))
-            } else {
-                destination.to_owned()
-            };
-            link(context, source, &path, access, args.has("-s --symbolic"));
-        } else {
-            let contents = source
-                .strip_suffix("/.")
-                .map(|folder| [format!("{folder}/{STAR}"), format!("{folder}/.{STAR}")]);
-            let sources = contents.as_ref().map_or_else(|| vec![*source], |both| marks::strs(both));
-            let taken = if call.name == "mv" { Access::Move } else { Access::Read };
-            let into_folder = is_folder || contents.is_some();
-            let found: Vec<Place> =
-                sources.iter().flat_map(|source| context.places(source, taken)).collect();
-            // A loop's variable stands for many files, and all the ordinary ones do the same to one destination.
-            let mut has_carried_ordinary = false;
-            for from in found {
-                let is_ordinary = !into_folder && is_ordinary_file(context, &from);
-                if is_ordinary && has_carried_ordinary {
-                    context.emit(Effect::File(taken, from));
-                } else {
-                    carry(context, (taken, from), (access, destination), into_folder);
-                }
-                has_carried_ordinary |= is_ordinary;
-            }
-        }
-    }
-    Some(Word::default())
-}
-
-/// Whether a copy or move of it tells later steps nothing, and concerns no secret.
-fn is_ordinary_file(context: &dyn Context, place: &Place) -> bool {
-    place.path.symlink_metadata().is_ok_and(|found| found.is_file())
-        && context.written(&place.path).is_none()
-        && !context.is_secret(place)
-        && !secrets::is_template(name_of(&place.spelled))
-}
-
-/// Copies or moves one file or folder.
-fn carry(
-    context: &mut dyn Context,
-    (taken, from): (Access, Place),
-    (access, destination): (Access, &str),
-    into_folder: bool,
-) {
-    let name = match name_of(&from.spelled) {
-        name if from.extent == Extent::Exact && paths::exists(&from.path) => Word::from(name),
-        // A glob that matches nothing yet says nothing of which files are hit.
-        "*" | ".*" => BELOW.into(),
-        name => marks::globbed(name),
-    };
-    let path = if into_folder { format!("{destination}/{name}") } else { destination.to_owned() };
-    // A move replaces a link where a copy writes through it.
-    let targets = context.places(&path, if taken == Access::Move { taken } else { access });
-    let stays_secret = targets.iter().all(|to| {
-        context.is_secret(to) && context.world().boundary.zone(&to.path) == Zone::Worktree
-    });
-    let is_backup = stays_secret && context.world().boundary.zone(&from.path) == Zone::Worktree;
-    if taken == Access::Move {
-        context.emit(Effect::File(Access::Move, from.clone()));
-    }
-    if !is_backup && (taken == Access::Read || context.is_secret(&from)) {
-        context.emit(Effect::File(Access::Read, from.clone()));
-    }
-    for to in targets {
-        let is_seed = access == Access::Overwrite
-            && secrets::is_template(name_of(&from.spelled))
-            && name_of(&to.spelled).starts_with(".env");
-        if taken == Access::Move
-            && from.extent == Extent::Exact
-            && (from.path.is_symlink() || from.path.is_dir())
-        {
-            context.remember(Change::Link { path: to.path.clone(), target: from.path.clone() });
-        } else if let Some(content) = context.written(&from.path).map(str::to_owned) {
-            context.spend(0, content.len());
-            context.remember(Change::Content { path: to.path.clone(), content: content.into() });
-        }
-        let is_new_backup = is_backup && context.is_secret(&from) && !paths::exists(&to.path);
-        context
-            .emit(Effect::File(if is_seed || is_new_backup { Access::Seed } else { access }, to));
-    }
-}
-
-fn link(context: &mut dyn Context, target: &str, path: &str, access: Access, is_symbolic: bool) {
-    let target = match target {
-        _ if target.starts_with(marks::is_opaque) => Some(Path::new("/").join(UNKNOWN)),
-        _ if is_symbolic => Some(target.into()),
-        _ => context.exact(target),
-    };
-    for place in context.places(path, Access::Delete) {
-        if let Some(target) = target.clone() {
-            context.remember(Change::Link { path: place.path.clone(), target });
-        }
-        context.emit(Effect::File(access, place));
-    }
-}
-
+/// `chmod`, `chown` and their kin.
 pub fn permissions(context: &mut dyn Context, call: Call) -> Option<Word> {
-    // A mode such as `-x` looks like an option.
-    let is_mode = |word: &&str| {
-        call.name != "setfacl"
-            && word
-                .strip_prefix('-')
-                .is_some_and(|rest| rest.starts_with(|c| "rwxXstia".contains(c)))
-    };
-    let words: Vec<&str> =
-        call.words.iter().map(|word| if is_mode(word) { "mode" } else { word }).collect();
+    let takes_mode = call.name != "setfacl";
+    let mut words = call.words.to_vec();
+    for word in &mut words {
+        if takes_mode && is_mode_with_dash(word) {
+            *word = "mode";
+        }
+    }
     let args = Args::gnu(&words, "--recursive --reference= --help -m= -x=");
     let access =
         if args.has("-R --recursive") { Access::PermissionsTree } else { Access::Permissions };
-    let has_mode = call.name != "setfacl" && !args.has("--reference");
+    let has_mode = takes_mode && !args.has("--reference");
     context.files(access, args.after(usize::from(has_mode)));
     None
 }
 
+/// A mode such as `-x` looks like an option.
+fn is_mode_with_dash(word: &str) -> bool {
+    word.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c| "rwxXstia".contains(c)))
+}
+
+/// `tee` and `sponge` write their input to each operand.
 pub fn tee(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args = Args::gnu(call.words, "--append");
+    let access = if args.has("-a --append") { Access::Append } else { Access::Overwrite };
     let content = call.stdin.unwrap_or(UNKNOWN);
     for path in &args.operands {
         context.print(content);
-        context.write(
-            if args.has("-a --append") { Access::Append } else { Access::Overwrite },
-            path,
-            content,
-        );
+        context.write(access, path, content);
     }
     Some(content.into())
 }
 
 /// Programs that change each of their operands where it lies.
 pub fn rewrite(context: &mut dyn Context, call: Call) -> Option<Word> {
-    let (access, spec) = match call.name {
-        "touch" => (Access::Append, "-d= -r= -t= --date= --reference="),
-        "shred" => (Access::Overwrite, "-n= -s= --iterations= --size="),
-        "truncate" => (Access::Overwrite, "-s= -r= --size= --reference="),
-        _ => (Access::Overwrite, "-c= -u= --cmd="),
+    let options = match call.name {
+        "touch" => "-d= -r= -t= --date= --reference=",
+        "shred" => "-n= -s= --iterations= --size=",
+        "truncate" => "-s= -r= --size= --reference=",
+        _ => "-c= -u= --cmd=",
     };
-    let args = Args::gnu(call.words, spec);
-    if !args.asks_for_help() {
-        let access =
-            if call.name == "shred" && args.has("-u --remove") { Access::Delete } else { access };
-        context.files(access, args.operands.iter().filter(|operand| !operand.starts_with('+')));
+    let args = Args::gnu(call.words, options);
+    if args.asks_for_help() {
+        return None;
     }
+    let access = match call.name {
+        "touch" => Access::Append,
+        "shred" if args.has("-u --remove") => Access::Delete,
+        _ => Access::Overwrite,
+    };
+    // For an editor, `+12` is a line or a command.
+    context.files(access, args.operands.iter().filter(|operand| !operand.starts_with('+')));
     None
 }
 
+/// `mkdir` harms nothing, but later steps must know its folders.
 pub fn make_folder(context: &mut dyn Context, call: Call) -> Option<Word> {
     for folder in Args::gnu(call.words, "-m= --mode=").operands {
-        let made = context.exact(folder);
-        if let Some(made) = made {
+        if let Some(made) = context.exact(folder) {
             context.remember(Change::Folder(made));
         }
     }
     Some(Word::default())
 }
 
+/// `dd` names its files as `if=` and `of=`.
 pub fn dd(context: &mut dyn Context, call: Call) -> Option<Word> {
-    let home = context.variable("HOME");
-    let operand = |key: &str| {
-        let path = call.words.iter().find_map(|word| word.strip_prefix(key))?;
-        Some(
-            path.strip_prefix("~/")
-                .map_or_else(|| path.to_owned(), |rest| format!("{home}/{rest}")),
-        )
-    };
-    context.files(Access::Read, operand("if="));
-    context.files(Access::Overwrite, operand("of="));
+    for (key, access) in [("if=", Access::Read), ("of=", Access::Overwrite)] {
+        let Some(path) = call.words.iter().find_map(|word| word.strip_prefix(key)) else {
+            continue;
+        };
+        // bash expands a tilde after the sign, as in an assignment.
+        let path = match path.strip_prefix("~/") {
+            Some(rest) => context.variable("HOME") + "/" + rest,
+            None => path.into(),
+        };
+        context.file(access, &path);
+    }
     Some(marks::derived(call.stdin.unwrap_or_default()))
 }
 
+/// `patch` edits the file that it is given, or else those that its diff names.
 pub fn patch(context: &mut dyn Context, call: Call) -> Option<Word> {
-    let args = Args::gnu(
-        call.words,
-        "-p= -i= -d= -o= -r= --strip= --input= --directory= --output= --dry-run",
-    );
+    const OPTIONS: &str = "-p= -i= -d= -o= -r= --strip= --input= --directory= --output= --dry-run";
+    let args = Args::gnu(call.words, OPTIONS);
     if args.has("--dry-run") {
         return None;
     }
     context.in_child(|context| {
-        args.values("-d --directory").for_each(|folder| context.enter(folder));
-        match args.value("-o --output").or(args.operands.first().copied()) {
-            Some(file) => context.file(Access::Edit, file),
-            None => {
-                let diff = args.value("-i --input").map(|file| context.read(file));
-                let strip =
-                    args.value("-p --strip").and_then(|count| count.parse().ok()).unwrap_or(0);
-                apply_diff(context, diff.as_deref().or(call.stdin).unwrap_or_default(), strip);
-            }
+        for folder in args.values("-d --directory") {
+            context.enter(folder);
         }
+        if let Some(file) = args.value("-o --output").or(args.operands.first().copied()) {
+            return context.file(Access::Edit, file);
+        }
+        let diff = args.value("-i --input").map(|file| context.read(file));
+        let strip = args.value("-p --strip").and_then(|count| count.parse().ok()).unwrap_or(0);
+        apply_diff(context, diff.as_deref().or(call.stdin).unwrap_or_default(), strip);
     });
     None
 }
 
+/// The `apply_patch` command takes its patch as a word or as input.
 pub fn apply_patch(context: &mut dyn Context, call: Call) -> Option<Word> {
-    crate::effects::patch::apply_patch(context, call.words.first().copied().or(call.stdin)?);
+    patch::apply_patch(context, call.words.first().copied().or(call.stdin)?);
     None
 }
 
@@ -272,13 +147,17 @@ pub fn format(context: &mut dyn Context, call: Call) -> Option<Word> {
         }
         _ => args.asks_for_help(),
     };
-    for device in args.operands.iter().filter(|_| !only_looks) {
-        let is_device =
-            |path: &Path| folder_of(path).starts_with("/dev") && !path.starts_with("/dev/shm");
-        if device.starts_with(marks::is_opaque) || is_device(&paths::normalized(Path::new(device)))
-        {
-            context.act(Act::WriteDevice, format!("{} {device}", call.name));
-        }
+    if only_looks {
+        return None;
+    }
+    for device in args.operands.iter().filter(|operand| may_be_device(operand)) {
+        context.act(Act::WriteDevice, format!("{} {device}", call.name));
     }
     None
+}
+
+fn may_be_device(operand: &str) -> bool {
+    let path = paths::normalized(Path::new(operand));
+    operand.starts_with(marks::is_opaque)
+        || (folder_of(&path).starts_with("/dev") && !path.starts_with("/dev/shm"))
 }

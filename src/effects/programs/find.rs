@@ -3,224 +3,279 @@
 use super::{Args, Call};
 use crate::base::text::listed;
 use crate::effects::Access;
-use crate::effects::context::Context;
-use crate::effects::context::Invocation;
-use crate::effects::marks::Word;
-use crate::effects::marks::{self, BELOW, STAR, UNKNOWN};
+use crate::effects::context::{Context, Invocation};
+use crate::effects::marks::{self, BELOW, STAR, UNKNOWN, Word};
 
 /// Options and tests of `find` that leave no file out.
 const UNSELECTIVE: &str = "-type -mindepth -depth -xdev -mount -print -print0 -delete -follow";
+const FD_OPTIONS: &str = "-e= -t= -d= -E= -j= -S= --extension= --type= --max-depth= --exclude= \
+    --search-path= --base-directory= --changed-before= --changed-within=";
+const XARGS_OPTIONS: &str = "-I= -J= -i? -n= -P= -j= -L= -l? -s= -d= -a= -E= -R= -S= --replace? \
+    --max-args= --max-procs= --jobs= --delimiter= --arg-file= --null";
+/// What stands for each item in a command, unless an option names something else.
+const PLACEHOLDER: &str = "{}";
 /// Items beyond this many are judged together as one unknown.
 const MAX_ITEMS: usize = 256;
 
-/// What a `find` expression selects, as far as names go.
+/// A selection is what a search finds, as far as names go.
 #[derive(Default)]
 struct Selection<'a> {
     names: Vec<&'a str>,
+    /// Some test leaves files out.
     is_narrowed: bool,
-    /// Leaves some paths out, so a wide name proves nothing about any one file.
+    /// It leaves some paths out, so a wide name proves nothing about any one file.
     has_exclusions: bool,
     is_one_level: bool,
+    /// It may find files that are not below its roots.
+    leaves_roots: bool,
 }
 
+/// An expression is the tests and actions that follow the roots of `find`.
+#[derive(Default)]
+struct Expression<'a> {
+    selection: Selection<'a>,
+    commands: Vec<&'a [&'a str]>,
+    /// The files to which it writes its list.
+    outputs: Vec<&'a str>,
+    deletes: bool,
+}
+
+/// GNU and BSD `find`.
 pub fn find(context: &mut dyn Context, call: Call) -> Option<Word> {
-    let (roots, expression) = roots(call.words);
-    let mut selection = Selection::default();
-    let mut commands = Vec::new();
-    let mut deletes = false;
-    let mut words = expression;
-    let mut negated = false;
-    while let Some(&word) = words.split_off_first() {
-        match word {
-            "-exec" | "-execdir" | "-ok" | "-okdir" => {
-                let end =
-                    words.iter().position(|word| matches!(*word, ";" | "+")).unwrap_or(words.len());
-                commands.push(&words[..end]);
-                words = &words[end..];
-            }
-            "-name" | "-iname" => {
-                let name = words
-                    .split_off_first()
-                    .filter(|_| !negated && words.first() != Some(&"-prune"));
-                selection.names.extend(name);
-                selection.is_narrowed = true;
-            }
-            "-fprint" | "-fprint0" | "-fprintf" | "-fls" => {
-                context.files(Access::Overwrite, words.split_off_first())
-            }
-            "-maxdepth" => selection.is_one_level = words.split_off_first() == Some(&"1"),
-            "-delete" => deletes = true,
-            "!" | "-not" | "-prune" | "-path" | "-regex" => {
-                (selection.has_exclusions, selection.is_narrowed) = (true, true)
-            }
-            _ => selection.is_narrowed |= word.starts_with('-') && !listed(UNSELECTIVE, word),
-        }
-        negated = matches!(word, "!" | "-not");
-    }
-    let follows_links =
-        call.words.iter().any(|word| matches!(*word, "-L" | "-follow" | "-files0-from"));
-    let found = selection.paths(&roots, follows_links);
-    if deletes && (selection.is_narrowed || selection.is_one_level || follows_links) {
-        context.files(Access::Delete, &found);
-    } else if deletes {
+    let (roots, words) = split_roots(call.words);
+    let Expression { mut selection, commands, outputs, deletes } = Expression::parse(words);
+    selection.leaves_roots = call.words.iter().any(|word| listed("-L -follow -files0-from", word));
+    let found = selection.paths(&roots);
+    context.files(Access::Overwrite, outputs);
+    if deletes && selection.is_whole_trees() {
         context.files(Access::DeleteTree, &roots);
+    } else if deletes {
+        context.files(Access::Delete, &found);
     }
-    let mut output = String::new();
-    for command in &commands {
-        found.iter().for_each(|path| output += &run_with(context, command, "{}", path));
+    if commands.is_empty() && !words.contains(&"-printf") {
+        return Some(lines(&found));
     }
-    Some(if commands.is_empty() && !expression.contains(&"-printf") {
-        lines(&found)
-    } else {
-        marks::derived(&output)
-    })
+    let mut output = Word::default();
+    for command in commands {
+        output += &run_for_each(context, command, PLACEHOLDER, &marks::strs(&found));
+    }
+    Some(marks::derived(&output))
 }
 
-/// The folders that `find` starts from, after its GNU and BSD options, and the expression that follows them.
-fn roots<'a>(mut words: &'a [&'a str]) -> (Vec<&'a str>, &'a [&'a str]) {
+/// The folders that `find` starts from, after its GNU and BSD options, and the words that follow.
+fn split_roots<'a>(mut words: &'a [&'a str]) -> (Vec<&'a str>, &'a [&'a str]) {
     let mut roots = Vec::new();
-    while let Some((&word, rest)) = words.split_first() {
-        let option = word
+    while let Some((&word, mut rest)) = words.split_first() {
+        let after_flags = word
             .strip_prefix('-')
             .map(|letters| letters.trim_start_matches(|c| "HLPEXdsx".contains(c)));
-        words = match option {
-            _ if matches!(word, "(" | "!") => break,
-            None => {
-                roots.push(word);
-                rest
-            }
-            Some("" | "-" | "O1" | "O2" | "O3") => rest,
-            Some("f" | "D") => {
-                roots.extend(rest.first().filter(|_| word.ends_with('f')));
-                rest.get(1..).unwrap_or_default()
-            }
+        match after_flags {
+            None if matches!(word, "(" | "!") => break,
+            None => roots.push(word),
+            Some("" | "-" | "O1" | "O2" | "O3") => {}
+            Some("f") => roots.extend(rest.split_off_first()),
+            Some("D") => rest = rest.get(1..).unwrap_or_default(),
             Some(attached) if attached.starts_with("f/") || attached.starts_with("f.") => {
                 roots.push(&attached[1..]);
-                rest
             }
             Some(_) => break,
-        };
+        }
+        words = rest;
     }
-    (if roots.is_empty() { vec!["."] } else { roots }, words)
+    if roots.is_empty() {
+        roots.push(".");
+    }
+    (roots, words)
+}
+
+impl<'a> Expression<'a> {
+    fn parse(mut words: &'a [&'a str]) -> Self {
+        let mut expression = Self::default();
+        let selection = &mut expression.selection;
+        let mut is_negated = false;
+        while let Some(&word) = words.split_off_first() {
+            match word {
+                "-exec" | "-execdir" | "-ok" | "-okdir" => {
+                    let end = words.iter().position(|word| matches!(*word, ";" | "+"));
+                    let (command, rest) = words.split_at(end.unwrap_or(words.len()));
+                    expression.commands.push(command);
+                    words = rest;
+                }
+                "-name" | "-iname" => {
+                    let name = words.split_off_first();
+                    if !is_negated && words.first() != Some(&"-prune") {
+                        selection.names.extend(name);
+                    }
+                    selection.is_narrowed = true;
+                }
+                "-fprint" | "-fprint0" | "-fprintf" | "-fls" => {
+                    expression.outputs.extend(words.split_off_first());
+                }
+                "-maxdepth" => selection.is_one_level = words.split_off_first() == Some(&"1"),
+                "-delete" => expression.deletes = true,
+                "!" | "-not" | "-prune" | "-path" | "-regex" => {
+                    selection.has_exclusions = true;
+                    selection.is_narrowed = true;
+                }
+                _ => selection.is_narrowed |= word.starts_with('-') && !listed(UNSELECTIVE, word),
+            }
+            is_negated = matches!(word, "!" | "-not");
+        }
+        expression
+    }
 }
 
 impl Selection<'_> {
-    fn paths(&self, roots: &[&str], follows_links: bool) -> Vec<String> {
-        let below = if follows_links { UNKNOWN } else { BELOW };
-        let is_telling = |name: &&str| !(self.has_exclusions && name.starts_with('*'));
-        let endings: Vec<String> = match self.names.as_slice() {
-            [] if self.is_one_level && !self.is_narrowed => vec![STAR.into(), format!(".{STAR}")],
-            names if names.is_empty() || !names.iter().all(is_telling) => vec![below.to_owned()],
-            names => names
-                .iter()
-                .map(|name| {
-                    format!("{below}/{}", marks::globbed(name).replace(marks::is_opaque, "*"))
-                })
-                .collect(),
-        };
+    /// Whether it is all that lies below its roots, and nothing else.
+    fn is_whole_trees(&self) -> bool {
+        !(self.is_narrowed || self.is_one_level || self.leaves_roots)
+    }
+
+    /// Patterns that cover what it finds.
+    fn paths(&self, roots: &[&str]) -> Vec<String> {
+        let below = if self.leaves_roots { UNKNOWN } else { BELOW };
+        let mut endings = self.endings(below);
         // Too many pairs of a root and a name: anything below each root covers them all.
-        let endings =
-            if roots.len() * endings.len() > MAX_ITEMS { vec![below.to_owned()] } else { endings };
-        roots
-            .iter()
-            .flat_map(|root| endings.iter().map(move |ending| format!("{root}/{ending}")))
-            .collect()
+        if roots.len() * endings.len() > MAX_ITEMS {
+            endings = vec![below.to_owned()];
+        }
+        let mut paths = Vec::new();
+        for root in roots {
+            paths.extend(endings.iter().map(|ending| format!("{root}/{ending}")));
+        }
+        paths
+    }
+
+    /// What follows a root in the paths that it finds.
+    fn endings(&self, below: &str) -> Vec<String> {
+        if self.is_one_level && !self.is_narrowed {
+            return vec![STAR.into(), format!(".{STAR}")];
+        }
+        let has_wide_name = self.names.iter().any(|name| name.starts_with('*'));
+        if self.names.is_empty() || (self.has_exclusions && has_wide_name) {
+            return vec![below.to_owned()];
+        }
+        let patterns = self.names.iter().map(|name| marks::globbed(name));
+        patterns.map(|name| format!("{below}/{}", name.replace(marks::is_opaque, "*"))).collect()
     }
 }
 
+/// `fd` takes a pattern and then its roots.
 pub fn fd(context: &mut dyn Context, call: Call) -> Option<Word> {
-    let split = call
-        .words
-        .iter()
-        .position(|word| listed("-x -X --exec --exec-batch", word))
-        .unwrap_or(call.words.len());
-    let spec = "-e= -t= -d= -E= -j= -S= --extension= --type= --max-depth= --exclude= --search-path= --base-directory= --changed-before= --changed-within=";
-    let args = Args::gnu(&call.words[..split], spec);
-    let mut roots: Vec<&str> = args
-        .after(1)
-        .iter()
-        .copied()
-        .chain(args.values("--search-path --base-directory"))
-        .collect();
-    roots.extend(roots.is_empty().then_some("."));
+    let mut parts = call.words.splitn(2, |word| listed("-x -X --exec --exec-batch", word));
+    let args = Args::gnu(parts.next()?, FD_OPTIONS);
+    let mut roots = args.after(1).to_vec();
+    roots.extend(args.values("--search-path --base-directory"));
+    if roots.is_empty() {
+        roots.push(".");
+    }
     let name = match args.value("-e --extension") {
         Some(extension) => format!("*.{extension}"),
         None => args.first().trim_matches(['^', '$']).replace('\\', ""),
     };
-    let names = if name.is_empty() || name == "." { Vec::new() } else { vec![name.as_str()] };
-    let found = Selection {
-        names,
+    let selection = Selection {
+        names: if matches!(name.as_str(), "" | ".") { Vec::new() } else { vec![&name] },
         is_narrowed: true,
         has_exclusions: !args.has("-H -u --hidden"),
         is_one_level: false,
+        leaves_roots: args.has("-L --follow"),
+    };
+    let found = selection.paths(&roots);
+    let Some(words) = parts.next() else { return Some(lines(&found)) };
+    let output = run_for_each(context, &fd_command(words), PLACEHOLDER, &marks::strs(&found));
+    Some(marks::derived(&output))
+}
+
+/// The command that `fd` runs, with the plain placeholder wherever a path goes.
+fn fd_command<'a>(words: &[&'a str]) -> Vec<&'a str> {
+    let mut command = Vec::new();
+    for &word in words {
+        match word {
+            ";" => {}
+            "{.}" | "{//}" => command.push(PLACEHOLDER),
+            _ => command.push(word),
+        }
     }
-    .paths(&roots, args.has("-L --follow"));
-    let Some(command) = call.words.get(split + 1..) else { return Some(lines(&found)) };
-    let mut command: Vec<&str> = command
-        .iter()
-        .map(|word| if listed("{.} {//}", word) { "{}" } else { word })
-        .filter(|word| *word != ";")
-        .collect();
-    command.extend((!command.iter().any(|word| word.contains("{}"))).then_some("{}"));
-    Some(marks::derived(
-        &found.iter().map(|path| run_with(context, &command, "{}", path)).collect::<Word>(),
-    ))
+    if !command.iter().any(|word| word.contains(PLACEHOLDER)) {
+        command.push(PLACEHOLDER);
+    }
+    command
 }
 
 /// `xargs` and GNU `parallel`.
 pub fn xargs(context: &mut dyn Context, call: Call) -> Option<Word> {
-    let spec = "-I= -J= -i? -n= -P= -j= -L= -l? -s= -d= -a= -E= -R= -S= --replace? --max-args= --max-procs= --jobs= --delimiter= --arg-file= --null";
-    let mut sections = call.words.split(|word| *word == ":::");
-    let args = Args::leading(sections.next()?, spec);
-    let given: Vec<&str> = sections.flatten().copied().collect();
-    let input = args.value("-a --arg-file").map(|file| context.read(file));
-    let input = input.as_deref().or(call.stdin).unwrap_or(UNKNOWN);
     let is_parallel = call.name == "parallel";
-    let placeholder = args
-        .value("-I -J -i --replace")
-        .or((is_parallel || args.has("-i --replace")).then_some("{}"));
-    let mut items: Vec<&str> = match () {
-        () if !given.is_empty() => given,
-        () if placeholder.is_some() || args.has("-0 -d --null --delimiter") => {
-            input.lines().collect()
-        }
-        () => input.split_whitespace().map(|item| item.trim_matches(['"', '\''])).collect(),
+    let mut sections = call.words.split(|word| *word == ":::");
+    let args = Args::leading(sections.next()?, XARGS_OPTIONS);
+    let placeholder = match args.value("-I -J -i --replace") {
+        None if is_parallel || args.has("-i --replace") => Some(PLACEHOLDER),
+        named => named,
     };
-    if items.len() > MAX_ITEMS {
-        items.splice(MAX_ITEMS.., [UNKNOWN]);
+
+    let from_file = args.value("-a --arg-file").map(|file| context.read(file));
+    let input = from_file.as_deref().or(call.stdin).unwrap_or(UNKNOWN);
+    let mut items: Vec<&str> = sections.flatten().copied().collect();
+    if items.is_empty() {
+        let takes_lines = placeholder.is_some() || args.has("-0 -d --null --delimiter");
+        items = split_items(input, takes_lines);
     }
+    if items.len() > MAX_ITEMS {
+        items.truncate(MAX_ITEMS);
+        items.push(UNKNOWN);
+    }
+
     let command = if args.operands.is_empty() && !is_parallel { &["echo"] } else { args.after(0) };
     Some(match placeholder {
-        Some(placeholder) if is_parallel => {
-            let code = command.join(" ");
-            let line = |item: &str| {
-                if code.contains(placeholder) {
-                    code.replace(placeholder, item)
-                } else {
-                    format!("{code} {item}")
-                }
-            };
-            items.iter().map(|item| context.shell(&line(item), Invocation::default())).collect()
-        }
-        Some(placeholder) => {
-            items.iter().map(|item| run_with(context, command, placeholder, item)).collect()
-        }
+        Some(placeholder) if is_parallel => shell_for_each(context, command, placeholder, &items),
+        Some(placeholder) => run_for_each(context, command, placeholder, &items),
         None => context.run(&[command, &items].concat(), Some("")),
     })
 }
 
-fn run_with(context: &mut dyn Context, command: &[&str], placeholder: &str, item: &str) -> Word {
-    if !context.spend(
-        1,
-        command
-            .iter()
-            .map(|word| word.len() + word.matches(placeholder).count() * item.len())
-            .sum(),
-    ) {
-        return Word::default();
+fn split_items(input: &str, takes_lines: bool) -> Vec<&str> {
+    if takes_lines {
+        return input.lines().collect();
     }
-    let argv: Vec<String> = command.iter().map(|word| word.replace(placeholder, item)).collect();
-    context.run(&marks::strs(&argv), Some(""))
+    input.split_whitespace().map(|item| item.trim_matches(['"', '\''])).collect()
+}
+
+/// Runs a command once for each item, and gives all the output.
+fn run_for_each(
+    context: &mut dyn Context,
+    command: &[&str],
+    placeholder: &str,
+    items: &[&str],
+) -> Word {
+    let own_bytes: usize = command.iter().map(|word| word.len()).sum();
+    let uses: usize = command.iter().map(|word| word.matches(placeholder).count()).sum();
+    let mut output = Word::default();
+    for item in items {
+        if !context.spend(1, own_bytes + uses * item.len()) {
+            break;
+        }
+        let argv: Vec<String> =
+            command.iter().map(|word| word.replace(placeholder, item)).collect();
+        output += &context.run(&marks::strs(&argv), Some(""));
+    }
+    output
+}
+
+/// As `run_for_each`, for `parallel`, which hands each command to a shell.
+fn shell_for_each(
+    context: &mut dyn Context,
+    command: &[&str],
+    placeholder: &str,
+    items: &[&str],
+) -> Word {
+    let mut code = command.join(" ");
+    if !code.contains(placeholder) {
+        code = format!("{code} {placeholder}");
+    }
+    let mut output = Word::default();
+    for item in items {
+        output += &context.shell(&code.replace(placeholder, item), Invocation::default());
+    }
+    output
 }
 
 fn lines(paths: &[String]) -> Word {

@@ -6,12 +6,11 @@ use super::{Args, Call, request};
 use crate::base::text::listed;
 use crate::effects::code::awk;
 use crate::effects::context::Context;
-use crate::effects::marks::Word;
-use crate::effects::marks::{self, BELOW, DECODED, DOWNLOADED, ENVIRONMENT, UNKNOWN};
-use crate::effects::{Access, Effect, secrets};
+use crate::effects::marks::{self, DECODED, DOWNLOADED, ENVIRONMENT, UNKNOWN, Word};
+use crate::effects::{Access, Effect};
 
 /// Reads `files`, or else the input. Only what this command wrote itself is looked at.
-fn input(context: &mut dyn Context, files: &[&str], stdin: Option<&str>) -> Word {
+pub fn input(context: &mut dyn Context, files: &[&str], stdin: Option<&str>) -> Word {
     let mut text = if files.is_empty() || files.contains(&"-") {
         Word::from(stdin.unwrap_or(UNKNOWN))
     } else {
@@ -26,12 +25,20 @@ fn input(context: &mut dyn Context, files: &[&str], stdin: Option<&str>) -> Word
     text
 }
 
+/// `cat` prints its files as they are, so their content is followed where that is known.
 pub fn cat(context: &mut dyn Context, call: Call) -> Option<Word> {
-    let files = Args::gnu(call.words, "").operands;
-    let read = |file: &&str| {
-        if *file == "-" { Word::from(call.stdin.unwrap_or(UNKNOWN)) } else { context.read(file) }
-    };
-    Some(if files.is_empty() { &["-"][..] } else { &files }.iter().map(read).collect())
+    let mut files = Args::gnu(call.words, "").operands;
+    if files.is_empty() {
+        files.push("-");
+    }
+    let mut output = Word::default();
+    for file in files {
+        match file {
+            "-" => output += call.stdin.unwrap_or(UNKNOWN),
+            _ => output += &context.read(file),
+        }
+    }
+    Some(output)
 }
 
 /// A program with a reader's row in the tables.
@@ -105,84 +112,24 @@ fn shows_only_names(name: &str, args: &Args) -> bool {
     }
 }
 
-pub fn grep(context: &mut dyn Context, call: Call) -> Option<Word> {
-    const GREP: &str = "-e= -f= -m= -A= -B= -C= -d= -D= --regexp= --file= --max-count= --include= --exclude= \
-        --exclude-dir= --exclude-from= --context= --after-context= --before-context= --count --quiet --files-with-matches";
-    const RIPGREP: &str = "-e= -f= -m= -A= -B= -C= -g= -t= -T= -r= -j= -M= -E= -d= --regexp= --file= --glob= --iglob= \
-        --type= --type-not= --type-add= --max-count= --max-depth= --context= --replace= --sort= --color= --ignore-file= \
-        --files --files-with-matches --count";
-    let args = Args::gnu(call.words, if call.name.ends_with("grep") { GREP } else { RIPGREP });
-    let has_pattern_operand = !args.has("-e -f --regexp --file --files");
-    let files = args.after(usize::from(has_pattern_operand));
-    let roots = if files.is_empty() { &["."] } else { files };
-    if args.has("-l --files-with-matches --files-without-match --files")
-        || (call.name != "rg" && args.has("-L"))
-    {
-        let below = |root: &&str| {
-            if context.is_folder(root) { format!("{root}/{BELOW}\n") } else { format!("{root}\n") }
-        };
-        return Some(roots.iter().map(below).collect());
-    }
-    let patterns: Vec<&str> =
-        args.values("-e --regexp").chain(has_pattern_operand.then(|| args.first())).collect();
-    let shows_names = args.has("-o --only-matching")
-        && patterns.iter().all(|pattern| {
-            pattern.starts_with("^[") && !pattern.contains('.') && pattern.matches('[').count() == 1
-        });
-    if args.has("-q -c --quiet --silent --count") || shows_names {
-        return Some(Word::unknown());
-    }
-    for glob in args.values("--include -g --glob --iglob").filter(|glob| !glob.starts_with('!')) {
-        context.files(Access::Read, roots.iter().map(|root| format!("{root}/{BELOW}/{glob}")));
-    }
-    if files.is_empty()
-        && (args.has("-r -R --recursive") || (!call.name.ends_with("grep") && call.stdin.is_none()))
-    {
-        context.file(Access::Read, ".");
-    }
-    let input = input(context, files, call.stdin);
-    if input.contains(ENVIRONMENT)
-        && !args.has("-v --invert-match")
-        && !patterns.iter().any(|pattern| finds_secret(context, pattern))
-    {
-        return Some(Word::unknown());
-    }
-    Some(if args.has("-o --only-matching -n") { marks::derived(&input) } else { input })
-}
-
-/// Whether searching the environment for `pattern` would show a secret.
-fn finds_secret(context: &dyn Context, pattern: &str) -> bool {
-    let upper = pattern.to_ascii_uppercase();
-    let words: Vec<&str> = upper
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-        .filter(|word| !word.is_empty())
-        .collect();
-    let matches = |name: &str| {
-        secrets::is_secret_variable(name) && words.iter().any(|word| name.contains(word))
-    };
-    words.is_empty()
-        || context.prior().secret_file.is_some()
-        || secrets::mentions_secret(pattern)
-        || context.world().env.names().any(matches)
-}
-
+/// `openssl` shows a key that it converts, unless it is asked for the public part alone.
 pub fn openssl(context: &mut dyn Context, call: Call) -> Option<Word> {
-    let args = Args::exact(
-        call.words,
-        "-in= -out= -keyout= -connect= -key= -subj= -days= -newkey= -servername=",
-    );
-    let shows_input = listed("rsa ec pkey pkcs8 pkcs12 base64 enc", args.first())
-        && !args.has("-pubout -noout -pubin");
-    context.files(
-        Access::Read,
-        args.values("-in")
-            .filter(|_| shows_input || (args.has("-text") && listed("rsa ec pkey", args.first()))),
-    );
+    const OPTIONS: &str = "-in= -out= -keyout= -connect= -key= -subj= -days= -newkey= -servername=";
+    let args = Args::exact(call.words, OPTIONS);
+    let verb = args.first();
+    let passes_input_on =
+        listed("rsa ec pkey pkcs8 pkcs12 base64 enc", verb) && !args.has("-pubout -noout -pubin");
+    let describes_key = listed("rsa ec pkey", verb) && args.has("-text");
+    if passes_input_on || describes_key {
+        context.files(Access::Read, args.values("-in"));
+    }
     context.files(Access::Overwrite, args.values("-out -keyout"));
-    args.values("-connect").for_each(|address| _ = request(context, address, ""));
-    Some(if args.first() == "rand" {
-        marks::NAME.into()
-    } else {
-        marks::derived(call.stdin.filter(|_| shows_input).unwrap_or_default())
+    for address in args.values("-connect") {
+        request(context, address, "");
+    }
+    Some(match call.stdin {
+        _ if verb == "rand" => marks::NAME.into(),
+        Some(input) if passes_input_on => marks::derived(input),
+        _ => Word::unknown(),
     })
 }

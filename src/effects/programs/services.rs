@@ -30,7 +30,10 @@ pub fn judge(context: &mut dyn Context, call: Call) {
     shown.extend(decision.words.into_iter().take_while(|word| is_subcommand(word)));
     context.act(act, shown.join(" "));
     if act == Act::Upload {
-        context.files(Access::Read, decision.rest.iter().filter(|file| !network::is_remote(file)));
+        context.files(
+            Access::Read,
+            decision.rest.iter().filter(|file| !crate::base::address::is_remote(file)),
+        );
     }
 }
 

@@ -1,76 +1,63 @@
 //! Programs whose output can be worked out, because later steps use it as a path, a URL or code.
 
+use std::path::PathBuf;
+
 use super::escapes::{Dialect, decoded};
 use super::{Args, Call, base_name};
 use crate::effects::context::Context;
-use crate::effects::marks::Word;
-use crate::effects::marks::{self, BELOW, ENVIRONMENT, NAME, UNKNOWN};
+use crate::effects::marks::{self, BELOW, ENVIRONMENT, NAME, UNKNOWN, Word};
 use crate::effects::prior_steps::Change;
 
+/// Longer output of `printf` counts as unknown.
+const MAX_OUTPUT_BYTES: usize = 4 << 20;
+
+/// Gives what the program prints.
 pub fn print(context: &mut dyn Context, call: Call) -> Option<Word> {
-    let args =
-        Args::gnu(call.words, if call.name == "mktemp" { "-p= --tmpdir? --suffix=" } else { "" });
-    let lines =
-        |lines: Vec<String>| -> Word { lines.into_iter().map(|line| line + "\n").collect() };
+    let options = if call.name == "mktemp" { "-p= --tmpdir? --suffix=" } else { "" };
+    let args = Args::gnu(call.words, options);
+    let operands = args.operands.iter();
     Some(match call.name {
         "echo" | "print" => echo(call.words).into(),
         "printf" => formatted(call.words.strip_prefix(&["--"]).unwrap_or(call.words)).into(),
         "pwd" => context.variable("PWD") + "\n",
-        "dirname" => lines(args.operands.iter().map(|path| dir_name(path)).collect()),
-        "basename" => {
-            let name = base_name(args.first());
-            let name = name.strip_suffix(args.after(1).first().unwrap_or(&"")).unwrap_or(name);
-            Word::from(name.replace(UNKNOWN, NAME).replace(BELOW, NAME)) + "\n"
-        }
-        "realpath" | "readlink" if call.name == "realpath" || args.has("-f -e -m") => {
-            let real = |path: &&str| match path.contains(marks::is_mark) {
-                true => context.absolute(path).first().map(Word::to_string),
-                false => context.exact(path).map(|path| path.to_string_lossy().into_owned()),
-            };
-            lines(
-                args.operands
-                    .iter()
-                    .map(real)
-                    .collect::<Option<_>>()
-                    .filter(|_| !args.has("--relative-to"))?,
-            )
-        }
-        "mktemp" => temporary(context, &args).into(),
-        "ls" if !args.has("-l -R") => {
-            let listed = |path: &&str| {
-                if !args.has("-d") && context.is_folder(path) {
-                    BELOW.to_owned()
-                } else {
-                    path.to_string()
-                }
-            };
-            lines(if args.operands.is_empty() {
-                vec![BELOW.to_owned()]
-            } else {
-                args.operands.iter().map(listed).collect()
-            })
-        }
+        "dirname" => lines(operands.map(|path| dir_name(path))),
+        "basename" => lines([name_without_suffix(&args)]),
+        "realpath" => real_paths(context, &args)?,
+        "readlink" if args.has("-f -e -m") => real_paths(context, &args)?,
+        "mktemp" => lines([temporary(context, &args)]),
+        "ls" if !args.has("-l -R") => listing(context, &args),
         "printenv" if args.operands.is_empty() => ENVIRONMENT.into(),
-        "printenv" => {
-            lines(args.operands.iter().map(|name| context.variable(name).to_string()).collect())
-        }
+        "printenv" => lines(operands.map(|name| context.variable(name))),
         _ => return None,
     })
 }
 
 /// Programs that print something new each time, but never a path.
 pub fn one_name(_: &mut dyn Context, _: Call) -> Option<Word> {
-    Some(format!("{NAME}\n").into())
+    Some(lines([NAME]))
+}
+
+fn lines(lines: impl IntoIterator<Item = impl Into<Word>>) -> Word {
+    lines.into_iter().map(|line| line.into() + "\n").collect()
 }
 
 fn echo(words: &[&str]) -> String {
-    let is_option = |word: &&&str| {
-        word.len() > 1 && word.starts_with('-') && word[1..].chars().all(|c| "neE".contains(c))
-    };
-    let (options, words) = words.split_at(words.iter().take_while(is_option).count());
-    let text = words.join(" ");
-    let text = if options.concat().contains('e') { decoded(&text, Dialect::Text) } else { text };
-    if options.concat().contains('n') { text } else { text + "\n" }
+    let count = words.iter().take_while(|word| is_echo_option(word)).count();
+    let (options, words) = words.split_at(count);
+    let options = options.concat();
+    let mut text = words.join(" ");
+    if options.contains('e') {
+        text = decoded(&text, Dialect::Text);
+    }
+    if !options.contains('n') {
+        text.push('\n');
+    }
+    text
+}
+
+fn is_echo_option(word: &str) -> bool {
+    let letters = word.strip_prefix('-').unwrap_or_default();
+    !letters.is_empty() && letters.chars().all(|letter| "neE".contains(letter))
 }
 
 /// What `printf` prints. Like it, this repeats the format while values are left.
@@ -79,66 +66,116 @@ pub fn formatted(words: &[&str]) -> String {
     let format = decoded(&marks::unglobbed(format), Dialect::Format);
     let mut output = String::new();
     loop {
-        let left = values.len();
-        let mut rest = format.as_str();
-        while let Some((text, directive)) = rest.split_once('%') {
-            let end = directive
-                .find(|c: char| c.is_ascii_alphabetic() || c == '%')
-                .map_or(directive.len(), |at| at + 1);
-            output += text;
-            output += &match &directive[..end] {
-                "%" => "%".to_owned(),
-                "b" => decoded(values.split_off_first().unwrap_or(&""), Dialect::Text),
-                "c" => values.split_off_first().unwrap_or(&"").chars().take(1).collect(),
-                "q" => shell_words::quote(values.split_off_first().unwrap_or(&"")).into_owned(),
-                "s" | "d" => {
-                    values.split_off_first().map_or_else(String::new, |value| value.to_string())
-                }
-                _ => values
-                    .split_off_first()
-                    .map_or_else(String::new, |value| marks::derived(value).replace(UNKNOWN, NAME)),
-            };
-            rest = &directive[end..];
-        }
-        output += rest;
-        if output.len() > 4 << 20 {
+        let values_before = values.len();
+        output += &formatted_once(&format, &mut values);
+        if output.len() > MAX_OUTPUT_BYTES {
             return marks::derived(&words.concat()).to_string();
         }
-        if values.is_empty() || values.len() == left {
+        if values.is_empty() || values.len() == values_before {
             return output;
         }
     }
 }
 
-fn dir_name(path: &str) -> String {
-    match path.trim_end_matches('/').rsplit_once('/') {
-        _ if base_name(path).contains(marks::is_opaque) || base_name(path) == BELOW => {
-            path.to_owned()
+/// Fills in the format once, and takes from `values` what that needs.
+fn formatted_once(mut format: &str, values: &mut &[&str]) -> String {
+    let mut output = String::new();
+    while let Some((text, rest)) = format.split_once('%') {
+        let letter = rest.find(|c: char| c.is_ascii_alphabetic() || c == '%');
+        let (directive, rest) = rest.split_at(letter.map_or(rest.len(), |at| at + 1));
+        output += text;
+        if directive == "%" {
+            output.push('%');
+        } else {
+            output += &converted(directive, values.split_off_first().copied());
         }
-        Some(("", _)) => "/".to_owned(),
-        Some((folder, _)) => folder.to_owned(),
-        None => ".".to_owned(),
+        format = rest;
+    }
+    output + format
+}
+
+/// What one directive, without its `%`, makes of a value.
+fn converted(directive: &str, value: Option<&str>) -> String {
+    let text = value.unwrap_or_default();
+    match directive {
+        "s" | "d" => text.to_owned(),
+        "b" => decoded(text, Dialect::Text),
+        "c" => text.chars().take(1).collect(),
+        "q" => shell_words::quote(text).into_owned(),
+        _ if value.is_none() => String::new(),
+        _ => marks::derived(text).replace(UNKNOWN, NAME),
     }
 }
 
+fn dir_name(path: &str) -> &str {
+    let name = base_name(path);
+    // Such a name may stand for several parts of the path.
+    if name.contains(marks::is_opaque) || name == BELOW {
+        return path;
+    }
+    match path.trim_end_matches('/').rsplit_once('/') {
+        Some(("", _)) => "/",
+        Some((folder, _)) => folder,
+        None => ".",
+    }
+}
+
+/// What `basename` prints. Whatever is not known of it is still only one name.
+fn name_without_suffix(args: &Args) -> String {
+    let name = base_name(args.first());
+    let suffix = args.operands.get(1).copied().unwrap_or_default();
+    name.strip_suffix(suffix).unwrap_or(name).replace(UNKNOWN, NAME).replace(BELOW, NAME)
+}
+
+fn real_paths(context: &mut dyn Context, args: &Args) -> Option<Word> {
+    if args.has("--relative-to") {
+        return None;
+    }
+    let mut paths = Vec::new();
+    for path in &args.operands {
+        if path.contains(marks::is_mark) {
+            paths.push(context.absolute(path).into_iter().next()?);
+        } else {
+            paths.push(Word::from_path(&context.exact(path)?));
+        }
+    }
+    Some(lines(paths))
+}
+
+/// What `ls` prints: a file's own name, and for a folder the names in it.
+fn listing(context: &mut dyn Context, args: &Args) -> Word {
+    if args.operands.is_empty() {
+        return lines([BELOW]);
+    }
+    let mut names = Vec::new();
+    for &path in &args.operands {
+        let is_opened = !args.has("-d") && context.is_folder(path);
+        names.push(if is_opened { BELOW } else { path });
+    }
+    lines(names)
+}
+
+/// The path that `mktemp` makes.
 fn temporary(context: &mut dyn Context, args: &Args) -> String {
-    let name = format!(
-        "{}{NAME}",
-        args.operands.first().map_or("tmp.", |template| template.trim_end_matches('X'))
-    );
-    let system = Some(context.variable("TMPDIR"))
-        .filter(|folder| folder.starts_with('/'))
-        .unwrap_or_else(|| "/tmp".into());
-    let in_system_folder = args.operands.is_empty() || args.has("-t --tmpdir");
-    let folder = args.value("-p --tmpdir").or(in_system_folder.then_some(&*system));
-    let path = folder.map_or_else(|| name.clone(), |folder| format!("{folder}/{name}"));
-    // Each call makes another file.
-    let path = format!("{path}{}", context.prior().folders.len());
-    let made = context.exact(&path).unwrap_or_default();
-    context.remember(Change::Folder(if args.has("-d --directory") {
-        made
-    } else {
-        Default::default()
-    }));
-    path + "\n"
+    let prefix = args.operands.first().map_or("tmp.", |template| template.trim_end_matches('X'));
+    // Each call adds one entry to the folders, so their number tells the calls apart.
+    let name = format!("{prefix}{NAME}{}", context.prior().folders.len());
+    let path = match args.value("-p --tmpdir") {
+        Some(folder) => format!("{folder}/{name}"),
+        None if args.operands.is_empty() || args.has("-t --tmpdir") => {
+            format!("{}/{name}", temporary_folder(context))
+        }
+        None => name,
+    };
+    let mut folder = PathBuf::new();
+    if args.has("-d --directory") {
+        folder = context.exact(&path).unwrap_or_default();
+    }
+    context.remember(Change::Folder(folder));
+    path
+}
+
+fn temporary_folder(context: &mut dyn Context) -> Word {
+    let folder = context.variable("TMPDIR");
+    if folder.starts_with('/') { folder } else { "/tmp".into() }
 }

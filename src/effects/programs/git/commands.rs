@@ -1,6 +1,7 @@
 //! The commands that git is told to run, by an option, a setting or a variable.
 
-use super::{Git, settings};
+use super::run::Git;
+use super::settings;
 use crate::base::pattern::any_wildcard;
 use crate::base::text::listed;
 use crate::effects::context::Invocation;
@@ -25,10 +26,13 @@ const OPTIONS: [(&str, &str); 10] = [
          --commit-filter= --tag-name-filter=",
     ),
 ];
-const SETTINGS: &str = "core.editor core.pager core.sshcommand core.fsmonitor core.askpass core.gitproxy \
-    sequence.editor pager.* diff.external diff.*.command diff.*.textconv filter.*.clean \
-    filter.*.smudge filter.*.process merge.*.driver difftool.*.cmd mergetool.*.cmd trailer.*.cmd \
-    remote.*.uploadpack remote.*.receivepack credential*.helper submodule.*.update";
+/// The settings whose value is shell code.
+const SETTINGS: &str = "core.editor core.pager core.sshcommand core.fsmonitor core.askpass \
+    core.gitproxy sequence.editor pager.* diff.external diff.*.command diff.*.textconv \
+    filter.*.clean filter.*.smudge filter.*.process merge.*.driver difftool.*.cmd \
+    mergetool.*.cmd trailer.*.cmd remote.*.uploadpack remote.*.receivepack credential*.helper \
+    submodule.*.update";
+/// The variables whose value is shell code.
 const VARIABLES: [&str; 7] = [
     "GIT_EDITOR",
     "GIT_SEQUENCE_EDITOR",
@@ -40,12 +44,14 @@ const VARIABLES: [&str; 7] = [
 ];
 
 impl Git<'_> {
+    /// Follows the shell code that this run's options, settings and variables hold.
     pub(super) fn run_given_commands(&mut self) {
         let mut commands = Vec::new();
         if let Some((_, spec)) = OPTIONS.iter().find(|(verbs, _)| listed(verbs, self.verb)) {
+            // The pattern after `grep -e` may look like an option.
             let spec_with_patterns = format!("{spec} -e=");
-            commands
-                .extend(Args::gnu(self.words, &spec_with_patterns).values(spec).map(str::to_owned));
+            let args = Args::gnu(self.words, &spec_with_patterns);
+            commands.extend(args.values(spec).map(str::to_owned));
         }
         for (key, value) in self.given_settings() {
             if any_wildcard(SETTINGS, &key.to_ascii_lowercase()) {

@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use super::Git;
+use super::run::Git;
 use crate::base::text::listed;
 use crate::effects::marks::{self, UNKNOWN};
 use crate::effects::prior_steps::Change;
@@ -91,28 +91,30 @@ impl Git<'_> {
 
     pub(super) fn config(&mut self) {
         let args = Args::gnu(self.words, "-f= --file= --type=");
-        let operands = args.after(usize::from(args.first() == "set"));
         let only_reads = args.has("--get --get-all --get-regexp --get-urlmatch")
             || listed("get list", args.first());
-        let sets = operands.len() > 1 && !only_reads;
+        let assignment = match args.after(usize::from(args.first() == "set")) {
+            [key, value, ..] if !only_reads => Some((*key, *value)),
+            _ => None,
+        };
+        let unsets = args.has("--unset --unset-all");
         let is_global = args.has("--global --system");
-        if sets
-            && operands[0].eq_ignore_ascii_case("core.hooksPath")
-            && listed("/dev/null", operands[1])
-        {
-            self.emit(GitAction::SkipHooks("core.hooksPath".into()));
-        }
-        if (sets || args.has("--unset --unset-all")) && is_global {
+        if is_global && (assignment.is_some() || unsets) {
             let home = self.context.variable("HOME");
             self.context.file(Access::Append, &format!("{home}/.gitconfig"));
         }
-        if sets && operands[0].contains('.') && !args.has("--unset --unset-all --rename-section") {
-            let setting = format!("{}={}", operands[0], operands[1]);
-            if is_global {
-                self.context.remember(Change::GitSetting { folder: "/".into(), setting });
-            } else if args.value("-f --file").is_none_or(|file| file.ends_with("config")) {
-                self.store(&setting);
-            }
+        let Some((key, value)) = assignment else { return };
+        if key.eq_ignore_ascii_case("core.hooksPath") && value == "/dev/null" {
+            self.emit(GitAction::SkipHooks("core.hooksPath".into()));
+        }
+        if !key.contains('.') || unsets || args.has("--rename-section") {
+            return;
+        }
+        let setting = format!("{key}={value}");
+        if is_global {
+            self.context.remember(Change::GitSetting { folder: "/".into(), setting });
+        } else if args.value("-f --file").is_none_or(|file| file.ends_with("config")) {
+            self.store(&setting);
         }
     }
 }
