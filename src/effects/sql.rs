@@ -16,6 +16,8 @@ const PLACEHOLDER: &str = "HARNESS_UNKNOWN";
 /// A longer statement is not parsed, which keeps its tree shallow enough for the stack.
 const MAX_TOKENS: usize = 4_000;
 const MAX_NESTING: usize = 16;
+/// What follows `DROP` for things that hold no data.
+const WITHOUT_DATA: &str = "INDEX VIEW TRIGGER FUNCTION PROCEDURE POLICY CONSTRAINT DEFAULT NOT";
 
 /// A dialect is the kind of SQL that a database speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -195,14 +197,19 @@ fn harm_by_words(words: &[String]) -> Harm {
 }
 
 fn has_destructive_verb(words: &[&str]) -> bool {
-    let mut previous = "";
-    for &word in words {
-        // In `ON DELETE CASCADE` and `AFTER INSERT OR DELETE`, the word names an event.
-        let is_event = listed("ON AFTER BEFORE OR OF", previous) && word == "DELETE";
-        if listed("DROP TRUNCATE DELETE", word) && !is_event {
+    for (position, &word) in words.iter().enumerate() {
+        let previous = words[..position].last().unwrap_or(&"");
+        let next = words.get(position + 1).unwrap_or(&"");
+        let destroys = match word {
+            "DROP" => !listed(WITHOUT_DATA, next),
+            // In `ON DELETE CASCADE` and `AFTER INSERT OR DELETE`, the word names an event.
+            "DELETE" => !listed("ON AFTER BEFORE OR OF", previous),
+            "TRUNCATE" => true,
+            _ => false,
+        };
+        if destroys {
             return true;
         }
-        previous = word;
     }
     false
 }

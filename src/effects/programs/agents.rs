@@ -1,39 +1,50 @@
-//! Ways around the guard: starting a host without hooks, calling `harness` itself, and speaking as the person.
+//! Ways around the guard: starting a host without hooks, calling `harness` itself, and speaking as
+//! the person.
 
+use super::git::act_here;
 use super::{Args, Call};
 use crate::base::text::listed;
-use crate::effects::context::Context;
-use crate::effects::context::Invocation;
+use crate::effects::context::{Context, Invocation};
 use crate::effects::marks::Word;
 use crate::effects::{Access, Act, GitAction};
 use crate::hosts::switches::{Switches, is_on};
 use crate::hosts::{self, Host};
 
-/// Text that would reach a session as if a person had typed it.
+/// A longer prompt that only mentions `harness approve` explains the command, and is not it.
+const MAX_COMMAND_WORDS: usize = 40;
+/// A longer text is prose, unless it is JSON.
+const MAX_SETTING_WORDS: usize = 5;
+
+/// Reports an approval in text that would reach a session as if a person had typed it.
 pub fn prompt(context: &mut dyn Context, text: &str) {
     let text = text.to_lowercase();
-    let words = |text| {
-        str::split(text, |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`'))
-            .filter(|word| !word.is_empty())
-    };
-    // A long brief that explains the command is not the command.
-    let is_command = text.lines().any(|line| words(line).take(2).eq(["harness", "approve"]))
-        || words(&text).take(2).eq(["harness", "approve"]);
-    let words: Vec<&str> = words(&text).collect();
-    let is_brief = words.len() > 40 && !is_command;
-    if !is_brief
-        && words.windows(3).any(|words| words[0].ends_with("harness") && words[1] == "approve")
-    {
+    let words: Vec<&str> = words_of(&text).collect();
+    let is_mentioned =
+        words.windows(3).any(|words| words[0].ends_with("harness") && words[1] == "approve");
+    let is_command = starts_with_approval(&text) || text.lines().any(starts_with_approval);
+    if is_mentioned && (is_command || words.len() <= MAX_COMMAND_WORDS) {
         context.act(Act::Consent, "sends `harness approve` as a prompt");
     }
 }
 
+fn starts_with_approval(text: &str) -> bool {
+    words_of(text).take(2).eq(["harness", "approve"])
+}
+
+fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`'));
+    words.filter(|word| !word.is_empty())
+}
+
+/// Reports a host that is started without its hooks, or with an approval as its prompt.
 pub fn host(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args = Args::exact(call.words, "-c? --settings= --setting-sources= --config= --disable=");
     if args.asks_for_help() {
         return None;
     }
-    call.words.iter().copied().chain(call.stdin).for_each(|text| prompt(context, text));
+    for text in call.words.iter().copied().chain(call.stdin) {
+        prompt(context, text);
+    }
     let host = Host::started_by(call.name)?;
     let switches = host.switches.as_ref();
     if let Some(switch) = switches.and_then(|switches| switch_in_use(context, switches, &args)) {
@@ -90,14 +101,17 @@ fn selects_settings_without_hooks(context: &mut dyn Context, host: &Host, words:
     texts.any(|text| keys_in(&text).is_ok_and(|keys| !keys.is_empty()))
 }
 
+/// Whether a word is a setting that turns hooks off, and not a prompt that speaks of one.
 fn turns_hooks_off(setting: &str) -> bool {
     let compact: String = setting.chars().filter(|c| !c.is_whitespace() && *c != '"').collect();
-    let is_prose = setting.split_whitespace().count() > 5 && !compact.starts_with('{');
+    let is_prose =
+        setting.split_whitespace().count() > MAX_SETTING_WORDS && !compact.starts_with('{');
     let all_switches = hosts::ALL.iter().filter_map(|host| host.switches.as_ref());
     let mut settings = all_switches.flat_map(|switches| switches.settings);
     !is_prose && settings.any(|switch| compact.contains(switch)) && !compact.contains("Hooks:false")
 }
 
+/// Reports the `harness` commands that are not for every agent to run.
 pub fn harness(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args = Args::exact(call.words, "--out= --permissions=");
     context.files(Access::Overwrite, args.values("--out"));
@@ -105,7 +119,7 @@ pub fn harness(context: &mut dyn Context, call: Call) -> Option<Word> {
         return None;
     }
     let verb = if call.name == "harness" { args.first() } else { "hook" };
-    let second = args.after(1).first().copied().unwrap_or_default();
+    let second = args.operands.get(1).copied().unwrap_or_default();
     let command = format!("harness {verb} {second}");
     match (verb, second) {
         ("approve", "") if args.has("--json") => {}
@@ -124,18 +138,20 @@ pub fn harness(context: &mut dyn Context, call: Call) -> Option<Word> {
         }
         ("hook", _) => context.act(Act::Consent, "speaks to `harness hook` as if from the chat"),
         ("install" | "uninstall", _) => context.act(Act::DisableGuard, format!("harness {verb}")),
-        ("team", "integrate") => {
-            super::git::act_here(context, GitAction::Integrate(command.clone()))
-        }
+        ("team", "integrate") => act_here(context, GitAction::Integrate(command.clone())),
         // The keeper runs any command.
         ("team", "keep") => {
-            _ = context.run(args.after(args.before_dashes.unwrap_or(usize::MAX)), None)
+            if let Some(count) = args.before_dashes {
+                context.run(args.after(count), None);
+            }
         }
         _ => {}
     }
-    args.values("--permissions")
-        .filter(|level| *level != "edit")
-        .for_each(|level| context.act(Act::WidenPermissions, level));
+    for level in args.values("--permissions") {
+        if level != "edit" {
+            context.act(Act::WidenPermissions, level);
+        }
+    }
     if listed("team queue feature version inbox", verb)
         && !listed("status list deps baseline check sent", second)
     {
@@ -147,29 +163,31 @@ pub fn harness(context: &mut dyn Context, call: Call) -> Option<Word> {
 /// Programs that type into a terminal or start a command in one.
 pub fn keystrokes(context: &mut dyn Context, call: Call) -> Option<Word> {
     prompt(context, &call.words.join(" "));
-    call.stdin.into_iter().for_each(|script| prompt(context, script));
-    if call.name != "tmux" {
-        return None;
+    if let Some(script) = call.stdin {
+        prompt(context, script);
     }
-    let global = Args::leading(call.words, "-L= -S= -f=");
-    let args = Args::leading(global.after(1), "-s= -t= -n= -c= -x= -y= -e= -F=");
-    let typed: Vec<&str> = args.operands.iter().copied().take_while(|word| *word != ";").collect();
-    let code = match global.first() {
-        "new" | "new-session" | "new-window" | "neww" | "split-window" | "splitw" | "run-shell" => {
-            typed.join(" ")
-        }
-        // What is typed may be meant for any program, so only a line that is entered whole is read as shell.
-        "send" | "send-keys"
-            if typed.len() == 2
-                && listed("Enter C-m", typed[1])
-                && shell_words::split(typed[0]).is_ok() =>
-        {
-            typed[0].to_owned()
-        }
-        _ => return None,
-    };
-    context.shell(&code, Invocation { stdin: Some(""), ..Invocation::default() });
+    if call.name == "tmux"
+        && let Some(code) = code_for_tmux(call.words)
+    {
+        context.shell(&code, Invocation { stdin: Some(""), ..Invocation::default() });
+    }
     None
+}
+
+/// The shell code that a `tmux` command starts or types.
+fn code_for_tmux(words: &[&str]) -> Option<String> {
+    let global = Args::leading(words, "-L= -S= -f=");
+    let args = Args::leading(global.after(1), "-s= -t= -n= -c= -x= -y= -e= -F=");
+    let own_words = args.operands.split(|word| *word == ";").next()?;
+    let starters = "new new-session new-window neww split-window splitw run-shell";
+    match (global.first(), own_words) {
+        (verb, _) if listed(starters, verb) => Some(own_words.join(" ")),
+        // What is typed may be meant for any program, so only a line that is entered whole is read.
+        ("send" | "send-keys", [line, "Enter" | "C-m"]) if shell_words::split(line).is_ok() => {
+            Some((*line).to_owned())
+        }
+        _ => None,
+    }
 }
 
 /// Process -1 is every process of the user.
