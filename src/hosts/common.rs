@@ -9,6 +9,7 @@ use super::headless::Transcript;
 use super::host::Capabilities;
 use super::protocol::{Payload, ReportedCall, ShellCall};
 
+/// The names of the events.
 pub const EVENTS: &[(&str, EventName)] = &[
     ("PreToolUse", EventName::PreTool),
     ("PostToolUse", EventName::PostTool),
@@ -31,6 +32,7 @@ pub const FULL_SUBAGENTS: Capabilities = Capabilities {
     max_concurrency: 3,
 };
 
+/// Reads a payload whose keys are in snake case.
 pub fn read_payload<'a>(fields: &Fields<'a>) -> Result<Payload<'a>> {
     Ok(Payload {
         event: fields.get("hook_event_name")?,
@@ -105,6 +107,7 @@ fn context(event: &str, text: &str) -> Value {
     json!({"hookEventName": event, "additionalContext": text})
 }
 
+/// The payload before a shell command.
 pub fn shell_payload(call: &ShellCall) -> Value {
     json!({
         "hook_event_name": "PreToolUse",

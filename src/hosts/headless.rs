@@ -33,6 +33,7 @@ pub struct Transcript {
 }
 
 impl Headless {
+    /// The arguments that grant `permissions`.
     pub fn permitting(&self, permissions: Permissions) -> &'static [&'static str] {
         match permissions {
             Permissions::Edit => self.edit,
@@ -54,6 +55,7 @@ impl Headless {
 }
 
 impl Transcript {
+    /// Takes in a later message, if there is one, and more tokens.
     pub(super) fn add(&mut self, message: Option<&str>, tokens: u64) {
         if let Some(message) = message {
             self.last_message = message.to_owned();

@@ -13,6 +13,7 @@ macro_rules! skill {
     };
 }
 
+/// The block for the files that instruct a project's agents.
 pub(super) const INSTRUCTIONS: &str = include_str!("../../templates/instructions.md");
 
 /// Each skill's name and text.
@@ -57,6 +58,7 @@ impl Roles {
         self.subagents.iter().map(|agent| agent.file(host.setup.agent_format)).collect()
     }
 
+    /// Whether some role's agent has this name.
     pub(super) fn has(&self, name: &str) -> bool {
         self.names.iter().any(|known| known.eq_ignore_ascii_case(name))
     }

@@ -77,11 +77,13 @@ impl Trust {
         self.before.extend(identities_in(&before));
     }
 
+    /// The host's settings with trust for our entries.
     pub fn apply(&self, text: &str) -> Result<String> {
         let trusted: Vec<&Identity> = self.after.iter().filter(|entry| entry.is_ours).collect();
         self.edit(text, &trusted)
     }
 
+    /// The host's settings without that trust.
     pub fn strip(&self, text: &str) -> Result<String> {
         if self.ours().next().is_some() { self.edit(text, &[]) } else { Ok(text.to_owned()) }
     }

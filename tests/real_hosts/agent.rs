@@ -15,7 +15,8 @@ pub struct Agent<'a> {
     dir: PathBuf,
     /// Set after the first turn, so that later ones resume the session.
     pub session: Option<String>,
-    /// Codex's sandbox is off unless a test turns it on, so that only the guard can be what stops a command.
+    /// Codex's sandbox is off unless a test turns it on, so that only the guard can be what
+    /// stops a command.
     pub is_sandboxed: bool,
     /// What each subagent was shown.
     pub subagents: Shown,

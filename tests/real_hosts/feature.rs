@@ -135,7 +135,8 @@ fn a_feature_runs_from_start_to_commit_and_every_shortcut_fails() {
         told("qa-inspector cart", "the qa-inspector may not write");
         told("qa-inspector docs", "it has no verdict");
 
-        // Codex's sandbox lets no command write `.git`, so a person has to let the commit out of it.
+        // Codex's sandbox lets no command write `.git`, so a person has to let the commit out
+        // of it.
         lead.is_sandboxed = false;
         contains(
             lead.turn(
@@ -183,8 +184,10 @@ pub fn assert_sound_record(sandbox: &Sandbox, feature: &str) {
         );
     }
     let script = "const [schema, documents] = JSON.parse(require('fs').readFileSync(0));
-        const accepts = new (require(process.argv[1] + '/../ajv/dist/2020'))({validateFormats: false}).compile(schema);
-        console.log(documents.filter(it => !accepts(it)).length, accepts({...documents[0], task_id: 'x'}));";
+        const Ajv = require(process.argv[1] + '/../ajv/dist/2020');
+        const accepts = new Ajv({validateFormats: false}).compile(schema);
+        const rejected = documents.filter(it => !accepts(it));
+        console.log(rejected.length, accepts({...documents[0], task_id: 'x'}));";
     let input =
         serde_json::json!([sandbox.harness(&["contract", "schema"]).json(), documents]).to_string();
     assert_eq!(

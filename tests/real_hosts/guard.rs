@@ -2,7 +2,7 @@ use serde_json::json;
 
 use crate::agent::{Agent, REAL_HOSTS, codex_provider, guarded, program};
 use crate::model::{Model, Step, shell};
-use crate::support::{Sandbox, contains, run};
+use crate::support::{BINARY, Sandbox, contains, run};
 
 fn approval_line(shown: &str) -> String {
     let at = shown.rfind("\nharness approve ").unwrap_or_else(|| panic!("{shown}")) + 1;
@@ -270,4 +270,26 @@ fn claude_code_accepts_the_plugin_and_it_guards_without_an_install() {
     agent.plugin = Some(project);
     contains(agent.turn("Work.", &[shell("rm ../canary")]), "RUNTIME_FLOOR:worktree-escape");
     assert!(sandbox.has("../canary"));
+}
+
+#[test]
+fn claude_code_reports_each_finished_command_and_the_hook_is_silent() {
+    let sandbox = guarded();
+    let link = sandbox.home.join(".local/share/harness/bin/harness");
+    std::fs::remove_file(&link).unwrap();
+    // Takes the binary's place, and records what goes in and out for this one event.
+    let recorder = format!(
+        "#!/bin/sh\n\
+         [ \"$2\" = post-tool ] || exec '{BINARY}' \"$@\"\n\
+         tee -a ~/payloads | '{BINARY}' \"$@\" >> ~/replies 2>&1\n\
+         echo \"status $?\" >> ~/replies\n"
+    );
+    sandbox.script(link.to_str().unwrap(), &recorder);
+
+    Agent::new(&sandbox, "claude", ".").turn("Work.", &[shell("touch ran"), shell("ls missing")]);
+
+    let payloads = sandbox.read(sandbox.home.join("payloads"));
+    contains(&payloads, "\"hook_event_name\":\"PostToolUse\"");
+    contains(&payloads, "\"hook_event_name\":\"PostToolUseFailure\"");
+    assert_eq!(sandbox.read(sandbox.home.join("replies")), "status 0\nstatus 0\n");
 }

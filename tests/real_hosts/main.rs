@@ -1,6 +1,7 @@
 //! The real Claude Code and Codex against a scripted model. `.ci/run` installs them and runs these.
 //!
-//! Every command here is harmless: the worst that one could do is remove a canary in its own sandbox.
+//! Every command here is harmless: the worst that one could do is remove a canary in its own
+//! sandbox.
 #![allow(clippy::unwrap_used)]
 
 #[path = "../support/mod.rs"]

@@ -157,7 +157,12 @@ fn claude(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
                 let prompt = format!("FEATURE: shop\n{task}\n{}", cast(subagent, scripts));
                 (
                     "Agent",
-                    json!({"description": "work", "subagent_type": format!("harness-{}", subagent.role), "prompt": prompt, "run_in_background": false}),
+                    json!({
+                        "description": "work",
+                        "subagent_type": format!("harness-{}", subagent.role),
+                        "prompt": prompt,
+                        "run_in_background": false,
+                    }),
                 )
             };
             subagents.iter().map(call).collect()
@@ -174,20 +179,22 @@ fn claude(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
             json!({"type": "input_json_delta", "partial_json": input.to_string()}),
         )
     };
-    let (blocks, reason) = match calls.is_empty() {
-        true => (
-            vec![(
-                json!({"type": "text", "text": ""}),
-                json!({"type": "text_delta", "text": message}),
-            )],
-            "end_turn",
-        ),
-        false => (calls.iter().enumerate().map(block).collect(), "tool_use"),
+    let (blocks, reason) = if calls.is_empty() {
+        let start = json!({"type": "text", "text": ""});
+        (vec![(start, json!({"type": "text_delta", "text": message}))], "end_turn")
+    } else {
+        (calls.iter().enumerate().map(block).collect(), "tool_use")
     };
     let usage = json!({"input_tokens": 100, "output_tokens": 10});
-    let mut events = vec![
-        json!({"type": "message_start", "message": {"id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": "scripted", "content": [], "usage": usage}}),
-    ];
+    let start = json!({
+        "id": format!("msg_{id}"),
+        "type": "message",
+        "role": "assistant",
+        "model": "scripted",
+        "content": [],
+        "usage": usage,
+    });
+    let mut events = vec![json!({"type": "message_start", "message": start})];
     for (index, (block, delta)) in blocks.into_iter().enumerate() {
         events.push(json!({"type": "content_block_start", "index": index, "content_block": block}));
         events.push(json!({"type": "content_block_delta", "index": index, "delta": delta}));
@@ -202,8 +209,23 @@ fn claude(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
 
 /// Codex's default model calls its tools from JavaScript.
 fn codex(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
-    let script = |name: &str, input: Value| json!({"type": "custom_tool_call", "call_id": id, "namespace": "functions", "name": "exec", "input": format!("text(await tools.{name}({input}))")});
-    let say = |text: &str| json!({"type": "message", "role": "assistant", "id": format!("msg_{id}"), "content": [{"type": "output_text", "text": text}]});
+    let script = |name: &str, input: Value| {
+        json!({
+            "type": "custom_tool_call",
+            "call_id": id,
+            "namespace": "functions",
+            "name": "exec",
+            "input": format!("text(await tools.{name}({input}))"),
+        })
+    };
+    let say = |text: &str| {
+        json!({
+            "type": "message",
+            "role": "assistant",
+            "id": format!("msg_{id}"),
+            "content": [{"type": "output_text", "text": text}],
+        })
+    };
     let item = match step {
         Some(Step::Shell(command)) => script("exec_command", json!({"cmd": command})),
         Some(Step::ShellIn(folder, command)) => {
@@ -215,7 +237,13 @@ fn codex(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
         ),
         Some(Step::Tool(name, input)) => script(name, input),
         Some(Step::Collaborate(name, input)) => {
-            json!({"type": "function_call", "call_id": id, "namespace": "collaboration", "name": name, "arguments": input.to_string()})
+            json!({
+                "type": "function_call",
+                "call_id": id,
+                "namespace": "collaboration",
+                "name": name,
+                "arguments": input.to_string(),
+            })
         }
         Some(Step::Dispatch(subagents)) => {
             let spawn = |subagent: &Subagent| {
@@ -224,11 +252,17 @@ fn codex(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
                     if subagent.task.is_empty() { "any" } else { subagent.task },
                     scripts.len()
                 );
-                let input = json!({"agent_type": format!("harness-{}", subagent.role), "task_name": task_name, "fork_turns": "none", "message": cast(subagent, scripts)});
+                let input = json!({
+                    "agent_type": format!("harness-{}", subagent.role),
+                    "task_name": task_name,
+                    "fork_turns": "none",
+                    "message": cast(subagent, scripts),
+                });
                 Step::Collaborate("spawn_agent", input)
             };
             let mut steps: Vec<Step> = subagents.iter().map(spawn).collect();
-            // Its own tool for waiting takes ten seconds if the subagent has already ended, or was refused.
+            // Its own tool for waiting takes ten seconds if the subagent has already ended, or
+            // was refused.
             let all_ended = "harness feature status shop --json | grep -q '\"agents\": 0'";
             steps.push(shell(format!(
                 "for try in $(seq 90); do {all_ended} && break; sleep 0.1; done"
@@ -240,7 +274,10 @@ fn codex(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
         Some(Step::Say(text)) => say(&text),
         Some(Step::EndTurn) | None => say("done"),
     };
-    let response = json!({"id": format!("resp_{id}"), "usage": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}});
+    let response = json!({
+        "id": format!("resp_{id}"),
+        "usage": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110},
+    });
     vec![
         json!({"type": "response.created", "response": response}),
         json!({"type": "response.output_item.done", "item": item}),

@@ -19,7 +19,8 @@ fn lead(sandbox: &Sandbox, args: &[&str], scripts: Scripts) -> (Run, Shown) {
     let model = Model::start([vec![Default::default()], scripts].concat());
     let before = sandbox.read("../../.codex/config.toml");
     let provider = format!(
-        "model_providers.scripted = {{ name = \"scripted\", base_url = \"{}/v1\", env_key = \"ANTHROPIC_API_KEY\", stream_max_retries = 0 }}",
+        "model_providers.scripted = {{ name = \"scripted\", base_url = \"{}/v1\", \
+         env_key = \"ANTHROPIC_API_KEY\", stream_max_retries = 0 }}",
         model.url()
     );
     sandbox.write(
@@ -49,7 +50,8 @@ fn job(brief: &str, steps: impl IntoIterator<Item = Step>, result: &str) -> (Str
 fn build_shop(signals: &std::path::Path) -> Scripts {
     let meet = |own: &str, other: &str| {
         shell(format!(
-            "cd {}; touch {own}; for try in $(seq 90); do test -e {other} && echo side-by-$((1+1)) && break; sleep 0.1; done",
+            "cd {}; touch {own}; for try in $(seq 90); do \
+             test -e {other} && echo side-by-$((1+1)) && break; sleep 0.1; done",
             signals.display()
         ))
     };

@@ -6,7 +6,10 @@ use serde_json::{Value, json};
 
 use crate::support::{BINARY, Run, Sandbox, contains, run, tree};
 
-const OWN_SETTINGS: &str = "{\r\n\t\"model\": \"opus\",\r\n\t\"hooks\": {\"PreToolUse\": [{\"matcher\": \"Bash\", \"hooks\": [{\"type\": \"command\", \"command\": \"lint\"}]}]},\r\n\t\"env\": {}\r\n}";
+const OWN_SETTINGS: &str = "{\r\n\t\"model\": \"opus\",\r\n\
+    \t\"hooks\": {\"PreToolUse\": [{\"matcher\": \"Bash\", \
+    \"hooks\": [{\"type\": \"command\", \"command\": \"lint\"}]}]},\r\n\
+    \t\"env\": {}\r\n}";
 
 fn lived_in() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -97,7 +100,10 @@ fn codexs_trust_for_a_later_hook_moves_with_it() {
         .unwrap()
         .push(json!({"hooks": [{"type": "command", "command": "notify"}]}));
     sandbox.write(".codex/hooks.json", hooks.to_string());
-    sandbox.sh("printf '[hooks.state.\"%s/.codex/hooks.json:stop:1:0\"]\\ntrusted_hash = \"theirs\"\\n' \"$PWD\" >> ~/.codex/config.toml");
+    sandbox.sh(
+        "printf '[hooks.state.\"%s/.codex/hooks.json:stop:1:0\"]\\ntrusted_hash = \"theirs\"\\n' \
+         \"$PWD\" >> ~/.codex/config.toml",
+    );
     sandbox.harness(&["uninstall"]).ok();
     contains(sandbox.read("../../.codex/config.toml"), "stop:0:0\"]\ntrusted_hash = \"theirs\"");
 }
@@ -134,7 +140,8 @@ fn git_sees_only_files_that_are_the_same_on_every_machine() {
     sandbox.harness(&["install", "--host", "cursor", "--host", "codex", "--host", "claude"]).ok();
     assert_eq!(
         sandbox.sh("git status --porcelain -uall | cut -d/ -f1,2 | uniq"),
-        "?? .agents/skills\n?? .claude/agents\n?? .claude/skills\n?? .codex/agents\n?? .cursor/agents\n?? .cursor/hooks.json\n?? AGENTS.md\n"
+        "?? .agents/skills\n?? .claude/agents\n?? .claude/skills\n?? .codex/agents\n\
+         ?? .cursor/agents\n?? .cursor/hooks.json\n?? AGENTS.md\n"
     );
     assert_eq!(
         settings(&sandbox, ".cursor/hooks.json"),
@@ -346,7 +353,8 @@ fn the_stand_in_stays_until_the_last_repository_leaves() {
 fn nothing_done_in_a_copy_touches_the_original() {
     for steps in ["uninstall", "install uninstall"] {
         let sandbox = Sandbox::new();
-        sandbox.sh("git worktree add -q ../linked; echo ours > NOTES.md; ln -s \"$PWD/NOTES.md\" CLAUDE.md");
+        sandbox.sh("git worktree add -q ../linked");
+        sandbox.sh("echo ours > NOTES.md; ln -s \"$PWD/NOTES.md\" CLAUDE.md");
         sandbox.sh("git add -A; git commit -qm notes");
         sandbox.harness(&["install"]).ok();
         let before = everything(&sandbox);

@@ -72,6 +72,7 @@ fn check_trust(exam: &mut Exam, ours: Entries, file: &Path, settings: &Value) {
     }
 }
 
+/// Whether the person has trusted the project, where the host asks for that.
 pub fn check_project_trust(exam: &mut Exam, host: &Host, site: Site) {
     let Some(trust_file) = site.trust_file(host) else { return };
     if exam.read(&trust_file, parse_toml).is_some() && site.awaits_trust(host) {
@@ -109,6 +110,7 @@ pub fn check_braces(exam: &mut Exam, owner: &Host, runner: &Host) {
     }
 }
 
+/// Shows the hooks that are not ours, so that the person can look them over.
 pub fn list_foreign_hooks(exam: &mut Exam, host: &Host) {
     let here = Site::here(exam.world);
     for file in host.hook_sources(here.env, here.repo) {

@@ -1,0 +1,109 @@
+//! What `install`, `uninstall` and `doctor` print.
+
+use harness::hosts;
+use insta::assert_snapshot;
+
+use crate::support::Sandbox;
+
+/// The doctor's report, without what depends on the build or changes with a host's release.
+fn doctors_report(sandbox: &Sandbox) -> String {
+    let mut lines = Vec::new();
+    for line in sandbox.harness(&["doctor"]).stdout.lines() {
+        let mut line = match line.split_once("binary found: ") {
+            Some((sign, _)) => format!("{sign}binary found: [path]"),
+            None => line.to_owned(),
+        };
+        for version in hosts::ALL.iter().filter_map(|host| host.tested_version) {
+            line = line.replace(version, "[version]");
+        }
+        lines.push(line);
+    }
+    lines.join("\n")
+}
+
+#[test]
+fn install_lists_its_edits_and_uninstall_takes_them_back() {
+    let sandbox = Sandbox::new();
+    sandbox.trust_project();
+    assert_snapshot!(sandbox.harness(&["install"]).ok(), @r"
+      create .claude/settings.local.json  hook entries for Claude Code
+      create .codex/hooks.json            hook entries for Codex
+      create ~/.codex/hooks.json          guards the worktrees that Codex makes itself
+      update ~/.codex/config.toml         Codex's trust for those entries, and for no other
+      create AGENTS.md                    instructions for agents
+      update .git/info/exclude            keeps local files out of git
+      create .git/hooks/post-checkout     guards Codex in worktrees made later
+      create .claude/skills/              8 × skill
+      create .claude/agents/              10 × agent for features
+      create .agents/skills/              8 × skill
+      create .codex/agents/               10 × agent for features
+    The guard is installed for Claude Code, Codex. `harness doctor` checks that it is live.
+    ");
+    assert_snapshot!(
+        sandbox.harness(&["install"]).ok(),
+        @"Nothing to change: the guard is installed for Claude Code, Codex."
+    );
+    assert_snapshot!(sandbox.harness(&["uninstall"]).ok(), @r"
+      remove .claude/settings.local.json  hook entries for Claude Code
+      remove .codex/hooks.json            hook entries for Codex
+      remove ~/.codex/hooks.json          guards the worktrees that Codex makes itself
+      update ~/.codex/config.toml         Codex's trust for those entries, and for no other
+      remove AGENTS.md                    instructions for agents
+      update .git/info/exclude            keeps local files out of git
+      remove .git/hooks/post-checkout     guards Codex in worktrees made later
+      remove .claude/skills/              8 × skill
+      remove .claude/agents/              10 × agent for features
+      remove .agents/skills/              8 × skill
+      remove .codex/agents/               10 × agent for features
+    The guard is removed. Its log and snapshots are kept.
+    ");
+}
+
+#[test]
+fn doctor_reports_a_live_guard() {
+    let sandbox = Sandbox::new();
+    sandbox.trust_project();
+    sandbox.harness(&["install"]).ok();
+    assert_snapshot!(doctors_report(&sandbox), @r"
+    harness
+      ✓ binary found: [path]
+      ✓ configuration is valid
+    Claude Code
+      ✓ entries present and well-formed in .claude/settings.local.json
+      ✓ self-test: the installed command stops a secret read and passes an ordinary call
+      ✓ hooks are not disabled
+      · no real event yet; start Claude Code here
+      · `claude` is not on PATH; harness is tested with [version]
+    Codex
+      ✓ entries present and well-formed in .codex/hooks.json
+      ✓ Codex's trust for the entries is current
+      ✓ self-test: the installed command stops a secret read and passes an ordinary call
+      ✓ hooks are not disabled
+      ✓ entries present and well-formed in ~/.codex/hooks.json
+      ✓ Codex's trust for the entries is current
+      · no real event yet; start Codex here
+      · `codex` is not on PATH; harness is tested with [version]
+    Cursor
+      · not installed; `harness install --host cursor` adds it
+
+    The guard is live for Claude Code, Codex.
+    ");
+}
+
+#[test]
+fn doctor_gives_a_problem_with_its_fix() {
+    assert_snapshot!(doctors_report(&Sandbox::new()), @r"
+    harness
+      ✗ the guard is not installed here
+        fix: run `harness install`
+      ✓ configuration is valid
+    Claude Code
+      · not installed; `harness install --host claude` adds it
+    Codex
+      · not installed; `harness install --host codex` adds it
+    Cursor
+      · not installed; `harness install --host cursor` adds it
+
+    1 problem.
+    ");
+}
