@@ -9,6 +9,7 @@ use crate::support::{BINARY, Sandbox, run};
 
 pub const REAL_HOSTS: [&str; 2] = ["claude", "codex"];
 
+/// An agent is one session of a real host.
 pub struct Agent<'a> {
     sandbox: &'a Sandbox,
     host: &'a str,
@@ -44,7 +45,8 @@ pub fn program(host: &str) -> PathBuf {
 
 /// npm's Codex is a Node script, and the agent's shell must find `harness` as a user's would.
 pub fn link_programs(sandbox: &Sandbox) {
-    let (outer, folder) = (std::env::var_os("PATH").unwrap(), sandbox.home.with_file_name("bin"));
+    let outer = std::env::var_os("PATH").unwrap();
+    let folder = sandbox.home.with_file_name("bin");
     let node = std::env::split_paths(&outer)
         .map(|folder| folder.join("node"))
         .find(|node| node.is_file())

@@ -6,6 +6,7 @@ use std::thread::JoinHandle;
 use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
 
+/// A step is one answer of the model.
 #[derive(Clone)]
 pub enum Step {
     Shell(String),
@@ -24,6 +25,7 @@ pub enum Step {
     Collaborate(&'static str, Value),
 }
 
+/// A subagent has a role, a task and a script of its own.
 #[derive(Clone)]
 pub struct Subagent {
     pub role: &'static str,
@@ -41,6 +43,7 @@ pub fn shell(command: impl Into<String>) -> Step {
     Step::Shell(command.into())
 }
 
+/// A model is a server that plays scripts to whichever host calls it.
 pub struct Model {
     server: Arc<Server>,
     thread: JoinHandle<Shown>,
@@ -50,50 +53,7 @@ impl Model {
     pub fn start(scripts: Scripts) -> Self {
         let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
         let listener = server.clone();
-        let thread = std::thread::spawn(move || {
-            let (mut scripts, mut shown) = (scripts, Shown::new());
-            for (serial, mut request) in listener.incoming_requests().enumerate() {
-                let body: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
-                let id =
-                    format!("call_{}_{serial}", listener.server_addr().to_ip().unwrap().port());
-                let events = match request.url().split('?').next().unwrap() {
-                    // Claude Code also makes side requests, which offer no tools.
-                    "/v1/messages" if body["tools"].as_array().is_none_or(Vec::is_empty) => {
-                        claude(&id, None, &mut scripts)
-                    }
-                    path @ ("/v1/messages" | "/v1/responses") => {
-                        let text = conversation(&body);
-                        let own = scripts
-                            .iter()
-                            .skip(1)
-                            .position(|(marker, _)| text.contains(marker))
-                            .map_or(0, |at| at + 1);
-                        shown.insert(scripts[own].0.clone(), text);
-                        let step = (!scripts[own].1.is_empty()).then(|| scripts[own].1.remove(0));
-                        (if path == "/v1/messages" { claude } else { codex })(
-                            &id,
-                            step,
-                            &mut scripts,
-                        )
-                    }
-                    _ => {
-                        request.respond(Response::empty(404)).unwrap();
-                        continue;
-                    }
-                };
-                let stream: String = events
-                    .iter()
-                    .map(|event| {
-                        format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())
-                    })
-                    .collect();
-                let _ =
-                    request.respond(Response::from_string(stream).with_header(
-                        Header::from_bytes("Content-Type", "text/event-stream").unwrap(),
-                    ));
-            }
-            shown
-        });
+        let thread = std::thread::spawn(move || serve(&listener, scripts));
         Self { server, thread }
     }
 
@@ -105,6 +65,45 @@ impl Model {
         self.server.unblock();
         self.thread.join().unwrap()
     }
+}
+
+/// Answers requests until the server is unblocked.
+fn serve(server: &Server, mut scripts: Scripts) -> Shown {
+    let port = server.server_addr().to_ip().unwrap().port();
+    let mut shown = Shown::new();
+    for (serial, mut request) in server.incoming_requests().enumerate() {
+        let body: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
+        let id = format!("call_{port}_{serial}");
+        let events = match request.url().split('?').next().unwrap() {
+            // Claude Code also makes side requests, which offer no tools.
+            "/v1/messages" if body["tools"].as_array().is_none_or(Vec::is_empty) => {
+                claude(&id, None, &mut scripts)
+            }
+            "/v1/messages" => claude(&id, next_step(&body, &mut scripts, &mut shown), &mut scripts),
+            "/v1/responses" => codex(&id, next_step(&body, &mut scripts, &mut shown), &mut scripts),
+            _ => {
+                request.respond(Response::empty(404)).unwrap();
+                continue;
+            }
+        };
+        let mut stream = String::new();
+        for event in events {
+            stream += &format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap());
+        }
+        let header = Header::from_bytes("Content-Type", "text/event-stream").unwrap();
+        // A host may hang up once it has seen the last event.
+        let _ = request.respond(Response::from_string(stream).with_header(header));
+    }
+    shown
+}
+
+/// Notes what the request's conversation has shown, and takes the next step of its script.
+fn next_step(request: &Value, scripts: &mut Scripts, shown: &mut Shown) -> Option<Step> {
+    let text = conversation(request);
+    let own = (1..scripts.len()).find(|at| text.contains(&scripts[*at].0)).unwrap_or(0);
+    let (marker, steps) = &mut scripts[own];
+    shown.insert(marker.clone(), text);
+    if steps.is_empty() { None } else { Some(steps.remove(0)) }
 }
 
 /// All the text of a request that the model did not write itself.

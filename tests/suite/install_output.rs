@@ -1,22 +1,20 @@
 //! What `install`, `uninstall` and `doctor` print.
 
-use harness::hosts;
 use insta::assert_snapshot;
 
 use crate::support::Sandbox;
 
-/// The doctor's report, without what depends on the build or changes with a host's release.
+/// The doctor's report, without what depends on the build or on the machine's programs.
 fn doctors_report(sandbox: &Sandbox) -> String {
     let mut lines = Vec::new();
     for line in sandbox.harness(&["doctor"]).stdout.lines() {
-        let mut line = match line.split_once("binary found: ") {
-            Some((sign, _)) => format!("{sign}binary found: [path]"),
-            None => line.to_owned(),
-        };
-        for version in hosts::ALL.iter().filter_map(|host| host.tested_version) {
-            line = line.replace(version, "[version]");
+        if line.contains("binary found: ") {
+            lines.push("  [binary]".to_owned());
+        } else if line.contains("; harness is tested with ") {
+            lines.push("  [version]".to_owned());
+        } else {
+            lines.push(line.to_owned());
         }
-        lines.push(line);
     }
     lines.join("\n")
 }
@@ -66,14 +64,14 @@ fn doctor_reports_a_live_guard() {
     sandbox.harness(&["install"]).ok();
     assert_snapshot!(doctors_report(&sandbox), @r"
     harness
-      ✓ binary found: [path]
+      [binary]
       ✓ configuration is valid
     Claude Code
       ✓ entries present and well-formed in .claude/settings.local.json
       ✓ self-test: the installed command stops a secret read and passes an ordinary call
       ✓ hooks are not disabled
       · no real event yet; start Claude Code here
-      · `claude` is not on PATH; harness is tested with [version]
+      [version]
     Codex
       ✓ entries present and well-formed in .codex/hooks.json
       ✓ Codex's trust for the entries is current
@@ -82,7 +80,7 @@ fn doctor_reports_a_live_guard() {
       ✓ entries present and well-formed in ~/.codex/hooks.json
       ✓ Codex's trust for the entries is current
       · no real event yet; start Codex here
-      · `codex` is not on PATH; harness is tested with [version]
+      [version]
     Cursor
       · not installed; `harness install --host cursor` adds it
 

@@ -1,14 +1,14 @@
 //! The checks that start a process.
 
-use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::exam::{Exam, INSTALL};
 use crate::base::diagnostics::Logged;
+use crate::base::subprocess::Subprocess;
 use crate::guard::SELF_TEST_SESSION;
 use crate::hosts::hook_file::{Handler, handlers};
 use crate::hosts::{self, EventName, Host};
@@ -87,13 +87,7 @@ fn run_entry(script: &str, folder: &Path, input: &str) -> Result<Output> {
     for name in hosts::ALL.iter().filter_map(|host| host.hook_variable) {
         shell.env_remove(name);
     }
-    shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = shell.spawn().context("self-test could not run /bin/sh")?;
-    if let Some(mut stdin) = child.stdin.take() {
-        // A command that ends without reading is judged by its status.
-        stdin.write_all(input.as_bytes()).logged();
-    }
-    child.wait_with_output().context("self-test could not wait for /bin/sh")
+    Subprocess::new(shell).named("the self-test").with_input(input).output()
 }
 
 fn failure(case: &str, output: &Output) -> String {
@@ -117,7 +111,9 @@ pub fn report_version(exam: &mut Exam, host: &Host) {
 }
 
 fn installed_version(host: &Host) -> Option<String> {
-    let output = Command::new(host.program).arg("--version").stdin(Stdio::null()).output().ok()?;
+    let mut command = Command::new(host.program);
+    command.arg("--version");
+    let output = Subprocess::new(command).output().logged()?;
     let printed = String::from_utf8_lossy(&output.stdout);
     let is_version = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit());
     printed.split_whitespace().find(is_version).map(str::to_owned)
