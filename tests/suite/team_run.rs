@@ -20,7 +20,13 @@ hook session-start
 said=$(. ~/work.sh) || exit
 hook session-end
 said=$(sed 's/\\/\\\\/g; s/"/\\"/g; s/$/\\n/' <<<"$said" | tr -d '\n')
-echo "{\"result\": \"$said\", \"usage\": {\"input_tokens\": 90, \"output_tokens\": 10}}"
+usage='"usage": {"input_tokens": 90, "output_tokens": 10}'
+if [ "$host" = codex ]; then
+  echo "{\"item\": {\"type\": \"agent_message\", \"text\": \"$said\"}}"
+  echo "{\"type\": \"turn.completed\", $usage}"
+else
+  echo "{\"result\": \"$said\", $usage}"
+fi
 "#;
 
 /// `cases` are branches of a shell `case` on the job. By default a task writes its own file, and a review passes.
