@@ -2,13 +2,12 @@
 //!
 //! A statement that names such a variable is walked once for each value.
 
-use shuck_ast::{Command, CompoundCommand, Stmt};
+use shuck_ast::{Command, CompoundCommand, Span, Stmt};
 
-use super::outcome::Texts;
+use super::outcome::{Fork, Outcome, Texts};
 use super::scope::Alternative;
 use super::state::Shell;
-use super::{Outcome, Scope, Source, Truth};
-use crate::effects::marks::UNKNOWN;
+use super::syntax::{self, Source};
 
 /// How often one statement may be walked. Past that, further variables are unknown in it.
 const MAX_COMBINATIONS: usize = 32;
@@ -16,33 +15,16 @@ const MAX_COMBINATIONS: usize = 32;
 impl Shell<'_> {
     /// A variable with several values that the statement itself expands.
     pub(super) fn undecided_variable(&self, statement: &Stmt, source: &Source) -> Option<String> {
-        let mut spans = match &statement.command {
-            Command::Simple(_)
-            | Command::Decl(_)
-            | Command::Compound(CompoundCommand::Conditional(_)) => {
-                vec![statement.span]
+        for span in expanded_spans(statement) {
+            for name in variables_in(syntax::written(span, source)) {
+                let Some(variable) = self.scope.variables.get(name) else { continue };
+                let count = variable.alternatives.len();
+                if count > 1 && count * self.combinations <= MAX_COMBINATIONS {
+                    return Some(name.to_owned());
+                }
             }
-            Command::Compound(CompoundCommand::Case(choice)) => vec![choice.word.span],
-            Command::Compound(CompoundCommand::For(each)) => {
-                each.words.iter().flatten().map(|word| word.span).collect()
-            }
-            _ => Vec::new(),
-        };
-        spans.extend(statement.redirects.iter().map(|redirect| redirect.span));
-        let texts =
-            spans.iter().filter_map(|span| source.get(span.start.offset()..span.end.offset()));
-        let mut names = texts.flat_map(|text| text.split('$').skip(1)).filter_map(|after_dollar| {
-            after_dollar
-                .trim_start_matches('{')
-                .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-                .next()
-        });
-        let is_undecided = |name: &&str| {
-            let count =
-                self.scope.variables.get(*name).map_or(0, |variable| variable.alternatives.len());
-            count > 1 && count * self.combinations <= MAX_COMBINATIONS
-        };
-        names.find(is_undecided).map(str::to_owned)
+        }
+        None
     }
 
     /// Walks with each value of a variable in turn. A test keeps, on either side, only the values
@@ -54,21 +36,21 @@ impl Shell<'_> {
     ) -> Outcome {
         let start = self.scope.clone();
         let alternatives = &start.variables[name].alternatives;
-        let combinations = self.combinations;
+        let outer_combinations = self.combinations;
         self.combinations *= alternatives.len();
         let mut all = Outcome { texts: Texts::unreachable(), ..Outcome::default() };
-        let mut ends: Option<(Scope, Scope)> = None;
+        let mut all_ends: Option<Fork> = None;
         for alternative in alternatives {
             self.scope = start.clone();
             self.assume(name, alternative.clone());
             let outcome = walk(self);
-            let (succeeded, failed) = self.both_ways(&outcome);
-            if let Some((all_succeeded, all_failed)) = &mut ends {
-                all_succeeded.merge(succeeded);
-                all_failed.merge(failed);
+            let ends = outcome.fork(&self.scope);
+            if let Some(all_ends) = &mut all_ends {
+                all_ends.succeeded.merge(ends.succeeded);
+                all_ends.failed.merge(ends.failed);
                 all.truth = all.truth.or(outcome.truth);
             } else {
-                ends = Some((succeeded, failed));
+                all_ends = Some(ends);
                 all.truth = outcome.truth;
             }
             if all.stdout != outcome.stdout {
@@ -77,23 +59,43 @@ impl Shell<'_> {
             all.texts.include(&outcome.texts);
             all.exits.extend(outcome.exits);
         }
-        self.combinations = combinations;
-        match (ends, all.truth) {
-            (Some((_, failed)), Truth::No) => self.scope = failed,
-            (Some((succeeded, failed)), _) => {
-                self.scope = succeeded;
-                all.failed = Some(failed);
-            }
-            (None, _) => {}
+        self.combinations = outer_combinations;
+        if let Some(ends) = all_ends {
+            self.scope = all.settle(ends);
         }
         all
     }
 
     fn assume(&mut self, name: &str, alternative: Alternative) {
-        let values = alternative.unwrap_or_else(|| match self.inherited(name) {
-            value if value == UNKNOWN && !self.scope.has_unseen_variables => [].into(),
-            value => [value].into(),
-        });
-        self.scope.set(name, values);
+        if let Some(values) = alternative {
+            return self.scope.set(name, values);
+        }
+        let inherited = self.inherited(name);
+        if inherited.is_unknown() && !self.scope.has_unseen_variables {
+            self.scope.set(name, []);
+        } else {
+            self.scope.set(name, [inherited]);
+        }
     }
+}
+
+/// The parts of a statement that it expands itself, and not the statements inside it.
+fn expanded_spans(statement: &Stmt) -> Vec<Span> {
+    let mut spans = match &statement.command {
+        Command::Simple(_)
+        | Command::Decl(_)
+        | Command::Compound(CompoundCommand::Conditional(_)) => vec![statement.span],
+        Command::Compound(CompoundCommand::Case(choice)) => vec![choice.word.span],
+        Command::Compound(CompoundCommand::For(each)) => {
+            each.words.iter().flatten().map(|word| word.span).collect()
+        }
+        _ => Vec::new(),
+    };
+    spans.extend(statement.redirects.iter().map(|redirect| redirect.span));
+    spans
+}
+
+/// The name after each `$` or `${` in a text.
+fn variables_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split('$').skip(1).map(|rest| syntax::leading_name(rest.trim_start_matches('{')))
 }

@@ -1,104 +1,126 @@
 //! The builtins that change the shell's own state.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
+use super::outcome::{Outcome, Truth};
 use super::scope::ARGUMENTS;
 use super::state::Shell;
-use super::{Outcome, Truth, zsh};
+use super::zsh;
+use crate::base::diagnostics::Logged;
 use crate::base::text::listed;
 use crate::effects::context::Context;
-use crate::effects::marks::{self, ENVIRONMENT, UNKNOWN};
+use crate::effects::marks::{self, BELOW, ENVIRONMENT, UNKNOWN, Word};
 use crate::effects::programs::{Args, formatted};
 
+/// The builtins that act on this shell even after `builtin` or `command`.
+const STATE_CHANGERS: &str = "cd pushd popd eval source .";
+
 impl Shell<'_> {
+    /// Runs a command that is not a function. `argv` is not empty.
     pub(super) fn builtin_or_program(&mut self, argv: &[&str], stdin: Option<&str>) -> Outcome {
+        let name = argv[0];
         let words = &argv[1..];
-        self.jobs.waits += usize::from(listed("wait sleep read", argv[0]));
-        self.dialect.note_difference(listed(zsh::KEYWORDS, argv[0]));
-        match argv[0] {
-            "cd" | "pushd" | "chdir" => {
-                return self.cd(Args::leading(words, "").operands.first().copied());
+        if listed("wait sleep read", name) {
+            self.jobs.waits += 1;
+        }
+        self.dialect.note_difference(listed(zsh::KEYWORDS, name));
+        if self.change_state(name, words) {
+            return Outcome::default();
+        }
+        match (name, words) {
+            ("cd" | "pushd" | "chdir", _) => self.cd(operands(words).first().copied()),
+            ("eval", _) => self.eval(words, stdin),
+            ("source" | ".", _) => self.source(words, stdin).into(),
+            ("getopts", [letters, variable, given @ ..]) => {
+                self.next_option(letters, variable, given).into()
             }
-            "popd" => {
-                self.scope.folders =
-                    self.scope.previous_folders.pop().unwrap_or_else(|| self.scope.folders.clone())
+            ("read" | "mapfile" | "readarray", _) => {
+                self.read_variables(name, words, stdin.unwrap_or(UNKNOWN));
+                Outcome::default()
             }
-            "eval" => {
-                let code = words.join(" ");
-                self.scope.has_unseen_variables |=
-                    code.lines().any(|line| line.starts_with(marks::is_opaque));
-                return self.on_this_line(|shell| shell.evaluate(&marks::unglobbed(&code), stdin));
+            ("set", []) => Word::from(ENVIRONMENT).into(),
+            (":" | "true", _) => self.decided(Some(true)).into(),
+            ("false", _) => self.decided(Some(false)).into(),
+            ("test" | "[", [test @ .., "]"] | test) => Truth::of(self.test(test)).into(),
+            ("type" | "which" | "hash", _) => self.look_up(&operands(words)),
+            ("command", _) if Args::leading(words, "").has("-v -V") => {
+                self.look_up(&operands(words))
             }
-            "let" => {
+            (_, [next, ..]) if is_prefix(name, next) => {
+                self.nested(|shell| shell.builtin_or_program(words, stdin))
+            }
+            _ if name.contains('/') && name.contains(marks::is_glob) => {
+                self.run_each_match(name, words, stdin).into()
+            }
+            _ => self.run(argv, stdin).into(),
+        }
+    }
+
+    /// Runs a builtin that has no input, output or status to speak of. Says whether it is one.
+    fn change_state(&mut self, name: &str, words: &[&str]) -> bool {
+        match (name, words) {
+            ("popd", _) => {
+                if let Some(folders) = self.scope.previous_folders.pop() {
+                    self.scope.folders = folders;
+                }
+            }
+            ("let", _) => {
                 for expression in words {
                     self.arithmetic(expression);
                 }
             }
-            "getopts" if words.len() > 1 => {
-                return self.next_option(words[0], words[1], &words[2..]).into();
+            ("trap", _) => {
+                if let Some(&code) = operands(words).first() {
+                    Rc::make_mut(&mut self.scope.traps).push(code.into());
+                }
             }
-            modifier if listed(zsh::MODIFIERS, modifier) && !words.is_empty() => {
-                return self.nested(|shell| shell.builtin_or_program(words, stdin));
+            ("set", [_, ..]) => self.set_options(words),
+            ("shift", []) => self.shift(Some(1)),
+            ("shift", [count, ..]) => self.shift(count.parse().ok()),
+            ("unset", _) => {
+                for variable in operands(words) {
+                    // Exporting the empty value hides the environment's from a child too.
+                    self.scope.set(variable, []);
+                    self.scope.mark_exported(variable);
+                }
             }
-            "source" | "." => return self.source(words, stdin),
-            "trap" => Rc::make_mut(&mut self.scope.traps)
-                .extend(Args::leading(words, "").operands.first().map(|code| code.to_string())),
-            "set" if words.is_empty() => return ENVIRONMENT.to_owned().into(),
-            "set" => self.set_options(words),
-            "shift" => self.shift(words.first().map_or(Some(1), |count| count.parse().ok())),
-            "unset" => Args::leading(words, "")
-                .operands
-                .iter()
-                .for_each(|name| *self.scope.set(name, []) = true),
-            "read" | "mapfile" | "readarray" => return self.read_variables(argv, stdin),
-            "printf" if words.first() == Some(&"-v") && words.len() > 2 => {
-                _ = self.scope.set(words[1], [formatted(&words[2..]).to_string()])
+            ("printf", ["-v", variable, format @ ..]) if !format.is_empty() => {
+                self.scope.set_one(variable, &formatted(format));
             }
-            ":" | "true" => return self.decided(Some(true)).into(),
-            "false" => return self.decided(Some(false)).into(),
-            "test" | "[" => {
-                return Truth::of(self.test(words.strip_suffix(&["]"]).unwrap_or(words))).into();
-            }
-            "command" | "type" | "which" | "hash"
-                if argv[0] != "command" || Args::leading(words, "").has("-v -V") =>
-            {
-                return self.look_up(&Args::leading(words, "").operands);
-            }
-            "builtin" | "command"
-                if words
-                    .first()
-                    .is_some_and(|name| listed("cd pushd popd eval source .", name)) =>
-            {
-                return self.nested(|shell| shell.builtin_or_program(words, stdin));
-            }
-            program if program.contains('/') && program.contains(marks::is_glob) => {
-                let programs = self.each_match(program);
-                let outputs = programs.iter().map(|program| {
-                    self.run(&[&[program.as_str()], words].concat(), stdin).to_string()
-                });
-                return outputs.collect::<String>().into();
-            }
-            _ => return self.run(argv, stdin).to_string().into(),
+            _ => return false,
         }
-        Outcome::default()
+        true
+    }
+
+    fn run_each_match(&mut self, glob: &str, words: &[&str], stdin: Option<&str>) -> Word {
+        let mut output = Word::default();
+        for program in self.each_match(glob) {
+            output += &self.run(&[&[program.as_str()], words].concat(), stdin);
+        }
+        output
+    }
+
+    fn eval(&mut self, words: &[&str], stdin: Option<&str>) -> Outcome {
+        let code = words.join(" ");
+        self.scope.has_unseen_variables |=
+            code.lines().any(|line| line.starts_with(marks::is_opaque));
+        self.on_this_line(|shell| shell.evaluate(&marks::unglobbed(&code), stdin))
     }
 
     fn cd(&mut self, target: Option<&str>) -> Outcome {
         let before = self.scope.clone();
         let target = match target {
-            Some("-") => self.variable_text("OLDPWD"),
-            Some(target) => target.to_owned(),
-            None => self.variable_text("HOME"),
+            Some("-") => self.variable("OLDPWD"),
+            Some(target) => target.into(),
+            None => self.variable("HOME"),
         };
         let exists = self.scope.folders.len() == 1 && self.is_folder(&target);
         self.enter(&target);
         self.scope.previous_folders.push(before.folders.clone());
         // A glob's match or a folder that `find` reported is there, whatever its name.
-        let is_sure = exists
-            || target.contains(marks::is_glob)
-            || target.contains(marks::BELOW)
-            || self.mounts.is_some();
-        if is_sure {
+        let was_found = target.contains(marks::is_glob) || target.contains(BELOW);
+        if exists || was_found || self.is_in_container() {
             Truth::Yes.into()
         } else {
             Outcome { failed: Some(before), ..Outcome::default() }
@@ -107,121 +129,121 @@ impl Shell<'_> {
 
     fn set_options(&mut self, words: &[&str]) {
         let args = Args::leading(words, "-o=");
-        self.scope.exits_on_error |=
-            args.has("-e") || args.values("-o").any(|option| option == "errexit");
-        self.scope.exits_on_unset |=
-            args.has("-u") || args.values("-o").any(|option| option == "nounset");
+        self.scope.exits_on_error |= args.has("-e -o=errexit");
+        self.scope.exits_on_unset |= args.has("-u -o=nounset");
         if words.iter().any(|word| word.starts_with('+')) {
             self.scope.exits_on_unset &= !words.contains(&"+u");
             self.scope.exits_on_error &= !words.contains(&"+e");
         } else if !args.operands.is_empty() || words.contains(&"--") {
-            let script = self.scope.get(ARGUMENTS).unwrap_or(UNKNOWN);
-            let arguments: Vec<String> =
-                [script].iter().chain(&args.operands).map(|word| word.to_string()).collect();
-            self.scope.set(ARGUMENTS, arguments);
+            self.scope.set_positional(&args.operands);
         }
     }
 
     /// After a shift by an unknown count, each position may hold any of the arguments.
     fn shift(&mut self, count: Option<usize>) {
-        let Some(arguments) = self.scope.variables.get(ARGUMENTS) else { return };
-        let Some(count) = count else {
-            let mut values = arguments.values.to_vec();
-            for value in values.iter_mut().skip(1) {
-                *value = super::derived(value);
-            }
-            self.scope.set(ARGUMENTS, values);
-            return;
-        };
-        let kept = arguments
-            .values
-            .iter()
-            .enumerate()
-            .filter(|(position, _)| *position == 0 || *position > count);
-        let kept: Vec<String> = kept.map(|(_, value)| value.clone()).collect();
+        let Some([script, arguments @ ..]) = self.scope.elements(ARGUMENTS) else { return };
+        let mut kept = vec![script.clone()];
+        match count {
+            Some(count) => kept.extend(arguments.iter().skip(count).cloned()),
+            None => kept.extend(arguments.iter().map(|argument| marks::derived(argument))),
+        }
         self.scope.set(ARGUMENTS, kept);
     }
 
-    fn read_variables(&mut self, argv: &[&str], stdin: Option<&str>) -> Outcome {
-        let args = Args::leading(
-            &argv[1..],
-            if argv[0] == "read" { "-d= -n= -N= -p= -t= -u=" } else { "-d= -n=" },
-        );
-        let input = stdin.unwrap_or(UNKNOWN);
-        let lines: Vec<String> = input.lines().map(str::to_owned).collect();
-        let values = match (argv[0], lines.len(), args.operands.len()) {
-            ("mapfile" | "readarray", ..) | ("read", 1, ..=1) => lines,
-            // One of several known lines: a glob that covers them all would be wrong only for a path that climbs.
-            ("read", _, ..=1)
-                if !lines.is_empty()
-                    && !input.contains(marks::is_opaque)
-                    && lines.iter().all(|line| is_local(line)) =>
-            {
-                vec![marks::BELOW.to_owned()]
-            }
-            _ => vec![super::derived(input)],
+    /// `read`, `mapfile` or `readarray`.
+    fn read_variables(&mut self, builtin: &str, words: &[&str], input: &str) {
+        let is_read = builtin == "read";
+        let spec = if is_read { "-d= -n= -N= -p= -t= -u=" } else { "-d= -n=" };
+        let mut names = Args::leading(words, spec).operands;
+        if names.is_empty() {
+            names.push("REPLY");
+        }
+        let lines: Vec<Word> = input.lines().map(Word::from).collect();
+        let takes_whole_line = names.len() == 1;
+        let values = if !is_read || (takes_whole_line && lines.len() == 1) {
+            lines
+        } else if takes_whole_line && are_paths_below(&lines) {
+            vec![BELOW.into()]
+        } else {
+            vec![marks::derived(input)]
         };
-        for name in args.operands.iter().chain(args.operands.is_empty().then_some(&"REPLY")) {
+        for name in names {
             self.scope.set(name, values.clone());
         }
-        Outcome::default()
     }
 
     /// `getopts`. It follows options that are given one to a word, and leaves any other unknown.
     fn next_option(&mut self, letters: &str, name: &str, given: &[&str]) -> Truth {
-        let arguments: Vec<String> = match self.scope.variables.get(ARGUMENTS) {
-            _ if !given.is_empty() => given.iter().map(|word| word.to_string()).collect(),
-            Some(arguments) => arguments.values.iter().skip(1).cloned().collect(),
-            None => vec![UNKNOWN.to_owned()],
+        let arguments = if given.is_empty() {
+            self.scope.positional()
+        } else {
+            given.iter().copied().map(Word::from).collect()
         };
-        let position = self
-            .scope
-            .get("OPTIND")
-            .filter(|text| !text.is_empty())
-            .unwrap_or("1")
-            .parse::<usize>();
-        if let Ok(position @ 1..) = position {
-            let word = arguments.get(position - 1).map_or("", String::as_str);
+        let position = self.scope.get("OPTIND").filter(|text| !text.is_empty()).unwrap_or("1");
+        if let Ok(position @ 1..) = position.parse::<usize>() {
+            let word = arguments.get(position - 1).map_or("", Word::as_str);
             if marks::is_known(word) && (!word.starts_with('-') || word == "-" || word == "--") {
                 return self.decided(Some(false));
             }
             if let Some(letter) = word.strip_prefix('-').filter(|letter| letter.len() == 1) {
                 let takes_value = letters.contains(&format!("{letter}:"));
-                let value = if takes_value { arguments.get(position).cloned() } else { None };
-                self.scope
-                    .set(name, [if letters.contains(letter) { letter } else { "?" }.to_owned()]);
-                self.scope.set("OPTARG", [value.unwrap_or_default()]);
-                self.scope.set("OPTIND", [(position + 1 + usize::from(takes_value)).to_string()]);
+                let value = match arguments.get(position) {
+                    Some(value) if takes_value => value.as_str(),
+                    _ => "",
+                };
+                let next = position + 1 + usize::from(takes_value);
+                self.scope.set_one(name, if letters.contains(letter) { letter } else { "?" });
+                self.scope.set_one("OPTARG", value);
+                self.scope.set_one("OPTIND", &next.to_string());
                 return self.decided(Some(true));
             }
         }
         for variable in [name, "OPTARG", "OPTIND"] {
-            self.scope.set(variable, [UNKNOWN.to_owned()]);
+            self.scope.set_one(variable, UNKNOWN);
         }
         Truth::Maybe
     }
 
     /// `command -v`, `which` and their kin.
-    fn look_up(&mut self, names: &[&str]) -> Outcome {
-        let find = |name: &&str| match *name {
-            "harness" => self
-                .analysis
-                .world()
-                .env
-                .find_program(name)
-                .or_else(|| std::env::current_exe().ok()),
-            _ => self.analysis.world().env.find_program(name),
-        };
-        let found: Vec<_> = names.iter().map(find).collect();
-        let line = |path: &Option<std::path::PathBuf>| {
-            path.as_ref().map_or(UNKNOWN.to_owned(), |path| format!("{}\n", path.display()))
-        };
-        // The agent's shell may have a longer PATH than the hook, so a missing program proves nothing.
-        let truth = self.decided(found.iter().all(Option::is_some).then_some(true));
-        Outcome { truth, ..found.iter().map(line).collect::<String>().into() }
+    fn look_up(&self, names: &[&str]) -> Outcome {
+        let mut stdout = Word::default();
+        let mut succeeds = Some(true);
+        for name in names {
+            if let Some(path) = self.find_program(name) {
+                stdout += &format!("{}\n", path.display());
+            } else {
+                // The agent's shell may have a longer PATH than the hook, so this proves nothing.
+                stdout += UNKNOWN;
+                succeeds = None;
+            }
+        }
+        Outcome { truth: self.decided(succeeds), ..stdout.into() }
+    }
+
+    fn find_program(&self, name: &str) -> Option<PathBuf> {
+        let found = self.world().env.find_program(name);
+        if found.is_none() && name == "harness" {
+            return std::env::current_exe().logged();
+        }
+        found
     }
 }
 
-fn is_local(path: &str) -> bool {
-    !path.starts_with('/') && !path.contains("..")
+/// The words after a builtin's options.
+fn operands<'a>(words: &[&'a str]) -> Vec<&'a str> {
+    Args::leading(words, "").operands
+}
+
+/// Whether `name` only has this same shell run the command that begins with `next`.
+fn is_prefix(name: &str, next: &str) -> bool {
+    listed(zsh::MODIFIERS, name)
+        || (listed("builtin command", name) && listed(STATE_CHANGERS, next))
+}
+
+/// Whether one mark for "some path below here" covers each of several known lines.
+fn are_paths_below(lines: &[Word]) -> bool {
+    let is_below = |line: &Word| {
+        !line.contains(marks::is_opaque) && !line.starts_with('/') && !line.contains("..")
+    };
+    !lines.is_empty() && lines.iter().all(is_below)
 }

@@ -1,72 +1,91 @@
 //! From a word in the syntax tree to its values.
 
 use shuck_ast::{
-    CommandSubstitutionSyntax, HeredocBody, HeredocBodyPart, LiteralText, Pattern, PatternPart,
-    Span, StmtSeq, Word, WordPart, WordPartNode, ZshGlobSegment,
+    self as ast, CommandSubstitutionSyntax, HeredocBody, HeredocBodyPart, LiteralText, Pattern,
+    PatternPart, Span, StmtSeq, WordPart, WordPartNode, ZshGlobSegment,
 };
 
-use super::fields::{self, CLOSE, COMMA, OPEN, QUOTED, SPLIT, TILDE};
+use super::fields::{self, CLOSE, COMMA, OPEN, QUOTED, Quoting, SPLIT, TILDE};
+use super::outcome::Outcome;
 use super::state::Shell;
-use super::{Outcome, Source};
-use crate::effects::Act;
+use super::syntax::{self, Source};
+use super::zsh;
 use crate::effects::context::Context;
-use crate::effects::marks::{self, NAME, UNKNOWN};
+use crate::effects::marks::{self, NAME, UNKNOWN, Word};
+use crate::effects::prior_steps::Change;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Quoting {
-    /// An argument: what expands is split and globbed.
-    Bare,
-    /// The value of an assignment or the like: neither happens.
-    Whole,
-    Double,
-}
+/// What expanding one word costs beside its length, counted as bytes of work.
+const WORD_COST: usize = 64;
+/// A longer here-document is charged to the budget as it grows.
+const LONG_HEREDOC_BYTES: usize = 4 << 20;
+/// The number of the first descriptor that bash gives to `<(…)`.
+const FIRST_DESCRIPTOR: usize = 63;
 
 impl Shell<'_> {
+    /// The arguments that some words become.
+    pub(super) fn all_fields<'a>(
+        &mut self,
+        words: impl IntoIterator<Item = &'a ast::Word>,
+        source: &Source,
+    ) -> Vec<Word> {
+        words.into_iter().flat_map(|word| self.fields(word, source)).collect()
+    }
+
     /// The arguments that a word becomes. Globs stay unexpanded until an effect needs their paths.
-    pub(super) fn fields(&mut self, word: &Word, source: &Source) -> Vec<String> {
-        let mut text = self.parts(&word.parts, source, Quoting::Bare);
-        if text.starts_with('=')
-            && let Some(program) = self.program_after_equals(&text)
-        {
-            text = program;
-        }
-        if !self.spend(0, text.len() + 64) {
+    pub(super) fn fields(&mut self, word: &ast::Word, source: &Source) -> Vec<Word> {
+        let text = self.parts(&word.parts, source, Quoting::Bare);
+        let text = self.program_after_equals(&text).unwrap_or(text);
+        if !self.spend(0, text.len() + WORD_COST) || text.is_empty() {
             return Vec::new();
         }
         if text.is_ascii() {
-            return if text.is_empty() { Vec::new() } else { vec![text] };
+            return vec![text.into()];
         }
-        // Bash expands braces before it splits a word, and zsh after.
-        self.dialect.note_difference(text.contains(fields::OPEN) && text.contains(SPLIT));
-        let pieces = if self.dialect.is_zsh {
-            text.split(SPLIT).map(str::to_owned).collect()
-        } else {
-            vec![text]
+        let Some(alternatives) = self.brace_alternatives(&text) else {
+            self.unreadable("its braces expand to too many words");
+            return vec![Word::unknown()];
         };
-        let Some(alternatives) =
-            pieces.into_iter().map(fields::expand_braces).collect::<Option<Vec<_>>>()
-        else {
-            self.emit(crate::effects::Effect::act(
-                Act::Unreadable,
-                &"its braces expand to too many words",
-            ));
-            return vec![UNKNOWN.to_owned()];
-        };
-        alternatives
-            .into_iter()
-            .flatten()
-            .flat_map(|word| fields::split(&self.with_home(word)).collect::<Vec<_>>())
-            .collect()
+        let mut all = Vec::new();
+        for alternative in alternatives {
+            all.extend(fields::split(&self.with_home(alternative)));
+        }
+        all
+    }
+
+    /// Bash expands braces before it splits a word, and zsh after.
+    fn brace_alternatives(&mut self, text: &str) -> Option<Vec<String>> {
+        self.dialect.note_difference(text.contains(OPEN) && text.contains(SPLIT));
+        if !self.dialect.is_zsh {
+            return fields::expand_braces(text);
+        }
+        let mut all = Vec::new();
+        for piece in text.split(SPLIT) {
+            all.extend(fields::expand_braces(piece)?);
+        }
+        Some(all)
+    }
+
+    /// zsh takes `=name` for the path of that program.
+    fn program_after_equals(&mut self, word: &str) -> Option<String> {
+        let name = word.strip_prefix('=').filter(|name| name.starts_with(char::is_alphanumeric))?;
+        self.dialect.note_difference(true);
+        if !self.dialect.is_zsh {
+            return None;
+        }
+        Some(match self.world().env.find_program(name) {
+            Some(path) => path.to_string_lossy().into_owned(),
+            None => format!("/usr/bin/{name}"),
+        })
     }
 
     /// A word as one value.
-    pub(super) fn text(&mut self, word: &Word, source: &Source) -> String {
+    pub(super) fn text(&mut self, word: &ast::Word, source: &Source) -> Word {
         let text = self.parts(&word.parts, source, Quoting::Whole);
         fields::finished(&self.with_home(text))
     }
 
     /// The values that a word may have: several if it is one substitution whose branches differ.
-    pub(super) fn possible_texts(&mut self, word: &Word, source: &Source) -> Vec<String> {
+    pub(super) fn possible_texts(&mut self, word: &ast::Word, source: &Source) -> Vec<Word> {
         let parts = match word.parts.as_slice() {
             [WordPartNode { kind: WordPart::DoubleQuoted { parts, .. }, .. }] => parts.as_slice(),
             parts => parts,
@@ -77,21 +96,27 @@ impl Shell<'_> {
             return vec![self.text(word, source)];
         };
         let outcome = self.substitute(body, *syntax, *span, source);
-        let texts = outcome.texts.known().filter(|texts| !texts.is_empty());
-        let texts = texts.unwrap_or(std::slice::from_ref(&outcome.stdout));
+        let texts = match outcome.texts.known() {
+            Some(texts) if !texts.is_empty() => texts,
+            _ => std::slice::from_ref(&outcome.stdout),
+        };
         texts.iter().map(|text| fields::finished(text.trim_end_matches('\n'))).collect()
     }
 
-    pub(super) fn with_home(&mut self, word: String) -> String {
-        fields::expand_tilde(word, |name| match name {
-            "" => self.variable_text("HOME"),
-            "+" => self.variable_text("PWD"),
-            "-" => self.variable_text("OLDPWD"),
-            "root" => "/root".to_owned(),
-            user => self.analysis.world().home.with_file_name(user).to_string_lossy().into_owned(),
-        })
+    /// The text with the folder that a leading `~` stands for.
+    pub(super) fn with_home(&mut self, text: String) -> String {
+        let Some((name, path)) = fields::split_tilde(&text) else { return text };
+        let folder = match name {
+            "" => self.variable("HOME"),
+            "+" => self.variable("PWD"),
+            "-" => self.variable("OLDPWD"),
+            "root" => "/root".into(),
+            user => Word::from_path(&self.world().home.with_file_name(user)),
+        };
+        format!("{folder}{path}")
     }
 
+    /// Expands the parts of a word into one text, which still has the marks of `fields`.
     pub(super) fn parts(
         &mut self,
         parts: &[WordPartNode],
@@ -100,58 +125,76 @@ impl Shell<'_> {
     ) -> String {
         let mut text = String::new();
         for (index, part) in parts.iter().enumerate() {
-            let is_modified = matches!((&part.kind, parts.get(index + 1)), (WordPart::Variable(name), Some(next)) if name == "#" || is_zsh_modifier(next.span, source));
-            self.dialect.note_difference(is_modified);
-            match &part.kind {
-                WordPart::Variable(name) if is_modified && self.dialect.is_zsh => {
-                    text += &super::derived(&self.variable_text(name))
-                }
-                WordPart::Literal(literal) => {
-                    push_literal(&mut text, literal, part.span, source, quoting)
-                }
-                WordPart::SingleQuoted { value, .. } => {
-                    text.extend([&QUOTED.to_string(), value.slice(source)])
-                }
-                WordPart::DoubleQuoted { parts, .. } => {
-                    let inner = self.parts(parts, source, Quoting::Double);
-                    // `"$@"` without arguments is no field at all.
-                    if inner != SPLIT.to_string() {
-                        text.push(QUOTED);
-                    }
-                    text += &inner;
-                }
-                WordPart::ZshQualifiedGlob(glob) => {
-                    for segment in &glob.segments {
-                        if let ZshGlobSegment::Pattern(pattern) = segment {
-                            text += &marks::globbed(&self.pattern(pattern, source));
-                        }
-                    }
-                }
-                WordPart::ProcessSubstitution { body, is_input } => {
-                    text += &self.process_substitution(body, *is_input, source)
-                }
-                WordPart::ArithmeticExpansion { expression_word_ast, .. } => {
-                    text += &self.number(expression_word_ast, source)
-                }
-                WordPart::CommandSubstitution { body, syntax } => {
-                    let outcome = self.substitute(body, *syntax, part.span, source);
-                    // As words, the outputs of all branches can stand side by side. As a part of one, they cannot.
-                    let is_one_text = outcome.texts.known().is_none_or(|texts| texts.len() <= 1);
-                    let output = if is_one_text || (quoting == Quoting::Bare && parts.len() == 1) {
-                        outcome.stdout
-                    } else {
-                        super::derived(&outcome.stdout)
-                    };
-                    self.push_expanded(&mut text, output.trim_end_matches('\n'), quoting);
-                }
-                parameter => {
-                    let value = self.nested(|shell| shell.parameter(parameter, source, quoting));
-                    self.spend(0, value.len());
-                    text += &value;
-                }
+            if let Some(value) = self.modified_by_zsh(part, parts.get(index + 1), source) {
+                text += &value;
+            } else if let WordPart::CommandSubstitution { body, syntax } = &part.kind {
+                let outcome = self.substitute(body, *syntax, part.span, source);
+                let is_whole_word = quoting == Quoting::Bare && parts.len() == 1;
+                let output = substituted(outcome, is_whole_word);
+                self.push_expanded(&mut text, output.trim_end_matches('\n'), quoting);
+            } else {
+                self.push_part(&mut text, part, source, quoting);
             }
         }
         text
+    }
+
+    /// The value of a variable that zsh would change by the text after it, when reading as zsh.
+    fn modified_by_zsh(
+        &mut self,
+        part: &WordPartNode,
+        next: Option<&WordPartNode>,
+        source: &Source,
+    ) -> Option<Word> {
+        let WordPart::Variable(name) = &part.kind else { return None };
+        let is_modified = zsh::modifies(name, source.get(next?.span.start.offset()..)?);
+        self.dialect.note_difference(is_modified);
+        if is_modified && self.dialect.is_zsh {
+            return Some(marks::derived(&self.variable(name)));
+        }
+        None
+    }
+
+    fn push_part(
+        &mut self,
+        text: &mut String,
+        part: &WordPartNode,
+        source: &Source,
+        quoting: Quoting,
+    ) {
+        match &part.kind {
+            WordPart::Literal(literal) => push_literal(text, literal, part.span, source, quoting),
+            WordPart::SingleQuoted { value, .. } => {
+                text.push(QUOTED);
+                text.push_str(value.slice(source));
+            }
+            WordPart::DoubleQuoted { parts, .. } => {
+                let inner = self.parts(parts, source, Quoting::Double);
+                // `"$@"` without arguments is no field at all.
+                if !inner.chars().eq([SPLIT]) {
+                    text.push(QUOTED);
+                }
+                text.push_str(&inner);
+            }
+            WordPart::ZshQualifiedGlob(glob) => {
+                for segment in &glob.segments {
+                    if let ZshGlobSegment::Pattern(pattern) = segment {
+                        text.push_str(&marks::globbed(&self.pattern(pattern, source)));
+                    }
+                }
+            }
+            WordPart::ProcessSubstitution { body, is_input } => {
+                text.push_str(&self.process_substitution(body, *is_input, source));
+            }
+            WordPart::ArithmeticExpansion { expression_word_ast, .. } => {
+                text.push_str(&self.number(expression_word_ast, source));
+            }
+            parameter => {
+                let value = self.nested(|shell| shell.parameter(parameter, source, quoting));
+                self.spend(0, value.len());
+                text.push_str(&value);
+            }
+        }
     }
 
     /// Outside quotes, what a variable or a substitution gives is split and globbed.
@@ -160,59 +203,45 @@ impl Shell<'_> {
             return text.push_str(value);
         }
         let separators = self.scope.get("IFS").unwrap_or(" \t\n");
-        text.extend(
-            value.chars().map(|c| if separators.contains(c) { SPLIT } else { marks::as_glob(c) }),
-        );
+        for c in value.chars() {
+            text.push(if separators.contains(c) { SPLIT } else { marks::as_glob(c) });
+        }
+    }
+
+    /// Runs the substitutions in an arithmetic expression. A variable that it sets becomes some
+    /// number.
+    pub(super) fn arithmetic(&mut self, expression: &str) {
+        if expression.contains("$(") || expression.contains('`') {
+            self.on_this_line(|shell| shell.evaluate(&format!(": \"{expression}\""), None));
+        }
+        if ["=", "++", "--"].iter().any(|operator| expression.contains(operator)) {
+            let name = syntax::leading_name(expression.trim_start_matches([' ', '+', '-']));
+            self.scope.set_one(name, NAME);
+        }
     }
 
     /// Some number, except for the count of options that scripts shift away after `getopts`.
-    fn number(&mut self, expression: &Word, source: &Source) -> String {
+    fn number(&mut self, expression: &ast::Word, source: &Source) -> Word {
         self.nested(|shell| shell.text(expression, source));
-        let written = source
-            .get(expression.span.start.offset()..expression.span.end.offset())
-            .unwrap_or_default();
-        if written.replace([' ', '$'], "") == "OPTIND-1"
+        if syntax::written(expression.span, source).replace([' ', '$'], "") == "OPTIND-1"
             && let Ok(position) = self.scope.get("OPTIND").unwrap_or("1").parse::<usize>()
         {
-            return position.saturating_sub(1).to_string();
+            return position.saturating_sub(1).to_string().into();
         }
-        NAME.to_owned()
+        NAME.into()
     }
 
-    fn substitution(
-        &mut self,
-        body: &StmtSeq,
-        syntax: CommandSubstitutionSyntax,
-        span: Span,
-        source: &Source,
-    ) -> String {
-        self.substitute(body, syntax, span, source).stdout.trim_end_matches('\n').to_owned()
-    }
-
+    /// Runs `$(…)` or the text between backticks.
     fn substitute(
         &mut self,
         body: &StmtSeq,
-        syntax: CommandSubstitutionSyntax,
+        form: CommandSubstitutionSyntax,
         span: Span,
         source: &Source,
     ) -> Outcome {
-        let written = source.get(span.start.offset()..span.end.offset()).unwrap_or_default();
-        // The parser keeps the escapes between backticks, and gives no statements for a body with a syntax error.
-        let reparsed = match syntax {
-            CommandSubstitutionSyntax::Backtick if body.is_empty() || written.contains('\\') => {
-                written
-                    .strip_prefix('`')
-                    .and_then(|rest| rest.strip_suffix('`'))
-                    .map(|inner| unescaped(inner, "$`\\"))
-            }
-            _ if body.is_empty() => written
-                .strip_prefix("$(")
-                .and_then(|rest| rest.strip_suffix(')'))
-                .map(str::to_owned),
-            _ => None,
-        };
+        let misread = misread_body(body, form, syntax::written(span, source));
         self.on_this_line(|shell| {
-            shell.subshell(|shell| match &reparsed {
+            shell.subshell(|shell| match &misread {
                 Some(text) => shell.nested(|shell| shell.evaluate(text, None)),
                 None => shell.sequence(body, source, None),
             })
@@ -221,36 +250,34 @@ impl Shell<'_> {
 
     /// `<(command)` is a file that holds the command's output.
     fn process_substitution(&mut self, body: &StmtSeq, is_input: bool, source: &Source) -> String {
-        let output = self
-            .subshell(|shell| shell.sequence(body, source, (!is_input).then_some(UNKNOWN)))
-            .stdout;
-        let path = format!("/dev/fd/{}", 63 + self.prior().contents.len());
-        self.remember(crate::effects::prior_steps::Change::Content {
-            path: path.clone().into(),
-            content: output.into(),
-        });
+        let stdin = if is_input { None } else { Some(UNKNOWN) };
+        let content = self.subshell(|shell| shell.sequence(body, source, stdin)).stdout;
+        let path = format!("/dev/fd/{}", FIRST_DESCRIPTOR + self.prior().contents.len());
+        self.remember(Change::Content { path: path.clone().into(), content });
         path
     }
 
-    pub(super) fn heredoc(&mut self, body: &HeredocBody, source: &Source) -> String {
-        let mut text = String::new();
+    /// The text of a here-document.
+    pub(super) fn heredoc(&mut self, body: &HeredocBody, source: &Source) -> Word {
+        let mut text = Word::default();
         for part in &body.parts {
             match &part.kind {
                 HeredocBodyPart::Literal(literal) => {
-                    text += &literal.as_str(source, part.span).replace(QUOTED, "")
+                    text += &literal.as_str(source, part.span).replace(QUOTED, "");
                 }
-                HeredocBodyPart::Variable(name) => text += &self.variable_text(name),
+                HeredocBodyPart::Variable(name) => text += &self.variable(name),
                 HeredocBodyPart::Parameter(parameter) => {
-                    text += &fields::finished(&self.braced(parameter, source, Quoting::Double))
+                    text += &fields::finished(&self.braced(parameter, source, Quoting::Double));
                 }
                 HeredocBodyPart::CommandSubstitution { body, syntax } => {
-                    text += &self.substitution(body, *syntax, part.span, source)
+                    let output = self.substitute(body, *syntax, part.span, source).stdout;
+                    text += output.trim_end_matches('\n');
                 }
                 HeredocBodyPart::ArithmeticExpansion { expression_word_ast, .. } => {
-                    text += &self.number(expression_word_ast, source)
+                    text += &self.number(expression_word_ast, source);
                 }
             }
-            if text.len() > 4 << 20 && !self.spend(0, text.len()) {
+            if text.len() > LONG_HEREDOC_BYTES && !self.spend(0, text.len()) {
                 break;
             }
         }
@@ -258,15 +285,15 @@ impl Shell<'_> {
     }
 
     /// A pattern as a glob.
-    pub(super) fn pattern(&mut self, pattern: &Pattern, source: &Source) -> String {
-        let mut glob = String::new();
+    pub(super) fn pattern(&mut self, pattern: &Pattern, source: &Source) -> Word {
+        let mut glob = Word::default();
         for part in &pattern.parts {
             match &part.kind {
                 PatternPart::Literal(literal) => {
-                    glob += &unescaped(literal.as_str(source, part.span), "/.- ")
+                    glob += &unescaped(literal.as_str(source, part.span), "/.- ");
                 }
-                PatternPart::AnyString => glob.push('*'),
-                PatternPart::AnyChar => glob.push('?'),
+                PatternPart::AnyString => glob += "*",
+                PatternPart::AnyChar => glob += "?",
                 PatternPart::CharClass(class) => glob += class.slice(source),
                 PatternPart::Word(word) => glob += &self.text(word, source),
                 PatternPart::Group { .. } => glob += UNKNOWN,
@@ -276,6 +303,26 @@ impl Shell<'_> {
     }
 }
 
+/// What a substitution stands for. As words, the outputs of all its branches can stand side by
+/// side. As a part of one word, they cannot.
+fn substituted(outcome: Outcome, is_whole_word: bool) -> Word {
+    let is_one_text = outcome.texts.known().is_none_or(|texts| texts.len() <= 1);
+    if is_one_text || is_whole_word { outcome.stdout } else { marks::derived(&outcome.stdout) }
+}
+
+/// The text of a substitution that must be parsed anew. The parser keeps the escapes between
+/// backticks, and gives no statements for a body with a syntax error.
+fn misread_body(body: &StmtSeq, form: CommandSubstitutionSyntax, written: &str) -> Option<String> {
+    match form {
+        CommandSubstitutionSyntax::Backtick if body.is_empty() || written.contains('\\') => {
+            Some(unescaped(written.strip_prefix('`')?.strip_suffix('`')?, "$`\\"))
+        }
+        _ if body.is_empty() => Some(written.strip_prefix("$(")?.strip_suffix(')')?.to_owned()),
+        _ => None,
+    }
+}
+
+/// Adds literal text, with a mark for each character that is special where it stands.
 fn push_literal(
     text: &mut String,
     literal: &LiteralText,
@@ -308,25 +355,18 @@ fn push_literal(
 /// Drops line continuations, and the backslash in front of each of `escapable`.
 fn unescaped(text: &str, escapable: &str) -> String {
     let mut result = String::with_capacity(text.len());
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once('\\') {
-        result += before;
-        let next = after.chars().next();
-        match next {
-            Some('\n') => {}
-            Some(c) if escapable.contains(c) => result.push(c),
-            _ => result.extend(['\\'].into_iter().chain(next)),
+    let mut characters = text.chars();
+    while let Some(c) = characters.next() {
+        if c != '\\' {
+            result.push(c);
+            continue;
         }
-        rest = &after[next.map_or(0, char::len_utf8)..];
+        match characters.next() {
+            Some('\n') => {}
+            Some(escaped) if escapable.contains(escaped) => result.push(escaped),
+            Some(other) => result.extend([c, other]),
+            None => result.push(c),
+        }
     }
-    result + rest
-}
-
-/// zsh takes `$path:h` for the folder of `$path`, `$list[2]` for an element, and `$#list` for a length.
-fn is_zsh_modifier(after_variable: Span, source: &Source) -> bool {
-    let text = source.get(after_variable.start.offset()..).unwrap_or_default();
-    text.starts_with('[')
-        || text
-            .strip_prefix(':')
-            .is_some_and(|rest| rest.starts_with(['h', 't', 'r', 'e', 'a', 'A']))
+    result
 }

@@ -1,20 +1,43 @@
-//! Calls of functions, their local variables, and the ways to leave early.
+//! Functions, and the ways to leave a function, a loop or the shell early.
 
 use std::rc::Rc;
 
-use shuck_ast::{BinaryOp, BuiltinCommand, Command, CompoundCommand, Stmt, StmtTerminator};
+use shuck_ast::{
+    AnonymousFunctionCommand, BuiltinCommand, Command, CompoundCommand, FunctionDef, Stmt,
+};
 
-use super::outcome::{Exit, Texts};
+use super::outcome::{Exit, Outcome, Texts, Truth};
 use super::scope::{ARGUMENTS, Function, Halt};
 use super::state::Shell;
-use super::walk::chain;
-use super::{Outcome, Source, Truth};
-use crate::effects::Act;
+use super::syntax::{self, Source};
 use crate::effects::budget::MAX_RECURSION;
 use crate::effects::context::Context;
-use crate::effects::marks::UNKNOWN;
+use crate::effects::marks::{Word, strs};
+use crate::effects::{Act, Effect};
 
 impl Shell<'_> {
+    /// Stores a function under each of its names.
+    pub(super) fn define(&mut self, definition: &FunctionDef, source: &Source) {
+        let function = Function::new(&definition.body, source);
+        self.spend(0, definition.span.slice(source).len());
+        for name in definition.static_names() {
+            Rc::make_mut(&mut self.scope.functions).insert(name.to_string(), function.clone());
+        }
+    }
+
+    /// zsh's `() { … } arguments`, which goes by its own text for a name.
+    pub(super) fn call_anonymous(
+        &mut self,
+        anonymous: &AnonymousFunctionCommand,
+        source: &Source,
+        stdin: Option<&str>,
+    ) -> Outcome {
+        let mut argv = vec![Word::from(anonymous.span.slice(source))];
+        argv.extend(self.all_fields(&anonymous.args, source));
+        self.call(&Function::new(&anonymous.body, source), &strs(&argv), stdin)
+    }
+
+    /// Runs a function. `argv` begins with its name.
     pub(super) fn call(
         &mut self,
         function: &Function,
@@ -23,43 +46,28 @@ impl Shell<'_> {
     ) -> Outcome {
         let name = argv[0];
         if self.scope.calls.iter().filter(|running| *running == name).count() >= MAX_RECURSION {
-            return UNKNOWN.to_owned().into();
+            return Word::unknown().into();
         }
         if forks_itself(name, function) {
-            self.emit(crate::effects::Effect::act(
-                Act::ForkBomb,
-                &format!("the function `{name}` starts copies of itself"),
-            ));
+            let what = format!("the function `{name}` starts copies of itself");
+            self.emit(Effect::act(Act::ForkBomb, &what));
         }
-        let calls = self.scope.calls.clone();
-        let halted = self.scope.halted;
-        let callers_hidden = std::mem::take(&mut self.scope.hidden);
+        let outer_calls = self.scope.calls.clone();
+        let outer_hidden = std::mem::take(&mut self.scope.hidden);
+        let on_entry = self.scope.halted;
         Rc::make_mut(&mut self.scope.calls).push(name.to_owned());
-        let script = self.scope.get(ARGUMENTS).unwrap_or(UNKNOWN);
-        let arguments: Vec<String> =
-            [script].iter().chain(&argv[1..]).map(|word| word.to_string()).collect();
-        self.make_local(ARGUMENTS);
-        self.scope.set(ARGUMENTS, arguments);
+        self.scope.make_local(ARGUMENTS);
+        self.scope.set_positional(&argv[1..]);
 
         let mut outcome = self.statement(&function.body, &function.source, stdin);
-        outcome.rejoin(&[Halt::Function], &mut self.scope, halted);
+        outcome.rejoin(&[Halt::Function], &mut self.scope, on_entry);
 
-        for (name, variable) in std::mem::replace(&mut self.scope.hidden, callers_hidden).iter() {
+        let hidden = std::mem::replace(&mut self.scope.hidden, outer_hidden);
+        for (name, variable) in hidden.iter() {
             self.scope.restore(name, variable.clone());
         }
-        self.scope.calls = calls;
+        self.scope.calls = outer_calls;
         outcome
-    }
-
-    /// Has the variable's present value come back when the running function ends. Says whether it
-    /// was not local before.
-    pub(super) fn make_local(&mut self, name: &str) -> bool {
-        let is_new = !self.scope.calls.is_empty() && !self.scope.hidden.contains_key(name);
-        if is_new {
-            let outer = self.scope.variables.get(name).cloned();
-            Rc::make_mut(&mut self.scope.hidden).insert(name.to_owned(), outer);
-        }
-        is_new
     }
 
     /// `exit`, `return`, `break` or `continue`.
@@ -74,12 +82,8 @@ impl Shell<'_> {
         let truth = status.map_or(Truth::Probably, |status| self.decided(Some(status == 0)));
         let mut outcome = Outcome::default();
         if self.scope.halted.is_none() {
-            outcome.exits.push(Exit {
-                halt,
-                scope: self.scope.clone(),
-                texts: Texts::default(),
-                truth,
-            });
+            let scope = self.scope.clone();
+            outcome.exits.push(Exit { halt, scope, texts: Texts::default(), truth });
             self.scope.halted = Some(halt);
         }
         outcome
@@ -88,21 +92,21 @@ impl Shell<'_> {
 
 /// Whether a function unconditionally starts copies of itself in new processes.
 fn forks_itself(name: &str, function: &Function) -> bool {
-    let is_own_call = |statement: &Stmt| match &statement.command {
-        Command::Simple(simple) => simple.name.span.slice(&function.source) == name,
+    let Command::Compound(CompoundCommand::BraceGroup(body) | CompoundCommand::Subshell(body)) =
+        &function.body.command
+    else {
+        return false;
+    };
+    body.iter().any(|statement| forks(name, statement, &function.source))
+}
+
+/// Whether a statement runs the command `name` in the background or in a pipeline.
+fn forks(name: &str, statement: &Stmt, source: &Source) -> bool {
+    let is_named = |stage: &Stmt| match &stage.command {
+        Command::Simple(simple) => simple.name.span.slice(source) == name,
         _ => false,
     };
-    let forks = |statement: &Stmt| {
-        let (first, rest) =
-            chain(statement, |operator| matches!(operator, BinaryOp::Pipe | BinaryOp::PipeAll));
-        let in_background = matches!(statement.terminator, Some(StmtTerminator::Background(_)));
-        (in_background || !rest.is_empty())
-            && (is_own_call(first) || rest.iter().any(|(_, next)| is_own_call(next)))
-    };
-    match &function.body.command {
-        Command::Compound(CompoundCommand::BraceGroup(body) | CompoundCommand::Subshell(body)) => {
-            body.iter().any(forks)
-        }
-        _ => false,
-    }
+    let (first, rest) = syntax::chain(statement, syntax::is_pipe);
+    let starts_processes = syntax::is_in_background(statement) || !rest.is_empty();
+    starts_processes && (is_named(first) || rest.iter().any(|(_, next)| is_named(next)))
 }

@@ -1,18 +1,23 @@
-//! The shell: parsed once, then walked with a known or unknown value for each variable and for the working directory.
+//! The shell: parsed once, then walked with a known or unknown value for each variable and for the
+//! working directory.
 //!
-//! Only this module knows the parser and its syntax tree.
+//! Only this module knows the parser and its syntax tree. The state of the walk is in `state`, its
+//! entry is in `walk`, and what programs see of it is in `process`.
 
 mod alternatives;
+mod assignments;
 mod branches;
 mod builtins;
 mod conditions;
 mod expand;
 mod fields;
 mod functions;
+mod lists;
 mod loops;
 mod outcome;
 mod parameters;
 mod process;
+mod redirections;
 mod scope;
 mod scripts;
 mod state;
@@ -21,16 +26,4 @@ mod walk;
 mod zsh;
 
 pub use fields::glob_alternatives;
-use scope::Scope;
 pub use state::Shell;
-
-fn derived(source: &str) -> String {
-    super::marks::derived(source).to_string()
-}
-
-use std::rc::Rc;
-
-use outcome::{Outcome, Truth};
-
-/// The text that a syntax tree points into.
-type Source = Rc<str>;

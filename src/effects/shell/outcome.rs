@@ -1,12 +1,13 @@
 //! What running a statement gives: its output, its status, and the paths that leave it early.
 
 use super::scope::{Halt, MAX_ALTERNATIVES, Scope};
+use crate::effects::marks::Word;
 
-/// The result of walking a statement.
+/// An outcome is the result of walking a statement.
 #[derive(Default)]
 pub(super) struct Outcome {
     /// What all of its paths print, one after the other.
-    pub stdout: String,
+    pub stdout: Word,
     /// What one path that reaches its end may print.
     pub texts: Texts,
     pub truth: Truth,
@@ -15,7 +16,7 @@ pub(super) struct Outcome {
     pub exits: Vec<Exit>,
 }
 
-/// A path that ends in `exit`, `return`, `break` or `continue`.
+/// An exit is a path that ends in `exit`, `return`, `break` or `continue`.
 pub(super) struct Exit {
     pub halt: Halt,
     pub scope: Scope,
@@ -23,7 +24,50 @@ pub(super) struct Exit {
     pub truth: Truth,
 }
 
+/// A fork is the state after success and the state after failure.
+pub(super) struct Fork {
+    pub succeeded: Scope,
+    pub failed: Scope,
+}
+
 impl Outcome {
+    /// Both states after a statement that ends in `end`. One that cannot come about is halted.
+    pub fn fork(&self, end: &Scope) -> Fork {
+        let mut succeeded = end.clone();
+        let mut failed = self.failed.as_ref().unwrap_or(end).clone();
+        match self.truth {
+            Truth::Yes => failed.halted = Some(Halt::Shell),
+            Truth::No => succeeded.halted = Some(Halt::Shell),
+            Truth::Probably | Truth::Maybe => {}
+        }
+        Fork { succeeded, failed }
+    }
+
+    /// The reverse of `fork`: gives the state to go on in, and keeps the other for a failure.
+    pub fn settle(&mut self, fork: Fork) -> Scope {
+        if self.truth == Truth::No {
+            self.failed = None;
+            return fork.failed;
+        }
+        self.failed = Some(fork.failed);
+        fork.succeeded
+    }
+
+    /// Joins the state after a failure to `scope`, for what runs next whatever the status.
+    pub fn merge_failure_into(&mut self, scope: &mut Scope) {
+        if let Some(failed) = self.failed.take() {
+            scope.merge(failed);
+        }
+    }
+
+    /// Swaps success, whose state is `scope`, with failure, as `!` does.
+    pub fn negate(&mut self, scope: &mut Scope) {
+        self.truth = self.truth.negated();
+        if let Some(failed) = &mut self.failed {
+            std::mem::swap(failed, scope);
+        }
+    }
+
     /// Adds what runs next.
     pub fn append(&mut self, next: Self) {
         self.stdout += &next.stdout;
@@ -37,7 +81,7 @@ impl Outcome {
     }
 
     /// Takes the output away, as a redirection does.
-    pub fn take_stdout(&mut self) -> String {
+    pub fn take_stdout(&mut self) -> Word {
         self.texts = Texts::default();
         for exit in &mut self.exits {
             exit.texts = Texts::default();
@@ -48,9 +92,7 @@ impl Outcome {
     /// Joins the paths that left by one of `halts` to the one that ends in `scope`, as the end of a
     /// function or loop does. `on_entry` is how that scope was halted when it began.
     pub fn rejoin(&mut self, halts: &[Halt], scope: &mut Scope, on_entry: Option<Halt>) {
-        if let Some(failed) = self.failed.take() {
-            scope.merge(failed);
-        }
+        self.merge_failure_into(scope);
         let mut reaches_end = scope.halted == on_entry;
         for exit in self.exits.extract_if(.., |exit| halts.contains(&exit.halt)) {
             if reaches_end {
@@ -70,13 +112,13 @@ impl Outcome {
     }
 }
 
-/// The texts of which exactly one is printed, or none if there are too many to follow.
+/// Texts are the outputs of which exactly one is printed. Too many to follow are not known.
 #[derive(Clone)]
-pub(super) struct Texts(Option<Vec<String>>);
+pub(super) struct Texts(Option<Vec<Word>>);
 
 impl Default for Texts {
     fn default() -> Self {
-        Self(Some(vec![String::new()]))
+        Self(Some(vec![Word::default()]))
     }
 }
 
@@ -86,7 +128,8 @@ impl Texts {
         Self(Some(Vec::new()))
     }
 
-    pub fn known(&self) -> Option<&[String]> {
+    /// The texts, unless there are too many.
+    pub fn known(&self) -> Option<&[Word]> {
         self.0.as_deref()
     }
 
@@ -106,11 +149,12 @@ impl Texts {
         }
     }
 
+    /// Each of these texts with each of the next after it.
     pub fn followed_by(&self, next: &Self) -> Self {
         let (Some(heads), Some(tails)) = (&self.0, &next.0) else { return Self(None) };
         let mut all = Self::unreachable();
         for head in heads {
-            all.include(&Self(Some(tails.iter().map(|tail| format!("{head}{tail}")).collect())));
+            all.include(&Self(Some(tails.iter().map(|tail| head.clone() + tail).collect())));
         }
         all
     }
@@ -118,7 +162,7 @@ impl Texts {
     fn append(&mut self, next: &Self) {
         if let (Some(heads), Some([tail])) = (&mut self.0, next.known()) {
             for head in heads {
-                head.push_str(tail);
+                *head += tail;
             }
         } else {
             *self = self.followed_by(next);
@@ -126,7 +170,7 @@ impl Texts {
     }
 }
 
-/// Whether a statement succeeds.
+/// Truth says whether a statement succeeds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Truth {
     Yes,
@@ -139,6 +183,7 @@ pub(super) enum Truth {
 }
 
 impl Truth {
+    /// The status of a test whose result may be known.
     pub fn of(known: Option<bool>) -> Self {
         match known {
             Some(true) => Self::Yes,
@@ -147,6 +192,7 @@ impl Truth {
         }
     }
 
+    /// The result, if it is certain.
     pub fn known(self) -> Option<bool> {
         match self {
             Self::Yes => Some(true),
@@ -165,8 +211,8 @@ impl Truth {
     }
 }
 
-impl From<String> for Outcome {
-    fn from(stdout: String) -> Self {
+impl From<Word> for Outcome {
+    fn from(stdout: Word) -> Self {
         Self { texts: Texts(Some(vec![stdout.clone()])), stdout, ..Self::default() }
     }
 }

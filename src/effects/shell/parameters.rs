@@ -1,97 +1,109 @@
 //! Variables and `${…}`.
 
 use shuck_ast::{
-    BourneParameterExpansion, ParameterExpansion, ParameterExpansionSyntax, ParameterOp, VarRef,
-    Word, WordPart,
+    self as ast, BourneParameterExpansion, ParameterExpansion, ParameterExpansionSyntax,
+    ParameterOp, VarRef, WordPart,
 };
 
-use super::Source;
-use super::expand::Quoting;
-use super::fields::{self, QUOTED, SPLIT};
+use super::fields::{self, QUOTED, Quoting, SPLIT};
 use super::scope::{ARGUMENTS, Halt};
 use super::state::Shell;
+use super::syntax::Source;
 use crate::base::pattern::{any_wildcard, glob_matches};
+use crate::base::text::listed;
 use crate::effects::context::Context;
-use crate::effects::marks::{self, NAME, UNKNOWN};
+use crate::effects::marks::{self, NAME, SECRET, UNKNOWN, Word};
+use crate::effects::prior_steps::Change;
+use crate::effects::secrets::is_secret_variable;
+use crate::hosts::is_host_variable;
 
 /// Trimming tries every position, so longer values are left unknown.
 const MAX_TRIMMED_BYTES: usize = 1024;
+/// What matching one byte of a value against one of a pattern costs, counted as bytes of work.
+const MATCH_COST: usize = 16;
 
 /// Variables that a shell, or a program that starts scripts, sets without being told to.
-const SET_UNSEEN: &str = "BASH* ZSH* COMP* FUNCNAME PIPESTATUS pipestatus OSTYPE MACHTYPE HOSTTYPE SHELLOPTS SHLVL \
-    SHELL GROUPS DIRSTACK EPOCH* SRANDOM OPTARG OPTIND REPLY MAPFILE COPROC* IFS PS? COLUMNS LINES HOME PATH USER \
-    TMPDIR match MATCH status argv path _ - npm_* INIT_CWD GIT_*";
+const SET_UNSEEN: &str = "BASH* ZSH* COMP* FUNCNAME PIPESTATUS pipestatus OSTYPE MACHTYPE HOSTTYPE \
+    SHELLOPTS SHLVL SHELL GROUPS DIRSTACK EPOCH* SRANDOM OPTARG OPTIND REPLY MAPFILE COPROC* IFS \
+    PS? COLUMNS LINES HOME PATH USER TMPDIR match MATCH status argv path _ - npm_* INIT_CWD GIT_*";
 
-/// The operator of `${name:-operand}` and its kin.
+/// Variables that the shell sets to a number or a name, and never to a path.
+const NUMBERS: &str = "$ ! ? # RANDOM BASHPID PPID UID EUID SECONDS LINENO HOSTNAME";
+
+/// An operation is what follows the name in `${name:-operand}` and its kin.
 struct Operation<'a> {
     operator: &'a ParameterOp,
-    operand: Option<&'a Word>,
+    operand: Option<&'a ast::Word>,
     /// With a colon, an empty value counts as unset.
-    colon: bool,
+    has_colon: bool,
 }
 
 impl Shell<'_> {
-    pub(super) fn inherited(&mut self, name: &str) -> String {
-        let env = &self.analysis.world().env;
-        let has_loaded_secrets = self.prior().secret_file.is_some();
-        if crate::effects::secrets::is_secret_variable(name) {
-            if !has_loaded_secrets || env.get(name).is_some() {
-                self.remember(crate::effects::prior_steps::Change::SecretVariable(name.to_owned()));
-            }
-            return marks::SECRET.to_owned();
+    /// The elements of a variable: one for a plain variable, and none if it is surely not set.
+    pub(super) fn values(&mut self, name: &str) -> Vec<Word> {
+        if let Some(values) = self.argument_values(name) {
+            return values;
         }
-        let unset = if has_loaded_secrets { marks::SECRET } else { UNKNOWN };
-        env.get(name).filter(|_| self.mounts.is_none()).unwrap_or(unset).to_owned()
-    }
-
-    pub(super) fn variable_text(&mut self, name: &str) -> String {
-        self.values(name).into_iter().next().unwrap_or_default()
-    }
-
-    fn values(&mut self, name: &str) -> Vec<String> {
-        let arguments = self.scope.variables.get(ARGUMENTS).map(|variable| variable.values.clone());
-        let folder = |folders: Option<&[String]>| match folders {
-            Some([only]) => only.clone(),
-            _ => UNKNOWN.to_owned(),
-        };
-        let value = match (name, name.parse::<usize>(), arguments) {
-            ("@" | "*", _, Some(arguments)) => return arguments.iter().skip(1).cloned().collect(),
-            ("#", _, Some(arguments)) => arguments.len().saturating_sub(1).to_string(),
-            ("BASH_SOURCE", _, Some(arguments)) if self.scope.get(name).is_none() => {
-                arguments.first().cloned().unwrap_or_default()
-            }
-            (_, Ok(position), Some(arguments)) => {
-                arguments.get(position).cloned().unwrap_or_default()
-            }
-            _ if self.scope.variables.contains_key(name) => {
-                return self.scope.variables[name].values.to_vec();
-            }
-            ("PWD", ..) => folder(Some(&self.scope.folders)),
-            ("OLDPWD", ..) => folder(self.scope.previous_folders.last().map(|folders| &**folders)),
-            (
-                "$" | "!" | "?" | "#" | "RANDOM" | "BASHPID" | "PPID" | "UID" | "EUID" | "SECONDS"
-                | "LINENO" | "HOSTNAME",
-                ..,
-            ) => NAME.to_owned(),
+        if let Some(values) = self.scope.elements(name) {
+            return values.to_vec();
+        }
+        let value = match name {
+            "PWD" => only_folder(&self.scope.folders),
+            "OLDPWD" => match self.scope.previous_folders.last() {
+                Some(folders) => only_folder(folders),
+                None => Word::unknown(),
+            },
+            _ if listed(NUMBERS, name) => NAME.into(),
             _ => match self.inherited(name) {
-                value if value == UNKNOWN && self.is_surely_unset(name) => return Vec::new(),
+                value if value.is_unknown() && self.is_surely_unset(name) => return Vec::new(),
                 value => value,
             },
         };
         vec![value]
     }
 
+    /// The elements of a variable that tells of the arguments, if those are known.
+    fn argument_values(&self, name: &str) -> Option<Vec<Word>> {
+        let arguments = self.scope.elements(ARGUMENTS)?;
+        let position = match name {
+            "@" | "*" => return Some(self.scope.positional()),
+            "#" => return Some(vec![arguments.len().saturating_sub(1).to_string().into()]),
+            "BASH_SOURCE" if self.scope.get(name).is_none() => 0,
+            _ => name.parse().ok()?,
+        };
+        Some(vec![arguments.get(position).cloned().unwrap_or_default()])
+    }
+
+    /// The value of a variable that the command did not set itself.
+    pub(super) fn inherited(&mut self, name: &str) -> Word {
+        let value = self.analysis.world().env.get(name);
+        let has_loaded_secrets = self.prior().secret_file.is_some();
+        if is_secret_variable(name) {
+            if value.is_some() || !has_loaded_secrets {
+                self.remember(Change::SecretVariable(name.to_owned()));
+            }
+            return SECRET.into();
+        }
+        match value {
+            Some(value) if !self.is_in_container() => value.into(),
+            _ if has_loaded_secrets => SECRET.into(),
+            _ => Word::unknown(),
+        }
+    }
+
     /// A script inherits only the environment, which the hook sees too. Under `set -u` it would end
     /// here, and so does nothing with an empty value.
     fn is_surely_unset(&self, name: &str) -> bool {
         self.is_in_script()
-            && self.mounts.is_none()
+            && !self.is_in_container()
             && !self.scope.has_unseen_variables
             && !self.scope.exits_on_unset
             && marks::is_known(name)
-            && !(any_wildcard(SET_UNSEEN, name) || crate::hosts::is_host_variable(name))
+            && !any_wildcard(SET_UNSEEN, name)
+            && !is_host_variable(name)
     }
 
+    /// Expands a part of a word that names a variable.
     pub(super) fn parameter(
         &mut self,
         part: &WordPart,
@@ -100,9 +112,7 @@ impl Shell<'_> {
     ) -> String {
         match part {
             WordPart::Variable(name) => {
-                let values = self.values(name);
-                let is_list = matches!(name.as_str(), "@" | "*");
-                let values = if is_list { values } else { self.without_index(values) };
+                let values = self.without_index(name);
                 self.joined(&values, name != "@", quoting)
             }
             WordPart::Parameter(parameter) => self.braced(parameter, source, quoting),
@@ -114,11 +124,8 @@ impl Shell<'_> {
                 colon_variant,
                 ..
             } => {
-                let operation = Operation {
-                    operator,
-                    operand: operand_word_ast.as_deref(),
-                    colon: *colon_variant,
-                };
+                let operand = operand_word_ast.as_deref();
+                let operation = Operation { operator, operand, has_colon: *colon_variant };
                 self.operate(reference, &operation, source, quoting)
             }
             WordPart::Length(_) | WordPart::ArrayLength(_) | WordPart::ArrayIndices(_) => {
@@ -126,13 +133,12 @@ impl Shell<'_> {
             }
             WordPart::Substring { reference, .. }
             | WordPart::ArraySlice { reference, .. }
-            | WordPart::Transformation { reference, .. } => {
-                super::derived(&self.variable_text(&reference.name))
-            }
+            | WordPart::Transformation { reference, .. } => self.derived_from(reference),
             _ => UNKNOWN.to_owned(),
         }
     }
 
+    /// Expands `${…}`.
     pub(super) fn braced(
         &mut self,
         parameter: &ParameterExpansion,
@@ -153,11 +159,8 @@ impl Shell<'_> {
                 colon_variant,
                 ..
             } => {
-                let operation = Operation {
-                    operator,
-                    operand: operand_word_ast.as_deref(),
-                    colon: *colon_variant,
-                };
+                let operand = operand_word_ast.as_deref();
+                let operation = Operation { operator, operand, has_colon: *colon_variant };
                 self.operate(reference, &operation, source, quoting)
             }
             BourneParameterExpansion::Length { .. } | BourneParameterExpansion::Indices { .. } => {
@@ -165,72 +168,81 @@ impl Shell<'_> {
             }
             BourneParameterExpansion::Slice { reference, offset_word_ast, .. } => {
                 self.text(offset_word_ast, source);
-                super::derived(&self.variable_text(&reference.name))
+                self.derived_from(reference)
             }
             BourneParameterExpansion::Transformation { reference, .. } => {
-                super::derived(&self.variable_text(&reference.name))
+                self.derived_from(reference)
             }
             BourneParameterExpansion::Indirect { reference, .. } => {
-                let name = self.variable_text(&reference.name);
-                let value = self.variable_text(&name);
+                let name = self.variable(&reference.name);
+                let value = self.variable(&name);
                 self.joined(&[value], false, quoting)
             }
             BourneParameterExpansion::PrefixMatch { .. } => UNKNOWN.to_owned(),
         }
     }
 
-    fn access(&mut self, reference: &VarRef, source: &Source, quoting: Quoting) -> String {
-        let values = self.elements(reference, source);
-        let as_one = reference
-            .subscript
-            .as_ref()
-            .map_or(reference.name != "@", |index| index.syntax_text(source) == "*");
-        self.joined(&values, as_one, quoting)
+    /// The result of an expansion that is not followed.
+    fn derived_from(&mut self, reference: &VarRef) -> String {
+        marks::derived(&self.variable(&reference.name)).to_string()
     }
 
-    fn elements(&mut self, reference: &VarRef, source: &Source) -> Vec<String> {
-        let values = self.values(&reference.name);
-        let index = match &reference.subscript {
-            Some(subscript) if subscript.is_array_selector() => return values,
-            None if matches!(reference.name.as_str(), "@" | "*") => return values,
-            None => return self.without_index(values),
-            Some(subscript) => subscript.syntax_text(source).parse::<usize>().ok(),
+    fn access(&mut self, reference: &VarRef, source: &Source, quoting: Quoting) -> String {
+        let values = self.selected(reference, source);
+        let is_one_field = match &reference.subscript {
+            Some(subscript) => subscript.syntax_text(source) == "*",
+            None => reference.name != "@",
         };
+        self.joined(&values, is_one_field, quoting)
+    }
+
+    /// The elements that `name`, `name[index]` or `name[@]` selects.
+    fn selected(&mut self, reference: &VarRef, source: &Source) -> Vec<Word> {
+        let Some(subscript) = &reference.subscript else {
+            return self.without_index(&reference.name);
+        };
+        let values = self.values(&reference.name);
+        if subscript.is_array_selector() {
+            return values;
+        }
         self.dialect.note_difference(true);
-        let index = index.map(|index| index.wrapping_sub(usize::from(self.dialect.is_zsh)));
-        vec![index.map_or_else(
-            || super::derived(&values.concat()),
-            |index| values.get(index).cloned().unwrap_or_default(),
-        )]
+        let Ok(index) = subscript.syntax_text(source).parse::<usize>() else {
+            return vec![marks::derived(&values.concat())];
+        };
+        let first_index = usize::from(self.dialect.is_zsh);
+        let element = index.checked_sub(first_index).and_then(|index| values.get(index));
+        vec![element.cloned().unwrap_or_default()]
     }
 
     /// An array's name by itself is its first element in bash, and all of them in zsh.
-    fn without_index(&mut self, mut values: Vec<String>) -> Vec<String> {
+    fn without_index(&mut self, name: &str) -> Vec<Word> {
+        let mut values = self.values(name);
+        if matches!(name, "@" | "*") {
+            return values;
+        }
         self.dialect.note_difference(values.len() > 1);
-        values.resize(if self.dialect.is_zsh { values.len().max(1) } else { 1 }, String::new());
+        let count = if self.dialect.is_zsh { values.len().max(1) } else { 1 };
+        values.resize(count, Word::default());
         values
     }
 
-    /// Each value is a field of its own, even in quotes, unless it is `$*`.
-    fn joined(&mut self, values: &[String], as_one: bool, quoting: Quoting) -> String {
-        if values.is_empty() && !as_one {
+    /// Each value is a field of its own, even in quotes, unless they make one field as in `"$*"`.
+    fn joined(&mut self, values: &[Word], is_one_field: bool, quoting: Quoting) -> String {
+        if values.is_empty() && !is_one_field {
             return SPLIT.to_string();
         }
+        let value_quoting = if self.dialect.is_zsh { Quoting::Whole } else { quoting };
         let mut text = String::new();
         for (index, value) in values.iter().enumerate() {
             match (index, quoting) {
                 (0, _) => {}
-                (_, Quoting::Double) if as_one => text.push(' '),
+                (_, Quoting::Double) if is_one_field => text.push(' '),
                 (_, Quoting::Double) => text.extend([SPLIT, QUOTED]),
                 _ => text.push(SPLIT),
             }
             let start = text.len();
-            self.push_expanded(
-                &mut text,
-                value,
-                if self.dialect.is_zsh { Quoting::Whole } else { quoting },
-            );
-            self.dialect.note_difference(text[start..] != *value);
+            self.push_expanded(&mut text, value, value_quoting);
+            self.dialect.note_difference(&text[start..] != value.as_str());
         }
         text
     }
@@ -242,49 +254,58 @@ impl Shell<'_> {
         source: &Source,
         quoting: Quoting,
     ) -> String {
-        let values = self.elements(reference, source);
+        let values = self.selected(reference, source);
         let value = values.join(" ");
-        let operand = operation
-            .operand
-            .map(|word| self.parts(&word.parts, source, quoting))
-            .unwrap_or_default();
+        let operand = match operation.operand {
+            Some(word) => self.parts(&word.parts, source, quoting),
+            None => String::new(),
+        };
         let operand = self.with_home(operand);
-        // The hook runs in the host's environment, so a variable that it lacks is taken to be unset.
-        let is_own = self
-            .scope
-            .variables
-            .get(reference.name.as_str())
-            .is_some_and(|variable| !variable.values.is_empty())
-            || (reference.name.parse::<usize>().is_ok() && !value.is_empty());
-        let is_unset =
-            (value.is_empty() && (operation.colon || !is_own)) || (!is_own && value == UNKNOWN);
-        let result = match operation.operator {
+        let is_unset = self.counts_as_unset(&reference.name, &value, operation.has_colon);
+        match operation.operator {
             ParameterOp::AssignDefault if is_unset => {
                 self.scope.set(&reference.name, [fields::finished(&operand)]);
-                return operand;
+                operand
             }
-            ParameterOp::UseDefault if is_unset => return operand,
+            ParameterOp::UseDefault if is_unset => operand,
             // The shell ends here, so the word never names anything.
             ParameterOp::Error if is_unset && value.is_empty() => {
                 self.scope.halted.get_or_insert(Halt::Shell);
-                return NAME.to_owned();
+                NAME.to_owned()
             }
-            ParameterOp::UseReplacement => return if is_unset { String::new() } else { operand },
+            // Whatever the value is, it is not empty.
+            ParameterOp::Error if operation.has_colon && value == UNKNOWN => value + NAME,
+            ParameterOp::UseReplacement if is_unset => String::new(),
+            ParameterOp::UseReplacement => operand,
             ParameterOp::UseDefault | ParameterOp::AssignDefault | ParameterOp::Error => {
-                return self.joined(&values, false, quoting);
+                self.joined(&values, false, quoting)
             }
-            edit => self.edited(&value, edit, source).unwrap_or_else(|| super::derived(&value)),
-        };
-        self.joined(&[result], false, quoting)
+            edit => {
+                let edited = self.edited(&value, edit, source);
+                self.joined(&[edited.unwrap_or_else(|| marks::derived(&value))], false, quoting)
+            }
+        }
     }
 
-    fn edited(&mut self, value: &str, edit: &ParameterOp, source: &Source) -> Option<String> {
+    /// The hook runs in the host's environment, so a variable that it lacks is taken to be unset.
+    fn counts_as_unset(&self, name: &str, value: &str, has_colon: bool) -> bool {
+        let is_assigned = self.scope.elements(name).is_some_and(|values| !values.is_empty());
+        let is_given_argument = name.parse::<usize>().is_ok() && !value.is_empty();
+        if is_assigned || is_given_argument {
+            has_colon && value.is_empty()
+        } else {
+            value.is_empty() || value == UNKNOWN
+        }
+    }
+
+    /// The value after `${name#pattern}`, `${name/pattern/text}` or their kin, if that is known.
+    fn edited(&mut self, value: &str, edit: &ParameterOp, source: &Source) -> Option<Word> {
         let (pattern, replacement) = match edit {
             ParameterOp::RemovePrefixShort { pattern }
             | ParameterOp::RemovePrefixLong { pattern }
             | ParameterOp::RemoveSuffixShort { pattern }
             | ParameterOp::RemoveSuffixLong { pattern } => {
-                (self.pattern(pattern, source), String::new())
+                (self.pattern(pattern, source), Word::default())
             }
             ParameterOp::ReplaceFirst { pattern, replacement_word_ast, .. }
             | ParameterOp::ReplaceAll { pattern, replacement_word_ast, .. } => {
@@ -292,36 +313,42 @@ impl Shell<'_> {
             }
             _ => return None,
         };
-        let sizes = [value, &pattern, &replacement].map(str::len);
-        if value.contains(marks::is_opaque)
-            || !marks::is_known(&pattern)
-            || sizes.iter().any(|size| *size > MAX_TRIMMED_BYTES)
-        {
+        let longest = value.len().max(pattern.len()).max(replacement.len());
+        let is_known = !value.contains(marks::is_opaque) && marks::is_known(&pattern);
+        if !is_known || longest > MAX_TRIMMED_BYTES {
             return None;
         }
-        self.spend(0, 16 * value.len() * pattern.len());
-        let mut cuts = (0..=value.len()).filter_map(|at| value.split_at_checked(at));
-        let head_matches = |(head, _): &(&str, &str)| glob_matches(&pattern, head);
-        let tail_matches = |(_, tail): &(&str, &str)| glob_matches(&pattern, tail);
-        let is_plain = !pattern.is_empty() && !pattern.contains(['*', '?', '[', '#', '%']);
-        let result = match edit {
-            ParameterOp::RemovePrefixShort { .. } => {
-                cuts.find(head_matches).map_or(value, |(_, tail)| tail)
-            }
-            ParameterOp::RemovePrefixLong { .. } => {
-                cuts.rfind(head_matches).map_or(value, |(_, tail)| tail)
-            }
-            ParameterOp::RemoveSuffixShort { .. } => {
-                cuts.rfind(tail_matches).map_or(value, |(head, _)| head)
-            }
-            ParameterOp::RemoveSuffixLong { .. } => {
-                cuts.find(tail_matches).map_or(value, |(head, _)| head)
-            }
-            ParameterOp::ReplaceFirst { .. } => {
-                return is_plain.then(|| value.replacen(&pattern, &replacement, 1));
-            }
-            _ => return is_plain.then(|| value.replace(&pattern, &replacement)),
+        self.spend(0, MATCH_COST * value.len() * pattern.len());
+        let count = match edit {
+            ParameterOp::ReplaceFirst { .. } => 1,
+            ParameterOp::ReplaceAll { .. } => usize::MAX,
+            _ => return Some(trimmed(value, edit, &pattern).unwrap_or(value).into()),
         };
-        Some(result.to_owned())
+        if pattern.is_empty() || pattern.contains(['*', '?', '[', '#', '%']) {
+            return None;
+        }
+        Some(value.replacen(pattern.as_str(), &replacement, count).into())
+    }
+}
+
+/// The value without the prefix or suffix that matches a pattern, if one does.
+fn trimmed<'a>(value: &'a str, edit: &ParameterOp, pattern: &str) -> Option<&'a str> {
+    let mut cuts = (0..=value.len()).filter_map(|at| value.split_at_checked(at));
+    let head_matches = |(head, _): &(&str, &str)| glob_matches(pattern, head);
+    let tail_matches = |(_, tail): &(&str, &str)| glob_matches(pattern, tail);
+    match edit {
+        ParameterOp::RemovePrefixShort { .. } => cuts.find(head_matches).map(|(_, tail)| tail),
+        ParameterOp::RemovePrefixLong { .. } => cuts.rfind(head_matches).map(|(_, tail)| tail),
+        ParameterOp::RemoveSuffixShort { .. } => cuts.rfind(tail_matches).map(|(head, _)| head),
+        ParameterOp::RemoveSuffixLong { .. } => cuts.find(tail_matches).map(|(head, _)| head),
+        _ => None,
+    }
+}
+
+/// The folder that the shell is in, if it can be in only one.
+fn only_folder(folders: &[Word]) -> Word {
+    match folders {
+        [only] => only.clone(),
+        _ => Word::unknown(),
     }
 }

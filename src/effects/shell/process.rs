@@ -71,11 +71,11 @@ impl Context for Shell<'_> {
     fn enter(&mut self, folder: &str) {
         let mut folders: Vec<Word> = self.absolute(folder).into_iter().map(normalized).collect();
         folders.dedup();
-        self.scope.folders = folders.iter().map(Word::to_string).collect();
+        self.scope.folders = folders.into();
     }
 
     fn variable(&mut self, name: &str) -> Word {
-        self.variable_text(name).into()
+        self.values(name).into_iter().next().unwrap_or_default()
     }
 
     fn assigned(&self, name: &str) -> Option<&str> {
@@ -83,7 +83,8 @@ impl Context for Shell<'_> {
     }
 
     fn export(&mut self, name: &str, value: &str) {
-        self.scope.export(name, value);
+        self.scope.set_one(name, value);
+        self.scope.mark_exported(name);
     }
 
     fn run(&mut self, argv: &[&str], stdin: Option<&str>) -> Word {
@@ -91,11 +92,11 @@ impl Context for Shell<'_> {
     }
 
     fn shell(&mut self, code: &str, invocation: Invocation) -> Word {
-        self.on_this_line(|shell| shell.child_shell(&marks::unglobbed(code), invocation)).into()
+        self.on_this_line(|shell| shell.child_shell(&marks::unglobbed(code), invocation))
     }
 
     fn script(&mut self, source: String, code: &str, invocation: Invocation) -> Word {
-        self.read_script(source, code, |shell, code| shell.child_shell(code, invocation)).into()
+        self.read_script(source, code, |shell, code| shell.child_shell(code, invocation))
     }
 
     fn run_in_frame(&mut self, frame: Frame, inner: &mut dyn FnMut(&mut dyn Context)) {

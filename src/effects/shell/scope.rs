@@ -6,36 +6,42 @@ use std::rc::Rc;
 
 use shuck_ast::Stmt;
 
-use super::Source;
-use crate::effects::marks::UNKNOWN;
+use super::syntax::Source;
+use crate::effects::marks::{self, UNKNOWN, Word};
 
+/// With more possible working directories than this, the rest are unknown.
 const MAX_FOLDERS: usize = 6;
 /// With more possible values than this, a variable or an output is unknown.
-pub(super) const MAX_ALTERNATIVES: usize = 8;
+pub const MAX_ALTERNATIVES: usize = 8;
 /// The name under which the positional parameters are kept, `$0` first.
 pub const ARGUMENTS: &str = "@";
 
+/// A scope is the state of a shell on one path through a command, or on several that were merged.
 #[derive(Clone, PartialEq)]
 pub struct Scope {
-    /// Every folder that the shell may be in, the likeliest first: a `cd` can fail, and a branch can be skipped.
-    pub folders: Rc<[String]>,
+    /// Every folder that the shell may be in, the likeliest first: a `cd` can fail, and a branch
+    /// can be skipped.
+    pub folders: Rc<[Word]>,
     /// Set once `exit`, `return` or the like has made what follows unreachable.
     pub halted: Option<Halt>,
-    pub(super) previous_folders: Vec<Rc<[String]>>,
-    pub(super) variables: Rc<BTreeMap<String, Variable>>,
-    pub(super) functions: Rc<BTreeMap<String, Function>>,
-    pub(super) traps: Rc<Vec<String>>,
+    /// The folders before each `cd`, the latest last.
+    pub previous_folders: Vec<Rc<[Word]>>,
+    pub variables: Rc<BTreeMap<String, Variable>>,
+    pub functions: Rc<BTreeMap<String, Function>>,
+    pub traps: Rc<Vec<Word>>,
     /// The functions that are running.
-    pub(super) calls: Rc<Vec<String>>,
+    pub calls: Rc<Vec<String>>,
     /// What the running function's local variables hide.
-    pub(super) hidden: Rc<BTreeMap<String, Option<Variable>>>,
-    pub(super) exits_on_error: bool,
+    pub hidden: Rc<BTreeMap<String, Option<Variable>>>,
+    /// Whether `set -e` ends the shell at a command that fails.
+    pub exits_on_error: bool,
     /// Whether `set -u` ends the shell at a variable that is not set.
-    pub(super) exits_on_unset: bool,
+    pub exits_on_unset: bool,
     /// Whether code that could not be read may have set any variable.
-    pub(super) has_unseen_variables: bool,
+    pub has_unseen_variables: bool,
 }
 
+/// A halt says what `exit`, `return`, `break` or `continue` leaves.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Halt {
     Shell,
@@ -44,21 +50,26 @@ pub enum Halt {
     Round,
 }
 
-#[derive(Clone, Default, PartialEq)]
-pub(super) struct Variable {
-    /// Its elements, as far as all paths agree on them.
-    pub values: Rc<[String]>,
-    /// What each path left in it, if they differ.
-    pub alternatives: Vec<Alternative>,
-    pub exported: bool,
+impl Halt {
+    pub const ALL: [Self; 4] = [Self::Shell, Self::Function, Self::Loop, Self::Round];
 }
 
-/// A variable's elements on one path, or `None` if that path did not set it.
-pub(super) type Alternative = Option<Rc<[String]>>;
+/// A variable is a list of elements. A plain one has one element, and an unset one has none.
+#[derive(Clone, Default, PartialEq)]
+pub struct Variable {
+    /// Its elements, as far as all paths agree on them.
+    pub values: Rc<[Word]>,
+    /// What each path left in it, if they differ.
+    pub alternatives: Vec<Alternative>,
+    pub is_exported: bool,
+}
+
+/// An alternative is a variable's elements on one path, or `None` if that path did not set it.
+pub type Alternative = Option<Rc<[Word]>>;
 
 impl Variable {
     /// A variable that holds one of `candidates`.
-    pub fn one_of(candidates: impl IntoIterator<Item = Alternative>, exported: bool) -> Self {
+    pub fn one_of(candidates: impl IntoIterator<Item = Alternative>, is_exported: bool) -> Self {
         let mut alternatives = Vec::new();
         for candidate in candidates {
             if !alternatives.contains(&candidate) {
@@ -66,24 +77,11 @@ impl Variable {
             }
         }
         let length = alternatives.iter().flatten().map(|values| values.len()).max().unwrap_or(0);
-        let agreed = |index: usize| {
-            let elements: Vec<&str> = alternatives
-                .iter()
-                .map(|values| {
-                    values
-                        .as_ref()
-                        .and_then(|values| values.get(index))
-                        .map_or(UNKNOWN, String::as_str)
-                })
-                .collect();
-            let is_same = elements.iter().all(|element| *element == elements[0]);
-            if is_same { elements[0].to_owned() } else { super::derived(&elements.concat()) }
-        };
-        let values = (0..length).map(agreed).collect();
+        let values = (0..length).map(|index| agreed_element(&alternatives, index)).collect();
         if !(2..=MAX_ALTERNATIVES).contains(&alternatives.len()) {
             alternatives.clear();
         }
-        Self { values, alternatives, exported }
+        Self { values, alternatives, is_exported }
     }
 
     fn candidates(variable: Option<&Self>) -> Vec<Alternative> {
@@ -94,10 +92,30 @@ impl Variable {
     }
 }
 
+/// The element at `index` if all alternatives agree on it, or else a value derived from them all.
+fn agreed_element(alternatives: &[Alternative], index: usize) -> Word {
+    let mut elements = Vec::new();
+    for alternative in alternatives {
+        let element = alternative.as_ref().and_then(|values| values.get(index));
+        elements.push(element.map_or(UNKNOWN, Word::as_str));
+    }
+    if elements.iter().all(|element| *element == elements[0]) {
+        return elements[0].into();
+    }
+    marks::derived(&elements.concat())
+}
+
+/// A function is a body, with the text that it was parsed from.
 #[derive(Clone)]
-pub(super) struct Function {
+pub struct Function {
     pub source: Source,
     pub body: Rc<Stmt>,
+}
+
+impl Function {
+    pub fn new(body: &Stmt, source: &Source) -> Self {
+        Self { source: source.clone(), body: Rc::new(body.clone()) }
+    }
 }
 
 impl PartialEq for Function {
@@ -107,9 +125,10 @@ impl PartialEq for Function {
 }
 
 impl Scope {
+    /// The state of a shell that has just started in `folder`.
     pub fn new(folder: &Path) -> Self {
         Self {
-            folders: Rc::new([folder.to_string_lossy().into_owned()]),
+            folders: Rc::new([Word::from_path(folder)]),
             halted: None,
             previous_folders: Vec::new(),
             variables: Rc::default(),
@@ -130,21 +149,72 @@ impl Scope {
             [Some(only), None] | [None, Some(only)] => only,
             _ => &variable.values,
         };
-        Some(values.first().map_or("", String::as_str))
+        Some(values.first().map_or("", Word::as_str))
     }
 
-    pub fn set(&mut self, name: &str, values: impl Into<Rc<[String]>>) -> &mut bool {
+    /// A variable's elements, if the command set it.
+    pub fn elements(&self, name: &str) -> Option<&[Word]> {
+        Some(&self.variables.get(name)?.values)
+    }
+
+    /// The arguments from `$1` on, or one unknown word if they are not known.
+    pub fn positional(&self) -> Vec<Word> {
+        match self.elements(ARGUMENTS) {
+            Some(arguments) => arguments.iter().skip(1).cloned().collect(),
+            None => vec![Word::unknown()],
+        }
+    }
+
+    /// Gives a variable these elements on every path.
+    pub fn set(&mut self, name: &str, values: impl Into<Rc<[Word]>>) {
         let variable = Rc::make_mut(&mut self.variables).entry(name.to_owned()).or_default();
         variable.values = values.into();
         variable.alternatives.clear();
-        &mut variable.exported
     }
 
-    pub fn export(&mut self, name: &str, value: &str) {
-        *self.set(name, [value.to_owned()]) = true;
+    /// Gives a variable one value on every path.
+    pub fn set_one(&mut self, name: &str, value: &str) {
+        self.set(name, [Word::from(value)]);
     }
 
-    pub(super) fn restore(&mut self, name: &str, variable: Option<Variable>) {
+    /// Sets `$0` and the arguments after it.
+    pub fn set_arguments(&mut self, script: &str, arguments: &[&str]) {
+        let mut all = vec![Word::from(script)];
+        all.extend(arguments.iter().copied().map(Word::from));
+        self.set(ARGUMENTS, all);
+    }
+
+    /// Sets the arguments from `$1` on, and keeps `$0`.
+    pub fn set_positional(&mut self, arguments: &[&str]) {
+        let script = Word::from(self.get(ARGUMENTS).unwrap_or(UNKNOWN));
+        self.set_arguments(&script, arguments);
+    }
+
+    /// Has child processes inherit a variable, if it is set.
+    pub fn mark_exported(&mut self, name: &str) {
+        if let Some(variable) = Rc::make_mut(&mut self.variables).get_mut(name) {
+            variable.is_exported = true;
+        }
+    }
+
+    /// Has the variable's present value come back when the running function ends. Says whether it
+    /// was not local before.
+    pub fn make_local(&mut self, name: &str) -> bool {
+        let is_new = !self.calls.is_empty() && !self.hidden.contains_key(name);
+        if is_new {
+            let outer = self.saved(name);
+            Rc::make_mut(&mut self.hidden).insert(name.to_owned(), outer);
+        }
+        is_new
+    }
+
+    /// A copy of a variable, for `restore`.
+    pub fn saved(&self, name: &str) -> Option<Variable> {
+        self.variables.get(name).cloned()
+    }
+
+    /// Puts a variable in place whole, or removes it.
+    pub fn restore(&mut self, name: &str, variable: Option<Variable>) {
         let variables = Rc::make_mut(&mut self.variables);
         match variable {
             Some(variable) => variables.insert(name.to_owned(), variable),
@@ -153,8 +223,8 @@ impl Scope {
     }
 
     /// What a new shell process inherits.
-    pub(super) fn for_child(&self) -> Self {
-        let exported = self.variables.iter().filter(|(_, variable)| variable.exported);
+    pub fn for_child(&self) -> Self {
+        let exported = self.variables.iter().filter(|(_, variable)| variable.is_exported);
         let variables =
             Rc::new(exported.map(|(name, variable)| (name.clone(), variable.clone())).collect());
         Self {
@@ -166,7 +236,7 @@ impl Scope {
     }
 
     /// The state after either this path or `other` was taken.
-    pub(super) fn merge(&mut self, other: Self) {
+    pub fn merge(&mut self, other: Self) {
         if other.halted.is_some() {
             return;
         }
@@ -175,14 +245,7 @@ impl Scope {
             return;
         }
         if self.folders != other.folders {
-            let mut folders = self.folders.to_vec();
-            folders.extend(
-                other.folders.iter().filter(|folder| !self.folders.contains(folder)).cloned(),
-            );
-            if folders.len() > MAX_FOLDERS {
-                folders.splice(MAX_FOLDERS - 1.., [UNKNOWN.to_owned()]);
-            }
-            self.folders = folders.into();
+            self.merge_folders(&other.folders);
         }
         if !Rc::ptr_eq(&self.variables, &other.variables) {
             self.merge_variables(&other.variables);
@@ -201,14 +264,24 @@ impl Scope {
         }
     }
 
+    fn merge_folders(&mut self, theirs: &[Word]) {
+        let mut folders = self.folders.to_vec();
+        folders.extend(theirs.iter().filter(|folder| !self.folders.contains(folder)).cloned());
+        if folders.len() > MAX_FOLDERS {
+            folders.truncate(MAX_FOLDERS - 1);
+            folders.push(Word::unknown());
+        }
+        self.folders = folders.into();
+    }
+
     fn merge_variables(&mut self, theirs: &BTreeMap<String, Variable>) {
         let ours = self.variables.clone();
         for name in ours.keys().chain(theirs.keys().filter(|name| !ours.contains_key(*name))) {
             let both = [ours.get(name), theirs.get(name)];
             if both[0] != both[1] {
-                let exported = both.iter().flatten().any(|variable| variable.exported);
+                let is_exported = both.iter().flatten().any(|variable| variable.is_exported);
                 let either =
-                    Variable::one_of(both.into_iter().flat_map(Variable::candidates), exported);
+                    Variable::one_of(both.into_iter().flat_map(Variable::candidates), is_exported);
                 self.restore(name, Some(either));
             }
         }

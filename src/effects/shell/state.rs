@@ -36,8 +36,7 @@ pub(super) struct Jobs {
 pub(super) struct Dialect {
     /// Whether this is the second reading.
     pub is_zsh: bool,
-    /// Whether the user's shell is bash, so that no other grammar needs a try.
-    pub is_bash_at_login: bool,
+    is_bash_at_login: bool,
     may_be_zsh: bool,
     zsh_differs: bool,
 }
@@ -65,9 +64,9 @@ impl Dialect {
         self.zsh_differs |= differs;
     }
 
-    /// Whether zsh runs any of the command.
-    pub fn may_be_zsh(self) -> bool {
-        self.may_be_zsh
+    /// Whether nothing but bash runs the command, so that no other grammar needs a try.
+    pub fn is_surely_bash(self) -> bool {
+        self.is_bash_at_login && !self.may_be_zsh
     }
 
     /// Whether the command must be read again as zsh reads it.

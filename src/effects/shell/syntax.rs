@@ -1,26 +1,32 @@
-//! The parser and its limits.
+//! The parser, its limits, and questions about its syntax tree.
 
-use shuck_ast::StmtSeq;
+use std::rc::Rc;
+
+use shuck_ast::{BinaryOp, Command, Span, Stmt, StmtSeq, StmtTerminator};
 use shuck_parser::parser::Parser;
 use shuck_parser::{Error, ShellDialect, ShellProfile};
 
 use super::fields::QUOTED;
-use super::{Source, zsh};
+use super::zsh;
 
 const MAX_COMMAND_BYTES: usize = 2 << 20;
 const MAX_DEPTH: usize = 40;
 const MAX_BRACKETS: usize = 128;
+/// How many steps the parser may take. A script gets one more for each of its bytes.
 const FUEL: usize = 20_000;
 
-/// The grammars to try.
+/// A source is the text that a syntax tree points into.
+pub type Source = Rc<str>;
+
+/// The grammars say which shells' syntax is tried, and in what order.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Dialects {
+pub enum Grammars {
     Bash,
     BashFirst,
     ZshFirst,
 }
 
-/// What could be read of a text.
+/// A parsed text is as much of it as could be read.
 #[derive(Default)]
 pub struct Parsed {
     /// The statements before the first error. A shell runs those before it meets the error.
@@ -30,7 +36,8 @@ pub struct Parsed {
     pub error: Option<String>,
 }
 
-pub fn parse(text: &str, dialects: Dialects, is_script: bool) -> Parsed {
+/// Parses a text with the first of the grammars that takes it whole.
+pub fn parse(text: &str, grammars: Grammars, is_script: bool) -> Parsed {
     let refused = |reason: String| Parsed { error: Some(reason), ..Parsed::default() };
     if text.len() > MAX_COMMAND_BYTES {
         return refused(format!("it is longer than {} MiB", MAX_COMMAND_BYTES >> 20));
@@ -39,12 +46,12 @@ pub fn parse(text: &str, dialects: Dialects, is_script: bool) -> Parsed {
         return refused("it is nested too deeply".to_owned());
     }
     let fuel = if is_script { FUEL + text.len() } else { FUEL };
-    let (first, second) = match dialects {
-        Dialects::ZshFirst => (ShellDialect::Zsh, ShellDialect::Bash),
-        Dialects::Bash | Dialects::BashFirst => (ShellDialect::Bash, ShellDialect::Zsh),
+    let (first, second) = match grammars {
+        Grammars::ZshFirst => (ShellDialect::Zsh, ShellDialect::Bash),
+        Grammars::Bash | Grammars::BashFirst => (ShellDialect::Bash, ShellDialect::Zsh),
     };
     let parsed = parse_as(text, first, fuel);
-    if parsed.error.is_none() || dialects == Dialects::Bash {
+    if parsed.error.is_none() || grammars == Grammars::Bash {
         return parsed;
     }
     let other = parse_as(text, second, fuel);
@@ -73,16 +80,18 @@ fn parse_as(text: &str, dialect: ShellDialect, fuel: usize) -> Parsed {
     }
 }
 
-/// The parser's own depth limit does not cover arithmetic, and it looks far ahead before it gives up.
-///
-/// Quotes are not understood here, so a plain bracket that prose leaves open is forgotten at the end of its line.
+/// The parser's own depth limit does not cover arithmetic, and it looks far ahead before it gives
+/// up. Quotes are not understood here, so a plain bracket that prose leaves open is forgotten at
+/// the end of its line.
 fn is_nested_too_deeply(source: &str) -> bool {
     let mut is_expansion = Vec::new();
     let mut previous = 0;
     for byte in source.bytes() {
         match byte {
             b'(' | b'{' | b'[' => is_expansion.push(previous == b'$'),
-            b')' | b'}' | b']' => _ = is_expansion.pop(),
+            b')' | b'}' | b']' => {
+                is_expansion.pop();
+            }
             b'\n' if previous != b'(' => is_expansion.retain(|is_expansion| *is_expansion),
             _ => {}
         }
@@ -94,8 +103,8 @@ fn is_nested_too_deeply(source: &str) -> bool {
     false
 }
 
-/// The parser misreads quotes and `$` in a word that begins with `{`, as in `{a,b}"c"` or `{$HOME,x}`. A mark in
-/// front, which expansion drops again, makes it an ordinary word.
+/// The parser misreads quotes and `$` in a word that begins with `{`, as in `{a,b}"c"` or
+/// `{$HOME,x}`. A mark in front, which expansion drops again, makes it an ordinary word.
 fn with_brace_words_marked(text: &str) -> Source {
     let mut marked = String::with_capacity(text.len());
     for (index, piece) in text.split('{').enumerate() {
@@ -104,7 +113,47 @@ fn with_brace_words_marked(text: &str) -> Source {
         if marked.ends_with([' ', '\t', '(']) && !word.is_empty() && !names_descriptor {
             marked.push(QUOTED);
         }
-        marked.extend([if index > 0 { "{" } else { "" }, piece]);
+        if index > 0 {
+            marked.push('{');
+        }
+        marked.push_str(piece);
     }
     marked.into()
+}
+
+/// The text of a span, or nothing if the parser gave one that lies outside the source.
+pub fn written(span: Span, source: &str) -> &str {
+    source.get(span.start.offset()..span.end.offset()).unwrap_or_default()
+}
+
+/// The variable's name with which a text begins.
+pub fn leading_name(text: &str) -> &str {
+    let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    &text[..end.unwrap_or(text.len())]
+}
+
+pub fn is_pipe(operator: BinaryOp) -> bool {
+    matches!(operator, BinaryOp::Pipe | BinaryOp::PipeAll)
+}
+
+pub fn is_in_background(statement: &Stmt) -> bool {
+    matches!(statement.terminator, Some(StmtTerminator::Background(_)))
+}
+
+/// `a | b | c` or `a && b || c` as a flat list, so that a long one does not deepen the stack.
+pub fn chain(
+    statement: &Stmt,
+    belongs: impl Fn(BinaryOp) -> bool,
+) -> (&Stmt, Vec<(BinaryOp, &Stmt)>) {
+    let mut first = statement;
+    let mut rest = Vec::new();
+    while let Command::Binary(binary) = &first.command
+        && belongs(binary.op)
+        && (rest.is_empty() || (!first.negated && first.redirects.is_empty()))
+    {
+        rest.push((binary.op, &*binary.right));
+        first = &binary.left;
+    }
+    rest.reverse();
+    (first, rest)
 }

@@ -1,7 +1,5 @@
 //! Forms that only zsh has, and that bash's grammar reads as something harmless.
 
-use super::state::Shell;
-
 /// zsh's redirections that override `noclobber`, each with the one that reaches the same file.
 const REDIRECTIONS: [(&str, &str); 7] = [
     (">>&!", ">>  "),
@@ -18,6 +16,7 @@ pub const KEYWORDS: &str = "repeat foreach";
 /// Words after which zsh runs the rest as a command.
 pub const MODIFIERS: &str = "noglob nocorrect -";
 
+/// Whether the text may hold one of those redirections.
 pub fn has_own_redirection(text: &str) -> bool {
     text.match_indices('>')
         .any(|(at, _)| REDIRECTIONS.iter().any(|(own, _)| text[at..].starts_with(own)))
@@ -25,23 +24,16 @@ pub fn has_own_redirection(text: &str) -> bool {
 
 /// The text with those redirections in a form that the parser knows.
 pub fn with_common_redirections(text: &str) -> String {
-    REDIRECTIONS.iter().fold(text.to_owned(), |text, (own, common)| text.replace(own, common))
+    let mut text = text.to_owned();
+    for (own, common) in REDIRECTIONS {
+        text = text.replace(own, common);
+    }
+    text
 }
 
-impl Shell<'_> {
-    /// zsh takes `=name` for the path of that program.
-    pub(super) fn program_after_equals(&mut self, word: &str) -> Option<String> {
-        let name = word.strip_prefix('=').filter(|name| name.starts_with(char::is_alphanumeric))?;
-        self.dialect.note_difference(true);
-        if !self.dialect.is_zsh {
-            return None;
-        }
-        let found = self.analysis.world().env.find_program(name);
-        Some(
-            found.map_or_else(
-                || format!("/usr/bin/{name}"),
-                |path| path.to_string_lossy().into_owned(),
-            ),
-        )
-    }
+/// Whether the text after a variable changes its value. zsh takes `$path:h` for the folder of
+/// `$path`, `$list[2]` for an element, and `$#list` for a length.
+pub fn modifies(name: &str, after: &str) -> bool {
+    let modifier = after.strip_prefix(':').unwrap_or_default();
+    name == "#" || after.starts_with('[') || modifier.starts_with(['h', 't', 'r', 'e', 'a', 'A'])
 }
