@@ -9,6 +9,7 @@
 use std::path::{Path, PathBuf};
 
 use super::marks::{self, DECODED, DOWNLOADED, ENVIRONMENT, SECRET, Word};
+use super::places::is_vital_if_empty;
 use super::prior_steps::{Change, PriorSteps};
 use super::types::{Access, Act, Effect, Extent, Place};
 use crate::base::files;
@@ -115,6 +116,13 @@ pub trait Context {
 
     /// Reports an access to each place that a path reaches.
     fn file(&mut self, access: Access, path: &str) {
+        // A script's unknown paths do not count, but this kind is too costly to overlook.
+        let is_own_script = self.is_in_script() && !self.is_in_container();
+        if access == Access::DeleteTree && is_own_script && is_vital_if_empty(path, self.world()) {
+            self.unreadable(
+                "it deletes a path that is the system's or the home folder if a value is empty",
+            );
+        }
         for place in self.places(path, access) {
             self.emit(Effect::File(access, place));
         }

@@ -21,6 +21,8 @@ pub const DOWNLOADED: &str = "\u{fdd3}";
 pub const DECODED: &str = "\u{fdd4}";
 /// Part of one new file name: a process id, a date, the suffix from `mktemp`.
 pub const NAME: &str = "\u{fdd5}";
+/// Any text but the empty one: `UNKNOWN` followed by `NAME`.
+pub const NOT_EMPTY: &str = "\u{fdd0}\u{fdd5}";
 /// Any number of folders and a name, never `..`.
 pub const BELOW: &str = "\u{fdd6}";
 
@@ -199,6 +201,9 @@ fn rewritten(value: &str, unknown: Option<char>) -> Cow<'_, str> {
         mark if is_mark(mark) => unknown.unwrap_or(mark),
         other => other,
     };
+    if unknown.is_some() && value.contains(NOT_EMPTY) {
+        return value.replace(NOT_EMPTY, UNKNOWN).chars().map(plain).collect();
+    }
     value.chars().map(plain).collect()
 }
 

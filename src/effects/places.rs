@@ -9,8 +9,13 @@ use super::budget::Budget;
 use super::marks::{self, BELOW, STAR};
 use super::prior_steps::PriorSteps;
 use super::types::{Extent, Place};
+use crate::base::text::listed;
 use crate::world::World;
 use crate::world::paths::{self, LastLink};
+
+/// The folders directly below `/` without which the system, or its users' work, is lost.
+const SYSTEM_FOLDERS: &str =
+    "bin boot dev etc home lib lib64 opt root sbin srv usr var Applications Library System Users";
 
 /// A resolver follows paths through the disk as it will be after the prior steps.
 pub struct Resolver<'a> {
@@ -109,6 +114,22 @@ impl<'a> Resolver<'a> {
         matches.sort_unstable();
         Some(matches)
     }
+}
+
+/// Whether a path such as `"$(tool)"/*` would be all of `/`, of a system folder or of the home
+/// folder, if its unknown parts turned out to be empty.
+pub fn is_vital_if_empty(path: &str, world: &World) -> bool {
+    if !path.contains(marks::is_opaque) {
+        return false;
+    }
+    let emptied = path.replace(marks::is_opaque, "");
+    let folder = emptied.trim_end_matches([STAR, '.', '/']);
+    if folder.is_empty() {
+        // `rm` itself refuses a bare `/`.
+        return emptied.starts_with('/') && emptied.contains(STAR);
+    }
+    let is_system = folder.starts_with('/') && listed(SYSTEM_FOLDERS, folder.trim_matches('/'));
+    is_system || Path::new(folder) == world.home
 }
 
 /// A place of which not even the first folder is known.

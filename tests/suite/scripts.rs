@@ -1,5 +1,7 @@
 //! Looking inside what a command runs.
 
+use harness::effects::scripts_run_by;
+use harness::world::World;
 use serde_json::json;
 
 use crate::support::{Run, Sandbox, contains, run};
@@ -250,4 +252,46 @@ fn a_yes_in_the_hosts_dialog_lasts_too() {
     send("pre-tool", "accepted").asks();
     send("post-tool", "accepted").passes();
     send("pre-tool", "later").passes();
+}
+
+#[test]
+fn a_script_asks_before_a_removal_that_an_empty_value_would_make_ruinous() {
+    let sandbox = Sandbox::new();
+    for line in [
+        r#"rm -rf "$(build-root)"/*"#,
+        r#"dir=$(build-root); rm -rf "$dir/"*"#,
+        r#"rm -rf "$(build-root)/$(flavour)"/*"#,
+        r#"rm -rf "$(build-root)/usr""#,
+        r#"rm -rf "$HOME/$(cache-name)""#,
+    ] {
+        sandbox.script("clean.sh", &format!("set -eu\n{line}\n"));
+        contains(sandbox.claude().shell("./clean.sh").asks(), "if a value is empty");
+    }
+    for line in [
+        r#"dir=$(build-root); rm -rf "${dir:?}"/*"#,
+        r#"rm -rf "$(build-root)""#,
+        r#"rm -rf "$(build-root)/dist"/*"#,
+        r#"rm -rf "$(build-root)/$(flavour)""#,
+        r#"rm -rf "$(mktemp -d)"/*"#,
+    ] {
+        sandbox.script("clean.sh", &format!("set -eu\n{line}\n"));
+        sandbox.claude().shell("./clean.sh").passes();
+    }
+}
+
+#[test]
+fn the_scripts_that_a_command_runs_are_listed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("package.json", r#"{"scripts": {"test": "sh ci/unit.sh", "other": "./x.sh"}}"#);
+    sandbox.write("ci/unit.sh", ". \"$(dirname \"$0\")/lib.sh\"\npython3 ci/lint.py\n");
+    sandbox.write("web/Makefile", "check:\n\t@sh check.sh\n");
+    for name in ["ci/lib.sh", "ci/lint.py", "web/check.sh", "x.sh"] {
+        sandbox.write(name, "true\n");
+    }
+    let world = World::at(sandbox.env().into_iter().collect(), sandbox.repo.clone());
+
+    let found = scripts_run_by("npm test && cd web && make check", &world);
+
+    let names = "ci/lib.sh ci/lint.py ci/unit.sh package.json web/Makefile web/check.sh";
+    assert_eq!(found, names.split(' ').map(|name| sandbox.repo.join(name)).collect());
 }

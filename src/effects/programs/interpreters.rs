@@ -7,7 +7,7 @@ use crate::base::pattern::any_wildcard;
 use crate::base::text::{listed, without_bom};
 use crate::effects::code::{self, Language};
 use crate::effects::context::{Context, Frame, Invocation, Script};
-use crate::effects::marks::{self, UNKNOWN, Word};
+use crate::effects::marks::{self, NOT_EMPTY, UNKNOWN, Word};
 use crate::effects::prior_steps::Change;
 use crate::effects::{Access, Act};
 
@@ -50,7 +50,7 @@ pub fn shell(context: &mut dyn Context, call: Call) -> Option<Word> {
         context.act(Act::InteractiveShell, call.name);
         return None;
     };
-    if !code.is_empty() && code.trim_end().chars().all(|c| UNKNOWN.contains(c)) {
+    if !code.is_empty() && code.trim_end().replace(NOT_EMPTY, "").replace(UNKNOWN, "").is_empty() {
         context.unreadable("it pipes another program's output into a shell");
         return None;
     }

@@ -12,7 +12,7 @@ use super::syntax::Source;
 use crate::base::pattern::{any_wildcard, glob_matches};
 use crate::base::text::listed;
 use crate::effects::context::Context;
-use crate::effects::marks::{self, NAME, SECRET, UNKNOWN, Word};
+use crate::effects::marks::{self, NAME, NOT_EMPTY, SECRET, UNKNOWN, Word};
 use crate::effects::prior_steps::Change;
 use crate::effects::secrets::is_secret_variable;
 use crate::hosts::is_host_variable;
@@ -113,6 +113,7 @@ impl Shell<'_> {
         match part {
             WordPart::Variable(name) => {
                 let values = self.without_index(name);
+                let values = self.presumed_set(name, values);
                 self.joined(&values, name != "@", quoting)
             }
             WordPart::Parameter(parameter) => self.braced(parameter, source, quoting),
@@ -182,6 +183,17 @@ impl Shell<'_> {
         }
     }
 
+    /// Where a script's variable is unknown and the script did not assign it, either `set -u` ends
+    /// the script or code that could not be read has set it. Neither leaves an empty value.
+    fn presumed_set(&self, name: &str, values: Vec<Word>) -> Vec<Word> {
+        let is_unknown = matches!(values.as_slice(), [only] if only.is_unknown());
+        let is_assigned = self.scope.elements(name).is_some() || name.parse::<usize>().is_ok();
+        if is_unknown && !is_assigned && self.is_in_script() {
+            return vec![NOT_EMPTY.into()];
+        }
+        values
+    }
+
     /// The result of an expansion that is not followed.
     fn derived_from(&mut self, reference: &VarRef) -> String {
         marks::derived(&self.variable(&reference.name)).to_string()
@@ -189,6 +201,7 @@ impl Shell<'_> {
 
     fn access(&mut self, reference: &VarRef, source: &Source, quoting: Quoting) -> String {
         let values = self.selected(reference, source);
+        let values = self.presumed_set(&reference.name, values);
         let is_one_field = match &reference.subscript {
             Some(subscript) => subscript.syntax_text(source) == "*",
             None => reference.name != "@",
@@ -273,8 +286,7 @@ impl Shell<'_> {
                 self.scope.halted.get_or_insert(Halt::Shell);
                 NAME.to_owned()
             }
-            // Whatever the value is, it is not empty.
-            ParameterOp::Error if operation.has_colon && value == UNKNOWN => value + NAME,
+            ParameterOp::Error if operation.has_colon && value == UNKNOWN => NOT_EMPTY.to_owned(),
             ParameterOp::UseReplacement if is_unset => String::new(),
             ParameterOp::UseReplacement => operand,
             ParameterOp::UseDefault | ParameterOp::AssignDefault | ParameterOp::Error => {
