@@ -1,4 +1,8 @@
-//! From a tool call to what it would do. Policies see these effects and never the text of a command.
+//! From a tool call to what it would do. Policies see these effects and never the text of a
+//! command.
+//!
+//! `tools` is the entry. `shell` walks a command and records its steps in an `analysis`. `programs`
+//! and `code` say what each program does, and know the walk only as a `context`.
 
 mod analysis;
 mod budget;

@@ -25,23 +25,28 @@ pub fn apply_patch(context: &mut dyn Context, patch: &str) {
     }
 }
 
-/// A unified diff, as `patch` and `git apply` read it, with `strip` leading folders taken off each path.
+/// A unified diff, as `patch` and `git apply` read it, with `strip` leading folders taken off each
+/// path.
 pub fn apply_diff(context: &mut dyn Context, diff: &str, strip: usize) {
     if diff.starts_with(marks::is_opaque) {
         return context.file(Access::Overwrite, marks::BELOW);
     }
-    let stripped = |header: &str| {
-        let path = header.split('\t').next()?.trim().trim_matches('"');
-        (path != "/dev/null").then(|| path.splitn(strip + 1, '/').last().map(str::to_owned))?
-    };
     for (line, next) in diff.lines().zip(diff.lines().skip(1)) {
-        let Some((old, new)) = line.strip_prefix("--- ").zip(next.strip_prefix("+++ ")) else {
-            continue;
-        };
-        match (stripped(old), stripped(new)) {
-            (_, Some(new)) => context.file(Access::Edit, &new),
-            (Some(old), None) => context.file(Access::Delete, &old),
-            (None, None) => {}
+        let Some(old) = line.strip_prefix("--- ") else { continue };
+        let Some(new) = next.strip_prefix("+++ ") else { continue };
+        if let Some(path) = path_in_header(new, strip) {
+            context.file(Access::Edit, path);
+        } else if let Some(path) = path_in_header(old, strip) {
+            context.file(Access::Delete, path);
         }
     }
+}
+
+/// The file that one side of a diff names, or `None` if there is no file on that side.
+fn path_in_header(header: &str, strip: usize) -> Option<&str> {
+    let path = header.split('\t').next()?.trim().trim_matches('"');
+    if path == "/dev/null" {
+        return None;
+    }
+    path.splitn(strip.saturating_add(1), '/').last()
 }

@@ -6,7 +6,7 @@ use super::marks::{self, BELOW};
 use super::patch::apply_patch;
 use super::programs::{act_here, prompt, request};
 use super::shell::{Shell, glob_alternatives};
-use super::{Access, Act, Files, GitAction, Step, Taking, secrets};
+use super::{Access, Files, GitAction, Step, Taking, secrets};
 use crate::base::files::{entries, name_of};
 use crate::base::pattern::glob_matches;
 use crate::hosts::event::{Action, Dispatch, Search};
@@ -34,7 +34,7 @@ fn follow(shell: &mut Shell, action: &Action) {
         Action::Delete(path) => file(context, Access::DeleteTree, path),
         Action::RemoveWorktree { is_forced } => remove_worktree(context, *is_forced),
         Action::PowerShell(command) => {
-            context.act(Act::Unreadable, "it is PowerShell, of which only plain commands are read");
+            context.unreadable("it is PowerShell, of which only plain commands are read");
             // The programs that it names may still meet the floor.
             shell.command_line(command);
         }
@@ -50,7 +50,7 @@ fn follow(shell: &mut Shell, action: &Action) {
         | Action::Dispatch(Dispatch { brief: text, .. }) => prompt(context, text),
         // The host's own fetch tool only reads pages, unless the address itself carries a secret.
         Action::Fetch(url) if url.starts_with("file:") || secrets::carries_credentials(url) => {
-            drop(request(context, url, ""))
+            request(context, url, "");
         }
         Action::Fetch(_) | Action::List(_) | Action::Other => {}
     }
@@ -77,7 +77,7 @@ fn search(context: &mut dyn Context, query: &Search) {
     for glob in &query.globs {
         match glob_alternatives(glob) {
             Some(alternatives) => globs.extend(alternatives),
-            None => context.act(Act::Unreadable, "its glob has too many alternatives"),
+            None => context.unreadable("its glob has too many alternatives"),
         }
     }
     for glob in globs.iter().filter(|glob| !glob.starts_with('!')) {

@@ -8,21 +8,25 @@ use super::{GitAction, GitSite, marks};
 use crate::base::text::listed;
 use crate::world::World;
 
-/// One effect of a call, in the order in which it would happen.
+/// Programs that write no file, or none without an effect that says so.
+const TRANSPARENT: &str = "git gh glab harness echo printf pwd true false test [ cat head tail \
+    grep rg ls wc date sort uniq cut tr sed awk jq tee rm mkdir basename dirname sleep env command \
+    time timeout bash sh zsh xargs mktemp which diff";
+
+/// A step is one effect of a call, in the order in which it would happen.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Step {
     pub effect: Effect,
     /// Set if it comes from a script that the command runs.
     pub origin: Option<Origin>,
-    /// Set if it is a guess: what this unknown program would do if it ran its operands as a command.
+    /// Set if it is a guess: what this unknown program would do if it ran its operands as a
+    /// command.
     pub launcher: Option<String>,
 }
 
 impl Step {
-    /// Whether it runs a program that may write files for which there is no effect, such as a formatter.
+    /// Whether it runs a program, such as a formatter, that may write files without an effect.
     pub fn hides_writes(&self) -> bool {
-        const TRANSPARENT: &str = "git gh glab harness echo printf pwd true false test [ cat head tail grep rg ls wc date sort \
-            uniq cut tr sed awk jq tee rm mkdir basename dirname sleep env command time timeout bash sh zsh xargs mktemp which diff";
         matches!(&self.effect, Effect::Run(argv) if !listed(TRANSPARENT, &argv[0]))
     }
 
@@ -40,6 +44,7 @@ impl Step {
     }
 }
 
+/// An origin is the line of a script from which a step comes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Origin {
     /// A script's path, a package script or a git alias.
@@ -47,9 +52,11 @@ pub struct Origin {
     pub line: usize,
 }
 
+/// An effect is one thing that a call would do, in the terms that policy judges.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Effect {
-    /// A program with its arguments, after wrappers and expansion. Only users' own rules look at these.
+    /// A program with its arguments, after wrappers and expansion. Only users' own rules look at
+    /// these.
     Run(Vec<String>),
     File(Access, Place),
     /// Reaches a host; `None` if it cannot be worked out.
@@ -76,6 +83,7 @@ impl Effect {
     }
 }
 
+/// An access is what an effect does to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Access {
     /// Shows or copies the content.
@@ -85,7 +93,8 @@ pub enum Access {
     /// Changes a part, and the call itself records the old text.
     Edit,
     Overwrite,
-    /// Makes a secret file from its template, as in `cp .env.example .env`, or a new copy of one in the worktree.
+    /// Makes a secret file from its template, as in `cp .env.example .env`, or a new copy of one in
+    /// the worktree.
     Seed,
     Delete,
     DeleteTree,
@@ -96,10 +105,12 @@ pub enum Access {
 }
 
 impl Access {
+    /// Whether nothing is left at the path afterwards.
     pub fn removes(self) -> bool {
         matches!(self, Self::Delete | Self::DeleteTree | Self::Move)
     }
 
+    /// Whether it changes the content.
     pub fn writes(self) -> bool {
         matches!(self, Self::Append | Self::Edit | Self::Overwrite | Self::Seed)
     }
@@ -109,6 +120,7 @@ impl Access {
         matches!(self, Self::DeleteTree | Self::Move | Self::PermissionsTree)
     }
 
+    /// The verb for a sentence about the call.
     pub fn verb(self) -> &'static str {
         match self {
             Self::Read => "reads",
@@ -122,7 +134,7 @@ impl Access {
     }
 }
 
-/// Where a file effect lands.
+/// A place is where a file effect lands.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
     /// Absolute, with links resolved. For an inexact place, the deepest folder that is known, if any.
@@ -139,12 +151,14 @@ impl Place {
             || (self.path != self.spelled && is_secret_in(world, &self.path))
     }
 
-    /// Whether part of the name is only known once the command runs, like a date or the suffix from `mktemp`.
+    /// Whether part of the name is only known once the command runs, like a date or the suffix from
+    /// `mktemp`.
     pub fn has_unknown_name(&self) -> bool {
         self.path.to_string_lossy().contains(marks::is_mark)
     }
 }
 
+/// An extent says how exactly a place is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Extent {
     Exact,
@@ -154,6 +168,7 @@ pub enum Extent {
     Unknown,
 }
 
+/// An act is an effect whose kind alone decides how it is judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Act {
     Spend,

@@ -1,4 +1,5 @@
-//! The parsers and the analysis under libFuzzer; `run` beside this file starts it. Input is data, and none of it is run.
+//! The parsers and the analysis under libFuzzer; `run` beside this file starts it. Input is data,
+//! and none of it is run.
 #![no_main]
 
 use std::sync::LazyLock;
@@ -58,7 +59,8 @@ fn plan(text: &str) {
     assert!(first == graph() && first.err().iter().flatten().all(|problem| problem.line > 0));
 }
 
-/// What the host accepted before, it accepts after; a second install changes nothing; and our entries come out again.
+/// What the host accepted before, it accepts after; a second install changes nothing; and our
+/// entries come out again.
 fn settings(host: &'static hosts::Host, text: &str) {
     let ours = hook_files::Entries::Guard(host);
     let Ok(installed) = hook_files::with_entries(ours, text) else { return };

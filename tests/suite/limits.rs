@@ -94,11 +94,17 @@ fn a_megabyte_heredoc_is_ordinary() {
 fn any_mix_of_shell_and_code_gets_a_verdict() {
     let sandbox = Sandbox::new();
     let guard = guard(&sandbox);
-    let pieces: Vec<&str> = "rm|-rf|find|-exec|xargs|-I|python3 -c|perl -e|node -e|ruby -e|curl|sh -c|printf|tar|cd|for a in|; do|; done|if|; then|; fi|\
-        $(|)|${|}|{|,|\"|'|`|\\|<<E\n|\nE\n|>|<|&&|;|=|a|é|~|/|..|*|[|]|%|#|:-|-|--|$a|\u{fdd0}|(|.|s/".split('|').chain(["|", " ", " ", " "]).collect();
-    proptest!(seeded(3000), |(words in prop::collection::vec((prop::sample::select(pieces), any::<bool>()), 0..14))| {
-        let command: String = words.iter().flat_map(|(word, spaced)| [*word, if *spaced { " " } else { "" }]).collect();
-        let found = findings(&guard, &command);
-        prop_assert!(found.iter().all(|finding| !finding.harm.is_empty() && !finding.harm.contains(char::is_control)));
+    let programs = "rm|-rf|find|-exec|xargs|-I|python3 -c|perl -e|node -e|ruby -e|curl|sh -c|\
+        printf|tar|cd|for a in|; do|; done|if|; then|; fi";
+    let symbols = "$(|)|${|}|{|,|\"|'|`|\\|<<E\n|\nE\n|>|<|&&|;|=|a|é|~|/|..|*|[|]|%|#|:-|-|--|$a|\u{fdd0}|\
+        (|.|s/";
+    let pieces: Vec<&str> =
+        programs.split('|').chain(symbols.split('|')).chain(["|", " ", " ", " "]).collect();
+    let piece = (prop::sample::select(pieces), prop::sample::select(vec!["", " "]));
+    proptest!(seeded(3000), |(words in prop::collection::vec(piece, 0..14))| {
+        let command: String = words.iter().flat_map(|(word, gap)| [*word, *gap]).collect();
+        for finding in findings(&guard, &command) {
+            prop_assert!(!finding.harm.is_empty() && !finding.harm.contains(char::is_control));
+        }
     });
 }

@@ -11,7 +11,8 @@ fn a_script_is_judged_however_it_is_started_and_the_reason_names_its_line() {
     let sandbox = Sandbox::new();
     sandbox.script(
         "scripts/clean.sh",
-        "\u{feff}#!/usr/bin/env bash\r\nset -eu\r\ncd \"$(dirname \"$0\")/..\"\r\nrm -rf build\r\nrm -rf ../other\r\n",
+        "\u{feff}#!/usr/bin/env bash\r\nset -eu\r\ncd \"$(dirname \"$0\")/..\"\r\n\
+         rm -rf build\r\nrm -rf ../other\r\n",
     );
     for command in [
         "bash scripts/clean.sh",
@@ -33,7 +34,9 @@ fn a_script_is_judged_however_it_is_started_and_the_reason_names_its_line() {
 #[test]
 fn package_scripts_run_with_their_pre_and_post_scripts() {
     let sandbox = Sandbox::new();
-    let manifest = "{\n\"scripts\": {\n\"build\": \"rimraf dist && tsc\",\n\"ship\": \"npm run build\",\n\"postship\": \"npm publish\",\n\"clean\": \"rimraf\",\n\"loop\": \"npm run loop\"\n}}";
+    let manifest = "{\n\"scripts\": {\n\"build\": \"rimraf dist && tsc\",\n\
+        \"ship\": \"npm run build\",\n\"postship\": \"npm publish\",\n\"clean\": \"rimraf\",\n\
+            \"loop\": \"npm run loop\"\n}}";
     sandbox.write("package.json", manifest);
     for command in [
         "npm run ship",
@@ -57,7 +60,8 @@ fn package_scripts_run_with_their_pre_and_post_scripts() {
 #[test]
 fn git_aliases_are_expanded() {
     let sandbox = Sandbox::new();
-    sandbox.sh("git config alias.yolo 'push --force'; git config --global alias.wipe '!rm -rf ~/x'; git config alias.st status");
+    sandbox.sh("git config alias.yolo 'push --force'; \
+        git config --global alias.wipe '!rm -rf ~/x'; git config alias.st status");
     contains(sandbox.claude().shell("git yolo origin topic").asks(), "(in git alias yolo:1)");
     contains(sandbox.claude().shell("git wipe").refused(), "worktree-escape");
     sandbox.claude().shell("git st").passes();
@@ -107,7 +111,8 @@ fn the_floor_counts_in_a_branch_that_cannot_be_decided() {
         ("npm run build; if [ -f dist/app.js ]; then npm publish; fi", "prod-deploy"),
         ("case a in a) : ;& b) npm publish ;; esac", "prod-deploy"),
         (
-            "for a in 1 2; do if some-tool; then go=yes; break; fi; done; [ -z \"$go\" ] || npm publish",
+            "for a in 1 2; do if some-tool; then go=yes; break; fi; done; \
+             [ -z \"$go\" ] || npm publish",
             "prod-deploy",
         ),
     ] {
@@ -122,7 +127,8 @@ fn options_and_functions_decide_branches() {
     for text in [
         "while getopts 'o:p' flag; do case $flag in p) npm publish ;; esac; done",
         "wanted() { [ \"$1\" = -p ]; }; for a; do if wanted \"$a\"; then npm publish; fi; done",
-        "wanted() { if [ \"$1\" = -p ]; then return 0; fi; return 1; }; for a; do wanted $a && npm publish; done",
+        "wanted() { if [ \"$1\" = -p ]; then return 0; fi; return 1; }; for a; \
+         do wanted $a && npm publish; done",
         "while [ $# -gt 0 ]; do [ \"$1\" != -p ] || npm publish; shift; done",
     ] {
         answer_to(&sandbox, text, "").passes();
@@ -162,7 +168,8 @@ fn a_variable_that_nothing_sets_is_empty() {
 fn a_function_gives_the_output_of_one_path() {
     let sandbox = Sandbox::new();
     for function in [
-        "if git rev-parse --show-toplevel >/dev/null 2>&1; then git rev-parse --show-toplevel; else pwd; fi",
+        "if git rev-parse --show-toplevel >/dev/null 2>&1; then git rev-parse --show-toplevel; \
+         else pwd; fi",
         "if some-tool > log; then pwd; return; fi; pwd",
         "git rev-parse --show-toplevel 2>/dev/null || pwd",
     ] {

@@ -1,4 +1,5 @@
-//! The walk against the real shell: harmless generated commands must give a stand-in the arguments that were predicted.
+//! The walk against the real shell: harmless generated commands must give a stand-in the
+//! arguments that were predicted.
 
 use harness::effects::{Effect, analyse};
 use harness::hosts::event::Action;
@@ -33,35 +34,64 @@ const BRANCHES: [&str; 10] = [
     "g() { local b=inner; yes && return; a=late; }; g; ",
     "a=$(if no; then echo then; else echo else; fi); ",
 ];
-const PARTS: &str = r#"w|é|-x|-a=b|/|\ |\$a|\\|\"|'$a'|'q "r'|''|""|"$a"|"$b"|"$e"|"a\"b"|"\$a\n"|"c\\d"|$'t\tu'|"$new"|$a|$b|$e|${a}|${e:-d}|${e-d}|${e:-"x y"}|${a:+set}|"${p%.*}"|"${p%%.*}"|"${p#*/}"|"${p##*.}"|"${p/file/doc}"|"$1"|"$@"|"$*"|"$#"|"${list[@]}"|${list[1]}|$list|"$list"|${list[@]}|$@|{x,y}|{1..3}|{z}|$(echo s t)|"$(echo "$b")"|`echo u`|"$(pwd)"|"$PWD"|$(dirname $p)|$(basename $p .gz)|"$(printf '%s-' 1 2)""#;
+/// The pieces of which words are made, with `|` between them.
+const PARTS: &[&str] = &[
+    r#"w|é|-x|-a=b|/|\ |\$a|\\|\"|'$a'|'q "r'|''|""|"$a"|"$b"|"$e"|"a\"b"|"\$a\n"|"c\\d""#,
+    r#"$'t\tu'|"$new"|$a|$b|$e|${a}|${e:-d}|${e-d}|${e:-"x y"}|${a:+set}|"${p%.*}""#,
+    r#""${p%%.*}"|"${p#*/}"|"${p##*.}"|"${p/file/doc}"|"$1"|"$@"|"$*"|"$#"|"${list[@]}""#,
+    r#"${list[1]}|$list|"$list"|${list[@]}|$@|{x,y}|{1..3}|{z}|$(echo s t)|"$(echo "$b")""#,
+    r#"`echo u`|"$(pwd)"|"$PWD"|$(dirname $p)|$(basename $p .gz)|"$(printf '%s-' 1 2)""#,
+];
+/// The stand-ins, which only the real shell is given.
+const FUNCTIONS: &str = r#"yes() { true; }; no() { false; }; record() { printf '%s\0' "$@"; }; "#;
 
-/// `WALK_CASES` asks for more than the usual number.
+/// Compares the walk with a real shell. `WALK_CASES` asks for more than the usual number of cases.
 pub fn compare_with(shell: &str) {
     let sandbox = Sandbox::new();
-    let world = World::at(
-        [("SHELL".to_owned(), shell.to_owned())].into_iter().chain(sandbox.env()).collect(),
-        sandbox.repo.clone(),
-    );
+    let env = [("SHELL".to_owned(), shell.to_owned())].into_iter().chain(sandbox.env());
+    let world = World::at(env.collect(), sandbox.repo.clone());
     let cases = std::env::var("WALK_CASES").map_or(300, |cases| cases.parse().unwrap());
-    let word = (
-        prop::sample::select(vec!["", "", "", "~/"]),
-        prop::collection::vec(prop::sample::select(PARTS.split('|').collect::<Vec<_>>()), 1..4),
-    );
-    proptest!(seeded(cases), |(step in prop::sample::select(&STEPS[..]), branch in prop::sample::select(&BRANCHES[..]), words in prop::collection::vec(word, 1..4))| {
-        // The shell expands braces before variables, so `$a{x,y}` would name other variables.
-        let words: Vec<String> = words.iter().map(|(head, parts)| format!("{head}{}", parts.concat())).filter(|word| !["$a{", "$b{", "$e{", "$list{"].iter().any(|glued| word.contains(glued))).collect();
-        let command = format!("{SETUP}{step}{branch}record end {}", words.join(" "));
-        let printed = run(sandbox.command(shell).args(["-c", &format!("yes() {{ true; }}; no() {{ false; }}; record() {{ printf '%s\\0' \"$@\"; }}; {command}")]), b"").ok();
+    let steps = prop::sample::select(&STEPS[..]);
+    let branches = prop::sample::select(&BRANCHES[..]);
+    proptest!(seeded(cases), |(step in steps, branch in branches, words in arguments())| {
+        let command = format!("{SETUP}{step}{branch}record end {words}");
+        let script = format!("{FUNCTIONS}{command}");
+        let printed = run(sandbox.command(shell).args(["-c", &script]), b"").ok();
         let real: Vec<&str> = printed.split_terminator('\0').collect();
-        let steps = analyse(&Action::Shell(command.clone()), &world);
-        let calls = steps.iter().filter_map(|step| if let Effect::Run(argv) = &step.effect { argv.split_first() } else { None });
-        let predicted: Vec<&[String]> = calls.filter(|(program, _)| *program == "record").map(|(_, words)| words).collect();
+        let predicted = predicted_arguments(&command, &world);
         prop_assert!(!branch.is_empty() || predicted.len() <= 2, "{}: {:?}", command, predicted);
         // A variable that the command does not set may hold anything.
         if !predicted.iter().any(|words| words.concat().contains('…')) {
             // Without a branch, the last reading is that of the shell in question.
-            let candidates = if branch.is_empty() { &predicted[predicted.len() - 1..] } else { &predicted };
-            prop_assert!(candidates.iter().any(|words| *words == real), "{}: {:?}, not {:?}", command, predicted, real);
+            let first = if branch.is_empty() { predicted.len() - 1 } else { 0 };
+            let is_predicted = predicted[first..].iter().any(|words| *words == real);
+            prop_assert!(is_predicted, "{}: {:?}, not {:?}", command, predicted, real);
         }
     });
+}
+
+/// Up to three words, as they would be typed.
+fn arguments() -> impl Strategy<Value = String> {
+    let parts: Vec<&str> = PARTS.iter().flat_map(|row| row.split('|')).collect();
+    let head = prop::sample::select(vec!["", "", "", "~/"]);
+    let word = (head, prop::collection::vec(prop::sample::select(parts), 1..4))
+        .prop_map(|(head, parts)| format!("{head}{}", parts.concat()));
+    prop::collection::vec(word, 1..4).prop_map(|mut words| {
+        // The shell expands braces before variables, so `$a{x,y}` would name other variables.
+        words.retain(|word| !["$a{", "$b{", "$e{", "$list{"].iter().any(|it| word.contains(it)));
+        words.join(" ")
+    })
+}
+
+/// The arguments of each run of `record` that the walk finds.
+fn predicted_arguments(command: &str, world: &World) -> Vec<Vec<String>> {
+    let mut predicted = Vec::new();
+    for step in analyse(&Action::Shell(command.to_owned()), world) {
+        if let Effect::Run(argv) = step.effect
+            && argv[0] == "record"
+        {
+            predicted.push(argv[1..].to_vec());
+        }
+    }
+    predicted
 }

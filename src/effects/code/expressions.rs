@@ -1,103 +1,46 @@
 //! Reads expressions for their values. What it does not understand it steps over, looking for more.
 
-use std::collections::HashMap;
-use std::rc::Rc;
-
-use super::Language;
-use super::calls::Does;
+use super::language::Language;
+use super::reader::Reader;
 use super::tokens::{Literal, Token, tokenize};
+use super::value::Value;
 use crate::base::text::listed;
-use crate::effects::context::Context;
-use crate::effects::context::Invocation;
-use crate::effects::marks::{self, ENVIRONMENT, UNKNOWN};
+use crate::effects::context::{Context, Invocation};
+use crate::effects::marks::{self, UNKNOWN, Word};
 
+/// How deep expressions may lie inside others.
 const MAX_DEPTH: usize = 64;
+/// How many items of a list, or arguments of a call, are kept.
+const MAX_ITEMS: usize = 256;
+/// How much of the end of a dotted name is kept, since a chain of calls can be any length.
+const MAX_NAME_BYTES: usize = 64;
+/// What reading one expression costs, counted as bytes of work.
+const EXPRESSION_COST: usize = 16;
+
 /// In Perl and Ruby, the arguments of a call need no parentheses.
-const BARE_CALLS: &str = "system exec spawn unlink rmtree remove_tree rename open print puts say p rm rm_r rm_f rm_rf \
-                          delete remove_dir mv cp write read require";
-
-#[derive(Clone, Default)]
-pub struct Value {
-    /// A string or a path, with marks for what is not known.
-    pub text: Option<Rc<str>>,
-    /// The dotted name that it was reached by, such as `os.path.join`.
-    pub name: String,
-    pub items: Rc<[Value]>,
-    /// The name of a keyword argument or of an object's field.
-    pub key: String,
-    /// A path object, on which `unlink` and `rename` are about files.
-    pub is_path: bool,
-}
-
-impl Value {
-    pub fn text(text: impl AsRef<str>) -> Self {
-        Self { text: Some(text.as_ref().into()), ..Self::default() }
-    }
-
-    pub fn path(text: impl AsRef<str>) -> Self {
-        Self { is_path: true, ..Self::text(text) }
-    }
-
-    pub fn named(name: &str) -> Self {
-        Self { name: name.to_owned(), ..Self::default() }
-    }
-
-    pub fn list(items: Vec<Self>) -> Self {
-        Self { items: items.into(), ..Self::default() }
-    }
-
-    pub fn as_str(&self) -> &str {
-        self.text.as_deref().unwrap_or(if self.is_environment() { ENVIRONMENT } else { UNKNOWN })
-    }
-
-    fn is_environment(&self) -> bool {
-        matches!(self.name.as_str(), "os.environ" | "process.env" | "ENV" | "$ENV")
-    }
-
-    /// Each thing that it may be: a loop variable stands for all the items of its list.
-    pub fn each(&self) -> Vec<&str> {
-        if self.items.is_empty() {
-            vec![self.as_str()]
-        } else {
-            self.items.iter().map(Self::as_str).collect()
-        }
-    }
-}
-
-pub struct Reader<'a> {
-    pub context: &'a mut dyn Context,
-    pub language: Language,
-    pub variables: HashMap<String, Value>,
-    pub known_calls: HashMap<String, Option<Does>>,
-    pub output: String,
-    depth: usize,
-}
+const BARE_CALLS: &str = "system exec spawn unlink rmtree remove_tree rename open print puts say p \
+    rm rm_r rm_f rm_rf delete remove_dir mv cp write read require";
+/// The methods of the environment's table. Any other member of it is a variable.
+const ENVIRONMENT_METHODS: &str = "get fetch copy items keys values entries to_h key";
 
 /// The tokens that are left.
 type Tokens<'t, 'c> = &'t [Token<'c>];
 
-impl<'a> Reader<'a> {
-    pub fn new(context: &'a mut dyn Context, language: Language, argv: &[&str]) -> Self {
-        let all = |skip: usize| Value::list(argv.iter().skip(skip).map(Value::text).collect());
-        let variables =
-            [("sys.argv", 0), ("process.argv", 0), ("ARGV", 1), ("$ARGV", 1), ("@ARGV", 1)];
-        let variables =
-            variables.into_iter().map(|(name, skip)| (name.to_owned(), all(skip))).collect();
-        Self {
-            context,
-            language,
-            variables,
-            known_calls: HashMap::new(),
-            output: UNKNOWN.to_owned(),
-            depth: 0,
-        }
+/// Reads a program that is given `argv`, and gives its output.
+pub fn read(context: &mut dyn Context, language: Language, code: &str, argv: &[&str]) -> Word {
+    context.check_origin_of_code(code);
+    if !context.spend(1, code.len()) {
+        return Word::unknown();
     }
+    let code = marks::unglobbed(code);
+    context.in_child(|context| {
+        let mut reader = Reader::new(context, language, argv);
+        reader.values(&mut tokenize(language, &code).as_slice(), None);
+        reader.output
+    })
+}
 
-    pub fn read(mut self, code: &str) -> String {
-        self.values(&mut tokenize(self.language, code).as_slice(), None);
-        self.output
-    }
-
+impl Reader<'_> {
     /// The expressions up to a closing bracket, or to the end.
     fn values(&mut self, tokens: &mut Tokens, close: Option<char>) -> Vec<Value> {
         let mut values = Vec::new();
@@ -108,33 +51,41 @@ impl<'a> Reader<'a> {
                     *tokens = rest;
                     break;
                 }
-                (Token::LineEnd | Token::Symbol('\r'), _) => {
+                (Token::LineEnd | Token::InnerLineEnd, _) => {
                     self.context.next_line();
                     *tokens = rest;
                 }
                 (Token::Name("from" | "import"), _) if self.language == Language::Python => {
                     self.import(tokens)
                 }
-                (
-                    Token::Name(name),
-                    [Token::Symbol(':'), after @ ..] | [Token::Symbol('='), after @ ..],
-                ) if close == Some(')') && self.language != Language::JavaScript
-                    || close == Some('}') && rest[0] == Token::Symbol(':') =>
+                (Token::Name(name), [Token::Symbol(separator), after @ ..])
+                    if self.ends_key(*separator, close) =>
                 {
-                    (key, *tokens) = (name, after);
+                    key = name;
+                    *tokens = after;
                 }
                 _ => {
                     let left = tokens.len();
                     let value = self.statement(tokens);
                     if tokens.len() == left {
                         *tokens = rest;
-                    } else if close.is_some() && values.len() < 256 {
+                    } else if close.is_some() && values.len() < MAX_ITEMS {
                         values.push(Value { key: std::mem::take(&mut key).to_owned(), ..value });
                     }
                 }
             }
         }
         values
+    }
+
+    /// Whether a symbol after a name makes that name a keyword argument or an object's field,
+    /// inside the brackets that `close` ends.
+    fn ends_key(&self, symbol: char, close: Option<char>) -> bool {
+        match close {
+            Some(')') => self.language != Language::JavaScript && matches!(symbol, ':' | '='),
+            Some('}') => symbol == ':',
+            _ => false,
+        }
     }
 
     /// An assignment, the head of a loop, or an expression.
@@ -156,8 +107,9 @@ impl<'a> Reader<'a> {
             ] => {
                 *tokens = &tokens[3..];
                 // Going over the environment itself gives only its names.
-                let value = Some(self.expression(tokens)).filter(|value| !value.is_environment());
-                self.variables.insert(name.to_string(), value.unwrap_or_default());
+                let list = self.expression(tokens);
+                let value = if list.is_environment() { Value::default() } else { list };
+                self.variables.insert(name.to_string(), value);
                 Value::default()
             }
             [
@@ -179,19 +131,9 @@ impl<'a> Reader<'a> {
 
     /// `from os import remove as drop` and `import shutil as sh`.
     fn import(&mut self, tokens: &mut Tokens) {
-        let end = tokens
-            .iter()
-            .position(|token| matches!(token, Token::LineEnd | Token::Symbol(';')))
-            .unwrap_or(tokens.len());
-        let (line, rest) = tokens.split_at(end);
+        let is_end = |token: &Token| matches!(token, Token::LineEnd | Token::Symbol(';'));
+        let (line, rest) = tokens.split_at(tokens.iter().position(is_end).unwrap_or(tokens.len()));
         *tokens = rest;
-        let dotted = |tokens: Tokens| {
-            tokens
-                .iter()
-                .filter_map(|token| if let Token::Name(name) = token { Some(*name) } else { None })
-                .collect::<Vec<_>>()
-                .join(".")
-        };
         let Some(keyword) = line.iter().position(|token| *token == Token::Name("import")) else {
             return;
         };
@@ -199,19 +141,18 @@ impl<'a> Reader<'a> {
         for item in line[keyword + 1..].split(|token| *token == Token::Symbol(',')) {
             let mut sides = item.split(|token| *token == Token::Name("as")).map(dotted);
             let original = sides.next().unwrap_or_default();
-            self.variables.insert(
-                sides.next().unwrap_or_else(|| original.clone()),
-                Value::named(&format!("{module}{original}")),
-            );
+            let local = sides.next().unwrap_or_else(|| original.clone());
+            self.variables.insert(local, Value::named(&format!("{module}{original}")));
         }
     }
 
     /// Operands joined by `+`, by Perl's `.`, or by the `/` of paths.
     fn expression(&mut self, tokens: &mut Tokens) -> Value {
         if self.depth >= MAX_DEPTH {
-            self.context.spend(usize::MAX / 4, 0);
+            // More than any budget holds, so that the analysis gives up.
+            self.context.spend(usize::MAX, 0);
         }
-        if !self.context.spend(0, 16) {
+        if !self.context.spend(0, EXPRESSION_COST) {
             *tokens = &[];
             return Value::default();
         }
@@ -220,13 +161,7 @@ impl<'a> Reader<'a> {
         while let [Token::Symbol(operator @ ('+' | '.' | '/' | '%')), rest @ ..] = *tokens {
             *tokens = rest;
             let right = self.operand(tokens);
-            value = match operator {
-                '/' => Value::path(super::calls::joined([value.as_str(), right.as_str()])),
-                '%' => Value::text(
-                    value.as_str().replacen("%s", right.each()[0], 1).replace("%s", UNKNOWN),
-                ),
-                _ => Value::text([value.as_str(), right.as_str()].concat()),
-            };
+            value = combined(&value, *operator, &right);
             if !self.context.spend(0, value.as_str().len()) {
                 break;
             }
@@ -259,8 +194,7 @@ impl<'a> Reader<'a> {
             return Value::default();
         };
         *tokens = rest;
-        let mut receiver = Value::default();
-        let mut value = match *token {
+        let value = match *token {
             Token::Name(name) => {
                 self.variables.get(name).cloned().unwrap_or_else(|| Value::named(name))
             }
@@ -276,6 +210,12 @@ impl<'a> Reader<'a> {
             Token::Symbol('[') => Value::list(self.values(tokens, Some(']'))),
             _ => return Value::list(self.values(tokens, Some('}'))),
         };
+        self.suffixes(value, tokens)
+    }
+
+    /// Applies the members, calls and indices that follow a value.
+    fn suffixes(&mut self, mut value: Value, tokens: &mut Tokens) -> Value {
+        let mut receiver = Value::default();
         loop {
             let method = value.name.rsplit('.').next().unwrap_or_default();
             let takes_bare = matches!(self.language, Language::Perl | Language::Ruby)
@@ -296,11 +236,9 @@ impl<'a> Reader<'a> {
                     if *open == '[' || value.name == "$ENV" =>
                 {
                     *tokens = rest;
-                    let index = self
-                        .values(tokens, Some(if *open == '[' { ']' } else { '}' }))
-                        .pop()
-                        .unwrap_or_default();
-                    self.member(&value, index.text.as_deref().unwrap_or(&index.name))
+                    let close = if *open == '[' { ']' } else { '}' };
+                    let index = self.values(tokens, Some(close)).pop().unwrap_or_default();
+                    self.member(&value, index.text_or(&index.name))
                 }
                 [Token::Text(_) | Token::Name(_), ..] if takes_bare => {
                     let arguments = self.bare_arguments(tokens);
@@ -337,52 +275,79 @@ impl<'a> Reader<'a> {
     }
 
     fn member(&mut self, owner: &Value, member: &str) -> Value {
-        if owner.is_environment()
-            && !listed("get fetch copy items keys values entries to_h key", member)
-        {
+        if owner.is_environment() && !listed(ENVIRONMENT_METHODS, member) {
             return Value::text(self.context.variable(member));
         }
         if let Some(item) = member.parse().ok().and_then(|index: usize| owner.items.get(index)) {
             return item.clone();
         }
-        let name = format!(
-            "{}.{member}",
-            owner.name.get(owner.name.len().saturating_sub(64)..).unwrap_or_default()
-        );
-        match (member, &owner.text) {
-            ("parent", Some(path)) => Value::path(format!("{path}/..")),
-            _ if name == "Dir.home" => Value::path(self.context.variable("HOME")),
-            _ => self.variables.get(&name).cloned().unwrap_or_else(|| Value {
-                text: Some(marks::derived(owner.as_str()).as_str().into())
-                    .filter(|text: &Rc<str>| **text != *UNKNOWN && owner.text.is_some()),
-                ..Value::named(&name)
-            }),
+        let kept_from = owner.name.len().saturating_sub(MAX_NAME_BYTES);
+        let name = format!("{}.{member}", owner.name.get(kept_from..).unwrap_or_default());
+        if let ("parent", Some(path)) = (member, &owner.text) {
+            return Value::path(format!("{path}/.."));
+        }
+        if name == "Dir.home" {
+            return Value::path(self.context.variable("HOME"));
+        }
+        match self.variables.get(&name) {
+            Some(value) => value.clone(),
+            None => Value::derived(&name, owner.text_or(UNKNOWN)),
         }
     }
 
-    fn string(&mut self, literal: Literal) -> String {
-        let unescaped =
-            |text: &str| text.replace("\\n", "\n").replace("\\\"", "\"").replace("\\'", "'");
+    /// The text of a string, with the values of the expressions in it.
+    fn string(&mut self, literal: Literal) -> Word {
         let Some(opener) = literal.interpolation else { return unescaped(literal.body) };
         let mut pieces = literal.body.split(opener);
         let mut text = unescaped(pieces.next().unwrap_or_default());
         for piece in pieces {
-            let (code, rest) = match opener {
-                "$" if piece.starts_with("ENV{") => {
-                    piece.split_at(piece.find('}').map_or(piece.len(), |at| at + 1))
-                }
-                "$" => piece.split_at(
-                    piece.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(piece.len()),
-                ),
-                _ => piece.split_once('}').unwrap_or((piece, "")),
-            };
-            let code = if opener == "$" { format!("${code}") } else { code.to_owned() };
+            let (code, rest) = split_interpolation(opener, piece);
             let value = self.expression(&mut tokenize(self.language, &code).as_slice());
             self.context.spend(0, value.as_str().len());
-            text.extend([value.as_str(), &unescaped(rest)]);
+            text += value.as_str();
+            text += &unescaped(rest);
         }
         text
     }
+}
+
+/// The expression that follows `opener` in a string, and the text after that expression.
+fn split_interpolation<'a>(opener: &str, after: &'a str) -> (String, &'a str) {
+    if opener != "$" {
+        let (code, rest) = after.split_once('}').unwrap_or((after, ""));
+        return (code.to_owned(), rest);
+    }
+    let end = if after.starts_with("ENV{") {
+        after.find('}').map(|at| at + 1)
+    } else {
+        after.find(|c: char| !c.is_alphanumeric() && c != '_')
+    };
+    let (variable, rest) = after.split_at(end.unwrap_or(after.len()));
+    (format!("${variable}"), rest)
+}
+
+fn unescaped(text: &str) -> Word {
+    text.replace("\\n", "\n").replace("\\\"", "\"").replace("\\'", "'").into()
+}
+
+/// The result of an operator that joins paths, fills a format or joins strings.
+fn combined(left: &Value, operator: char, right: &Value) -> Value {
+    match operator {
+        '/' => Value::joined_path([left.as_str(), right.as_str()]),
+        '%' => Value::text(left.as_str().replacen("%s", right.each()[0], 1).replace("%s", UNKNOWN)),
+        _ => Value::text([left.as_str(), right.as_str()].concat()),
+    }
+}
+
+/// The names among some tokens, joined by dots.
+fn dotted(tokens: Tokens) -> String {
+    let mut names = Vec::new();
+    for token in tokens {
+        if let Token::Name(name) = token {
+            names.push(*name);
+        }
+    }
+    names.join(".")
 }
 
 fn starts_operand(token: &Token) -> bool {

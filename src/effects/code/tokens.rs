@@ -1,7 +1,8 @@
 //! Splits code into names, strings and punctuation, and drops its comments.
 
-use super::Language;
+use super::language::Language;
 
+/// A token is the smallest piece of code that the reader looks at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token<'a> {
     Name(&'a str),
@@ -12,8 +13,11 @@ pub enum Token<'a> {
     /// `.`, `::` or `->` in front of a member.
     Member,
     LineEnd,
+    /// A line end inside a string or a comment, which ends no statement.
+    InnerLineEnd,
 }
 
+/// A literal is a string as it is written, without its quotes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Literal<'a> {
     pub body: &'a str,
@@ -21,6 +25,7 @@ pub struct Literal<'a> {
     pub interpolation: Option<&'static str>,
 }
 
+/// The tokens of some code. Any text has them, whether or not it is valid.
 pub fn tokenize(language: Language, code: &str) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     let mut rest = code;
@@ -30,13 +35,14 @@ pub fn tokenize(language: Language, code: &str) -> Vec<Token<'_>> {
         // Strings and comments may hold line ends of their own, which must still be counted.
         let consumed = &rest[..rest.len() - after.len()];
         if c != '\n' {
-            tokens.extend(consumed.matches('\n').map(|_| Token::Symbol('\r')));
+            tokens.extend(consumed.matches('\n').map(|_| Token::InnerLineEnd));
         }
         rest = after;
     }
     tokens
 }
 
+/// The token, if any, with which `rest` begins, and the text after it. `c` is its first character.
 fn next<'a>(
     language: Language,
     c: char,
@@ -44,16 +50,16 @@ fn next<'a>(
     previous: Option<&Token>,
 ) -> (Option<Token<'a>>, &'a str) {
     let after = &rest[c.len_utf8()..];
-    let is_script = language == Language::JavaScript;
+    let is_javascript = language == Language::JavaScript;
     let follows_value =
         matches!(previous, Some(Token::Name(_) | Token::Text(_) | Token::Symbol(')' | ']')));
     let to_line_end = || &rest[rest.find('\n').unwrap_or(rest.len())..];
     match c {
         '\n' => (Some(Token::LineEnd), after),
         _ if c.is_whitespace() => (None, after),
-        '#' if !is_script => (None, to_line_end()),
-        '/' if is_script && after.starts_with('/') => (None, to_line_end()),
-        '/' if is_script && after.starts_with('*') => {
+        '#' if !is_javascript => (None, to_line_end()),
+        '/' if is_javascript && after.starts_with('/') => (None, to_line_end()),
+        '/' if is_javascript && after.starts_with('*') => {
             (None, after.split_once("*/").map_or("", |(_, rest)| rest))
         }
         // A regular expression.
@@ -69,19 +75,26 @@ fn next<'a>(
         '-' if language == Language::Perl && after.starts_with('>') => {
             (Some(Token::Member), &after[1..])
         }
-        _ if c.is_alphanumeric()
-            || c == '_'
-            || (c == '$' && language != Language::Python)
-            || (c == '@' && language == Language::Perl) =>
-        {
-            let length = c.len_utf8()
-                + after.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(after.len());
+        _ if starts_name(language, c) => {
+            let is_past_name = |c: char| !c.is_alphanumeric() && c != '_';
+            let length = c.len_utf8() + after.find(is_past_name).unwrap_or(after.len());
             let (name, after) = rest.split_at(length);
-            perl_quote(name, after)
-                .filter(|_| language == Language::Perl)
-                .unwrap_or((Some(Token::Name(name)), after))
+            if language == Language::Perl
+                && let Some(quoted) = perl_quote(name, after)
+            {
+                return quoted;
+            }
+            (Some(Token::Name(name)), after)
         }
         _ => (Some(Token::Symbol(c)), after),
+    }
+}
+
+fn starts_name(language: Language, c: char) -> bool {
+    match c {
+        '$' => language != Language::Python,
+        '@' => language == Language::Perl,
+        _ => c.is_alphanumeric() || c == '_',
     }
 }
 

@@ -7,12 +7,12 @@ use super::{
 };
 use crate::effects::Effect;
 use crate::effects::context::Context;
-use crate::effects::marks::Word;
-use crate::effects::marks::{self, DECODED, DOWNLOADED};
+use crate::effects::marks::{self, DECODED, DOWNLOADED, Word};
 
 /// A handler emits a call's effects, and gives its output where that is known.
 type Handler = fn(&mut dyn Context, Call) -> Option<Word>;
 
+/// The handler of a program that has a grammar of its own.
 fn handler(name: &str) -> Option<Handler> {
     Some(match name {
         "rm" | "unlink" | "rmdir" | "rimraf" | "del" | "del-cli" | "trash" | "trash-put"
@@ -55,7 +55,6 @@ fn handler(name: &str) -> Option<Handler> {
         "socat" => remote::socat,
         "scp" | "rsync" => remote::copy,
         "git" => git::git,
-
         "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => containers::docker,
         "kubectl" | "oc" => containers::kubectl,
         _ if databases::is_client(name) => databases::client,

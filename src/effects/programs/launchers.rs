@@ -6,9 +6,7 @@
 use super::call::{Call, program_name};
 use super::tables;
 use crate::base::text::listed;
-use crate::effects::context::Context;
-use crate::effects::context::Frame;
-use crate::effects::context::Invocation;
+use crate::effects::context::{Context, Frame, Invocation};
 use crate::effects::marks;
 
 /// Subcommands after which any program's operands are names.
@@ -21,7 +19,8 @@ const BEFORE_COMMAND: &str = "-c -e -x -- --command --cmd --exec --run exec run"
 /// The programs that a name held in a variable most often stands for, such as `$GIT` or `$PM`.
 const USUAL_PROGRAMS: [&str; 5] = ["git", "npm", "docker", "kubectl", "terraform"];
 
-/// Reads the words after a program that nothing is known about.
+/// Reads the words after a program that nothing is known about. `is_known` says of a name whether
+/// a handler or a table describes it.
 pub fn guess(context: &mut dyn Context, call: Call, is_known: fn(&str) -> bool) {
     if tables::program(call.name).is_some_and(|rows| rows.only_names_commands) {
         return;

@@ -1,6 +1,7 @@
 //! What each program does. A program that is not known here may launch another; see `launchers`.
 //!
-//! Most are rows in `tables`. Those with a grammar of their own have a function, named in `dispatch`.
+//! Most are rows in `tables`. Those with a grammar of their own have a function, named in
+//! `dispatch`.
 
 mod agents;
 mod archives;

@@ -1,29 +1,31 @@
-//! Node's package managers, which run the scripts in `package.json` and the programs of packages.
+//! Node's package managers, which run the scripts in `package.json` and packages' programs.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{Args, Call, interpreters};
-use crate::base::files::{self, folder_of};
+use super::args::Args;
+use super::call::Call;
+use super::interpreters;
+use crate::base::files;
 use crate::base::pattern::wildcard;
 use crate::base::text::{listed, without_bom};
-use crate::effects::context::Context;
-use crate::effects::context::Invocation;
-use crate::effects::marks::Word;
-use crate::effects::marks::{self};
+use crate::effects::context::{Context, Invocation};
+use crate::effects::marks::{self, Word};
 use crate::effects::prior_steps::Change;
 use crate::world::paths;
 
-const OPTIONS: &str = "-C= -w? -F= -p= -c= --prefix= --dir= --cwd= --workspace= --filter= --package= --call= --loglevel= --registry=";
+const OPTIONS: &str = "-C= -w? -F= -p= -c= --prefix= --dir= --cwd= --workspace= --filter= \
+    --package= --call= --loglevel= --registry=";
 /// Commands of the managers themselves, which win over a script of the same name.
-const OWN_COMMANDS: &str = "add audit bin cache ci config create i info init install link list ls outdated pack pm publish \
-                            remove rm store uninstall up update upgrade version view why";
+const OWN_COMMANDS: &str = "add audit bin cache ci config create i info init install link list ls \
+    outdated pack pm publish remove rm store uninstall up update upgrade version view why";
 
 /// As deep as `packages/group/name`.
 const MAX_WORKSPACE_DEPTH: usize = 3;
 
+/// A manifest is the part of a `package.json` that matters here.
 #[derive(Deserialize)]
 struct Manifest {
     #[serde(default)]
@@ -32,6 +34,49 @@ struct Manifest {
     scripts: BTreeMap<String, serde_json::Value>,
 }
 
+/// A package is a folder with a manifest.
+struct Package {
+    folder: PathBuf,
+    /// The manifest as it is written.
+    text: String,
+    manifest: Manifest,
+}
+
+impl Package {
+    /// The package in a folder, if it has a manifest that a manager could read.
+    fn at(context: &dyn Context, folder: &Path) -> Option<Self> {
+        let text = context.content(&folder.join("package.json"))?;
+        let manifest = serde_json::from_str(without_bom(&text)).ok()?;
+        Some(Self { folder: folder.to_owned(), text, manifest })
+    }
+
+    /// The package that the working directory lies in.
+    fn here(context: &mut dyn Context) -> Option<Self> {
+        context.exact(".")?.ancestors().find_map(|folder| Self::at(context, folder))
+    }
+
+    /// Runs one script, if there is one of that name.
+    fn run(&self, context: &mut dyn Context, name: &str, arguments: &[&str]) -> Word {
+        let Some(serde_json::Value::String(code)) = self.manifest.scripts.get(name) else {
+            return Word::default();
+        };
+        // Blank lines put the script on its own line of the file.
+        let padding = "\n".repeat(self.lines_before(name));
+        let code = format!("{padding}{code} {}", shell_words::join(arguments));
+        let path = self.folder.join("package.json");
+        let source = context.world().show(&path);
+        context.remember(Change::Script(path));
+        context.script(source, &code, Invocation::default())
+    }
+
+    fn lines_before(&self, script: &str) -> usize {
+        let scripts_start = self.text.find("\"scripts\"").unwrap_or(0);
+        let offset = self.text[scripts_start..].find(&format!("\"{script}\"")).unwrap_or(0);
+        self.text[..scripts_start + offset].matches('\n').count()
+    }
+}
+
+/// npm, pnpm, yarn or bun.
 pub fn node_manager(context: &mut dyn Context, call: Call) -> Option<Word> {
     let spec = if call.name == "npm" { &OPTIONS.replace("-w?", "-w=") } else { OPTIONS };
     let leading = Args::leading(call.words, spec);
@@ -67,7 +112,7 @@ pub fn node_manager(context: &mut dyn Context, call: Call) -> Option<Word> {
     })
 }
 
-/// What a manager is asked to do in one package.
+/// A request is what a manager is asked to do in one package.
 struct Request<'a> {
     call: Call<'a>,
     spec: &'a str,
@@ -116,24 +161,15 @@ impl Request<'_> {
 
 /// `run-s` and its kin, whose operands are scripts or patterns of them.
 pub fn script_runner(context: &mut dyn Context, call: Call) -> Option<Word> {
-    let here = context.exact(".")?;
-    let (.., manifest) = here.ancestors().find_map(|folder| manifest_in(context, folder))?;
+    let package = Package::here(context)?;
     let mut output = Word::default();
-    for pattern in Args::gnu(call.words, "").operands {
-        for script in
-            manifest.scripts.keys().filter(|name| wildcard(&marks::as_pattern(pattern), name))
-        {
+    for operand in Args::gnu(call.words, "").operands {
+        let pattern = marks::as_pattern(operand);
+        for script in package.manifest.scripts.keys().filter(|name| wildcard(&pattern, name)) {
             output += &context.run(&["npm", "run", script], None);
         }
     }
     Some(output)
-}
-
-fn manifest_in(context: &dyn Context, folder: &Path) -> Option<(PathBuf, String, Manifest)> {
-    let path = folder.join("package.json");
-    let text = context.content(&path)?;
-    let manifest = serde_json::from_str(without_bom(&text)).ok()?;
-    Some((path, text, manifest))
 }
 
 /// The packages of a workspace that a filter selects, by folder or by name.
@@ -145,7 +181,7 @@ fn members(context: &mut dyn Context, filter: &str) -> Vec<PathBuf> {
     let pattern = marks::as_pattern(filter.trim_matches(['.', '^', '{', '}', '/'])).into_owned();
     let mut selected = Vec::new();
     for folder in package_folders(top, MAX_WORKSPACE_DEPTH) {
-        let Some((.., manifest)) = manifest_in(context, &folder) else { continue };
+        let Some(Package { manifest, .. }) = Package::at(context, &folder) else { continue };
         let unscoped = manifest.name.rsplit('/').next().unwrap_or_default();
         let is_named = wildcard(&pattern, &manifest.name) || wildcard(&pattern, unscoped);
         if is_named || wildcard(&format!("*/{pattern}"), &folder.to_string_lossy()) {
@@ -174,30 +210,13 @@ fn package_folders(top: &Path, depth: usize) -> Vec<PathBuf> {
 
 /// Runs a script with its `pre` and `post` scripts.
 fn run_script(context: &mut dyn Context, script: &str, arguments: &[&str]) -> Option<Word> {
-    let here = context.exact(".")?;
-    let (path, text, manifest) =
-        here.ancestors().find_map(|folder| manifest_in(context, folder))?;
-    manifest.scripts.get(script)?;
-    context.remember(Change::Script(path.clone()));
-    context.enter(&folder_of(&path).to_string_lossy());
-    let scripts_start = text.find("\"scripts\"").unwrap_or(0);
-    let mut output = Word::default();
-    for (name, arguments) in [
-        (format!("pre{script}"), &[][..]),
-        (script.to_owned(), arguments),
-        (format!("post{script}"), &[]),
-    ] {
-        let Some(code) = manifest.scripts.get(&name).and_then(|code| code.as_str()) else {
-            continue;
-        };
-        let at = scripts_start + text[scripts_start..].find(&format!("\"{name}\"")).unwrap_or(0);
-        // Blank lines put the script on its own line of the file.
-        let code = format!(
-            "{}{code} {}",
-            "\n".repeat(text[..at].matches('\n').count()),
-            shell_words::join(arguments)
-        );
-        output += &context.script(context.world().show(&path), &code, Invocation::default());
+    let package = Package::here(context)?;
+    if !package.manifest.scripts.contains_key(script) {
+        return None;
     }
+    context.enter(&package.folder.to_string_lossy());
+    let mut output = package.run(context, &format!("pre{script}"), &[]);
+    output += &package.run(context, script, arguments);
+    output += &package.run(context, &format!("post{script}"), &[]);
     Some(output)
 }
