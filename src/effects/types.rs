@@ -137,7 +137,7 @@ impl Access {
 /// A place is where a file effect lands.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
-    /// Absolute, with links resolved. For an inexact place, the deepest folder that is known, if any.
+    /// Absolute, with links resolved. For an inexact place, the deepest known folder, if any.
     pub path: PathBuf,
     /// Absolute, as the command spells it, with `*` for whatever is not known.
     pub spelled: PathBuf,

@@ -17,7 +17,8 @@ use harness::{config::Pipeline, hosts};
 
 static TARGET: LazyLock<String> = LazyLock::new(|| std::env::var("TARGET").unwrap());
 static GUARD: LazyLock<Guard> = LazyLock::new(|| {
-    Guard::new(&hosts::codex::HOST, World::at(Environment::capture(), std::env::current_dir().unwrap()))
+    let world = World::at(Environment::capture(), std::env::current_dir().unwrap());
+    Guard::new(&hosts::codex::HOST, world)
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -67,8 +68,11 @@ fn settings(host: &'static hosts::Host, text: &str) {
     hook_files::parse_for(host, &installed).unwrap();
     assert_eq!(hook_files::with_entries(ours, &installed).unwrap(), installed);
     let removed =
-        hosts::hook_file::parse_json(&hook_files::without_entries(ours, &installed).unwrap()).unwrap();
-    assert!(hosts::hook_file::handlers(&removed).iter().all(|handler| !ours.include(handler.value)));
+        hosts::hook_file::parse_json(&hook_files::without_entries(ours, &installed).unwrap())
+            .unwrap();
+    assert!(
+        hosts::hook_file::handlers(&removed).iter().all(|handler| !ours.include(handler.value))
+    );
 }
 
 fn documents(text: &str) {

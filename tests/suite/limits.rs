@@ -96,8 +96,8 @@ fn any_mix_of_shell_and_code_gets_a_verdict() {
     let guard = guard(&sandbox);
     let programs = "rm|-rf|find|-exec|xargs|-I|python3 -c|perl -e|node -e|ruby -e|curl|sh -c|\
         printf|tar|cd|for a in|; do|; done|if|; then|; fi";
-    let symbols = "$(|)|${|}|{|,|\"|'|`|\\|<<E\n|\nE\n|>|<|&&|;|=|a|é|~|/|..|*|[|]|%|#|:-|-|--|$a|\u{fdd0}|\
-        (|.|s/";
+    let symbols = "$(|)|${|}|{|,|\"|'|`|\\|<<E\n|\nE\n|>|<|&&|;|=|a|é|~|/|..|*|[|]|%|\
+        #|:-|-|--|$a|\u{fdd0}|(|.|s/";
     let pieces: Vec<&str> =
         programs.split('|').chain(symbols.split('|')).chain(["|", " ", " ", " "]).collect();
     let piece = (prop::sample::select(pieces), prop::sample::select(vec!["", " "]));
