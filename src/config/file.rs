@@ -1,204 +1,305 @@
-//! One configuration file, as it is written.
+//! The schema of `harness.toml`: every key, its type and its default.
+//!
+//! The comments on the fields are what an editor shows for the keys.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
-use anyhow::Context;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use toml_edit::{Array, DocumentMut};
 
-use super::{Config, CustomRule, Level, Pipeline, is_on};
-use crate::base::text::{one_line, without_bom};
-use crate::base::{files, time};
+use super::custom::CustomRule;
+use super::values::{
+    GateMode, HostPattern, Level, NudgeMode, ProjectPath, Switch, TeamPermissions,
+};
+use crate::base::id::RuleId;
 
-const VERSION: u32 = 1;
-const MAX_BYTES: u64 = 256 << 10;
+/// The name of a configuration file.
+pub const FILE_NAME: &str = "harness.toml";
 
+/// The only format there is so far.
+pub(super) const VERSION: u32 = 1;
+
+/// The configuration of harness for one project or one user.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct File {
-    version: Option<u32>,
-    runtimefloor: Floor,
-    egress: Egress,
-    rules: BTreeMap<String, String>,
-    rule: Vec<CustomRule>,
-    git: Git,
-    undo: Undo,
-    livemsg: Messages,
-    /// Every other key, by its dotted name.
-    #[serde(skip)]
-    others: Vec<(String, Option<toml::Value>)>,
+pub(super) struct File {
+    /// The file's format, which is 1.
+    pub version: Option<u32>,
+    pub runtimefloor: Floor,
+    pub egress: Egress,
+    /// The level of each rule, by its id.
+    #[schemars(with = "BTreeMap<String, Level>")]
+    pub rules: BTreeMap<RuleId, Level>,
+    /// Your own rules.
+    pub rule: Vec<CustomRule>,
+    pub git: Git,
+    pub undo: Undo,
+    pub livemsg: Messages,
+    pub gates: Gates,
+    pub retries: Retries,
+    pub requirements: Requirements,
+    pub budgets: Budgets,
+    pub circuit_breaker: CircuitBreaker,
+    pub versioning: Versioning,
+    /// How many steps through the code graph make one task depend on another. The default is 1.
+    pub dependency_depth: Option<u32>,
+    pub graphify: Graphify,
+    pub retrieval_nudge: RetrievalNudge,
+    pub team: Team,
 }
 
+/// The exceptions to the floor.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-struct Floor {
-    secret_allow: Option<Vec<String>>,
-    release_auto: Option<bool>,
+pub(super) struct Floor {
+    /// What is not secret, although its name says so.
+    pub secret_allow: Vec<ProjectPath>,
+    /// Permits pushing tags and making releases.
+    pub release_auto: bool,
 }
 
+/// What may be reached over the network.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct Egress {
-    allow: Option<Vec<String>>,
+pub(super) struct Egress {
+    /// Hosts that are not egress, on any port.
+    pub allow: Vec<HostPattern>,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+/// What the rules about git protect.
+#[derive(Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-struct Git {
-    protected_branches: Option<Vec<String>>,
+pub(super) struct Git {
+    /// Names of branches, in which `*` matches anything.
+    pub protected_branches: Vec<String>,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+impl Default for Git {
+    fn default() -> Self {
+        Self { protected_branches: vec!["main".to_owned(), "master".to_owned()] }
+    }
+}
+
+/// How much undo keeps.
+#[derive(Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-struct Undo {
-    max_age_days: Option<u32>,
-    max_total_mb: Option<u32>,
-    max_snapshot_mb: Option<u32>,
+pub(super) struct Undo {
+    pub max_age_days: u32,
+    pub max_total_mb: u32,
+    pub max_snapshot_mb: u32,
 }
 
+impl Default for Undo {
+    fn default() -> Self {
+        Self { max_age_days: 14, max_total_mb: 1024, max_snapshot_mb: 256 }
+    }
+}
+
+/// Messages between sessions.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct Messages {
-    #[schemars(schema_with = "switch")]
-    verification: Option<toml::Value>,
+pub(super) struct Messages {
+    /// Checks the claims in a message before it is sent.
+    pub verification: Switch,
 }
 
-fn switch(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-    schemars::json_schema!({"enum": ["on", "off", true, false]})
+/// The gates that hold a feature to its plan and its review.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct Gates {
+    pub mode: GateMode,
+    pub commit_requires_integration_review: bool,
+    pub commit_requires_version: bool,
 }
 
-pub fn read(path: &Path) -> Result<Option<File>, String> {
-    let Some(text) =
-        files::if_present(files::read_text(path, MAX_BYTES)).map_err(|error| error.to_string())?
-    else {
-        return Ok(None);
-    };
-    let text = without_bom(&text);
-    let located = |error: toml::de::Error| {
-        let line = error
-            .span()
-            .and_then(|span| text.get(..span.start))
-            .map_or(0, |before| before.matches('\n').count());
-        format!("line {}: {}", line + 1, one_line(error.message(), 200))
-    };
-    let mut unknown_keys = Vec::new();
-    let parsed = toml::Deserializer::parse(text).map_err(located)?;
-    let file: File = serde_ignored::deserialize(parsed, |key| unknown_keys.push(key.to_string()))
-        .map_err(located)?;
-    match file.version {
-        Some(version) if version != VERSION => {
-            Err(format!("it is version {version}, and this harness reads version {VERSION}"))
-        }
-        _ if unknown_keys.is_empty() => Ok(Some(file)),
-        _ => {
-            let table: toml::Table = text.parse().map_err(located)?;
-            let others = unknown_keys
-                .into_iter()
-                .flat_map(|key| leaves(key.clone(), table.get(&key)))
-                .collect();
-            Ok(Some(File { others, ..file }))
+impl Default for Gates {
+    fn default() -> Self {
+        Self {
+            mode: GateMode::default(),
+            commit_requires_integration_review: true,
+            commit_requires_version: true,
         }
     }
 }
 
-fn leaves(key: String, value: Option<&toml::Value>) -> Vec<(String, Option<toml::Value>)> {
-    match value.and_then(toml::Value::as_table).filter(|_| Pipeline::has_section(&key)) {
-        Some(table) => table
-            .iter()
-            .flat_map(|(name, value)| leaves(format!("{key}.{name}"), Some(value)))
-            .collect(),
-        None => vec![(key, value.cloned())],
+/// How often a task is tried again after each class of failure.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Retries {
+    pub mechanical: u32,
+    pub contract: u32,
+    pub ambiguity: u32,
+    pub security: u32,
+    pub transient: u32,
+    pub timeout: u32,
+    pub protocol: u32,
+}
+
+impl Default for Retries {
+    fn default() -> Self {
+        Self {
+            mechanical: 2,
+            contract: 1,
+            ambiguity: 0,
+            security: 0,
+            transient: 1,
+            timeout: 1,
+            protocol: 0,
+        }
     }
 }
 
-impl File {
-    /// Lists of exceptions and rules add up; every other key replaces. Gives what had to be left out.
-    pub fn apply_to(self, config: &mut Config, is_rule: fn(&str) -> bool) -> Vec<String> {
-        let mut problems: Vec<String> = self
-            .others
-            .iter()
-            .filter_map(|(key, value)| config.pipeline.set(key, value.as_ref()).err())
-            .collect();
-        for entry in self.runtimefloor.secret_allow.into_iter().flatten() {
-            match entry.contains(char::is_alphanumeric)
-                && !entry.starts_with('~')
-                && !entry.contains("..")
-            {
-                true => config.secret_allow.push(entry),
-                false => problems.push(format!(
-                    "runtimefloor.secretAllow: `{entry}` is ignored; name files inside the project"
-                )),
-            }
-        }
-        for entry in self.egress.allow.into_iter().flatten() {
-            match is_host_pattern(entry.trim()) {
-                true => config.egress_allow.push(entry.trim().to_ascii_lowercase()),
-                false => problems.push(format!(
-                    "egress.allow: `{entry}` is ignored; write a host such as api.example.com or *.example.com"
-                )),
-            }
-        }
-        for rule in self.rule {
-            problems.extend(
-                rule.level()
-                    .err()
-                    .map(|problem| format!("rule `{}` asks, because {problem}", rule.id)),
-            );
-            match rule.problem(is_rule) {
-                None => config.custom_rules.push(rule),
-                Some(problem) => problems.push(format!("rule `{}` is ignored: {problem}", rule.id)),
-            }
-        }
-        for (id, level) in self.rules {
-            match Level::parse(&level) {
-                _ if !is_rule(&id) && config.custom_rules.iter().all(|rule| rule.id != id) => {
-                    problems.push(format!(
-                        "rules.{id}: there is no rule of that name whose level can be changed"
-                    ))
-                }
-                Ok(level) => _ = config.levels.insert(id, level),
-                Err(problem) => problems.push(format!("rules.{id}: {problem}")),
-            }
-        }
-        if let Some(switch) = self.livemsg.verification {
-            match switch.as_bool().or_else(|| is_on(switch.as_str()?)) {
-                Some(is_on) => config.verifies_messages = is_on,
-                None => problems.push("livemsg.verification: write \"on\" or \"off\"".to_owned()),
-            }
-        }
-        let set = |limit: &mut u64, value: Option<u32>, unit: u64| {
-            *limit = value.map_or(*limit, |value| u64::from(value) * unit)
-        };
-        set(&mut config.undo.max_age, self.undo.max_age_days, time::DAY);
-        set(&mut config.undo.max_total_bytes, self.undo.max_total_mb, 1 << 20);
-        set(&mut config.undo.max_snapshot_bytes, self.undo.max_snapshot_mb, 1 << 20);
-        config.release_auto = self.runtimefloor.release_auto.unwrap_or(config.release_auto);
-        self.git
-            .protected_branches
-            .into_iter()
-            .for_each(|branches| config.protected_branches = branches);
-        problems.iter().map(|problem| one_line(problem, 300)).collect()
+impl Retries {
+    /// How often reviews can send the same work back before a person must decide.
+    pub fn reworks(&self) -> u64 {
+        [self.mechanical, self.contract, self.ambiguity, self.security].map(u64::from).iter().sum()
     }
 }
 
-fn is_host_pattern(entry: &str) -> bool {
-    let host = entry.strip_prefix("*.").filter(|domain| domain.contains('.')).unwrap_or(entry);
-    let is_name =
-        !host.is_empty() && host.chars().all(|c| c.is_alphanumeric() || "-._".contains(c));
-    is_name || host.parse::<std::net::IpAddr>().is_ok()
+/// What a feature's requirements must have.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct Requirements {
+    pub enabled: bool,
+    pub min_acceptance_criteria: u32,
+    /// Each criterion needs a task, and each task a criterion.
+    pub require_coverage: bool,
 }
 
-/// The text of a configuration file with one more host in `egress.allow`, and all else as it was.
-pub fn with_allowed_host(text: &str, host: &str) -> anyhow::Result<String> {
-    let mut document: DocumentMut = without_bom(text).parse()?;
-    let egress = document
-        .entry("egress")
-        .or_insert(toml_edit::table())
-        .as_table_like_mut()
-        .context("`egress` is not a table")?;
-    let allowed = egress.entry("allow").or_insert(toml_edit::value(Array::new())).as_array_mut();
-    allowed.context("`egress.allow` is not a list")?.push(host);
-    Ok(crate::base::text::in_style_of(text, &document.to_string()))
+impl Default for Requirements {
+    fn default() -> Self {
+        Self { enabled: true, min_acceptance_criteria: 1, require_coverage: true }
+    }
+}
+
+/// Sizes in tokens of four characters. A limit of 0 is none.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct Budgets {
+    pub context_pack: u32,
+    pub review_findings: u32,
+    pub dispatch_prompt_max: u32,
+    pub task_entry: u32,
+    /// The estimate of a task that has none of its own.
+    pub per_task_default: u32,
+}
+
+impl Default for Budgets {
+    fn default() -> Self {
+        Self {
+            context_pack: 2000,
+            review_findings: 500,
+            dispatch_prompt_max: 8000,
+            task_entry: 300,
+            per_task_default: 100_000,
+        }
+    }
+}
+
+/// When a feature halts for a person to decide.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct CircuitBreaker {
+    pub footprint_violations: FootprintViolations,
+    pub max_escalations_per_feature: u32,
+    pub burndown: Burndown,
+}
+
+impl Default for CircuitBreaker {
+    fn default() -> Self {
+        Self {
+            footprint_violations: FootprintViolations::default(),
+            max_escalations_per_feature: 2,
+            burndown: Burndown::default(),
+        }
+    }
+}
+
+/// Counts of writes outside a footprint, for the whole feature.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct FootprintViolations {
+    pub warn: u32,
+    /// 0 never halts.
+    pub halt: u32,
+}
+
+impl Default for FootprintViolations {
+    fn default() -> Self {
+        Self { warn: 1, halt: 2 }
+    }
+}
+
+/// Percentages of the feature's budget.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct Burndown {
+    pub warn_pct: u32,
+    pub halt_pct: u32,
+}
+
+impl Default for Burndown {
+    fn default() -> Self {
+        Self { warn_pct: 80, halt_pct: 100 }
+    }
+}
+
+/// The parts of the version gate.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct Versioning {
+    pub enabled: bool,
+    pub require_major_dep_ack: bool,
+    pub require_code_bump: bool,
+    pub require_dev_history: bool,
+    /// The kinds of manifest to follow. The default is all of them.
+    pub manifests: Option<Vec<String>>,
+}
+
+impl Default for Versioning {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            require_major_dep_ack: true,
+            require_code_bump: true,
+            require_dev_history: true,
+            manifests: None,
+        }
+    }
+}
+
+/// The code graph.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct Graphify {
+    /// The folder that holds `graph.json`.
+    pub index_path: String,
+}
+
+impl Default for Graphify {
+    fn default() -> Self {
+        Self { index_path: "graphify-out".to_owned() }
+    }
+}
+
+/// The note that points to the code graph.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct RetrievalNudge {
+    pub mode: NudgeMode,
+}
+
+/// How a team's tasks run and land.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct Team {
+    pub permissions: TeamPermissions,
+    /// Commands that must pass before a task lands.
+    pub checks: Option<Vec<String>>,
+    /// Commands that remake the generated files after the last task.
+    pub rebuild: Option<Vec<String>>,
+    /// Files that never conflict, because `rebuild` remakes them.
+    pub generated: Option<Vec<String>>,
+    /// Files to which several tasks may add lines.
+    pub shared: Option<Vec<String>>,
 }

@@ -6,7 +6,7 @@ use super::remedy::Remedy;
 use super::verdict::Verdict;
 use crate::base::id::RuleId;
 use crate::base::text::one_line;
-use crate::config::{CustomRule, Level};
+use crate::config::CustomRule;
 
 /// Applies the rules that look at a tool's name or at a command's whole text.
 pub fn judge_call(case: Case, findings: &mut Findings) {
@@ -28,8 +28,7 @@ pub fn judge_run(case: Case, argv: &[String], findings: &mut Findings) {
 }
 
 fn add(case: Case, rule: &CustomRule, findings: &mut Findings) {
-    let level = case.config.levels.get(&rule.id).copied().or(rule.level().ok());
-    let Some(verdict) = Verdict::of(level.unwrap_or(Level::Ask)) else {
+    let Some(verdict) = Verdict::of(case.config.level_of(rule)) else {
         return;
     };
     let id = RuleId::new(one_line(&rule.id, 64));

@@ -4,6 +4,9 @@ use serde_json::json;
 
 use crate::support::{Sandbox, contains, run};
 
+/// The user's own file, from the sandbox's repository.
+const USER_FILE: &str = "../../.config/harness/harness.toml";
+
 const OWN_RULES: &str = r#"
 [[rule]]
 id = "no-prod-seed"
@@ -120,10 +123,7 @@ fn levels_change_rules_but_never_the_floor() {
 #[test]
 fn the_project_wins_over_the_user_and_a_parent_folder_counts_for_nothing() {
     let sandbox = configured("rules.sudo = 'ask'\ngit.protectedBranches = ['feat*']");
-    sandbox.write(
-        "../../.config/harness/harness.toml",
-        "rules.sudo = 'off'\negress.allow = ['a.example']",
-    );
+    sandbox.write(USER_FILE, "rules.sudo = 'off'\negress.allow = ['a.example']");
     sandbox.write("../harness.toml", "egress.allow = ['b.example']");
     sandbox.claude().shell("sudo ls").asks();
     sandbox.claude().shell("curl a.example").passes();
@@ -134,7 +134,7 @@ fn the_project_wins_over_the_user_and_a_parent_folder_counts_for_nothing() {
 #[test]
 fn a_broken_file_is_named_once_grants_nothing_and_stops_no_ordinary_work() {
     let sandbox = configured("egress.allow = ['a.example']\n[rules\n");
-    sandbox.write("../../.config/harness/harness.toml", "egress.allow = ['b.example']");
+    sandbox.write(USER_FILE, "egress.allow = ['b.example']");
     contains(
         sandbox.claude().shell("ls").note(),
         "harness.toml is ignored and no exceptions apply: line 2",
@@ -184,4 +184,84 @@ fn a_wrong_level_spoils_only_its_own_entry() {
         configured("rules.sudo = 'block'\n[[rule]]\nid = 'x'\nprogram = 'make'\nlevel = 'deny'");
     contains(sandbox.claude().shell("make").refused(), "rules.sudo: `block` is not a level");
     sandbox.claude().shell("sudo ls").asks();
+}
+
+#[test]
+fn each_mistake_is_named_and_costs_only_its_own_value() {
+    let sandbox = configured(
+        r#"
+        colour = true
+        livemsg = "on"
+        egress.allow = ["a.example", 5, "*.com"]
+        git.protectedBranches = [["main"]]
+        undo.maxAgeDays = -1
+        runtimefloor.releaseAuto = 1
+        rules = { sudo = "deny", force-push = 2 }
+
+        [[rule]]
+        id = "no-make"
+        program = "make"
+        level = "deny"
+        matches = "make"
+
+        [[rule]]
+        id = "no-just"
+        program = "just"
+        level = 1
+
+        [[rule]]
+        program = "ls"
+        "#,
+    );
+    let report = sandbox.harness(&["explain"]).failed();
+    insta::assert_snapshot!(report.replace("config: harness.toml: ", ""), @r#"
+    unknown key `colour`
+    egress.allow: invalid type: integer `5`, expected a string
+    egress.allow: `*.com` is ignored; write a host such as api.example.com or *.example.com
+    git.protectedBranches: invalid type: sequence, expected a string
+    livemsg: invalid type: string "on", expected a table
+    rule.no-make.matches: invalid type: string "make", expected a list
+    rule.no-just.level: invalid type: integer `1`, expected a string
+    rules.force-push: invalid type: integer `2`, expected a string
+    runtimefloor.releaseAuto: invalid type: integer `1`, expected true or false
+    undo.maxAgeDays: invalid value: integer `-1`, expected a whole number, 0 or more
+    rule `` is ignored: it needs an `id`
+    "#);
+    sandbox.claude().shell("curl a.example").note();
+    contains(sandbox.claude().shell("curl b.com").refused(), "egress");
+    contains(sandbox.claude().shell("git push --tags").refused(), "prod-deploy");
+    contains(sandbox.claude().shell("sudo ls").refused(), "sudo");
+    contains(sandbox.claude().shell("make").refused(), "no-make");
+    contains(sandbox.claude().shell("just").asks(), "no-just");
+    contains(sandbox.claude().shell("git push origin HEAD:main").asks(), "straight to main");
+}
+
+#[test]
+fn a_wrong_value_cancels_the_users_exception_but_not_their_denial() {
+    let sandbox =
+        configured("runtimefloor.releaseAuto = 'no'\nrules = { sudo = 'on', force-push = 'on' }");
+    sandbox.write(
+        USER_FILE,
+        "runtimefloor.releaseAuto = true\nrules = { sudo = 'off', force-push = 'deny' }",
+    );
+    contains(sandbox.claude().shell("git push --tags").refused(), "prod-deploy");
+    contains(sandbox.claude().shell("sudo ls").asks(), "sudo");
+    contains(sandbox.claude().shell("git push -f").refused(), "force-push");
+}
+
+#[test]
+fn lists_of_exceptions_add_up_across_the_files() {
+    let sandbox = configured("egress.allow = ['a.example']");
+    sandbox.write(USER_FILE, "egress.allow = ['b.example']");
+    sandbox.claude().shell("curl a.example b.example").passes();
+}
+
+#[test]
+fn an_absolute_secret_entry_may_lead_into_the_project_through_a_link() {
+    let sandbox = Sandbox::busy();
+    sandbox.sh(r#"ln -s "$PWD" ../link; mkdir fixtures"#);
+    let entry = sandbox.repo.with_file_name("link").join("fixtures");
+    sandbox.write("harness.toml", format!("runtimefloor.secretAllow = [{entry:?}]"));
+    sandbox.claude().shell("cat fixtures/a.key").passes();
+    contains(sandbox.claude().shell("cat .env").refused(), "secret-read");
 }
