@@ -12,9 +12,14 @@ use nix::sys::stat::{UtimensatFlags, utimensat};
 use nix::sys::time::TimeSpec;
 use tempfile::NamedTempFile;
 
+use super::diagnostics::Logged;
 use super::time;
 
-/// Runs `create`, and once more after making the folder if that was missing, so the usual case costs one call.
+/// How much of a file is looked at to tell a program from a script.
+const SNIFFED_BYTES: u64 = 128;
+
+/// Runs `create`, and once more after making the folder if that was missing, so the usual case
+/// costs one call.
 pub fn in_private_folder<T>(folder: &Path, create: impl Fn() -> io::Result<T>) -> io::Result<T> {
     match create() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
@@ -25,6 +30,7 @@ pub fn in_private_folder<T>(folder: &Path, create: impl Fn() -> io::Result<T>) -
     }
 }
 
+/// The parent of a path, or the path itself if it has none.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
@@ -34,7 +40,7 @@ pub fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
     in_private_folder(folder_of(path), || NamedTempFile::new_in(folder_of(path)))
 }
 
-/// Readers see the old content or the new, never a part.
+/// Replaces a file. Readers see the old content or the new, never a part.
 pub fn replace(path: &Path, content: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
     let mut file = temporary_beside(path)?;
     file.write_all(content)?;
@@ -106,6 +112,7 @@ pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     Ok(content)
 }
 
+/// The content of a regular UTF-8 file of at most `limit` bytes.
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     String::from_utf8(read_bounded(path, limit)?)
         .map_err(|_| io::Error::other("not UTF-8 text; save it as UTF-8"))
@@ -122,8 +129,9 @@ pub fn read_script(path: &Path, limit: u64) -> io::Result<Option<String>> {
     }
     let Ok(mut file) = File::open(path) else { return Ok(None) };
     let mut bytes = Vec::new();
-    (&mut file).take(128).read_to_end(&mut bytes)?;
-    if bytes.iter().take_while(|byte| **byte != b'\n').any(|byte| *byte == 0) {
+    (&mut file).take(SNIFFED_BYTES).read_to_end(&mut bytes)?;
+    let mut first_line = bytes.iter().take_while(|byte| **byte != b'\n');
+    if first_line.any(|byte| *byte == 0) {
         return Ok(None);
     }
     if metadata.len() > limit {
@@ -133,7 +141,7 @@ pub fn read_script(path: &Path, limit: u64) -> io::Result<Option<String>> {
     Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
 }
 
-/// `None` if there is no such file.
+/// As `read_text`, with `None` if there is no such file and the path in any error.
 pub fn read_optional(path: &Path, limit: u64) -> anyhow::Result<Option<String>> {
     if_present(read_text(path, limit)).with_context(|| format!("cannot read {}", path.display()))
 }
@@ -160,34 +168,35 @@ pub fn name_of(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
+/// When a file, or a link itself, was last written. `None` if there is none.
 pub fn modified(path: &Path) -> Option<u64> {
     path.symlink_metadata().and_then(|metadata| metadata.modified()).ok().map(time::seconds)
 }
 
-/// Whether a file's time is within `seconds` of now, either way, so that a clock that jumps prolongs nothing.
+/// Whether a file's time is within `seconds` of now, either way, so that a clock that jumps
+/// prolongs nothing.
 pub fn is_recent(path: &Path, seconds: u64) -> bool {
     modified(path).is_some_and(|at| time::now().abs_diff(at) < seconds)
 }
 
-/// When a file last changed in any way, by the file system's own clock. Unlike its time, no program can set this.
+/// When a file last changed in any way, by the file system's own clock. Unlike its time, no program
+/// can set this.
 pub fn changed_at(path: &Path) -> Option<(i64, i64)> {
     path.symlink_metadata().ok().map(|metadata| (metadata.ctime(), metadata.ctime_nsec()))
 }
 
 /// Sets the time of a file that exists, in one system call.
 pub fn refresh(path: &Path) -> io::Result<()> {
-    Ok(utimensat(
-        AT_FDCWD,
-        path,
-        &TimeSpec::UTIME_NOW,
-        &TimeSpec::UTIME_NOW,
-        UtimensatFlags::NoFollowSymlink,
-    )?)
+    let now = TimeSpec::UTIME_NOW;
+    Ok(utimensat(AT_FDCWD, path, &now, &now, UtimensatFlags::NoFollowSymlink)?)
 }
 
+/// Sets a file's time to now, and creates it empty if it is missing.
 pub fn touch(path: &Path) -> io::Result<()> {
-    refresh(path)
-        .or_else(|_| open_private(path, File::options().create(true).write(true)).map(drop))
+    if refresh(path).is_err() {
+        open_private(path, File::options().create(true).write(true))?;
+    }
+    Ok(())
 }
 
 /// Removes a folder unless it holds something. Says whether it did.
@@ -200,9 +209,11 @@ pub fn is_older_than(path: &Path, seconds: u64) -> bool {
     modified(path).is_some_and(|at| time::age(at) > seconds)
 }
 
-pub fn remove_older_than(folder: &Path, age: u64) {
-    for path in entries(folder).filter(|path| modified(path).is_some_and(|at| time::age(at) > age))
-    {
-        let _ = std::fs::remove_file(path);
+/// Removes each file of a folder that was last written more than `seconds` ago.
+pub fn remove_older_than(folder: &Path, seconds: u64) {
+    for path in entries(folder) {
+        if is_older_than(&path, seconds) {
+            if_present(fs_err::remove_file(path)).logged();
+        }
     }
 }

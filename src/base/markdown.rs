@@ -2,8 +2,9 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-use super::text::without_bom;
+use super::text::{listed, without_bom};
 
+/// The kind of a block says what part it plays in the document.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
     Heading(usize),
@@ -14,6 +15,7 @@ pub enum Kind {
     Code(String),
 }
 
+/// A block is one heading, list item, paragraph or piece of code.
 #[derive(Clone, Debug)]
 pub struct Block {
     pub kind: Kind,
@@ -27,10 +29,43 @@ pub struct Block {
 }
 
 impl Block {
+    fn new(kind: Kind, line: usize) -> Self {
+        Self {
+            kind,
+            line,
+            text: String::new(),
+            prose: String::new(),
+            links: Vec::new(),
+            code_spans: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, event: Event) {
+        match event {
+            Event::Start(Tag::Link { dest_url, .. }) => self.links.push(dest_url.into_string()),
+            Event::Text(part) if self.is_code() => self.text += &part,
+            Event::Text(part) => self.add_prose(&part),
+            Event::SoftBreak | Event::HardBreak => self.add_prose("\n"),
+            Event::Code(span) => {
+                self.text += &span;
+                self.prose.push('`');
+                self.code_spans.push(span.into_string());
+            }
+            _ => {}
+        }
+    }
+
+    fn add_prose(&mut self, part: &str) {
+        self.text += part;
+        self.prose += part;
+    }
+
+    /// 1 for `#`, 2 for `##` and so on. `None` for any other block.
     pub fn heading_level(&self) -> Option<usize> {
         if let Kind::Heading(level) = self.kind { Some(level) } else { None }
     }
 
+    /// Whether it is fenced or indented code.
     pub fn is_code(&self) -> bool {
         matches!(self.kind, Kind::Code(_))
     }
@@ -41,65 +76,51 @@ pub fn plain(text: &str) -> String {
     without_bom(text).replace("\r\n", "\n").replace('\r', "\n")
 }
 
+/// The blocks of a document, in order.
 pub fn blocks(text: &str) -> Vec<Block> {
     // Text that is pasted from a page has spaces that only look like spaces.
     let text = plain(text).replace('\u{a0}', " ");
+    let line_ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let mut blocks: Vec<Block> = Vec::new();
-    let (mut depth, mut counted_to, mut line) = (0, 0, 1);
+    let mut list_depth = 0;
     for (event, range) in Parser::new(&text).into_offset_iter() {
-        let opens_item = blocks
-            .last()
-            .is_some_and(|last| matches!(last.kind, Kind::Item(_)) && last.text.is_empty());
-        let kind = match &event {
-            Event::Start(Tag::Heading { level, .. }) => Some(Kind::Heading(*level as usize)),
-            Event::Start(Tag::Item) => Some(Kind::Item(depth)),
-            Event::Start(Tag::Paragraph) if !opens_item => Some(Kind::Paragraph),
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
-                Some(Kind::Code(info.split_whitespace().next().unwrap_or_default().to_lowercase()))
-            }
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => {
-                Some(Kind::Code(String::new()))
-            }
-            _ => None,
-        };
-        if let Some(kind) = kind {
-            line += memchr::memchr_iter(
-                b'\n',
-                &text.as_bytes()[counted_to..range.start.max(counted_to)],
-            )
-            .count();
-            counted_to = range.start.max(counted_to);
-            let (text, prose, links, code_spans) = Default::default();
-            blocks.push(Block { kind, line, text, prose, links, code_spans });
-        }
-        match (event, blocks.last_mut()) {
-            (Event::Start(Tag::List(_)), _) => depth += 1,
-            (Event::End(TagEnd::List(_)), _) => depth -= 1,
-            (Event::Start(Tag::Link { dest_url, .. }), Some(block)) => {
-                block.links.push(dest_url.into_string())
-            }
-            (Event::Text(part), Some(block)) if block.is_code() => block.text += &part,
-            (Event::Text(part), Some(block)) => {
-                [&mut block.text, &mut block.prose].into_iter().for_each(|to| *to += &part)
-            }
-            (Event::SoftBreak | Event::HardBreak, Some(block)) => {
-                [&mut block.text, &mut block.prose].into_iter().for_each(|to| to.push('\n'));
-            }
-            (Event::Code(span), Some(block)) => {
-                block.text += &span;
-                block.prose.push('`');
-                block.code_spans.push(span.into_string());
-            }
+        match event {
+            Event::Start(Tag::List(_)) => list_depth += 1,
+            Event::End(TagEnd::List(_)) => list_depth -= 1,
             _ => {}
+        }
+        if let Some(kind) = kind_opened_by(&event, list_depth, blocks.last()) {
+            let line = 1 + line_ends.partition_point(|end| *end < range.start);
+            blocks.push(Block::new(kind, line));
+        } else if let Some(block) = blocks.last_mut() {
+            block.add(event);
         }
     }
     blocks
 }
 
+/// The kind of block that begins with this event, if one does.
+fn kind_opened_by(event: &Event, list_depth: usize, last: Option<&Block>) -> Option<Kind> {
+    let Event::Start(tag) = event else { return None };
+    let is_first_in_item =
+        last.is_some_and(|last| matches!(last.kind, Kind::Item(_)) && last.text.is_empty());
+    match tag {
+        Tag::Heading { level, .. } => Some(Kind::Heading(*level as usize)),
+        Tag::Item => Some(Kind::Item(list_depth)),
+        Tag::Paragraph if !is_first_in_item => Some(Kind::Paragraph),
+        Tag::CodeBlock(CodeBlockKind::Fenced(info)) => {
+            Some(Kind::Code(info.split_whitespace().next().unwrap_or_default().to_lowercase()))
+        }
+        Tag::CodeBlock(CodeBlockKind::Indented) => Some(Kind::Code(String::new())),
+        _ => None,
+    }
+}
+
 /// Each heading, with all below it up to the next heading of its level or a higher one.
 pub fn sections(blocks: &[Block]) -> impl Iterator<Item = (&Block, &[Block])> {
     blocks.iter().enumerate().filter_map(|(index, heading)| {
-        let (level, rest) = (heading.heading_level()?, &blocks[index + 1..]);
+        let level = heading.heading_level()?;
+        let rest = &blocks[index + 1..];
         let end =
             rest.iter().position(|block| block.heading_level().is_some_and(|next| next <= level));
         Some((heading, &rest[..end.unwrap_or(rest.len())]))
@@ -128,8 +149,7 @@ pub fn says_none(text: &str) -> bool {
         }
         _ => false,
     };
-    denies
-        && !words
-            .iter()
-            .any(|word| ["but", "except", "however", "apart", "besides", "although"].contains(word))
+    let has_exception =
+        words.iter().any(|word| listed("but except however apart besides although", word));
+    denies && !has_exception
 }

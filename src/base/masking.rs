@@ -112,7 +112,10 @@ fn credentials(text: &str) -> Option<Range<usize>> {
     let rest = text.strip_prefix("Bearer ").or_else(|| text.strip_prefix("Basic "))?;
     let start = text.len() - rest.len();
     let length = length_while(rest, is_in_token);
-    (length >= 12 && looks_random(&rest[..length])).then_some(start..start + length)
+    if length < 12 || !looks_random(&rest[..length]) {
+        return None;
+    }
+    Some(start..start + length)
 }
 
 /// The password of `://user:password@host`.
@@ -146,8 +149,10 @@ fn labelled_value(before: &str, rest: &str) -> Option<Range<usize>> {
     let has_digit = value.contains(|c: char| c.is_ascii_digit());
     let is_number = value.chars().all(|c| c.is_ascii_digit());
     let is_value = is_variable || (!is_number && (has_digit || looks_random(value)));
-    (value.len() >= 6 && is_value && !value.starts_with(['$', ':', '=']))
-        .then_some(start..start + value.len())
+    if value.len() < 6 || !is_value || value.starts_with(['$', ':', '=']) {
+        return None;
+    }
+    Some(start..start + value.len())
 }
 
 /// The body of a private key in PEM form, up to its last line or to where it was cut off.

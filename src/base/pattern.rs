@@ -12,14 +12,20 @@ const SPECIAL: [char; 3] = ['*', '?', '['];
 pub fn wildcard(pattern: &str, text: &str) -> bool {
     let Some((head, rest)) = pattern.split_once('*') else { return pattern == text };
     let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail));
-    between.is_some_and(|text| {
-        middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1)).is_some()
-    })
+    let Some(mut unmatched) = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail))
+    else {
+        return false;
+    };
+    for part in middle.split('*') {
+        let Some((_, after)) = unmatched.split_once(part) else { return false };
+        unmatched = after;
+    }
+    true
 }
 
 /// Whether `text` matches one of the space-separated wildcard patterns.
 pub fn any_wildcard(patterns: &str, text: &str) -> bool {
+    // The first and last bytes rule out most patterns before any search.
     let fits = |end: Option<&u8>, other: Option<&u8>| end == Some(&b'*') || end == other;
     let may_match = |pattern: &[u8]| {
         fits(pattern.last(), text.as_bytes().last())
@@ -35,16 +41,20 @@ pub fn glob_matches(glob: &str, name: &str) -> bool {
     glob == name || Pattern::new(glob).is_ok_and(|pattern| pattern.matches(name))
 }
 
-/// An entry that a user wrote for repository-relative paths: a path with all below it, or a glob whose `*` crosses `/`.
+/// A path pattern is what a user wrote for repository-relative paths: a path with all below it, or
+/// a glob whose `*` crosses `/`.
 pub struct PathPattern<'a> {
     entry: &'a str,
     glob: Option<Pattern>,
 }
 
 impl<'a> PathPattern<'a> {
+    /// Reads an entry. A leading `./` and a closing `/` mean nothing.
     pub fn new(entry: &'a str) -> Self {
         let entry = entry.trim_start_matches("./").trim_end_matches('/');
-        Self { entry, glob: entry.contains(SPECIAL).then(|| Pattern::new(entry).ok()).flatten() }
+        // What is no valid glob is a plain path.
+        let glob = if entry.contains(SPECIAL) { Pattern::new(entry).ok() } else { None };
+        Self { entry, glob }
     }
 
     /// What every path that it covers begins with.
@@ -52,7 +62,7 @@ impl<'a> PathPattern<'a> {
         self.entry.split(SPECIAL).next().unwrap_or_default()
     }
 
-    /// Brackets also stand for themselves, as in `app/[id]/page.tsx`.
+    /// Whether it covers `path`. Brackets also stand for themselves, as in `app/[id]/page.tsx`.
     pub fn covers(&self, path: &Path) -> bool {
         let matches = |glob: &Pattern| {
             path.ancestors().any(|above| above != Path::new("") && glob.matches_path(above))
@@ -63,16 +73,22 @@ impl<'a> PathPattern<'a> {
 
     /// Whether some path could be covered by both. Where that cannot be told, it could.
     pub fn meets(&self, other: &Self) -> bool {
-        let reaches_into = |wide: &Self, narrow: &Self| {
-            let (start, end) = (narrow.prefix().starts_with(wide.prefix()), wide.suffix());
-            let ends_alike = match narrow.has_wildcard() {
-                true => end.ends_with(narrow.suffix()) || narrow.suffix().ends_with(end),
-                // A name without an ending is taken for a folder, which may hold anything.
-                false => Path::new(narrow.entry).extension().is_none(),
-            };
-            wide.covers(Path::new(narrow.entry)) || (wide.has_wildcard() && start && ends_alike)
-        };
-        reaches_into(self, other) || reaches_into(other, self)
+        self.reaches_into(other) || other.reaches_into(self)
+    }
+
+    fn reaches_into(&self, narrower: &Self) -> bool {
+        if self.covers(Path::new(narrower.entry)) {
+            return true;
+        }
+        if !self.has_wildcard() || !narrower.prefix().starts_with(self.prefix()) {
+            return false;
+        }
+        if narrower.has_wildcard() {
+            self.suffix().ends_with(narrower.suffix()) || narrower.suffix().ends_with(self.suffix())
+        } else {
+            // A name without an ending is taken for a folder, which may hold anything.
+            Path::new(narrower.entry).extension().is_none()
+        }
     }
 
     fn has_wildcard(&self) -> bool {
@@ -84,6 +100,7 @@ impl<'a> PathPattern<'a> {
     }
 }
 
+/// Whether the `PathPattern` written as `entry` covers `path`.
 pub fn covers(entry: &str, path: &Path) -> bool {
     PathPattern::new(entry).covers(path)
 }

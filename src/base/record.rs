@@ -33,7 +33,8 @@ pub trait Record: Serialize + DeserializeOwned {
     /// The version that is written.
     const VERSION: u32 = 1;
 
-    /// Turns the JSON of `version` into that of the next version. Reading applies each step in turn.
+    /// Turns the JSON of `version` into that of the next version. Reading applies each step in
+    /// turn.
     fn migrate(version: u32, _record: &mut Value) -> Result<()> {
         bail!("it is format version {version}, which this harness cannot read")
     }

@@ -8,17 +8,22 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::diagnostics::Logged;
+use super::files;
 use super::record::Record;
-use crate::base::files;
 
-const HALF_BYTES: u64 = 512 << 10;
+/// The size at which the newer file becomes the older.
+const MAX_FILE_BYTES: u64 = 512 << 10;
+/// More than any cursor needs.
+const CURSOR_BYTES: usize = 96;
 
+/// A rolling log holds the latest records, one to a line. Any process may append at any time.
 pub struct RollingLog {
     older: PathBuf,
     newer: PathBuf,
 }
 
-/// How far a reader has got.
+/// A cursor says how far a reader has got. It names its file by inode, which a rename keeps.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cursor {
     file: u64,
@@ -28,15 +33,17 @@ pub struct Cursor {
 impl Record for Cursor {}
 
 impl Cursor {
-    /// In place and at one length, because replacing a file costs as much as the rest of a call.
+    /// Saves it in place and at one length, because replacing a file costs as much as the rest of a
+    /// call.
     pub fn overwrite(&self, path: &Path) -> Result<()> {
         let mut line = self.to_line()?;
-        line.resize(96, b' ');
+        line.resize(CURSOR_BYTES, b' ');
         Ok(files::open_private(path, File::options().create(true).write(true))?.write_all(&line)?)
     }
 }
 
 impl RollingLog {
+    /// The log whose files in `folder` begin with `name`.
     pub fn new(folder: &Path, name: &str) -> Self {
         Self {
             older: folder.join(format!("{name}.1.jsonl")),
@@ -44,20 +51,23 @@ impl RollingLog {
         }
     }
 
+    /// Adds records in one write, so that those of two processes never mix.
     pub fn append(&self, records: &[impl Record]) -> Result<()> {
         let lines = records.iter().map(Record::to_line).collect::<Result<Vec<_>>>()?;
         let mut file = files::open_private(&self.newer, File::options().create(true).append(true))?;
         file.write_all(&lines.concat())?;
-        // Of the writers that find it full, the first to get the lock moves it aside, and the others then find it gone.
-        if file.metadata()?.len() > HALF_BYTES
+        // Of the writers that find it full, the first to get the lock moves it aside, and the
+        // others then find it gone.
+        if file.metadata()?.len() > MAX_FILE_BYTES
             && file.try_lock().is_ok()
-            && self.newer.metadata()?.len() > HALF_BYTES
+            && self.newer.metadata()?.len() > MAX_FILE_BYTES
         {
             std::fs::rename(&self.newer, &self.older)?;
         }
         Ok(())
     }
 
+    /// The place after the last record.
     pub fn end(&self) -> Cursor {
         let metadata = self.newer.metadata().or_else(|_| self.older.metadata());
         metadata
@@ -65,26 +75,26 @@ impl RollingLog {
             .unwrap_or_default()
     }
 
-    /// The records after `from`, oldest first, and where they end. A line that a crash cut off is skipped.
+    /// The records after `from`, oldest first, and where they end. A line that a crash cut off is
+    /// skipped.
     pub fn read<T: Record>(&self, from: Cursor) -> Result<(Vec<T>, Cursor)> {
-        let (mut content, mut end) = (Vec::new(), from);
+        let mut content = Vec::new();
+        let mut end = from;
         for path in [&self.older, &self.newer] {
             let Some(mut file) = files::if_present(files::open(path))? else { continue };
             end = Cursor { file: file.metadata()?.ino(), offset: 0 };
             if end.file == from.file && from.offset <= file.metadata()?.len() {
+                // The reader has seen all that lies before this place.
                 content.clear();
                 end.offset = file.seek(SeekFrom::Start(from.offset))?;
             } else if *path == self.older && self.end().file == from.file {
+                // The reader is already in the newer file.
                 continue;
             }
             end.offset += file.read_to_end(&mut content)? as u64;
         }
-        Ok((
-            content
-                .split(|byte| *byte == b'\n')
-                .filter_map(|line| T::from_line(line).ok())
-                .collect(),
-            end,
-        ))
+        let lines = content.split(|byte| *byte == b'\n').filter(|line| !line.is_empty());
+        let records = lines.filter_map(|line| T::from_line(line).logged()).collect();
+        Ok((records, end))
     }
 }

@@ -1,5 +1,6 @@
 //! The words by which the name of a variable, a field or an option tells that it holds a secret.
 
+use super::case::folded_letters;
 use super::pattern::any_wildcard;
 
 /// These mean a secret wherever they stand.
@@ -45,7 +46,7 @@ pub fn is_secret_label(name: &str) -> bool {
     {
         return true;
     }
-    let joined = lower.replace(['_', '-'], "");
+    let joined = folded_letters(name);
     CLEAR_WORDS.split_ascii_whitespace().any(|word| joined.ends_with(word))
 }
 

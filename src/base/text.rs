@@ -1,18 +1,19 @@
 //! Text for people and models: word lists, plurals, digests, and making foreign text safe to show.
 
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 
 use sha2::{Digest, Sha256};
 
 use super::masking::masked;
 
-/// Whether `word` is one of the space-separated words of `list`. Tables are written this way to stay readable.
+/// Whether `word` is one of the space-separated words of `list`. Tables are written this way to
+/// stay readable.
 pub fn listed(list: &str, word: &str) -> bool {
     // Most lookups fail, and a failed substring search is much faster than splitting.
     list.contains(word) && list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
-/// Editors on Windows put a byte-order mark in front of UTF-8.
+/// The text without the byte-order mark that editors on Windows put in front of UTF-8.
 pub fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }
@@ -28,10 +29,11 @@ pub fn in_style_of(original: &str, edited: &str) -> String {
     }
 }
 
-/// Characters that move the cursor, reorder text or hide in it.
+/// Whether a character moves the cursor, reorders text or hides in it.
 pub fn is_deceptive(c: char) -> bool {
     c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
+        || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}')
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
         || matches!(c, '\u{feff}' | '\u{e0000}'..='\u{e007f}')
 }
 
@@ -74,15 +76,15 @@ pub fn first_few<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     }
 }
 
+/// The SHA-256 digest, in hexadecimal.
 pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
     hex(&Sha256::digest(bytes))
 }
 
+/// Two lower-case hexadecimal digits for each byte.
 pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::with_capacity(64), |mut hex, byte| {
-        let _ = write!(hex, "{byte:02x}");
-        hex
-    })
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xf]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }
 
 #[cfg(test)]
@@ -104,6 +106,11 @@ mod tests {
     #[test]
     fn no_part_of_a_secret_outlasts_a_cut() {
         assert_eq!(one_line(&format!("use npm_{} now", "a1".repeat(18)), 20), "use … now");
+    }
+
+    #[test]
+    fn hex_keeps_leading_zeros() {
+        assert_eq!(hex(&[0x00, 0x0a, 0xf3]), "000af3");
     }
 
     #[test]

@@ -6,20 +6,23 @@ pub const MINUTE: u64 = 60;
 pub const HOUR: u64 = 60 * MINUTE;
 pub const DAY: u64 = 24 * HOUR;
 
+/// The present time.
 pub fn now() -> u64 {
     seconds(SystemTime::now())
 }
 
+/// A time as it is stored. One before 1970 is 0.
 pub fn seconds(time: SystemTime) -> u64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
 }
 
-/// Zero for a time in the future, so a clock that jumped back expires nothing.
+/// The seconds since `time`. Zero for a time in the future, so a clock that jumped back expires
+/// nothing.
 pub fn age(time: u64) -> u64 {
     now().saturating_sub(time)
 }
 
-/// "40s", "12m", "3h", "2d".
+/// A duration in its largest unit: "40s", "12m", "3h", "2d".
 pub fn brief(seconds: u64) -> String {
     match seconds {
         ..MINUTE => format!("{seconds}s"),

@@ -8,13 +8,14 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::base::diagnostics::Logged;
 use crate::base::record::Record;
 use crate::base::{files, time};
 
 /// Half of the time that a host gives an entry, so that the second can still answer by itself.
 const PATIENCE: Duration = Duration::from_secs(15);
 
-/// What one entry made of an event.
+/// An answer is what one entry made of an event.
 #[derive(Serialize, Deserialize)]
 pub struct Answer {
     /// The host that the entry's command line names.
@@ -24,7 +25,7 @@ pub struct Answer {
 
 impl Record for Answer {}
 
-/// The place for one event's answer. Only one process holds it at a time.
+/// A slot is the place for one event's answer. Only one process holds it at a time.
 pub struct AnswerSlot {
     path: PathBuf,
     file: File,
@@ -47,7 +48,8 @@ impl AnswerSlot {
     pub fn take(&self, entry: &str) -> Option<Answer> {
         let is_fresh = files::is_recent(&self.path, PATIENCE.as_secs());
         let left = Answer::load(&self.path);
-        self.file.set_len(0).ok()?;
+        self.file.set_len(0).logged()?;
+        // An empty slot holds no record, which is no fault.
         left.ok()?.filter(|answer| is_fresh && answer.entry != entry)
     }
 

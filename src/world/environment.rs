@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+/// An environment is a set of variables, with the folders that follow from them.
 #[derive(Clone, Debug, Default)]
 pub struct Environment(Vec<(String, String)>);
 
 impl Environment {
+    /// The variables of this process, without those that are not text.
     pub fn capture() -> Self {
         std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
@@ -20,6 +22,7 @@ impl Environment {
             .map(|(_, value)| value.as_str())
     }
 
+    /// The name of every variable.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(name, _)| name.as_str())
     }
@@ -38,29 +41,34 @@ impl Environment {
             .unwrap_or_else(|| self.home().join(default))
     }
 
+    /// The user's own `harness.toml`.
     pub fn user_config(&self) -> PathBuf {
         self.folder("XDG_CONFIG_HOME", ".config").join("harness/harness.toml")
     }
 
-    /// Holds the link through which hosts find the binary, and the state of work outside any repository. The
-    /// installed hook commands spell this path out, so no variable moves it.
+    /// Holds the link through which hosts find the binary, and the state of work outside any
+    /// repository. The installed hook commands spell this path out, so no variable moves it.
     pub fn user_state(&self) -> PathBuf {
         self.home().join(".local/share/harness")
     }
 
-    /// The one place that a sandboxed shell and every hook of this user can all write. Hosts differ in `TMPDIR`.
+    /// The one place that a sandboxed shell and every hook of this user can all write. Hosts differ
+    /// in `TMPDIR`.
     pub fn temporary_state() -> PathBuf {
         format!("/tmp/harness-{}", nix::unistd::getuid()).into()
     }
 
+    /// What to call the person in a record.
     pub fn user_name(&self) -> &str {
         self.get("USER").or(self.get("LOGNAME")).unwrap_or("the person")
     }
 
+    /// The team under which messages are sent.
     pub fn team(&self) -> &str {
         self.get("HARNESS_LIVEMSG_TEAM").unwrap_or("default")
     }
 
+    /// The first file of this name on `PATH`.
     pub fn find_program(&self, name: &str) -> Option<PathBuf> {
         std::env::split_paths(self.get("PATH")?)
             .map(|folder| folder.join(name))

@@ -3,24 +3,27 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use crate::base::diagnostics::Logged;
 use crate::base::{files, text, time};
 
 const KEPT: u64 = 2 * time::DAY;
 
 /// Records that a host has really called the hook.
 pub fn note_event(state: &Path, host: &str) {
-    let _ = files::touch(&seen(state, host));
+    files::touch(&seen(state, host)).logged();
 }
 
+/// When a host last called the hook.
 pub fn last_seen(state: &Path, host: &str) -> Option<u64> {
     files::modified(&seen(state, host))
 }
 
 /// Records that a team's worker has called the hook.
 pub fn note_worker(state: &Path, worker: &str) {
-    let _ = files::touch(&worker_mark(state, worker));
+    files::touch(&worker_mark(state, worker)).logged();
 }
 
+/// Whether a team's worker has called the hook.
 pub fn was_guarded(state: &Path, worker: &str) -> bool {
     worker_mark(state, worker).exists()
 }

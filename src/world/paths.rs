@@ -7,7 +7,8 @@ use crate::base::files::name_of;
 
 const MAX_LINKS: usize = 40;
 
-/// Whether a link in the last component is followed, as by a write, or is itself the subject, as of `rm`.
+/// Whether a link in the last component is followed, as by a write, or is itself the subject, as of
+/// `rm`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LastLink {
     Follow,
@@ -29,8 +30,8 @@ pub fn real_below(folder: &Path, relative: &str) -> PathBuf {
     }
 }
 
-/// Resolves an absolute path as the kernel would. `planned` gives the target of a link that does not exist yet.
-/// `None` means that the links form a loop.
+/// Resolves an absolute path as the kernel would. `planned` gives the target of a link that does
+/// not exist yet. `None` means that the links form a loop.
 pub fn resolve(
     path: &Path,
     last: LastLink,
@@ -74,16 +75,18 @@ fn is_per_process(path: &Path) -> bool {
 
 /// Removes `.` and `..` without looking at the disk, as the shell's `cd` does.
 pub fn normalized(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut result, component| {
+    let mut result = PathBuf::new();
+    for component in path.components() {
         match component {
-            Component::ParentDir => drop(result.pop()),
+            Component::ParentDir => _ = result.pop(),
             Component::CurDir => {}
             name => result.push(name),
         }
-        result
-    })
+    }
+    result
 }
 
+/// Whether anything is there, even a link that leads nowhere.
 pub fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }

@@ -1,7 +1,7 @@
 //! Records that an agent's shell may not write itself.
 //!
-//! Codex's sandbox keeps that shell from writing `.git`. What is refused there waits in a private temporary folder, and
-//! the next hook of any session, which runs outside the sandbox, takes it in.
+//! Codex's sandbox keeps that shell from writing `.git`. What is refused there waits in a private
+//! temporary folder, and the next hook of any session, which runs outside the sandbox, takes it in.
 
 use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
@@ -9,17 +9,20 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use crate::base::diagnostics::Logged;
 use crate::base::files;
 use crate::base::id::ordered_name;
 use crate::base::record::Record;
 use crate::world::Environment;
 
+/// A spool holds one kind of record for one repository until a hook takes it in.
 pub struct Spool<'a> {
     state: &'a Path,
     name: &'static str,
 }
 
 impl<'a> Spool<'a> {
+    /// The spool called `name` for the repository whose state is kept in `state`.
     pub fn new(state: &'a Path, name: &'static str) -> Self {
         Self { state, name }
     }
@@ -37,6 +40,7 @@ impl<'a> Spool<'a> {
         })
     }
 
+    /// Stores a record for the next hook.
     pub fn leave(&self, record: &impl Record) -> Result<()> {
         let shared = Environment::temporary_state();
         ensure!(
@@ -47,9 +51,9 @@ impl<'a> Spool<'a> {
         record.save(&self.folder().join(format!("{}.json", ordered_name())))
     }
 
-    /// Oldest first.
+    /// The records that wait, oldest first.
     pub fn waiting<T: Record>(&self) -> impl Iterator<Item = T> {
-        self.files().into_iter().filter_map(|file| T::load(&file).ok()?)
+        self.files().into_iter().filter_map(|file| T::load(&file).logged()?)
     }
 
     /// Hands over each record. One for which `take` says false goes on waiting.
@@ -57,20 +61,28 @@ impl<'a> Spool<'a> {
         if self.files().is_empty() {
             return;
         }
-        let Ok(_lock) = files::lock(&self.state.join(self.name).with_extension("lock")) else {
-            return;
-        };
+        let lock_file = self.state.join(self.name).with_extension("lock");
+        let Some(_lock) = files::lock(&lock_file).logged() else { return };
         for file in self.files() {
-            if T::load(&file).ok().flatten().is_none_or(&mut take) {
-                let _ = std::fs::remove_file(file);
+            // A record that cannot be read would wait for ever.
+            let is_done = match T::load(&file).logged().flatten() {
+                Some(record) => take(record),
+                None => true,
+            };
+            if is_done {
+                fs_err::remove_file(file).logged();
             }
         }
+        self.remove_empty_folders();
+    }
+
+    fn remove_empty_folders(&self) {
         let top = Environment::temporary_state();
-        let _ = self
-            .folder()
-            .ancestors()
-            .take_while(|folder| *folder != top)
-            .try_for_each(std::fs::remove_dir);
+        for folder in self.folder().ancestors() {
+            if folder == top || !files::remove_if_empty(folder) {
+                break;
+            }
+        }
     }
 
     fn folder(&self) -> PathBuf {

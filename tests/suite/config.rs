@@ -265,3 +265,16 @@ fn an_absolute_secret_entry_may_lead_into_the_project_through_a_link() {
     sandbox.claude().shell("cat fixtures/a.key").passes();
     contains(sandbox.claude().shell("cat .env").refused(), "secret-read");
 }
+
+#[test]
+fn the_diagnostic_log_lists_each_run_of_git_and_changes_no_verdict() {
+    let sandbox = Sandbox::busy();
+    let call = json!({"tool_name": "Bash", "tool_input": {"command": "git push -f"}});
+    let payload = sandbox.claude().payload(call);
+    for log in ["harness.log", "no-such-folder/harness.log"] {
+        let mut hook = sandbox.claude().hook("pre-tool");
+        hook.env("HARNESS_LOG", sandbox.repo.join(log));
+        contains(run(&mut hook, payload.as_bytes()).asks(), "force-push");
+    }
+    contains(sandbox.read("harness.log"), "running git -C ");
+}

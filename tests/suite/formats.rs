@@ -1,4 +1,5 @@
-//! What users have stored must open in every later release. `fixtures/formats/v1` holds one of each, as it was written.
+//! What users have stored must open in every later release. `fixtures/formats/v1` holds one of
+//! each, as it was written.
 
 use std::path::Path;
 

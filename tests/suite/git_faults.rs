@@ -25,7 +25,8 @@ fn break_git(sandbox: &Sandbox, verb: &str, fault: &str) {
 #[test]
 fn a_failure_of_any_git_call_asks() {
     let sandbox = Sandbox::new();
-    sandbox.sh("git branch merged; git switch -qc topic; git config alias.st status; touch .env; mkdir build");
+    sandbox.sh("git branch merged; git switch -qc topic; git config alias.st status");
+    sandbox.sh("touch .env; mkdir build");
     sandbox.write("build/out.js", "");
     let cases = [
         ("git branch -D merged", "rev-parse rev-list"),
@@ -101,7 +102,8 @@ fn no_program_that_a_repository_names_is_run() {
     );
     for (repo, filter, kind) in [(".", "a=b", "clean"), ("lib", "inner", "process")] {
         sandbox.sh(&format!(
-            "cd {repo}; echo two > src/index.ts; echo '* filter={filter} diff=x' > .git/info/attributes
+            "cd {repo}; echo two > src/index.ts
+             echo '* filter={filter} diff=x' > .git/info/attributes
              for key in core.fsmonitor core.pager diff.external diff.x.textconv gpg.program \
                  filter.{filter}.{kind}; do git config $key ~/program; done
              git config filter.{filter}.required true; git config log.showSignature true
@@ -122,8 +124,10 @@ fn no_program_that_a_repository_names_is_run() {
 #[test]
 fn a_partial_clone_fetches_nothing() {
     let sandbox = Sandbox::new();
-    sandbox.sh("git switch -qc other; mkdir far; touch far/a; git add far; git commit -qm far; git switch -q main");
-    sandbox.sh("git config uploadpack.allowFilter true; git clone -q --filter=tree:0 file://$PWD ../partial");
+    sandbox.sh("git switch -qc other; mkdir far; touch far/a");
+    sandbox.sh("git add far; git commit -qm far; git switch -q main");
+    sandbox.sh("git config uploadpack.allowFilter true");
+    sandbox.sh("git clone -q --filter=tree:0 file://$PWD ../partial");
     sandbox.sh(
         "git -C ../partial config remote.origin.uploadpack \"touch $HOME/ran; git-upload-pack\"",
     );

@@ -192,7 +192,8 @@ fn verification_holds_false_claims_and_only_when_it_is_on() {
         &ada,
         "bob",
         &format!(
-            "src/index.ts:3 and/or index.ts, v1.2.3, 1234567, Node.js, https://a.example/b.md, in {head}"
+            "src/index.ts:3 and/or index.ts, v1.2.3, 1234567, Node.js, \
+             https://a.example/b.md, in {head}"
         ),
     );
 }
@@ -219,7 +220,8 @@ fn killing_at_random_points_corrupts_nothing_and_loses_no_message_that_was_sent(
     let (mut sent, mut shown) = (Vec::new(), String::new());
     for round in 0..300 {
         let body = format!("message {round}.");
-        let edit = json!({"tool_name": "Edit", "tool_input": {"file_path": sandbox.repo.join(format!("src/{}.rs", round % 7))}});
+        let file = sandbox.repo.join(format!("src/{}.rs", round % 7));
+        let edit = json!({"tool_name": "Edit", "tool_input": {"file_path": file}});
         let (mut command, payload) = match round % 4 {
             0 => (ada.own_command(&["inbox", "send", "--to", "bob-1", &body]), String::new()),
             1 => (bob.hook("stop"), bob.payload(json!({}))),

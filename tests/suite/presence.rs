@@ -90,7 +90,12 @@ fn garbage_in_a_card_changes_nothing_and_the_roster_is_only_read() {
     let sandbox = Sandbox::new();
     sandbox.write(format!("{CARDS}/garbled"), b"\xff{\"label\": 7");
     sandbox.write(format!("{CARDS}/empty"), "");
-    let roster = json!({"listed": {"last_seen": harness::base::time::now(), "status": "active"}, "stale": {"last_seen": 1, "status": "active"}, "foreign": [1]}).to_string();
+    let roster = json!({
+        "listed": {"last_seen": harness::base::time::now(), "status": "active"},
+        "stale": {"last_seen": 1, "status": "active"},
+        "foreign": [1],
+    })
+    .to_string();
     sandbox.write(".claude/sessions/active.json", &roster);
     sandbox.claude().started().send("session-end", json!({})).passes();
     assert_eq!(

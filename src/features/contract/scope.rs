@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::base::case;
+
 use super::values::{Scope, is_project_path};
 
 impl Scope {
@@ -43,7 +45,7 @@ impl Scope {
     }
 
     fn widened(&self) -> Self {
-        Self(format!("{}/**", self.base().to_lowercase()))
+        Self(format!("{}/**", case::folded(self.base())))
     }
 
     /// The path without its `/**`.
