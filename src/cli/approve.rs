@@ -18,10 +18,12 @@ fn is_person(ui: &Ui, world: &World) -> bool {
     ui.has_person() && !hosts::is_agent_shell(&world.env)
 }
 
+/// Fails unless a person is at this terminal.
 pub fn ensure_person(ui: &Ui, world: &World) -> Result<()> {
     ensure!(
         is_person(ui, world),
-        "only a person can approve: enter it at a terminal of your own, or as a whole message in the session's chat"
+        "only a person can approve: enter it at a terminal of your own, \
+         or as a whole message in the session's chat"
     );
     Approvals::of(world).ensure_person(Speaker::Terminal)
 }
@@ -42,7 +44,7 @@ fn decide(
     }
     feature.ensure_drafted()?;
     let agenda = features.agenda(feature, answer.overrides_problems)?;
-    if !agenda.text.is_empty() {
+    if !agenda.is_empty() {
         ui.line(&agenda.text)?;
         if agenda.needs_answer && answer.reason.is_none() {
             answer.reason = Some(ui.ask("Your answer:")?);
@@ -53,9 +55,11 @@ fn decide(
     ui.done(format_args!("Approved. The agent's next move: {}", features.next_move(&feature)?))
 }
 
+/// Approves what the line names, or goes through all that waits.
 pub fn run(context: &mut Context, options: ApproveLine) -> Result<()> {
     let Context { guard, ui } = context;
-    let (approvals, is_person) = (Approvals::of(&guard.world), is_person(ui, &guard.world));
+    let approvals = Approvals::of(&guard.world);
+    let is_person = is_person(ui, &guard.world);
     let features = super::context::features(guard).ok();
     if let Some(id) = &options.id {
         ensure_person(ui, &guard.world)?;
@@ -74,9 +78,9 @@ pub fn run(context: &mut Context, options: ApproveLine) -> Result<()> {
         return ui.json(&waiting);
     }
     let asking = features.map(|features| features.asking()).transpose()?.unwrap_or_default();
-    asking
-        .iter()
-        .try_for_each(|command| ui.line(format_args!("A feature waits for you: {command}")))?;
+    for command in &asking {
+        ui.line(format_args!("A feature waits for you: {command}"))?;
+    }
     if waiting.is_empty() && asking.is_empty() {
         return ui.line("Nothing is waiting for approval here.");
     }
@@ -103,10 +107,10 @@ fn show(Context { guard, ui }: &mut Context, request: &Request) -> Result<()> {
         ui::faint(one_line(&about, 400)),
         one_line(&request.call, 400)
     ))?;
-    request
-        .reasons
-        .iter()
-        .try_for_each(|reason| ui.line(format_args!("    {}", one_line(reason, 800))))
+    for reason in &request.reasons {
+        ui.line(format_args!("    {}", one_line(reason, 800)))?;
+    }
+    Ok(())
 }
 
 fn granted(Context { guard, ui }: &mut Context, request: &Request) -> Result<()> {

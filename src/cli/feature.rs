@@ -9,6 +9,7 @@ use crate::features::{Class, Fact, Feature, Features};
 use crate::hosts;
 use crate::install;
 
+/// These are the subcommands of `harness feature`.
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Begin a feature, or take up an open one
@@ -50,6 +51,7 @@ pub enum Command {
     Export(Which),
 }
 
+// This argument says which feature a command is for. A doc comment would become help text.
 #[derive(clap::Args)]
 pub struct Which {
     /// [default: the only open feature]
@@ -57,6 +59,7 @@ pub struct Which {
 }
 
 impl Which {
+    /// The named feature, or else the only open one.
     pub fn resolve(&self, features: &Features) -> Result<Feature> {
         if let Some(name) = &self.name {
             return features.get(name);
@@ -73,8 +76,10 @@ impl Which {
     }
 }
 
+/// Runs one subcommand, and shows the feature as it leaves it.
 pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> {
-    let (features, env) = (features(guard)?, &guard.world.env);
+    let features = features(guard)?;
+    let env = &guard.world.env;
     let feature = match command {
         Command::Start { name, description } => {
             let feature = features.start(
@@ -84,7 +89,8 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
             )?;
             if !ui.wants_json && !install::follows_subagents(&guard.world) {
                 ui.line(format_args!(
-                    "{} no hook here follows subagents, or the roles are left out. The person must run `harness install` first.",
+                    "{} no hook here follows subagents, or the roles are left out. \
+                     The person must run `harness install` first.",
                     ui::bad("The gates are off:")
                 ))?;
             }
@@ -96,7 +102,15 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
         Command::Status { which, .. } if which.name.is_none() && features.open()?.len() != 1 => {
             return feature_status::list(ui, &features);
         }
-        Command::Status { which, .. } => which.resolve(&features)?,
+        Command::Status { which, .. } => {
+            let feature = which.resolve(&features)?;
+            if let Err(error) = features.catch_up_specs(&feature.name)
+                && !ui.wants_json
+            {
+                ui.line(ui::bad(one_line(&format!("{error:#}"), 600)))?;
+            }
+            feature
+        }
         Command::Close(which) => features.close(which.resolve(&features)?)?,
         Command::Cancel { name, reason } => {
             features.cancel(&name, &reason)?;
@@ -104,13 +118,7 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
         }
         Command::Abandon { name, task } => {
             let feature = features.get(&name)?;
-            let agent = feature.run.agent_on(&task).or_else(|| {
-                feature
-                    .run
-                    .running
-                    .iter()
-                    .find(|agent| agent.task.is_none() && agent.role.id() == task)
-            });
+            let agent = feature.run.running.iter().find(|agent| agent.subject() == task);
             let agent = agent
                 .with_context(|| format!("no agent is running for `{}`", one_line(&task, 80)))?;
             features.give_up(&feature, agent, 0, Class::Timeout, "it was abandoned")?

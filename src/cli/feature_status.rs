@@ -14,9 +14,14 @@ fn as_json(features: &Features, feature: &Feature) -> Result<Value> {
     let task = |task: &Task| {
         let progress = feature.progress(&task.id);
         json!({
-            "id": task.id, "status": progress.status, "attempts": progress.attempts, "awaits_review": progress.awaits_review,
-            "running": feature.run.agent_on(&task.id).map(|agent| agent.role), "needs": needs(feature, task).collect::<Vec<_>>(),
-            "footprint": task.footprint, "findings": progress.findings,
+            "id": task.id,
+            "status": progress.status,
+            "attempts": progress.attempts,
+            "awaits_review": progress.awaits_review,
+            "running": feature.run.agent_on(&task.id).map(|agent| agent.role),
+            "needs": needs(feature, task).collect::<Vec<_>>(),
+            "footprint": task.footprint,
+            "findings": progress.findings,
         })
     };
     let commit = features.landing(feature)?;
@@ -38,6 +43,7 @@ fn as_json(features: &Features, feature: &Feature) -> Result<Value> {
     }))
 }
 
+/// Prints every feature on a line, the open ones last.
 pub fn list(ui: &mut Ui, features: &Features) -> Result<()> {
     let mut all = features.all()?;
     all.sort_by_key(|feature| (feature.is_open(), feature.updated));
@@ -63,6 +69,7 @@ pub fn list(ui: &mut Ui, features: &Features) -> Result<()> {
     )
 }
 
+/// Prints one feature with its tasks, what waits for the person, and its next move.
 pub fn show(ui: &mut Ui, features: &Features, feature: &Feature) -> Result<()> {
     if ui.wants_json {
         return ui.json(&as_json(features, feature)?);
@@ -88,13 +95,12 @@ pub fn show(ui: &mut Ui, features: &Features, feature: &Feature) -> Result<()> {
         ))?;
         ui.line(drawing(feature))?;
     }
-    let agenda = if feature.is_open() && !feature.is_task_list() || !feature.run.trips.is_empty() {
-        features.agenda(feature, false)?.text
-    } else {
-        String::new()
-    };
-    if !agenda.is_empty() {
-        ui.line(format_args!("{agenda}\n"))?;
+    let may_wait = feature.is_open() && !feature.is_task_list();
+    if may_wait || !feature.run.trips.is_empty() {
+        let agenda = features.agenda(feature, false)?;
+        if !agenda.is_empty() {
+            ui.line(format_args!("{}\n", agenda.text))?;
+        }
     }
     ui.line(format_args!("{} {}", ui::strong("Next:"), features.next_move(feature)?))
 }
@@ -140,7 +146,9 @@ fn drawing(feature: &Feature) -> String {
         .iter()
         .map(|wave| wave.iter().map(|task| (&*task.id, first_few(needs(feature, task)))).collect())
         .collect();
-    steps.extend((!feature.is_task_list()).then(|| vec![(INTEGRATION, String::new())]));
+    if !feature.is_task_list() {
+        steps.push(vec![(INTEGRATION, String::new())]);
+    }
     let width = steps.iter().flatten().map(|(id, _)| id.chars().count()).max().unwrap_or(0);
     let mut text = String::new();
     for (step, tasks) in steps.iter().enumerate() {
@@ -154,12 +162,14 @@ fn drawing(feature: &Feature) -> String {
                 _ if is_last => "  ",
                 _ => "│ ",
             };
-            let fork = [["├─", "└─"], ["┬─", "──"]][usize::from(index == 0)]
-                [usize::from(index + 1 == tasks.len())];
-            let ((mark, words), needs) = (
-                in_words(feature, id),
-                if needs.is_empty() { String::new() } else { format!("  ◀ {needs}") },
-            );
+            let fork = match (index, tasks.len() - 1 - index) {
+                (0, 0) => "──",
+                (0, _) => "┬─",
+                (_, 0) => "└─",
+                _ => "├─",
+            };
+            let (mark, words) = in_words(feature, id);
+            let needs = if needs.is_empty() { String::new() } else { format!("  ◀ {needs}") };
             let _ = writeln!(
                 text,
                 "{} {mark} {id:width$}  {words}{}",
@@ -176,7 +186,9 @@ pub fn mermaid(feature: &Feature) -> String {
     let mut text = "flowchart LR".to_owned();
     for (index, task) in feature.tasks().iter().enumerate() {
         let _ = write!(text, "\n    t{index}[\"{} {}\"]", in_words(feature, &task.id).0, task.id);
-        task.needs.iter().for_each(|need| _ = write!(text, "\n    t{need} --> t{index}"));
+        for need in &task.needs {
+            text += &format!("\n    t{need} --> t{index}");
+        }
     }
     text
 }

@@ -1,93 +1,162 @@
 //! The circuit breaker. What trips it is recorded as a fact, and stays until a person answers.
 
-use super::{Cause, Class, Feature, Progress, Status, Trip};
+use super::contract::State;
+use super::{Cause, Class, Feature, Progress, Run, Status, Trip};
+use crate::base::id::TaskId;
 use crate::config::{Pipeline, Retries};
-
-impl Class {
-    pub fn retries(self, table: &Retries) -> u32 {
-        match self {
-            Self::Security => table.security,
-            Self::Ambiguity => table.ambiguity,
-            Self::Contract => table.contract,
-            Self::Mechanical => table.mechanical,
-            Self::Transient => table.transient,
-            Self::Timeout => table.timeout,
-            Self::Protocol => table.protocol,
-        }
-    }
-
-    /// Whether a reviewer finds it in the work, as opposed to an agent failing to deliver.
-    pub fn is_finding(self) -> bool {
-        self <= Self::Mechanical
-    }
-}
 
 /// What trips it now and has not already.
 pub fn new_trips(feature: &Feature, limits: &Pipeline) -> Vec<Trip> {
-    let mut trips: Vec<Trip> = feature
-        .run
-        .begun()
-        .filter_map(|(task, progress)| escalation(task, progress, limits))
-        .collect();
-    let escalations = feature.run.escalations + trips.len() as u32;
-    let causes = [
-        (
-            Cause::TooManyEscalations,
-            !trips.is_empty() && escalations > limits.max_escalations,
-            format!("{escalations} escalations under one plan, so the plan itself needs to change"),
-        ),
-        (
-            Cause::FootprintViolations,
-            limits.violations_to_halt > 0 && feature.run.violations >= limits.violations_to_halt,
-            format!("{} writes outside a footprint", feature.run.violations),
-        ),
-        (
-            Cause::Burndown,
-            has_burned(feature, limits.burndown_halt_percent)
-                && feature.stage() != crate::features::contract::State::Complete,
-            format!(
-                "{} of {} tokens spent",
-                feature.run.burned,
-                feature.run.budget().unwrap_or_default()
-            ),
-        ),
-    ];
-    let new = causes.into_iter().filter(|(cause, holds, _)| {
-        *holds && feature.run.trips.iter().all(|trip| trip.cause != *cause)
-    });
-    trips.extend(new.map(|(cause, _, detail)| Trip { cause, task: None, detail }));
+    let run = &feature.run;
+    let mut trips: Vec<Trip> =
+        run.begun().filter_map(|(task, progress)| escalation(task, progress, limits)).collect();
+
+    let mut causes = Vec::new();
+    let escalations = run.escalations + trips.len() as u32;
+    if !trips.is_empty() && escalations > limits.max_escalations {
+        let detail =
+            format!("{escalations} escalations under one plan, so the plan itself needs to change");
+        causes.push((Cause::TooManyEscalations, detail));
+    }
+    if limits.violations_to_halt > 0 && run.violations >= limits.violations_to_halt {
+        let detail = format!("{} writes outside a footprint", run.violations);
+        causes.push((Cause::FootprintViolations, detail));
+    }
+    if has_burned(run, limits.burndown_halt_percent) && feature.stage() != State::Complete {
+        let detail = format!("{} of {} tokens spent", run.burned, run.budget().unwrap_or_default());
+        causes.push((Cause::Burndown, detail));
+    }
+    for (cause, detail) in causes {
+        if run.trips.iter().all(|trip| trip.cause != cause) {
+            trips.push(Trip { cause, task: None, detail });
+        }
+    }
     trips
 }
 
-pub fn has_burned(feature: &Feature, percent: u32) -> bool {
-    let is_spent = |budget: u64| {
-        u128::from(feature.run.burned) * 100 >= u128::from(budget) * u128::from(percent)
+/// Whether the run has spent this much of its budget. Zero percent is never reached.
+pub fn has_burned(run: &Run, percent: u32) -> bool {
+    let Some(budget) = run.budget() else {
+        return false;
     };
-    percent > 0 && feature.run.budget().is_some_and(is_spent)
+    percent > 0 && u128::from(run.burned) * 100 >= u128::from(budget) * u128::from(percent)
 }
 
-fn escalation(
-    task: &crate::base::id::TaskId,
-    progress: &Progress,
-    limits: &Pipeline,
-) -> Option<Trip> {
-    let class = progress.pending.filter(|_| progress.status != Status::Escalate)?;
-    let (failures, retries) = (*progress.failures.get(&class)?, class.retries(&limits.retries));
-    let (cause, detail) = match () {
-        () if retries == 0 => {
-            (Cause::ZeroRetryClass, format!("a failure of class {class} is never retried"))
-        }
-        () if progress.is_repeat => {
-            (Cause::RepeatFinding, "a finding came back after its retry".to_owned())
-        }
-        () if failures > retries => {
-            (Cause::RetryCap, format!("{failures} failures of class {class}"))
-        }
-        () if progress.is_unassigned && class.is_finding() => (
-            Cause::UnassignedFinding,
-            "no task's footprint holds the files that the review faults".to_owned(),
-        ),
-        () => return None,
+/// Why a task's last failure needs a person, if it does.
+fn escalation(task: &TaskId, progress: &Progress, limits: &Pipeline) -> Option<Trip> {
+    if progress.status == Status::Escalate {
+        return None;
+    }
+    let class = progress.pending?;
+    let failures = progress.failures_of(class);
+    let retries = retries_for(class, &limits.retries);
+    let trip = |cause, detail: &str| {
+        Some(Trip { cause, task: Some(task.clone()), detail: detail.to_owned() })
     };
-    Some(Trip { cause, task: Some(task.to_owned()), detail })
+    if retries == 0 {
+        trip(Cause::ZeroRetryClass, &format!("a failure of class {class} is never retried"))
+    } else if progress.is_repeat {
+        trip(Cause::RepeatFinding, "a finding came back after its retry")
+    } else if failures > retries {
+        trip(Cause::RetryCap, &format!("{failures} failures of class {class}"))
+    } else if progress.is_unassigned && class.is_finding() {
+        trip(Cause::UnassignedFinding, "no task's footprint holds the files that the review faults")
+    } else {
+        None
+    }
+}
+
+fn retries_for(class: Class, table: &Retries) -> u32 {
+    match class {
+        Class::Security => table.security,
+        Class::Ambiguity => table.ambiguity,
+        Class::Contract => table.contract,
+        Class::Mechanical => table.mechanical,
+        Class::Transient => table.transient,
+        Class::Timeout => table.timeout,
+        Class::Protocol => table.protocol,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::features::contract::Role;
+    use crate::features::test_facts::*;
+    use crate::features::{Fact, INTEGRATION, Stray};
+
+    /// Records what trips, as the store does, and gives the causes.
+    fn trip(feature: &mut Feature) -> Vec<Cause> {
+        let trips = new_trips(feature, &Pipeline::default());
+        let causes = trips.iter().map(|trip| trip.cause).collect();
+        feature.apply(&Fact::Tripped(trips));
+        causes
+    }
+
+    #[test]
+    fn a_class_trips_it_once_its_own_retries_are_used_up() {
+        let mut feature = approved(&["a"]);
+        attempt(&mut feature, "a", fail(Class::Contract, "a", "first"));
+        assert_eq!(trip(&mut feature), []);
+        for fault in ["second", "third"] {
+            attempt(&mut feature, "a", fail(Class::Mechanical, "a", fault));
+            assert_eq!(trip(&mut feature), []);
+        }
+        attempt(&mut feature, "a", fail(Class::Mechanical, "a", "fourth"));
+        assert_eq!(trip(&mut feature), [Cause::RetryCap]);
+        assert_eq!(trip(&mut feature), [], "it trips only once");
+    }
+
+    #[test]
+    fn a_finding_that_comes_back_trips_it_at_once() {
+        let mut feature = approved(&["a"]);
+        attempt(&mut feature, "a", fail(Class::Mechanical, "a", "The sum is wrong."));
+        attempt(&mut feature, "a", fail(Class::Mechanical, "a", "the sum is wrong"));
+        assert_eq!(trip(&mut feature), [Cause::RepeatFinding]);
+    }
+
+    #[test]
+    fn answers_reset_it_but_not_the_count_of_escalations() {
+        let mut feature = approved(&["a"]);
+        for _ in 0..Pipeline::default().max_escalations {
+            attempt(&mut feature, "a", fail(Class::Security, "a", "a leak"));
+            assert_eq!(trip(&mut feature), [Cause::ZeroRetryClass]);
+            feature.apply(&answer(None));
+            assert_eq!(trip(&mut feature), []);
+        }
+        attempt(&mut feature, "a", fail(Class::Security, "a", "a leak"));
+        assert_eq!(trip(&mut feature), [Cause::ZeroRetryClass, Cause::TooManyEscalations]);
+    }
+
+    #[test]
+    fn a_fault_in_no_footprint_trips_it() {
+        let mut feature = approved(&["a"]);
+        attempt(&mut feature, "a", pass(""));
+        work(&mut feature, Role::QaInspector, INTEGRATION, fail(Class::Mechanical, "z", "stray"));
+        assert_eq!(trip(&mut feature), [Cause::UnassignedFinding]);
+    }
+
+    #[test]
+    fn only_new_files_count_as_violations() {
+        let mut feature = approved(&["a"]);
+        for number in 0..Pipeline::default().violations_to_halt {
+            assert_eq!(trip(&mut feature), []);
+            let stray = Stray { task: None, files: vec![number.to_string()], is_violation: true };
+            feature.apply(&Fact::Strayed(stray.clone()));
+            feature.apply(&Fact::Strayed(stray));
+        }
+        assert_eq!(trip(&mut feature), [Cause::FootprintViolations]);
+    }
+
+    #[test]
+    fn the_budget_trips_it_at_its_last_token_and_zero_is_no_limit() {
+        let mut feature = approved(&["a"]);
+        feature.apply(&Fact::Spent(BUDGET - 1));
+        assert_eq!(trip(&mut feature), []);
+        feature.apply(&Fact::Spent(1));
+        assert_eq!(trip(&mut feature), [Cause::Burndown]);
+        feature.apply(&answer(Some(0)));
+        feature.apply(&Fact::Spent(u64::MAX));
+        assert_eq!(trip(&mut feature), []);
+    }
 }

@@ -1,4 +1,4 @@
-//! The exact content of a change. It is read from the worktree, so staging plays no part in it.
+//! The exact content of a change. It is read from the worktree, so staging plays no part.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use sha2::{Digest, Sha256};
 
+use crate::base::diagnostics::Logged;
 use crate::base::files;
 use crate::base::text::{hex, sha256_hex};
 use crate::effects::secrets::is_secret_file;
@@ -25,12 +26,14 @@ const GONE: &str = "gone";
 const MAX_CONVERTED_BYTES: u64 = 64 << 20;
 const MAX_FILES: usize = 20_000;
 
-/// A name that is not UTF-8 is percent-encoded behind a slash, with which no relative path begins.
+/// A path as text. One that is not UTF-8 is percent-encoded behind a slash, with which no relative
+/// path begins.
 pub fn key_of(path: &Path) -> String {
     let encoded = || format!("/{}", percent_encode(path.as_os_str().as_bytes(), NON_ALPHANUMERIC));
     path.to_str().map_or_else(encoded, str::to_owned)
 }
 
+/// The reverse of [`key_of`].
 pub fn path_of(key: &str) -> PathBuf {
     key.strip_prefix('/').map_or_else(
         || key.into(),
@@ -51,9 +54,11 @@ pub fn digest(path: &Path) -> Result<String> {
             let commit = Repo::at(path).and_then(|nested| nested.head());
             return Ok(commit.map_or(GONE.to_owned(), |commit| format!("commit:{commit}")));
         }
-        let (mut file, mut hasher) =
-            (BufReader::with_capacity(1 << 16, File::open(path)?), Sha256::new());
-        while let length @ 1.. = file.fill_buf().inspect(|chunk| hasher.update(chunk))?.len() {
+        let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
+        let mut hasher = Sha256::new();
+        while let chunk @ [_, ..] = file.fill_buf()? {
+            hasher.update(chunk);
+            let length = chunk.len();
             file.consume(length);
         }
         anyhow::Ok(format!("{}:{}", kind_of_file(&metadata), hex(&hasher.finalize())))
@@ -74,6 +79,7 @@ fn kind_of_file(metadata: &std::fs::Metadata) -> &'static str {
     if metadata.permissions().mode() & 0o100 == 0 { "file" } else { "program" }
 }
 
+/// One hash for all the paths and their digests.
 pub fn hash_of(files: &Files) -> String {
     sha256_hex(serde_json::json!(files).to_string())
 }
@@ -85,6 +91,7 @@ pub fn differing(a: &Files, b: &Files) -> Vec<String> {
     keys.into_iter().cloned().collect()
 }
 
+/// The digest of each of these paths below `root`.
 pub fn digests(root: &Path, paths: impl Iterator<Item = PathBuf>) -> Result<Files> {
     let paths: BTreeSet<PathBuf> = paths.collect();
     ensure!(
@@ -94,13 +101,14 @@ pub fn digests(root: &Path, paths: impl Iterator<Item = PathBuf>) -> Result<File
     paths.iter().map(|path| Ok((key_of(path), digest(&root.join(path))?))).collect()
 }
 
-/// A checkout, and what is uncommitted in it.
+/// A tree is a checkout, and what is uncommitted in it.
 pub struct Tree {
     pub repo: Repo,
     pub changes: Vec<Change>,
 }
 
 impl Tree {
+    /// Asks git what is uncommitted in the checkout at `root`.
     pub fn at(root: &Path) -> Result<Self> {
         let repo = Repo::at(root)
             .with_context(|| format!("{} is no longer a checkout", root.display()))?;
@@ -147,19 +155,21 @@ impl Tree {
             .paths()
     }
 
+    /// The digest that the file has in the last commit, if that can be told.
     pub fn digest_in_head(&self, path: &Path) -> Option<String> {
         let full = self.repo.root.join(path);
         if !self.is_uncommitted(path) {
-            return digest(&full).ok();
+            return digest(&full).logged();
         }
         if self.repo.head().is_none() {
             return Some(GONE.to_owned());
         }
-        let bytes = stored_in(&self.repo, "HEAD", path).ok()?;
+        let bytes = stored_in(&self.repo, "HEAD", path).logged()?;
         Some(bytes.map_or(GONE.to_owned(), |bytes| digest_after(&full, bytes)))
     }
 
-    /// What `paths` were at `base` against what they are now, untracked files included and secret files left out.
+    /// What `paths` were at `base` against what they are now, with untracked files and without
+    /// secret ones.
     pub fn diff(&self, base: Option<&str>, paths: &[PathBuf], home: &Path) -> Result<String> {
         let shown: Vec<&Path> = paths
             .iter()
@@ -204,7 +214,7 @@ pub fn stored_in(repo: &Repo, commit: &str, path: &Path) -> Result<Option<Vec<u8
     }
 }
 
-/// Whether git would store the file just as it would one of the `accepted`, whose line ends differ.
+/// Whether git would store the file just as one of the `accepted`, whose line ends differ.
 pub fn differs_only_as_checked_out(repo: &Repo, path: &Path, accepted: &[String]) -> bool {
     let full = repo.root.join(path);
     let Ok(text) = files::read_text(&full, MAX_CONVERTED_BYTES) else { return false };
@@ -213,7 +223,7 @@ pub fn differs_only_as_checked_out(repo: &Repo, path: &Path, accepted: &[String]
             .args([path])
             .with_input(text.as_bytes())
             .line()
-            .ok()
+            .logged()
     };
     let plain = text.replace("\r\n", "\n");
     [plain.replace('\n', "\r\n"), plain].iter().any(|other| {

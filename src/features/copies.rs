@@ -1,4 +1,4 @@
-//! Stored paths in a repository that has been copied or moved. They must never lead back to the original.
+//! Stored paths in a repository that was copied or moved. They must never lead to the original.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,8 @@ pub fn share_repository(one: &Repo, other: &Repo) -> bool {
         || paths::real(&one.common_dir) == paths::real(&other.common_dir)
 }
 
-/// Where `repo` has the checkout that was stored as `stored` by the repository whose git folder was `origin`.
+/// Where `repo` has the checkout that was stored as `stored` by the repository whose git folder was
+/// `origin`.
 ///
 /// One that was not copied along gets a path at which there is nothing.
 pub fn counterpart(repo: &Repo, stored: &Path, origin: Option<&Path>) -> PathBuf {

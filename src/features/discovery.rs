@@ -21,11 +21,13 @@ const UNDECIDED: [&str; 9] = [
 /// The heading under which a person's later answers stand.
 pub const ESCALATION: &str = "Escalation";
 
+/// A discovery is a feature's requirements, as its document states them.
 pub struct Discovery {
     blocks: Vec<Block>,
     pub criteria: Vec<Criterion>,
 }
 
+/// A criterion is one thing that the feature must do to be accepted.
 pub struct Criterion {
     pub id: String,
     pub text: String,
@@ -35,8 +37,10 @@ pub struct Criterion {
 /// `AC1`, for any of `AC1`, `ac-1` and `AC01`.
 pub fn criterion_id(word: &str) -> Option<String> {
     let (tag, number) = word.split_at_checked(2)?;
-    let number: u32 =
-        number.trim_start_matches('-').parse().ok().filter(|_| tag.eq_ignore_ascii_case("AC"))?;
+    if !tag.eq_ignore_ascii_case("AC") {
+        return None;
+    }
+    let number: u32 = number.trim_start_matches('-').parse().ok()?;
     Some(format!("AC{number}"))
 }
 
@@ -59,6 +63,7 @@ fn is_about(heading: &Block, topic: &str) -> bool {
 }
 
 impl Discovery {
+    /// Any text can be read. What it lacks shows in `problems`.
     pub fn parse(text: &str) -> Self {
         let blocks = markdown::blocks(text);
         let mut criteria: Vec<Criterion> = Vec::new();
@@ -94,7 +99,16 @@ impl Discovery {
         Self { blocks, criteria }
     }
 
+    /// What keeps it from being complete, by line.
     pub fn problems(&self, limits: &Pipeline) -> Vec<Problem> {
+        let mut problems = self.open_questions();
+        problems.extend(self.missing_sections(limits));
+        problems.extend(self.faulty_criteria());
+        problems.sort_unstable();
+        problems
+    }
+
+    fn open_questions(&self) -> Vec<Problem> {
         let mut problems = Vec::new();
         let own = self
             .blocks
@@ -102,17 +116,23 @@ impl Discovery {
             .filter(|part| !part[0].text.starts_with(ESCALATION));
         for (line, text) in own.flatten().flat_map(|block| (block.line..).zip(block.prose.lines()))
         {
-            problems.extend(open_question(text).map(|mark| {
-                Problem::at(line, format_args!("R1: `{mark}` leaves a question open"))
-            }));
+            if let Some(mark) = open_question(text) {
+                problems.push(Problem::at(line, format!("R1: `{mark}` leaves a question open")));
+            }
         }
         for (heading, body) in markdown::sections(&self.blocks)
             .filter(|(heading, _)| is_about(heading, "open question"))
         {
             let is_open = body.iter().any(|block| !markdown::says_none(&block.text));
-            problems
-                .extend(is_open.then(|| Problem::at(heading.line, "R1: it lists open questions")));
+            if is_open {
+                problems.push(Problem::at(heading.line, "R1: it lists open questions"));
+            }
         }
+        problems
+    }
+
+    fn missing_sections(&self, limits: &Pipeline) -> Vec<Problem> {
+        let mut problems = Vec::new();
         for topic in SECTIONS {
             let sections: Vec<_> = markdown::sections(&self.blocks)
                 .filter(|(heading, _)| is_about(heading, topic))
@@ -147,6 +167,11 @@ impl Discovery {
                 Some(_) => {}
             }
         }
+        problems
+    }
+
+    fn faulty_criteria(&self) -> Vec<Problem> {
+        let mut problems = Vec::new();
         for (index, Criterion { id, text, line }) in self.criteria.iter().enumerate() {
             if let Some(first) = self.criteria[..index].iter().find(|earlier| earlier.id == *id) {
                 problems.push(Problem::at(
@@ -157,10 +182,10 @@ impl Discovery {
                 problems.push(Problem::at(*line, format_args!("R2: {id} says nothing")));
             }
         }
-        problems.sort_unstable();
         problems
     }
 
+    /// The text of the first line that leaves something undecided.
     pub fn first_open_question(&self) -> Option<String> {
         let mut lines =
             self.blocks.iter().flat_map(|block| block.prose.lines().zip(block.text.lines()));
@@ -169,6 +194,7 @@ impl Discovery {
             .map(|(_, text)| text.trim_start_matches("TBD:").trim().to_owned())
     }
 
+    /// The files that it links to, as it spells them.
     pub fn links(&self) -> impl Iterator<Item = String> {
         self.blocks
             .iter()

@@ -11,10 +11,11 @@ use super::migration;
 use crate::base::id::{ObjectId, SessionId, TaskId};
 use crate::base::pattern::covers;
 use crate::base::record::Record;
+use crate::base::text::one_line;
 use crate::features::contract::{Role, Staffing, Topology, WorkType};
 use crate::features::versions::{Change, Level};
 
-/// One line of a journal. Its facts hold together or not at all.
+/// An entry is one line of a journal. Its facts hold together or not at all.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct JournalEntry {
     pub time: u64,
@@ -32,11 +33,13 @@ impl Record for JournalEntry {
 }
 
 impl JournalEntry {
+    /// Whether it trips the breaker.
     pub(super) fn trips(&self) -> bool {
         self.facts.iter().any(|fact| matches!(fact, Fact::Tripped(_)))
     }
 }
 
+/// A fact is one thing that happened to a feature.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fact {
@@ -56,7 +59,7 @@ pub enum Fact {
     Dispatched(Dispatch),
     Started(Agent),
     Ended(Box<Ending>),
-    /// Tokens of an agent that goes on running.
+    /// The tokens of an agent that goes on running.
     Spent(u64),
     /// A task that passed in a worktree has landed, with these files.
     Merged(TaskId, Vec<String>),
@@ -71,6 +74,7 @@ pub enum Fact {
     Agreed(Consent),
     /// The person stands in for the reviewer.
     SignedOff(Consent, Reviewed),
+    /// The person accepts these changes of dependencies.
     Acknowledged(Consent, Vec<Change>),
     Bumped(Bump),
     Snapshot(Snapshot),
@@ -79,6 +83,7 @@ pub enum Fact {
     /// The commit at which the reviewed change was first seen.
     Landed(ObjectId),
     Closed,
+    /// It is dropped unfinished, for this reason.
     Cancelled(String),
 }
 
@@ -87,18 +92,21 @@ impl Fact {
     pub(super) fn is_open_to_agents(&self) -> bool {
         match self {
             Self::Ended(ending) => matches!(ending.outcome, Outcome::Failed(Class::Timeout, _)),
-            Self::Strayed(_) => true,
             Self::Opened(_)
             | Self::Joined(_)
+            | Self::Strayed(_)
             | Self::Degraded(_)
             | Self::Bumped(_)
-            | Self::Snapshot(_) => true,
-            Self::Landed(_) | Self::Closed | Self::Cancelled(_) => true,
+            | Self::Snapshot(_)
+            | Self::Landed(_)
+            | Self::Closed
+            | Self::Cancelled(_) => true,
             _ => false,
         }
     }
 }
 
+/// An opening is where and how a feature or a task list began.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Opening {
     pub description: String,
@@ -130,18 +138,21 @@ pub struct ApprovedPlan {
     pub budget: Option<u64>,
 }
 
+/// A coordinator is a session that dispatches a feature's agents.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Coordinator {
     pub session: SessionId,
     pub host: String,
 }
 
+/// A consent is who agreed to something, and why.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Consent {
     pub by: String,
     pub reason: Option<String>,
 }
 
+/// A grant is a person's leave to approve one plan unseen.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Grant {
     pub consent: Consent,
@@ -149,6 +160,7 @@ pub struct Grant {
     pub expires: u64,
 }
 
+/// An approval is a person's yes to a plan, bound to the documents that they saw.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Approval {
     pub consent: Consent,
@@ -160,19 +172,24 @@ pub struct Approval {
     /// `None` if there is to be no new version.
     pub impact: Option<Level>,
     pub work_type: WorkType,
+    /// The id and the text of each acceptance criterion.
     pub criteria: Vec<(String, String)>,
     pub roles: Vec<Staffing>,
     pub topology: Topology,
 }
 
+/// A task is one implementer's share of the work.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
     pub id: TaskId,
     pub role: Role,
+    /// The paths, folders and globs that it may write.
     pub footprint: Vec<String>,
     /// The positions of the tasks that it waits for.
     pub needs: Vec<usize>,
+    /// The ids of the acceptance criteria that it meets.
     pub satisfies: Vec<String>,
+    /// The tokens that it is expected to take.
     pub estimate: u64,
     /// The hash of all that its implementer is told. A task whose slice changes starts again.
     pub slice: String,
@@ -184,12 +201,13 @@ pub struct Task {
 }
 
 impl Task {
+    /// Whether a path from the top of the checkout is in its footprint.
     pub fn covers(&self, path: &Path) -> bool {
         self.footprint.iter().any(|entry| covers(entry, path))
     }
 }
 
-/// A call that passed the dispatch gate, and whose agent has not yet been seen.
+/// A dispatch is a call that passed the dispatch gate, and whose agent has not yet been seen.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Dispatch {
     /// What the host's files will call it.
@@ -201,6 +219,7 @@ pub struct Dispatch {
     pub time: u64,
 }
 
+/// An agent is a subagent or a team's worker that has been given a job.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Agent {
     /// The host's `agent_id`, or a team's name for a worker.
@@ -214,6 +233,14 @@ pub struct Agent {
     pub time: u64,
 }
 
+impl Agent {
+    /// Its task, or its role if it has none. A person names it by this.
+    pub fn subject(&self) -> &str {
+        self.task.as_deref().unwrap_or(self.role.id())
+    }
+}
+
+/// An ending is what an agent spent, and what came of it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Ending {
     pub agent: Agent,
@@ -221,11 +248,14 @@ pub struct Ending {
     pub outcome: Outcome,
 }
 
+/// An outcome is what an agent's work came to.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Context(Reading),
+    /// It has written one of the documents.
     Drafted,
+    /// It has left these files, and says this about them.
     Changed(Files, String),
     Reviewed(Verdict, Reviewed),
     Failed(Class, String),
@@ -234,12 +264,18 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// A failure, with its detail made fit to store and to show.
+    pub(super) fn failed(class: Class, detail: &str) -> Self {
+        Self::Failed(class, one_line(detail, 600))
+    }
+
     /// Whether it takes a task a step towards being committed.
     pub(super) fn is_success(&self) -> bool {
         matches!(self, Self::Changed(..) | Self::Reviewed(Verdict { failure: None, .. }, _))
     }
 }
 
+/// A reading is a context reader's result.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reading {
     pub pack_sha256: String,
@@ -249,16 +285,18 @@ pub struct Reading {
     pub blockers: Vec<String>,
 }
 
-/// The exact content that a verdict is about.
+/// This is the exact content that a verdict is about.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Reviewed {
     pub files: Files,
-    /// Those of them that are not the feature's own. They may be committed with it as they are, and need not be.
+    /// Those of them that are not the feature's own. They may be committed with it as they are, and
+    /// need not be.
     pub optional: BTreeSet<String>,
     pub head: Option<ObjectId>,
     pub dependencies: Vec<Change>,
 }
 
+/// A verdict is an inspector's pass or fail.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Verdict {
     /// `None` is a pass.
@@ -270,6 +308,14 @@ pub struct Verdict {
     pub checks: Vec<String>,
 }
 
+impl Verdict {
+    /// The findings that forbid a pass.
+    pub fn errors(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.severity == Severity::Error)
+    }
+}
+
+/// A finding is one fault that a reviewer names, or a remark on an attempt that failed otherwise.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     pub id: String,
@@ -278,6 +324,21 @@ pub struct Finding {
     pub detail: String,
 }
 
+impl Finding {
+    /// The finding as people and agents read it.
+    pub fn line(&self) -> String {
+        let Self { id, file, detail, .. } = self;
+        if file.is_empty() { format!("{id}: {detail}") } else { format!("{id} {file}: {detail}") }
+    }
+
+    /// Whether both say the same of the same file, letter case and punctuation aside.
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+        let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        self.file == other.file && letters(&self.detail) == letters(&other.detail)
+    }
+}
+
+/// A finding's severity says whether it forbids a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -285,6 +346,7 @@ pub enum Severity {
     Warn,
 }
 
+/// A class is a kind of failure. Each has its own number of retries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Class {
@@ -298,13 +360,20 @@ pub enum Class {
     Protocol,
 }
 
+impl Class {
+    /// Whether a reviewer finds it in the work, as opposed to an agent failing to deliver.
+    pub fn is_finding(self) -> bool {
+        matches!(self, Self::Security | Self::Ambiguity | Self::Contract | Self::Mechanical)
+    }
+}
+
 impl fmt::Display for Class {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
 }
 
-/// Writes outside a footprint.
+/// A stray is a write outside a footprint.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stray {
     /// `None` if several tasks ran, and nobody can tell whose it was.
@@ -314,6 +383,7 @@ pub struct Stray {
     pub is_violation: bool,
 }
 
+/// A trip is one reason for which the breaker has stopped a run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trip {
     pub cause: Cause,
@@ -321,16 +391,20 @@ pub struct Trip {
     pub detail: String,
 }
 
+/// A cause is a condition that trips the breaker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
+    /// A task has used up its retries for one class.
     RetryCap,
+    /// A task has failed in a class that is never retried.
     ZeroRetryClass,
     RepeatFinding,
+    /// The review of the whole change faults files that are no task's.
     UnassignedFinding,
-
     TooManyEscalations,
     FootprintViolations,
+    /// The budget is spent.
     Burndown,
 }
 
@@ -341,6 +415,7 @@ impl fmt::Display for Trip {
     }
 }
 
+/// A reset is a person's answer to the breaker.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reset {
     pub consent: Consent,
@@ -349,6 +424,7 @@ pub struct Reset {
     pub budget: Option<u64>,
 }
 
+/// A bump is the raising of the project's version for a feature.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bump {
     pub version: String,
@@ -360,6 +436,7 @@ pub struct Bump {
     pub carried: Files,
 }
 
+/// A snapshot is the hash of each document at a milestone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Snapshot {
     pub milestone: String,

@@ -10,6 +10,7 @@ use super::folder::PROJECT_DECISIONS;
 use super::{Feature, Features, Reviewed};
 use crate::features::contract::State;
 
+/// These are the files that one feature answers for, beside the other open features.
 pub struct FeatureFiles<'f> {
     pub feature: &'f Feature,
     pub open: &'f [Feature],
@@ -26,6 +27,7 @@ impl FeatureFiles<'_> {
             .filter(|other| !other.is_task_list() && other.release.landed.is_none())
     }
 
+    /// Whether it is a document or a record of an open feature.
     pub fn is_paperwork(&self, path: &Path) -> bool {
         path == Path::new(PROJECT_DECISIONS)
             || self.open.iter().chain([self.feature]).any(|feature| feature.folder().holds(path))
@@ -43,7 +45,8 @@ impl FeatureFiles<'_> {
             || self.feature.run.merged.as_ref().is_some_and(|merged| merged.contains(&key_of(path)))
     }
 
-    /// Whether an uncommitted file may be someone else's: it was so before the feature began, or a team does the work.
+    /// Whether an uncommitted file may be someone else's: it was uncommitted before the feature
+    /// began, or a team does the work.
     fn is_bystander(&self, path: &Path) -> bool {
         !self.is_its_own(path)
             && (self.feature.run.merged.is_some()
@@ -52,7 +55,8 @@ impl FeatureFiles<'_> {
 
     /// All that a commit or a pull request from here could bring to others.
     pub fn content(&self, tree: &Tree) -> Result<Reviewed> {
-        let (base, head) = (self.feature.opening.base.as_deref(), tree.repo.head());
+        let base = self.feature.opening.base.as_deref();
+        let head = tree.repo.head();
         let own =
             tree.committed(base, head.as_deref())?.into_iter().filter(|path| self.is_its_own(path));
         let uncommitted = tree
@@ -67,7 +71,8 @@ impl FeatureFiles<'_> {
         Ok(Reviewed { files, optional, head, dependencies: Vec::new() })
     }
 
-    /// Each file with the digests that it may have: as reviewed, and as an open feature's version bump left it.
+    /// Each file with the digests that it may have: as reviewed, and as an open feature's version
+    /// bump left it.
     pub fn accepted(&self) -> BTreeMap<&str, Vec<&String>> {
         let bumps = self
             .neighbours()
@@ -90,32 +95,31 @@ impl FeatureFiles<'_> {
         })
     }
 
-    /// The files that are not as the review of the whole change saw them. Others' count only if they are `recorded` with it.
+    /// The files that are not as the review of the whole change saw them. Other people's count only
+    /// if they are `recorded` with it.
     pub fn unreviewed(&self, tree: &Tree, recorded: &BTreeSet<PathBuf>) -> Result<Vec<String>> {
-        let (accepted, uncommitted) =
-            (self.accepted(), tree.uncommitted().filter(|path| !self.is_bystander(path)));
+        let accepted = self.accepted();
+        let uncommitted = tree.uncommitted().filter(|path| !self.is_bystander(path));
         let paths = uncommitted.chain(recorded.iter().cloned()).filter(|path| self.includes(path));
-        let mut keys = Vec::new();
-        for key in paths
-            .map(|path| key_of(&path))
-            .chain(self.essential().cloned())
-            .collect::<BTreeSet<_>>()
-        {
-            match accepted.get(&*key) {
-                Some(wanted) if wanted.contains(&&digest(&tree.repo.root.join(path_of(&key)))?) => {
-                }
-                _ => keys.push(key),
+        let keys: BTreeSet<String> =
+            paths.map(|path| key_of(&path)).chain(self.essential().cloned()).collect();
+        let mut unreviewed = Vec::new();
+        for key in keys {
+            let is_as_reviewed = match accepted.get(&*key) {
+                Some(wanted) => wanted.contains(&&digest(&tree.repo.root.join(path_of(&key)))?),
+                None => false,
+            };
+            if !is_as_reviewed {
+                unreviewed.push(key);
             }
         }
-        Ok(keys)
+        Ok(unreviewed)
     }
 
-    /// The reviewed and the bumped files that the last commit lacks, whatever has been edited since.
+    /// The reviewed and the bumped files that the last commit lacks, whatever was edited since.
     pub fn uncommitted(&self, tree: &Tree) -> Vec<&String> {
-        let (accepted, bumped) = (
-            self.accepted(),
-            self.feature.release.bump.iter().flat_map(|bump| bump.carried.keys()),
-        );
+        let accepted = self.accepted();
+        let bumped = self.feature.release.bump.iter().flat_map(|bump| bump.carried.keys());
         let keys: BTreeSet<&String> = self.essential().chain(bumped).collect();
         keys.into_iter()
             .filter(|key| {
@@ -126,6 +130,7 @@ impl FeatureFiles<'_> {
             .collect()
     }
 
+    /// Whether the reviewed change is committed.
     pub fn is_in_head(&self, tree: &Tree) -> bool {
         self.feature.release.landed.is_some()
             || (self.feature.state() == State::Complete && self.uncommitted(tree).is_empty())
@@ -153,6 +158,7 @@ impl Features<'_> {
         })
     }
 
+    /// Whether the whole change has passed its review, and not changed since.
     pub fn is_reviewed_as_it_is(&self, feature: &Feature) -> Result<bool> {
         Ok(feature.stage() == State::Complete
             && self

@@ -1,17 +1,22 @@
-//! `specs/<feature>/`: which of its files are documents that people and agents write, and which are the engine's record.
+//! `specs/<feature>/`: which of its files are documents that people and agents write, and which are
+//! the engine's record.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::base::diagnostics::Logged;
 use crate::base::files::{self, folder_of, name_of};
 use crate::base::pattern::any_wildcard;
 use crate::base::text::sha256_hex;
 use crate::features::plan;
 use crate::world::paths;
 
+/// The folder at the top of a checkout that holds every feature's own.
 pub const SPECS: &str = "specs";
+
+// The documents.
 pub const DISCOVERY: &str = "discovery.md";
 pub const CONTEXT_PACK: &str = "context-pack.md";
 pub const PLAN: &str = "plan.md";
@@ -21,6 +26,7 @@ pub const DECISIONS: &str = "decisions.md";
 /// Where a project that keeps such a file gets its decisions instead.
 pub const PROJECT_DECISIONS: &str = ".claude/memory/decisions.md";
 
+// The record.
 pub const MANIFEST: &str = "manifest.json";
 pub const EVENTS: &str = "events.jsonl";
 pub const STATE: &str = "state.json";
@@ -49,38 +55,53 @@ const RECORDS: [&str; 12] = [
 ];
 const NUMBERED_RECORDS: &str = "review.*.json revision-*.json revision-*.jsonl";
 
+/// The name of the file for a task's review with this number.
 pub fn review_file(task: &str, number: u32) -> String {
     format!("review.{task}.{number}.json")
 }
 
+/// A contract is one file under `contracts/`.
+pub struct Contract {
+    /// Its name in the feature's folder.
+    pub file: String,
+    /// Empty if it is not text.
+    pub text: String,
+}
+
+/// A folder is `specs/<name>/` in the checkout at `root`.
 pub struct Folder<'a> {
     pub root: &'a Path,
     pub name: &'a str,
 }
 
 impl Folder<'_> {
-    /// From the top of the checkout.
+    /// A file's path from the top of the checkout.
     pub fn shown(&self, file: &str) -> String {
         format!("{SPECS}/{}/{file}", self.name)
     }
 
+    /// A file's full path.
     pub fn path(&self, file: &str) -> PathBuf {
         self.root.join(self.shown(file))
     }
 
-    /// The rest of a path from the checkout's top that lies in this folder. A disk may ignore letter case.
+    /// The rest of a path from the checkout's top that lies in this folder. A disk may ignore
+    /// letter case.
     pub fn within<'p>(&self, path: &'p Path) -> Option<&'p str> {
         let (start, rest) = path.to_str()?.split_at_checked(SPECS.len() + self.name.len() + 2)?;
         start.eq_ignore_ascii_case(&self.shown("")).then_some(rest)
     }
 
+    /// Whether only the engine writes it.
     pub fn is_record(&self, path: &Path) -> bool {
-        self.within(path)
-            .map(str::to_lowercase)
-            .is_some_and(|file| RECORDS.contains(&&*file) || any_wildcard(NUMBERED_RECORDS, &file))
+        let Some(file) = self.within(path).map(str::to_lowercase) else {
+            return false;
+        };
+        RECORDS.contains(&file.as_str()) || any_wildcard(NUMBERED_RECORDS, &file)
     }
 
-    /// Whether the engine writes it or an approval binds it. Anything else in the folder needs a review like other files.
+    /// Whether the engine writes it or an approval binds it. Anything else in the folder needs a
+    /// review like other files.
     pub fn holds(&self, path: &Path) -> bool {
         let is_document = |file: &str| {
             [DISCOVERY, PLAN, GRAPH].contains(&file)
@@ -89,20 +110,23 @@ impl Folder<'_> {
         self.is_record(path) || self.within(path).is_some_and(is_document)
     }
 
+    /// A file's text, or `None` if there is no such file.
     pub fn read(&self, file: &str) -> Result<Option<String>> {
         files::if_present(files::read_text(&self.path(file), plan::MAX_BYTES))
             .with_context(|| format!("cannot read {}", self.shown(file)))
     }
 
+    /// Replaces a file's text.
     pub fn write(&self, file: &str, text: &str) -> Result<()> {
         write_in(self.root, &self.path(file), text)
     }
 
-    /// Every file at or below `entry`, by its name in the folder. Hidden files and links to folders are left out.
+    /// Every file at or below `entry`, by its name in the folder. Hidden files and links to folders
+    /// are left out.
     pub fn files_in(&self, entry: &str) -> Vec<String> {
         let path = self.path(entry);
         if !paths::is_folder(&path) {
-            return path.is_file().then(|| entry.to_owned()).into_iter().collect();
+            return if path.is_file() { vec![entry.to_owned()] } else { Vec::new() };
         }
         let mut names: Vec<String> =
             files::entries(&path).map(|inner| name_of(&inner).to_owned()).collect();
@@ -114,13 +138,24 @@ impl Folder<'_> {
             .collect()
     }
 
+    /// Every contract, by name.
+    pub(super) fn contracts(&self) -> Vec<Contract> {
+        let mut contracts = Vec::new();
+        for file in self.files_in(CONTRACTS) {
+            let text = self.read(&file).logged().flatten().unwrap_or_default();
+            contracts.push(Contract { file, text });
+        }
+        contracts
+    }
+
+    /// The hash by which an approval binds a document.
     pub fn hash(&self, file: &str) -> Result<String> {
         files::read_bounded(&self.path(file), plan::MAX_BYTES)
             .map(|bytes| document_hash(&bytes))
             .with_context(|| format!("cannot read {}", self.shown(file)))
     }
 
-    /// Of all that an approval binds.
+    /// The hash of each document that an approval binds.
     pub fn hashes(&self) -> Result<BTreeMap<String, String>> {
         let documents =
             [DISCOVERY, PLAN, GRAPH, CONTRACTS].into_iter().flat_map(|entry| self.files_in(entry));
@@ -128,14 +163,18 @@ impl Folder<'_> {
     }
 }
 
-/// Git may check a document out with either kind of line end.
+/// A document's hash is the same for either kind of line end, since git may check it out with both.
 pub fn document_hash(bytes: &[u8]) -> String {
-    match memchr::memchr(b'\r', bytes).and_then(|_| str::from_utf8(bytes).ok()) {
-        Some(text) => sha256_hex(text.replace("\r\n", "\n")),
-        None => sha256_hex(bytes),
+    if bytes.contains(&b'\r')
+        && let Ok(text) = str::from_utf8(bytes)
+    {
+        return sha256_hex(text.replace("\r\n", "\n"));
     }
+    sha256_hex(bytes)
 }
 
+/// Writes a file of the checkout at `root`, unless it has this text already.
+///
 /// Hooks run outside any sandbox, so a link must not lead their writes out of the checkout.
 pub fn write_in(root: &Path, path: &Path, text: &str) -> Result<()> {
     ensure!(

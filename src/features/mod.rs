@@ -4,6 +4,7 @@
 //! the `gates` read. `specs` follows the journal, and has `audit` write it out under
 //! `specs/<feature>/` for people. No gate reads those files back.
 
+mod agenda;
 mod agents;
 pub mod audit;
 mod breaker;
@@ -28,19 +29,24 @@ pub mod plan;
 mod proposal;
 mod readiness;
 mod release;
+mod results;
+mod schedule;
 mod specs;
 mod staffing;
 mod state;
 mod store;
 mod strays;
+mod tasks;
+#[cfg(test)]
+mod test_facts;
 mod tokens;
 pub mod verdict;
 pub mod versions;
 
-pub use agents::Report;
+pub use agenda::Agenda;
 pub use content::Files;
 pub use copies::{counterpart, share_repository};
-pub use decisions::{Agenda, Answer};
+pub use decisions::Answer;
 pub use facts::{
     Agent, Approval, ApprovedPlan, Bump, Cause, Class, Consent, Coordinator, Dispatch, Ending,
     Fact, Finding, Grant, JournalEntry, Opening, Outcome, Reading, Reset, Reviewed, Severity,
@@ -48,8 +54,9 @@ pub use facts::{
 };
 pub use folder::{Folder, PROJECT_DECISIONS};
 pub use names::{is_name, name_for};
-pub use next_move::Job;
-pub use proposal::waves;
+pub use results::Report;
+pub use schedule::{Job, waves};
+
 pub use state::{
     Feature, INTEGRATED, INTEGRATION, Planning, Progress, Release, Review, Run, Status,
 };

@@ -2,10 +2,12 @@
 
 use anyhow::Result;
 
+use super::content::differing;
+use super::contract::Role;
 use super::folder::DISCOVERY;
 use super::{Class, Fact, Feature, Features, Job, Status};
+use crate::base::diagnostics::Logged;
 use crate::base::text::first_few;
-use crate::features::contract::Role;
 
 impl Feature {
     /// The documents that are no longer as they were approved.
@@ -13,59 +15,74 @@ impl Feature {
         let Some(approval) = self.approval() else {
             return Ok(Vec::new());
         };
-        Ok(super::content::differing(&approval.documents, &self.folder().hashes()?))
+        Ok(differing(&approval.documents, &self.folder().hashes()?))
+    }
+
+    /// Whether its plan has no approval, or one that no longer holds.
+    pub(super) fn needs_approval(&self) -> Result<bool> {
+        Ok(self.awaits_first_approval() || !self.changed_documents()?.is_empty())
     }
 }
 
 impl Features<'_> {
     /// The first dispatch that needs a complete discovery records that it is.
     pub fn discovered(&self, feature: &Feature, role: Role) -> Option<Fact> {
-        (feature.planning.as_ref().is_some_and(|planning| !planning.is_discovered)
-            && role != Role::RequirementsAnalyst)
-            .then(|| Fact::Discovered(feature.folder().hash(DISCOVERY).unwrap_or_default()))
+        if feature.planning.as_ref()?.is_discovered || role == Role::RequirementsAnalyst {
+            return None;
+        }
+        Some(Fact::Discovered(feature.folder().hash(DISCOVERY).logged().unwrap_or_default()))
     }
 
     /// Why this job may not start now, whoever would run it.
     pub fn obstacle(&self, feature: &Feature, job: &Job) -> Result<Option<String>> {
-        let (name, Job { role, task }) = (&feature.name, job);
-        let harm = match (role, task) {
-            _ if !feature.run.trips.is_empty() => {
-                format!("the breaker of `{name}` has tripped: {}", first_few(&feature.run.trips))
-            }
-            _ if feature.review.degraded.is_some() => {
-                format!("`{name}` is degraded, and the person has not agreed")
-            }
-            (Role::Coordinator, _) => "the coordinator is the session itself".to_owned(),
-            (_, None) if role.implements() || role.inspects() => {
-                format!("dispatches the {role} without a task")
-            }
-            (Role::RequirementsAnalyst, _) => return Ok(feature.out_of_turn(job)),
-            (_, None) if self.discovery(feature).1.is_empty() => {
-                return Ok(feature.out_of_turn(job));
-            }
-            (_, None) => format!("the discovery of `{name}` is not complete"),
-            _ if feature.awaits_first_approval() => {
-                format!("no person has approved the plan of `{name}`")
-            }
-            (_, Some(_)) => match feature.changed_documents()? {
-                changed if changed.is_empty() => {
-                    return Ok(feature
-                        .out_of_turn(job)
-                        .or_else(|| self.has_no_retry_left(feature, job)));
-                }
-                changed => format!(
-                    "the approval of `{name}` no longer holds: {} changed",
-                    first_few(changed)
-                ),
-            },
-        };
-        Ok(Some(harm))
+        let name = &feature.name;
+        if !feature.run.trips.is_empty() {
+            let trips = first_few(&feature.run.trips);
+            return Ok(Some(format!("the breaker of `{name}` has tripped: {trips}")));
+        }
+        if feature.review.degraded.is_some() {
+            return Ok(Some(format!("`{name}` is degraded, and the person has not agreed")));
+        }
+        if job.role == Role::Coordinator {
+            return Ok(Some("the coordinator is the session itself".to_owned()));
+        }
+        if job.task.is_none() || job.role == Role::RequirementsAnalyst {
+            return Ok(self.obstacle_to_drafting(feature, job));
+        }
+        if feature.awaits_first_approval() {
+            return Ok(Some(format!("no person has approved the plan of `{name}`")));
+        }
+        let changed = feature.changed_documents()?;
+        if !changed.is_empty() {
+            let changed = first_few(changed);
+            return Ok(Some(format!(
+                "the approval of `{name}` no longer holds: {changed} changed"
+            )));
+        }
+        Ok(feature.out_of_turn(job).or_else(|| self.has_no_retry_left(feature, job)))
+    }
+
+    fn obstacle_to_drafting(&self, feature: &Feature, job: &Job) -> Option<String> {
+        let role = job.role;
+        if role.implements() || role.inspects() {
+            return Some(format!("dispatches the {role} without a task"));
+        }
+        if role != Role::RequirementsAnalyst && !self.discovery(feature).problems.is_empty() {
+            return Some(format!("the discovery of `{}` is not complete", feature.name));
+        }
+        feature.out_of_turn(job)
     }
 
     fn has_no_retry_left(&self, feature: &Feature, job: &Job) -> Option<String> {
-        let task = job.task.as_ref().filter(|_| job.role.implements())?;
-        let (progress, allowed) = (feature.progress(task), self.limits.retries.mechanical);
-        (progress.status == Status::Done && progress.failures.get(&Class::Mechanical).copied().unwrap_or(0) >= allowed)
-            .then(|| format!("`{task}` is done and has no retry left, so more work on it needs a changed plan"))
+        let task = job.task.as_ref()?;
+        let progress = feature.progress(task);
+        let reopens_task = job.role.implements() && progress.status == Status::Done;
+        let has_retry = progress.failures_of(Class::Mechanical) < self.limits.retries.mechanical;
+        if !reopens_task || has_retry {
+            return None;
+        }
+        Some(format!(
+            "`{task}` is done and has no retry left, so more work on it needs a changed plan"
+        ))
     }
 }

@@ -1,4 +1,4 @@
-//! What a feature does to versions: its dependencies against the commit at which it began, the bump, and snapshots.
+//! What a feature does to versions: its dependencies against its base, the bump, and snapshots.
 
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,7 @@ use super::feature_files::FeatureFiles;
 use super::folder::write_in;
 use super::gates::{Gate, Objection};
 use super::{Bump, Fact, Feature, Features, Files, Snapshot, is_name};
+use crate::base::diagnostics::Logged;
 use crate::base::text::{first_few, one_line};
 use crate::base::{files, time};
 use crate::features::contract::State;
@@ -30,6 +31,8 @@ impl Features<'_> {
         }
     }
 
+    /// The dependencies at the commit where the feature began.
+    ///
     /// A manifest that cannot be read is left out here, and any change to it is major.
     pub fn baseline(&self, feature: &Feature) -> Result<Declared> {
         let repo = Repo::at(&feature.opening.root).context("the feature's checkout is gone")?;
@@ -39,7 +42,7 @@ impl Features<'_> {
             .iter()
             .filter(|path| self.is_manifest(path))
             .flat_map(|path| {
-                Self::declared_at_base(feature, &repo, &key_of(path)).unwrap_or_default()
+                Self::declared_at_base(feature, &repo, &key_of(path)).logged().unwrap_or_default()
             })
             .collect())
     }
@@ -71,11 +74,12 @@ impl Features<'_> {
         changes.filter(|change| !follows_bump(feature, change)).collect()
     }
 
-    /// As the worktree has them now.
+    /// The feature's changes of dependencies, as the worktree has them now.
     pub fn dependencies(&self, feature: &Feature) -> Result<Vec<Change>> {
         Ok(self.whole_change(feature)?.dependencies)
     }
 
+    /// Whether the settings and the approved plan call for a new version.
     pub fn needs_bump(&self, feature: &Feature) -> bool {
         self.limits.versions
             && self.limits.requires_bump
@@ -84,9 +88,9 @@ impl Features<'_> {
 
     /// What the version gate still wants of a reviewed change.
     pub fn release_objection(&self, feature: &Feature) -> Result<Option<Objection>> {
-        let (limits, name) = (self.limits, &feature.name);
-        let object =
-            |harm: String, next: String| Ok(Some(Objection { gate: Gate::Version, harm, next }));
+        let limits = self.limits;
+        let name = &feature.name;
+        let object = |harm: String, next: String| Ok(Some(Gate::Version.objection(harm, next)));
         if !limits.versions || !limits.commit_requires_version {
             return Ok(None);
         }
@@ -98,7 +102,8 @@ impl Features<'_> {
             .unwrap_or_default();
         if limits.requires_dependency_ack && !major.is_empty() {
             let next = format!(
-                "Show the person these changes, and end your turn. They enter: harness approve {name}"
+                "Show the person these changes, and end your turn. \
+                 They enter: harness approve {name}"
             );
             return object(format!("no person has accepted {}", first_few(major)), next);
         }
@@ -133,10 +138,8 @@ impl Features<'_> {
         feature.ensure_open()?;
         ensure!(feature.approval().is_some(), "`{}` has no approved plan yet", feature.name);
         let tree = Tree::at(&feature.opening.root)?;
-        let (root, homes) = (
-            &tree.repo.root,
-            VersionFiles::find(&tree.repo, &tree.repo.root.join(common_folder(feature)))?,
-        );
+        let root = &tree.repo.root;
+        let homes = VersionFiles::find(&tree.repo, &root.join(common_folder(feature)))?;
         let log = crate::world::paths::real(&changelog::find(root, &homes.folder));
         let Choice { version, level, previous, replaced } =
             choose_version(feature, homes.current(), level, to)?;
@@ -154,11 +157,13 @@ impl Features<'_> {
             level,
             carried,
         };
-        // The record comes first, so that a run which is cut short cannot make the next one count from its result.
+        // The record comes first, or a run that is cut short would make the next count from here.
         if feature.release.bump.as_ref() != Some(&bump) {
             self.record(&feature.name, vec![Fact::Bumped(bump.clone())])?;
         }
-        edits.iter().try_for_each(|(path, text)| write_in(root, path, text))?;
+        for (path, text) in &edits {
+            write_in(root, path, text)?;
+        }
         Ok(bump)
     }
 
@@ -194,7 +199,8 @@ impl Features<'_> {
         tree: &Tree,
         edits: &[(PathBuf, String)],
     ) -> Result<Files> {
-        let (open, mut carried) = (self.open()?, Files::new());
+        let open = self.open()?;
+        let mut carried = Files::new();
         let share = FeatureFiles { feature, open: &open };
         let accepted = share.accepted();
         for (path, text) in edits {
@@ -205,11 +211,14 @@ impl Features<'_> {
                 }
                 None => !tree.is_uncommitted(relative),
             };
-            carried.extend(is_as_reviewed.then(|| (key_of(relative), digest_after(path, text))));
+            if is_as_reviewed {
+                carried.insert(key_of(relative), digest_after(path, text));
+            }
         }
         Ok(carried)
     }
 
+    /// Records the documents' hashes under a milestone's name.
     pub fn snapshot(&self, feature: &Feature, milestone: &str) -> Result<Feature> {
         ensure!(
             is_name(milestone),
@@ -236,7 +245,7 @@ impl Features<'_> {
     }
 }
 
-/// Whether it is one package of an npm workspace asking for the version that the bump gave another.
+/// Whether one package of an npm workspace only asks for the version that the bump gave another.
 fn follows_bump(feature: &Feature, change: &Change) -> bool {
     let Some(bump) = &feature.release.bump else { return false };
     let is_raised_package = |file: &String| {
@@ -247,6 +256,7 @@ fn follows_bump(feature: &Feature, change: &Change) -> bool {
         && bump.files.iter().any(is_raised_package)
 }
 
+/// A choice is the version that a bump gives, and what it counts from.
 struct Choice<'a> {
     version: String,
     level: Level,
@@ -269,9 +279,9 @@ fn choose_version<'a>(
         .bump
         .as_ref()
         .filter(|bump| [&*bump.version, &*bump.previous].map(Some).contains(&current));
-    let (previous, replaced) =
-        (earlier.map(|bump| &*bump.previous).or(current), earlier.map(|bump| &*bump.version));
-    let unchanged = earlier.filter(|_| level.is_none());
+    let previous = earlier.map(|bump| &*bump.previous).or(current);
+    let replaced = earlier.map(|bump| &*bump.version);
+    let unchanged = if level.is_none() { earlier } else { None };
     let level = level
         .or(earlier.map(|bump| bump.level))
         .or(feature.approval().and_then(|approval| approval.impact))
@@ -282,7 +292,8 @@ fn choose_version<'a>(
         (Some(version), _) => version.to_owned(),
         (None, Some(previous)) => versions::next_version(previous, level).with_context(way_out)?,
         (None, None) => bail!(
-            "this project keeps its version where harness cannot raise it. Have a task raise it, and {}",
+            "this project keeps its version where harness cannot raise it. \
+             Have a task raise it, and {}",
             way_out()
         ),
     };
@@ -294,7 +305,7 @@ fn choose_version<'a>(
     Ok(Choice { version, level, previous: previous.unwrap_or("unknown"), replaced })
 }
 
-/// The deepest folder that holds every footprint. In a repository of several packages, that picks the package.
+/// The deepest folder that holds every footprint. Among several packages, that picks the package.
 fn common_folder(feature: &Feature) -> PathBuf {
     let paths = feature.tasks().iter().flat_map(|task| &task.footprint).map(PathBuf::from);
     paths

@@ -7,28 +7,32 @@ use crate::features::plan::{self, Plan, Problem};
 use crate::hosts::{self, Host};
 
 /// Words that call for the security inspector, in a footprint, the intent or a criterion.
-const SENSITIVE: &str = "auth authn authz authentic* authoris* authoriz* oauth* sso login logins signin password* credential* \
-    secret secrets jwt permission permissions rbac acl upload* crypto* encrypt* pii gdpr payment* webhook* security";
+const SENSITIVE: &str = "auth authn authz authentic* authoris* authoriz* oauth* sso login logins \
+    signin password* credential* secret secrets jwt permission permissions rbac acl upload* \
+    crypto* encrypt* pii gdpr payment* webhook* security";
 /// Words in a footprint that call for the release guardian.
-const SHIPPING: &str = "migration migrations migrate deploy deployment* release releases publish terraform tf helm k8s";
+const SHIPPING: &str = "migration migrations migrate deploy deployment* release releases \
+    publish terraform tf helm k8s";
 
+/// The roles that a plan names in its `ROLES` line.
 pub fn asked_for(plan: &Plan, faults: &mut Vec<Problem>) -> Vec<Role> {
     let Some(item) = plan.setting(plan::ROLES) else { return Vec::new() };
     let names = item
         .text
         .split([',', ' ', '[', ']'])
         .filter(|name| !name.is_empty() && !name.eq_ignore_ascii_case("none"));
-    let role = |name: &str| {
-        let role = Role::named(name).or(Role::of_agent_type(name));
-        faults.extend(
-            role.is_none().then(|| Problem::at(item.line, format_args!("`{name}` is not a role"))),
-        );
-        role
-    };
-    names.filter_map(role).collect()
+    let mut roles = Vec::new();
+    for name in names {
+        match Role::named(name).or(Role::of_agent_type(name)) {
+            Some(role) => roles.push(role),
+            None => faults.push(Problem::at(item.line, format!("`{name}` is not a role"))),
+        }
+    }
+    roles
 }
 
-/// A plan can ask for a role. It cannot do without one that its footprints or requirements call for.
+/// Every role, active or skipped. A plan can ask for one, but cannot do without one that its
+/// footprints or requirements call for.
 pub fn roles(tasks: &[Task], asked: &[Role], purpose: &str, work_type: WorkType) -> Vec<Staffing> {
     let paths = tasks
         .iter()
@@ -78,6 +82,7 @@ pub fn staffing(role: Role, needed: Option<String>) -> Staffing {
     }
 }
 
+/// How the agents work together on the host that coordinates.
 pub fn topology(feature: &Feature, tasks: &[Task], roles: &[Staffing]) -> Topology {
     let host = feature
         .coordinators
@@ -87,26 +92,28 @@ pub fn topology(feature: &Feature, tasks: &[Task], roles: &[Staffing]) -> Topolo
     let active = roles.iter().filter(|role| role.activation == Activation::Active).count();
     let width =
         waves(tasks).iter().map(Vec::len).max().unwrap_or(0).min(host.capabilities.max_concurrency);
-    let (pattern, reason) = match () {
-        () if tasks.is_empty() => (Pattern::Linear, "No plan is approved yet.".to_owned()),
-        () if !host.capabilities.parallel_agents => (
-            Pattern::Linear,
-            format!("{} has no subagents that the hook can tell apart.", host.name),
-        ),
-        () if width > 1 => (
+    let (pattern, reason) = if tasks.is_empty() {
+        (Pattern::Linear, "No plan is approved yet.".to_owned())
+    } else if !host.capabilities.parallel_agents {
+        (Pattern::Linear, format!("{} has no subagents that the hook can tell apart.", host.name))
+    } else if width > 1 {
+        (
             Pattern::FanOutFanIn,
             format!(
-                "Up to {width} tasks share no file and run side by side, one level below the coordinator."
+                "Up to {width} tasks share no file and run side by side, \
+                 one level below the coordinator."
             ),
-        ),
-        () if active > Role::CORE.len() => (
+        )
+    } else if active > Role::CORE.len() {
+        (
             Pattern::ExpertPool,
             "The tasks run one by one, and specialists join where needed.".to_owned(),
-        ),
-        () => (
+        )
+    } else {
+        (
             Pattern::ProducerReviewer,
             "The tasks run one by one, each followed by its review.".to_owned(),
-        ),
+        )
     };
     Topology {
         pattern,

@@ -12,7 +12,7 @@ use crate::base::id::TaskId;
 use crate::base::record::Record;
 use crate::sessions::Sessions;
 
-/// How things stood when an agent began.
+/// A starting point is how things stood when an agent began.
 #[derive(Serialize, Deserialize)]
 pub struct StartingPoint {
     head: Option<String>,
@@ -59,14 +59,16 @@ impl StartingPoint {
 }
 
 impl Features<'_> {
-    /// What changed while the agent ran, and is neither its own, nor a parallel task's, nor a write that the hook saw.
+    /// What changed while the agent ran, and is neither its own, nor a parallel task's, nor a write
+    /// that the hook saw.
     pub(super) fn strays(
         &self,
         feature: &Feature,
         agent: &Agent,
         before: &StartingPoint,
     ) -> Result<Option<Stray>> {
-        let (tree, is_alone) = (Tree::at(agent.checkout(feature))?, agent.worktree.is_some());
+        let tree = Tree::at(agent.checkout(feature))?;
+        let is_alone = agent.worktree.is_some();
         let is_own = |task: &Task| agent.task.as_ref() == Some(&task.id);
         let beside: Vec<&Task> = feature
             .tasks()
@@ -95,7 +97,7 @@ impl Features<'_> {
             .chain(before.uncommitted.keys().map(|key| path_of(key)));
         let after = digests(&tree.repo.root, touched.filter(is_foreign))?;
 
-        let sessions = Sessions::of(self.world).filter(|_| !is_alone);
+        let sessions = if is_alone { None } else { Sessions::of(self.world) };
         let was_seen = |path: &Path| {
             let lease = sessions.as_ref().and_then(|sessions| sessions.lease(&key_of(path)));
             lease.is_some_and(|lease| {
@@ -113,8 +115,12 @@ impl Features<'_> {
         let has_company = sessions
             .zip(agent.session.as_ref())
             .is_some_and(|(sessions, own)| sessions.is_anyone_in(&tree.repo.root, Some(own)));
-        Ok((!files.is_empty()).then(|| Stray {
-            task: agent.task.clone().filter(|_| beside.is_empty() && !has_company),
+        if files.is_empty() {
+            return Ok(None);
+        }
+        let is_surely_its_own = beside.is_empty() && !has_company;
+        Ok(Some(Stray {
+            task: if is_surely_its_own { agent.task.clone() } else { None },
             files,
             is_violation: agent.task.is_some() && !has_company,
         }))

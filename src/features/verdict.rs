@@ -1,4 +1,4 @@
-//! Reading an agent's last message: a reviewer's verdict, held to the taxonomy, or word that it is blocked.
+//! Reading an agent's last message: a reviewer's verdict, or word that it is blocked.
 
 use serde_json::Value;
 
@@ -6,22 +6,15 @@ use super::{Class, Finding, Severity, Verdict, tokens::tokens_over};
 use crate::base::text::one_line;
 use crate::features::plan::normalized_entry;
 
-pub const FORM: &str = r#"{"status": "pass" or "fail", "failure_class": null or "security", "ambiguity", "contract" or "mechanical", "checks": ["what you ran, and its result"], "findings": [{"id": "F1", "severity": "error" or "warn", "file": "src/a.ts", "detail": "…"}]}"#;
+/// The form of a verdict, as reviewers are told it.
+pub const FORM: &str = concat!(
+    r#"{"status": "pass" or "fail", "#,
+    r#""failure_class": null or "security", "ambiguity", "contract" or "mechanical", "#,
+    r#""checks": ["what you ran, and its result"], "findings": "#,
+    r#"[{"id": "F1", "severity": "error" or "warn", "file": "src/a.ts", "detail": "…"}]}"#
+);
 
-impl Verdict {
-    pub fn errors(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| finding.severity == Severity::Error)
-    }
-}
-
-impl Finding {
-    pub(super) fn is_same_as(&self, other: &Self) -> bool {
-        let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-        self.file == other.file && letters(&self.detail) == letters(&other.detail)
-    }
-}
-
-/// What a message has in the way of results.
+/// These are the results that one message holds.
 struct Results {
     /// Each JSON object with a known `status`, fenced or not.
     found: Vec<Value>,
@@ -74,6 +67,8 @@ pub fn blocker(message: &str) -> Option<(Class, String)> {
     ))
 }
 
+/// The verdict in a reviewer's message, or what is wrong with its form.
+///
 /// `root` is taken off the findings' paths.
 pub fn parse(message: &str, root: &str, max_tokens: u32) -> Result<Verdict, String> {
     let Results { found: mut results, has_unread } = results(message);
@@ -109,21 +104,23 @@ pub fn parse(message: &str, root: &str, max_tokens: u32) -> Result<Verdict, Stri
         findings,
         checks,
     };
-    let (has_passed, has_error) =
-        (word(&result["status"]) == "pass", verdict.errors().next().is_some());
-    match () {
-        () if has_passed && has_error => Err("a finding of severity `error` forbids a pass"),
-        () if has_passed && has_unread => Err("a `status` that cannot be read follows its pass"),
-        () if has_passed && !["", "none", "null"].contains(&&*word(&result["failure_class"])) => {
-            Err("a pass has no `failure_class`")
+    let has_error = verdict.errors().next().is_some();
+    if word(&result["status"]) == "pass" {
+        if has_error {
+            return Err("a finding of severity `error` forbids a pass".to_owned());
         }
-        () if !has_passed && !verdict.failure.is_some_and(Class::is_finding) => {
-            Err("a fail needs one of the four classes")
+        if has_unread {
+            return Err("a `status` that cannot be read follows its pass".to_owned());
         }
-        () if !has_passed && !has_error => Err("a fail needs a finding of severity `error`"),
-        () => Ok(verdict),
+        if !["", "none", "null"].contains(&&*word(&result["failure_class"])) {
+            return Err("a pass has no `failure_class`".to_owned());
+        }
+    } else if !verdict.failure.is_some_and(Class::is_finding) {
+        return Err("a fail needs one of the four classes".to_owned());
+    } else if !has_error {
+        return Err("a fail needs a finding of severity `error`".to_owned());
     }
-    .map_err(str::to_owned)
+    Ok(verdict)
 }
 
 fn finding(number: usize, item: &Value, root: &str) -> Result<Finding, String> {

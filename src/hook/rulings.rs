@@ -24,6 +24,7 @@ fn meet(hook: &Hook, prerequisite: &Prerequisite) -> Result<Option<String>> {
     let features = hook.features().context("there is no repository")?;
     match prerequisite {
         Prerequisite::Enlist => subagents::enlist_at_first_call(hook, &features),
+        Prerequisite::WriteSpecs(name) => features.catch_up_specs(name).map(|()| None),
         Prerequisite::UseGrant(name) => {
             if !features.use_grant(&features.get(name)?)? {
                 return Ok(None);
@@ -55,8 +56,8 @@ pub fn record(hook: &Hook, ruling: &Ruling, may_run: bool) -> Result<()> {
         let (feature, _) = &group[0];
         features.note(feature, group.iter().map(|(_, fact)| fact.clone()).collect())?;
     }
-    if may_run && let Some((feature, agent, paths)) = &ruling.reads {
-        features.note_reads(feature, agent, paths)?;
+    if may_run && let Some(reads) = &ruling.reads {
+        features.note_reads(&reads.feature, &reads.agent, &reads.paths)?;
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! A plain list of tasks, as the engine's kind of plan.
+//! Reading a team's plain list of tasks.
 
 use std::path::Path;
 
@@ -12,13 +12,12 @@ use crate::features::plan::{self, Plan};
 use crate::features::{Feature, name_for};
 use crate::world::paths;
 
-/// The same file is the same run, so tasks that have landed and not changed are not done again.
+/// Begins or takes up the run of the tasks in a file. The same file is the same run, so tasks that
+/// have landed and not changed are not done again.
 pub fn open_task_list(team: &Team, file: &Path) -> Result<Feature> {
     let open = || {
-        let (text, path) = (
-            files::read_text(file, plan::MAX_BYTES)?,
-            paths::real(&team.guard.world.cwd.join(file)),
-        );
+        let text = files::read_text(file, plan::MAX_BYTES)?;
+        let path = paths::real(&team.guard.world.cwd.join(file));
         let name = name_for(&format!(
             "{:.40}-{:.6}",
             name_of(&path.with_extension("")),
@@ -30,7 +29,8 @@ pub fn open_task_list(team: &Team, file: &Path) -> Result<Feature> {
     open().with_context(|| format!("cannot use {}", file.display()))
 }
 
-/// From lines of the form `NAME: what to do` or `NAME @codex: what to do`. What is indented below one belongs to it.
+/// Makes a plan of lines of the form `NAME: what to do` or `NAME @HOST: what to do`. What is
+/// indented below one belongs to it.
 fn as_plan(text: &str) -> Result<String> {
     let mut tasks: Vec<(usize, String)> = Vec::new();
     for (number, line) in (1..).zip(plain(text).lines()) {

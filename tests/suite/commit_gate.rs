@@ -96,7 +96,8 @@ fn a_command_that_may_write_and_then_commits_is_split() {
         contains(lead.shell(command).refused(), "as a command of its own");
     }
     lead.shell(
-        "git status && git switch -c shop && git add -A && git commit -m \"$(cat <<'E'\nshop\nE\n)\" && npm test",
+        "git status && git switch -c shop && git add -A && \
+         git commit -m \"$(cat <<'E'\nshop\nE\n)\" && npm test",
     )
     .passes();
 }

@@ -16,10 +16,13 @@ fn a_feature_goes_from_start_to_close_and_status_names_each_move() {
         next(if host == "codex" { "task_name `shop__docs__" } else { "`TASK-ID: docs`" });
         contains(
             sandbox.harness(&["feature", "status"]).ok(),
-            "┌─┬─ · cart         pending\n│ └─ · docs         pending\n├─── · pay          pending  ◀ cart",
+            "┌─┬─ · cart         pending\n│ └─ · docs         pending\n\
+             ├─── · pay          pending  ◀ cart",
         );
         contains(sandbox.harness(&["feature", "status", "--mermaid"]).ok(), "t0 --> t2");
-        FILES.iter().for_each(|(task, file)| lead.attempt(task, file, PASS));
+        for (task, file) in &FILES {
+            lead.attempt(task, file, PASS);
+        }
         next("harness-qa-inspector");
         lead.review("integration", PASS);
         next("harness version bump shop");
@@ -116,7 +119,9 @@ fn editing_any_approved_document_freezes_dispatch_and_a_changed_task_starts_agai
     sandbox.write("specs/shop/contracts/new.md", "x");
     lead.dispatch("implementer", "cart").refused();
     lead.approves("").note();
-    FILES[..2].iter().for_each(|(task, file)| lead.attempt(task, file, PASS));
+    for (task, file) in &FILES[..2] {
+        lead.attempt(task, file, PASS);
+    }
     sandbox
         .write("specs/shop/plan.md", PLAN.replace("Hold the items.", "Hold and count the items."));
     lead.approves("").note();
@@ -154,14 +159,14 @@ fn only_a_person_approves_and_only_what_was_shown() {
     lead.says("harness approve shop is what I would type, but explain it first").passes();
 
     let shown = lead.send("stop", json!({})).json()["systemMessage"].as_str().unwrap().to_owned();
-    [
+    for part in [
         "step 1: docs writes docs/*.md (AC2; 100000 tokens)",
         "step 2: pay",
         "a budget of 300000",
         "contracts/api.md",
-    ]
-    .iter()
-    .for_each(|part| contains(&shown, part));
+    ] {
+        contains(&shown, part);
+    }
     lead.send("stop", json!({})).passes();
     sandbox.write("specs/shop/plan.md", PLAN.replace("docs/*.md", "docs/"));
     contains(lead.says("harness approve shop").note(), "not what was last shown");
@@ -346,7 +351,8 @@ fn the_files_are_never_input_and_a_damaged_journal_closes_the_gates() {
     let state = sandbox.read("specs/shop/state.json");
     sandbox.write("specs/shop/state.json", "{}");
     sandbox.write("specs/shop/review.cart.1.json", r#"{"status": "pass"}"#);
-    sandbox.sh("cd .git/harness/features/shop; echo junk > view; printf '{\"version\":1,\"ti' >> journal.jsonl");
+    sandbox.write(".git/harness/features/shop/view", "junk\n");
+    sandbox.sh(r#"printf '{"version":1,"ti' >> .git/harness/features/shop/journal.jsonl"#);
     contains(lead.dispatch("implementer", "pay").refused(), "waits for cart");
     sandbox.harness(&["feature", "export"]).ok();
     assert_eq!(sandbox.read("specs/shop/state.json"), state);
@@ -415,9 +421,10 @@ fn in_warning_mode_gates_record_what_they_would_refuse_and_the_floor_holds() {
     sandbox.write("harness.toml", "[gates]\nmode = \"lenient\"\n[retries]\nmechanicl = 1\n");
     lead.shell("git commit -am x").refused();
     let problems = sandbox.harness(&["explain"]).failed();
-    ["gates.mode: write \"blocking\" or \"warning\"", "unknown key `retries.mechanicl`"]
-        .iter()
-        .for_each(|part| contains(&problems, part));
+    for part in ["gates.mode: write \"blocking\" or \"warning\"", "unknown key `retries.mechanicl`"]
+    {
+        contains(&problems, part);
+    }
 }
 
 #[test]
@@ -434,4 +441,21 @@ fn an_answer_to_the_breaker_does_not_approve_a_plan_that_was_never_shown() {
     sandbox.write("specs/shop/plan.md", PLAN.replace("src/cart/", &wide));
     contains(lead.says("harness approve shop --answer fix it").note(), &wide);
     assert_eq!(sandbox.status()["health"], "tripped");
+}
+
+#[test]
+fn a_record_that_cannot_be_written_loses_no_fact_and_is_caught_up_before_the_commit() {
+    let sandbox = Sandbox::new();
+    let lead = sandbox.built("claude");
+    sandbox.sh("rm specs/shop/state.json; mkdir specs/shop/state.json");
+    lead.review("integration", PASS);
+    lead.release();
+    assert_eq!(sandbox.status()["state"], "COMPLETE");
+    contains(sandbox.harness(&["feature", "status"]).ok(), "is behind its journal");
+    contains(lead.shell("git add -A; git commit -m x").refused(), "could not be written");
+
+    sandbox.sh("rmdir specs/shop/state.json");
+    lead.shell("git add -A; git commit -m x").passes();
+    contains(sandbox.read("specs/shop/state.json"), "reviewed");
+    sandbox.harness(&["contract", "check"]).ok();
 }

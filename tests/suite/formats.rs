@@ -1,5 +1,6 @@
-//! What users have stored must open in every later release. `fixtures/formats/v1` holds one of
-//! each, as it was written.
+//! What users have stored must open in every later release.
+//!
+//! `fixtures/formats/v1` holds one of each, as it was written.
 
 use std::path::Path;
 
@@ -52,9 +53,10 @@ fn version_1_of_the_guards_and_the_sessions_formats_opens_whole() {
     contains(sandbox.harness(&["explain"]).ok(), "valid: 1 own rule");
     contains(sandbox.harness(&["log", "-n", "99"]).ok(), "prod-deploy: `npm publish`");
     let status = sandbox.harness(&["status"]).ok();
-    ["api one  claude  here      the router", "notes.txt  one", "one      npm publish"]
-        .iter()
-        .for_each(|part| contains(&status, part));
+    for part in ["api one  claude  here      the router", "notes.txt  one", "one      npm publish"]
+    {
+        contains(&status, part);
+    }
     contains(sandbox.session("claude", "one").ends_turn(false).unwrap(), "\"body\":\"hello\"");
     sandbox.harness(&["undo"]).ok();
     assert_eq!(
@@ -98,4 +100,25 @@ fn version_1_of_the_features_and_the_teams_formats_opens_whole() {
     sandbox.session("codex", "two").started().shell("ls").ok();
     contains(sandbox.read(".git/harness/features/later/journal.jsonl"), "\"session\":\"two\"");
     contains(sandbox.harness(&["session", "list"]).ok(), "sandboxed");
+}
+
+#[test]
+fn a_task_list_of_version_1_is_a_run_without_planning_whatever_its_view_says() {
+    let sandbox = with_version_1();
+    let home = ".git/harness/features/tasks-46d580";
+    let journal_bytes = sandbox.read(format!("{home}/journal.jsonl")).len();
+    let flat = json!({"name": "tasks-46d580", "is_closed": true, "approval": null});
+    let view = json!({"journal_bytes": journal_bytes, "feature": flat, "value": flat});
+    for tag in ["0.2.0", concat!("shape 2 of ", env!("CARGO_PKG_VERSION"))] {
+        sandbox.write(format!("{home}/view"), format!("{tag} {view}\n"));
+        let status = sandbox.harness(&["feature", "status", "tasks-46d580", "--json"]).json();
+        assert_eq!(status["open"], true);
+        assert_eq!(status["tokens_spent"], 400);
+        assert_eq!(status["ready"], json!([{"role": "implementer", "task": "b"}]));
+        assert_eq!(status["next"], "Run the same `harness team run` again.");
+    }
+    sandbox.harness(&["feature", "cancel", "tasks-46d580"]).ok();
+    sandbox.write(format!("{home}/view"), "");
+    contains(sandbox.harness(&["feature", "status", "tasks-46d580"]).ok(), "CANCELLED");
+    assert!(!sandbox.has("specs/tasks-46d580"));
 }

@@ -88,7 +88,8 @@ fn a_person_can_override_a_problem_and_the_trace_defers_its_requirement() {
     contains(sandbox.read("specs/shop/approvals.json"), "no task satisfies AC3");
     contains(
         sandbox.harness(&["contract", "trace", "shop", "--markdown"]).ok(),
-        "| AC3 a \\| b @<!---->someone |  |  |  | Deferred: the person approved a plan without it: next time |",
+        "| AC3 a \\| b @<!---->someone |  |  |  | \
+         Deferred: the person approved a plan without it: next time |",
     );
 }
 
@@ -101,7 +102,11 @@ fn documents_as_people_save_them_give_the_clean_ones_result() {
         |text| text.replace("]\n", "]  # a note\n").replace("minor", "minor <!-- a note -->"),
         |text| {
             text.lines()
-                .map(|line| if line.starts_with('#') { line.to_uppercase() } else { line.to_owned() } + "\n")
+                .map(|line| {
+                    let line =
+                        if line.starts_with('#') { line.to_uppercase() } else { line.to_owned() };
+                    line + "\n"
+                })
                 .collect()
         },
         |text| {

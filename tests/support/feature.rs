@@ -6,14 +6,19 @@ use serde_json::{Value, json};
 
 use super::{Run, Sandbox, Session, contains};
 
-pub const DISCOVERY: &str = "# shop\n\n## Intent\n\nSell things from a todo list.\n\n## Edge cases\n\n- An empty cart.\n\n\
-    ## Non-functionals\n\n- Fast.\n\n## Acceptance criteria\n\n- AC1: a cart has items\n- AC2: the docs say so\n";
+pub const DISCOVERY: &str = "# shop\n\n## Intent\n\nSell things from a todo list.\n\n\
+    ## Edge cases\n\n- An empty cart.\n\n\
+    ## Non-functionals\n\n- Fast.\n\n## Acceptance criteria\n\n\
+    - AC1: a cart has items\n- AC2: the docs say so\n";
 /// `cart` and `docs` can run side by side, and `pay` waits for `cart`.
 pub const PLAN: &str = "# Plan\n\nVERSION-IMPACT: minor\n\n## Cart\n\nHold the items.\n\n\
-    ```task\nid: cart\nfootprint: [src/cart/]\nproduces: [cart-api]\nsatisfies: [AC1]\n```\n\n## Docs\n\n\
+    ```task\nid: cart\nfootprint: [src/cart/]\nproduces: [cart-api]\n\
+    satisfies: [AC1]\n```\n\n## Docs\n\n\
     ```task\nid: docs\nfootprint: [docs/*.md]\nsatisfies: [AC2]\n```\n\n## Pay\n\n\
-    ```task\nid: pay\nfootprint: [src/pay.ts, package.json]\nconsumes: [cart-api]\nsatisfies: [AC1]\n```\n";
-pub const PACK: &str = "## Conventions\n\nTabs.\n\n## Conflicts\n\nNone\n\n## Area: cart\n\nsrc/cart/ is new.\n\n## Area: other\n\nUnrelated.";
+    ```task\nid: pay\nfootprint: [src/pay.ts, package.json]\nconsumes: [cart-api]\n\
+    satisfies: [AC1]\n```\n";
+pub const PACK: &str = "## Conventions\n\nTabs.\n\n## Conflicts\n\nNone\n\n\
+    ## Area: cart\n\nsrc/cart/ is new.\n\n## Area: other\n\nUnrelated.";
 pub const PASS: &str =
     r#"Looks right. {"status": "pass", "checks": ["tests: passed"], "findings": []}"#;
 pub const FILES: [(&str, &str); 3] =
@@ -61,7 +66,9 @@ impl Sandbox {
     /// With every task done.
     pub fn built<'a>(&'a self, host: &'a str) -> Session<'a> {
         let lead = self.approved(host);
-        FILES.iter().for_each(|(task, file)| lead.attempt(task, file, PASS));
+        for (task, file) in &FILES {
+            lead.attempt(task, file, PASS);
+        }
         lead
     }
 
@@ -193,7 +200,10 @@ impl Subagent<'_> {
     pub fn spends(&self, tokens: u64) {
         let usage = |times: u64| json!({"input_tokens": tokens * times - 10, "output_tokens": 10});
         let lines = [1, 2, 2].map(|request| match self.session.host {
-            "codex" => json!({"payload": {"type": "token_count", "info": {"total_token_usage": usage(request)}}}),
+            "codex" => {
+                let info = json!({"total_token_usage": usage(request)});
+                json!({"payload": {"type": "token_count", "info": info}})
+            }
             _ => json!({"message": {"id": format!("msg-{request}"), "usage": usage(1)}}),
         });
         let before = std::fs::read_to_string(&self.transcript).unwrap();

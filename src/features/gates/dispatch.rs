@@ -1,12 +1,11 @@
 //! Which agent may start when.
 
-use std::borrow::Cow;
-
 use anyhow::Result;
 
-use super::{Caller, Gate, Gates, Objection, Prerequisite};
+use super::context::{Caller, Gates};
+use super::{Gate, Objection, Prerequisite};
 use crate::base::id::{SessionId, TaskId};
-use crate::features::contract::Role;
+use crate::features::contract::{Role, WriteScope};
 use crate::hosts::event::{self, ToolCall};
 
 use crate::base::text::one_line;
@@ -32,64 +31,53 @@ fn job_named(
     subject: Option<&str>,
     dispatch: &event::Dispatch,
 ) -> Job {
-    let task = match role {
+    let given = match role {
         Role::SecurityInspector | Role::ReleaseGuardian => Some(subject.unwrap_or(INTEGRATION)),
-        _ => subject.filter(|_| role.implements() || role.inspects()),
+        _ if role.implements() || role.inspects() => subject,
+        _ => None,
     };
-    let known = |given: &str| {
-        feature.tasks().iter().map(|task| &*task.id).chain([INTEGRATION]).find(|id| {
-            id.eq_ignore_ascii_case(given)
-                || (dispatch.name.is_some() && spelled_as_name(id) == given)
-        })
+    let Some(given) = given else {
+        return Job { role, task: None };
     };
-    Job {
-        role,
-        task: task
-            .map(|given| known(given).map_or_else(|| one_line(given, 80), str::to_owned))
-            .map(TaskId::new),
-    }
+    let mut ids = feature.tasks().iter().map(|task| task.id.as_str()).chain([INTEGRATION]);
+    let known = ids.find(|id| {
+        id.eq_ignore_ascii_case(given) || (dispatch.name.is_some() && spelled_as_name(id) == given)
+    });
+    let id = known.map_or_else(|| one_line(given, 80), str::to_owned);
+    Job { role, task: Some(TaskId::new(id)) }
 }
 
 impl<'a> Gates<'a> {
+    /// Objects to a dispatch that is out of turn, and notes one that goes ahead.
     pub(super) fn dispatch(&mut self, dispatch: &event::Dispatch, call: &ToolCall) -> Result<()> {
         let catalogued = Role::of_agent_type(&dispatch.agent_type);
         let (feature, subject) = self.target(dispatch, catalogued.is_some());
         let Some(feature) = feature else {
-            // An agent that only reads is of use outside a feature too, and a `FEATURE:` line can be anybody's.
-            let needs_feature = catalogued.is_some_and(|role| {
-                role.write_scope() != crate::features::contract::WriteScope::Nothing
-            });
-            let is_meant = catalogued.is_some()
-                && (subject.is_some() || line_value(&dispatch.brief, "FEATURE").is_some());
-            if needs_feature || is_meant {
-                let next = "Name an open feature as `harness feature status` shows, or start one with `harness feature start NAME`.";
-                self.object(
-                    Gate::Dispatch,
-                    format!(
-                        "dispatches `{}` for no open feature",
-                        one_line(&dispatch.agent_type, 80)
-                    ),
-                    next,
-                );
+            if let Some(role) = catalogued {
+                self.dispatch_outside_features(dispatch, role, subject.is_some());
             }
             return Ok(());
         };
-        // Any agent of the project's may build a task. Only the catalogue's, whose files are protected, may review.
-        let role = catalogued.or_else(|| subject.map(|_| Role::Implementer));
-        let can_tell_agents = self.host.capabilities.read_only_role_enforcement;
-        let Some(role) = role.filter(|_| can_tell_agents || !feature.review.is_solo) else {
+        // Any agent of the project's may build a task. Only the catalogue's, whose files are
+        // protected, may review.
+        let Some(role) = catalogued.or(subject.and(Some(Role::Implementer))) else {
             return Ok(());
         };
+        if feature.review.is_solo && !self.host.capabilities.read_only_role_enforcement {
+            return Ok(());
+        }
         let job = job_named(feature, role, subject, dispatch);
         self.note_prerequisites(feature, &job);
         if let Some(objection) = self.objection(feature, dispatch, &job)? {
             self.object_for(feature, objection);
         }
         self.join(feature);
-        let discovered =
-            self.features.discovered(feature, role).filter(|_| self.ruling.objections.is_empty());
-        self.ruling.if_it_runs.extend(discovered.map(|fact| (feature.name.clone(), fact)));
-        if breaker::has_burned(feature, self.features.limits.burndown_warn_percent) {
+        if self.ruling.objections.is_empty()
+            && let Some(fact) = self.features.discovered(feature, role)
+        {
+            self.record_if_it_runs(feature, fact);
+        }
+        if breaker::has_burned(&feature.run, self.features.limits.burndown_warn_percent) {
             self.ruling.note = Some(format!(
                 "harness: `{}` has spent {} of its {} tokens.",
                 feature.name,
@@ -97,23 +85,38 @@ impl<'a> Gates<'a> {
                 feature.run.budget().unwrap_or_default()
             ));
         }
-        // In warning mode a refused dispatch goes ahead, and is followed as far as it names a job that exists.
+        // In warning mode a refused dispatch goes ahead, and is followed if its job exists.
         if feature.has_job(&job) {
-            let key = dispatch.name.clone().or(call.id.clone()).unwrap_or_default();
-            let (session, agent_type) = (self.actor.session.clone(), dispatch.agent_type.clone());
-            self.ruling.if_it_runs.push((
-                feature.name.clone(),
-                Fact::Dispatched(Dispatch {
-                    key,
-                    session,
-                    agent_type,
-                    role,
-                    task: job.task,
-                    time: time::now(),
-                }),
-            ));
+            let dispatched = Dispatch {
+                key: dispatch.name.clone().or(call.id.clone()).unwrap_or_default(),
+                session: self.actor.session.clone(),
+                agent_type: dispatch.agent_type.clone(),
+                role,
+                task: job.task,
+                time: time::now(),
+            };
+            self.record_if_it_runs(feature, Fact::Dispatched(dispatched));
         }
         Ok(())
+    }
+
+    /// An agent that only reads is of use outside a feature too, unless the call names one.
+    fn dispatch_outside_features(
+        &mut self,
+        dispatch: &event::Dispatch,
+        role: Role,
+        has_task: bool,
+    ) {
+        let is_for_feature = has_task || line_value(&dispatch.brief, "FEATURE").is_some();
+        if is_for_feature || role.write_scope() != WriteScope::Nothing {
+            let agent_type = one_line(&dispatch.agent_type, 80);
+            self.object(
+                Gate::Dispatch,
+                format!("dispatches `{agent_type}` for no open feature"),
+                "Name an open feature as `harness feature status` shows, or start one with \
+                 `harness feature start NAME`.",
+            );
+        }
     }
 
     fn note_prerequisites(&mut self, feature: &Feature, job: &Job) {
@@ -137,40 +140,42 @@ impl<'a> Gates<'a> {
         }
     }
 
-    /// The feature, and the task as the call spells it. A role's dispatch may leave out the session's only feature.
+    /// The feature, and the task as the call spells it. A role's dispatch may leave out the
+    /// session's only feature.
     fn target<'d>(
         &self,
         dispatch: &'d event::Dispatch,
         has_role: bool,
     ) -> (Option<&'a Feature>, Option<&'d str>) {
-        let open = || self.planned_features();
-        let mut own = open().filter(|feature| {
+        let (first, second) = dispatch.name.as_deref().map(fields_of_name).unwrap_or_default();
+        if let (Some(first), Some(second)) = (first, second)
+            && let Some(feature) =
+                self.planned_features().find(|feature| spelled_as_name(&feature.name) == first)
+        {
+            let is_task =
+                has_role || feature.tasks().iter().any(|task| spelled_as_name(&task.id) == second);
+            return (Some(feature), is_task.then_some(second));
+        }
+        let task = line_value(&dispatch.brief, "TASK-ID");
+        if let Some(name) = line_value(&dispatch.brief, "FEATURE") {
+            let feature =
+                self.planned_features().find(|feature| feature.name.eq_ignore_ascii_case(name));
+            return (feature, task);
+        }
+        let Some(only) = self.only_feature() else {
+            return (None, task.or(second));
+        };
+        let means_it = (has_role || task.is_some()) && second.is_none();
+        (means_it.then_some(only), task.or(second).or(first))
+    }
+
+    /// The session's feature that is still to be committed, if it has just one.
+    fn only_feature(&self) -> Option<&'a Feature> {
+        let mut own = self.planned_features().filter(|feature| {
             feature.is_run_by(&self.actor.session) && feature.release.landed.is_none()
         });
-        let only = own.next().filter(|_| own.next().is_none());
-        let (named, task) =
-            (line_value(&dispatch.brief, "FEATURE"), line_value(&dispatch.brief, "TASK-ID"));
-        let (first, second) = dispatch.name.as_deref().map(fields_of_name).unwrap_or_default();
-        match (
-            open()
-                .find(|feature| second.is_some() && first == Some(&spelled_as_name(&feature.name))),
-            named,
-        ) {
-            (Some(feature), _) => (
-                Some(feature),
-                second.filter(|given| {
-                    has_role
-                        || feature.tasks().iter().any(|task| spelled_as_name(&task.id) == *given)
-                }),
-            ),
-            (None, Some(name)) => {
-                (open().find(|feature| feature.name.eq_ignore_ascii_case(name)), task)
-            }
-            (None, None) => (
-                only.filter(|_| (has_role || task.is_some()) && second.is_none()),
-                task.or(second).or(first.filter(|_| only.is_some())),
-            ),
-        }
+        let first = own.next()?;
+        if own.next().is_none() { Some(first) } else { None }
     }
 
     fn objection(
@@ -179,34 +184,41 @@ impl<'a> Gates<'a> {
         dispatch: &event::Dispatch,
         job: &Job,
     ) -> Result<Option<Objection>> {
-        let (name, limit) = (&feature.name, self.features.limits.max_prompt);
-        let (harm, next) = match () {
-            () if !matches!(self.caller, Caller::Session) => (
-                "only the main session dispatches a feature's agents".to_owned(),
-                "Say in your last message what is needed.".to_owned(),
-            ),
-            () if !self.host.capabilities.read_only_role_enforcement => (
-                format!("{}'s hooks do not say which agent makes a call", self.host.name),
-                format!("Run: harness feature degrade {name} --reason 'no subagents on this host'"),
-            ),
-            () if dispatch.is_isolated || feature.opening.root != self.features.world.root() => (
-                format!("the agent would work outside the checkout of `{name}`"),
-                format!("Dispatch it in {}, without isolation.", feature.opening.root.display()),
-            ),
-            () if tokens_over(&dispatch.brief, limit).is_some() => (
-                format!("the prompt is longer than {limit} tokens"),
-                "Name only the feature and the task. The hook gives the agent its slice."
-                    .to_owned(),
-            ),
-            () => {
-                let Some(harm) = self.features.obstacle(feature, job)? else { return Ok(None) };
-                let mut joined = Cow::Borrowed(feature);
-                if feature.coordinators.last() != Some(&self.coordinator()) {
-                    joined.to_mut().coordinators.push(self.coordinator());
-                }
-                (harm, self.features.next_move(&joined)?)
-            }
+        let name = &feature.name;
+        let limit = self.features.limits.max_prompt;
+        let object = |harm: &str, next: &str| Ok(Some(Gate::Dispatch.objection(harm, next)));
+        if !matches!(self.caller, Caller::Session) {
+            return object(
+                "only the main session dispatches a feature's agents",
+                "Say in your last message what is needed.",
+            );
+        }
+        if !self.host.capabilities.read_only_role_enforcement {
+            return object(
+                &format!("{}'s hooks do not say which agent makes a call", self.host.name),
+                &format!(
+                    "Run: harness feature degrade {name} --reason 'no subagents on this host'"
+                ),
+            );
+        }
+        if dispatch.is_isolated || feature.opening.root != self.features.world.root() {
+            return object(
+                &format!("the agent would work outside the checkout of `{name}`"),
+                &format!("Dispatch it in {}, without isolation.", feature.opening.root.display()),
+            );
+        }
+        if tokens_over(&dispatch.brief, limit).is_some() {
+            return object(
+                &format!("the prompt is longer than {limit} tokens"),
+                "Name only the feature and the task. The hook gives the agent its slice.",
+            );
+        }
+        let Some(harm) = self.features.obstacle(feature, job)? else {
+            return Ok(None);
         };
-        Ok(Some(Objection { gate: Gate::Dispatch, harm, next }))
+        // The next move is worded for the host of the last coordinator.
+        let mut joined = feature.clone();
+        joined.coordinators.push(self.coordinator());
+        object(&harm, &self.features.next_move(&joined)?)
     }
 }

@@ -4,18 +4,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Caller, Gate, Gates, Objection};
+use super::context::{Caller, Gates};
+use super::{Gate, SeenReads};
 use crate::base::id::SessionId;
 use crate::base::text::first_few;
 use crate::effects::{Access, Effect, Extent, GitAction, GitSite, Place, Step, Taking};
 use crate::features::content::key_of;
 use crate::features::contract::{Role, WriteScope};
 use crate::features::folder::{CONTEXT_PACK, SPECS};
-use crate::features::{Agent, Fact, Feature, Stray};
+use crate::features::{Agent, Fact, Feature, Stray, Task};
 use crate::sessions::Sessions;
 use crate::world::{Repo, Zone, paths};
 
-/// A change to a path, from the top of some checkout.
+const MAX_STRAY_FILES: usize = 20;
+
+/// A write is a change to a path, from the top of some checkout.
 struct Write<'s> {
     access: Access,
     place: &'s Place,
@@ -24,7 +27,7 @@ struct Write<'s> {
 
 fn writes_in<'s>(steps: &'s [Step], root: &'s Path) -> impl Iterator<Item = Write<'s>> {
     steps.iter().filter_map(move |step| match &step.effect {
-        // A target that cannot be worked out is left to the comparison with git when the agent ends.
+        // A target that cannot be worked out is left to the comparison with git at the agent's end.
         Effect::File(access, place)
             if *access != Access::Read && place.extent != Extent::Unknown =>
         {
@@ -37,10 +40,27 @@ fn writes_in<'s>(steps: &'s [Step], root: &'s Path) -> impl Iterator<Item = Writ
 impl Write<'_> {
     /// What it reaches, with `*` for the part that a search selects.
     fn reach(&self) -> PathBuf {
-        match self.place.spelled.file_name().filter(|_| self.place.extent == Extent::Below) {
-            Some(name) => self.path.join(name),
-            None => self.path.to_owned(),
+        match self.place.spelled.file_name() {
+            Some(name) if self.place.extent == Extent::Below => self.path.join(name),
+            _ => self.path.to_owned(),
         }
+    }
+
+    /// Whether it reaches what only the engine may write while the feature is open.
+    fn touches_record(&self, feature: &Feature) -> bool {
+        let folder = feature.folder();
+        let file = folder.within(self.path);
+        let is_excepted = feature.review.is_solo && file == Some(CONTEXT_PACK);
+        (folder.is_record(self.path) && !is_excepted)
+            || file.is_some_and(|file| file.starts_with("revision-"))
+            || self.is_role_file()
+            || self.takes_all_of(folder.shown("").as_ref())
+    }
+
+    fn is_role_file(&self) -> bool {
+        let name = self.path.file_stem().and_then(|name| name.to_str());
+        self.path.parent().is_some_and(|folder| folder.ends_with("agents"))
+            && name.and_then(Role::of_agent_type).is_some()
     }
 
     fn takes_all_of(&self, folder: &Path) -> bool {
@@ -64,6 +84,7 @@ fn may_write(feature: &Feature, agent: &Agent, path: &Path) -> bool {
 }
 
 impl Gates<'_> {
+    /// Objects to writes that are not the caller's to make.
     pub(super) fn writes(&mut self, steps: &[Step]) -> Result<()> {
         for feature in self.planned_features() {
             self.guard_record(feature, steps)?;
@@ -78,30 +99,20 @@ impl Gates<'_> {
             (Caller::Unassigned(role), own) if role.is_some() || own.is_some() => {
                 self.without_a_job(role, own, steps)
             }
-            _ => self.open.iter().try_for_each(|feature| self.beside_tasks(feature, steps))?,
+            _ => {
+                for feature in self.open {
+                    self.beside_tasks(feature, steps)?;
+                }
+            }
         }
         Ok(())
     }
 
     fn guard_record(&mut self, feature: &Feature, steps: &[Step]) -> Result<()> {
         let folder = feature.folder();
-        let is_excepted =
-            |path: &Path| feature.review.is_solo && folder.within(path) == Some(CONTEXT_PACK);
-        let touches_record = |write: &Write| {
-            let is_archive =
-                folder.within(write.path).is_some_and(|file| file.starts_with("revision-"));
-            let is_role_file = write.path.parent().is_some_and(|folder| folder.ends_with("agents"))
-                && write
-                    .path
-                    .file_stem()
-                    .and_then(|name| Role::of_agent_type(name.to_str()?))
-                    .is_some();
-            (folder.is_record(write.path) && !is_excepted(write.path))
-                || is_archive
-                || is_role_file
-                || write.takes_all_of(folder.shown("").as_ref())
-        };
-        if let Some(write) = writes_in(steps, folder.root).find(touches_record) {
+        if let Some(write) =
+            writes_in(steps, folder.root).find(|write| write.touches_record(feature))
+        {
             let harm = format!(
                 "{} {}, which only harness writes while `{}` is open",
                 write.access.verb(),
@@ -134,14 +145,14 @@ impl Gates<'_> {
         let mut paths: Vec<PathBuf> =
             writes.map(|write| write.reach()).filter(|path| !is_allowed(path)).collect();
         paths.dedup();
-        let ignored = Repo::at(root)
-            .filter(|_| !paths.is_empty())
-            .map(|repo| repo.ignored_among(&paths))
-            .unwrap_or_default();
+        if paths.is_empty() {
+            return Vec::new();
+        }
+        let ignored = Repo::at(root).map(|repo| repo.ignored_among(&paths)).unwrap_or_default();
         paths.iter().filter(|path| !ignored.contains(path)).map(|path| key_of(path)).collect()
     }
 
-    /// The first git action in this repository that `is_allowed` does not admit.
+    /// Whether git does something in this repository that `is_allowed` does not admit.
     fn does_with_git(
         &self,
         steps: &[Step],
@@ -159,55 +170,48 @@ impl Gates<'_> {
     }
 
     fn files_in_scope(&mut self, feature: &Feature, agent: &Agent, steps: &[Step]) {
-        let (role, task) =
-            (agent.role, agent.planned_task(feature).filter(|_| agent.role.implements()));
+        let role = agent.role;
         let is_allowed =
             |path: &Path| may_write(feature, agent, path) || feature.folder().is_record(path);
         let files = self.trespasses(steps, agent.checkout(feature), is_allowed);
-        match task {
-            _ if files.is_empty() => {}
-            Some(task) => {
-                let (limits, count) = (self.features.limits, feature.run.violations + 1);
-                let warning = (count >= limits.violations_to_warn
-                    && count < limits.violations_to_halt)
-                    .then(|| {
-                        format!(" At {} such writes the feature halts.", limits.violations_to_halt)
-                    });
-                let harm = format!(
-                    "writes {}, outside the footprint of `{}` ({})",
-                    first_few(&files),
-                    task.id,
-                    first_few(&task.footprint)
-                );
-                let next = format!(
-                    "Stay inside it, and use a temporary folder for scratch files. If the task needs that file, end as blocked and say so.{}",
-                    warning.unwrap_or_default()
-                );
-                self.object_for(feature, Objection { gate: Gate::Footprint, harm, next });
-                let stray = Stray {
-                    task: Some(task.id.clone()),
-                    files: files.into_iter().take(20).collect(),
-                    is_violation: true,
-                };
-                self.ruling.regardless.push((feature.name.clone(), Fact::Strayed(stray)));
-            }
-            None => {
-                let harm = format!("the {role} may not write {}", first_few(files));
-                self.object_for(
-                    feature,
-                    Objection {
-                        gate: Gate::Role,
-                        harm,
-                        next: "Say what should change in your last message. Scratch files go in a temporary folder."
-                            .to_owned(),
-                    },
-                );
-            }
+        if files.is_empty() {
+            return;
         }
+        if let Some(task) = feature.task_of(agent)
+            && role.implements()
+        {
+            return self.outside_footprint(feature, task, files);
+        }
+        let harm = format!("the {role} may not write {}", first_few(files));
+        let next = "Say what should change in your last message. \
+                    Scratch files go in a temporary folder.";
+        self.object_for(feature, Gate::Role.objection(harm, next));
+    }
+
+    fn outside_footprint(&mut self, feature: &Feature, task: &Task, mut files: Vec<String>) {
+        let harm = format!(
+            "writes {}, outside the footprint of `{}` ({})",
+            first_few(&files),
+            task.id,
+            first_few(&task.footprint)
+        );
+        let mut next = "Stay inside it, and use a temporary folder for scratch files. \
+                        If the task needs that file, end as blocked and say so."
+            .to_owned();
+        let limits = self.features.limits;
+        let count = feature.run.violations + 1;
+        if (limits.violations_to_warn..limits.violations_to_halt).contains(&count) {
+            next += &format!(" At {} such writes the feature halts.", limits.violations_to_halt);
+        }
+        self.object_for(feature, Gate::Footprint.objection(harm, next));
+        files.truncate(MAX_STRAY_FILES);
+        let stray = Stray { task: Some(task.id.clone()), files, is_violation: true };
+        self.ruling.regardless.push((feature.name.clone(), Fact::Strayed(stray)));
     }
 
     fn git_in_scope(&mut self, feature: &Feature, agent: &Agent, steps: &[Step]) {
-        let (root, role) = (agent.checkout(feature), agent.role);
+        let root = agent.checkout(feature);
+        let role = agent.role;
         let stays_inside = |site: &GitSite, pathspecs: &[String]| {
             let inside = |spec: &String| {
                 Some(may_write(
@@ -237,11 +241,8 @@ impl Gates<'_> {
             );
             self.object_for(
                 feature,
-                Objection {
-                    gate: Gate::Role,
-                    harm,
-                    next: "Leave the change uncommitted, and end with your result.".to_owned(),
-                },
+                Gate::Role
+                    .objection(harm, "Leave the change uncommitted, and end with your result."),
             );
         }
     }
@@ -256,7 +257,11 @@ impl Gates<'_> {
                 }
                 _ => None,
             });
-            self.ruling.reads = Some((feature.name.clone(), agent.id.clone(), read.collect()));
+            self.ruling.reads = Some(SeenReads {
+                feature: feature.name.clone(),
+                agent: agent.id.clone(),
+                paths: read.collect(),
+            });
         }
     }
 
@@ -269,22 +274,19 @@ impl Gates<'_> {
         let harm = match role.filter(|role| role.write_scope() == WriteScope::Nothing) {
             Some(role) => format!("the {role} may not write {what}"),
             None => format!(
-                "writes {what}, but the hook saw no dispatch that gives this agent a task, or that task is over"
+                "writes {what}, but the hook saw no dispatch that gives this agent a task, or \
+                 that task is over"
             ),
         };
-        let objection = Objection {
-            gate: Gate::Role,
-            harm,
-            next: "End now and say so. The coordinator dispatches a new agent for each attempt."
-                .to_owned(),
-        };
+        let next = "End now and say so. The coordinator dispatches a new agent for each attempt.";
+        let objection = Gate::Role.objection(harm, next);
         match feature {
             Some(feature) => self.object_for(feature, objection),
             None => self.ruling.objections.push(objection),
         }
     }
 
-    /// The coordinator writes in no footprint. Other sessions are kept out only while its task runs.
+    /// The coordinator writes in no footprint. Other sessions are kept out only while a task runs.
     fn beside_tasks(&mut self, feature: &Feature, steps: &[Step]) -> Result<()> {
         let coordinates = feature.is_coordinated_by(&self.actor.session);
         let is_live = |session: &SessionId| {
@@ -303,30 +305,22 @@ impl Gates<'_> {
         let files = self.trespasses(steps, &feature.opening.root, |path| {
             !is_taken(path) || feature.folder().within(path).is_some()
         });
+        if files.is_empty() || (coordinates && self.features.landing(feature)?.is_some()) {
+            return Ok(());
+        }
         let name = &feature.name;
-        let objection = match () {
-            () if files.is_empty() => return Ok(()),
-            () if coordinates && self.features.landing(feature)?.is_some() => return Ok(()),
-            () if coordinates => Objection {
-                gate: Gate::Role,
-                harm: format!(
-                    "the coordinator of `{name}` may not write {}, which is a task's to write",
-                    first_few(files)
-                ),
-                next: format!(
-                    "A finished task can be dispatched again. {}",
-                    self.features.next_move(feature)?
-                ),
-            },
-            () => Objection {
-                gate: Gate::Footprint,
-                harm: format!(
-                    "writes {}, which a running task of `{name}` has to itself",
-                    first_few(files)
-                ),
-                next: "Work on something else until that task ends, or use a worktree of your own."
-                    .to_owned(),
-            },
+        let files = first_few(files);
+        let objection = if coordinates {
+            let next = self.features.next_move(feature)?;
+            let harm = format!(
+                "the coordinator of `{name}` may not write {files}, which is a task's to write"
+            );
+            Gate::Role.objection(harm, format!("A finished task can be dispatched again. {next}"))
+        } else {
+            Gate::Footprint.objection(
+                format!("writes {files}, which a running task of `{name}` has to itself"),
+                "Work on something else until that task ends, or use a worktree of your own.",
+            )
         };
         self.object_for(feature, objection);
         Ok(())

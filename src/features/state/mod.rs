@@ -8,6 +8,8 @@ mod progress;
 mod release;
 mod review;
 mod run;
+#[cfg(test)]
+mod tests;
 
 pub use feature::Feature;
 pub use planning::Planning;
