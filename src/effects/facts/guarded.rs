@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
+use crate::base::case::is_same_or_below;
 use crate::base::files::{folder_of, name_of};
 use crate::base::pattern::glob_matches;
 use crate::config::FILE_NAME;
@@ -44,17 +45,20 @@ impl<'w> GuardedFiles<'w> {
         let Some(guarded) = reached.min_by_key(|guarded| !paths::exists(&guarded.path)) else {
             return self.added_settings(access, place);
         };
-        let path = if is_within(&place.path, &guarded.path) { &place.path } else { &guarded.path };
+        let path =
+            if is_same_or_below(&place.path, &guarded.path) { &place.path } else { &guarded.path };
         Some(GuardedFile { path: path.clone(), purpose: guarded.purpose })
     }
 
     fn reaches(&self, access: Access, place: &Place, guarded: &GuardedFile) -> bool {
-        if is_within(&place.path, &guarded.path) || is_within(&place.spelled, &guarded.path) {
+        if is_same_or_below(&place.path, &guarded.path)
+            || is_same_or_below(&place.spelled, &guarded.path)
+        {
             return true;
         }
         match place.extent {
             Extent::Exact => {
-                is_within(&guarded.path, &place.path)
+                is_same_or_below(&guarded.path, &place.path)
                     && self.takes_with_folder(access, &place.path, guarded)
             }
             Extent::Below => {
@@ -177,12 +181,6 @@ fn add_both_ends(list: &mut Vec<GuardedFile>, folder: &Path, name: &str, purpose
         list.push(GuardedFile { path: real, purpose });
     }
     list.push(GuardedFile { path: spelled, purpose });
-}
-
-/// Whether `path` is `folder` or lies below it, on a file system that may ignore case.
-fn is_within(path: &Path, folder: &Path) -> bool {
-    let mut names = path.iter();
-    folder.iter().all(|wanted| names.next().is_some_and(|name| name.eq_ignore_ascii_case(wanted)))
 }
 
 fn is_host_folder(path: &Path) -> bool {
