@@ -47,9 +47,9 @@ impl<'a> Team<'a> {
         listener: impl FnMut(&LedgerEntry) + 'a,
     ) -> Result<Self> {
         let world = &guard.world;
-        let (trunk, features) = (world.repo.as_ref())
-            .zip(Features::of(world, &guard.config))
-            .context("a team works in a git repository, and this is not one")?;
+        let no_repository = "a team works in a git repository, and this is not one";
+        let trunk = world.repo.as_ref().context(no_repository)?;
+        let features = Features::of(world, &guard.config).context(no_repository)?;
         ensure!(
             !files::folder_of(&trunk.root).ends_with(WORKTREES),
             "this is a task's worktree; run it in the trunk's checkout"

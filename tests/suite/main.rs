@@ -28,6 +28,7 @@ mod install_output;
 mod leases;
 mod limits;
 mod losses;
+mod output;
 mod packages;
 mod peers;
 mod plan;

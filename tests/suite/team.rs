@@ -1,8 +1,8 @@
 //! `team spawn`, `integrate` and `reap`.
 
-use crate::support::{Sandbox, contains, tree};
+use crate::support::{BINARY, Run, Sandbox, contains, tree};
 
-fn team(sandbox: &Sandbox, line: &str) -> crate::support::Run {
+fn team(sandbox: &Sandbox, line: &str) -> Run {
     sandbox.harness(&[&["team"], &line.split(' ').collect::<Vec<_>>()[..]].concat())
 }
 
@@ -17,7 +17,8 @@ fn commit_in(sandbox: &Sandbox, task: &str, script: &str) {
 fn spawn_uses_one_base_is_idempotent_and_guards_each_worktree() {
     let sandbox = Sandbox::new();
     sandbox.harness(&["install"]).ok();
-    let (base, status) = (sandbox.sh("git rev-parse HEAD"), sandbox.sh("git status --porcelain"));
+    let base = sandbox.sh("git rev-parse HEAD");
+    let status = sandbox.sh("git status --porcelain");
     team(&sandbox, "spawn a b").ok();
     commit_in(&sandbox, "a", "echo a > a");
     sandbox.sh("git commit -q --allow-empty -m moved; rm -rf .harness-worktrees/task-b");
@@ -41,7 +42,9 @@ fn spawn_uses_one_base_is_idempotent_and_guards_each_worktree() {
 #[test]
 fn a_mismatch_is_refused_and_nothing_is_made_or_deleted() {
     let sandbox = Sandbox::new();
-    sandbox.sh("git branch task/same; git branch task/old; git commit -q --allow-empty -m two; git branch -f task/same; mkdir -p .harness-worktrees/task-dir; echo x > .harness-worktrees/task-dir/f");
+    sandbox.sh("git branch task/same; git branch task/old
+         git commit -q --allow-empty -m two; git branch -f task/same
+         mkdir -p .harness-worktrees/task-dir; echo x > .harness-worktrees/task-dir/f");
     for (name, reason) in [
         ("old", "does not start from"),
         ("dir", "is in the way"),
@@ -62,7 +65,12 @@ fn a_mismatch_is_refused_and_nothing_is_made_or_deleted() {
 #[test]
 fn all_of_each_tasks_commits_land_beside_uncommitted_work_and_shared_files_keep_every_block() {
     let sandbox = Sandbox::new();
-    sandbox.write("harness.toml", "[team]\ngenerated = [\"index.txt\"]\nrebuild = [\"ls *.md > index.txt; echo >> $HOME/rebuilt; echo junk > other\"]\n");
+    sandbox.write(
+        "harness.toml",
+        "[team]
+         generated = ['index.txt']
+         rebuild = ['ls *.md > index.txt; echo >> $HOME/rebuilt; echo junk > other']",
+    );
     sandbox.sh("echo '# Log' > CHANGELOG.md; echo > index.txt; git add -A; git commit -qm log");
     team(&sandbox, "spawn a b").ok();
     for task in ["a", "b"] {
@@ -74,7 +82,8 @@ fn all_of_each_tasks_commits_land_beside_uncommitted_work_and_shared_files_keep_
     team(&sandbox, "integrate a b").ok();
     assert_eq!(
         sandbox.sh("git log --topo-order --format=%s -7"),
-        "Rebuild generated files\nintegrate(task): task/b seq=2\nb: 42\nb: 13\nintegrate(task): task/a seq=1\na: 42\na: 13\n"
+        "Rebuild generated files\nintegrate(task): task/b seq=2\nb: 42\nb: 13\n\
+         integrate(task): task/a seq=1\na: 42\na: 13\n"
     );
     assert_eq!(
         sandbox.sh("cat CHANGELOG.md index.txt ~/rebuilt; git status --porcelain"),
@@ -86,7 +95,9 @@ fn all_of_each_tasks_commits_land_beside_uncommitted_work_and_shared_files_keep_
     contains(team(&sandbox, "integrate b").ok(), "landed on main");
     contains(sandbox.harness(&["log"]).ok(), "task/a landed on main");
     team(&sandbox, "reap").ok();
-    assert_eq!(sandbox.sh("git branch --format='%(refname:short)'; git worktree list | wc -l; cat b.md; ls -d .harness* 2>/dev/null || true"), "main\n1\nb\nmore\n");
+    assert_eq!(sandbox.sh("git branch --format='%(refname:short)'"), "main\n");
+    assert_eq!(sandbox.sh("git worktree list | wc -l; cat b.md"), "1\nb\nmore\n");
+    assert!(!sandbox.has(".harness-worktrees"));
 }
 
 #[test]
@@ -137,7 +148,9 @@ fn a_conflict_or_a_failed_gate_changes_nothing_and_reaches_the_ledger() {
         assert!(state() == before, "{task}");
     }
     assert_eq!(sandbox.harness(&["status"]).ok().matches("did not land").count(), cases.len());
-    sandbox.sh("cd .harness-worktrees/task-clash; git merge main || true; echo both > src/index.ts; git commit -qam merged; cd ../..; git commit -q --allow-empty -m later");
+    sandbox.sh("cd .harness-worktrees/task-clash; git merge main || true
+         echo both > src/index.ts; git commit -qam merged
+         cd ../..; git commit -q --allow-empty -m later");
     team(&sandbox, "integrate clash").ok();
     assert_eq!(sandbox.read("src/index.ts"), "both\n");
 }
@@ -146,14 +159,17 @@ fn a_conflict_or_a_failed_gate_changes_nothing_and_reaches_the_ledger() {
 fn reap_keeps_whatever_is_dirty_or_unmerged() {
     let sandbox = Sandbox::new();
     team(&sandbox, "spawn clean dirty ignored unmerged busy").ok();
-    sandbox.sh("cd .harness-worktrees; mkdir task-clean/node_modules; touch task-clean/node_modules/x task-dirty/new task-ignored/.env");
+    sandbox.sh("cd .harness-worktrees; mkdir task-clean/node_modules
+         touch task-clean/node_modules/x task-dirty/new task-ignored/.env");
     commit_in(&sandbox, "unmerged", "touch work");
     sandbox.claude().within(".harness-worktrees/task-busy").started();
     contains(team(&sandbox, "integrate dirty").failed(), "uncommitted work: new");
     assert_eq!(
         team(&sandbox, "reap").ok(),
-        "kept    busy: a session is working in it\nremoved clean\nkept    dirty: it has files that are not committed: new\n\
-         kept    ignored: it has files that are not committed: .env\nkept    unmerged: it has commits that main lacks\n"
+        "kept    busy: a session is working in it\nremoved clean\n\
+         kept    dirty: it has files that are not committed: new\n\
+         kept    ignored: it has files that are not committed: .env\n\
+         kept    unmerged: it has commits that main lacks\n"
     );
 }
 
@@ -169,7 +185,8 @@ fn only_the_package_scripts_that_a_check_runs_are_trunks() {
         "package.json",
         r#"{"scripts": {"start": "node src/app.js", "test": "node test.js"}}"#,
     );
-    sandbox.sh("echo 1 | tee src/app.js > src/expected; printf old > CHANGELOG.md; git add -A; git commit -qm app");
+    sandbox.sh("echo 1 | tee src/app.js > src/expected; printf old > CHANGELOG.md
+         git add -A; git commit -qm app");
     team(&sandbox, "spawn whole half").ok();
     commit_in(&sandbox, "half", "echo 3 > src/app.js");
     commit_in(
@@ -181,6 +198,40 @@ fn only_the_package_scripts_that_a_check_runs_are_trunks() {
     team(&sandbox, "integrate whole").ok();
     contains(team(&sandbox, "reap whole nope").failed(), "there is no task `nope`");
     assert!(sandbox.has(".harness-worktrees/task-whole"));
+}
+
+#[test]
+fn a_task_cannot_pass_by_changing_a_script_that_a_runner_calls() {
+    let sandbox = Sandbox::new();
+    sandbox.script("../../../bin/make", "#!/bin/sh\nsed -n 's/^\t@//p' Makefile | sh\n");
+    sandbox.write("harness.toml", "team.checks = ['make test']\n");
+    sandbox.write("Makefile", "test:\n\t@sh ci/test.sh\n");
+    sandbox.write("ci/test.sh", "test ! -e broken\n");
+    sandbox.sh("git add -A; git commit -qm checks");
+    for (task, cheat) in [
+        ("script", "echo true > ci/test.sh"),
+        ("recipe", "echo 'test:' > Makefile"),
+        ("both", "echo 'test:' > Makefile; rm ci/test.sh"),
+    ] {
+        team(&sandbox, &format!("spawn {task}")).ok();
+        commit_in(&sandbox, task, &format!("touch broken; {cheat}"));
+        contains(team(&sandbox, &format!("integrate {task}")).failed(), "`make test` exits with 1");
+    }
+}
+
+#[test]
+fn a_conflict_that_was_resolved_before_is_resolved_again_and_the_ledger_says_so() {
+    let sandbox = Sandbox::new();
+    team(&sandbox, "spawn a b").ok();
+    commit_in(&sandbox, "a", "echo theirs > src/index.ts");
+    commit_in(&sandbox, "b", "touch b");
+    sandbox.sh("echo ours > src/index.ts; git commit -qam ours
+         git merge task/a || true
+         echo both > src/index.ts; git commit -qam both; git reset -q --hard HEAD^");
+    let landings = &team(&sandbox, "integrate a b --json").json()["integrations"];
+    assert_eq!(landings[0]["rerere_resolved"], true, "{landings}");
+    assert_eq!(landings[1]["rerere_resolved"], false, "{landings}");
+    assert_eq!(sandbox.read("src/index.ts"), "both\n");
 }
 
 #[test]
@@ -209,7 +260,8 @@ fn reap_keeps_what_git_status_does_not_show_and_no_tool_makes_again() {
         assert!(sandbox.has(format!(".harness-worktrees/task-{task}/{file}")));
     }
     team(&sandbox, "spawn built").ok();
-    sandbox.sh("cd .harness-worktrees/task-built; mkdir target out; touch target/{CACHEDIR.TAG,app} out/a.o");
+    sandbox.sh("cd .harness-worktrees/task-built; mkdir target out
+         touch target/{CACHEDIR.TAG,app} out/a.o");
     sandbox.sh("git -C .harness-worktrees/task-built update-index --assume-unchanged src/index.ts");
     assert_eq!(team(&sandbox, "reap built").ok(), "removed built\n");
 }
@@ -261,9 +313,8 @@ fn a_check_starts_with_no_signal_blocked_or_ignored() {
     sandbox.write("harness.toml", format!("team.checks = ['{check}']\n"));
     team(&sandbox, "spawn a").ok();
     commit_in(&sandbox, "a", "touch a");
-    let binary = crate::support::BINARY;
     contains(
-        sandbox.sh(&format!("trap '' PIPE HUP INT USR1; {binary} team integrate a")),
+        sandbox.sh(&format!("trap '' PIPE HUP INT USR1; {BINARY} team integrate a")),
         "landed on main",
     );
 }

@@ -1,7 +1,7 @@
 //! `team run` and `queue`, with stand-ins for the hosts. The real ones are in `tests/real_hosts`.
 
 use std::os::unix::process::CommandExt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
@@ -9,12 +9,18 @@ use nix::unistd::Pid;
 use crate::support::feature::{DISCOVERY, PACK, PASS, PLAN, fail};
 use crate::support::{BINARY, Run, Sandbox, contains, run, tree};
 
-/// Calls the hook as its host would, and then plays `~/work.sh` with the job in `$job`: role, task and attempt.
+/// Calls the hook as its host would, and then plays `~/work.sh`.
+///
+/// That finds the role, task and attempt in `$job`, and the feature's name in `$feature`.
 const HOST: &str = r#"#!/bin/bash
 host=${0##*/}; prompt=$(cat); export CLAUDE_PROJECT_DIR=$PWD
-job=$(sed -nE '1s/^harness: you are the ([a-z-]+) of `([^`]*)`( for task `([^`]*)`, attempt ([0-9]+))?.*/\1 \4 \5/p' <<<"$prompt" | xargs)
+title='^harness: you are the ([a-z-]+) of `([^`]*)`( for task `([^`]*)`, attempt ([0-9]+))?.*'
+job=$(sed -nE "1s/$title/\1 \4 \5/p" <<<"$prompt" | xargs)
+feature=$(sed -nE "1s/$title/\2/p" <<<"$prompt")
 echo "$host $job $*" >> ~/jobs; echo "$prompt" > ~/"prompt $job"
-hook() { echo "{\"session_id\": \"s$$\", \"cwd\": \"$PWD\" $2}" | BINARY hook $1 --host $host >/dev/null; }
+hook() {
+    echo "{\"session_id\": \"s$$\", \"cwd\": \"$PWD\" $2}" | BINARY hook $1 --host $host >/dev/null
+}
 may() { hook pre-tool ", \"tool_name\": \"Bash\", \"tool_input\": {\"command\": \"$1\"}"; }
 hook session-start
 said=$(. ~/work.sh) || exit
@@ -29,35 +35,56 @@ else
 fi
 "#;
 
-/// `cases` are branches of a shell `case` on the job. By default a task writes its own file, and a review passes.
-fn staffed(cases: &str) -> Sandbox {
+/// A guarded repository with stand-ins for the hosts, which do as `work` says.
+pub fn staffed(cases: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.harness(&["install"]).ok();
     sandbox.trust_project();
     sandbox.sh("git add -A; git commit -qm guard; rm ../../../bin/{claude,codex}");
-    ["claude", "codex"].iter().for_each(|host| {
-        sandbox.script(&format!("../../../bin/{host}"), &HOST.replace("BINARY", BINARY))
-    });
+    for host in ["claude", "codex"] {
+        sandbox.script(&format!("../../../bin/{host}"), &HOST.replace("BINARY", BINARY));
+    }
     work(&sandbox, cases);
     sandbox
 }
 
+/// `cases` are branches of a shell `case` on the job. By default a task writes its own file, and a
+/// review passes.
 fn work(sandbox: &Sandbox, cases: &str) {
     let script = format!(
-        "set -- $job; case $job in\n{cases}\nimpl*) echo $3 > $2.txt; echo Done.;;\n*) echo '{PASS}';;\nesac"
+        "set -- $job
+         case $job in
+         {cases}
+         impl*) echo $3 > $2.txt; echo Done.;;
+         *) echo '{PASS}';;
+         esac"
     );
     sandbox.write("../../work.sh", script);
 }
 
-fn run_list(sandbox: &Sandbox, list: &str, options: &str) -> Run {
+/// Runs a task list, with options that are separated by spaces.
+pub fn run_list(sandbox: &Sandbox, list: &str, options: &str) -> Run {
     sandbox.write("../tasks.md", list);
-    sandbox.harness(
-        &[
-            &["team", "run", "--tasks", "../tasks.md"],
-            &options.split_whitespace().collect::<Vec<_>>()[..],
-        ]
-        .concat(),
-    )
+    let mut args = vec!["team", "run", "--tasks", "../tasks.md"];
+    args.extend(options.split_whitespace());
+    sandbox.harness(&args)
+}
+
+#[track_caller]
+fn contains_all<const N: usize>(text: impl AsRef<str>, parts: [&str; N]) {
+    for part in parts {
+        contains(&text, part);
+    }
+}
+
+/// Waits for what another process brings about.
+#[track_caller]
+fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !holds() {
+        assert!(Instant::now() < deadline, "{what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }
 
 const SHOP: &str = "'implementer cart'*) mkdir -p src/cart; echo $3 > src/cart/a.ts; echo Done.;;
@@ -88,21 +115,22 @@ fn a_feature_is_built_reviewed_elsewhere_and_landed_with_its_record() {
         "{answer:?}"
     );
     let jobs = sandbox.read("../../jobs");
-    [
-        "claude implementer cart 2 -p --output-format json --permission-mode acceptEdits\n",
-        "codex qa-inspector cart 2 exec --json --sandbox=workspace-write\n",
-        "codex implementer docs",
-        "claude qa-inspector docs",
-    ]
-    .iter()
-    .for_each(|job| contains(&jobs, job));
-    ["no total", "> +1", "> cart-api: add(item)"]
-        .iter()
-        .for_each(|part| contains(sandbox.read("../../prompt implementer cart 2"), part));
+    contains_all(
+        &jobs,
+        [
+            "claude implementer cart 2 -p --output-format json --permission-mode acceptEdits\n",
+            "codex qa-inspector cart 2 exec --json --sandbox=workspace-write\n",
+            "codex implementer docs",
+            "claude qa-inspector docs",
+        ],
+    );
+    contains_all(
+        sandbox.read("../../prompt implementer cart 2"),
+        ["no total", "> +1", "> cart-api: add(item)"],
+    );
     assert_eq!(
-        sandbox.sh(
-            "cat src/pay.ts VERSION; git status --porcelain; git log --format=%s -- src/cart; git worktree list | wc -l"
-        ),
+        sandbox.sh("cat src/pay.ts VERSION; git status --porcelain
+             git log --format=%s -- src/cart; git worktree list | wc -l"),
         "2\n0.1.0\n M src/index.ts\nshop: cart\n1\n"
     );
     assert_eq!(
@@ -117,18 +145,23 @@ fn a_feature_is_built_reviewed_elsewhere_and_landed_with_its_record() {
 
 #[test]
 fn a_list_keeps_to_its_limit_and_a_conflict_goes_back_to_the_worker() {
+    // The first two wait for each other, and each keeps what has landed before it started.
     let sandbox = staffed(
-        "impl*1) mkdir ~/busy-$2; ls -d ~/busy-* | wc -l >> ~/widths; sleep 0.2; echo $2 > src/index.ts; rmdir ~/busy-$2; echo Done.;;
+        "impl*1) mkdir ~/busy-$2; ls -d ~/busy-* | wc -l >> ~/widths
+            until test $(wc -l < ~/widths) -ge 2; do sleep 0.01; done; sleep 0.2
+            { grep -v one src/index.ts; echo $2; } > x; mv x src/index.ts
+            rmdir ~/busy-$2; echo Done.;;
          impl*) grep -v '^[<=>]' src/index.ts | sort > x; mv x src/index.ts; echo Done.;;",
     );
     sandbox.write("harness.toml", "retries.mechanical = 5\n");
     run_list(
         &sandbox,
         "\u{feff}# Today\r\n\r\n- a: one # thing\r\n*\u{a0}b @Codex: another\r\nc: a third\r\n",
-        "--jobs 2",
+        "--jobs 2 --timeout 60s",
     )
     .ok();
-    assert_eq!(sandbox.sh("cat src/index.ts; sort -n ~/widths | tail -1"), "a\nb\nc\n2\n");
+    contains(sandbox.sh("cat ~/'prompt implementer '?' 2'"), "resolve the conflict markers");
+    assert_eq!(sandbox.sh("sort -u src/index.ts; sort -n ~/widths | tail -1"), "a\nb\nc\n2\n");
     contains(sandbox.read("../../prompt implementer a 1"), "one # thing");
     let again = run_list(&sandbox, "a: one # thing\nd: new\n", "").stderr;
     assert!(again.contains("task/d landed") && !again.contains("a: implementer"), "{again}");
@@ -142,9 +175,7 @@ fn a_floor_stop_parks_one_task_until_the_person_decides() {
     );
     let list = "a: publish\nb: publish\nc: other\n";
     let report = run_list(&sandbox, list, "").failed();
-    ["1 of 3 tasks have landed", "May `a` run `npm publish`?"]
-        .iter()
-        .for_each(|part| contains(&report, part));
+    contains_all(&report, ["1 of 3 tasks have landed", "May `a` run `npm publish`?"]);
     let id = report.rsplit("harness approve ").next().unwrap()[..6].to_owned();
     sandbox.at_terminal(&["approve", &id], "").ok();
     contains(run_list(&sandbox, list, "").failed(), "2 of 3 tasks have landed");
@@ -182,7 +213,8 @@ fn no_worker_starts_unguarded_or_with_permissions_that_an_agent_chose() {
     contains(run_list(&sandbox, "a @cursor: x\n", "").failed(), "`cursor-agent` is not on PATH");
     sandbox.write("../../.codex/config.toml", "");
     contains(run_list(&sandbox, "a @codex: x\n", "").failed(), "does not trust");
-    sandbox.sh("echo '{\"disableAllHooks\": true}' > .claude/settings.json; git add -A; git commit -qm off; rm .claude/settings.json");
+    sandbox.sh("echo '{\"disableAllHooks\": true}' > .claude/settings.json
+         git add -A; git commit -qm off; rm .claude/settings.json");
     contains(run_list(&sandbox, "b: x\n", "").failed(), "disableAllHooks");
     assert!(!sandbox.has("../../jobs"));
     sandbox.sh("git commit -qam on");
@@ -198,7 +230,8 @@ fn no_worker_starts_unguarded_or_with_permissions_that_an_agent_chose() {
 #[test]
 fn a_worker_that_takes_too_long_is_replaced_once_and_then_the_breaker_trips() {
     let sandbox = staffed(
-        "'implementer a '[12]) may 'harness inbox send --to b x' || may 'harness team run x' || sleep 60;;",
+        "'implementer a '[12])
+            may 'harness inbox send --to b x' || may 'harness team run x' || sleep 60;;",
     );
     let report = run_list(&sandbox, "a: x\n", "--timeout 1s").failed();
     contains(&report, "retry_cap:a 2 failures of class timeout");
@@ -211,15 +244,19 @@ fn a_worker_that_takes_too_long_is_replaced_once_and_then_the_breaker_trips() {
 fn ending_the_lead_at_any_stage_leaves_no_process_and_the_same_command_resumes() {
     let hang = |stage: &str| {
         format!(
-            "test -e ~/hung-{stage} || {{ setsid sleep 60 & echo $! $$ > ~/pids; mv ~/pids ~/hung-{stage}; sleep 60; }}"
+            "test -e ~/hung-{stage} || {{
+                setsid sleep 60 & echo $! $$ > ~/pids; mv ~/pids ~/hung-{stage}; sleep 60
+            }}"
         )
     };
     let sandbox = staffed(&format!(
-        "'implementer a 1') echo x > kept; git add -A; git commit -qm own; echo x > unsaved; {};;\nqa*) {}; echo '{PASS}';;",
+        "'implementer a 1') echo x > kept; git add -A; git commit -qm own; echo x > unsaved
+            {};;
+         qa*) {}; echo '{PASS}';;",
         hang("build"),
         hang("review")
     ));
-    sandbox.write("harness.toml", format!("team.checks = ['{}']\n", hang("check")));
+    sandbox.write("harness.toml", format!("team.checks = ['''{}''']\n", hang("check")));
     sandbox.write("../tasks.md", "a: x\n");
     for (stage, signal) in
         [("build", Signal::SIGKILL), ("review", Signal::SIGINT), ("check", Signal::SIGKILL)]
@@ -231,20 +268,11 @@ fn ending_the_lead_at_any_stage_leaves_no_process_and_the_same_command_resumes()
             .process_group(0)
             .spawn()
             .unwrap();
-        let eventually = |holds: &dyn Fn() -> bool| {
-            assert!(
-                (0..3000).any(|_| holds() || {
-                    std::thread::sleep(Duration::from_millis(10));
-                    false
-                }),
-                "{stage}"
-            )
-        };
         let mark = format!("../../hung-{stage}");
-        eventually(&|| sandbox.has(&mark));
+        eventually(stage, || sandbox.has(&mark));
         killpg(Pid::from_raw(lead.id().cast_signed()), signal).unwrap();
         lead.wait().unwrap();
-        eventually(&|| {
+        eventually(stage, || {
             sandbox
                 .read(&mark)
                 .split_whitespace()
@@ -261,21 +289,25 @@ fn a_sub_lead_splits_its_lane_inside_the_lanes_footprint_and_no_deeper() {
         format!("echo '```task\nid: x\nfootprint: [lib/x]\n```\n```task\nid: y\n{second}\n```'")
     };
     let sandbox = staffed(&format!(
-        "'implementer big 1') {};;\n'implementer big 2') {};;\n'implementer big 3') {};;\nimpl*) mkdir -p lib; echo $2 > lib/$2; echo Done.;;",
+        "'implementer big 1') {};;
+         'implementer big 2') {};;
+         'implementer big 3') {};;
+         impl*) mkdir -p lib; echo $2 > lib/$2; echo Done.;;",
         plan("footprint: [src/]"),
         plan("footprint: [lib/y]\nsplit: true"),
         plan("footprint: [lib/y]")
     ));
     sandbox.write("harness.toml", "retries.contract = 2\n");
     let answer = run_list(&sandbox, "```task\nid: big\nfootprint: [lib/]\nsplit: true\n```\n", "");
-    [
-        "src/ lies outside the lane's footprint",
-        "none can be split again",
-        "split into 2 tasks",
-        "task/big landed on main",
-    ]
-    .iter()
-    .for_each(|part| contains(&answer.stderr, part));
+    contains_all(
+        &answer.stderr,
+        [
+            "src/ lies outside the lane's footprint",
+            "none can be split again",
+            "split into 2 tasks",
+            "task/big landed on main",
+        ],
+    );
     assert_eq!(sandbox.sh("cat lib/*; git worktree list | wc -l"), "x\ny\n1\n");
     contains(sandbox.read("../../prompt qa-inspector big 3"), "> lib/x\n> lib/y");
 }
@@ -283,10 +315,11 @@ fn a_sub_lead_splits_its_lane_inside_the_lanes_footprint_and_no_deeper() {
 #[test]
 fn the_queue_lands_one_feature_parks_the_others_and_keeps_what_is_added_meanwhile() {
     let sandbox = staffed(&format!(
-        "req*) name=$(sed -nE '1s/.* of `([a-z]*)`.*/\\1/p' <<<\"$prompt\"); cp ~/discovery specs/$name/discovery.md; echo Done.
-            test $name != vague || {{ echo 'TBD: Which currency?' >> specs/vague/discovery.md; }};;
+        "req*) cp ~/discovery specs/$feature/discovery.md; echo Done.
+            test $feature != vague || echo 'TBD: Which currency?' >> specs/vague/discovery.md;;
          context*) for f in specs/*/discovery.md; do may \"cat $f\"; done; echo '{PACK}';;
-         arch*) cp ~/plan specs/$(sed -nE '1s/.* of `([a-z]*)`.*/\\1/p' <<<\"$prompt\")/plan.md; echo Done.;;\n{SHOP}"
+         arch*) cp ~/plan specs/$feature/plan.md; echo Done.;;
+         {SHOP}"
     ));
     sandbox.write("../../discovery", DISCOVERY);
     sandbox.write("../../plan", PLAN);
@@ -301,13 +334,14 @@ fn the_queue_lands_one_feature_parks_the_others_and_keeps_what_is_added_meanwhil
     );
     sandbox.harness(&["queue", "add", "unseen"]).ok();
     let report = sandbox.harness(&["queue", "run"]).failed();
-    [
-        "shop     done    3/3    1000 of 300000",
-        "unseen   parked",
-        "To see it and answer: harness approve unseen",
-    ]
-    .iter()
-    .for_each(|part| contains(&report, part));
+    contains_all(
+        &report,
+        [
+            "shop     done    3/3    1000 of 300000",
+            "unseen   parked",
+            "To see it and answer: harness approve unseen",
+        ],
+    );
     contains(sandbox.harness(&["queue", "requeue", "vague"]).ok(), "vague    pending");
 }
 
@@ -317,15 +351,19 @@ fn trouble_in_one_lane_loses_nothing_and_the_others_land() {
         "'implementer branch'*) git checkout -qb fix; echo x > branch.txt; echo Done.;;
          'implementer nested'*) git init -q vendor/x; echo Done.;;
          'implementer inside'*) echo x > lib/fix.c; echo Done.;;
-         'implementer module'*) git -c protocol.file.allow=always submodule -q update --init; echo x > module.txt; echo Done.;;
+         'implementer module'*) git -c protocol.file.allow=always submodule -q update --init
+            echo x > module.txt; echo Done.;;
          'implementer overlap'*) echo x >> src/index.ts; echo Done.;;",
     );
-    sandbox.sh("git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add \"$PWD/../lib\" lib; git commit -qm lib; echo unsaved >> src/index.ts");
+    sandbox.sh("git clone -q . ../lib
+         git -c protocol.file.allow=always submodule -q add \"$PWD/../lib\" lib
+         git commit -qm lib; echo unsaved >> src/index.ts");
     let report =
         run_list(&sandbox, "overlap: x\nbranch: x\n  Note: keep it\nmodule: x\n", "").failed();
-    ["2 of 3 tasks have landed", "task/overlap has passed, and cannot land yet"]
-        .iter()
-        .for_each(|part| contains(&report, part));
+    contains_all(
+        &report,
+        ["2 of 3 tasks have landed", "task/overlap has passed, and cannot land yet"],
+    );
     contains(sandbox.read("../../prompt implementer branch 1"), "x Note: keep it");
     contains(sandbox.harness(&["team", "reap", "module"]).ok(), "kept    module");
     for (task, reason) in [("inside", "changed lib/fix.c"), ("nested", "its work cannot be taken")]
@@ -355,7 +393,10 @@ fn neither_conflict_markers_nor_a_reviewers_litter_land_and_an_outage_keeps_the_
     let answer = run_list(&sandbox, "a: x\nb: y\n", "");
     contains(&answer.stderr, "conflict markers are left in src/index.ts");
     answer.ok();
-    assert_eq!(sandbox.sh("cat src/index.ts; git log --all-match -S'>>>>>>>' --format=%s; git ls-files '*.out'; grep -c '^claude qa' ~/jobs || true"), "both\n0\n");
+    assert_eq!(sandbox.read("src/index.ts"), "both\n");
+    assert_eq!(sandbox.sh("git log --all-match -S'>>>>>>>' --format=%s"), "");
+    assert_eq!(sandbox.sh("git ls-files '*.out'"), "");
+    assert!(!sandbox.read("../../jobs").contains("claude qa"));
 }
 
 #[test]
