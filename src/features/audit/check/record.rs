@@ -1,0 +1,280 @@
+//! Whether the files of one feature's record hold together.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::base::id::ObjectId;
+use crate::features::audit::receipt::{Design, Receipt, Verification};
+use crate::features::audit::record_files::{
+    self, VersionRecord, pretty, read, read_json, revision_folder,
+};
+use crate::features::content::{differing, hash_of};
+use crate::features::contract::{
+    Activation, Event, Fault, Manifest, ReceiptType, Role, State, validate,
+};
+use crate::features::folder::{APPROVALS, EVENTS, INDEX, MANIFEST, VERSION};
+use crate::features::{Files, Folder};
+
+/// This is what the audit of one feature found.
+#[derive(Default)]
+pub struct Checked {
+    pub state: State,
+    pub faults: Vec<Fault>,
+    pub notes: Vec<String>,
+    /// Each reviewed file, with the digests that it may have.
+    pub reviewed: BTreeMap<String, Vec<String>>,
+    /// When the feature passed its review, or raised the version after that.
+    pub(super) passed_at: String,
+    /// The commit at which it began.
+    pub(super) base: Option<ObjectId>,
+    /// All that its tasks could write.
+    pub(super) footprint: Vec<String>,
+}
+
+/// Checks a record in itself. `check_all` also compares it with the tree.
+pub fn check(folder: &Folder, max_reworks: u64) -> Checked {
+    let mut checker =
+        Checker { folder, max_reworks, checked: Checked::default(), message_ids: BTreeSet::new() };
+    if let Err(error) = checker.check_hashes() {
+        checker.fault("", format_args!("{error:#}"));
+    }
+    if let Err(error) = checker.check_revisions() {
+        checker.fault("", format_args!("{error:#}"));
+    }
+    checker.checked
+}
+
+/// Each receipt, by its path from the checkout's top.
+type Receipts = BTreeMap<String, Receipt>;
+
+struct Checker<'a> {
+    folder: &'a Folder<'a>,
+    max_reworks: u64,
+    checked: Checked,
+    message_ids: BTreeSet<String>,
+}
+
+/// The manifest and the log of one revision.
+struct Revision {
+    manifest: Manifest,
+    events: Vec<Event>,
+}
+
+impl Checker<'_> {
+    fn fault(&mut self, file: &str, message: impl Display) {
+        self.checked.faults.push(Fault::new(self.folder.shown(file), message));
+    }
+
+    fn add_report(&mut self, file: &str, report: validate::Report) {
+        for fault in report.all() {
+            self.fault(file, fault);
+        }
+    }
+
+    fn check_hashes(&mut self) -> Result<()> {
+        let Some(text) = self.folder.read(INDEX)? else { return Ok(()) };
+        let listed: Files = read_json(self.folder, INDEX)?;
+        let found = record_files::index(self.folder)?;
+        if text.replace("\r\n", "\n") != pretty(&listed) {
+            self.fault(INDEX, "is not as it was written");
+        }
+        for file in differing(&listed, &found) {
+            if !listed.contains_key(&file) {
+                self.fault(&file, "is not in evidence.json");
+            } else if !found.contains_key(&file) {
+                self.fault(&file, "is missing");
+            } else {
+                self.fault(&file, "does not match its hash");
+            }
+        }
+        Ok(())
+    }
+
+    fn check_revisions(&mut self) -> Result<()> {
+        let stored = record_files::receipts(self.folder)?;
+        let receipts: Receipts = stored.into_iter().map(|it| (it.path, it.receipt)).collect();
+        let mut number = 1;
+        while self.folder.path(&revision_folder(number)).join(MANIFEST).exists() {
+            self.check_revision(number, &format!("{}/", revision_folder(number)), &receipts)?;
+            number += 1;
+        }
+        let Some(current) = self.check_revision(number, "", &receipts)? else { return Ok(()) };
+        self.checked.state = current.manifest.current_state;
+        match current.events.last() {
+            Some(last) if last.to == State::Complete => {
+                self.check_completion(&current.manifest, last, &receipts)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// `prefix` leads to the manifest and the log. Gives `None` if the manifest has a fault.
+    fn check_revision(
+        &mut self,
+        number: u32,
+        prefix: &str,
+        receipts: &Receipts,
+    ) -> Result<Option<Revision>> {
+        let manifest_file = format!("{prefix}{MANIFEST}");
+        let (report, manifest) = validate::manifest(&read(self.folder, &manifest_file)?)
+            .with_context(|| manifest_file.clone())?;
+        self.add_report(&manifest_file, report);
+
+        let log_file = format!("{prefix}{EVENTS}");
+        let log = read(self.folder, &log_file)?;
+        let report = validate::events(&log, manifest.as_ref(), self.max_reworks)
+            .with_context(|| log_file.clone())?;
+        self.add_report(&log_file, report);
+
+        let Some(manifest) = manifest else { return Ok(None) };
+        self.check_listed_receipts(&manifest_file, &manifest, receipts);
+        // A line that cannot be read has been reported above.
+        let events: Vec<Event> =
+            log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        for event in &events {
+            self.check_evidence(&log_file, event, receipts);
+        }
+        for file in self.folder.files_in(&revision_folder(number)) {
+            if file.contains("/messages/") {
+                self.check_message(&file, &manifest)?;
+            }
+        }
+        Ok(Some(Revision { manifest, events }))
+    }
+
+    fn check_listed_receipts(&mut self, file: &str, manifest: &Manifest, receipts: &Receipts) {
+        for listed in &manifest.receipts {
+            let path = &listed.artifact_ref.0;
+            let agrees = receipts.get(path).is_some_and(|receipt| {
+                receipt.r#type == listed.r#type && receipt.status == listed.status
+            });
+            if !agrees {
+                self.fault(file, format_args!("{path} is not that {} receipt", listed.r#type));
+            }
+        }
+    }
+
+    fn check_evidence(&mut self, file: &str, event: &Event, receipts: &Receipts) {
+        let Event { sequence, to, .. } = event;
+        for path in event.artifact_refs.iter().chain(&event.evidence_refs) {
+            if !self.folder.root.join(&path.0).is_file() {
+                let message = format!("event {sequence} names {}, which is missing", path.0);
+                self.fault(file, message);
+            }
+        }
+        let Some(&needed) = to.receipts().last() else { return };
+        // Each attempt makes its own change, while the plan and the context carry over.
+        let proves = |receipt: &Receipt| {
+            receipt.has_passed()
+                && receipt.r#type == needed
+                && (needed != ReceiptType::Change || receipt.attempt == event.attempt)
+        };
+        if !evidence_of(event, receipts).any(proves) {
+            let message = format!("event {sequence} enters {to} without its passing receipt");
+            self.fault(file, message);
+        }
+    }
+
+    fn check_message(&mut self, file: &str, manifest: &Manifest) -> Result<()> {
+        let kept_under = validate::attempt_of(file.as_ref());
+        let report = validate::message(&read(self.folder, file)?, Some(manifest), kept_under)
+            .with_context(|| file.to_owned())?;
+        self.add_report(file, report);
+        let message: Value = read_json(self.folder, file)?;
+        if !self.message_ids.insert(message["message_id"].to_string()) {
+            self.fault(file, "repeats an earlier message's id");
+        }
+        Ok(())
+    }
+
+    fn check_completion(
+        &mut self,
+        manifest: &Manifest,
+        last: &Event,
+        receipts: &Receipts,
+    ) -> Result<()> {
+        // Only a finished feature must have its index.
+        read(self.folder, INDEX)?;
+        let mut approvals: Value = read_json(self.folder, APPROVALS)?;
+        let documents = approvals.get_mut("documents").map(Value::take).unwrap_or_default();
+        let approved: Files = serde_json::from_value(documents)?;
+        for file in differing(&approved, &self.folder.hashes()?) {
+            self.fault(&file, "is not what was approved");
+        }
+        let passes: Vec<&Receipt> =
+            evidence_of(last, receipts).filter(|receipt| receipt.has_passed()).collect();
+        let Some(first) = passes.first() else { return Ok(()) };
+        if first.author.is_person() {
+            let note = format!("no independent agent reviewed it; {} did", first.author.id);
+            self.checked.notes.push(note);
+        } else {
+            self.check_reviewers(manifest, &passes, receipts);
+        }
+        for pass in &passes {
+            if pass.content_sha256 != hash_of(&first.files) {
+                let message = format!("the pass of the {} is for other content", pass.author.role);
+                self.fault(EVENTS, message);
+            }
+        }
+        self.note_reviewed_files(first, last)?;
+        self.note_footprint(manifest, receipts)
+    }
+
+    /// Each active inspector must have passed it, and none may have worked on it.
+    fn check_reviewers(&mut self, manifest: &Manifest, passes: &[&Receipt], receipts: &Receipts) {
+        for staffed in &manifest.roles {
+            if staffed.activation == Activation::Active
+                && let Some(role) = Role::named(&staffed.role_id)
+                && role.inspects()
+                && !passes.iter().any(|pass| pass.author.role == role.id())
+            {
+                self.fault(EVENTS, format_args!("it is complete without a pass from the {role}"));
+            }
+        }
+        for pass in passes {
+            let id = &pass.author.id;
+            if has_worked_on_it(id, receipts) {
+                self.fault(EVENTS, format_args!("{id} passed a change that it had a part in"));
+            }
+        }
+    }
+
+    fn note_reviewed_files(&mut self, pass: &Receipt, last: &Event) -> Result<()> {
+        let version: VersionRecord = if self.folder.path(VERSION).exists() {
+            read_json(self.folder, VERSION)?
+        } else {
+            VersionRecord::default()
+        };
+        let Verification { optional, base, .. } = pass.details()?;
+        for (file, digest) in pass.files.iter().chain(&version.files) {
+            if version.files.contains_key(file) || !optional.contains(file) {
+                self.checked.reviewed.entry(file.clone()).or_default().push(digest.clone());
+            }
+        }
+        self.checked.base = base;
+        self.checked.passed_at = version.at.max(last.timestamp.0.clone());
+        Ok(())
+    }
+
+    fn note_footprint(&mut self, manifest: &Manifest, receipts: &Receipts) -> Result<()> {
+        let listed = manifest.receipts.iter().find(|listed| listed.r#type == ReceiptType::Design);
+        let receipt = listed.and_then(|listed| receipts.get(&listed.artifact_ref.0));
+        let design: Design = receipt.context("it has no design receipt")?.details()?;
+        self.checked.footprint = design.tasks.into_iter().flat_map(|task| task.footprint).collect();
+        Ok(())
+    }
+}
+
+fn evidence_of<'a>(event: &Event, receipts: &'a Receipts) -> impl Iterator<Item = &'a Receipt> {
+    event.evidence_refs.iter().filter_map(|path| receipts.get(&path.0))
+}
+
+/// Whether the agent of this id has a receipt in a role that does not inspect.
+fn has_worked_on_it(id: &str, receipts: &Receipts) -> bool {
+    receipts.values().any(|Receipt { author, .. }| {
+        author.id == id && Role::named(&author.role).is_some_and(|role| !role.inspects())
+    })
+}

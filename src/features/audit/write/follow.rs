@@ -1,0 +1,71 @@
+//! Following the journal, and putting the files that it gives on the disk.
+
+use anyhow::{Result, ensure};
+
+use super::record::Audit;
+use crate::base::files;
+use crate::features::audit::record_files::{index, pretty};
+use crate::features::contract::State;
+use crate::features::folder::{EVENTS, INDEX, MANIFEST};
+use crate::features::{Fact, Feature, Features, JournalEntry};
+
+impl Audit {
+    /// Whether the files can wait for a later fact. They must not change once they are committed,
+    /// and a dispatch must be quick.
+    pub fn ignores(fact: &Fact) -> bool {
+        matches!(
+            fact,
+            Fact::Joined(_) | Fact::Shown(_) | Fact::Dispatched(_) | Fact::Landed(_) | Fact::Closed
+        )
+    }
+
+    /// Applies the entry to the feature, and works out the files that it gives.
+    pub fn follow(&mut self, feature: &mut Feature, entry: &JournalEntry) {
+        let roles_before = self.dispatched.len();
+        feature.updated = feature.updated.max(entry.time);
+        for fact in &entry.facts {
+            self.follow_fact(feature, fact, entry);
+        }
+        // Advancing may put the revision away, and its manifest must name the new role by then.
+        if self.dispatched.len() > roles_before {
+            self.manifest = Some(self.current_manifest(feature));
+        }
+        let has_moved = self.advance(feature);
+        if has_moved || self.manifest.is_none() {
+            self.manifest = Some(self.current_manifest(feature));
+        }
+    }
+
+    fn follow_fact(&mut self, feature: &mut Feature, fact: &Fact, entry: &JournalEntry) {
+        if matches!(fact, Fact::Approved(_)) && feature.approval().is_some() {
+            self.begin_revision();
+        }
+        let is_void = matches!(fact, Fact::Ended(ending) if !feature.run.awaits(ending));
+        feature.apply(fact);
+        if self.log.state == State::Complete && feature.stage() != State::Complete {
+            self.begin_revision();
+        }
+        if !is_void {
+            self.attest(feature, fact, entry);
+            self.summarise(feature, fact);
+        }
+    }
+
+    /// Writes what has changed. Only a finished feature has an index of its files.
+    pub fn write(&mut self, feature: &Feature, features: &Features) -> Result<()> {
+        let folder = feature.folder();
+        ensure!(folder.root.is_dir(), "the checkout {} is gone", folder.root.display());
+        self.put(MANIFEST, &self.current_manifest(feature));
+        self.unwritten.insert(EVENTS.to_owned(), self.log.text());
+        self.put_summaries(feature, features);
+        for (file, text) in std::mem::take(&mut self.unwritten) {
+            folder.write(&file, &text)?;
+        }
+        if self.log.state == State::Complete {
+            folder.write(INDEX, &pretty(&index(&folder)?))?;
+        } else {
+            files::if_present(fs_err::remove_file(folder.path(INDEX)))?;
+        }
+        Ok(())
+    }
+}

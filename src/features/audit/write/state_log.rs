@@ -1,0 +1,88 @@
+//! The state log. The facts say where a feature is, and the log takes legal steps to get there.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::diagnostics::Logged;
+use crate::features::contract::Event;
+use crate::features::contract::State::{self, *};
+
+/// The log holds the events of one revision.
+#[derive(Serialize, Deserialize)]
+pub struct Log {
+    pub revision: u32,
+    pub attempt: u64,
+    pub state: State,
+    pub events: Vec<Event>,
+}
+
+impl Default for Log {
+    fn default() -> Self {
+        Self { revision: 1, attempt: 1, state: Intake, events: Vec::new() }
+    }
+}
+
+/// A step is what the log does next.
+pub enum Step {
+    Stay,
+    To(State),
+    /// No legal step leads there, so the log has to start over.
+    NewRevision,
+}
+
+impl Log {
+    /// The text of `events.jsonl`.
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        for event in &self.events {
+            text += &serde_json::to_string(event).logged().unwrap_or_default();
+            text.push('\n');
+        }
+        text
+    }
+
+    /// The next step to a feature that has come to `stage`, and is kept there by `hold`.
+    pub fn step_towards(&self, stage: State, hold: Option<State>) -> Step {
+        let current = self.state;
+        if hold.unwrap_or(stage) == current {
+            return Step::Stay;
+        }
+        if current.is_terminal() {
+            return Step::NewRevision;
+        }
+        if hold == Some(Cancelled) {
+            return Step::To(Cancelled);
+        }
+        if current.is_resumable() {
+            return Step::To(self.events.last().map_or(Intake, |event| event.from));
+        }
+        if current == BlockedContext {
+            return if stage == RequirementsReady { Step::Stay } else { Step::To(ContextLocked) };
+        }
+        // A rework cannot be held, so the hold comes before it.
+        let is_due = current == stage || (stage == Rework && rank(current) >= rank(stage));
+        match hold {
+            Some(hold) if is_due && current.allows(hold) => Step::To(hold),
+            _ => step_between(current, stage),
+        }
+    }
+}
+
+fn step_between(current: State, stage: State) -> Step {
+    match (current, stage) {
+        (Rework, _) => Step::To(Implementing),
+        (Implementing, Rework) | (ChangeReady | Verifying, Implementing | Rework) => {
+            Step::To(Rework)
+        }
+        _ if current == stage => Step::Stay,
+        _ => match (rank(current), rank(stage)) {
+            (Some(here), Some(there)) if here < there => Step::To(State::MAIN_LINE[here + 1]),
+            _ => Step::NewRevision,
+        },
+    }
+}
+
+/// A state's place on the main line. A rework counts as implementing.
+fn rank(state: State) -> Option<usize> {
+    let state = if state == Rework { Implementing } else { state };
+    State::MAIN_LINE.iter().position(|main| *main == state)
+}
