@@ -3,8 +3,8 @@
 use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
-use super::contract::texts;
 use super::exit::{Status, exit_code};
+use super::judgement::texts;
 use super::ui::{self, Ui};
 
 use crate::base::text::{counted, first_few, one_line};
@@ -12,15 +12,18 @@ use crate::features::Folder;
 use crate::features::audit::{self, Checked, Row};
 use crate::guard::Guard;
 
+/// These are the options of `harness contract check`.
 #[derive(clap::Args)]
 pub struct CheckOptions {
     /// These must be finished [default: all under specs/]
     features: Vec<String>,
-    /// Compare with the tree only the features that have changed since this commit, such as origin/main
+    /// Compare with the tree only the features that have changed since this commit, such as
+    /// origin/main
     #[arg(long, value_name = "REVISION")]
     since: Option<String>,
 }
 
+/// These are the options of `harness contract trace`.
 #[derive(clap::Args)]
 pub struct TraceOptions {
     feature: String,
@@ -38,99 +41,104 @@ fn ensure_recorded(recorded: &[String], name: &str) -> Result<()> {
     Ok(())
 }
 
-pub fn check(
-    Guard { world, config, .. }: &Guard,
-    ui: &mut Ui,
-    options: &CheckOptions,
-) -> Result<Status> {
-    let (root, recorded) = (world.root(), audit::recorded_features(world.root()));
-    options.features.iter().try_for_each(|name| ensure_recorded(&recorded, name))?;
-    let repo = world.repo.as_ref().context("this is not a git repository")?;
-    let (since, max_reworks) = (options.since.as_deref(), config.pipeline.retries.reworks());
-    let all = audit::check_all(repo, &options.features, since, max_reworks)?;
-    let drift = super::install::drift(root)?;
-    let is_valid = drift.is_empty() && all.iter().all(|(_, checked)| checked.faults.is_empty());
-
-    if ui.wants_json {
-        let as_json = |(name, checked): &(String, Checked)| json!({"feature": name, "state": checked.state, "errors": texts(&checked.faults), "notes": checked.notes});
-        let features: Vec<_> = all.iter().map(as_json).collect();
-        return ui
-            .json(&json!({"valid": is_valid, "features": features, "roles": texts(&drift)}))
-            .map(|()| exit_code(is_valid));
+/// Audits the recorded features, and the role files that `install` wrote.
+pub fn check(guard: &Guard, ui: &mut Ui, options: &CheckOptions) -> Result<Status> {
+    let root = guard.world.root();
+    let recorded = audit::recorded_features(root);
+    for name in &options.features {
+        ensure_recorded(&recorded, name)?;
     }
-    ui.line(format_args!(
-        "Harness check: {}",
-        if is_valid { ui::good("PASS") } else { ui::bad("BLOCK") }
-    ))?;
+    let repo = guard.world.repo.as_ref().context("this is not a git repository")?;
+    let max_reworks = guard.config.pipeline.retries.reworks();
+    let all = audit::check_all(repo, &options.features, options.since.as_deref(), max_reworks)?;
+    let drift: Vec<String> = super::install::drift(root)?.iter().map(ToString::to_string).collect();
+    let is_valid = drift.is_empty() && all.iter().all(|(_, checked)| checked.faults.is_empty());
+    if ui.wants_json {
+        let features: Vec<_> = all.iter().map(|(name, checked)| as_json(name, checked)).collect();
+        ui.json(&json!({"valid": is_valid, "features": features, "roles": drift}))?;
+        return Ok(exit_code(is_valid));
+    }
+    let label = if is_valid { ui::good("PASS") } else { ui::bad("BLOCK") };
+    ui.line(format_args!("Harness check: {label}"))?;
     for (name, checked) in &all {
-        ui.line(format_args!(
-            "{name}: {}, {}",
-            checked.state,
-            counted(checked.reviewed.len(), "reviewed file")
-        ))?;
-        checked.faults.iter().try_for_each(|fault| ui.line(format_args!("- {fault}")))?;
-        checked
-            .notes
-            .iter()
-            .try_for_each(|note| ui.line(format_args!("Note: {}", one_line(note, 300))))?;
+        print_feature(ui, name, checked)?;
     }
     ui.line(if drift.is_empty() { "Role files: no drift" } else { "Role files:" })?;
-    drift.iter().try_for_each(|fault| ui.line(format_args!("- {fault}")))?;
+    for fault in &drift {
+        ui.line(format_args!("- {fault}"))?;
+    }
     Ok(exit_code(is_valid))
 }
 
-pub fn trace(
-    guard: &Guard,
-    ui: &mut Ui,
-    TraceOptions { feature: name, markdown }: &TraceOptions,
-) -> Result<()> {
-    ensure_recorded(&audit::recorded_features(guard.world.root()), name)?;
-    let rows = audit::trace(&Folder { root: guard.world.root(), name })
-        .with_context(|| format!("cannot trace `{name}`"))?;
-    let status = |row: &Row| {
-        format!(
-            "{:?}{}",
-            row.status,
-            row.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default()
-        )
-    };
-    let cells = |row: &Row| {
-        let verdicts = row.verification.iter().map(|(words, _)| words);
-        [
-            format!("{} {}", row.requirement, row.text),
-            first_few(&row.design),
-            first_few(&row.change),
-            first_few(verdicts),
-            status(row),
-        ]
-        .map(|cell| one_line(&cell, 700))
-    };
-    match (ui.wants_json, markdown) {
-        (true, _) => ui.json(&rows),
-        (_, false) => ui.table(
-            ["REQUIREMENT", "DESIGN", "CHANGE", "VERIFICATION", "STATUS"],
-            &rows.iter().map(cells).collect::<Vec<_>>(),
-        ),
-        (_, true) => {
-            ui.line(
-                "| Requirement | Design | Change | Verification | Status |\n|---|---|---|---|---|",
-            )?;
-            rows.iter().try_for_each(|row| {
-                ui.line(format_args!(
-                    "| {} |",
-                    cells(row).map(|cell| as_plain_text(&cell)).join(" | ")
-                ))
-            })
-        }
+fn as_json(name: &str, checked: &Checked) -> serde_json::Value {
+    json!({
+        "feature": name,
+        "state": checked.state,
+        "errors": texts(&checked.faults),
+        "notes": checked.notes,
+    })
+}
+
+fn print_feature(ui: &mut Ui, name: &str, checked: &Checked) -> Result<()> {
+    let reviewed = counted(checked.reviewed.len(), "reviewed file");
+    ui.line(format_args!("{name}: {}, {reviewed}", checked.state))?;
+    for fault in &checked.faults {
+        ui.line(format_args!("- {fault}"))?;
     }
+    for note in &checked.notes {
+        ui.line(format_args!("Note: {}", one_line(note, 300)))?;
+    }
+    Ok(())
+}
+
+/// Prints a row for each requirement of a feature.
+pub fn trace(guard: &Guard, ui: &mut Ui, options: &TraceOptions) -> Result<()> {
+    let root = guard.world.root();
+    let name = &options.feature;
+    ensure_recorded(&audit::recorded_features(root), name)?;
+    let rows =
+        audit::trace(&Folder { root, name }).with_context(|| format!("cannot trace `{name}`"))?;
+    if ui.wants_json {
+        return ui.json(&rows);
+    }
+    let table: Vec<[String; 5]> = rows.iter().map(cells).collect();
+    if !options.markdown {
+        return ui.table(["REQUIREMENT", "DESIGN", "CHANGE", "VERIFICATION", "STATUS"], &table);
+    }
+    ui.line("| Requirement | Design | Change | Verification | Status |")?;
+    ui.line("|---|---|---|---|---|")?;
+    for row in table {
+        ui.line(format_args!("| {} |", row.map(|cell| as_plain_text(&cell)).join(" | ")))?;
+    }
+    Ok(())
+}
+
+fn cells(row: &Row) -> [String; 5] {
+    let status = match &row.note {
+        Some(note) => format!("{:?}: {note}", row.status),
+        None => format!("{:?}", row.status),
+    };
+    let cells = [
+        format!("{} {}", row.requirement, row.text),
+        first_few(&row.design),
+        first_few(&row.change),
+        first_few(row.verification.iter().map(|(words, _)| words)),
+        status,
+    ];
+    cells.map(|cell| one_line(&cell, 700))
 }
 
 /// Keeps a requirement from breaking the table, or becoming markup or a mention.
 fn as_plain_text(text: &str) -> String {
-    let escaped = |c: char| match c {
-        '@' => "@<!---->".to_owned(),
-        _ if "\\`*_[]<>|~&$#!".contains(c) => format!("\\{c}"),
-        _ => c.to_string(),
-    };
-    text.chars().map(escaped).collect()
+    let mut plain = String::new();
+    for c in text.chars() {
+        if "\\`*_[]<>|~&$#!".contains(c) {
+            plain.push('\\');
+        }
+        plain.push(c);
+        if c == '@' {
+            plain.push_str("<!---->");
+        }
+    }
+    plain
 }

@@ -2,37 +2,32 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, ensure};
-use serde_json::{Value, json};
+use anyhow::{Context as _, Result};
+use serde_json::json;
 
 use super::audit;
 use super::context::Context;
-use super::exit::{FAILURE, SUCCESS, Status};
+use super::exit::{SUCCESS, Status};
+use super::judgement::{Field, Judgement, Mode, texts};
 use super::ui::{self, Ui};
 use crate::base::files;
 use crate::base::text::one_line;
 use crate::features::contract::backlog::{self, Project, Stage};
-use crate::features::contract::{self, Fault, validate};
+use crate::features::contract::validate::{self, Report};
+use crate::features::contract::{Manifest, SCHEMA};
 use crate::guard::Guard;
 use crate::world::git::{EVERYTHING, Look};
-use crate::world::paths;
+use crate::world::{World, paths};
 
 /// The command could not do its job, which is not the same as a finding.
 const ERROR: Status = 2;
 const BACKLOG: &str = "docs/04_Logic_Progress/00_BACKLOG.md";
 
+/// These are the subcommands of `harness contract`.
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Check a manifest, a message or an event log against version 1 of the contract
-    Validate {
-        kind: Kind,
-        file: PathBuf,
-        /// The manifest that it belongs to, which a message and a log need
-        #[arg(long, value_name = "FILE")]
-        manifest: Option<PathBuf>,
-        #[command(flatten)]
-        strictness: Strictness,
-    },
+    Validate(ValidateOptions),
     /// Check that a task of the backlog is ready to start
     Preflight(TaskOptions),
     /// Check that a task of the backlog is verified
@@ -45,23 +40,37 @@ pub enum Command {
     Schema,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
+/// These are the options of `harness contract validate`.
+#[derive(clap::Args)]
+pub struct ValidateOptions {
+    kind: Kind,
+    file: PathBuf,
+    /// The manifest that it belongs to, which a message and a log need
+    #[arg(long, value_name = "FILE")]
+    manifest: Option<PathBuf>,
+    #[command(flatten)]
+    strictness: Strictness,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Kind {
     Manifest,
     Message,
     Events,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Mode {
-    Warning,
-    Blocking,
+impl Kind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Manifest => "manifest",
+            Self::Message => "message",
+            Self::Events => "events",
+        }
+    }
 }
 
 #[derive(clap::Args)]
-pub struct Strictness {
+struct Strictness {
     /// With `warning`, findings exit with 0 [default: gates.mode, which is blocking]
     #[arg(long)]
     mode: Option<Mode>,
@@ -70,6 +79,7 @@ pub struct Strictness {
     strict: bool,
 }
 
+/// These are the options of `harness contract preflight` and `verify`.
 #[derive(clap::Args)]
 pub struct TaskOptions {
     task_id: String,
@@ -80,42 +90,29 @@ pub struct TaskOptions {
     strictness: Strictness,
 }
 
-struct Judgement {
-    title: String,
-    /// Each with its label in the text and its key in JSON.
-    fields: Vec<(&'static str, &'static str, Value)>,
-    mode: Mode,
-    is_advisory: bool,
-    errors: Vec<String>,
-    notes: Vec<String>,
+/// Runs a subcommand. An error is printed as its answer, with a status of its own.
+pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Status> {
+    let error = match dispatch(guard, ui, command) {
+        Ok(status) => return Ok(status),
+        Err(error) => one_line(&format!("{error:#}"), 1000),
+    };
+    if ui.wants_json {
+        ui.json(&json!({"operationalError": true, "valid": false, "errors": [error]}))?;
+    } else {
+        ui.line(format_args!("Harness contract: {}\n- {error}", ui::bad("ERROR")))?;
+    }
+    Ok(ERROR)
 }
 
-pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Status> {
-    let status = match command {
-        Command::Validate { kind, file, manifest, strictness } => {
-            artifact(guard, kind, &file, manifest.as_deref(), strictness.mode(guard))
-                .and_then(|it| it.print(ui))
-        }
-        Command::Preflight(options) => {
-            task(guard, Stage::Preflight, &options).and_then(|it| it.print(ui))
-        }
-        Command::Verify(options) => {
-            task(guard, Stage::Verify, &options).and_then(|it| it.print(ui))
-        }
+fn dispatch(guard: &Guard, ui: &mut Ui, command: Command) -> Result<Status> {
+    match command {
+        Command::Validate(options) => judge_file(guard, &options)?.print(ui),
+        Command::Preflight(options) => judge_task(guard, Stage::Preflight, &options)?.print(ui),
+        Command::Verify(options) => judge_task(guard, Stage::Verify, &options)?.print(ui),
         Command::Check(options) => audit::check(guard, ui, &options),
         Command::Trace(options) => audit::trace(guard, ui, &options).map(|()| SUCCESS),
-        Command::Schema => ui.line(contract::SCHEMA.trim_end()).map(|()| SUCCESS),
-    };
-    status.or_else(|error| {
-        let message = one_line(&format!("{error:#}"), 1000);
-        match ui.wants_json {
-            true => {
-                ui.json(&json!({"operationalError": true, "valid": false, "errors": [message]}))
-            }
-            false => ui.line(format_args!("Harness contract: {}\n- {message}", ui::bad("ERROR"))),
-        }
-        .map(|()| ERROR)
-    })
+        Command::Schema => ui.line(SCHEMA.trim_end()).map(|()| SUCCESS),
+    }
 }
 
 impl Strictness {
@@ -131,49 +128,25 @@ fn read(path: &Path) -> Result<String> {
         .with_context(|| format!("cannot read {}", path.display()))
 }
 
-pub fn texts(faults: &[Fault]) -> Vec<String> {
-    faults.iter().map(ToString::to_string).collect()
-}
-
-fn artifact(
-    guard: &Guard,
-    kind: Kind,
-    file: &Path,
-    manifest_file: Option<&Path>,
-    mode: Mode,
-) -> Result<Judgement> {
-    ensure!(
-        kind == Kind::Manifest || manifest_file.is_some(),
-        "a message or a log is checked against its manifest; add --manifest FILE"
-    );
-    let of_manifest =
-        |path: &Path| validate::manifest(&read(path)?).with_context(|| path.display().to_string());
-    let (text, against) = (read(file)?, manifest_file.filter(|_| kind != Kind::Manifest));
-    let report = match against.map(of_manifest).transpose()? {
-        None => validate::manifest(&text).map(|(report, _)| report),
-        Some((report, None)) => Ok(validate::Report {
-            faults: report.faults.into_iter().map(|fault| fault.within("Manifest")).collect(),
-            doubts: Vec::new(),
-        }),
-        Some((_, manifest)) if kind == Kind::Message => validate::message(
-            &text,
-            manifest.as_ref(),
-            validate::attempt_of(&paths::real(&guard.world.cwd.join(file))),
-        ),
-        Some((_, manifest)) => {
-            validate::events(&text, manifest.as_ref(), guard.config.pipeline.retries.reworks())
-        }
-    }
-    .with_context(|| file.display().to_string())?;
+fn judge_file(guard: &Guard, options: &ValidateOptions) -> Result<Judgement> {
+    let ValidateOptions { kind, file, manifest, strictness } = options;
+    let mode = strictness.mode(guard);
     let mut fields = vec![
-        ("", "artifactType", json!(kind)),
-        ("Mode", "mode", json!(mode)),
-        ("File", "filePath", json!(file.to_string_lossy())),
+        Field::json_only("artifactType", kind.name()),
+        Field::labelled("Mode", "mode", mode),
+        Field::labelled("File", "filePath", file.to_string_lossy()),
     ];
-    fields.extend(against.map(|path| ("Manifest", "manifestPath", json!(path.to_string_lossy()))));
-    let title = format!("artifact {}", fields[0].2.as_str().unwrap_or_default());
+    let report = if *kind == Kind::Manifest {
+        read_manifest(file)?.0
+    } else {
+        let manifest = manifest
+            .as_ref()
+            .context("a message or a log is checked against its manifest; add --manifest FILE")?;
+        fields.push(Field::labelled("Manifest", "manifestPath", manifest.to_string_lossy()));
+        validate_against(guard, *kind, file, manifest)?
+    };
     Ok(Judgement {
-        title,
+        title: format!("artifact {}", kind.name()),
         fields,
         mode,
         is_advisory: false,
@@ -182,51 +155,61 @@ fn artifact(
     })
 }
 
-fn task(guard: &Guard, stage: Stage, options: &TaskOptions) -> Result<Judgement> {
-    let (world, mode) = (&guard.world, options.strictness.mode(guard));
-    let file = paths::real(
-        &options
-            .backlog
-            .as_ref()
-            .map_or_else(|| world.root().join(BACKLOG), |given| world.cwd.join(given)),
-    );
+fn read_manifest(file: &Path) -> Result<(Report, Option<Manifest>)> {
+    validate::manifest(&read(file)?).with_context(|| file.display().to_string())
+}
+
+/// Validates a message or a log. If its manifest has faults, those are reported in its place.
+fn validate_against(guard: &Guard, kind: Kind, file: &Path, manifest: &Path) -> Result<Report> {
+    let text = read(file)?;
+    let (of_manifest, manifest) = read_manifest(manifest)?;
+    let Some(manifest) = manifest else {
+        let faults = of_manifest.faults.into_iter().map(|fault| fault.within("Manifest"));
+        return Ok(Report { faults: faults.collect(), doubts: Vec::new() });
+    };
+    let report = if kind == Kind::Message {
+        let kept_under = validate::attempt_of(&paths::real(&guard.world.cwd.join(file)));
+        validate::message(&text, Some(&manifest), kept_under)
+    } else {
+        validate::events(&text, Some(&manifest), guard.config.pipeline.retries.reworks())
+    };
+    report.with_context(|| file.display().to_string())
+}
+
+fn judge_task(guard: &Guard, stage: Stage, options: &TaskOptions) -> Result<Judgement> {
+    let world = &guard.world;
+    let mode = options.strictness.mode(guard);
+    let file = match &options.backlog {
+        Some(given) => paths::real(&world.cwd.join(given)),
+        None => paths::real(&world.root().join(BACKLOG)),
+    };
     // Before work starts, what is uncommitted is not this task's.
-    let changes = world
-        .repo
-        .as_ref()
-        .filter(|_| stage == Stage::Verify)
-        .map(|repo| repo.changes(&repo.root, Look::EachUntracked, EVERYTHING))
-        .transpose()?;
-    let changed: Vec<PathBuf> = changes.into_iter().flatten().map(|change| change.path).collect();
-    let remotes: Vec<String> = world
-        .repo
-        .iter()
-        .flat_map(|repo| repo.settings(r"^remote\..*\.url$"))
-        .map(|(_, url)| url)
-        .collect();
+    let (title, changed) = match stage {
+        Stage::Preflight => ("preflight", Vec::new()),
+        Stage::Verify => ("verify", uncommitted_files(world)?),
+    };
     let project = Project {
         root: world.root(),
         backlog_folder: files::folder_of(&file),
         changed: &changed,
-        remotes: &remotes,
+        remotes: &remotes(world),
     };
     let outcome = backlog::check(&read(&file)?, &options.task_id, stage, &project)?;
-    let fields = vec![
-        ("", "stage", json!(stage)),
-        ("Task", "taskId", json!(options.task_id)),
-        ("Work Type", "workType", json!(outcome.work_type)),
-        ("Mode", "mode", json!(mode)),
-        ("Backlog", "backlogPath", json!(world.show(&file))),
-        ("", "applicable", json!(outcome.is_applicable)),
-        ("", "checked", json!(outcome.checked)),
-    ];
-    let notes = (!outcome.is_applicable)
-        .then(|| "This type of work needs no receipts.".to_owned())
-        .into_iter()
-        .collect();
+    let mut notes = Vec::new();
+    if !outcome.is_applicable {
+        notes.push("This type of work needs no receipts.".to_owned());
+    }
     Ok(Judgement {
-        title: fields[0].2.as_str().unwrap_or_default().to_owned(),
-        fields,
+        title: title.to_owned(),
+        fields: vec![
+            Field::json_only("stage", stage),
+            Field::labelled("Task", "taskId", &options.task_id),
+            Field::labelled("Work Type", "workType", outcome.work_type),
+            Field::labelled("Mode", "mode", mode),
+            Field::labelled("Backlog", "backlogPath", world.show(&file)),
+            Field::json_only("applicable", outcome.is_applicable),
+            Field::json_only("checked", &outcome.checked),
+        ],
         mode,
         is_advisory: !outcome.is_applicable,
         errors: texts(&outcome.faults),
@@ -234,32 +217,13 @@ fn task(guard: &Guard, stage: Stage, options: &TaskOptions) -> Result<Judgement>
     })
 }
 
-impl Judgement {
-    fn print(self, ui: &mut Ui) -> Result<Status> {
-        let (label, status) = match (self.errors.is_empty(), self.mode) {
-            (true, _) => (ui::good(if self.is_advisory { "ADVISORY" } else { "PASS" }), SUCCESS),
-            (false, Mode::Warning) => (ui::strong("WARN"), SUCCESS),
-            (false, Mode::Blocking) => (ui::bad("BLOCK"), FAILURE),
-        };
-        if ui.wants_json {
-            let mut answer = json!({"valid": self.errors.is_empty(), "errors": self.errors, "notes": self.notes});
-            self.fields.into_iter().for_each(|(_, key, value)| answer[key] = value);
-            return ui.json(&answer).map(|()| status);
-        }
-        let fields = self.fields.iter().filter(|(label, ..)| !label.is_empty());
-        let fields = fields.map(|(label, _, value)| {
-            format!("{label}: {}", one_line(value.as_str().unwrap_or("unknown"), 1000))
-        });
-        let findings = self
-            .errors
-            .iter()
-            .map(|error| format!("- {error}"))
-            .chain(self.notes.iter().map(|note| format!("Note: {note}")));
-        let lines: Vec<String> = [format!("Harness {}: {label}", self.title)]
-            .into_iter()
-            .chain(fields)
-            .chain(findings)
-            .collect();
-        ui.line(lines.join("\n")).map(|()| status)
-    }
+fn uncommitted_files(world: &World) -> Result<Vec<PathBuf>> {
+    let Some(repo) = &world.repo else { return Ok(Vec::new()) };
+    let changes = repo.changes(&repo.root, Look::EachUntracked, EVERYTHING)?;
+    Ok(changes.into_iter().map(|change| change.path).collect())
+}
+
+fn remotes(world: &World) -> Vec<String> {
+    let Some(repo) = &world.repo else { return Vec::new() };
+    repo.settings(r"^remote\..*\.url$").into_iter().map(|(_, url)| url).collect()
 }

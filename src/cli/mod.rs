@@ -13,6 +13,7 @@ mod hook;
 mod inbox;
 mod install;
 mod installation;
+mod judgement;
 mod lease;
 mod log;
 mod plan;

@@ -1,19 +1,21 @@
 //! `harness plan`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use anyhow::{Context as _, Error, Result, anyhow, ensure};
 use serde_json::json;
 
 use super::context::Context;
+use super::ui::Ui;
 
 use crate::base::files;
 use crate::base::text::{counted, one_line};
-use crate::features::plan::{self, CodeGraph, Plan, normalized_entry};
+use crate::features::plan::{self, CodeGraph, Plan, Problem, normalized_entry};
 use crate::guard::Guard;
 use crate::install;
 use crate::world::paths;
 
+/// These are the subcommands of `harness plan`.
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Work out which tasks of a plan must wait for which
@@ -25,7 +27,7 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
         #[command(flatten)]
-        reach: Reach,
+        code: CodeGraphOptions,
     },
     /// List the files that lie near these in the code graph
     Touches {
@@ -33,12 +35,13 @@ pub enum Command {
         #[arg(required = true)]
         paths: Vec<String>,
         #[command(flatten)]
-        reach: Reach,
+        code: CodeGraphOptions,
     },
 }
 
+/// These options say which code graph to follow, and how far.
 #[derive(clap::Args)]
-pub struct Reach {
+pub struct CodeGraphOptions {
     /// The folder that holds graphify's graph.json [default: graphify-out]
     #[arg(long, value_name = "DIR")]
     graphify_out: Option<PathBuf>,
@@ -47,75 +50,96 @@ pub struct Reach {
     depth: Option<u32>,
 }
 
-impl Reach {
-    fn resolve(&self, Guard { world, config, .. }: &Guard) -> Result<(Option<CodeGraph>, u32)> {
+/// The code graph, if there is one, and how many of its links to follow.
+struct Code {
+    graph: Option<CodeGraph>,
+    depth: u32,
+}
+
+impl Code {
+    fn load(guard: &Guard, options: CodeGraphOptions) -> Result<Self> {
+        let pipeline = &guard.config.pipeline;
         let folder =
-            self.graphify_out.clone().unwrap_or_else(|| config.pipeline.code_graph_folder(world));
-        Ok((
-            CodeGraph::load(&folder, world.root())?,
-            self.depth.unwrap_or(config.pipeline.dependency_depth),
-        ))
+            options.graphify_out.unwrap_or_else(|| pipeline.code_graph_folder(&guard.world));
+        Ok(Self {
+            graph: CodeGraph::load(&folder, guard.world.root())?,
+            depth: options.depth.unwrap_or(pipeline.dependency_depth),
+        })
+    }
+
+    fn presence(&self) -> &'static str {
+        if self.graph.is_some() { "present" } else { "absent" }
     }
 }
 
+/// Runs a subcommand.
 pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> {
-    let (Command::Graph { reach, .. } | Command::Touches { reach, .. }) = &command;
-    let (code, depth) = reach.resolve(guard)?;
-    let presence = if code.is_some() { "present" } else { "absent" };
-    match &command {
-        Command::Touches { paths, .. } => {
-            let entries: Vec<String> = paths
-                .iter()
-                .map(|path| normalized_entry(path).map_err(|reason| anyhow!(reason)))
-                .collect::<Result<_>>()?;
-            let touched = CodeGraph::expand(
-                code.as_ref(),
-                &entries.iter().map(String::as_str).collect::<Vec<_>>(),
-                depth,
-            );
-            match ui.wants_json {
-                true => ui.json(&json!({"input": entries, "depth": depth, "graph": presence, "touched": touched})),
-                false => touched.iter().try_for_each(|path| ui.line(one_line(path, 4096))),
-            }
+    match command {
+        Command::Graph { plan, out, code } => {
+            write_graph(guard, ui, &plan, &out, &Code::load(guard, code)?)
         }
-        Command::Graph { plan: file, out, .. } => {
-            let out = paths::real(&guard.world.cwd.join(out));
-            ensure!(
-                out != paths::real(&guard.world.cwd.join(file)),
-                "--out would overwrite the plan"
-            );
-            let (plan, problems) = Plan::parse(
-                &files::read_text(file, plan::MAX_BYTES)
-                    .with_context(|| format!("cannot read {}", file.display()))?,
-            );
-            let graph = match plan.graph(code.as_ref(), depth, problems) {
-                Ok(graph) => graph,
-                Err(problems) => {
-                    ui.wants_json.then(|| ui.json(&json!({"problems": problems}))).transpose()?;
-                    let lines: String = problems
-                        .iter()
-                        .map(|problem| {
-                            format!("\n{}:{}: {}", file.display(), problem.line, problem.message)
-                        })
-                        .collect();
-                    bail!(
-                        "the plan has {}, so no graph was written{lines}",
-                        counted(problems.len(), "problem")
-                    );
-                }
-            };
-            let text = graph.to_json()?;
-            ensure!(!out.exists() || out.is_file(), "--out must name a file");
-            install::write(&out, &text, 0o644)?;
-            match ui.wants_json {
-                true => ui.json(&json!({"tasks": plan.tasks.len(), "edges": graph.edges.len(), "graph": presence})),
-                false => ui.line(format_args!(
-                    "Wrote {}: {}, {}; code graph {presence}.",
-                    guard.world.show(&out),
-                    counted(plan.tasks.len(), "task"),
-                    counted(graph.edges.len(), "edge")
-                )),
-            }
-        }
+        Command::Touches { paths, code } => list_touched(ui, &paths, &Code::load(guard, code)?),
     }
+}
+
+fn write_graph(guard: &Guard, ui: &mut Ui, file: &Path, out: &Path, code: &Code) -> Result<()> {
+    let out = paths::real(&guard.world.cwd.join(out));
+    ensure!(out != paths::real(&guard.world.cwd.join(file)), "--out would overwrite the plan");
+    let text = files::read_text(file, plan::MAX_BYTES)
+        .with_context(|| format!("cannot read {}", file.display()))?;
+    let (plan, problems) = Plan::parse(&text);
+    let graph = match plan.graph(code.graph.as_ref(), code.depth, problems) {
+        Ok(graph) => graph,
+        Err(problems) => {
+            if ui.wants_json {
+                ui.json(&json!({"problems": problems}))?;
+            }
+            return Err(refusal(file, &problems));
+        }
+    };
+    ensure!(!out.exists() || out.is_file(), "--out must name a file");
+    let text = graph.to_json()?;
+    install::write(&out, &text, 0o644)?;
+    let tasks = plan.tasks.len();
+    let edges = graph.edges.len();
+    if ui.wants_json {
+        return ui.json(&json!({"tasks": tasks, "edges": edges, "graph": code.presence()}));
+    }
+    ui.line(format_args!(
+        "Wrote {}: {}, {}; code graph {}.",
+        guard.world.show(&out),
+        counted(tasks, "task"),
+        counted(edges, "edge"),
+        code.presence()
+    ))
+}
+
+fn refusal(file: &Path, problems: &[Problem]) -> Error {
+    let count = counted(problems.len(), "problem");
+    let mut lines = vec![format!("the plan has {count}, so no graph was written")];
+    for Problem { line, message } in problems {
+        lines.push(format!("{}:{line}: {message}", file.display()));
+    }
+    anyhow!(lines.join("\n"))
+}
+
+fn list_touched(ui: &mut Ui, paths: &[String], code: &Code) -> Result<()> {
+    let mut normalized = Vec::new();
+    for path in paths {
+        normalized.push(normalized_entry(path).map_err(Error::msg)?);
+    }
+    let entries: Vec<&str> = normalized.iter().map(String::as_str).collect();
+    let touched = CodeGraph::expand(code.graph.as_ref(), &entries, code.depth);
+    if ui.wants_json {
+        return ui.json(&json!({
+            "input": entries,
+            "depth": code.depth,
+            "graph": code.presence(),
+            "touched": touched,
+        }));
+    }
+    for path in touched {
+        ui.line(one_line(path, 4096))?;
+    }
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! `harness version`.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::context::{Context, features};
@@ -9,8 +9,9 @@ use super::ui::Ui;
 use super::{approve, ui};
 use crate::base::text::{first_few, one_line};
 use crate::features::versions::{Change, Level};
-use crate::features::{Answer, Feature, audit};
+use crate::features::{Answer, Feature, Features, audit};
 
+/// These are the subcommands of `harness version`.
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List the dependencies at the commit where the feature began
@@ -48,94 +49,122 @@ pub enum Command {
     Status(Which),
 }
 
+/// Runs a subcommand.
 pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> {
     let features = features(guard)?;
     match command {
-        Command::Baseline(which) => match features.baseline(&which.resolve(&features)?)? {
-            baseline if ui.wants_json => ui.json(&baseline),
-            baseline if baseline.is_empty() => {
-                ui.line("No dependencies were declared when the feature began.")
-            }
-            baseline => baseline.iter().try_for_each(|(name, version)| {
-                ui.line(one_line(&format!("{name} {version}"), 500))
-            }),
-        },
+        Command::Baseline(which) => print_baseline(ui, &features, &which.resolve(&features)?),
         Command::Deps(which) => {
             let feature = which.resolve(&features)?;
-            list(ui, &feature, &features.dependencies(&feature)?)
+            print_changes(ui, &feature, &features.dependencies(&feature)?)
         }
         Command::AckDeps { which, who, reason } => {
             approve::ensure_person(ui, &guard.world)?;
-            let feature = which.resolve(&features)?;
-            let major: Vec<Change> = feature
-                .release
-                .unacknowledged(&features.dependencies(&feature)?)
-                .into_iter()
-                .cloned()
-                .collect();
-            if major.is_empty() {
-                return ui.done("No major change is waiting.");
-            }
-            major.iter().try_for_each(|change| ui.line(change))?;
-            anyhow::ensure!(ui.confirm("Accept these?")?, "nothing was accepted");
             let by = who.unwrap_or_else(|| guard.world.env.user_name().to_owned());
-            features.acknowledge(&feature, major, &Answer { by, reason, ..Answer::default() })?;
-            ui.done("Accepted.")
+            let answer = Answer { by, reason, ..Answer::default() };
+            acknowledge(ui, &features, &which.resolve(&features)?, &answer)
         }
         Command::Bump { which, level, to } => {
-            let feature = which.resolve(&features)?;
-            let bump = features.bump(&feature, level, to.as_deref())?;
-            match ui.wants_json {
-                true => ui.json(&json!({"code_version": bump.version, "level": bump.level, "previous": bump.previous, "changelog": bump.changelog})),
-                false => ui.line(format_args!(
-                    "{} → {}, written to {}.\n{} {}",
-                    bump.previous,
-                    bump.version,
-                    first_few(&bump.files),
-                    ui::strong("Next:"),
-                    features.next_move(&features.get(&feature.name)?)?
-                )),
-            }
+            bump(ui, &features, &which.resolve(&features)?, level, to.as_deref())
         }
         Command::Snapshot { name, milestone } => {
             let feature = features.snapshot(&features.get(&name)?, &milestone)?;
-            ui.done(format_args!(
-                "Recorded `{milestone}`.\nNext: {}",
-                features.next_move(&feature)?
-            ))
+            let next = features.next_move(&feature)?;
+            ui.done(format_args!("Recorded `{milestone}`.\nNext: {next}"))
         }
-        Command::Status(which) => {
-            let feature = which.resolve(&features)?;
-            let (changes, missing) = (
-                features.dependencies(&feature)?,
-                features.release_objection(&feature)?.map(|objection| objection.harm),
-            );
-            let version = feature.release.bump.as_ref().map(|bump| &bump.version);
-            if ui.wants_json {
-                let dependencies = audit::dependencies(&feature, &changes);
-                return ui.json(&json!({"code_version": version, "integrated": feature.release.has_final_snapshot, "dependencies": dependencies, "missing": missing}));
-            }
-            ui.line(format_args!("Version: {}", version.map_or("not bumped", String::as_str)))?;
-            list(ui, &feature, &changes)?;
-            ui.line(missing.map_or_else(
-                || ui::good("The version gate is satisfied."),
-                |harm| format!("The version gate holds: {harm}."),
-            ))?;
-            ui.line(format_args!("{} {}", ui::strong("Next:"), features.next_move(&feature)?))
-        }
+        Command::Status(which) => print_status(ui, &features, &which.resolve(&features)?),
     }
 }
 
-fn list(ui: &mut Ui, feature: &Feature, changes: &[Change]) -> Result<()> {
-    let waiting = feature.release.unacknowledged(changes);
-    match changes {
-        _ if ui.wants_json => ui.json(&audit::dependencies(feature, changes)),
-        [] => ui.line("No dependency changes."),
-        _ => changes.iter().try_for_each(|change| {
-            ui.line(format_args!(
-                "{change}{}",
-                if waiting.contains(&change) { ui::bad("  needs a person") } else { String::new() }
-            ))
-        }),
+fn print_baseline(ui: &mut Ui, features: &Features, feature: &Feature) -> Result<()> {
+    let baseline = features.baseline(feature)?;
+    if ui.wants_json {
+        return ui.json(&baseline);
     }
+    if baseline.is_empty() {
+        return ui.line("No dependencies were declared when the feature began.");
+    }
+    for (name, version) in &baseline {
+        ui.line(one_line(&format!("{name} {version}"), 500))?;
+    }
+    Ok(())
+}
+
+fn print_changes(ui: &mut Ui, feature: &Feature, changes: &[Change]) -> Result<()> {
+    if ui.wants_json {
+        return ui.json(&audit::dependencies(feature, changes));
+    }
+    if changes.is_empty() {
+        return ui.line("No dependency changes.");
+    }
+    let waiting = feature.release.unacknowledged(changes);
+    for change in changes {
+        if waiting.contains(&change) {
+            ui.line(format_args!("{change}{}", ui::bad("  needs a person")))?;
+        } else {
+            ui.line(change)?;
+        }
+    }
+    Ok(())
+}
+
+fn acknowledge(ui: &mut Ui, features: &Features, feature: &Feature, answer: &Answer) -> Result<()> {
+    let changes = features.dependencies(feature)?;
+    let major: Vec<Change> =
+        feature.release.unacknowledged(&changes).into_iter().cloned().collect();
+    if major.is_empty() {
+        return ui.done("No major change is waiting.");
+    }
+    for change in &major {
+        ui.line(change)?;
+    }
+    ensure!(ui.confirm("Accept these?")?, "nothing was accepted");
+    features.acknowledge(feature, major, answer)?;
+    ui.done("Accepted.")
+}
+
+fn bump(
+    ui: &mut Ui,
+    features: &Features,
+    feature: &Feature,
+    level: Option<Level>,
+    to: Option<&str>,
+) -> Result<()> {
+    let bump = features.bump(feature, level, to)?;
+    if ui.wants_json {
+        return ui.json(&json!({
+            "code_version": bump.version,
+            "level": bump.level,
+            "previous": bump.previous,
+            "changelog": bump.changelog,
+        }));
+    }
+    let files = first_few(&bump.files);
+    ui.line(format_args!("{} → {}, written to {files}.", bump.previous, bump.version))?;
+    print_next_move(ui, features, &features.get(&feature.name)?)
+}
+
+fn print_status(ui: &mut Ui, features: &Features, feature: &Feature) -> Result<()> {
+    let changes = features.dependencies(feature)?;
+    let missing = features.release_objection(feature)?.map(|objection| objection.harm);
+    let version = feature.release.bump.as_ref().map(|bump| bump.version.as_str());
+    if ui.wants_json {
+        return ui.json(&json!({
+            "code_version": version,
+            "integrated": feature.release.has_final_snapshot,
+            "dependencies": audit::dependencies(feature, &changes),
+            "missing": missing,
+        }));
+    }
+    ui.line(format_args!("Version: {}", version.unwrap_or("not bumped")))?;
+    print_changes(ui, feature, &changes)?;
+    match missing {
+        Some(harm) => ui.line(format_args!("The version gate holds: {harm}."))?,
+        None => ui.line(ui::good("The version gate is satisfied."))?,
+    }
+    print_next_move(ui, features, feature)
+}
+
+fn print_next_move(ui: &mut Ui, features: &Features, feature: &Feature) -> Result<()> {
+    ui.line(format_args!("{} {}", ui::strong("Next:"), features.next_move(feature)?))
 }

@@ -1,4 +1,6 @@
-//! The role catalogue. `templates/roles.toml` describes each role, and what the hook enforces stands here.
+//! The role catalogue.
+//!
+//! `templates/roles.toml` describes each role, and what the hook enforces stands here.
 
 use std::fmt;
 
@@ -8,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 const CATALOGUE: &str = include_str!("../../../templates/roles.toml");
 
+/// A role is the part that one agent plays in a feature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
@@ -24,18 +27,22 @@ pub enum Role {
     ReleaseGuardian,
 }
 
+/// The write scope says which files the hook lets a role change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WriteScope {
     Nothing,
     /// These entries of the feature's folder.
     Drafts(&'static [&'static str]),
+    /// What the plan gives its task.
     Footprint,
 }
 
 impl Role {
     /// Keeps our agents apart from the user's own.
     pub const NAMESPACE: &str = "harness-";
+    /// The roles that code and deploys always need.
     pub const CORE: [Self; 4] = [Coordinator, ContextReader, Implementer, QaInspector];
+    /// Every role, in the order in which a manifest lists them.
     pub const ALL: [Self; 11] = [
         Coordinator,
         ContextReader,
@@ -50,6 +57,7 @@ impl Role {
         ReleaseGuardian,
     ];
 
+    /// Its name in the contract's files.
     pub fn id(self) -> &'static str {
         match self {
             Coordinator => "coordinator",
@@ -66,6 +74,7 @@ impl Role {
         }
     }
 
+    /// The role of this id, in any letter case.
     pub fn named(id: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|role| role.id().eq_ignore_ascii_case(id))
     }
@@ -75,10 +84,12 @@ impl Role {
         format!("{}{self}", Self::NAMESPACE)
     }
 
+    /// The role of the agent that a host knows by this name.
     pub fn of_agent_type(agent_type: &str) -> Option<Self> {
         Self::named(agent_type.strip_prefix(Self::NAMESPACE)?)
     }
 
+    /// What it may change.
     pub fn write_scope(self) -> WriteScope {
         match self {
             ContextReader | QaInspector | SecurityInspector | ReleaseGuardian => {
@@ -92,6 +103,7 @@ impl Role {
         }
     }
 
+    /// Whether it builds the tasks of a plan.
     pub fn implements(self) -> bool {
         self.write_scope() == WriteScope::Footprint
     }
@@ -108,7 +120,7 @@ impl fmt::Display for Role {
     }
 }
 
-/// A role's fourteen fields. A persona grants nothing: the hook does the enforcing.
+/// A persona describes a role to a model. It grants nothing: the hook does the enforcing.
 #[derive(Debug)]
 pub struct Persona {
     pub role: Role,
@@ -118,6 +130,7 @@ pub struct Persona {
 }
 
 impl Persona {
+    /// The fields that every persona has, in the order of its instructions.
     pub const FIELDS: [&str; 14] = [
         "role_id",
         "mission",
@@ -135,27 +148,29 @@ impl Persona {
         "model_policy",
     ];
 
-    /// A role takes the fields that it does not set from `[shared]`.
+    /// The persona of each role.
     pub fn all() -> Result<Vec<Self>> {
         let catalogue: toml::Table = CATALOGUE.parse()?;
-        let table =
-            |name: &str| catalogue.get(name).and_then(toml::Value::as_table).into_iter().flatten();
-        let persona = |role: Role| {
-            let like = table(role.id())
-                .find(|(key, _)| *key == "like")
-                .and_then(|(_, like)| like.as_str());
-            let fields =
-                table("shared").chain(table(like.unwrap_or_default())).chain(table(role.id()));
-            let mut fields: toml::Table =
-                fields.map(|(key, value)| (key.clone(), value.clone())).collect();
-            fields.insert("role_id".to_owned(), role.id().into());
-            let mut persona = Self { role, summary: String::new(), fields };
-            persona.summary = persona.field("summary").to_owned();
-            persona
-        };
-        Ok(Role::ALL.map(persona).into())
+        Ok(Role::ALL.map(|role| Self::of(role, &catalogue)).into())
     }
 
+    /// A role takes the fields that it does not set from the role that it is `like`, and then from
+    /// `[shared]`.
+    fn of(role: Role, catalogue: &toml::Table) -> Self {
+        let like = catalogue.get(role.id()).and_then(|own| own.get("like")?.as_str());
+        let mut fields = toml::Table::new();
+        for name in [Some("shared"), like, Some(role.id())].into_iter().flatten() {
+            if let Some(toml::Value::Table(table)) = catalogue.get(name) {
+                fields.extend(table.clone());
+            }
+        }
+        fields.insert("role_id".to_owned(), role.id().into());
+        let mut persona = Self { role, summary: String::new(), fields };
+        persona.summary = persona.field("summary").to_owned();
+        persona
+    }
+
+    /// The text of a field, which is empty if the role has none.
     pub fn field(&self, name: &str) -> &str {
         self.fields.get(name).and_then(toml::Value::as_str).unwrap_or_default().trim()
     }
