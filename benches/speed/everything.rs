@@ -1,4 +1,4 @@
-//! Every event on every host, and every command, in a small repository and in a large and busy one.
+//! Every event on every host, and every command, in a small repository and in a large, busy one.
 
 use serde_json::json;
 
@@ -42,41 +42,31 @@ const COMMANDS: [&str; 30] = [
 ];
 
 pub fn everything() {
-    for (size, files, sessions, tasks) in
-        [("Small", 10, 2, 3), ("100,000 files, 100 sessions, 1,000 tasks", 100_000, 100, 1000)]
-    {
-        let sandbox = repository_of(files);
-        sandbox
-            .harness(&["install", "--host", "claude", "--host", "codex", "--host", "cursor"])
-            .ok();
-        (0..sessions).for_each(|index| {
-            sandbox
-                .session("claude", &format!("s{index}"))
-                .started()
-                .writes(&format!("notes/{index}.md"))
-        });
-        approved_with(&sandbox, "claude", tasks).attempt("t0", "lib/m0/a.ts", PASS);
-        events(&sandbox, size);
-        let commands = COMMANDS.iter().map(|line| harness(&sandbox, line));
-        compare(
-            &format!("{size}: commands"),
-            7,
-            [empty_process(&sandbox), program(&sandbox, "git", "status")]
-                .into_iter()
-                .chain(commands)
-                .collect(),
-        );
+    at_size("Small", 10, 2, 3);
+    at_size("100,000 files, 100 sessions, 1,000 tasks", 100_000, 100, 1000);
+}
+
+fn at_size(size: &str, files: usize, sessions: usize, tasks: usize) {
+    let sandbox = repository_of(files);
+    sandbox.harness(&["install", "--host", "claude", "--host", "codex", "--host", "cursor"]).ok();
+    for index in 0..sessions {
+        let id = format!("s{index}");
+        let session = sandbox.session("claude", &id).started();
+        session.writes(&format!("notes/{index}.md"));
     }
+    approved_with(&sandbox, "claude", tasks).attempt("t0", "lib/m0/a.ts", PASS);
+    events(&sandbox, size);
+    let mut subjects = vec![empty_process(&sandbox), program(&sandbox, "git", "status")];
+    subjects.extend(COMMANDS.map(|line| harness(&sandbox, line)));
+    compare(&format!("{size}: commands"), 7, subjects);
 }
 
 fn events(sandbox: &Sandbox, size: &str) {
     let mut subjects = vec![empty_process(sandbox)];
     for host in HOSTS {
         let session = sandbox.session(host, host).started();
-        let (shell, file) = (
-            if host == "cursor" { "Shell" } else { "Bash" },
-            sandbox.repo.join(format!("{host}.md")),
-        );
+        let shell = if host == "cursor" { "Shell" } else { "Bash" };
+        let file = sandbox.repo.join(format!("{host}.md"));
         let calls = [
             (
                 "shell",

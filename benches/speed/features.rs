@@ -1,13 +1,11 @@
 //! Plans, the gates, the contract and teams.
 
-use std::time::Instant;
-
 use serde_json::json;
 
 use crate::support::feature::{DISCOVERY, PACK, PASS};
 use crate::support::{BINARY, Sandbox, Session};
 use crate::timing::{
-    compare, empty_process, harness, program, repository_of, shell, subject, tool,
+    compare, empty_process, harness, median_ms, program, repository_of, shell, subject, timed, tool,
 };
 
 pub fn plan() {
@@ -17,12 +15,22 @@ pub fn plan() {
     let mut task = |index: usize| {
         let footprint = [(); 3].map(|()| file(random.usize(..10_000))).join(", ");
         format!(
-            "```task\nid: t{index}\nfootprint: [{footprint}, tests/t{index}/*.py]\nproduces: [i{index}]\nconsumes: [i{}]\n```\n",
+            "```task\nid: t{index}\nfootprint: [{footprint}, tests/t{index}/*.py]\n\
+             produces: [i{index}]\nconsumes: [i{}]\n```\n",
             random.usize(..=index)
         )
     };
     sandbox.write("plan.md", (0..1000).map(&mut task).collect::<String>());
-    let node = |index: usize| json!({"id": format!("symbol_{index}"), "label": "name()", "file_type": "code", "source_file": file(index / 10), "source_location": "L4", "community": 0});
+    let node = |index: usize| {
+        json!({
+            "id": format!("symbol_{index}"),
+            "label": "name()",
+            "file_type": "code",
+            "source_file": file(index / 10),
+            "source_location": "L4",
+            "community": 0,
+        })
+    };
     // Most links stay within a module, as in real code.
     let mut link = |index: usize| {
         let target = if index.is_multiple_of(10) {
@@ -30,9 +38,17 @@ pub fn plan() {
         } else {
             index / 400 * 200 + random.usize(..200)
         };
-        json!({"source": format!("symbol_{}", index / 2), "target": format!("symbol_{target}"), "relation": "calls", "confidence": "EXTRACTED", "source_file": file(index / 20)})
+        json!({
+            "source": format!("symbol_{}", index / 2),
+            "target": format!("symbol_{target}"),
+            "relation": "calls",
+            "confidence": "EXTRACTED",
+            "source_file": file(index / 20),
+        })
     };
-    sandbox.write("large/graph.json", json!({"nodes": (0..100_000).map(node).collect::<Vec<_>>(), "links": (0..200_000).map(&mut link).collect::<Vec<_>>()}).to_string());
+    let nodes: Vec<_> = (0..100_000).map(node).collect();
+    let links: Vec<_> = (0..200_000).map(&mut link).collect();
+    sandbox.write("large/graph.json", json!({"nodes": nodes, "links": links}).to_string());
     let graph = |name: &str, code: &str| {
         let mut command = sandbox.command(BINARY);
         command.args([
@@ -61,19 +77,17 @@ pub fn approved_with<'a>(sandbox: &'a Sandbox, host: &'a str, tasks: usize) -> S
         let consumes =
             if index < 2 { String::new() } else { format!("api-{}", random.usize(..index)) };
         format!(
-            "## Part {index}\n\nBuild this part and its tests.\n\n```task\nid: t{index}\nfootprint: [lib/m{index}/, tests/m{index}.ts]\nproduces: [api-{index}]\nconsumes: [{consumes}]\nsatisfies: [AC{}]\n```\n\n",
+            "## Part {index}\n\nBuild this part and its tests.\n\n\
+             ```task\nid: t{index}\nfootprint: [lib/m{index}/, tests/m{index}.ts]\n\
+             produces: [api-{index}]\nconsumes: [{consumes}]\nsatisfies: [AC{}]\n```\n\n",
             index % 2 + 1
         )
     };
     let lead = sandbox.session(host, "lead").started();
     lead.runs(&["feature", "start", "shop"]).ok();
-    [
-        ("discovery.md", DISCOVERY),
-        ("context-pack.md", PACK),
-        ("plan.md", &(0..tasks).map(task).collect::<String>()),
-    ]
-    .iter()
-    .for_each(|(name, text)| sandbox.write(format!("specs/shop/{name}"), text));
+    sandbox.write("specs/shop/discovery.md", DISCOVERY);
+    sandbox.write("specs/shop/context-pack.md", PACK);
+    sandbox.write("specs/shop/plan.md", (0..tasks).map(task).collect::<String>());
     lead.approves("").note();
     lead
 }
@@ -81,15 +95,13 @@ pub fn approved_with<'a>(sandbox: &'a Sandbox, host: &'a str, tasks: usize) -> S
 pub fn gates() {
     let sandbox = Sandbox::new();
     let lead = approved_with(&sandbox, "claude", 200);
-    (0..100)
-        .for_each(|index| lead.attempt(&format!("t{index}"), &format!("lib/m{index}/a.ts"), PASS));
+    for index in 0..100 {
+        lead.attempt(&format!("t{index}"), &format!("lib/m{index}/a.ts"), PASS);
+    }
     let dispatch = |name: &str, task: &str| {
-        tool(
-            name,
-            &lead,
-            "Agent",
-            json!({"subagent_type": "harness-implementer", "prompt": format!("FEATURE: shop\nTASK-ID: {task}")}),
-        )
+        let prompt = format!("FEATURE: shop\nTASK-ID: {task}");
+        let input = json!({"subagent_type": "harness-implementer", "prompt": prompt});
+        tool(name, &lead, "Agent", input)
     };
     lead.dispatch("implementer", "t100").passes();
     let subjects = vec![
@@ -124,74 +136,96 @@ pub fn gates() {
 pub fn contract() {
     let sandbox = Sandbox::new();
     sandbox.built("claude");
-    let first = sandbox.read("specs/shop/events.jsonl");
-    let mut event: serde_json::Value = serde_json::from_str(first.lines().last().unwrap()).unwrap();
-    let mut log = |count: usize| {
-        let more = (first.lines().count() + 1..).take(count).enumerate().map(|(index, sequence)| {
-            let (from, to) = [("CHANGE_READY", "DEGRADED"), ("DEGRADED", "CHANGE_READY")][index % 2];
-            let changes = json!({"event_id": format!("evt-x{sequence}"), "sequence": sequence, "from": from, "to": to, "resume_state": from, "timestamp": harness::base::time::stamp(4_000_000_000 + index as u64)});
-            event.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
-            (index % 2 == 1).then(|| event.as_object_mut().unwrap().remove("resume_state"));
-            format!("{event}\n")
-        });
-        sandbox.write(format!("{count}.jsonl"), first.clone() + &more.collect::<String>());
+    let start = sandbox.read("specs/shop/events.jsonl");
+    let mut subjects = Vec::new();
+    for count in [10_000, 100_000, 1_000_000] {
+        sandbox.write(format!("{count}.jsonl"), longer_log(&start, count));
         let line =
             format!("contract validate events {count}.jsonl --manifest specs/shop/manifest.json");
         sandbox.harness(&line.split(' ').collect::<Vec<_>>()).ok();
-        harness(&sandbox, &line)
-    };
-    compare("Validating events", 7, [10_000, 100_000, 1_000_000].map(&mut log).into());
+        subjects.push(harness(&sandbox, &line));
+    }
+    compare("Validating events", 7, subjects);
+}
+
+/// A log with `count` more events, which enter a hold and leave it in turns.
+fn longer_log(start: &str, count: usize) -> String {
+    let mut event: serde_json::Value = serde_json::from_str(start.lines().last().unwrap()).unwrap();
+    let first_sequence = start.lines().count() + 1;
+    let mut log = start.to_owned();
+    for index in 0..count {
+        let sequence = first_sequence + index;
+        event["event_id"] = json!(format!("evt-x{sequence}"));
+        event["sequence"] = json!(sequence);
+        event["timestamp"] = json!(harness::base::time::stamp(4_000_000_000 + index as u64));
+        event["from"] = event["to"].take();
+        if index.is_multiple_of(2) {
+            event["to"] = json!("DEGRADED");
+            event["resume_state"] = json!("CHANGE_READY");
+        } else {
+            event["to"] = json!("CHANGE_READY");
+            event.as_object_mut().unwrap().remove("resume_state");
+        }
+        log += &format!("{event}\n");
+    }
+    log
 }
 
 /// What a person would type for the same result, with no gate.
-const BARE_SPAWN: &str = "git config rerere.enabled true; for t in $TASKS; do git worktree add -q -b task/$t .harness-worktrees/task-$t; done";
-const BARE_INTEGRATE: &str = "for t in $TASKS; do git -C .harness-worktrees/task-$t rebase -q main; git merge -q --no-ff -m $t task/$t; done";
+const BARE_SPAWN: &str = "git config rerere.enabled true
+    for t in $TASKS; do git worktree add -q -b task/$t .harness-worktrees/task-$t; done";
+const BARE_INTEGRATE: &str = "for t in $TASKS; do
+    git -C .harness-worktrees/task-$t rebase -q main; git merge -q --no-ff -m $t task/$t; done";
+
+/// Makes two commits in each task's worktree.
+const WORK: &str = "sleep 1; for t in $TASKS; do (cd .harness-worktrees/task-$t
+    for n in 1 2; do echo $n > $t.txt; git add -A; git commit -qm $t; done); done; sync";
 
 pub fn teams() {
-    let tasks = (0..20).map(|index| format!("t{index}")).collect::<Vec<_>>().join(" ");
-    for files in [0, 1000] {
-        let (sandbox, mut times) = (repository_of(files), [Vec::new(), Vec::new()]);
-        let commands = [
-            [BARE_SPAWN, BARE_INTEGRATE].map(str::to_owned),
-            ["spawn", "integrate"].map(|verb| format!("{BINARY} team {verb} $TASKS")),
-        ];
-        for round in 0..10 {
-            let within = |script: &str| {
-                let start = Instant::now();
-                sandbox.sh(&format!("cd ../copy; TASKS='{tasks}'; {script}"));
-                start.elapsed().as_secs_f64() * 1e3
-            };
-            sandbox
-                .sh("rm -rf ../copy; git clone -q . ../copy; sleep 1; git -C ../copy status; sync");
-            let spawning = within(&commands[round % 2][0]);
-            within(
-                "sleep 1; for t in $TASKS; do (cd .harness-worktrees/task-$t; for n in 1 2; do echo $n > $t.txt; git add -A; git commit -qm $t; done); done; sync",
-            );
-            times[round % 2].push(spawning + within(&commands[round % 2][1]));
-        }
-        let [bare, ours] =
-            times.map(|mut times| *times.select_nth_unstable_by(2, f64::total_cmp).1);
-        println!(
-            "\nSpawning and integrating 20 tasks among {files} files\n  git {bare:.0} ms, harness {ours:.0} ms: {:.2}x",
-            ours / bare
-        );
-    }
+    spawn_and_integrate(0);
+    spawn_and_integrate(1000);
+    fingerprint();
+}
 
+fn spawn_and_integrate(files: usize) {
+    let sandbox = repository_of(files);
+    let tasks = (0..20).map(|index| format!("t{index}")).collect::<Vec<_>>().join(" ");
+    let in_copy =
+        |script: &str| timed(|| sandbox.sh(&format!("cd ../copy; TASKS='{tasks}'; {script}")));
+    let round = |spawn: &str, integrate: &str| {
+        sandbox.sh("rm -rf ../copy; git clone -q . ../copy; sleep 1; git -C ../copy status; sync");
+        let spawning = in_copy(spawn);
+        in_copy(WORK);
+        spawning + in_copy(integrate)
+    };
+    let team = |verb: &str| format!("{BINARY} team {verb} $TASKS");
+    let mut bare = Vec::new();
+    let mut ours = Vec::new();
+    for _ in 0..5 {
+        bare.push(round(BARE_SPAWN, BARE_INTEGRATE));
+        ours.push(round(&team("spawn"), &team("integrate")));
+    }
+    let title = format!("Spawning and integrating 20 tasks among {files} files");
+    print_beside(&title, "git", median_ms(bare), median_ms(ours));
+}
+
+fn print_beside(title: &str, baseline: &str, theirs: f64, ours: f64) {
+    let ratio = ours / theirs;
+    println!("\n{title}\n  {baseline} {theirs:.0} ms, harness {ours:.0} ms: {ratio:.2}x");
+}
+
+fn fingerprint() {
     let sandbox = repository_of(100_000);
     sandbox.sh("for n in $(seq 0 99); do echo changed >> src/$n/$((n * 100)).js; done");
     let world =
         harness::world::World::at(sandbox.env().into_iter().collect(), sandbox.repo.clone());
     let mut watch = harness::teams::Watch::new(&world);
-    let median = |work: &mut dyn FnMut()| {
-        let mut times: Vec<_> = (0..11).map(|_| (Instant::now(), work()).0.elapsed()).collect();
-        times.select_nth_unstable(5).1.as_secs_f64() * 1e3
-    };
-    let (status, look) = (
-        median(&mut || _ = sandbox.sh("git status")),
-        median(&mut || assert!(watch.look(|_| false).unwrap().is_empty())),
-    );
-    println!(
-        "\nA fingerprint of 100,000 files\n  git status {status:.0} ms, harness {look:.0} ms: {:.2}x",
-        look / status
-    );
+    let mut statuses = Vec::new();
+    let mut looks = Vec::new();
+    for _ in 0..11 {
+        statuses.push(timed(|| sandbox.sh("git status")));
+        looks.push(timed(|| assert!(watch.look(|_| false).unwrap().is_empty())));
+    }
+    let title = "A fingerprint of 100,000 files";
+    print_beside(title, "git status", median_ms(statuses), median_ms(looks));
 }

@@ -10,7 +10,8 @@ use crate::timing::{compare, empty_process, fill, shell, subject, tool};
 pub fn events() {
     let sandbox = Sandbox::busy();
     sandbox.harness(&["install"]).ok();
-    let (claude, codex) = (sandbox.claude(), sandbox.session("codex", "session-one"));
+    let claude = sandbox.claude();
+    let codex = sandbox.session("codex", "session-one");
     let file = sandbox.repo.join("src/index.ts");
     let mut subjects = vec![
         empty_process(&sandbox),
@@ -80,7 +81,9 @@ pub fn extremes() {
 pub fn undo() {
     let sandbox = Sandbox::new();
     fill(&sandbox, "src", 100_000);
-    sandbox.sh("git add -A; git commit -qm many; for n in $(seq 0 99); do echo changed >> src/$n/$((n * 100)).js; done; sleep 1; git status");
+    sandbox.sh("git add -A; git commit -qm many");
+    sandbox.sh("for n in $(seq 0 99); do echo changed >> src/$n/$((n * 100)).js; done");
+    sandbox.sh("sleep 1; git status");
     fill(&sandbox, "node_modules", 50_000);
     let claude = sandbox.claude();
     let mut status = sandbox.command("git");
@@ -116,21 +119,14 @@ pub fn replay() {
         .collect();
     let mut file =
         std::io::BufWriter::new(std::fs::File::create(sandbox.home.join("big.jsonl")).unwrap());
-    let result = json!({"cwd": sandbox.repo, "message": {"content": [{"type": "tool_result", "content": "output ".repeat(1_100)}]}}).to_string();
-    for (index, command) in commands
-        .iter()
-        .filter(|command| !command.contains("git "))
-        .cycle()
-        .take(130_000)
-        .enumerate()
-    {
-        let call = json!({"type": "tool_use", "name": "Bash", "input": {"command": format!("echo {index}; {command}")}});
-        writeln!(
-            file,
-            "{}\n{result}",
-            json!({"cwd": sandbox.repo, "message": {"content": [call]}})
-        )
-        .unwrap();
+    let output = json!({"type": "tool_result", "content": "output ".repeat(1_100)});
+    let result = json!({"cwd": sandbox.repo, "message": {"content": [output]}}).to_string();
+    let without_git = commands.iter().filter(|command| !command.contains("git "));
+    for (index, command) in without_git.cycle().take(130_000).enumerate() {
+        let input = json!({"command": format!("echo {index}; {command}")});
+        let call = json!({"type": "tool_use", "name": "Bash", "input": input});
+        let line = json!({"cwd": sandbox.repo, "message": {"content": [call]}});
+        writeln!(file, "{line}\n{result}").unwrap();
     }
     file.flush().unwrap();
     let megabytes = file.get_ref().metadata().unwrap().len() / 1_000_000;
@@ -144,7 +140,8 @@ pub fn replay() {
 }
 
 pub fn sessions() {
-    let (empty, full) = (Sandbox::new(), Sandbox::new());
+    let empty = Sandbox::new();
+    let full = Sandbox::new();
     let ids: Vec<String> = (0..100).map(|index| format!("session-{index:03}")).collect();
     for id in &ids {
         let session = full.session("claude", id).started();
@@ -155,7 +152,17 @@ pub fn sessions() {
             )
             .ok();
         for index in 0..1000 {
-            let message = json!({"version": 1, "id": format!("m{index}"), "team": "default", "from_agent": "terminal", "to_agent": id, "subject": "", "body": "hello", "created_at": 1, "round": 1});
+            let message = json!({
+                "version": 1,
+                "id": format!("m{index}"),
+                "team": "default",
+                "from_agent": "terminal",
+                "to_agent": id,
+                "subject": "",
+                "body": "hello",
+                "created_at": 1,
+                "round": 1,
+            });
             full.write(
                 format!(
                     ".git/harness/inbox/{id}/{}/m{index}",

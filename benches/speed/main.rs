@@ -1,4 +1,6 @@
-//! Whole-process timings, each beside its baseline in the same interleaved run. `cargo bench -- NAME` picks groups.
+//! Whole-process timings, each beside its baseline in the same interleaved run.
+//!
+//! `cargo bench -- NAME` picks groups.
 #![allow(clippy::unwrap_used, clippy::print_stdout)]
 
 #[path = "../../tests/support/mod.rs"]
@@ -28,8 +30,9 @@ const GROUPS: &[(&str, fn())] = &[
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    GROUPS
-        .iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
-        .for_each(|(_, group)| group());
+    for (name, group) in GROUPS {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            group();
+        }
+    }
 }

@@ -1,13 +1,13 @@
 //! Timing whole processes in turns.
 
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
 use crate::support::{BINARY, Sandbox, Session, run};
 
-/// A process to time, and its input, in which `{round}` stands for the number of the round.
+/// A subject is a process to time. In its input, `{round}` stands for the number of the round.
 pub struct Subject {
     name: String,
     command: Command,
@@ -50,20 +50,31 @@ pub fn compare(title: &str, rounds: usize, mut subjects: Vec<Subject>) {
             );
         }
     }
-    let medians: Vec<f64> = times
-        .iter_mut()
-        .map(|times| times.select_nth_unstable(rounds / 2).1.as_secs_f64() * 1e3)
-        .collect();
+    let medians: Vec<f64> = times.into_iter().map(median_ms).collect();
     println!("\n{title}");
     for (subject, median) in subjects.iter().zip(&medians) {
         println!("  {:44} {median:9.2} ms {:7.2}x", subject.name, median / medians[0]);
     }
 }
 
+/// The middle one of some times, in milliseconds.
+pub fn median_ms(mut times: Vec<Duration>) -> f64 {
+    times.sort_unstable();
+    times[times.len() / 2].as_secs_f64() * 1e3
+}
+
+/// How long some work takes.
+pub fn timed<T>(work: impl FnOnce() -> T) -> Duration {
+    let start = Instant::now();
+    work();
+    start.elapsed()
+}
+
+/// Writes small files, a hundred to a folder.
 pub fn fill(sandbox: &Sandbox, folder: &str, files: usize) {
-    (0..files).for_each(|index| {
-        sandbox.write(format!("{folder}/{}/{index}.js", index / 100), format!("{index}\n"))
-    });
+    for index in 0..files {
+        sandbox.write(format!("{folder}/{}/{index}.js", index / 100), format!("{index}\n"));
+    }
 }
 
 /// `line` is split at its spaces.

@@ -27,16 +27,20 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "shell" => judge(Action::Shell(text.to_owned())),
         "code" => {
             let quoted = text.replace('\'', r"'\''");
-            ["python3 -c", "node -e", "ruby -e", "perl -e"]
-                .iter()
-                .for_each(|run| judge(Action::Shell(format!("{run} '{quoted}'"))));
+            for interpreter in ["python3 -c", "node -e", "ruby -e", "perl -e"] {
+                judge(Action::Shell(format!("{interpreter} '{quoted}'")));
+            }
         }
         "patches" => {
             judge(Action::Patch(text.to_owned()));
             judge(Action::Shell(format!("git apply <<'END-OF-PATCH'\n{text}\nEND-OF-PATCH")));
         }
         "plans" => plan(text),
-        "settings" => hosts::ALL.iter().for_each(|host| settings(host, text)),
+        "settings" => {
+            for host in hosts::ALL {
+                settings(host, text);
+            }
+        }
         "documents" => documents(text),
         other => panic!("there is no target {other}"),
     }
@@ -94,9 +98,9 @@ fn documents(text: &str) {
         Stage::Verify,
         &Project { root, backlog_folder: root, changed: &[], remotes: &[] },
     );
-    ["package.json", "requirements.txt", "pyproject.toml", "go.mod", "Cargo.toml"]
-        .iter()
-        .for_each(|name| _ = versions::declared(name, text));
+    for name in ["package.json", "requirements.txt", "pyproject.toml", "go.mod", "Cargo.toml"] {
+        let _ = versions::declared(name, text);
+    }
     changelog::with_entry(
         text,
         &changelog::Release { version: "9.9.9", date: "2027-01-01", lines: &["new".to_owned()] },

@@ -1,5 +1,7 @@
 //! `contract preflight` and `verify`.
 
+use insta::assert_snapshot;
+
 use crate::support::{Run, Sandbox, contains};
 
 const BACKLOG: &str = "# Backlog
@@ -25,7 +27,8 @@ const BACKLOG: &str = "# Backlog
 - Related QA Docs: [report](../05_QA_Validation/cart.md)
 - Context Receipt:
   - Status: PASS
-  - Required References Read: `docs/01_Concept_Design/my idea.md`, [report](../05_QA_Validation/cart.md)
+  - Required References Read: `docs/01_Concept_Design/my idea.md`,
+    [report](../05_QA_Validation/cart.md)
   - Constraints: cents only
   - Conflicts: None
 - Verification Receipt:
@@ -39,9 +42,11 @@ const BACKLOG: &str = "# Backlog
 
 fn project() -> Sandbox {
     let sandbox = Sandbox::new();
-    ["docs/01_Concept_Design/my idea.md", "docs/05_QA_Validation/cart.md", "../outside.md"]
-        .iter()
-        .for_each(|path| sandbox.write(path, "x"));
+    for path in
+        ["docs/01_Concept_Design/my idea.md", "docs/05_QA_Validation/cart.md", "../outside.md"]
+    {
+        sandbox.write(path, "x");
+    }
     sandbox.sh("git remote add origin git@github.com:acme/app.git");
     sandbox
 }
@@ -72,7 +77,14 @@ fn a_sound_task_passes_however_the_backlog_is_saved() {
             "Harness verify: PASS\nTask: TASK-001\nWork Type: code\n",
         );
     }
-    contains(sandbox.harness(&["contract", "preflight", "task-002"]).ok(), "ADVISORY");
+    assert_snapshot!(sandbox.harness(&["contract", "preflight", "task-002"]).ok(), @r"
+    Harness preflight: ADVISORY
+    Task: task-002
+    Work Type: prototype
+    Mode: blocking
+    Backlog: docs/04_Logic_Progress/00_BACKLOG.md
+    Note: This type of work needs no receipts.
+    ");
     assert_eq!(sandbox.harness(&["contract", "preflight", "TASK-00"]).status, 2);
 }
 
@@ -83,14 +95,14 @@ fn results_are_read_as_results_and_not_as_words() {
         (
             "`npm run lint`: passed",
             "the tests did not pass",
-            "line 29: Commands and Results needs the form",
+            "line 30: Commands and Results needs the form",
         ),
         (
             "`npm run lint`: passed",
             "`lint` - FAIL, the rest: PASS",
             "Commands and Results needs the form",
         ),
-        ("Conflicts: None", "Conflicts: specs contradict", "line 26: Conflicts must be `None`"),
+        ("Conflicts: None", "Conflicts: specs contradict", "line 27: Conflicts must be `None`"),
         ("Status: PASS\n", "Status: PASSWORD\n", "Status of the Context Receipt must be PASS"),
         (
             "Evidence: [report](../05_QA_Validation/cart.md)",
@@ -100,10 +112,11 @@ fn results_are_read_as_results_and_not_as_words() {
         (
             "[idea](../01_Concept_Design/my%20idea.md#top)",
             "[x](../../../outside.md) [y](gone.md)",
-            "lies outside the project\n- line 17: Related Concept Docs links to gone.md, which does not exist",
+            "lies outside the project\n\
+             - line 17: Related Concept Docs links to gone.md, which does not exist",
         ),
         (
-            "`docs/01_Concept_Design/my idea.md`, ",
+            "`docs/01_Concept_Design/my idea.md`,",
             "",
             "does not name docs/01_Concept_Design/my idea.md",
         ),

@@ -1,11 +1,13 @@
 //! `contract validate`, and the schema.
 
 use harness::features::contract::{self, Event, Manifest, Message, ProjectPath, Scope, Timestamp};
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use crate::support::{Run, Sandbox, contains};
 
-/// Written out from the contract, and not from the code: each state, and where it may go besides CANCELLED.
+/// Each state, and where it may go besides CANCELLED. This is written out from the contract, and
+/// not from the code.
 const TABLE: [(&str, &str); 14] = [
     ("INTAKE", "REQUIREMENTS_READY BLOCKED_DECISION"),
     ("REQUIREMENTS_READY", "CONTEXT_LOCKED BLOCKED_CONTEXT BLOCKED_DECISION"),
@@ -18,7 +20,8 @@ const TABLE: [(&str, &str); 14] = [
     ("BLOCKED_CONTEXT", "CONTEXT_LOCKED"),
     (
         "BLOCKED_DECISION",
-        "INTAKE REQUIREMENTS_READY CONTEXT_LOCKED DESIGN_READY IMPLEMENTING CHANGE_READY VERIFYING",
+        "INTAKE REQUIREMENTS_READY CONTEXT_LOCKED DESIGN_READY IMPLEMENTING CHANGE_READY \
+         VERIFYING",
     ),
     ("BLOCKED_DEPENDENCY", "DESIGN_READY IMPLEMENTING CHANGE_READY VERIFYING"),
     ("DEGRADED", "DESIGN_READY IMPLEMENTING CHANGE_READY VERIFYING"),
@@ -29,13 +32,20 @@ const TO_IMPLEMENTING: &str = "INTAKE REQUIREMENTS_READY CONTEXT_LOCKED DESIGN_R
 
 fn manifest() -> Value {
     let role = |id: &str| json!({"role_id": id, "activation": "ACTIVE", "reason": "needed"});
+    let roles =
+        ["coordinator", "context-reader", "implementer", "qa-inspector", "security-inspector"];
     let receipt = |kind: &str| json!({"type": kind, "status": "PASS", "artifact_ref": "docs/a.md"});
     json!({
-        "schema_version": 1, "artifact_type": "task_manifest", "task_id": "TASK-001", "work_type": "code",
+        "schema_version": 1,
+        "artifact_type": "task_manifest",
+        "task_id": "TASK-001",
+        "work_type": "code",
         "current_state": "IMPLEMENTING", "active_attempt": 1,
         "topology": {"pattern": "LINEAR", "reason": "small", "agent_count": 5, "fallback": "ask"},
-        "roles": (["coordinator", "context-reader", "implementer", "qa-inspector", "security-inspector"].map(role)),
-        "write_ownership": [{"role_id": "implementer", "paths": ["src/**", "lib"], "mode": "EXCLUSIVE"}],
+        "roles": roles.map(role),
+        "write_ownership": [
+            {"role_id": "implementer", "paths": ["src/**", "lib"], "mode": "EXCLUSIVE"},
+        ],
         "canonical_documents": [{"kind": "BACKLOG", "path": "docs/a.md"}],
         "receipts": (["REQUIREMENTS", "CONTEXT", "DESIGN", "ERROR", "ERROR"].map(receipt)),
     })
@@ -43,21 +53,45 @@ fn manifest() -> Value {
 
 fn message() -> Value {
     json!({
-        "schema_version": 1, "artifact_type": "agent_message", "message_id": "msg-1", "task_id": "TASK-001", "attempt": 1,
-        "timestamp": "2027-01-02T03:04:05Z", "from": "implementer", "to": ["coordinator"], "type": "HANDOFF", "status": "PASS",
-        "summary": "x", "requirement_refs": ["NFR-001"], "decision_refs": ["DEC-002"], "artifact_refs": ["a"], "evidence_refs": [],
+        "schema_version": 1,
+        "artifact_type": "agent_message",
+        "message_id": "msg-1",
+        "task_id": "TASK-001",
+        "attempt": 1,
+        "timestamp": "2027-01-02T03:04:05Z",
+        "from": "implementer",
+        "to": ["coordinator"],
+        "type": "HANDOFF",
+        "status": "PASS",
+        "summary": "x",
+        "requirement_refs": ["NFR-001"],
+        "decision_refs": ["DEC-002"],
+        "artifact_refs": ["a"],
+        "evidence_refs": [],
         "blockers": [], "next_action": "review", "retry_count": 0,
     })
 }
 
+/// A sound log that goes through these states.
 fn log(states: &str) -> Vec<Value> {
-    let (states, mut attempt) = (states.split(' ').collect::<Vec<_>>(), 1);
+    let states: Vec<&str> = states.split(' ').collect();
+    let mut attempt = 1;
     let event = |(sequence, pair): (u64, &[&str])| {
         attempt += u64::from(pair == ["REWORK", "IMPLEMENTING"]);
         let mut event = json!({
-            "schema_version": 1, "artifact_type": "state_event", "event_id": format!("evt-{sequence}"), "task_id": "TASK-001",
-            "attempt": attempt, "sequence": sequence, "timestamp": "2027-01-02T03:04:05Z", "actor": "coordinator",
-            "from": pair[0], "to": pair[1], "reason": "next", "artifact_refs": ["a"], "evidence_refs": ["b"],
+            "schema_version": 1,
+            "artifact_type": "state_event",
+            "event_id": format!("evt-{sequence}"),
+            "task_id": "TASK-001",
+            "attempt": attempt,
+            "sequence": sequence,
+            "timestamp": "2027-01-02T03:04:05Z",
+            "actor": "coordinator",
+            "from": pair[0],
+            "to": pair[1],
+            "reason": "next",
+            "artifact_refs": ["a"],
+            "evidence_refs": ["b"],
         });
         if ["BLOCKED_DECISION", "BLOCKED_DEPENDENCY", "DEGRADED"].contains(&pair[1]) {
             event["resume_state"] = json!(pair[0]);
@@ -113,18 +147,16 @@ fn assert_findings(run: Run, errors: &[&str], notes: &[&str]) {
 
 #[test]
 fn every_pair_of_states_is_legal_exactly_where_the_table_says() {
-    for ((from, successors), (to, _)) in
-        TABLE.iter().flat_map(|from| TABLE.iter().map(move |to| (from, to)))
-    {
-        let is_legal = successors.split(' ').any(|state| state == *to)
-            || (*to == "CANCELLED" && !successors.is_empty());
-        let report =
-            contract::validate::events(&lines(&log(&format!("{from} {to}"))), None, 3).unwrap();
-        assert_eq!(
-            !report.faults.iter().any(|fault| fault.message.contains("cannot go to")),
-            is_legal,
-            "{from} to {to}"
-        );
+    for (from, successors) in TABLE {
+        for (to, _) in TABLE {
+            let is_legal = successors.split(' ').any(|state| state == to)
+                || (to == "CANCELLED" && !successors.is_empty());
+            let text = lines(&log(&format!("{from} {to}")));
+            let report = contract::validate::events(&text, None, 3).unwrap();
+            let is_refused =
+                report.faults.iter().any(|fault| fault.message.contains("cannot go to"));
+            assert_eq!(!is_refused, is_legal, "{from} to {to}");
+        }
     }
 }
 
@@ -138,14 +170,32 @@ fn a_manifest_gets_all_of_its_findings_at_once() {
             notes,
         )
     };
-    let owner = |role: &str, path: &str| json!({"/write_ownership/-": {"role_id": role, "paths": [path], "mode": "EXCLUSIVE"}});
+    let owner = |role: &str, path: &str| {
+        let owner = json!({"role_id": role, "paths": [path], "mode": "EXCLUSIVE"});
+        json!({"/write_ownership/-": owner})
+    };
     check(
-        json!({"/active_attempt": 1.0, "/receipts/0/status": "SKIPPED", "/receipts/0/reason": "known"}),
+        json!({
+            "/active_attempt": 1.0,
+            "/receipts/0/status": "SKIPPED",
+            "/receipts/0/reason": "known",
+        }),
         &[],
         &[],
     );
     check(
-        json!({"/schema_version": 2, "/task_id": "task", "/extra": 1, "/topology/pattern": "RING", "/active_attempt": 0, "/roles/0/reason": "no", "/roles/3/role_id": "implementer", "/canonical_documents/-": {"kind": "QA", "path": "docs/a.md", "x": 1}, "/receipts/1/status": "SKIPPED", "/receipts/3/type": "DESIGN"}),
+        json!({
+            "/schema_version": 2,
+            "/task_id": "task",
+            "/extra": 1,
+            "/topology/pattern": "RING",
+            "/active_attempt": 0,
+            "/roles/0/reason": "no",
+            "/roles/3/role_id": "implementer",
+            "/canonical_documents/-": {"kind": "QA", "path": "docs/a.md", "x": 1},
+            "/receipts/1/status": "SKIPPED",
+            "/receipts/3/type": "DESIGN",
+        }),
         &[
             "$.schema_version: must be 1",
             "$.task_id",
@@ -164,12 +214,21 @@ fn a_manifest_gets_all_of_its_findings_at_once() {
         &[],
     );
     check(
-        json!({"/roles/4/activation": "SKIPPED", "/roles/4/reason": "    ", "/receipts/0/reason": null}),
+        json!({
+            "/roles/4/activation": "SKIPPED",
+            "/roles/4/reason": "    ",
+            "/receipts/0/reason": null,
+        }),
         &["needs a reason", "agent_count", "$.receipts[0].reason"],
         &[],
     );
     check(
-        json!({"/roles": [], "/work_type": "docs", "/write_ownership": "x", "/topology": {"agent_count": 1}}),
+        json!({
+            "/roles": [],
+            "/work_type": "docs",
+            "/write_ownership": "x",
+            "/topology": {"agent_count": 1},
+        }),
         &[
             "not empty",
             "must be an array",
@@ -189,7 +248,12 @@ fn a_manifest_gets_all_of_its_findings_at_once() {
     check(owner("coordinator", "SRC/**"), &[], &["overlaps src/**"]);
     check(owner("security-inspector", "x"), &[], &["read-only"]);
     check(
-        json!({"/work_type": "deploy", "/current_state": "COMPLETE", "/receipts/3/type": "CHANGE", "/receipts/4/type": "VERIFICATION"}),
+        json!({
+            "/work_type": "deploy",
+            "/current_state": "COMPLETE",
+            "/receipts/3/type": "CHANGE",
+            "/receipts/4/type": "VERIFICATION",
+        }),
         &[],
         &["RELEASE_READINESS"],
     );
@@ -269,7 +333,14 @@ fn a_log_is_replayed_against_its_manifest() {
     );
     check(
         "",
-        json!({"/0/artifact_refs": [], "/1/evidence_refs": [], "/1/actor": "implementer", "/2/event_id": "evt-1", "/2/sequence": 9, "/2/task_id": "A-B"}),
+        json!({
+            "/0/artifact_refs": [],
+            "/1/evidence_refs": [],
+            "/1/actor": "implementer",
+            "/2/event_id": "evt-1",
+            "/2/sequence": 9,
+            "/2/task_id": "A-B",
+        }),
         &[
             "needs an artifact",
             "needs evidence",
@@ -361,9 +432,9 @@ fn paths_and_timestamps_keep_to_their_profiles() {
         "T00:00:00+0100",
         "T00:00:0éZ",
     ];
-    days.into_iter()
-        .chain(clocks.map(|clock| format!("2027-01-01{clock}")))
-        .for_each(|time| assert!(!Timestamp(time.clone()).is_valid(), "{time}"));
+    for time in days.into_iter().chain(clocks.map(|clock| format!("2027-01-01{clock}"))) {
+        assert!(!Timestamp(time.clone()).is_valid(), "{time}");
+    }
 }
 
 #[test]
@@ -376,10 +447,16 @@ fn findings_exit_with_1_unless_only_warned_of_and_errors_with_2() {
             &[&["contract", "validate"], &line.split(' ').collect::<Vec<_>>()[..]].concat(),
         )
     };
-    assert_eq!(
-        run("manifest bad.json --mode warning").ok(),
-        "Harness artifact manifest: WARN\nMode: warning\nFile: bad.json\n- $.task_id: must be a task id such as TASK-001\n"
-    );
+    assert_snapshot!(run("manifest bad.json --mode warning").ok(), @r"
+    Harness artifact manifest: WARN
+    Mode: warning
+    File: bad.json
+    - $.task_id: must be a task id such as TASK-001
+    ");
+    assert_snapshot!(run("events bad.json").stdout, @r"
+    Harness contract: ERROR
+    - a message or a log is checked against its manifest; add --manifest FILE
+    ");
     for (line, status) in [
         ("manifest bad.json", 1),
         ("manifest bad.json --mode warning --strict", 1),
@@ -394,6 +471,83 @@ fn findings_exit_with_1_unless_only_warned_of_and_errors_with_2() {
     contains(run("manifest torn.json --json").stdout, "\"operationalError\": true");
 }
 
+#[test]
+fn each_way_of_having_the_wrong_shape_has_its_own_words() {
+    let sandbox = Sandbox::empty();
+    let changes = json!({
+        "/extra": 1,
+        "/artifact_type": "state_event",
+        "/work_type": "chore",
+        "/active_attempt": "one",
+        "/topology": {"pattern": "LINEAR", "reason": "no", "agent_count": 0},
+        "/roles/0": [],
+        "/write_ownership": {},
+        "/receipts/0/reason": null,
+    });
+    sandbox.write("bad.json", with(manifest(), changes).to_string());
+    let run = sandbox.harness(&["contract", "validate", "manifest", "bad.json"]);
+    assert_snapshot!(run.stdout, @r#"
+    Harness artifact manifest: BLOCK
+    Mode: blocking
+    File: bad.json
+    - $.extra: is not a known key
+    - $.work_type: must be one of code, deploy, docs, prototype
+    - $.active_attempt: must be a whole number
+    - $.topology.reason: must be text of at least 3 characters
+    - $.topology.fallback: is required
+    - $.roles[0]: must be an object
+    - $.write_ownership: must be an array
+    - $.receipts[0].reason: must be left out, and not be null
+    - $.artifact_type: must be "task_manifest"
+    - $.topology.agent_count: must be a whole number of at least 1
+    "#);
+}
+
+/// The validator does not read the schema, so this holds the two together.
+#[test]
+fn each_limit_of_the_schema_is_a_rule_of_the_validator() {
+    let schema: Value = serde_json::from_str(contract::SCHEMA).unwrap();
+    let event = log("INTAKE REQUIREMENTS_READY").remove(0);
+    let places = [
+        ("Manifest", manifest(), ""),
+        ("Topology", manifest(), "/topology"),
+        ("Ownership", manifest(), "/write_ownership/0"),
+        ("Message", message(), ""),
+        ("Event", event, ""),
+    ];
+    let mut count = 0;
+    for (name, sound, parent) in places {
+        for (key, limits) in schema["$defs"][name]["properties"].as_object().unwrap() {
+            let breaches = [
+                ("const", limits["const"].is_number(), json!(2), "must be 1"),
+                ("minimum", limits["minimum"] == 1, json!(0), "must be a whole number of"),
+                ("minItems", limits["minItems"] == 1, json!([]), "must be a list that is not"),
+                ("uniqueItems", limits["uniqueItems"] == true, json!(["a", "a"]), "repeats"),
+            ];
+            for (limit, applies, value, finding) in breaches {
+                if !applies {
+                    continue;
+                }
+                let text = with(sound.clone(), json!({format!("{parent}/{key}"): value}));
+                let faults = faults_of(name, &text.to_string());
+                let is_found = faults.iter().any(|it| it.contains(key) && it.contains(finding));
+                assert!(is_found, "{limit} of {name}.{key}: {faults:?}");
+                count += 1;
+            }
+        }
+    }
+    assert_eq!(count, 21);
+}
+
+fn faults_of(type_name: &str, text: &str) -> Vec<String> {
+    let report = match type_name {
+        "Message" => contract::validate::message(text, None, None).unwrap(),
+        "Event" => contract::validate::events(text, None, 3).unwrap(),
+        _ => contract::validate::manifest(text).unwrap().0,
+    };
+    report.faults.iter().map(ToString::to_string).collect()
+}
+
 /// `BLESS=1 cargo test` rewrites the file.
 #[test]
 fn the_schema_is_generated_from_the_types() {
@@ -403,7 +557,12 @@ fn the_schema_is_generated_from_the_types() {
         generator.subschema_for::<Message>(),
         generator.subschema_for::<Event>(),
     ];
-    let schema = json!({"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "harness agent contract, version 1", "oneOf": kinds, "$defs": generator.take_definitions(true)});
+    let schema = json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "harness agent contract, version 1",
+        "oneOf": kinds,
+        "$defs": generator.take_definitions(true),
+    });
     crate::project::assert_generated(
         "docs/schemas/contract.v1.json",
         &(serde_json::to_string_pretty(&schema).unwrap() + "\n"),

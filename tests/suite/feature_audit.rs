@@ -1,38 +1,47 @@
 //! What the engine writes, against the contract; `contract check`; and the templates.
 
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use harness::base::id::TaskId;
 use harness::config::Config;
 use harness::features::contract::{Persona, Role, State, WriteScope};
 use harness::features::{
     self, Agent, Class, Consent, Ending, Fact, Features, Outcome, Reading, Reset, Reviewed, Verdict,
 };
 use harness::world::{Environment, World};
+use insta::assert_snapshot;
 use proptest::prelude::*;
 
 use crate::support::feature::{FILES, PASS, fail};
-use crate::support::seeded;
-use crate::support::{Sandbox, contains, tree};
+use crate::support::{Sandbox, contains, seeded, tree};
 
+/// A fresh clone of a repository with one finished feature, one of whose tasks took two attempts.
 fn finished() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.harness(&["install"]).ok();
     let lead = sandbox.approved("claude");
     lead.attempt("cart", FILES[0].1, &fail("mechanical", FILES[0].1, "wrong"));
     contains(sandbox.harness(&["contract", "trace", "shop"]).ok(), "cart failed   Fail");
-    FILES.iter().for_each(|(task, file)| lead.attempt(task, file, PASS));
+    for (task, file) in FILES {
+        lead.attempt(task, file, PASS);
+    }
     lead.review("integration", PASS);
     lead.release();
-    sandbox.sh(
-        "git add -A; git commit -qm shop; git clone -q . ../clone; rm -rf .git; mv ../clone/.git .; git clean -qfdx",
-    );
+    sandbox.sh("git add -A; git commit -qm shop");
+    sandbox.sh("git clone -q . ../clone; rm -rf .git; mv ../clone/.git .; git clean -qfdx");
     sandbox
 }
 
 #[test]
 fn a_clone_passes_the_check_and_one_changed_byte_of_anything_fails_it() {
     let sandbox = finished();
-    sandbox.harness(&["contract", "check", "shop"]).ok();
+    assert_snapshot!(sandbox.harness(&["contract", "check", "shop"]).ok(), @r"
+    Harness check: PASS
+    shop: COMPLETE, 5 reviewed files
+    Role files: no drift
+    ");
     contains(
         sandbox.harness(&["contract", "trace", "shop", "--markdown"]).ok(),
         "| AC2 the docs say so | docs | docs/cart.md | docs passed, integration passed | Pass |",
@@ -61,7 +70,8 @@ fn a_record_that_was_rewritten_with_its_index_still_has_to_hold_together() {
     let sandbox = finished();
     let forgeries = [
         (
-            "sed -i 's/\"status\": \"PASS\"/\"status\": \"FAIL\"/' rev*/*/evidence/*verification-integration.json",
+            "sed -i 's/\"status\": \"PASS\"/\"status\": \"FAIL\"/' \
+             rev*/*/evidence/*verification-integration.json",
             "enters COMPLETE without its passing receipt",
         ),
         (
@@ -85,8 +95,10 @@ fn missing_duplicate_and_stale_role_files_and_references_are_reported() {
     sandbox.harness(&["install", "--host", "claude", "--host", "codex", "--host", "cursor"]).ok();
     sandbox.sh("sed -i 's/$/\r/' .claude/agents/harness-implementer.md");
     sandbox.harness(&["contract", "check"]).ok();
-    sandbox.sh("cd .claude/agents; rm harness-architect.md; cp harness-qa-inspector.md mine.md; echo > harness-old.md; cd ../..");
-    sandbox.sh("echo '# x' >> .codex/agents/harness-implementer.toml; echo 'Use `harness-planner`.' >> AGENTS.md");
+    sandbox.sh("cd .claude/agents; rm harness-architect.md; cp harness-qa-inspector.md mine.md");
+    sandbox.write(".claude/agents/harness-old.md", "\n");
+    sandbox.sh("echo '# x' >> .codex/agents/harness-implementer.toml");
+    sandbox.sh("echo 'Use `harness-planner`.' >> AGENTS.md");
     let report = sandbox.harness(&["contract", "check"]).failed();
     let expected = [
         "harness-architect.md: is missing",
@@ -95,23 +107,26 @@ fn missing_duplicate_and_stale_role_files_and_references_are_reported() {
         "harness-implementer.toml: is stale",
         "AGENTS.md: refers to `harness-planner`",
     ];
-    expected.iter().for_each(|part| contains(&report, part));
+    for part in expected {
+        contains(&report, part);
+    }
 }
 
 #[test]
 fn every_role_has_its_fourteen_fields_and_says_what_the_hook_enforces() {
     for persona in Persona::all().unwrap() {
-        Persona::FIELDS.iter().for_each(|field| {
-            assert!(!persona.field(field).is_empty(), "{} {field}", persona.role)
-        });
+        for field in Persona::FIELDS {
+            assert!(!persona.field(field).is_empty(), "{} {field}", persona.role);
+        }
         let scope = persona.field("write_scope");
         match persona.role.write_scope() {
             WriteScope::Nothing => assert!(scope.starts_with("Nothing")),
             WriteScope::Footprint => contains(scope, "footprint"),
-            WriteScope::Drafts(drafts) => drafts
-                .iter()
-                .filter(|draft| **draft != "task-graph.json")
-                .for_each(|draft| contains(scope, draft)),
+            WriteScope::Drafts(drafts) => {
+                for draft in drafts.iter().filter(|draft| **draft != "task-graph.json") {
+                    contains(scope, draft);
+                }
+            }
         }
     }
 }
@@ -154,98 +169,124 @@ fn any_sequence_of_facts_leaves_a_legal_record() {
         budget: shop.run.stated_budget,
         tasks: shop.run.tasks,
     };
-    let (count, seen) =
-        (std::cell::Cell::new(0), std::cell::RefCell::new(std::collections::BTreeSet::new()));
-    let consent = || Consent { by: "ann".into(), reason: Some("because".into()) };
+    let count = Cell::new(0);
+    let seen = RefCell::new(BTreeSet::new());
     proptest!(seeded(60), |(moves in prop::collection::vec((0..24u8, 0..28usize), 1..40))| {
         let name = format!("f{}", count.replace(count.get() + 1));
         let mut feature = engine.start(&name, "", None).unwrap();
         sandbox.write(format!("specs/{name}/plan.md"), "");
         for (serial, (kind, pick)) in moves.into_iter().enumerate() {
-            let class = [
-                Class::Mechanical,
-                Class::Contract,
-                Class::Mechanical,
-                Class::Security,
-                Class::Transient,
-                Class::Timeout,
-                Class::Protocol,
-            ][pick % 7];
-            let agent = |role: Role, task: Option<&str>| Agent {
-                id: format!("a{serial}"),
-                role,
-                task: task.map(harness::base::id::TaskId::new),
-                session: None,
-                worktree: None,
-                time: 0,
-            };
-            let run = |agent: Agent, outcome: Outcome| {
-                vec![
-                    vec![Fact::Started(agent.clone())],
-                    vec![Fact::Ended(Box::new(Ending { agent, tokens: 9000, outcome }))],
-                ]
-            };
-            let verdict = |failure: Option<Class>| {
-                let findings = serde_json::from_value(serde_json::json!([{"id": "F1", "severity": "error", "file": FILES[pick % 3].1, "detail": format!("{pick}")}])).unwrap();
-                Outcome::Reviewed(
-                    Verdict { failure, findings: failure.map_or(Vec::new(), |_| findings), ..Verdict::default() },
-                    Reviewed::default(),
-                )
-            };
-            let task = ["cart", "docs", "pay", "integration"][pick % 4];
-            let entries = match (kind, feature.approval().is_some()) {
-                (0, _) | (12..=15, false) => vec![vec![Fact::Approved(Box::new(approval.clone()))]],
-                (1, _) => vec![vec![Fact::Discovered(String::new())]],
-                (2, _) | (16.., false) => run(
-                    agent(Role::ContextReader, None),
-                    Outcome::Context(Reading {
-                        pack_sha256: String::new(),
-                        read: Vec::new(),
-                        blockers: vec!["a conflict".to_owned(); pick % 2],
-                    }),
-                ),
-                (3 | 4, _) => vec![vec![Fact::Answered(Reset { consent: consent(), discovery: None, budget: None })]],
-                (5, _) => {
-                    vec![vec![if pick % 2 == 0 { Fact::Degraded("none".into()) } else { Fact::Agreed(consent()) }]]
-                }
-                (6, _) if pick == 0 => vec![vec![Fact::Cancelled("enough".into())]],
-                (_, false) => continue,
-                (6, _) if pick < 4 => vec![vec![Fact::SignedOff(consent(), Reviewed::default())]],
-                (6 | 7, _) => run(
-                    agent(Role::Implementer, Some(FILES[pick % 3].0)),
-                    Outcome::Changed(Default::default(), String::new()),
-                ),
-                (8, _) => run(agent(Role::QaInspector, Some(task)), Outcome::Failed(class, "lost".into())),
-                (9..=11, _) => run(agent(Role::ALL[[3, 3, 9, 10][if task == "integration" { pick / 7 } else { 0 }]], Some(task)), verdict(Some(class))),
-                (12..=17, _) => run(agent(Role::ALL[[3, 3, 9, 10][pick / 7]], Some("integration")), verdict(None)),
-                _ => run(agent(Role::QaInspector, Some(FILES[pick % 3].0)), verdict(None)),
-            };
-            for facts in entries {
+            let random = RandomMove { serial, kind, pick };
+            for fact in random.facts(feature.approval().is_some(), &approval) {
                 if feature.is_open() {
-                    feature = engine.record(&feature.name, facts).unwrap();
+                    feature = engine.record(&feature.name, vec![fact]).unwrap();
                     seen.borrow_mut().insert(feature.state().to_string());
                 }
             }
         }
-        let checked = features::audit::check(&feature.folder(), u64::MAX - 1);
-        let faults: Vec<String> = checked
-            .faults
-            .iter()
-            .map(ToString::to_string)
-            .filter(|fault| !fault.contains("not what was approved"))
-            .collect();
-        assert_eq!(faults, Vec::<String>::new());
-        assert!(
-            checked.state == feature.state() || checked.state == State::BlockedContext,
-            "{} {}",
-            checked.state,
-            feature.state()
-        );
-        let written = tree(&feature.folder().path(""), &|_| false);
-        engine.export(&feature).unwrap();
-        assert!(written == tree(&feature.folder().path(""), &|_| false), "a replay gives other files");
+        assert_legal_record(&engine, &feature);
     });
     assert_eq!(seen.borrow().len(), 14, "{seen:?}");
+}
+
+fn assert_legal_record(engine: &Features, feature: &features::Feature) {
+    let checked = features::audit::check(&feature.folder(), u64::MAX - 1);
+    let mut faults: Vec<String> = checked.faults.iter().map(ToString::to_string).collect();
+    faults.retain(|fault| !fault.contains("not what was approved"));
+    assert_eq!(faults, Vec::<String>::new());
+    if checked.state != State::BlockedContext {
+        assert_eq!(checked.state, feature.state());
+    }
+    let written = tree(&feature.folder().path(""), &|_| false);
+    engine.export(feature).unwrap();
+    assert!(written == tree(&feature.folder().path(""), &|_| false), "a replay gives other files");
+}
+
+/// Something that happens to a feature. `kind` says what, and `pick` chooses its details.
+struct RandomMove {
+    serial: usize,
+    kind: u8,
+    pick: usize,
+}
+
+impl RandomMove {
+    const CLASSES: [Class; 7] = [
+        Class::Mechanical,
+        Class::Contract,
+        Class::Mechanical,
+        Class::Security,
+        Class::Transient,
+        Class::Timeout,
+        Class::Protocol,
+    ];
+    const INSPECTORS: [Role; 4] =
+        [Role::QaInspector, Role::QaInspector, Role::SecurityInspector, Role::ReleaseGuardian];
+
+    fn facts(&self, is_approved: bool, plan: &features::ApprovedPlan) -> Vec<Fact> {
+        let consent = Consent { by: "ann".into(), reason: Some("because".into()) };
+        match (self.kind, is_approved) {
+            (0, _) | (12..=15, false) => vec![Fact::Approved(Box::new(plan.clone()))],
+            (1, _) => vec![Fact::Discovered(String::new())],
+            (2, _) | (16.., false) => {
+                let blockers = vec!["a conflict".to_owned(); self.pick % 2];
+                let reading = Reading { pack_sha256: String::new(), read: Vec::new(), blockers };
+                self.run(Role::ContextReader, None, Outcome::Context(reading))
+            }
+            (3 | 4, _) => vec![Fact::Answered(Reset { consent, discovery: None, budget: None })],
+            (5, _) if self.pick.is_multiple_of(2) => vec![Fact::Degraded("none".into())],
+            (5, _) => vec![Fact::Agreed(consent)],
+            (6, _) if self.pick == 0 => vec![Fact::Cancelled("enough".into())],
+            (_, false) => Vec::new(),
+            (6, _) if self.pick < 4 => vec![Fact::SignedOff(consent, Reviewed::default())],
+            _ => self.work(),
+        }
+    }
+
+    fn work(&self) -> Vec<Fact> {
+        let class = Self::CLASSES[self.pick % 7];
+        let inspector = Self::INSPECTORS[self.pick / 7];
+        let planned = Some(FILES[self.pick % 3].0);
+        let any_task = Some(["cart", "docs", "pay", "integration"][self.pick % 4]);
+        let whole = Some("integration");
+        match self.kind {
+            6 | 7 => {
+                let change = Outcome::Changed(Default::default(), String::new());
+                self.run(Role::Implementer, planned, change)
+            }
+            8 => self.run(Role::QaInspector, any_task, Outcome::Failed(class, "lost".into())),
+            9..=11 if any_task == whole => self.run(inspector, whole, self.review(Some(class))),
+            9..=11 => self.run(Role::QaInspector, any_task, self.review(Some(class))),
+            12..=17 => self.run(inspector, whole, self.review(None)),
+            _ => self.run(Role::QaInspector, planned, self.review(None)),
+        }
+    }
+
+    fn run(&self, role: Role, task: Option<&str>, outcome: Outcome) -> Vec<Fact> {
+        let agent = Agent {
+            id: format!("a{}", self.serial),
+            role,
+            task: task.map(TaskId::new),
+            session: None,
+            worktree: None,
+            time: 0,
+        };
+        let started = Fact::Started(agent.clone());
+        vec![started, Fact::Ended(Box::new(Ending { agent, tokens: 9000, outcome }))]
+    }
+
+    fn review(&self, failure: Option<Class>) -> Outcome {
+        let mut verdict = Verdict { failure, ..Verdict::default() };
+        if failure.is_some() {
+            let finding = serde_json::json!({
+                "id": "F1",
+                "severity": "error",
+                "file": FILES[self.pick % 3].1,
+                "detail": self.pick.to_string(),
+            });
+            verdict.findings.push(serde_json::from_value(finding).unwrap());
+        }
+        Outcome::Reviewed(verdict, Reviewed::default())
+    }
 }
 
 #[test]

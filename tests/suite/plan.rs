@@ -1,12 +1,14 @@
-//! Task graphs. `fixtures/plans/graphify-out/graph.json` was made by graphifyy 0.9.113 from four small Python files, of
-//! which `users.py` and `orders.py` call `store.py`.
+//! Task graphs.
+//!
+//! `fixtures/plans/graphify-out/graph.json` was made by graphifyy 0.9.113 from four small Python
+//! files, of which `users.py` and `orders.py` call `store.py`.
 
 use harness::features::plan::Plan;
+use insta::assert_snapshot;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::support::seeded;
-use crate::support::{Sandbox, contains};
+use crate::support::{Sandbox, contains, seeded};
 
 const PLAN: &str = include_str!("../../fixtures/plans/plan.md");
 const CODE_GRAPH: &str = include_str!("../../fixtures/plans/graphify-out/graph.json");
@@ -35,21 +37,49 @@ fn the_file_has_the_documented_shape_to_the_byte() {
     let sandbox = Sandbox::new();
     let plan = task("é", "footprint: [b, a]");
     sandbox.write("plan.md", &plan);
-    sandbox.harness(&["plan", "graph", "--plan", "plan.md", "--out", "out/graph.json"]).ok();
-    let list = "[\n        \"a\",\n        \"b\"\n      ]";
-    let source = format!(
-        "\"plan_sha256\": \"{}\",\n    \"graphify_version\": \"none\",\n    \"dependency_depth\": 1",
-        harness::base::text::sha256_hex(plan)
-    );
-    let node = format!(
-        "\"id\": \"é\",\n      \"agent\": \"\",\n      \"footprint\": {list},\n      \"expanded_footprint\": {list},\n      \"produces\": [],\n      \"consumes\": []"
-    );
-    assert_eq!(
-        sandbox.read("out/graph.json"),
-        format!(
-            "{{\n  \"generated_from\": {{\n    {source}\n  }},\n  \"tasks\": [\n    {{\n      {node}\n    }}\n  ],\n  \"edges\": []\n}}\n"
-        )
-    );
+    let run = sandbox.harness(&["plan", "graph", "--plan", "plan.md", "--out", "out/graph.json"]);
+    assert_snapshot!(run.ok(), @"Wrote out/graph.json: 1 task, 0 edges; code graph absent.");
+    let expected = r#"{
+  "generated_from": {
+    "plan_sha256": "HASH",
+    "graphify_version": "none",
+    "dependency_depth": 1
+  },
+  "tasks": [
+    {
+      "id": "é",
+      "agent": "",
+      "footprint": [
+        "a",
+        "b"
+      ],
+      "expanded_footprint": [
+        "a",
+        "b"
+      ],
+      "produces": [],
+      "consumes": []
+    }
+  ],
+  "edges": []
+}
+"#;
+    let hash = harness::base::text::sha256_hex(plan);
+    assert_eq!(sandbox.read("out/graph.json"), expected.replace("HASH", &hash));
+}
+
+#[test]
+fn a_plan_with_problems_is_refused_with_their_lines() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plan.md", task("a b", "footprint: /etc\nconsumes: api"));
+    let run = sandbox.harness(&["plan", "graph", "--plan", "plan.md", "--out", "graph.json"]);
+    assert_snapshot!(run.failed(), @r"
+    error: the plan has 3 problems, so no graph was written
+    plan.md:2: the id `a b` may have only letters, digits, `.`, `_` and `-`
+    plan.md:3: `/etc` must lie inside the repository, and be given from its top
+    plan.md:4: no task produces the interface `api`
+    ");
+    assert!(!sandbox.has("graph.json"));
 }
 
 #[test]
@@ -57,18 +87,8 @@ fn a_real_code_graph_adds_shared_dependents_to_the_depth_asked_for() {
     let sandbox = Sandbox::new();
     sandbox.write("plan.md", PLAN);
     let run = |depth: &str| {
-        sandbox
-            .harness(&[
-                "plan",
-                "graph",
-                "--plan",
-                "plan.md",
-                "--out",
-                "graph.json",
-                "--depth",
-                depth,
-            ])
-            .ok();
+        let graph = ["plan", "graph", "--plan", "plan.md", "--out", "graph.json", "--depth", depth];
+        sandbox.harness(&graph).ok();
         edges(&serde_json::from_str(&sandbox.read("graph.json")).unwrap())
     };
     for code in [CODE_GRAPH.to_owned(), CODE_GRAPH.replace("\"links\"", "\"edges\"")] {
@@ -106,13 +126,8 @@ fn edges_follow_the_plan_unless_a_contract_says_otherwise() {
 #[test]
 fn paths_overlap_however_they_are_spelled() {
     let count = |(a, b): (&str, &str)| {
-        edges(
-            &graph(
-                &(task("a", &format!("footprint: {a}")) + &task("b", &format!("footprint: {b}"))),
-            )
-            .unwrap(),
-        )
-        .len()
+        let plan = task("a", &format!("footprint: {a}")) + &task("b", &format!("footprint: {b}"));
+        edges(&graph(&plan).unwrap()).len()
     };
     let meeting = [
         ("src/*.ts", "./src/a.ts"),
@@ -191,25 +206,34 @@ fn any_plan_gives_an_acyclic_graph_or_a_located_problem_and_the_same_twice() {
         any::<bool>(),
     );
     proptest!(seeded(500), |(tasks in prop::collection::vec(fields, 1..8))| {
-        let block = |(index, (footprint, produces, consumes, needs)): (usize, &(String, String, String, bool))| {
-            task(&format!("t{}", 9 - index), &format!("footprint: [{footprint}]\nproduces: [{produces}]\nconsumes: [{}]", if *needs { consumes } else { "" }))
-        };
-        let plan: String = tasks.iter().enumerate().map(block).collect();
-        prop_assert_eq!(graph(&plan), graph(&plan));
-        match graph(&plan) {
-            Ok(graph) => {
-                // Taking away the edges whose source waits for nothing must in the end take them all.
-                let mut left = graph["edges"].as_array().unwrap().clone();
-                for _ in &tasks {
-                    let waiting: Vec<Value> = left.iter().map(|edge| edge["to"].clone()).collect();
-                    left.retain(|edge| waiting.contains(&edge["from"]));
-                }
-                prop_assert!(left.is_empty());
-            }
-            Err(problems) => for problem in problems {
-                let line: usize = problem.split(':').next().unwrap().parse().unwrap();
-                prop_assert!(plan.lines().nth(line - 1).unwrap().starts_with("consumes"), "{}", problem);
-            },
+        let mut plan = String::new();
+        for (index, (footprint, produces, consumes, has_needs)) in tasks.iter().enumerate() {
+            let consumes = if *has_needs { consumes } else { "" };
+            let fields =
+                format!("footprint: [{footprint}]\nproduces: [{produces}]\nconsumes: [{consumes}]");
+            plan += &task(&format!("t{}", 9 - index), &fields);
         }
+        assert_acyclic_or_located(&plan);
     });
+}
+
+fn assert_acyclic_or_located(plan: &str) {
+    assert_eq!(graph(plan), graph(plan));
+    match graph(plan) {
+        Ok(graph) => {
+            // Taking away the edges whose source waits for nothing must in the end take them all.
+            let mut left = graph["edges"].as_array().unwrap().clone();
+            for _ in graph["tasks"].as_array().unwrap() {
+                let waiting: Vec<Value> = left.iter().map(|edge| edge["to"].clone()).collect();
+                left.retain(|edge| waiting.contains(&edge["from"]));
+            }
+            assert!(left.is_empty());
+        }
+        Err(problems) => {
+            for problem in problems {
+                let line: usize = problem.split(':').next().unwrap().parse().unwrap();
+                assert!(plan.lines().nth(line - 1).unwrap().starts_with("consumes"), "{problem}");
+            }
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! Dependencies, the bump and the version gate.
 
-use harness::features::versions::declared;
+use harness::features::versions::{Level, declared, next_version};
+use insta::assert_snapshot;
 
 use crate::support::feature::PASS;
 use crate::support::{Sandbox, contains};
@@ -10,27 +11,35 @@ fn each_kind_of_manifest_gives_its_dependencies_however_it_is_saved() {
     let manifests = [
         (
             "package.json",
-            r#"{"version": "1.0.0", "dependencies": {"a": "^1"}, "devDependencies": {"a": "^1"}, "peerDependencies": {"@s/b": "2"}}"#,
+            r#"{"version": "1.0.0", "dependencies": {"a": "^1"},
+                "devDependencies": {"a": "^1"}, "peerDependencies": {"@s/b": "2"}}"#,
             "@s/b 2, a ^1",
         ),
         (
             "requirements-dev.txt",
-            "# pins\n-r base.txt\nFlask_Login[x] >= 1.0 ; python_version > '3' # why\nb==2 \\\n  --hash=sha256:00\nhttps://x/y.zip\nc\n",
+            "# pins\n-r base.txt\nFlask_Login[x] >= 1.0 ; python_version > '3' # why\n\
+             b==2 \\\n  --hash=sha256:00\nhttps://x/y.zip\nc\n",
             "b ==2, c *, flask-login >=1.0",
         ),
         (
             "pyproject.toml",
-            "[project]\nversion = \"1\"\ndependencies = [\"a>=1\"]\n[dependency-groups]\ndev = [\"b\"]\n[tool.poetry.group.x.dependencies]\npython = \"3\"\nc = { version = \"2\" }\n",
+            "[project]\nversion = \"1\"\ndependencies = [\"a>=1\"]\n\
+             [dependency-groups]\ndev = [\"b\"]\n\
+             [tool.poetry.group.x.dependencies]\npython = \"3\"\nc = { version = \"2\" }\n",
             "a >=1, b *, c 2",
         ),
         (
             "go.mod",
-            "module m\ngo 1.22\nrequire a v1.0.0\nrequire (\n\tb/v2 v2.1.0 // why\n\tc v1.0.0 // indirect\n)\nexclude (\n\td v1.0.0\n)\n",
+            "module m\ngo 1.22\nrequire a v1.0.0\n\
+             require (\n\tb/v2 v2.1.0 // why\n\tc v1.0.0 // indirect\n)\n\
+             exclude (\n\td v1.0.0\n)\n",
             "a v1.0.0, b/v2 v2.1.0",
         ),
         (
             "Cargo.toml",
-            "[package]\nversion = \"0.1.0\"\n[dependencies]\na = \"1\"\nown = { path = \"x\" }\n[target.'cfg(unix)'.dev-dependencies.b]\nversion = \"0.8\"\n",
+            "[package]\nversion = \"0.1.0\"\n[dependencies]\na = \"1\"\n\
+             own = { path = \"x\" }\n\
+             [target.'cfg(unix)'.dev-dependencies.b]\nversion = \"0.8\"\n",
             "a 1, b 0.8",
         ),
     ];
@@ -86,6 +95,32 @@ fn a_major_change_needs_a_person_for_exactly_that_change() {
 }
 
 #[test]
+fn the_commands_say_what_has_changed_and_what_is_wanted() {
+    let sandbox = Sandbox::new();
+    sandbox.write("package.json", r#"{"version": "1.0.0", "dependencies": {"a": "1", "b": "1"}}"#);
+    sandbox.sh("git add -A; git commit -qm package");
+    let lead = sandbox.approved("claude");
+    // The next move belongs to the engine, whose own tests hold its wording.
+    let version = |command: &str| {
+        let output = lead.runs(&["version", command]).ok();
+        output.split("Next:").next().unwrap().to_owned()
+    };
+    assert_snapshot!(version("baseline"), @r"
+    package.json:a 1
+    package.json:b 1
+    ");
+    assert_snapshot!(version("deps"), @"No dependency changes.");
+    sandbox.write("package.json", r#"{"version": "1.0.0", "dependencies": {"a": "2", "c": "3"}}"#);
+    assert_snapshot!(version("deps"), @r"
+    package.json:a 1 → 2 (major)  needs a person
+    package.json:b removed (major)  needs a person
+    package.json:c added at 3 (minor)
+    ");
+    assert_snapshot!(version("bump"), @"1.0.0 → 1.1.0, written to package.json, CHANGELOG.md.");
+    assert!(version("status").starts_with("Version: 1.1.0\npackage.json:a 1 → 2 (major)"));
+}
+
+#[test]
 fn a_bump_is_idempotent_and_keeps_to_where_the_project_has_its_version() {
     let today = harness::base::time::date(harness::base::time::now());
     let projects: [&[(&str, &str, &str)]; 5] = [
@@ -98,8 +133,10 @@ fn a_bump_is_idempotent_and_keeps_to_where_the_project_has_its_version() {
             ),
             (
                 "package-lock.json",
-                r#"{"version": "1.2.3", "packages": {"": {"version": "1.2.3"}, "b": {"version": "1.2.3"}}}"#,
-                r#"{"version": "1.3.0", "packages": {"": {"version": "1.3.0"}, "b": {"version": "1.2.3"}}}"#,
+                r#"{"version": "1.2.3",
+                    "packages": {"": {"version": "1.2.3"}, "b": {"version": "1.2.3"}}}"#,
+                r#"{"version": "1.3.0",
+                    "packages": {"": {"version": "1.3.0"}, "b": {"version": "1.2.3"}}}"#,
             ),
         ],
         &[
@@ -115,8 +152,10 @@ fn a_bump_is_idempotent_and_keeps_to_where_the_project_has_its_version() {
             ),
             (
                 "Cargo.lock",
-                "[[package]]\nname = \"a\"\nversion = \"1.2.3\"\n\n[[package]]\nname = \"b\"\nversion = \"1.2.3\"\n",
-                "[[package]]\nname = \"a\"\nversion = \"1.3.0\"\n\n[[package]]\nname = \"b\"\nversion = \"1.2.3\"\n",
+                "[[package]]\nname = \"a\"\nversion = \"1.2.3\"\n\n\
+                 [[package]]\nname = \"b\"\nversion = \"1.2.3\"\n",
+                "[[package]]\nname = \"a\"\nversion = \"1.3.0\"\n\n\
+                 [[package]]\nname = \"b\"\nversion = \"1.2.3\"\n",
             ),
         ],
         &[(
@@ -128,7 +167,9 @@ fn a_bump_is_idempotent_and_keeps_to_where_the_project_has_its_version() {
     ];
     for files in projects {
         let sandbox = Sandbox::new();
-        files.iter().for_each(|(name, before, _)| sandbox.write(name, before));
+        for (name, before, _) in files {
+            sandbox.write(name, before);
+        }
         sandbox.write(
             "Changes.md",
             "# Changes\n\n## [Unreleased]\n\n## [1.2.3] - 2020-01-01\n\n* Old\n",
@@ -136,12 +177,17 @@ fn a_bump_is_idempotent_and_keeps_to_where_the_project_has_its_version() {
         sandbox.sh("git add -A; git commit -qm release; git tag v1.2.3");
         let lead = sandbox.reviewed("claude");
         contains(lead.runs(&["version", "bump", "--level", "major"]).ok(), "→ 2.0.0");
-        (0..2).for_each(|_| _ = lead.runs(&["version", "bump", "--level", "MINOR"]).ok());
-        files.iter().for_each(|(name, _, after)| assert_eq!(sandbox.read(name), *after));
+        for _ in 0..2 {
+            lead.runs(&["version", "bump", "--level", "MINOR"]).ok();
+        }
+        for (name, _, after) in files {
+            assert_eq!(sandbox.read(name), *after);
+        }
         assert_eq!(
             sandbox.read("Changes.md"),
             format!(
-                "# Changes\n\n## [Unreleased]\n\n## [1.3.0] - {today}\n\n* shop: A shop\n\n## [1.2.3] - 2020-01-01\n\n* Old\n"
+                "# Changes\n\n## [Unreleased]\n\n## [1.3.0] - {today}\n\n* shop: A shop\n\n\
+                 ## [1.2.3] - 2020-01-01\n\n* Old\n"
             )
         );
         assert!(
@@ -197,10 +243,7 @@ fn a_version_that_cannot_be_found_is_asked_for_and_never_invented() {
         ("2.1.post1", "2.2.0"),
         ("2.0.0-beta.3", "2.0.0"),
     ] {
-        assert_eq!(
-            harness::features::versions::next_version(current, Default::default()).unwrap(),
-            next
-        );
+        assert_eq!(next_version(current, Level::Minor).unwrap(), next);
     }
 }
 
