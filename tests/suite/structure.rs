@@ -177,15 +177,11 @@ fn assert_none(faults: Vec<String>) {
 }
 
 #[test]
-#[ignore = "the redesign is under way"]
 fn each_folder_uses_only_those_that_it_may() {
     let uses = Crate::read().uses();
-    assert!(
-        uses.contains(&(
-            vec!["hook".into(), "pre_tool".into()],
-            vec!["base".into(), "text".into()]
-        ))
-    );
+    let is_from_hook_to_guard =
+        |(user, used): &(Name, Name)| user[0] == "hook" && used[0] == "guard";
+    assert!(uses.iter().any(is_from_hook_to_guard), "the imports were not read");
     let mut faults = Vec::new();
     for (user, used) in uses {
         let (_, allowed) = MAY_USE.iter().find(|(folder, _)| *folder == user[0]).unwrap();
@@ -201,7 +197,6 @@ fn each_folder_uses_only_those_that_it_may() {
 }
 
 #[test]
-#[ignore = "the redesign is under way"]
 fn no_two_files_import_each_other() {
     let uses = Crate::read().uses();
     let mut faults = Vec::new();
@@ -222,7 +217,6 @@ fn only_the_shell_module_knows_the_parser() {
 
 /// rustfmt leaves a line alone that it cannot break, such as a comment or a string.
 #[test]
-#[ignore = "the redesign is under way"]
 fn no_line_is_too_wide() {
     let mut faults = Vec::new();
     for (path, text) in ["src", "tests", "benches"].into_iter().flat_map(rust_files) {
