@@ -5,7 +5,8 @@ use crate::support::{Sandbox, contains};
 #[test]
 fn with_nothing_to_lose_they_pass_in_silence() {
     let sandbox = Sandbox::new();
-    sandbox.sh("git branch merged; git switch -qc topic; mkdir -p build node_modules/a; touch build/a node_modules/a/b; rm src/index.ts");
+    sandbox.sh("git branch merged; git switch -qc topic; mkdir -p build node_modules/a; touch \
+             build/a node_modules/a/b; rm src/index.ts");
     for command in [
         "git reset --hard",
         "git reset --hard main",
@@ -23,7 +24,9 @@ fn with_nothing_to_lose_they_pass_in_silence() {
 #[test]
 fn the_question_names_what_would_be_lost() {
     let sandbox = Sandbox::new();
-    sandbox.sh("touch a.rs b.rs c.rs; git add -A; git commit -qm two; for f in a b c; do echo x > $f.rs; done; git add c.rs; touch new.txt .env");
+    sandbox
+        .sh("touch a.rs b.rs c.rs; git add -A; git commit -qm two; for f in a b c; do echo x > \
+             $f.rs; done; git add c.rs; touch new.txt .env");
     let question = |command: &str| sandbox.claude().shell(command).asks();
     contains(question("git reset --hard"), "discards edits to 3 files: a.rs, b.rs, c.rs.");
     contains(question("git restore ."), "discards edits to 2 files: a.rs, b.rs.");
@@ -55,7 +58,9 @@ fn what_earlier_steps_write_counts() {
 #[test]
 fn commits_count_when_no_other_branch_has_them() {
     let sandbox = Sandbox::new();
-    sandbox.sh("git commit -q --allow-empty -m two; git switch -qc a; git commit -q --allow-empty -m three; git branch b; git switch -q main");
+    sandbox
+        .sh("git commit -q --allow-empty -m two; git switch -qc a; git commit -q --allow-empty \
+             -m three; git branch b; git switch -q main");
     sandbox.claude().shell("git branch -D a").passes();
     contains(
         sandbox.claude().shell("git branch -D a b").asks(),
@@ -92,7 +97,8 @@ fn adding_everything_asks_when_that_takes_a_secret() {
 #[test]
 fn the_commits_of_a_detached_worktree_count() {
     let sandbox = Sandbox::new();
-    sandbox.sh("git worktree add -q --detach ../linked; git -C ../linked commit -q --allow-empty -m only-here");
+    sandbox.sh("git worktree add -q --detach ../linked; git -C ../linked commit -q --allow-empty \
+             -m only-here");
     contains(
         sandbox.claude().shell("git worktree remove ../linked").asks(),
         "1 commit that no other branch has",
@@ -102,7 +108,8 @@ fn the_commits_of_a_detached_worktree_count() {
 #[test]
 fn commits_that_bring_an_ignored_files_name_destroy_it() {
     let sandbox = Sandbox::new();
-    sandbox.sh("git branch harmless; git switch -qc theirs; echo theirs > .env; git add -f .env; git commit -qm env");
+    sandbox.sh("git branch harmless; git switch -qc theirs; echo theirs > .env; git add -f .env; \
+             git commit -qm env");
     sandbox.sh("git switch -qc topic main; git branch -qu theirs; echo mine > .env");
     for verb in
         ["merge", "rebase", "cherry-pick", "reset --keep", "pull .", "checkout", "read-tree -mu"]

@@ -48,14 +48,19 @@ fn hook_then_command_then_undo_gives_back_identical_content() {
         "cd d && rm -rf sub ../e",
         "for f in d/*; do : > \"$f\"; done",
     ];
-    proptest!(seeded(60), |(files in prop::collection::vec(file, 1..8), command in prop::sample::select(commands), has_commit: bool, is_nested: bool)| {
+    proptest!(seeded(60), |(
+        files in prop::collection::vec(file, 1..8),
+        command in prop::sample::select(commands), has_commit: bool, is_nested: bool)| {
         let sandbox = if has_commit { Sandbox::new() } else { Sandbox::empty() };
         for (folder, name, state, mode, content) in &files {
             let path = sandbox.repo.join(folder).join(OsStr::from_bytes(name));
             let _ = fs::remove_file(&path);
             sandbox.write(&path, content);
             fs::set_permissions(&path, fs::Permissions::from_mode(*mode)).unwrap();
-            let git = |args: &[&str]| _ = sandbox.command("git").arg("--literal-pathspecs").args(args).arg(&path).output();
+            let git = |args: &[&str]| {
+            _ = sandbox.command("git").arg("--literal-pathspecs")
+                .args(args).arg(&path).output();
+        };
             if *state >= 2 {
                 git(&["add", "-f", "--"]);
             }

@@ -1,13 +1,13 @@
 //! Which files a snapshot must hold, and which git can bring back.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::snapshot::{Content, StoredPath, Tree};
+use super::snapshot::{Content, Contents, StoredPath, Tree};
 use super::targets::{Target, Targets};
 use crate::base::files;
 use crate::base::pattern::glob_matches;
@@ -23,19 +23,6 @@ const MAX_FILES: usize = 20_000;
 const MAX_WALKED: usize = 2_000;
 /// The share of what may well survive, so that moving a large folder stays instant.
 const OPTIONAL_BYTES: u64 = 32 << 20;
-
-#[derive(Default)]
-pub struct Contents {
-    pub entries: BTreeMap<PathBuf, (u32, Content)>,
-    pub trees: Vec<Tree>,
-    pub refs: Vec<LostRef>,
-    /// The commits of `refs`, as a git pack.
-    pub pack: Vec<u8>,
-    /// A file that should be in it was too large.
-    pub is_partial: bool,
-    bytes: u64,
-    copied: usize,
-}
 
 impl Targets {
     pub fn contents(&self, max_bytes: u64) -> Result<Contents> {

@@ -87,7 +87,7 @@ impl Snapshots {
     fn add(
         &self,
         manifest: Manifest,
-        contents: &collect::Contents,
+        contents: &snapshot::Contents,
         limits: UndoLimits,
     ) -> Result<String> {
         let existing = self.files();

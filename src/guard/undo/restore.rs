@@ -12,7 +12,7 @@ use serde::Serialize;
 use tempfile::TempDir;
 
 use super::Snapshots;
-use super::collect::Contents;
+use super::snapshot::Contents;
 use super::snapshot::{Content, Entry, Manifest, Occasion, Snapshot, StoredPath, Tree};
 use crate::base::files::folder_of;
 use crate::base::text::one_line;

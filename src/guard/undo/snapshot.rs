@@ -1,6 +1,7 @@
 //! The snapshot file: one line of JSON, then the bytes of each copied file in order, then a git
 //! pack.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -9,7 +10,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::collect::Contents;
 use crate::base::id::new_id;
 use crate::base::record::Record;
 use crate::base::{files, time};
@@ -70,6 +70,19 @@ pub enum Content {
 pub enum StoredPath {
     Text(String),
     Bytes(Vec<u8>),
+}
+
+#[derive(Default)]
+pub struct Contents {
+    pub entries: BTreeMap<PathBuf, (u32, Content)>,
+    pub trees: Vec<Tree>,
+    pub refs: Vec<LostRef>,
+    /// The commits of `refs`, as a git pack.
+    pub pack: Vec<u8>,
+    /// A file that should be in it was too large.
+    pub is_partial: bool,
+    pub bytes: u64,
+    pub copied: usize,
 }
 
 pub struct Snapshot {
