@@ -105,3 +105,8 @@ pub fn ordered_name() -> String {
     let micros = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
     format!("{micros:013x}-{}", &new_id()[..4])
 }
+
+id_type! {
+    /// The hash under which undo's store keeps some bytes.
+    ContentId
+}

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::snapshot::{Content, Contents, StoredPath, Tree};
+use super::snapshot::{Content, Contents, Tree};
+use super::stored_path::StoredPath;
 use super::targets::{Target, Targets};
 use crate::base::files;
 use crate::base::pattern::glob_matches;

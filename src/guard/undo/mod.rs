@@ -3,9 +3,11 @@
 //! A snapshot is one private file outside git's object store, so it touches no index, ref or stash
 //! and is never pushed.
 
+pub mod change;
 mod collect;
 mod restore;
 mod snapshot;
+pub mod stored_path;
 mod targets;
 
 use std::path::PathBuf;

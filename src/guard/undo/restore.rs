@@ -13,7 +13,8 @@ use tempfile::TempDir;
 
 use super::Snapshots;
 use super::snapshot::Contents;
-use super::snapshot::{Content, Entry, Manifest, Occasion, Snapshot, StoredPath, Tree};
+use super::snapshot::{Content, Entry, Manifest, Occasion, Snapshot, Tree};
+use super::stored_path::StoredPath;
 use crate::base::files::folder_of;
 use crate::base::text::one_line;
 use crate::config::UndoLimits;

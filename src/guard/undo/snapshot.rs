@@ -2,14 +2,13 @@
 //! pack.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::stored_path::StoredPath;
 use crate::base::id::new_id;
 use crate::base::record::Record;
 use crate::base::{files, time};
@@ -62,14 +61,6 @@ pub enum Content {
     Bytes(u64),
     /// The git object that holds it.
     Committed(String),
-}
-
-/// A path as text where it is UTF-8, and otherwise as its bytes.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum StoredPath {
-    Text(String),
-    Bytes(Vec<u8>),
 }
 
 #[derive(Default)]
@@ -185,23 +176,5 @@ impl Snapshot {
 impl Content {
     pub(super) fn stored_bytes(&self) -> u64 {
         if let Self::Bytes(length) = self { *length } else { 0 }
-    }
-}
-
-impl StoredPath {
-    pub fn to_path(&self) -> PathBuf {
-        match self {
-            Self::Text(text) => text.into(),
-            Self::Bytes(bytes) => OsString::from_vec(bytes.clone()).into(),
-        }
-    }
-}
-
-impl From<&Path> for StoredPath {
-    fn from(path: &Path) -> Self {
-        path.to_str().map_or_else(
-            || Self::Bytes(path.as_os_str().as_bytes().to_vec()),
-            |text| Self::Text(text.to_owned()),
-        )
     }
 }
