@@ -101,6 +101,7 @@ fn explain_call(guard: &Guard, ui: &mut Ui, call: &ToolCall, problems: &[String]
 fn describe(step: &Step, world: &World) -> String {
     let mut text = match &step.effect {
         Effect::Run(argv) => format!("runs {}", shell_words::join(argv)),
+        Effect::RunFile => "runs code from a file".to_owned(),
         Effect::File(access, place) => format!("{} {}", access.verb(), name_of(place, world)),
         Effect::Connect(Some(host)) => format!("reaches {host}"),
         Effect::Connect(None) => "reaches an address that cannot be worked out".to_owned(),

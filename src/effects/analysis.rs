@@ -150,7 +150,7 @@ impl<'w> Analysis<'w> {
                     | Act::Consent
                     | Act::Unreadable
             ),
-            Effect::File(..) | Effect::Run(_) => false,
+            Effect::File(..) | Effect::Run(_) | Effect::RunFile => false,
         }
     }
 

@@ -6,6 +6,7 @@
 
 mod analysis;
 mod budget;
+mod changes;
 mod code;
 mod context;
 pub mod facts;
@@ -24,6 +25,7 @@ pub mod sql;
 mod tools;
 mod types;
 
+pub use changes::{MayChange, changes_of};
 pub use git_settings::Settings;
 pub use git_types::{
     Clean, Discard, Files, GitAction, GitSite, Incoming, Overrides, Push, Submodules, Taking,

@@ -52,7 +52,7 @@ fn follow(shell: &mut Shell, action: &Action) {
         Action::Fetch(url) if url.starts_with("file:") || secrets::carries_credentials(url) => {
             request(context, url, "");
         }
-        Action::Fetch(_) | Action::List(_) | Action::Other => {}
+        Action::Fetch(_) | Action::List(_) | Action::Bookkeeping | Action::Other => {}
     }
 }
 

@@ -5,13 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::secrets::is_secret_in;
 use super::{GitAction, GitSite, marks};
-use crate::base::text::listed;
 use crate::world::World;
-
-/// Programs that write no file, or none without an effect that says so.
-const TRANSPARENT: &str = "git gh glab harness echo printf pwd true false test [ cat head tail \
-    grep rg ls wc date sort uniq cut tr sed awk jq tee rm mkdir basename dirname sleep env command \
-    time timeout bash sh zsh xargs mktemp which diff";
 
 /// A step is one effect of a call, in the order in which it would happen.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -25,11 +19,6 @@ pub struct Step {
 }
 
 impl Step {
-    /// Whether it runs a program, such as a formatter, that may write files without an effect.
-    pub fn hides_writes(&self) -> bool {
-        matches!(&self.effect, Effect::Run(argv) if !listed(TRANSPARENT, &argv[0]))
-    }
-
     /// The digest of a script that could not be read, if that is what the step reports.
     pub fn unread_script(&self) -> Option<&str> {
         match &self.effect {
@@ -58,6 +47,8 @@ pub enum Effect {
     /// A program with its arguments, after wrappers and expansion. Only users' own rules look at
     /// these.
     Run(Vec<String>),
+    /// Runs code from a file, which may do more than its name or the steps from it say.
+    RunFile,
     File(Access, Place),
     /// Reaches a host; `None` if it cannot be worked out.
     Connect(Option<String>),

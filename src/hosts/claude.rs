@@ -92,6 +92,8 @@ pub const HOST: Host = Host {
             ("webfetch", Tool::Fetch),
             ("exitworktree", Tool::ExitWorktree),
             ("workflow skill schedule* cron* remotetrigger", Tool::Prompt),
+            ("todo* taskcreate taskget tasklist taskupdate taskoutput", Tool::Bookkeeping),
+            ("*planmode askuserquestion websearch toolsearch lsp", Tool::Bookkeeping),
             ("sendmessage", Tool::Message),
             ("agent task", Tool::Dispatch),
             ("artifact send*file", Tool::UPLOAD),

@@ -124,6 +124,8 @@ pub enum Action {
     Message(String),
     /// Other text that will reach a model as a prompt, such as a schedule.
     Prompt(String),
+    /// One of the host's own tools that plans, asks or waits, and touches no file.
+    Bookkeeping,
     Other,
 }
 

@@ -99,6 +99,8 @@ pub enum Tool {
     PullRequest,
     Dispatch,
     Message,
+    /// It plans, asks or waits, and touches no file.
+    Bookkeeping,
     /// Its input becomes a prompt, now or later.
     Prompt,
     /// It sends away the files under the keys that fit these patterns, in lower case.

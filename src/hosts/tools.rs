@@ -72,6 +72,7 @@ fn mcp_tool(host: &'static Host, name: &str) -> Option<McpTool> {
 fn free_form_action(tool: Tool, call: &ToolCall) -> Result<Option<Action>> {
     let input = || serde_json::from_str::<Value>(&call.input);
     Ok(Some(match tool {
+        Tool::Bookkeeping => Action::Bookkeeping,
         Tool::Commit => Action::Commit,
         Tool::PullRequest => Action::PullRequest,
         Tool::Message if call.mcp.is_none() => Action::Message(strings(&input()?)),

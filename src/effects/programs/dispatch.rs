@@ -5,9 +5,12 @@ use super::{
     agents, archives, containers, databases, files, find, git, grep, http, interpreters, launchers,
     packages, readers, remote, runners, services, tables, text, transfers, wrappers,
 };
+use crate::base::pattern::any_wildcard;
 use crate::effects::Effect;
 use crate::effects::context::Context;
 use crate::effects::marks::{self, DECODED, DOWNLOADED, Word};
+
+const SYSTEM_PROGRAMS: &str = "/bin/* /usr/bin/*";
 
 /// A handler emits a call's effects, and gives its output where that is known.
 type Handler = fn(&mut dyn Context, Call) -> Option<Word>;
@@ -85,6 +88,10 @@ pub fn run(context: &mut dyn Context, argv: &[&str], stdin: Option<&str>) -> Wor
     let mut shown = vec![marks::shown(&name).into_owned()];
     shown.extend(words.iter().map(|word| marks::shown(word).into_owned()));
     context.emit(Effect::Run(shown));
+    // `./scripts/test` is not the `test` that the tables know.
+    if program.contains('/') && !any_wildcard(SYSTEM_PROGRAMS, program) {
+        context.emit(Effect::RunFile);
+    }
     if let Some(output) = interpreters::executable(context, argv, stdin) {
         return output;
     }

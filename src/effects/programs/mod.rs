@@ -29,6 +29,7 @@ mod text;
 mod transfers;
 mod verbs;
 mod wrappers;
+mod writers;
 
 pub use agents::prompt;
 pub use args::Args;
@@ -37,5 +38,7 @@ pub use dispatch::run;
 pub use git::act_here;
 pub use network::request;
 pub use runners::is_task_file;
+pub use tables::Writes;
 pub use text::formatted;
 pub use verbs::deciding_verb;
+pub use writers::writes_of;

@@ -9,6 +9,7 @@ use super::state::Shell;
 use super::zsh;
 use crate::base::diagnostics::Logged;
 use crate::base::text::listed;
+use crate::effects::Effect;
 use crate::effects::context::Context;
 use crate::effects::marks::{self, BELOW, ENVIRONMENT, UNKNOWN, Word};
 use crate::effects::programs::{Args, formatted};
@@ -31,7 +32,10 @@ impl Shell<'_> {
         match (name, words) {
             ("cd" | "pushd" | "chdir", _) => self.cd(operands(words).first().copied()),
             ("eval", _) => self.eval(words, stdin),
-            ("source" | ".", _) => self.source(words, stdin).into(),
+            ("source" | ".", _) => {
+                self.emit(Effect::RunFile);
+                self.source(words, stdin).into()
+            }
             ("getopts", [letters, variable, given @ ..]) => {
                 self.next_option(letters, variable, given).into()
             }

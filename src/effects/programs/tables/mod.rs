@@ -8,4 +8,6 @@ mod registry;
 mod rows;
 
 pub use registry::program;
-pub use rows::{Form, OptionTest, Output, Reader, Service, Verb, VerbWord, Wrapper};
+pub use rows::{
+    Form, OptionTest, Output, Reader, Service, Verb, VerbWord, Wrapper, Writer, Writes,
+};

@@ -1,6 +1,8 @@
 //! Every row of every table, by the name of its program.
 
-use super::rows::{Form, OptionTest, Output, Program, Reader, Service, Verb, VerbWord, Wrapper};
+use super::rows::{
+    Form, OptionTest, Output, Program, Reader, Service, Verb, VerbWord, Wrapper, Writer, Writes,
+};
 use crate::effects::Act;
 
 // Defines a static for each row, and `PROGRAMS`, which is sorted by name.

@@ -12,6 +12,8 @@ pub struct Program {
     /// The first whose subcommand fits the call applies.
     pub wrappers: &'static [&'static Wrapper],
     pub reader: Option<&'static Reader>,
+    /// The first that fits the call applies.
+    pub writers: &'static [&'static Writer],
     /// Whether its operands name commands, packages or tests, and are never run as a command.
     pub only_names_commands: bool,
 }
@@ -119,4 +121,28 @@ pub enum Output {
     Encoded,
     /// Nothing that gives the input away.
     Nothing,
+}
+
+/// A writer says, of some calls to a program, how far their effects tell what they write.
+pub struct Writer {
+    pub options: &'static str,
+    /// The operands must begin with the words of one of these, if there are any.
+    pub subcommands: &'static [&'static str],
+    /// One of these options must be given, if there are any.
+    pub with: &'static str,
+    /// No argument may match one of these wildcard patterns.
+    pub unless: &'static [&'static str],
+    pub most_operands: Option<usize>,
+    pub writes: Writes,
+}
+
+/// This says how far the effects of a call tell what it writes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Writes {
+    /// They name every file, if there is any.
+    Named,
+    /// They say what kind of change it makes, but not to which files.
+    Followed,
+    /// It may write any file without an effect.
+    Hidden,
 }

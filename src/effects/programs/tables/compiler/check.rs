@@ -21,6 +21,10 @@ pub fn mistakes(tables: &[Table]) -> Vec<String> {
             checker.begin_row(table, "reader", &reader.names);
             checker.check_reader(reader);
         }
+        for writer in &table.writers {
+            checker.begin_row(table, "writer", &writer.names);
+            checker.check_options(&writer.options);
+        }
         for namer in &table.namers {
             checker.begin_row(table, "namer", &namer.names);
             checker.claim_all("namer", &namer.names);

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::schema::{Effect, OptionTest, Options, Reader, Service, Table, Verb, Word, Wrapper};
+use super::schema::{
+    Effect, OptionTest, Options, Reader, Service, Table, Verb, Word, Wrapper, Writer,
+};
 
 /// The statics that hold one program's rows, each as a reference to it in Rust.
 #[derive(Default)]
@@ -10,6 +12,7 @@ struct Program {
     service: Option<String>,
     wrappers: Vec<String>,
     reader: Option<String>,
+    writers: Vec<String>,
     only_names_commands: bool,
 }
 
@@ -39,6 +42,12 @@ pub fn rust(tables: &[Table]) -> String {
                 programs.entry(name).or_default().reader = Some(reference.clone());
             }
         }
+        for row in &table.writers {
+            let reference = define(&mut statics, "Writer", &writer(row));
+            for name in &row.names {
+                programs.entry(name).or_default().writers.push(reference.clone());
+            }
+        }
         for name in table.namers.iter().flat_map(|row| &row.names) {
             programs.entry(name).or_default().only_names_commands = true;
         }
@@ -61,10 +70,11 @@ fn program(name: &str, rows: &Program) -> String {
     };
     format!(
         "Program {{ name: {name:?}, service: {}, wrappers: &[{}], reader: {}, \
-         only_names_commands: {} }}",
+         writers: &[{}], only_names_commands: {} }}",
         optional(&rows.service),
         rows.wrappers.join(", "),
         optional(&rows.reader),
+        rows.writers.join(", "),
         rows.only_names_commands,
     )
 }
@@ -124,6 +134,19 @@ fn reader(row: &Reader) -> String {
         tests(&row.in_place),
         row.writes.join(" "),
         row.output,
+    )
+}
+
+fn writer(row: &Writer) -> String {
+    format!(
+        "options: {:?}, subcommands: &{:?}, with: {:?}, unless: &{:?}, most_operands: {:?}, \
+         writes: Writes::{:?}",
+        spec(&row.options),
+        row.subcommands,
+        row.with.join(" "),
+        row.unless,
+        row.most_operands,
+        row.writes,
     )
 }
 

@@ -25,6 +25,8 @@ pub struct Table {
     pub readers: Vec<Reader>,
     #[serde(default, rename = "namer")]
     pub namers: Vec<Namer>,
+    #[serde(default, rename = "writer")]
+    pub writers: Vec<Writer>,
 }
 
 impl Table {
@@ -220,4 +222,26 @@ pub enum Output {
 #[serde(deny_unknown_fields)]
 pub struct Namer {
     pub names: Vec<String>,
+}
+
+/// A writer says, of some calls to a program, how far their effects tell what they write.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Writer {
+    pub names: Vec<String>,
+    pub options: Options,
+    pub subcommands: Vec<String>,
+    pub with: Vec<String>,
+    pub unless: Vec<String>,
+    pub most_operands: Option<usize>,
+    pub writes: Writes,
+}
+
+/// This says how far the effects of a call tell what it writes.
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Writes {
+    #[default]
+    Named,
+    Followed,
 }

@@ -1,0 +1,63 @@
+//! Which files a call may change, so that undo knows where to look.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::programs::{Writes, writes_of};
+use super::{Access, Effect, Extent, GitAction, Place, Step, Taking};
+use crate::hosts::event::{Action, ToolCall};
+
+/// This is the most that a call may change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MayChange {
+    Nothing,
+    /// These absolute paths and whatever lies below them. Some may be outside every checkout.
+    Paths(Vec<PathBuf>),
+    Anything,
+}
+
+impl Step {
+    /// Whether it runs a program, such as a formatter, that may write files without an effect.
+    pub fn hides_writes(&self) -> bool {
+        matches!(&self.effect, Effect::Run(argv) if writes_of(argv) == Writes::Hidden)
+    }
+}
+
+/// What a call with these steps may change. Whatever is unknown or guessed may change anything.
+pub fn changes_of(steps: &[Step], call: &ToolCall) -> MayChange {
+    let is_unknown_tool = call.mcp.is_some() || call.action == Action::Other;
+    if is_unknown_tool || !steps.iter().all(names_all_it_changes) {
+        return MayChange::Anything;
+    }
+    let paths: BTreeSet<&PathBuf> =
+        steps.iter().filter_map(changed_place).map(|place| &place.path).collect();
+    if paths.is_empty() {
+        MayChange::Nothing
+    } else {
+        MayChange::Paths(paths.into_iter().cloned().collect())
+    }
+}
+
+fn changed_place(step: &Step) -> Option<&Place> {
+    match &step.effect {
+        Effect::File(Access::Read, _) => None,
+        Effect::File(_, place) if place.path.starts_with("/dev") => None,
+        Effect::File(_, place) => Some(place),
+        _ => None,
+    }
+}
+
+fn names_all_it_changes(step: &Step) -> bool {
+    if step.launcher.is_some() {
+        return false;
+    }
+    match &step.effect {
+        Effect::Run(argv) => writes_of(argv) == Writes::Named,
+        Effect::File(Access::Read, _) | Effect::Connect(_) | Effect::SendSecret { .. } => true,
+        Effect::File(_, place) => place.extent != Extent::Unknown && !place.has_unknown_name(),
+        Effect::Git(_, action) => {
+            matches!(action, GitAction::Fetch { .. } | GitAction::Take { verb: Taking::Add, .. })
+        }
+        Effect::RunFile | Effect::Act(..) | Effect::UnreadScript { .. } => false,
+    }
+}
