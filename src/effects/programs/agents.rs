@@ -70,7 +70,7 @@ fn switch_in_use(context: &dyn Context, switches: &Switches, args: &Args) -> Opt
     let option = switches.options.iter().find(|option| args.has(option));
     let mut variables = switches.variables.iter().chain(switches.moving_variables);
     option
-        .or_else(|| variables.find(|name| context.assigned(name).is_some_and(|value| is_on(value))))
+        .or_else(|| variables.find(|name| context.assigned(name).is_some_and(is_on)))
         .copied()
 }
 
