@@ -24,6 +24,31 @@ pub struct Overrides {
     pub variables: Vec<(String, String)>,
 }
 
+/// An integration is the command by which a branch gets commits, other than `git commit`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Integration {
+    Pull,
+    Rebase,
+    /// Any other, such as `git merge`. Its words are only ever shown.
+    Other(String),
+}
+
+impl Integration {
+    /// Whether it only brings the branch up to date with another.
+    pub fn only_catches_up(&self) -> bool {
+        matches!(self, Self::Pull | Self::Rebase)
+    }
+
+    /// The command, as a message names it.
+    pub fn command(&self) -> &str {
+        match self {
+            Self::Pull => "git pull",
+            Self::Rebase => "git rebase",
+            Self::Other(command) => command,
+        }
+    }
+}
+
 /// An action is one thing that a git command does, however it is spelled.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum GitAction {
@@ -63,9 +88,8 @@ pub enum GitAction {
         to: String,
         is_forced: bool,
     },
-    /// Makes commits, or moves the branch onto some, with content that is not the worktree's. It
-    /// has the command.
-    Integrate(String),
+    /// Makes commits, or moves the branch onto some, with content that is not the worktree's.
+    Integrate(Integration),
     /// Writes the files of other commits into the worktree, over any ignored ones in their way.
     Receive(Incoming),
     /// Makes the checkout sparse, which deletes the ignored files of the folders left out.

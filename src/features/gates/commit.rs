@@ -11,7 +11,7 @@ use super::context::{Caller, Gates};
 use super::pending_commit::{PendingCommit, is_commit};
 use super::{Gate, Objection, Prerequisite};
 use crate::base::text::first_few;
-use crate::effects::{Effect, GitAction, Step};
+use crate::effects::{Effect, GitAction, Integration, Step};
 use crate::features::Feature;
 use crate::features::content::{Tree, key_of, path_of};
 use crate::features::contract::State;
@@ -86,8 +86,8 @@ impl<'a> Gates<'a> {
     fn against(&self, files: &FeatureFiles, commit: &PendingCommit) -> Result<Option<Objection>> {
         let feature = files.feature;
         let needs_review = self.features.limits.commit_requires_review;
-        if let GitAction::Integrate(command) = commit.action {
-            return Ok(if needs_review { against_merge(files, commit, command) } else { None });
+        if let GitAction::Integrate(integration) = commit.action {
+            return Ok(if needs_review { against_merge(files, commit, integration) } else { None });
         }
         let earlier_change = commit.earlier_change(self.features.world.root());
         let is_paperwork = matches!(commit.action, GitAction::Take { .. })
@@ -176,9 +176,13 @@ fn against_index(files: &FeatureFiles, commit: &PendingCommit) -> Result<Option<
 }
 
 /// A merge and its kin are free once the feature is committed, by an earlier step if not before.
-fn against_merge(files: &FeatureFiles, commit: &PendingCommit, command: &str) -> Option<Objection> {
+fn against_merge(
+    files: &FeatureFiles,
+    commit: &PendingCommit,
+    integration: &Integration,
+) -> Option<Objection> {
     let feature = files.feature;
-    let only_catches_up = ["git pull", "git rebase"].contains(&command);
+    let only_catches_up = integration.only_catches_up();
     if feature.release.landed.is_some() || (only_catches_up && feature.awaits_first_approval()) {
         return None;
     }
@@ -187,6 +191,7 @@ fn against_merge(files: &FeatureFiles, commit: &PendingCommit, command: &str) ->
     {
         return None;
     }
+    let command = integration.command();
     Some(Gate::Commit.objection(
         format!("`{command}` would record what no reviewer of `{}` has seen", feature.name),
         "Commit the feature first, with `git commit`. A merge with `--squash` makes no commit, \

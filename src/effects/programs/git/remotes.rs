@@ -7,7 +7,7 @@ use crate::effects::marks;
 use crate::effects::prior_steps::Change;
 use crate::effects::programs::network::host_of;
 use crate::effects::programs::{Args, base_name};
-use crate::effects::{Act, GitAction, Incoming, Push};
+use crate::effects::{Act, GitAction, Incoming, Integration, Push};
 
 const PUSH_OPTIONS: &str = "-o= --push-option= --repo= --receive-pack= --exec= --force \
     --force-with-lease? --force-if-includes --delete --mirror --all --branches --tags \
@@ -100,7 +100,7 @@ impl Git<'_> {
         } else {
             self.receive([Incoming::Merge(revision)]);
         }
-        self.emit(GitAction::Integrate("git pull".to_owned()));
+        self.emit(GitAction::Integrate(Integration::Pull));
     }
 
     /// `fetch` and `ls-remote`.

@@ -12,6 +12,7 @@ use crate::effects::prior_steps::Change;
 use crate::effects::programs::Args;
 use crate::effects::{Access, GitAction, GitSite, Overrides};
 
+/// The variable that says how many settings git takes from the environment.
 pub(super) const COUNT: &str = "GIT_CONFIG_COUNT";
 const MAX_SETTINGS: usize = 100;
 const SOURCES: [&str; 6] = [
