@@ -90,8 +90,7 @@ fn staged_secrets(
     let Some(dir) = &site.dir else {
         return Ok(Vec::new());
     };
-    let is_secret =
-        |path: &PathBuf| secrets::is_secret_file(path, home) || name_of(path) == ".npmrc";
+    let is_secret = |path: &PathBuf| secrets::is_risky_to_commit(path, home);
     let mut found: Vec<PathBuf> =
         pathspecs.iter().map(|pathspec| dir.join(pathspec)).filter(is_secret).collect();
     if files >= Files::Untracked && pathspecs.iter().all(|pathspec| pathspec == ".") {

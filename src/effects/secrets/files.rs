@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::base::case;
+use crate::base::files::name_of;
 use crate::base::pattern::{any_wildcard, wildcard};
 use crate::hosts;
 use crate::world::World;
@@ -15,13 +17,13 @@ const SECRET_NAMES: &[&str] = &[
      *.keystore *.kdbx *.keychain *.keychain-db *.keytab secring.gpg",
     // Logins of git, databases, registries and web servers.
     ".netrc _netrc .authinfo .git-credentials .pgpass .pg_service.conf .my.cnf .mylogin.cnf \
-     .pypirc .dockercfg .htpasswd",
+     .pypirc .dockercfg .htpasswd credentials.properties",
     // Clouds and infrastructure.
     ".s3cfg .boto .passwd-s3fs .databrickscfg .vault-token .vault_pass .vault_pass.txt \
      .vault-password .terraformrc .tofurc credentials.tfrc.json *.tfstate *.tfstate.backup \
      secrets.tfvars secret.tfvars secrets.auto.tfvars kubeconfig *.kubeconfig \
      client_secret*.json service-account*.json service_account*.json serviceaccount*.json \
-     *-firebase-adminsdk-*.json",
+     *-firebase-adminsdk-*.json .modal.toml kaggle.json",
     // Names that many tools use.
     "credentials credentials.json credentials.toml credentials.yml credentials.yaml .credentials \
      .credentials.json *-credentials.json *_credentials.json secrets.json secrets.yml \
@@ -43,20 +45,23 @@ const SECRET_PATHS: &[&str] = &[
     // Clouds, hosting and infrastructure.
     ".aliyun/config.json .bluemix/config.json .fly/config.yml .netlify/config.json \
      .railway/config.json .wrangler/config/*.toml .supabase/access-token .doppler/.doppler.yaml \
-     .mc/config.json .kube .kube/config* .talos/config",
+     .mc/config.json .kube .kube/config* .talos/config .cf/config.json .cloudflared/*.json \
+     etc/cloudflared/*.json .databricks/token-cache.json .ansible/galaxy_token",
     // Registries and package managers.
     ".docker/config.json containers/auth.json helm/registry/config.json helm/repositories.yaml \
      .composer/auth.json .m2/settings.xml .m2/settings-security.xml \
-     .nuget/nuget/nuget.config .hex/hex.config .jfrog/jfrog-cli.conf*",
+     .nuget/nuget/nuget.config .hex/hex.config .jfrog/jfrog-cli.conf* \
+     .mamba/auth/authentication.json",
     // Databases.
     ".cassandra/cqlshrc .clickhouse-client/config.* .snowsql/config .snowflake/*.toml \
      .dbt/profiles.yml .duckdb/stored_secrets/* .sqlcmd/sqlconfig",
     // Agents and model hubs.
-    ".gemini/oauth_creds.json .qwen/oauth_creds.json opencode/auth.json \
-     huggingface/token huggingface/stored_tokens .huggingface/token .kaggle/kaggle.json \
-     harness/install.json",
+    ".gemini/oauth_creds.json .gemini/mcp-oauth-tokens*.json .qwen/oauth_creds.json \
+     opencode/auth.json huggingface/token huggingface/stored_tokens .huggingface/token \
+     .kaggle/access_token harness/install.json",
     // Browsers, and other services.
-    "logins.json key4.db .circleci/cli.yml .expo/state.json",
+    "logins.json key4.db .circleci/cli.yml .expo/state.json .twilio-cli/config.json \
+     .sfdx/key.json .sfdx/*@*.json",
 ];
 /// Where tools keep their settings, on Linux and on macOS.
 const SETTINGS_FOLDERS: [&str; 4] =
@@ -71,8 +76,8 @@ const SECRET_SETTINGS: &[&str] = &[
      openstack/secure.yaml com.vercel.cli/auth.json netlify/config.json argocd/config \
      configstore/firebase-tools.json configstore/snyk.json ngrok/ngrok.yml rclone/* stripe/*",
     // Package managers and databases.
-    "composer/auth.json pypoetry/auth.toml pnpm/rc nuget/nuget.config planetscale/access-token \
-     turso/settings.json atlascli/config.toml",
+    "composer/auth.json pypoetry/auth.toml pnpm/rc pnpm/auth.ini pnpm/config.yaml \
+     nuget/nuget.config planetscale/access-token turso/settings.json atlascli/config.toml",
     // Secret managers.
     "op/* sops/* bitwarden*cli/data.json python_keyring/*",
 ];
@@ -83,6 +88,10 @@ const SYSTEM_PATHS: &str = "/run/secrets/* /var/run/secrets/* /etc/shadow /etc/g
 /// These are secret in the home directory. A project's own copy is usually committed.
 const SECRET_AT_HOME: &str = ".npmrc .yarnrc .yarnrc.yml .bunfig.toml .bundle/config \
     .gradle/gradle.properties .sentryclirc";
+/// A project's own copy of these may be read, but people do leave tokens in it.
+const SOMETIMES_SECRET_NAMES: &str = ".npmrc";
+/// These are secret although their names are usually public.
+const SECRET_DESPITE_NAME: &str = "*/.cloudflared/cert.pem */etc/cloudflared/cert.pem";
 /// Paths that match the above and still hold nothing secret.
 const PUBLIC_PATHS: &str = "*/.ssh/config */.aws/config /etc/ssl/certs/* /usr/share/* /usr/lib/* \
     */node_modules/* */site-packages/*";
@@ -98,6 +107,9 @@ pub fn is_secret_in(world: &World, path: &Path) -> bool {
 /// Whether the file or folder at an absolute path holds secrets.
 pub fn is_secret_file(path: &Path, home: &Path) -> bool {
     let whole = path.to_string_lossy().to_ascii_lowercase();
+    if any_wildcard(SECRET_DESPITE_NAME, &whole) {
+        return true;
+    }
     let (folder, name) = whole.rsplit_once('/').unwrap_or(("", &whole));
     let is_known_place =
         is_known_place(&whole) || hosts::ALL.iter().any(|host| host.is_login_path(path, home));
@@ -112,6 +124,11 @@ pub fn is_secret_file(path: &Path, home: &Path) -> bool {
     }
     // A source folder may well be called `credentials`, and a Python environment `.env`.
     is_known_place || !path.is_dir()
+}
+
+/// Whether a commit of the file may publish a secret.
+pub fn is_risky_to_commit(path: &Path, home: &Path) -> bool {
+    is_secret_file(path, home) || any_wildcard(SOMETIMES_SECRET_NAMES, &case::folded(name_of(path)))
 }
 
 /// Whether a file of this name is secret in any folder.
