@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Files;
 use super::migration;
+use crate::base::case;
 use crate::base::id::{ObjectId, SessionId, TaskId};
 use crate::base::pattern::covers;
 use crate::base::record::Record;
@@ -333,7 +334,7 @@ impl Finding {
 
     /// Whether both say the same of the same file, letter case and punctuation aside.
     pub(super) fn is_same_as(&self, other: &Self) -> bool {
-        let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let letters = case::folded_letters;
         self.file == other.file && letters(&self.detail) == letters(&other.detail)
     }
 }

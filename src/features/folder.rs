@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::base::case;
 use crate::base::diagnostics::Logged;
 use crate::base::files::{self, folder_of, name_of};
 use crate::base::pattern::any_wildcard;
@@ -94,7 +95,7 @@ impl Folder<'_> {
 
     /// Whether only the engine writes it.
     pub fn is_record(&self, path: &Path) -> bool {
-        let Some(file) = self.within(path).map(str::to_lowercase) else {
+        let Some(file) = self.within(path).map(case::folded) else {
             return false;
         };
         RECORDS.contains(&file.as_str()) || any_wildcard(NUMBERED_RECORDS, &file)

@@ -1,6 +1,7 @@
 //! Which roles a feature needs and how they work together, each with its reason.
 
 use super::{Feature, Task, waves};
+use crate::base::case;
 use crate::base::pattern::any_wildcard;
 use crate::features::contract::{Activation, Pattern, Role, Staffing, Topology, WorkType};
 use crate::features::plan::{self, Plan, Problem};
@@ -37,7 +38,7 @@ pub fn roles(tasks: &[Task], asked: &[Role], purpose: &str, work_type: WorkType)
     let paths = tasks
         .iter()
         .flat_map(|task| &task.footprint)
-        .map(|entry| entry.to_lowercase())
+        .map(|entry| case::folded(entry))
         .collect::<Vec<_>>()
         .join(" ");
     let mention = |text: &str, list: &str| {

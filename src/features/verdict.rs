@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Class, Finding, Severity, Verdict, tokens::tokens_over};
+use crate::base::case;
 use crate::base::text::one_line;
 use crate::features::plan::normalized_entry;
 
@@ -50,7 +51,7 @@ fn results(message: &str) -> Results {
 }
 
 fn word(value: &Value) -> String {
-    value.as_str().unwrap_or_default().trim().to_lowercase()
+    case::folded(value.as_str().unwrap_or_default().trim())
 }
 
 fn class_of(result: &Value) -> Option<Class> {

@@ -15,6 +15,7 @@ use super::record::{Installation, Original};
 use super::site::Site;
 use super::targets::{self, Request, Target};
 use super::user_files::{read, write};
+use crate::base::diagnostics::Logged;
 use crate::base::files::{self, folder_of};
 use crate::base::record::Record;
 use crate::base::text::sha256_hex;
@@ -139,7 +140,7 @@ impl<'a> Plan<'a> {
     }
 
     fn record(&mut self, target: &Target, original: Option<String>, installed: &str) {
-        let stripped = target.part.strip(installed).ok();
+        let stripped = target.part.strip(installed).logged();
         let original = Original {
             existed: original.is_some(),
             text: if original == stripped { None } else { original },

@@ -20,6 +20,7 @@ pub use process::Process;
 pub use repo::Repo;
 pub use zone::Zone;
 
+use crate::base::diagnostics::Logged;
 use crate::base::display::shown_path;
 
 /// Whereabouts say where a session is, as its host tells it.
@@ -125,7 +126,7 @@ impl World {
 
     /// The program that is running.
     pub fn binary(&self) -> Option<PathBuf> {
-        std::env::current_exe().and_then(|path| path.canonicalize()).ok()
+        std::env::current_exe().and_then(|path| path.canonicalize()).logged()
     }
 
     /// A path as a person would write it from the project's top, safe to print.

@@ -78,7 +78,9 @@ pub fn normalized(path: &Path) -> PathBuf {
     let mut result = PathBuf::new();
     for component in path.components() {
         match component {
-            Component::ParentDir => _ = result.pop(),
+            Component::ParentDir => {
+                result.pop();
+            }
             Component::CurDir => {}
             name => result.push(name),
         }

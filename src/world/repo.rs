@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use crate::base::diagnostics::Logged;
 use crate::base::files::{self, folder_of};
 
 const MAX_POINTER_BYTES: u64 = 4096;
@@ -73,5 +74,5 @@ impl Repo {
 fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
     let content = files::read_bounded(file, MAX_POINTER_BYTES).ok()?;
     let target = content.strip_prefix(prefix.as_bytes())?.trim_ascii();
-    folder_of(file).join(OsStr::from_bytes(target)).canonicalize().ok()
+    folder_of(file).join(OsStr::from_bytes(target)).canonicalize().logged()
 }

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::args::Args;
 use super::call::Call;
 use super::interpreters;
+use crate::base::diagnostics::Logged;
 use crate::base::files;
 use crate::base::pattern::wildcard;
 use crate::base::text::{listed, without_bom};
@@ -46,7 +47,7 @@ impl Package {
     /// The package in a folder, if it has a manifest that a manager could read.
     fn at(context: &dyn Context, folder: &Path) -> Option<Self> {
         let text = context.content(&folder.join("package.json"))?;
-        let manifest = serde_json::from_str(without_bom(&text)).ok()?;
+        let manifest = serde_json::from_str(without_bom(&text)).logged()?;
         Some(Self { folder: folder.to_owned(), text, manifest })
     }
 

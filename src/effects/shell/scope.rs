@@ -51,6 +51,7 @@ pub enum Halt {
 }
 
 impl Halt {
+    /// Every kind, from the widest to the narrowest.
     pub const ALL: [Self; 4] = [Self::Shell, Self::Function, Self::Loop, Self::Round];
 }
 

@@ -8,6 +8,7 @@ use toml_edit::{DocumentMut, Item};
 
 use super::edits::{Edits, Raise, admits, set, text_at};
 use super::manifests::python_name;
+use crate::base::diagnostics::Logged;
 use crate::base::files::folder_of;
 use crate::base::pattern::wildcard;
 use crate::world::paths;
@@ -25,7 +26,7 @@ type Manifests = [(PathBuf, DocumentMut)];
 /// Edits the requirements and the lock files. `is_inherited` says that the version which is raised
 /// is a workspace's.
 pub fn follow(edits: &mut Edits, raise: &Raise, is_inherited: bool) -> Result<()> {
-    let manifests = edits.manifests("Cargo.toml", |text| text.parse::<DocumentMut>().ok())?;
+    let manifests = edits.manifests("Cargo.toml", |text| text.parse::<DocumentMut>().logged())?;
     let raised = raised_packages(&manifests, raise.manifest, is_inherited);
     let mut locks = BTreeSet::from_iter(edits.nearest(raise.manifest, "Cargo.lock"));
     for (path, mut document) in manifests {

@@ -39,7 +39,7 @@ pub fn raise(edits: &mut Edits, raise: &Raise) -> Result<()> {
 
 fn follow(edits: &mut Edits, raise: &Raise, name: &str) -> Result<()> {
     let manifests =
-        edits.manifests("package.json", |text| serde_json::from_str::<Value>(text).ok())?;
+        edits.manifests("package.json", |text| serde_json::from_str::<Value>(text).logged())?;
     let shares_workspace = |path: &Path| {
         manifests.iter().any(|(root, workspace)| {
             is_member(root, workspace, raise.manifest) && is_member(root, workspace, path)

@@ -24,7 +24,7 @@ impl Lead<'_, '_> {
             return Ok(RunOutcome::Landed);
         }
         let is_releasable = feature.state() == State::Complete
-            && features.agenda(&feature, false)?.text.is_empty()
+            && features.agenda(&feature, false)?.is_empty()
             && features.is_reviewed_as_it_is(&feature)?;
         if is_releasable { self.release(&feature) } else { self.waiting(name) }
     }
