@@ -101,6 +101,7 @@ impl TryFrom<String> for TeamPermissions {
 pub(super) struct Switch(pub bool);
 
 impl Switch {
+    /// Reads `on`, `off`, `true` or `false`.
     pub fn from_word(word: &str) -> Option<Self> {
         match normalized(word).as_str() {
             "on" | "true" => Some(Self(true)),

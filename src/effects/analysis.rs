@@ -49,6 +49,7 @@ pub struct Analysis<'w> {
 }
 
 impl<'w> Analysis<'w> {
+    /// An analysis with no steps yet, and its whole budget.
     pub fn new(world: &'w World) -> Self {
         Self {
             world,
@@ -60,10 +61,12 @@ impl<'w> Analysis<'w> {
         }
     }
 
+    /// The machine on which the call would run.
     pub fn world(&self) -> &'w World {
         self.world
     }
 
+    /// What the steps so far have changed.
     pub fn prior(&self) -> &PriorSteps {
         &self.prior
     }
@@ -78,6 +81,7 @@ impl<'w> Analysis<'w> {
         Resolver::new(self.world, &self.prior, &mut self.budget)
     }
 
+    /// Ends the analysis, and gives the steps that it found.
     pub fn into_steps(self) -> Vec<Step> {
         self.steps
     }
@@ -196,6 +200,7 @@ impl<'w> Analysis<'w> {
         }
     }
 
+    /// Whether the walk is inside a script, and not in the call's own text.
     pub fn is_in_script(&self) -> bool {
         self.origin.is_some()
     }
@@ -252,6 +257,7 @@ impl<'w> Analysis<'w> {
         self.budget.begin_loop(self.is_in_script())
     }
 
+    /// Goes back to the allowance that held outside the loop.
     pub fn end_loop(&mut self, outer: Option<Allowance>) {
         self.budget.resume(outer);
     }

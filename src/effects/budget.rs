@@ -56,6 +56,7 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// The budget of one whole call.
     pub fn new() -> Self {
         let allowance = Allowance { work: COMMAND_WORK, is_exhausted: false, is_for_loop: false };
         Self { allowance, all: ALL_WORK, depth: 0, folder_entries: 0, scripts: 0 }
@@ -81,10 +82,12 @@ impl Budget {
         self.depth >= if is_in_script { MAX_SCRIPT_DEPTH } else { MAX_DEPTH }
     }
 
+    /// Counts one more level of nesting.
     pub fn descend(&mut self) {
         self.depth += 1;
     }
 
+    /// Undoes one `descend`.
     pub fn ascend(&mut self) {
         self.depth -= 1;
     }

@@ -25,6 +25,7 @@ pub struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
+    /// Finds places on the disk as the earlier steps leave it, and charges the work to `budget`.
     pub fn new(world: &'a World, prior: &'a PriorSteps, budget: &'a mut Budget) -> Self {
         Self { world, prior, budget }
     }

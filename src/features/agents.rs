@@ -183,6 +183,7 @@ impl Features<'_> {
         self.home(feature).join("agents").join(&sha256_hex(agent)[..24]).with_extension(extension)
     }
 
+    /// How things stood when the agent started.
     pub(super) fn starting_point(&self, feature: &Feature, agent: &Agent) -> Result<StartingPoint> {
         StartingPoint::load(&self.agent_file(&feature.name, &agent.id, STARTING_POINT))?
             .context("its start was not recorded")

@@ -115,10 +115,12 @@ impl Tree {
         Ok(Self { changes: repo.changes(root, Look::EachUntracked, EVERYTHING)?, repo })
     }
 
+    /// The paths with changes that are not committed.
     pub fn uncommitted(&self) -> impl Iterator<Item = PathBuf> {
         self.changes.iter().map(|change| change.path.clone())
     }
 
+    /// Whether the path has changes that are not committed.
     pub fn is_uncommitted(&self, path: &Path) -> bool {
         self.changes.iter().any(|change| change.path == path)
     }

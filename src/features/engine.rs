@@ -36,6 +36,7 @@ impl<'a> Features<'a> {
         self.state.join("open-features")
     }
 
+    /// The journal of the feature with this name.
     pub(super) fn journal<'n>(&self, name: &'n FeatureName) -> Journal<'n> {
         Journal::new(name, self.home(name))
     }

@@ -51,6 +51,7 @@ struct UsablePlan<'a> {
 }
 
 impl Features<'_> {
+    /// The feature's requirements as they are on the disk, with what is wrong with them.
     pub(super) fn discovery(&self, feature: &Feature) -> CheckedDiscovery {
         let folder = feature.folder();
         let text = required(&folder, DISCOVERY, "R1");
@@ -63,6 +64,7 @@ impl Features<'_> {
         CheckedDiscovery { document, problems }
     }
 
+    /// The feature's documents as they would be put up for approval, with their problems.
     pub(super) fn proposal(&self, feature: &Feature) -> Result<Proposal> {
         let folder = feature.folder();
         let CheckedDiscovery { document: discovery, mut problems } = self.discovery(feature);

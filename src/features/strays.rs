@@ -27,6 +27,7 @@ pub struct StartingPoint {
 impl Record for StartingPoint {}
 
 impl StartingPoint {
+    /// Notes how the checkout and the tasks stand now, so that later changes can be told.
     pub fn of(feature: &Feature, tree: &Tree, subject: Files) -> Result<Self> {
         Ok(Self {
             head: tree.repo.head().map(String::from),

@@ -9,6 +9,7 @@ use crate::base::id::TaskId;
 
 pub const BUDGET: u64 = 1000;
 
+/// The opening of a feature in `/repo`.
 pub fn opening() -> Opening {
     Opening { root: "/repo".into(), ..Opening::default() }
 }
@@ -33,6 +34,7 @@ fn consent() -> Consent {
     Consent { by: "the person".into(), reason: None }
 }
 
+/// The approval of a plan for code with these tasks.
 pub fn approval_of(tasks: Vec<Task>) -> Fact {
     let roles = staffing::roles(&tasks, &[], "", WorkType::Code);
     let approval = Approval {
@@ -49,6 +51,7 @@ pub fn approval_of(tasks: Vec<Task>) -> Fact {
     Fact::Approved(Box::new(ApprovedPlan { approval, tasks, budget: Some(BUDGET) }))
 }
 
+/// An open feature whose plan is approved, with a task for each id.
 pub fn approved(ids: &[&str]) -> Feature {
     let mut feature = Feature::default();
     feature.apply(&Fact::Opened(opening()));
@@ -56,6 +59,7 @@ pub fn approved(ids: &[&str]) -> Feature {
     feature
 }
 
+/// A person's answer to the breaker, which may state a new budget.
 pub fn answer(budget: Option<u64>) -> Fact {
     Fact::Answered(Reset { consent: consent(), discovery: None, budget })
 }
@@ -66,6 +70,7 @@ pub fn pass(digest: &str) -> Outcome {
     Outcome::Reviewed(Verdict::default(), Reviewed { files, ..Reviewed::default() })
 }
 
+/// A review that fails with one error.
 pub fn fail(class: Class, file: &str, detail: &str) -> Outcome {
     let finding = Finding {
         id: "F1".into(),
@@ -77,6 +82,7 @@ pub fn fail(class: Class, file: &str, detail: &str) -> Outcome {
     Outcome::Reviewed(verdict, Reviewed::default())
 }
 
+/// Starts a new agent on a task.
 pub fn start(feature: &mut Feature, role: Role, task: &str) -> Agent {
     let agent = Agent {
         id: feature.run.used.len().to_string(),
@@ -90,6 +96,7 @@ pub fn start(feature: &mut Feature, role: Role, task: &str) -> Agent {
     agent
 }
 
+/// Ends an agent, which has used one token.
 pub fn end(feature: &mut Feature, agent: Agent, outcome: Outcome) {
     feature.apply(&Fact::Ended(Box::new(Ending { agent, tokens: 1, outcome })));
 }

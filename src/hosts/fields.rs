@@ -16,6 +16,7 @@ impl<'a> Fields<'a> {
         self.0.get(key).map(|value| value.get()).filter(|json| *json != "null")
     }
 
+    /// Whether the payload has this key.
     pub fn has(&self, key: &str) -> bool {
         self.json(key).is_some()
     }

@@ -42,6 +42,7 @@ impl Headless {
         }
     }
 
+    /// What a headless run of the host has printed, in no host's terms.
     pub fn read_output(&self, output: &str) -> Transcript {
         let mut transcript = Transcript::default();
         for line in output.lines() {

@@ -27,6 +27,7 @@ pub enum Syntax {
 }
 
 impl Block {
+    /// A block with this body, between the markers of a file of that syntax.
     pub fn new(syntax: Syntax, body: &str) -> Self {
         let (begin, end) = match syntax {
             Syntax::Markdown => ("<!-- harness:begin -->", "<!-- harness:end -->"),

@@ -29,6 +29,7 @@ impl Entries {
         host
     }
 
+    /// What the entries are for, as the person is told.
     pub(super) fn purpose(self) -> String {
         match self {
             Self::Guard(host) => format!("hook entries for {}", host.name),

@@ -59,6 +59,7 @@ impl<'a> Site<'a> {
             .is_ok_and(|config| (format.trusts_project)(&config, repo.main_checkout()))
     }
 
+    /// Where the record of the installation is kept.
     pub(super) fn record_file(self) -> PathBuf {
         let folder = match self.repo {
             Some(repo) => repo.common_dir.join("harness"),

@@ -31,6 +31,7 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
+    /// Whether the installation is for this host.
     pub(super) fn wants(&self, host: &Host) -> bool {
         self.hosts.contains(&host)
     }

@@ -84,6 +84,7 @@ impl Subagent {
     }
 }
 
+/// Where the skill with this name is installed.
 pub(super) fn skill_file(skills_folder: &Path, name: &str) -> PathBuf {
     skills_folder.join(name).join("SKILL.md")
 }

@@ -58,6 +58,7 @@ pub struct Trust {
 }
 
 impl Trust {
+    /// Starts with no entries before or after.
     pub fn new(format: &'static TrustFormat) -> Self {
         Self { format, before: Vec::new(), after: Vec::new() }
     }

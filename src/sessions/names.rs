@@ -27,6 +27,7 @@ pub fn short_id(id: &str) -> String {
 pub(super) struct PathKey(String);
 
 impl PathKey {
+    /// The key of a path from the repository's top. On macOS, letter case does not count.
     pub fn of(relative: &str) -> Self {
         if cfg!(target_os = "macos") {
             Self(sha256_hex(case::folded(relative)))
@@ -40,6 +41,7 @@ impl PathKey {
         Self(name_of(mark).to_owned())
     }
 
+    /// The key as hexadecimal digits.
     pub fn as_str(&self) -> &str {
         &self.0
     }

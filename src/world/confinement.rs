@@ -75,6 +75,7 @@ pub(super) fn options_for(verb: &str) -> &'static [&'static str] {
     }
 }
 
+/// Whether this subcommand of git may start a repository's filter programs.
 pub(super) fn may_run_filters(verb: &str) -> bool {
     !listed(UNFILTERED, verb)
 }

@@ -25,6 +25,7 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// A reader for a program whose arguments are `argv`.
     pub fn new(context: &'a mut dyn Context, language: Language, argv: &[&str]) -> Self {
         let mut variables = HashMap::new();
         for (name, skipped) in ARGUMENT_LISTS {

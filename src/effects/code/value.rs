@@ -19,10 +19,12 @@ pub struct Value {
 }
 
 impl Value {
+    /// A string whose text is known.
     pub fn text(text: impl AsRef<str>) -> Self {
         Self { text: Some(Rc::new(text.as_ref().into())), ..Self::default() }
     }
 
+    /// A path object with this text.
     pub fn path(text: impl AsRef<str>) -> Self {
         Self { is_path: true, ..Self::text(text) }
     }
@@ -41,10 +43,12 @@ impl Value {
         Self::path(if path.is_empty() { "." } else { &path })
     }
 
+    /// A value that is known only by its name.
     pub fn named(name: &str) -> Self {
         Self { name: name.to_owned(), ..Self::default() }
     }
 
+    /// A list of these items.
     pub fn list(items: Vec<Self>) -> Self {
         Self { items: items.into(), ..Self::default() }
     }

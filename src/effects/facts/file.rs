@@ -20,6 +20,7 @@ pub struct FileFacts {
 }
 
 impl FileFacts {
+    /// Finds out what policy needs to know about one access to a place.
     pub(super) fn of(access: Access, place: &Place, world: &World, guarded: &GuardedFiles) -> Self {
         let is_secret = place.is_secret(world);
         let is_secret_by_spelling = is_secret && !secrets::is_secret_in(world, &place.path);

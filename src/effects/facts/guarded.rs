@@ -34,6 +34,7 @@ pub(super) struct GuardedFiles<'w> {
 }
 
 impl<'w> GuardedFiles<'w> {
+    /// The list is only made when it is first asked for.
     pub(super) fn of(world: &'w World) -> Self {
         Self { world, list: OnceCell::new() }
     }

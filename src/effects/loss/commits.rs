@@ -11,6 +11,7 @@ use crate::effects::{Effect, GitAction, Taking, UNKNOWN_TEXT};
 use crate::world::git::Look;
 
 impl GitStep<'_> {
+    /// What deleting the branch would lose.
     pub fn delete_branch(&self, name: &str) -> Result<Loss> {
         ensure!(!name.contains(UNKNOWN_TEXT), "the branch that it deletes cannot be worked out");
         let lost = self.deleted_ref(&format!("refs/heads/{name}"), name)?;

@@ -22,6 +22,7 @@ const ONLY_ADDED: &str = "--diff-filter=A";
 const ONLY_DELETED: &str = "--diff-filter=D";
 
 impl GitStep<'_> {
+    /// What switching to the branch or commit `to` would lose.
     pub fn switch(&self, to: &str, is_forced: bool) -> Result<Loss> {
         let target = match self.commit(to)? {
             Some(commit) => Some(commit),
@@ -39,6 +40,7 @@ impl GitStep<'_> {
         Ok(Loss::of_files(distinct(files)))
     }
 
+    /// The ignored files that incoming commits would overwrite.
     pub fn receive(&self, incoming: &Incoming) -> Result<Loss> {
         match self.brought_by(incoming) {
             Ok(Some(added)) => Ok(Loss::of_files(self.ignored_in_the_way(&added)?)),

@@ -19,6 +19,7 @@ struct TrackedFile {
 }
 
 impl GitStep<'_> {
+    /// What throwing away the selected changes would lose.
     pub fn discard(&self, discard: &Discard) -> Result<Loss> {
         let staged_too = discard.staged_too || self.follows(Taking::Unstage);
         let changed = self.changed_paths(discard, staged_too)?;
@@ -104,6 +105,7 @@ impl GitStep<'_> {
         Ok(files)
     }
 
+    /// What `git clean` would remove that cannot be rebuilt.
     pub fn clean(&self, clean: &Clean) -> Result<Loss> {
         let listing = self.ls_files(&options_that_list(clean), &clean.pathspecs);
         let mut selected = self.absolute_paths(listing)?;

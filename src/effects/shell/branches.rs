@@ -17,6 +17,7 @@ use crate::effects::context::Context;
 use crate::effects::marks::{self, Word};
 
 impl Shell<'_> {
+    /// Walks a command that holds others, such as a group, a branch or a loop.
     pub(super) fn compound(
         &mut self,
         compound: &CompoundCommand,

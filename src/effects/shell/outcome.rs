@@ -206,6 +206,7 @@ impl Truth {
         if self == other { self } else { Self::Maybe }
     }
 
+    /// The result after `!`. One that is unknown stays so.
     pub fn negated(self) -> Self {
         Self::of(self.known().map(|known| !known))
     }

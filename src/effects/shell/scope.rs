@@ -114,6 +114,7 @@ pub struct Function {
 }
 
 impl Function {
+    /// Keeps the body with the source that its words point into.
     pub fn new(body: &Stmt, source: &Source) -> Self {
         Self { source: source.clone(), body: Rc::new(body.clone()) }
     }

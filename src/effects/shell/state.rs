@@ -90,6 +90,7 @@ impl<'w> Shell<'w> {
         }
     }
 
+    /// Ends the walk, and hands back the analysis with what it found.
     pub fn into_analysis(self) -> Analysis<'w> {
         self.analysis
     }

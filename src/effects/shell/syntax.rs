@@ -132,10 +132,12 @@ pub fn leading_name(text: &str) -> &str {
     &text[..end.unwrap_or(text.len())]
 }
 
+/// Whether the operator is `|` or `|&`.
 pub fn is_pipe(operator: BinaryOp) -> bool {
     matches!(operator, BinaryOp::Pipe | BinaryOp::PipeAll)
 }
 
+/// Whether the statement is sent to the background, as by `&`.
 pub fn is_in_background(statement: &Stmt) -> bool {
     matches!(statement.terminator, Some(StmtTerminator::Background(_)))
 }

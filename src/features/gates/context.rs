@@ -26,6 +26,7 @@ pub struct Gates<'a> {
 }
 
 impl<'a> Gates<'a> {
+    /// Adds a gate's objection to the ruling.
     pub fn object(&mut self, gate: Gate, harm: String, next: impl Into<String>) {
         self.ruling.objections.push(gate.objection(harm, next));
     }
@@ -38,6 +39,7 @@ impl<'a> Gates<'a> {
         self.ruling.objections.push(objection);
     }
 
+    /// Keeps a fact that is recorded only if the call goes ahead.
     pub fn record_if_it_runs(&mut self, feature: &Feature, fact: Fact) {
         self.ruling.if_it_runs.push((feature.name.clone(), fact));
     }

@@ -30,6 +30,7 @@ pub struct Objection {
 }
 
 impl Gate {
+    /// This gate's objection, with the harm and the legal move.
     pub(crate) fn objection(self, harm: impl Into<String>, next: impl Into<String>) -> Objection {
         Objection { gate: self, harm: harm.into(), next: next.into() }
     }

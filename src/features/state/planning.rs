@@ -34,11 +34,13 @@ impl Planning {
         }
     }
 
+    /// Takes in a reading of the context, which counts only if nothing blocks it.
     pub(super) fn read_context(&mut self, reading: &Reading) {
         self.has_context |= reading.blockers.is_empty();
         self.context_blockers = reading.blockers.clone();
     }
 
+    /// An approval settles every earlier step of planning.
     pub(super) fn approve(&mut self, approval: &Approval) {
         *self = Self {
             is_discovered: true,

@@ -65,6 +65,7 @@ impl Progress {
         *self = Self { attempts: self.attempts, reviews: self.reviews, ..Self::default() };
     }
 
+    /// An agent has begun to implement the task.
     pub(super) fn begin_attempt(&mut self) {
         // Taking up a finished task again counts as a retry, so that it cannot go on for ever.
         if self.status == Status::Done {
@@ -77,6 +78,7 @@ impl Progress {
         self.unmerged = None;
     }
 
+    /// The task is done, and nothing stands against it.
     pub(super) fn pass(&mut self) {
         self.findings.clear();
         self.status = Status::Done;
@@ -97,6 +99,7 @@ impl Progress {
         });
     }
 
+    /// The task has failed, for the reason in `detail`.
     pub(super) fn fail_with(&mut self, class: Class, detail: &str) {
         self.fail(class);
         self.note(&class.to_string(), detail);
@@ -111,6 +114,7 @@ impl Progress {
         }
     }
 
+    /// Takes in an inspector's verdict on the task.
     pub(super) fn judge(&mut self, verdict: &Verdict) {
         self.reviews += 1;
         let Some(class) = verdict.failure else {

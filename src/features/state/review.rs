@@ -28,6 +28,7 @@ pub struct Review {
 }
 
 impl Review {
+    /// An inspector has begun, which voids its earlier pass and any sign-off.
     pub(super) fn begin(&mut self, inspector: Role) {
         self.passed_by.remove(&inspector);
         self.consulted.insert(inspector);
@@ -35,6 +36,7 @@ impl Review {
         self.is_signed_off = false;
     }
 
+    /// Voids every pass and sign-off.
     pub(super) fn start_over(&mut self) {
         self.reviewed = None;
         self.passed_by.clear();

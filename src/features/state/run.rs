@@ -132,6 +132,7 @@ impl Run {
         self.escalations = 0;
     }
 
+    /// An agent has been asked for. The request replaces any for the same role and task.
     pub(super) fn dispatch(&mut self, dispatch: &Dispatch) {
         self.stop_waiting_for(dispatch.role, dispatch.task.as_ref());
         self.waiting.push(dispatch.clone());
@@ -144,6 +145,7 @@ impl Run {
         });
     }
 
+    /// An agent has started. One that implements begins an attempt at its task.
     pub(super) fn start(&mut self, agent: &Agent) {
         self.stop_waiting_for(agent.role, agent.task.as_ref());
         self.used.insert(agent.id.clone());
@@ -155,6 +157,7 @@ impl Run {
         }
     }
 
+    /// An agent has ended, and its outcome counts for its task.
     pub(super) fn end(&mut self, ending: &Ending) {
         self.running.retain(|agent| agent.id != ending.agent.id);
         let Some(task) = &ending.agent.task else {
@@ -197,17 +200,20 @@ impl Run {
         has_rework
     }
 
+    /// Marks every task as done.
     pub(super) fn pass_all(&mut self) {
         for task in &self.tasks {
             self.progress.entry(task.id.clone()).or_default().pass();
         }
     }
 
+    /// A task's files have been merged.
     pub(super) fn merge(&mut self, task: &TaskId, files: &[String]) {
         self.progress_mut(task).unmerged = None;
         self.merged.get_or_insert_default().extend(files.iter().cloned());
     }
 
+    /// A task's work has been turned down, which counts as a failure.
     pub(super) fn reject(&mut self, task: &TaskId, class: Class, detail: &str) {
         self.progress_mut(task).fail_with(class, detail);
     }
@@ -223,6 +229,7 @@ impl Run {
         }
     }
 
+    /// The breaker has tripped, and each task that caused it waits for a person.
     pub(super) fn trip(&mut self, trips: &[Trip]) {
         for task in trips.iter().filter_map(|trip| trip.task.as_ref()) {
             self.escalations += 1;
@@ -231,6 +238,7 @@ impl Run {
         self.trips.extend_from_slice(trips);
     }
 
+    /// A person has answered the breaker, so its counts start again.
     pub(super) fn reset(&mut self, reset: &Reset) {
         for progress in self.progress.values_mut() {
             progress.forgive();

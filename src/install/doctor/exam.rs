@@ -39,18 +39,22 @@ pub struct Exam<'a> {
 }
 
 impl<'a> Exam<'a> {
+    /// An exam with no checks made yet.
     pub fn new(world: &'a World) -> Self {
         Self { world, checks: Vec::new() }
     }
 
+    /// Reports something that is as it should be.
     pub fn ok(&mut self, text: impl AsRef<str>) {
         self.add(State::Ok, text.as_ref(), None);
     }
 
+    /// Reports something worth knowing that needs no fix.
     pub fn info(&mut self, text: impl AsRef<str>) {
         self.add(State::Info, text.as_ref(), None);
     }
 
+    /// Reports a problem and how to fix it.
     pub fn problem(&mut self, text: impl AsRef<str>, fix: impl AsRef<str>) {
         self.add(State::Problem, text.as_ref(), Some(fix.as_ref()));
     }

@@ -55,6 +55,7 @@ impl Editor {
 }
 
 impl Lease {
+    /// A lease with a holder and no other editors.
     pub(super) fn new(path: &str, holder: Editor) -> Self {
         Self { repo_relative_path: path.to_owned(), holder, others: Vec::new(), warned: Vec::new() }
     }

@@ -66,6 +66,7 @@ impl Sessions<'_> {
         files::lock(&self.state.join("leases.lock")).context("cannot lock the lease store")
     }
 
+    /// Where the lease with this key is kept.
     pub(super) fn lease_file(&self, key: &PathKey) -> PathBuf {
         self.lease_folder().join(format!("{}.lock", key.as_str()))
     }
@@ -75,6 +76,7 @@ impl Sessions<'_> {
     }
 }
 
+/// What a lease's file says. A missing one is free.
 pub(super) fn read(file: &Path) -> Result<Stored> {
     let content = files::if_present(files::read_bounded(file, MAX_LEASE_BYTES))
         .with_context(|| format!("cannot read {}", file.display()))?;
@@ -86,6 +88,7 @@ pub(super) fn read(file: &Path) -> Result<Stored> {
     })
 }
 
+/// The lease in a file, if it holds one that can be read.
 pub(super) fn held(file: &Path) -> Option<Lease> {
     match read(file).logged()? {
         Stored::Held(lease) => Some(lease),

@@ -25,6 +25,7 @@ pub(super) fn describe(id: u32) -> Option<Description> {
     })
 }
 
+/// The id of every process.
 pub(super) fn all_ids() -> Vec<u32> {
     let entries = files::entries(Path::new("/proc"));
     entries.filter_map(|entry| files::name_of(&entry).parse().ok()).collect()

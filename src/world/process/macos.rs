@@ -31,6 +31,7 @@ pub(super) fn describe(id: u32) -> Option<Description> {
     })
 }
 
+/// The id of every process.
 pub(super) fn all_ids() -> Vec<u32> {
     // SAFETY: without a buffer, the call only counts.
     let estimate = unsafe { libc::proc_listallpids(std::ptr::null_mut(), 0) };

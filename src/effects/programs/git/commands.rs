@@ -72,6 +72,7 @@ impl Git<'_> {
         }
     }
 
+    /// Gives the effects of `git bisect`.
     pub(super) fn bisect(&mut self) {
         let Some((&verb, rest)) = self.words.split_first() else { return };
         if verb == "run" {
@@ -82,6 +83,7 @@ impl Git<'_> {
         }
     }
 
+    /// Gives the effects of `git merge-index`.
     pub(super) fn merge_index(&mut self) {
         let args = Args::leading(self.words, "");
         self.context.run(&args.operands, None);

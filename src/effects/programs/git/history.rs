@@ -19,6 +19,7 @@ const REBASE_OPTIONS: &str = "-s= -X= -x= --exec= --onto= --strategy= --strategy
 const DEFAULT_PRUNE_DAYS: u32 = 14;
 
 impl Git<'_> {
+    /// Gives the effects of `git commit`.
     pub(super) fn commit(&mut self) {
         let args = Args::gnu(self.words, COMMIT_OPTIONS);
         if args.has("--dry-run") {
@@ -34,6 +35,7 @@ impl Git<'_> {
         self.take(Taking::Commit, &args.operands, files);
     }
 
+    /// Gives the effects of `git branch`.
     pub(super) fn branch(&mut self) {
         let args = Args::gnu(self.words, BRANCH_OPTIONS);
         let is_forced = args.has("-f --force");
@@ -126,6 +128,7 @@ impl Git<'_> {
         }
     }
 
+    /// Gives the effects of `git update-ref`.
     pub(super) fn update_ref(&mut self) {
         let args = Args::gnu(self.words, "-m=");
         if !args.has("-d") {

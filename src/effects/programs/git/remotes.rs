@@ -18,6 +18,7 @@ const CLONE_OPTIONS: &str = "-b= -o= -c= -j= -u= --config= --branch= --initial-b
     --origin= --template= --filter= --reference=";
 
 impl Git<'_> {
+    /// Gives the effects of `git push`.
     pub(super) fn push(&mut self) {
         let args = Args::gnu(self.words, PUSH_OPTIONS);
         if args.has("-n --dry-run") {

@@ -90,6 +90,7 @@ impl Git<'_> {
         }
     }
 
+    /// Gives the effects of `git config`.
     pub(super) fn config(&mut self) {
         let args = Args::gnu(self.words, "-f= --file= --type=");
         let only_reads = args.has("--get --get-all --get-regexp --get-urlmatch")

@@ -65,6 +65,7 @@ impl Git<'_> {
         sites.iter().flat_map(|site| &site.repo).any(|repo| repo.resolve(&reference).is_some())
     }
 
+    /// Gives the effects of `git reset`.
     pub(super) fn reset(&mut self) {
         let args = Args::gnu(self.words, "--hard --soft --mixed --merge --keep");
         let (revision, paths) = self.revision_and_paths(&args);
@@ -124,6 +125,7 @@ impl Git<'_> {
         self.context.files(Access::Overwrite, paths);
     }
 
+    /// Gives the effects of `git restore`.
     pub(super) fn restore(&mut self) {
         let args = Args::gnu(self.words, "-s= --source= --staged --worktree --ours --theirs");
         let source = args.value("-s --source");
@@ -138,6 +140,7 @@ impl Git<'_> {
         }
     }
 
+    /// Gives the effects of `git clean`.
     pub(super) fn clean(&mut self) {
         let args = Args::gnu(self.words, "-e= --exclude= --force --dry-run");
         if args.has("-n --dry-run") {
@@ -156,6 +159,7 @@ impl Git<'_> {
         }));
     }
 
+    /// Gives the effects of `git stash`.
     pub(super) fn stash(&mut self) {
         let args = Args::gnu(self.words, "-m= --message= --include-untracked --all --staged");
         let files = if args.has("-a --all") {
@@ -185,6 +189,7 @@ impl Git<'_> {
         }
     }
 
+    /// Gives the effects of `git add`.
     pub(super) fn add(&mut self) {
         let args = Args::gnu(self.words, "--all --update --force --dry-run --chmod=");
         if args.has("-n --dry-run") {
@@ -220,6 +225,7 @@ impl Git<'_> {
         }
     }
 
+    /// Gives the effects of `git apply`.
     pub(super) fn apply(&mut self) {
         let args = Args::gnu(self.words, APPLY_OPTIONS);
         if args.has("--check --stat --numstat --cached") {
@@ -232,6 +238,7 @@ impl Git<'_> {
         apply_diff(self.context, &diff, strip);
     }
 
+    /// Gives the effects of `git worktree`.
     pub(super) fn worktree(&mut self) {
         let args = Args::gnu(self.words, "-b= -B= --force --reason=");
         let [verb, path, ..] = args.operands[..] else { return };
@@ -244,6 +251,7 @@ impl Git<'_> {
         }
     }
 
+    /// Gives the effects of `git sparse-checkout`.
     pub(super) fn sparse_checkout(&mut self) {
         let args = Args::gnu(self.words, "--cone --no-cone --stdin");
         let narrows = listed("set add init reapply clean", args.first());
@@ -257,6 +265,7 @@ impl Git<'_> {
         self.emit(GitAction::Narrow { kept, keeps_present: args.first() != "set" });
     }
 
+    /// Gives the effects of `git submodule`.
     pub(super) fn submodule(&mut self) {
         let args = Args::leading(self.words, "");
         match args.first() {
@@ -300,6 +309,7 @@ impl Git<'_> {
         }
     }
 
+    /// Gives the effects of `git checkout-index`.
     pub(super) fn checkout_index(&mut self) {
         let args = Args::leading(self.words, "--prefix=");
         if args.has("-f --force") && !args.has("--prefix") {

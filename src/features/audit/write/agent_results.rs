@@ -25,6 +25,7 @@ struct AgentDetails<T> {
 }
 
 impl Audit {
+    /// Records how an agent's work came out.
     pub(super) fn attest_result(
         &mut self,
         feature: &Feature,

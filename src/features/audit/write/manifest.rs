@@ -11,6 +11,7 @@ use crate::features::folder::{DISCOVERY, PLAN};
 use crate::features::{Feature, staffing};
 
 impl Audit {
+    /// The manifest of the feature as it stands.
     pub(super) fn current_manifest(&self, feature: &Feature) -> Manifest {
         let roles = self.roles(feature);
         Manifest {

@@ -145,6 +145,7 @@ impl Audit {
         self.receipts.iter().find(|receipt| receipt.r#type == kind)
     }
 
+    /// Forgets the receipts of one kind.
     pub(super) fn forget_latest(&mut self, kind: ReceiptType) {
         self.receipts.retain(|receipt| receipt.r#type != kind);
     }

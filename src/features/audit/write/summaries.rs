@@ -58,6 +58,7 @@ impl Audit {
         }));
     }
 
+    /// Puts the files that sum up the feature as it stands into the record.
     pub(super) fn put_summaries(&mut self, feature: &Feature, features: &Features) {
         self.put(STATE, &self.state(feature));
         if feature.approval().is_some() || !self.excused.is_empty() {

@@ -26,14 +26,17 @@ impl Report {
         self.faults.into_iter().chain(self.doubts)
     }
 
+    /// A report of these faults, and no doubts.
     pub(super) fn with_faults(faults: Vec<Fault>) -> Self {
         Self { faults, doubts: Vec::new() }
     }
 
+    /// Adds something that is wrong at the place `at`.
     pub(super) fn fault(&mut self, at: impl Display, message: impl Display) {
         self.faults.push(Fault::new(at, message));
     }
 
+    /// Adds something that may be wrong at the place `at`.
     pub(super) fn doubt(&mut self, at: impl Display, message: impl Display) {
         self.doubts.push(Fault::new(at, message));
     }
@@ -48,18 +51,21 @@ impl Report {
         }
     }
 
+    /// Adds a fault if the number is zero.
     pub(super) fn require_positive(&mut self, at: &str, number: &Value) {
         if number.as_f64() == Some(0.0) {
             self.fault(at, "must be a whole number of at least 1");
         }
     }
 
+    /// Adds a fault if the list is empty.
     pub(super) fn require_items(&mut self, at: &str, list: &Value) {
         if is_empty_list(list) {
             self.fault(at, "must be a list that is not empty");
         }
     }
 
+    /// Adds a fault for each item that repeats an earlier one.
     pub(super) fn require_distinct(&mut self, at: &str, list: &Value) {
         for index in repeats(items(list)) {
             self.fault(format_args!("{at}[{index}]"), "repeats an earlier item");
