@@ -15,7 +15,7 @@ use super::record::Record;
 /// The size at which the newer file becomes the older.
 const MAX_FILE_BYTES: u64 = 512 << 10;
 /// More than any cursor needs.
-const CURSOR_BYTES: usize = 96;
+const SAVED_BYTES: usize = 96;
 
 /// A rolling log holds the latest records, one to a line. Any process may append at any time.
 pub struct RollingLog {
@@ -37,7 +37,7 @@ impl Cursor {
     /// call.
     pub fn overwrite(&self, path: &Path) -> Result<()> {
         let mut line = self.to_line()?;
-        line.resize(CURSOR_BYTES, b' ');
+        line.resize(SAVED_BYTES, b' ');
         Ok(files::open_private(path, File::options().create(true).write(true))?.write_all(&line)?)
     }
 }
