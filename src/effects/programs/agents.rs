@@ -69,9 +69,7 @@ pub fn host(context: &mut dyn Context, call: Call) -> Option<Word> {
 fn switch_in_use(context: &dyn Context, switches: &Switches, args: &Args) -> Option<&'static str> {
     let option = switches.options.iter().find(|option| args.has(option));
     let mut variables = switches.variables.iter().chain(switches.moving_variables);
-    option
-        .or_else(|| variables.find(|name| context.assigned(name).is_some_and(is_on)))
-        .copied()
+    option.or_else(|| variables.find(|name| context.assigned(name).is_some_and(is_on))).copied()
 }
 
 fn gives_setting_without_hooks(context: &mut dyn Context, words: &[&str], args: &Args) -> bool {
