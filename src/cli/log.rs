@@ -23,7 +23,7 @@ struct Line {
     #[serde(flatten)]
     entry: log::LoggedCall,
     #[serde(skip_serializing_if = "Option::is_none")]
-    team: Option<ledger::Event>,
+    team: Option<ledger::TeamEvent>,
 }
 
 impl Line {

@@ -21,7 +21,7 @@ use crate::guard::Guard;
 use crate::hosts::headless::Permissions;
 use crate::hosts::{self, Host};
 use crate::install::doctor;
-use crate::teams::ledger::Event;
+use crate::teams::ledger::TeamEvent;
 use crate::teams::{
     BackendChoice, Landing, Lead, Reaped, RunOptions, RunOutcome, Spawned, Team, keeper,
     open_task_list,
@@ -125,7 +125,7 @@ impl Choices {
 }
 
 /// An event as one line, with its kind in front.
-pub fn describe(event: &Event) -> String {
+pub fn describe(event: &TeamEvent) -> String {
     let kind = format!("{:11}", event.kind());
     let kind = if event.is_failure() { ui::bad(kind) } else { ui::strong(kind) };
     format!("{kind}  {event}")
@@ -140,10 +140,10 @@ pub struct Progress {
 
 impl Progress {
     /// Shows an event, and starts or stops its worker's clock.
-    pub fn show(&mut self, event: &Event) {
+    pub fn show(&mut self, event: &TeamEvent) {
         match event {
-            Event::Dispatch { worker, .. } => self.start_clock(worker, event),
-            Event::Result { worker, .. } => {
+            TeamEvent::Dispatch { worker, .. } => self.start_clock(worker, event),
+            TeamEvent::Result { worker, .. } => {
                 if let Some(clock) = self.clocks.remove(worker) {
                     clock.finish_and_clear();
                 }
@@ -153,7 +153,7 @@ impl Progress {
         self.display.suspend(|| writeln!(anstream::stderr(), "{}", describe(event))).logged();
     }
 
-    fn start_clock(&mut self, worker: &str, event: &Event) {
+    fn start_clock(&mut self, worker: &str, event: &TeamEvent) {
         let style = ProgressStyle::with_template("{spinner} {elapsed:>4} {wide_msg}")
             .unwrap_or_else(|_| ProgressStyle::default_spinner());
         let clock = ProgressBar::new_spinner().with_style(style).with_message(event.to_string());
@@ -217,7 +217,7 @@ fn lead(
     let mut results = Vec::new();
     let team = Team::of(guard, &HostFiles, |entry| {
         progress.show(&entry.event);
-        if let Event::Result { result, .. } = &entry.event {
+        if let TeamEvent::Result { result, .. } = &entry.event {
             results.push(result.clone());
         }
     })?;

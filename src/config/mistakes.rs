@@ -17,7 +17,7 @@ pub(super) struct Mistake {
 
 /// One step from a table or a list to a value in it.
 #[derive(Clone)]
-enum Step {
+enum KeyPart {
     Key(String),
     /// With the item's `id`, if it is a table that has one.
     Item(Option<String>),
@@ -41,16 +41,16 @@ pub(super) fn remove_from(table: &mut Table) -> Vec<Mistake> {
 /// Walks through a file and tries each value at its place.
 #[derive(Default)]
 struct Sieve {
-    place: Vec<Step>,
+    place: Vec<KeyPart>,
     mistakes: Vec<Mistake>,
 }
 
 impl Sieve {
     fn sift_table(&mut self, table: &mut Table) {
-        table.retain(|key, value| self.keeps_at(Step::Key(key.to_owned()), value));
+        table.retain(|key, value| self.keeps_at(KeyPart::Key(key.to_owned()), value));
     }
 
-    fn keeps_at(&mut self, step: Step, value: &mut Value) -> bool {
+    fn keeps_at(&mut self, step: KeyPart, value: &mut Value) -> bool {
         self.place.push(step);
         let is_kept = self.keeps(value);
         self.place.pop();
@@ -68,7 +68,7 @@ impl Sieve {
             Value::Array(items) if self.fault(Value::Array(Vec::new())).is_none() => {
                 items.retain_mut(|item| {
                     let id = item.get("id").and_then(Value::as_str).map(str::to_owned);
-                    self.keeps_at(Step::Item(id), item)
+                    self.keeps_at(KeyPart::Item(id), item)
                 });
                 // An empty list would replace the default, which the user never asked for.
                 !items.is_empty()
@@ -84,8 +84,8 @@ impl Sieve {
     fn fault(&self, mut value: Value) -> Option<Fault> {
         for step in self.place.iter().rev() {
             value = match step {
-                Step::Key(key) => Value::Table(Table::from_iter([(key.clone(), value)])),
-                Step::Item(_) => Value::Array(vec![value]),
+                KeyPart::Key(key) => Value::Table(Table::from_iter([(key.clone(), value)])),
+                KeyPart::Item(_) => Value::Array(vec![value]),
             };
         }
         let mut unknown = None;
@@ -95,7 +95,7 @@ impl Sieve {
     }
 
     fn report(&mut self, fault: Fault) {
-        let names: Vec<&str> = self.place.iter().filter_map(Step::name).collect();
+        let names: Vec<&str> = self.place.iter().filter_map(KeyPart::name).collect();
         let key = names.join(".");
         let message = match fault {
             Fault::UnknownKey => format!("unknown key `{key}`"),
@@ -105,7 +105,7 @@ impl Sieve {
     }
 }
 
-impl Step {
+impl KeyPart {
     fn name(&self) -> Option<&str> {
         match self {
             Self::Key(key) => Some(key),

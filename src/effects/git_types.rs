@@ -24,16 +24,16 @@ pub struct Overrides {
     pub variables: Vec<(String, String)>,
 }
 
-/// An integration is the command by which a branch gets commits, other than `git commit`.
+/// The command by which a branch gets commits, other than `git commit`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Integration {
+pub enum IntegratingCommand {
     Pull,
     Rebase,
     /// Any other, such as `git merge`. Its words are only ever shown.
     Other(String),
 }
 
-impl Integration {
+impl IntegratingCommand {
     /// Whether it only brings the branch up to date with another.
     pub fn only_catches_up(&self) -> bool {
         matches!(self, Self::Pull | Self::Rebase)
@@ -89,7 +89,7 @@ pub enum GitAction {
         is_forced: bool,
     },
     /// Makes commits, or moves the branch onto some, with content that is not the worktree's.
-    Integrate(Integration),
+    Integrate(IntegratingCommand),
     /// Writes the files of other commits into the worktree, over any ignored ones in their way.
     Receive(Incoming),
     /// Makes the checkout sparse, which deletes the ignored files of the folders left out.

@@ -28,8 +28,8 @@ mod types;
 pub use changes::{MayChange, changes_of};
 pub use git_settings::Settings;
 pub use git_types::{
-    Clean, Discard, Files, GitAction, GitSite, Incoming, Integration, Overrides, Push, Submodules,
-    Taking,
+    Clean, Discard, Files, GitAction, GitSite, Incoming, IntegratingCommand, Overrides, Push,
+    Submodules, Taking,
 };
 pub use marks::UNKNOWN_TEXT;
 pub use programs::deciding_verb;

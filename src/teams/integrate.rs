@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::git::some_of;
 use super::lane::{Lane, LastLanding};
-use super::ledger::{Event, Integration};
+use super::ledger::{Integration, TeamEvent};
 use super::rebase::Rebased;
 use super::staging::{Candidate, fast_forward};
 use super::team::Team;
@@ -54,7 +54,7 @@ impl Team<'_> {
             }
             Err(error) => vec![one_line(&format!("{error:#}"), MAX_FAILURE_BYTES)],
         };
-        self.ledger.log(Event::Integration(record));
+        self.ledger.log(TeamEvent::Integration(record));
         landing
     }
 

@@ -24,15 +24,15 @@ const LOG_NAME: &str = "ledger";
 pub struct LedgerEntry {
     pub time: u64,
     #[serde(flatten)]
-    pub event: Event,
+    pub event: TeamEvent,
 }
 
 impl Record for LedgerEntry {}
 
-/// An event is one thing that a team did or found.
+/// A team event is one thing that a team did or found.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
-pub enum Event {
+pub enum TeamEvent {
     /// `HARNESS_AUTO_APPROVE=on` was set. It changes nothing else.
     AutoApprove {
         run: FeatureName,
@@ -122,7 +122,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// Adds an event. A ledger that cannot be written stops no work.
-    pub fn log(&self, event: Event) {
+    pub fn log(&self, event: TeamEvent) {
         let entry = LedgerEntry { time: time::now(), event };
         self.listener.borrow_mut()(&entry);
         RollingLog::new(&self.state, LOG_NAME).append(&[entry]).logged();
@@ -131,12 +131,12 @@ impl<'a> Ledger<'a> {
     /// Gives a result to a dispatch that an interrupted lead left without one.
     pub fn log_lost_worker(&self, lost: &str, outcome: &str) {
         for event in self.events() {
-            if let Event::Dispatch { worker, task_id, role, backend, .. } = event
+            if let TeamEvent::Dispatch { worker, task_id, role, backend, .. } = event
                 && worker == lost
             {
                 let result = CompanionResult::new(backend, task_id, NO_EXIT_CODE);
                 let outcome = outcome.to_owned();
-                self.log(Event::Result { worker, role, outcome, tokens: 0, result });
+                self.log(TeamEvent::Result { worker, role, outcome, tokens: 0, result });
             }
         }
     }
@@ -144,13 +144,13 @@ impl<'a> Ledger<'a> {
     /// The highest number that an integration has had.
     pub fn last_sequence(&self) -> Option<u64> {
         let numbers = self.events().filter_map(|event| match event {
-            Event::Integration(integration) => integration.sequence,
+            TeamEvent::Integration(integration) => integration.sequence,
             _ => None,
         });
         numbers.max()
     }
 
-    fn events(&self) -> impl Iterator<Item = Event> {
+    fn events(&self) -> impl Iterator<Item = TeamEvent> {
         read(&self.state).logged().into_iter().flatten().map(|entry| entry.event)
     }
 }
@@ -168,7 +168,7 @@ impl Integration {
     }
 }
 
-impl Event {
+impl TeamEvent {
     /// Whether it tells of something that went wrong.
     pub fn is_failure(&self) -> bool {
         match self {
@@ -192,7 +192,7 @@ impl Event {
     }
 }
 
-impl fmt::Display for Event {
+impl fmt::Display for TeamEvent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = match self {
             Self::AutoApprove { run } => {

@@ -6,7 +6,7 @@ use super::{Args, Call};
 use crate::base::text::listed;
 use crate::effects::context::{Context, Invocation};
 use crate::effects::marks::Word;
-use crate::effects::{Access, Act, GitAction, Integration};
+use crate::effects::{Access, Act, GitAction, IntegratingCommand};
 use crate::hosts::switches::{Switches, is_on};
 use crate::hosts::{self, Host};
 
@@ -137,7 +137,7 @@ pub fn harness(context: &mut dyn Context, call: Call) -> Option<Word> {
         ("hook", _) => context.act(Act::Consent, "speaks to `harness hook` as if from the chat"),
         ("install" | "uninstall", _) => context.act(Act::DisableGuard, format!("harness {verb}")),
         ("team", "integrate") => {
-            act_here(context, GitAction::Integrate(Integration::Other(command.clone())))
+            act_here(context, GitAction::Integrate(IntegratingCommand::Other(command.clone())))
         }
         // The keeper runs any command.
         ("team", "keep") => {

@@ -11,7 +11,7 @@ use super::context::{Caller, Gates};
 use super::pending_commit::{PendingCommit, is_commit};
 use super::{Gate, Objection, Prerequisite};
 use crate::base::text::first_few;
-use crate::effects::{Effect, GitAction, Integration, Step};
+use crate::effects::{Effect, GitAction, IntegratingCommand, Step};
 use crate::features::Feature;
 use crate::features::content::{Tree, key_of, path_of};
 use crate::features::contract::State;
@@ -179,7 +179,7 @@ fn against_index(files: &FeatureFiles, commit: &PendingCommit) -> Result<Option<
 fn against_merge(
     files: &FeatureFiles,
     commit: &PendingCommit,
-    integration: &Integration,
+    integration: &IntegratingCommand,
 ) -> Option<Objection> {
     let feature = files.feature;
     let only_catches_up = integration.only_catches_up();

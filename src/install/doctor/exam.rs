@@ -13,9 +13,9 @@ use crate::world::World;
 pub const INSTALL: &str = "run `harness install`";
 const MAX_TEXT_BYTES: usize = 400;
 
-/// A check is one line of the doctor's report.
+/// One line of the doctor's report: the result of one check.
 #[derive(Serialize)]
-pub struct Check {
+pub struct ReportLine {
     pub state: State,
     pub text: String,
     /// Every problem has one.
@@ -35,7 +35,7 @@ pub enum State {
 /// An exam collects the checks of one section.
 pub struct Exam<'a> {
     pub world: &'a World,
-    pub checks: Vec<Check>,
+    pub checks: Vec<ReportLine>,
 }
 
 impl<'a> Exam<'a> {
@@ -65,7 +65,11 @@ impl<'a> Exam<'a> {
         if state == State::Problem && self.checks.iter().any(|check| check.text == text) {
             return;
         }
-        self.checks.push(Check { state, text, fix: fix.map(|fix| one_line(fix, MAX_TEXT_BYTES)) });
+        self.checks.push(ReportLine {
+            state,
+            text,
+            fix: fix.map(|fix| one_line(fix, MAX_TEXT_BYTES)),
+        });
     }
 
     /// `None`, and a problem, if the file is there but cannot be used.

@@ -6,5 +6,5 @@ mod probes;
 mod report;
 mod switches;
 
-pub use exam::{Check, State};
+pub use exam::{ReportLine, State};
 pub use report::{Section, examine, obstacle, site_of, switches_off};

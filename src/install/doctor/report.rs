@@ -3,7 +3,7 @@
 use nix::unistd::{AccessFlags, access};
 use serde::Serialize;
 
-use super::exam::{Check, Exam, INSTALL};
+use super::exam::{Exam, INSTALL, ReportLine};
 use super::{entries, probes, switches};
 use crate::base::time;
 use crate::guard::Guard;
@@ -17,7 +17,7 @@ use crate::world::{World, marks};
 #[derive(Serialize)]
 pub struct Section {
     pub title: String,
-    pub checks: Vec<Check>,
+    pub checks: Vec<ReportLine>,
 }
 
 /// Makes every check.

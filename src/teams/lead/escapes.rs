@@ -12,7 +12,7 @@ use crate::base::{files, time};
 use crate::features::Feature;
 use crate::sessions::Sessions;
 use crate::teams::fingerprint::Places;
-use crate::teams::ledger::Event;
+use crate::teams::ledger::TeamEvent;
 use crate::world::Repo;
 
 const MAX_LOGGED_FILES: usize = 100;
@@ -77,7 +77,7 @@ impl Lead<'_, '_> {
         let running = self.workers.iter().map(|worker| worker.agent.id.clone()).collect();
         let suspects = std::mem::replace(&mut self.suspects, running);
         if !files.is_empty() && !suspects.is_empty() && self.escaped.is_empty() {
-            self.team.ledger.log(Event::WorktreeEscape {
+            self.team.ledger.log(TeamEvent::WorktreeEscape {
                 workers: suspects,
                 files: files.iter().take(MAX_LOGGED_FILES).cloned().collect(),
             });

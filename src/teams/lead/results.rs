@@ -14,7 +14,7 @@ use crate::guard::consent::Request;
 use crate::hosts::headless::Transcript;
 use crate::teams::commits::Leftovers;
 use crate::teams::keeper::TIMED_OUT;
-use crate::teams::ledger::{CompanionResult, Event};
+use crate::teams::ledger::{CompanionResult, TeamEvent};
 use crate::world::marks;
 
 const MAX_SUMMARY_CHARACTERS: usize = 200;
@@ -178,7 +178,7 @@ impl Lead<'_, '_> {
 
     fn log_result(&self, worker: &Worker, result: &WorkerResult, outcome: String) {
         let files = result.files.iter().flatten().take(MAX_LISTED_FILES);
-        self.team.ledger.log(Event::Result {
+        self.team.ledger.log(TeamEvent::Result {
             worker: worker.agent.id.clone(),
             role: worker.agent.role,
             outcome,
@@ -191,7 +191,7 @@ impl Lead<'_, '_> {
             },
         });
         if let Some(request) = &result.floor_stop {
-            self.team.ledger.log(Event::Parked {
+            self.team.ledger.log(TeamEvent::Parked {
                 task_id: worker.task_id(),
                 approval: request.id.clone(),
                 reason: request.reasons.join("; "),

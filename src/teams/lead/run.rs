@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::outcome::RunOutcome;
-use super::scheduler::{RunState, Step, next_step};
+use super::scheduler::{LeadStep, RunState, next_step};
 use super::state::{ActiveRun, Lead, task_or_run};
 use crate::base::id::FeatureName;
 use crate::features::Feature;
 use crate::teams::git::some_of;
-use crate::teams::ledger::Event;
+use crate::teams::ledger::TeamEvent;
 use crate::world::git::{EVERYTHING, Look};
 
 impl Lead<'_, '_> {
@@ -29,7 +29,7 @@ impl Lead<'_, '_> {
         self.check_trunk_is_committed(&feature)?;
         self.backends.check(&feature)?;
         if team.guard.world.env.get("HARNESS_AUTO_APPROVE") == Some("on") {
-            team.ledger.log(Event::AutoApprove { run: name.clone() });
+            team.ledger.log(TeamEvent::AutoApprove { run: name.clone() });
         }
         self.runs = vec![ActiveRun::new(name, None)];
         self.work_through()?;
@@ -90,13 +90,13 @@ impl Lead<'_, '_> {
             let run = &self.runs[index];
             let feature = self.team.features.get(&run.name)?;
             let (task, result) = match self.step_of(run, &feature)? {
-                Step::Land(task) => (Some(task.clone()), self.land(&feature, &task)),
-                Step::Start(job) => (job.task.clone(), self.start(&feature, &job)),
-                Step::Finish if run.parent.is_some() => {
+                LeadStep::Land(task) => (Some(task.clone()), self.land(&feature, &task)),
+                LeadStep::Start(job) => (job.task.clone(), self.start(&feature, &job)),
+                LeadStep::Finish if run.parent.is_some() => {
                     self.end_split(index, &feature)?;
                     return Ok(true);
                 }
-                Step::Finish | Step::Wait => continue,
+                LeadStep::Finish | LeadStep::Wait => continue,
             };
             if let Err(error) = result {
                 self.stall(&feature.name, task);
@@ -107,11 +107,11 @@ impl Lead<'_, '_> {
         Ok(false)
     }
 
-    fn step_of(&self, run: &ActiveRun, feature: &Feature) -> Result<Step> {
+    fn step_of(&self, run: &ActiveRun, feature: &Feature) -> Result<LeadStep> {
         let mut state = self.state_of(run, feature);
         let step = next_step(&state);
         // What bars one job, such as the breaker or a changed plan, bars the whole run.
-        if let Step::Start(job) = &step
+        if let LeadStep::Start(job) = &step
             && self.team.features.obstacle(feature, job)?.is_some()
         {
             state.ready.clear();

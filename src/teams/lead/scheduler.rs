@@ -20,9 +20,9 @@ pub struct RunState {
     pub free_slots: usize,
 }
 
-/// A step is the next thing for the lead to do in a run.
+/// The next thing for the lead to do in a run.
 #[derive(Debug, PartialEq)]
-pub enum Step {
+pub enum LeadStep {
     Land(TaskId),
     Start(Job),
     /// Nothing can be done until a worker ends.
@@ -32,17 +32,17 @@ pub enum Step {
 }
 
 /// Landing comes first and reviews next, since finishing a task frees its dependents soonest.
-pub fn next_step(run: &RunState) -> Step {
+pub fn next_step(run: &RunState) -> LeadStep {
     let mut passed = run.passed.iter().cloned();
     if let Some(task) = passed.find(|task| !run.stalled.contains(&Some(task.clone()))) {
-        return Step::Land(task);
+        return LeadStep::Land(task);
     }
     let is_free = |job: &&Job| !run.stalled.contains(&job.task) && !run.parked.contains(&job.task);
     match run.ready.iter().filter(is_free).min_by_key(|job| !job.role.inspects()) {
-        Some(job) if run.free_slots > 0 => Step::Start(job.clone()),
-        Some(_) => Step::Wait,
-        None if run.is_busy => Step::Wait,
-        None => Step::Finish,
+        Some(job) if run.free_slots > 0 => LeadStep::Start(job.clone()),
+        Some(_) => LeadStep::Wait,
+        None if run.is_busy => LeadStep::Wait,
+        None => LeadStep::Finish,
     }
 }
 
@@ -71,23 +71,23 @@ mod tests {
     fn what_has_passed_lands_first_and_needs_no_slot() {
         let mut run = with_ready(vec![review("a")]);
         run.passed = vec![TaskId::new("b"), TaskId::new("c")];
-        assert_eq!(next_step(&run), Step::Land(TaskId::new("b")));
+        assert_eq!(next_step(&run), LeadStep::Land(TaskId::new("b")));
         run.free_slots = 0;
-        assert_eq!(next_step(&run), Step::Land(TaskId::new("b")));
+        assert_eq!(next_step(&run), LeadStep::Land(TaskId::new("b")));
     }
 
     #[test]
     fn reviews_start_before_builds_and_each_in_the_plans_order() {
         let run = with_ready(vec![build("a"), review("b"), review("c")]);
-        assert_eq!(next_step(&run), Step::Start(review("b")));
+        assert_eq!(next_step(&run), LeadStep::Start(review("b")));
         let run = with_ready(vec![build("a"), build("b")]);
-        assert_eq!(next_step(&run), Step::Start(build("a")));
+        assert_eq!(next_step(&run), LeadStep::Start(build("a")));
     }
 
     #[test]
     fn a_job_waits_for_a_slot_even_if_another_run_holds_them_all() {
         let run = RunState { free_slots: 0, ..with_ready(vec![build("a")]) };
-        assert_eq!(next_step(&run), Step::Wait);
+        assert_eq!(next_step(&run), LeadStep::Wait);
     }
 
     #[test]
@@ -96,7 +96,7 @@ mod tests {
         run.passed = vec![TaskId::new("d")];
         run.stalled = vec![task("a"), task("d")];
         run.parked = vec![task("b")];
-        assert_eq!(next_step(&run), Step::Start(build("c")));
+        assert_eq!(next_step(&run), LeadStep::Start(build("c")));
     }
 
     #[test]
@@ -104,8 +104,8 @@ mod tests {
         let mut run = with_ready(vec![build("a")]);
         run.parked = vec![task("a")];
         run.is_busy = true;
-        assert_eq!(next_step(&run), Step::Wait);
+        assert_eq!(next_step(&run), LeadStep::Wait);
         run.is_busy = false;
-        assert_eq!(next_step(&run), Step::Finish);
+        assert_eq!(next_step(&run), LeadStep::Finish);
     }
 }

@@ -10,7 +10,7 @@ use crate::base::time;
 use crate::features::contract::{Persona, Role};
 use crate::features::gates::WORKER_VARIABLE;
 use crate::features::{Agent, Fact, Feature, INTEGRATION, Job};
-use crate::teams::ledger::Event;
+use crate::teams::ledger::TeamEvent;
 use crate::teams::process::Launch;
 
 const SUB_LEAD: &str = include_str!("../../../templates/sub-lead.md");
@@ -58,7 +58,7 @@ impl Lead<'_, '_> {
 
         // Both are stored first, since the lead may be killed as soon as the worker runs.
         self.suspect(agent.id.clone());
-        team.ledger.log(Event::Dispatch {
+        team.ledger.log(TeamEvent::Dispatch {
             run: feature.name.clone(),
             worker: agent.id.clone(),
             task_id,

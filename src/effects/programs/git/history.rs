@@ -4,7 +4,7 @@ use super::run::{Git, all_shown, shown};
 use crate::base::text::listed;
 use crate::effects::marks::BELOW;
 use crate::effects::programs::Args;
-use crate::effects::{Access, Files, GitAction, Incoming, Integration, Taking};
+use crate::effects::{Access, Files, GitAction, Incoming, IntegratingCommand, Taking};
 
 const COMMIT_OPTIONS: &str = "-m= -F= -C= -c= -t= -S? -u? --message= --file= --author= --date= \
     --fixup= --squash= --template= --reuse-message= --reedit-message= --trailer= --cleanup= \
@@ -73,7 +73,7 @@ impl Git<'_> {
         let is_merge = self.verb == "merge";
         // `--no-commit` does not keep a merge from fast-forwarding.
         if is_merge && args.has("--no-commit") && !args.has("--no-ff --squash") {
-            self.emit(GitAction::Integrate(Integration::Other("git merge".to_owned())));
+            self.emit(GitAction::Integrate(IntegratingCommand::Other("git merge".to_owned())));
         }
         let leaves_uncommitted = args.has("--no-commit --squash")
             || (args.has("-n") && listed("cherry-pick revert", self.verb));
@@ -83,8 +83,8 @@ impl Git<'_> {
             self.take(Taking::Commit, &[], Files::Staged);
         } else if !args.has("--abort --quit --show-current-patch") {
             let integration = match self.verb {
-                "rebase" => Integration::Rebase,
-                verb => Integration::Other(format!("git {verb}")),
+                "rebase" => IntegratingCommand::Rebase,
+                verb => IntegratingCommand::Other(format!("git {verb}")),
             };
             self.emit(GitAction::Integrate(integration));
         }

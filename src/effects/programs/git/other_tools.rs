@@ -6,7 +6,7 @@ use crate::effects::context::Context;
 use crate::effects::marks;
 use crate::effects::prior_steps::Change;
 use crate::effects::programs::{Args, Call};
-use crate::effects::{GitAction, Integration};
+use crate::effects::{GitAction, IntegratingCommand};
 
 const CODE_HOSTS: &str = "gh glab";
 const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun";
@@ -38,7 +38,10 @@ pub fn on_behalf(context: &mut dyn Context, call: Call) {
         || (call.name == "jj" && listed("commit new squash", args.first()));
     if releases || commits {
         let command = format!("{} {}", call.name, args.first());
-        act_here(context, GitAction::Integrate(Integration::Other(shown(command.trim_end()))));
+        act_here(
+            context,
+            GitAction::Integrate(IntegratingCommand::Other(shown(command.trim_end()))),
+        );
     }
 }
 

@@ -7,7 +7,7 @@ use crate::effects::marks;
 use crate::effects::prior_steps::Change;
 use crate::effects::programs::network::host_of;
 use crate::effects::programs::{Args, base_name};
-use crate::effects::{Act, GitAction, Incoming, Integration, Push};
+use crate::effects::{Act, GitAction, Incoming, IntegratingCommand, Push};
 
 const PUSH_OPTIONS: &str = "-o= --push-option= --repo= --receive-pack= --exec= --force \
     --force-with-lease? --force-if-includes --delete --mirror --all --branches --tags \
@@ -101,7 +101,7 @@ impl Git<'_> {
         } else {
             self.receive([Incoming::Merge(revision)]);
         }
-        self.emit(GitAction::Integrate(Integration::Pull));
+        self.emit(GitAction::Integrate(IntegratingCommand::Pull));
     }
 
     /// `fetch` and `ls-remote`.

@@ -5,7 +5,7 @@ use crate::base::text::listed;
 use crate::effects::context::{Context, Invocation};
 use crate::effects::marks::{BELOW, NAME, Word};
 use crate::effects::programs::{Args, Call};
-use crate::effects::{Access, Act, GitAction, Integration};
+use crate::effects::{Access, Act, GitAction, IntegratingCommand};
 
 const OPTIONS: &str = "-C= -c= --git-dir= --work-tree= --namespace= --exec-path? --config-env=";
 /// Subcommands that change nothing worth guarding. Git ignores an alias that has the name of one.
@@ -107,9 +107,9 @@ impl Git<'_> {
             "checkout-index" => self.checkout_index(),
 
             "commit" => self.commit(),
-            "commit-tree" => {
-                self.emit(GitAction::Integrate(Integration::Other("git commit-tree".to_owned())))
-            }
+            "commit-tree" => self.emit(GitAction::Integrate(IntegratingCommand::Other(
+                "git commit-tree".to_owned(),
+            ))),
             "branch" => self.branch(),
             "merge" | "rebase" | "am" | "cherry-pick" | "revert" => self.integrate(),
             "update-ref" => self.update_ref(),

@@ -21,8 +21,8 @@ impl Default for Log {
     }
 }
 
-/// A step is what the log does next.
-pub enum Step {
+/// A log step is what the log does next.
+pub enum LogStep {
     Stay,
     To(State),
     /// No legal step leads there, so the log has to start over.
@@ -41,42 +41,46 @@ impl Log {
     }
 
     /// The next step to a feature that has come to `stage`, and is kept there by `hold`.
-    pub fn step_towards(&self, stage: State, hold: Option<State>) -> Step {
+    pub fn step_towards(&self, stage: State, hold: Option<State>) -> LogStep {
         let current = self.state;
         if hold.unwrap_or(stage) == current {
-            return Step::Stay;
+            return LogStep::Stay;
         }
         if current.is_terminal() {
-            return Step::NewRevision;
+            return LogStep::NewRevision;
         }
         if hold == Some(Cancelled) {
-            return Step::To(Cancelled);
+            return LogStep::To(Cancelled);
         }
         if current.is_resumable() {
-            return Step::To(self.events.last().map_or(Intake, |event| event.from));
+            return LogStep::To(self.events.last().map_or(Intake, |event| event.from));
         }
         if current == BlockedContext {
-            return if stage == RequirementsReady { Step::Stay } else { Step::To(ContextLocked) };
+            return if stage == RequirementsReady {
+                LogStep::Stay
+            } else {
+                LogStep::To(ContextLocked)
+            };
         }
         // A rework cannot be held, so the hold comes before it.
         let is_due = current == stage || (stage == Rework && rank(current) >= rank(stage));
         match hold {
-            Some(hold) if is_due && current.allows(hold) => Step::To(hold),
+            Some(hold) if is_due && current.allows(hold) => LogStep::To(hold),
             _ => step_between(current, stage),
         }
     }
 }
 
-fn step_between(current: State, stage: State) -> Step {
+fn step_between(current: State, stage: State) -> LogStep {
     match (current, stage) {
-        (Rework, _) => Step::To(Implementing),
+        (Rework, _) => LogStep::To(Implementing),
         (Implementing, Rework) | (ChangeReady | Verifying, Implementing | Rework) => {
-            Step::To(Rework)
+            LogStep::To(Rework)
         }
-        _ if current == stage => Step::Stay,
+        _ if current == stage => LogStep::Stay,
         _ => match (rank(current), rank(stage)) {
-            (Some(here), Some(there)) if here < there => Step::To(State::MAIN_LINE[here + 1]),
-            _ => Step::NewRevision,
+            (Some(here), Some(there)) if here < there => LogStep::To(State::MAIN_LINE[here + 1]),
+            _ => LogStep::NewRevision,
         },
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::record::{Audit, project_path, task_id, timestamp};
-use super::state_log::Step;
+use super::state_log::LogStep;
 use crate::base::text::first_few;
 use crate::features::Feature;
 use crate::features::audit::receipt::Author;
@@ -23,9 +23,9 @@ impl Audit {
         let mut has_moved = false;
         loop {
             match self.log.step_towards(stage, hold) {
-                Step::Stay => return has_moved,
-                Step::To(state) => self.enter(feature, state),
-                Step::NewRevision => self.begin_revision(),
+                LogStep::Stay => return has_moved,
+                LogStep::To(state) => self.enter(feature, state),
+                LogStep::NewRevision => self.begin_revision(),
             }
             has_moved = true;
         }
