@@ -12,5 +12,7 @@ mod worktree;
 
 pub use losses::Losses;
 pub use push::{PushPlan, Update};
-pub use rebuildable::{is_in_rebuildable, is_rebuildable, valuables_in};
+pub use rebuildable::{
+    Evidence, evidence_for, is_in_rebuildable, is_rebuildable, is_valuable_name, valuables_in,
+};
 pub use types::{Known, Loss, LostRef, RefKind, known};

@@ -100,3 +100,23 @@ fn is_valuable(path: &Path) -> bool {
     let name = name_of(path);
     (secrets::is_secret_file_name(name) || any_wildcard(DATABASES, name)) && path.is_file()
 }
+
+/// Whether a file is named as secrets and databases are.
+pub fn is_valuable_name(path: &Path) -> bool {
+    let name = name_of(path);
+    secrets::is_secret_file_name(name) || any_wildcard(DATABASES, name)
+}
+
+/// Evidence says how sure it is that a tool would make a path again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Evidence {
+    None,
+    /// It is enough if git also ignores the path.
+    IfIgnored,
+    Enough,
+}
+
+/// What the disk says about a path.
+pub fn evidence_for(path: &Path) -> Evidence {
+    if is_rebuildable(None, path) { Evidence::Enough } else { Evidence::None }
+}

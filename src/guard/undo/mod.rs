@@ -4,8 +4,11 @@
 //! and is never pushed.
 
 pub mod change;
+pub mod checkout;
 mod collect;
+pub mod objects;
 mod restore;
+pub mod scan;
 mod snapshot;
 pub mod stored_path;
 mod targets;

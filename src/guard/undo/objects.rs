@@ -1,0 +1,158 @@
+//! Undo's store of content. Each file is named for its hash, so the same bytes are kept once.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
+
+use crate::base::files::{self, folder_of, name_of};
+use crate::base::id::ContentId;
+use crate::base::text::hex;
+use crate::base::time;
+use crate::world::Environment;
+
+const CHUNK_BYTES: usize = 32 << 10;
+/// Holds what is still being written.
+const INCOMING: &str = "incoming";
+
+/// The objects are the saved content of all of one user's checkouts.
+#[derive(Clone, Debug)]
+pub struct Objects {
+    folder: PathBuf,
+}
+
+impl Objects {
+    /// The store of this user.
+    pub fn of(env: &Environment) -> Self {
+        Self { folder: env.user_state().join("undo/objects") }
+    }
+
+    /// Saves a regular file.
+    pub fn put_file(&self, path: &Path) -> Result<ContentId> {
+        let failure = || format!("cannot save {}", path.display());
+        self.put_open(&files::open(path).with_context(failure)?).with_context(failure)
+    }
+
+    /// Saves an open file from its start. The id is that of the copy, so it is right even if the
+    /// file changes meanwhile.
+    pub fn put_open(&self, mut file: &File) -> Result<ContentId> {
+        let copy = self.incoming()?;
+        if !reflink(file, copy.as_file()) {
+            file.rewind()?;
+            // A log that grows as fast as it is read must still have an end.
+            return self.fill(copy, file.take(file.metadata()?.len()));
+        }
+        let mut hash = Sha256::new();
+        read_in_chunks(copy.as_file(), |chunk| {
+            hash.update(chunk);
+            Ok(())
+        })?;
+        self.keep(copy, hash)
+    }
+
+    /// Saves all that `source` gives, without holding it in memory.
+    pub fn put_stream(&self, source: impl Read) -> Result<ContentId> {
+        self.fill(self.incoming()?, source)
+    }
+
+    /// Opens saved content for reading.
+    pub fn open(&self, id: &ContentId) -> Result<File> {
+        files::open(&self.path_of(id)).context("its saved content is no longer there")
+    }
+
+    /// The bytes that some content takes. `None` if the store does not have it.
+    pub fn size(&self, id: &ContentId) -> Option<u64> {
+        self.path_of(id).metadata().ok().map(|metadata| metadata.len())
+    }
+
+    /// When some content was last saved. A scan may be about to refer to what is recent.
+    pub fn saved_at(&self, id: &ContentId) -> Option<u64> {
+        files::modified(&self.path_of(id))
+    }
+
+    /// Counts some content as saved just now. Says whether the store has it.
+    pub fn renew(&self, id: &ContentId) -> bool {
+        files::refresh(&self.path_of(id)).is_ok()
+    }
+
+    /// Removes some content, if it is there.
+    pub fn remove(&self, id: &ContentId) -> Result<()> {
+        files::if_present(fs_err::remove_file(self.path_of(id)))?;
+        Ok(())
+    }
+
+    /// All that the store has, in no order.
+    pub fn list(&self) -> impl Iterator<Item = ContentId> + use<> {
+        files::entries(&self.folder)
+            .filter(|group| !group.ends_with(INCOMING))
+            .flat_map(|group| files::entries(&group))
+            .map(|path| ContentId::new([name_of(folder_of(&path)), name_of(&path)].concat()))
+    }
+
+    /// Removes what a killed process left half-written.
+    pub fn remove_abandoned(&self) {
+        files::remove_older_than(&self.folder.join(INCOMING), time::HOUR);
+    }
+
+    fn path_of(&self, id: &ContentId) -> PathBuf {
+        // An id comes from a stored record, and a damaged one must not lead out of the store.
+        match id.split_at_checked(2) {
+            Some((group, rest)) if id.bytes().all(|digit| digit.is_ascii_hexdigit()) => {
+                self.folder.join(group).join(rest)
+            }
+            _ => self.folder.join("invalid"),
+        }
+    }
+
+    fn incoming(&self) -> io::Result<NamedTempFile> {
+        files::temporary_beside(&self.folder.join(INCOMING).join("object"))
+    }
+
+    fn fill(&self, mut copy: NamedTempFile, source: impl Read) -> Result<ContentId> {
+        let mut hash = Sha256::new();
+        read_in_chunks(source, |chunk| {
+            hash.update(chunk);
+            copy.write_all(chunk)
+        })?;
+        self.keep(copy, hash)
+    }
+
+    fn keep(&self, copy: NamedTempFile, hash: Sha256) -> Result<ContentId> {
+        let id = ContentId::new(hex(&hash.finalize()));
+        let path = self.path_of(&id);
+        let mut copy = copy.into_temp_path();
+        files::in_private_folder(folder_of(&path), || std::fs::rename(&copy, &path))?;
+        copy.disable_cleanup(true);
+        Ok(id)
+    }
+}
+
+/// Hands all that `source` gives to `take`, a piece at a time.
+pub(super) fn read_in_chunks(
+    mut source: impl Read,
+    mut take: impl FnMut(&[u8]) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut buffer = [0; CHUNK_BYTES];
+    loop {
+        match source.read(&mut buffer) {
+            Ok(0) => return Ok(()),
+            Ok(length) => take(&buffer[..length])?,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+/// Has `copy` share the blocks of `source`. Says whether the file system could.
+#[cfg(target_os = "linux")]
+fn reflink(source: &File, copy: &File) -> bool {
+    rustix::fs::ioctl_ficlone(copy, source).is_ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn reflink(_source: &File, _copy: &File) -> bool {
+    false
+}

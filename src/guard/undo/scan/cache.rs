@@ -1,0 +1,188 @@
+//! The last scan of a checkout: a large table that is seldom written, and the rows that have changed
+//! since, which are few enough to be written by every scan.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, BufReader};
+use std::iter::Peekable;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::commit::Commit;
+use super::entry::{Entry, Stamp};
+use super::staged::Staged;
+use super::table::{Row, Rows, Table};
+use crate::base::diagnostics::Logged;
+use crate::base::files;
+use crate::base::record::Record;
+use crate::guard::undo::stored_path::StoredPath;
+
+/// With more recent rows than this, they move into the table.
+const MAX_RECENT_ROWS: usize = 256;
+const TABLE: &str = "scan-table";
+const RECENT: &str = "scan-recent";
+
+/// A summary is what the last scan knows of the checkout as a whole.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    /// The paths at and below which all files are known. The empty path is the whole checkout.
+    pub covered: Vec<StoredPath>,
+    pub commit: Commit,
+    pub staged: Staged,
+    /// What git has said of folders that are rebuildable if it ignores them.
+    pub ignored: BTreeMap<String, bool>,
+    /// The stamp of the rules that those answers came from.
+    pub ignore_rules: Stamp,
+    /// The limit under which files were found to be too large.
+    pub max_bytes: u64,
+    /// Set while a full walk is too slow to be done for every call.
+    pub slow_walk: Option<SlowWalk>,
+}
+
+impl Record for Summary {}
+
+/// This is the last full walk of a large checkout. Times count from 1970.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct SlowWalk {
+    pub ended: Duration,
+    pub took: Duration,
+    /// When a scan last did without the walk.
+    pub put_off: Option<Duration>,
+}
+
+pub struct Cache {
+    pub summary: Summary,
+    stored_summary: Summary,
+    folder: PathBuf,
+    table: Table,
+    /// A row without fields says that its path is gone.
+    recent: BTreeMap<PathBuf, Row>,
+    has_new_rows: bool,
+}
+
+impl Cache {
+    /// The cache in a checkout's `folder`. One that is missing or damaged starts empty.
+    pub fn load(folder: &Path) -> Self {
+        let mut cache = Self {
+            summary: Summary::default(),
+            stored_summary: Summary::default(),
+            folder: folder.to_owned(),
+            table: Table(folder.join(TABLE)),
+            recent: BTreeMap::new(),
+            has_new_rows: false,
+        };
+        cache.read_recent().logged();
+        cache
+    }
+
+    /// Forgets all that is stored in a checkout's `folder`.
+    pub fn discard(folder: &Path) -> io::Result<()> {
+        for name in [RECENT, TABLE] {
+            files::if_present(fs_err::remove_file(folder.join(name)))?;
+        }
+        Ok(())
+    }
+
+    fn read_recent(&mut self) -> Result<()> {
+        let Some(file) = files::if_present(files::open(&self.folder.join(RECENT)))? else {
+            return Ok(());
+        };
+        let mut source = BufReader::new(file);
+        let mut line = Vec::new();
+        source.read_until(b'\n', &mut line)?;
+        let summary = Summary::from_line(&line)?;
+        while let Some(row) = Row::read(&mut source)? {
+            self.recent.insert(row.path().to_owned(), row);
+        }
+        self.stored_summary = summary.clone();
+        self.summary = summary;
+        Ok(())
+    }
+
+    /// The rows at and below `top`, in order.
+    pub fn below(&self, top: &Path) -> io::Result<Known<'_>> {
+        let recent = self.recent.range(top.to_owned()..).map(|(_, row)| row);
+        let recent: Vec<&Row> = recent.take_while(|row| row.path().starts_with(top)).collect();
+        let mut known = Known {
+            older: self.table.below(top)?,
+            recent: recent.into_iter().peekable(),
+            next: None,
+        };
+        known.next = known.merged()?;
+        Ok(known)
+    }
+
+    pub fn get(&self, path: &Path) -> io::Result<Option<Entry>> {
+        let row = self.below(path)?.next_if(|row| row.path() == path)?;
+        Ok(row.as_ref().and_then(Entry::from_row))
+    }
+
+    pub fn set(&mut self, path: PathBuf, entry: Option<&Entry>) {
+        let row = entry.map_or_else(|| Row::new("", &path), |entry| entry.to_row(&path));
+        self.recent.insert(path, row);
+        self.has_new_rows = true;
+    }
+
+    /// Writes what has changed. If that is cut short, the next scan finds some changes again.
+    pub fn save(mut self) -> Result<()> {
+        if !self.has_new_rows && self.summary == self.stored_summary {
+            return Ok(());
+        }
+        if self.recent.len() > MAX_RECENT_ROWS {
+            self.table.write(self.below(Path::new(""))?)?;
+            self.recent.clear();
+        }
+        let mut content = self.summary.to_line()?;
+        for row in self.recent.values() {
+            row.write(&mut content)?;
+        }
+        let path = self.folder.join(RECENT);
+        files::replace(&path, &content, None)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        if self.summary.commit != self.stored_summary.commit {
+            self.summary.commit.remove_other_tables(&self.folder);
+        }
+        Ok(())
+    }
+}
+
+/// These are the rows of one part of a cache, which are read as they are needed.
+pub struct Known<'a> {
+    older: Rows,
+    recent: Peekable<std::vec::IntoIter<&'a Row>>,
+    next: Option<Row>,
+}
+
+impl Known<'_> {
+    pub fn next_if(&mut self, is_wanted: impl FnOnce(&Row) -> bool) -> io::Result<Option<Row>> {
+        if !self.next.as_ref().is_some_and(is_wanted) {
+            return Ok(None);
+        }
+        let following = self.merged()?;
+        Ok(std::mem::replace(&mut self.next, following))
+    }
+
+    fn merged(&mut self) -> io::Result<Option<Row>> {
+        while let Some(&recent) = self.recent.peek() {
+            if let Some(older) = self.older.next_if(|row| row.path() < recent.path())? {
+                return Ok(Some(older));
+            }
+            self.older.next_if(|row| row.path() == recent.path())?;
+            self.recent.next();
+            if !recent.fields().is_empty() {
+                return Ok(Some(recent.clone()));
+            }
+        }
+        self.older.next().transpose()
+    }
+}
+
+impl Iterator for Known<'_> {
+    type Item = io::Result<Row>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.next_if(|_| true).transpose()
+    }
+}

@@ -1,0 +1,308 @@
+//! Finding the paths that may have changed, from their metadata alone.
+//!
+//! Folders are read in the order of the cache's rows, so the two are compared as they go by.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::Metadata;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use super::cache::{Cache, Known};
+use super::entry::{Entry, Held, Reason, Stamp};
+use super::sqlite;
+use super::table::Row;
+use crate::base::files;
+use crate::effects::loss::{Evidence, evidence_for, valuables_in};
+use crate::guard::undo::checkout::Checkout;
+use crate::world::{Repo, paths};
+
+/// One scan takes up no more paths than this, which bounds its memory.
+const MAX_SUSPECTS: usize = 110_000;
+
+/// A suspect is a path whose row no longer holds.
+pub struct Suspect {
+    pub path: PathBuf,
+    pub old: Option<Row>,
+    pub seen: Seen,
+}
+
+/// This is what the walk saw at a path.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Seen {
+    /// A file or a link.
+    File {
+        size: u64,
+    },
+    EmptyFolder,
+    PassedOver,
+    /// Nothing, or a folder that needs no row of its own.
+    Nothing,
+}
+
+/// A survey is the result of a walk. Its paths are relative to the checkout.
+#[derive(Default)]
+pub struct Survey {
+    pub suspects: Vec<Suspect>,
+    /// What is not saved, and is not to be tried again.
+    pub not_saved: Vec<(PathBuf, Reason)>,
+    /// Git's new answers on which folders it ignores.
+    pub ignored: BTreeMap<String, bool>,
+}
+
+pub struct Walk<'a> {
+    checkout: &'a Checkout,
+    cache: &'a Cache,
+    deadline: Instant,
+    /// Whether files that were too large get another try.
+    retries: bool,
+    /// Folders that wait for git to say whether it ignores them.
+    undecided: Vec<PathBuf>,
+    survey: Survey,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(checkout: &'a Checkout, cache: &'a Cache, deadline: Instant, retries: bool) -> Self {
+        Self {
+            checkout,
+            cache,
+            deadline,
+            retries,
+            undecided: Vec::new(),
+            survey: Survey::default(),
+        }
+    }
+
+    /// Looks at all that is at and below `top`.
+    pub fn tree(&mut self, top: &Path) -> io::Result<()> {
+        let mut known = self.cache.below(top)?;
+        self.visit(top, self.metadata(top), &mut known)?;
+        self.note_gone(&mut known, |_| true)
+    }
+
+    /// Looks at the files that git could not bring back at the last scan, apart from those that are
+    /// below one of `tops`.
+    pub fn known_unsaved(&mut self, tops: &[PathBuf]) -> io::Result<()> {
+        for row in self.cache.below(Path::new(""))? {
+            let row = row?;
+            if !Entry::is_committed(&row) && !tops.iter().any(|top| row.path().starts_with(top)) {
+                let path = row.path().to_owned();
+                self.single(&path, Some(row));
+            }
+        }
+        Ok(())
+    }
+
+    /// Walks the folders that had to wait, and gives the result.
+    pub fn finish(mut self) -> io::Result<Survey> {
+        while !self.undecided.is_empty() {
+            let folders = std::mem::take(&mut self.undecided);
+            let ignored = self.checkout.repo.as_ref().map(|repo| repo.ignored_among(&folders));
+            let ignored = BTreeSet::from_iter(ignored.unwrap_or_default());
+            for folder in folders {
+                let name = folder.to_string_lossy().into_owned();
+                self.survey.ignored.insert(name, ignored.contains(&folder));
+                self.tree(&folder)?;
+            }
+        }
+        Ok(self.survey)
+    }
+
+    /// What is at `path` itself. Nothing is reached through a link.
+    fn metadata(&self, path: &Path) -> io::Result<Metadata> {
+        let root = &self.checkout.root;
+        let mut above = path.ancestors().skip(1).filter(|above| !above.as_os_str().is_empty());
+        if above.any(|above| root.join(above).is_symlink()) {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        root.join(path).symlink_metadata()
+    }
+
+    fn visit(
+        &mut self,
+        path: &Path,
+        metadata: io::Result<Metadata>,
+        known: &mut Known,
+    ) -> io::Result<()> {
+        // Comparing bytes is much quicker than comparing paths, and the next row is nearly always
+        // the right one.
+        let is_own = |row: &Row| row.path().as_os_str() == path.as_os_str();
+        let mut old = known.next_if(is_own)?;
+        if old.is_none() {
+            self.note_gone(known, |row| row.path() < path)?;
+            old = known.next_if(is_own)?;
+        }
+        match files::if_present(metadata) {
+            Ok(Some(metadata)) if metadata.is_dir() => self.folder(path, old, known),
+            Ok(metadata) => {
+                self.file(path, metadata.as_ref(), old);
+                Ok(())
+            }
+            Err(_) => self.give_up(path, old, known, Reason::Unreadable),
+        }
+    }
+
+    fn file(&mut self, path: &Path, metadata: Option<&Metadata>, old: Option<Row>) {
+        // Sockets and pipes hold nothing.
+        let Some(metadata) = metadata.filter(|file| file.is_file() || file.is_symlink()) else {
+            return self.suspect(path, old, Seen::Nothing);
+        };
+        match &old {
+            Some(row) if Stamp::of(metadata).settles(row) => {
+                if Entry::is_committed(row) {
+                    return;
+                }
+                match Entry::from_row(row).map(|entry| entry.held) {
+                    Some(Held::NotSaved(_)) if self.retries => {}
+                    Some(Held::NotSaved(reason)) => {
+                        return self.survey.not_saved.push((path.to_owned(), reason));
+                    }
+                    _ => return,
+                }
+            }
+            None if sqlite::is_shared_memory(&self.checkout.root.join(path)) => return,
+            _ => {}
+        }
+        self.suspect(path, old, Seen::File { size: metadata.len() });
+    }
+
+    /// Looks at a path without walking it, if it is a folder.
+    fn single(&mut self, path: &Path, old: Option<Row>) {
+        match files::if_present(self.metadata(path)) {
+            Ok(Some(metadata)) if metadata.is_dir() => {
+                let held = old.as_ref().and_then(Entry::from_row).map(|entry| entry.held);
+                if !matches!(held, Some(Held::EmptyFolder | Held::PassedOver)) {
+                    self.suspect(path, old, Seen::Nothing);
+                }
+            }
+            Ok(metadata) => self.file(path, metadata.as_ref(), old),
+            Err(_) => self.survey.not_saved.push((path.to_owned(), Reason::Unreadable)),
+        }
+    }
+
+    fn folder(&mut self, path: &Path, old: Option<Row>, known: &mut Known) -> io::Result<()> {
+        let full = self.checkout.root.join(path);
+        let is_top = path.as_os_str().is_empty();
+        if !is_top {
+            match self.is_rebuildable(path, &full) {
+                Some(true) => return self.rebuildable(path, old, known),
+                Some(false) => {}
+                None => {
+                    self.undecided.push(path.to_owned());
+                    return skip(known, path);
+                }
+            }
+        }
+        if Instant::now() > self.deadline || self.survey.suspects.len() > MAX_SUSPECTS {
+            return self.give_up(path, old, known, Reason::OutOfTime);
+        }
+        let listing = full.read_dir().and_then(|entries| {
+            entries.map(|entry| entry.map(|entry| (entry.file_name(), entry))).collect()
+        });
+        let mut children: Vec<_> = match files::if_present(listing) {
+            Ok(children) => children.unwrap_or_default(),
+            Err(_) => return self.give_up(path, old, known, Reason::Unreadable),
+        };
+        let has_git = children.iter().any(|(name, _)| name == ".git");
+        if full == self.checkout.user_state || (has_git && !is_top && is_linked_worktree(&full)) {
+            self.suspect(path, old, Seen::PassedOver);
+            return skip(known, path);
+        }
+        let is_empty = children.is_empty() && !is_top;
+        self.suspect(path, old, if is_empty { Seen::EmptyFolder } else { Seen::Nothing });
+
+        children.sort_unstable_by(|one, other| one.0.cmp(&other.0));
+        let mut child = PathBuf::new();
+        for (name, entry) in children {
+            if !(is_top && name == ".git") {
+                path.clone_into(&mut child);
+                child.push(name);
+                self.visit(&child, entry.metadata(), known)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if git has yet to be asked.
+    fn is_rebuildable(&self, path: &Path, full: &Path) -> Option<bool> {
+        match evidence_for(full) {
+            Evidence::Enough => Some(true),
+            Evidence::IfIgnored if self.checkout.repo.is_some() => {
+                let name = path.to_string_lossy();
+                let answers = [&self.survey.ignored, &self.cache.summary.ignored];
+                answers.iter().find_map(|answers| answers.get(&*name)).copied()
+            }
+            Evidence::IfIgnored | Evidence::None => Some(false),
+        }
+    }
+
+    /// Of a folder that a tool would make again, only these files count: those that are tracked,
+    /// valuable, or known because a call once named them.
+    fn rebuildable(&mut self, path: &Path, old: Option<Row>, known: &mut Known) -> io::Result<()> {
+        self.suspect(path, old, Seen::PassedOver);
+        let Checkout { root, folder, .. } = self.checkout;
+        let mut wanted = BTreeMap::new();
+        for row in self.cache.summary.commit.table(folder).below(path)? {
+            wanted.insert(row?.path().to_owned(), None);
+        }
+        for valuable in valuables_in(&root.join(path)) {
+            for part in sqlite::parts(valuable.strip_prefix(root).unwrap_or(&valuable)) {
+                wanted.insert(part, None);
+            }
+        }
+        while let Some(row) = known.next_if(|row| row.path().starts_with(path))? {
+            wanted.insert(row.path().to_owned(), Some(row));
+        }
+        for (path, old) in wanted {
+            self.single(&path, old);
+        }
+        Ok(())
+    }
+
+    /// Leaves all that is known at and below `path` as it is.
+    fn give_up(
+        &mut self,
+        path: &Path,
+        old: Option<Row>,
+        known: &mut Known,
+        reason: Reason,
+    ) -> io::Result<()> {
+        self.survey.not_saved.push((path.to_owned(), reason));
+        if old.is_none() {
+            self.suspect(path, None, Seen::PassedOver);
+        }
+        skip(known, path)
+    }
+
+    fn note_gone(&mut self, known: &mut Known, is_past: impl Fn(&Row) -> bool) -> io::Result<()> {
+        while let Some(row) = known.next_if(&is_past)? {
+            let path = row.path().to_owned();
+            self.survey.suspects.push(Suspect { path, old: Some(row), seen: Seen::Nothing });
+        }
+        Ok(())
+    }
+
+    fn suspect(&mut self, path: &Path, old: Option<Row>, seen: Seen) {
+        let held = || old.as_ref().and_then(Entry::from_row).map(|entry| entry.held);
+        let is_as_before = match seen {
+            Seen::File { .. } => false,
+            Seen::EmptyFolder => held() == Some(Held::EmptyFolder),
+            Seen::PassedOver => held() == Some(Held::PassedOver),
+            Seen::Nothing => old.is_none(),
+        };
+        if !is_as_before {
+            self.survey.suspects.push(Suspect { path: path.to_owned(), old, seen });
+        }
+    }
+}
+
+fn skip(known: &mut Known, folder: &Path) -> io::Result<()> {
+    while known.next_if(|row| row.path().starts_with(folder))?.is_some() {}
+    Ok(())
+}
+
+/// Such a worktree is a checkout of its own.
+fn is_linked_worktree(folder: &Path) -> bool {
+    !paths::is_folder(&folder.join(".git"))
+        && Repo::at(folder).is_some_and(|repo| repo.git_dir != repo.common_dir)
+}
