@@ -1,5 +1,6 @@
 //! The one door to other programs. A failure names its command, and each run is logged.
 
+use std::fs::File;
 use std::io::{Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Output, Stdio};
@@ -20,13 +21,22 @@ pub struct Subprocess {
     command: Command,
     name: Option<String>,
     input: Option<Vec<u8>>,
+    input_file: Option<File>,
+    output_file: Option<File>,
     deadline: Option<Instant>,
 }
 
 impl Subprocess {
     /// Takes a command with its arguments, folder and environment already set.
     pub fn new(command: Command) -> Self {
-        Self { command, name: None, input: None, deadline: None }
+        Self {
+            command,
+            name: None,
+            input: None,
+            input_file: None,
+            output_file: None,
+            deadline: None,
+        }
     }
 
     /// Has errors call it by this name, where the whole command line would only confuse.
@@ -38,6 +48,18 @@ impl Subprocess {
     /// Gives it bytes to read. Without them, a program that is waited for reads nothing.
     pub fn with_input(mut self, input: impl Into<Vec<u8>>) -> Self {
         self.input = Some(input.into());
+        self
+    }
+
+    /// Has it read a file, which may be too large for memory.
+    pub fn reading(mut self, file: File) -> Self {
+        self.input_file = Some(file);
+        self
+    }
+
+    /// Has it print to a file, so that its output is never held in memory.
+    pub fn printing_to(mut self, file: File) -> Self {
+        self.output_file = Some(file);
         self
     }
 
@@ -75,7 +97,8 @@ impl Subprocess {
     fn run(&mut self) -> Result<Output> {
         let began = Instant::now();
         let stdin = self.stdin().with_context(|| format!("cannot run {}", self.name()))?;
-        self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let stdout = self.output_file.take().map_or_else(Stdio::piped, Stdio::from);
+        self.command.stdin(stdin).stdout(stdout).stderr(Stdio::piped());
         let output = match self.deadline {
             Some(deadline) => self.run_until(deadline)?,
             None => self.start()?.wait_with_output().with_context(|| self.cannot_wait())?,
@@ -111,7 +134,10 @@ impl Subprocess {
     }
 
     /// Input goes through a file, because two full pipes would wait for each other.
-    fn stdin(&self) -> Result<Stdio> {
+    fn stdin(&mut self) -> Result<Stdio> {
+        if let Some(file) = self.input_file.take() {
+            return Ok(file.into());
+        }
         let Some(input) = &self.input else { return Ok(Stdio::null()) };
         let mut file = tempfile::tempfile()?;
         file.write_all(input)?;

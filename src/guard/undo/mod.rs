@@ -7,6 +7,7 @@ pub mod change;
 pub mod checkout;
 mod collect;
 pub mod objects;
+pub mod refs;
 mod restore;
 pub mod scan;
 mod snapshot;

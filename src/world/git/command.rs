@@ -1,6 +1,7 @@
 //! One run of the `git` program.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -87,6 +88,18 @@ impl Git {
     /// What it printed. Any status but success is an error.
     pub fn output(self) -> Result<Vec<u8>> {
         self.into_subprocess()?.stdout()
+    }
+
+    /// Runs it with its output going to a file.
+    pub fn print_to(self, file: File) -> Result<()> {
+        self.into_subprocess()?.printing_to(file).stdout()?;
+        Ok(())
+    }
+
+    /// Runs it with a file for its input.
+    pub fn read_from(self, file: File) -> Result<()> {
+        self.into_subprocess()?.reading(file).stdout()?;
+        Ok(())
     }
 
     /// For a command that says "no" by a silent status of 1. Any other failure is an error.
