@@ -17,6 +17,8 @@ use super::time;
 
 /// How much of a file is looked at to tell a program from a script.
 const SNIFFED_BYTES: u64 = 128;
+/// A holder of a lock that is suspended must not stall a hook until its host gives up on it.
+const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Runs `create`, and once more after making the folder if that was missing, so the usual case
 /// costs one call.
@@ -83,15 +85,27 @@ pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> 
 
 /// Holds an exclusive lock until the file is dropped. The system releases it if the process dies.
 pub fn lock(path: &Path) -> io::Result<File> {
-    // A holder that is suspended must not stall a hook until its host gives up on it.
-    lock_within(path, Duration::from_secs(3))
+    lock_within(path, LOCK_PATIENCE)
 }
 
 /// As `lock`, with the time for which it waits for another holder.
 pub fn lock_within(path: &Path, patience: Duration) -> io::Result<File> {
-    let file = open_private(path, File::options().create(true).write(true))?;
+    acquire(path, patience, File::try_lock)
+}
+
+/// As `lock`, but any number of processes may hold this kind at once.
+pub fn lock_shared(path: &Path) -> io::Result<File> {
+    acquire(path, LOCK_PATIENCE, File::try_lock_shared)
+}
+
+fn acquire(
+    path: &Path,
+    patience: Duration,
+    attempt: fn(&File) -> Result<(), TryLockError>,
+) -> io::Result<File> {
+    let file = open_private(path, File::options().create(true).read(true).write(true))?;
     let deadline = Instant::now() + patience;
-    while let Err(error) = file.try_lock() {
+    while let Err(error) = attempt(&file) {
         if matches!(error, TryLockError::Error(_)) || Instant::now() > deadline {
             return Err(error.into());
         }

@@ -6,6 +6,7 @@ use crate::base::id::SessionId;
 use crate::features::Features;
 use crate::features::gates::WORKER_VARIABLE;
 use crate::guard::Guard;
+use crate::guard::undo::Checkpoints;
 use crate::hosts::Host;
 use crate::hosts::event::Event;
 use crate::sessions::inbox::Message;
@@ -58,6 +59,11 @@ impl Hook {
     /// `None` outside a repository.
     pub fn features(&self) -> Option<Features<'_>> {
         Features::of(&self.guard.world, &self.guard.config)
+    }
+
+    /// Undo's view of the actor's calls.
+    pub fn checkpoints(&self) -> Checkpoints<'_> {
+        Checkpoints::of(&self.guard, &self.event.actor)
     }
 
     /// True the first time that this session comes to `topic`.

@@ -5,6 +5,7 @@ use super::{lifecycle, post_tool, pre_tool, prompt, subagents};
 use crate::base::diagnostics::Logged;
 use crate::base::panics::failing_open;
 use crate::guard::SELF_TEST_SESSION;
+use crate::guard::undo::{Ending, eviction};
 use crate::hosts::Host;
 use crate::hosts::event::{EventKind, Reply, ToolCall};
 use crate::world::answers::{Answer, AnswerSlot};
@@ -53,6 +54,7 @@ fn handle(hook: &Hook) -> Reply {
     if Spool::is_in_use() {
         record_sandboxed_requests(hook);
     }
+    failing_open(|| end_calls_in_flight(hook));
     match &hook.event.kind {
         EventKind::PreTool(call) => pre_tool::handle(hook, call),
         EventKind::PostTool(call) => post_tool::handle(hook, call),
@@ -65,6 +67,21 @@ fn handle(hook: &Hook) -> Reply {
             subagents::ends(hook, result, transcript.as_deref())
         }
         EventKind::Other => Reply::Pass,
+    }
+}
+
+/// A call whose end the host has not reported is over by the actor's next event.
+fn end_calls_in_flight(hook: &Hook) {
+    let checkpoints = hook.checkpoints();
+    match &hook.event.kind {
+        EventKind::PreTool(next) => checkpoints.end_unreported(next),
+        EventKind::Prompt(_) | EventKind::SessionStart => checkpoints.end_all(Ending::Interrupted),
+        EventKind::Stop { .. } | EventKind::SubagentStop { .. } => {
+            checkpoints.end_all(Ending::Implied);
+            eviction::evict_if_due(&hook.guard.world.env, hook.guard.config.undo).logged();
+        }
+        EventKind::SessionEnd => checkpoints.end_session(),
+        EventKind::PostTool(_) | EventKind::SubagentStart | EventKind::Other => {}
     }
 }
 

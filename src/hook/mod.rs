@@ -3,6 +3,7 @@
 //! `run` is the edge of the process, and `dispatch` picks the handler for the event.
 
 mod agendas;
+mod checkpoints;
 mod checks;
 mod context;
 mod deadline;

@@ -4,8 +4,10 @@ use super::context::Hook;
 use crate::guard::scripts;
 use crate::hosts::event::{Reply, ToolCall};
 
-/// A Yes in the host's own dialog shows only in that the call has run.
+/// Writes down what the call has changed.
 pub fn handle(hook: &Hook, call: &ToolCall) -> Reply {
+    // A Yes in the host's own dialog shows only in that the call has run.
     scripts::approve_asked(&hook.guard.world, hook.session(), call);
+    hook.checkpoints().after_call(call);
     Reply::Pass
 }

@@ -1,17 +1,17 @@
-//! Before a tool runs: judge the call, honour an approval, take leases, save what it would
-//! destroy, and answer.
+//! Before a tool runs: judge the call, honour an approval, take leases, save what it may
+//! change, and answer.
 
 use super::context::Hook;
 use super::leases::{self, Coordination};
 use super::outcome::Outcome;
 use super::texts::{lines, notes};
-use super::{checks, nudge, rulings};
+use super::{checkpoints, checks, nudge, rulings};
 use crate::base::diagnostics::Logged;
 use crate::base::panics::failing_open;
 use crate::features::gates::Ruling;
-use crate::guard::consent::{Approvals, Subject, describe};
+use crate::guard::consent::{Approvals, Subject};
 use crate::guard::log::{self, LoggedCall};
-use crate::guard::undo::{self, Occasion, Targets};
+use crate::guard::undo::Gaps;
 use crate::guard::{Assessment, scripts};
 use crate::hosts::event::{Reply, ToolCall};
 use crate::install::Site;
@@ -42,19 +42,26 @@ pub fn handle(hook: &Hook, call: &ToolCall) -> Reply {
         return Reply::Block(lines([refusal, note]).unwrap_or_default());
     }
 
-    if let Some(harm) = judged.save(outcome) {
+    let gaps = judged.checkpoint(outcome);
+    if let Some(harm) = gaps.harm() {
         if outcome == Outcome::Approved {
             note = lines([Some(format!("harness: tell the person that this call {harm}.")), note]);
         } else {
             let finding = Finding::of(&rules::UNSAVED, &hook.guard.config, harm);
             judged.assessment.findings.extend(finding);
             outcome = judged.outcome();
+            if !outcome.may_run() {
+                hook.checkpoints().cancel(call);
+            }
         }
+    } else if outcome != Outcome::HostAsks {
+        note = lines([note, checkpoints::tell_of(hook, &gaps.others)]);
     }
 
     if let Err(error) = rulings::record(hook, &judged.ruling, outcome.may_run())
         && outcome.may_run()
     {
+        hook.checkpoints().cancel(call);
         return Reply::Block(format!(
             "harness: the call is refused, because its feature cannot record it: {error:#}. \
              Tell the person."
@@ -89,18 +96,13 @@ impl<'a> JudgedCall<'a> {
         }
     }
 
-    /// Saves what the call would destroy. Gives the harm if some of that could not be saved.
-    fn save(&self, outcome: Outcome) -> Option<String> {
+    /// Saves what the call may change. Gives what could not be saved.
+    fn checkpoint(&self, outcome: Outcome) -> Gaps {
         if !outcome.may_run() {
-            return None;
+            return Gaps::default();
         }
-        let guard = &self.hook.guard;
-        let targets =
-            Targets::of(&self.assessment.steps, &self.assessment.facts.losses, &guard.world);
-        let occasion =
-            || Occasion { command: describe(self.call), was_asked: outcome == Outcome::HostAsks };
-        let error = undo::save(&targets, guard.config.undo, occasion).err()?;
-        Some(format!("{error:#}"))
+        let was_asked = outcome == Outcome::HostAsks;
+        self.hook.checkpoints().before_call(self.call, &self.assessment, was_asked)
     }
 
     fn reply(&self, outcome: Outcome, note: Option<String>) -> Reply {

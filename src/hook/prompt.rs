@@ -5,8 +5,8 @@ use super::texts::Announcement;
 use super::texts::lines;
 use super::{agendas, messages};
 use crate::base::diagnostics::Logged;
-use crate::guard::ApproveLine;
 use crate::guard::consent::{Approvals, Speaker};
+use crate::guard::{ApproveLine, undo};
 use crate::hosts;
 use crate::hosts::event::Reply;
 use crate::sessions::inbox;
@@ -14,6 +14,9 @@ use crate::sessions::inbox;
 /// Takes an approval if the message is one, and adds the news from other sessions.
 pub fn handle(hook: &Hook, message: &str) -> Reply {
     Approvals::of(&hook.guard.world).note_host();
+    if is_from_person(message) && !hook.is_subagent() {
+        undo::begin_turn(&hook.guard.world.env, hook.session()).logged();
+    }
     let approval = ApproveLine::from_message(message).map(|line| approve(hook, &line));
     let Announcement { note, notice } = approval.unwrap_or_default();
     match (lines([Some(note), news(hook, message)]), notice) {
@@ -23,6 +26,11 @@ pub fn handle(hook: &Hook, message: &str) -> Reply {
     }
 }
 
+/// Hosts send their own notifications, and ours, as if they were prompts.
+fn is_from_person(message: &str) -> bool {
+    !message.starts_with('<') && !message.contains(inbox::NOTICE)
+}
+
 fn news(hook: &Hook, message: &str) -> Option<String> {
     let sessions = hook.sessions()?;
     if hook.is_subagent() {
@@ -30,9 +38,7 @@ fn news(hook: &Hook, message: &str) -> Option<String> {
     }
     // Not every host says so when a session resumes.
     sessions.register(hook.session(), hook.guard.host.id).logged();
-    // Hosts send their own notifications, and ours, as if they were prompts.
-    let is_from_person = !message.starts_with('<') && !message.contains(inbox::NOTICE);
-    if is_from_person {
+    if is_from_person(message) {
         sessions.reset_rounds(hook.session());
     }
     if !hook.guard.host.shows_context {

@@ -68,6 +68,8 @@ pub const HOST: Host = Host {
             ("beforeShellExecution", EventName::PreTool),
             ("beforeReadFile", EventName::PreTool),
             ("beforeMCPExecution", EventName::PreTool),
+            ("postToolUse", EventName::PostTool),
+            ("postToolUseFailure", EventName::PostTool),
             ("beforeSubmitPrompt", EventName::Prompt),
             ("sessionStart", EventName::SessionStart),
             ("stop", EventName::Stop),
@@ -153,6 +155,7 @@ fn read_payload<'a>(fields: &Fields<'a>) -> Result<Payload<'a>> {
         payload.actor.session = conversation;
     }
     payload.is_continued |= fields.get::<u32>("loop_count")? > Some(0);
+    payload.duration_ms = fields.get("duration")?;
     // It may run two entries for one call.
     payload.repeats = payload.call_id.clone();
     Ok(payload)

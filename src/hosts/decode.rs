@@ -167,5 +167,6 @@ fn tool_call(host: &'static Host, payload: &mut Payload) -> Result<(ToolCall, Op
     };
     call.id = payload.call_id.take();
     call.repeats = payload.repeats.take();
+    call.seconds = payload.duration_ms.map(|millis| (millis / 1000.0).ceil() as u64);
     Ok((call, folder))
 }

@@ -73,6 +73,8 @@ pub struct ToolCall {
     pub id: Option<String>,
     /// The call that this one may repeat: some hosts report one action twice.
     pub repeats: Option<String>,
+    /// For how long it has run, where the host says so afterwards.
+    pub seconds: Option<u64>,
 }
 
 /// An MCP tool is named by its server, and by its own name there.
@@ -165,6 +167,7 @@ impl ToolCall {
             mcp: None,
             id: None,
             repeats: None,
+            seconds: None,
         }
     }
 }

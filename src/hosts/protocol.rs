@@ -39,6 +39,8 @@ pub struct Payload<'a> {
     pub call_id: Option<String>,
     /// The call that this one may repeat.
     pub repeats: Option<String>,
+    /// For how many milliseconds the call has run.
+    pub duration_ms: Option<f64>,
     pub prompt: Option<String>,
     /// Whether a hook has already prolonged the turn.
     pub is_continued: bool,

@@ -52,6 +52,11 @@ impl Boundary {
         Self { worktrees, repo, home, own_temporary, notes: Vec::new(), transcript }
     }
 
+    /// The top of each folder in which the session works.
+    pub fn worktrees(&self) -> &[PathBuf] {
+        &self.worktrees
+    }
+
     /// Counts a host's notes as scratch space.
     pub fn add_notes(&mut self, notes: Notes) {
         self.notes.push(notes);

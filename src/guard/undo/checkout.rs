@@ -37,6 +37,12 @@ pub struct Checkout {
     pub(super) user_state: PathBuf,
 }
 
+/// A lock on a checkout is held until it is dropped.
+pub struct Lock {
+    _checkout: File,
+    _store: File,
+}
+
 /// A location says which folder some state is about.
 #[derive(PartialEq, Serialize, Deserialize)]
 struct Location {
@@ -92,8 +98,9 @@ impl Checkout {
         checkouts.map(|(folder, at)| Self::new(at.root.to_path(), folder, env)).collect()
     }
 
-    /// Keeps other processes from its state until the file is dropped.
-    pub fn lock(&self) -> Result<File> {
+    /// Keeps other processes from its state, and eviction from the store.
+    pub fn lock(&self) -> Result<Lock> {
+        let store = self.objects.lock_shared().context("cannot lock undo's store")?;
         let lock = files::lock(&self.folder.join("lock"))
             .with_context(|| format!("cannot lock undo's state in {}", self.folder.display()))?;
         let path = self.folder.join(LOCATION);
@@ -104,7 +111,7 @@ impl Checkout {
         if stored.is_none_or(|stored| stored != location && self.root.exists()) {
             location.save(&path)?;
         }
-        Ok(lock)
+        Ok(Lock { _checkout: lock, _store: store })
     }
 
     fn new(root: PathBuf, folder: PathBuf, env: &Environment) -> Self {

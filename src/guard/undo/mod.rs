@@ -3,23 +3,38 @@
 //! A snapshot is one private file outside git's object store, so it touches no index, ref or stash
 //! and is never pushed.
 
+mod calls;
 pub mod change;
 pub mod checkout;
+mod checkpoints;
 mod collect;
+pub mod eviction;
 pub mod objects;
+mod owners;
+mod recorder;
 pub mod refs;
 mod restore;
 pub mod scan;
 mod snapshot;
+mod stakes;
 pub mod stored_path;
 mod targets;
+mod tickets;
+pub mod timeline;
+mod worth;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+pub use calls::Ending;
+pub use checkpoints::{Checkpoints, Gap, Gaps};
+pub use owners::{Owner, owner_of};
+pub use recorder::catch_up;
 pub use restore::{Restored, restore};
 pub use snapshot::{Manifest, Occasion, Snapshot};
 pub use targets::Targets;
+pub use tickets::{begin_turn, turn_of};
+pub use timeline::Timeline;
 
 use crate::base::text::{first_few, one_line};
 use crate::base::{files, time};

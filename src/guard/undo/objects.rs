@@ -3,11 +3,13 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
+use crate::base::diagnostics::Logged;
 use crate::base::files::{self, folder_of, name_of};
 use crate::base::id::ContentId;
 use crate::base::text::hex;
@@ -15,6 +17,8 @@ use crate::base::time;
 use crate::world::Environment;
 
 const CHUNK_BYTES: usize = 32 << 10;
+/// What one byte of the tally of growth stands for.
+const TALLY_BYTES: u64 = 4 << 10;
 /// Holds what is still being written.
 const INCOMING: &str = "incoming";
 
@@ -45,12 +49,8 @@ impl Objects {
             // A log that grows as fast as it is read must still have an end.
             return self.fill(copy, file.take(file.metadata()?.len()));
         }
-        let mut hash = Sha256::new();
-        read_in_chunks(copy.as_file(), |chunk| {
-            hash.update(chunk);
-            Ok(())
-        })?;
-        self.keep(copy, hash)
+        let id = id_of(copy.as_file())?;
+        self.keep(copy, id)
     }
 
     /// Saves all that `source` gives, without holding it in memory.
@@ -66,11 +66,6 @@ impl Objects {
     /// The bytes that some content takes. `None` if the store does not have it.
     pub fn size(&self, id: &ContentId) -> Option<u64> {
         self.path_of(id).metadata().ok().map(|metadata| metadata.len())
-    }
-
-    /// When some content was last saved. A scan may be about to refer to what is recent.
-    pub fn saved_at(&self, id: &ContentId) -> Option<u64> {
-        files::modified(&self.path_of(id))
     }
 
     /// Counts some content as saved just now. Says whether the store has it.
@@ -97,6 +92,42 @@ impl Objects {
         files::remove_older_than(&self.folder.join(INCOMING), time::HOUR);
     }
 
+    /// Keeps eviction away until the file is dropped.
+    pub(super) fn lock_shared(&self) -> io::Result<File> {
+        files::lock_shared(&self.folder.with_file_name("lock"))
+    }
+
+    /// Keeps everyone else from the store. It fails at once if someone is using it.
+    pub(super) fn lock_alone(&self) -> io::Result<File> {
+        files::lock_within(&self.folder.with_file_name("lock"), Duration::ZERO)
+    }
+
+    /// Whether anything has ever been saved.
+    pub(super) fn exist(&self) -> bool {
+        self.folder.exists()
+    }
+
+    /// The most that has been saved since `reset_growth`, in bytes.
+    pub(super) fn growth(&self) -> u64 {
+        self.tally().metadata().map_or(0, |tally| tally.len() * TALLY_BYTES)
+    }
+
+    /// Counts the growth from now on.
+    pub(super) fn reset_growth(&self) -> io::Result<()> {
+        files::if_present(fs_err::remove_file(self.tally())).map(drop)
+    }
+
+    /// Its length counts what has been saved, so that any process can add to it without a lock.
+    fn tally(&self) -> PathBuf {
+        self.folder.with_file_name("growth")
+    }
+
+    fn count(&self, bytes: u64) -> io::Result<()> {
+        let mut tally =
+            files::open_private(&self.tally(), File::options().create(true).append(true))?;
+        tally.write_all(&vec![b'.'; bytes.div_ceil(TALLY_BYTES) as usize])
+    }
+
     fn path_of(&self, id: &ContentId) -> PathBuf {
         // An id comes from a stored record, and a damaged one must not lead out of the store.
         match id.split_at_checked(2) {
@@ -117,17 +148,27 @@ impl Objects {
             hash.update(chunk);
             copy.write_all(chunk)
         })?;
-        self.keep(copy, hash)
+        self.keep(copy, ContentId::new(hex(&hash.finalize())))
     }
 
-    fn keep(&self, copy: NamedTempFile, hash: Sha256) -> Result<ContentId> {
-        let id = ContentId::new(hex(&hash.finalize()));
+    fn keep(&self, copy: NamedTempFile, id: ContentId) -> Result<ContentId> {
         let path = self.path_of(&id);
+        self.count(copy.as_file().metadata()?.len()).logged();
         let mut copy = copy.into_temp_path();
         files::in_private_folder(folder_of(&path), || std::fs::rename(&copy, &path))?;
         copy.disable_cleanup(true);
         Ok(id)
     }
+}
+
+/// The id that the store would give to all that `source` gives.
+pub(super) fn id_of(source: impl Read) -> io::Result<ContentId> {
+    let mut hash = Sha256::new();
+    read_in_chunks(source, |chunk| {
+        hash.update(chunk);
+        Ok(())
+    })?;
+    Ok(ContentId::new(hex(&hash.finalize())))
 }
 
 /// Hands all that `source` gives to `take`, a piece at a time.

@@ -24,6 +24,7 @@ pub use entry::Reason;
 use entry::{Entry, Held, Stamp, changed_at};
 use save::{Saver, now};
 use settle::Settlement;
+pub(super) use sqlite::main_file;
 use walk::{Survey, Walk};
 
 use super::change::{Change, Content, Version};
@@ -145,6 +146,15 @@ impl Checkout {
             }
         }
         Ok(unsaved)
+    }
+
+    /// Takes these files out of the last scan, so that the next one saves them anew.
+    pub(super) fn forget<'a>(&self, paths: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
+        let mut cache = Cache::load(&self.folder);
+        for path in paths {
+            cache.set(path.clone(), None);
+        }
+        cache.save()
     }
 
     fn look(&self, cache: &mut Cache, scope: Scope, limits: UndoLimits) -> io::Result<Scan> {

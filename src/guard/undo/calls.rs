@@ -1,0 +1,224 @@
+//! The calls in flight in one checkout, and which of them a change belongs to.
+//!
+//! A scan sees that a file has changed, and not who changed it. So a change goes to a call only if
+//! no other session could have made it, and stays with it only if the call turns out to have run.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::change::{Author, Change, Content, SavedRefs};
+use super::checkout::Checkout;
+use super::scan::{Scope, main_file};
+use super::stored_path::StoredPath;
+use crate::base::id::SessionId;
+use crate::base::record::Record;
+use crate::base::{files, time};
+
+/// After this long without its end, a call is taken to have gone with its session.
+const LONGEST_CALL: u64 = time::HOUR;
+/// How many calls that have ended are remembered.
+const MAX_ENDED: usize = 32;
+/// The time that may pass between a change and the hook that reads the clock, in seconds.
+const CLOCK_SLACK: u64 = 3;
+
+/// These are the calls that may still change a checkout, oldest first.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Calls {
+    pub calls: Vec<Call>,
+}
+
+/// A call is one use of a tool, from its checkpoint until it can change nothing more.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Call {
+    /// The same in the events before and after it.
+    pub key: String,
+    pub session: SessionId,
+    pub turn: String,
+    pub command: String,
+    pub began: u64,
+    /// The files and folders that it names, relative to the checkout.
+    pub declared: Vec<StoredPath>,
+    /// Whether it may change other files too.
+    pub reaches_anything: bool,
+    /// The host asks the person, so it may never run.
+    pub was_asked: bool,
+    /// The host is known to say when such a call has run.
+    pub will_be_reported: bool,
+    /// What it may drop.
+    pub refs: Option<SavedRefs>,
+    /// What has changed since it began, and is its work if it turns out to have run.
+    pub held: Vec<Seen>,
+    /// It gets no more changes. But it may go on in the background, so no other session gets
+    /// those to what it declared.
+    pub has_ended: bool,
+}
+
+/// This is a change that a scan has seen, with the time at which it was made.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Seen {
+    pub change: Change,
+    pub time: u64,
+}
+
+/// An ending is how the hook learns that a call is over.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    /// The host says that it has run, and perhaps for how many seconds.
+    Reported { seconds: Option<u64> },
+    /// The agent has gone on to something else.
+    Implied,
+    /// The turn was broken off, and the person has had the files to themselves since.
+    Interrupted,
+}
+
+/// This is what has changed while a call was in flight, sorted by who changed it.
+#[derive(Default)]
+pub(super) struct Shares {
+    pub own: Vec<Change>,
+    /// Changed before the call could have run, or by a call that may never have.
+    pub unknown: Vec<Change>,
+}
+
+impl Record for Calls {}
+
+impl Calls {
+    /// The calls of `checkout`.
+    pub fn of(checkout: &Checkout) -> Result<Self> {
+        Ok(Self::load(&file_of(checkout))?.unwrap_or_default())
+    }
+
+    /// Stores them, without the ended ones that matter no more.
+    pub fn store(&mut self, checkout: &Checkout) -> Result<()> {
+        self.calls.retain(|call| !(call.has_ended && call.is_overdue()));
+        while self.calls.iter().filter(|call| call.has_ended).count() > MAX_ENDED
+            && let Some(oldest) = self.calls.iter().position(|call| call.has_ended)
+        {
+            self.calls.remove(oldest);
+        }
+        if self.calls.is_empty() {
+            files::if_present(fs_err::remove_file(file_of(checkout)))?;
+            return Ok(());
+        }
+        self.save(&file_of(checkout))
+    }
+
+    /// The position of the call that a change to `path` belongs to. Among the calls of one session,
+    /// the one that is `ending` comes first, and then the latest.
+    pub fn claimant(&self, path: &Path, ending: Option<&str>) -> Option<usize> {
+        let running_declarers = self.matching(|call| !call.has_ended && call.declares(path));
+        let candidates = if running_declarers.is_empty() {
+            self.matching(
+                |call| if call.has_ended { call.declares(path) } else { call.reaches_anything },
+            )
+        } else {
+            running_declarers
+        };
+        let (_, first) = candidates.first()?;
+        if candidates.iter().any(|(_, call)| call.session != first.session) {
+            return None;
+        }
+        let running = candidates.iter().filter(|(_, call)| !call.has_ended);
+        let (position, _) = running.max_by_key(|(_, call)| Some(call.key.as_str()) == ending)?;
+        Some(*position)
+    }
+
+    fn matching(&self, is_wanted: impl Fn(&Call) -> bool) -> Vec<(usize, &Call)> {
+        self.calls.iter().enumerate().filter(|(_, call)| is_wanted(call)).collect()
+    }
+}
+
+impl Call {
+    /// The author of what it has changed.
+    pub fn author(&self) -> Author {
+        Author::Call {
+            session: self.session.clone(),
+            turn: self.turn.clone(),
+            command: self.command.clone(),
+        }
+    }
+
+    /// Whether its end is no longer waited for.
+    pub fn is_overdue(&self) -> bool {
+        time::age(self.began) > LONGEST_CALL
+    }
+
+    /// What it declared, relative to the checkout.
+    pub fn declared_paths(&self) -> Vec<PathBuf> {
+        self.declared.iter().map(StoredPath::to_path).collect()
+    }
+
+    /// Where to look for its changes, given its `declared_paths`.
+    pub fn scope<'a>(&self, declared: &'a [PathBuf]) -> Scope<'a> {
+        if self.reaches_anything { Scope::Routine(declared) } else { Scope::Paths(declared) }
+    }
+
+    fn declares(&self, path: &Path) -> bool {
+        self.declared.iter().any(|declared| is_part_of(path, &declared.to_path()))
+    }
+
+    /// Ends the call, and gives up the changes that it holds.
+    pub fn end(&mut self, ending: Ending) -> Shares {
+        let has_run = match ending {
+            Ending::Reported { .. } => true,
+            Ending::Implied => !self.was_asked && !self.will_be_reported,
+            Ending::Interrupted => false,
+        };
+        // A call may have waited long in the host's dialog, while the person went on working.
+        let started = match ending {
+            Ending::Reported { seconds: Some(seconds) } => time::now().saturating_sub(seconds),
+            _ => self.began,
+        };
+        let mut own = BTreeMap::new();
+        let mut unknown = BTreeMap::new();
+        for Seen { change, time } in std::mem::take(&mut self.held) {
+            let is_own = time + CLOCK_SLACK >= started && (has_run || self.may_have_made(&change));
+            // Whatever follows the call's own change of a file is taken as part of it.
+            let is_own = is_own || (has_run && own.contains_key(&change.path));
+            if !is_own && let Some(earlier) = own.remove(&change.path) {
+                join(&mut unknown, earlier);
+            }
+            join(if is_own { &mut own } else { &mut unknown }, change);
+        }
+        self.has_ended = true;
+        self.declared.retain(|declared| {
+            let declared = declared.to_path();
+            !own.keys().any(|path| path.to_path().starts_with(&declared))
+        });
+        Shares { own: own.into_values().collect(), unknown: unknown.into_values().collect() }
+    }
+
+    /// A call that may never have run is given only what leaves no new work behind, so that taking
+    /// it back cannot undo an edit of the person's.
+    fn may_have_made(&self, change: &Change) -> bool {
+        let leaves_no_work = change
+            .after
+            .as_ref()
+            .is_none_or(|version| matches!(version.content, Content::Committed(_)));
+        leaves_no_work && (!self.was_asked || self.declares(&change.path.to_path()))
+    }
+}
+
+fn file_of(checkout: &Checkout) -> PathBuf {
+    checkout.folder.join("calls.json")
+}
+
+/// Whether `path` is the file or folder `declared`, lies in it, is a folder on the way to it, or is
+/// a part of the same database.
+fn is_part_of(path: &Path, declared: &Path) -> bool {
+    path.starts_with(declared)
+        || declared.starts_with(path)
+        || main_file(path) == main_file(declared)
+}
+
+/// Adds a change, as one with an earlier change of the same file.
+fn join(changes: &mut BTreeMap<StoredPath, Change>, mut change: Change) {
+    if let Some(earlier) = changes.remove(&change.path) {
+        change.before = earlier.before;
+    }
+    if change.before != change.after {
+        changes.insert(change.path.clone(), change);
+    }
+}

@@ -1,0 +1,231 @@
+//! What the hook asks of undo: a checkpoint before a call, and a look at what changed after it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::calls::{Call, Ending};
+use super::checkout::Checkout;
+use super::eviction;
+use super::recorder::Recorder;
+use super::refs;
+use super::scan::NotSaved;
+use super::stakes::{self, Stake};
+use super::stored_path::StoredPath;
+use super::tickets::{Ticket, Tickets, turn_of};
+use crate::base::diagnostics::Logged;
+use crate::base::text::{first_few, one_line};
+use crate::base::time;
+use crate::effects::changes_of;
+use crate::guard::consent::describe;
+use crate::guard::{Assessment, Guard};
+use crate::hosts::event::{Action, Actor, ToolCall};
+use crate::world::marks;
+
+const MAX_REASON_BYTES: usize = 300;
+const WALKED_LESS_OFTEN: &str = "it is too large to look through before every command, so they \
+    are saved a little later unless a call names them";
+
+/// Checkpoints follow the calls of one actor.
+pub struct Checkpoints<'a> {
+    guard: &'a Guard,
+    actor: &'a Actor,
+    tickets: Tickets,
+}
+
+/// These are the things that a checkpoint could not save.
+#[derive(Default)]
+pub struct Gaps {
+    /// What the call is known to destroy.
+    pub destroyed: Vec<Gap>,
+    /// Everything else.
+    pub others: Vec<Gap>,
+}
+
+/// A gap is something that could not be saved, as it is shown.
+pub struct Gap {
+    pub what: String,
+    pub reason: String,
+}
+
+impl<'a> Checkpoints<'a> {
+    /// The checkpoints for the calls of `actor`.
+    pub fn of(guard: &'a Guard, actor: &'a Actor) -> Self {
+        Self { guard, actor, tickets: Tickets::of(&guard.world.env, &actor.session) }
+    }
+
+    /// Saves all that the call may change. `was_asked` says that the person has yet to allow it.
+    pub fn before_call(&self, call: &ToolCall, assessment: &Assessment, was_asked: bool) -> Gaps {
+        let Assessment { steps, facts, .. } = assessment;
+        let world = &self.guard.world;
+        let stakes = stakes::of(world, &changes_of(steps, call), steps, &facts.losses);
+        let mut gaps = Gaps::default();
+        if stakes.is_empty() {
+            return gaps;
+        }
+        let ticket = Ticket {
+            key: self.tickets.key_of(call),
+            agent: self.actor.agent.clone(),
+            will_be_reported: marks::last_seen(&world.state_dir(), &self.report_mark(call))
+                .is_some(),
+            roots: stakes.keys().map(|root| root.as_path().into()).collect(),
+        };
+        // Without a ticket the files are still saved, and the changes only have no author.
+        self.tickets.add(&ticket).logged();
+        for (root, stake) in &stakes {
+            let call = Call {
+                key: ticket.key.clone(),
+                session: self.actor.session.clone(),
+                turn: turn_of(&world.env, &self.actor.session),
+                command: describe(call),
+                began: time::now(),
+                declared: relative(root, stake),
+                reaches_anything: stake.reaches_anything,
+                was_asked,
+                will_be_reported: ticket.will_be_reported,
+                refs: None,
+                held: Vec::new(),
+                has_ended: false,
+            };
+            if let Err(error) = self.save(root, stake, call, &mut gaps) {
+                self.add_failure(root, stake, &error, &mut gaps);
+            }
+        }
+        gaps
+    }
+
+    /// Writes down what a call has changed, now that its host says that it has run.
+    pub fn after_call(&self, call: &ToolCall) {
+        // A call that is reported again in another form ends with that one.
+        let repeated = call.repeats.as_deref().map(|id| self.tickets.key_of_id(id));
+        for key in [Some(self.tickets.key_of(call)), repeated].into_iter().flatten() {
+            if let Some(ticket) = self.tickets.find(&key) {
+                marks::note_event(&self.guard.world.state_dir(), &self.report_mark(call));
+                self.end(&ticket, Ending::Reported { seconds: call.seconds });
+            }
+        }
+    }
+
+    /// Forgets a call that was refused after its checkpoint.
+    pub fn cancel(&self, call: &ToolCall) {
+        if let Some(ticket) = self.tickets.find(&self.tickets.key_of(call)) {
+            self.close(&ticket, |recorder| recorder.cancel(&ticket.key));
+        }
+    }
+
+    /// Ends the actor's earlier calls, where its host would not say so. Those that it reports may
+    /// be running beside the `next`.
+    pub fn end_unreported(&self, next: &ToolCall) {
+        let own_key = next.id.as_deref().map(|id| self.tickets.key_of_id(id));
+        let next_key = self.tickets.key_of(next);
+        for ticket in self.own_tickets() {
+            let is_over = !ticket.will_be_reported || ticket.key == next_key;
+            if is_over && Some(&ticket.key) != own_key.as_ref() {
+                self.end(&ticket, Ending::Implied);
+            }
+        }
+    }
+
+    /// Ends each call of the actor's that is still in flight.
+    pub fn end_all(&self, ending: Ending) {
+        for ticket in self.own_tickets() {
+            self.end(&ticket, ending);
+        }
+    }
+
+    /// Ends each call of the session's that is still in flight, those of its subagents too.
+    pub fn end_session(&self) {
+        for ticket in self.tickets.all() {
+            self.end(&ticket, Ending::Implied);
+        }
+    }
+
+    fn own_tickets(&self) -> Vec<Ticket> {
+        let mut tickets = self.tickets.all();
+        tickets.retain(|ticket| ticket.agent == self.actor.agent);
+        tickets
+    }
+
+    /// Set once the host has reported the end of such a call. Older entries do so only for
+    /// commands.
+    fn report_mark(&self, call: &ToolCall) -> String {
+        let kind = if matches!(call.action, Action::Shell(_)) { "command" } else { "tool" };
+        format!("{}-after-{kind}", self.guard.host.id)
+    }
+
+    fn save(&self, root: &Path, stake: &Stake, mut call: Call, gaps: &mut Gaps) -> Result<()> {
+        let checkout = Checkout::at(root, &self.guard.world.env)?;
+        let _lock = checkout.lock()?;
+        if !stake.refs.is_empty() {
+            match refs::save(&checkout, &stake.refs) {
+                Ok(saved) => call.refs = Some(saved),
+                Err(error) => add_refs(stake, &error, gaps),
+            }
+        }
+        let scan = Recorder::new(&checkout, self.guard.config.undo)?.begin(call)?;
+        if scan.is_partial {
+            let what = format!("new files and first edits in {}", root.display());
+            gaps.others.push(Gap { what, reason: WALKED_LESS_OFTEN.to_owned() });
+        }
+        for NotSaved { path, reason } in scan.not_saved {
+            let path = root.join(path);
+            let list = if stake.destroys(&path) { &mut gaps.destroyed } else { &mut gaps.others };
+            list.push(Gap { what: self.guard.world.show(&path), reason: reason.to_string() });
+        }
+        Ok(())
+    }
+
+    /// Nothing of the checkout could be saved, as on a full disk.
+    fn add_failure(&self, root: &Path, stake: &Stake, error: &anyhow::Error, gaps: &mut Gaps) {
+        for path in stake.unsaved_work(root) {
+            gaps.destroyed.push(Gap::of(self.guard.world.show(&path), error));
+        }
+        add_refs(stake, error, gaps);
+        gaps.others.push(Gap::of(format!("anything in {}", root.display()), error));
+    }
+
+    fn end(&self, ticket: &Ticket, ending: Ending) {
+        self.close(ticket, |recorder| recorder.end(&ticket.key, ending));
+    }
+
+    /// Where this fails, a later scan finds the changes.
+    fn close(&self, ticket: &Ticket, close: impl Fn(Recorder) -> Result<()>) {
+        let close_in = |root: PathBuf| {
+            let checkout = Checkout::at(&root, &self.guard.world.env)?;
+            let _lock = checkout.lock()?;
+            close(Recorder::new(&checkout, self.guard.config.undo)?)
+        };
+        for root in &ticket.roots {
+            close_in(root.to_path()).logged();
+        }
+        self.tickets.remove(&ticket.key);
+        eviction::evict_if_grown(&self.guard.world.env, self.guard.config.undo).logged();
+    }
+}
+
+impl Gaps {
+    /// The rest of a sentence about the call, if it destroys something that could not be saved.
+    pub fn harm(&self) -> Option<String> {
+        let reason = &self.destroyed.first()?.reason;
+        let names = first_few(self.destroyed.iter().map(|gap| &gap.what));
+        Some(format!("destroys {names}, which could not be saved for `harness undo`: {reason}"))
+    }
+}
+
+impl Gap {
+    fn of(what: String, error: &anyhow::Error) -> Self {
+        Self { what, reason: one_line(&format!("{error:#}"), MAX_REASON_BYTES) }
+    }
+}
+
+fn add_refs(stake: &Stake, error: &anyhow::Error, gaps: &mut Gaps) {
+    for lost in &stake.refs {
+        if !gaps.destroyed.iter().any(|gap| gap.what == lost.name) {
+            gaps.destroyed.push(Gap::of(lost.name.clone(), error));
+        }
+    }
+}
+
+fn relative(root: &Path, stake: &Stake) -> Vec<StoredPath> {
+    stake.declared.iter().filter_map(|path| Some(path.strip_prefix(root).ok()?.into())).collect()
+}

@@ -1,0 +1,122 @@
+//! What undo keeps for each session: its turn, and a ticket for each of its calls in flight.
+//!
+//! An event that finds no ticket has nothing to do, and need not look for any checkout.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::stored_path::StoredPath;
+use crate::base::diagnostics::Logged;
+use crate::base::id::{SessionId, new_id};
+use crate::base::record::Record;
+use crate::base::text::sha256_hex;
+use crate::base::{files, time};
+use crate::hosts::event::ToolCall;
+use crate::world::Environment;
+
+/// How long the files of a session that never ended are kept.
+const KEPT: u64 = 2 * time::DAY;
+
+/// These are the tickets of one session.
+pub(super) struct Tickets {
+    session: SessionId,
+    folder: PathBuf,
+}
+
+/// A ticket says in which checkouts a call is in flight.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Ticket {
+    pub key: String,
+    /// The subagent that made the call.
+    pub agent: Option<String>,
+    /// The host is known to say when such a call has run.
+    pub will_be_reported: bool,
+    pub roots: Vec<StoredPath>,
+}
+
+/// A turn is all that a session does in answer to one prompt.
+#[derive(Serialize, Deserialize)]
+struct Turn {
+    id: String,
+}
+
+impl Record for Ticket {}
+impl Record for Turn {}
+
+/// Starts a new turn of the session.
+pub fn begin_turn(env: &Environment, session: &SessionId) -> Result<()> {
+    Turn { id: new_id() }.save(&Tickets::of(env, session).turn_file())
+}
+
+/// The id of the session's present turn. Before its first prompt, that is its own id.
+pub fn turn_of(env: &Environment, session: &SessionId) -> String {
+    let turn = Turn::load(&Tickets::of(env, session).turn_file()).logged().flatten();
+    turn.map_or_else(|| session.to_string(), |turn| turn.id)
+}
+
+/// Removes what sessions have left behind long ago.
+pub(super) fn prune(env: &Environment) {
+    for session in files::entries(&all_sessions(env)) {
+        files::remove_older_than(&session.join("calls"), KEPT);
+        if files::remove_if_empty(&session.join("calls")) || !session.join("calls").exists() {
+            files::remove_older_than(&session, KEPT);
+            files::remove_if_empty(&session);
+        }
+    }
+}
+
+fn all_sessions(env: &Environment) -> PathBuf {
+    env.user_state().join("undo/sessions")
+}
+
+impl Tickets {
+    /// The tickets of `session`.
+    pub fn of(env: &Environment, session: &SessionId) -> Self {
+        let folder = all_sessions(env).join(&sha256_hex(session.as_str())[..32]);
+        Self { session: session.clone(), folder }
+    }
+
+    /// The key of a call. One that has no id is known by its input.
+    pub fn key_of(&self, call: &ToolCall) -> String {
+        match &call.id {
+            Some(id) => self.key_of_id(id),
+            None => self.key_of_id(&format!("{} {:?}", call.tool, call.action)),
+        }
+    }
+
+    /// The key of the call that the host gave this id.
+    pub fn key_of_id(&self, id: &str) -> String {
+        sha256_hex(format!("{} {id}", self.session))[..32].to_owned()
+    }
+
+    /// Stores a ticket.
+    pub fn add(&self, ticket: &Ticket) -> Result<()> {
+        ticket.save(&self.file_of(&ticket.key))
+    }
+
+    /// The ticket with this key, if that call is in flight.
+    pub fn find(&self, key: &str) -> Option<Ticket> {
+        Ticket::load(&self.file_of(key)).logged().flatten()
+    }
+
+    /// The ticket of each call in flight.
+    pub fn all(&self) -> Vec<Ticket> {
+        let paths = files::entries(&self.folder.join("calls"));
+        paths.filter_map(|path| Ticket::load(&path).logged().flatten()).collect()
+    }
+
+    /// Removes the ticket with this key.
+    pub fn remove(&self, key: &str) {
+        files::if_present(fs_err::remove_file(self.file_of(key))).logged();
+    }
+
+    fn file_of(&self, key: &str) -> PathBuf {
+        self.folder.join("calls").join(key)
+    }
+
+    fn turn_file(&self) -> PathBuf {
+        self.folder.join("turn")
+    }
+}
