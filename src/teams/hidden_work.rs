@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::git;
 use crate::base::files;
-use crate::effects::loss::{is_rebuildable, valuables_in};
+use crate::effects::loss::{Evidence, evidence_for, valuables_in};
 use crate::hosts::is_worktree_mark;
 use crate::world::Repo;
 use crate::world::git::split_record;
@@ -64,7 +64,7 @@ pub fn hidden_edits(worktree: &Path) -> Result<Vec<PathBuf>> {
 /// A name such as `out` or `build` proves nothing, because people keep results there too.
 pub fn irreplaceable_in(worktree: &Path, path: &Path) -> Result<Option<PathBuf>> {
     let full = worktree.join(path);
-    let is_rebuilt = is_rebuildable(None, &full) && valuables_in(&full).next().is_none();
+    let is_rebuilt = evidence_for(&full) != Evidence::None && valuables_in(&full).next().is_none();
     if is_rebuilt || is_worktree_mark(path) {
         return Ok(None);
     }

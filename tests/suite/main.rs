@@ -39,6 +39,7 @@ mod project;
 mod release;
 mod replay;
 mod requirements;
+mod scan;
 mod scripts;
 mod shell_walk;
 mod structure;

@@ -13,6 +13,7 @@ mod worktree;
 pub use losses::Losses;
 pub use push::{PushPlan, Update};
 pub use rebuildable::{
-    Evidence, evidence_for, is_in_rebuildable, is_rebuildable, is_valuable_name, valuables_in,
+    Evidence, evidence_for, is_in_rebuildable, is_named_as_by_product, is_rebuildable,
+    is_valuable_name, valuables_in,
 };
 pub use types::{Known, Loss, LostRef, RefKind, known};

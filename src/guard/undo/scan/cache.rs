@@ -1,17 +1,17 @@
 //! The last scan of a checkout: a large table that is seldom written, and the rows that have changed
 //! since, which are few enough to be written by every scan.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, BufReader};
 use std::iter::Peekable;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::commit::Commit;
 use super::entry::{Entry, Stamp};
+use super::pace::SlowWalk;
 use super::staged::Staged;
 use super::table::{Row, Rows, Table};
 use crate::base::diagnostics::Logged;
@@ -28,7 +28,7 @@ const RECENT: &str = "scan-recent";
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     /// The paths at and below which all files are known. The empty path is the whole checkout.
-    pub covered: Vec<StoredPath>,
+    pub covered: BTreeSet<StoredPath>,
     pub commit: Commit,
     pub staged: Staged,
     /// What git has said of folders that are rebuildable if it ignores them.
@@ -43,15 +43,24 @@ pub struct Summary {
 
 impl Record for Summary {}
 
-/// This is the last full walk of a large checkout. Times count from 1970.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct SlowWalk {
-    pub ended: Duration,
-    pub took: Duration,
-    /// When a scan last did without the walk.
-    pub put_off: Option<Duration>,
+impl Summary {
+    /// Whether an earlier scan would have seen a file at `path`.
+    pub fn covers(&self, path: &Path) -> bool {
+        self.covered.contains(&StoredPath::from(Path::new("")))
+            || path.ancestors().any(|top| self.covered.contains(&StoredPath::from(top)))
+    }
+
+    pub fn cover(&mut self, top: &Path) {
+        if !self.covers(top) {
+            if top.as_os_str().is_empty() {
+                self.covered.clear();
+            }
+            self.covered.insert(StoredPath::from(top));
+        }
+    }
 }
 
+/// A cache is the last scan, as it is read and brought up to date.
 pub struct Cache {
     pub summary: Summary,
     stored_summary: Summary,

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use percent_encoding::{CONTROLS, percent_decode_str, percent_encode};
 use serde::{Deserialize, Serialize};
@@ -49,6 +49,11 @@ impl Stamp {
     }
 }
 
+/// The time since 1970.
+pub fn now() -> Duration {
+    UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
 /// When a file last changed in any way, as the time since 1970.
 pub fn changed_at(file: &Metadata) -> Duration {
     Duration::new(file.ctime().try_into().unwrap_or(0), file.ctime_nsec().try_into().unwrap_or(0))
@@ -88,7 +93,8 @@ pub enum Held {
     Link(PathBuf),
     EmptyFolder,
     NotSaved(Reason),
-    /// A folder that was not walked, so a file that turns up in it need not be new.
+    /// A compiler's by-product, or a folder that was not walked. A file that turns up in such a
+    /// folder need not be new.
     PassedOver,
 }
 

@@ -7,6 +7,7 @@
 mod cache;
 mod commit;
 mod entry;
+mod pace;
 mod save;
 mod settle;
 mod sqlite;
@@ -19,26 +20,22 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use cache::{Cache, SlowWalk};
+use cache::Cache;
 pub use entry::Reason;
-use entry::{Entry, Held, Stamp, changed_at};
-use save::{Saver, now};
+use entry::{Entry, Held, Stamp, changed_at, now};
+use pace::SlowWalk;
+use save::Saver;
 use settle::Settlement;
 pub(super) use sqlite::main_file;
 use walk::{Survey, Walk};
 
 use super::change::{Change, Content, Version};
 use super::checkout::Checkout;
-use super::stored_path::StoredPath;
 use crate::base::diagnostics::Logged;
 use crate::base::files;
 use crate::config::UndoLimits;
 use crate::world::paths;
 
-/// A walk that takes longer than this is not done for every call.
-const SLOW_WALK: Duration = Duration::from_millis(100);
-/// A slow walk is done again after this many times its own length.
-const WALK_INTERVAL: u32 = 50;
 /// The time for finding files, and the time for finding and saving them. What is left then waits
 /// for the next scan.
 const WALK_TIME: Duration = Duration::from_millis(1_500);
@@ -158,35 +155,62 @@ impl Checkout {
     }
 
     fn look(&self, cache: &mut Cache, scope: Scope, limits: UndoLimits) -> io::Result<Scan> {
-        let began = Instant::now();
-        let mut scan = Scan { is_first: cache.summary.covered.is_empty(), ..Scan::default() };
-        let slow_walk = cache.summary.slow_walk;
-        scan.is_partial = matches!(scope, Scope::Routine(_))
-            && slow_walk.is_some_and(|walk| now().abs_diff(walk.ended) < walk.took * WALK_INTERVAL);
+        let is_first = cache.summary.covered.is_empty();
+        let is_partial = matches!(scope, Scope::Routine(_))
+            && cache.summary.slow_walk.is_some_and(|walk| walk.is_recent());
         let tops = match scope {
             Scope::Paths(paths) => self.tops(paths),
-            Scope::Routine(paths) if scan.is_partial => self.tops(paths),
+            Scope::Routine(paths) if is_partial => self.tops(paths),
             Scope::Routine(_) | Scope::Everything => vec![PathBuf::new()],
         };
-        let is_whole = tops == [PathBuf::new()];
         self.follow_commit(cache)?;
         self.follow_ignore_rules(cache);
 
         let max_bytes = limits.max_snapshot_bytes;
         let retries = matches!(scope, Scope::Paths(_)) || max_bytes > cache.summary.max_bytes;
-        let walk_began = Instant::now();
-        let mut walk = Walk::new(self, cache, walk_began + WALK_TIME, retries);
+        let began = Instant::now();
+        let mut walk = Walk::new(self, cache, began + WALK_TIME, retries);
         for top in &tops {
             walk.tree(top)?;
         }
-        if scan.is_partial {
+        if is_partial {
             walk.known_unsaved(&tops)?;
         }
-        let Survey { suspects, mut not_saved, ignored } = walk.finish()?;
-        let took = walk_began.elapsed();
-        let is_ordinary = suspects.len() < 1_000 && ignored.is_empty();
-        cache.summary.ignored.extend(ignored);
+        let survey = walk.finish()?;
+        let slow_walk = SlowWalk::of(began.elapsed(), survey.walked);
 
+        let mut scan =
+            Scan { is_first, is_partial, ..self.settle(cache, survey, max_bytes, began)? };
+        let summary = &mut cache.summary;
+        if tops == [PathBuf::new()] {
+            if let Some(put_off) = summary.slow_walk.and_then(|walk| walk.put_off) {
+                let is_earlier = |change: &mut Change| self.changed_before(change, put_off);
+                scan.earlier = scan.changes.extract_if(.., is_earlier).collect();
+            }
+            summary.max_bytes = max_bytes;
+            summary.slow_walk = slow_walk;
+        } else if is_partial && let Some(walk) = &mut summary.slow_walk {
+            walk.put_off = Some(now());
+        }
+        if !matches!(scope, Scope::Paths(_)) {
+            let lost = summary.staged.refresh(self, &summary.commit);
+            scan.changes.extend(lost.logged().unwrap_or_default());
+        }
+        for top in &tops {
+            summary.cover(top);
+        }
+        Ok(scan)
+    }
+
+    /// Saves what a walk that `began` has found.
+    fn settle(
+        &self,
+        cache: &mut Cache,
+        survey: Survey,
+        max_bytes: u64,
+        began: Instant,
+    ) -> io::Result<Scan> {
+        let Survey { suspects, not_saved, ignored, .. } = survey;
         let saver = Saver {
             objects: &self.objects,
             room: max_bytes,
@@ -195,37 +219,15 @@ impl Checkout {
         };
         let mut settlement = Settlement::new(self, cache, saver);
         settlement.settle(suspects)?;
-        not_saved.append(&mut settlement.not_saved);
-        not_saved.sort_by(|one, other| one.0.cmp(&other.0));
-        scan.not_saved =
-            Vec::from_iter(not_saved.into_iter().map(|(path, reason)| NotSaved { path, reason }));
-        scan.changes = settlement.changes;
+        let mut scan = Scan { changes: settlement.changes, ..Scan::default() };
+        for (path, reason) in not_saved.into_iter().chain(settlement.not_saved) {
+            scan.not_saved.push(NotSaved { path, reason });
+        }
+        scan.not_saved.sort_by(|one, other| one.path.cmp(&other.path));
 
-        let summary = &mut cache.summary;
-        if is_whole {
-            if let Some(put_off) = slow_walk.and_then(|walk| walk.put_off) {
-                let is_earlier = |change: &mut Change| self.changed_before(change, put_off);
-                scan.earlier = scan.changes.extract_if(.., is_earlier).collect();
-            }
-            summary.max_bytes = max_bytes;
-            // A walk that finds very much says little about the next one.
-            let is_slow = took > SLOW_WALK && (is_ordinary || took > WALK_TIME);
-            summary.slow_walk = is_slow.then(|| SlowWalk { ended: now(), took, put_off: None });
-        } else if scan.is_partial {
-            summary.slow_walk = slow_walk.map(|walk| SlowWalk { put_off: Some(now()), ..walk });
-        }
-        if !matches!(scope, Scope::Paths(_)) {
-            let lost = summary.staged.refresh(self, &summary.commit);
-            scan.changes.extend(lost.logged().unwrap_or_default());
-        }
+        cache.summary.ignored.extend(ignored);
         if scan.changes.iter().any(|change| change.path.to_path().ends_with(".gitignore")) {
-            summary.ignored.clear();
-        }
-        for top in tops {
-            if !summary.covered.iter().any(|known| top.starts_with(known.to_path())) {
-                summary.covered.retain(|known| !known.to_path().starts_with(&top));
-                summary.covered.push(StoredPath::from(&*top));
-            }
+            cache.summary.ignored.clear();
         }
         Ok(scan)
     }

@@ -3,12 +3,12 @@
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek};
 use std::path::Path;
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::{Duration, Instant};
 
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
 
-use super::entry::{Entry, Held, Reason, Stamp, changed_at};
+use super::entry::{Entry, Held, Reason, Stamp, changed_at, now};
 use crate::base::diagnostics::Logged;
 use crate::base::files;
 use crate::base::id::{ContentId, ObjectId};
@@ -30,7 +30,7 @@ pub struct Saver<'a> {
     pub deadline: Option<Instant>,
 }
 
-/// A finding is the state of a file, and whether that differs from the state before.
+/// This is the state of a file, and whether that differs from the state before.
 pub struct Found {
     pub entry: Option<Entry>,
     pub is_changed: bool,
@@ -128,11 +128,6 @@ impl Saver<'_> {
     pub fn is_out_of_time(&self) -> bool {
         self.deadline.is_some_and(|deadline| Instant::now() > deadline)
     }
-}
-
-/// The time since 1970.
-pub fn now() -> Duration {
-    UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
 /// A file's times move in ticks, so one that has just changed can change again under the same

@@ -12,7 +12,7 @@ use super::sqlite;
 use super::table::Table;
 use super::walk::{Seen, Suspect};
 use crate::base::id::ObjectId;
-use crate::effects::loss::is_valuable_name;
+use crate::effects::loss::{is_named_as_by_product, is_valuable_name};
 use crate::guard::undo::change::Change;
 use crate::guard::undo::checkout::Checkout;
 use crate::guard::undo::stored_path::StoredPath;
@@ -30,7 +30,8 @@ enum Rank {
     /// Secrets, databases, and tracked files that have been edited.
     Precious,
     Ordinary,
-    /// A tracked file that is seen for the first time, which git most likely has.
+    /// A tracked file that is seen for the first time. Git most likely has it, and surely has those
+    /// that were written longest ago, so here the newest is first.
     Tracked,
     /// The history of a nested repository, which most likely has a remote.
     History,
@@ -75,7 +76,7 @@ impl<'a> Settlement<'a> {
             let old = old.as_ref().and_then(Entry::from_row);
             match seen {
                 _ if self.done.contains(path) => {}
-                Seen::File { size } => self.file(path, *size, old, blobs[at].take())?,
+                Seen::File { size, .. } => self.file(path, *size, old, blobs[at].take())?,
                 _ => {
                     // The rows below a folder come right after its own.
                     let was_filled = suspects.get(at + 1).is_some_and(|next| {
@@ -94,7 +95,7 @@ impl<'a> Settlement<'a> {
         let mut asked = HashSet::new();
         let mut folders = HashSet::new();
         for suspect in suspects.iter().filter(|suspect| suspect.old.is_none()) {
-            if !self.is_covered(&suspect.path) {
+            if !self.cache.summary.covers(&suspect.path) {
                 continue;
             }
             for above in suspect.path.ancestors().skip(1) {
@@ -131,6 +132,13 @@ impl<'a> Settlement<'a> {
         blob: Option<ObjectId>,
     ) -> io::Result<()> {
         let root = &self.checkout.root;
+        let was_kept = old.as_ref().is_some_and(|old| old.held != Held::PassedOver);
+        if blob.is_none() && !was_kept && is_named_as_by_product(path) {
+            let metadata = root.join(path).symlink_metadata().ok();
+            let entry = metadata.map(|file| Entry::new(&file, Held::PassedOver));
+            self.take(path, old, Found { entry, is_changed: false });
+            return Ok(());
+        }
         let main = sqlite::main_file(path);
         let may_be_database = size >= MIN_DATABASE_BYTES || main != path;
         if may_be_database
@@ -188,8 +196,13 @@ impl<'a> Settlement<'a> {
         if entry != old {
             self.cache.set(path.to_owned(), entry.as_ref());
         }
-        let was_known = old.is_some()
-            || (self.is_covered(path) && !path.ancestors().any(|up| self.unknown.contains(up)));
+        let was_known = match &old {
+            Some(old) => old.held != Held::PassedOver,
+            None => {
+                self.cache.summary.covers(path)
+                    && !path.ancestors().any(|above| self.unknown.contains(above))
+            }
+        };
         if is_changed && was_known && !self.is_bookkeeping(path) {
             let before = old.as_ref().and_then(Entry::version);
             let after = entry.as_ref().and_then(Entry::version);
@@ -197,10 +210,6 @@ impl<'a> Settlement<'a> {
                 self.changes.push(Change { path: StoredPath::from(path), before, after });
             }
         }
-    }
-
-    fn is_covered(&self, path: &Path) -> bool {
-        self.cache.summary.covered.iter().any(|top| path.starts_with(top.to_path()))
     }
 
     /// What git does inside a nested repository's `.git` is no change. Losing all of it is one.
@@ -214,13 +223,13 @@ fn nested_git_dir(path: &Path) -> Option<&Path> {
 }
 
 fn rank(suspect: &Suspect, is_tracked: bool) -> (Rank, u64) {
-    let Seen::File { size } = suspect.seen else { return (Rank::History, u64::MAX) };
+    let Seen::File { size, modified } = suspect.seen else { return (Rank::History, u64::MAX) };
     let old = suspect.old.as_ref().and_then(Entry::from_row);
     let was_read = old.is_some_and(|old| old.held != Held::NotSaved(Reason::OutOfTime));
     let rank = if nested_git_dir(&suspect.path).is_some() {
         Rank::History
     } else if is_tracked && !was_read {
-        Rank::Tracked
+        return (Rank::Tracked, i64::MAX.abs_diff(modified));
     } else if is_tracked || is_valuable_name(sqlite::main_file(&suspect.path)) {
         Rank::Precious
     } else {

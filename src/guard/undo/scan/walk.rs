@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::Metadata;
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -33,6 +34,7 @@ pub enum Seen {
     /// A file or a link.
     File {
         size: u64,
+        modified: i64,
     },
     EmptyFolder,
     PassedOver,
@@ -48,6 +50,8 @@ pub struct Survey {
     pub not_saved: Vec<(PathBuf, Reason)>,
     /// Git's new answers on which folders it ignores.
     pub ignored: BTreeMap<String, bool>,
+    /// How many entries the folders had.
+    pub walked: usize,
 }
 
 pub struct Walk<'a> {
@@ -76,7 +80,12 @@ impl<'a> Walk<'a> {
     /// Looks at all that is at and below `top`.
     pub fn tree(&mut self, top: &Path) -> io::Result<()> {
         let mut known = self.cache.below(top)?;
-        self.visit(top, self.metadata(top), &mut known)?;
+        let metadata = self.metadata(top);
+        if metadata.as_ref().is_ok_and(Metadata::is_dir) && self.lies_in_rebuildable(top) {
+            let old = known.next_if(|row| row.path() == top)?;
+            return self.rebuildable(top, old, &mut known);
+        }
+        self.visit(top, metadata, &mut known)?;
         self.note_gone(&mut known, |_| true)
     }
 
@@ -163,7 +172,7 @@ impl<'a> Walk<'a> {
             None if sqlite::is_shared_memory(&self.checkout.root.join(path)) => return,
             _ => {}
         }
-        self.suspect(path, old, Seen::File { size: metadata.len() });
+        self.suspect(path, old, Seen::File { size: metadata.len(), modified: metadata.mtime() });
     }
 
     /// Looks at a path without walking it, if it is a folder.
@@ -211,6 +220,7 @@ impl<'a> Walk<'a> {
         let is_empty = children.is_empty() && !is_top;
         self.suspect(path, old, if is_empty { Seen::EmptyFolder } else { Seen::Nothing });
 
+        self.survey.walked += children.len();
         children.sort_unstable_by(|one, other| one.0.cmp(&other.0));
         let mut child = PathBuf::new();
         for (name, entry) in children {
@@ -221,6 +231,16 @@ impl<'a> Walk<'a> {
             }
         }
         Ok(())
+    }
+
+    fn lies_in_rebuildable(&self, path: &Path) -> bool {
+        let is_ignored =
+            |folder| self.checkout.repo.as_ref().is_some_and(|repo| repo.ignores(folder));
+        let mut above = path.ancestors().skip(1).filter(|above| !above.as_os_str().is_empty());
+        above.any(|folder| {
+            let known = self.is_rebuildable(folder, &self.checkout.root.join(folder));
+            known.unwrap_or_else(|| is_ignored(folder))
+        })
     }
 
     /// `None` if git has yet to be asked.
