@@ -1,11 +1,11 @@
-//! The guard, undo and sessions.
+//! The guard and sessions.
 
 use std::io::Write;
 
 use serde_json::json;
 
 use crate::support::{BINARY, Sandbox, Session};
-use crate::timing::{compare, empty_process, fill, shell, subject, tool};
+use crate::timing::{compare, empty_process, shell, subject, tool};
 
 pub fn events() {
     let sandbox = Sandbox::busy();
@@ -76,37 +76,6 @@ pub fn extremes() {
     let rename =
         shell("2,000 files", &claude, "for f in *.jpeg; do mv \"$f\" \"${f%.jpeg}.jpg\"; done");
     compare("Renaming in a loop", 7, vec![empty_process(&sandbox), rename]);
-}
-
-pub fn undo() {
-    let sandbox = Sandbox::new();
-    fill(&sandbox, "src", 100_000);
-    sandbox.sh("git add -A; git commit -qm many");
-    sandbox.sh("for n in $(seq 0 99); do echo changed >> src/$n/$((n * 100)).js; done");
-    sandbox.sh("sleep 1; git status");
-    fill(&sandbox, "node_modules", 50_000);
-    let claude = sandbox.claude();
-    let mut status = sandbox.command("git");
-    status.args(["status", "--porcelain"]);
-    let subjects = vec![
-        subject("git status", status, String::new()),
-        shell("git reset --hard: 100 changed files saved", &claude, "git reset --hard"),
-        shell(
-            "rm of those 100 files",
-            &claude,
-            &(0..100)
-                .fold("rm".to_owned(), |command, n| format!("{command} src/{n}/{}.js", n * 100)),
-        ),
-        shell("rm -rf src: 100 changed among 100,000", &claude, "rm -rf src"),
-        tool(
-            "write over one of them",
-            &claude,
-            "Write",
-            json!({"file_path": sandbox.repo.join("src/0/0.js")}),
-        ),
-        shell("rm -rf node_modules: 50,000 files", &claude, "rm -rf node_modules"),
-    ];
-    compare("Snapshots in a repository of 100,000 files", 11, subjects);
 }
 
 pub fn replay() {

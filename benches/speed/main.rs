@@ -11,11 +11,12 @@ mod features;
 mod git;
 mod guard;
 mod timing;
+mod undo;
 
 const GROUPS: &[(&str, fn())] = &[
     ("events", guard::events),
     ("extremes", guard::extremes),
-    ("undo", guard::undo),
+    ("undo", undo::undo),
     ("git", git::git),
     ("replay", guard::replay),
     ("sessions", guard::sessions),

@@ -6,7 +6,7 @@ use crate::support::{Sandbox, contains};
 fn with_nothing_to_lose_they_pass_in_silence() {
     let sandbox = Sandbox::new();
     sandbox.sh("git branch merged; git switch -qc topic; mkdir -p build node_modules/a; touch \
-             build/a node_modules/a/b; rm src/index.ts");
+             build/{a,build.ninja} node_modules/a/b; rm src/index.ts");
     for command in [
         "git reset --hard",
         "git reset --hard main",
@@ -160,7 +160,7 @@ fn ignored_files_are_saved_before_a_pull_of_commits_not_yet_seen() {
 fn a_sparse_checkout_destroys_the_ignored_files_of_folders_that_it_leaves_out() {
     let sandbox = Sandbox::new();
     sandbox.sh("mkdir -p api/build loose; touch api/a; git add api; git commit -qm api");
-    sandbox.sh("touch .env api/.env api/build/out loose/.env src/.env");
+    sandbox.sh("touch .env api/.env api/build/build.ninja loose/.env src/.env");
     contains(
         sandbox.claude().shell("git sparse-checkout set src").asks(),
         "1 ignored path: api/.env.",

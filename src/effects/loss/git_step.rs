@@ -93,7 +93,12 @@ pub fn unsaved(
     pathspecs: &[impl AsRef<OsStr>],
 ) -> Result<Vec<PathBuf>> {
     let changes = repo.changes(dir, look, pathspecs)?;
-    let changed = changes.iter().map(|change| repo.root.join(&change.path));
-    let present = changed.filter(|path| paths::exists(path)).collect();
-    Ok(split_rebuildable(repo, present)?.kept)
+    let present = changes.iter().filter(|change| paths::exists(&repo.root.join(&change.path)));
+    let untracked = present.clone().filter(|change| !change.is_tracked());
+    let untracked = untracked.map(|change| repo.root.join(&change.path)).collect();
+    // No tool makes an edit of a tracked file again, whatever folder it is in.
+    let edited = present.filter(|change| change.is_tracked());
+    let mut unsaved: Vec<PathBuf> = edited.map(|change| repo.root.join(&change.path)).collect();
+    unsaved.extend(split_rebuildable(repo, untracked)?.kept);
+    Ok(unsaved)
 }

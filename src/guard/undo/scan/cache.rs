@@ -1,5 +1,5 @@
-//! The last scan of a checkout: a large table that is seldom written, and the rows that have changed
-//! since, which are few enough to be written by every scan.
+//! The last scan of a checkout: a large table that is seldom written, and the rows that have
+//! changed since, which are few enough to be written by every scan.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, BufReader};

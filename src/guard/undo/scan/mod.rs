@@ -1,8 +1,9 @@
 //! Scanning a checkout: saving all that git could not bring back, and saying what has changed.
 //!
 //! `walk` compares metadata with the `cache`, and `settle` reads only the files that differ. A file
-//! counts as committed if its bytes hash to the commit's blob, so no filter, attribute or flag in the
-//! index can hide an edit. Git runs only when `HEAD`, the index or the ignore rules have changed.
+//! counts as committed if its bytes hash to the commit's blob, so no filter, attribute or flag in
+//! the index can hide an edit. Git runs only when `HEAD`, the index or the ignore rules have
+//! changed.
 
 mod cache;
 mod commit;
@@ -55,8 +56,8 @@ pub enum Scope<'a> {
 /// A scan is what one look at a checkout has found.
 #[derive(Debug, Default)]
 pub struct Scan {
-    /// Each file whose bytes, mode or link differ from the last scan. A file that no scan could have
-    /// seen before is no change.
+    /// Each file whose bytes, mode or link differ from the last scan. A file that no scan could
+    /// have seen before is no change.
     pub changes: Vec<Change>,
     /// Changes that were already there when a routine scan last left out the walk, so nobody can
     /// tell who made them.
@@ -126,6 +127,7 @@ impl Checkout {
             room: u64::MAX,
             max_file_bytes: u64::MAX,
             deadline: None,
+            attempts: save::ATTEMPTS,
         };
         Ok(saver.save(&full, None, None).entry.and_then(|entry| entry.version()))
     }
@@ -216,6 +218,7 @@ impl Checkout {
             room: max_bytes,
             max_file_bytes: max_bytes,
             deadline: Some(began + SCAN_TIME),
+            attempts: save::ATTEMPTS,
         };
         let mut settlement = Settlement::new(self, cache, saver);
         settlement.settle(suspects)?;

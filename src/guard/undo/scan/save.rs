@@ -14,20 +14,23 @@ use crate::base::files;
 use crate::base::id::{ContentId, ObjectId};
 use crate::base::text::hex;
 use crate::guard::undo::objects::{Objects, read_in_chunks};
+use crate::world::paths;
 
 /// How often a file that keeps changing is read, before the last copy has to do.
-const ATTEMPTS: usize = 3;
+pub const ATTEMPTS: usize = 3;
 /// What a small file counts as against the limit, which so bounds their number too.
 const MIN_CHARGE: u64 = 4 << 10;
 const SHA1_DIGITS: usize = 40;
 
 /// A saver puts files into the store until its room or its time is used up.
+#[derive(Clone, Copy)]
 pub struct Saver<'a> {
     pub objects: &'a Objects,
     pub room: u64,
     /// No larger file is even read.
     pub max_file_bytes: u64,
     pub deadline: Option<Instant>,
+    pub attempts: usize,
 }
 
 /// This is the state of a file, and whether that differs from the state before.
@@ -61,6 +64,9 @@ impl Saver<'_> {
         });
         let (entry, hashes) = match self.read(path, &metadata, committed, old_blob) {
             Ok(result) => result,
+            Err(_) if !paths::exists(path) => {
+                return Found { entry: None, is_changed: old.is_some() };
+            }
             Err(reason) => {
                 let mut entry = Entry::new(&metadata, Held::NotSaved(reason));
                 entry.is_settled = matches!(reason, Reason::TooLarge | Reason::Unreadable);
@@ -110,7 +116,7 @@ impl Saver<'_> {
             if file.metadata().is_ok_and(|after| Stamp::of(&after) == entry.stamp) {
                 return Ok((entry, Some(hashes)));
             }
-            if attempts == ATTEMPTS || before.len() > self.room || self.is_out_of_time() {
+            if attempts >= self.attempts || before.len() > self.room || self.is_out_of_time() {
                 return Ok((Entry { is_settled: false, ..entry }, None));
             }
         }

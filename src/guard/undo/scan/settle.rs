@@ -153,6 +153,8 @@ impl<'a> Settlement<'a> {
     }
 
     fn database(&mut self, main: &Path) -> io::Result<()> {
+        // One part is no use without the others, and a log is sound wherever it is cut off.
+        let mut saver = Saver { deadline: None, attempts: 1, ..self.saver };
         for part in sqlite::parts(main) {
             let full = self.checkout.root.join(&part);
             let old = self.cache.get(&part)?;
@@ -162,11 +164,12 @@ impl<'a> Settlement<'a> {
             });
             if !is_current {
                 let blob = self.blob(&part)?;
-                let found = self.saver.save(&full, old.as_ref(), blob.as_ref());
+                let found = saver.save(&full, old.as_ref(), blob.as_ref());
                 self.take(&part, old, found);
             }
             self.done.insert(part);
         }
+        self.saver.room = saver.room;
         Ok(())
     }
 

@@ -1,0 +1,61 @@
+//! Checkpoints, beside `git status` in the same repository.
+
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, Session};
+use crate::timing::{Subject, compare, fill, program, repository_of, subject, timed};
+
+const ROUNDS: usize = 21;
+const SCRIPT: &str = "some-codemod";
+
+pub fn undo() {
+    for files in [10, 1_000, 10_000, 100_000] {
+        let sandbox = repository_of(files);
+        let first = timed(|| sandbox.claude().shell(SCRIPT).passes());
+        checkpoints(&sandbox, &format!("{files} files, whose first checkpoint took {first:.0?}"));
+        add_ignored_data(&sandbox);
+        checkpoints(&sandbox, &format!("{files} files and 1 GB of ignored data"));
+    }
+}
+
+/// A hundred files of results, and the dependencies of a project.
+fn add_ignored_data(sandbox: &Sandbox) {
+    sandbox.sh("echo out/ >> .git/info/exclude; mkdir out; touch package.json");
+    for index in 0..100 {
+        let mut file = std::fs::File::create(sandbox.repo.join(format!("out/{index}"))).unwrap();
+        writeln!(file, "{index}").unwrap();
+        file.set_len(10 << 20).unwrap();
+    }
+    fill(sandbox, "node_modules", 5_000);
+    sandbox.claude().shell(SCRIPT).passes();
+}
+
+fn checkpoints(sandbox: &Sandbox, title: &str) {
+    let claude = sandbox.claude();
+    let script = json!({"command": SCRIPT});
+    let edit = json!({"file_path": sandbox.repo.join("src/index.ts")});
+    let subjects = vec![
+        program(sandbox, "git", "status --porcelain"),
+        event("before a command", &claude, "pre-tool", "Bash", &script),
+        appending("the command: three files change", sandbox, "src/0/1.js src/0/2.js notes"),
+        event("after it", &claude, "post-tool", "Bash", &script),
+        event("before an edit", &claude, "pre-tool", "Edit", &edit),
+        appending("the edit", sandbox, "src/index.ts"),
+        event("after it", &claude, "post-tool", "Edit", &edit),
+    ];
+    compare(&format!("Checkpoints among {title}"), ROUNDS, subjects);
+}
+
+fn event(name: &str, session: &Session, event: &str, tool: &str, input: &Value) -> Subject {
+    let id = format!("{tool}-{{round}}");
+    let payload = json!({"tool_name": tool, "tool_input": input, "tool_use_id": id});
+    subject(name, session.hook(event), session.payload(payload))
+}
+
+fn appending(name: &str, sandbox: &Sandbox, files: &str) -> Subject {
+    let mut command = sandbox.command("tee");
+    command.arg("-a").args(files.split(' '));
+    subject(name, command, "round {round}\n".to_owned())
+}
