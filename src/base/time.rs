@@ -47,6 +47,25 @@ pub fn date(time: u64) -> String {
     instant(time).strftime("%F").to_string()
 }
 
+/// Reads a time in the past: a duration such as "10m", a time today, a date, or a date and a time.
+pub fn parse_past(text: &str) -> anyhow::Result<u64> {
+    let now = jiff::ZonedDateTime::now();
+    let zone = now.time_zone().clone();
+    let moment = if let Ok(span) = text.parse::<jiff::Span>() {
+        now.checked_sub(span.abs())?
+    } else if let Ok(stamp) = text.parse::<jiff::Timestamp>() {
+        stamp.to_zoned_datetime(zone)
+    } else if let Ok(date) = text.parse::<jiff::civil::DateTime>() {
+        date.to_zoned_datetime(zone)?
+    } else if let (Ok(time), true) = (text.parse(), text.contains(':')) {
+        now.date().to_datetime(time).to_zoned_datetime(zone)?
+    } else {
+        anyhow::bail!("write it as 10m, 2h, 14:30, 2025-03-01 or '2025-03-01 14:30'");
+    };
+    anyhow::ensure!(moment <= now, "that is in the future");
+    Ok(moment.timestamp().as_second().max(0).cast_unsigned())
+}
+
 fn instant(time: u64) -> jiff::Timestamp {
     jiff::Timestamp::from_second(time.cast_signed()).unwrap_or_default()
 }

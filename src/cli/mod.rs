@@ -132,9 +132,14 @@ pub fn main() -> Status {
 }
 
 fn run(cli: Cli) -> Result<Status> {
-    let cwd = std::env::current_dir().context("cannot tell the current folder")?;
+    let env = Environment::capture();
+    let cwd = match (std::env::current_dir(), &cli.command, env.get("PWD")) {
+        // The shell may stand in the very folder that is to be brought back.
+        (Err(_), Command::Undo(_), Some(removed)) => removed.into(),
+        (cwd, ..) => cwd.context("cannot tell the current folder")?,
+    };
     let context = &mut Context {
-        guard: Guard::new(hosts::DEFAULT, World::at(Environment::capture(), cwd)),
+        guard: Guard::new(hosts::DEFAULT, World::at(env, cwd)),
         ui: Ui::new(cli.json),
     };
     match cli.command {
@@ -145,7 +150,7 @@ fn run(cli: Cli) -> Result<Status> {
         Command::Uninstall(options) => install::uninstall(context, &options)?,
         Command::Log(options) => log::run(context, &options)?,
         Command::Approve(options) => approve::run(context, options)?,
-        Command::Undo(options) => undo::run(context, &options)?,
+        Command::Undo(options) => return undo::run(context, &options),
         Command::Replay(options) => replay::run(context, &options)?,
         Command::Status(options) => status::run(context, &options)?,
         Command::Session(command) => session::run(context, command)?,

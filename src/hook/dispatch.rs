@@ -1,7 +1,7 @@
 //! Picks the handler for an event.
 
 use super::context::Hook;
-use super::{lifecycle, post_tool, pre_tool, prompt, subagents};
+use super::{lifecycle, post_tool, pre_tool, prompt, sandboxed_undo, subagents};
 use crate::base::diagnostics::Logged;
 use crate::base::panics::failing_open;
 use crate::guard::SELF_TEST_SESSION;
@@ -55,7 +55,8 @@ fn handle(hook: &Hook) -> Reply {
         record_sandboxed_requests(hook);
     }
     failing_open(|| end_calls_in_flight(hook));
-    match &hook.event.kind {
+    let undone = failing_open(|| sandboxed_undo::carry_out(hook));
+    let reply = match &hook.event.kind {
         EventKind::PreTool(call) => pre_tool::handle(hook, call),
         EventKind::PostTool(call) => post_tool::handle(hook, call),
         EventKind::Prompt(message) => prompt::handle(hook, message),
@@ -67,7 +68,8 @@ fn handle(hook: &Hook) -> Reply {
             subagents::ends(hook, result, transcript.as_deref())
         }
         EventKind::Other => Reply::Pass,
-    }
+    };
+    sandboxed_undo::tell(undone, reply)
 }
 
 /// A call whose end the host has not reported is over by the actor's next event.

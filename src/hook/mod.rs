@@ -19,6 +19,7 @@ mod pre_tool;
 mod prompt;
 mod rulings;
 mod run;
+mod sandboxed_undo;
 mod subagents;
 mod texts;
 

@@ -72,6 +72,7 @@ fn read_call<'a>(fields: &Fields<'a>) -> Result<Option<ReportedCall<'a>>> {
 pub fn write_reply(event: EventName, reply: &Reply) -> Option<Value> {
     let name = match (event, reply) {
         (EventName::PreTool, _) => "PreToolUse",
+        (EventName::PostTool, _) => "PostToolUse",
         (EventName::Prompt, _) => "UserPromptSubmit",
         (EventName::SessionStart, _) => "SessionStart",
         (EventName::SubagentStart, _) => "SubagentStart",

@@ -154,6 +154,22 @@ fn undo_restores_a_folder_that_the_agent_removed() {
 }
 
 #[test]
+fn a_sandboxed_agent_takes_back_its_own_call_and_hears_the_result() {
+    for host in REAL_HOSTS {
+        let sandbox = guarded();
+        sandbox.sh("echo draft > notes; echo 'echo spoiled > notes' > codemod");
+        let mut agent = Agent::new(&sandbox, host, ".");
+        agent.is_sandboxed = true;
+        let shown = agent.turn("Work.", &[shell("sh codemod"), shell("harness undo")]);
+        contains(&shown, "Restored 1 file: notes");
+        assert_eq!(sandbox.read("notes"), "draft\n", "{shown}");
+        if host == "codex" {
+            contains(&shown, "This shell is sandboxed");
+        }
+    }
+}
+
+#[test]
 fn the_person_approves_in_the_chat_and_the_command_passes_once() {
     for host in REAL_HOSTS {
         let sandbox = guarded();

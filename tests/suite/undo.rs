@@ -1,4 +1,5 @@
-//! Snapshots. The commands here really run, on files that each test made in its own repository.
+//! `harness undo`. The commands here really run, on files that each test made in its own
+//! repository.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -7,19 +8,62 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::seeded;
-use crate::support::{Sandbox, contains, tree};
+use crate::support::{BINARY, Sandbox, Session, contains, run, seeded, tree};
 
-/// The hook sees the command, and then it runs, as after a person's yes.
-fn destroy(sandbox: &Sandbox, command: &str) {
-    sandbox.claude().shell(command).ok();
-    sandbox.sh(&format!("{{ {command}; }} || true"));
+/// The hook sees the command, it runs as after a person's yes, and the host reports that.
+fn call(sandbox: &Sandbox, session: &Session, command: &str) {
+    let event = json!({
+        "tool_name": "Bash",
+        "tool_input": {"command": command},
+        "tool_use_id": harness::base::id::new_id(),
+    });
+    session.send("pre-tool", event.clone()).ok();
+    sandbox.sh(&format!("cd {:?}; {{ {command}; }} || true", session.dir));
+    if session.dir.exists() {
+        session.send("post-tool", event).ok();
+    }
 }
 
-fn snapshots(sandbox: &Sandbox) -> Vec<serde_json::Value> {
+fn destroy(sandbox: &Sandbox, command: &str) {
+    call(sandbox, &sandbox.claude(), command);
+}
+
+/// As `destroy`, through a program that the guard cannot see into.
+fn destroy_unseen(sandbox: &Sandbox, script: &str) {
+    let event = json!({"tool_name": "Bash", "tool_input": {"command": "codemod"}});
+    sandbox.claude().send("pre-tool", event.clone()).ok();
+    sandbox.sh(script);
+    let mut hook = sandbox.claude().hook("post-tool");
+    run(hook.current_dir(&sandbox.home), sandbox.claude().payload(event).as_bytes()).ok();
+}
+
+fn undo(sandbox: &Sandbox, args: &[&str]) -> String {
+    sandbox.harness(&[&["undo"], args].concat()).ok()
+}
+
+fn timeline(sandbox: &Sandbox) -> Vec<Value> {
     sandbox.harness(&["undo", "--list", "--json"]).json().as_array().unwrap().clone()
+}
+
+/// The last command that some output offers, ready to be run again.
+fn offered(output: &str) -> Vec<String> {
+    let (_, rest) = output.rsplit_once("harness undo ").unwrap();
+    shell_words::split(rest.lines().next().unwrap()).unwrap()
+}
+
+fn follow_offer(sandbox: &Sandbox, output: &str) -> String {
+    undo(sandbox, &offered(output).iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+/// Output without its ids and ages, which differ from run to run.
+fn steady(output: &str) -> String {
+    let ids = regex_lite::Regex::new(r"(?m)(^|undo )[a-z2-9]{6}(  \d+s ago|$| )").unwrap();
+    let without_id = |found: &regex_lite::Captures| {
+        format!("{}ID{}", &found[1], if &found[2] == " " { " " } else { "" })
+    };
+    ids.replace_all(output, without_id).into_owned()
 }
 
 #[test]
@@ -85,28 +129,10 @@ fn hook_then_command_then_undo_gives_back_identical_content() {
         destroy(&sandbox, command);
         sandbox.harness(&["undo"]).ok();
         let after = content();
-        for (path, original) in before.iter(){
+        for (path, original) in &before {
             prop_assert_eq!(after.get(path), Some(original), "{:?} after `{}`", path, command);
         }
     });
-}
-
-#[test]
-fn a_snapshot_leaves_git_alone_and_is_private() {
-    let sandbox = Sandbox::busy();
-    let git = || tree(&sandbox.repo.join(".git"), &|path: &Path| path.ends_with("harness"));
-    let before = git();
-    sandbox.claude().shell("rm -r src .env; git stash drop; git branch -D unmerged").asks();
-    assert_eq!(git(), before);
-    assert_eq!(
-        snapshots(&sandbox)[0]["files"],
-        json!([".env", "src/index.ts", "src/untracked.ts"])
-    );
-    assert!(
-        tree(&sandbox.repo.join(".git/harness"), &|_| false)
-            .values()
-            .all(|(mode, _)| mode & 0o077 == 0)
-    );
 }
 
 #[test]
@@ -122,128 +148,6 @@ fn a_dropped_stash_and_a_deleted_branch_outlast_garbage_collection() {
     sandbox.sh("git reflog expire --expire=now --all; git gc -q --prune=now");
     contains(sandbox.harness(&["undo"]).ok(), "Restored the branch unmerged");
     assert_eq!(refs(), before);
-}
-
-#[test]
-fn an_undo_saves_what_it_replaces_and_deletes_nothing_else() {
-    let sandbox = Sandbox::new();
-    sandbox.sh("mkdir d; echo old > d/a; echo old > d/b");
-    destroy(&sandbox, "rm -r d");
-    sandbox.sh("mkdir -p d/b; echo new > d/a; echo new > d/b/inner; echo new > d/c");
-    contains(sandbox.harness(&["undo"]).ok(), "What that replaced is saved");
-    assert_eq!(["d/a", "d/b", "d/c"].map(|path| sandbox.read(path)), ["old\n", "old\n", "new\n"]);
-    sandbox.harness(&["undo"]).ok();
-    assert_eq!(["d/a", "d/b/inner"].map(|path| sandbox.read(path)), ["new\n", "new\n"]);
-}
-
-#[test]
-fn an_undo_never_writes_through_a_link() {
-    let sandbox = Sandbox::new();
-    sandbox.sh("mkdir d ~/elsewhere; echo old > d/a");
-    destroy(&sandbox, "rm d/a");
-    sandbox.sh("rmdir d; ln -s ~/elsewhere d");
-    sandbox.harness(&["undo"]).ok();
-    assert!(sandbox.read("d/a") == "old\n" && !sandbox.has("../../elsewhere/a"));
-}
-
-#[test]
-fn an_id_and_paths_pick_what_comes_back() {
-    let sandbox = Sandbox::new();
-    sandbox.sh("touch src/a src/b later");
-    destroy(&sandbox, "rm src/a src/b");
-    destroy(&sandbox, "rm later");
-    let older = snapshots(&sandbox)[1]["id"].as_str().unwrap().to_owned();
-    contains(sandbox.harness(&["undo", "--list"]).ok(), "rm src/a src/b\n        src/a, src/b");
-    contains(sandbox.harness(&["undo", &older, "later"]).failed(), "does not hold later");
-    sandbox.harness(&["undo", &older, "src/b"]).ok();
-    assert_eq!(["src/a", "src/b", "later"].map(|path| sandbox.has(path)), [false, true, false]);
-}
-
-#[test]
-fn patches_and_the_write_tool_are_covered_too() {
-    let sandbox = Sandbox::new();
-    sandbox.sh("touch a b");
-    sandbox
-        .session("codex", "s")
-        .tool(
-            "apply_patch",
-            json!({"command": "*** Begin Patch\n*** Delete File: a\n*** End Patch"}),
-        )
-        .passes();
-    sandbox.claude().tool("Write", json!({"file_path": sandbox.repo.join("b")})).passes();
-    assert_eq!(
-        snapshots(&sandbox).iter().map(|snapshot| snapshot["files"].clone()).collect::<Vec<_>>(),
-        [json!(["b"]), json!(["a"])]
-    );
-}
-
-#[test]
-fn what_git_or_a_build_can_bring_back_is_not_saved() {
-    let sandbox = Sandbox::new();
-    sandbox.sh("mkdir -p node_modules/a build web/node_modules target; touch node_modules/a/b \
-             build/c web/node_modules/d target/notes");
-    sandbox.claude().shell("rm -rf node_modules build src web").passes();
-    assert!(snapshots(&sandbox).is_empty());
-    // Git does not ignore this one, so it may be anything.
-    sandbox.claude().shell("rm -rf target").passes();
-    assert_eq!(snapshots(&sandbox)[0]["files"], json!(["target/notes"]));
-}
-
-#[test]
-fn an_edit_that_git_was_told_to_overlook_is_saved() {
-    let sandbox = Sandbox::new();
-    sandbox.sh("git update-index --skip-worktree src/index.ts; echo local > src/index.ts");
-    destroy(&sandbox, "rm -r src");
-    sandbox.harness(&["undo"]).ok();
-    assert_eq!(sandbox.read("src/index.ts"), "local\n");
-}
-
-#[test]
-fn what_cannot_be_saved_is_asked_about() {
-    let sandbox = Sandbox::new();
-    sandbox.write("harness.toml", "undo.maxSnapshotMb = 1");
-    sandbox.write("data.db", vec![0; 2 << 20]);
-    contains(
-        sandbox.claude().shell("rm data.db").asks(),
-        "destroys data.db, which could not be saved for `harness undo`: it is larger than 1 MiB",
-    );
-    sandbox.claude().shell("mv data.db old.db").passes();
-    for command in ["mv data.db /tmp/x && rm /tmp/x", "find . -size +1M | xargs rm"] {
-        contains(sandbox.claude().shell(command).asks(), "cannot-undo");
-    }
-    let codex = sandbox.session("codex", "s");
-    codex.says(&codex.shell("rm data.db").approval_line());
-    contains(codex.shell("rm data.db").note(), "tell the person that this call destroys data.db");
-    sandbox.sh("echo x > fits");
-    sandbox.claude().shell("rm data.db fits").asks();
-    assert_eq!(snapshots(&sandbox)[0]["files"], json!(["fits"]));
-
-    sandbox.sh("touch small; rm -rf .git/harness/undo; touch .git/harness/undo");
-    contains(sandbox.claude().shell("rm small").asks(), "cannot-undo");
-}
-
-#[test]
-fn snapshots_are_pruned_by_age_and_by_size() {
-    let sandbox = Sandbox::new();
-    sandbox.write("harness.toml", "undo.maxTotalMb = 1");
-    sandbox.write("data", vec![0; 400 << 10]);
-    (0..4).for_each(|_| sandbox.claude().shell("rm data").passes());
-    assert_eq!(snapshots(&sandbox).len(), 2);
-    sandbox.sh("touch -t 202001010000 .git/harness/undo/*");
-    sandbox.claude().shell("rm data").passes();
-    assert_eq!(snapshots(&sandbox).len(), 1);
-}
-
-#[test]
-fn a_damaged_snapshot_changes_nothing_and_hides_no_other() {
-    let sandbox = Sandbox::new();
-    sandbox.sh("echo a > a; echo b > b");
-    destroy(&sandbox, "rm a");
-    destroy(&sandbox, "echo new > b");
-    sandbox.sh("echo extra >> $(ls .git/harness/undo/* | tail -1)");
-    contains(sandbox.harness(&["undo"]).failed(), "cannot read the snapshot");
-    assert_eq!(sandbox.read("b"), "new\n");
-    contains(sandbox.harness(&["undo", "--list"]).ok(), "rm a");
 }
 
 #[test]
@@ -295,6 +199,28 @@ fn what_goes_by_a_roundabout_way_comes_back_too() {
 }
 
 #[test]
+fn a_read_only_folder_is_restored_into_and_stays_read_only() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir locked; echo old > locked/a; chmod 555 locked");
+    destroy(&sandbox, "echo new > locked/a");
+    sandbox.harness(&["undo"]).ok();
+    assert!(
+        sandbox.read("locked/a") == "old\n"
+            && sandbox.repo.join("locked").metadata().unwrap().permissions().readonly()
+    );
+    sandbox.sh("chmod 755 locked");
+}
+
+#[test]
+fn an_edit_that_git_was_told_to_overlook_is_saved() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git update-index --skip-worktree src/index.ts; echo local > src/index.ts");
+    destroy(&sandbox, "rm -r src");
+    sandbox.harness(&["undo"]).ok();
+    assert_eq!(sandbox.read("src/index.ts"), "local\n");
+}
+
+#[test]
 fn a_folder_of_thousands_of_committed_files_comes_back_whole() {
     let sandbox = Sandbox::new();
     (0..2100).for_each(|index| sandbox.write(format!("src/{}/{index}", index % 7), "committed"));
@@ -302,7 +228,7 @@ fn a_folder_of_thousands_of_committed_files_comes_back_whole() {
              edited > src/0/0; rm src/2/2; echo new > src/3/.env");
     let before = tree(&sandbox.repo.join("src"), &|_| false);
     destroy(&sandbox, "rm -rf src");
-    assert_eq!(snapshots(&sandbox)[0]["files"], json!(["src/0/0", "src/3/.env"]));
+    assert_eq!(timeline(&sandbox)[0]["files"], json!(["src/0/0", "src/3/.env", "src/link"]));
     sandbox.harness(&["undo"]).ok();
     assert!(tree(&sandbox.repo.join("src"), &|_| false) == before);
 }
@@ -317,34 +243,390 @@ fn a_question_that_the_person_declined_is_not_what_gets_undone() {
 }
 
 #[test]
-fn a_read_only_folder_is_restored_into_and_stays_read_only() {
+fn each_undo_goes_one_call_further_back() {
     let sandbox = Sandbox::new();
-    sandbox.sh("mkdir locked; echo old > locked/a; chmod 555 locked");
-    destroy(&sandbox, "echo new > locked/a");
-    sandbox.harness(&["undo"]).ok();
-    assert!(
-        sandbox.read("locked/a") == "old\n"
-            && sandbox.repo.join("locked").metadata().unwrap().permissions().readonly()
-    );
-    sandbox.sh("chmod 755 locked");
+    sandbox.write("notes", "one\n");
+    destroy(&sandbox, "echo two > notes");
+    destroy(&sandbox, "echo three > notes; echo new > made");
+    destroy(&sandbox, "echo harmless > other");
+    insta::assert_snapshot!(steady(&undo(&sandbox, &[])), @r"
+    ID  session-  echo … > notes; echo … > made
+    Restored 1 file: notes
+    Removed 1 file: made
+    What that replaced is saved: harness undo ID
+    ");
+    assert!(sandbox.read("notes") == "two\n" && sandbox.has("other"));
+    undo(&sandbox, &[]);
+    assert_eq!(sandbox.read("notes"), "one\n");
+    contains(sandbox.harness(&["undo"]).failed(), "there is nothing to undo");
 }
 
 #[test]
-fn a_session_above_several_repositories_saves_in_each_and_takes_exceptions_from_none() {
+fn an_undo_can_be_taken_back_and_then_repeated() {
     let sandbox = Sandbox::new();
-    sandbox.sh("git init -q ../other; touch draft; echo \"egress.allow = ['a.example']\" > \
-             ../other/harness.toml");
-    let from_other = |command: &str| {
-        sandbox.claude().within("..").send(
-            "pre-tool",
-            json!({
-                "cwd": sandbox.repo.with_file_name("other"),
-                "tool_name": "Bash",
-                "tool_input": {"command": command},
-            }),
-        )
+    sandbox.write("notes", "one\n");
+    destroy(&sandbox, "echo two > notes; mkdir d; echo new > d/made");
+    let output = undo(&sandbox, &[]);
+    assert!(!sandbox.has("d"));
+    follow_offer(&sandbox, &output);
+    assert_eq!(["notes", "d/made"].map(|path| sandbox.read(path)), ["two\n", "new\n"]);
+    undo(&sandbox, &[]);
+    assert_eq!(sandbox.read("notes"), "one\n");
+}
+
+#[test]
+fn an_agent_takes_back_only_its_own_call() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo old | tee mine theirs");
+    let peer = sandbox.session("claude", "session-two");
+    destroy(&sandbox, "rm mine");
+    call(&sandbox, &peer, "echo live > theirs");
+    sandbox.claude().runs(&["undo"]).ok();
+    contains(sandbox.claude().runs(&["undo"]).failed(), "nothing to undo of this session's");
+    assert_eq!(["mine", "theirs"].map(|path| sandbox.read(path)), ["old\n", "live\n"]);
+}
+
+#[test]
+fn newer_work_is_left_until_its_file_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir d; echo old | tee d/a 'd/b c' d/e");
+    destroy(&sandbox, "rm -r d");
+    sandbox.sh("mkdir -p d/e; echo new | tee 'd/b c' d/e/inner d/f");
+    let output = undo(&sandbox, &[]);
+    insta::assert_snapshot!(steady(&output), @r"
+    ID  session-  rm -r d
+    Restored 1 file: d/a
+    Left 2 files with newer work. To replace that too, name the file:
+      harness undo ID 'd/b c'
+      harness undo ID d/e
+    ");
+    let id = &offered(&output)[0];
+    contains(undo(&sandbox, &[id, "d"]), "Left 2 files");
+    let output = undo(&sandbox, &[id, "d/b c", "d/e"]);
+    assert_eq!(["d/b c", "d/e", "d/f"].map(|path| sandbox.read(path)), ["old\n", "old\n", "new\n"]);
+    follow_offer(&sandbox, &output);
+    assert_eq!(["d/b c", "d/e/inner"].map(|path| sandbox.read(path)), ["new\n", "new\n"]);
+}
+
+#[test]
+fn later_commits_and_switches_of_branch_are_not_reverted() {
+    let sandbox = Sandbox::new();
+    sandbox.write("draft.tmp", "draft");
+    destroy(&sandbox, "find . -name '*.tmp' | xargs rm");
+    sandbox.sh("echo later > src/index.ts; git commit -qam later");
+    undo(&sandbox, &[]);
+    assert_eq!(sandbox.sh("git status --short"), "?? draft.tmp\n");
+
+    sandbox.sh("git switch -qc other; git mv src lib; git commit -qm moved; git switch -q main");
+    destroy(&sandbox, "rm draft.tmp; git switch other");
+    undo(&sandbox, &[]);
+    assert_eq!(sandbox.sh("git status --short"), "?? draft.tmp\n");
+}
+
+#[test]
+fn an_undo_never_writes_through_a_link() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir d ~/elsewhere; echo old > d/a");
+    destroy(&sandbox, "rm d/a");
+    sandbox.sh("rmdir d; ln -s ~/elsewhere d");
+    contains(undo(&sandbox, &[]), "Left 1 file");
+    assert!(!sandbox.has("../../elsewhere/a"));
+}
+
+#[test]
+fn ids_and_paths_pick_what_comes_back() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("touch src/a src/b later");
+    destroy(&sandbox, "rm src/a src/b");
+    destroy(&sandbox, "rm later");
+    destroy(&sandbox, "touch made");
+    insta::assert_snapshot!(steady(&undo(&sandbox, &["--list"])), @r"
+    ID  session-  rm later
+            later
+    ID  session-  rm src/a src/b
+            src/a, src/b
+    ");
+    let older = timeline(&sandbox)[1]["id"].as_str().unwrap().to_owned();
+    contains(undo(&sandbox, &["--list", &older]), "removed  src/a\n        removed  src/b\n");
+    contains(sandbox.harness(&["undo", &older, "later"]).failed(), "does not hold later");
+    contains(sandbox.harness(&["undo", "typo"]).failed(), "neither an id nor a saved path");
+    undo(&sandbox, &[&older, "src/b"]);
+    assert_eq!(["src/a", "src/b", "later"].map(|path| sandbox.has(path)), [false, true, false]);
+    undo(&sandbox, &["src"]);
+    assert_eq!(["src/a", "later"].map(|path| sandbox.has(path)), [true, false]);
+}
+
+#[test]
+fn a_path_gives_the_last_saved_state_whoever_ended_it() {
+    let sandbox = Sandbox::new();
+    destroy(&sandbox, "echo saved > notes");
+    sandbox.write("notes", "clobbered");
+    undo(&sandbox, &["notes"]);
+    contains(undo(&sandbox, &["notes"]), "already in place");
+    assert_eq!(sandbox.read("notes"), "saved\n");
+}
+
+#[test]
+fn a_dry_run_and_a_diff_change_nothing_and_show_no_secret() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(r"printf 'one\n\033[2J\n' > notes; echo KEY=made-up > .env; printf '\0' > data");
+    destroy_unseen(&sandbox, "echo two > notes; rm .env data");
+    contains(undo(&sandbox, &["--dry-run"]), "Would restore 3 files: .env, data, notes");
+    insta::assert_snapshot!(steady(&undo(&sandbox, &["--diff"])), @r"
+    ID  session-  codemod
+    Would restore 3 files: .env, data, notes
+    .env holds secrets, so its content is not shown.
+    data is binary or large, so its content is not shown.
+    --- a/notes
+    +++ b/notes
+    @@ -1 +1,2 @@
+    -two
+    +one
+    + [2J
+    ");
+    assert!(!undo(&sandbox, &["--diff", "--json"]).contains("made-up"));
+    assert!(sandbox.read("notes") == "two\n" && !sandbox.has(".env"));
+}
+
+#[test]
+fn a_turn_or_a_span_of_time_goes_back_at_once() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo 0 | tee a b shared");
+    destroy(&sandbox, "echo 1 > a");
+    sandbox.claude().says("Go on.").ok();
+    destroy(&sandbox, "echo 2 | tee a shared");
+    sandbox.write("shared", "by hand\n");
+    destroy(&sandbox, "echo 3 > a; rm b; echo 3 >> shared; echo x >> src/index.ts");
+    contains(undo(&sandbox, &["--turn"]), "Left 1 file");
+    let read = || ["a", "b", "src/index.ts"].map(|path| sandbox.read(path));
+    assert_eq!(read(), ["1\n", "0\n", "one\n"]);
+    contains(sandbox.read("shared"), "by hand");
+    undo(&sandbox, &["--since", "10m"]);
+    assert_eq!(read(), ["0\n", "0\n", "one\n"]);
+    contains(sandbox.harness(&["undo", "--since", "lunch"]).failed(), "write it as 10m");
+}
+
+#[test]
+fn bytes_come_back_exactly_under_filters_and_line_end_rules() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(r"git config filter.strip.clean 'grep -v output'
+        printf '*.ipynb filter=strip\n*.txt text=auto\n*.bat eol=crlf\n' > .gitattributes
+        mkdir d; printf 'code\noutput\n' > d/n.ipynb; printf 'a\r\n' > d/a.txt; echo lf > d/b.bat
+        git add -A; git commit -qm filtered");
+    let before = tree(&sandbox.repo.join("d"), &|_| false);
+    destroy(&sandbox, "rm -r d");
+    undo(&sandbox, &[]);
+    assert_eq!(tree(&sandbox.repo.join("d"), &|_| false), before);
+}
+
+/// What undo takes for a database, with `content` after its header.
+fn database(content: &str) -> String {
+    format!("SQLite format 3\0{content}")
+}
+
+#[test]
+fn a_database_comes_back_with_its_own_log_and_no_other() {
+    let sandbox = Sandbox::new();
+    let files = || sandbox.sh("for f in app.db*; do echo $f $(tail -c 3 $f); done");
+    sandbox.write("app.db", database("old"));
+    sandbox.write("app.db-wal", "old");
+    destroy_unseen(&sandbox, "printf new | tee app.db-wal app.db-shm app.db-journal");
+    undo(&sandbox, &[]);
+    assert_eq!(files(), "app.db old\napp.db-wal old\n");
+
+    // The call changed only the log, which has since been moved into the main file.
+    destroy_unseen(&sandbox, "printf new > app.db-wal");
+    sandbox.sh("printf new >> app.db; rm app.db-wal");
+    let output = undo(&sandbox, &[]);
+    assert_eq!(files(), "app.db new\n");
+    follow_offer(&sandbox, &output);
+    assert_eq!(files(), "app.db old\napp.db-wal old\n");
+
+    sandbox.sh("rm app.db-wal");
+    destroy_unseen(&sandbox, "printf new >> app.db");
+    sandbox.sh("printf new | tee app.db-wal app.db-shm");
+    follow_offer(&sandbox, &undo(&sandbox, &[]));
+    assert_eq!(files(), "app.db old\n");
+}
+
+#[test]
+fn unsaved_work_outlasts_the_repository_and_the_checkout() {
+    let sandbox = Sandbox::new();
+    sandbox.write("thesis", "words");
+    destroy_unseen(&sandbox, "rm -rf .git thesis");
+    undo(&sandbox, &[]);
+    assert_eq!(sandbox.read("thesis"), "words");
+
+    let remove = format!("rm -rf {:?}", sandbox.repo);
+    destroy_unseen(&sandbox, &remove);
+    let path = sandbox.repo.to_str().unwrap();
+    run(sandbox.command(BINARY).current_dir(&sandbox.home).args(["undo", path]), b"").ok();
+    assert_eq!(sandbox.read("thesis"), "words");
+
+    // The person's shell still stands in the folder that is gone.
+    sandbox.claude().shell("codemod").ok();
+    sandbox.sh(&format!("{remove}; {BINARY} undo thesis"));
+    assert_eq!(sandbox.read("thesis"), "words");
+}
+
+#[test]
+fn one_missing_git_object_blocks_nothing_else() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo kept > src/kept; git add -A; git commit -qm two; echo draft > src/draft");
+    destroy(&sandbox, "rm -r src");
+    sandbox.sh("rm -f .git/objects/$(git rev-parse HEAD:src/index.ts | sed 's,..,&/,')");
+    let output = sandbox.harness(&["undo"]).failed();
+    contains(&output, "Restored 2 files: src/draft, src/kept");
+    contains(&output, "Cannot restore src/index.ts: git no longer has its content");
+}
+
+#[test]
+fn each_worktree_of_a_bare_repository_gets_its_own_files() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git clone -q --bare . ../bare.git; cd ../bare.git
+        git worktree add -q ../one; git worktree add -q ../two; echo one > ../one/draft");
+    let undo_in = |folder: &str| {
+        run(sandbox.command(BINARY).current_dir(sandbox.repo.join(folder)).arg("undo"), b"")
     };
-    from_other("curl a.example").refused();
-    from_other("rm ../app/draft").passes();
-    assert_eq!(snapshots(&sandbox)[0]["files"], json!(["draft"]));
+    call(&sandbox, &sandbox.claude().within("../one"), "rm draft");
+    contains(undo_in("../two").failed(), "nothing to undo");
+    undo_in("../one").ok();
+    assert!(sandbox.has("../one/draft") && !sandbox.has("../two/draft"));
+}
+
+#[test]
+fn a_worktree_that_was_moved_is_restored_where_it_is_now() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git worktree add -q ../old; echo draft | tee ../old/draft ../old/kept");
+    call(&sandbox, &sandbox.claude().within("../old"), "rm draft");
+    sandbox.sh("git worktree move ../old ../new");
+    contains(sandbox.harness(&["undo"]).failed(), "nothing to undo");
+    sandbox.sh(&format!("cd ../new; {BINARY} undo"));
+    assert!(sandbox.has("../new/draft") && !sandbox.has("../old"));
+}
+
+#[test]
+fn an_undo_that_is_killed_leaves_no_secret_where_git_sees_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".env", "KEY=made-up\n".repeat(100_000));
+    destroy_unseen(&sandbox, "rm .env");
+    // The system ends it halfway through the file, with no chance to clean up.
+    sandbox.sh(&format!("! (ulimit -c 0 -f 256; exec {BINARY} undo)"));
+    contains(sandbox.sh("grep -rl made-up . --exclude-dir=.git"), ".harness-restoring");
+    assert_eq!(sandbox.sh("git status --short"), "");
+    undo(&sandbox, &[]);
+    assert_eq!(sandbox.sh("grep -rl made-up . --exclude-dir=.git"), "./.env\n");
+}
+
+/// Runs a script with mounts of its own. `None` where the system does not allow that.
+fn with_own_mounts(sandbox: &Sandbox, script: &str) -> Option<String> {
+    let probe = sandbox.command("unshare").args(["-rm", "true"]).output();
+    if !probe.is_ok_and(|probe| probe.status.success()) {
+        return None;
+    }
+    Some(run(sandbox.command("unshare").args(["-rm", "bash", "-ec", script]), b"").ok())
+}
+
+#[test]
+fn a_mounted_volume_and_a_mounted_file_are_restored_into() {
+    let sandbox = Sandbox::new();
+    let event = json!({"tool_name": "Bash", "tool_input": {"command": "codemod"}});
+    sandbox.write("../event.json", sandbox.claude().payload(event));
+    let script = format!(
+        "mkdir volume; mount -t tmpfs none volume; touch single ../outer; mount --bind ../outer \
+         single
+        echo old | tee volume/data > single
+        {BINARY} hook pre-tool --host claude < ../event.json
+        echo new | tee volume/data > single
+        {BINARY} hook post-tool --host claude < ../event.json
+        {BINARY} undo > /dev/null; cat volume/data ../outer"
+    );
+    if let Some(output) = with_own_mounts(&sandbox, &script) {
+        assert_eq!(output, "old\nold\n");
+    }
+}
+
+#[test]
+fn the_hook_restores_for_a_shell_that_cannot_write_the_store() {
+    let sandbox = Sandbox::new();
+    let codex = sandbox.session("codex", "boxed");
+    sandbox.write("notes", "old\n");
+    call(&sandbox, &codex, "echo new > notes");
+    let event = json!({"tool_name": "Bash", "tool_input": {"command": "harness undo"}});
+    codex.send("pre-tool", event.clone()).passes();
+    let variable = harness::hosts::Host::named("codex").unwrap().session_variable;
+    let script = format!("mount -o bind,ro ~/.local ~/.local; {variable}=boxed {BINARY} undo");
+    // The script runs as root, whose spool no other user's hook reads.
+    if !nix::unistd::getuid().is_root() {
+        return;
+    }
+    let Some(output) = with_own_mounts(&sandbox, &script) else { return };
+    contains(output, "the hook does this when the call ends");
+    sandbox.session("codex", "peer").shell("ls").ok();
+    assert_eq!(sandbox.read("notes"), "new\n");
+    contains(codex.send("post-tool", event).note(), "Restored 1 file: notes");
+    assert_eq!(sandbox.read("notes"), "old\n");
+}
+
+#[test]
+fn an_agent_restores_neither_the_guards_files_nor_another_checkout() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo '# loose' > harness.toml; git worktree add -q ../other; touch ../other/draft");
+    call(&sandbox, &sandbox.session("claude", "peer").within("../other"), "rm draft");
+    destroy_unseen(&sandbox, "true");
+    sandbox.write("harness.toml", "# strict\n");
+    contains(sandbox.claude().runs(&["undo", "harness.toml"]).failed(), "only the person");
+    contains(sandbox.claude().runs(&["undo", "../other/draft"]).failed(), "not this session's");
+    assert!(sandbox.read("harness.toml") == "# strict\n" && !sandbox.has("../other/draft"));
+}
+
+/// Writes a snapshot as 0.2.0 did.
+fn old_snapshot(sandbox: &Sandbox, id: &str, fields: Value, bytes: &[u8]) {
+    let mut manifest = json!({
+        "version": 1, "id": id, "time": harness::base::time::now(), "command": "rm -r old",
+        "was_asked": false, "worktree": null, "entries": [
+        ], "trees": [], "refs": [], "pack_bytes": 0,
+    });
+    manifest.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    let content = [format!("{manifest}\n").as_bytes(), bytes].concat();
+    sandbox.write(format!(".git/harness/undo/001-{id}.snapshot"), content);
+}
+
+#[test]
+fn every_part_of_a_snapshot_of_0_2_0_is_migrated_and_restored() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo '*.bat eol=crlf' > .gitattributes; echo lf > a.bat; ln -s index.ts src/link
+        git add -A; git commit -qm two; git switch -qc aside; git commit -q --allow-empty -m aside
+        git switch -q main
+        printf 'aside\\n^main\\n' | git pack-objects -q --revs --stdout > ../pack");
+    let object = |name: &str| sandbox.sh(&format!("git rev-parse {name}")).trim().to_owned();
+    let aside = object("aside");
+    let pack = fs::read(sandbox.repo.join("../pack")).unwrap();
+    let fields = json!({
+        "entries": [
+            {"path": "a.bat", "mode": 0o644, "content": {"committed": object("HEAD:a.bat")}},
+            {"path": "d", "mode": 0o700, "content": "folder"},
+            {"path": "d/run", "mode": 0o755, "content": {"bytes": 3}},
+            {"path": "overwritten", "mode": 0o644, "content": {"bytes": 3}},
+        ],
+        "trees": [{"path": "src", "commit": object("HEAD"), "except": []}],
+        "refs": [{"kind": "deleted_branch", "name": "aside", "commit": aside, "unique_commits": 1}],
+        "pack_bytes": pack.len(),
+    });
+    old_snapshot(&sandbox, "aaaaaa", fields, &[b"runold", &pack[..]].concat());
+    old_snapshot(&sandbox, "bbbbbb", json!({"was_asked": true}), b"");
+    old_snapshot(&sandbox, "cccccc", json!({"pack_bytes": 9}), b"");
+    sandbox.sh("rm -r src a.bat; echo new > overwritten; git branch -qD aside
+        git reflog expire --expire=now --all; git gc -q --prune=now");
+
+    let listed = undo(&sandbox, &["--list"]);
+    contains(&listed, "aaaaaa");
+    contains(&listed, "cccccc.snapshot: it is cut off");
+    assert_eq!(sandbox.sh("ls .git/harness/undo"), "001-cccccc.snapshot\n");
+    undo(&sandbox, &[]);
+    let read = ["a.bat", "d/run", "overwritten", "src/link"].map(|path| sandbox.read(path));
+    assert_eq!(read, ["lf\r\n", "run", "old", "one\n"]);
+    let mode = |path| sandbox.repo.join(path).metadata().unwrap().permissions().mode() & 0o777;
+    assert_eq!(["d", "d/run"].map(mode), [0o700, 0o755]);
+    assert_eq!(object("aside^{commit}"), aside);
 }

@@ -41,7 +41,7 @@ impl<'w> GuardedFiles<'w> {
 
     /// The guarded file that a change would reach. One that exists is named before one that may.
     pub(super) fn reached_by(&self, access: Access, place: &Place) -> Option<GuardedFile> {
-        let list = self.list.get_or_init(|| list(self.world));
+        let list = self.list.get_or_init(|| guarded_files(self.world));
         let reached = list.iter().filter(|guarded| self.reaches(access, place, guarded));
         let Some(guarded) = reached.min_by_key(|guarded| !paths::exists(&guarded.path)) else {
             return self.added_settings(access, place);
@@ -127,7 +127,8 @@ pub(super) fn installed_files(world: &World) -> Vec<PathBuf> {
     files
 }
 
-fn list(world: &World) -> Vec<GuardedFile> {
+/// Every file and folder that no agent may change.
+pub fn guarded_files(world: &World) -> Vec<GuardedFile> {
     let mut projects = vec![world.root(), world.main_checkout(), &world.start];
     projects.sort_unstable();
     projects.dedup();

@@ -11,4 +11,4 @@ mod guarded;
 pub use file::FileFacts;
 pub use gather::{Facts, Project};
 pub use git::GitFacts;
-pub use guarded::{GuardedFile, Purpose};
+pub use guarded::{GuardedFile, Purpose, guarded_files};

@@ -48,6 +48,9 @@ pub struct Lock {
 struct Location {
     root: StoredPath,
     identity: Option<Identity>,
+    /// What git's worktrees share, if it was one of them.
+    #[serde(default)]
+    repository: Option<StoredPath>,
 }
 
 impl Record for Location {}
@@ -105,13 +108,22 @@ impl Checkout {
             .with_context(|| format!("cannot lock undo's state in {}", self.folder.display()))?;
         let path = self.folder.join(LOCATION);
         let stored = Location::load(&path).logged().flatten();
-        let location =
-            Location { root: StoredPath::from(&*self.root), identity: Identity::of(&self.root) };
+        let location = Location {
+            root: StoredPath::from(&*self.root),
+            identity: Identity::of(&self.root),
+            repository: self.repo.as_ref().map(|repo| StoredPath::from(&*repo.common_dir)),
+        };
         // A folder that is gone from here keeps its identity, because it may only have been moved.
         if stored.is_none_or(|stored| stored != location && self.root.exists()) {
             location.save(&path)?;
         }
         Ok(Lock { _checkout: lock, _store: store })
+    }
+
+    /// Whether it belonged to `repo` when it was last seen.
+    pub fn was_worktree_of(&self, repo: &Repo) -> bool {
+        let location = Location::load(&self.folder.join(LOCATION)).logged().flatten();
+        location.and_then(|at| at.repository).is_some_and(|at| at.to_path() == repo.common_dir)
     }
 
     fn new(root: PathBuf, folder: PathBuf, env: &Environment) -> Self {

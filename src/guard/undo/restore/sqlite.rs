@@ -1,0 +1,105 @@
+//! A SQLite database is several files, which are valid only together.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::goal::{Goal, Goals};
+use super::history::{History, is_migrated};
+use super::sources::Sources;
+use crate::base::files;
+use crate::guard::undo::change::Version;
+use crate::world::git::path_from;
+
+const HEADER: &[u8; 16] = b"SQLite format 3\0";
+const LOG: &str = "-wal";
+const JOURNAL: &str = "-journal";
+/// SQLite makes this index of the log anew, so it is never restored and is nobody's work.
+const INDEX: &str = "-shm";
+
+/// A database is known by the path of its main file.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Database(PathBuf);
+
+impl Database {
+    /// The databases of which `goals` name a file.
+    pub fn among(goals: &Goals, sources: &Sources) -> Vec<Self> {
+        let candidates: BTreeSet<Self> = goals.keys().map(|path| Self::around(path)).collect();
+        candidates.into_iter().filter(|candidate| candidate.is_real(goals, sources)).collect()
+    }
+
+    /// The database that a file would be part of, by its name.
+    pub fn around(path: &Path) -> Self {
+        let name = path.as_os_str().as_bytes();
+        let main = [LOG, JOURNAL, INDEX].iter().find_map(|end| name.strip_suffix(end.as_bytes()));
+        Self(path_from(main.unwrap_or(name)))
+    }
+
+    /// Takes its goals out of `goals`, and adds those for the files that did not change with them.
+    pub fn take_goals(
+        &self,
+        goals: &mut Goals,
+        history: &History,
+        sources: &Sources,
+    ) -> Result<Goals> {
+        let parts = ["", LOG, JOURNAL, INDEX];
+        let mut own: Goals =
+            parts.iter().filter_map(|part| goals.remove_entry(&self.file(part))).collect();
+        let oldest = own.values().map(|goal| goal.oldest).min().unwrap_or_default();
+        let newest = own.values().map(|goal| goal.newest).max().unwrap_or_default();
+        let buried = own.values().find_map(|goal| goal.buried);
+        let is_fully_recorded = !is_migrated(&history.occurrences[oldest]);
+        for part in parts {
+            let path = self.file(part);
+            let current = sources.current(&path)?;
+            let state_at = |position: usize| match history.next_change(&path, position) {
+                Some(change) => change.before.clone(),
+                None => current.clone(),
+            };
+            let is_kept = match part {
+                INDEX => false,
+                JOURNAL => own.contains_key(&path),
+                LOG => own.contains_key(&path) || is_fully_recorded,
+                _ => true,
+            };
+            let wanted = if is_kept { state_at(oldest) } else { None };
+            let expected = match own.get(&path) {
+                _ if part == INDEX => current.clone(),
+                Some(goal) => goal.expected.clone(),
+                None => state_at(newest + 1),
+            };
+            own.insert(path, Goal { wanted, expected, oldest, newest, buried });
+        }
+        Ok(own)
+    }
+
+    /// The path of its main file.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Whether `path` is the index, whose presence alone is no reason to touch the database.
+    pub fn is_index(&self, path: &Path) -> bool {
+        path == self.file(INDEX)
+    }
+
+    fn file(&self, part: &str) -> PathBuf {
+        let mut name = self.0.clone().into_os_string();
+        name.push(part);
+        name.into()
+    }
+
+    fn is_real(&self, goals: &Goals, sources: &Sources) -> bool {
+        let wanted: Option<&Version> = goals.get(&self.0).and_then(|goal| goal.wanted.as_ref());
+        wanted.is_some_and(|version| sources.open(version).is_ok_and(has_header))
+            || files::open(&sources.checkout.root.join(&self.0)).is_ok_and(has_header)
+    }
+}
+
+fn has_header(mut file: impl Read) -> bool {
+    let mut start = [0; HEADER.len()];
+    file.read_exact(&mut start).is_ok() && start == *HEADER
+}
