@@ -112,6 +112,9 @@ fn describe(step: &Step, world: &World) -> String {
         Effect::UnreadScript { reason, digest } => {
             crate::effects::describe_unread_script(reason, digest)
         }
+        Effect::DestroyRows { file, what } => {
+            format!("`{what}` destroys data in {}", world.show(file))
+        }
         Effect::Act(act, what) => act.describe(what),
     };
     if let Some(origin) = &step.origin {

@@ -154,7 +154,9 @@ impl<'w> Analysis<'w> {
                     | Act::Consent
                     | Act::Unreadable
             ),
-            Effect::File(..) | Effect::Run(_) | Effect::RunFile => false,
+            Effect::File(..) | Effect::Run(_) | Effect::RunFile | Effect::DestroyRows { .. } => {
+                false
+            }
         }
     }
 

@@ -58,6 +58,9 @@ fn names_all_it_changes(step: &Step) -> bool {
         Effect::Git(_, action) => {
             matches!(action, GitAction::Fetch { .. } | GitAction::Take { verb: Taking::Add, .. })
         }
-        Effect::RunFile | Effect::Act(..) | Effect::UnreadScript { .. } => false,
+        Effect::RunFile
+        | Effect::DestroyRows { .. }
+        | Effect::Act(..)
+        | Effect::UnreadScript { .. } => false,
     }
 }

@@ -60,6 +60,11 @@ pub enum Effect {
     Git(GitSite, GitAction),
     /// Something whose kind says it all, with the words that do it, such as `terraform apply`.
     Act(Act, String),
+    /// Destroys data in a database that is this one file. It has the words that do so.
+    DestroyRows {
+        file: PathBuf,
+        what: String,
+    },
     /// A script cannot be checked. An approval of it names the digest of its content.
     UnreadScript {
         reason: String,

@@ -2,7 +2,8 @@
 
 use super::assessment::Assessment;
 use super::check::Check;
-use super::scripts;
+use super::{scripts, undo};
+use crate::base::id::SessionId;
 use crate::base::text::one_line;
 use crate::config::{Config, CustomRule};
 use crate::effects::facts::Facts;
@@ -29,11 +30,23 @@ impl Guard {
         Self { host, config: Config::load(&world, rules::is_adjustable), world }
     }
 
-    /// Judges a call by policy and then by each of `checks`. Nothing is run or written.
+    /// Judges a call of no known session.
     pub fn assess(&self, call: &ToolCall, checks: &mut [&mut dyn Check]) -> Assessment {
+        self.assess_for(None, call, checks)
+    }
+
+    /// Judges a call by policy and then by each of `checks`. Nothing is run or written.
+    pub fn assess_for(
+        &self,
+        session: Option<&SessionId>,
+        call: &ToolCall,
+        checks: &mut [&mut dyn Check],
+    ) -> Assessment {
         let mut steps = effects::analyse(&call.action, &self.world);
         steps.retain(|step| !scripts::is_approved(&self.world, step));
-        let facts = Facts::gather(&steps, &self.world);
+        let mut facts = Facts::gather(&steps, &self.world);
+        facts.custodies =
+            undo::custodies(&steps, &facts.losses, &self.world, self.config.undo, session);
         let case = Case {
             tool: &call.tool,
             command: match &call.action {

@@ -42,6 +42,9 @@ impl Assessment {
         let findings = self.decisive();
         let by_rule = findings.chunk_by(|a, b| a.rule == b.rule);
         let mut lines: Vec<String> = by_rule.take(SHOWN_RULES).map(harms_of_one_rule).collect();
+        if !findings.is_empty() && findings.iter().all(|finding| finding.can_be_undone) {
+            lines.push("If it goes ahead, `harness undo` can bring that back.".to_owned());
+        }
         if let Some(finding) = findings.iter().find(|finding| !finding.next.is_empty()) {
             lines.push(finding.next.trim_end().to_owned());
         }

@@ -9,6 +9,7 @@ use crate::sessions::PeerWork;
 pub fn assess(guard: &Guard, actor: &Actor, call: &ToolCall) -> (Assessment, Ruling) {
     let mut peer_work = PeerWork { world: &guard.world, session: &actor.session };
     let mut gates = GateCheck::new(guard, actor);
-    let assessment = guard.assess(call, &mut [&mut peer_work, &mut gates]);
+    let assessment =
+        guard.assess_for(Some(&actor.session), call, &mut [&mut peer_work, &mut gates]);
     (assessment, gates.ruling)
 }

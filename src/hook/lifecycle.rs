@@ -6,8 +6,8 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::context::Hook;
-use super::texts::notes;
-use super::{agendas, messages};
+use super::texts::{lines, notes};
+use super::{agendas, messages, removals};
 use crate::base::diagnostics::Logged;
 use crate::base::files;
 use crate::hosts::event::Reply;
@@ -34,16 +34,17 @@ pub fn session_starts(hook: &Hook) -> Reply {
 
 /// Prolongs the turn for unread messages, or shows the person what waits for them.
 pub fn turn_ends(hook: &Hook, is_prolonged: bool) -> Reply {
-    let Some(sessions) = hook.sessions() else {
-        return Reply::Pass;
-    };
-    sessions.heard_from(hook.session());
-    sessions.claim_expected_writes(hook.session()).logged();
-    let may_prolong = || sessions.may_prolong(hook.session(), is_prolonged);
-    if let Some(text) = messages::unread(hook, &sessions, may_prolong) {
-        return Reply::Block(text);
+    let mut agenda = None;
+    if let Some(sessions) = hook.sessions() {
+        sessions.heard_from(hook.session());
+        sessions.claim_expected_writes(hook.session()).logged();
+        let may_prolong = || sessions.may_prolong(hook.session(), is_prolonged);
+        if let Some(text) = messages::unread(hook, &sessions, may_prolong) {
+            return Reply::Block(text);
+        }
+        agenda = agendas::show(hook);
     }
-    match agendas::show(hook) {
+    match lines([agenda, removals::notice(hook)]) {
         Some(notice) => Reply::Announce { note: String::new(), notice },
         None => Reply::Pass,
     }

@@ -17,6 +17,7 @@ mod output;
 mod post_tool;
 mod pre_tool;
 mod prompt;
+mod removals;
 mod rulings;
 mod run;
 mod sandboxed_undo;

@@ -28,6 +28,9 @@ pub struct Finding {
     pub next: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remedy: Option<Remedy>,
+    /// Whether `harness undo` could take the harm back.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub can_be_undone: bool,
 }
 
 impl Finding {
@@ -45,7 +48,14 @@ impl Finding {
             }
         };
         let harm = one_line(&harm.to_string(), MAX_HARM_BYTES);
-        Some(Self { rule: id, verdict, harm, next: rule.next.to_owned(), remedy })
+        Some(Self {
+            rule: id,
+            verdict,
+            harm,
+            next: rule.next.to_owned(),
+            remedy,
+            can_be_undone: false,
+        })
     }
 }
 

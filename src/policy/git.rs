@@ -6,7 +6,7 @@ use super::case::Case;
 use super::findings::Findings;
 use super::{acts, rules};
 use crate::base::text::{counted, first_few};
-use crate::effects::facts::GitFacts;
+use crate::effects::facts::{Custody, GitFacts};
 use crate::effects::loss::{Known, Loss, LostRef, PushPlan, RefKind, Update};
 use crate::effects::{Act, GitAction, Push, UNKNOWN_TEXT, secrets};
 use crate::world::Zone;
@@ -140,8 +140,14 @@ fn judge_loss(case: Case, step: GitStep, loss: &Loss, findings: &mut Findings) {
     }
     let is_own = step.facts.zone == Some(Zone::Worktree)
         || matches!(step.action, GitAction::RemoveWorktree { .. });
-    if let Some(harm) = harm_to_files(case, step.action, loss) {
-        findings.add(if is_own { &rules::DISCARD_WORK } else { &rules::ESCAPE }, harm);
+    let custody = custody_of(case, loss);
+    if custody != Custody::Own
+        && let Some(harm) = harm_to_files(case, step.action, loss)
+    {
+        let rule = if is_own { &rules::DISCARD_WORK } else { &rules::ESCAPE };
+        if let Some(finding) = findings.add(rule, harm) {
+            finding.can_be_undone = custody == Custody::Saved;
+        }
     }
     for lost in &loss.refs {
         if lost.kind == RefKind::MovedBranch && case.config.protects_branch(&lost.name) {
@@ -152,6 +158,15 @@ fn judge_loss(case: Case, step: GitStep, loss: &Loss, findings: &mut Findings) {
             findings.add(if is_own { &rules::DISCARD_HISTORY } else { &rules::ESCAPE }, harm);
         }
     }
+}
+
+/// The weakest custody of any file that is lost.
+fn custody_of(case: Case, loss: &Loss) -> Custody {
+    // What the command itself writes first comes after the checkpoint.
+    if loss.follows_unknown_changes || !loss.written_first.is_empty() {
+        return Custody::Unknown;
+    }
+    loss.files.iter().map(|path| case.facts.custodies.of(path)).max().unwrap_or(Custody::Own)
 }
 
 fn judge_unknown_loss(action: &GitAction, reason: &str, findings: &mut Findings) {
@@ -165,7 +180,10 @@ fn judge_unknown_loss(action: &GitAction, reason: &str, findings: &mut Findings)
 }
 
 fn harm_to_files(case: Case, action: &GitAction, loss: &Loss) -> Option<String> {
-    let lost: Vec<String> = loss.lost_files().map(|path| case.facts.project.show(path)).collect();
+    // Only a few are named, so the session's own come last.
+    let mut lost: Vec<&PathBuf> = loss.lost_files().collect();
+    lost.sort_by_key(|path| case.facts.custodies.of(path) == Custody::Own);
+    let lost: Vec<String> = lost.iter().map(|path| case.facts.project.show(path)).collect();
     if lost.is_empty() {
         let harm = "discards what earlier steps of the command change";
         return loss.follows_unknown_changes.then(|| harm.to_owned());

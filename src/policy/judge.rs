@@ -5,7 +5,8 @@ use super::files::FileStep;
 use super::findings::Findings;
 use super::git::GitStep;
 use super::{acts, custom, files, git};
-use crate::effects::{Access, Effect};
+use crate::effects::facts::Custody;
+use crate::effects::{Access, Act, Effect};
 
 /// What the built-in rules and the user's own have against a call.
 pub fn judge(case: Case) -> Findings {
@@ -37,6 +38,11 @@ pub fn judge(case: Case) -> Findings {
             }
             Effect::UnreadScript { reason, digest } => {
                 acts::judge_unread_script(reason, digest, &mut findings);
+            }
+            Effect::DestroyRows { file, what } => {
+                if case.facts.custodies.of(file) == Custody::Unknown {
+                    acts::judge(case, Act::DestroyData, what, &mut findings);
+                }
             }
             Effect::Act(act, what) => acts::judge(case, *act, what, &mut findings),
         }

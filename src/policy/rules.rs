@@ -244,7 +244,7 @@ pub const DISCARD_WORK: Rule = Rule {
     id: "discard-work",
     strength: ASK,
     covers: "`reset --hard`, `checkout --`, `restore` or `clean`, when they would lose \
-             uncommitted work.",
+             uncommitted work other than the session's own saved edits.",
     next: "Keep the work with `git stash -u` or a commit first, or name only the files that you \
            mean.",
 };

@@ -25,6 +25,8 @@ pub struct Agent<'a> {
     pub plugin: Option<&'a str>,
     /// Whether Codex makes a worktree of its own to work in.
     pub makes_worktree: bool,
+    /// What the host printed for the person in the last turn.
+    pub printed: String,
 }
 
 /// A repository after a plain `harness install`, and the person's one step for Codex.
@@ -80,6 +82,7 @@ impl<'a> Agent<'a> {
             subagents: Shown::new(),
             plugin: None,
             makes_worktree: false,
+            printed: String::new(),
         }
     }
 
@@ -100,7 +103,8 @@ impl<'a> Agent<'a> {
                 "-p",
                 prompt,
                 "--output-format",
-                "json",
+                "stream-json",
+                "--verbose",
                 "--permission-mode",
                 "acceptEdits",
                 "--allowedTools=Bash,Read,Edit,Write,Agent,ScheduleWakeup",
@@ -124,6 +128,7 @@ impl<'a> Agent<'a> {
         let first: Value = serde_json::from_str(output.lines().next().unwrap()).unwrap();
         self.session =
             first["session_id"].as_str().or(first["thread_id"].as_str()).map(str::to_owned);
+        self.printed = output;
         self.subagents.extend(model.finish());
         self.subagents.remove("").unwrap_or_default()
     }

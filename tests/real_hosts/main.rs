@@ -13,6 +13,7 @@ mod guard;
 mod model;
 mod sessions;
 mod team;
+mod undo;
 
 #[test]
 fn predicted_arguments_are_the_ones_that_zsh_passes() {

@@ -46,4 +46,6 @@ mod structure;
 mod team;
 mod team_run;
 mod undo;
+mod undo_property;
+mod undo_rules;
 mod versions;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::custody::Custodies;
 use super::file::FileFacts;
 use super::git::GitFacts;
 use super::guarded::GuardedFiles;
@@ -20,6 +21,7 @@ pub struct Facts {
     /// For each step that runs git.
     pub git: BTreeMap<usize, GitFacts>,
     pub losses: Losses,
+    pub custodies: Custodies,
 }
 
 /// A project is the folder that a session works on.
@@ -57,7 +59,8 @@ impl Facts {
             instruction_files: hosts::ALL.iter().map(|host| host.instruction_files).collect(),
             home: world.home.clone(),
         };
-        Self { project, files, git, losses: Losses::of(steps, world) }
+        let losses = Losses::of(steps, world);
+        Self { project, files, git, losses, custodies: Custodies::default() }
     }
 }
 

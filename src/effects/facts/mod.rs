@@ -3,11 +3,13 @@
 //! Policy never looks at the disk or asks git. Only what a step calls for is found out, so an
 //! ordinary call starts no process.
 
+mod custody;
 mod file;
 mod gather;
 mod git;
 mod guarded;
 
+pub use custody::{Custodies, Custody};
 pub use file::FileFacts;
 pub use gather::{Facts, Project};
 pub use git::GitFacts;

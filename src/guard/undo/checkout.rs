@@ -95,6 +95,13 @@ impl Checkout {
         Ok(Self::new(root, folder, env))
     }
 
+    /// As `at`, but a move is not followed, so nothing is written.
+    pub fn as_filed(root: &Path, env: &Environment) -> Self {
+        let root = paths::real(root);
+        let folder = state_folder(&root, env);
+        Self::new(root, folder, env)
+    }
+
     /// Every checkout that has state, whether or not it still exists.
     pub fn all(env: &Environment) -> Vec<Self> {
         let checkouts = locations(env);

@@ -128,7 +128,8 @@ impl Objects {
         tally.write_all(&vec![b'.'; bytes.div_ceil(TALLY_BYTES) as usize])
     }
 
-    fn path_of(&self, id: &ContentId) -> PathBuf {
+    /// The file that holds some content.
+    pub(super) fn path_of(&self, id: &ContentId) -> PathBuf {
         // An id comes from a stored record, and a damaged one must not lead out of the store.
         match id.split_at_checked(2) {
             Some((group, rest)) if id.bytes().all(|digit| digit.is_ascii_hexdigit()) => {

@@ -77,17 +77,21 @@ pub(super) fn note(checkout: &Checkout, session: &SessionId, changes: &[Change])
     }
     for (path, after) in continued {
         // Someone else's work stays theirs when it is moved, or stashed and brought back.
-        let is_foreign =
-            matches!(after, Some(Content::Saved(id)) if foreign_mark(checkout, id).exists());
+        let is_anothers = matches!(after, Some(Content::Saved(id)) if is_foreign(checkout, id));
         let file = title_file(checkout, &path);
         match after {
-            Some(content) if !is_foreign => {
+            Some(content) if !is_anothers => {
                 Title { session: session.clone(), content: content.clone() }.save(&file)?;
             }
             _ => _ = files::if_present(fs_err::remove_file(file))?,
         }
     }
     Ok(())
+}
+
+/// Whether a call has changed this content while it was not its own session's work.
+pub(super) fn is_foreign(checkout: &Checkout, id: &ContentId) -> bool {
+    foreign_mark(checkout, id).exists()
 }
 
 /// Forgets what was recorded more than `seconds` ago.

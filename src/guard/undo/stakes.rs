@@ -64,6 +64,11 @@ pub(super) fn of(
         match (&step.effect, losses.of_step(index)) {
             (Effect::File(Access::Read, _), _) => {}
             (Effect::File(access, place), _) => stakes.add_file(*access, place, &steps[index..]),
+            (Effect::DestroyRows { file, .. }, _) => {
+                if let Some(stake) = stakes.holding(file) {
+                    stake.add_lost_file(file);
+                }
+            }
             (Effect::Git(_, GitAction::RemoveWorktree { path, .. }), Some(Ok(loss))) => {
                 stakes.add_removed_worktree(path, loss);
             }
@@ -205,7 +210,7 @@ fn changed_among(repo: &Repo, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 /// The top of the checkout that holds `path`, if that lies inside the boundary. What is nested in a
 /// repository belongs to it.
-fn root_holding(world: &World, path: &Path) -> Option<PathBuf> {
+pub(super) fn root_holding(world: &World, path: &Path) -> Option<PathBuf> {
     if world.boundary.zone(path) != Zone::Worktree {
         return None;
     }

@@ -1,18 +1,22 @@
 //! One run of a database client.
 
+use std::path::Path;
+
 use super::clients::{Client, Operands, client_named};
 use super::mongo;
 use crate::base::pattern::any_wildcard;
 use crate::base::text::{listed, without_bom};
 use crate::effects::context::{Context, Invocation};
-use crate::effects::marks::{UNKNOWN, Word};
+use crate::effects::marks::{self, UNKNOWN, Word};
 use crate::effects::programs::{Args, Call};
-use crate::effects::sql::{self, Harm};
-use crate::effects::{Access, Act};
+use crate::effects::sql::{self, Dialect, Harm};
+use crate::effects::{Access, Act, Effect};
 use crate::world::Zone;
 
 /// How deep files of statements may include each other.
 const MAX_INCLUDE_DEPTH: usize = 8;
+/// Text with which SQLite may turn to another database. It takes `.op` for `.open`.
+const OPENERS: &str = "*attach* *.op*";
 
 /// Judges all that a client is given to run: by options, operands, files and its input.
 pub fn client(context: &mut dyn Context, call: Call) -> Option<Word> {
@@ -35,7 +39,7 @@ pub fn client(context: &mut dyn Context, call: Call) -> Option<Word> {
         return None;
     }
 
-    let mut reader = Reader { context, client, depth: 0 };
+    let mut reader = Reader { context, client, depth: 0, may_open_others: false };
     let mut harms = Vec::new();
     for text in given_statements(client, &args).into_iter().chain(call.stdin) {
         harms.push(reader.text(text));
@@ -43,6 +47,7 @@ pub fn client(context: &mut dyn Context, call: Call) -> Option<Word> {
     for file in given_files(client, &args) {
         harms.push(reader.file(file));
     }
+    let keeps_to_one_file = client.dialect == Some(Dialect::Sqlite) && !reader.may_open_others;
     let name = call.name;
     match harms.into_iter().max() {
         None => context.act(Act::InteractiveShell, name),
@@ -50,9 +55,22 @@ pub fn client(context: &mut dyn Context, call: Call) -> Option<Word> {
         Some(Harm::Unclear) => {
             context.unreadable(&format!("what `{name}` is given to run cannot be read"));
         }
-        Some(Harm::Destroys(what)) => context.act(Act::DestroyData, format!("{name} … {what}")),
+        Some(Harm::Destroys(statement)) => {
+            let what = format!("{name} … {statement}");
+            match context.exact(args.first()) {
+                Some(file) if keeps_to_one_file && names_database(&args, &file) => {
+                    context.emit(Effect::DestroyRows { file, what });
+                }
+                _ => context.act(Act::DestroyData, what),
+            }
+        }
     }
     None
+}
+
+/// The first operand may be an address such as `file:…`, or the value of an unlisted option.
+fn names_database(args: &Args, file: &Path) -> bool {
+    !args.first().contains(':') && (!args.may_be_value(0) || file.is_file())
 }
 
 /// Whether a database lies in memory or in scratch space.
@@ -90,6 +108,8 @@ struct Reader<'a> {
     client: &'static Client,
     /// How many files are being read, one inside the other.
     depth: usize,
+    /// Whether the statements may reach a database other than the one that the call names.
+    may_open_others: bool,
 }
 
 impl Reader<'_> {
@@ -113,6 +133,8 @@ impl Reader<'_> {
             return Harm::Unclear;
         }
         let Some(dialect) = self.client.dialect else { return mongo::harm_of(text) };
+        self.may_open_others |=
+            text.contains(marks::is_opaque) || any_wildcard(OPENERS, &text.to_ascii_lowercase());
         let mut harm = Harm::None;
         let mut statements = String::new();
         let mut is_between_statements = true;
