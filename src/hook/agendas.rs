@@ -55,7 +55,7 @@ fn show_if_new(features: &Features, feature: Feature) -> Result<Option<String>> 
     let agenda = features.agenda(&feature, false)?;
     let fingerprint = agenda.fingerprint();
     let was_shown = feature.shown.as_ref() == Some(&fingerprint);
-    if agenda.text.is_empty() || feature.run.drafter().is_some() || was_shown {
+    if agenda.is_empty() || feature.run.drafter().is_some() || was_shown {
         return Ok(None);
     }
     features.record(&feature.name, vec![Fact::Shown(fingerprint)])?;
