@@ -1,49 +1,72 @@
-//! A host lets a call through when its hook takes 30 seconds, so the hook answers before that.
+//! A host gives its hook 30 seconds, so the hook answers before that, whatever has hung.
+//!
+//! An alarm signal does it, because a second thread would add a tenth to every call.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::output;
+use nix::libc;
+use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
+use nix::unistd::alarm;
+
 use crate::base::diagnostics::Logged;
 use crate::hosts::event::Reply;
-use crate::hosts::{EventName, Host};
+use crate::hosts::{self, EventName, Host, Output};
 use crate::world::confinement;
 
 /// Git is given up on first, which leaves time for a refusal that names the step.
 const FOR_GIT: Duration = Duration::from_secs(15);
-const FOR_THE_CALL: Duration = Duration::from_secs(20);
+const SECONDS_FOR_THE_CALL: u32 = 20;
 
-/// Who is still waiting for a reply, and to which event.
-static WAITING: Mutex<Option<(&'static Host, EventName)>> = Mutex::new(None);
+/// The status that every host takes for a refusal.
+const REFUSED: u8 = 2;
 
-/// Starts the clock. If it runs out before a reply is given, it gives one and ends the process.
-pub fn start(host: &'static Host, name: EventName) {
+/// What to answer when the time is up. It is encoded beforehand, as a handler cannot allocate.
+static LATE_REPLY: Mutex<Option<Output>> = Mutex::new(None);
+
+/// Starts the clock. If it runs out before `stop`, the process gives a reply and ends.
+pub fn start(host: &Host, name: EventName) {
     confinement::confine(Some(Instant::now() + FOR_GIT));
+    // The first use of standard output allocates its buffer, so that must not be the handler's.
+    let _ = std::io::stdout();
     reply_is_for(host, name);
-    // Where no thread can be started, the call is still judged, and git still has its deadline.
-    let watchdog = std::thread::Builder::new().spawn(|| {
-        std::thread::sleep(FOR_THE_CALL);
-        // The lock is held to the end, so that no second reply follows.
-        let waiting = waiting();
-        if let Some((host, name)) = *waiting {
-            std::process::exit(output::write(host, name, &too_late(name)).status.into());
-        }
-    });
-    watchdog.logged();
+    let action = SigAction::new(SigHandler::Handler(on_alarm), SaFlags::empty(), SigSet::empty());
+    #[expect(unsafe_code, reason = "the handler never waits, and only writes and exits")]
+    let installed = unsafe { sigaction(Signal::SIGALRM, &action) };
+    if installed.logged().is_some() {
+        alarm::set(SECONDS_FOR_THE_CALL);
+    }
 }
 
 /// The payload may name another host or event than the command line did.
-pub fn reply_is_for(host: &'static Host, name: EventName) {
-    *waiting() = Some((host, name));
+pub fn reply_is_for(host: &Host, name: EventName) {
+    let output = hosts::encode(host, name, &too_late(name));
+    if let Some(mut late_reply) = LATE_REPLY.lock().logged() {
+        *late_reply = Some(output);
+    }
 }
 
 /// Stops the clock, because the reply is ready.
 pub fn stop() {
-    *waiting() = None;
+    alarm::cancel();
 }
 
-fn waiting() -> MutexGuard<'static, Option<(&'static Host, EventName)>> {
-    WAITING.lock().unwrap_or_else(PoisonError::into_inner)
+extern "C" fn on_alarm(_: libc::c_int) {
+    let mut status = REFUSED;
+    if let Ok(late_reply) = LATE_REPLY.try_lock()
+        && let Some(output) = &*late_reply
+    {
+        // The streams' own locks may be held, so these write to the descriptors.
+        let told = nix::unistd::write(std::io::stderr(), output.stderr.as_bytes())
+            .and(nix::unistd::write(std::io::stdout(), output.stdout.as_bytes()));
+        if told.is_ok() {
+            status = output.status;
+        }
+    }
+    #[expect(unsafe_code, reason = "`_exit` is safe to call in a signal handler")]
+    unsafe {
+        libc::_exit(status.into())
+    }
 }
 
 fn too_late(name: EventName) -> Reply {
@@ -51,8 +74,7 @@ fn too_late(name: EventName) -> Reply {
         return Reply::Pass;
     }
     Reply::Ask(format!(
-        "harness: the call could not be checked within {} seconds, so it may do harm that cannot \
-         be undone. Try it again in smaller steps, or leave it to the person.",
-        FOR_THE_CALL.as_secs()
+        "harness: the call could not be checked within {SECONDS_FOR_THE_CALL} seconds, so it may \
+         do harm that cannot be undone. Try it again in smaller steps, or leave it to the person."
     ))
 }

@@ -21,17 +21,19 @@ pub fn run(command: &HookCommand, is_stand_in: bool) -> u8 {
     let expected = command.event.as_deref().map_or(EventName::PreTool, EventName::parse);
     deadline::start(command.host, expected);
     // Hosts take the status of a panic for a pass.
-    contained(|| respond(command, is_stand_in))
+    contained(|| respond(command, expected, is_stand_in))
         .unwrap_or_else(|| send(command.host, expected, &unchecked(expected, OWN_FAULT)).status)
 }
 
-fn respond(command: &HookCommand, is_stand_in: bool) -> u8 {
+fn respond(command: &HookCommand, expected: EventName, is_stand_in: bool) -> u8 {
     let payload = read_payload();
     let env = Environment::capture();
     let decoded = hosts::decode(&payload, command, &env);
     let host = decoded.host;
     let name = decoded.name;
-    deadline::reply_is_for(host, name);
+    if host.id != command.host.id || name != expected {
+        deadline::reply_is_for(host, name);
+    }
 
     let session = decoded.event.as_ref().map_or("", |event| &event.actor.session);
     if !is_stand_in {
