@@ -8,6 +8,7 @@ use super::fields::Fields;
 use super::headless::Transcript;
 use super::host::Capabilities;
 use super::protocol::{Payload, ReportedCall, ShellCall};
+use crate::base::diagnostics::Logged;
 
 /// The names of the events.
 pub const EVENTS: &[(&str, EventName)] = &[
@@ -47,7 +48,7 @@ pub fn read_payload<'a>(fields: &Fields<'a>) -> Result<Payload<'a>> {
         call_id: fields.get("tool_use_id")?,
         // A patch in a shell call may be reported again as a patch.
         repeats: fields.get("parent_tool_use_id")?,
-        duration_ms: fields.get("duration_ms")?,
+        duration_ms: fields.get("duration_ms").logged().flatten(),
         prompt: fields.get("prompt")?,
         is_continued: fields.get("stop_hook_active")? == Some(true),
         subagent_result: fields.get("last_assistant_message")?,

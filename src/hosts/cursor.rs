@@ -12,6 +12,7 @@ use super::host::{Capabilities, Host};
 use super::protocol::{Payload, Protocol, ShellCall, Tool, Tools};
 use super::setup::{AgentFormat, Setup};
 use super::{claude, common, hook_file};
+use crate::base::diagnostics::Logged;
 use crate::world::Environment;
 
 const SESSION_VARIABLE: &str = "CURSOR_CONVERSATION_ID";
@@ -155,7 +156,7 @@ fn read_payload<'a>(fields: &Fields<'a>) -> Result<Payload<'a>> {
         payload.actor.session = conversation;
     }
     payload.is_continued |= fields.get::<u32>("loop_count")? > Some(0);
-    payload.duration_ms = fields.get("duration")?;
+    payload.duration_ms = fields.get("duration").logged().flatten();
     // It may run two entries for one call.
     payload.repeats = payload.call_id.clone();
     Ok(payload)

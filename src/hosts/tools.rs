@@ -219,6 +219,20 @@ impl Input<'_> {
 
 /// These read the input when they are called, so a large text costs nothing until it is judged.
 impl ToolCall {
+    /// Whether its command may still be running once the host has reported its end. Any lone `&`
+    /// counts, since too many do no harm.
+    pub fn may_go_on(&self) -> bool {
+        let Action::Shell(command) = &self.action else { return false };
+        let joined = ["&&", ">&", "&>", "|&"];
+        let has_lone_ampersand =
+            joined.iter().fold(command.clone(), |text, pair| text.replace(pair, "")).contains('&');
+        let input: Value = serde_json::from_str(&self.input).unwrap_or_default();
+        let is_watcher = ALL
+            .into_iter()
+            .any(|host| matches!(tool_named(host, &self.tool), Some(Tool::OptionalShell)));
+        has_lone_ampersand || is_watcher || input["run_in_background"] == true
+    }
+
     /// The text that an [`Action::Write`] puts in its file. `None` if the call does not say.
     pub fn written_text(&self) -> Result<Option<String>> {
         if !matches!(self.action, Action::Write(_)) {

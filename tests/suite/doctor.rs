@@ -70,6 +70,15 @@ fn each_problem_is_named_with_a_fix() {
         ("rm ~/.local/share/harness/bin/harness", "cannot find the binary"),
         ("ln -sf /usr/bin/true ~/.local/share/harness/bin/harness", "self-test failed"),
         ("rm ~/.codex/hooks.json", "missing or changed in ~/.codex/hooks.json"),
+        (
+            "sed -i.bak s/PostToolUse/PreCompact/ .codex/hooks.json",
+            ".codex/hooks.json: PostToolUse",
+        ),
+        (
+            r#"sed -i.bak 's/"^(?!.*"/"Bash"/' .claude/settings.local.json"#,
+            "settings.local.json: PostToolUse, PostToolUseFailure",
+        ),
+        ("touch ~/.local/share/harness/undo", "so there is no undo"),
         ("echo 'oops' > harness.toml", "harness.toml is ignored"),
     ] {
         let sandbox = installed();

@@ -46,6 +46,8 @@ mod structure;
 mod team;
 mod team_run;
 mod undo;
+mod undo_eviction;
 mod undo_property;
 mod undo_rules;
+mod undo_timeline;
 mod versions;

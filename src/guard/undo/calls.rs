@@ -3,7 +3,7 @@
 //! A scan sees that a file has changed, and not who changed it. So a change goes to a call only if
 //! no other session could have made it, and stays with it only if the call turns out to have run.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -18,8 +18,9 @@ use crate::base::record::Record;
 use crate::base::{files, time};
 
 /// After this long without its end, a call is taken to have gone with its session.
-const LONGEST_CALL: u64 = time::HOUR;
-/// How many calls that have ended are remembered.
+const LONGEST_CALL: u64 = 15 * time::MINUTE;
+/// For how long calls that have ended are remembered, and how many.
+const REMEMBERED: u64 = time::HOUR;
 const MAX_ENDED: usize = 32;
 /// The time that may pass between a change and the hook that reads the clock, in seconds.
 const CLOCK_SLACK: u64 = 3;
@@ -47,6 +48,8 @@ pub(super) struct Call {
     pub was_asked: bool,
     /// The host is known to say when such a call has run.
     pub will_be_reported: bool,
+    /// It may leave a process in the background.
+    pub may_go_on: bool,
     /// What it may drop.
     pub refs: Option<SavedRefs>,
     /// What has changed since it began, and is its work if it turns out to have run.
@@ -92,7 +95,7 @@ impl Calls {
 
     /// Stores them, without the ended ones that matter no more.
     pub fn store(&mut self, checkout: &Checkout) -> Result<()> {
-        self.calls.retain(|call| !(call.has_ended && call.is_overdue()));
+        self.calls.retain(|call| !call.has_ended || time::age(call.began) <= REMEMBERED);
         while self.calls.iter().filter(|call| call.has_ended).count() > MAX_ENDED
             && let Some(oldest) = self.calls.iter().position(|call| call.has_ended)
         {
@@ -167,27 +170,26 @@ impl Call {
             Ending::Interrupted => false,
         };
         // A call may have waited long in the host's dialog, while the person went on working.
-        let started = match ending {
-            Ending::Reported { seconds: Some(seconds) } => time::now().saturating_sub(seconds),
-            _ => self.began,
-        };
-        let mut own = BTreeMap::new();
-        let mut unknown = BTreeMap::new();
+        let mut started = 0;
+        if let Ending::Reported { seconds: Some(seconds) } = ending
+            && time::age(self.began) > seconds.saturating_add(CLOCK_SLACK)
+        {
+            started = time::now() - seconds - CLOCK_SLACK;
+        }
+        let mut shares = Shares::default();
         for Seen { change, time } in std::mem::take(&mut self.held) {
-            let is_own = time + CLOCK_SLACK >= started && (has_run || self.may_have_made(&change));
-            // Whatever follows the call's own change of a file is taken as part of it.
-            let is_own = is_own || (has_run && own.contains_key(&change.path));
-            if !is_own && let Some(earlier) = own.remove(&change.path) {
-                join(&mut unknown, earlier);
+            if time >= started && (has_run || self.may_have_made(&change)) {
+                shares.own.push(change);
+            } else {
+                shares.unknown.push(change);
             }
-            join(if is_own { &mut own } else { &mut unknown }, change);
         }
         self.has_ended = true;
-        self.declared.retain(|declared| {
-            let declared = declared.to_path();
-            !own.keys().any(|path| path.to_path().starts_with(&declared))
-        });
-        Shares { own: own.into_values().collect(), unknown: unknown.into_values().collect() }
+        if !self.may_go_on {
+            let changed: HashSet<&StoredPath> = shares.own.iter().map(|own| &own.path).collect();
+            self.declared.retain(|declared| !changed.contains(declared));
+        }
+        shares
     }
 
     /// A call that may never have run is given only what leaves no new work behind, so that taking
@@ -211,14 +213,4 @@ fn is_part_of(path: &Path, declared: &Path) -> bool {
     path.starts_with(declared)
         || declared.starts_with(path)
         || main_file(path) == main_file(declared)
-}
-
-/// Adds a change, as one with an earlier change of the same file.
-fn join(changes: &mut BTreeMap<StoredPath, Change>, mut change: Change) {
-    if let Some(earlier) = changes.remove(&change.path) {
-        change.before = earlier.before;
-    }
-    if change.before != change.after {
-        changes.insert(change.path.clone(), change);
-    }
 }

@@ -21,6 +21,7 @@ use crate::base::text::sha256_hex;
 use crate::world::{Environment, Repo, paths};
 
 const LOCATION: &str = "location.json";
+const LOCK: &str = "lock";
 const NAME_DIGITS: usize = 24;
 
 /// A checkout is a folder that undo watches. It need not be a repository, nor still exist.
@@ -111,8 +112,9 @@ impl Checkout {
     /// Keeps other processes from its state, and eviction from the store.
     pub fn lock(&self) -> Result<Lock> {
         let store = self.objects.lock_shared().context("cannot lock undo's store")?;
-        let lock = files::lock(&self.folder.join("lock"))
+        let lock = files::lock(&self.folder.join(LOCK))
             .with_context(|| format!("cannot lock undo's state in {}", self.folder.display()))?;
+        files::refresh(&self.folder.join(LOCK))?;
         let path = self.folder.join(LOCATION);
         let stored = Location::load(&path).logged().flatten();
         let location = Location {
@@ -131,6 +133,11 @@ impl Checkout {
     pub fn was_worktree_of(&self, repo: &Repo) -> bool {
         let location = Location::load(&self.folder.join(LOCATION)).logged().flatten();
         location.and_then(|at| at.repository).is_some_and(|at| at.to_path() == repo.common_dir)
+    }
+
+    /// When it was last locked.
+    pub(super) fn last_used(&self) -> Option<u64> {
+        files::modified(&self.folder.join(LOCK))
     }
 
     fn new(root: PathBuf, folder: PathBuf, env: &Environment) -> Self {

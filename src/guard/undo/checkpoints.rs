@@ -83,6 +83,7 @@ impl<'a> Checkpoints<'a> {
                 reaches_anything: stake.reaches_anything,
                 was_asked,
                 will_be_reported: ticket.will_be_reported,
+                may_go_on: call.may_go_on(),
                 refs: None,
                 held: Vec::new(),
                 has_ended: false,

@@ -16,8 +16,9 @@ use super::{owners, tickets};
 use crate::base::diagnostics::Logged;
 use crate::base::id::ContentId;
 use crate::base::{files, time};
-use crate::config::UndoLimits;
-use crate::world::{Environment, paths};
+use crate::config::{Config, UndoLimits};
+use crate::policy::rules;
+use crate::world::{Environment, World, paths};
 
 /// The store is looked through whenever it has grown by this part of its size.
 const GROWTH_SHARE: u64 = 8;
@@ -44,7 +45,7 @@ struct Holding {
 /// Evicts if the store has grown much since the last time. This is cheap to ask after each call.
 pub fn evict_if_grown(env: &Environment, limits: UndoLimits) -> Result<()> {
     if Objects::of(env).growth() > limits.max_total_bytes / GROWTH_SHARE {
-        evict(env, limits)?;
+        evict(env)?;
     }
     Ok(())
 }
@@ -54,7 +55,7 @@ pub fn evict_if_due(env: &Environment, limits: UndoLimits) -> Result<()> {
     if files::is_recent(&stamp(env), time::HOUR) {
         return evict_if_grown(env, limits);
     }
-    evict(env, limits)
+    evict(env)
 }
 
 /// Its time is that of the last eviction that was finished.
@@ -63,7 +64,7 @@ fn stamp(env: &Environment) -> PathBuf {
 }
 
 /// While any scan is running, this leaves the work to a later call.
-fn evict(env: &Environment, limits: UndoLimits) -> Result<()> {
+fn evict(env: &Environment) -> Result<()> {
     let objects = Objects::of(env);
     if !objects.exist() {
         return Ok(());
@@ -76,14 +77,19 @@ fn evict(env: &Environment, limits: UndoLimits) -> Result<()> {
     objects.remove_abandoned();
 
     let mut holdings = Vec::new();
+    // One project's setting must not cost another its history, so the largest size holds.
+    let mut max_bytes = 0;
     for checkout in Checkout::all(env) {
+        let world = World::at(env.clone(), checkout.root.clone());
+        let limits = Config::load(&world, rules::is_adjustable).undo;
+        max_bytes = max_bytes.max(limits.max_total_bytes);
         holdings.extend(Holding::read(checkout, limits.max_age)?);
     }
     let mut sizes = HashMap::new();
     for id in objects.list() {
         sizes.insert(id.clone(), objects.size(&id).unwrap_or(0).max(BLOCK_BYTES));
     }
-    let kept = choose(&holdings, &sizes, limits.max_total_bytes);
+    let kept = choose(&holdings, &sizes, max_bytes);
     // Nothing may name an object once it has gone, wherever this is killed.
     for holding in &mut holdings {
         holding.keep_only(|id| kept.contains(id) || !sizes.contains_key(id))?;
@@ -142,23 +148,21 @@ fn remove(objects: &Objects, sizes: HashMap<ContentId, u64>) -> bool {
 
 impl Holding {
     /// Reads what a checkout keeps that is younger than `max_age`, or removes all its state if none
-    /// is. What cannot be read may name any object, so that is an error.
+    /// is.
     fn read(checkout: Checkout, max_age: u64) -> Result<Option<Self>> {
-        let last_used = files::entries(&checkout.folder).filter_map(|path| files::modified(&path));
-        let last_used = last_used.max().unwrap_or(0);
+        let last_used = checkout.last_used().unwrap_or_else(time::now);
         if time::age(last_used) > max_age {
             fs_err::remove_dir_all(&checkout.folder)?;
             return Ok(None);
         }
         owners::prune(&checkout, max_age);
-        let mut occurrences =
-            Timeline::of(&checkout).read().into_iter().collect::<Result<Vec<_>>>()?;
+        let mut occurrences = readable(&Timeline::of(&checkout))?;
         let count = occurrences.len();
         occurrences.retain(|occurrence| time::age(occurrence.time) <= max_age);
         shorten(&mut occurrences);
 
         let mut in_flight = Vec::new();
-        for call in Calls::of(&checkout)?.calls {
+        for call in Calls::of(&checkout).logged().unwrap_or_default().calls {
             in_flight.extend(call.refs.map(|refs| refs.pack));
             let replaced = call.held.iter().filter_map(|seen| saved(seen.change.before.as_ref()));
             in_flight.extend(replaced.cloned());
@@ -206,6 +210,15 @@ impl Holding {
         }
         Ok(())
     }
+}
+
+/// All that a timeline holds, without damaged lines. One from a later release may name any object,
+/// so that is an error.
+fn readable(timeline: &Timeline) -> Result<Vec<Occurrence>> {
+    let is_damage = |error: &anyhow::Error| {
+        error.is::<serde_json::Error>() || error.is::<std::str::Utf8Error>()
+    };
+    timeline.read().into_iter().filter(|line| !line.as_ref().is_err_and(is_damage)).collect()
 }
 
 /// Drops the oldest occurrences of a timeline that is too long, those that hold a loss last. The

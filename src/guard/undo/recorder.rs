@@ -101,11 +101,11 @@ impl<'a> Recorder<'a> {
         self.calls.calls.iter().position(|call| call.key == key)
     }
 
-    /// A file that a call named and has not touched may yet be changed from the background. A
-    /// folder would keep too much from other sessions.
+    /// A file that a call named and has not touched may yet be changed by a process that it left
+    /// behind. A folder would keep too much from other sessions, unless there is known to be one.
     fn keep_only_if_it_may_go_on(&mut self, position: usize) {
-        let declared = &mut self.calls.calls[position].declared;
-        declared.retain(|path| !self.checkout.root.join(path.to_path()).is_dir());
+        let Call { declared, may_go_on, .. } = &mut self.calls.calls[position];
+        declared.retain(|path| *may_go_on || !self.checkout.root.join(path.to_path()).is_dir());
         if declared.is_empty() {
             self.calls.calls.remove(position);
         }
@@ -148,19 +148,16 @@ impl<'a> Recorder<'a> {
         self.append(Author::Unknown, unknown, None)
     }
 
-    /// A held change of a file that someone else has changed since is written down now, so that the
-    /// versions of each file stay in order.
+    /// A held change of a file that has changed again is written down now, so that every version
+    /// of the file is kept, and in order.
     fn release_overtaken(&mut self, claimed: &[(Option<usize>, Change)]) -> Result<()> {
+        let overtaken: HashSet<&StoredPath> = claimed.iter().map(|(_, new)| &new.path).collect();
         let mut released = Vec::new();
-        for (position, call) in self.calls.calls.iter_mut().enumerate() {
-            let by_others = claimed.iter().filter(|(claimant, _)| *claimant != Some(position));
-            let overtaken: HashSet<&StoredPath> = by_others.map(|(_, new)| &new.path).collect();
-            released.extend(call.held.extract_if(.., |seen| overtaken.contains(&seen.change.path)));
+        for call in &mut self.calls.calls {
+            let held = call.held.extract_if(.., |seen| overtaken.contains(&seen.change.path));
+            released.extend(held.map(|seen| seen.change));
         }
-        for seen in released {
-            self.append(Author::Unknown, vec![seen.change], None)?;
-        }
-        Ok(())
+        self.append(Author::Unknown, released, None)
     }
 
     /// Ends the call at `position`, unless it has ended.

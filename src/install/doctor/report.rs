@@ -1,5 +1,7 @@
 //! Which checks the doctor makes, and in which order.
 
+use std::path::Path;
+
 use nix::unistd::{AccessFlags, access};
 use serde::Serialize;
 
@@ -58,7 +60,8 @@ fn own_section(guard: &Guard) -> Section {
     let mut exam = Exam::new(&guard.world);
     if hosts::ALL.into_iter().any(|host| site_of(&guard.world, host).is_some()) {
         check_binary(&mut exam);
-        check_state_folder(&mut exam);
+        check_state_folder(&mut exam, &guard.world.state_dir(), "approval or log");
+        check_state_folder(&mut exam, &guard.world.env.user_state().join("undo"), "undo");
     } else {
         exam.problem("the guard is not installed here", INSTALL);
     }
@@ -96,13 +99,12 @@ fn check_binary(exam: &mut Exam) {
     }
 }
 
-fn check_state_folder(exam: &mut Exam) {
-    let folder = exam.world.state_dir();
-    let nearest = folder.ancestors().find(|folder| folder.exists()).unwrap_or(&folder);
+fn check_state_folder(exam: &mut Exam, folder: &Path, what: &str) {
+    let nearest = folder.ancestors().find(|folder| folder.exists()).unwrap_or(folder);
     if !nearest.is_dir() || access(nearest, AccessFlags::W_OK).is_err() {
-        let shown = exam.world.show(&folder);
+        let shown = exam.world.show(folder);
         exam.problem(
-            format!("{shown} cannot be written, so there is no undo, approval or log"),
+            format!("{shown} cannot be written, so there is no {what}"),
             "make it a folder that you can write to",
         );
     }
