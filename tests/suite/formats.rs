@@ -1,11 +1,16 @@
 //! What users have stored must open in every later release.
 //!
-//! `fixtures/formats/v1` holds one of each, as it was written.
+//! `fixtures/formats/v1` holds one of each, as it was written, and `undo-v1` the user's store.
 
 use std::path::Path;
 
+use harness::base::id::SessionId;
 use harness::base::record::Record;
+use harness::base::time;
 use harness::features::JournalEntry;
+use harness::guard::undo::change::{Author, Content};
+use harness::guard::undo::checkout::Checkout;
+use harness::guard::undo::{Owner, Timeline, owner_of, turn_of};
 use harness::world::Environment;
 use serde_json::{Value, json};
 
@@ -121,4 +126,46 @@ fn a_task_list_of_version_1_is_a_run_without_planning_whatever_its_view_says() {
     sandbox.write(format!("{home}/view"), "");
     contains(sandbox.harness(&["feature", "status", "tasks-46d580"]).ok(), "CANCELLED");
     assert!(!sandbox.has("specs/tasks-46d580"));
+}
+
+#[test]
+fn version_1_of_undos_store_opens_whole() {
+    let sandbox = Sandbox::new();
+    let env: Environment = sandbox.env().into_iter().collect();
+    let checkout = Checkout::at(&sandbox.repo, &env).unwrap();
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/formats/undo-v1");
+    for (path, (_, content)) in tree(&fixtures, &|_| false) {
+        let relative = path.strip_prefix(&fixtures).unwrap();
+        // A checkout's state is filed under its path, which is another in each run.
+        let target = match relative.strip_prefix("checkout") {
+            Ok(name) => checkout.folder.join(name),
+            Err(_) => env.user_state().join("undo").join(relative),
+        };
+        if path.is_file() {
+            let text = String::from_utf8(content).unwrap();
+            let text = text.replace("/repo", sandbox.repo.to_str().unwrap());
+            sandbox.write(target, text.replace("1111111111", &time::now().to_string()));
+        }
+    }
+    assert_eq!(Checkout::all(&env)[0].root, sandbox.repo);
+    let lines = Timeline::of(&checkout).read().into_iter().map(|one| one?.to_line());
+    let lines = lines.collect::<anyhow::Result<Vec<_>>>().unwrap();
+    assert_eq!(lines.concat(), sandbox.read(checkout.folder.join("timeline.jsonl")).as_bytes());
+
+    let unsaved = checkout.unsaved().unwrap();
+    let (_, notes) = unsaved.iter().find(|(path, _)| path == "notes").unwrap();
+    let Content::Saved(id) = &notes.content else { panic!("{notes:?}") };
+    let text = std::io::read_to_string(checkout.objects.open(id).unwrap()).unwrap();
+    assert_eq!(text, "by the session\n");
+    sandbox.write("notes", text);
+    let session = SessionId::new("one");
+    assert_eq!(owner_of(&checkout, &sandbox.repo.join("notes")), Owner::Session(session.clone()));
+
+    // The call in flight is `rm notes`.
+    sandbox.sh("rm notes");
+    sandbox.session("claude", "one").ends_turn(false);
+    let last = Timeline::of(&checkout).read().pop().unwrap().unwrap();
+    let turn = turn_of(&env, &session);
+    assert_eq!(last.author, Author::Call { session, turn, command: "rm notes".to_owned() });
+    assert_eq!(last.changes[0].before.as_ref(), Some(notes));
 }

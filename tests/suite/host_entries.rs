@@ -84,14 +84,18 @@ fn two_entries_on_cursor_share_one_verdict_one_approval_and_one_log_line() {
 }
 
 #[test]
-fn two_entries_on_cursor_take_one_snapshot_and_deliver_a_message_once() {
+fn two_entries_on_cursor_record_a_call_once_and_deliver_a_message_once() {
     let sandbox = Sandbox::new();
     both(&sandbox, "session-start", json!({}));
     sandbox.write("draft.txt", "unsaved");
     for answer in both(&sandbox, "pre-tool", call("preToolUse", "rm draft.txt")) {
         answer.passes();
     }
-    assert_eq!(length(&sandbox, &["undo", "--list", "--json"]), 1);
+    sandbox.sh("rm draft.txt");
+    for answer in both(&sandbox, "post-tool", call("postToolUse", "rm draft.txt")) {
+        answer.passes();
+    }
+    assert_eq!(crate::undo_timeline::occurrences(&sandbox).len(), 1);
 
     sandbox.claude().started().runs(&["inbox", "send", "--to", "editor", "lunch is ready"]).ok();
     let answers = both(&sandbox, "stop", json!({"loop_count": 0}));
