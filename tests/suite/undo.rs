@@ -630,3 +630,24 @@ fn every_part_of_a_snapshot_of_0_2_0_is_migrated_and_restored() {
     assert_eq!(["d", "d/run"].map(mode), [0o700, 0o755]);
     assert_eq!(object("aside^{commit}"), aside);
 }
+
+#[test]
+fn a_moved_file_stays_if_its_original_cannot_be_restored() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo draft > src/draft");
+    destroy(&sandbox, "mv src lib");
+    sandbox.sh("rm -f .git/objects/$(git rev-parse HEAD:src/index.ts | sed 's,..,&/,')");
+    contains(sandbox.harness(&["undo"]).failed(), "Cannot restore src/index.ts");
+    assert_eq!(["src/draft", "lib/index.ts"].map(|path| sandbox.read(path)), ["draft\n", "one\n"]);
+}
+
+#[test]
+fn a_folder_above_several_repositories_undoes_in_each() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git init -q ../other; touch draft ../other/draft");
+    let above = sandbox.claude().within("..");
+    call(&sandbox, &above, "rm app/draft");
+    call(&sandbox, &above, "rm other/draft");
+    above.runs(&["undo", "--turn"]).ok();
+    assert!(sandbox.has("draft") && sandbox.has("../other/draft"));
+}

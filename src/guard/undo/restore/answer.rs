@@ -94,10 +94,19 @@ fn take_back_latest(
         }
     }
     choices.sort_by_key(|(time, _)| std::cmp::Reverse(*time));
-    for (_, choice) in choices {
-        undoing.take_back(&choice)?;
-        if !undoing.report.is_empty() && !matches!(request.span, Span::Since(_)) {
-            break;
+    let mut first = None;
+    for (_, choice) in &choices {
+        // One turn, or one span of time, may have changed several checkouts.
+        let is_part = |first: &Choice| match request.span {
+            Span::Call => false,
+            Span::Turn => first.turn() == choice.turn(),
+            Span::Since(_) => true,
+        };
+        if first.is_none_or(is_part) {
+            undoing.take_back(choice)?;
+        }
+        if !undoing.report.is_empty() {
+            first.get_or_insert(choice);
         }
     }
     if undoing.report.is_empty() {

@@ -43,6 +43,14 @@ pub struct Undoing<'a> {
 }
 
 impl Choice<'_> {
+    /// The turn of its newest call.
+    pub fn turn(&self) -> Option<&str> {
+        match &self.occurrences().next()?.author {
+            Author::Call { turn, .. } => Some(turn),
+            Author::Undo { .. } | Author::Unknown => None,
+        }
+    }
+
     fn occurrences(&self) -> impl Iterator<Item = &Occurrence> {
         self.positions.iter().map(|position| &self.place.history.occurrences[*position])
     }

@@ -22,17 +22,19 @@ pub fn carry_out(plan: &mut Plan, sources: &Sources) {
     let root = &sources.checkout.root;
     let mut units = std::mem::take(&mut plan.units);
     let written: BTreeSet<PathBuf> = units.iter().flatten().filter_map(written_path).collect();
-    units.sort_by_key(|unit| Phase::of(&unit[0], &written));
-    let mut failed_units = Vec::new();
+    units.sort_by_key(|unit| Phase::of(unit, &written));
     for unit in units {
+        // What the call created may be the only copy left of a file that it moved.
+        if !plan.failed.is_empty() && Phase::of(&unit, &written) == Phase::Removals {
+            continue;
+        }
         let _writable = Writable::around(&root.join(&unit[0].path));
         match carry_out_unit(&unit, sources) {
             Ok(()) => plan.units.push(unit),
-            Err(error) => failed_units.push((unit, error)),
+            Err(error) => {
+                plan.failed.push((unit[0].path.clone(), anyhow!("{}", error.root_cause())));
+            }
         }
-    }
-    for (unit, error) in failed_units {
-        plan.failed.push((unit[0].path.clone(), anyhow!("{}", error.root_cause())));
     }
     // Deepest first, because a folder's mode may shut out what comes after.
     for step in plan.units.iter().flatten().rev() {
@@ -54,9 +56,10 @@ enum Phase {
 }
 
 impl Phase {
-    fn of(step: &Step, written: &BTreeSet<PathBuf>) -> Self {
+    fn of(unit: &[Step], written: &BTreeSet<PathBuf>) -> Self {
+        let step = &unit[0];
         let path = &step.path;
-        if holds_file(step.wanted.as_ref()) {
+        if unit.len() > 1 || holds_file(step.wanted.as_ref()) {
             return if path.ends_with(".gitignore") { Self::IgnoreRules } else { Self::Files };
         }
         match &step.wanted {
