@@ -83,3 +83,15 @@ fn the_agent_discards_its_own_work_but_not_the_persons() {
         contains(shown, "`harness undo` can bring that back");
     }
 }
+
+#[test]
+fn both_hosts_report_the_end_of_commands_and_of_edits() {
+    for host in REAL_HOSTS {
+        let sandbox = guarded();
+        let write = Step::Write(sandbox.repo.join("written").display().to_string());
+        Agent::new(&sandbox, host, ".").turn("Work.", &[write, shell("touch made; false")]);
+        for kind in ["command", "tool"] {
+            assert!(sandbox.has(format!(".git/harness/seen/{host}-after-{kind}")), "{host} {kind}");
+        }
+    }
+}
