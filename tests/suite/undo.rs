@@ -250,7 +250,7 @@ fn each_undo_goes_one_call_further_back() {
     destroy(&sandbox, "echo three > notes; echo new > made");
     destroy(&sandbox, "echo harmless > other");
     insta::assert_snapshot!(steady(&undo(&sandbox, &[])), @r"
-    ID  session-  echo … > notes; echo … > made
+    ID  session-one  echo … > notes; echo … > made
     Restored 1 file: notes
     Removed 1 file: made
     What that replaced is saved: harness undo ID
@@ -294,7 +294,7 @@ fn newer_work_is_left_until_its_file_is_named() {
     sandbox.sh("mkdir -p d/e; echo new | tee 'd/b c' d/e/inner d/f");
     let output = undo(&sandbox, &[]);
     insta::assert_snapshot!(steady(&output), @r"
-    ID  session-  rm -r d
+    ID  session-one  rm -r d
     Restored 1 file: d/a
     Left 2 files with newer work. To replace that too, name the file:
       harness undo ID 'd/b c'
@@ -341,9 +341,9 @@ fn ids_and_paths_pick_what_comes_back() {
     destroy(&sandbox, "rm later");
     destroy(&sandbox, "touch made");
     insta::assert_snapshot!(steady(&undo(&sandbox, &["--list"])), @r"
-    ID  session-  rm later
+    ID  session-one  rm later
             later
-    ID  session-  rm src/a src/b
+    ID  session-one  rm src/a src/b
             src/a, src/b
     ");
     let older = timeline(&sandbox)[1]["id"].as_str().unwrap().to_owned();
@@ -373,7 +373,7 @@ fn a_dry_run_and_a_diff_change_nothing_and_show_no_secret() {
     destroy_unseen(&sandbox, "echo two > notes; rm .env data");
     contains(undo(&sandbox, &["--dry-run"]), "Would restore 3 files: .env, data, notes");
     insta::assert_snapshot!(steady(&undo(&sandbox, &["--diff"])), @r"
-    ID  session-  codemod
+    ID  session-one  codemod
     Would restore 3 files: .env, data, notes
     .env holds secrets, so its content is not shown.
     data is binary or large, so its content is not shown.

@@ -13,6 +13,8 @@ use crate::effects::loss::LostRef;
 use crate::guard::undo::change::{Author, Change, Content, Occurrence};
 
 const MAX_COMMAND_BYTES: usize = 400;
+/// As much of a session's id as `harness status` shows.
+const SESSION_CHARS: usize = 13;
 const MAX_LINE_BYTES: usize = 4096;
 /// How many calls, files left or failures get a line or a word of their own.
 const MAX_SHOWN: usize = 20;
@@ -126,7 +128,7 @@ impl Entry {
     fn heading(&self) -> String {
         let mut heading = format!("{}  {} ago", self.id, time::brief(time::age(self.time)));
         if let Some(session) = &self.session {
-            heading += &format!("  {:.8}", one_line(session, MAX_LINE_BYTES));
+            heading += &format!("  {:.SESSION_CHARS$}", one_line(session, MAX_LINE_BYTES));
         }
         heading + "  " + &one_line(&self.command, MAX_COMMAND_BYTES)
     }
