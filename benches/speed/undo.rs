@@ -29,7 +29,7 @@ fn add_ignored_data(sandbox: &Sandbox) {
         file.set_len(10 << 20).unwrap();
     }
     fill(sandbox, "node_modules", 5_000);
-    sandbox.claude().shell(SCRIPT).passes();
+    sandbox.claude().shell(SCRIPT).ok();
 }
 
 fn checkpoints(sandbox: &Sandbox, title: &str) {
