@@ -45,7 +45,10 @@ fn the_person_is_told_what_a_program_removed_and_takes_it_back() {
         agent.is_sandboxed = true;
         let shown = agent.turn("Work.", &[shell("python3 wreck.py")]);
         assert!(!sandbox.has("notes.md"), "{host}: {shown}");
-        contains(&agent.printed, "removed unsaved work");
+        // `codex exec --json` prints no hook's message for the person.
+        if host == "claude" {
+            contains(&agent.printed, "removed unsaved work");
+        }
         sandbox.harness(&["undo"]).ok();
         assert_all_is_back(&sandbox);
     }

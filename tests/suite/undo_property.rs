@@ -97,6 +97,22 @@ fn a_call_is_taken_back_whole_by_the_undo_that_follows_it() {
     });
 }
 
+#[test]
+fn a_call_that_was_never_reported_does_not_swallow_a_later_change() {
+    for later in SESSIONS {
+        let mut scene = Scene::new();
+        let overwrite = Work::Program { rewrites: FILES[1], removes: FILES[0] };
+        for (session, work, fate) in [
+            (SESSIONS[0], Work::WriteTool(FILES[2]), Fate::Reported),
+            (SESSIONS[0], Work::WriteTool(FILES[1]), Fate::NeverReported),
+            (later, overwrite, Fate::Reported),
+        ] {
+            scene.play(&Move::Call { session, work, fate });
+        }
+        scene.restore_all_promised();
+    }
+}
+
 fn any_move() -> impl Strategy<Value = Move> {
     let file = || select(&FILES[..]);
     let work = prop_oneof![

@@ -111,14 +111,13 @@ impl Calls {
     /// The position of the call that a change to `path` belongs to. Among the calls of one session,
     /// the one that is `ending` comes first, and then the latest.
     pub fn claimant(&self, path: &Path, ending: Option<&str>) -> Option<usize> {
-        let running_declarers = self.matching(|call| !call.has_ended && call.declares(path));
-        let candidates = if running_declarers.is_empty() {
-            self.matching(
-                |call| if call.has_ended { call.declares(path) } else { call.reaches_anything },
-            )
-        } else {
-            running_declarers
-        };
+        // A call that has made its change may be over, although its host never said so.
+        let is_expected = |call: &Call| !call.has_ended && call.declares(path) && !call.holds(path);
+        let mut candidates = self.matching(is_expected);
+        if candidates.is_empty() {
+            candidates = self
+                .matching(|call| call.declares(path) || (call.reaches_anything && !call.has_ended));
+        }
         let (_, first) = candidates.first()?;
         if candidates.iter().any(|(_, call)| call.session != first.session) {
             return None;
@@ -156,6 +155,11 @@ impl Call {
     /// Where to look for its changes, given its `declared_paths`.
     pub fn scope<'a>(&self, declared: &'a [PathBuf]) -> Scope<'a> {
         if self.reaches_anything { Scope::Routine(declared) } else { Scope::Paths(declared) }
+    }
+
+    fn holds(&self, path: &Path) -> bool {
+        let path = StoredPath::from(path);
+        self.held.iter().any(|seen| seen.change.path == path)
     }
 
     fn declares(&self, path: &Path) -> bool {
