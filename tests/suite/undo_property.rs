@@ -62,6 +62,13 @@ struct Scene {
     committed: BTreeSet<String>,
     /// Each file and text that a call or an undo has destroyed.
     promised: BTreeSet<(&'static str, String)>,
+    /// The tools whose end the host has reported at least once.
+    reported: BTreeSet<&'static str>,
+    /// The sessions whose last call counts as running, since the host may never report such calls.
+    unwatched: BTreeSet<&'static str>,
+    /// What the person wrote meanwhile. Nothing tells it from that call's work, so an undo may
+    /// replace it, and must keep it.
+    mistakable: BTreeSet<String>,
 }
 
 /// `UNDO_CASES` asks for more than the usual number of cases.
@@ -142,6 +149,9 @@ impl Scene {
             clock: 0,
             committed: BTreeSet::new(),
             promised: BTreeSet::new(),
+            reported: BTreeSet::new(),
+            unwatched: BTreeSet::new(),
+            mistakable: BTreeSet::new(),
         };
         for file in FILES {
             scene.play(&Move::PersonWrites(file));
@@ -153,7 +163,7 @@ impl Scene {
         self.clock += 1;
         let before = self.texts();
         match *next {
-            Move::PersonWrites(file) => return self.write(PERSON, file),
+            Move::PersonWrites(file) => return self.person_writes(file),
             Move::PersonCommits => return self.commit(),
             Move::Call { session, work, fate } => self.call(session, work, fate),
             Move::Undo { by } => self.undo(by),
@@ -163,7 +173,9 @@ impl Scene {
             if after.get(file) == Some(&text) || self.committed.contains(&text) {
                 continue;
             }
-            if let Move::Undo { by } = *next {
+            if let Move::Undo { by } = *next
+                && !self.mistakable.contains(&text)
+            {
                 let is_persons_to_undo = by == PERSON && !text.starts_with(PERSON);
                 let is_own = by != PERSON && text.starts_with(by);
                 assert!(is_own || is_persons_to_undo, "the undo of {by} took `{text}` from {file}");
@@ -181,6 +193,13 @@ impl Scene {
         self.sandbox.write(file, format!("{author} {}", self.clock));
     }
 
+    fn person_writes(&mut self, file: &str) {
+        self.write(PERSON, file);
+        if !self.unwatched.is_empty() {
+            self.mistakable.insert(self.sandbox.read(file));
+        }
+    }
+
     fn remove(&self, file: &str) {
         if self.sandbox.has(file) {
             fs::remove_file(self.sandbox.repo.join(file)).unwrap();
@@ -192,7 +211,8 @@ impl Scene {
         self.committed.extend(self.texts().remove(FILES[0]));
     }
 
-    fn call(&self, id: &str, work: Work, fate: Fate) {
+    fn call(&mut self, id: &'static str, work: Work, fate: Fate) {
+        self.unwatched.remove(id);
         let session = self.sandbox.session("claude", id);
         let (tool, input) = match work {
             Work::WriteTool(file) => ("Write", json!({"file_path": self.sandbox.repo.join(file)})),
@@ -226,7 +246,11 @@ impl Scene {
             Fate::KilledAfter(delay) => kill_hook(&session, "post-tool", fields("call"), delay),
             Fate::Reported | Fate::KilledBefore(_) => {
                 session.send("post-tool", fields("call")).ok();
+                self.reported.insert(tool);
             }
+        }
+        if !self.reported.contains(tool) {
+            self.unwatched.insert(id);
         }
     }
 
