@@ -26,7 +26,7 @@ fn break_git(sandbox: &Sandbox, verb: &str, fault: &str) {
 fn a_failure_of_any_git_call_asks() {
     let sandbox = Sandbox::new();
     sandbox.sh("git branch merged; git switch -qc topic; git config alias.st status");
-    sandbox.sh("touch .env; mkdir build");
+    sandbox.sh("touch .env Makefile; mkdir build");
     sandbox.write("build/out.js", "");
     let cases = [
         ("git branch -D merged", "rev-parse rev-list"),
@@ -138,15 +138,16 @@ fn a_partial_clone_fetches_nothing() {
 }
 
 #[test]
-fn many_build_folders_cost_one_question_to_git() {
+fn git_is_asked_about_all_build_folders_at_once() {
     let sandbox = Sandbox::new();
     sandbox
-        .sh("for n in $(seq 30); do mkdir -p p$n/build; touch p$n/a p$n/build/a; done; git add -A");
+        .sh("for n in $(seq 30); do mkdir -p p$n/build; touch p$n/Makefile p$n/build/a; done; git add -A");
     break_git(
         &sandbox,
         "check-ignore",
         &format!("echo call >> '{}/calls'", sandbox.home.display()),
     );
     sandbox.claude().shell("git clean -fdX").passes();
-    assert_eq!(sandbox.read(sandbox.home.join("calls")), "call\n");
+    // One is for the verdict, and one for the checkpoint.
+    assert_eq!(sandbox.read(sandbox.home.join("calls")), "call\ncall\n");
 }

@@ -18,7 +18,7 @@ fn with_nothing_to_lose_they_pass_in_silence() {
     ] {
         sandbox.claude().shell(command).passes();
     }
-    contains(sandbox.harness(&["undo", "--list"]).ok(), "no snapshots");
+    contains(sandbox.harness(&["undo", "--list"]).ok(), "Nothing has been lost");
 }
 
 #[test]

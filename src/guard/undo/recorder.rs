@@ -169,8 +169,11 @@ impl<'a> Recorder<'a> {
         let shares = call.end(ending);
         let author = call.author();
         let refs = take_dropped(&mut call.refs, self.checkout.repo.as_ref());
-        // If this fails, the session is only asked about its own files.
-        owners::note(self.checkout, &call.session, &shares.own).logged();
+        // Without the host's word the changes may be the person's, and discarding those must ask.
+        if matches!(ending, Ending::Reported { .. }) {
+            // If this fails, the session is only asked about its own files.
+            owners::note(self.checkout, &call.session, &shares.own).logged();
+        }
         self.append(Author::Unknown, shares.unknown, None)?;
         self.append(author, shares.own, refs)
     }
