@@ -34,6 +34,10 @@ pub(super) struct File {
     pub rule: Vec<CustomRule>,
     pub git: Git,
     pub undo: Undo,
+    /// The fence around agents' commands. Only your own file can set it.
+    pub fence: Defence,
+    /// The mask over secret values. Only your own file can set it.
+    pub mask: Defence,
     pub livemsg: Messages,
     pub gates: Gates,
     pub retries: Retries,
@@ -92,6 +96,19 @@ pub(super) struct Undo {
 impl Default for Undo {
     fn default() -> Self {
         Self { max_age_days: 14, max_total_mb: 1024, max_snapshot_mb: 256 }
+    }
+}
+
+/// A defence that a person may turn off.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct Defence {
+    pub enabled: bool,
+}
+
+impl Default for Defence {
+    fn default() -> Self {
+        Self { enabled: true }
     }
 }
 

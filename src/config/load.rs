@@ -24,6 +24,9 @@ const ADDITIVE_LISTS: [&str; 2] = ["egress.allow", "runtimefloor.secretAllow"];
 const LIFTING_KEYS: [&str; 4] =
     ["runtimefloor.releaseAuto", "rules.", "gates.", "team.permissions"];
 
+/// The tables that count only in the user's own file, since a repository's may be a stranger's.
+const PERSONAL_TABLES: [&str; 2] = ["fence", "mask"];
+
 impl Config {
     /// Reads both files. `is_rule` says which built-in rules have a level that can be changed.
     ///
@@ -33,11 +36,17 @@ impl Config {
         let mut layers = Layers { is_rule, table: Table::new(), custom_rules: Vec::new() };
         let mut problems = Vec::new();
         let mut is_any_unreadable = false;
-        for path in [world.env.user_config(), project_file(world)] {
+        let user_file = world.env.user_config();
+        for path in [user_file.clone(), project_file(world)] {
             match read(&path) {
                 Ok(None) => {}
-                Ok(Some(table)) => {
-                    for problem in layers.add(table) {
+                Ok(Some(mut table)) => {
+                    let mut found = Vec::new();
+                    if path != user_file {
+                        found = remove_personal_tables(&mut table, &world.show(&user_file));
+                    }
+                    found.extend(layers.add(table));
+                    for problem in found {
                         let problem = one_line(&problem, MAX_PROBLEM_BYTES);
                         problems.push(format!("{}: {problem}", world.show(&path)));
                     }
@@ -94,6 +103,17 @@ fn read(path: &Path) -> Result<Option<Table>> {
         );
     }
     Ok(Some(table))
+}
+
+/// Takes out of a project's file what only `user_file` may say, and names it.
+fn remove_personal_tables(file: &mut Table, user_file: &str) -> Vec<String> {
+    let mut problems = Vec::new();
+    for name in PERSONAL_TABLES {
+        if file.remove(name).is_some() {
+            problems.push(format!("`{name}` is ignored, because only {user_file} can set it"));
+        }
+    }
+    problems
 }
 
 fn with_line(error: &toml::de::Error, text: &str) -> anyhow::Error {

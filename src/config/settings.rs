@@ -25,6 +25,10 @@ pub struct Config {
     pub custom_rules: Vec<CustomRule>,
     protected_branches: Vec<String>,
     pub undo: UndoLimits,
+    /// `fence.enabled`, which only the user's own file can set.
+    pub wants_fence: bool,
+    /// `mask.enabled`, likewise.
+    pub wants_mask: bool,
     pub verifies_messages: bool,
     pub pipeline: Pipeline,
     /// What is wrong with the files, each naming its file.
@@ -84,6 +88,8 @@ impl From<File> for Config {
                 max_total_bytes: u64::from(file.undo.max_total_mb) * MEBIBYTE,
                 max_snapshot_bytes: u64::from(file.undo.max_snapshot_mb) * MEBIBYTE,
             },
+            wants_fence: file.fence.enabled,
+            wants_mask: file.mask.enabled,
             verifies_messages: file.livemsg.verification.0,
             pipeline,
             problems: Vec::new(),
@@ -126,6 +132,8 @@ impl Config {
         self.secret_allow.clear();
         self.egress_allow.clear();
         self.release_auto = false;
+        self.wants_fence = true;
+        self.wants_mask = true;
         self.levels.retain(|_, level| *level == Level::Deny);
         self.pipeline = Pipeline::default();
     }
