@@ -25,7 +25,7 @@ impl Guard {
     pub fn new(host: &'static Host, mut world: World) -> Self {
         for host in hosts::ALL {
             let folder = host.user_folder(&world.env);
-            world.boundary.add_notes(Notes { folder, patterns: host.notes });
+            world.boundary.add_notes(Notes { folder, patterns: host.notes, scratch: host.scratch });
         }
         Self { host, config: Config::load(&world, rules::is_adjustable), world }
     }

@@ -55,6 +55,7 @@ pub const HOST: Host = Host {
     logins: ".credentials.json .claude.json .claude.json.backup*",
     login_paths: "~/.claude.json",
     notes: "plans/* todos/* projects/*/memory/* agent-memory/*",
+    scratch: "plans todos agent-memory shell-snapshots",
     worktree_folder: Some(".claude/worktrees"),
     worktree_mark: None,
     managed_folders: &["/etc/claude-code", "/Library/Application Support/ClaudeCode"],

@@ -58,6 +58,7 @@ pub const HOST: Host = Host {
     logins: "auth.json .credentials.json",
     login_paths: "*/.codex/auth.json",
     notes: "memories/* plans/*",
+    scratch: "memories plans",
     worktree_folder: None,
     worktree_mark: Some(".codex/.harness"),
     managed_folders: &[MANAGED_FOLDER],

@@ -52,6 +52,7 @@ pub const HOST: Host = Host {
     login_paths: "*/.config/cursor/auth.json */.local/share/cursor/auth.json \
                   */library/*/cursor/auth.json",
     notes: "plans/*",
+    scratch: "plans",
     worktree_folder: None,
     worktree_mark: None,
     managed_folders: &["/etc/cursor", "/Library/Application Support/Cursor"],

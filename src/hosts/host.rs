@@ -61,6 +61,8 @@ pub struct Host {
     pub login_paths: &'static str,
     /// Patterns for its plans and memories, from its folder for the user.
     pub notes: &'static str,
+    /// The folders within its folder for the user that the agent's shell writes.
+    pub scratch: &'static str,
     /// The folder of the main checkout in which it makes worktrees and moves a session into them.
     pub worktree_folder: Option<&'static str>,
     /// A file without whose folder it loads none of the project's hooks in a linked worktree.

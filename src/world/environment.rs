@@ -1,10 +1,11 @@
 //! The process environment, captured once so that tests can hand in their own.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// An environment is a set of variables, with the folders that follow from them.
 #[derive(Clone, Debug, Default)]
-pub struct Environment(Vec<(String, String)>);
+pub struct Environment(Arc<[(String, String)]>);
 
 impl Environment {
     /// The variables of this process, without those that are not text.
@@ -35,10 +36,12 @@ impl Environment {
 
     /// The folder that `variable` names, or else `default` under the home directory.
     pub fn folder(&self, variable: &str, default: &str) -> PathBuf {
-        self.get(variable)
-            .map(PathBuf::from)
-            .filter(|path| path.is_absolute())
-            .unwrap_or_else(|| self.home().join(default))
+        self.absolute(variable).unwrap_or_else(|| self.home().join(default))
+    }
+
+    /// The path that `variable` names, unless it is relative.
+    pub fn absolute(&self, variable: &str) -> Option<PathBuf> {
+        self.get(variable).map(PathBuf::from).filter(|path| path.is_absolute())
     }
 
     /// The user's own `harness.toml`.

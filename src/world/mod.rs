@@ -14,7 +14,7 @@ mod zone;
 
 use std::path::{Path, PathBuf};
 
-pub use boundary::{Boundary, Notes};
+pub use boundary::{Boundary, Notes, Rights, Writable};
 pub use environment::Environment;
 pub use process::Process;
 pub use repo::Repo;

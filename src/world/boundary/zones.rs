@@ -1,31 +1,34 @@
-//! The boundary: the folders that a session may change freely.
+//! What the boundary holds, and on which side of it a path lies.
 
 use std::path::{Path, PathBuf};
 
-use super::environment::Environment;
-use super::paths::{self, is_below};
-use super::repo::Repo;
-use super::zone::Zone;
+use super::tools;
 use crate::base::files;
 use crate::base::pattern::any_wildcard;
+use crate::world::environment::Environment;
+use crate::world::paths::{self, is_below};
+use crate::world::repo::Repo;
+use crate::world::zone::Zone;
 
-const TEMPORARY: [&str; 5] = ["/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm"];
+/// The folders in which every program on the machine keeps temporary files.
+pub(super) const TEMPORARY: [&str; 5] =
+    ["/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm"];
 /// Each user's temporary folder on macOS.
 const MACOS_TEMPORARY: &str = "/var/folders/*/*/T /private/var/folders/*/*/T";
-const CACHES: [&str; 2] = [".cache", "Library/Caches"];
 const STREAMS: &str = "/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/std* /dev/tty \
                        /dev/fd/* /proc/self/fd/*";
 
 /// A boundary holds a session's worktrees and scratch space. `cd` does not move it.
 #[derive(Clone, Debug)]
 pub struct Boundary {
-    /// Empty for a session that started in the home directory or above it.
-    worktrees: Vec<PathBuf>,
-    repo: Option<Repo>,
-    home: PathBuf,
-    /// The folder that `TMPDIR` names.
-    own_temporary: Option<PathBuf>,
-    notes: Vec<Notes>,
+    /// The session's own folders, and then those that it was granted.
+    pub(super) worktrees: Vec<PathBuf>,
+    /// How many are its own: none for a session that started in the home directory or above it.
+    pub(super) own_count: usize,
+    pub(super) repo: Option<Repo>,
+    pub(super) home: PathBuf,
+    pub(super) env: Environment,
+    pub(super) notes: Vec<Notes>,
     /// A file that was made when the session began.
     transcript: Option<PathBuf>,
 }
@@ -36,20 +39,21 @@ pub struct Notes {
     pub folder: PathBuf,
     /// Space-separated wildcards for paths within the folder.
     pub patterns: &'static str,
+    /// The folders within it that the agent's shell writes, with spaces between them.
+    pub scratch: &'static str,
 }
 
 impl Boundary {
     /// The boundary around `worktrees`, of which the first belongs to `repo`.
-    pub(super) fn new(
+    pub(in crate::world) fn new(
         worktrees: Vec<PathBuf>,
         repo: Option<Repo>,
         home: PathBuf,
         env: &Environment,
         transcript: Option<PathBuf>,
     ) -> Self {
-        let own_temporary =
-            env.get("TMPDIR").map(PathBuf::from).filter(|folder| folder.is_absolute());
-        Self { worktrees, repo, home, own_temporary, notes: Vec::new(), transcript }
+        let own_count = worktrees.len();
+        Self { worktrees, own_count, repo, home, env: env.clone(), notes: Vec::new(), transcript }
     }
 
     /// The top of each folder in which the session works.
@@ -109,7 +113,7 @@ impl Boundary {
         let mut folders = Vec::from(TEMPORARY.map(PathBuf::from));
         let is_of_macos = |above: &&Path| any_wildcard(MACOS_TEMPORARY, &above.to_string_lossy());
         folders.extend(path.ancestors().filter(is_of_macos).last().map(Path::to_owned));
-        if let Some(own) = self.own_temporary.as_deref().map(paths::real)
+        if let Some(own) = self.env.absolute("TMPDIR").as_deref().map(paths::real)
             && !self.home.starts_with(&own)
         {
             folders.push(own);
@@ -128,7 +132,21 @@ impl Boundary {
                 return Some(folder);
             }
         }
-        CACHES.into_iter().map(|cache| self.home.join(cache)).find(|cache| path.starts_with(cache))
+        self.tool_cache_of(path)
+    }
+
+    /// Tools' single files, such as `known_hosts`, are theirs to write and not the agent's.
+    fn tool_cache_of(&self, path: &Path) -> Option<PathBuf> {
+        for tool in tools::all() {
+            let Some(folder) = tool.folder(&self.env, &self.home) else { continue };
+            let folder = paths::real(&folder);
+            for part in tool.parts(&folder).filter(|part| part.is_folder) {
+                if path.starts_with(&part.path) && !self.home.starts_with(&part.path) {
+                    return Some(part.path);
+                }
+            }
+        }
+        None
     }
 
     fn is_note(&self, path: &Path) -> bool {
@@ -147,11 +165,16 @@ impl Boundary {
     /// Agents make repositories in scratch folders to try things out. One that was made during
     /// this session is scratch too.
     fn is_throwaway(&self, repo: &Repo) -> bool {
+        !self.shares_history(repo) && self.is_new(&repo.common_dir)
+    }
+
+    /// Whether `path` was made during this session.
+    pub(super) fn is_new(&self, path: &Path) -> bool {
         let born = |path: &Path| path.metadata().and_then(|metadata| metadata.created()).ok();
         let Some(session_began) = self.transcript.as_deref().and_then(born) else {
             return false;
         };
-        !self.shares_history(repo) && born(&repo.common_dir) > Some(session_began)
+        born(path) > Some(session_began)
     }
 
     /// Looks two levels down. Deeper clones are those that tools keep in their caches.

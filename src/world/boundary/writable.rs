@@ -1,0 +1,209 @@
+//! The boundary as a list that the kernel can enforce.
+//!
+//! The kernel's rules only grant, and each holds for all that lies below its folder. So a folder
+//! that holds something protected is granted around that: entry by entry.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs::{DirBuilder, File};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::tools::{self, BASE_FOLDERS, CLOSED_NAMES};
+use super::zones::{Boundary, Notes, TEMPORARY};
+use crate::base::diagnostics::Logged;
+use crate::base::files::{self, folder_of, name_of};
+use crate::base::pattern::any_wildcard;
+use crate::world::paths::{self, is_below};
+use crate::world::repo::Repo;
+
+/// A folder with more entries than this is granted around only in part.
+const MAX_ENTRIES: usize = 1000;
+
+/// A writable is a file, or a folder with all below it, that commands may change.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Writable {
+    /// It exists, and its links are resolved.
+    pub path: PathBuf,
+    pub rights: Rights,
+}
+
+/// Rights say which changes are allowed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Rights {
+    All,
+    /// Making files and folders and writing to files, but not removing, renaming or truncating.
+    CreateOnly,
+    /// Making folders, and nothing else. The next command can write in them.
+    FoldersOnly,
+}
+
+/// A listing collects what is writable, and keeps clear of what is protected.
+struct Listing {
+    /// The home directory, and the guard's and the hosts' own files. Nothing may be written there.
+    sealed: Vec<PathBuf>,
+    /// The repository's checkouts that are not this session's.
+    checkouts: Vec<PathBuf>,
+    list: Vec<Writable>,
+}
+
+impl Boundary {
+    /// All that any command of the session may write.
+    pub fn writable(&self) -> Vec<Writable> {
+        let mut listing = self.empty_listing();
+        // Work needs the top of its own folder, so nothing can be carved out of that.
+        let (own, granted) = self.worktrees.split_at(self.own_count);
+        for folder in own.iter().chain(self.repo.iter().map(|repo| &repo.common_dir)) {
+            listing.push(folder, Rights::All);
+        }
+        for folder in granted {
+            listing.add(folder, Rights::All);
+            if let Some(repo) = Repo::at(folder) {
+                listing.push(&repo.common_dir, Rights::All);
+            }
+        }
+        // Terminals, graphics cards and the like. A disk is guarded by its owner and its mode.
+        listing.push(Path::new("/dev"), Rights::All);
+        for folder in self.system_scratch() {
+            listing.add(&folder, Rights::All);
+        }
+        for notes in &self.notes {
+            for name in notes.scratch.split_ascii_whitespace() {
+                listing.add(&notes.folder.join(name), Rights::All);
+            }
+        }
+        self.add_tools(&mut listing);
+        self.add_base_folders(&mut listing);
+        listing.list
+    }
+
+    /// Makes the missing scratch space of each tool for which `is_used` holds. Inside the fence,
+    /// the tool could not make it in the home directory itself.
+    pub fn make_tool_folders(&self, is_used: impl Fn(&str) -> bool) {
+        let make_folder = |path: &Path| DirBuilder::new().recursive(true).mode(0o700).create(path);
+        for tool in tools::all() {
+            if !tool.programs.split_ascii_whitespace().any(&is_used) {
+                continue;
+            }
+            let Some(folder) = tool.folder(&self.env, &self.home) else { continue };
+            for part in tool.parts(&folder).filter(|part| !paths::exists(&part.path)) {
+                if part.is_folder {
+                    make_folder(&part.path).logged();
+                } else if make_folder(folder_of(&part.path)).logged().is_some() {
+                    File::create_new(&part.path).logged();
+                }
+            }
+        }
+    }
+
+    fn empty_listing(&self) -> Listing {
+        let mut sealed = vec![self.home.clone()];
+        let own = [self.env.user_state(), folder_of(&self.env.user_config()).to_owned()];
+        let hosts = self.notes.iter().map(|notes| &notes.folder);
+        sealed.extend(own.iter().chain(hosts).map(|folder| paths::real(folder)));
+        let mut checkouts: Vec<PathBuf> = self.repo.iter().flat_map(Repo::checkouts).collect();
+        checkouts.retain(|checkout| !self.worktrees.contains(checkout));
+        Listing { sealed, checkouts, list: Vec::new() }
+    }
+
+    fn system_scratch(&self) -> Vec<PathBuf> {
+        let mut folders = Vec::from(TEMPORARY.map(PathBuf::from));
+        folders.extend(self.env.absolute("XDG_RUNTIME_DIR"));
+        if let Some(own) = self.env.absolute("TMPDIR") {
+            if cfg!(target_os = "macos") && own.ends_with("T") {
+                // Compilers keep their caches beside it.
+                folders.push(own.with_file_name("C"));
+            }
+            folders.push(own);
+        }
+        folders
+    }
+
+    fn add_tools(&self, listing: &mut Listing) {
+        // One look at the home directory rules out most rows.
+        let at_home: BTreeSet<OsString> =
+            files::entries(&self.home).filter_map(|path| Some(path.file_name()?.into())).collect();
+        for tool in tools::all() {
+            let Some(folder) = tool.folder(&self.env, &self.home) else { continue };
+            let top = folder.strip_prefix(&self.home).ok().and_then(|inside| inside.iter().next());
+            if top.is_none_or(|top| at_home.contains(top)) && folder.exists() {
+                for part in tool.parts(&folder) {
+                    listing.add(&part.path, Rights::All);
+                }
+            }
+        }
+    }
+
+    /// Lets any tool add to its own folder under `~/.config` and the like.
+    fn add_base_folders(&self, listing: &mut Listing) {
+        for (usual, variable) in BASE_FOLDERS {
+            let Ok(base) = self.env.folder(variable, usual).canonicalize() else { continue };
+            if self.home.starts_with(&base) {
+                continue;
+            }
+            if !listing.holds_protected(&base) {
+                listing.push(&base, Rights::CreateOnly);
+                continue;
+            }
+            listing.push(&base, Rights::FoldersOnly);
+            for entry in entries_without_links(&base) {
+                let name = name_of(&entry).to_ascii_lowercase();
+                let is_of_host =
+                    |notes: &Notes| name_of(&notes.folder).trim_start_matches('.') == name;
+                if !any_wildcard(CLOSED_NAMES, &name) && !self.notes.iter().any(is_of_host) {
+                    let rights = if self.is_new(&entry) { Rights::All } else { Rights::CreateOnly };
+                    listing.add_resolved(&entry, rights);
+                }
+            }
+        }
+    }
+}
+
+impl Listing {
+    fn push(&mut self, path: &Path, rights: Rights) {
+        let is_covered = |known: &Writable| {
+            (known.rights == Rights::All || known.rights == rights) && path.starts_with(&known.path)
+        };
+        if !self.list.iter().any(is_covered) {
+            self.list.push(Writable { path: path.to_owned(), rights });
+        }
+    }
+
+    /// Grants `path` if it exists, but for what is protected below it.
+    fn add(&mut self, path: &Path, rights: Rights) {
+        if path.exists() {
+            self.add_resolved(&paths::real(path), rights);
+        }
+    }
+
+    fn add_resolved(&mut self, path: &Path, rights: Rights) {
+        if self.sealed.iter().chain(&self.checkouts).any(|protected| protected == path) {
+            return;
+        }
+        if !self.holds_protected(path) {
+            return self.push(path, rights);
+        }
+        // `/tmp` must take new files even while someone has a worktree there.
+        if !self.sealed.iter().any(|sealed| is_below(sealed, path)) {
+            self.push(path, Rights::CreateOnly);
+        }
+        for entry in entries_without_links(path) {
+            self.add_resolved(&entry, rights);
+        }
+    }
+
+    fn holds_protected(&self, folder: &Path) -> bool {
+        self.sealed.iter().chain(&self.checkouts).any(|protected| is_below(protected, folder))
+    }
+}
+
+/// A rule on a link would hold for its target, which may lie anywhere.
+fn entries_without_links(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries
+        .filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()))
+        .map(|entry| entry.path())
+        .take(MAX_ENTRIES)
+}
