@@ -6,7 +6,7 @@ use crate::timing::{compare, program, shell};
 pub fn git() {
     let sandbox = Sandbox::new();
     for package in 0..1000 {
-        sandbox.write(format!("packages/{package}/index.js"), "source\n");
+        sandbox.write(format!("packages/{package}/package.json"), "{}\n");
         sandbox.write(format!("packages/{package}/build/index.js"), "output\n");
     }
     sandbox.sh("git add -A; git commit -qm packages; git switch -qc topic");

@@ -140,8 +140,10 @@ fn a_partial_clone_fetches_nothing() {
 #[test]
 fn git_is_asked_about_all_build_folders_at_once() {
     let sandbox = Sandbox::new();
-    sandbox
-        .sh("for n in $(seq 30); do mkdir -p p$n/build; touch p$n/Makefile p$n/build/a; done; git add -A");
+    sandbox.sh(
+        "for n in $(seq 30); do mkdir -p p$n/build; touch p$n/Makefile p$n/build/a; done; git \
+             add -A",
+    );
     break_git(
         &sandbox,
         "check-ignore",

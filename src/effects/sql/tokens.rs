@@ -1,0 +1,85 @@
+//! Splitting SQL into tokens, with each database's own strings, comments and quoted names.
+//!
+//! This is `sqlparser`'s tokenizer. Its parser would take a sixth of the binary, so it is left out.
+
+use std::any::TypeId;
+
+use sqlparser::dialect::{self, Dialect as Grammar};
+use sqlparser::tokenizer::{Token, Tokenizer};
+
+/// A dialect is the kind of SQL that a database speaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Postgres,
+    MySql,
+    Sqlite,
+    DuckDb,
+    SqlServer,
+    ClickHouse,
+    Generic,
+}
+
+/// The tokens of `sql` without white space and comments. `None` if a string or the like is open.
+pub fn tokens_of(sql: &str, dialect: Dialect) -> Option<Vec<Token>> {
+    let grammar: &dyn Grammar = match dialect {
+        Dialect::Postgres => &TokensOnly(dialect::PostgreSqlDialect {}),
+        Dialect::MySql => &TokensOnly(dialect::MySqlDialect {}),
+        Dialect::Sqlite => &TokensOnly(dialect::SQLiteDialect {}),
+        Dialect::DuckDb => &TokensOnly(dialect::DuckDbDialect {}),
+        Dialect::SqlServer => &TokensOnly(dialect::MsSqlDialect {}),
+        Dialect::ClickHouse => &TokensOnly(dialect::ClickHouseDialect {}),
+        Dialect::Generic => &TokensOnly(dialect::GenericDialect {}),
+    };
+    let mut tokens = Tokenizer::new(grammar, sql).tokenize().ok()?;
+    tokens.retain(|token| !matches!(token, Token::Whitespace(_)));
+    Some(tokens)
+}
+
+/// This passes on only what the tokenizer asks of a grammar. The rest would link the parser.
+#[derive(Debug)]
+struct TokensOnly<G>(G);
+
+macro_rules! pass_on {
+    ($($question:ident($($character:ident)?)),* $(,)?) => {
+        $(fn $question(&self $(, $character: char)?) -> bool {
+            self.0.$question($($character)?)
+        })*
+    };
+}
+
+impl<G: Grammar> Grammar for TokensOnly<G> {
+    fn dialect(&self) -> TypeId {
+        TypeId::of::<G>()
+    }
+
+    pass_on! {
+        is_custom_operator_part(c),
+        is_delimited_identifier_start(c),
+        is_identifier_part(c),
+        is_identifier_start(c),
+        ignores_wildcard_escapes(),
+        requires_hash_comment_space(),
+        requires_single_line_comment_whitespace(),
+        supports_copy_from_stdin_data(),
+        supports_dollar_as_money_prefix(),
+        supports_dollar_placeholder(),
+        supports_geometric_types(),
+        supports_hash_comment(),
+        supports_literal_prefix_in_qualified_name(),
+        supports_multiline_comment_hints(),
+        supports_national_string_literal(),
+        supports_nested_comments(),
+        supports_non_decimal_integer_literals(),
+        supports_numeric_literal_underscores(),
+        supports_numeric_prefix(),
+        supports_pipe_operator(),
+        supports_quote_delimited_string(),
+        supports_string_escape_constant(),
+        supports_string_literal_backslash_escape(),
+        supports_tilde_like_match_operator(),
+        supports_triple_quoted_string(),
+        supports_tuple_element_access(),
+        supports_unicode_string_literal(),
+        supports_unterminated_block_comments(),
+    }
+}
