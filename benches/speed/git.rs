@@ -1,7 +1,7 @@
 //! Git commands whose check could grow with the repository.
 
 use crate::support::Sandbox;
-use crate::timing::{compare, program, shell};
+use crate::timing::{after_shell, compare, program, shell};
 
 pub fn git() {
     let sandbox = Sandbox::new();
@@ -11,12 +11,10 @@ pub fn git() {
     }
     sandbox.sh("git add -A; git commit -qm packages; git switch -qc topic");
     let claude = sandbox.claude();
-    let subjects = vec![
-        program(&sandbox, "git", "clean -ndX"),
-        shell("git clean -fdX", &claude, "git clean -fdX"),
-        shell("git merge", &claude, "git merge main"),
-        shell("git pull", &claude, "git pull"),
-        shell("git push", &claude, "git push"),
-    ];
+    let mut subjects = vec![program(&sandbox, "git", "clean -ndX")];
+    for command in ["git clean -fdX", "git merge main", "git pull", "git push"] {
+        subjects.push(shell(command, &claude, command));
+        subjects.push(after_shell(&claude, command));
+    }
     compare("Git commands among 1,000 ignored build folders", 21, subjects);
 }

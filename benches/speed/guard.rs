@@ -5,7 +5,7 @@ use std::io::Write;
 use serde_json::json;
 
 use crate::support::{BINARY, Sandbox, Session};
-use crate::timing::{compare, empty_process, shell, subject, tool};
+use crate::timing::{after_shell, compare, empty_process, shell, subject, tool};
 
 pub fn events() {
     let sandbox = Sandbox::busy();
@@ -73,9 +73,13 @@ pub fn extremes() {
     for number in 0..2_000 {
         sandbox.write(format!("{number}.jpeg"), "a picture");
     }
-    let rename =
-        shell("2,000 files", &claude, "for f in *.jpeg; do mv \"$f\" \"${f%.jpeg}.jpg\"; done");
-    compare("Renaming in a loop", 7, vec![empty_process(&sandbox), rename]);
+    let rename = "for f in *.jpeg; do mv \"$f\" \"${f%.jpeg}.jpg\"; done";
+    let subjects = vec![
+        empty_process(&sandbox),
+        shell("2,000 files", &claude, rename),
+        after_shell(&claude, rename),
+    ];
+    compare("Renaming in a loop", 7, subjects);
 }
 
 pub fn replay() {

@@ -30,6 +30,12 @@ pub fn shell(name: &str, session: &Session, command: &str) -> Subject {
     tool(name, session, "Bash", json!({"command": command}))
 }
 
+/// The event after the call that `shell` announces. Without it, the next call would scan twice.
+pub fn after_shell(session: &Session, command: &str) -> Subject {
+    let payload = json!({"tool_name": "Bash", "tool_input": {"command": command}});
+    subject("after it", session.hook("post-tool"), session.payload(payload))
+}
+
 pub fn empty_process(sandbox: &Sandbox) -> Subject {
     subject("true", sandbox.command("/usr/bin/true"), String::new())
 }

@@ -81,7 +81,13 @@ impl<'a> Resolver<'a> {
     }
 
     fn resolve(&self, path: &Path, last: LastLink) -> Option<PathBuf> {
-        let resolved = paths::resolve(path, last, &|link| self.prior.link_target(link))?;
+        let target_of = |link: &Path| match self.prior.link_target(link) {
+            // The way to the project's top is known to hold no link.
+            None if self.world.root().starts_with(link) => None,
+            None => paths::link_on_disk(link),
+            planned => planned,
+        };
+        let resolved = paths::resolve(path, last, &target_of)?;
         if resolved.to_string_lossy().contains(marks::is_opaque) {
             return None;
         }

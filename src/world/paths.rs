@@ -17,7 +17,7 @@ pub enum LastLink {
 
 /// An absolute path with every link resolved.
 pub fn real(path: &Path) -> PathBuf {
-    resolve(path, LastLink::Follow, &|_| None).unwrap_or_else(|| path.to_owned())
+    resolve(path, LastLink::Follow, &link_on_disk).unwrap_or_else(|| path.to_owned())
 }
 
 /// As `real`, for a path below a folder that is already resolved.
@@ -30,12 +30,12 @@ pub fn real_below(folder: &Path, relative: &str) -> PathBuf {
     }
 }
 
-/// Resolves an absolute path as the kernel would. `planned` gives the target of a link that does
-/// not exist yet. `None` means that the links form a loop.
+/// Resolves an absolute path as the kernel would. `target_of` says where a path leads if it is a
+/// link. `None` means that the links form a loop.
 pub fn resolve(
     path: &Path,
     last: LastLink,
-    planned: &dyn Fn(&Path) -> Option<PathBuf>,
+    target_of: &dyn Fn(&Path) -> Option<PathBuf>,
 ) -> Option<PathBuf> {
     let reversed =
         |path: &Path| -> Vec<OsString> { path.iter().rev().map(OsString::from).collect() };
@@ -53,7 +53,7 @@ pub fn resolve(
             {
                 continue;
             }
-            if let Some(target) = planned(&resolved).or_else(|| resolved.read_link().ok()) {
+            if let Some(target) = target_of(&resolved) {
                 links += 1;
                 if links > MAX_LINKS {
                     return None;
@@ -64,6 +64,11 @@ pub fn resolve(
         }
     }
     Some(resolved)
+}
+
+/// Where `path` leads, if it is a link.
+pub fn link_on_disk(path: &Path) -> Option<PathBuf> {
+    path.read_link().ok()
 }
 
 /// These links would lead to the hook's own files, not the command's.

@@ -36,7 +36,8 @@ fn a_failure_of_any_git_call_asks() {
         ("git switch main", "rev-parse diff"),
         ("git merge main", "rev-parse merge-base diff"),
         ("git cherry-pick main", "log"),
-        ("git clean -fdX build", "ls-files check-ignore"),
+        ("git clean -fdX build", "ls-files"),
+        ("git clean -fdx build", "ls-files check-ignore"),
         ("git stash clear", "stash"),
         ("git stash -u", "status"),
         ("git add -A", "status"),
@@ -149,7 +150,7 @@ fn git_is_asked_about_all_build_folders_at_once() {
         "check-ignore",
         &format!("echo call >> '{}/calls'", sandbox.home.display()),
     );
-    sandbox.claude().shell("git clean -fdX").passes();
+    sandbox.claude().shell("git clean -fdx").passes();
     // One is for the verdict, and one for the checkpoint.
     assert_eq!(sandbox.read(sandbox.home.join("calls")), "call\ncall\n");
 }

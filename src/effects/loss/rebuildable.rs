@@ -92,6 +92,15 @@ pub(super) struct Split {
 
 /// As `is_in_rebuildable` for many paths, with one question to git for them all.
 pub(super) fn split_rebuildable(repo: &Repo, paths: Vec<PathBuf>) -> Result<Split> {
+    split(repo, paths, &HashSet::new())
+}
+
+/// As `split_rebuildable`, for paths that git has just listed as ignored.
+pub(super) fn split_ignored(repo: &Repo, paths: Vec<PathBuf>) -> Result<Split> {
+    split(repo, paths.clone(), &paths.into_iter().collect())
+}
+
+fn split(repo: &Repo, paths: Vec<PathBuf>, ignored: &HashSet<PathBuf>) -> Result<Split> {
     let mut rebuildable = HashSet::new();
     let mut undecided = Vec::new();
     let mut seen = HashSet::new();
@@ -99,10 +108,11 @@ pub(super) fn split_rebuildable(repo: &Repo, paths: Vec<PathBuf>) -> Result<Spli
         if !seen.insert(above) {
             continue;
         }
-        if is_rebuildable(None, above) {
-            rebuildable.insert(above.to_owned());
-        } else if evidence_for(above) == Evidence::IfIgnored {
+        let evidence = evidence_for(above);
+        if evidence == Evidence::IfIgnored && !ignored.contains(above) {
             undecided.push(above.to_owned());
+        } else if evidence != Evidence::None || holds_only_presence(above) {
+            rebuildable.insert(above.to_owned());
         }
     }
     rebuildable.extend(repo.ignored(&undecided)?);

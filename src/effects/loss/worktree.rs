@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::git_step::{GitStep, unsaved};
-use super::rebuildable::{split_rebuildable, valuables_in};
+use super::rebuildable::{split_ignored, split_rebuildable, valuables_in};
 use super::types::Loss;
 use crate::effects::{Clean, Discard, Files, Submodules, Taking};
 use crate::world::git::{EVERYTHING, Git, Look, path_from};
@@ -110,7 +110,11 @@ impl GitStep<'_> {
         let listing = self.ls_files(&options_that_list(clean), &clean.pathspecs);
         let mut selected = self.absolute_paths(listing)?;
         selected.retain(|path| is_removable(clean, path));
-        let removed = split_rebuildable(self.repo, selected)?;
+        let removed = if clean.untracked || !clean.excludes.is_empty() {
+            split_rebuildable(self.repo, selected)?
+        } else {
+            split_ignored(self.repo, selected)?
+        };
         let mut files = removed.kept;
         files.extend(removed.rebuildable.iter().flat_map(|folder| valuables_in(folder)));
         if self.follows(Taking::Unstage) {

@@ -1,6 +1,6 @@
 //! What a call puts at stake in each checkout of the boundary.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -37,6 +37,8 @@ pub(super) struct Destroyed {
 struct Stakes<'a> {
     world: &'a World,
     by_root: BTreeMap<PathBuf, Stake>,
+    /// The checkout of each path that has been looked up. Most come up twice.
+    roots: HashMap<PathBuf, Option<PathBuf>>,
 }
 
 /// The stakes of a call with these steps, by the top of each checkout.
@@ -46,7 +48,7 @@ pub(super) fn of(
     steps: &[Step],
     losses: &Losses,
 ) -> BTreeMap<PathBuf, Stake> {
-    let mut stakes = Stakes { world, by_root: BTreeMap::new() };
+    let mut stakes = Stakes { world, by_root: BTreeMap::new(), roots: HashMap::new() };
     match may_change {
         MayChange::Nothing => return stakes.by_root,
         MayChange::Paths(paths) => {
@@ -60,10 +62,15 @@ pub(super) fn of(
             }
         }
     }
+    let last_deletion = steps.iter().rposition(|step| {
+        matches!(step.effect, Effect::File(Access::Delete | Access::DeleteTree, _))
+    });
     for (index, step) in steps.iter().enumerate() {
         match (&step.effect, losses.of_step(index)) {
             (Effect::File(Access::Read, _), _) => {}
-            (Effect::File(access, place), _) => stakes.add_file(*access, place, &steps[index..]),
+            (Effect::File(access, place), _) => {
+                stakes.add_file(*access, place, last_deletion > Some(index))
+            }
             (Effect::DestroyRows { file, .. }, _) => {
                 if let Some(stake) = stakes.holding(file) {
                     stake.add_lost_file(file);
@@ -88,7 +95,8 @@ pub(super) fn of(
 impl Stakes<'_> {
     /// The stake in the checkout that holds `path`, if that lies inside the boundary.
     fn holding(&mut self, path: &Path) -> Option<&mut Stake> {
-        let root = root_holding(self.world, path)?;
+        let known = self.roots.entry(path.to_owned());
+        let root = known.or_insert_with(|| root_holding(self.world, path)).clone()?;
         Some(self.by_root.entry(root).or_default())
     }
 
@@ -98,8 +106,8 @@ impl Stakes<'_> {
         }
     }
 
-    /// `rest` holds the step itself and those after it.
-    fn add_file(&mut self, access: Access, place: &Place, rest: &[Step]) {
+    /// What is moved may be lost too, if a deletion follows.
+    fn add_file(&mut self, access: Access, place: &Place, deletion_follows: bool) {
         if place.extent == Extent::Unknown {
             return;
         }
@@ -108,14 +116,11 @@ impl Stakes<'_> {
         if is_exact {
             stake.declared.insert(place.path.clone());
         }
-        let deletes = |step: &Step| {
-            matches!(step.effect, Effect::File(Access::Delete | Access::DeleteTree, _))
-        };
         let is_destroyed = match access {
             Access::DeleteTree => true,
             Access::Delete => !is_exact || !paths::is_folder(&place.path),
             Access::Overwrite | Access::Seed => !paths::is_folder(&place.path),
-            Access::Move => rest.iter().any(deletes),
+            Access::Move => deletion_follows,
             _ => false,
         };
         if is_destroyed {

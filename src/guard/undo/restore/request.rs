@@ -49,7 +49,7 @@ impl Request {
     pub(super) fn paths(&self) -> Vec<PathBuf> {
         let absolute = |word: &StoredPath| {
             let path = self.cwd.to_path().join(word.to_path());
-            paths::resolve(&path, LastLink::Keep, &|_| None).unwrap_or(path)
+            paths::resolve(&path, LastLink::Keep, &paths::link_on_disk).unwrap_or(path)
         };
         self.words.iter().map(absolute).collect()
     }
