@@ -105,7 +105,7 @@ mod tests {
 
     #[test]
     fn no_part_of_a_secret_outlasts_a_cut() {
-        assert_eq!(one_line(&format!("use npm_{} now", "a1".repeat(18)), 20), "use … now");
+        assert_eq!(one_line(&format!("use npm_{} now", "a1".repeat(18)), 20), "use [masked:regis…");
     }
 
     #[test]

@@ -8,6 +8,7 @@ mod assessment;
 mod check;
 pub mod consent;
 pub mod log;
+pub mod mask;
 pub mod replay;
 pub mod scripts;
 pub mod undo;

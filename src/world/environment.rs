@@ -28,6 +28,11 @@ impl Environment {
         self.0.iter().map(|(name, _)| name.as_str())
     }
 
+    /// The name and value of every variable.
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
     /// The home directory. It needs protection even where `HOME` is unset or is not text.
     pub fn home(&self) -> PathBuf {
         let named = self.get("HOME").map(PathBuf::from);

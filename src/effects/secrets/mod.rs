@@ -2,10 +2,12 @@
 
 mod files;
 mod in_commands;
+mod values;
 
 pub use files::{
     is_risky_to_commit, is_secret_file, is_secret_file_name, is_secret_in, is_template,
 };
 pub use in_commands::{carries_credentials, redacted};
+pub use values::{Entry, Known, parse_file};
 
 pub use crate::base::secret_names::{is_secret_variable, mentions_secret};
