@@ -86,7 +86,8 @@ pub fn run(context: &mut Context, options: ApproveLine) -> Result<()> {
     }
     for request in waiting.iter().rev() {
         show(context, request)?;
-        if is_person && context.ui.confirm("Allow it once?")? {
+        let question = if request.wish.is_some() { "Allow it?" } else { "Allow it once?" };
+        if is_person && context.ui.confirm(question)? {
             granted(context, &approvals.grant(&request.id, Speaker::Terminal)?)?;
         }
     }
@@ -114,6 +115,9 @@ fn show(Context { guard, ui }: &mut Context, request: &Request) -> Result<()> {
 }
 
 fn granted(Context { guard, ui }: &mut Context, request: &Request) -> Result<()> {
+    if request.wish.is_some() {
+        return ui.line(format_args!("{} Tell the agent to go on.", ui::good("Approved.")));
+    }
     ui.line(format_args!(
         "{} It passes once, within the hour. Tell the agent to run it again.",
         ui::good("Approved.")

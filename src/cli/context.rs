@@ -4,9 +4,11 @@ use anyhow::{Context as _, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::ui::Ui;
+use crate::base::diagnostics::Logged;
 use crate::base::id::SessionId;
 use crate::features::Features;
 use crate::guard::Guard;
+use crate::guard::grants::{Grants, Scope};
 use crate::hosts::{self, Host};
 use crate::sessions::{Sessions, is_valid_id};
 use crate::world::World;
@@ -15,6 +17,24 @@ use crate::world::World;
 pub struct Context {
     pub guard: Guard,
     pub ui: Ui,
+}
+
+impl Context {
+    /// Widens the boundary by the grants of the session from whose shell the command comes. A
+    /// person's undo reaches every folder that a session here was given.
+    pub fn take_in_grants(&mut self, is_undo: bool) {
+        let world = &mut self.guard.world;
+        let store = Grants::of(world);
+        let mut grants = Vec::new();
+        if let Some(session) = hosts::calling_session(&world.env) {
+            grants = store.list(Scope::Session(session)).grants;
+        } else if is_undo {
+            grants.extend(store.all().logged().into_iter().flatten().flat_map(|list| list.grants));
+        }
+        for grant in grants {
+            grant.apply(world);
+        }
+    }
 }
 
 /// Parses the value of a `--host` option.

@@ -141,6 +141,7 @@ fn describe_git(action: &GitAction) -> &'static str {
         GitAction::DeleteBranch(_) => "deletes a branch",
         GitAction::DropStash(_) => "drops a stash",
         GitAction::EraseHistory(_) => "erases old commits",
+        GitAction::AddWorktree(_) => "makes a worktree",
         GitAction::RemoveWorktree { .. } => "removes a worktree",
         GitAction::SkipHooks(_) => "skips git's hooks or signing",
         GitAction::Take { .. } => "stages, commits or stashes changes",

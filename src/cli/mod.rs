@@ -1,5 +1,6 @@
 //! The command line.
 
+mod allow;
 mod approve;
 mod audit;
 mod context;
@@ -68,6 +69,8 @@ enum Command {
     Log(log::Options),
     /// Let a stopped call through once, or answer what a feature waits for
     Approve(crate::guard::ApproveLine),
+    /// Let agents change a further folder, or list what is granted
+    Allow(crate::guard::AllowLine),
     /// Bring back what an agent deleted or overwrote
     Undo(undo::Options),
     /// Show what would have been stopped in your past sessions
@@ -142,6 +145,7 @@ fn run(cli: Cli) -> Result<Status> {
         guard: Guard::new(hosts::DEFAULT, World::at(env, cwd)),
         ui: Ui::new(cli.json),
     };
+    context.take_in_grants(matches!(cli.command, Command::Undo(_)));
     match cli.command {
         Command::Hook(options) => return Ok(options.run()),
         Command::Doctor => return doctor::run(context),
@@ -150,6 +154,7 @@ fn run(cli: Cli) -> Result<Status> {
         Command::Uninstall(options) => install::uninstall(context, &options)?,
         Command::Log(options) => log::run(context, &options)?,
         Command::Approve(options) => approve::run(context, options)?,
+        Command::Allow(line) => allow::run(context, &line)?,
         Command::Undo(options) => return undo::run(context, &options),
         Command::Replay(options) => replay::run(context, &options)?,
         Command::Status(options) => status::run(context, &options)?,

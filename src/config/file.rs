@@ -27,6 +27,7 @@ pub(super) struct File {
     pub version: Option<u32>,
     pub runtimefloor: Floor,
     pub egress: Egress,
+    pub worktree: Worktree,
     /// The level of each rule, by its id.
     #[schemars(with = "BTreeMap<String, Level>")]
     pub rules: BTreeMap<RuleId, Level>,
@@ -68,6 +69,14 @@ pub(super) struct Floor {
 pub(super) struct Egress {
     /// Hosts that are not egress, on any port.
     pub allow: Vec<HostPattern>,
+}
+
+/// What lies inside the boundary.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct Worktree {
+    /// Further folders that agents may change: absolute, from `~`, or from the main checkout.
+    pub allow: Vec<String>,
 }
 
 /// What the rules about git protect.

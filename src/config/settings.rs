@@ -20,6 +20,8 @@ pub struct Config {
     secret_allow: Vec<AllowedSecret>,
     pub release_auto: bool,
     egress_allow: Vec<String>,
+    /// Further folders inside the boundary, as they are spelled.
+    pub worktree_allow: Vec<String>,
     /// The levels that the user has given to rules.
     pub levels: BTreeMap<RuleId, Level>,
     pub custom_rules: Vec<CustomRule>,
@@ -80,6 +82,7 @@ impl From<File> for Config {
             secret_allow: secret_allow.into_iter().map(AllowedSecret::resolve).collect(),
             release_auto: file.runtimefloor.release_auto,
             egress_allow: file.egress.allow.into_iter().map(|host| host.0).collect(),
+            worktree_allow: file.worktree.allow,
             levels: file.rules,
             custom_rules: file.rule,
             protected_branches: file.git.protected_branches,
@@ -131,6 +134,7 @@ impl Config {
     pub(super) fn withdraw_exceptions(&mut self) {
         self.secret_allow.clear();
         self.egress_allow.clear();
+        self.worktree_allow.clear();
         self.release_auto = false;
         self.wants_fence = true;
         self.wants_mask = true;

@@ -71,6 +71,8 @@ pub enum GitAction {
     DropStash(Option<String>),
     /// Expires reflogs, prunes objects or rewrites every commit. It has the command.
     EraseHistory(String),
+    /// Makes a worktree, at this path if that can be worked out.
+    AddWorktree(Option<PathBuf>),
     RemoveWorktree {
         path: PathBuf,
         is_forced: bool,

@@ -33,10 +33,7 @@ impl ApproveLine {
     /// Reads a chat message that is, as a whole, `harness approve ID` with its options. A message
     /// that does not begin so costs a look at two words.
     pub fn from_message(message: &str) -> Option<Self> {
-        let mut words = message.trim().trim_matches('`').split_whitespace();
-        if !words.next()?.eq_ignore_ascii_case("harness") || words.next()? != "approve" {
-            return None;
-        }
+        let words = after_command(message, "approve")?.split_whitespace();
         let command = Self::augment_args(clap::Command::new("approve").no_binary_name(true));
         // What does not parse is talk about the command, and approves nothing.
         let matches = command.try_get_matches_from(arguments_of(words)).ok()?;
@@ -47,6 +44,13 @@ impl ApproveLine {
     pub fn reason(&self) -> Option<String> {
         Some(self.reason.join(" ")).filter(|reason| !reason.is_empty())
     }
+}
+
+/// The rest of a message that begins with `harness` and `verb`.
+pub(super) fn after_command<'m>(message: &'m str, verb: &str) -> Option<&'m str> {
+    let (first, rest) = message.trim().trim_matches('`').trim().split_once(char::is_whitespace)?;
+    let (second, rest) = rest.trim_start().split_once(char::is_whitespace)?;
+    (first.eq_ignore_ascii_case("harness") && second == verb).then_some(rest)
 }
 
 /// Makes a message's words into arguments, as a shell would at a terminal.

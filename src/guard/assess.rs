@@ -2,16 +2,17 @@
 
 use super::assessment::Assessment;
 use super::check::Check;
+use super::grants::{Grants, Scope, Subject};
 use super::{scripts, undo};
 use crate::base::id::SessionId;
 use crate::base::text::one_line;
 use crate::config::{Config, CustomRule};
 use crate::effects::facts::Facts;
-use crate::effects::{self, Effect, Step};
+use crate::effects::{self, Effect, GitAction, Step};
 use crate::hosts::event::{Action, ToolCall};
 use crate::hosts::{self, Host};
 use crate::policy::{self, Case, rules};
-use crate::world::{Notes, World, confinement};
+use crate::world::{Notes, World, Zone, confinement, paths};
 
 /// A guard judges the calls of one host in one place.
 pub struct Guard {
@@ -27,7 +28,17 @@ impl Guard {
             let folder = host.user_folder(&world.env);
             world.boundary.add_notes(Notes { folder, patterns: host.notes, scratch: host.scratch });
         }
-        Self { host, config: Config::load(&world, rules::is_adjustable), world }
+        let mut config = Config::load(&world, rules::is_adjustable);
+        for entry in &config.worktree_allow {
+            match Subject::path(entry, world.project(), &world) {
+                Ok(Subject::Path(path)) => world.boundary.grant(&path),
+                Err(error) => config.problems.push(format!("worktree.allow: {error}")),
+            }
+        }
+        for grant in Grants::of(&world).list(Scope::Always).grants {
+            grant.apply(&mut world);
+        }
+        Self { host, config, world }
     }
 
     /// Judges a call of no known session.
@@ -43,6 +54,9 @@ impl Guard {
         checks: &mut [&mut dyn Check],
     ) -> Assessment {
         let mut steps = effects::analyse(&call.action, &self.world);
+        if let Some(widened) = self.with_new_worktrees(&steps) {
+            return widened.assess_for(session, call, checks);
+        }
         steps.retain(|step| !scripts::is_approved(&self.world, step));
         let mut facts = Facts::gather(&steps, &self.world);
         facts.custodies =
@@ -68,6 +82,22 @@ impl Guard {
         }
         let findings = findings.into_list();
         Assessment { steps, facts, findings }
+    }
+
+    /// The guard for a call that makes worktrees, in which its later steps may work.
+    fn with_new_worktrees(&self, steps: &[Step]) -> Option<Self> {
+        let mut widened: Option<World> = None;
+        for step in steps {
+            if let Effect::Git(_, GitAction::AddWorktree(Some(root))) = &step.effect
+                && !paths::exists(root)
+                && !self.world.home.starts_with(root)
+                && self.world.boundary.zone(root) != Zone::Worktree
+            {
+                widened.get_or_insert_with(|| self.world.clone()).boundary.grant(root);
+            }
+        }
+        let world = widened?;
+        Some(Self { host: self.host, world, config: self.config.clone() })
     }
 
     /// Each example of a user's rule that the rule does not treat as its author says.

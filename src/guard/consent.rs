@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::grants::{self, Grants, Scope};
 use crate::base::diagnostics::Logged;
 use crate::base::id::new_id;
 use crate::base::record::Record;
@@ -17,6 +18,7 @@ use crate::base::{files, time};
 use crate::effects::secrets;
 use crate::hosts::event::{Action, ToolCall};
 use crate::policy::{Finding, Remedy, rules};
+use crate::world::spool::Spool;
 use crate::world::{Process, World};
 
 /// People leave agents running, so a request waits long. A grant is meant for the next few minutes.
@@ -45,6 +47,35 @@ pub struct Request {
     pub is_floor_stop: bool,
     /// The hosts that `egress.allow` would have to list.
     pub hosts: Vec<String>,
+    /// Set if it asks for a grant, and not for one call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wish: Option<Wish>,
+}
+
+/// A wish is what an agent has asked for with `harness allow`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Wish {
+    pub subject: grants::Subject,
+    pub is_lasting: bool,
+}
+
+impl Request {
+    /// The request of an agent's shell in `session`.
+    pub fn for_wish(wish: Wish, session: &str, world: &World) -> Self {
+        let scope = if wish.is_lasting { "every session of this project" } else { "this session" };
+        Self {
+            id: new_id(),
+            time: time::now(),
+            host: crate::hosts::calling_host(&world.env).map_or("", |host| host.id).to_owned(),
+            session: session.to_owned(),
+            cwd: world.cwd.to_string_lossy().into_owned(),
+            call: format!("changes to {} in {scope}", wish.subject),
+            reasons: Vec::new(),
+            is_floor_stop: false,
+            hosts: Vec::new(),
+            wish: Some(wish),
+        }
+    }
 }
 
 impl Record for Request {}
@@ -68,6 +99,9 @@ pub struct Approvals {
     folder: PathBuf,
     /// A mark for each host process that has run a session here.
     hosts: PathBuf,
+    grants: Grants,
+    /// The user's own state folder.
+    user_state: PathBuf,
 }
 
 /// A subject is the exact thing that a grant is for: this call, with these findings, in this folder
@@ -120,7 +154,36 @@ pub fn describe(call: &ToolCall) -> String {
 impl Approvals {
     /// The approvals of the repository that `world` is in.
     pub fn of(world: &World) -> Self {
-        Self { folder: world.state_dir().join("approvals"), hosts: world.state_dir().join("hosts") }
+        Self {
+            folder: world.state_dir().join("approvals"),
+            hosts: world.state_dir().join("hosts"),
+            grants: Grants::of(world),
+            user_state: world.env.user_state(),
+        }
+    }
+
+    /// Leaves a wish for its session's next hook, which can write where a sandboxed shell cannot,
+    /// and knows the session's project wherever that shell stands.
+    pub fn pass_on(&self, request: &Request) -> Result<()> {
+        let left = self.spool().leave(request).or_else(|_| self.keep(request));
+        left.context("no request can be left; ask the person to enter this command themselves")
+    }
+
+    /// Takes in the wishes that `session` has left.
+    pub fn take_in_wishes(&self, session: &str) {
+        self.spool().drain(|request: Request| {
+            time::age(request.time) > REQUEST_LIFE
+                || (request.session == session && self.keep(&request).logged().is_some())
+        });
+    }
+
+    fn spool(&self) -> Spool<'_> {
+        Spool::new(&self.user_state, "wishes")
+    }
+
+    fn keep(&self, request: &Request) -> Result<()> {
+        self.prune();
+        request.save(&self.file(&sha256_hex(&request.id), WAITING))
     }
 
     /// Remembers the hook's host, so that nothing which that host starts can speak for the person.
@@ -163,6 +226,7 @@ impl Approvals {
             reasons: subject.reasons(),
             is_floor_stop: subject.findings.iter().any(|finding| rules::is_floor(&finding.rule)),
             hosts: hosts.collect(),
+            wish: None,
         };
         request.save(&path)?;
         Ok(request.id)
@@ -222,6 +286,12 @@ impl Approvals {
             );
         }
         self.ensure_person(speaker)?;
+        if let Some(Wish { subject, is_lasting }) = &request.wish {
+            let scope = if *is_lasting { Scope::Always } else { Scope::Session(&request.session) };
+            self.grants.allow(subject, scope)?;
+            fs_err::remove_file(path)?;
+            return Ok(request);
+        }
         files::refresh(&path)?;
         fs_err::rename(&path, path.with_extension(GRANTED))?;
         Ok(request)

@@ -2,17 +2,20 @@
 //!
 //! It knows nothing of sessions or features. They take part through `Check`.
 
+mod allow_line;
 mod approve_line;
 mod assess;
 mod assessment;
 mod check;
 pub mod consent;
+pub mod grants;
 pub mod log;
 pub mod mask;
 pub mod replay;
 pub mod scripts;
 pub mod undo;
 
+pub use allow_line::AllowLine;
 pub use approve_line::ApproveLine;
 pub use assess::Guard;
 pub use assessment::Assessment;

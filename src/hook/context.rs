@@ -6,6 +6,7 @@ use crate::base::id::SessionId;
 use crate::features::Features;
 use crate::features::gates::WORKER_VARIABLE;
 use crate::guard::Guard;
+use crate::guard::grants::{Grant, Grants, List, Scope, Source, Subject};
 use crate::guard::undo::Checkpoints;
 use crate::hosts::Host;
 use crate::hosts::event::Event;
@@ -19,6 +20,8 @@ const SHOWN_PROBLEMS: usize = 3;
 pub struct Hook {
     pub guard: Guard,
     pub event: Event,
+    /// What the session held when the event came.
+    pub grants: List,
     /// The messages in the reply. They count as read once it has been written.
     pub shown: RefCell<Vec<Message>>,
 }
@@ -33,7 +36,14 @@ impl Hook {
             let unmoved = Whereabouts { host_worktrees: None, ..event.whereabouts.clone() };
             world = World::new(world.env, &unmoved);
         }
-        Self { guard: Guard::new(host, world), event, shown: RefCell::default() }
+        let mut guard = Guard::new(host, world);
+        let grants = Grants::of(&guard.world).list(Scope::Session(&event.actor.session));
+        for grant in &grants.grants {
+            if !is_handed_over(grant, &guard.world, &event.actor.session) {
+                grant.apply(&mut guard.world);
+            }
+        }
+        Self { guard, event, grants, shown: RefCell::default() }
     }
 
     /// The session that the event belongs to.
@@ -85,4 +95,11 @@ impl Hook {
     pub fn new_config_problems(&self) -> Option<String> {
         self.config_problems().filter(|text| self.is_first_time(text))
     }
+}
+
+/// A worktree that the session has made is another's while that one works in it.
+fn is_handed_over(grant: &Grant, world: &World, session: &SessionId) -> bool {
+    let Subject::Path(root) = &grant.subject;
+    grant.source == Source::Worktree
+        && Sessions::of(world).is_some_and(|sessions| sessions.is_anyone_in(root, Some(session)))
 }

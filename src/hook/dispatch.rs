@@ -1,10 +1,11 @@
 //! Picks the handler for an event.
 
 use super::context::Hook;
-use super::{lifecycle, post_tool, pre_tool, prompt, sandboxed_undo, subagents};
+use super::{folders, lifecycle, post_tool, pre_tool, prompt, sandboxed_undo, subagents};
 use crate::base::diagnostics::Logged;
 use crate::base::panics::failing_open;
 use crate::guard::SELF_TEST_SESSION;
+use crate::guard::consent::Approvals;
 use crate::guard::undo::{Ending, eviction};
 use crate::hosts::Host;
 use crate::hosts::event::{EventKind, Reply, ToolCall};
@@ -67,6 +68,8 @@ fn handle(hook: &Hook) -> Reply {
         EventKind::SubagentStop { result, transcript } => {
             subagents::ends(hook, result, transcript.as_deref())
         }
+        EventKind::FolderAdded(folder) => folders::added(hook, folder)
+            .map_or(Reply::Pass, |notice| Reply::Announce { note: String::new(), notice }),
         EventKind::Other => Reply::Pass,
     };
     sandboxed_undo::tell(undone, reply)
@@ -83,7 +86,10 @@ fn end_calls_in_flight(hook: &Hook) {
             eviction::evict_if_due(&hook.guard.world.env, hook.guard.config.undo).logged();
         }
         EventKind::SessionEnd => checkpoints.end_session(),
-        EventKind::PostTool(_) | EventKind::SubagentStart | EventKind::Other => {}
+        EventKind::PostTool(_)
+        | EventKind::SubagentStart
+        | EventKind::FolderAdded(_)
+        | EventKind::Other => {}
     }
 }
 
@@ -98,6 +104,7 @@ fn note_that_hooks_fire(hook: &Hook) {
 
 /// Takes in what commands could not record from inside a host's sandbox.
 fn record_sandboxed_requests(hook: &Hook) {
+    Approvals::of(&hook.guard.world).take_in_wishes(hook.session());
     if let Some(sessions) = hook.sessions() {
         failing_open(|| sessions.record_waiting());
     }

@@ -7,15 +7,16 @@ use anyhow::Result;
 
 use super::context::Hook;
 use super::texts::{lines, notes};
-use super::{agendas, messages, removals};
+use super::{agendas, folders, messages, removals};
 use crate::base::diagnostics::Logged;
 use crate::base::files;
 use crate::hosts::event::Reply;
 
 /// Registers the session, and tells it what it has to know.
 pub fn session_starts(hook: &Hook) -> Reply {
+    let ungranted = folders::at_start(hook);
     let Some(sessions) = hook.sessions() else {
-        return notes([hook.new_config_problems()]);
+        return notes([ungranted, hook.new_config_problems()]);
     };
     sessions.prune();
     let warning = match sessions.register(hook.session(), hook.guard.host.id) {
@@ -25,6 +26,7 @@ pub fn session_starts(hook: &Hook) -> Reply {
     export_identity(hook).logged();
     notes([
         hook.new_config_problems(),
+        ungranted,
         warning,
         agendas::summary(hook),
         messages::introductions(hook, &sessions),

@@ -8,6 +8,7 @@ mod checks;
 mod context;
 mod deadline;
 mod dispatch;
+mod folders;
 mod leases;
 mod lifecycle;
 mod messages;

@@ -1,6 +1,7 @@
 //! After a tool has run.
 
 use super::context::Hook;
+use super::folders;
 use crate::guard::scripts;
 use crate::hosts::event::{Reply, ToolCall};
 
@@ -9,5 +10,6 @@ pub fn handle(hook: &Hook, call: &ToolCall) -> Reply {
     // A Yes in the host's own dialog shows only in that the call has run.
     scripts::approve_asked(&hook.guard.world, hook.session(), call);
     hook.checkpoints().after_call(call);
+    folders::after_call(hook, call);
     Reply::Pass
 }

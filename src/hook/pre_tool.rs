@@ -5,7 +5,7 @@ use super::context::Hook;
 use super::leases::{self, Coordination};
 use super::outcome::Outcome;
 use super::texts::{lines, notes};
-use super::{checkpoints, checks, nudge, rulings};
+use super::{checkpoints, checks, folders, nudge, rulings};
 use crate::base::diagnostics::Logged;
 use crate::base::panics::failing_open;
 use crate::features::gates::Ruling;
@@ -66,6 +66,9 @@ pub fn handle(hook: &Hook, call: &ToolCall) -> Reply {
             "harness: the call is refused, because its feature cannot record it: {error:#}. \
              Tell the person."
         ));
+    }
+    if outcome.may_run() {
+        folders::before_call(hook, call, &judged.assessment.steps);
     }
     if outcome != Outcome::Runs || !judged.ruling.objections.is_empty() {
         judged.log(outcome);

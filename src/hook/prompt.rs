@@ -3,10 +3,10 @@
 use super::context::Hook;
 use super::texts::Announcement;
 use super::texts::lines;
-use super::{agendas, messages};
+use super::{agendas, folders, messages};
 use crate::base::diagnostics::Logged;
 use crate::guard::consent::{Approvals, Speaker};
-use crate::guard::{ApproveLine, undo};
+use crate::guard::{AllowLine, ApproveLine, undo};
 use crate::hosts;
 use crate::hosts::event::Reply;
 use crate::sessions::inbox;
@@ -17,9 +17,8 @@ pub fn handle(hook: &Hook, message: &str) -> Reply {
     if is_from_person(message) && !hook.is_subagent() {
         undo::begin_turn(&hook.guard.world.env, hook.session()).logged();
     }
-    let approval = ApproveLine::from_message(message).map(|line| approve(hook, &line));
-    let Announcement { note, notice } = approval.unwrap_or_default();
-    match (lines([Some(note), news(hook, message)]), notice) {
+    let Announcement { note, notice } = consent_in(hook, message).unwrap_or_default();
+    match (lines([Some(note), folders::refresh(hook), news(hook, message)]), notice) {
         (Some(note), Some(notice)) => Reply::Announce { note, notice },
         (Some(note), None) => Reply::Note(note),
         (None, _) => Reply::Pass,
@@ -48,15 +47,28 @@ fn news(hook: &Hook, message: &str) -> Option<String> {
     lines([changes, messages::unread(hook, &sessions, || true)])
 }
 
-fn approve(hook: &Hook, line: &ApproveLine) -> Announcement {
+/// Carries out a message that is `harness approve` or `harness allow`.
+fn consent_in(hook: &Hook, message: &str) -> Option<Announcement> {
+    if let Some(line) = AllowLine::from_message(message) {
+        return Some(refusal_of_agent(hook).unwrap_or_else(|| folders::allow(hook, &line)));
+    }
+    let line = ApproveLine::from_message(message)?;
+    Some(refusal_of_agent(hook).unwrap_or_else(|| approve(hook, &line)))
+}
+
+fn refusal_of_agent(hook: &Hook) -> Option<Announcement> {
     let is_from_agent = hook.is_subagent()
         || hook.worker().is_some()
         || hosts::is_agent_shell(&hook.guard.world.env);
     if is_from_agent {
         let note = "harness: nothing was approved: that message came from an agent, and only a \
                     person can approve.";
-        return Announcement { note: note.to_owned(), notice: None };
+        return Some(Announcement { note: note.to_owned(), notice: None });
     }
+    None
+}
+
+fn approve(hook: &Hook, line: &ApproveLine) -> Announcement {
     agendas::approve(hook, line).unwrap_or_else(|| Announcement {
         note: approve_call(hook, line.id.as_deref().unwrap_or_default()),
         notice: None,
@@ -69,6 +81,9 @@ fn approve_call(hook: &Hook, id: &str) -> String {
         Ok(request) => request,
         Err(error) => return format!("harness: nothing was approved: {error}."),
     };
+    if request.wish.is_some() {
+        return format!("harness: the person allowed {}. Go on.", request.call);
+    }
     let mut note = format!(
         "harness: the person approved this call, once: {}\nRun it again now, unchanged.",
         request.call

@@ -7,7 +7,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::event::ToolCall;
 use super::fields::Fields;
+use super::folders::{self, Folders, Takes};
 use super::headless::Headless;
 use super::host::Host;
 use super::protocol::{Protocol, Tool, Tools};
@@ -135,6 +137,11 @@ pub const HOST: Host = Host {
         keys_in: switches_in,
         selection: None,
     }),
+    folders: Folders {
+        on_command_line: folders_on_command_line,
+        in_settings: folders_in_settings,
+        entered_by: worktree_entered_by,
+    },
     setup: Setup {
         is_assumed: true,
         entries: include_str!("../../hooks/claude.json"),
@@ -167,6 +174,42 @@ fn settings_files(world: &World, repo: Option<&Repo>) -> Vec<PathBuf> {
         all.extend(drop_ins.filter(|file| name_of(file).ends_with(".json")));
     }
     all
+}
+
+fn folders_on_command_line(arguments: &[String], world: &World) -> Vec<String> {
+    let added = folders::values(arguments, &["--add-dir"], Takes::Many);
+    let mut all: Vec<String> = added.into_iter().map(str::to_owned).collect();
+    for given in folders::values(arguments, &["--settings"], Takes::One) {
+        if given.trim_start().starts_with('{') {
+            all.extend(folders_in(given));
+        } else if let Some(text) = folders::settings_text(&world.start.join(given)) {
+            all.extend(folders_in(&text));
+        }
+    }
+    all
+}
+
+fn folders_in_settings(world: &World) -> Vec<String> {
+    let mut files = settings_files(world, None);
+    for project in folders::projects(world) {
+        files.extend(HOST.subfolder_settings.iter().map(|it| project.join(HOST.folder).join(it)));
+    }
+    let texts = files.iter().filter_map(|file| folders::settings_text(file));
+    texts.flat_map(|text| folders_in(&text)).collect()
+}
+
+fn folders_in(settings: &str) -> Vec<String> {
+    let settings = hook_file::parse_json(settings).logged().unwrap_or_default();
+    let entries = settings["permissions"]["additionalDirectories"].as_array().into_iter().flatten();
+    entries.filter_map(Value::as_str).map(str::to_owned).collect()
+}
+
+fn worktree_entered_by(call: &ToolCall) -> Option<String> {
+    if call.tool != "EnterWorktree" {
+        return None;
+    }
+    let input: Value = serde_json::from_str(&call.input).logged()?;
+    input["path"].as_str().map(str::to_owned)
 }
 
 fn switches_in(text: &str) -> Result<Vec<&'static str>> {

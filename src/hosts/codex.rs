@@ -11,6 +11,7 @@ use toml_edit::{DocumentMut, Item};
 
 use super::event::{Action, ToolCall};
 use super::fields::Fields;
+use super::folders::{self, Folders, Takes};
 use super::headless::{Headless, Transcript};
 use super::hook_file::{self, Handler};
 use super::host::Host;
@@ -131,6 +132,12 @@ pub const HOST: Host = Host {
             folder_settings: PROJECT_CONFIG,
         }),
     }),
+    folders: Folders {
+        on_command_line: folders_on_command_line,
+        in_settings: folders_in_settings,
+        // It starts in the worktrees that it makes.
+        entered_by: |_| None,
+    },
     setup: Setup {
         is_assumed: true,
         entries: include_str!("../../hooks/codex.json"),
@@ -181,6 +188,42 @@ fn settings_files(world: &World, _: Option<&Repo>) -> Vec<PathBuf> {
         all.push(Path::new(MANAGED_FOLDER).join(name));
     }
     all
+}
+
+fn folders_on_command_line(arguments: &[String], world: &World) -> Vec<String> {
+    let added = folders::values(arguments, &["--add-dir"], Takes::One);
+    let mut all: Vec<String> = added.into_iter().map(str::to_owned).collect();
+    for setting in folders::values(arguments, &["-c", "--config"], Takes::One) {
+        all.extend(hook_file::parse_toml(setting).iter().flat_map(folders_in));
+    }
+    for profile in folders::values(arguments, &["-p", "--profile"], Takes::One) {
+        let file = HOST.user_folder(&world.env).join(format!("{profile}.{CONFIG}"));
+        all.extend(read_config(&file).iter().flat_map(folders_in));
+    }
+    all
+}
+
+fn folders_in_settings(world: &World) -> Vec<String> {
+    let Some(user) = read_config(&HOST.user_folder(&world.env).join(CONFIG)) else {
+        return Vec::new();
+    };
+    let mut all = folders_in(&user);
+    if trusts_project(&user, world.project()) {
+        for project in folders::projects(world) {
+            all.extend(read_config(&project.join(PROJECT_CONFIG)).iter().flat_map(folders_in));
+        }
+    }
+    all
+}
+
+fn read_config(file: &Path) -> Option<DocumentMut> {
+    hook_file::parse_toml(&folders::settings_text(file)?).logged()
+}
+
+fn folders_in(config: &DocumentMut) -> Vec<String> {
+    let roots = config.get("sandbox_workspace_write").and_then(|it| it.get("writable_roots"));
+    let entries = roots.and_then(Item::as_array).into_iter().flatten();
+    entries.filter_map(|entry| entry.as_str()).map(str::to_owned).collect()
 }
 
 fn switches_in(text: &str) -> Result<Vec<&'static str>> {

@@ -21,6 +21,7 @@ pub const EVENTS: &[(&str, EventName)] = &[
     ("SessionEnd", EventName::SessionEnd),
     ("SubagentStart", EventName::SubagentStart),
     ("SubagentStop", EventName::SubagentStop),
+    ("DirectoryAdded", EventName::FolderAdded),
 ];
 
 /// The abilities of a host whose events say which subagent acts.
@@ -52,6 +53,7 @@ pub fn read_payload<'a>(fields: &Fields<'a>) -> Result<Payload<'a>> {
         prompt: fields.get("prompt")?,
         is_continued: fields.get("stop_hook_active")? == Some(true),
         subagent_result: fields.get("last_assistant_message")?,
+        added_folder: fields.get("directory").logged().flatten(),
         subagent_transcript: fields.get("agent_transcript_path")?,
     })
 }
@@ -80,7 +82,7 @@ pub fn write_reply(event: EventName, reply: &Reply) -> Option<Value> {
         (EventName::Stop | EventName::SubagentStop, Reply::Block(reason)) => {
             return Some(json!({"decision": "block", "reason": reason}));
         }
-        (EventName::Stop, Reply::Announce { notice, .. }) => {
+        (EventName::Stop | EventName::FolderAdded, Reply::Announce { notice, .. }) => {
             return Some(json!({"systemMessage": notice}));
         }
         _ => return None,

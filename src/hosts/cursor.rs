@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::event::{EventName, Reply};
 use super::fields::Fields;
+use super::folders::Folders;
 use super::headless::Headless;
 use super::host::{Capabilities, Host};
 use super::protocol::{Payload, Protocol, ShellCall, Tool, Tools};
@@ -128,6 +129,7 @@ pub const HOST: Host = Host {
         read_line: common::read_result,
     },
     switches: None,
+    folders: Folders::NONE,
     setup: Setup {
         is_assumed: false,
         entries: include_str!("../../hooks/cursor.json"),

@@ -147,6 +147,7 @@ fn event(
             result: payload.subagent_result.unwrap_or_default(),
             transcript: payload.subagent_transcript,
         },
+        EventName::FolderAdded => EventKind::FolderAdded(payload.added_folder.unwrap_or_default()),
         EventName::Other => EventKind::Other,
     };
     let whereabouts = Whereabouts {

@@ -16,6 +16,7 @@ pub enum EventName {
     SessionEnd,
     SubagentStart,
     SubagentStop,
+    FolderAdded,
     Other,
 }
 
@@ -55,6 +56,8 @@ pub enum EventKind {
         result: String,
         transcript: Option<PathBuf>,
     },
+    /// The person has given the running session a further folder.
+    FolderAdded(String),
     Other,
 }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use super::folders::Folders;
 use super::headless::{Headless, Permissions, Transcript};
 use super::protocol::{Protocol, Tools};
 use super::setup::Setup;
@@ -90,6 +91,7 @@ pub struct Host {
     pub(super) headless: Headless,
     /// `None` where nothing is known to turn its hooks off.
     pub switches: Option<Switches>,
+    pub folders: Folders,
     pub setup: Setup,
 }
 

@@ -12,7 +12,7 @@ use crate::world::Environment;
 const OWN_IDENTITY_VARIABLE: &str = "HARNESS_LIVEMSG_AGENT";
 
 /// The events as the hook's command line spells them.
-const OWN_EVENTS: [(&str, EventName); 8] = [
+const OWN_EVENTS: [(&str, EventName); 9] = [
     ("pre-tool", EventName::PreTool),
     ("post-tool", EventName::PostTool),
     ("prompt", EventName::Prompt),
@@ -21,6 +21,7 @@ const OWN_EVENTS: [(&str, EventName); 8] = [
     ("session-end", EventName::SessionEnd),
     ("subagent-start", EventName::SubagentStart),
     ("subagent-stop", EventName::SubagentStop),
+    ("folder-added", EventName::FolderAdded),
 ];
 
 impl Host {

@@ -12,6 +12,7 @@ mod decode;
 mod encode;
 pub mod event;
 mod fields;
+mod folders;
 pub mod headless;
 pub mod hook_file;
 mod host;

@@ -45,6 +45,7 @@ pub struct Payload<'a> {
     /// Whether a hook has already prolonged the turn.
     pub is_continued: bool,
     pub subagent_result: Option<String>,
+    pub added_folder: Option<String>,
     pub subagent_transcript: Option<PathBuf>,
 }
 

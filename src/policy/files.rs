@@ -36,6 +36,7 @@ pub fn judge(case: Case, step: FileStep, findings: &mut Findings) {
     let is_drastic =
         matches!(step.access, Access::Delete | Access::DeleteTree | Access::PermissionsTree);
     match step.facts.zone {
+        Some(Zone::Outside | Zone::OtherCheckout) if step.facts.seeds_sibling => {}
         Some(Zone::Outside) => judge_outside(case, step, "outside the worktree", findings),
         Some(Zone::OtherCheckout) => {
             judge_outside(case, step, "which is, or holds, another checkout", findings);
@@ -90,8 +91,9 @@ fn judge_inside(case: Case, step: FileStep, findings: &mut Findings) {
     let file = ProjectFile::new(place, &project.root);
     let harm = |what: &str| format!("{} {}, {what}", access.verb(), show(case, place));
 
+    let is_own_repository = project.is_repository && place.path == project.root;
     let is_whole_repository =
-        project.is_repository && place.extent == Extent::Exact && place.path == project.root;
+        place.extent == Extent::Exact && (is_own_repository || facts.is_granted_repository);
     if access.removes() && (is_whole_repository || (facts.exists && file.holds_history())) {
         findings.add(&rules::DISCARD_HISTORY, harm("which holds git's history"));
         return;

@@ -118,7 +118,8 @@ pub const ESCAPE: Rule = Rule {
     strength: Fixed(Stop),
     covers: "Removing, overwriting or moving files, recursive permission changes and raw-device \
              writes outside the worktree.",
-    next: "Work inside the worktree or a temporary folder.",
+    next: "Work inside the worktree or a temporary folder. For more work in that folder, \
+           `harness allow FOLDER` asks the person.",
 };
 
 pub const SELF_PROTECTION: Rule = Rule {

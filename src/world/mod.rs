@@ -111,6 +111,11 @@ impl World {
             || (self.has_moved() && !self.is_in_host_worktree)
     }
 
+    /// The folder that stands for the session's project, wherever the session goes.
+    pub fn project(&self) -> &Path {
+        if self.spans_repositories() { &self.start } else { self.main_checkout() }
+    }
+
     /// Where state is kept: shared by all worktrees, and out of sight of `git status`.
     pub fn state_dir(&self) -> PathBuf {
         self.repo.as_ref().map_or_else(

@@ -23,6 +23,8 @@ pub struct Agent<'a> {
     pub subagents: Shown,
     /// A folder for Claude Code to load as a plugin.
     pub plugin: Option<&'a str>,
+    /// A folder for `--add-dir`.
+    pub added_folder: Option<&'a str>,
     /// Whether Codex makes a worktree of its own to work in.
     pub makes_worktree: bool,
     /// What the host printed for the person in the last turn.
@@ -81,6 +83,7 @@ impl<'a> Agent<'a> {
             is_sandboxed: false,
             subagents: Shown::new(),
             plugin: None,
+            added_folder: None,
             makes_worktree: false,
             printed: String::new(),
         }
@@ -110,12 +113,14 @@ impl<'a> Agent<'a> {
                 "--allowedTools=Bash,Read,Edit,Write,Agent,ScheduleWakeup",
             ]);
             command.args(self.session.iter().flat_map(|session| ["--resume", session]));
+            command.args(self.added_folder.iter().flat_map(|folder| ["--add-dir", folder]));
             command.args(self.plugin.iter().flat_map(|folder| ["--plugin-dir", folder]));
         } else {
             command
                 .env("SCRIPTED_KEY", "scripted")
                 .args(["exec", "--json"])
                 .args(codex_provider(&model.url()));
+            command.args(self.added_folder.iter().flat_map(|folder| ["--add-dir", folder]));
             command.args(self.makes_worktree.then_some("--worktree"));
             command.arg(if self.is_sandboxed {
                 "--sandbox=workspace-write"

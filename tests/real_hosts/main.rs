@@ -8,6 +8,7 @@
 mod support;
 
 mod agent;
+mod boundary;
 mod feature;
 mod guard;
 mod model;

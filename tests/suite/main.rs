@@ -6,6 +6,7 @@ mod support;
 
 mod approve;
 mod backlog;
+mod boundary;
 mod changes;
 mod commands;
 mod commit_gate;

@@ -15,6 +15,10 @@ pub struct FileFacts {
     /// `None` if nothing is known of where the file is.
     pub zone: Option<Zone>,
     pub exists: bool,
+    /// It is a new secret file in another checkout of the session's repository.
+    pub seeds_sibling: bool,
+    /// It is a granted folder's repository, with its history.
+    pub is_granted_repository: bool,
     /// The file of the guard's own that the change would reach.
     pub guarded: Option<GuardedFile>,
 }
@@ -27,11 +31,19 @@ impl FileFacts {
         if access == Access::Read {
             return Self { is_secret, is_secret_by_spelling, ..Self::default() };
         }
+        let boundary = &world.boundary;
+        let exists = paths::exists(&place.path);
         Self {
             is_secret,
             is_secret_by_spelling,
-            zone: zone(access, place, &world.boundary),
-            exists: paths::exists(&place.path),
+            zone: zone(access, place, boundary),
+            exists,
+            seeds_sibling: access == Access::Seed
+                && !exists
+                && boundary.is_in_repository(&place.path),
+            is_granted_repository: access.removes()
+                && boundary.granted().iter().any(|folder| place.path.starts_with(folder))
+                && place.path.join(".git/HEAD").exists(),
             guarded: guarded.reached_by(access, place),
         }
     }

@@ -98,6 +98,12 @@ impl<'w> GuardedFiles<'w> {
         if !access.writes() {
             return None;
         }
+        // The next session there would take its exceptions from it.
+        let granted = self.world.boundary.granted();
+        if place.path.ends_with(FILE_NAME) && granted.iter().any(|it| it == folder_of(&place.path))
+        {
+            return Some(GuardedFile { path: place.path.clone(), purpose: Purpose::Configuration });
+        }
         for path in [&place.path, &place.spelled] {
             for host in hosts::ALL {
                 if host.is_user_file(host.profiles, path, &self.world.env)

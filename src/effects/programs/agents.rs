@@ -19,16 +19,15 @@ const MAX_SETTING_WORDS: usize = 5;
 pub fn prompt(context: &mut dyn Context, text: &str) {
     let text = text.to_lowercase();
     let words: Vec<&str> = words_of(&text).collect();
-    let is_mentioned =
-        words.windows(3).any(|words| words[0].ends_with("harness") && words[1] == "approve");
-    let is_command = starts_with_approval(&text) || text.lines().any(starts_with_approval);
-    if is_mentioned && (is_command || words.len() <= MAX_COMMAND_WORDS) {
-        context.act(Act::Consent, "sends `harness approve` as a prompt");
+    for verb in ["approve", "allow"] {
+        let is_mentioned =
+            words.windows(3).any(|words| words[0].ends_with("harness") && words[1] == verb);
+        let starts_with_verb = |text: &str| words_of(text).take(2).eq(["harness", verb]);
+        let is_command = starts_with_verb(&text) || text.lines().any(starts_with_verb);
+        if is_mentioned && (is_command || words.len() <= MAX_COMMAND_WORDS) {
+            context.act(Act::Consent, &format!("sends `harness {verb}` as a prompt"));
+        }
     }
-}
-
-fn starts_with_approval(text: &str) -> bool {
-    words_of(text).take(2).eq(["harness", "approve"])
 }
 
 fn words_of(text: &str) -> impl Iterator<Item = &str> {
@@ -136,6 +135,7 @@ pub fn harness(context: &mut dyn Context, call: Call) -> Option<Word> {
         }
         ("hook", _) => context.act(Act::Consent, "speaks to `harness hook` as if from the chat"),
         ("install" | "uninstall", _) => context.act(Act::DisableGuard, format!("harness {verb}")),
+        ("team", "spawn") => act_here(context, GitAction::AddWorktree(None)),
         ("team", "integrate") => {
             act_here(context, GitAction::Integrate(IntegratingCommand::Other(command.clone())))
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Args, Call, base_name};
-use crate::base::files::name_of;
+use crate::base::files::{folder_of, name_of};
 use crate::effects::context::Context;
 use crate::effects::marks::{self, BELOW, STAR, UNKNOWN, Word};
 use crate::effects::prior_steps::Change;
@@ -111,9 +111,9 @@ fn carry(context: &mut dyn Context, from: &Place, taken: Access, destination: De
     // A move replaces a link where a copy writes through it.
     let targets = context.places(&path, if is_move { taken } else { destination.access });
     let is_secret = context.is_secret(from);
-    // A copy that is itself a secret file in the worktree shows nothing.
-    let stays_secret = is_in_worktree(context, from)
-        && targets.iter().all(|to| context.is_secret(to) && is_in_worktree(context, to));
+    // A copy that is itself a secret file in the project shows nothing.
+    let stays_secret = targets.iter().all(|to| context.is_secret(to) && is_in_project(context, to))
+        && is_in_project(context, from);
     if is_move {
         context.emit(Effect::File(Access::Move, from.clone()));
     }
@@ -141,8 +141,10 @@ fn name_at_destination(from: &Place) -> Word {
     }
 }
 
-fn is_in_worktree(context: &dyn Context, place: &Place) -> bool {
-    context.world().boundary.zone(&place.path) == Zone::Worktree
+/// Whether it is in the worktree, or in another checkout of the same repository.
+fn is_in_project(context: &dyn Context, place: &Place) -> bool {
+    let boundary = &context.world().boundary;
+    boundary.zone(&place.path) == Zone::Worktree || boundary.is_in_repository(&place.path)
 }
 
 /// Tells later steps what they will find at `to`.
@@ -167,9 +169,20 @@ fn link(context: &mut dyn Context, target: &str, destination: Destination, is_sy
     };
     // The new link replaces an old one, and does not follow it.
     for place in context.places(&path, Access::Delete) {
+        let is_seed = target.as_ref().is_some_and(|target| shares_secret(context, target, &place));
         if let Some(target) = target.clone() {
             context.remember(Change::Link { path: place.path.clone(), target });
         }
-        context.emit(Effect::File(destination.access, place));
+        context.emit(Effect::File(if is_seed { Access::Seed } else { destination.access }, place));
     }
+}
+
+/// Whether a new link at `place` only gives one of the project's secret files another such name.
+fn shares_secret(context: &dyn Context, target: &Path, place: &Place) -> bool {
+    if !context.is_secret(place) || paths::exists(&place.path) || !is_in_project(context, place) {
+        return false;
+    }
+    let target = paths::real(&folder_of(&place.path).join(target));
+    let world = context.world();
+    secrets::is_secret_in(world, &target) && world.boundary.is_in_repository(&target)
 }

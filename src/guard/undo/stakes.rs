@@ -219,7 +219,7 @@ pub(super) fn root_holding(world: &World, path: &Path) -> Option<PathBuf> {
     if world.boundary.zone(path) != Zone::Worktree {
         return None;
     }
-    let worktree = world.boundary.worktrees().iter().find(|top| path.starts_with(top))?;
+    let worktree = world.boundary.worktree_holding(path)?;
     let own = Repo::holding(worktree).filter(|repo| !world.home.starts_with(&repo.root));
     let below = path.ancestors().take_while(|folder| folder != worktree);
     let repo = own.or_else(|| below.filter_map(Repo::at).last());

@@ -58,7 +58,7 @@ impl Boundary {
         for folder in own.iter().chain(self.repo.iter().map(|repo| &repo.common_dir)) {
             listing.push(folder, Rights::All);
         }
-        for folder in granted {
+        for folder in granted.iter().chain(&self.single_paths) {
             listing.add(folder, Rights::All);
             if let Some(repo) = Repo::at(folder) {
                 listing.push(&repo.common_dir, Rights::All);

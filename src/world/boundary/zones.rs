@@ -1,6 +1,7 @@
 //! What the boundary holds, and on which side of it a path lies.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::tools;
 use crate::base::files;
@@ -18,19 +19,24 @@ const MACOS_TEMPORARY: &str = "/var/folders/*/*/T /private/var/folders/*/*/T";
 const STREAMS: &str = "/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/std* /dev/tty \
                        /dev/fd/* /proc/self/fd/*";
 
-/// A boundary holds a session's worktrees and scratch space. `cd` does not move it.
+/// A boundary holds a session's worktrees, what it was granted, and scratch space. `cd` does not
+/// move it.
 #[derive(Clone, Debug)]
 pub struct Boundary {
     /// The session's own folders, and then those that it was granted.
     pub(super) worktrees: Vec<PathBuf>,
     /// How many are its own: none for a session that started in the home directory or above it.
     pub(super) own_count: usize,
+    /// What it was granted that is no folder, or not yet.
+    pub(super) single_paths: Vec<PathBuf>,
     pub(super) repo: Option<Repo>,
     pub(super) home: PathBuf,
     pub(super) env: Environment,
     pub(super) notes: Vec<Notes>,
     /// A file that was made when the session began.
     transcript: Option<PathBuf>,
+    /// Found when the first path falls outside all else.
+    tool_caches: OnceLock<Vec<PathBuf>>,
 }
 
 /// Notes are the files in a host's own folder that it has the agent write, such as plans.
@@ -52,13 +58,50 @@ impl Boundary {
         env: &Environment,
         transcript: Option<PathBuf>,
     ) -> Self {
-        let own_count = worktrees.len();
-        Self { worktrees, own_count, repo, home, env: env.clone(), notes: Vec::new(), transcript }
+        Self {
+            own_count: worktrees.len(),
+            worktrees,
+            single_paths: Vec::new(),
+            repo,
+            home,
+            env: env.clone(),
+            notes: Vec::new(),
+            transcript,
+            tool_caches: OnceLock::new(),
+        }
     }
 
     /// The top of each folder in which the session works.
     pub fn worktrees(&self) -> &[PathBuf] {
         &self.worktrees
+    }
+
+    /// The folders that it was granted, and the worktrees that it has made.
+    pub fn granted(&self) -> &[PathBuf] {
+        &self.worktrees[self.own_count..]
+    }
+
+    /// The innermost folder in which the session works that holds `path`.
+    pub fn worktree_holding(&self, path: &Path) -> Option<&PathBuf> {
+        self.worktrees.iter().filter(|worktree| path.starts_with(worktree)).max()
+    }
+
+    /// Takes in a file or folder whose links are resolved. The home directory is never taken whole.
+    pub fn grant(&mut self, path: &Path) {
+        let is_inside = self.worktree_holding(path).is_some() && self.zone(path) == Zone::Worktree;
+        if is_inside || self.home.starts_with(path) {
+            return;
+        }
+        let list =
+            if paths::is_folder(path) { &mut self.worktrees } else { &mut self.single_paths };
+        list.push(path.to_owned());
+    }
+
+    /// Whether `path` lies in any checkout of the session's repository, its own or another.
+    pub fn is_in_repository(&self, path: &Path) -> bool {
+        self.repo.as_ref().is_some_and(|own| {
+            Repo::holding(path).is_some_and(|repo| repo.common_dir == own.common_dir)
+        })
     }
 
     /// Counts a host's notes as scratch space.
@@ -68,7 +111,10 @@ impl Boundary {
 
     /// The zone of a path whose links are resolved.
     pub fn zone(&self, path: &Path) -> Zone {
-        if let Some(worktree) = self.worktrees.iter().find(|worktree| path.starts_with(worktree)) {
+        if self.single_paths.iter().any(|granted| path.starts_with(granted)) {
+            return Zone::Worktree;
+        }
+        if let Some(worktree) = self.worktree_holding(path) {
             // Submodules and nested clones are part of the project. Linked worktrees are not.
             if checkouts_between(worktree, path).any(|nested| self.shares_history(&nested)) {
                 return Zone::OtherCheckout;
@@ -132,21 +178,20 @@ impl Boundary {
                 return Some(folder);
             }
         }
-        self.tool_cache_of(path)
+        let caches = self.tool_caches.get_or_init(|| self.find_tool_caches());
+        caches.iter().find(|cache| path.starts_with(cache)).cloned()
     }
 
     /// Tools' single files, such as `known_hosts`, are theirs to write and not the agent's.
-    fn tool_cache_of(&self, path: &Path) -> Option<PathBuf> {
+    fn find_tool_caches(&self) -> Vec<PathBuf> {
+        let mut caches = Vec::new();
         for tool in tools::all() {
             let Some(folder) = tool.folder(&self.env, &self.home) else { continue };
             let folder = paths::real(&folder);
-            for part in tool.parts(&folder).filter(|part| part.is_folder) {
-                if path.starts_with(&part.path) && !self.home.starts_with(&part.path) {
-                    return Some(part.path);
-                }
-            }
+            caches.extend(tool.parts(&folder).filter(|part| part.is_folder).map(|part| part.path));
         }
-        None
+        caches.retain(|cache| !self.home.starts_with(cache));
+        caches
     }
 
     fn is_note(&self, path: &Path) -> bool {

@@ -25,6 +25,12 @@ pub(super) fn describe(id: u32) -> Option<Description> {
     })
 }
 
+/// The words with which a process was started.
+pub(super) fn arguments(id: u32) -> Option<Vec<Vec<u8>>> {
+    let line = std::fs::read(format!("/proc/{id}/cmdline")).ok()?;
+    Some(line.strip_suffix(&[0])?.split(|byte| *byte == 0).map(Vec::from).collect())
+}
+
 /// The id of every process.
 pub(super) fn all_ids() -> Vec<u32> {
     let entries = files::entries(Path::new("/proc"));

@@ -1,6 +1,6 @@
 //! Processes as macOS describes them through `libproc`.
 //!
-//! The crates that wrap these two calls need bindgen or load system frameworks at every start.
+//! The crates that wrap these calls need bindgen or load system frameworks at every start.
 
 #![expect(unsafe_code, reason = "the system offers these facts only through C")]
 
@@ -12,6 +12,8 @@ use super::description::Description;
 
 /// Processes may start between counting them and listing them.
 const SPARE_IDS: usize = 256;
+/// The system's limit for a command line with its environment.
+const MAX_ARGUMENT_BYTES: usize = 1 << 20;
 
 /// `None` if there is no such process.
 pub(super) fn describe(id: u32) -> Option<Description> {
@@ -29,6 +31,24 @@ pub(super) fn describe(id: u32) -> Option<Description> {
         started: started.unwrap_or_default(),
         name: String::from_utf8_lossy(name).into_owned(),
     })
+}
+
+/// The words with which a process was started.
+pub(super) fn arguments(id: u32) -> Option<Vec<Vec<u8>>> {
+    let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, id.cast_signed()];
+    let mut bytes = vec![0_u8; MAX_ARGUMENT_BYTES];
+    let mut size = bytes.len();
+    let buffer = bytes.as_mut_ptr().cast();
+    // SAFETY: the name has three parts, and the call writes at most `size` bytes.
+    if unsafe { libc::sysctl(name.as_mut_ptr(), 3, buffer, &mut size, std::ptr::null_mut(), 0) }
+        != 0
+    {
+        return None;
+    }
+    // Their number comes first, then the program's path and some padding.
+    let (count, rest) = bytes.get(..size)?.split_first_chunk()?;
+    let words = rest.split(|byte| *byte == 0).skip(1).skip_while(|word| word.is_empty());
+    Some(words.take(u32::from_ne_bytes(*count) as usize).map(Vec::from).collect())
 }
 
 /// The id of every process.

@@ -16,9 +16,9 @@ use serde::{Deserialize, Serialize};
 
 use self::description::Description;
 #[cfg(not(target_os = "macos"))]
-use self::linux::{all_ids, describe, namespace};
+use self::linux::{all_ids, arguments, describe, namespace};
 #[cfg(target_os = "macos")]
-use self::macos::{all_ids, describe, namespace};
+use self::macos::{all_ids, arguments, describe, namespace};
 
 /// More than any real chain of processes has. It ends a loop that reused ids could make.
 const MAX_GENERATIONS: usize = 4096;
@@ -64,6 +64,12 @@ impl Process {
             }
         }
         descendants
+    }
+
+    /// The words with which it was started. None if they cannot be read.
+    pub fn arguments(&self) -> Vec<String> {
+        let words = arguments(self.id).unwrap_or_default();
+        words.iter().map(|word| String::from_utf8_lossy(word).into_owned()).collect()
     }
 
     /// Whether the process has certainly ended.

@@ -242,7 +242,11 @@ impl Git<'_> {
     pub(super) fn worktree(&mut self) {
         let args = Args::gnu(self.words, "-b= -B= --force --reason=");
         let [verb, path, ..] = args.operands[..] else { return };
-        let Some(path) = self.context.exact(path) else { return };
+        let path = self.context.exact(path);
+        if verb == "add" {
+            self.emit(GitAction::AddWorktree(path.clone()));
+        }
+        let Some(path) = path else { return };
         let is_forced = args.has("-f --force");
         match verb {
             "remove" => self.emit(GitAction::RemoveWorktree { path, is_forced }),

@@ -31,11 +31,14 @@ pub struct Places {
 }
 
 impl Places {
-    /// The checkout in which the request was made, those around it, and those that it names.
+    /// The checkout in which the request was made, those around it, those that were granted, and
+    /// those that it names.
     pub fn open(request: &Request, world: &World, limits: UndoLimits) -> Result<Self> {
         let damage = snapshots::migrate(world);
         let mut checkouts = around(&request.cwd.to_path(), world)?;
-        for path in request.paths() {
+        let mut paths = world.boundary.granted().to_vec();
+        paths.extend(request.paths());
+        for path in paths {
             let Some(named) = known_checkout_holding(&path, world)? else { continue };
             if checkouts.iter().all(|known| known.folder != named.folder) {
                 checkouts.push(named);
@@ -118,6 +121,9 @@ fn known_checkout_holding(path: &Path, world: &World) -> Result<Option<Checkout>
 
 fn is_in_reach(checkout: &Checkout, world: &World) -> bool {
     let was_ours = |repo: &Repo| checkout.repo.is_none() && checkout.was_worktree_of(repo);
+    let is_top_of =
+        |folder: &Path| Repo::holding(folder).is_some_and(|it| it.root == checkout.root);
     world.boundary.zone(&checkout.root) == Zone::Worktree
+        || world.boundary.granted().iter().any(|folder| is_top_of(folder))
         || world.repo.as_ref().is_some_and(was_ours)
 }

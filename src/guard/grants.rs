@@ -1,0 +1,231 @@
+//! What a session, or every session of a project, may do beyond the defaults.
+//!
+//! Grants are kept in the user's data folder, which no agent's command can write.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::base::diagnostics::Logged;
+use crate::base::record::Record;
+use crate::base::text::{one_line, sha256_hex};
+use crate::base::{files, time};
+use crate::world::{World, paths};
+
+/// Every call reads its session's list and the lasting one, so they stay short.
+const MAX_GRANTS: usize = 200;
+const SESSION_LIFE: u64 = 30 * time::DAY;
+const LASTING_FILE: &str = "always.json";
+
+/// A subject is what a grant permits.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    /// Changing this file, or this folder and all below it. Its links are resolved.
+    Path(PathBuf),
+}
+
+/// A source says how a grant came about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// `harness allow`, or the approval of an agent's request.
+    Person,
+    /// The host's command line, its settings or its own command.
+    Host,
+    /// The session or its host made or entered this worktree.
+    Worktree,
+}
+
+/// A grant is one permission.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grant {
+    pub subject: Subject,
+    pub source: Source,
+    pub time: u64,
+}
+
+/// A scope says who holds a grant.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    Session(&'a str),
+    /// Every session of the project, until the grant is withdrawn.
+    Always,
+}
+
+/// A list holds the grants of one scope.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct List {
+    /// `None` for the lasting grants.
+    pub session: Option<String>,
+    pub grants: Vec<Grant>,
+    /// Set while a call runs that may make worktrees.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub awaited: Option<AwaitedWorktrees>,
+}
+
+impl Record for List {}
+
+/// The worktrees that a call makes are those that were not there before it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AwaitedWorktrees {
+    pub call: Option<String>,
+    pub before: Vec<PathBuf>,
+}
+
+/// These are the grants of one project.
+pub struct Grants {
+    folder: PathBuf,
+}
+
+impl Subject {
+    /// The path that `spelled` names from `folder`, if that can be granted.
+    pub fn path(spelled: &str, folder: &Path, world: &World) -> Result<Self> {
+        ensure!(!spelled.trim().is_empty(), "the path is empty");
+        let path = match Path::new(spelled).strip_prefix("~") {
+            Ok(inside) => world.home.join(inside),
+            Err(_) => folder.join(spelled),
+        };
+        let subject = Self::Path(paths::real(&path));
+        subject.check(world)?;
+        Ok(subject)
+    }
+
+    /// Fails if granting it would lift the guard as a whole.
+    pub fn check(&self, world: &World) -> Result<()> {
+        let Self::Path(path) = self;
+        ensure!(
+            !world.home.starts_with(path),
+            "{self} is or holds the home directory, which cannot be granted whole; \
+             name the folders that are needed"
+        );
+        ensure!(
+            !path.starts_with(paths::real(&world.env.user_state())),
+            "{self} is the guard's own state, which cannot be granted"
+        );
+        Ok(())
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self::Path(path) = self;
+        f.write_str(&one_line(&path.to_string_lossy(), 1000))
+    }
+}
+
+impl List {
+    /// Adds a grant, unless the same source has given it already.
+    pub fn add(&mut self, subject: Subject, source: Source) {
+        if !self.grants.iter().any(|grant| grant.subject == subject && grant.source == source) {
+            self.grants.push(Grant { subject, source, time: time::now() });
+        }
+    }
+}
+
+impl Grant {
+    /// Widens the boundary of `world` by it.
+    pub fn apply(&self, world: &mut World) {
+        let Subject::Path(path) = &self.subject;
+        // A worktree may have been removed since, and a path may have become a link.
+        let is_gone = self.source == Source::Worktree && !path.join(".git").is_file();
+        if !is_gone && paths::real(path) == *path {
+            world.boundary.grant(path);
+        }
+    }
+}
+
+impl Grants {
+    /// The grants of the project that `world` is in.
+    pub fn of(world: &World) -> Self {
+        let project = short_hash(&world.project().to_string_lossy());
+        Self { folder: world.env.user_state().join("grants").join(project) }
+    }
+
+    /// A list that cannot be read grants nothing.
+    pub fn list(&self, scope: Scope) -> List {
+        List::load(&self.file(scope)).logged().flatten().unwrap_or_default()
+    }
+
+    /// The lasting grants, and then those of each session.
+    pub fn all(&self) -> Result<Vec<List>> {
+        let mut lists = Vec::new();
+        for file in self.files() {
+            lists.extend(List::load(&file)?);
+        }
+        lists.sort_by(|a, b| a.session.cmp(&b.session));
+        Ok(lists)
+    }
+
+    /// Changes one list. Nothing is locked or written if `edit` leaves it as it is.
+    pub fn change(&self, scope: Scope, edit: impl Fn(&mut List)) -> Result<()> {
+        let file = self.file(scope);
+        let edited = || -> Result<Option<List>> {
+            let before = List::load(&file)?.unwrap_or_default();
+            let mut list = before.clone();
+            edit(&mut list);
+            Ok((list != before).then_some(list))
+        };
+        if edited()?.is_none() {
+            return Ok(());
+        }
+        let _lock = files::lock(&self.folder.with_extension("lock"))?;
+        let Some(mut list) = edited()? else { return Ok(()) };
+        ensure!(list.grants.len() <= MAX_GRANTS, "there are {MAX_GRANTS} grants; withdraw some");
+        if let Scope::Session(session) = scope {
+            list.session = Some(session.to_owned());
+        }
+        list.save(&file)?;
+        self.remove_expired();
+        Ok(())
+    }
+
+    /// Records what a person has allowed.
+    pub fn allow(&self, subject: &Subject, scope: Scope) -> Result<()> {
+        self.change(scope, |list| list.add(subject.clone(), Source::Person))?;
+        // The fence can open only what exists. A name such as `.toolrc` or `a.json` is a file's.
+        let Subject::Path(path) = subject;
+        if path.extension().is_none() && !files::name_of(path).ends_with("rc") && !path.exists() {
+            fs_err::create_dir_all(path).logged();
+        }
+        Ok(())
+    }
+
+    /// Takes a person's grants of `subject` out of every list.
+    pub fn withdraw(&self, subject: &Subject) -> Result<()> {
+        let is_meant = |grant: &Grant| grant.subject == *subject && grant.source == Source::Person;
+        let mut lists = self.all()?;
+        lists.retain(|list| list.grants.iter().any(is_meant));
+        ensure!(!lists.is_empty(), "`harness allow` has not granted {subject} in this project");
+        for list in &lists {
+            let scope = list.session.as_deref().map_or(Scope::Always, Scope::Session);
+            self.change(scope, |list| list.grants.retain(|grant| !is_meant(grant)))?;
+        }
+        Ok(())
+    }
+
+    fn file(&self, scope: Scope) -> PathBuf {
+        match scope {
+            Scope::Session(session) => self.folder.join(short_hash(session) + ".json"),
+            Scope::Always => self.folder.join(LASTING_FILE),
+        }
+    }
+
+    fn files(&self) -> impl Iterator<Item = PathBuf> {
+        files::entries(&self.folder).filter(|file| files::name_of(file).ends_with(".json"))
+    }
+
+    fn remove_expired(&self) {
+        for file in self.files() {
+            if !file.ends_with(LASTING_FILE) && files::is_older_than(&file, SESSION_LIFE) {
+                fs_err::remove_file(file).logged();
+            }
+        }
+    }
+}
+
+fn short_hash(text: &str) -> String {
+    sha256_hex(text)[..32].to_owned()
+}
