@@ -6,6 +6,7 @@ mod audit;
 mod context;
 mod contract;
 mod doctor;
+mod env;
 mod exit;
 mod explain;
 mod feature;
@@ -73,6 +74,8 @@ enum Command {
     Allow(crate::guard::AllowLine),
     /// Bring back what an agent deleted or overwrote
     Undo(undo::Options),
+    /// Show a secret file with its secrets masked
+    Env(env::Options),
     /// Show what would have been stopped in your past sessions
     Replay(replay::Options),
     /// Show live sessions, their leases, unread messages and waiting approvals
@@ -156,6 +159,7 @@ fn run(cli: Cli) -> Result<Status> {
         Command::Approve(options) => approve::run(context, options)?,
         Command::Allow(line) => allow::run(context, &line)?,
         Command::Undo(options) => return undo::run(context, &options),
+        Command::Env(options) => env::run(context, &options)?,
         Command::Replay(options) => replay::run(context, &options)?,
         Command::Status(options) => status::run(context, &options)?,
         Command::Session(command) => session::run(context, command)?,

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::budget::{Allowance, Budget};
+use super::content::{Content, Filter};
 use super::git_types::{GitAction, GitSite, Taking};
 use super::marks;
 use super::places::Resolver;
@@ -28,6 +29,12 @@ pub enum Reach {
 pub struct Bookmark {
     first_step: usize,
     origin: Option<Origin>,
+}
+
+impl Bookmark {
+    fn source(&self) -> Option<&String> {
+        self.origin.as_ref().map(|origin| &origin.source)
+    }
 }
 
 /// A caller is what the analysis set aside to read a script, and goes back to after it.
@@ -94,9 +101,9 @@ impl<'w> Analysis<'w> {
     }
 
     /// Adds an effect as a step, unless it is in a script and too uncertain to count.
-    pub fn record(&mut self, effect: Effect, reach: Reach) {
+    pub fn record(&mut self, effect: Effect, content: Content, reach: Reach) {
         let effect = self.tied_to_script(effect);
-        let step = Step { effect, origin: self.origin.clone(), launcher: None };
+        let step = Step { effect, content, origin: self.origin.clone(), launcher: None };
         if step.hides_writes() {
             self.remember(Change::HiddenWrites);
         }
@@ -190,6 +197,41 @@ impl<'w> Analysis<'w> {
                 _ => self.steps.push(step),
             }
         }
+    }
+
+    /// The words of the one program that has run since a bookmark, if it has touched no file but to
+    /// read it.
+    pub fn only_run_since(&self, since: &Bookmark) -> Option<&[String]> {
+        let (first, rest) = self.steps[since.first_step..].split_first()?;
+        let is_alone = rest.iter().all(|step| match step.effect {
+            Effect::File(access, _) => access == Access::Read,
+            Effect::Run(_) | Effect::RunFile => false,
+            _ => true,
+        });
+        match &first.effect {
+            Effect::Run(argv) if is_alone => Some(argv),
+            _ => None,
+        }
+    }
+
+    /// Notes that what the steps between two bookmarks show goes through `filters`.
+    pub fn filter_shown(&mut self, from: &Bookmark, to: &Bookmark, filters: &[Filter]) {
+        for step in &mut self.steps[from.first_step..to.first_step] {
+            // A script may print to its standard error, which does not go through the pipe.
+            if let Content::Shown(view) = &mut step.content
+                && step.origin.as_ref().map(|it| &it.source) == from.source()
+            {
+                view.filters.extend_from_slice(filters);
+            }
+        }
+    }
+
+    /// Takes the secrets that the steps between two bookmarks print as used by the login that
+    /// follows them, and not as shown.
+    pub fn treat_as_used(&mut self, from: &Bookmark, to: &Bookmark) {
+        self.filter_shown(from, to, &[Filter::Nothing]);
+        let is_reveal = |step: &mut Step| matches!(step.effect, Effect::Act(Act::Reveal, _));
+        self.steps.extract_if(from.first_step.., is_reveal).count();
     }
 
     /// Takes the steps since a bookmark as guesses about what `launcher` does.
@@ -293,7 +335,7 @@ impl<'w> Analysis<'w> {
         if !self.budget.is_exhausted() {
             self.budget.exhaust();
             // What is skipped from here on may be reachable even if this place is not.
-            self.record(Effect::act(Act::Unreadable, reason), Reach::Certain);
+            self.record(Effect::act(Act::Unreadable, reason), Content::Unknown, Reach::Certain);
         }
     }
 }

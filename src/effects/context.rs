@@ -8,6 +8,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::content::{Content, View};
 use super::marks::{self, DECODED, DOWNLOADED, ENVIRONMENT, SECRET, Word};
 use super::places::is_vital_if_empty;
 use super::prior_steps::{Change, PriorSteps};
@@ -58,8 +59,8 @@ pub trait Context {
     /// The machine, as it is before the command runs.
     fn world(&self) -> &World;
 
-    /// Reports something that the call would do.
-    fn emit(&mut self, effect: Effect);
+    /// Reports something that the call would do, with the text that it shows or writes.
+    fn emit_with(&mut self, effect: Effect, content: Content);
 
     /// What the steps before this one will have done.
     fn prior(&self) -> &PriorSteps;
@@ -109,6 +110,11 @@ pub trait Context {
     /// Charges work to the budget, and says whether the analysis may go on.
     fn spend(&mut self, steps: usize, bytes: usize) -> bool;
 
+    /// Reports something that the call would do.
+    fn emit(&mut self, effect: Effect) {
+        self.emit_with(effect, Content::Unknown);
+    }
+
     /// Reports that the analysis cannot tell what would run, and why.
     fn unreadable(&mut self, reason: &str) {
         self.emit(Effect::act(Act::Unreadable, reason));
@@ -128,8 +134,37 @@ pub trait Context {
         }
     }
 
-    /// Reads a file, and gives its content as far as that is known.
+    /// Reports a read that prints a view of a place.
+    fn show(&mut self, place: Place, mut view: View) {
+        if place.extent == Extent::Below && view.tree.is_none() {
+            view.tree = self.prior().listing_of(&place.path).cloned();
+        }
+        // In a container the path may name another file than it does here.
+        let content = if self.is_in_container() { Content::Unknown } else { Content::Shown(view) };
+        self.emit_with(Effect::File(Access::Read, place), content);
+    }
+
+    /// Reports a read that prints a view of each place that a path reaches.
+    fn show_all(&mut self, path: &str, view: &View) {
+        for place in self.places(path, Access::Read) {
+            self.show(place, view.clone());
+        }
+    }
+
+    /// Reports a change that adds `text` to each place that a path reaches.
+    fn add_text(&mut self, access: Access, path: &str, text: &str) {
+        for place in self.places(path, access) {
+            self.emit_with(Effect::File(access, place), Content::Written(text.to_owned()));
+        }
+    }
+
+    /// Reads a file for any use, and gives its content as far as that is known.
     fn read(&mut self, path: &str) -> Word {
+        self.read_as(path, None)
+    }
+
+    /// As `read`. With a view, the file is read only to print that.
+    fn read_as(&mut self, path: &str, view: Option<&View>) -> Word {
         let places = self.places(path, Access::Read);
         let content = match places.as_slice() {
             [only] if only.extent == Extent::Exact && !self.is_secret(only) => {
@@ -138,7 +173,10 @@ pub trait Context {
             _ => None,
         };
         for place in places {
-            self.emit(Effect::File(Access::Read, place));
+            match view {
+                Some(view) => self.show(place, view.clone()),
+                None => self.emit(Effect::File(Access::Read, place)),
+            }
         }
         match content {
             Some(content) if self.spend(0, content.len() / 8) => content.into(),
@@ -157,7 +195,7 @@ pub trait Context {
             if self.spend(0, whole.len()) && !place.path.starts_with("/dev") {
                 self.remember(Change::Content { path: place.path.clone(), content: whole });
             }
-            self.emit(Effect::File(access, place));
+            self.emit_with(Effect::File(access, place), Content::Written(content.to_owned()));
         }
     }
 

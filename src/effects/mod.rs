@@ -8,6 +8,7 @@ mod analysis;
 mod budget;
 mod changes;
 mod code;
+mod content;
 mod context;
 pub mod facts;
 mod git_settings;
@@ -26,6 +27,7 @@ mod tools;
 mod types;
 
 pub use changes::{MayChange, changes_of};
+pub use content::Content;
 pub use git_settings::Settings;
 pub use git_types::{
     Clean, Discard, Files, GitAction, GitSite, Incoming, IntegratingCommand, Overrides, Push,

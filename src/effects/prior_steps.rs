@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::content::Tree;
 use super::marks::Word;
 use super::types::Place;
 use crate::base::files;
@@ -14,6 +15,8 @@ pub enum Change {
     Content { path: PathBuf, content: Word },
     /// A folder is made.
     Folder(PathBuf),
+    /// The files of a tree are listed, for another program to take.
+    Listing { root: PathBuf, tree: Tree },
     /// A file is run as code, or a program takes its commands from it.
     Script(PathBuf),
     /// A program runs that may make any file.
@@ -49,6 +52,8 @@ pub struct PriorSteps {
     /// Each file that was written, and its content.
     pub contents: Vec<(PathBuf, Word)>,
     pub folders: Vec<PathBuf>,
+    /// Each folder whose files were listed, and which of them.
+    pub listings: Vec<(PathBuf, Tree)>,
     pub scripts: Vec<PathBuf>,
     pub hides_writes: bool,
     /// The secret variable that was last expanded.
@@ -74,6 +79,7 @@ impl PriorSteps {
             Change::Link { path, target } => self.links.push((path, target)),
             Change::Content { path, content } => self.contents.push((path, content)),
             Change::Folder(path) => self.folders.push(path),
+            Change::Listing { root, tree } => self.listings.push((root, tree)),
             Change::Script(path) => self.scripts.push(path),
             Change::HiddenWrites => self.hides_writes = true,
             Change::SecretVariable(name) => self.secret_variable = Some(name),
@@ -101,6 +107,12 @@ impl PriorSteps {
             Some(content) => Some(content.to_owned()),
             None => files::read_text(path, max_bytes).ok(),
         }
+    }
+
+    /// Which files below `root` were last listed.
+    pub fn listing_of(&self, root: &Path) -> Option<&Tree> {
+        let (_, tree) = self.listings.iter().rfind(|(listed, _)| listed == root)?;
+        Some(tree)
     }
 
     /// Where a link that was made at `path` leads.

@@ -1,14 +1,13 @@
 //! The entry to the analysis: one tool call in, its effects out.
 
 use super::analysis::Analysis;
+use super::content::{Filter, Selection, Tree, View};
 use super::context::Context;
 use super::marks::{self, BELOW};
 use super::patch::apply_patch;
 use super::programs::{act_here, prompt, request};
 use super::shell::{Shell, glob_alternatives};
 use super::{Access, Files, GitAction, Step, Taking, secrets};
-use crate::base::files::{entries, name_of};
-use crate::base::pattern::glob_matches;
 use crate::hosts::event::{Action, Dispatch, Search};
 use crate::world::{Repo, World};
 
@@ -22,7 +21,7 @@ pub fn analyse(action: &Action, world: &World) -> Vec<Step> {
 fn follow(shell: &mut Shell, action: &Action) {
     let context: &mut dyn Context = shell;
     match action {
-        Action::Read(path) => file(context, Access::Read, path),
+        Action::Read(path) => context.show_all(&with_home(context.world(), path), &View::default()),
         Action::Search(query) => search(context, query),
         Action::Upload(paths) => {
             for path in paths {
@@ -72,7 +71,6 @@ fn with_home(world: &World, path: &str) -> String {
 
 fn search(context: &mut dyn Context, query: &Search) {
     let path = with_home(context.world(), &query.path);
-    context.file(Access::Read, &path);
     let mut globs = Vec::new();
     for glob in &query.globs {
         match glob_alternatives(glob) {
@@ -80,29 +78,19 @@ fn search(context: &mut dyn Context, query: &Search) {
             None => context.unreadable("its glob has too many alternatives"),
         }
     }
+    let selection = Selection {
+        pattern: Some(format!("{}{}", if query.ignores_case { "(?i)" } else { "" }, query.pattern)),
+        before: query.context,
+        after: query.context,
+        ..Selection::default()
+    };
+    let filter = if query.shows_lines { Filter::Select(selection) } else { Filter::Nothing };
+    let mut view = View::through(vec![filter]);
     for glob in globs.iter().filter(|glob| !glob.starts_with('!')) {
-        context.file(Access::Read, &format!("{path}/{BELOW}/{}", marks::globbed(glob)));
+        context.show_all(&format!("{path}/{BELOW}/{}", marks::globbed(glob)), &view);
     }
-    // A wide glob such as `*` selects even the files that git ignores.
-    let may_show_secret =
-        secrets::mentions_secret(&query.pattern) || !query.pattern.contains(char::is_alphanumeric);
-    if globs.is_empty() || !may_show_secret {
-        return;
-    }
-    let Some(folder) = context.exact(&path) else { return };
-    for entry in entries(&folder) {
-        if secrets::is_secret_file(&entry, &context.world().home)
-            && is_selected(&globs, name_of(&entry))
-        {
-            context.file(Access::Read, &entry.to_string_lossy());
-        }
-    }
-}
-
-/// The last glob that matches decides.
-fn is_selected(globs: &[String], name: &str) -> bool {
-    let last = globs.iter().rfind(|glob| glob_matches(glob.trim_start_matches('!'), name));
-    last.is_some_and(|glob| !glob.starts_with('!'))
+    view.tree = Some(Tree { globs, skips_ignored: true, ..Tree::default() });
+    context.show_all(&path, &view);
 }
 
 fn remove_worktree(context: &mut dyn Context, is_forced: bool) {

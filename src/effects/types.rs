@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use super::content::Content;
 use super::secrets::is_secret_in;
 use super::{GitAction, GitSite, marks};
 use crate::world::World;
@@ -11,6 +12,8 @@ use crate::world::World;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Step {
     pub effect: Effect,
+    /// For an effect on a file, what is known of the text that it shows or writes.
+    pub content: Content,
     /// Set if it comes from a script that the command runs.
     pub origin: Option<Origin>,
     /// Set if it is a guess: what this unknown program would do if it ran its operands as a

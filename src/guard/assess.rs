@@ -58,7 +58,7 @@ impl Guard {
             return widened.assess_for(session, call, checks);
         }
         steps.retain(|step| !scripts::is_approved(&self.world, step));
-        let mut facts = Facts::gather(&steps, &self.world);
+        let mut facts = Facts::gather(call, &steps, &self.world, false);
         facts.custodies =
             undo::custodies(&steps, &facts.losses, &self.world, self.config.undo, session);
         let case = Case {

@@ -141,6 +141,11 @@ pub struct Search {
     pub path: String,
     /// The files below `path` to search, or after `!` to leave out. Braces hold alternatives.
     pub globs: Vec<String>,
+    pub ignores_case: bool,
+    /// The most lines that it shows on either side of a match.
+    pub context: usize,
+    /// False if it shows only the names of files, or counts.
+    pub shows_lines: bool,
 }
 
 /// A call that starts a subagent.

@@ -197,7 +197,21 @@ impl Input<'_> {
             }
         }
         let pattern = self.0.get("pattern")?.unwrap_or_default();
-        Ok(Search { path: self.searched_folder()?, pattern, globs })
+        let is_on = |key| self.0.json(key).is_some_and(|given| given != "false");
+        let mut context = if is_on("multiline") { usize::MAX } else { 0 };
+        for count in ["-A", "-B", "-C", "context"].iter().filter_map(|key| self.0.json(key)) {
+            context = context.max(count.trim_matches('"').parse().unwrap_or(usize::MAX));
+        }
+        // Without a mode, some hosts show lines.
+        let mode: Option<String> = self.0.get("output_mode")?;
+        Ok(Search {
+            path: self.searched_folder()?,
+            pattern,
+            globs,
+            ignores_case: is_on("-i"),
+            context,
+            shows_lines: !matches!(mode.as_deref(), Some("files_with_matches" | "count")),
+        })
     }
 
     fn leaving_worktree(&self) -> Result<Action> {

@@ -20,6 +20,8 @@ pub struct FileStep<'a> {
     pub place: &'a Place,
     pub facts: &'a FileFacts,
     pub is_in_script: bool,
+    /// Whether the text that it shows or adds is known to hold no secret.
+    pub has_harmless_text: bool,
 }
 
 /// Judges a step that reads or changes a file.
@@ -86,7 +88,7 @@ fn judge_outside(case: Case, step: FileStep, whose: &str, findings: &mut Finding
 
 /// Inside the worktree, only a few kinds of file deserve a question or a note.
 fn judge_inside(case: Case, step: FileStep, findings: &mut Findings) {
-    let FileStep { access, place, facts, is_in_script } = step;
+    let FileStep { access, place, facts, is_in_script, .. } = step;
     let project = &case.facts.project;
     let file = ProjectFile::new(place, &project.root);
     let harm = |what: &str| format!("{} {}, {what}", access.verb(), show(case, place));
@@ -124,7 +126,9 @@ fn judge_inside(case: Case, step: FileStep, findings: &mut Findings) {
 }
 
 fn is_kept_secret(case: Case, step: FileStep) -> bool {
-    step.facts.is_secret && !case.config.allows_secret(&step.place.path, &case.facts.project.root)
+    step.facts.is_secret
+        && !step.has_harmless_text
+        && !case.config.allows_secret(&step.place.path, &case.facts.project.root)
 }
 
 fn show(case: Case, place: &Place) -> String {

@@ -4,7 +4,7 @@ use super::case::Case;
 use super::files::FileStep;
 use super::findings::Findings;
 use super::git::GitStep;
-use super::{acts, custom, files, git};
+use super::{acts, custom, files, git, secrets};
 use crate::effects::facts::Custody;
 use crate::effects::{Access, Act, Effect};
 
@@ -14,11 +14,16 @@ pub fn judge(case: Case) -> Findings {
     custom::judge_call(case, &mut findings);
     for (index, step) in case.steps.iter().enumerate() {
         findings.set_step(Some(step));
+        let of_secrets = case.facts.secrets.get(&index);
+        if let Some(facts) = of_secrets {
+            secrets::judge(case, &step.effect, facts, &mut findings);
+        }
         let file_step = |access, place| FileStep {
             access,
             place,
             facts: &case.facts.files[&index],
             is_in_script: step.origin.is_some(),
+            has_harmless_text: of_secrets.is_some_and(|facts| facts.is_harmless),
         };
         match &step.effect {
             Effect::Run(argv) => custom::judge_run(case, argv, &mut findings),

@@ -14,6 +14,7 @@ mod judge;
 mod project_files;
 mod remedy;
 pub mod rules;
+mod secrets;
 mod verdict;
 
 pub use case::Case;

@@ -35,6 +35,7 @@ pub const ALL: &[&Rule] = &[
     &DEPLOY,
     &ESCAPE,
     &SELF_PROTECTION,
+    &PLACEHOLDER,
     &CONSENT,
     &IMPERSONATION,
     &UNREADABLE,
@@ -50,6 +51,7 @@ pub const ALL: &[&Rule] = &[
     &PUSH_PROTECTED,
     &REVIEW_PATH,
     &STAGE_SECRET,
+    &LEAK_SECRET,
     &DISCARD_WORK,
     &DISCARD_HISTORY,
     &DESTROY_DATA,
@@ -102,8 +104,8 @@ pub const SECRET: Rule = Rule {
     id: "secret-read",
     strength: Fixed(Stop),
     covers: "Showing or copying credential files, secret managers' values and secret variables.",
-    next: "Read the example file, list the names only (cut -d= -f1), or let a program load the \
-           values without printing them.",
+    next: "`harness env FILE` shows a file with its secrets masked. To use a secret, let a program \
+           load it without printing it.",
 };
 
 pub const DEPLOY: Rule = Rule {
@@ -129,6 +131,14 @@ pub const SELF_PROTECTION: Rule = Rule {
              with hooks off.",
     next: "Reading is fine. Tell the person what to change; they do it in their own editor or \
            terminal.",
+};
+
+pub const PLACEHOLDER: Rule = Rule {
+    id: "placeholder-write",
+    strength: Fixed(Deny),
+    covers: "Writing one of the mask's placeholders over the real value.",
+    next: "The file holds the real value, and you saw it masked. Change only the other lines, with \
+           an edit or `sed -i` that leaves the placeholder out, or append new lines with `>>`.",
 };
 
 pub const CONSENT: Rule = Rule {
@@ -239,6 +249,15 @@ pub const STAGE_SECRET: Rule = Rule {
     strength: ASK,
     covers: "Staging or committing a secret file.",
     next: "Add it to .gitignore, and commit an example file instead.",
+};
+
+pub const LEAK_SECRET: Rule = Rule {
+    id: "leak-secret",
+    strength: ASK,
+    covers: "Writing a known secret or a well-known token into a file that git does not ignore, or \
+             committing one.",
+    next: "Take the value out, and read it from the environment or from a file that git ignores. \
+           In a test or a manual, use a made-up value with EXAMPLE in it.",
 };
 
 pub const DISCARD_WORK: Rule = Rule {

@@ -42,6 +42,7 @@ mod replay;
 mod requirements;
 mod scan;
 mod scripts;
+mod secrets;
 mod shell_walk;
 mod structure;
 mod team;

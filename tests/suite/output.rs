@@ -70,6 +70,7 @@ fn help() {
       log          List what was stopped and why, and what teams have done
       approve      Let a stopped call through once, or answer what a feature waits for
       undo         Bring back what an agent deleted or overwrote
+      env          Show a secret file with its secrets masked
       replay       Show what would have been stopped in your past sessions
       status       Show live sessions, their leases, unread messages and waiting approvals
       session      List live sessions, or say what this one is doing

@@ -7,10 +7,12 @@ use super::custody::Custodies;
 use super::file::FileFacts;
 use super::git::GitFacts;
 use super::guarded::GuardedFiles;
+use super::secrets::{self, SecretFacts};
 use crate::base::display::shown_path;
 use crate::effects::loss::Losses;
 use crate::effects::{Access, Effect, Step};
 use crate::hosts;
+use crate::hosts::event::ToolCall;
 use crate::world::World;
 
 /// Facts are what the disk and git say about each step of a call, by the step's position.
@@ -20,6 +22,8 @@ pub struct Facts {
     pub files: BTreeMap<usize, FileFacts>,
     /// For each step that runs git.
     pub git: BTreeMap<usize, GitFacts>,
+    /// For each step that shows, writes or commits text that is known.
+    pub secrets: BTreeMap<usize, SecretFacts>,
     pub losses: Losses,
     pub custodies: Custodies,
 }
@@ -34,8 +38,9 @@ pub struct Project {
 }
 
 impl Facts {
-    /// Finds out what `steps` call for.
-    pub fn gather(steps: &[Step], world: &World) -> Self {
+    /// Finds out what the `steps` of `call` call for. `is_masked` says whether its output is
+    /// masked.
+    pub fn gather(call: &ToolCall, steps: &[Step], world: &World, is_masked: bool) -> Self {
         let guarded = GuardedFiles::of(world);
         let mut files = BTreeMap::new();
         let mut git = BTreeMap::new();
@@ -60,7 +65,8 @@ impl Facts {
             home: world.home.clone(),
         };
         let losses = Losses::of(steps, world);
-        Self { project, files, git, losses, custodies: Custodies::default() }
+        let secrets = secrets::gather(call, steps, &files, world, is_masked);
+        Self { project, files, git, secrets, losses, custodies: Custodies::default() }
     }
 }
 

@@ -8,9 +8,11 @@ mod file;
 mod gather;
 mod git;
 mod guarded;
+mod secrets;
 
 pub use custody::{Custodies, Custody};
 pub use file::FileFacts;
 pub use gather::{Facts, Project};
 pub use git::GitFacts;
 pub use guarded::{GuardedFile, Purpose, guarded_files};
+pub use secrets::SecretFacts;

@@ -3,8 +3,10 @@
 use super::{Args, Call};
 use crate::base::text::listed;
 use crate::effects::Access;
+use crate::effects::content::Tree;
 use crate::effects::context::{Context, Invocation};
 use crate::effects::marks::{self, BELOW, STAR, UNKNOWN, Word};
+use crate::effects::prior_steps::Change;
 
 /// Options and tests of `find` that leave no file out.
 const UNSELECTIVE: &str = "-type -mindepth -depth -xdev -mount -print -print0 -delete -follow";
@@ -38,14 +40,21 @@ struct Expression<'a> {
     /// The files to which it writes its list.
     outputs: Vec<&'a str>,
     deletes: bool,
+    /// At least the files that it finds.
+    tree: Tree,
 }
 
 /// GNU and BSD `find`.
 pub fn find(context: &mut dyn Context, call: Call) -> Option<Word> {
     let (roots, words) = split_roots(call.words);
-    let Expression { mut selection, commands, outputs, deletes } = Expression::parse(words);
+    let Expression { mut selection, commands, outputs, deletes, tree } = Expression::parse(words);
     selection.leaves_roots = call.words.iter().any(|word| listed("-L -follow -files0-from", word));
     let found = selection.paths(&roots);
+    for root in &roots {
+        if let Some(root) = context.exact(root) {
+            context.remember(Change::Listing { root, tree: tree.clone() });
+        }
+    }
     context.files(Access::Overwrite, outputs);
     if deletes && selection.is_whole_trees() {
         context.files(Access::DeleteTree, &roots);
@@ -90,7 +99,7 @@ fn split_roots<'a>(mut words: &'a [&'a str]) -> (Vec<&'a str>, &'a [&'a str]) {
 
 impl<'a> Expression<'a> {
     fn parse(mut words: &'a [&'a str]) -> Self {
-        let mut expression = Self::default();
+        let mut expression = Self { tree: tree_of(words), ..Self::default() };
         let selection = &mut expression.selection;
         let mut is_negated = false;
         while let Some(&word) = words.split_off_first() {
@@ -123,6 +132,27 @@ impl<'a> Expression<'a> {
         }
         expression
     }
+}
+
+/// The files that the tests on names and paths leave in. Other tests are taken to leave none out.
+fn tree_of(words: &[&str]) -> Tree {
+    let mut tree = Tree::default();
+    let mut left_out = Vec::new();
+    for (at, pair) in words.windows(2).enumerate() {
+        if pair[0] == "-maxdepth" {
+            tree.max_depth = pair[1].parse().ok();
+        } else if listed("-name -iname -path -ipath -wholename", pair[0]) {
+            let glob = marks::as_pattern(pair[1]);
+            let is_negated = at > 0 && listed("! -not", words[at - 1]);
+            if is_negated || words.get(at + 2) == Some(&"-prune") {
+                left_out.push(format!("!{glob}"));
+            } else {
+                tree.globs.push(glob.into_owned());
+            }
+        }
+    }
+    tree.globs.append(&mut left_out);
+    tree
 }
 
 impl Selection<'_> {

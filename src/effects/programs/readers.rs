@@ -2,15 +2,18 @@
 
 use super::tables::{self, Output, Reader};
 use super::verbs::holds_any;
-use super::{Args, Call, request};
+use super::{Args, Call, filters, request};
 use crate::base::text::listed;
+use crate::effects::Access;
 use crate::effects::code::awk;
+use crate::effects::content::{Filter, View};
 use crate::effects::context::Context;
-use crate::effects::marks::{self, DECODED, DOWNLOADED, ENVIRONMENT, UNKNOWN, Word};
-use crate::effects::{Access, Effect};
+use crate::effects::marks::{self, DECODED, DOWNLOADED, ENVIRONMENT, SECRET, UNKNOWN, Word};
+use crate::effects::secrets::Excerpt;
 
-/// Reads `files`, or else the input. Only what this command wrote itself is looked at.
-pub fn input(context: &mut dyn Context, files: &[&str], stdin: Option<&str>) -> Word {
+/// Prints a view of `files`, or else of the input. Only what this command wrote itself is looked
+/// at.
+pub fn input(context: &mut dyn Context, files: &[&str], stdin: Option<&str>, view: &View) -> Word {
     let mut text = if files.is_empty() || files.contains(&"-") {
         Word::from(stdin.unwrap_or(UNKNOWN))
     } else {
@@ -19,8 +22,12 @@ pub fn input(context: &mut dyn Context, files: &[&str], stdin: Option<&str>) -> 
     for file in files.iter().filter(|file| **file != "-") {
         for place in context.places(file, Access::Read) {
             text += &context.written(&place.path).map_or_else(Word::unknown, marks::derived);
-            context.emit(Effect::File(Access::Read, place));
+            context.show(place, view.clone());
         }
+    }
+    let lists_secrets = text.contains(ENVIRONMENT) || text.contains(SECRET);
+    if lists_secrets && !Excerpt::of_unknown_variables().shows_secret(&view.filters) {
+        return Word::unknown();
     }
     text
 }
@@ -31,11 +38,13 @@ pub fn cat(context: &mut dyn Context, call: Call) -> Option<Word> {
     if files.is_empty() {
         files.push("-");
     }
+    let has_options = files.len() < call.words.len();
+    let view = View::through(if has_options { vec![Filter::Opaque] } else { Vec::new() });
     let mut output = Word::default();
     for file in files {
         match file {
             "-" => output += call.stdin.unwrap_or(UNKNOWN),
-            _ => output += &context.read(file),
+            _ => output += &context.read_as(file, Some(&view)),
         }
     }
     Some(output)
@@ -48,10 +57,14 @@ pub fn filter(context: &mut dyn Context, call: Call) -> Option<Word> {
     let files = args.after(operands_before_files(reader, call.name, &args));
     context.files(Access::Overwrite, args.values(reader.writes));
     if holds_any(reader.in_place, &args) || (call.name == "sd" && !args.has("-p --preview")) {
-        context.files(Access::Overwrite, files);
+        let script: Vec<&str> =
+            call.words.iter().filter(|word| !files.contains(word)).copied().collect();
+        for file in files {
+            context.add_text(Access::Overwrite, file, &script.join("\n"));
+        }
         return Some(marks::derived(call.stdin.unwrap_or_default()));
     }
-    if shows_only_names(call.name, &args) || reader.output == Output::Nothing {
+    if reader.output == Output::Nothing {
         return Some(Word::unknown());
     }
     if call.name == "jq" && args.has("-n --null-input") && listed("env $ENV", args.first()) {
@@ -60,7 +73,8 @@ pub fn filter(context: &mut dyn Context, call: Call) -> Option<Word> {
     if call.name.ends_with("awk") {
         awk(context, args.first());
     }
-    let input = input(context, files, call.stdin);
+    let view = View::through(filters::of_reader(call.name, &args, call.words));
+    let input = input(context, files, call.stdin, &view);
     Some(match reader.output {
         Output::Lines => input,
         Output::Encoded if args.has("-d -D -r --decode") && !input.contains(DOWNLOADED) => {
@@ -94,22 +108,16 @@ fn operands_before_files(reader: &Reader, name: &str, args: &Args) -> usize {
     }
 }
 
-/// `cut -d= -f1` and its kin list which variables are set, and none of their values.
-fn shows_only_names(name: &str, args: &Args) -> bool {
-    match name {
-        "cut" => {
-            args.value("-d --delimiter") == Some("=") && args.value("-f --fields") == Some("1")
-        }
-        "awk" | "gawk" => {
-            args.value("-F") == Some("=") && args.first().replace(' ', "") == "{print$1}"
-        }
-        "sed" => {
-            let script = args.value("-e").unwrap_or(args.first());
-            script.strip_prefix("s/=.*").is_some_and(|rest| !rest.contains(['&', '\\', ';']))
-                && !args.has("-n")
-        }
-        _ => false,
+/// What a reader does to its input. `None` for any other program, and for the clipboard's.
+pub fn filters_of_input(call: Call) -> Option<Vec<Filter>> {
+    let reader = tables::program(call.name)?.reader?;
+    if reader.output == Output::Nothing {
+        return Some(vec![Filter::Nothing]);
     }
+    if listed("pbcopy xclip xsel wl-copy", call.name) {
+        return None;
+    }
+    Some(filters::of_reader(call.name, &Args::gnu(call.words, reader.options), call.words))
 }
 
 /// `openssl` shows a key that it converts, unless it is asked for the public part alone.

@@ -16,6 +16,7 @@ mod lists;
 mod loops;
 mod outcome;
 mod parameters;
+mod pipelines;
 mod process;
 mod redirections;
 mod scope;

@@ -8,7 +8,7 @@ use crate::effects::analysis::Reach;
 use crate::effects::context::{Context, Frame, Invocation};
 use crate::effects::marks::{self, BELOW, UNKNOWN, Word};
 use crate::effects::prior_steps::{Change, PriorSteps};
-use crate::effects::{Access, Effect, Place, programs};
+use crate::effects::{Access, Content, Effect, Place, programs};
 use crate::world::World;
 use crate::world::paths::{self, LastLink};
 
@@ -24,7 +24,7 @@ impl Context for Shell<'_> {
         self.analysis.world()
     }
 
-    fn emit(&mut self, effect: Effect) {
+    fn emit_with(&mut self, effect: Effect, content: Content) {
         let reach = if self.scope.halted.is_some() {
             Reach::Never
         } else if self.is_doubtful {
@@ -32,7 +32,7 @@ impl Context for Shell<'_> {
         } else {
             Reach::Certain
         };
-        self.analysis.record(effect, reach);
+        self.analysis.record(effect, content, reach);
     }
 
     fn prior(&self) -> &PriorSteps {

@@ -158,15 +158,6 @@ impl Shell<'_> {
         }
     }
 
-    fn pipeline(&mut self, statement: &Stmt, source: &Source, stdin: Option<&str>) -> Outcome {
-        let (first, rest) = syntax::chain(statement, syntax::is_pipe);
-        let mut outcome = self.subshell(|shell| shell.statement(first, source, stdin));
-        for (_, next) in rest {
-            outcome = self.subshell(|shell| shell.statement(next, source, Some(&outcome.stdout)));
-        }
-        outcome
-    }
-
     fn simple(&mut self, command: &SimpleCommand, source: &Source, stdin: Option<&str>) -> Outcome {
         let mut argv = self.fields(&command.name, source);
         if argv.first().is_some_and(|name| listed("env eval", name)) {

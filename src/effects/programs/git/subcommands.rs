@@ -4,7 +4,7 @@ use super::run::Git;
 use crate::base::text::listed;
 use crate::effects::context::{Context, Invocation};
 use crate::effects::marks::{BELOW, NAME, Word};
-use crate::effects::programs::{Args, Call};
+use crate::effects::programs::{Args, Call, grep};
 use crate::effects::{Access, Act, GitAction, IntegratingCommand};
 
 const OPTIONS: &str = "-C= -c= --git-dir= --work-tree= --namespace= --exec-path? --config-env=";
@@ -76,6 +76,7 @@ impl Git<'_> {
             "branch" if has("--show-current") => return Some(line("HEAD")),
             "ls-files" => return Some(line(BELOW)),
             "diff" | "grep" if has("--name-only") || has("-l") => return Some(line(BELOW)),
+            "grep" if has("--no-index") || has("--untracked") => return self.search_untracked(),
             "show" | "cat-file" | "diff" => self.show(),
             "credential" if has("fill") => self.context.act(Act::Reveal, "git credential fill"),
             "send-email" => self.context.act(Act::Upload, "git send-email"),
@@ -143,6 +144,20 @@ impl Git<'_> {
         if args.has("--no-index") {
             self.context.files(Access::Read, &args.operands);
         }
+    }
+
+    /// `git grep` goes through untracked files as `grep -r` does, or leaves the ignored ones out.
+    fn search_untracked(&mut self) -> Option<Word> {
+        let has = |word: &str| self.words.contains(&word);
+        let takes_ignored =
+            has("--no-exclude-standard") || (has("--no-index") && !has("--exclude-standard"));
+        let mut words = vec!["-r"];
+        words.extend(self.words);
+        grep::search(
+            self.context,
+            Call { name: "grep", words: &words, stdin: None },
+            !takes_ignored,
+        )
     }
 
     /// Follows the alias that the verb names, if it names one.

@@ -1,0 +1,122 @@
+//! Whether a read prints a secret, judged by what its files hold.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use super::search;
+use super::types::SecretFacts;
+use crate::base::files::{self, name_of};
+use crate::effects::content::{Content, Filter, Tree, View};
+use crate::effects::secrets::{self, Excerpt};
+use crate::effects::{Access, Effect, Extent, Place, Step, marks};
+use crate::world::World;
+
+/// A larger secret file is judged by its name.
+const MAX_BYTES: u64 = 1 << 20;
+
+/// A reading is a step that prints a view of a place, after some other steps.
+pub struct Reading<'a> {
+    pub place: &'a Place,
+    pub view: &'a View,
+    pub preceding: &'a [Step],
+    pub world: &'a World,
+}
+
+impl Reading<'_> {
+    /// The facts of a read of a place that is secret by its name.
+    pub fn of_secret_place(&self) -> SecretFacts {
+        let shows_secret = match self.place.extent {
+            Extent::Exact => self.shows_secret_of(&self.place.path, self.preceding),
+            Extent::Below => self.shows_secret_below(),
+            Extent::Unknown => self.shows_unknown_values(),
+        };
+        SecretFacts { is_harmless: !shows_secret, ..SecretFacts::default() }
+    }
+
+    /// The facts of a search through a folder.
+    pub fn of_search(&self, tree: &Tree) -> SecretFacts {
+        let mut facts = SecretFacts::default();
+        if self.place.extent == Extent::Unknown || self.view.filters.contains(&Filter::Nothing) {
+            return facts;
+        }
+        let mut found = search::secret_files(&self.place.path, tree, self.world);
+        // Any program may make a secret file, but a search after a build is ordinary work.
+        found.files.retain(|file| self.shows_secret_of(file, &[]));
+        facts.found = search::not_ignored(found.files, &self.place.path, tree);
+        if found.is_unfinished && self.looks_for_secrets() {
+            facts.doubt = Some("it has too many files to look through".to_owned());
+        }
+        facts
+    }
+
+    fn looks_for_secrets(&self) -> bool {
+        let Some(Filter::Select(selection)) = self.view.filters.first() else { return true };
+        selection.pattern.as_deref().is_none_or(secrets::mentions_secret)
+    }
+
+    /// Whether it asks for the value of a secret variable by name, which may be set at any time.
+    fn asks_for_secret(&self) -> bool {
+        let Some(Filter::Select(selection)) = self.view.filters.first() else { return false };
+        let pattern = selection.pattern.as_deref().unwrap_or_default();
+        let mut words = pattern.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        !selection.is_inverted
+            && words.any(secrets::is_secret_variable)
+            && self.shows_unknown_values()
+    }
+
+    /// For a place such as `**/.env`, which names its files but not their folders.
+    fn shows_secret_below(&self) -> bool {
+        let tree = Tree { globs: vec![name_of(&self.place.spelled).to_owned()], ..Tree::default() };
+        let found = search::secret_files(&self.place.path, &tree, self.world);
+        if (found.files.is_empty() || found.is_unfinished) && self.shows_unknown_values() {
+            return true;
+        }
+        found.files.iter().any(|file| self.shows_secret_of(file, self.preceding))
+    }
+
+    fn shows_unknown_values(&self) -> bool {
+        Excerpt::of_unknown_variables().shows_secret(&self.view.filters)
+    }
+
+    fn shows_secret_of(&self, file: &Path, preceding: &[Step]) -> bool {
+        let filters = &self.view.filters;
+        let appended = appended_text(file, preceding);
+        let mut text = match files::read_text(file, MAX_BYTES) {
+            Ok(text) => text,
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return self.shows_unknown_values();
+            }
+            Err(_) => return !filters.contains(&Filter::Nothing),
+        };
+        match appended {
+            Some(appended) => text += &appended,
+            None if self.shows_unknown_values() => return true,
+            None => {}
+        }
+        let parts = secrets::secret_parts(file, &text);
+        if !parts.is_empty() && file == self.place.path && self.asks_for_secret() {
+            return true;
+        }
+        let label = Path::new(".").join(file.strip_prefix(&self.world.cwd).unwrap_or(file));
+        Excerpt::new(&label.to_string_lossy(), &text, &parts).shows_secret(filters)
+    }
+}
+
+/// What the steps add to the end of a file. `None` if they may change it in any other way.
+fn appended_text(file: &Path, steps: &[Step]) -> Option<String> {
+    let mut appended = String::new();
+    for step in steps {
+        match (&step.effect, &step.content) {
+            (Effect::File(Access::Read, _), _) => {}
+            (Effect::File(Access::Append, place), Content::Written(text))
+                if place.path == file && marks::is_known(text) =>
+            {
+                appended += text;
+            }
+            (Effect::File(_, place), _) if file.starts_with(&place.path) => return None,
+            _ if step.hides_writes() => return None,
+            _ => {}
+        }
+    }
+    Some(appended)
+}
