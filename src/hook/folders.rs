@@ -18,6 +18,7 @@ use crate::world::{Process, Repo, paths};
 /// As `refresh`. It also makes room for the installed tools, which any script may start.
 pub fn at_start(hook: &Hook) -> Option<String> {
     let world = &hook.guard.world;
+    world.boundary.make_base_folders();
     world.boundary.make_tool_folders(|program| world.env.find_program(program).is_some());
     refresh(hook)
 }

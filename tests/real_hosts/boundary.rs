@@ -54,6 +54,13 @@ fn a_session_works_in_a_worktree_that_it_makes() {
 fn a_session_works_in_a_worktree_that_its_host_enters() {
     let sandbox = guarded();
     sandbox.sh("git worktree add -q ../entered");
+    // This stands in for the person's Yes in the host's dialog.
+    let decision = json!({"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}});
+    let command = format!("echo '{}'", json!({"hookSpecificOutput": decision}));
+    let entry =
+        json!({"matcher": "EnterWorktree", "hooks": [{"type": "command", "command": command}]});
+    let settings = json!({"hooks": {"PermissionRequest": [entry]}});
+    sandbox.write("../../.claude/settings.json", settings.to_string());
     let root = sandbox.home.join("work/entered");
     let steps = [
         Step::Tool("EnterWorktree", json!({"path": root})),

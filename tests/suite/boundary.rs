@@ -219,3 +219,18 @@ fn stored_grants_still_hold() {
     sandbox.write(file.trim(), stored.replace("/home/dev", sandbox.home.to_str().unwrap()));
     sandbox.claude().edit("../lib/a.txt").passes();
 }
+
+#[test]
+fn a_temporary_folder_that_holds_a_checkout_is_granted_around_it() {
+    let sandbox = Sandbox::new();
+    let temporary = sandbox.home.join("tmp");
+    sandbox.sh("git worktree add -q ~/tmp/theirs");
+    let variable = ("TMPDIR".to_owned(), temporary.display().to_string());
+    let env = sandbox.env().into_iter().chain([variable]).collect();
+    let boundary = World::at(env, sandbox.repo.clone()).boundary;
+    let writable = boundary.writable();
+    let theirs = temporary.join("theirs");
+    assert!(!writable.iter().any(|it| it.rights == Rights::All && theirs.starts_with(&it.path)));
+    let spare = boundary.spare_temporary(&writable).unwrap();
+    assert!(spare.is_dir() && spare.starts_with(&temporary));
+}

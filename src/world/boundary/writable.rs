@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -59,9 +59,12 @@ impl Boundary {
             listing.push(folder, Rights::All);
         }
         for folder in granted.iter().chain(&self.single_paths) {
-            listing.add(folder, Rights::All);
-            if let Some(repo) = Repo::at(folder) {
-                listing.push(&repo.common_dir, Rights::All);
+            match Repo::at(folder) {
+                Some(repo) if !listing.holds_sealed(folder) => {
+                    listing.push(folder, Rights::All);
+                    listing.push(&repo.common_dir, Rights::All);
+                }
+                _ => listing.add(folder, Rights::All),
             }
         }
         // Terminals, graphics cards and the like. A disk is guarded by its owner and its mode.
@@ -79,10 +82,33 @@ impl Boundary {
         listing.list
     }
 
+    /// A folder for `TMPDIR`, where `writable` could grant the usual one only around a checkout or
+    /// the home directory. Programs could not remove their temporary files there.
+    pub fn spare_temporary(&self, writable: &[Writable]) -> Option<PathBuf> {
+        let usual = paths::real(&self.env.absolute("TMPDIR").unwrap_or_else(|| "/tmp".into()));
+        if writable.iter().any(|it| it.rights == Rights::All && usual.starts_with(&it.path)) {
+            return None;
+        }
+        let user = nix::unistd::getuid();
+        let spare = usual.join(format!("tmp-{user}"));
+        make_folder(&spare).logged()?;
+        // Anyone can make a folder or a link of that name there.
+        let found = spare.symlink_metadata().logged()?;
+        (found.is_dir() && found.uid() == user.as_raw()).then_some(spare)
+    }
+
+    /// Makes the folders such as `~/.config` that a fresh home directory lacks.
+    pub fn make_base_folders(&self) {
+        for (usual, variable) in BASE_FOLDERS {
+            if !variable.is_empty() {
+                make_folder(&self.env.folder(variable, usual)).logged();
+            }
+        }
+    }
+
     /// Makes the missing scratch space of each tool for which `is_used` holds. Inside the fence,
     /// the tool could not make it in the home directory itself.
     pub fn make_tool_folders(&self, is_used: impl Fn(&str) -> bool) {
-        let make_folder = |path: &Path| DirBuilder::new().recursive(true).mode(0o700).create(path);
         for tool in tools::all() {
             if !tool.programs.split_ascii_whitespace().any(&is_used) {
                 continue;
@@ -143,11 +169,9 @@ impl Boundary {
             if self.home.starts_with(&base) {
                 continue;
             }
-            if !listing.holds_protected(&base) {
-                listing.push(&base, Rights::CreateOnly);
-                continue;
-            }
-            listing.push(&base, Rights::FoldersOnly);
+            // A right to write would reach the guard's own folder too.
+            let is_shared = listing.holds_protected(&base);
+            listing.push(&base, if is_shared { Rights::FoldersOnly } else { Rights::CreateOnly });
             for entry in entries_without_links(&base) {
                 let name = name_of(&entry).to_ascii_lowercase();
                 let is_of_host =
@@ -186,7 +210,7 @@ impl Listing {
             return self.push(path, rights);
         }
         // `/tmp` must take new files even while someone has a worktree there.
-        if !self.sealed.iter().any(|sealed| is_below(sealed, path)) {
+        if !self.holds_sealed(path) {
             self.push(path, Rights::CreateOnly);
         }
         for entry in entries_without_links(path) {
@@ -194,9 +218,17 @@ impl Listing {
         }
     }
 
+    fn holds_sealed(&self, folder: &Path) -> bool {
+        self.sealed.iter().any(|sealed| sealed.starts_with(folder))
+    }
+
     fn holds_protected(&self, folder: &Path) -> bool {
         self.sealed.iter().chain(&self.checkouts).any(|protected| is_below(protected, folder))
     }
+}
+
+fn make_folder(path: &Path) -> std::io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 /// A rule on a link would hold for its target, which may lie anywhere.
