@@ -1,6 +1,7 @@
 //! Keeps track of the folders that a session has beyond its own: those that the person gave its
 //! host, and the worktrees that it makes or enters.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::context::Hook;
@@ -114,14 +115,15 @@ pub fn allow(hook: &Hook, line: &AllowLine) -> Announcement {
 /// Prepares for a call that is about to run.
 pub fn before_call(hook: &Hook, call: &ToolCall, steps: &[Step]) {
     let world = &hook.guard.world;
-    let runs = |program: &str| {
-        steps.iter().any(|step| match &step.effect {
-            Effect::Run(words) => words.first().is_some_and(|it| name_of(it.as_ref()) == program),
-            _ => false,
-        })
-    };
-    if steps.iter().any(|step| matches!(step.effect, Effect::Run(_))) {
-        world.boundary.make_tool_folders(runs);
+    let mut programs = BTreeSet::new();
+    for step in steps {
+        if let Effect::Run(words) = &step.effect {
+            programs.extend(words.first().map(|word| name_of(word.as_ref())));
+        }
+    }
+    // A tool may have been installed since the session began.
+    if !programs.is_empty() {
+        world.boundary.make_tool_folders(|program| programs.contains(program));
     }
     // The session takes up the work of a subagent to which the host gave a worktree.
     if hook.is_subagent() && world.has_moved() && !world.spans_repositories() {

@@ -69,6 +69,7 @@ fn help() {
       explain      Show how a command would be judged, without running it
       log          List what was stopped and why, and what teams have done
       approve      Let a stopped call through once, or answer what a feature waits for
+      allow        Let agents change a further folder, or list what is granted
       undo         Bring back what an agent deleted or overwrote
       env          Show a secret file with its secrets masked
       replay       Show what would have been stopped in your past sessions

@@ -117,7 +117,8 @@ const EVERYWHERE: &[ToolHome] = &[
     home("pod", "CP_HOME_DIR", ".cocoapods", "repos/"),
     home("dart flutter", "PUB_CACHE", ".pub-cache", "hosted/ hosted-hashes/ git/ _temp/"),
     cache("dart flutter", "", ".dart-tool"),
-    home("mix", "HEX_HOME", ".hex", "packages/ cache.ets"),
+    home("mix", "HEX_HOME", ".hex", "packages/"),
+    home("", "HEX_HOME", ".hex", "cache.ets"),
     home("cabal", "CABAL_DIR", ".cabal", "packages/ store/ logs/"),
     home("stack", "STACK_ROOT", ".stack", "pantry/ snapshots/ programs/ setup-exe-cache/"),
     cache("", "CCACHE_DIR", ".ccache"),
@@ -132,7 +133,7 @@ const EVERYWHERE: &[ToolHome] = &[
     moved("PREK_HOME"),
     cache("mise", "MISE_STATE_DIR", ".local/state/mise"),
     // Clients of servers
-    home("", "", ".ssh", "known_hosts"),
+    home("ssh", "", ".ssh", "known_hosts"),
     home("docker", "DOCKER_CONFIG", ".docker", "buildx/"),
     home("kubectl", "", ".kube", "cache/"),
     home("terraform", "", ".terraform.d", "plugin-cache/ checkpoint_cache checkpoint_signature"),
