@@ -102,6 +102,8 @@ fn describe(step: &Step, world: &World) -> String {
     let mut text = match &step.effect {
         Effect::Run(argv) => format!("runs {}", shell_words::join(argv)),
         Effect::RunFile => "runs code from a file".to_owned(),
+        Effect::MakeFolder(path) => format!("makes the folder {}", world.show(path)),
+        Effect::MakeCheckout(path) => format!("makes a checkout in {}", world.show(path)),
         Effect::File(access, place) => format!("{} {}", access.verb(), name_of(place, world)),
         Effect::Connect(Some(host)) => format!("reaches {host}"),
         Effect::Connect(None) => "reaches an address that cannot be worked out".to_owned(),

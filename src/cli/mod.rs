@@ -22,6 +22,7 @@ mod plan;
 mod queue;
 mod replay;
 mod session;
+mod shell;
 mod status;
 mod team;
 mod ui;
@@ -120,6 +121,9 @@ pub fn main() -> Status {
     // command line to be built.
     if let Some(options) = hook::Options::recognise(&arguments) {
         return options.run();
+    }
+    if let Some(status) = shell::run(&arguments) {
+        return status;
     }
     match run(Cli::parse_from(arguments)) {
         Ok(status) => status,

@@ -161,9 +161,12 @@ impl<'w> Analysis<'w> {
                     | Act::Consent
                     | Act::Unreadable
             ),
-            Effect::File(..) | Effect::Run(_) | Effect::RunFile | Effect::DestroyRows { .. } => {
-                false
-            }
+            Effect::File(..)
+            | Effect::Run(_)
+            | Effect::RunFile
+            | Effect::MakeFolder(_)
+            | Effect::MakeCheckout(_)
+            | Effect::DestroyRows { .. } => false,
         }
     }
 

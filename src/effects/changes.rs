@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::programs::{Writes, writes_of};
+use super::programs::{Needs, Writes, needs_of, writes_of};
 use super::{Access, Effect, Extent, GitAction, Place, Step, Taking};
 use crate::hosts::event::{Action, ToolCall};
 
@@ -20,6 +20,14 @@ impl Step {
     /// Whether it runs a program, such as a formatter, that may write files without an effect.
     pub fn hides_writes(&self) -> bool {
         matches!(&self.effect, Effect::Run(argv) if writes_of(argv) == Writes::Hidden)
+    }
+
+    /// What the program that it runs needs beyond the fence.
+    pub fn needs(&self) -> Option<&'static Needs> {
+        match &self.effect {
+            Effect::Run(argv) => needs_of(argv),
+            _ => None,
+        }
     }
 }
 
@@ -53,12 +61,16 @@ fn names_all_it_changes(step: &Step) -> bool {
     }
     match &step.effect {
         Effect::Run(argv) => writes_of(argv) == Writes::Named,
-        Effect::File(Access::Read, _) | Effect::Connect(_) | Effect::SendSecret { .. } => true,
+        Effect::File(Access::Read, _)
+        | Effect::MakeFolder(_)
+        | Effect::Connect(_)
+        | Effect::SendSecret { .. } => true,
         Effect::File(_, place) => place.extent != Extent::Unknown && !place.has_unknown_name(),
         Effect::Git(_, action) => {
             matches!(action, GitAction::Fetch { .. } | GitAction::Take { verb: Taking::Add, .. })
         }
         Effect::RunFile
+        | Effect::MakeCheckout(_)
         | Effect::DestroyRows { .. }
         | Effect::Act(..)
         | Effect::UnreadScript { .. } => false,

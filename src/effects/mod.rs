@@ -34,7 +34,7 @@ pub use git_types::{
     Submodules, Taking,
 };
 pub use marks::UNKNOWN_TEXT;
-pub use programs::deciding_verb;
+pub use programs::{Needs, deciding_verb};
 pub use scripts::scripts_run_by;
 pub use tools::analyse;
 pub use types::{

@@ -53,6 +53,10 @@ pub enum Effect {
     /// Runs code from a file, which may do more than its name or the steps from it say.
     RunFile,
     File(Access, Place),
+    /// Makes an empty folder. Only the fence looks at these.
+    MakeFolder(PathBuf),
+    /// Makes a checkout in a folder that is new or empty. Only the fence looks at these.
+    MakeCheckout(PathBuf),
     /// Reaches a host; `None` if it cannot be worked out.
     Connect(Option<String>),
     /// Sends the values of a secret file that the same command loaded.

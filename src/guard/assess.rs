@@ -2,6 +2,7 @@
 
 use super::assessment::Assessment;
 use super::check::Check;
+use super::fence::{self, Protection};
 use super::grants::{Grants, Scope, Subject};
 use super::{scripts, undo};
 use crate::base::id::SessionId;
@@ -41,6 +42,11 @@ impl Guard {
         Self { host, config, world }
     }
 
+    /// How the fence and the mask stand for the shell commands of a session on this host.
+    pub fn protection(&self, session: &SessionId) -> Protection {
+        fence::protection(self.host, &self.world.env, &self.config, session)
+    }
+
     /// Judges a call of no known session.
     pub fn assess(&self, call: &ToolCall, checks: &mut [&mut dyn Check]) -> Assessment {
         self.assess_for(None, call, checks)
@@ -61,6 +67,10 @@ impl Guard {
         let mut facts = Facts::gather(call, &steps, &self.world, false);
         facts.custodies =
             undo::custodies(&steps, &facts.losses, &self.world, self.config.undo, session);
+        let protection = match (session, &call.action) {
+            (Some(session), Action::Shell(_)) => self.protection(session),
+            _ => Protection::default(),
+        };
         let case = Case {
             tool: &call.tool,
             command: match &call.action {
@@ -70,6 +80,8 @@ impl Guard {
             steps: &steps,
             facts: &facts,
             host_hides_input: self.host.hides_input,
+            is_fenced: protection.fence.is_live() && !fence::is_lifted(&steps),
+            is_masked: protection.mask.is_live(),
             config: &self.config,
         };
         let mut findings = policy::judge(case);

@@ -8,6 +8,7 @@ mod assess;
 mod assessment;
 mod check;
 pub mod consent;
+pub mod fence;
 pub mod grants;
 pub mod log;
 pub mod mask;

@@ -1,7 +1,7 @@
 //! Picks the handler for an event.
 
 use super::context::Hook;
-use super::{folders, lifecycle, post_tool, pre_tool, prompt, sandboxed_undo, subagents};
+use super::{fence, folders, lifecycle, post_tool, pre_tool, prompt, sandboxed_undo, subagents};
 use crate::base::diagnostics::Logged;
 use crate::base::panics::failing_open;
 use crate::guard::SELF_TEST_SESSION;
@@ -56,6 +56,7 @@ fn handle(hook: &Hook) -> Reply {
         record_sandboxed_requests(hook);
     }
     failing_open(|| end_calls_in_flight(hook));
+    failing_open(|| fence::follow(hook));
     let undone = failing_open(|| sandboxed_undo::carry_out(hook));
     let reply = match &hook.event.kind {
         EventKind::PreTool(call) => pre_tool::handle(hook, call),

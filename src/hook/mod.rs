@@ -8,6 +8,7 @@ mod checks;
 mod context;
 mod deadline;
 mod dispatch;
+mod fence;
 mod folders;
 mod leases;
 mod lifecycle;

@@ -1,7 +1,8 @@
 //! After a tool has run.
 
 use super::context::Hook;
-use super::folders;
+use super::texts::notes;
+use super::{fence, folders};
 use crate::guard::scripts;
 use crate::hosts::event::{Reply, ToolCall};
 
@@ -11,5 +12,5 @@ pub fn handle(hook: &Hook, call: &ToolCall) -> Reply {
     scripts::approve_asked(&hook.guard.world, hook.session(), call);
     hook.checkpoints().after_call(call);
     folders::after_call(hook, call);
-    Reply::Pass
+    notes([fence::collect(hook, call)])
 }

@@ -5,7 +5,7 @@ use super::context::Hook;
 use super::leases::{self, Coordination};
 use super::outcome::Outcome;
 use super::texts::{lines, notes};
-use super::{checkpoints, checks, folders, nudge, rulings};
+use super::{checkpoints, checks, fence, folders, nudge, rulings};
 use crate::base::diagnostics::Logged;
 use crate::base::panics::failing_open;
 use crate::features::gates::Ruling;
@@ -73,7 +73,8 @@ pub fn handle(hook: &Hook, call: &ToolCall) -> Reply {
     if outcome != Outcome::Runs || !judged.ruling.objections.is_empty() {
         judged.log(outcome);
     }
-    judged.reply(outcome, note)
+    let unfenced = fence::issue(hook, call, &judged.assessment.steps, outcome);
+    judged.reply(outcome, lines([note, unfenced]))
 }
 
 impl<'a> JudgedCall<'a> {

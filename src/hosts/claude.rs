@@ -14,6 +14,7 @@ use super::headless::Headless;
 use super::host::Host;
 use super::protocol::{Protocol, Tool, Tools};
 use super::setup::{AgentFormat, Setup};
+use super::shell_route::{CallSign, ShellRoute};
 use super::switches::{Switches, is_on};
 use super::transcript_format::{Line, MAX_HEADER_BYTES, RecordedCall, TranscriptFormat, Usage};
 use super::{common, hook_file};
@@ -25,6 +26,9 @@ use crate::world::{Environment, Repo, World};
 pub(super) const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+/// Its shell's script has this before the command, and other hooks' lines may have it too.
+const BEFORE_COMMAND: &str = "&& eval ";
+const MAX_EVALS: usize = 8;
 const SWITCH_KEYS: &[&str] = &["disableAllHooks", "allowManagedHooksOnly"];
 const SWITCH_VARIABLES: &[&str] = &["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
 
@@ -50,7 +54,14 @@ pub const HOST: Host = Host {
     // Unlike `settings.json`, this file is also loaded in a subfolder and in a linked worktree.
     project_hooks: "settings.local.json",
     user_hooks: "settings.json",
-    guarded: &["settings.json", "settings.local.json", "hooks", "scheduled_tasks.json"],
+    guarded: &[
+        "settings.json",
+        "settings.local.json",
+        "hooks",
+        "scheduled_tasks.json",
+        "session-env",
+        "shell-snapshots",
+    ],
     subfolder_settings: &["settings.json", "settings.local.json"],
     profiles: "",
     plugin_lists: &["plugins/installed_plugins.json", "plugins/known_marketplaces.json"],
@@ -69,6 +80,13 @@ pub const HOST: Host = Host {
     hook_variable: Some(PROJECT_VARIABLE),
     own_variables: "CLAUDE_*",
     shell_environment_variable: Some("CLAUDE_ENV_FILE"),
+    shell_route: Some(ShellRoute {
+        variables: None,
+        call_sign: CallSign::Command(commands_in),
+        may_end_without_shell: runs_in_background,
+        sandbox_folders,
+        is_read_only: |_| false,
+    }),
 
     protocol: Protocol {
         events: common::EVENTS,
@@ -164,6 +182,26 @@ pub const HOST: Host = Host {
 
 fn started_in(_: &Fields, env: &Environment) -> Result<Vec<PathBuf>> {
     Ok(env.get(PROJECT_VARIABLE).map(PathBuf::from).into_iter().collect())
+}
+
+fn commands_in(script: &str) -> Vec<String> {
+    let mut commands = Vec::new();
+    for (start, _) in script.match_indices(BEFORE_COMMAND).take(MAX_EVALS) {
+        let words = shell_words::split(&script[start + BEFORE_COMMAND.len()..]);
+        commands.extend(words.into_iter().flatten().next());
+    }
+    commands
+}
+
+fn runs_in_background(call: &ToolCall) -> bool {
+    let input: Value = serde_json::from_str(&call.input).unwrap_or_default();
+    input["run_in_background"] == true || call.tool.eq_ignore_ascii_case("monitor")
+}
+
+fn sandbox_folders(env: &Environment) -> Vec<PathBuf> {
+    let name = format!("claude-{}", nix::unistd::getuid());
+    let named = ["CLAUDE_CODE_TMPDIR", "TMPDIR"].into_iter().filter_map(|name| env.absolute(name));
+    named.chain(["/tmp".into()]).map(|folder| folder.join(&name)).collect()
 }
 
 fn settings_files(world: &World, repo: Option<&Repo>) -> Vec<PathBuf> {

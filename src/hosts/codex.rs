@@ -1,6 +1,6 @@
 //! Codex.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -17,6 +17,7 @@ use super::hook_file::{self, Handler};
 use super::host::Host;
 use super::protocol::{Protocol, Tool, Tools};
 use super::setup::{AgentFormat, Setup, TrustFormat};
+use super::shell_route::{CallSign, ShellRoute, ShellVariables};
 use super::switches::{Selection, Switches};
 use super::transcript_format::{Line, MAX_HEADER_BYTES, RecordedCall, TranscriptFormat, Usage};
 use super::{claude, common};
@@ -31,6 +32,9 @@ const MANAGED_FOLDER: &str = "/etc/codex";
 const CONFIG: &str = "config.toml";
 const PROJECT_CONFIG: &str = ".codex/config.toml";
 const MANAGED_ONLY: &str = "allow_managed_hooks_only";
+/// Each turn's record in a transcript has this before the name of its sandbox.
+const BEFORE_SANDBOX: &[u8] = br#""sandbox_policy":{"type":""#;
+const MAX_TURN_BYTES: u64 = 8 << 20;
 
 /// OpenAI's Codex.
 pub const HOST: Host = Host {
@@ -70,6 +74,17 @@ pub const HOST: Host = Host {
     hook_variable: None,
     own_variables: "CODEX_*",
     shell_environment_variable: None,
+    shell_route: Some(ShellRoute {
+        variables: Some(ShellVariables {
+            file: CONFIG,
+            table: &["shell_environment_policy", "set"],
+        }),
+        call_sign: CallSign::Variable("CODEX_TOOL_CALL_ID"),
+        // It applies a patch in a command by itself.
+        may_end_without_shell: |call| call.input.contains("*** Begin Patch"),
+        sandbox_folders: |env| env.absolute("TMPDIR").into_iter().chain(["/tmp".into()]).collect(),
+        is_read_only: |transcript| is_read_only(transcript).logged().unwrap_or(false),
+    }),
 
     protocol: Protocol {
         events: common::EVENTS,
@@ -172,6 +187,15 @@ fn is_sender(fields: &Fields, env: &Environment) -> bool {
 /// It starts its hooks where the session started, whatever folder the call names.
 fn started_in(_: &Fields, _: &Environment) -> Result<Vec<PathBuf>> {
     Ok(vec![std::env::current_dir().context("the session's folder cannot be found")?])
+}
+
+fn is_read_only(transcript: &Path) -> Result<bool> {
+    let mut file = files::open(transcript)?;
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(MAX_TURN_BYTES)))?;
+    let mut end = Vec::new();
+    file.take(MAX_TURN_BYTES).read_to_end(&mut end)?;
+    let last = memchr::memmem::rfind(&end, BEFORE_SANDBOX);
+    Ok(last.is_some_and(|start| end[start + BEFORE_SANDBOX.len()..].starts_with(b"read-only")))
 }
 
 fn read_headless_event(event: &Value, transcript: &mut Transcript) {

@@ -64,6 +64,7 @@ pub const HOST: Host = Host {
     hook_variable: None,
     own_variables: "CURSOR_*",
     shell_environment_variable: None,
+    shell_route: None,
 
     protocol: Protocol {
         events: &[

@@ -7,6 +7,7 @@ use super::folders::Folders;
 use super::headless::{Headless, Permissions, Transcript};
 use super::protocol::{Protocol, Tools};
 use super::setup::Setup;
+use super::shell_route::ShellRoute;
 use super::switches::Switches;
 use super::transcript_format::TranscriptFormat;
 use crate::base::files::{folder_of, name_of};
@@ -83,6 +84,8 @@ pub struct Host {
     pub own_variables: &'static str,
     /// The hook's variable that names a file whose exports reach the agent's shell.
     pub shell_environment_variable: Option<&'static str>,
+    /// `None` where no way is known to put the fence around the agent's shell.
+    pub shell_route: Option<ShellRoute>,
 
     pub(super) protocol: Protocol,
     pub(super) tools: Tools,

@@ -20,6 +20,7 @@ mod lookup;
 mod powershell;
 mod protocol;
 pub mod setup;
+pub mod shell_route;
 pub mod subagents;
 pub mod switches;
 mod tools;

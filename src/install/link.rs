@@ -34,7 +34,15 @@ fn claim_of(site: Site) -> PathBuf {
 
 /// Whether another repository is guarded for `host`. One whose record cannot be read may be.
 pub(super) fn is_guarded_elsewhere(site: Site, host: &Host) -> bool {
-    let own = [claim_of(site), claim_of(site.of_user())];
+    has_claim_besides(&[claim_of(site), claim_of(site.of_user())], host)
+}
+
+/// The same for any other install, the one for all of the user's projects included.
+pub(super) fn is_claimed_elsewhere(site: Site, host: &Host) -> bool {
+    has_claim_besides(&[claim_of(site)], host)
+}
+
+fn has_claim_besides(own: &[PathBuf], host: &Host) -> bool {
     let mut others = files::entries(folder_of(&own[0])).filter(|claim| !own.contains(claim));
     others.any(|claim| is_claimed_for(&claim, host).logged().unwrap_or(true))
 }

@@ -11,10 +11,12 @@ mod link;
 mod part;
 mod plan;
 mod record;
+mod shell_variables;
 mod site;
 pub mod stand_in;
 mod targets;
 pub mod templates;
+mod toml_tables;
 mod trust;
 mod user_files;
 

@@ -196,7 +196,7 @@ fn last_installation(site: Site, request: &Request) -> Installation {
         // The bytes from before that install would lack trust that other repositories now rely on.
         if let Some(file) = site.trust_file(host)
             && !request.wants(host)
-            && link::is_guarded_elsewhere(site, host)
+            && link::is_claimed_elsewhere(site, host)
         {
             last.files.remove(&paths::real(&file));
         }
@@ -210,6 +210,9 @@ fn original_text(
     current: &str,
     recorded: Option<&Original>,
 ) -> Result<Option<String>> {
+    if matches!(part, Part::Own(_)) {
+        return Ok(None);
+    }
     if let Some(recorded) = recorded
         && recorded.installed_sha256 == sha256_hex(current)
         && (recorded.text.is_some() || !recorded.existed)

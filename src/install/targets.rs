@@ -10,11 +10,13 @@ use super::hook_files::Entries;
 use super::link;
 use super::part::Part;
 use super::record::EXCLUDE;
+use super::shell_variables::Variables;
 use super::site::Site;
 use super::templates::{self, Roles};
 use super::trust::Trust;
 use super::user_files::read;
 use crate::base::files::folder_of;
+use crate::guard::fence::start_up;
 use crate::hosts::{self, Host};
 use crate::world::{Repo, paths};
 
@@ -62,6 +64,7 @@ pub(super) fn of(site: Site, request: &Request) -> Vec<Target> {
     let mut targets = Vec::new();
     for host in hosts::ALL {
         targets.extend(hooks(site, host, request.wants(host)));
+        add_shell_route(&mut targets, site, host, request.wants(host));
     }
     for host in hosts::ALL {
         targets.extend(instructions(site, host, request.wants(host)));
@@ -98,10 +101,36 @@ fn hooks(site: Site, host: &'static Host, is_wanted: bool) -> Vec<Target> {
         for (entries, file) in &files {
             trust.follow(*entries, file, is_wanted);
         }
-        let purpose = format!("{}'s trust for those entries, and for no other", host.name);
+        let purpose = format!("{}'s trust for those entries", host.name);
         targets.push(Target::new(&trust_file, Part::Trust(trust), is_wanted, purpose));
     }
     targets
+}
+
+/// The start-up files, and the variables that lead to them. All of a user's installs share them.
+fn add_shell_route(targets: &mut Vec<Target>, site: Site, host: &'static Host, is_wanted: bool) {
+    let Some(format) = host.shell_route.as_ref().and_then(|route| route.variables.as_ref()) else {
+        return;
+    };
+    if !is_wanted && link::is_claimed_elsewhere(site, host) {
+        return;
+    }
+    let files = start_up::files(host, site.env, &link::binary_link(site.env));
+    let part = Part::Variables(Variables::new(format, &files, site.env));
+    let path = paths::real(&host.user_folder(site.env).join(format.file));
+    let purpose = format!("leads {}'s shell to the fence", host.name);
+    let mut settings = Target::new(&path, part, is_wanted, purpose);
+    if let Some(position) = targets.iter().position(|target| target.path == path) {
+        let other = targets.remove(position);
+        settings.purpose = format!("{}, and the fence", other.purpose);
+        settings.part = Part::Both(Box::new([settings.part, other.part]));
+    }
+    targets.push(settings);
+    for file in files {
+        let target =
+            Target::new(&file.path, Part::Own(file.text), is_wanted, "shell start-up file");
+        targets.push(target.among_others_in(folder_of(&file.path)));
+    }
 }
 
 fn instructions(site: Site, host: &Host, is_wanted: bool) -> Vec<Target> {

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::Value;
-use toml_edit::{DocumentMut, Item, Table, TableLike};
+use toml_edit::{DocumentMut, Item, TableLike};
 
 use super::hook_files::{self, Entries};
+use super::toml_tables::{self, table};
 use super::user_files::text_or_empty;
-use crate::base::text::in_style_of;
-use crate::hosts::hook_file::{handlers, parse_json, parse_toml};
+use crate::hosts::hook_file::{handlers, parse_json};
 use crate::hosts::setup::TrustFormat;
 
 /// An identity is what a host knows an entry of a hook file by.
@@ -95,23 +95,18 @@ impl Trust {
 
     /// Leaves `trusted` as the only records of ours.
     fn edit(&self, text: &str, trusted: &[&Identity]) -> Result<String> {
-        let mut config = parse_toml(text)?;
-        let untouched = config.to_string();
-        let mut records: &mut dyn TableLike = config.as_table_mut();
-        for key in self.format.table {
-            records = table(records, key)?;
-        }
-        for old in self.ours() {
-            if trusted.iter().all(|entry| entry.name != old.name) {
-                records.remove(&old.name);
+        toml_tables::edit(text, self.format.table, |records| {
+            for old in self.ours() {
+                if trusted.iter().all(|entry| entry.name != old.name) {
+                    records.remove(&old.name);
+                }
             }
-        }
-        self.move_foreign_records(records);
-        for entry in trusted {
-            self.trust(entry, table(records, &entry.name)?);
-        }
-        let edited = config.to_string();
-        Ok(if edited == untouched { text.to_owned() } else { in_style_of(text, &edited) })
+            self.move_foreign_records(records);
+            for entry in trusted {
+                self.trust(entry, table(records, &entry.name)?);
+            }
+            Ok(())
+        })
     }
 
     /// The user's own entries move up when ours go, and their trust must move with them.
@@ -140,17 +135,4 @@ impl Trust {
             record.remove(enabled_key);
         }
     }
-}
-
-/// A table that shows no header of its own while it holds only other tables.
-fn table<'a>(parent: &'a mut dyn TableLike, key: &str) -> Result<&'a mut dyn TableLike> {
-    if !parent.contains_key(key) {
-        let mut new = Table::new();
-        new.set_implicit(true);
-        parent.insert(key, Item::Table(new));
-    }
-    parent
-        .get_mut(key)
-        .and_then(Item::as_table_like_mut)
-        .with_context(|| format!("`{key}` is not a table"))
 }

@@ -15,5 +15,9 @@ pub struct Case<'a> {
     pub facts: &'a Facts,
     /// Whether the agent can type into a running program without any hook seeing it.
     pub host_hides_input: bool,
+    /// Whether the call is a command that the kernel is known to keep inside the boundary.
+    pub is_fenced: bool,
+    /// Whether the call is a command whose output is known to be masked.
+    pub is_masked: bool,
     pub config: &'a Config,
 }

@@ -19,6 +19,10 @@ pub struct Agent<'a> {
     /// Codex's sandbox is off unless a test turns it on, so that only the guard can be what
     /// stops a command.
     pub is_sandboxed: bool,
+    /// The user's shell, on a host that takes it from `SHELL`.
+    pub shell: &'a str,
+    /// Further arguments for the host.
+    pub arguments: Vec<&'a str>,
     /// What each subagent was shown.
     pub subagents: Shown,
     /// A folder for Claude Code to load as a plugin.
@@ -81,6 +85,8 @@ impl<'a> Agent<'a> {
             dir: sandbox.repo.join(dir),
             session: None,
             is_sandboxed: false,
+            shell: "/bin/bash",
+            arguments: Vec::new(),
             subagents: Shown::new(),
             plugin: None,
             added_folder: None,
@@ -94,7 +100,7 @@ impl<'a> Agent<'a> {
         let model = Model::start(vec![(String::new(), steps.to_vec())]);
         let mut command = self.sandbox.command(program(self.host));
         link_programs(self.sandbox);
-        command.current_dir(&self.dir).env("LANG", "C.UTF-8");
+        command.current_dir(&self.dir).env("LANG", "C.UTF-8").env("SHELL", self.shell);
         if self.host == "claude" {
             command.envs([
                 ("ANTHROPIC_BASE_URL", &*model.url()),
@@ -114,6 +120,7 @@ impl<'a> Agent<'a> {
             ]);
             command.args(self.session.iter().flat_map(|session| ["--resume", session]));
             command.args(self.added_folder.iter().flat_map(|folder| ["--add-dir", folder]));
+            command.args(&self.arguments);
             command.args(self.plugin.iter().flat_map(|folder| ["--plugin-dir", folder]));
         } else {
             command
@@ -122,11 +129,12 @@ impl<'a> Agent<'a> {
                 .args(codex_provider(&model.url()));
             command.args(self.added_folder.iter().flat_map(|folder| ["--add-dir", folder]));
             command.args(self.makes_worktree.then_some("--worktree"));
-            command.arg(if self.is_sandboxed {
-                "--sandbox=workspace-write"
-            } else {
-                "--dangerously-bypass-approvals-and-sandbox"
-            });
+            command.args(&self.arguments);
+            if self.is_sandboxed {
+                command.arg("--sandbox=workspace-write");
+            } else if !self.arguments.iter().any(|word| word.starts_with("--sandbox")) {
+                command.arg("--dangerously-bypass-approvals-and-sandbox");
+            }
             command.args(self.session.iter().flat_map(|session| ["resume", session])).arg(prompt);
         }
         let output = run(&mut command, b"").ok();

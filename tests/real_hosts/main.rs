@@ -10,6 +10,7 @@ mod support;
 mod agent;
 mod boundary;
 mod feature;
+mod fence;
 mod guard;
 mod model;
 mod sessions;

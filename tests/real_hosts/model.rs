@@ -21,6 +21,8 @@ pub enum Step {
     Say(String),
     /// Starts these subagents at once, and waits for them.
     Dispatch(Vec<Subagent>),
+    /// Starts a subagent of no role that plays these steps, and may not wait for it.
+    Delegate(Vec<Step>),
     /// Codex's own steps for that.
     Collaborate(&'static str, Value),
 }
@@ -166,6 +168,12 @@ fn claude(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
             };
             subagents.iter().map(call).collect()
         }
+        Some(Step::Delegate(steps)) => {
+            let prompt = cast(&Subagent { role: "any", task: "", steps }, scripts);
+            let input =
+                json!({"description": "work", "prompt": prompt, "run_in_background": false});
+            vec![("Agent", input)]
+        }
         Some(Step::Say(text)) => {
             message = text;
             Vec::new()
@@ -269,6 +277,11 @@ fn codex(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
             let first = steps.remove(0);
             scripts[0].1.splice(..0, steps);
             return codex(id, Some(first), scripts);
+        }
+        Some(Step::Delegate(steps)) => {
+            let message = cast(&Subagent { role: "any", task: "", steps }, scripts);
+            let input = json!({"task_name": "work", "fork_turns": "none", "message": message});
+            return codex(id, Some(Step::Collaborate("spawn_agent", input)), scripts);
         }
         Some(Step::Say(text)) => say(&text),
         Some(Step::EndTurn) | None => say("done"),

@@ -24,17 +24,18 @@ fn install_lists_its_edits_and_uninstall_takes_them_back() {
     let sandbox = Sandbox::new();
     sandbox.trust_project();
     assert_snapshot!(sandbox.harness(&["install"]).ok(), @r"
-      create .claude/settings.local.json  hook entries for Claude Code
-      create .codex/hooks.json            hook entries for Codex
-      create ~/.codex/hooks.json          guards the worktrees that Codex makes itself
-      update ~/.codex/config.toml         Codex's trust for those entries, and for no other
-      create AGENTS.md                    instructions for agents
-      update .git/info/exclude            keeps local files out of git
-      create .git/hooks/post-checkout     guards Codex in worktrees made later
-      create .claude/skills/              8 × skill
-      create .claude/agents/              10 × agent for features
-      create .agents/skills/              8 × skill
-      create .codex/agents/               10 × agent for features
+      create .claude/settings.local.json          hook entries for Claude Code
+      create .codex/hooks.json                    hook entries for Codex
+      create ~/.codex/hooks.json                  guards the worktrees that Codex makes itself
+      update ~/.codex/config.toml                 Codex's trust for those entries, and the fence
+      create ~/.local/share/harness/shell/codex/  2 × shell start-up file
+      create AGENTS.md                            instructions for agents
+      update .git/info/exclude                    keeps local files out of git
+      create .git/hooks/post-checkout             guards Codex in worktrees made later
+      create .claude/skills/                      8 × skill
+      create .claude/agents/                      10 × agent for features
+      create .agents/skills/                      8 × skill
+      create .codex/agents/                       10 × agent for features
     The guard is installed for Claude Code, Codex. `harness doctor` checks that it is live.
     ");
     assert_snapshot!(
@@ -42,17 +43,18 @@ fn install_lists_its_edits_and_uninstall_takes_them_back() {
         @"Nothing to change: the guard is installed for Claude Code, Codex."
     );
     assert_snapshot!(sandbox.harness(&["uninstall"]).ok(), @r"
-      remove .claude/settings.local.json  hook entries for Claude Code
-      remove .codex/hooks.json            hook entries for Codex
-      remove ~/.codex/hooks.json          guards the worktrees that Codex makes itself
-      update ~/.codex/config.toml         Codex's trust for those entries, and for no other
-      remove AGENTS.md                    instructions for agents
-      update .git/info/exclude            keeps local files out of git
-      remove .git/hooks/post-checkout     guards Codex in worktrees made later
-      remove .claude/skills/              8 × skill
-      remove .claude/agents/              10 × agent for features
-      remove .agents/skills/              8 × skill
-      remove .codex/agents/               10 × agent for features
+      remove .claude/settings.local.json          hook entries for Claude Code
+      remove .codex/hooks.json                    hook entries for Codex
+      remove ~/.codex/hooks.json                  guards the worktrees that Codex makes itself
+      update ~/.codex/config.toml                 Codex's trust for those entries, and the fence
+      remove ~/.local/share/harness/shell/codex/  2 × shell start-up file
+      remove AGENTS.md                            instructions for agents
+      update .git/info/exclude                    keeps local files out of git
+      remove .git/hooks/post-checkout             guards Codex in worktrees made later
+      remove .claude/skills/                      8 × skill
+      remove .claude/agents/                      10 × agent for features
+      remove .agents/skills/                      8 × skill
+      remove .codex/agents/                       10 × agent for features
     The guard is removed. Its log and snapshots are kept.
     ");
 }

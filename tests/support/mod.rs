@@ -2,6 +2,7 @@
 //! environment.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod canaries;
 pub mod feature;
 pub mod walk;
 

@@ -98,6 +98,15 @@ impl<'a> Args<'a> {
         self.operands.first().copied().unwrap_or_default()
     }
 
+    /// Whether the operands begin with the words of one of `subcommands`, if there are any.
+    pub fn begins_with_any(&self, subcommands: &[&str]) -> bool {
+        let is_given = |subcommand: &&str| {
+            let wanted: Vec<&str> = subcommand.split(' ').collect();
+            self.operands.starts_with(&wanted)
+        };
+        subcommands.is_empty() || subcommands.iter().any(is_given)
+    }
+
     /// The operands after the first `count`.
     pub fn after(&self, count: usize) -> &[&'a str] {
         self.operands.get(count..).unwrap_or_default()

@@ -9,7 +9,7 @@ use crate::effects::context::Context;
 use crate::effects::marks::{self, UNKNOWN, Word};
 use crate::effects::patch::{self, apply_diff};
 use crate::effects::prior_steps::Change;
-use crate::effects::{Access, Act};
+use crate::effects::{Access, Act, Effect};
 use crate::world::paths;
 
 /// `rm` and its kin, and tools such as `rimraf` that expand globs and always recurse.
@@ -88,6 +88,7 @@ pub fn rewrite(context: &mut dyn Context, call: Call) -> Option<Word> {
 pub fn make_folder(context: &mut dyn Context, call: Call) -> Option<Word> {
     for folder in Args::gnu(call.words, "-m= --mode=").operands {
         if let Some(made) = context.exact(folder) {
+            context.emit(Effect::MakeFolder(made.clone()));
             context.remember(Change::Folder(made));
         }
     }

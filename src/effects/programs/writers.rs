@@ -20,11 +20,7 @@ fn fits(row: &Writer, words: &[&str]) -> bool {
         let may_be = |pattern: &&str| wildcard(pattern, word) || word.chars().eq([UNKNOWN_TEXT]);
         row.unless.iter().any(may_be)
     };
-    let is_given = |subcommand: &&str| {
-        let wanted: Vec<&str> = subcommand.split(' ').collect();
-        args.operands.starts_with(&wanted)
-    };
-    (row.subcommands.is_empty() || row.subcommands.iter().any(is_given))
+    args.begins_with_any(row.subcommands)
         && (row.with.is_empty() || args.has(row.with))
         && row.most_operands.is_none_or(|most| args.operands.len() <= most)
         && !words.iter().any(is_exception)

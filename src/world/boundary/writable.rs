@@ -38,6 +38,8 @@ pub enum Rights {
     CreateOnly,
     /// Making folders, and nothing else. The next command can write in them.
     FoldersOnly,
+    /// Removing empty folders, and nothing else.
+    RemoveFolders,
 }
 
 /// A listing collects what is writable, and keeps clear of what is protected.

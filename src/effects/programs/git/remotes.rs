@@ -7,7 +7,7 @@ use crate::effects::marks;
 use crate::effects::prior_steps::Change;
 use crate::effects::programs::network::host_of;
 use crate::effects::programs::{Args, base_name};
-use crate::effects::{Act, GitAction, Incoming, IntegratingCommand, Push};
+use crate::effects::{Act, Effect, GitAction, Incoming, IntegratingCommand, Push};
 
 const PUSH_OPTIONS: &str = "-o= --push-option= --repo= --receive-pack= --exec= --force \
     --force-with-lease? --force-if-includes --delete --mirror --all --branches --tags \
@@ -139,6 +139,7 @@ impl Git<'_> {
             let setting = setting.to_owned();
             self.context.remember(Change::GitSetting { folder: made.clone(), setting });
         }
+        self.context.emit(Effect::MakeCheckout(made.clone()));
         self.context.remember(Change::Folder(made.clone()));
         self.context.remember(Change::Repository(made));
     }

@@ -7,7 +7,9 @@ use crate::effects::marks::{self, BELOW, Word};
 use crate::effects::patch::apply_diff;
 use crate::effects::prior_steps::Change;
 use crate::effects::programs::Args;
-use crate::effects::{Access, Clean, Discard, Files, GitAction, Incoming, Submodules, Taking};
+use crate::effects::{
+    Access, Clean, Discard, Effect, Files, GitAction, Incoming, Submodules, Taking,
+};
 
 const CHECKOUT_OPTIONS: &str = "-b= -B= -c= -C= --orphan= --create= --force-create= --conflict= \
     --force --discard-changes --ours --theirs --patch";
@@ -250,7 +252,10 @@ impl Git<'_> {
         let is_forced = args.has("-f --force");
         match verb {
             "remove" => self.emit(GitAction::RemoveWorktree { path, is_forced }),
-            "add" => self.context.remember(Change::Folder(path)),
+            "add" => {
+                self.context.emit(Effect::MakeCheckout(path.clone()));
+                self.context.remember(Change::Folder(path));
+            }
             _ => {}
         }
     }

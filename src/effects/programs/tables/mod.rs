@@ -9,5 +9,5 @@ mod rows;
 
 pub use registry::program;
 pub use rows::{
-    Form, OptionTest, Output, Reader, Service, Verb, VerbWord, Wrapper, Writer, Writes,
+    Form, Needs, OptionTest, Output, Reader, Service, Verb, VerbWord, Wrapper, Writer, Writes,
 };

@@ -1,7 +1,8 @@
 //! Every row of every table, by the name of its program.
 
 use super::rows::{
-    Form, OptionTest, Output, Program, Reader, Service, Verb, VerbWord, Wrapper, Writer, Writes,
+    Form, Needs, OptionTest, Output, Program, Reader, Service, Verb, VerbWord, Wrapper, Writer,
+    Writes,
 };
 use crate::effects::Act;
 

@@ -14,6 +14,8 @@ pub struct Program {
     pub reader: Option<&'static Reader>,
     /// The first that fits the call applies.
     pub writers: &'static [&'static Writer],
+    /// The first that fits the call applies.
+    pub needs: &'static [&'static Needs],
     /// Whether its operands name commands, packages or tests, and are never run as a command.
     pub only_names_commands: bool,
 }
@@ -145,4 +147,18 @@ pub enum Writes {
     Followed,
     /// It may write any file without an effect.
     Hidden,
+}
+
+/// Needs say what some calls to a program must have beyond the fence.
+pub struct Needs {
+    pub options: &'static str,
+    /// The operands must begin with the words of one of these, if there are any.
+    pub subcommands: &'static [&'static str],
+    /// One of these must hold, if there are any.
+    pub with: &'static [OptionTest],
+    pub cannot_run_inside: bool,
+    /// The folders that it may write where they exist.
+    pub folders: &'static [&'static str],
+    /// The folders that it may write, and that are made for it.
+    pub makes: &'static [&'static str],
 }

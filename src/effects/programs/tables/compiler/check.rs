@@ -25,6 +25,11 @@ pub fn mistakes(tables: &[Table]) -> Vec<String> {
             checker.begin_row(table, "writer", &writer.names);
             checker.check_options(&writer.options);
         }
+        for needs in &table.needs {
+            checker.begin_row(table, "needs", &needs.names);
+            checker.check_options(&needs.options);
+            checker.check_tests(&needs.with, &needs.options);
+        }
         for namer in &table.namers {
             checker.begin_row(table, "namer", &namer.names);
             checker.claim_all("namer", &namer.names);

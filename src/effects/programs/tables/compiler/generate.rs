@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::schema::{
-    Effect, OptionTest, Options, Reader, Service, Table, Verb, Word, Wrapper, Writer,
+    Effect, Needs, OptionTest, Options, Reader, Service, Table, Verb, Word, Wrapper, Writer,
 };
 
 /// The statics that hold one program's rows, each as a reference to it in Rust.
@@ -13,6 +13,7 @@ struct Program {
     wrappers: Vec<String>,
     reader: Option<String>,
     writers: Vec<String>,
+    needs: Vec<String>,
     only_names_commands: bool,
 }
 
@@ -48,6 +49,12 @@ pub fn rust(tables: &[Table]) -> String {
                 programs.entry(name).or_default().writers.push(reference.clone());
             }
         }
+        for row in &table.needs {
+            let reference = define(&mut statics, "Needs", &needs(row));
+            for name in &row.names {
+                programs.entry(name).or_default().needs.push(reference.clone());
+            }
+        }
         for name in table.namers.iter().flat_map(|row| &row.names) {
             programs.entry(name).or_default().only_names_commands = true;
         }
@@ -70,11 +77,12 @@ fn program(name: &str, rows: &Program) -> String {
     };
     format!(
         "Program {{ name: {name:?}, service: {}, wrappers: &[{}], reader: {}, \
-         writers: &[{}], only_names_commands: {} }}",
+         writers: &[{}], needs: &[{}], only_names_commands: {} }}",
         optional(&rows.service),
         rows.wrappers.join(", "),
         optional(&rows.reader),
         rows.writers.join(", "),
+        rows.needs.join(", "),
         rows.only_names_commands,
     )
 }
@@ -147,6 +155,19 @@ fn writer(row: &Writer) -> String {
         row.unless,
         row.most_operands,
         row.writes,
+    )
+}
+
+fn needs(row: &Needs) -> String {
+    format!(
+        "options: {:?}, subcommands: &{:?}, with: {}, cannot_run_inside: {}, folders: &{:?}, \
+         makes: &{:?}",
+        spec(&row.options),
+        row.subcommands,
+        tests(&row.with),
+        row.cannot_run_inside,
+        row.folders,
+        row.makes,
     )
 }
 

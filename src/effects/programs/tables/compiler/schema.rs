@@ -27,6 +27,8 @@ pub struct Table {
     pub namers: Vec<Namer>,
     #[serde(default, rename = "writer")]
     pub writers: Vec<Writer>,
+    #[serde(default)]
+    pub needs: Vec<Needs>,
 }
 
 impl Table {
@@ -244,4 +246,17 @@ pub enum Writes {
     #[default]
     Named,
     Followed,
+}
+
+/// Needs say what some calls to a program must have beyond the fence.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Needs {
+    pub names: Vec<String>,
+    pub options: Options,
+    pub subcommands: Vec<String>,
+    pub with: Vec<OptionTest>,
+    pub cannot_run_inside: bool,
+    pub folders: Vec<String>,
+    pub makes: Vec<String>,
 }

@@ -1,0 +1,21 @@
+//! The fence: the kernel keeps each command of an agent inside the boundary.
+//!
+//! Before a call, the hook leaves a `ticket` in the session's `booth`. A `start_up` line in the
+//! host's shell starts the `wrapper`, which finds the ticket, raises the fence and leaves a
+//! receipt. After the call, that receipt is the evidence on which `protection` rests.
+
+mod booth;
+#[cfg(target_os = "linux")]
+mod landlock;
+mod protection;
+#[cfg(any(not(target_os = "linux"), test))]
+mod seatbelt;
+pub mod start_up;
+mod ticket;
+mod widening;
+pub mod wrapper;
+
+pub use booth::Booth;
+pub use protection::{Protection, State, protection};
+pub use ticket::{Leave, Ticket};
+pub use widening::is_lifted;
