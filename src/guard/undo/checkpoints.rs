@@ -40,6 +40,8 @@ pub struct Gaps {
     pub destroyed: Vec<Gap>,
     /// Everything else.
     pub others: Vec<Gap>,
+    /// Whether the call removes a path that cannot be worked out, which may be among the others.
+    removes_unknown: bool,
 }
 
 /// A gap is something that could not be saved, as it is shown.
@@ -73,6 +75,7 @@ impl<'a> Checkpoints<'a> {
         // Without a ticket the files are still saved, and the changes only have no author.
         self.tickets.add(&ticket).logged();
         for (root, stake) in &stakes {
+            gaps.removes_unknown |= stake.removes_unknown;
             let call = Call {
                 key: ticket.key.clone(),
                 session: self.actor.session.clone(),
@@ -207,9 +210,12 @@ impl<'a> Checkpoints<'a> {
 impl Gaps {
     /// The rest of a sentence about the call, if it destroys something that could not be saved.
     pub fn harm(&self) -> Option<String> {
-        let reason = &self.destroyed.first()?.reason;
-        let names = first_few(self.destroyed.iter().map(|gap| &gap.what));
-        Some(format!("destroys {names}, which could not be saved for `harness undo`: {reason}"))
+        let is_guess = self.destroyed.is_empty() && self.removes_unknown;
+        let (verb, gaps) =
+            if is_guess { ("may destroy", &self.others) } else { ("destroys", &self.destroyed) };
+        let reason = &gaps.first()?.reason;
+        let names = first_few(gaps.iter().map(|gap| &gap.what));
+        Some(format!("{verb} {names}, which could not be saved for `harness undo`: {reason}"))
     }
 }
 

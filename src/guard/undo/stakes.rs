@@ -20,6 +20,8 @@ pub(super) struct Stake {
     pub declared: BTreeSet<PathBuf>,
     /// Whether it may change other files too.
     pub reaches_anything: bool,
+    /// Whether it removes a path that cannot be worked out, which may be any of them.
+    pub removes_unknown: bool,
     /// What it is known to remove or replace.
     pub destroyed: Vec<Destroyed>,
     /// The branches and stashes that it drops, with commits that nothing else holds.
@@ -109,6 +111,9 @@ impl Stakes<'_> {
     /// What is moved may be lost too, if a deletion follows.
     fn add_file(&mut self, access: Access, place: &Place, deletion_follows: bool) {
         if place.extent == Extent::Unknown {
+            for stake in self.by_root.values_mut() {
+                stake.removes_unknown |= matches!(access, Access::Delete | Access::DeleteTree);
+            }
             return;
         }
         let Some(stake) = self.holding(&place.path) else { return };
