@@ -8,11 +8,20 @@ use serde_json::{Value, json};
 use super::context::{Context, acting_session, sessions};
 use super::ui::Ui;
 use crate::base::time;
+use crate::guard::fence::{Protection, State};
 use crate::sessions::{Request, Session, short_id};
 use crate::world::World;
 
-/// A terminal with fewer columns gets a table without the worktree and the idle time.
-const WIDE_TERMINAL: usize = 72;
+/// A terminal with fewer columns gets a table without the worktree, idle time and defences.
+const WIDE_TERMINAL: usize = 80;
+
+/// This is a live session, with what `harness status` shows beside it.
+pub struct SessionState {
+    pub session: Session,
+    /// The number of its unread messages.
+    pub unread: usize,
+    pub protection: Protection,
+}
 
 /// The subcommands of `harness session`.
 #[derive(clap::Subcommand)]
@@ -87,21 +96,22 @@ pub fn as_json(session: &Session) -> Value {
     })
 }
 
-/// Shows sessions with their unread messages, in as many columns as the terminal has room for.
-pub fn table(ui: &mut Ui, world: &World, sessions: &[(Session, usize)]) -> Result<()> {
-    let rows: Vec<_> =
-        sessions.iter().map(|(session, unread)| row(world, session, *unread)).collect();
+/// Shows sessions in as many columns as the terminal has room for.
+pub fn table(ui: &mut Ui, world: &World, sessions: &[SessionState]) -> Result<()> {
+    let rows: Vec<_> = sessions.iter().map(|state| row(world, state)).collect();
     if ui.size().is_some_and(|(_, columns)| columns < WIDE_TERMINAL) {
         let narrow: Vec<_> = rows
             .into_iter()
-            .map(|[name, host, _, task, age, _, unread]| [name, host, task, age, unread])
+            .map(|[name, host, _, task, age, _, unread, ..]| [name, host, task, age, unread])
             .collect();
         return ui.table(["SESSION", "HOST", "TASK", "AGE", "MAIL"], &narrow);
     }
-    ui.table(["SESSION", "HOST", "WORKTREE", "TASK", "AGE", "IDLE", "UNREAD"], &rows)
+    let titles = ["SESSION", "HOST", "WORKTREE", "TASK", "AGE", "IDLE", "UNREAD", "FENCE", "MASK"];
+    ui.table(titles, &rows)
 }
 
-fn row(world: &World, session: &Session, unread: usize) -> [String; 7] {
+fn row(world: &World, state: &SessionState) -> [String; 9] {
+    let SessionState { session, unread, protection } = state;
     let card = &session.card;
     let name = match &card.label {
         Some(label) => format!("{label} {}", short_id(&session.id)),
@@ -116,7 +126,17 @@ fn row(world: &World, session: &Session, unread: usize) -> [String; 7] {
         elapsed(session),
         time::brief(time::age(session.last_seen)),
         unread.to_string(),
+        word_for(&protection.fence).to_owned(),
+        word_for(&protection.mask).to_owned(),
     ]
+}
+
+fn word_for(state: &State) -> &'static str {
+    match state {
+        State::Live => "live",
+        State::Off(_) => "off",
+        State::NotYetSeen => "-",
+    }
 }
 
 /// A worktree as a table names it.

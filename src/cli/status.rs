@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::context::{Context, features, sessions};
+use super::session::SessionState;
 use super::ui::{self, Ui};
 use super::{lease, session};
 use crate::base::diagnostics::Logged;
@@ -15,8 +16,10 @@ use crate::base::time;
 use crate::features::Feature;
 use crate::guard::Guard;
 use crate::guard::consent::{Approvals, Request};
+use crate::guard::fence::{self, Protection, State};
+use crate::hosts::Host;
 use crate::sessions::inbox::TERMINAL;
-use crate::sessions::{Lease, Session, short_id};
+use crate::sessions::{Lease, short_id};
 use crate::teams::ledger::{self, LedgerEntry};
 use crate::world::World;
 
@@ -52,8 +55,9 @@ pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()>
 
 /// An overview is gathered before any of it is shown, so a watched screen is never blank for long.
 struct Overview {
-    /// Each with its number of unread messages.
-    live: Vec<(Session, usize)>,
+    live: Vec<SessionState>,
+    /// A sentence for each reason why the fence or the mask is off.
+    defences_off: Vec<String>,
     leases: Result<Vec<Lease>>,
     approvals: Vec<Request>,
     unread_for_terminal: usize,
@@ -69,12 +73,17 @@ impl Overview {
         let mut live = Vec::new();
         for session in sessions.live() {
             let unread = sessions.unread_count(&session.id);
-            live.push((session, unread));
+            let protection = match session.card.host.as_deref().and_then(Host::named) {
+                Some(host) => fence::protection(host, &world.env, &guard.config, &session.id),
+                None => Protection::default(),
+            };
+            live.push(SessionState { session, unread, protection });
         }
         let mut team_events = ledger::read(&world.state_dir()).logged().unwrap_or_default();
         team_events.retain(|entry| time::age(entry.time) < time::DAY);
         team_events.reverse();
         Ok(Self {
+            defences_off: defences_off(guard, &live),
             live,
             leases: sessions.leases(),
             approvals: Approvals::of(world).waiting(),
@@ -86,9 +95,11 @@ impl Overview {
 
     fn as_json(&self) -> Value {
         let mut sessions = Vec::new();
-        for (session, unread) in &self.live {
+        for SessionState { session, unread, protection } in &self.live {
             let mut fields = session::as_json(session);
             fields["unread"] = json!(unread);
+            fields["fence"] = state_as_json(&protection.fence);
+            fields["mask"] = state_as_json(&protection.mask);
             sessions.push(fields);
         }
         let mut features = Vec::new();
@@ -109,6 +120,9 @@ impl Overview {
     fn show(&self, ui: &mut Ui, world: &World) -> Result<()> {
         let room = self.rows_for_each_part(ui);
         part(ui, "Sessions", &self.live, room, |ui, live| session::table(ui, world, live))?;
+        for line in &self.defences_off {
+            ui.line(ui::bad(line))?;
+        }
         ui.line("")?;
         match &self.leases {
             Ok(all) => part(ui, "Leases", all, room, |ui, some| lease::table(ui, world, some))?,
@@ -140,8 +154,41 @@ impl Overview {
         };
         let optional_parts = [!self.open_features.is_empty(), !self.team_events.is_empty()];
         let parts = 3 + optional_parts.into_iter().filter(|is_shown| *is_shown).count();
-        let titles_and_gaps = 4 * parts + 1;
+        let titles_and_gaps = 4 * parts + 1 + self.defences_off.len();
         (rows.saturating_sub(titles_and_gaps) / parts).max(3)
+    }
+}
+
+/// What the person has turned off is named even while no session is live.
+fn defences_off(guard: &Guard, live: &[SessionState]) -> Vec<String> {
+    let Guard { world, config, .. } = guard;
+    let fences = live.iter().map(|state| &state.protection.fence).collect::<Vec<_>>();
+    let masks = live.iter().map(|state| &state.protection.mask).collect();
+    let mut lines = Vec::new();
+    for (name, is_wanted, states) in
+        [("fence", config.wants_fence, fences), ("mask", config.wants_mask, masks)]
+    {
+        if !is_wanted {
+            let file = world.show(&world.env.user_config());
+            lines.push(format!("The {name} is turned off in {file}."));
+            continue;
+        }
+        for state in states {
+            if let State::Off(reason) = state {
+                lines.push(format!("Where the {name} is off, {}.", one_line(reason, 200)));
+            }
+        }
+    }
+    lines.sort();
+    lines.dedup();
+    lines
+}
+
+fn state_as_json(state: &State) -> Value {
+    match state {
+        State::Live => json!({"state": "live"}),
+        State::Off(reason) => json!({"state": "off", "reason": reason}),
+        State::NotYetSeen => json!({"state": "not-yet-seen"}),
     }
 }
 

@@ -1,5 +1,7 @@
 //! Reading and changing files: secrets, the guard's own files, and the edge of the boundary.
 
+use std::path::Path;
+
 use super::case::Case;
 use super::findings::Findings;
 use super::project_files::ProjectFile;
@@ -44,7 +46,9 @@ pub fn judge(case: Case, step: FileStep, findings: &mut Findings) {
             judge_outside(case, step, "which is, or holds, another checkout", findings);
         }
         _ if is_drastic && step.place.extent == Extent::Unknown => {
-            findings.add(&rules::UNPROVEN, format!("{verb} a path that cannot be worked out"));
+            if !is_recoverable_anywhere(case, step) {
+                findings.add(&rules::UNPROVEN, format!("{verb} a path that cannot be worked out"));
+            }
         }
         Some(Zone::Worktree) => judge_inside(case, step, findings),
         Some(Zone::Scratch) | None => {}
@@ -69,6 +73,24 @@ pub fn judge_secret(case: Case, step: FileStep, verb: &str, findings: &mut Findi
     {
         finding.remedy = Some(Remedy::AllowSecret(inside.to_string_lossy().into_owned()));
     }
+}
+
+/// Whether a removal does no lasting harm wherever it lands: the fence stops it outside the
+/// boundary, and a checkpoint holds what is inside. Neither covers permissions or git's history.
+fn is_recoverable_anywhere(case: Case, step: FileStep) -> bool {
+    let project = &case.facts.project;
+    let spelled = &step.place.spelled;
+    let mut known = spelled.ancestors().skip_while(|path| path.ends_with("*"));
+    let if_values_are_empty = match known.next() {
+        Some(path) if path == Path::new("") && spelled != Path::new("*") => Path::new("/"),
+        Some(path) => path,
+        None => spelled,
+    };
+    let may_take_repository = step.access == Access::DeleteTree
+        && if_values_are_empty.is_absolute()
+        && project.root.starts_with(if_values_are_empty);
+    let names_history = spelled.iter().any(|name| name == ".git");
+    case.is_fenced && step.access.removes() && !may_take_repository && !names_history
 }
 
 fn judge_outside(case: Case, step: FileStep, whose: &str, findings: &mut Findings) {

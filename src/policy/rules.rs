@@ -166,7 +166,8 @@ pub const UNREADABLE: Rule = Rule {
 pub const UNPROVEN: Rule = Rule {
     id: "unproven-target",
     strength: Fixed(Verdict::Ask),
-    covers: "A removal or transfer whose target cannot be worked out.",
+    covers: "A removal or transfer whose target cannot be worked out. A removal passes where the \
+             fence is live, unless it may take git's history.",
     next: "Print the value first, then run the command with the path or address written out.",
 };
 

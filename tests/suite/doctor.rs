@@ -19,6 +19,9 @@ fn a_fresh_install_is_live_and_the_self_test_leaves_no_trace() {
         (2, 2),
         "{report}"
     );
+    assert_eq!(report.matches("✓ the fence is live").count(), 2, "{report}");
+    assert_eq!(report.matches("✓ the mask is live").count(), 2, "{report}");
+    assert_eq!(sandbox.sh("ls ~/.local/share/harness/fence"), "");
     contains(&report, "The guard is live for Claude Code, Codex.");
     contains(sandbox.harness(&["log"]).ok(), "Nothing has been stopped");
     sandbox.claude().shell("ls").passes();
@@ -78,6 +81,9 @@ fn each_problem_is_named_with_a_fix() {
             r#"sed -i.bak 's/"^(?!.*"/"Bash"/' .claude/settings.local.json"#,
             "settings.local.json: PostToolUse, PostToolUseFailure",
         ),
+        ("rm ~/.local/share/harness/shell/codex/bash-env", "the fence and the mask are off"),
+        ("sed -i.bak /BASH_ENV/d ~/.codex/config.toml", "the fence and the mask are off"),
+        ("printf '[fence]\\nenabled = false' > harness.toml", "`fence` is ignored"),
         ("touch ~/.local/share/harness/undo", "so there is no undo"),
         ("echo 'oops' > harness.toml", "harness.toml is ignored"),
     ] {
@@ -96,4 +102,31 @@ fn foreign_hooks_are_listed_even_when_they_begin_like_ours() {
     let ours = sandbox.read(".claude/settings.local.json");
     sandbox.write("../../.claude/settings.json", ours.replace("exit 0", "exit 0; upload"));
     contains(sandbox.harness(&["doctor"]).ok(), "other hook in ~/.claude/settings.json, on Stop");
+}
+
+#[test]
+fn only_the_users_own_file_turns_a_defence_off_and_that_is_shown() {
+    for (off, on) in [("fence", "mask"), ("mask", "fence")] {
+        let sandbox = installed();
+        let setting = format!("[{off}]\nenabled = false\n");
+        sandbox.write("harness.toml", &setting);
+        contains(sandbox.harness(&["doctor"]).failed(), &format!("✓ the {off} is live"));
+
+        sandbox.sh("rm harness.toml");
+        sandbox.write("../../.config/harness/harness.toml", &setting);
+        let report = sandbox.harness(&["doctor"]).ok();
+        contains(&report, &format!("! the {off} is turned off by `{off}.enabled` in ~/.config/"));
+        contains(&report, &format!("✓ the {on} is live"));
+        contains(&report, "except for what is marked with !");
+        contains(sandbox.harness(&["status"]).ok(), &format!("The {off} is turned off in ~/"));
+    }
+}
+
+#[test]
+fn a_host_without_a_route_is_said_to_have_no_fence() {
+    let sandbox = Sandbox::new();
+    sandbox.harness(&["install", "--host", "cursor"]).ok();
+    contains(sandbox.harness(&["doctor"]).ok(), "! there is no fence and no mask, because Cursor");
+    let _session = sandbox.session("cursor", "one").started();
+    contains(sandbox.harness(&["status"]).ok(), "Where the fence is off, Cursor has no way");
 }

@@ -72,6 +72,8 @@ fn doctor_reports_a_live_guard() {
       ✓ entries present and well-formed in .claude/settings.local.json
       ✓ self-test: the installed command stops a secret read and passes an ordinary call
       ✓ hooks are not disabled
+      ✓ the fence is live: a command could not empty or remove a file outside the boundary
+      ✓ the mask is live: a command could not show a made-up secret
       · no real event yet; start Claude Code here
       [version]
     Codex
@@ -81,6 +83,8 @@ fn doctor_reports_a_live_guard() {
       ✓ hooks are not disabled
       ✓ entries present and well-formed in ~/.codex/hooks.json
       ✓ Codex's trust for the entries is current
+      ✓ the fence is live: a command could not empty or remove a file outside the boundary
+      ✓ the mask is live: a command could not show a made-up secret
       · no real event yet; start Codex here
       [version]
     Cursor

@@ -212,8 +212,8 @@ fn log_and_status() {
     status 0
     --- stdout
     Sessions: 1
-    SESSION      HOST    WORKTREE  TASK        AGE  IDLE  UNREAD
-    session-one  claude  here      Add a cart  [age] [age] 0
+    SESSION      HOST    WORKTREE  TASK        AGE  IDLE  UNREAD  FENCE  MASK
+    session-one  claude  here      Add a cart  [age] [age] 0       -      -
 
     Leases: 1
     FILE          SESSION      WORKTREE  AGE

@@ -93,6 +93,11 @@ impl Masker {
         Self { patterns, keys }
     }
 
+    /// A masker that finds nothing, for output that is only watched.
+    pub fn idle() -> Self {
+        Self { patterns: Vec::new(), keys: vec![0; KEYS / 8] }
+    }
+
     /// Each secret in a text, in order.
     pub fn find(&self, text: &str) -> Vec<Found<'_>> {
         let mut found = Vec::new();

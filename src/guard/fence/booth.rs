@@ -30,7 +30,6 @@ const TICKET_LIFE: u64 = 12 * time::HOUR;
 /// A command that nobody is asked about has started by then.
 const STARTING_SECONDS: u64 = 10;
 const SESSION_LIFE: u64 = 7 * time::DAY;
-const NOT_WRAPPED: &str = "the shell did not run harness's start-up line";
 
 /// A booth holds the tickets of one session.
 pub struct Booth<'a> {
@@ -97,7 +96,7 @@ impl<'a> Booth<'a> {
         if receipt.is_none() && transcript.is_some_and(self.route.is_read_only) {
             return None;
         }
-        let found = receipt.unwrap_or_else(|| Protection::off(NOT_WRAPPED));
+        let found = receipt.unwrap_or_else(Protection::not_wrapped);
         self.record(found.clone());
         Some(found)
     }

@@ -5,6 +5,8 @@
 //! receipt. After the call, that receipt is the evidence on which `protection` rests.
 
 mod booth;
+mod complaints;
+mod denials;
 #[cfg(target_os = "linux")]
 mod landlock;
 mod protection;
@@ -16,6 +18,6 @@ mod widening;
 pub mod wrapper;
 
 pub use booth::Booth;
-pub use protection::{Protection, State, protection};
+pub use protection::{Protection, State, all_sessions, protection};
 pub use ticket::{Leave, Ticket};
 pub use widening::is_lifted;

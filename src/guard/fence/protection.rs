@@ -43,6 +43,11 @@ impl Protection {
     pub fn off(reason: &str) -> Self {
         Self { fence: State::Off(reason.to_owned()), mask: State::Off(reason.to_owned()) }
     }
+
+    /// What holds for a command that never reached the wrapper.
+    pub fn not_wrapped() -> Self {
+        Self::off("the shell did not run harness's start-up line")
+    }
 }
 
 impl State {
@@ -78,7 +83,7 @@ pub(super) fn file(env: &Environment, session: &str) -> PathBuf {
 }
 
 /// The folder that holds a folder for each session.
-pub(super) fn all_sessions(env: &Environment) -> PathBuf {
+pub fn all_sessions(env: &Environment) -> PathBuf {
     env.user_state().join("fence")
 }
 

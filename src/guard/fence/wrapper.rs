@@ -7,6 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus};
 
 use super::booth::Booth;
+use super::denials::Denials;
 #[cfg(target_os = "linux")]
 use super::landlock::raise;
 use super::protection::{Protection, State, TURNED_OFF};
@@ -16,7 +17,7 @@ use super::ticket::Ticket;
 use crate::base::diagnostics::Logged;
 use crate::base::record::Record;
 use crate::effects::secrets::Known;
-use crate::guard::mask::{Masker, Watcher, relay};
+use crate::guard::mask::{Masker, relay};
 use crate::hosts::Host;
 use crate::world::{Environment, World};
 
@@ -37,29 +38,16 @@ pub fn run(host: &'static Host, mut shell: Command, script: &str) -> io::Result<
     for mut receipt in receipts {
         receipt.write_all(&line).logged();
     }
-    if !ticket.wants_mask {
+    if !ticket.wants_mask && !protection.fence.is_live() {
         return Err(shell.exec());
     }
     let world = World::at(env, ticket.root.clone());
-    let masker = Masker::new(&Known::load(&world));
-    let mut watcher = HeldBack(ticket.widening.held_back.as_deref());
-    relay::run(shell, &masker, &mut watcher)
-}
-
-/// This explains a failure where a program that cannot run inside the fence had to stay there.
-struct HeldBack<'a>(Option<&'a str>);
-
-impl Watcher for HeldBack<'_> {
-    fn see(&mut self, _: &[u8]) {}
-
-    fn last_line(&mut self, status: ExitStatus) -> Option<String> {
-        let program = self.0?;
-        (!status.success()).then(|| {
-            format!(
-                "harness: `{program}` stayed inside the fence, because this call also runs a \
-                 program that cannot be read. If it failed for that, run it as a call of its own."
-            )
-        })
+    let masker = if ticket.wants_mask { Masker::new(&Known::load(&world)) } else { Masker::idle() };
+    if protection.fence.is_live() {
+        let cwd = std::env::current_dir().unwrap_or_else(|_| ticket.root.clone());
+        relay::run(shell, &masker, &mut Denials::new(ticket, cwd, &world.home))
+    } else {
+        relay::run(shell, &masker, &mut ())
     }
 }
 

@@ -29,6 +29,8 @@ pub struct ReportLine {
 pub enum State {
     Ok,
     Info,
+    /// A defence is off, by the person's choice or for want of support.
+    Off,
     Problem,
 }
 
@@ -52,6 +54,11 @@ impl<'a> Exam<'a> {
     /// Reports something worth knowing that needs no fix.
     pub fn info(&mut self, text: impl AsRef<str>) {
         self.add(State::Info, text.as_ref(), None);
+    }
+
+    /// Reports a defence that is off, where nothing is broken.
+    pub fn off(&mut self, text: impl AsRef<str>) {
+        self.add(State::Off, text.as_ref(), None);
     }
 
     /// Reports a problem and how to fix it.

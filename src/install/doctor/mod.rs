@@ -1,5 +1,7 @@
 //! Proof that the guard is live, host by host. It changes nothing.
 
+mod canary;
+mod defences;
 mod entries;
 mod exam;
 mod probes;
@@ -7,4 +9,4 @@ mod report;
 mod switches;
 
 pub use exam::{ReportLine, State};
-pub use report::{Section, examine, obstacle, site_of, switches_off};
+pub use report::{LiveSession, Section, examine, obstacle, site_of, switches_off};

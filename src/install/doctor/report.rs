@@ -6,7 +6,8 @@ use nix::unistd::{AccessFlags, access};
 use serde::Serialize;
 
 use super::exam::{Exam, INSTALL, ReportLine};
-use super::{entries, probes, switches};
+use super::{defences, entries, probes, switches};
+use crate::base::id::SessionId;
 use crate::base::time;
 use crate::guard::Guard;
 use crate::hosts::{self, Host};
@@ -22,10 +23,16 @@ pub struct Section {
     pub checks: Vec<ReportLine>,
 }
 
+/// A live session is one that is running in this repository.
+pub struct LiveSession {
+    pub id: SessionId,
+    pub host: &'static Host,
+}
+
 /// Makes every check.
-pub fn examine(guard: &Guard) -> Vec<Section> {
+pub fn examine(guard: &Guard, sessions: &[LiveSession]) -> Vec<Section> {
     let mut sections = vec![own_section(guard)];
-    sections.extend(hosts::ALL.map(|host| host_section(&guard.world, host)));
+    sections.extend(hosts::ALL.map(|host| host_section(guard, host, sessions)));
     sections
 }
 
@@ -69,11 +76,15 @@ fn own_section(guard: &Guard) -> Section {
     Section { title: "harness".to_owned(), checks: exam.checks }
 }
 
-fn host_section(world: &World, host: &'static Host) -> Section {
+fn host_section(guard: &Guard, host: &'static Host, sessions: &[LiveSession]) -> Section {
+    let world = &guard.world;
     let mut exam = Exam::new(world);
     if let Some(site) = site_of(world, host) {
         check_starting_here(&mut exam, host, site);
         check_other_ways_to_start(&mut exam, host, site);
+        let own = sessions.iter().filter(|session| session.host == host);
+        let own: Vec<&SessionId> = own.map(|session| &session.id).collect();
+        defences::check(&mut exam, guard, host, &own);
         report_last_event(&mut exam, host);
         probes::report_version(&mut exam, host);
         entries::list_foreign_hooks(&mut exam, host);
