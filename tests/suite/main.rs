@@ -12,6 +12,7 @@ mod commands;
 mod commit_gate;
 mod config;
 mod contract;
+mod denials;
 mod doctor;
 mod faults;
 mod feature;
