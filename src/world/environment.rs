@@ -49,6 +49,11 @@ impl Environment {
         self.get(variable).map(PathBuf::from).filter(|path| path.is_absolute())
     }
 
+    /// Where programs put their temporary files.
+    pub fn temporary(&self) -> PathBuf {
+        self.absolute("TMPDIR").unwrap_or_else(|| "/tmp".into())
+    }
+
     /// The user's own `harness.toml`.
     pub fn user_config(&self) -> PathBuf {
         self.folder("XDG_CONFIG_HOME", ".config").join("harness/harness.toml")

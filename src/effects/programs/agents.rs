@@ -25,7 +25,7 @@ pub fn prompt(context: &mut dyn Context, text: &str) {
         let starts_with_verb = |text: &str| words_of(text).take(2).eq(["harness", verb]);
         let is_command = starts_with_verb(&text) || text.lines().any(starts_with_verb);
         if is_mentioned && (is_command || words.len() <= MAX_COMMAND_WORDS) {
-            context.act(Act::Consent, &format!("sends `harness {verb}` as a prompt"));
+            context.act(Act::Consent, format!("sends `harness {verb}` as a prompt"));
         }
     }
 }

@@ -8,7 +8,7 @@ use super::widening::Widening;
 use crate::base::record::Record;
 use crate::config::Config;
 use crate::effects::Step;
-use crate::world::{World, Writable};
+use crate::world::{Rights, World, Writable};
 
 /// A ticket says what one call may write.
 #[derive(Clone, Serialize, Deserialize)]
@@ -17,6 +17,8 @@ pub struct Ticket {
     pub root: PathBuf,
     /// What every call of the session may write.
     pub writable: Vec<Writable>,
+    /// Stands in for a temporary folder that could not be granted whole.
+    pub(super) spare_temporary: Option<PathBuf>,
     pub(super) widening: Widening,
     pub(super) wants_fence: bool,
     pub(super) wants_mask: bool,
@@ -40,9 +42,14 @@ impl Ticket {
     /// The ticket for a call with these steps.
     pub fn new(world: &World, config: &Config, steps: &[Step], leave: Leave) -> Self {
         let mut writable = Vec::new();
+        let mut spare_temporary = None;
         let mut widening = Widening::default();
         if config.wants_fence {
             writable = world.boundary.writable();
+            spare_temporary = world.boundary.spare_temporary(&writable);
+            if let Some(path) = spare_temporary.clone() {
+                writable.push(Writable { path, rights: Rights::All });
+            }
             // A path that is not text cannot be stored, and stays outside the fence.
             writable.retain(|entry| entry.path.to_str().is_some());
             widening = Widening::of(world, &writable, steps, leave == Leave::Person);
@@ -50,6 +57,7 @@ impl Ticket {
         Self {
             root: world.root().to_owned(),
             writable,
+            spare_temporary,
             widening,
             wants_fence: config.wants_fence,
             wants_mask: config.wants_mask,

@@ -19,7 +19,7 @@ use crate::base::record::Record;
 use crate::effects::secrets::Known;
 use crate::guard::mask::{Masker, relay};
 use crate::hosts::Host;
-use crate::world::{Environment, World};
+use crate::world::{Environment, World, paths};
 
 /// Runs `shell`, which the host started to run `script`. No fault of ours keeps it from running.
 pub fn run(host: &'static Host, mut shell: Command, script: &str) -> io::Result<ExitStatus> {
@@ -28,6 +28,12 @@ pub fn run(host: &'static Host, mut shell: Command, script: &str) -> io::Result<
     let tickets = booth.map(|booth| booth.tickets_for(script)).unwrap_or_default();
     let Some(ticket) = tickets.first() else { return Err(shell.exec()) };
 
+    // A host's own sandbox may have chosen another folder, and would refuse ours.
+    if let Some(spare) = &ticket.spare_temporary
+        && spare.parent() == Some(&paths::real(&env.temporary()))
+    {
+        shell.env("TMPDIR", spare);
+    }
     // Once the fence stands, they could not be made.
     let receipts: Vec<File> = tickets.iter().filter_map(blank_receipt).collect();
     let protection = Protection {

@@ -87,7 +87,7 @@ impl Boundary {
     /// A folder for `TMPDIR`, where `writable` could grant the usual one only around a checkout or
     /// the home directory. Programs could not remove their temporary files there.
     pub fn spare_temporary(&self, writable: &[Writable]) -> Option<PathBuf> {
-        let usual = paths::real(&self.env.absolute("TMPDIR").unwrap_or_else(|| "/tmp".into()));
+        let usual = paths::real(&self.env.temporary());
         if writable.iter().any(|it| it.rights == Rights::All && usual.starts_with(&it.path)) {
             return None;
         }
@@ -96,7 +96,8 @@ impl Boundary {
         make_folder(&spare).logged()?;
         // Anyone can make a folder or a link of that name there.
         let found = spare.symlink_metadata().logged()?;
-        (found.is_dir() && found.uid() == user.as_raw()).then_some(spare)
+        (found.is_dir() && found.uid() == user.as_raw() && spare.to_str().is_some())
+            .then_some(spare)
     }
 
     /// Makes the folders such as `~/.config` that a fresh home directory lacks.
