@@ -10,8 +10,8 @@ use crate::hosts::{self, EventName, HookCommand, Host};
 /// The arguments of `harness hook`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// pre-tool, post-tool, prompt, session-start, stop, session-end, subagent-start or
-    /// subagent-stop, or folder-added [default: the payload's]
+    /// pre-tool, post-tool, prompt, session-start, stop, session-end, subagent-start,
+    /// subagent-stop or folder-added [default: the payload's]
     event: Option<String>,
     /// The host that runs this command
     #[arg(long, default_value = hosts::DEFAULT.id, value_parser = super::context::host_parser())]

@@ -19,6 +19,9 @@ const MAX_GRANTS: usize = 200;
 const SESSION_LIFE: u64 = 30 * time::DAY;
 const LASTING_FILE: &str = "always.json";
 
+/// Begins the name of a list that a host's process holds for the sessions that it will start.
+pub const PROCESS_PREFIX: &str = "process ";
+
 /// A subject is what a grant permits.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -155,6 +158,8 @@ impl Grants {
         for file in self.files() {
             lists.extend(List::load(&file)?);
         }
+        lists
+            .retain(|list| !list.session.as_ref().is_some_and(|it| it.starts_with(PROCESS_PREFIX)));
         lists.sort_by(|a, b| a.session.cmp(&b.session));
         Ok(lists)
     }

@@ -11,7 +11,9 @@ use crate::base::files::name_of;
 use crate::effects::{Effect, GitAction, Step};
 use crate::guard::AllowLine;
 use crate::guard::consent::{Approvals, Speaker};
-use crate::guard::grants::{AwaitedWorktrees, Grants, List, Scope, Source, Subject};
+use crate::guard::grants::{
+    AwaitedWorktrees, Grants, List, PROCESS_PREFIX, Scope, Source, Subject,
+};
 use crate::hosts;
 use crate::hosts::event::ToolCall;
 use crate::world::{Process, Repo, paths};
@@ -77,7 +79,7 @@ fn is_started_by_person(hook: &Hook) -> bool {
 /// A folder that is added to a running host outlasts the session, which `/clear` replaces.
 fn process_key(hook: &Hook) -> String {
     let host = Process::host(hosts::is_process_name).map(|host| host.file_name());
-    format!("process {}", host.as_deref().unwrap_or(hook.session()))
+    format!("{PROCESS_PREFIX}{}", host.as_deref().unwrap_or(hook.session()))
 }
 
 /// Grants a folder that the person has added to the running host. Says why not, if it cannot.
