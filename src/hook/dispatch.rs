@@ -76,21 +76,17 @@ fn handle(hook: &Hook) -> Reply {
     sandboxed_undo::tell(undone, reply)
 }
 
-/// A call whose end the host has not reported is over by the actor's next event.
+/// A call whose end the host has not reported is over when its turn is.
 fn end_calls_in_flight(hook: &Hook) {
     let checkpoints = hook.checkpoints();
     match &hook.event.kind {
-        EventKind::PreTool(next) => checkpoints.end_unreported(next),
         EventKind::Prompt(_) | EventKind::SessionStart => checkpoints.end_all(Ending::Interrupted),
         EventKind::Stop { .. } | EventKind::SubagentStop { .. } => {
             checkpoints.end_all(Ending::Implied);
             eviction::evict_if_due(&hook.guard.world.env, hook.guard.config.undo).logged();
         }
         EventKind::SessionEnd => checkpoints.end_session(),
-        EventKind::PostTool(_)
-        | EventKind::SubagentStart
-        | EventKind::FolderAdded(_)
-        | EventKind::Other => {}
+        _ => {}
     }
 }
 

@@ -126,12 +126,14 @@ fn a_call_without_an_after_event_ends_with_the_next_event() {
     let session = sandbox.session("codex", "a");
     begins(&session, "codemod").ok();
     sandbox.write("first", "1");
+    // File times advance in steps of up to 10 ms.
+    std::thread::sleep(std::time::Duration::from_millis(20));
     begins(&session, "ls").ok();
     sandbox.write("hers", "2");
     begins(&session, "formatter").ok();
     sandbox.write("second", "3");
     session.ends_turn(false);
-    assert_eq!(timeline(&sandbox), ["a: first", "?: hers", "a: second"]);
+    assert_eq!(timeline(&sandbox), ["?: hers", "a: first", "a: second"]);
 }
 
 #[test]

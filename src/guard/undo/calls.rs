@@ -48,6 +48,9 @@ pub(super) struct Call {
     pub was_asked: bool,
     /// The host is known to say when such a call has run.
     pub will_be_reported: bool,
+    /// The file whose time, once it exists, says by when an unreported call was over.
+    #[serde(default)]
+    pub end_mark: Option<StoredPath>,
     /// It may leave a process in the background.
     pub may_go_on: bool,
     /// What it may drop.
@@ -145,6 +148,12 @@ impl Call {
     /// Whether its end is no longer waited for.
     pub fn is_overdue(&self) -> bool {
         time::age(self.began) > LONGEST_CALL
+    }
+
+    /// Whether the file at the absolute `path` was last changed when the call was already over.
+    pub fn was_over_before(&self, path: &Path) -> bool {
+        let over = self.end_mark.as_ref().and_then(|mark| files::changed_at(&mark.to_path()));
+        over.is_some() && files::changed_at(path) >= over
     }
 
     /// What it declared, relative to the checkout.

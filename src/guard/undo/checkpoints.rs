@@ -15,7 +15,7 @@ use super::stored_path::StoredPath;
 use super::tickets::{Ticket, Tickets, turn_of};
 use crate::base::diagnostics::Logged;
 use crate::base::text::{first_few, one_line};
-use crate::base::time;
+use crate::base::{files, time};
 use crate::effects::changes_of;
 use crate::guard::consent::describe;
 use crate::guard::{Assessment, Guard};
@@ -63,8 +63,10 @@ impl<'a> Checkpoints<'a> {
         let stakes = stakes::of(world, &changes_of(steps, call), steps, &facts.losses);
         let mut gaps = Gaps::default();
         if stakes.is_empty() {
+            self.mark_unreported(call);
             return gaps;
         }
+        self.end_unreported(call);
         let ticket = Ticket {
             key: self.tickets.key_of(call),
             agent: self.actor.agent.clone(),
@@ -86,6 +88,7 @@ impl<'a> Checkpoints<'a> {
                 reaches_anything: stake.reaches_anything,
                 was_asked,
                 will_be_reported: ticket.will_be_reported,
+                end_mark: Some(self.tickets.end_mark(&ticket.key).as_path().into()),
                 may_go_on: call.may_go_on(),
                 refs: None,
                 held: Vec::new(),
@@ -117,17 +120,33 @@ impl<'a> Checkpoints<'a> {
         }
     }
 
-    /// Ends the actor's earlier calls, where its host would not say so. Those that it reports may
-    /// be running beside the `next`.
-    pub fn end_unreported(&self, next: &ToolCall) {
-        let own_key = next.id.as_deref().map(|id| self.tickets.key_of_id(id));
-        let next_key = self.tickets.key_of(next);
-        for ticket in self.own_tickets() {
-            let is_over = !ticket.will_be_reported || ticket.key == next_key;
-            if is_over && Some(&ticket.key) != own_key.as_ref() {
-                self.end(&ticket, Ending::Implied);
+    /// Ends the actor's earlier calls, where its host would not say so.
+    fn end_unreported(&self, next: &ToolCall) {
+        for ticket in self.over_by(next) {
+            self.end(&ticket, Ending::Implied);
+        }
+    }
+
+    /// A call that only reads pays for no scan. It notes the time, so that a later scan can tell
+    /// which changes came after the earlier calls.
+    fn mark_unreported(&self, next: &ToolCall) {
+        for ticket in self.over_by(next) {
+            let mark = self.tickets.end_mark(&ticket.key);
+            if !mark.exists() {
+                files::touch(&mark).logged();
             }
         }
+    }
+
+    /// The actor's calls that must be over if it makes the `next`. Those that the host reports may
+    /// be running beside it.
+    fn over_by(&self, next: &ToolCall) -> Vec<Ticket> {
+        let mut tickets = self.own_tickets();
+        tickets.retain(|ticket| {
+            let is_repeated = ticket.key == self.tickets.key_of(next);
+            if is_repeated { next.id.is_none() } else { !ticket.will_be_reported }
+        });
+        tickets
     }
 
     /// Ends each call of the actor's that is still in flight.

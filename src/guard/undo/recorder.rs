@@ -131,7 +131,11 @@ impl<'a> Recorder<'a> {
     fn hand_out(&mut self, scan: &mut Scan, ending: Option<&str>) -> Result<()> {
         let mut claimed: Vec<_> = scan.earlier.drain(..).map(|change| (None, change)).collect();
         for change in scan.changes.drain(..) {
-            claimed.push((self.calls.claimant(&change.path.to_path(), ending), change));
+            let path = change.path.to_path();
+            let claimant = self.calls.claimant(&path, ending).filter(|position| {
+                !self.calls.calls[*position].was_over_before(&self.checkout.root.join(&path))
+            });
+            claimed.push((claimant, change));
         }
         self.release_overtaken(&claimed)?;
 

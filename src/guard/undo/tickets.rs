@@ -18,6 +18,7 @@ use crate::world::Environment;
 
 /// How long the files of a session that never ended are kept.
 const KEPT: u64 = 2 * time::DAY;
+const END_MARK: &str = "over";
 
 /// These are the tickets of one session.
 pub(super) struct Tickets {
@@ -104,11 +105,18 @@ impl Tickets {
     /// The ticket of each call in flight.
     pub fn all(&self) -> Vec<Ticket> {
         let paths = files::entries(&self.folder.join("calls"));
-        paths.filter_map(|path| Ticket::load(&path).logged().flatten()).collect()
+        let tickets = paths.filter(|path| path.extension().is_none_or(|kind| kind != END_MARK));
+        tickets.filter_map(|path| Ticket::load(&path).logged().flatten()).collect()
+    }
+
+    /// An empty file, made when the call with this key is first known to be over.
+    pub fn end_mark(&self, key: &str) -> PathBuf {
+        self.file_of(key).with_extension(END_MARK)
     }
 
     /// Removes the ticket with this key.
     pub fn remove(&self, key: &str) {
+        files::if_present(fs_err::remove_file(self.end_mark(key))).logged();
         files::if_present(fs_err::remove_file(self.file_of(key))).logged();
     }
 
