@@ -87,6 +87,11 @@ job_pip_user() {
     agent '~/.local/bin/pycodestyle --version'
 }
 
+job_tool_settings() {
+    agent 'pip config set global.timeout 60 && pip config set global.timeout 90'
+    agent 'poetry config virtualenvs.in-project true && poetry config virtualenvs.create true'
+}
+
 job_pipx() {
     approved 'pipx install pycodestyle'
     agent '~/.local/bin/pycodestyle --version'
@@ -217,7 +222,7 @@ job_git_local_remote() {
 }
 
 job_git_ssh() {
-    mkdir -m 700 ~/.ssh ~/server
+    mkdir -p ~/.ssh ~/server
     ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/id_ed25519
     ssh-keygen -q -t ed25519 -N '' -f ~/server/key
     local port
@@ -240,6 +245,8 @@ job_git_signed() {
     gpgconf --kill gpg-agent
     trap 'gpgconf --kill gpg-agent' EXIT
     agent 'git commit --allow-empty --gpg-sign=test@example.test -m Signed && git verify-commit @'
+    git config --global commit.gpgSign true
+    agent 'git commit --allow-empty -m Again'
 }
 
 job_chromium() {
@@ -275,5 +282,9 @@ job_gradle() {
     mkdir -p src/main/java
     echo 'class App {}' >src/main/java/App.java
     echo 'apply plugin: "java"' >build.gradle
-    agent 'GRADLE_OPTS=-Duser.home=$HOME gradle --offline --no-daemon jar'
+    export GRADLE_USER_HOME=$HOME/.gradle GRADLE_OPTS=-Dorg.gradle.daemon.idletimeout=20000
+    agent 'gradle --offline jar'
+    # The person's own build elsewhere must not be handed to the fenced daemon.
+    mkdir ~/other && cp -r build.gradle src ~/other
+    (cd ~/other && gradle --offline jar)
 }

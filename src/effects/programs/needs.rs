@@ -13,6 +13,7 @@ static OF_A_HOST: Needs = Needs {
     cannot_run_inside: true,
     folders: &[],
     makes: &[],
+    files: &[],
 };
 
 /// The first row that fits a run.

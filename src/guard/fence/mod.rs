@@ -6,12 +6,14 @@
 
 mod booth;
 mod complaints;
+mod daemons;
 mod denials;
 #[cfg(target_os = "linux")]
 mod landlock;
 mod protection;
 #[cfg(any(not(target_os = "linux"), test))]
 mod seatbelt;
+mod signing;
 pub mod start_up;
 mod ticket;
 mod widening;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::signing;
 use crate::base::diagnostics::Logged;
 use crate::base::files::{self, folder_of};
 use crate::base::text::{listed, without_bom};
@@ -115,6 +116,9 @@ impl Widening {
                 widener.add(step);
             }
         }
+        if let Some(folder) = signing::needed_folder(world, steps) {
+            widener.grant_if_present(&folder);
+        }
         widener.widening
     }
 }
@@ -172,6 +176,14 @@ impl Widener<'_> {
         for folder in needs.makes {
             if let Some(path) = self.expanded(folder) {
                 self.make(&path);
+            }
+        }
+        for file in needs.files {
+            if let Some(path) = self.expanded(file) {
+                if !paths::exists(&path) {
+                    files::touch(&path).logged();
+                }
+                self.grant_if_present(&path);
             }
         }
         for folder in needs.folders {

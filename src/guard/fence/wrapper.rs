@@ -7,6 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus};
 
 use super::booth::Booth;
+use super::daemons;
 use super::denials::Denials;
 #[cfg(target_os = "linux")]
 use super::landlock::raise;
@@ -37,7 +38,7 @@ pub fn run(host: &'static Host, mut shell: Command, script: &str) -> io::Result<
     // Once the fence stands, they could not be made.
     let receipts: Vec<File> = tickets.iter().filter_map(blank_receipt).collect();
     let protection = Protection {
-        fence: fence_in(ticket, &mut shell),
+        fence: fence_in(ticket, &env, &mut shell),
         mask: if ticket.wants_mask { State::Live } else { State::Off(TURNED_OFF.to_owned()) },
     };
     let line = protection.to_line().logged().unwrap_or_default();
@@ -70,7 +71,7 @@ fn blank_receipt(ticket: &Ticket) -> Option<File> {
     None
 }
 
-fn fence_in(ticket: &Ticket, shell: &mut Command) -> State {
+fn fence_in(ticket: &Ticket, env: &Environment, shell: &mut Command) -> State {
     if !ticket.wants_fence {
         return State::Off(TURNED_OFF.to_owned());
     }
@@ -81,5 +82,6 @@ fn fence_in(ticket: &Ticket, shell: &mut Command) -> State {
     for folder in &widening.new_folders {
         fs_err::create_dir_all(folder).logged();
     }
+    daemons::keep_gradle_apart(&ticket.root.to_string_lossy(), env, shell);
     raise(&[ticket.writable.as_slice(), &widening.writable].concat(), shell)
 }

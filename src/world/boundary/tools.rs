@@ -60,6 +60,7 @@ const EVERYWHERE: &[ToolHome] = &[
     moved("PIP_CACHE_DIR"),
     moved("UV_CACHE_DIR"),
     cache("uv uvx", "UV_PYTHON_INSTALL_DIR", ".local/share/uv/python"),
+    home("uv uvx", "UV_TOOL_DIR", ".local/share/uv/tools", ".gitignore .lock"),
     moved("POETRY_CACHE_DIR"),
     cache("pipenv", "WORKON_HOME", ".local/share/virtualenvs"),
     cache("hatch", "HATCH_DATA_DIR", ".local/share/hatch"),
@@ -148,6 +149,8 @@ const ON_LINUX: &[ToolHome] = &[
     home("go", "", ".config/go", "telemetry/"),
     cache("", "", ".local/share/kotlin"),
     cache("", "", ".config/Cypress"),
+    cache("chromium", "", ".config/chromium/Crash Reports"),
+    cache("google-chrome", "", ".config/google-chrome/Crash Reports"),
 ];
 
 const ON_MACOS: &[ToolHome] = &[

@@ -161,4 +161,6 @@ pub struct Needs {
     pub folders: &'static [&'static str],
     /// The folders that it may write, and that are made for it.
     pub makes: &'static [&'static str],
+    /// The files that it may write, and that are made empty for it.
+    pub files: &'static [&'static str],
 }

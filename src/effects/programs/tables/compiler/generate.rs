@@ -161,13 +161,14 @@ fn writer(row: &Writer) -> String {
 fn needs(row: &Needs) -> String {
     format!(
         "options: {:?}, subcommands: &{:?}, with: {}, cannot_run_inside: {}, folders: &{:?}, \
-         makes: &{:?}",
+         makes: &{:?}, files: &{:?}",
         spec(&row.options),
         row.subcommands,
         tests(&row.with),
         row.cannot_run_inside,
         row.folders,
         row.makes,
+        row.files,
     )
 }
 

@@ -259,4 +259,5 @@ pub struct Needs {
     pub cannot_run_inside: bool,
     pub folders: Vec<String>,
     pub makes: Vec<String>,
+    pub files: Vec<String>,
 }
