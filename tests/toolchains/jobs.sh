@@ -241,7 +241,7 @@ job_git_ssh() {
 }
 
 job_git_signed() {
-    gpg --batch --passphrase '' --quick-generate-key test@example.test ed25519
+    gpg --batch --passphrase '' --quick-generate-key 'Test <test@example.test>' ed25519
     gpgconf --kill gpg-agent
     trap 'gpgconf --kill gpg-agent' EXIT
     agent 'git commit --allow-empty --gpg-sign=test@example.test -m Signed && git verify-commit @'
