@@ -192,8 +192,13 @@ impl Grants {
         self.change(scope, |list| list.add(subject.clone(), Source::Person))?;
         // The fence can open only what exists. A name such as `.toolrc` or `a.json` is a file's.
         let Subject::Path(path) = subject;
-        if path.extension().is_none() && !files::name_of(path).ends_with("rc") && !path.exists() {
+        if paths::exists(path) {
+            return Ok(());
+        }
+        if path.extension().is_none() && !files::name_of(path).ends_with("rc") {
             fs_err::create_dir_all(path).logged();
+        } else {
+            files::touch(path).logged();
         }
         Ok(())
     }

@@ -58,6 +58,25 @@ fn a_blocked_change_is_explained_in_one_line_with_the_folder_to_ask_for() {
 }
 
 #[test]
+fn the_next_step_works_and_is_not_offered_for_the_guards_own_files() {
+    let sandbox = Sandbox::new();
+    let session = started(&sandbox);
+    let home = sandbox.home.display();
+    for (script, subject) in [
+        (format!("echo new > {home}/.toolrc"), format!("{home}/.toolrc")),
+        (format!("mkdir -p {home}/.tool/cache"), format!("{home}/.tool")),
+    ] {
+        contains(runs(&sandbox, &session, &script).failed(), &format!("{NEXT_STEP}{subject}`"));
+        let request = session.runs(&["allow", &subject]).ok();
+        session.says(request.lines().last().unwrap()).ok();
+        runs(&sandbox, &session, &script).ok();
+    }
+    let said = runs(&sandbox, &session, &format!("touch {home}/.local/share/harness/new")).failed();
+    contains(&said, "which belongs to harness or to a host");
+    assert!(!said.contains(NEXT_STEP));
+}
+
+#[test]
 fn other_permission_errors_get_no_line() {
     let sandbox = Sandbox::new();
     let session = started(&sandbox);

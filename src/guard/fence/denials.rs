@@ -14,8 +14,9 @@ use super::ticket::Ticket;
 use crate::base::files::folder_of;
 use crate::base::text::{is_deceptive, one_line};
 use crate::guard::mask::Watcher;
+use crate::hosts;
 use crate::world::paths::{self, LastLink};
-use crate::world::{Rights, Writable};
+use crate::world::{Rights, World, Writable};
 
 const MAX_PATH_BYTES: usize = 300;
 /// The status with which a shell says that it could not run a file.
@@ -25,7 +26,7 @@ const NOT_EXECUTABLE: i32 = 126;
 pub struct Denials<'a> {
     ticket: &'a Ticket,
     cwd: PathBuf,
-    home: PathBuf,
+    world: &'a World,
     scanner: Scanner,
     /// The first path that the fence is known to have kept from a change.
     blocked: Option<PathBuf>,
@@ -52,11 +53,11 @@ enum Cause {
 
 impl<'a> Denials<'a> {
     /// Watches a command that starts in `cwd` and may change only what `ticket` grants.
-    pub fn new(ticket: &'a Ticket, cwd: PathBuf, home: &Path) -> Self {
+    pub fn new(ticket: &'a Ticket, cwd: PathBuf, world: &'a World) -> Self {
         Self {
             ticket,
             cwd,
-            home: home.to_owned(),
+            world,
             scanner: Scanner::default(),
             blocked: None,
             has_blocked_sudo: false,
@@ -133,21 +134,35 @@ impl<'a> Denials<'a> {
         let folder = if path.is_dir() { path } else { nearest_existing(folder_of(path)) };
         let holds_many_tools = ["", ".config", ".local", ".local/share", ".local/state"]
             .into_iter()
-            .any(|shared| self.home.join(shared).starts_with(folder));
+            .any(|shared| self.world.home.join(shared).starts_with(folder));
         if !holds_many_tools {
             return folder;
         }
         path.ancestors().find(|above| above.parent() == Some(folder)).unwrap_or(path)
     }
 
+    /// Whether it belongs to harness or to a host, whose folders no grant opens.
+    fn is_sealed(&self, path: &Path) -> bool {
+        let env = &self.world.env;
+        let mut sealed = vec![env.user_state(), folder_of(&env.user_config()).to_owned()];
+        sealed.extend(hosts::ALL.map(|host| host.user_folder(env)));
+        sealed.iter().any(|folder| path.starts_with(paths::real(folder)))
+    }
+
     fn about(&self, path: &Path) -> String {
+        let shown = one_line(&path.to_string_lossy(), MAX_PATH_BYTES);
+        if self.is_sealed(path) {
+            return format!(
+                "harness: the fence blocked a change to {shown}, which belongs to harness or to a \
+                 host. If the task needs it, tell the person what to change."
+            );
+        }
         let subject = self.subject_for(path).to_string_lossy();
         let can_be_pasted = subject.len() <= MAX_PATH_BYTES && !subject.contains(is_deceptive);
         let word = if can_be_pasted { shell_words::quote(&subject) } else { "PATH".into() };
         format!(
-            "harness: the fence blocked a change to {}, outside this session's folders. If the \
-             task needs it, run `harness allow {word}`, which asks the person.",
-            one_line(&path.to_string_lossy(), MAX_PATH_BYTES)
+            "harness: the fence blocked a change to {shown}, outside this session's folders. If \
+             the task needs it, run `harness allow {word}`, which asks the person."
         )
     }
 }

@@ -52,7 +52,7 @@ pub fn run(host: &'static Host, mut shell: Command, script: &str) -> io::Result<
     let masker = if ticket.wants_mask { Masker::new(&Known::load(&world)) } else { Masker::idle() };
     if protection.fence.is_live() {
         let cwd = std::env::current_dir().unwrap_or_else(|_| ticket.root.clone());
-        relay::run(shell, &masker, &mut Denials::new(ticket, cwd, &world.home))
+        relay::run(shell, &masker, &mut Denials::new(ticket, cwd, &world))
     } else {
         relay::run(shell, &masker, &mut ())
     }
