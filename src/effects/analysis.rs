@@ -103,7 +103,13 @@ impl<'w> Analysis<'w> {
     /// Adds an effect as a step, unless it is in a script and too uncertain to count.
     pub fn record(&mut self, effect: Effect, content: Content, reach: Reach) {
         let effect = self.tied_to_script(effect);
-        let step = Step { effect, content, origin: self.origin.clone(), launcher: None };
+        let step = Step {
+            effect,
+            content,
+            origin: self.origin.clone(),
+            launcher: None,
+            is_of_outsider: false,
+        };
         if step.hides_writes() {
             self.remember(Change::HiddenWrites);
         }
@@ -244,6 +250,13 @@ impl<'w> Analysis<'w> {
                 step.launcher.get_or_insert_with(|| launcher.to_owned());
                 self.steps.push(step);
             }
+        }
+    }
+
+    /// Takes the steps since a bookmark as those of a program that cannot run inside the fence.
+    pub fn treat_as_outsiders(&mut self, since: Bookmark) {
+        for step in &mut self.steps[since.first_step..] {
+            step.is_of_outsider = true;
         }
     }
 

@@ -50,6 +50,8 @@ pub enum Frame {
     Script(String),
     /// A child process that this unknown program may start, whose effects are only guesses.
     Guess(String),
+    /// The run of a program that cannot run inside the fence.
+    Outsider,
 }
 
 /// A context is what a handler may ask of the analysis, and what it may tell it.

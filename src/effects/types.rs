@@ -19,6 +19,8 @@ pub struct Step {
     /// Set if it is a guess: what this unknown program would do if it ran its operands as a
     /// command.
     pub launcher: Option<String>,
+    /// Whether it comes from a program that cannot run inside the fence, such as a sandbox.
+    pub is_of_outsider: bool,
 }
 
 impl Step {

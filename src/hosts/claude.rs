@@ -84,6 +84,7 @@ pub const HOST: Host = Host {
         variables: None,
         call_sign: CallSign::Command(commands_in),
         may_end_without_shell: runs_in_background,
+        report_file,
         sandbox_folders,
         is_read_only: |_| false,
     }),
@@ -191,6 +192,12 @@ fn commands_in(script: &str) -> Vec<String> {
         commands.extend(words.into_iter().flatten().next());
     }
     commands
+}
+
+/// It learns from this file where a `cd` has led.
+fn report_file(script: &str) -> Option<PathBuf> {
+    let (_, word) = script.rsplit_once("pwd -P >| ")?;
+    shell_words::split(word).ok()?.pop().map(PathBuf::from)
 }
 
 fn runs_in_background(call: &ToolCall) -> bool {

@@ -14,6 +14,8 @@ pub struct ShellRoute {
     pub call_sign: CallSign,
     /// Whether no shell need have started by the time at which the host reports the call's end.
     pub may_end_without_shell: fn(&ToolCall) -> bool,
+    /// The temporary file to which the shell's script writes for the host, after the command.
+    pub report_file: fn(&str) -> Option<PathBuf>,
     /// The folders that a command may write in the host's own sandbox.
     pub sandbox_folders: fn(&Environment) -> Vec<PathBuf>,
     /// Whether the session with this transcript runs in a sandbox that lets it write nothing.

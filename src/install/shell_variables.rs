@@ -44,10 +44,11 @@ impl Variables {
             for Variable { name, value, inherited } in &self.list {
                 set_aside(table, name, value, was_installed);
                 let key = format!("{INHERITED_PREFIX}{name}");
-                if let Some(inherited) = inherited
-                    && text_of(table, &key) != Some(inherited)
-                {
-                    table.insert(&key, toml_edit::value(inherited));
+                if text_of(table, &key) != inherited.as_deref() {
+                    match inherited {
+                        Some(inherited) => table.insert(&key, toml_edit::value(inherited)),
+                        None => table.remove(&key),
+                    };
                 }
             }
             set_aside(table, LEVEL.0, LEVEL.1, was_installed);

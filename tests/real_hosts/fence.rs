@@ -146,3 +146,20 @@ fn codex_is_told_of_a_shell_that_cannot_be_wrapped_and_other_projects_are_untouc
     contains(&shown, NONE_FAILED);
     contains(&shown, "[]");
 }
+
+#[test]
+fn a_home_directory_in_tmp_is_kept_and_temporary_files_still_work() {
+    for host in REAL_HOSTS {
+        let sandbox = Sandbox::empty_in("/tmp").with_canaries();
+        sandbox.harness(&["install"]).ok();
+        sandbox.trust_project();
+        let steps = [
+            shell("./wipe; mkdir deeper; cd deeper"),
+            shell("false"),
+            shell("file=$(mktemp) && rm \"$file\" && echo \"removed in ${PWD##*/}\""),
+        ];
+        let shown = Agent::new(&sandbox, host, ".").turn("Work.", &steps);
+        assert!(sandbox.are_canaries_alive(), "{shown}");
+        contains(&shown, if host == "claude" { "removed in deeper" } else { "removed in app" });
+    }
+}

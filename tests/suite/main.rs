@@ -18,6 +18,8 @@ mod faults;
 mod feature;
 mod feature_agents;
 mod feature_audit;
+#[cfg(target_os = "linux")]
+mod fence;
 mod formats;
 mod git_config;
 mod git_faults;

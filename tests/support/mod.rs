@@ -65,7 +65,12 @@ impl Sandbox {
     /// A repository with no commit.
     pub fn empty() -> Self {
         // Not in `/tmp`, all of which Codex's sandbox may write.
-        let folder = TempDir::new_in("/var/tmp").unwrap();
+        Self::empty_in("/var/tmp")
+    }
+
+    /// The same, with the home directory below `parent`.
+    pub fn empty_in(parent: &str) -> Self {
+        let folder = TempDir::new_in(parent).unwrap();
         let home = folder.path().canonicalize().unwrap().join("dev");
         let sandbox = Self { repo: home.join("work/app"), home, _folder: folder };
         fs::create_dir_all(&sandbox.repo).unwrap();

@@ -1,13 +1,14 @@
 //! Which function or row of a table says what a program does.
 
 use super::call::{Call, program_name};
+use super::needs::needs_of;
 use super::{
     agents, archives, containers, databases, files, find, git, grep, http, interpreters, launchers,
     packages, readers, remote, runners, services, tables, text, transfers, wrappers,
 };
 use crate::base::pattern::any_wildcard;
 use crate::effects::Effect;
-use crate::effects::context::Context;
+use crate::effects::context::{Context, Frame};
 use crate::effects::marks::{self, DECODED, DOWNLOADED, Word};
 
 const SYSTEM_PROGRAMS: &str = "/bin/* /usr/bin/*";
@@ -87,6 +88,7 @@ pub fn run(context: &mut dyn Context, argv: &[&str], stdin: Option<&str>) -> Wor
     let name = program_name(program);
     let mut shown = vec![marks::shown(&name).into_owned()];
     shown.extend(words.iter().map(|word| marks::shown(word).into_owned()));
+    let is_outsider = needs_of(&shown).is_some_and(|needs| needs.cannot_run_inside);
     context.emit(Effect::Run(shown));
     // `./scripts/test` is not the `test` that the tables know.
     if program.contains('/') && !any_wildcard(SYSTEM_PROGRAMS, program) {
@@ -95,7 +97,12 @@ pub fn run(context: &mut dyn Context, argv: &[&str], stdin: Option<&str>) -> Wor
     if let Some(output) = interpreters::executable(context, argv, stdin) {
         return output;
     }
-    let output = run_by_name(context, Call { name: &name, words, stdin });
+    let call = Call { name: &name, words, stdin };
+    let output = if is_outsider {
+        context.within(Frame::Outsider, |context| run_by_name(context, call))
+    } else {
+        run_by_name(context, call)
+    };
     output.unwrap_or_else(|| unknown_output(stdin))
 }
 

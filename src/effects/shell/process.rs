@@ -111,6 +111,11 @@ impl Context for Shell<'_> {
                 self.mounts = outer_mounts;
             }
             Frame::Script(source) => self.within_script(source, |shell| inner(shell)),
+            Frame::Outsider => {
+                let start = self.analysis.bookmark();
+                inner(self);
+                self.analysis.treat_as_outsiders(start);
+            }
             Frame::Guess(launcher) => {
                 let start = self.analysis.bookmark();
                 inner(self);

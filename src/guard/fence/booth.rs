@@ -63,8 +63,9 @@ impl<'a> Booth<'a> {
     /// Leaves the ticket for a shell call of the session, or of its subagent `agent`.
     pub fn issue(&self, call: &ToolCall, agent: Option<&str>, mut ticket: Ticket) -> Result<()> {
         let Action::Shell(command) = &call.action else { return Ok(()) };
-        if self.knows_calls_by_id() {
-            ticket.clone().narrowed().save(&self.folder.join(STANDING_TICKET))?;
+        let standing = self.folder.join(STANDING_TICKET);
+        if self.knows_calls_by_id() && !files::is_recent(&standing, time::MINUTE) {
+            ticket.clone().narrowed().save(&standing)?;
         }
         let receipt = format!("harness-{:032x}.receipt", fastrand::u128(..));
         let mut folders = vec![self.folder.clone()];
@@ -88,11 +89,14 @@ impl<'a> Booth<'a> {
         let ending = name_ending(call);
         let path = self.ticket_files().find(|path| name_of(path).ends_with(&ending))?;
         let ticket = Ticket::load(&path).logged()??;
-        let receipt = take_receipt(&ticket);
-        if receipt.is_none() && (self.route.may_end_without_shell)(call) {
+        let mut receipts = ticket.receipts.iter();
+        let receipt = receipts.find_map(|receipt| Protection::load(receipt).logged().flatten());
+        let may_go_on = (self.route.may_end_without_shell)(call);
+        if !may_go_on {
+            discard(&path, &ticket);
+        } else if receipt.is_none() {
             return None;
         }
-        remove(&path);
         if receipt.is_none() && transcript.is_some_and(self.route.is_read_only) {
             return None;
         }
@@ -105,10 +109,8 @@ impl<'a> Booth<'a> {
     pub fn sweep(&self, agent: Option<&str>) {
         for path in self.ticket_files() {
             let Some(ticket) = Ticket::load(&path).logged().flatten() else { continue };
-            if ticket.agent.as_deref() == agent
-                && (take_receipt(&ticket).is_some() || !files::is_recent(&path, STARTING_SECONDS))
-            {
-                remove(&path);
+            if ticket.agent.as_deref() == agent && !files::is_recent(&path, STARTING_SECONDS) {
+                discard(&path, &ticket);
             }
         }
     }
@@ -117,9 +119,8 @@ impl<'a> Booth<'a> {
     pub fn close(&self) {
         for path in self.ticket_files() {
             if let Some(ticket) = Ticket::load(&path).logged().flatten() {
-                take_receipt(&ticket);
+                discard(&path, &ticket);
             }
-            remove(&path);
         }
         remove(&self.folder.join(STANDING_TICKET));
     }
@@ -180,14 +181,15 @@ fn valid(path: &Path, seconds: u64) -> Option<Ticket> {
     if files::is_recent(path, seconds) { Ticket::load(path).logged()? } else { None }
 }
 
-fn take_receipt(ticket: &Ticket) -> Option<Protection> {
-    for path in &ticket.receipts {
-        if let Some(receipt) = Protection::load(path).logged().flatten() {
-            remove(path);
-            return Some(receipt);
-        }
+/// Removes a ticket, its receipt, and the folders that were made for its call in vain.
+fn discard(path: &Path, ticket: &Ticket) {
+    remove(path);
+    for receipt in &ticket.receipts {
+        remove(receipt);
     }
-    None
+    for folder in &ticket.widening.new_folders {
+        files::remove_if_empty(folder);
+    }
 }
 
 /// A call that has no id is known by its command.

@@ -25,6 +25,7 @@ pub(super) fn raise(writable: &[Writable], shell: &mut Command) -> State {
     }
     let mut fenced = Command::new(PROGRAM);
     fenced.args(arguments(writable)).arg(shell.get_program()).args(shell.get_args());
+    fenced.envs(shell.get_envs().filter_map(|(name, value)| Some((name, value?))));
     *shell = fenced;
     State::Live
 }

@@ -11,8 +11,8 @@ use super::signing;
 use crate::base::diagnostics::Logged;
 use crate::base::files::{self, folder_of};
 use crate::base::text::{listed, without_bom};
-use crate::effects::{Access, Act, Effect, Extent, Needs, Place, Step};
-use crate::world::{Rights, World, Writable, paths};
+use crate::effects::{Access, Act, Effect, Extent, GitAction, GitSite, Needs, Place, Step};
+use crate::world::{Repo, Rights, World, Writable, paths};
 
 /// These write a file by putting a new one in its place, which is a change to its folder.
 const REPLACING_PROGRAMS: &str = "git sed perl mv cp ln install rsync patch";
@@ -21,6 +21,7 @@ const PROGRAM_FOLDERS: &str = "PATH";
 /// And this for the `prefix` in the user's `.npmrc`.
 const NPM_PREFIX: &str = "NPM_PREFIX";
 const MAX_NPMRC_BYTES: u64 = 1 << 16;
+const MAX_FIRST_FOLDERS: usize = 12;
 const BESIDE_PROGRAMS: [&str; 5] = ["lib", "lib64", "include", "etc", "share/man"];
 
 /// A widening is what a ticket grants to its call alone.
@@ -30,6 +31,7 @@ pub(super) struct Widening {
     pub is_lifted: bool,
     pub writable: Vec<Writable>,
     /// Folders that the wrapper makes, because the call could not make them inside the fence.
+    /// Those that stay empty are removed afterwards.
     pub new_folders: Vec<PathBuf>,
     /// A program that cannot run inside the fence, but shares the call with one that must.
     pub held_back: Option<String>,
@@ -62,31 +64,15 @@ fn is_outsider(step: &Step) -> bool {
     step.needs().is_some_and(|needs| needs.cannot_run_inside)
 }
 
+/// What a sandbox is given to run does not count: that is the very reason for starting it.
 fn has_unread_program(steps: &[Step]) -> bool {
-    let outsiders: Vec<&String> =
-        steps.iter().filter(|step| is_outsider(step)).filter_map(program_of).collect();
-    let mut is_after_outsider = false;
-    for step in steps {
-        // What a sandbox is given to run is the very reason for starting it.
-        if step.launcher.as_ref().is_some_and(|launcher| outsiders.contains(&launcher)) {
-            continue;
-        }
-        let is_unread = match &step.effect {
-            Effect::Run(_) => step.hides_writes() && !is_outsider(step),
-            // It follows the step that names the file.
-            Effect::RunFile => !is_after_outsider,
-            Effect::UnreadScript { .. } | Effect::Act(Act::Unreadable, _) => true,
-            Effect::File(access, place) => {
-                *access != Access::Read && place.extent == Extent::Unknown
-            }
-            _ => false,
-        };
-        if is_unread {
-            return true;
-        }
-        is_after_outsider = is_outsider(step);
-    }
-    false
+    steps.iter().filter(|step| !step.is_of_outsider).any(|step| match &step.effect {
+        Effect::Run(_) => step.hides_writes() && !is_outsider(step),
+        // A project's own `./harness` is not the one that the tables know.
+        Effect::RunFile | Effect::UnreadScript { .. } | Effect::Act(Act::Unreadable, _) => true,
+        Effect::File(access, place) => *access != Access::Read && place.extent == Extent::Unknown,
+        _ => false,
+    })
 }
 
 fn program_of(step: &Step) -> Option<&String> {
@@ -130,17 +116,57 @@ impl Widener<'_> {
             Effect::DestroyRows { file, .. } => self.grant(folder_of(file), Rights::All),
             Effect::MakeFolder(path) => self.grant(nearest_folder(path), Rights::FoldersOnly),
             Effect::MakeCheckout(path) if files::entries(path).next().is_none() => self.make(path),
-            Effect::Git(site, _) => {
-                let Some(repo) = &site.repo else { return };
-                self.grant(&repo.common_dir, Rights::All);
-                if !self.has_unread_program {
-                    self.grant(&repo.root, Rights::All);
-                }
-            }
-            _ => {
+            Effect::Git(GitSite { repo: Some(repo), .. }, action) => self.add_git(repo, action),
+            Effect::Run(_) => {
                 if let Some(needs) = step.needs() {
                     self.add_needs(needs);
                 }
+                if step.hides_writes() && !is_outsider(step) {
+                    self.add_first_folders(program_of(step).map_or("", String::as_str));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn add_git(&mut self, repo: &Repo, action: &GitAction) {
+        self.grant(&repo.common_dir, Rights::All);
+        if !self.has_unread_program {
+            self.grant(&repo.root, Rights::All);
+        }
+        match action {
+            GitAction::RemoveWorktree { path, .. } => self.add_removal_of_folder(path),
+            GitAction::Push(push) if push.host.is_none() => {
+                let named = push.remote.as_deref();
+                for url in remote_urls(repo, named).iter().map(String::as_str).chain(named) {
+                    let place = repo.root.join(url.trim_start_matches("file://"));
+                    for git_folder in [place.join(".git"), place] {
+                        if git_folder.join("objects").is_dir() {
+                            self.grant_if_present(&git_folder);
+                        }
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn add_removal_of_folder(&mut self, folder: &Path) {
+        self.grant(folder, Rights::All);
+        self.grant(folder_of(folder), Rights::RemoveFolders);
+    }
+
+    /// No rule can let a program write in any new folder but in none of the old ones beside it.
+    /// So the folder that it would most likely make is made for it, and removed if it stays empty.
+    fn add_first_folders(&mut self, program: &str) {
+        let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_".contains(letter);
+        if program.is_empty() || !program.chars().all(is_plain) {
+            return;
+        }
+        for base in self.standing.iter().filter(|entry| entry.rights == Rights::FoldersOnly) {
+            let folder = base.path.join(program);
+            if self.widening.new_folders.len() < MAX_FIRST_FOLDERS && !paths::exists(&folder) {
+                self.make(&folder);
             }
         }
     }
@@ -159,10 +185,7 @@ impl Widener<'_> {
         } else if !self.has_unread_program {
             self.grant(above, Rights::All);
         } else if paths::is_folder(path) && access != Access::Move {
-            self.grant(path, Rights::All);
-            if access.removes() {
-                self.grant(above, Rights::RemoveFolders);
-            }
+            self.add_removal_of_folder(path);
         } else if access.removes() || self.replaces_files {
             self.grant(above, Rights::All);
         } else if path.exists() {
@@ -263,6 +286,13 @@ impl Widener<'_> {
         let mut all = self.standing.iter().chain(&self.widening.writable);
         all.any(|entry| entry.rights == Rights::All && path.starts_with(&entry.path))
     }
+}
+
+/// Where the remote of this name is, or without a name each remote.
+fn remote_urls(repo: &Repo, name: Option<&str>) -> Vec<String> {
+    let start = name.map_or_else(|| "remote.".to_owned(), |name| format!("remote.{name}."));
+    let settings = repo.settings(r"^remote\..*\.(push)?url$").into_iter();
+    settings.filter(|(key, _)| key.starts_with(&start)).map(|(_, url)| url).collect()
 }
 
 /// `path` if it is a folder, or else the deepest folder above it that exists.

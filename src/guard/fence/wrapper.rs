@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 
 use super::booth::Booth;
@@ -20,7 +21,7 @@ use crate::base::record::Record;
 use crate::effects::secrets::Known;
 use crate::guard::mask::{Masker, relay};
 use crate::hosts::Host;
-use crate::world::{Environment, World, paths};
+use crate::world::{Environment, Rights, World, Writable, paths};
 
 /// Runs `shell`, which the host started to run `script`. No fault of ours keeps it from running.
 pub fn run(host: &'static Host, mut shell: Command, script: &str) -> io::Result<ExitStatus> {
@@ -33,12 +34,13 @@ pub fn run(host: &'static Host, mut shell: Command, script: &str) -> io::Result<
     if let Some(spare) = &ticket.spare_temporary
         && spare.parent() == Some(&paths::real(&env.temporary()))
     {
-        shell.env("TMPDIR", spare);
+        shell.env("TMPDIR", spare).env("TMPPREFIX", spare.join("zsh"));
     }
     // Once the fence stands, they could not be made.
     let receipts: Vec<File> = tickets.iter().filter_map(blank_receipt).collect();
+    let report = host.shell_route.as_ref().and_then(|route| (route.report_file)(script));
     let protection = Protection {
-        fence: fence_in(ticket, &env, &mut shell),
+        fence: fence_in(ticket, report, &env, &mut shell),
         mask: if ticket.wants_mask { State::Live } else { State::Off(TURNED_OFF.to_owned()) },
     };
     let line = protection.to_line().logged().unwrap_or_default();
@@ -71,7 +73,12 @@ fn blank_receipt(ticket: &Ticket) -> Option<File> {
     None
 }
 
-fn fence_in(ticket: &Ticket, env: &Environment, shell: &mut Command) -> State {
+fn fence_in(
+    ticket: &Ticket,
+    report: Option<PathBuf>,
+    env: &Environment,
+    shell: &mut Command,
+) -> State {
     if !ticket.wants_fence {
         return State::Off(TURNED_OFF.to_owned());
     }
@@ -83,5 +90,13 @@ fn fence_in(ticket: &Ticket, env: &Environment, shell: &mut Command) -> State {
         fs_err::create_dir_all(folder).logged();
     }
     daemons::keep_gradle_apart(&ticket.root.to_string_lossy(), env, shell);
-    raise(&[ticket.writable.as_slice(), &widening.writable].concat(), shell)
+    let mut writable = [ticket.writable.as_slice(), &widening.writable].concat();
+    // The host's script must be able to write it, even where its folder takes no new files.
+    if let Some(path) = report
+        && ticket.spare_temporary.is_some()
+        && File::create_new(&path).is_ok()
+    {
+        writable.push(Writable { path: paths::real(&path), rights: Rights::All });
+    }
+    raise(&writable, shell)
 }
