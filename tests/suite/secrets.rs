@@ -159,6 +159,8 @@ fn only_plain_settings_are_appended_without_a_question() {
 fn an_unmasked_search_stops_only_if_it_would_print_a_secret() {
     let sandbox = project();
     sandbox.write("apps/api/.env", format!("MAIL_TOKEN={KEY}\n"));
+    sandbox.write("android/debug.keystore", b"\xfe\xed\xfe\xed\0");
+    sandbox.sh("ln -s gone android/.env");
     let hits = [
         "grep -rn API_KEY .",
         "grep -r MAIL_ apps | head",
@@ -184,7 +186,7 @@ fn an_unmasked_search_stops_only_if_it_would_print_a_secret() {
         // The forms that the refusal gives.
         "grep -rn API_KEY . --exclude=.env",
         "rg -uu API_KEY -g '!.env'",
-        "find . -type f ! -name .env -exec cat {} +",
+        "find apps src -type f ! -name .env -exec cat {} +",
     ];
     check(&sandbox, "secret-read", &hits, &misses);
     contains(sandbox.claude().shell("grep -r API_KEY .").refused(), "--exclude=.env");

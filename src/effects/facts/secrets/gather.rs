@@ -14,7 +14,7 @@ use crate::hosts::event::ToolCall;
 use crate::world::World;
 
 /// The facts about secrets of each step that has any, by its position. `files` has the facts of the
-/// steps on files. Where the output `is_masked`, a search needs no look.
+/// steps on files. Where the output `is_masked`, a search of the project needs no look.
 pub fn gather(
     call: &ToolCall,
     steps: &[Step],
@@ -29,10 +29,12 @@ pub fn gather(
         let facts = match (&step.effect, &step.content) {
             (Effect::File(Access::Read, place), Content::Shown(view)) => {
                 let reading = Reading { place, view, preceding, world };
+                // The mask knows the values of this project alone.
+                let is_covered = is_masked && place.path.starts_with(world.root());
                 match &view.tree {
                     _ if files[&index].is_secret => reading.of_secret_place(),
                     // A script has its own use for what it finds.
-                    Some(tree) if !is_masked && step.origin.is_none() => reading.of_search(tree),
+                    Some(tree) if !is_covered && step.origin.is_none() => reading.of_search(tree),
                     _ => continue,
                 }
             }

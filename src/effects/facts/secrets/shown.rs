@@ -26,7 +26,7 @@ impl Reading<'_> {
     /// The facts of a read of a place that is secret by its name.
     pub fn of_secret_place(&self) -> SecretFacts {
         let shows_secret = match self.place.extent {
-            Extent::Exact => self.shows_secret_of(&self.place.path, self.preceding),
+            Extent::Exact => self.shows_secret_of(&self.place.path),
             Extent::Below => self.shows_secret_below(),
             Extent::Unknown => self.shows_unknown_values(),
         };
@@ -40,13 +40,20 @@ impl Reading<'_> {
             return facts;
         }
         let mut found = search::secret_files(&self.place.path, tree, self.world);
-        // Any program may make a secret file, but a search after a build is ordinary work.
-        found.files.retain(|file| self.shows_secret_of(file, &[]));
+        found.files.retain(|file| self.finds_secret_in(file));
         facts.found = search::not_ignored(found.files, &self.place.path, tree);
         if found.is_unfinished && self.looks_for_secrets() {
             facts.doubt = Some("it has too many files to look through".to_owned());
         }
         facts
+    }
+
+    /// A file that is only passed on the way is taken as it is now, and a key store as text.
+    fn finds_secret_in(&self, file: &Path) -> bool {
+        match files::read_bounded(file, MAX_BYTES) {
+            Ok(bytes) => self.shows_secret_in(file, &String::from_utf8_lossy(&bytes)),
+            Err(_) => file.is_file() && self.looks_for_secrets(),
+        }
     }
 
     fn looks_for_secrets(&self) -> bool {
@@ -71,34 +78,37 @@ impl Reading<'_> {
         if (found.files.is_empty() || found.is_unfinished) && self.shows_unknown_values() {
             return true;
         }
-        found.files.iter().any(|file| self.shows_secret_of(file, self.preceding))
+        found.files.iter().any(|file| self.shows_secret_of(file))
     }
 
     fn shows_unknown_values(&self) -> bool {
         Excerpt::of_unknown_variables().shows_secret(&self.view.filters)
     }
 
-    fn shows_secret_of(&self, file: &Path, preceding: &[Step]) -> bool {
-        let filters = &self.view.filters;
-        let appended = appended_text(file, preceding);
+    fn shows_secret_of(&self, file: &Path) -> bool {
+        let appended = appended_text(file, self.preceding);
         let mut text = match files::read_text(file, MAX_BYTES) {
             Ok(text) => text,
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 return self.shows_unknown_values();
             }
-            Err(_) => return !filters.contains(&Filter::Nothing),
+            Err(_) => return !self.view.filters.contains(&Filter::Nothing),
         };
         match appended {
             Some(appended) => text += &appended,
             None if self.shows_unknown_values() => return true,
             None => {}
         }
-        let parts = secrets::secret_parts(file, &text);
+        self.shows_secret_in(file, &text)
+    }
+
+    fn shows_secret_in(&self, file: &Path, text: &str) -> bool {
+        let parts = secrets::secret_parts(file, text);
         if !parts.is_empty() && file == self.place.path && self.asks_for_secret() {
             return true;
         }
         let label = Path::new(".").join(file.strip_prefix(&self.world.cwd).unwrap_or(file));
-        Excerpt::new(&label.to_string_lossy(), &text, &parts).shows_secret(filters)
+        Excerpt::new(&label.to_string_lossy(), text, &parts).shows_secret(&self.view.filters)
     }
 }
 
