@@ -64,13 +64,13 @@ impl Guard {
             return widened.assess_for(session, call, checks);
         }
         steps.retain(|step| !scripts::is_approved(&self.world, step));
-        let mut facts = Facts::gather(call, &steps, &self.world, false);
-        facts.custodies =
-            undo::custodies(&steps, &facts.losses, &self.world, self.config.undo, session);
         let protection = match (session, &call.action) {
             (Some(session), Action::Shell(_)) => self.protection(session),
             _ => Protection::default(),
         };
+        let mut facts = Facts::gather(call, &steps, &self.world, protection.mask.is_live());
+        facts.custodies =
+            undo::custodies(&steps, &facts.losses, &self.world, self.config.undo, session);
         let case = Case {
             tool: &call.tool,
             command: match &call.action {

@@ -22,11 +22,7 @@ pub fn judge(case: Case, effect: &Effect, facts: &SecretFacts, findings: &mut Fi
             );
             findings.add(&rules::PLACEHOLDER, harm);
         }
-        _ => {
-            if let Some(reason) = &facts.doubt {
-                findings.add(&rules::LEAK_SECRET, format!("may commit a secret: {reason}"));
-            }
-        }
+        _ => {}
     }
     for leak in &facts.leaks {
         if case.config.allows_secret(&leak.file, &project.root) {

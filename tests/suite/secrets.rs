@@ -1,5 +1,8 @@
 //! Secrets judged by content: what a call would show, write or commit. All values are made up.
 
+use harness::effects::analyse;
+use harness::effects::facts::Facts;
+use harness::hosts::event::ToolCall;
 use serde_json::json;
 
 use crate::commands::{findings, guard};
@@ -196,6 +199,20 @@ fn an_unmasked_search_stops_only_if_it_would_print_a_secret() {
     sandbox.write(".gitignore", "");
     contains(grep("content").refused(), "would print a secret of .env");
     grep("files_with_matches").passes();
+}
+
+#[test]
+fn the_mask_covers_a_search_of_the_project_alone() {
+    let sandbox = project();
+    sandbox.write("../other/.env", "API_KEY=another-made-up-value\n");
+    let world = guard(&sandbox).world;
+    let finds_secret_despite_mask = |command| {
+        let call = ToolCall::shell(command);
+        let facts = Facts::gather(&call, &analyse(&call.action, &world), &world, true);
+        facts.secrets.values().any(|facts| !facts.found.is_empty())
+    };
+    assert!(!finds_secret_despite_mask("grep -r API_KEY ."));
+    assert!(finds_secret_despite_mask("grep -r API_KEY ../other"));
 }
 
 #[test]

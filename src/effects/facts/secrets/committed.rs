@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::scanner::Scanner;
 use super::types::SecretFacts;
-use crate::effects::loss::known;
+use crate::base::diagnostics::Logged;
 use crate::effects::patch::added_text;
 use crate::effects::{Effect, Files, GitAction, GitSite, Step, Taking, UNKNOWN_TEXT};
 use crate::world::git::Look;
@@ -25,10 +25,10 @@ pub fn facts(site: &GitSite, steps: &[Step], scanner: &Scanner) -> SecretFacts {
     {
         return facts;
     }
-    match known(add_leaks(repo, steps, scanner, &mut facts)) {
-        Ok(()) => facts,
-        Err(reason) => SecretFacts { doubt: Some(reason), ..facts },
-    }
+    // A git that cannot read the index cannot commit either, and one that is too slow is reported
+    // for the whole call.
+    add_leaks(repo, steps, scanner, &mut facts).logged();
+    facts
 }
 
 fn add_leaks(

@@ -12,7 +12,7 @@ pub struct SecretFacts {
     /// The step would put a placeholder where its file has a real value.
     pub loses_value: bool,
     pub leaks: Vec<Leak>,
-    /// Why it is not known whether the step shows or commits a secret.
+    /// Why it is not known whether a search would print a secret.
     pub doubt: Option<String>,
 }
 
