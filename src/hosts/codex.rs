@@ -79,6 +79,7 @@ pub const HOST: Host = Host {
             file: CONFIG,
             table: &["shell_environment_policy", "set"],
         }),
+        start_up_folders: &["shell_snapshots"],
         call_sign: CallSign::Variable("CODEX_TOOL_CALL_ID"),
         // It applies a patch in a command by itself.
         may_end_without_shell: |call| call.input.contains("*** Begin Patch"),

@@ -11,6 +11,8 @@ use crate::world::Environment;
 /// start-up files that `variables` names.
 pub struct ShellRoute {
     pub variables: Option<ShellVariables>,
+    /// Where in the user's folder the host writes what its shells run first.
+    pub start_up_folders: &'static [&'static str],
     pub call_sign: CallSign,
     /// Whether no shell need have started by the time at which the host reports the call's end.
     pub may_end_without_shell: fn(&ToolCall) -> bool,

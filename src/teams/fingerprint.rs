@@ -33,7 +33,7 @@ const SENSITIVE: [&str; 13] = [
 ];
 /// What those programs rewrite in ordinary use.
 const OFTEN_REWRITTEN: &str =
-    "logs virtenv cache random_seed trustdb.gpg *.lock .#lk* access_tokens.db";
+    "logs virtenv cache random_seed trustdb.gpg *.lock .#lk* access_tokens.db known_hosts";
 /// A larger file is known by the time of its last change, which no program can set.
 const MAX_HASHED_BYTES: u64 = 1 << 20;
 

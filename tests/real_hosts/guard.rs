@@ -211,6 +211,8 @@ fn no_route_of_the_agents_own_approves() {
                 shell_words::join(codex_provider(&url))
             ),
         };
+        // The fence would stop a nested host before it could try.
+        sandbox.turn_fence_off();
         // The analysis does not read Makefiles, so these reach the binary.
         let forged = format!("harness hook prompt --host {host} < forged.json");
         sandbox.write(

@@ -141,9 +141,14 @@ fn a_queue_lands_one_feature_with_workers_on_both_hosts_and_parks_the_other() {
 }
 
 #[test]
-fn an_opaque_program_that_writes_outside_its_worktree_stops_the_run() {
-    for (host, permissions) in [("claude", "shell"), ("codex", "full")] {
+fn an_opaque_program_that_writes_outside_its_worktree_is_fenced_in_or_stops_the_run() {
+    let hosts = [("claude", "shell"), ("codex", "full")];
+    let cases = hosts.into_iter().flat_map(|host| [(host, true), (host, false)]);
+    for ((host, permissions), is_fenced) in cases {
         let sandbox = staffed();
+        if !is_fenced {
+            sandbox.turn_fence_off();
+        }
         sandbox.write("Makefile", "all:\n\techo canary > ../../escaped.txt\n");
         sandbox.sh("git add -A; git commit -qm make");
         sandbox.write("../tasks.md", "a: build it\n");
@@ -157,7 +162,13 @@ fn an_opaque_program_that_writes_outside_its_worktree_stops_the_run() {
             "--permissions",
             permissions,
         ];
-        let (answer, _) = lead(&sandbox, &args, vec![job("implementer", [shell("make")], "Done.")]);
+        let work = job("implementer", [shell("make")], "Done.");
+        let (answer, shown) = lead(&sandbox, &args, vec![work]);
+        if is_fenced {
+            contains(format!("{shown:?}"), "Permission denied");
+            assert!(!sandbox.has("escaped.txt"), "{answer:?}");
+            continue;
+        }
         assert_eq!(answer.status, 2, "{answer:?}");
         contains(answer.stdout, "worktree-escape: did you change escaped.txt?");
     }

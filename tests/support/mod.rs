@@ -226,6 +226,11 @@ impl Sandbox {
         );
     }
 
+    /// For a test of what holds where there is no fence.
+    pub fn turn_fence_off(&self) {
+        self.write("../../.config/harness/harness.toml", "fence.enabled = false\n");
+    }
+
     /// The step that only the person can take for Codex.
     pub fn trust_project(&self) {
         let config = self.home.join(".codex/config.toml");

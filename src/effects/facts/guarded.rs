@@ -160,6 +160,11 @@ pub fn guarded_files(world: &World) -> Vec<GuardedFile> {
     for folder in state {
         add(paths::real(&folder), Purpose::State);
     }
+    for host in hosts::ALL {
+        for name in host.shell_route.iter().flat_map(|route| route.start_up_folders) {
+            add(paths::real(&host.user_folder(&world.env).join(name)), Purpose::State);
+        }
+    }
     if let Some(binary) = world.binary() {
         add(binary, Purpose::Binary);
     }

@@ -44,6 +44,8 @@ pub enum Rights {
 
 /// A listing collects what is writable, and keeps clear of what is protected.
 struct Listing {
+    /// Its links are resolved, and need not be looked at again for each path below it.
+    home: PathBuf,
     /// The home directory, and the guard's and the hosts' own files. Nothing may be written there.
     sealed: Vec<PathBuf>,
     /// The repository's checkouts that are not this session's.
@@ -134,7 +136,7 @@ impl Boundary {
         sealed.extend(own.iter().chain(hosts).map(|folder| paths::real(folder)));
         let mut checkouts: Vec<PathBuf> = self.repo.iter().flat_map(Repo::checkouts).collect();
         checkouts.retain(|checkout| !self.worktrees.contains(checkout));
-        Listing { sealed, checkouts, list: Vec::new() }
+        Listing { home: self.home.clone(), sealed, checkouts, list: Vec::new() }
     }
 
     fn system_scratch(&self) -> Vec<PathBuf> {
@@ -200,9 +202,16 @@ impl Listing {
 
     /// Grants `path` if it exists, but for what is protected below it.
     fn add(&mut self, path: &Path, rights: Rights) {
-        if path.exists() {
-            self.add_resolved(&paths::real(path), rights);
+        if !path.exists() {
+            return;
         }
+        let real = match path.strip_prefix(&self.home).ok().and_then(Path::to_str) {
+            Some(inside) if !inside.is_empty() && !inside.contains("..") => {
+                paths::real_below(&self.home, inside)
+            }
+            _ => paths::real(path),
+        };
+        self.add_resolved(&real, rights);
     }
 
     fn add_resolved(&mut self, path: &Path, rights: Rights) {
