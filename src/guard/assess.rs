@@ -1,14 +1,18 @@
 //! The one path from a tool call to a verdict. The hook, `explain` and `replay` share it.
 
+use std::sync::{Arc, OnceLock};
+
 use super::assessment::Assessment;
 use super::check::Check;
 use super::fence::{self, Protection};
 use super::grants::{Grants, Scope, Subject};
 use super::{scripts, undo};
 use crate::base::id::SessionId;
+use crate::base::masking::Masker;
 use crate::base::text::one_line;
 use crate::config::{Config, CustomRule};
 use crate::effects::facts::Facts;
+use crate::effects::secrets::Known;
 use crate::effects::{self, Effect, GitAction, Step};
 use crate::hosts::event::{Action, ToolCall};
 use crate::hosts::{self, Host};
@@ -20,6 +24,7 @@ pub struct Guard {
     pub host: &'static Host,
     pub world: World,
     pub config: Config,
+    masker: OnceLock<Arc<Masker>>,
 }
 
 impl Guard {
@@ -39,7 +44,12 @@ impl Guard {
         for grant in Grants::of(&world).list(Scope::Always).grants {
             grant.apply(&mut world);
         }
-        Self { host, config, world }
+        Self { host, config, world, masker: OnceLock::new() }
+    }
+
+    /// The masker for the secrets of this place. They are read when it is first asked for.
+    pub fn masker(&self) -> &Arc<Masker> {
+        self.masker.get_or_init(|| Arc::new(Masker::new(&Known::load(&self.world))))
     }
 
     /// How the fence and the mask stand for the shell commands of a session on this host.
@@ -92,7 +102,10 @@ impl Guard {
         if confinement::is_overdue() {
             findings.add(&rules::UNREADABLE, "could not be checked in time");
         }
-        let findings = findings.into_list();
+        let mut findings = findings.into_list();
+        for finding in &mut findings {
+            finding.harm = self.masker().mask(&finding.harm).into_owned();
+        }
         Assessment { steps, facts, findings }
     }
 

@@ -12,16 +12,17 @@ use serde::{Deserialize, Serialize};
 use super::grants::{self, Grants, Scope};
 use crate::base::diagnostics::Logged;
 use crate::base::id::new_id;
+use crate::base::masking::Masker;
 use crate::base::record::Record;
 use crate::base::text::{one_line, sha256_hex};
 use crate::base::{files, time};
-use crate::effects::secrets;
 use crate::hosts::event::{Action, ToolCall};
 use crate::policy::{Finding, Remedy, rules};
 use crate::world::spool::Spool;
 use crate::world::{Process, World};
 
 /// People leave agents running, so a request waits long. A grant is meant for the next few minutes.
+const MAX_CALL_BYTES: usize = 400;
 const REQUEST_LIFE: u64 = time::DAY;
 const GRANT_LIFE: u64 = time::HOUR;
 const MAX_WAITING: usize = 200;
@@ -111,6 +112,8 @@ pub struct Subject<'a> {
     pub session: &'a str,
     pub cwd: &'a Path,
     pub call: &'a ToolCall,
+    /// Keeps secrets out of the request.
+    pub masker: &'a Masker,
     /// The id of a call that this one may only repeat.
     pub repeats: Option<&'a str>,
     pub findings: Vec<&'a Finding>,
@@ -141,11 +144,11 @@ impl Subject<'_> {
 }
 
 /// A call in one line that is safe to store.
-pub fn describe(call: &ToolCall) -> String {
+pub fn describe(call: &ToolCall, masker: &Masker) -> String {
     match &call.action {
-        Action::Shell(command) => secrets::redacted(command),
+        Action::Shell(command) => one_line(&masker.mask(command), MAX_CALL_BYTES),
         Action::Read(path) | Action::Write(path) | Action::Edit(path) | Action::Delete(path) => {
-            one_line(&format!("{} {path}", call.tool), 400)
+            one_line(&format!("{} {}", call.tool, masker.mask(path)), MAX_CALL_BYTES)
         }
         _ => one_line(&call.tool, 100),
     }
@@ -222,7 +225,7 @@ impl Approvals {
             host: subject.host.to_owned(),
             session: subject.session.to_owned(),
             cwd: subject.cwd.to_string_lossy().into_owned(),
-            call: describe(subject.call),
+            call: describe(subject.call, subject.masker),
             reasons: subject.reasons(),
             is_floor_stop: subject.findings.iter().any(|finding| rules::is_floor(&finding.rule)),
             hosts: hosts.collect(),

@@ -11,10 +11,11 @@ use serde::Serialize;
 
 use crate::base::files;
 use crate::base::id::RuleId;
-use crate::base::masking::masked;
+use crate::base::masking::{Masker, masked};
 use crate::guard::Guard;
 use crate::guard::consent::describe;
 use crate::hosts::MAX_PAYLOAD_BYTES;
+use crate::hosts::event::ToolCall;
 use crate::hosts::transcripts::{PastCall, Reader};
 use crate::policy::{Finding, Remedy, Verdict};
 use crate::world::{Environment, Whereabouts, World};
@@ -67,8 +68,10 @@ fn as_lines<S: serde::Serializer>(
 }
 
 /// A masked line of settings would quiet nothing, so one with a secret is left out.
-fn is_safe_to_show(remedy: &Remedy) -> bool {
-    Remedy::lines(&BTreeSet::from([remedy.clone()])).iter().all(|line| masked(line) == *line)
+fn is_safe_to_show(remedy: &Remedy, masker: &Masker) -> bool {
+    Remedy::lines(&BTreeSet::from([remedy.clone()]))
+        .iter()
+        .all(|line| masker.mask_for_record(line) == *line)
 }
 
 /// The transcripts at or below a path. A folder that cannot be listed is given too, to be reported.
@@ -154,7 +157,7 @@ fn read(
 
 fn judge(batches: impl Iterator<Item = Vec<PastCall>>, env: &Environment, report: &Mutex<Report>) {
     let mut current: Option<(Whereabouts, Guard)> = None;
-    let mut verdicts = HashMap::<u64, Vec<Finding>>::new();
+    let mut verdicts = HashMap::<u64, Judged>::new();
     let hasher = RandomState::new();
     for past in batches.flatten() {
         if verdicts.len() > REMEMBERED {
@@ -162,7 +165,7 @@ fn judge(batches: impl Iterator<Item = Vec<PastCall>>, env: &Environment, report
         }
         let key =
             hasher.hash_one((past.host.id, &past.whereabouts, &past.call.tool, &past.call.action));
-        let findings = verdicts.entry(key).or_insert_with(|| {
+        let judged = verdicts.entry(key).or_insert_with(|| {
             current.take_if(|(whereabouts, guard)| {
                 *whereabouts != past.whereabouts || guard.host.id != past.host.id
             });
@@ -172,21 +175,35 @@ fn judge(batches: impl Iterator<Item = Vec<PastCall>>, env: &Environment, report
                     Guard::new(past.host, World::new(env.clone(), &past.whereabouts)),
                 )
             });
-            guard
-                .assess(&past.call, &mut [])
-                .findings
-                .into_iter()
-                .filter(|finding| finding.verdict >= Verdict::Ask)
-                .collect()
+            Judged::by(guard, &past.call)
         });
         if let Ok(mut report) = report.lock() {
-            report.add(&past, findings);
+            report.add(judged);
         }
     }
 }
 
+/// What would stop a call today, without any secret.
+struct Judged {
+    /// Empty if nothing would.
+    call: String,
+    findings: Vec<Finding>,
+}
+
+impl Judged {
+    fn by(guard: &Guard, call: &ToolCall) -> Self {
+        let mut findings = guard.assess(call, &mut []).findings;
+        findings.retain(|finding| finding.verdict >= Verdict::Ask);
+        for finding in &mut findings {
+            finding.remedy.take_if(|remedy| !is_safe_to_show(remedy, guard.masker()));
+        }
+        let call = if findings.is_empty() { String::new() } else { describe(call, guard.masker()) };
+        Self { call, findings }
+    }
+}
+
 impl Report {
-    fn add(&mut self, past: &PastCall, findings: &[Finding]) {
+    fn add(&mut self, Judged { call, findings }: &Judged) {
         self.calls += 1;
         if !findings.is_empty() {
             self.stopped += 1;
@@ -200,20 +217,20 @@ impl Report {
                 quiet_with: BTreeSet::new(),
             });
             if group.quiet_with.len() < MAX_REMEDIES {
-                group.quiet_with.extend(finding.remedy.clone().filter(is_safe_to_show));
+                group.quiet_with.extend(finding.remedy.clone());
             }
             if counted.insert(&finding.rule) {
-                group.count_call(past, finding);
+                group.count_call(call, finding);
             }
         }
     }
 }
 
 impl Group {
-    fn count_call(&mut self, past: &PastCall, finding: &Finding) {
+    fn count_call(&mut self, call: &str, finding: &Finding) {
         self.count += 1;
         if self.examples.len() < MAX_EXAMPLES {
-            let example = Example { call: describe(&past.call), harm: masked(&finding.harm) };
+            let example = Example { call: call.to_owned(), harm: masked(&finding.harm) };
             if !self.examples.contains(&example) {
                 self.examples.push(example);
             }

@@ -1,7 +1,7 @@
 //! Picks the handler for an event.
 
 use super::context::Hook;
-use super::{fence, folders, lifecycle, post_tool, pre_tool, prompt, sandboxed_undo, subagents};
+use super::{fence, folders, lifecycle, masking, post_tool, pre_tool, prompt, sandboxed_undo, subagents};
 use crate::base::diagnostics::Logged;
 use crate::base::panics::failing_open;
 use crate::guard::SELF_TEST_SESSION;
@@ -73,7 +73,7 @@ fn handle(hook: &Hook) -> Reply {
             .map_or(Reply::Pass, |notice| Reply::Announce { note: String::new(), notice }),
         EventKind::Other => Reply::Pass,
     };
-    sandboxed_undo::tell(undone, reply)
+    masking::apply(hook, sandboxed_undo::tell(undone, reply))
 }
 
 /// A call whose end the host has not reported is over when its turn is.

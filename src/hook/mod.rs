@@ -12,6 +12,7 @@ mod fence;
 mod folders;
 mod leases;
 mod lifecycle;
+mod masking;
 mod messages;
 mod nudge;
 mod outcome;

@@ -164,6 +164,7 @@ impl<'a> JudgedCall<'a> {
             session: self.ruling.worker_session.as_deref().unwrap_or(self.hook.session()),
             cwd: &self.hook.guard.world.cwd,
             call: self.call,
+            masker: self.hook.guard.masker(),
             repeats: self.repeated_call(),
             findings: self.assessment.decisive(),
         }

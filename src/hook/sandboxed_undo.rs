@@ -28,6 +28,6 @@ pub fn tell(answer: Option<String>, reply: Reply) -> Reply {
         Reply::Announce { note, notice } => {
             Reply::Announce { note: format!("{answer}\n{note}"), notice }
         }
-        Reply::Ask(_) | Reply::Fault(_) => reply,
+        Reply::Ask(_) | Reply::Fault(_) | Reply::Replace { .. } => reply,
     }
 }

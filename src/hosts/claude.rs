@@ -91,6 +91,7 @@ pub const HOST: Host = Host {
         started_in,
         occurrence_keys: &[],
         reports_tool_folder: true,
+        replaceable_result: Some("tool_response"),
         write: common::write_reply,
         shell_payload: common::shell_payload,
     },

@@ -96,6 +96,7 @@ pub const HOST: Host = Host {
         occurrence_keys: &[],
         // The payload's `cwd` is already the command's folder.
         reports_tool_folder: false,
+        replaceable_result: None,
         write: common::write_reply,
         shell_payload: common::shell_payload,
     },

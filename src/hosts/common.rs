@@ -95,6 +95,13 @@ pub fn write_reply(event: EventName, reply: &Reply) -> Option<Value> {
             let answer = context(name, note);
             return Some(json!({"hookSpecificOutput": answer, "systemMessage": notice}));
         }
+        Reply::Replace { result, note } => {
+            let mut answer = json!({"hookEventName": name, "updatedToolOutput": result});
+            if let Some(note) = note {
+                answer["additionalContext"] = json!(note);
+            }
+            answer
+        }
         Reply::Pass | Reply::Fault(_) => return None,
     };
     Some(json!({"hookSpecificOutput": answer}))

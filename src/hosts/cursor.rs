@@ -95,6 +95,7 @@ pub const HOST: Host = Host {
             "prompt",
         ],
         reports_tool_folder: true,
+        replaceable_result: None,
         write: write_reply,
         shell_payload,
     },

@@ -51,7 +51,12 @@ pub fn decode(bytes: &[u8], command: &HookCommand, env: &Environment) -> Decoded
     let name = event_name(&payload, command.expected());
     let event = command.ensure_handles(name).and_then(|()| {
         let started_in = (host.protocol.started_in)(&fields, env)?;
-        event(host, name, payload, started_in)
+        let mut event = event(host, name, payload, started_in)?;
+        if let EventKind::PostTool(call) = &mut event.kind {
+            let result = host.protocol.replaceable_result.and_then(|key| fields.json(key));
+            call.result = result.map(str::to_owned);
+        }
+        Ok(event)
     });
     Decoded { host, name, event, occurrence: occurrence(host, name, &fields) }
 }

@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+use serde_json::Value;
+
+use crate::base::diagnostics::Logged;
 use crate::base::id::SessionId;
 use crate::world::Whereabouts;
 
@@ -78,6 +81,8 @@ pub struct ToolCall {
     pub repeats: Option<String>,
     /// For how long it has run, where the host says so afterwards.
     pub seconds: Option<u64>,
+    /// The JSON of its result, where the host lets the hook replace that.
+    pub result: Option<String>,
 }
 
 /// An MCP tool is named by its server, and by its own name there.
@@ -176,7 +181,13 @@ impl ToolCall {
             id: None,
             repeats: None,
             seconds: None,
+            result: None,
         }
+    }
+
+    /// Its result, where the host lets the hook replace that.
+    pub fn parsed_result(&self) -> Option<Value> {
+        serde_json::from_str(self.result.as_ref()?).logged()
     }
 }
 
@@ -197,4 +208,20 @@ pub enum Reply {
     Block(String),
     /// The hook could not handle an event that it must not hold up. The host shows the failure.
     Fault(String),
+    /// The model reads `result` in place of what the tool gave, and then `note`.
+    Replace {
+        result: Value,
+        note: Option<String>,
+    },
+}
+
+impl Reply {
+    /// What it has for the model to read after a call.
+    pub fn into_note(self) -> Option<String> {
+        match self {
+            Self::Note(note) | Self::Block(note) | Self::Announce { note, .. } => Some(note),
+            Self::Replace { note, .. } => note,
+            Self::Pass | Self::Ask(_) | Self::Fault(_) => None,
+        }
+    }
 }

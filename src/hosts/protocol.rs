@@ -22,6 +22,8 @@ pub struct Protocol {
     pub occurrence_keys: &'static [&'static str],
     /// Whether a command runs in the folder that the tool's input names, as the hook sees it.
     pub reports_tool_folder: bool,
+    /// The field that holds a tool's result, if the host lets the hook replace that.
+    pub replaceable_result: Option<&'static str>,
     /// What to print for a reply. `None` prints nothing.
     pub write: fn(EventName, &Reply) -> Option<Value>,
     /// What it would send before running a shell command.

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use super::case::Case;
 use super::findings::Findings;
 use super::{acts, rules};
+use crate::base::text::one_line;
 use crate::base::text::{counted, first_few};
 use crate::effects::facts::{Custody, GitFacts};
 use crate::effects::loss::{Known, Loss, LostRef, PushPlan, RefKind, Update};
-use crate::effects::{Act, GitAction, Push, UNKNOWN_TEXT, secrets};
+use crate::effects::{Act, GitAction, Push, UNKNOWN_TEXT};
 use crate::world::Zone;
 
 /// A git step is what one git command does, with its facts.
@@ -202,7 +203,7 @@ fn harm_to_history(lost: &LostRef) -> Option<String> {
     let name = &lost.name;
     let commits = counted(lost.unique_commits, "commit");
     match lost.kind {
-        RefKind::Stash => Some(format!("drops the stash \"{}\"", secrets::redacted(name))),
+        RefKind::Stash => Some(format!("drops the stash \"{}\"", one_line(name, 200))),
         _ if lost.unique_commits == 0 => None,
         RefKind::DeletedBranch => {
             Some(format!("deletes the branch {name}, with {commits} that no other branch has"))

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -12,7 +13,7 @@ use super::keeper;
 use super::ledger::NO_EXIT_CODE;
 use super::team::Team;
 use crate::base::diagnostics::Logged;
-use crate::base::masking::masked;
+use crate::base::masking::Masker;
 use crate::base::subprocess::Subprocess;
 use crate::base::{files, time};
 use crate::hosts::agent_variables;
@@ -40,6 +41,7 @@ pub struct KeptProcess {
     keeper: Child,
     /// The path of its files, without their extensions.
     stem: PathBuf,
+    masker: Arc<Masker>,
     pub started: Instant,
 }
 
@@ -51,7 +53,7 @@ impl Team<'_> {
             .lock()?;
         for file in files::entries(&self.output_folder()) {
             if file.extension().is_some_and(|extension| extension == UNMASKED) {
-                store_masked(&file);
+                store_masked(&file, self.guard.masker());
             }
         }
         Ok(())
@@ -75,7 +77,12 @@ impl Team<'_> {
         command.stdin(Stdio::piped());
         command.stdout(create_output(&stem, STDOUT)?).stderr(create_output(&stem, STDERR)?);
         let keeper = Subprocess::new(command).spawn()?;
-        Ok(KeptProcess { keeper, stem, started: Instant::now() })
+        Ok(KeptProcess {
+            keeper,
+            stem,
+            masker: Arc::clone(self.guard.masker()),
+            started: Instant::now(),
+        })
     }
 
     /// Every keeper holds a share of this, so a new lead can wait for those of one that was killed.
@@ -109,12 +116,12 @@ impl KeptProcess {
 
     /// Its standard output, with secrets masked.
     pub fn stdout(&self) -> String {
-        read_masked(&unmasked_file(&self.stem, STDOUT))
+        read_masked(&unmasked_file(&self.stem, STDOUT), &self.masker)
     }
 
     /// Its standard error, with secrets masked.
     pub fn stderr(&self) -> String {
-        read_masked(&unmasked_file(&self.stem, STDERR))
+        read_masked(&unmasked_file(&self.stem, STDERR), &self.masker)
     }
 }
 
@@ -122,7 +129,7 @@ impl Drop for KeptProcess {
     fn drop(&mut self) {
         self.stop();
         for stream in [STDOUT, STDERR] {
-            store_masked(&unmasked_file(&self.stem, stream));
+            store_masked(&unmasked_file(&self.stem, stream), &self.masker);
         }
     }
 }
@@ -140,13 +147,13 @@ fn create_output(stem: &Path, stream: &str) -> std::io::Result<File> {
     files::open_private(&file, File::options().create(true).write(true).truncate(true))
 }
 
-fn read_masked(file: &Path) -> String {
+fn read_masked(file: &Path, masker: &Masker) -> String {
     let bytes = files::read_bounded(file, MAX_OUTPUT_BYTES).logged().unwrap_or_default();
-    masked(&String::from_utf8_lossy(&bytes))
+    masker.mask_for_record(&String::from_utf8_lossy(&bytes))
 }
 
 /// Output is kept only for people to read, so losing it stops no work.
-fn store_masked(file: &Path) {
-    files::replace(&file.with_extension(""), read_masked(file).as_bytes(), None).logged();
+fn store_masked(file: &Path, masker: &Masker) {
+    files::replace(&file.with_extension(""), read_masked(file, masker).as_bytes(), None).logged();
     fs_err::remove_file(file).logged();
 }

@@ -6,9 +6,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::labels;
 use super::placeholder::placeholder;
 use super::shapes::{Reading, SHAPES, Shape};
+use super::{labels, options};
 
 /// How many bytes make a key, and how many bits of each.
 const KEY_BYTES: usize = 3;
@@ -76,13 +76,9 @@ impl Masker {
         }
         for &(name, shape, beginnings) in SHAPES {
             for &text in beginnings {
-                // A beginning of two bytes has one key for each byte that may follow.
-                let open_bits = bits_missing_from_key(text.as_bytes());
-                for ending in 0..1 << open_bits {
-                    let key = key_of(text.as_bytes()) << open_bits | ending;
-                    let shape = Some(shape);
-                    patterns.push(Pattern { key, text: text.into(), name: name.into(), shape });
-                }
+                let key = key_of(text.as_bytes());
+                let shape = Some(shape);
+                patterns.push(Pattern { key, text: text.into(), name: name.into(), shape });
             }
         }
         patterns.sort_by_key(|pattern| pattern.key);
@@ -118,7 +114,7 @@ impl Masker {
 
     /// As `mask`, and without the values that only a label gives away.
     pub fn mask_for_record(&self, text: &str) -> String {
-        labels::mask(&self.mask(text))
+        labels::mask(&options::mask(&self.mask(text)))
     }
 
     /// Adds the secrets from the byte `from` on to `found`. Returns how far the text is settled.
@@ -203,7 +199,7 @@ impl Masker {
 
     /// The patterns whose key fits the beginning of a text.
     fn patterns_for(&self, text: &[u8]) -> &[Pattern] {
-        let open_bits = bits_missing_from_key(text);
+        let open_bits = KEY_BYTES.saturating_sub(text.len()) * BITS_OF_A_BYTE;
         let key = key_of(text);
         let first = self.patterns.partition_point(|pattern| pattern.key >> open_bits < key);
         let rest = &self.patterns[first..];
@@ -234,10 +230,6 @@ fn key_of(text: &[u8]) -> usize {
         key = key << BITS_OF_A_BYTE | (byte as usize % (1 << BITS_OF_A_BYTE));
     }
     key
-}
-
-fn bits_missing_from_key(text: &[u8]) -> usize {
-    KEY_BYTES.saturating_sub(text.len()) * BITS_OF_A_BYTE
 }
 
 /// Copies a text from the byte `from` on, with a placeholder for each secret that was found.

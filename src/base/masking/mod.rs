@@ -2,9 +2,12 @@
 
 mod labels;
 mod masker;
+mod options;
 mod placeholder;
 mod shapes;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 use std::sync::LazyLock;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use Shape::{Credentials, PrivateKey, SolidToken, Token, UrlPassword};
+use Shape::{Credentials, DottedToken, PrivateKey, SolidToken, Token, UrlPassword};
 
 /// How far a shape may reach. This bounds what a stream holds back.
 pub const LONGEST: usize = 16 << 10;
@@ -18,13 +18,16 @@ pub enum Shape {
     Token(usize),
     /// The beginning also begins ordinary names, so what follows must be in one piece.
     SolidToken,
+    /// Any JSON in Base64 begins so, and only a token has several parts.
+    DottedToken,
     /// What follows the scheme of an `Authorization` header.
     Credentials,
     UrlPassword,
     PrivateKey,
 }
 
-/// The name of each kind of secret, its shape, and the ways in which it begins.
+/// The name of each kind of secret, its shape, and the ways in which it begins. Each has
+/// three bytes or more.
 pub const SHAPES: &[(&str, Shape, &[&str])] = &[
     ("cloud-key", Token(16), &["AKIA", "ASIA", "ABIA", "ACCA", "LTAI"]),
     ("github-token", Token(20), &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"]),
@@ -42,8 +45,7 @@ pub const SHAPES: &[(&str, Shape, &[&str])] = &[
     ("api-key", Token(20), &["dop_v1_", "doo_v1_", "dor_v1_", "pscale_tkn_", "pscale_pw_"]),
     ("api-key", SolidToken, &["gsk_", "r8_", "xai-", "pplx-", "sbp_", "nfp_", "ntn_", "secret_"]),
     ("api-key", SolidToken, &["figd_", "pul-", "fo1_", "fm2_", "dapi", "key-", "ops_", "vcp_"]),
-    ("api-key", SolidToken, &["SK"]),
-    ("jwt", Token(20), &["eyJ"]),
+    ("jwt", DottedToken, &["eyJ"]),
     ("webhook", Token(20), &["hooks.slack.com/services/", "discord.com/api/webhooks/"]),
     ("private-key", Token(20), &["AGE-SECRET-KEY-"]),
     ("private-key", PrivateKey, &["BEGIN "]),
@@ -66,8 +68,10 @@ impl Shape {
             (UrlPassword, _) => true,
             (PrivateKey, _) => before.ends_with(b"--"),
             (_, [] | [.., b'\\', b'n' | b'r' | b't']) => true,
+            // Within Base64, such as a lock file's digests.
+            (SolidToken, [.., b'+' | b'/']) => false,
             // The end of a terminal's colour code.
-            (Token(_), [.., b'0'..=b'9' | b'[', b'm' | b'K']) => true,
+            (_, [.., b'0'..=b'9' | b'[', b'm' | b'K']) => true,
             (_, [.., last]) => !last.is_ascii_alphanumeric(),
         }
     }
@@ -76,7 +80,7 @@ impl Shape {
     pub fn read(self, text: &[u8], start: usize) -> Reading {
         let text = &text[..text.len().min(LONGEST)];
         let mut reading = match self {
-            Token(_) | SolidToken | Credentials => self.read_token(text, start),
+            Token(_) | SolidToken | DottedToken | Credentials => self.read_token(text, start),
             UrlPassword => read_login(text),
             PrivateKey => read_private_key(text, start),
         };
@@ -99,7 +103,9 @@ impl Shape {
             Credentials => (start, 12),
             _ => (0, SOLID),
         };
-        let is_secret = body >= fewest && looks_random(&rest[..body]);
+        let is_secret = body >= fewest
+            && looks_random(&rest[..body])
+            && (!matches!(self, DottedToken) || rest[..body].contains(&b'.'));
         Reading { secret: is_secret.then_some(first..start + body), is_open: length == rest.len() }
     }
 }

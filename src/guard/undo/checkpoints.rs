@@ -82,7 +82,7 @@ impl<'a> Checkpoints<'a> {
                 key: ticket.key.clone(),
                 session: self.actor.session.clone(),
                 turn: turn_of(&world.env, &self.actor.session),
-                command: describe(call),
+                command: describe(call, self.guard.masker()),
                 began: time::now(),
                 declared: relative(root, stake),
                 reaches_anything: stake.reaches_anything,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::formats::parse_file;
-use super::{judge, sources};
+use super::{home, judge, survey};
 use crate::base::diagnostics::Logged;
 use crate::base::files;
 use crate::base::masking::Secret;
@@ -20,13 +20,12 @@ pub struct Known(Vec<Secret>);
 impl Known {
     /// Reads the project's secret files, the usual credential files and the secret variables.
     pub fn load(world: &World) -> Self {
-        let mut files = sources::in_project(world);
+        let mut files = survey::secret_files(world);
         if !files.is_empty() {
             let config = Config::load(world, |_| true);
             files.retain(|file| !config.allows_secret(&paths::real(file), world.root()));
         }
-        files.extend(sources::at_home(world));
-        Self::from_sources(files, &world.env)
+        Self::from_sources(files.into_iter().chain(home::credential_files(world)), &world.env)
     }
 
     /// Reads these files, where they exist, and the secret variables of `env`.

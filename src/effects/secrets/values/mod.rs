@@ -1,9 +1,11 @@
 //! The values of secrets. They are read when they are needed, and never stored.
 
 mod formats;
+mod home;
 mod judge;
 mod known;
-mod sources;
+mod survey;
 
 pub use formats::{Entry, parse_file};
 pub use known::Known;
+pub use survey::renew_survey;
