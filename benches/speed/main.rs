@@ -8,6 +8,7 @@ mod support;
 
 mod everything;
 mod features;
+mod fence;
 mod git;
 mod guard;
 mod timing;
@@ -16,6 +17,7 @@ mod undo;
 const GROUPS: &[(&str, fn())] = &[
     ("events", guard::events),
     ("extremes", guard::extremes),
+    ("fence", fence::fence),
     ("undo", undo::undo),
     ("git", git::git),
     ("replay", guard::replay),

@@ -122,7 +122,12 @@ impl Guard {
             }
         }
         let world = widened?;
-        Some(Self { host: self.host, world, config: self.config.clone() })
+        Some(Self {
+            host: self.host,
+            world,
+            config: self.config.clone(),
+            masker: self.masker.clone(),
+        })
     }
 
     /// Each example of a user's rule that the rule does not treat as its author says.

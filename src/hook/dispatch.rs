@@ -1,7 +1,9 @@
 //! Picks the handler for an event.
 
 use super::context::Hook;
-use super::{fence, folders, lifecycle, masking, post_tool, pre_tool, prompt, sandboxed_undo, subagents};
+use super::{
+    fence, folders, lifecycle, masking, post_tool, pre_tool, prompt, sandboxed_undo, subagents,
+};
 use crate::base::diagnostics::Logged;
 use crate::base::panics::failing_open;
 use crate::guard::SELF_TEST_SESSION;

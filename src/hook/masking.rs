@@ -8,8 +8,9 @@ use super::context::Hook;
 use crate::base::diagnostics::Logged;
 use crate::base::panics::failing_open;
 use crate::effects::secrets;
+use crate::guard::fence;
 use crate::guard::mask::Masker;
-use crate::hosts::event::{EventKind, Reply, ToolCall};
+use crate::hosts::event::{Action, EventKind, Reply, ToolCall};
 
 /// Does the mask's part for an event, and adds it to the reply.
 pub fn apply(hook: &Hook, reply: Reply) -> Reply {
@@ -26,10 +27,21 @@ pub fn apply(hook: &Hook, reply: Reply) -> Reply {
     }
 }
 
-/// `None` if the result holds no secret.
+/// `None` if the result holds no secret, or is not for the hook to mask.
 fn masked_result(hook: &Hook, call: &ToolCall) -> Option<Value> {
+    let guard = &hook.guard;
+    if call.result.is_none() || !guard.config.wants_mask {
+        return None;
+    }
+    let has_passed_the_relay = matches!(call.action, Action::Shell(_))
+        && fence::protection(guard.host, &guard.world.env, &guard.config, hook.session())
+            .mask
+            .is_live();
+    if has_passed_the_relay {
+        return None;
+    }
     let mut result = call.parsed_result()?;
-    mask_json(&mut result, hook.guard.masker()).then_some(result)
+    mask_json(&mut result, guard.masker()).then_some(result)
 }
 
 /// Masks every text in a value, which keeps its shape. Says whether anything has changed.

@@ -4,6 +4,8 @@
 
 use std::sync::LazyLock;
 
+use harness::base::masking::{Masker, Secret, Stream};
+use harness::effects::secrets::parse_file;
 use harness::features::contract::backlog::{self, Project, Stage};
 use harness::features::contract::validate;
 use harness::features::plan::Plan;
@@ -41,6 +43,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
                 settings(host, text);
             }
         }
+        "mask" => mask(text),
         "documents" => documents(text),
         other => panic!("there is no target {other}"),
     }
@@ -53,6 +56,28 @@ fn judge(action: Action) {
             .iter()
             .all(|finding| !finding.harm.is_empty() && !finding.harm.contains(char::is_control))
     );
+}
+
+/// The text is both a secret file and the output. However it is split, it is masked alike.
+fn mask(text: &str) {
+    let values = parse_file(".env".as_ref(), text).into_iter().flat_map(|entry| entry.secrets);
+    let secrets = Vec::from_iter(values.map(|value| Secret { name: "K".to_owned(), value }));
+    let masker = Masker::new(&secrets);
+    let mut stream = Stream::new(&masker);
+    let mut streamed = Vec::new();
+    for piece in text.as_bytes().chunks(text.len() % 7 + 1) {
+        streamed.extend(stream.push(piece));
+    }
+    streamed.extend(stream.finish());
+    assert_eq!(streamed, masker.mask(text).as_bytes());
+    let mut between = text.to_owned();
+    for found in masker.find(text).into_iter().rev() {
+        between.replace_range(found.range, "\r");
+    }
+    for Secret { value, .. } in &secrets {
+        assert!(value.contains('\r') || !between.contains(value));
+    }
+    masker.mask_for_record(text);
 }
 
 fn plan(text: &str) {

@@ -12,6 +12,7 @@ mod boundary;
 mod feature;
 mod fence;
 mod guard;
+mod mask;
 mod model;
 mod sessions;
 mod team;

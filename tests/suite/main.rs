@@ -33,6 +33,7 @@ mod install_output;
 mod leases;
 mod limits;
 mod losses;
+mod mask;
 mod output;
 mod packages;
 mod peers;

@@ -139,6 +139,15 @@ impl Sandbox {
         run(self.command(BINARY).args(args), b"")
     }
 
+    /// A shell for `script` under the wrapper, as Codex would start it once its session has begun.
+    pub fn wrapped(&self, script: &str) -> Command {
+        self.session("codex", "wrapped").shell("true").ok();
+        let mut command = self.command(BINARY);
+        command.args(["shell", "codex", "/bin/bash", "-c", script]);
+        command.env("CODEX_SESSION_ID", "wrapped").env("CODEX_TOOL_CALL_ID", "call");
+        command
+    }
+
     /// As a person at a terminal, who types `keys`.
     pub fn at_terminal(&self, args: &[&str], keys: &str) -> Run {
         let terminal = nix::pty::openpty(None, None).unwrap();

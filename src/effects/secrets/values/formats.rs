@@ -112,7 +112,10 @@ fn add_line<'a>(file: &str, text: &'a str, entries: &mut Vec<Entry>) -> &'a str 
     // An old key that is commented out often still works. Any other comment is no entry.
     let is_comment = line.starts_with(['#', ';']);
     let end = if is_comment { line.len() } else { text.len() };
-    let (value, rest) = split_value(text[start..end].trim_start_matches([' ', '\t']));
+    let (mut value, mut rest) = split_value(text[start..end].trim_start_matches([' ', '\t']));
+    if matches!(value, "|" | "|-" | ">" | ">-") {
+        (value, rest) = split_block(rest);
+    }
     let entry = Entry::new(name, value);
     if !is_comment || (entry.is_secret() && !value.contains(' ')) {
         entries.push(entry);
@@ -156,6 +159,14 @@ fn closing_quote(text: &str, quote: &str) -> Option<usize> {
     let end = text.match_indices(quote).map(|(at, _)| at).find(|at| !is_escaped(*at))?;
     let after = text[end + quote.len()..].lines().next().unwrap_or_default().trim();
     (!text[..end].contains('\n') || after.is_empty() || after.starts_with('#')).then_some(end)
+}
+
+/// YAML's block of lines that are indented at least as far as the first, and what follows.
+fn split_block(text: &str) -> (&str, &str) {
+    let text = text.trim_start_matches('\n');
+    let indent = &text[..text.len() - text.trim_start_matches(' ').len()];
+    let is_inside = |line: &&str| !indent.is_empty() && line.starts_with(indent);
+    text.split_at(text.split_inclusive('\n').take_while(is_inside).map(str::len).sum())
 }
 
 fn split_pem(text: &str) -> (&str, &str) {
