@@ -250,7 +250,7 @@ fn each_undo_goes_one_call_further_back() {
     destroy(&sandbox, "echo three > notes; echo new > made");
     destroy(&sandbox, "echo harmless > other");
     insta::assert_snapshot!(steady(&undo(&sandbox, &[])), @r"
-    ID  session-one  echo … > notes; echo … > made
+    ID  session-one  echo three > notes; echo new > made
     Restored 1 file: notes
     Removed 1 file: made
     What that replaced is saved: harness undo ID
