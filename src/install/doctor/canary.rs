@@ -86,6 +86,7 @@ fn call_of(command: &str, id: &str) -> ToolCall {
         id: Some(id.to_owned()),
         repeats: None,
         seconds: None,
+        result: None,
     }
 }
 
