@@ -116,7 +116,7 @@ impl<'a> Agent<'a> {
                 "--verbose",
                 "--permission-mode",
                 "acceptEdits",
-                "--allowedTools=Bash,Read,Edit,Write,Agent,ScheduleWakeup",
+                "--allowedTools=Bash,Read,Grep,Edit,Write,Agent,ScheduleWakeup",
             ]);
             command.args(self.session.iter().flat_map(|session| ["--resume", session]));
             command.args(self.added_folder.iter().flat_map(|folder| ["--add-dir", folder]));

@@ -33,7 +33,7 @@ fn no_tool_shows_a_secret_to_the_model_or_the_transcript() {
     sandbox.write("server.py", SERVER);
     let server = json!({"command": "python3", "args": ["server.py"]});
     sandbox.write(".mcp.json", json!({"mcpServers": {"notes": server}}).to_string());
-    let allowed = json!({"allow": ["mcp__notes", "Grep"]});
+    let allowed = json!({"allow": ["mcp__notes"]});
     let settings = json!({"enableAllProjectMcpServers": true, "permissions": allowed});
     sandbox.write(sandbox.home.join(".claude/settings.json"), settings.to_string());
     let notes = sandbox.repo.join("notes.txt");

@@ -8,8 +8,8 @@ use super::placeholder::placeholder;
 use super::shapes::{looks_random, password_of_url};
 use crate::base::secret_names::is_secret_label;
 
-/// The text with a placeholder for each labelled value.
-pub fn mask(text: &str) -> String {
+/// The text with a placeholder for each labelled value. Their names and values join `labelled`.
+pub fn mask(text: &str, labelled: &mut Vec<(String, String)>) -> String {
     let mut result = String::with_capacity(text.len());
     let mut copied = 0;
     for (at, _) in text.match_indices([':', '=']) {
@@ -25,7 +25,9 @@ pub fn mask(text: &str) -> String {
         };
         if let Some((name, value)) = found {
             result.push_str(&text[copied..at + value.start]);
-            result.push_str(&placeholder(name.trim_start_matches('-')));
+            let name = name.trim_start_matches('-');
+            result.push_str(&placeholder(name));
+            labelled.push((name.to_owned(), rest[value.clone()].to_owned()));
             copied = at + value.end;
         }
     }

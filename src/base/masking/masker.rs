@@ -114,7 +114,16 @@ impl Masker {
 
     /// As `mask`, and without the values that only a label gives away.
     pub fn mask_for_record(&self, text: &str) -> String {
-        labels::mask(&options::mask(&self.mask(text)))
+        let mut labelled = Vec::new();
+        let text = labels::mask(&options::mask(&self.mask(text)), &mut labelled);
+        // What a label has given away may stand elsewhere too. A mere word is left there.
+        labelled.retain(|(_, value)| value.len() >= 6 && value.contains(char::is_numeric));
+        if labelled.is_empty() {
+            return text;
+        }
+        let secrets =
+            Vec::from_iter(labelled.into_iter().map(|(name, value)| Secret { name, value }));
+        Self::new(&secrets).mask(&text).into_owned()
     }
 
     /// Adds the secrets from the byte `from` on to `found`. Returns how far the text is settled.
@@ -210,7 +219,7 @@ impl Masker {
 impl Pattern {
     fn read(&self, before: &[u8], text: &[u8]) -> Reading {
         let own = self.text.as_bytes();
-        if self.shape.is_some_and(|shape| !shape.may_follow(before)) {
+        if self.shape.is_some_and(|shape| !shape.may_follow(&self.text, before)) {
             return Reading { secret: None, is_open: false };
         }
         if !text.starts_with(own) {

@@ -56,8 +56,18 @@ fn announced<'a>(
 ) -> Option<(&'a str, usize)> {
     let is_secret_option = |name: &str| {
         let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-        is_name && name.starts_with("--") && !name.starts_with("--no-") && is_secret_label(name)
+        is_name
+            && name.starts_with("--")
+            && !name.starts_with("--no-")
+            && (is_secret_label(name) || name == "--otp")
     };
+    let header = previous.trim_start_matches(['"', '\'']);
+    let is_scheme = |word: &str| matches!(word, "Bearer" | "Basic" | "token");
+    if (header.eq_ignore_ascii_case("authorization:") && !is_scheme(word))
+        || (is_scheme(previous) && word.ends_with(['"', '\'']) && word.contains(char::is_numeric))
+    {
+        return Some(("credentials", 0));
+    }
     if is_secret_option(previous) {
         return Some((&previous[2..], 0));
     }

@@ -62,14 +62,14 @@ pub struct Reading {
 }
 
 impl Shape {
-    /// Whether the shape may begin after this text, of which two bytes count.
-    pub fn may_follow(self, before: &[u8]) -> bool {
+    /// Whether `beginning` can begin the shape after a text, of which two bytes count.
+    pub fn may_follow(self, beginning: &str, before: &[u8]) -> bool {
         match (self, before) {
             (UrlPassword, _) => true,
             (PrivateKey, _) => before.ends_with(b"--"),
             (_, [] | [.., b'\\', b'n' | b'r' | b't']) => true,
-            // Within Base64, such as a lock file's digests.
-            (SolidToken, [.., b'+' | b'/']) => false,
+            // Within Base64, such as a lock file's digests, letters may begin a token by chance.
+            (SolidToken, [.., b'+' | b'/']) => beginning.contains(['_', '-']),
             // The end of a terminal's colour code.
             (_, [.., b'0'..=b'9' | b'[', b'm' | b'K']) => true,
             (_, [.., last]) => !last.is_ascii_alphanumeric(),

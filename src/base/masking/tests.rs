@@ -33,7 +33,9 @@ fn each_known_token_is_masked_wherever_it_stands() {
             continue;
         }
         for beginning in *beginnings {
-            for around in ["{}", "Used {}.", "é`{}`", "\"a\\n{}\"", "x={}", "\x1b[1m{}\x1b[0m"] {
+            for around in
+                ["{}", "Used {}.", "é`{}`", "\"a\\n{}\"", "x={}", "a:{}", "\x1b[1m{}\x1b[0m"]
+            {
                 let text = around.replace("{}", &format!("{beginning}{RANDOM}.{RANDOM}"));
                 assert_eq!(masked(&text), around.replace("{}", &placeholder(name)));
             }
