@@ -184,6 +184,11 @@ fn a_terminal_stays_a_terminal() {
     for _ in 0..3 {
         screen.read_line(&mut shown).unwrap();
     }
+    // Bash drops an interrupt that comes as a program ends, so `cat` must have answered first.
+    keyboard.write_all(b"1\r").unwrap();
+    for _ in 0..2 {
+        screen.read_line(&mut String::new()).unwrap();
+    }
     keyboard.write_all(b"\x03").unwrap();
     assert_eq!(child.wait().unwrap().signal(), Some(Signal::SIGINT as i32));
     assert_eq!(shown, format!("31 97\r\nhi\r\n<hi>\r\nAPI_KEY={MASKED}\r\n"));
