@@ -1,8 +1,9 @@
+#!/usr/bin/env bash
 # The jobs that `run` sends through the fence. Each begins in an empty repository in a new home.
 #
 # `agent COMMAND` runs a command as an agent would, and `approved COMMAND` also lets the person say
 # yes if the guard asks. Everything else is what the person has done beforehand, with no fence.
-# shellcheck shell=bash disable=SC2016,SC2088
+# shellcheck disable=SC2016,SC2088
 
 node_project() {
     echo '{"name": "app", "version": "1.0.0", "scripts": {"test": "node -e 0"}}' >package.json
