@@ -257,7 +257,7 @@ fn a_yes_in_the_hosts_dialog_lasts_too() {
     send("pre-tool", "declined").asks();
     send("post-tool", "another").passes();
     send("pre-tool", "accepted").asks();
-    send("post-tool", "accepted").passes();
+    send("post-tool", "accepted").ok();
     send("pre-tool", "later").passes();
 }
 

@@ -18,7 +18,7 @@ fn begins(session: &Session, command: &str) -> Run {
 }
 
 fn ends(session: &Session, command: &str) {
-    session.send("post-tool", call(command)).passes();
+    session.send("post-tool", call(command)).ok();
 }
 
 /// A whole call, which has the effect of `script`.
