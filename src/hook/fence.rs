@@ -10,7 +10,7 @@ use super::context::Hook;
 use super::outcome::Outcome;
 use crate::base::diagnostics::Logged;
 use crate::base::files;
-use crate::effects::Step;
+use crate::effects::{MayChange, Step, changes_of};
 use crate::guard::fence::{Booth, Leave, Protection, State, Ticket, start_up};
 use crate::hosts::event::{Action, EventKind, ToolCall};
 use crate::install::binary_link;
@@ -43,7 +43,14 @@ pub fn issue(hook: &Hook, call: &ToolCall, steps: &[Step], outcome: Outcome) -> 
         Outcome::Approved | Outcome::HostAsks => Leave::Person,
     };
     let agent = hook.event.actor.agent.as_deref();
-    let error = booth(hook)?.issue(call, agent, ticket(hook, steps, leave)).err()?;
+    let booth = booth(hook)?;
+    let only_reads = leave == Leave::Judge && changes_of(steps, call) == MayChange::Nothing;
+    let ticket = if only_reads && booth.has_standing() {
+        Ticket::for_reading(&hook.guard.world, &hook.guard.config, steps)
+    } else {
+        ticket(hook, steps, leave)
+    };
+    let error = booth.issue(call, agent, ticket).err()?;
     tell_once(hook, &Protection::off(&format!("{error:#}")))
 }
 

@@ -21,7 +21,7 @@ use crate::hosts::event::{Action, ToolCall};
 use crate::hosts::shell_route::{CallSign, ShellRoute};
 use crate::world::Environment;
 
-/// The ticket for a call of the session that has none of its own.
+/// The ticket for a call of the session that has none of its own, or that only reads.
 pub(super) const STANDING_TICKET: &str = "standing";
 const TICKET_SUFFIX: &str = ".ticket";
 const KEY_LENGTH: usize = 24;
@@ -29,6 +29,7 @@ const KEY_LENGTH: usize = 24;
 const TICKET_LIFE: u64 = 12 * time::HOUR;
 /// A command that nobody is asked about has started by then.
 const STARTING_SECONDS: u64 = 10;
+const STANDING_USE: u64 = time::HOUR;
 const SESSION_LIFE: u64 = 7 * time::DAY;
 
 /// A booth holds the tickets of one session.
@@ -54,18 +55,25 @@ impl<'a> Booth<'a> {
             }
         }
         remove(&protection::file(self.env, self.session));
-        if self.knows_calls_by_id() {
-            standing().save(&self.folder.join(STANDING_TICKET))?;
-        }
-        Ok(())
+        self.keep_as_standing(&standing())
+    }
+
+    /// Whether the standing ticket is fresh enough for a call that only reads.
+    pub fn has_standing(&self) -> bool {
+        files::is_recent(&self.folder.join(STANDING_TICKET), STANDING_USE)
+    }
+
+    fn keep_as_standing(&self, ticket: &Ticket) -> Result<()> {
+        let path = self.folder.join(STANDING_TICKET);
+        ticket.clone().narrowed().save(&path)
     }
 
     /// Leaves the ticket for a shell call of the session, or of its subagent `agent`.
     pub fn issue(&self, call: &ToolCall, agent: Option<&str>, mut ticket: Ticket) -> Result<()> {
         let Action::Shell(command) = &call.action else { return Ok(()) };
         let standing = self.folder.join(STANDING_TICKET);
-        if self.knows_calls_by_id() && !files::is_recent(&standing, time::MINUTE) {
-            ticket.clone().narrowed().save(&standing)?;
+        if !ticket.follows_standing && !files::is_recent(&standing, time::MINUTE) {
+            self.keep_as_standing(&ticket)?;
         }
         let receipt = format!("harness-{:032x}.receipt", fastrand::u128(..));
         let mut folders = vec![self.folder.clone()];
@@ -128,6 +136,22 @@ impl<'a> Booth<'a> {
     /// The tickets for the shell that runs `script`, the newest first. Calls that run the same
     /// command side by side cannot always be told apart. The person's own commands have none.
     pub(super) fn tickets_for(&self, script: &str) -> Vec<Ticket> {
+        self.stored_for(script).into_iter().filter_map(|ticket| self.completed(ticket)).collect()
+    }
+
+    /// The ticket with what it leaves to the standing one.
+    fn completed(&self, mut ticket: Ticket) -> Option<Ticket> {
+        if ticket.follows_standing {
+            let standing = valid(&self.folder.join(STANDING_TICKET), TICKET_LIFE)?;
+            ticket.writable = standing.writable;
+            ticket.spare_temporary = standing.spare_temporary;
+            // It lists nothing if it is from before the person turned the fence on.
+            ticket.wants_fence &= standing.wants_fence;
+        }
+        Some(ticket)
+    }
+
+    fn stored_for(&self, script: &str) -> Vec<Ticket> {
         let signs = match self.route.call_sign {
             CallSign::Variable(name) => self.env.get(name).map(str::to_owned).into_iter().collect(),
             CallSign::Command(commands_in) => commands_in(script),

@@ -17,6 +17,9 @@ pub struct Ticket {
     pub root: PathBuf,
     /// What every call of the session may write.
     pub writable: Vec<Writable>,
+    /// Whether `writable` and `spare_temporary` are left to the session's standing ticket.
+    #[serde(default)]
+    pub(super) follows_standing: bool,
     /// Stands in for a temporary folder that could not be granted whole.
     pub(super) spare_temporary: Option<PathBuf>,
     pub(super) widening: Widening,
@@ -41,24 +44,35 @@ impl Record for Ticket {}
 impl Ticket {
     /// The ticket for a call with these steps.
     pub fn new(world: &World, config: &Config, steps: &[Step], leave: Leave) -> Self {
-        let mut writable = Vec::new();
-        let mut spare_temporary = None;
-        let mut widening = Widening::default();
+        let mut ticket = Self::blank(world, config);
         if config.wants_fence {
-            writable = world.boundary.writable();
-            spare_temporary = world.boundary.spare_temporary(&writable);
-            if let Some(path) = spare_temporary.clone() {
+            let mut writable = world.boundary.writable();
+            ticket.spare_temporary = world.boundary.spare_temporary(&writable);
+            if let Some(path) = ticket.spare_temporary.clone() {
                 writable.push(Writable { path, rights: Rights::All });
             }
             // A path that is not text cannot be stored, and stays outside the fence.
             writable.retain(|entry| entry.path.to_str().is_some());
-            widening = Widening::of(world, &writable, steps, leave == Leave::Person);
+            ticket.widening = Widening::of(world, &writable, steps, leave == Leave::Person);
+            ticket.writable = writable;
         }
+        ticket
+    }
+
+    /// The ticket for a call that only reads. Listing the boundary would take longer than judging
+    /// the call, and an older list serves it as well.
+    pub fn for_reading(world: &World, config: &Config, steps: &[Step]) -> Self {
+        let widening = Widening::of(world, &[], steps, false);
+        Self { follows_standing: true, widening, ..Self::blank(world, config) }
+    }
+
+    fn blank(world: &World, config: &Config) -> Self {
         Self {
             root: world.root().to_owned(),
-            writable,
-            spare_temporary,
-            widening,
+            writable: Vec::new(),
+            follows_standing: false,
+            spare_temporary: None,
+            widening: Widening::default(),
             wants_fence: config.wants_fence,
             wants_mask: config.wants_mask,
             agent: None,
