@@ -538,7 +538,7 @@ fn a_mounted_volume_and_a_mounted_file_are_restored_into() {
         echo old | tee volume/data > single
         {BINARY} hook pre-tool --host claude < ../event.json
         echo new | tee volume/data > single
-        {BINARY} hook post-tool --host claude < ../event.json
+        {BINARY} hook post-tool --host claude < ../event.json > /dev/null
         {BINARY} undo > /dev/null; cat volume/data ../outer"
     );
     if let Some(output) = with_own_mounts(&sandbox, &script) {
