@@ -17,3 +17,4 @@ pub mod subprocess;
 pub mod text;
 pub mod threads;
 pub mod time;
+pub mod yaml;
