@@ -9,8 +9,9 @@ use crate::base::text::one_line;
 use crate::base::time;
 use crate::guard::AllowLine;
 use crate::guard::consent::{Approvals, Request, Wish};
-use crate::guard::grants::{Grants, Scope, Source, Subject};
+use crate::guard::grants::{Grants, Scope, Source, grantable_path};
 use crate::hosts;
+use crate::policy::Subject;
 use crate::world::World;
 
 /// Grants, requests or withdraws what the line names, or lists the grants.
@@ -18,7 +19,7 @@ pub fn run(context: &mut Context, line: &AllowLine) -> Result<()> {
     let Some(path) = &line.path else { return list(context) };
     let Context { guard, ui } = context;
     let world = &guard.world;
-    let subject = Subject::path(path, &world.cwd, world)?;
+    let subject = Subject::Path(grantable_path(path, &world.cwd, world)?);
     if let Some(session) = hosts::calling_session(&world.env) {
         ensure!(!line.withdraw, "only a person can withdraw a grant");
         let request = Request::for_wish(Wish { subject, is_lasting: line.always }, session, world);

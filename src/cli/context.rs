@@ -20,10 +20,10 @@ pub struct Context {
 }
 
 impl Context {
-    /// Widens the boundary by the grants of the session from whose shell the command comes. A
+    /// Takes in the grants of the session from whose shell the command comes. A
     /// person's undo reaches every folder that a session here was given.
     pub fn take_in_grants(&mut self, is_undo: bool) {
-        let world = &mut self.guard.world;
+        let world = &self.guard.world;
         let store = Grants::of(world);
         let mut grants = Vec::new();
         if let Some(session) = hosts::calling_session(&world.env) {
@@ -31,8 +31,8 @@ impl Context {
         } else if is_undo {
             grants.extend(store.all().logged().into_iter().flatten().flat_map(|list| list.grants));
         }
-        for grant in grants {
-            grant.apply(world);
+        for grant in &grants {
+            self.guard.take_in(grant);
         }
     }
 }

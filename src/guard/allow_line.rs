@@ -5,7 +5,8 @@ use anyhow::Result;
 use clap::{Args, FromArgMatches};
 
 use super::approve_line::after_command;
-use super::grants::{Grants, Scope, Subject};
+use super::grants::{Grants, Scope};
+use crate::policy::Subject;
 use crate::world::World;
 
 /// An allow line is what follows `harness allow`.
@@ -42,8 +43,10 @@ impl AllowLine {
         }
         Grants::of(world).allow(subject, scope)?;
         Ok(match scope {
-            Scope::Session(_) => format!("The session may now change {subject}."),
-            Scope::Always => format!("Every session of this project may now change {subject}."),
+            Scope::Session(_) => format!("The session may now change {}.", subject.name()),
+            Scope::Always => {
+                format!("Every session of this project may now change {}.", subject.name())
+            }
         })
     }
 }

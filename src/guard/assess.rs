@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::assessment::Assessment;
 use super::check::Check;
 use super::fence::{self, Protection};
-use super::grants::{Grants, Scope, Subject};
+use super::grants::{Grant, Grants, Scope, grantable_path};
 use super::{scripts, undo};
 use crate::base::id::SessionId;
 use crate::base::masking::Masker;
@@ -16,7 +16,7 @@ use crate::effects::secrets::Known;
 use crate::effects::{self, Effect, GitAction, Step};
 use crate::hosts::event::{Action, ToolCall};
 use crate::hosts::{self, Host};
-use crate::policy::{self, Case, rules};
+use crate::policy::{self, Case, Finding, Subject, rules};
 use crate::world::{Notes, World, Zone, confinement, paths};
 
 /// A guard judges the calls of one host in one place.
@@ -24,6 +24,8 @@ pub struct Guard {
     pub host: &'static Host,
     pub world: World,
     pub config: Config,
+    /// What the person has allowed for the project, and for the session if that is known.
+    granted: Vec<Subject>,
     masker: OnceLock<Arc<Masker>>,
 }
 
@@ -36,15 +38,29 @@ impl Guard {
         }
         let mut config = Config::load(&world, rules::is_adjustable);
         for entry in &config.worktree_allow {
-            match Subject::path(entry, world.project(), &world) {
-                Ok(Subject::Path(path)) => world.boundary.grant(&path),
+            match grantable_path(entry, world.project(), &world) {
+                Ok(path) => world.boundary.grant(&path),
                 Err(error) => config.problems.push(format!("worktree.allow: {error}")),
             }
         }
-        for grant in Grants::of(&world).list(Scope::Always).grants {
-            grant.apply(&mut world);
+        let mut guard = Self { host, config, world, granted: Vec::new(), masker: OnceLock::new() };
+        for grant in &Grants::of(&guard.world).list(Scope::Always).grants {
+            guard.take_in(grant);
         }
-        Self { host, config, world, masker: OnceLock::new() }
+        guard
+    }
+
+    /// Honours a grant from now on. A path widens the boundary; any other subject lifts findings.
+    pub fn take_in(&mut self, grant: &Grant) {
+        match &grant.subject {
+            Subject::Path(_) => grant.apply(&mut self.world),
+            subject => self.granted.push(subject.clone()),
+        }
+    }
+
+    fn is_lifted(&self, finding: &Finding) -> bool {
+        let Some(subject) = &finding.subject else { return false };
+        finding.verdict.needs_consent() && self.granted.iter().any(|held| held.covers(subject))
     }
 
     /// The masker for the secrets of this place. They are read when it is first asked for.
@@ -102,9 +118,13 @@ impl Guard {
         if confinement::is_overdue() {
             findings.add(&rules::UNREADABLE, "could not be checked in time");
         }
-        let mut findings = findings.into_list();
+        let mut findings = findings.into_list(|finding| !self.is_lifted(finding));
         for finding in &mut findings {
             finding.harm = self.masker().mask(&finding.harm).into_owned();
+            // A grant is stored and shown, so it must not name a secret.
+            finding
+                .subject
+                .take_if(|subject| self.masker().mask(&subject.name()) != subject.name());
         }
         Assessment { steps, facts, findings }
     }
@@ -126,6 +146,7 @@ impl Guard {
             host: self.host,
             world,
             config: self.config.clone(),
+            granted: self.granted.clone(),
             masker: self.masker.clone(),
         })
     }

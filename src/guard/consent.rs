@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::grants::{self, Grants, Scope};
+use super::grants::{Grants, Scope};
 use crate::base::diagnostics::Logged;
 use crate::base::id::new_id;
 use crate::base::masking::Masker;
@@ -56,7 +56,7 @@ pub struct Request {
 /// A wish is what an agent has asked for with `harness allow`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Wish {
-    pub subject: grants::Subject,
+    pub subject: crate::policy::Subject,
     pub is_lasting: bool,
 }
 
@@ -70,7 +70,7 @@ impl Request {
             host: crate::hosts::calling_host(&world.env).map_or("", |host| host.id).to_owned(),
             session: session.to_owned(),
             cwd: world.cwd.to_string_lossy().into_owned(),
-            call: format!("changes to {} in {scope}", wish.subject),
+            call: format!("changes to {} in {scope}", wish.subject.name()),
             reasons: Vec::new(),
             is_floor_stop: false,
             hosts: Vec::new(),

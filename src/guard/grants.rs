@@ -2,7 +2,6 @@
 //!
 //! Grants are kept in the user's data folder, which no agent's command can write.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -12,6 +11,7 @@ use crate::base::diagnostics::Logged;
 use crate::base::record::Record;
 use crate::base::text::{one_line, sha256_hex};
 use crate::base::{files, time};
+use crate::policy::Subject;
 use crate::world::{World, paths};
 
 /// Every call reads its session's list and the lasting one, so they stay short.
@@ -21,14 +21,6 @@ const LASTING_FILE: &str = "always.json";
 
 /// Begins the name of a list that a host's process holds for the sessions that it will start.
 pub const PROCESS_PREFIX: &str = "process ";
-
-/// A subject is what a grant permits.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Subject {
-    /// Changing this file, or this folder and all below it. Its links are resolved.
-    Path(PathBuf),
-}
 
 /// A source says how a grant came about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,40 +75,24 @@ pub struct Grants {
     folder: PathBuf,
 }
 
-impl Subject {
-    /// The path that `spelled` names from `folder`, if that can be granted.
-    pub fn path(spelled: &str, folder: &Path, world: &World) -> Result<Self> {
-        ensure!(!spelled.trim().is_empty(), "the path is empty");
-        let path = match Path::new(spelled).strip_prefix("~") {
-            Ok(inside) => world.home.join(inside),
-            Err(_) => folder.join(spelled),
-        };
-        let subject = Self::Path(paths::real(&path));
-        subject.check(world)?;
-        Ok(subject)
-    }
-
-    /// Fails if granting it would lift the guard as a whole.
-    pub fn check(&self, world: &World) -> Result<()> {
-        let Self::Path(path) = self;
-        ensure!(
-            !world.home.starts_with(path),
-            "{self} is or holds the home directory, which cannot be granted whole; \
-             name the folders that are needed"
-        );
-        ensure!(
-            !path.starts_with(paths::real(&world.env.user_state())),
-            "{self} is the guard's own state, which cannot be granted"
-        );
-        Ok(())
-    }
-}
-
-impl fmt::Display for Subject {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self::Path(path) = self;
-        f.write_str(&one_line(&path.to_string_lossy(), 1000))
-    }
+/// The path that `spelled` names from `folder`, unless granting it would lift the guard as a whole.
+pub fn grantable_path(spelled: &str, folder: &Path, world: &World) -> Result<PathBuf> {
+    ensure!(!spelled.trim().is_empty(), "the path is empty");
+    let path = paths::real(&match Path::new(spelled).strip_prefix("~") {
+        Ok(inside) => world.home.join(inside),
+        Err(_) => folder.join(spelled),
+    });
+    let shown = one_line(&path.to_string_lossy(), 1000);
+    ensure!(
+        !world.home.starts_with(&path),
+        "{shown} is or holds the home directory, which cannot be granted whole; \
+         name the folders that are needed"
+    );
+    ensure!(
+        !path.starts_with(paths::real(&world.env.user_state())),
+        "{shown} is the guard's own state, which cannot be granted"
+    );
+    Ok(path)
 }
 
 impl List {
@@ -129,9 +105,9 @@ impl List {
 }
 
 impl Grant {
-    /// Widens the boundary of `world` by it.
+    /// Widens the boundary of `world` by it, if it is of a path.
     pub fn apply(&self, world: &mut World) {
-        let Subject::Path(path) = &self.subject;
+        let Subject::Path(path) = &self.subject else { return };
         // A worktree may have been removed since, and a path may have become a link.
         let is_gone = self.source == Source::Worktree && !path.join(".git").is_file();
         if !is_gone && paths::real(path) == *path {
@@ -191,7 +167,7 @@ impl Grants {
     pub fn allow(&self, subject: &Subject, scope: Scope) -> Result<()> {
         self.change(scope, |list| list.add(subject.clone(), Source::Person))?;
         // The fence can open only what exists. A name such as `.toolrc` or `a.json` is a file's.
-        let Subject::Path(path) = subject;
+        let Subject::Path(path) = subject else { return Ok(()) };
         if paths::exists(path) {
             return Ok(());
         }

@@ -6,10 +6,11 @@ use crate::base::id::SessionId;
 use crate::features::Features;
 use crate::features::gates::WORKER_VARIABLE;
 use crate::guard::Guard;
-use crate::guard::grants::{Grant, Grants, List, Scope, Source, Subject};
+use crate::guard::grants::{Grant, Grants, List, Scope, Source};
 use crate::guard::undo::Checkpoints;
 use crate::hosts::Host;
 use crate::hosts::event::Event;
+use crate::policy::Subject;
 use crate::sessions::inbox::Message;
 use crate::sessions::{self, Sessions};
 use crate::world::{Environment, Whereabouts, World, marks};
@@ -40,7 +41,7 @@ impl Hook {
         let grants = Grants::of(&guard.world).list(Scope::Session(&event.actor.session));
         for grant in &grants.grants {
             if !is_handed_over(grant, &guard.world, &event.actor.session) {
-                grant.apply(&mut guard.world);
+                guard.take_in(grant);
             }
         }
         Self { guard, event, grants, shown: RefCell::default() }
@@ -99,7 +100,7 @@ impl Hook {
 
 /// A worktree that the session has made is another's while that one works in it.
 fn is_handed_over(grant: &Grant, world: &World, session: &SessionId) -> bool {
-    let Subject::Path(root) = &grant.subject;
+    let Subject::Path(root) = &grant.subject else { return false };
     grant.source == Source::Worktree
         && Sessions::of(world).is_some_and(|sessions| sessions.is_anyone_in(root, Some(session)))
 }

@@ -12,10 +12,11 @@ use crate::effects::{Effect, GitAction, Step};
 use crate::guard::AllowLine;
 use crate::guard::consent::{Approvals, Speaker};
 use crate::guard::grants::{
-    AwaitedWorktrees, Grants, List, PROCESS_PREFIX, Scope, Source, Subject,
+    AwaitedWorktrees, Grants, List, PROCESS_PREFIX, Scope, Source, grantable_path,
 };
 use crate::hosts;
 use crate::hosts::event::ToolCall;
+use crate::policy::Subject;
 use crate::world::{Process, Repo, paths};
 
 /// As `refresh`. It also makes room for the installed tools, which any script may start.
@@ -32,8 +33,8 @@ pub fn refresh(hook: &Hook) -> Option<String> {
     let mut subjects = Vec::new();
     let mut problems = Vec::new();
     for spelled in host_folders(hook) {
-        match Subject::path(&spelled, &world.start, world) {
-            Ok(subject) => subjects.push(subject),
+        match grantable_path(&spelled, &world.start, world) {
+            Ok(path) => subjects.push(Subject::Path(path)),
             Err(error) => problems.push(error),
         }
     }
@@ -44,7 +45,7 @@ pub fn refresh(hook: &Hook) -> Option<String> {
         list.grants.retain(|grant| match (grant.source, &grant.subject) {
             (Source::Host, subject) => subjects.contains(subject),
             (Source::Worktree, Subject::Path(root)) => root.exists(),
-            (Source::Person, _) => true,
+            _ => true,
         });
         for subject in &subjects {
             list.add(subject.clone(), Source::Host);
@@ -88,8 +89,8 @@ pub fn added(hook: &Hook, folder: &str) -> Option<String> {
         return None;
     }
     let world = &hook.guard.world;
-    let granted = Subject::path(folder, &world.start, world).and_then(|subject| {
-        let add = |list: &mut List| list.add(subject.clone(), Source::Host);
+    let granted = grantable_path(folder, &world.start, world).and_then(|path| {
+        let add = |list: &mut List| list.add(Subject::Path(path.clone()), Source::Host);
         Grants::of(world).change(Scope::Session(&process_key(hook)), add)?;
         Grants::of(world).change(Scope::Session(hook.session()), add)
     });
@@ -103,7 +104,11 @@ pub fn allow(hook: &Hook, line: &AllowLine) -> Announcement {
         Approvals::of(world).ensure_person(Speaker::Chat { session: hook.session() })?;
         anyhow::ensure!(line.session.is_none(), "`--session` is for a terminal");
         // The person does not see where the agent's `cd` has led.
-        let subject = Subject::path(line.path.as_deref().unwrap_or_default(), &world.start, world)?;
+        let subject = Subject::Path(grantable_path(
+            line.path.as_deref().unwrap_or_default(),
+            &world.start,
+            world,
+        )?);
         let scope = if line.always { Scope::Always } else { Scope::Session(hook.session()) };
         line.carry_out(&subject, scope, world)
     };

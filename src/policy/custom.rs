@@ -38,6 +38,7 @@ fn add(case: Case, rule: &CustomRule, findings: &mut Findings) {
         harm: one_line(rule.message.as_deref().unwrap_or("matches a rule in harness.toml"), 700),
         next: String::new(),
         remedy: Some(Remedy::TurnOff(id)),
+        subject: None,
         can_be_undone: false,
     });
 }

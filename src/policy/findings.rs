@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::remedy::Remedy;
 use super::rules::{self, Rule, Strength};
+use super::subject::Subject;
 use super::verdict::Verdict;
 use crate::base::id::RuleId;
 use crate::base::text::one_line;
@@ -28,6 +29,9 @@ pub struct Finding {
     pub next: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remedy: Option<Remedy>,
+    /// What a lasting grant would have to permit. Without one, the call is approved once only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<Subject>,
     /// Whether `harness undo` could take the harm back.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub can_be_undone: bool,
@@ -54,12 +58,13 @@ impl Finding {
             harm,
             next: rule.next.to_owned(),
             remedy,
+            subject: None,
             can_be_undone: false,
         })
     }
 }
 
-/// This list collects the findings on one call, without repeats.
+/// This list collects the findings on one call.
 pub struct Findings<'a> {
     config: &'a Config,
     /// The step that is being judged, which says where a finding comes from.
@@ -77,10 +82,21 @@ impl<'a> Findings<'a> {
         self.step = step;
     }
 
-    /// Adds a finding of `rule`, and gives it for changes, unless the rule is off or has said
-    /// enough.
+    /// Adds a finding of `rule`, and gives it for changes, unless the rule is off.
     pub fn add(&mut self, rule: &Rule, harm: impl Display) -> Option<&mut Finding> {
         self.push(Finding::of(rule, self.config, harm)?)
+    }
+
+    /// As `add`, for a finding that a grant of `subject` would lift.
+    pub fn add_about(
+        &mut self,
+        subject: Option<Subject>,
+        rule: &Rule,
+        harm: impl Display,
+    ) -> Option<&mut Finding> {
+        let finding = self.add(rule, harm)?;
+        finding.subject = subject;
+        Some(finding)
     }
 
     /// As `add`, for a finding that is already made.
@@ -96,17 +112,23 @@ impl<'a> Findings<'a> {
         if let Some(origin) = self.step.and_then(|step| step.origin.as_ref()) {
             finding.harm = format!("{} (in {})", finding.harm, one_line(&origin.to_string(), 200));
         }
-        let mut same_rule = self.list.iter().filter(|found| found.rule == finding.rule);
-        let has_said_enough = same_rule.clone().count() >= MAX_FINDINGS_PER_RULE;
-        if has_said_enough || same_rule.any(|found| found.harm == finding.harm) {
-            return None;
-        }
         self.list.push(finding);
         self.list.last_mut()
     }
 
-    /// The findings, in the order in which they were added.
-    pub fn into_list(self) -> Vec<Finding> {
-        self.list
+    /// The findings that `is_wanted` picks, in the order in which they were added and without
+    /// repeats. The limit comes last, so that those which are left out crowd out no other.
+    pub fn into_list(self, is_wanted: impl Fn(&Finding) -> bool) -> Vec<Finding> {
+        let mut kept: Vec<Finding> = Vec::new();
+        for finding in self.list.into_iter().filter(is_wanted) {
+            let mut same_rule = kept.iter().filter(|found| found.rule == finding.rule);
+            let has_said_enough = same_rule.clone().count() >= MAX_FINDINGS_PER_RULE;
+            let is_repeat = same_rule
+                .any(|found| found.harm == finding.harm && found.subject == finding.subject);
+            if !has_said_enough && !is_repeat {
+                kept.push(finding);
+            }
+        }
+        kept
     }
 }

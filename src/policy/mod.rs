@@ -15,10 +15,12 @@ mod project_files;
 mod remedy;
 pub mod rules;
 mod secrets;
+mod subject;
 mod verdict;
 
 pub use case::Case;
 pub use findings::{Finding, Findings};
 pub use judge::judge;
 pub use remedy::Remedy;
+pub use subject::Subject;
 pub use verdict::Verdict;
