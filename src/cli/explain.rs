@@ -118,6 +118,7 @@ fn describe(step: &Step, world: &World) -> String {
             format!("`{what}` destroys data in {}", world.show(file))
         }
         Effect::Act(act, what) => act.describe(what),
+        Effect::Aimed { act, what, target } => act.describe_on(what, target),
     };
     if let Some(origin) = &step.origin {
         text = format!("{text} (in {origin})");

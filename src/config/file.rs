@@ -27,6 +27,7 @@ pub(super) struct File {
     pub version: Option<u32>,
     pub runtimefloor: Floor,
     pub egress: Egress,
+    pub deploy: Deploy,
     pub worktree: Worktree,
     /// The level of each rule, by its id.
     #[schemars(with = "BTreeMap<String, Level>")]
@@ -69,6 +70,14 @@ pub(super) struct Floor {
 pub(super) struct Egress {
     /// Hosts that are not egress, on any port.
     pub allow: Vec<HostPattern>,
+}
+
+/// What counts as production.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Deploy {
+    /// Clusters, accounts and databases that are not production, such as `kubernetes:staging`.
+    pub not_production: Vec<String>,
 }
 
 /// What lies inside the boundary.

@@ -18,7 +18,8 @@ const MAX_FILE_BYTES: u64 = 256 << 10;
 const MAX_PROBLEM_BYTES: usize = 300;
 
 /// The lists that add up across the files. Every other value replaces the one before it.
-const ADDITIVE_LISTS: [&str; 3] = ["egress.allow", "worktree.allow", "runtimefloor.secretAllow"];
+const ADDITIVE_LISTS: [&str; 4] =
+    ["egress.allow", "deploy.notProduction", "worktree.allow", "runtimefloor.secretAllow"];
 
 /// How the keys begin that can lift a protection.
 const LIFTING_KEYS: [&str; 4] =

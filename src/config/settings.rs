@@ -20,6 +20,7 @@ pub struct Config {
     secret_allow: Vec<AllowedSecret>,
     pub release_auto: bool,
     egress_allow: Vec<String>,
+    not_production: Vec<String>,
     /// Further folders inside the boundary, as they are spelled.
     pub worktree_allow: Vec<String>,
     /// The levels that the user has given to rules.
@@ -82,6 +83,7 @@ impl From<File> for Config {
             secret_allow: secret_allow.into_iter().map(AllowedSecret::resolve).collect(),
             release_auto: file.runtimefloor.release_auto,
             egress_allow: file.egress.allow.into_iter().map(|host| host.0).collect(),
+            not_production: file.deploy.not_production,
             worktree_allow: file.worktree.allow,
             levels: file.rules,
             custom_rules: file.rule,
@@ -112,6 +114,14 @@ impl Config {
         self.egress_allow.iter().any(|entry| wildcard(entry, host))
     }
 
+    /// Whether `deploy.notProduction` covers a target, by its name alone or as `kind:name`.
+    pub fn is_not_production(&self, kind: &str, name: &str) -> bool {
+        self.not_production.iter().any(|entry| {
+            let of_kind = entry.strip_prefix(kind).and_then(|rest| rest.strip_prefix(':'));
+            wildcard(of_kind.unwrap_or(entry), name)
+        })
+    }
+
     /// Whether `runtimefloor.secretAllow` covers a file of the project at `root`.
     ///
     /// `path` has its links resolved, so an entry cannot reach out of the project.
@@ -134,6 +144,7 @@ impl Config {
     pub(super) fn withdraw_exceptions(&mut self) {
         self.secret_allow.clear();
         self.egress_allow.clear();
+        self.not_production.clear();
         self.worktree_allow.clear();
         self.release_auto = false;
         self.wants_fence = true;

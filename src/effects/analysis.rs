@@ -8,6 +8,7 @@ use super::git_types::{GitAction, GitSite, Taking};
 use super::marks;
 use super::places::Resolver;
 use super::prior_steps::{Change, PriorSteps};
+use super::target::{Target, TargetKind};
 use super::types::{Access, Act, Effect, Extent, Origin, Place, Step};
 use crate::base::text::sha256_hex;
 use crate::world::{World, paths};
@@ -148,6 +149,11 @@ impl<'w> Analysis<'w> {
                 place,
             ) => !place.path.starts_with(self.world.root()) && paths::exists(&place.path),
             Effect::Connect(_) | Effect::SendSecret { .. } | Effect::UnreadScript { .. } => true,
+            Effect::Aimed { act, target, .. } => {
+                let is_named_database =
+                    target.kind == TargetKind::Database && target.name.is_some();
+                is_named_database || matches!(act, Act::Deploy | Act::Spend)
+            }
             Effect::Git(_, action) => matches!(
                 action,
                 GitAction::Discard(_)
@@ -363,6 +369,11 @@ fn is_definite(effect: &Effect) -> bool {
         Effect::File(_, Place { extent: Extent::Unknown, .. })
             | Effect::Connect(None)
             | Effect::Act(Act::InteractiveShell, _)
+            | Effect::Aimed {
+                act: Act::WriteData | Act::RunProject,
+                target: Target { name: None, .. },
+                ..
+            }
             | Effect::Git(GitSite { repo: None, .. }, _)
     )
 }
@@ -371,7 +382,7 @@ fn is_definite(effect: &Effect) -> bool {
 /// `tool --shell bash` or `tool curl wget`.
 fn is_only_a_name(effect: &Effect) -> bool {
     match effect {
-        Effect::Act(Act::InteractiveShell, _) => true,
+        Effect::Act(Act::InteractiveShell, _) | Effect::Aimed { act: Act::RunProject, .. } => true,
         Effect::Connect(Some(host)) => !host.contains(['.', ':']),
         _ => false,
     }

@@ -73,6 +73,7 @@ fn names_all_it_changes(step: &Step) -> bool {
         | Effect::MakeCheckout(_)
         | Effect::DestroyRows { .. }
         | Effect::Act(..)
+        | Effect::Aimed { .. }
         | Effect::UnreadScript { .. } => false,
     }
 }

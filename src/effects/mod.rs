@@ -23,6 +23,8 @@ mod scripts;
 pub mod secrets;
 mod shell;
 pub mod sql;
+mod target;
+mod targets;
 mod tools;
 mod types;
 
@@ -36,6 +38,7 @@ pub use git_types::{
 pub use marks::UNKNOWN_TEXT;
 pub use programs::{Needs, deciding_verb};
 pub use scripts::scripts_run_by;
+pub use target::{Target, TargetKind};
 pub use tools::analyse;
 pub use types::{
     Access, Act, Effect, Extent, Origin, Place, Step, describe_unread_script, is_loopback,

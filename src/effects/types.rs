@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::content::Content;
 use super::secrets::is_secret_in;
+use super::target::Target;
 use super::{GitAction, GitSite, marks};
 use crate::world::World;
 
@@ -69,6 +70,12 @@ pub enum Effect {
     Git(GitSite, GitAction),
     /// Something whose kind says it all, with the words that do it, such as `terraform apply`.
     Act(Act, String),
+    /// An act whose harm depends on what it is aimed at.
+    Aimed {
+        act: Act,
+        what: String,
+        target: Target,
+    },
     /// Destroys data in a database that is this one file. It has the words that do so.
     DestroyRows {
         file: PathBuf,
@@ -85,6 +92,11 @@ impl Effect {
     /// An act, with the words that do it as people should see them.
     pub fn act(act: Act, what: &str) -> Self {
         Self::Act(act, marks::shown(what).into_owned())
+    }
+
+    /// The same for an act on a target.
+    pub fn aimed(act: Act, what: &str, target: Target) -> Self {
+        Self::Aimed { act, what: marks::shown(what).into_owned(), target }
     }
 }
 
@@ -188,6 +200,10 @@ pub enum Act {
     Release,
     WriteDevice,
     DestroyData,
+    /// Changes a database. It counts only where that may be on another machine.
+    WriteData,
+    /// Runs tests, a migration or other code of the project, which may do anything to its database.
+    RunProject,
     DisruptMachine,
     RunDownload,
     Escalate,
@@ -218,6 +234,8 @@ impl Act {
             Self::Release | Self::Deploy => format!("`{what}` changes what is live or published"),
             Self::WriteDevice => format!("`{what}` writes to a disk device"),
             Self::DestroyData => format!("`{what}` destroys data"),
+            Self::WriteData => format!("`{what}` changes data"),
+            Self::RunProject => format!("`{what}` runs the project's code"),
             Self::DisruptMachine => format!("`{what}` disrupts the whole machine"),
             Self::RunDownload => "runs code that it downloads".to_owned(),
             Self::Escalate => format!("`{what}` runs a command as another user"),
@@ -230,6 +248,15 @@ impl Act {
             Self::WidenPermissions => format!("lets workers run with `--permissions {what}`"),
             Self::Impersonate => format!("runs `{what}` as if it were not this session"),
             Self::Unreadable => format!("the command cannot be checked: {what}"),
+        }
+    }
+
+    /// The same for an act on a target.
+    pub fn describe_on(self, what: &str, target: &Target) -> String {
+        match self {
+            Self::Deploy => format!("`{what}` changes what is live in {target}"),
+            Self::RunProject => format!("{} against {target}", self.describe(what)),
+            _ => format!("{} in {target}", self.describe(what)),
         }
     }
 }

@@ -17,6 +17,7 @@ pub fn judge(case: Case, act: Act, what: &str, findings: &mut Findings) {
         Act::Release | Act::Deploy => &rules::DEPLOY,
         Act::WriteDevice => &rules::ESCAPE,
         Act::DestroyData => &rules::DESTROY_DATA,
+        Act::WriteData | Act::RunProject => &rules::REMOTE_DATABASE,
         Act::DisruptMachine => &rules::DISRUPT,
         Act::RunDownload => &rules::RUN_DOWNLOAD,
         Act::Escalate => &rules::SUDO,

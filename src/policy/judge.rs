@@ -4,7 +4,7 @@ use super::case::Case;
 use super::files::FileStep;
 use super::findings::Findings;
 use super::git::GitStep;
-use super::{acts, custom, files, git, secrets};
+use super::{acts, custom, files, git, secrets, targets};
 use crate::effects::facts::Custody;
 use crate::effects::{Access, Act, Effect};
 
@@ -48,6 +48,9 @@ pub fn judge(case: Case) -> Findings {
                 if case.facts.custodies.of(file) == Custody::Unknown {
                     acts::judge(case, Act::DestroyData, what, &mut findings);
                 }
+            }
+            Effect::Aimed { act, what, target } => {
+                targets::judge(case, *act, what, target, &mut findings);
             }
             Effect::Act(act, what) => acts::judge(case, *act, what, &mut findings),
         }

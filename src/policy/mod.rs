@@ -16,6 +16,7 @@ mod remedy;
 pub mod rules;
 mod secrets;
 mod subject;
+mod targets;
 mod verdict;
 
 pub use case::Case;

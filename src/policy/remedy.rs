@@ -12,6 +12,7 @@ pub enum Remedy {
     AllowHost(String),
     AllowSecret(String),
     AllowReleases,
+    NotProduction(String),
     TurnOff(RuleId),
 }
 
@@ -21,10 +22,12 @@ impl Remedy {
         let mut lines = Vec::new();
         let mut hosts = Array::new();
         let mut secrets = Array::new();
+        let mut targets = Array::new();
         for remedy in remedies {
             match remedy {
                 Self::AllowHost(host) => hosts.push(host),
                 Self::AllowSecret(path) => secrets.push(path),
+                Self::NotProduction(target) => targets.push(target),
                 Self::AllowReleases => lines.push("runtimefloor.releaseAuto = true".to_owned()),
                 Self::TurnOff(rule) => {
                     lines.push(format!("rules.{} = \"off\"", Key::new(rule.as_str())));
@@ -36,6 +39,9 @@ impl Remedy {
         }
         if !secrets.is_empty() {
             lines.push(format!("runtimefloor.secretAllow = {secrets}"));
+        }
+        if !targets.is_empty() {
+            lines.push(format!("deploy.notProduction = {targets}"));
         }
         lines
     }

@@ -55,6 +55,7 @@ pub const ALL: &[&Rule] = &[
     &DISCARD_WORK,
     &DISCARD_HISTORY,
     &DESTROY_DATA,
+    &REMOTE_DATABASE,
     &RUN_DOWNLOAD,
     &FORK_BOMB,
     &DISRUPT,
@@ -283,6 +284,15 @@ pub const DESTROY_DATA: Rule = Rule {
     strength: ASK,
     covers: "Dropping or emptying databases, volumes, buckets and remote repositories.",
     next: "Use a new, throwaway one, or ask the person.",
+};
+
+pub const REMOTE_DATABASE: Rule = Rule {
+    id: "remote-database",
+    strength: ASK,
+    covers: "Writing to a database on another machine, or running tests, a migration or the \
+        project's code against one.",
+    next: "Use a database on this machine, by giving its address in the command, or ask the \
+        person.",
 };
 
 pub const RUN_DOWNLOAD: Rule = Rule {

@@ -8,7 +8,7 @@ mod archives;
 mod args;
 mod call;
 mod containers;
-mod databases;
+pub mod databases;
 mod dispatch;
 mod escapes;
 mod files;

@@ -4,12 +4,11 @@
 
 use sqlparser::tokenizer::Token;
 
-use super::tokens::{Dialect, tokens_of};
-use crate::base::text::{listed, without_bom};
+use super::tokens::{Dialect, PLACEHOLDER, tokens_of, without_marks, word_of};
+use super::writes::write_in;
+use crate::base::text::listed;
 use crate::effects::marks;
 
-/// The name that stands in the tokenizer's input for a part that is not known.
-const PLACEHOLDER: &str = "HARNESS_UNKNOWN";
 /// What follows `DROP` for things that hold no data of their own.
 const WITHOUT_DATA: &str = "INDEX VIEW MATERIALIZED TRIGGER FUNCTION PROCEDURE POLICY RULE EVENT \
     CONSTRAINT PRIMARY FOREIGN KEY CHECK DEFAULT NOT IDENTITY EXPRESSION SEQUENCE TYPE DOMAIN \
@@ -24,8 +23,10 @@ const STATEMENT_VERBS: &str = "SELECT INSERT UPDATE DELETE";
 /// A harm is the worst that some statements may do. Later kinds are worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Harm {
-    /// They destroy no data.
+    /// They only read.
     None,
+    /// They change something, by the statement that is named, and empty or drop nothing.
+    Writes(&'static str),
     /// They may destroy data, and cannot be read well enough to tell.
     Unclear,
     /// They destroy data, by the statement that is named.
@@ -34,10 +35,10 @@ pub enum Harm {
 
 /// What the statements in `sql` may do. The text may hold marks.
 pub fn harm_of(sql: &str, dialect: Dialect) -> Harm {
-    let sql = marks::unglobbed(without_bom(sql)).replace(marks::is_mark, PLACEHOLDER);
+    let sql = without_marks(sql);
     let Some(tokens) = tokens_of(&sql, dialect) else {
         // Nobody can say where its strings end, so their words count too.
-        return harm_of_text(&sql);
+        return harm_of_text(&sql).max(Harm::Writes("SQL"));
     };
     worst(tokens.split(|token| *token == Token::SemiColon).map(harm_of_statement))
 }
@@ -47,7 +48,7 @@ fn worst(harms: impl IntoIterator<Item = Harm>) -> Harm {
 }
 
 /// The harm of what lies between two semicolons.
-fn harm_of_statement(tokens: &[Token]) -> Harm {
+pub(super) fn harm_of_statement(tokens: &[Token]) -> Harm {
     let words: Vec<String> = tokens.iter().map(word_of).collect();
     let words = marks::strs(&words);
     let Some(&first) = words.first() else {
@@ -57,7 +58,7 @@ fn harm_of_statement(tokens: &[Token]) -> Harm {
     if first == "EXPLAIN" && !has_any("ANALYZE ANALYSE") {
         return Harm::None;
     }
-    let mut harm = harm_of_words(&words);
+    let mut harm = harm_of_words(&words).max(write_in(&words).map_or(Harm::None, Harm::Writes));
     if first.starts_with(PLACEHOLDER) {
         harm = harm.max(Harm::Unclear);
     }
@@ -135,17 +136,6 @@ fn deletes_every_row(words: &[&str]) -> bool {
     awaits_where || outer.contains(&true)
 }
 
-/// An unquoted word in upper case, or the punctuation that matters here. Anything else is `?`.
-fn word_of(token: &Token) -> String {
-    match token {
-        Token::Word(word) if word.quote_style.is_none() => word.value.to_ascii_uppercase(),
-        Token::LParen => "(".to_owned(),
-        Token::RParen => ")".to_owned(),
-        Token::Comma => ",".to_owned(),
-        _ => "?".to_owned(),
-    }
-}
-
 fn string_of(token: &Token) -> Option<&str> {
     match token {
         Token::SingleQuotedString(text)
@@ -186,7 +176,7 @@ mod tests {
     }
 
     #[test]
-    fn look_alikes_are_harmless() {
+    fn look_alikes_destroy_nothing() {
         for (dialect, sql) in [
             (Postgres, "SELECT 'DROP TABLE a' -- DROP TABLE b"),
             (Postgres, "EXPLAIN DELETE FROM users"),
@@ -201,17 +191,52 @@ mod tests {
             (MySql, "SELECT TRUNCATE(price, 2) FROM items"),
             (Sqlite, "CREATE TRIGGER t AFTER DELETE ON a BEGIN UPDATE b SET n = 0; END"),
         ] {
+            assert!(harm_of(sql, dialect) < Harm::Unclear, "{sql}");
+        }
+        let one_row = format!("DELETE FROM a WHERE id = {UNKNOWN}");
+        assert_eq!(harm_of(&one_row, Postgres), Harm::Writes("DELETE"));
+    }
+
+    #[test]
+    fn a_write_is_found_wherever_it_stands() {
+        for (dialect, sql, verb) in [
+            (Postgres, "update users set email = null where id = 1", "UPDATE"),
+            (Postgres, "WITH a AS (INSERT INTO b VALUES (1) RETURNING *) TABLE a", "INSERT"),
+            (Postgres, "WITH a AS (SELECT 1) DELETE FROM b WHERE id = 1", "DELETE"),
+            (Postgres, "EXPLAIN ANALYZE UPDATE users SET a = 1", "UPDATE"),
+            (Postgres, "SELECT * INTO backup FROM users", "SELECT INTO"),
+            (Postgres, "SELECT setval('ids', 1)", "SETVAL"),
+            (Postgres, "COPY users (id, name) FROM STDIN", "COPY"),
+            (Postgres, "BEGIN; ALTER TABLE users ADD a int; COMMIT", "ALTER"),
+            (Postgres, "CHECKPOINT", "SQL"),
+            (MySql, "SET GLOBAL read_only = 1", "SET GLOBAL"),
+            (MySql, "REPLACE INTO a VALUES (1)", "REPLACE"),
+            (SqlServer, "USE shop\nALTER TABLE a ADD b int", "ALTER"),
+        ] {
+            assert_eq!(harm_of(sql, dialect), Harm::Writes(verb), "{sql}");
+        }
+    }
+
+    #[test]
+    fn a_read_is_no_write() {
+        for (dialect, sql) in [
+            (Postgres, "BEGIN; SET search_path = app; SELECT * FROM a FOR NO KEY UPDATE; END"),
+            (Postgres, "(SELECT replace(a, 'b', 'c'), comment FROM d) UNION TABLE e"),
+            (Postgres, "EXPLAIN UPDATE users SET a = 1"),
+            (Postgres, "EXPLAIN (ANALYZE, BUFFERS) SELECT 'INSERT'"),
+            (Postgres, "COPY (SELECT * FROM users) TO STDOUT"),
+            (MySql, "SHOW CREATE TABLE users; SELECT INSERT(a, 1, 2, 'b') INTO @c FROM d"),
+        ] {
             assert_eq!(harm_of(sql, dialect), Harm::None, "{sql}");
         }
-        assert_eq!(harm_of(&format!("DELETE FROM a WHERE id = {UNKNOWN}"), Postgres), Harm::None);
     }
 
     #[test]
     fn a_deep_or_long_condition_is_read() {
         let deep = format!("DELETE FROM a WHERE {}1{}", "(".repeat(500), ")".repeat(500));
         let long = format!("DELETE FROM a WHERE {}1", "1 + ".repeat(50_000));
-        assert_eq!(harm_of(&deep, Postgres), Harm::None);
-        assert_eq!(harm_of(&long, Postgres), Harm::None);
+        assert_eq!(harm_of(&deep, Postgres), Harm::Writes("DELETE"));
+        assert_eq!(harm_of(&long, Postgres), Harm::Writes("DELETE"));
     }
 
     #[test]

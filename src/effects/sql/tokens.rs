@@ -7,6 +7,12 @@ use std::any::TypeId;
 use sqlparser::dialect::{self, Dialect as Grammar};
 use sqlparser::tokenizer::{Token, Tokenizer};
 
+use crate::base::text::without_bom;
+use crate::effects::marks;
+
+/// The name that stands in the tokenizer's input for a part that is not known.
+pub const PLACEHOLDER: &str = "HARNESS_UNKNOWN";
+
 /// A dialect is the kind of SQL that a database speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -17,6 +23,11 @@ pub enum Dialect {
     SqlServer,
     ClickHouse,
     Generic,
+}
+
+/// The text as the tokenizer takes it, with a name in place of each mark.
+pub fn without_marks(sql: &str) -> String {
+    marks::unglobbed(without_bom(sql)).replace(marks::is_mark, PLACEHOLDER)
 }
 
 /// The tokens of `sql` without white space and comments. `None` if a string or the like is open.
@@ -33,6 +44,17 @@ pub fn tokens_of(sql: &str, dialect: Dialect) -> Option<Vec<Token>> {
     let mut tokens = Tokenizer::new(grammar, sql).tokenize().ok()?;
     tokens.retain(|token| !matches!(token, Token::Whitespace(_)));
     Some(tokens)
+}
+
+/// An unquoted word in upper case, or the punctuation that matters here. Anything else is `?`.
+pub fn word_of(token: &Token) -> String {
+    match token {
+        Token::Word(word) if word.quote_style.is_none() => word.value.to_ascii_uppercase(),
+        Token::LParen => "(".to_owned(),
+        Token::RParen => ")".to_owned(),
+        Token::Comma => ",".to_owned(),
+        _ => "?".to_owned(),
+    }
 }
 
 /// This passes on only what the tokenizer asks of a grammar. The rest would link the parser.

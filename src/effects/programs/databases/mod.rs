@@ -3,6 +3,10 @@
 mod clients;
 mod mongo;
 mod run;
+mod statements;
 
 pub use clients::is_client;
 pub use run::client;
+pub use statements::run_sql;
+
+pub use crate::effects::targets::Database;

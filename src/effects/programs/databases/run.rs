@@ -51,7 +51,7 @@ pub fn client(context: &mut dyn Context, call: Call) -> Option<Word> {
     let name = call.name;
     match harms.into_iter().max() {
         None => context.act(Act::InteractiveShell, name),
-        Some(Harm::None) => {}
+        Some(Harm::None | Harm::Writes(_)) => {}
         Some(Harm::Unclear) => {
             context.unreadable(&format!("what `{name}` is given to run cannot be read"));
         }
