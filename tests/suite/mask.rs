@@ -135,7 +135,7 @@ fn signals_reach_the_command_and_its_death_is_the_wrappers() {
     let cases = [
         ("trap 'exit 5' TERM; echo; while :; do sleep 0.01; done", Signal::SIGTERM, Some(5)),
         ("echo; exec cat", Signal::SIGTERM, None),
-        ("echo; exec cat", Signal::SIGHUP, None),
+        ("echo; exec cat", Signal::SIGUSR1, None),
     ];
     for (script, signal, code) in cases {
         let (mut child, _output) = started(&sandbox, script);

@@ -37,6 +37,7 @@ impl Shell<'_> {
     /// Carries out `name=value`, `name+=value`, `name=(…)` or `name[index]=value`.
     pub(super) fn assign(&mut self, assignment: &Assignment, source: &Source) {
         let name = assignment.target.name.as_str();
+        self.run_index(&assignment.target, source);
         let has_index = assignment.target.subscript.is_some();
         let mut values = match &assignment.value {
             AssignmentValue::Scalar(word) if !has_index && !assignment.append => {
@@ -48,6 +49,9 @@ impl Shell<'_> {
             }
             AssignmentValue::Scalar(word) => vec![self.text(word, source)],
             AssignmentValue::Compound(array) => {
+                for element in &array.elements {
+                    self.run_key(element, source);
+                }
                 self.all_fields(array.elements.iter().map(|item| &item.value().word), source)
             }
         };
@@ -89,6 +93,7 @@ impl Shell<'_> {
             match operand {
                 DeclOperand::Flag(word) => flags += &self.text(word, source),
                 DeclOperand::Name(reference) => {
+                    self.run_index(reference, source);
                     if is_local && self.scope.make_local(&reference.name) {
                         self.scope.set(&reference.name, []);
                     }

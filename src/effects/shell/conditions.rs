@@ -58,6 +58,10 @@ impl Shell<'_> {
         match expression {
             ConditionalExpr::Word(word) | ConditionalExpr::Regex(word) => self.text(word, source),
             ConditionalExpr::Pattern(pattern) => self.pattern(pattern, source),
+            ConditionalExpr::VarRef(reference) => {
+                self.run_index(reference, source);
+                Word::unknown()
+            }
             _ => Word::unknown(),
         }
     }

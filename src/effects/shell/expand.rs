@@ -189,8 +189,8 @@ impl Shell<'_> {
             WordPart::ArithmeticExpansion { expression_word_ast, .. } => {
                 text.push_str(&self.number(expression_word_ast, source));
             }
-            parameter => {
-                let value = self.nested(|shell| shell.parameter(parameter, source, quoting));
+            _ => {
+                let value = self.nested(|shell| shell.parameter(part, source, quoting));
                 self.spend(0, value.len());
                 text.push_str(&value);
             }
@@ -211,9 +211,7 @@ impl Shell<'_> {
     /// Runs the substitutions in an arithmetic expression. A variable that it sets becomes some
     /// number.
     pub(super) fn arithmetic(&mut self, expression: &str) {
-        if expression.contains("$(") || expression.contains('`') {
-            self.on_this_line(|shell| shell.evaluate(&format!(": \"{expression}\""), None));
-        }
+        self.run_substitutions(expression);
         if ["=", "++", "--"].iter().any(|operator| expression.contains(operator)) {
             let name = syntax::leading_name(expression.trim_start_matches([' ', '+', '-']));
             self.scope.set_one(name, NAME);
@@ -296,7 +294,12 @@ impl Shell<'_> {
                 PatternPart::AnyChar => glob += "?",
                 PatternPart::CharClass(class) => glob += class.slice(source),
                 PatternPart::Word(word) => glob += &self.text(word, source),
-                PatternPart::Group { .. } => glob += UNKNOWN,
+                PatternPart::Group { patterns, .. } => {
+                    for alternative in patterns {
+                        self.nested(|shell| shell.pattern(alternative, source));
+                    }
+                    glob += UNKNOWN;
+                }
             }
         }
         glob

@@ -72,12 +72,15 @@ impl Shell<'_> {
 
     /// `exit`, `return`, `break` or `continue`.
     pub(super) fn leave(&mut self, builtin: &BuiltinCommand, source: &Source) -> Outcome {
-        let (halt, word) = match builtin {
-            BuiltinCommand::Exit(exit) => (Halt::Shell, &exit.code),
-            BuiltinCommand::Return(result) => (Halt::Function, &result.code),
-            BuiltinCommand::Break(next) => (Halt::Loop, &next.depth),
-            BuiltinCommand::Continue(next) => (Halt::Round, &next.depth),
+        let (halt, word, assignments) = match builtin {
+            BuiltinCommand::Exit(exit) => (Halt::Shell, &exit.code, &exit.assignments),
+            BuiltinCommand::Return(result) => (Halt::Function, &result.code, &result.assignments),
+            BuiltinCommand::Break(next) => (Halt::Loop, &next.depth, &next.assignments),
+            BuiltinCommand::Continue(next) => (Halt::Round, &next.depth, &next.assignments),
         };
+        for assignment in assignments {
+            self.assign(assignment, source);
+        }
         let status = word.as_ref().and_then(|word| self.text(word, source).parse::<u8>().ok());
         let truth = status.map_or(Truth::Probably, |status| self.decided(Some(status == 0)));
         let mut outcome = Outcome::default();

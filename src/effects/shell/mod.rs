@@ -23,6 +23,7 @@ mod scope;
 mod scripts;
 mod state;
 mod syntax;
+mod unfollowed;
 mod walk;
 mod zsh;
 

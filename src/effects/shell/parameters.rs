@@ -2,13 +2,13 @@
 
 use shuck_ast::{
     self as ast, BourneParameterExpansion, ParameterExpansion, ParameterExpansionSyntax,
-    ParameterOp, VarRef, WordPart,
+    ParameterOp, VarRef, WordPart, WordPartNode,
 };
 
 use super::fields::{self, QUOTED, Quoting, SPLIT};
 use super::scope::{ARGUMENTS, Halt};
 use super::state::Shell;
-use super::syntax::Source;
+use super::syntax::{self, Source};
 use crate::base::pattern::{any_wildcard, glob_matches};
 use crate::base::text::listed;
 use crate::effects::context::Context;
@@ -106,11 +106,11 @@ impl Shell<'_> {
     /// Expands a part of a word that names a variable.
     pub(super) fn parameter(
         &mut self,
-        part: &WordPart,
+        part: &WordPartNode,
         source: &Source,
         quoting: Quoting,
     ) -> String {
-        match part {
+        match &part.kind {
             WordPart::Variable(name) => {
                 let values = self.without_index(name);
                 let values = self.presumed_set(name, values);
@@ -129,6 +129,17 @@ impl Shell<'_> {
                 let operation = Operation { operator, operand, has_colon: *colon_variant };
                 self.operate(reference, &operation, source, quoting)
             }
+            other => {
+                let written = syntax::written(part.span, source);
+                self.run_substitutions(written.strip_prefix("${").unwrap_or_default());
+                self.rough_part(other)
+            }
+        }
+    }
+
+    /// What can be said of a part whose value is not followed.
+    fn rough_part(&mut self, part: &WordPart) -> String {
+        match part {
             WordPart::Length(_) | WordPart::ArrayLength(_) | WordPart::ArrayIndices(_) => {
                 NAME.to_owned()
             }
@@ -146,7 +157,9 @@ impl Shell<'_> {
         source: &Source,
         quoting: Quoting,
     ) -> String {
+        let body = parameter.raw_body.slice(source);
         let ParameterExpansionSyntax::Bourne(expansion) = &parameter.syntax else {
+            self.run_substitutions(body);
             return UNKNOWN.to_owned();
         };
         match expansion {
@@ -164,14 +177,25 @@ impl Shell<'_> {
                 let operation = Operation { operator, operand, has_colon: *colon_variant };
                 self.operate(reference, &operation, source, quoting)
             }
+            other => {
+                self.run_substitutions(body);
+                self.rough_expansion(other, quoting)
+            }
+        }
+    }
+
+    /// What can be said of a `${…}` whose value is not followed.
+    fn rough_expansion(
+        &mut self,
+        expansion: &BourneParameterExpansion,
+        quoting: Quoting,
+    ) -> String {
+        match expansion {
             BourneParameterExpansion::Length { .. } | BourneParameterExpansion::Indices { .. } => {
                 NAME.to_owned()
             }
-            BourneParameterExpansion::Slice { reference, offset_word_ast, .. } => {
-                self.text(offset_word_ast, source);
-                self.derived_from(reference)
-            }
-            BourneParameterExpansion::Transformation { reference, .. } => {
+            BourneParameterExpansion::Slice { reference, .. }
+            | BourneParameterExpansion::Transformation { reference, .. } => {
                 self.derived_from(reference)
             }
             BourneParameterExpansion::Indirect { reference, .. } => {
@@ -179,7 +203,7 @@ impl Shell<'_> {
                 let value = self.variable(&name);
                 self.joined(&[value], false, quoting)
             }
-            BourneParameterExpansion::PrefixMatch { .. } => UNKNOWN.to_owned(),
+            _ => UNKNOWN.to_owned(),
         }
     }
 
@@ -214,6 +238,7 @@ impl Shell<'_> {
         let Some(subscript) = &reference.subscript else {
             return self.without_index(&reference.name);
         };
+        self.run_index(reference, source);
         let values = self.values(&reference.name);
         if subscript.is_array_selector() {
             return values;

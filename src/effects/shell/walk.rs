@@ -33,7 +33,7 @@ impl Shell<'_> {
         if !self.spend(1, text.len()) {
             return Outcome::default();
         }
-        self.dialect.note_difference(zsh::has_own_redirection(text));
+        self.dialect.note_difference(zsh::has_own_syntax(text));
         let parsed = syntax::parse(text, self.grammars(), self.is_in_script());
         let mut outcome = match &parsed.body {
             Some(body) => self.sequence(body, &parsed.source, stdin),

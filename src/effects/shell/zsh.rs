@@ -16,8 +16,15 @@ pub const KEYWORDS: &str = "repeat foreach";
 /// Words after which zsh runs the rest as a command.
 pub const MODIFIERS: &str = "noglob nocorrect -";
 
-/// Whether the text may hold one of those redirections.
-pub fn has_own_redirection(text: &str) -> bool {
+/// How zsh begins an expansion of another expansion's value.
+const NESTED_EXPANSIONS: [&str; 3] = ["${${", "${$(", "${\""];
+
+/// Whether the text may hold such a redirection or expansion.
+pub fn has_own_syntax(text: &str) -> bool {
+    has_own_redirection(text) || NESTED_EXPANSIONS.iter().any(|start| text.contains(start))
+}
+
+fn has_own_redirection(text: &str) -> bool {
     text.match_indices('>')
         .any(|(at, _)| REDIRECTIONS.iter().any(|(own, _)| text[at..].starts_with(own)))
 }
