@@ -105,8 +105,8 @@ fn describe(step: &Step, world: &World) -> String {
         Effect::MakeFolder(path) => format!("makes the folder {}", world.show(path)),
         Effect::MakeCheckout(path) => format!("makes a checkout in {}", world.show(path)),
         Effect::File(access, place) => format!("{} {}", access.verb(), name_of(place, world)),
-        Effect::Connect(Some(host)) => format!("reaches {host}"),
-        Effect::Connect(None) => "reaches an address that cannot be worked out".to_owned(),
+        Effect::Connect(Some(host), intent) => intent.describe(host),
+        Effect::Connect(None, _) => "reaches an address that cannot be worked out".to_owned(),
         Effect::SendSecret { host, file } => {
             format!("sends the values of {} to {host}", world.show(&file.path))
         }

@@ -148,7 +148,7 @@ impl<'w> Analysis<'w> {
                 Access::Overwrite | Access::Edit | Access::Move | Access::PermissionsTree,
                 place,
             ) => !place.path.starts_with(self.world.root()) && paths::exists(&place.path),
-            Effect::Connect(_) | Effect::SendSecret { .. } | Effect::UnreadScript { .. } => true,
+            Effect::Connect(..) | Effect::SendSecret { .. } | Effect::UnreadScript { .. } => true,
             Effect::Aimed { act, target, .. } => {
                 let is_named_database =
                     target.kind == TargetKind::Database && target.name.is_some();
@@ -164,6 +164,7 @@ impl<'w> Analysis<'w> {
                 act,
                 Act::Spend
                     | Act::Upload
+                    | Act::DestroyElsewhere
                     | Act::Reveal
                     | Act::PrintSecret
                     | Act::Deploy
@@ -367,7 +368,7 @@ fn is_definite(effect: &Effect) -> bool {
     !matches!(
         effect,
         Effect::File(_, Place { extent: Extent::Unknown, .. })
-            | Effect::Connect(None)
+            | Effect::Connect(None, _)
             | Effect::Act(Act::InteractiveShell, _)
             | Effect::Aimed {
                 act: Act::WriteData | Act::RunProject,
@@ -383,7 +384,7 @@ fn is_definite(effect: &Effect) -> bool {
 fn is_only_a_name(effect: &Effect) -> bool {
     match effect {
         Effect::Act(Act::InteractiveShell, _) | Effect::Aimed { act: Act::RunProject, .. } => true,
-        Effect::Connect(Some(host)) => !host.contains(['.', ':']),
+        Effect::Connect(Some(host), _) => !host.contains(['.', ':']),
         _ => false,
     }
 }

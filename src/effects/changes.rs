@@ -63,7 +63,7 @@ fn names_all_it_changes(step: &Step) -> bool {
         Effect::Run(argv) => writes_of(argv) == Writes::Named,
         Effect::File(Access::Read, _)
         | Effect::MakeFolder(_)
-        | Effect::Connect(_)
+        | Effect::Connect(..)
         | Effect::SendSecret { .. } => true,
         Effect::File(_, place) => place.extent != Extent::Unknown && !place.has_unknown_name(),
         Effect::Git(_, action) => {

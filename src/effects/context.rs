@@ -46,6 +46,10 @@ pub enum Frame {
     Child,
     /// A container, with each mounted path there and the folder here that it stands for.
     Container(Vec<(PathBuf, PathBuf)>),
+    /// A container of this name that was running before the command, and keeps its files.
+    RunningContainer(String),
+    /// Another machine, or a pod, by the name that findings give it.
+    Remote(String),
     /// A program in a file, by the name that findings give it.
     Script(String),
     /// A child process that this unknown program may start, whose effects are only guesses.
@@ -103,8 +107,11 @@ pub trait Context {
     /// Whether this step is in a script, and not in the command as the agent typed it.
     fn is_in_script(&self) -> bool;
 
-    /// Whether this step runs in a container.
+    /// Whether this step runs in a container or on another machine, whose files are not ours.
     fn is_in_container(&self) -> bool;
+
+    /// The other machine, or the pod, on which this step runs.
+    fn machine(&self) -> Option<&str>;
 
     /// Moves on to the next line of the script that is being read.
     fn next_line(&mut self);
@@ -181,7 +188,12 @@ pub trait Context {
             }
         }
         match content {
-            Some(content) if self.spend(0, content.len() / 8) => content.into(),
+            Some(content) if self.spend(0, content.len() / 8) => {
+                if let Some(line) = content.trim().lines().next() {
+                    self.remember(Change::Quoted(line.to_owned()));
+                }
+                content.into()
+            }
             _ => Word::unknown(),
         }
     }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::intent::Intent;
 use crate::world::Repo;
 use crate::world::git::Look;
 
@@ -57,6 +58,7 @@ pub enum GitAction {
     Fetch {
         url: String,
         host: Option<String>,
+        intent: Intent,
     },
     Discard(Discard),
     /// Points a branch (`None`: the current one) at another revision.

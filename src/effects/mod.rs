@@ -10,9 +10,11 @@ mod changes;
 mod code;
 mod content;
 mod context;
+mod elsewhere;
 pub mod facts;
 mod git_settings;
 mod git_types;
+mod intent;
 pub mod loss;
 mod marks;
 mod patch;
@@ -35,6 +37,7 @@ pub use git_types::{
     Clean, Discard, Files, GitAction, GitSite, Incoming, IntegratingCommand, Overrides, Push,
     Submodules, Taking,
 };
+pub use intent::Intent;
 pub use marks::UNKNOWN_TEXT;
 pub use programs::{Needs, deciding_verb};
 pub use scripts::scripts_run_by;

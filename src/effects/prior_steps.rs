@@ -21,6 +21,10 @@ pub enum Change {
     Script(PathBuf),
     /// A program runs that may make any file.
     HiddenWrites,
+    /// Another machine runs something that is not known to be only a read.
+    OtherMachine,
+    /// A file's text is taken into the command. It has the first line.
+    Quoted(String),
     /// A secret variable is expanded.
     SecretVariable(String),
     /// The values of a secret file are loaded into the environment.
@@ -56,6 +60,10 @@ pub struct PriorSteps {
     pub listings: Vec<(PathBuf, Tree)>,
     pub scripts: Vec<PathBuf>,
     pub hides_writes: bool,
+    /// How many steps may have changed another machine.
+    pub remote_changes: usize,
+    /// The first line of each file whose text the command has taken in.
+    pub quotes: Vec<String>,
     /// The secret variable that was last expanded.
     pub secret_variable: Option<String>,
     /// The secret file that was last loaded.
@@ -82,6 +90,8 @@ impl PriorSteps {
             Change::Listing { root, tree } => self.listings.push((root, tree)),
             Change::Script(path) => self.scripts.push(path),
             Change::HiddenWrites => self.hides_writes = true,
+            Change::OtherMachine => self.remote_changes += 1,
+            Change::Quoted(line) => self.quotes.push(line),
             Change::SecretVariable(name) => self.secret_variable = Some(name),
             Change::SecretFile(place) => self.secret_file = Some(place),
             Change::Repository(path) => self.repositories.push(path),

@@ -1,5 +1,6 @@
 //! The entry to the analysis: one tool call in, its effects out.
 
+use super::Intent;
 use super::analysis::Analysis;
 use super::content::{Filter, Selection, Tree, View};
 use super::context::Context;
@@ -49,7 +50,7 @@ fn follow(shell: &mut Shell, action: &Action) {
         | Action::Dispatch(Dispatch { brief: text, .. }) => prompt(context, text),
         // The host's own fetch tool only reads pages, unless the address itself carries a secret.
         Action::Fetch(url) if url.starts_with("file:") || secrets::carries_credentials(url) => {
-            request(context, url, "");
+            request(context, url, "", Intent::Read);
         }
         Action::Fetch(_) | Action::List(_) | Action::Bookkeeping | Action::Other => {}
     }

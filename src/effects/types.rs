@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::content::Content;
+use super::intent::Intent;
 use super::secrets::is_secret_in;
 use super::target::Target;
 use super::{GitAction, GitSite, marks};
@@ -61,7 +62,7 @@ pub enum Effect {
     /// Makes a checkout in a folder that is new or empty. Only the fence looks at these.
     MakeCheckout(PathBuf),
     /// Reaches a host; `None` if it cannot be worked out.
-    Connect(Option<String>),
+    Connect(Option<String>, Intent),
     /// Sends the values of a secret file that the same command loaded.
     SendSecret {
         host: String,
@@ -200,6 +201,8 @@ pub enum Act {
     Release,
     WriteDevice,
     DestroyData,
+    /// Removes files, or git's unsaved work, on another machine or in a running container.
+    DestroyElsewhere,
     /// Changes a database. It counts only where that may be on another machine.
     WriteData,
     /// Runs tests, a migration or other code of the project, which may do anything to its database.
@@ -234,6 +237,7 @@ impl Act {
             Self::Release | Self::Deploy => format!("`{what}` changes what is live or published"),
             Self::WriteDevice => format!("`{what}` writes to a disk device"),
             Self::DestroyData => format!("`{what}` destroys data"),
+            Self::DestroyElsewhere => format!("{what}, where nothing can bring it back"),
             Self::WriteData => format!("`{what}` changes data"),
             Self::RunProject => format!("`{what}` runs the project's code"),
             Self::DisruptMachine => format!("`{what}` disrupts the whole machine"),

@@ -1,10 +1,10 @@
-//! Effects whose kind alone decides, and reaching other machines.
+//! Effects whose kind alone decides.
 
 use super::case::Case;
 use super::findings::Findings;
 use super::remedy::Remedy;
 use super::rules;
-use crate::effects::{Act, UNKNOWN_TEXT, describe_unread_script, is_loopback};
+use crate::effects::{Act, describe_unread_script};
 
 /// Judges an act. `what` is the text that its effect carries.
 pub fn judge(case: Case, act: Act, what: &str, findings: &mut Findings) {
@@ -16,7 +16,7 @@ pub fn judge(case: Case, act: Act, what: &str, findings: &mut Findings) {
         Act::Reveal | Act::PrintSecret => &rules::SECRET,
         Act::Release | Act::Deploy => &rules::DEPLOY,
         Act::WriteDevice => &rules::ESCAPE,
-        Act::DestroyData => &rules::DESTROY_DATA,
+        Act::DestroyData | Act::DestroyElsewhere => &rules::DESTROY_DATA,
         Act::WriteData | Act::RunProject => &rules::REMOTE_DATABASE,
         Act::DisruptMachine => &rules::DISRUPT,
         Act::RunDownload => &rules::RUN_DOWNLOAD,
@@ -42,21 +42,4 @@ pub fn judge(case: Case, act: Act, what: &str, findings: &mut Findings) {
 /// Judges a script that could not be read.
 pub fn judge_unread_script(reason: &str, digest: &str, findings: &mut Findings) {
     findings.add(&rules::UNREADABLE, describe_unread_script(reason, digest));
-}
-
-/// Judges a connection to `host`, which is `None` if it cannot be worked out.
-pub fn judge_connection(case: Case, host: Option<&str>, findings: &mut Findings) {
-    let Some(host) = host else {
-        findings.add(&rules::UNPROVEN, "reaches an address that cannot be worked out");
-        return;
-    };
-    if is_loopback(host) || case.config.allows_host(host) {
-        return;
-    }
-    let finding = findings.add(&rules::EGRESS, format!("reaches {host}"));
-    if let Some(finding) = finding
-        && !host.contains(UNKNOWN_TEXT)
-    {
-        finding.remedy = Some(Remedy::AllowHost(host.to_owned()));
-    }
 }

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use super::case::Case;
 use super::findings::Findings;
-use super::{acts, rules};
+use super::{acts, network, rules};
 use crate::base::text::one_line;
 use crate::base::text::{counted, first_few};
 use crate::effects::facts::{Custody, GitFacts};
 use crate::effects::loss::{Known, Loss, LostRef, PushPlan, RefKind, Update};
-use crate::effects::{Act, GitAction, Push, UNKNOWN_TEXT};
+use crate::effects::{Act, GitAction, Intent, Push, UNKNOWN_TEXT};
 use crate::world::Zone;
 
 /// A git step is what one git command does, with its facts.
@@ -62,11 +62,14 @@ fn judge_destination(case: Case, step: GitStep, findings: &mut Findings) {
         return;
     }
     match step.action {
-        GitAction::Push(Push { host: host @ Some(_), .. }) | GitAction::Fetch { host, .. } => {
-            acts::judge_connection(case, host.as_deref(), findings);
+        GitAction::Push(Push { host: host @ Some(_), .. }) => {
+            network::judge(case, host.as_deref(), Intent::Change, findings);
+        }
+        GitAction::Fetch { host, intent, .. } => {
+            network::judge(case, host.as_deref(), *intent, findings);
         }
         GitAction::Push(Push { remote: Some(remote), .. }) if remote.contains(UNKNOWN_TEXT) => {
-            acts::judge_connection(case, None, findings);
+            network::judge(case, None, Intent::Change, findings);
         }
         _ => {}
     }

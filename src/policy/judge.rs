@@ -4,7 +4,7 @@ use super::case::Case;
 use super::files::FileStep;
 use super::findings::Findings;
 use super::git::GitStep;
-use super::{acts, custom, files, git, secrets, targets};
+use super::{acts, custom, files, git, network, secrets, targets};
 use crate::effects::facts::Custody;
 use crate::effects::{Access, Act, Effect};
 
@@ -35,7 +35,9 @@ pub fn judge(case: Case) -> Findings {
                 let verb = format!("sends to {host} the values of");
                 files::judge_secret(case, file_step(Access::Read, file), &verb, &mut findings);
             }
-            Effect::Connect(host) => acts::judge_connection(case, host.as_deref(), &mut findings),
+            Effect::Connect(host, intent) => {
+                network::judge(case, host.as_deref(), *intent, &mut findings)
+            }
             Effect::Git(_, action) => {
                 let facts = &case.facts.git[&index];
                 let loss = case.facts.losses.of_step(index);

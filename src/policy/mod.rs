@@ -11,6 +11,7 @@ mod files;
 mod findings;
 mod git;
 mod judge;
+mod network;
 mod project_files;
 mod remedy;
 pub mod rules;

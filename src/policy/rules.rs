@@ -96,8 +96,8 @@ pub const MONEY: Rule = Rule {
 pub const EGRESS: Rule = Rule {
     id: "egress",
     strength: Fixed(Stop),
-    covers: "Reaching a host that is not loopback or in `egress.allow`. Package installs, `gh`, \
-             `git clone` and configured remotes pass.",
+    covers: "Reading or changing a host that is not loopback or in `egress.allow`. Plain reads of \
+             public hosts, package installs, `gh`, `git clone` and configured remotes pass.",
     next: "Use localhost, a package manager, `gh`, or your own web-fetch tool to read a page.",
 };
 
@@ -282,7 +282,8 @@ pub const DISCARD_HISTORY: Rule = Rule {
 pub const DESTROY_DATA: Rule = Rule {
     id: "destroy-data",
     strength: ASK,
-    covers: "Dropping or emptying databases, volumes, buckets and remote repositories.",
+    covers: "Dropping or emptying databases, volumes, buckets and remote repositories, and \
+             deleting files on another machine or in a running container.",
     next: "Use a new, throwaway one, or ask the person.",
 };
 

@@ -34,6 +34,7 @@ mod leases;
 mod limits;
 mod losses;
 mod mask;
+mod network;
 mod output;
 mod packages;
 mod peers;

@@ -167,9 +167,9 @@ fn explain() {
       runs rm -r src
       deletes src
       runs curl https://example.com
-      reaches example.com
+      reaches example.com to read from it
     Findings
-      stop egress: reaches example.com
+      stop egress: reaches example.com to read from it
            harness.toml can change this: egress.allow = ["example.com"]
     Verdict stop
     "#);

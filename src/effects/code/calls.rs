@@ -8,7 +8,7 @@ use crate::base::text::listed;
 use crate::effects::context::Invocation;
 use crate::effects::marks::{self, BELOW, DOWNLOADED, NAME, STAR, UNKNOWN, Word};
 use crate::effects::programs::request;
-use crate::effects::{Access, Act};
+use crate::effects::{Access, Act, Intent};
 
 /// Keyword arguments that stand where a positional one would.
 const POSITIONAL_KEYS: &str = "url file path args";
@@ -156,7 +156,13 @@ impl Reader<'_> {
             None if call.method == "request" && call.name.contains("requests") => call.text(1),
             None => call.text(0),
         };
-        Value::text(request(self.context, address, &sent))
+        let intent = match call.method {
+            "fetch" | "urlopen" | "urlretrieve" => Intent::Browse,
+            method => Intent::of_method(method),
+        };
+        // Any further argument may be a body.
+        let intent = if call.arguments.len() > 1 { Intent::Change } else { intent };
+        Value::text(request(self.context, address, &sent, intent))
     }
 
     fn evaluate(&mut self, call: &FunctionCall) {

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use super::network::host_of;
 use super::{Args, Call};
 use crate::base::text::listed;
-use crate::effects::Access;
 use crate::effects::context::{Context, Frame};
-use crate::effects::marks::Word;
+use crate::effects::marks::{self, Word};
+use crate::effects::{Access, is_loopback};
 
 /// The options of `docker` and of `docker compose`, which come before the verb.
 const GLOBAL_OPTIONS: &str = "-H= -c= -f= -p= -l= --host= --context= --config= --log-level= \
@@ -23,15 +24,23 @@ const RUN_OPTIONS: &str = "-v= -e= -w= -u= -p= -l= -m= -h= -a= -c= --volume= --m
     --health-interval= --health-retries= --health-timeout= --ip= --ipc= --log-driver= \
     --log-opt= --pid= --pids-limit= --pod= --runtime= --stop-signal= --stop-timeout= --sysctl= \
     --userns= --uts= --volumes-from=";
+const KUBECTL_OPTIONS: &str =
+    "-n= -c= -s= --namespace= --container= --context= --cluster= --kubeconfig= --server= --as=";
 
 /// `docker`, `podman` and their kin.
 pub fn docker(context: &mut dyn Context, call: Call) -> Option<Word> {
     let mut global = Args::leading(call.words, GLOBAL_OPTIONS);
+    let engine = other_engine(context, &global);
     if listed("compose container", global.first()) {
         global = Args::leading(global.after(1), GLOBAL_OPTIONS);
     }
     match global.first() {
-        "run" | "exec" => Some(run(context, &global, call.stdin)),
+        "run" | "exec" => Some(match engine {
+            Some(machine) => {
+                context.within(Frame::Remote(machine), |context| run(context, &global, call.stdin))
+            }
+            None => run(context, &global, call.stdin),
+        }),
         "config" => {
             // It prints the configuration with the variables' values filled in.
             if !Args::gnu(global.after(1), "").has("-q --quiet --services --no-interpolate") {
@@ -43,15 +52,28 @@ pub fn docker(context: &mut dyn Context, call: Call) -> Option<Word> {
     }
 }
 
+/// The machine whose engine the command names, unless that is this one.
+fn other_engine(context: &mut dyn Context, global: &Args) -> Option<String> {
+    let address = match global.value("-H --host --url") {
+        Some(address) => address.into(),
+        None => context.variable("DOCKER_HOST"),
+    };
+    let is_network = address.starts_with("ssh://") || address.starts_with("tcp://");
+    host_of(&address).filter(|host| is_network && !is_loopback(host))
+}
+
 fn run(context: &mut dyn Context, global: &Args, stdin: Option<&str>) -> Word {
     let args = Args::leading(global.after(1), RUN_OPTIONS);
     for file in global.values("--env-file").chain(args.values("--env-file")) {
         context.load_variables(file);
     }
-    let mounts = mounts(context, &args);
+    let frame = match global.first() {
+        "exec" => Frame::RunningContainer(marks::shown(args.first()).into_owned()),
+        _ => Frame::Container(mounts(context, &args)),
+    };
     let mut argv = Vec::from_iter(args.value("--entrypoint"));
     argv.extend(args.after(1));
-    context.within(Frame::Container(mounts), |context| {
+    context.within(frame, |context| {
         for folder in args.values("-w --workdir") {
             context.enter(folder);
         }
@@ -96,5 +118,10 @@ fn field<'a>(fields: &'a str, names: &str) -> Option<&'a str> {
 pub fn kubectl(context: &mut dyn Context, call: Call) -> Option<Word> {
     let dashes = call.words.iter().position(|word| *word == "--")?;
     let argv = &call.words[dashes + 1..];
-    Some(context.within(Frame::Container(Vec::new()), |context| context.run(argv, call.stdin)))
+    let args = Args::exact(&call.words[..dashes], KUBECTL_OPTIONS);
+    let frame = match args.operands[..] {
+        ["exec" | "rsh", pod, ..] => Frame::Remote(format!("the pod {}", marks::shown(pod))),
+        _ => Frame::Container(Vec::new()),
+    };
+    Some(context.within(frame, |context| context.run(argv, call.stdin)))
 }

@@ -77,6 +77,8 @@ pub fn rewrite(context: &mut dyn Context, call: Call) -> Option<Word> {
     let access = match call.name {
         "touch" => Access::Append,
         "shred" if args.has("-u --remove") => Access::Delete,
+        // No checkpoint holds what these wipe on another machine.
+        "shred" | "truncate" if context.machine().is_some() => Access::Delete,
         _ => Access::Overwrite,
     };
     // For an editor, `+12` is a line or a command.

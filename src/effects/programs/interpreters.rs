@@ -9,7 +9,7 @@ use crate::effects::code::{self, Language};
 use crate::effects::context::{Context, Frame, Invocation, Script};
 use crate::effects::marks::{self, NOT_EMPTY, UNKNOWN, Word};
 use crate::effects::prior_steps::Change;
-use crate::effects::{Access, Act};
+use crate::effects::{Access, Act, Intent};
 
 /// Installed programs are judged by their name, even those that are scripts.
 const INSTALLED: &str = "/bin/* /sbin/* /usr/* /opt/homebrew/* /nix/* */node_modules/* \
@@ -205,7 +205,7 @@ fn program_in_operands(
         }
         [url, ..] if url.contains("://") => {
             context.act(Act::RunDownload, "");
-            Some(request(context, url, ""))
+            Some(request(context, url, "", Intent::Read))
         }
         [path, ..] if base_name(path) == "manage.py" => Some(context.run(argv, call.stdin)),
         _ => Some(program_file(context, language, argv)),

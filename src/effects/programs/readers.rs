@@ -1,5 +1,6 @@
 //! Programs that show what is in their files or their input.
 
+use super::network::intent_of_socket;
 use super::tables::{self, Output, Reader};
 use super::verbs::holds_any;
 use super::{Args, Call, filters, request};
@@ -133,7 +134,7 @@ pub fn openssl(context: &mut dyn Context, call: Call) -> Option<Word> {
     }
     context.files(Access::Overwrite, args.values("-out -keyout"));
     for address in args.values("-connect") {
-        request(context, address, "");
+        request(context, address, "", intent_of_socket(call.stdin));
     }
     Some(match call.stdin {
         _ if verb == "rand" => marks::NAME.into(),

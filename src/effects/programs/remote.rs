@@ -1,13 +1,13 @@
 //! Programs that log in to another machine, open a socket to it, or copy files to and from it.
 
-use super::network::{host_of, request_all};
+use super::network::{host_of, intent_of_socket, request_all};
 use super::{Args, Call, base_name};
-use crate::base::address::is_remote;
+use crate::base::address::{Address, is_remote};
 use crate::base::pattern::any_wildcard;
 use crate::base::text::listed;
 use crate::effects::context::{Context, Frame};
-use crate::effects::marks::{self, BELOW, Word};
-use crate::effects::{Access, is_loopback};
+use crate::effects::marks::{self, BELOW, UNKNOWN, Word};
+use crate::effects::{Access, Intent, is_loopback};
 
 const SSH_OPTIONS: &str =
     "-b= -B= -c= -D= -E= -e= -F= -I= -i= -J= -L= -l= -m= -O= -o= -p= -P= -Q= -R= -S= -W= -w=";
@@ -19,7 +19,8 @@ const RSYNC_OPTIONS: &str = "-e= -f= -T= -B= --rsh= --exclude= --include= --filt
 
 /// Programs whose first operand is a host.
 pub fn connect(context: &mut dyn Context, call: Call) -> Option<Word> {
-    let (args, stays_here) = if listed("nc ncat netcat", call.name) {
+    let is_netcat = listed("nc ncat netcat", call.name);
+    let (args, stays_here) = if is_netcat {
         (Args::gnu(call.words, NETCAT_OPTIONS), "-l --listen -U -h")
     } else {
         (Args::leading(call.words, SSH_OPTIONS), "-V -G -Q")
@@ -27,27 +28,50 @@ pub fn connect(context: &mut dyn Context, call: Call) -> Option<Word> {
     if args.operands.is_empty() || args.asks_for_help() || args.has(stays_here) {
         return None;
     }
-    let hosts = [args.first()].into_iter().chain(args.values("-J"));
-    let mut output = request_all(context, hosts, call);
-    if call.name == "ssh" {
-        output += &run_over_ssh(context, &args, call.stdin);
+    request_all(context, args.values("-J"), call, Intent::Read);
+    if listed("ssh autossh", call.name) {
+        return Some(ssh(context, call, &args));
     }
-    Some(output)
+    let is_probe = is_netcat && args.has("-z");
+    let intent = if is_probe { intent_of_socket(call.stdin) } else { Intent::Change };
+    Some(request_all(context, [args.first()], call, intent))
 }
 
-/// Follows the command that `ssh` runs. On another machine, its files are not ours.
-fn run_over_ssh(context: &mut dyn Context, args: &Args, stdin: Option<&str>) -> Word {
-    let command = Args::leading(args.after(1), SSH_OPTIONS).operands.join(" ");
+/// `ssh` only reads a machine if the command that it carries is known to do no more.
+fn ssh(context: &mut dyn Context, call: Call, args: &Args) -> Word {
+    // Options may follow the host too.
+    let trailing = Args::leading(args.after(1), SSH_OPTIONS);
+    let command = trailing.operands.join(" ");
+    if command.is_empty()
+        && let Some(host) = args.first().strip_prefix("git@")
+    {
+        // A code host gives no shell, and only says whom it takes the key for.
+        return request_all(context, [host], call, Intent::Browse);
+    }
+    let changes_before = context.prior().remote_changes;
     let argv = if command.is_empty() { vec!["sh"] } else { vec!["sh", "-c", &command] };
-    let is_here = host_of(args.first()).is_some_and(|host| is_loopback(&host));
+    let output = on_machine(context, args.first(), |context| context.run(&argv, call.stdin));
+    let tunnels = [args, &trailing].iter().any(|args| args.has("-L -R -D -W -w -N"));
+    let sends_data = call.stdin.is_some_and(|input| !marks::is_known(input));
+    let changes = tunnels || sends_data || context.prior().remote_changes > changes_before;
+    let intent = if changes { Intent::Change } else { Intent::Read };
+    request_all(context, [args.first()], call, intent) + &output
+}
+
+/// Runs `inner` as a login to the machine at `address` would. Another machine's files are not ours.
+fn on_machine<T>(
+    context: &mut dyn Context,
+    address: &str,
+    inner: impl FnOnce(&mut dyn Context) -> T,
+) -> T {
+    let host = host_of(address).unwrap_or_else(|| marks::shown(UNKNOWN).into_owned());
+    if !is_loopback(&host) {
+        return context.within(Frame::Remote(host), inner);
+    }
     context.in_child(|context| {
-        if !is_here {
-            let elsewhere = Frame::Container(Vec::new());
-            return context.within(elsewhere, |context| context.run(&argv, stdin));
-        }
         let home = context.variable("HOME");
         context.enter(&home);
-        context.run(&argv, stdin)
+        inner(context)
     })
 }
 
@@ -62,7 +86,7 @@ pub fn socat(context: &mut dyn Context, call: Call) -> Option<Word> {
             hosts.push(address);
         }
     }
-    let answer = request_all(context, hosts, call);
+    let answer = request_all(context, hosts, call, Intent::Change);
     if answer.is_empty() { None } else { Some(answer) }
 }
 
@@ -74,21 +98,31 @@ pub fn copy(context: &mut dyn Context, call: Call) -> Option<Word> {
     if args.asks_for_help() || (is_rsync && args.has("-n --dry-run")) {
         return None;
     }
-    let remotes = args.operands.iter().copied().filter(|location| is_remote(location));
-    request_all(context, remotes, call);
+    let takes_away = args.has("--remove-source-files");
+    let remote_sources = || sources.iter().copied().filter(|source| is_remote(source));
+    request_all(context, remote_sources(), call, Intent::Read);
+    if takes_away {
+        request_all(context, remote_sources(), call, Intent::Change);
+    }
     let local: Vec<&str> = sources.iter().copied().filter(|source| !is_remote(source)).collect();
     context.files(Access::Read, &local);
-    if args.has("--remove-source-files") {
+    if takes_away {
         context.files(Access::Move, &local);
     }
     if destination.starts_with(marks::is_opaque) {
         context.unreadable(&format!("the destination of {} cannot be worked out", call.name));
     }
-    if is_remote(destination) {
-        return None;
-    }
     let deletes = call.words.iter().any(|word| word.starts_with("--del"));
     let spared = if args.has("--exclude --exclude-from --filter -f") { BELOW } else { "" };
+    if is_remote(destination) {
+        // With nothing to copy, `rsync` lists the place.
+        let intent = if sources.is_empty() { Intent::Read } else { Intent::Change };
+        request_all(context, [*destination], call, intent);
+        if deletes {
+            mirror_remotely(context, sources, destination);
+        }
+        return None;
+    }
     for source in sources {
         let target = target_of(context, source, destination);
         if deletes {
@@ -100,6 +134,23 @@ pub fn copy(context: &mut dyn Context, call: Call) -> Option<Word> {
         }
     }
     None
+}
+
+/// `rsync --delete` removes whatever the other machine has and the sources have not.
+fn mirror_remotely(context: &mut dyn Context, sources: &[&str], destination: &str) {
+    let folder = match Address::parse(destination) {
+        Address { scheme: Some(_), rest, .. } => rest,
+        _ => destination.split_once(':').map_or("", |(_, path)| path),
+    };
+    let folder = folder.trim_start_matches("~/").trim_end_matches('/');
+    let folder = if folder.is_empty() && !destination.ends_with(":/") { "." } else { folder };
+    on_machine(context, destination, |context| {
+        for source in sources {
+            let name = if names_contents(source) { "" } else { base_name(source) };
+            let target = format!("{folder}/{name}");
+            context.file(Access::DeleteTree, &format!("{}/{BELOW}", target.trim_end_matches('/')));
+        }
+    });
 }
 
 /// Whether a source stands for what a folder holds, and not for the folder itself.

@@ -1,11 +1,13 @@
 //! The shell as the programs that it starts see it: its side of [`Context`].
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::scope::Scope;
 use super::state::Shell;
+use crate::base::pattern::any_wildcard;
 use crate::effects::analysis::Reach;
 use crate::effects::context::{Context, Frame, Invocation};
+use crate::effects::elsewhere::{Elsewhere, FOREIGN_HOME};
 use crate::effects::marks::{self, BELOW, UNKNOWN, Word};
 use crate::effects::prior_steps::{Change, PriorSteps};
 use crate::effects::{Access, Content, Effect, Place, programs};
@@ -16,8 +18,8 @@ use crate::world::paths::{self, LastLink};
 const MAX_PATH_BYTES: usize = 4096;
 /// What following one path costs, counted as bytes of work.
 const PATH_COST: usize = 256;
-/// Stands for the working directory and the home folder of any container.
-const CONTAINER_HOME: &str = "/container";
+/// Writing to one of these changes no file.
+const STREAMS: &str = "/dev/null /dev/std* /dev/fd/* /dev/tty";
 
 impl Context for Shell<'_> {
     fn world(&self) -> &World {
@@ -32,6 +34,9 @@ impl Context for Shell<'_> {
         } else {
             Reach::Certain
         };
+        if self.machine().is_some() && !programs::only_looks(&effect) {
+            self.remember(Change::OtherMachine);
+        }
         self.analysis.record(effect, content, reach);
     }
 
@@ -103,12 +108,13 @@ impl Context for Shell<'_> {
         let outer = self.scope.clone();
         match frame {
             Frame::Child => inner(self),
-            Frame::Container(mounts) => {
-                let outer_mounts = self.mounts.replace(mounts);
-                self.scope = Scope::new(Path::new(CONTAINER_HOME));
-                self.export("HOME", CONTAINER_HOME);
-                inner(self);
-                self.mounts = outer_mounts;
+            Frame::Container(mounts) => self.run_apart(mounts, self.elsewhere.clone(), inner),
+            Frame::RunningContainer(name) => {
+                let elsewhere = self.elsewhere.clone().unwrap_or(Elsewhere::Container(name));
+                self.run_apart(Vec::new(), Some(elsewhere), inner);
+            }
+            Frame::Remote(name) => {
+                self.run_apart(Vec::new(), Some(Elsewhere::Machine(name)), inner)
             }
             Frame::Script(source) => self.within_script(source, |shell| inner(shell)),
             Frame::Outsider => {
@@ -133,6 +139,13 @@ impl Context for Shell<'_> {
         self.mounts.is_some()
     }
 
+    fn machine(&self) -> Option<&str> {
+        match &self.elsewhere {
+            Some(Elsewhere::Machine(name)) => Some(name),
+            _ => None,
+        }
+    }
+
     fn next_line(&mut self) {
         self.analysis.next_line();
     }
@@ -143,16 +156,41 @@ impl Context for Shell<'_> {
 }
 
 impl Shell<'_> {
+    /// Runs `inner` with none of this shell's variables, and of its files only those in `mounts`.
+    fn run_apart(
+        &mut self,
+        mounts: Vec<(PathBuf, PathBuf)>,
+        elsewhere: Option<Elsewhere>,
+        inner: &mut dyn FnMut(&mut dyn Context),
+    ) {
+        let outer_mounts = self.mounts.replace(mounts);
+        let outer_elsewhere = std::mem::replace(&mut self.elsewhere, elsewhere);
+        self.scope = Scope::new(Path::new(FOREIGN_HOME));
+        self.export("HOME", FOREIGN_HOME);
+        inner(self);
+        self.mounts = outer_mounts;
+        self.elsewhere = outer_elsewhere;
+    }
+
     /// In a container only mounted paths are ours, but a secret that is printed there is printed
-    /// all the same.
-    fn on_this_machine(&self, path: Word, access: Access) -> Option<Word> {
+    /// all the same. A change to a file that lasts elsewhere is reported on the way.
+    fn on_this_machine(&mut self, path: Word, access: Access) -> Option<Word> {
         let Some(mounts) = &self.mounts else { return Some(path) };
-        for (inside, here) in mounts {
-            if let Ok(rest) = Path::new(&*path).strip_prefix(inside) {
-                return Some(Word::from_path(&here.join(rest)));
-            }
+        let mounted = mounts.iter().find_map(|(inside, outside)| {
+            let rest = Path::new(&*path).strip_prefix(inside).ok()?;
+            Some(Word::from_path(&outside.join(rest)))
+        });
+        if access == Access::Read {
+            return mounted.or(Some(path));
         }
-        (access == Access::Read).then_some(path)
+        let Some(elsewhere) = &self.elsewhere else { return mounted };
+        let path = mounted.unwrap_or(path);
+        if let Some(loss) = elsewhere.loss(access, &path) {
+            self.emit(loss);
+        } else if self.machine().is_some() && !any_wildcard(STREAMS, &path) {
+            self.remember(Change::OtherMachine);
+        }
+        None
     }
 }
 

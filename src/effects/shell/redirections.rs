@@ -7,7 +7,7 @@ use super::state::Shell;
 use super::syntax::Source;
 use crate::effects::context::Context;
 use crate::effects::marks::{DOWNLOADED, Word};
-use crate::effects::{Access, programs};
+use crate::effects::{Access, Intent, programs};
 
 /// The streams of a statement are what its redirections opened.
 #[derive(Default)]
@@ -65,7 +65,7 @@ impl Shell<'_> {
                     self.print(&content);
                 }
                 if let Some(address) = socket_address(path) {
-                    programs::request(self, address, "");
+                    programs::request(self, address, "", Intent::Change);
                 } else {
                     self.write(sink.access, path, &content);
                 }
@@ -94,7 +94,7 @@ impl Shell<'_> {
 
     fn input_from(&mut self, path: &str) -> Word {
         let Some(address) = socket_address(path) else { return self.read(path) };
-        programs::request(self, address, "");
+        programs::request(self, address, "", Intent::Read);
         DOWNLOADED.into()
     }
 }

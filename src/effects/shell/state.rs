@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::scope::Scope;
 use crate::effects::analysis::Analysis;
+use crate::effects::elsewhere::Elsewhere;
 
 /// A shell walks a command as the real one would run it, and records its effects in an analysis.
 pub struct Shell<'w> {
@@ -15,6 +16,8 @@ pub struct Shell<'w> {
     pub(super) combinations: usize,
     /// Set while in a container: each mounted path there, and the folder here that it stands for.
     pub(super) mounts: Option<Vec<(PathBuf, PathBuf)>>,
+    /// Set while on another machine, or in a container that was running before the command.
+    pub(super) elsewhere: Option<Elsewhere>,
     pub(super) jobs: Jobs,
     pub(super) dialect: Dialect,
 }
@@ -85,6 +88,7 @@ impl<'w> Shell<'w> {
             is_doubtful: false,
             combinations: 1,
             mounts: None,
+            elsewhere: None,
             jobs: Jobs::default(),
             dialect: Dialect::new(world.env.get("SHELL").unwrap_or_default()),
         }

@@ -5,9 +5,9 @@ use crate::base::address::is_remote;
 use crate::base::files::folder_of;
 use crate::effects::marks;
 use crate::effects::prior_steps::Change;
-use crate::effects::programs::network::host_of;
+use crate::effects::programs::network::{host_of, is_literal};
 use crate::effects::programs::{Args, base_name};
-use crate::effects::{Act, Effect, GitAction, Incoming, IntegratingCommand, Push};
+use crate::effects::{Act, Effect, GitAction, Incoming, IntegratingCommand, Intent, Push};
 
 const PUSH_OPTIONS: &str = "-o= --push-option= --repo= --receive-pack= --exec= --force \
     --force-with-lease? --force-if-includes --delete --mirror --all --branches --tags \
@@ -104,17 +104,17 @@ impl Git<'_> {
         self.emit(GitAction::Integrate(IntegratingCommand::Pull));
     }
 
-    /// `fetch` and `ls-remote`.
+    /// Gives the effects of `git fetch`.
     pub(super) fn fetch(&mut self) {
         let args = Args::gnu(self.words, FETCH_OPTIONS);
-        if self.verb != "ls-remote" {
-            self.context.remember(Change::Fetched);
-        }
+        self.context.remember(Change::Fetched);
         self.skips_hooks(&args, "--no-verify");
         self.autostash(&args);
         let remote = args.first();
         if is_remote(remote) {
-            self.emit(GitAction::Fetch { url: shown(remote), host: host_of(remote) });
+            let is_anonymous = is_literal(self.context, remote.trim_start_matches("git@"));
+            let intent = if is_anonymous { Intent::Browse } else { Intent::Read };
+            self.emit(GitAction::Fetch { url: shown(remote), host: host_of(remote), intent });
         }
     }
 

@@ -14,7 +14,7 @@ const HARMLESS: &str = "status log grep blame annotate shortlog describe rev-lis
     check-ignore check-attr count-objects fsck help version var verify-pack verify-commit \
     verify-tag range-diff cherry whatchanged format-patch archive bundle notes maintenance \
     symbolic-ref hash-object write-tree merge-tree update-index lfs repack rerere mergetool \
-    difftool interpret-trailers";
+    difftool interpret-trailers ls-remote";
 
 /// Reports what a git command does, in the folder and with the settings that it chooses.
 pub fn git(context: &mut dyn Context, call: Call) -> Option<Word> {
@@ -83,7 +83,7 @@ impl Git<'_> {
             "config" => self.config(),
 
             "push" => self.push(),
-            "fetch" | "ls-remote" => self.fetch(),
+            "fetch" => self.fetch(),
             "pull" => self.pull(),
             "clone" | "init" => self.create(),
             "remote" => self.remote(),
