@@ -13,6 +13,8 @@ const SCRIPT: &str = "some-codemod";
 pub fn undo() {
     for files in [10, 1_000, 10_000, 100_000] {
         let sandbox = repository_of(files);
+        // A real session has begun before its first call, and has then looked for secret files.
+        sandbox.claude().started();
         let first = timed(|| sandbox.claude().shell(SCRIPT).passes());
         checkpoints(&sandbox, &format!("{files} files, whose first checkpoint took {first:.0?}"));
         add_ignored_data(&sandbox);

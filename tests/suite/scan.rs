@@ -94,6 +94,31 @@ fn every_kind_of_change_is_found_once() {
 }
 
 #[test]
+fn a_checkout_that_is_walked_in_shares_gives_each_change_once() {
+    // Nearly all files are in one folder, so the shares divide it. Long names make a large table.
+    for folder in ["many", "node_modules"] {
+        let sandbox = Sandbox::new();
+        let mut files = Vec::from_iter((0..1_000).map(|n| format!("{folder}/{}/{n:0230}", n % 7)));
+        files.sort();
+        for file in &files {
+            sandbox.write(file, "");
+        }
+        changes(&sandbox, "git add -Af; git commit -qm many");
+        let changed = |script: &str| {
+            sandbox.sh(&format!("cd {folder}; {script}"));
+            let scan = scan_of(&sandbox, Scope::Everything, LIMITS);
+            assert_eq!(scan.not_saved, []);
+            Vec::from_iter(scan.changes.iter().map(|it| it.path.to_path().display().to_string()))
+        };
+        assert_eq!(changed(""), [""; 0]);
+        assert_eq!(changed("chmod +x */*"), files);
+        assert_eq!(changed("touch ../a ../z"), ["a", "z"]);
+        files.insert(0, folder.to_owned());
+        assert_eq!(changed(&format!("cd ..; rm -r {folder}; touch {folder}")), files);
+    }
+}
+
+#[test]
 fn filling_or_emptying_a_folder_does_not_change_the_folder() {
     let sandbox = Sandbox::new();
     changes(&sandbox, "mkdir a");

@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::commit::Commit;
 use super::entry::{Entry, Stamp};
 use super::pace::SlowWalk;
+use super::share::Share;
 use super::staged::Staged;
-use super::table::{Row, Rows, Table};
+use super::table::{Row, Rows, Table, precedes};
 use crate::base::diagnostics::Logged;
 use crate::base::files;
 use crate::base::record::Record;
@@ -112,15 +113,27 @@ impl Cache {
 
     /// The rows at and below `top`, in order.
     pub fn below(&self, top: &Path) -> io::Result<Known<'_>> {
-        let recent = self.recent.range(top.to_owned()..).map(|(_, row)| row);
+        self.below_in(top, Share::default())
+    }
+
+    /// As `below`, but only the rows that `share` owns.
+    pub fn below_in(&self, top: &Path, share: Share) -> io::Result<Known<'_>> {
+        let first = top.max(&share.from);
+        let recent = self.recent.range(first.to_owned()..).map(|(_, row)| row);
         let recent: Vec<&Row> = recent.take_while(|row| row.path().starts_with(top)).collect();
         let mut known = Known {
-            older: self.table.below(top)?,
+            older: self.table.below_from(top, first)?,
             recent: recent.into_iter().peekable(),
             next: None,
+            share,
         };
-        known.next = known.merged()?;
+        known.next = known.following()?;
         Ok(known)
+    }
+
+    /// The shares in which the whole checkout is best walked.
+    pub fn shares(&self) -> io::Result<Vec<Share>> {
+        Share::all_of(&self.table)
     }
 
     pub fn get(&self, path: &Path) -> io::Result<Option<Entry>> {
@@ -162,6 +175,7 @@ pub struct Known<'a> {
     older: Rows,
     recent: Peekable<std::vec::IntoIter<&'a Row>>,
     next: Option<Row>,
+    share: Share,
 }
 
 impl Known<'_> {
@@ -169,13 +183,17 @@ impl Known<'_> {
         if !self.next.as_ref().is_some_and(is_wanted) {
             return Ok(None);
         }
-        let following = self.merged()?;
+        let following = self.following()?;
         Ok(std::mem::replace(&mut self.next, following))
+    }
+
+    fn following(&mut self) -> io::Result<Option<Row>> {
+        Ok(self.merged()?.filter(|row| !self.share.ends_before(row.path())))
     }
 
     fn merged(&mut self) -> io::Result<Option<Row>> {
         while let Some(&recent) = self.recent.peek() {
-            if let Some(older) = self.older.next_if(|row| row.path() < recent.path())? {
+            if let Some(older) = self.older.next_if(|row| precedes(row.path(), recent.path()))? {
                 return Ok(Some(older));
             }
             self.older.next_if(|row| row.path() == recent.path())?;

@@ -11,6 +11,7 @@ mod entry;
 mod pace;
 mod save;
 mod settle;
+mod share;
 mod sqlite;
 mod staged;
 mod table;
@@ -28,7 +29,7 @@ use pace::SlowWalk;
 use save::Saver;
 use settle::Settlement;
 pub(super) use sqlite::main_file;
-use walk::{Survey, Walk};
+use walk::{Budget, Survey, Walk};
 
 use super::change::{Change, Content, Version};
 use super::checkout::Checkout;
@@ -171,7 +172,8 @@ impl Checkout {
         let max_bytes = limits.max_snapshot_bytes;
         let retries = matches!(scope, Scope::Paths(_)) || max_bytes > cache.summary.max_bytes;
         let began = Instant::now();
-        let mut walk = Walk::new(self, cache, began + WALK_TIME, retries);
+        let budget = Budget::until(began + WALK_TIME);
+        let mut walk = Walk::new(self, cache, &budget, retries);
         for top in &tops {
             walk.tree(top)?;
         }
@@ -227,6 +229,7 @@ impl Checkout {
             scan.not_saved.push(NotSaved { path, reason });
         }
         scan.not_saved.sort_by(|one, other| one.path.cmp(&other.path));
+        scan.not_saved.dedup();
 
         cache.summary.ignored.extend(ignored);
         if scan.changes.iter().any(|change| change.path.to_path().ends_with(".gitignore")) {

@@ -51,6 +51,18 @@ impl Row {
     }
 }
 
+/// Whether one plain relative path comes before another. This is `<` for paths, but much quicker.
+pub fn precedes(one: &Path, other: &Path) -> bool {
+    let one = one.as_os_str().as_bytes();
+    let other = other.as_os_str().as_bytes();
+    match one.iter().zip(other).find(|(mine, theirs)| mine != theirs) {
+        Some((b'/', _)) => true,
+        Some((_, b'/')) => false,
+        Some((mine, theirs)) => mine < theirs,
+        None => one.len() < other.len(),
+    }
+}
+
 /// A table is a file of rows. One that does not exist is empty.
 #[derive(Clone)]
 pub struct Table(pub PathBuf);
@@ -58,19 +70,40 @@ pub struct Table(pub PathBuf);
 impl Table {
     /// The rows at and below `top`, in order.
     pub fn below(&self, top: &Path) -> io::Result<Rows> {
+        self.below_from(top, top)
+    }
+
+    /// As `below`, without the rows before `first`.
+    pub fn below_from(&self, top: &Path, first: &Path) -> io::Result<Rows> {
         let mut rows = Rows { source: None, next: None, top: top.to_owned() };
         let Some(file) = files::if_present(files::open(&self.0))? else { return Ok(rows) };
-        let mut source = if top.as_os_str().is_empty() {
-            BufReader::with_capacity(32 << 10, file)
-        } else {
-            near(file, top)?
-        };
+        let start = if first.as_os_str().is_empty() { 0 } else { near(&file, first)? };
+        let capacity = if top.as_os_str().is_empty() { 16 << 10 } else { NEAR_BYTES as usize };
+        let mut source = BufReader::with_capacity(capacity, file);
+        source.seek(SeekFrom::Start(start))?;
         rows.next = Row::read(&mut source)?;
-        while rows.next.as_ref().is_some_and(|row| row.path() < top) {
+        while rows.next.as_ref().is_some_and(|row| precedes(row.path(), first)) {
             rows.next = Row::read(&mut source)?;
         }
         rows.source = Some(source);
         Ok(rows)
+    }
+
+    /// Its length in bytes.
+    pub fn size(&self) -> u64 {
+        self.0.metadata().map_or(0, |metadata| metadata.len())
+    }
+
+    /// The paths that cut it into `parts` of about the same length.
+    pub fn cuts(&self, parts: usize) -> io::Result<Vec<PathBuf>> {
+        let mut cuts = Vec::new();
+        for part in 1..parts as u64 {
+            let mut source = BufReader::with_capacity(NEAR_BYTES as usize, files::open(&self.0)?);
+            source.seek(SeekFrom::Start(self.size() * part / parts as u64))?;
+            source.skip_until(0)?;
+            cuts.extend(Row::read(&mut source)?.map(|row| row.path().to_owned()));
+        }
+        Ok(cuts)
     }
 
     /// Replaces the table with rows that are in order.
@@ -84,8 +117,8 @@ impl Table {
     }
 }
 
-/// A reader at the start of a row that is shortly before `path`.
-fn near(file: File, path: &Path) -> io::Result<BufReader<File>> {
+/// The start of a row that is shortly before `path`.
+fn near(file: &File, path: &Path) -> io::Result<u64> {
     let mut high = file.metadata()?.len();
     let mut low = 0;
     let mut source = BufReader::with_capacity(NEAR_BYTES as usize, file);
@@ -99,8 +132,7 @@ fn near(file: File, path: &Path) -> io::Result<BufReader<File>> {
             high = middle;
         }
     }
-    source.seek(SeekFrom::Start(low))?;
-    Ok(source)
+    Ok(low)
 }
 
 /// These are the rows of one part of a table, which are read as they are needed.
@@ -141,6 +173,16 @@ impl Iterator for Rows {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_quick_order_is_that_of_paths() {
+        let paths = ["", "a", "a/b", "a/b/c", "a/b.c", "a.b", "a b", "a0", "ab/c", "é", "\u{1}"];
+        for one in paths.map(Path::new) {
+            for other in paths.map(Path::new) {
+                assert_eq!(precedes(one, other), one < other, "{one:?} {other:?}");
+            }
+        }
+    }
 
     #[test]
     fn a_search_finds_exactly_what_is_below_each_path() {

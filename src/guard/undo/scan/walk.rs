@@ -1,16 +1,20 @@
 //! Finding the paths that may have changed, from their metadata alone.
 //!
-//! Folders are read in the order of the cache's rows, so the two are compared as they go by.
+//! Folders are read in the order of the cache's rows, so the two are compared as they go by. A
+//! large checkout is walked in shares, each on a thread of its own.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::Metadata;
+use std::ffi::OsString;
+use std::fs::{DirEntry, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use super::cache::{Cache, Known};
 use super::entry::{Entry, Held, Reason, Stamp};
+use super::share::{Share, in_parallel};
 use super::sqlite;
 use super::table::Row;
 use crate::base::files;
@@ -54,32 +58,84 @@ pub struct Survey {
     pub walked: usize,
 }
 
+/// A budget is what all shares of a walk may use together.
+pub struct Budget {
+    deadline: Instant,
+    suspects: AtomicUsize,
+}
+
+impl Budget {
+    pub fn until(deadline: Instant) -> Self {
+        Self { deadline, suspects: AtomicUsize::new(0) }
+    }
+
+    fn is_spent(&self) -> bool {
+        Instant::now() > self.deadline || self.suspects.load(Ordering::Relaxed) > MAX_SUSPECTS
+    }
+}
+
+/// A listing is what one folder holds.
+#[derive(Default)]
+struct Listing {
+    /// The entries that the walk's share reaches, by name.
+    children: Vec<(OsString, DirEntry)>,
+    has_entries: bool,
+    has_git: bool,
+}
+
+/// A walk compares a checkout with its cache.
 pub struct Walk<'a> {
     checkout: &'a Checkout,
     cache: &'a Cache,
-    deadline: Instant,
+    budget: &'a Budget,
+    share: Share,
     /// Whether files that were too large get another try.
     retries: bool,
     /// Folders that wait for git to say whether it ignores them.
-    undecided: Vec<PathBuf>,
+    undecided: BTreeSet<PathBuf>,
     survey: Survey,
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(checkout: &'a Checkout, cache: &'a Cache, deadline: Instant, retries: bool) -> Self {
+    pub fn new(
+        checkout: &'a Checkout,
+        cache: &'a Cache,
+        budget: &'a Budget,
+        retries: bool,
+    ) -> Self {
         Self {
             checkout,
             cache,
-            deadline,
+            budget,
+            share: Share::default(),
             retries,
-            undecided: Vec::new(),
+            undecided: BTreeSet::new(),
             survey: Survey::default(),
         }
     }
 
     /// Looks at all that is at and below `top`.
     pub fn tree(&mut self, top: &Path) -> io::Result<()> {
-        let mut known = self.cache.below(top)?;
+        if !top.as_os_str().is_empty() {
+            return self.share_of_tree(top);
+        }
+        let walks = in_parallel(&self.cache.shares()?, |share| {
+            let mut walk = Self::new(self.checkout, self.cache, self.budget, self.retries);
+            walk.share = share.clone();
+            walk.share_of_tree(top).map(|()| walk)
+        });
+        for walk in walks {
+            let Self { undecided, survey, .. } = walk?;
+            self.undecided.extend(undecided);
+            self.survey.suspects.extend(survey.suspects);
+            self.survey.not_saved.extend(survey.not_saved);
+            self.survey.walked += survey.walked;
+        }
+        Ok(())
+    }
+
+    fn share_of_tree(&mut self, top: &Path) -> io::Result<()> {
+        let mut known = self.cache.below_in(top, self.share.clone())?;
         let metadata = self.metadata(top);
         if metadata.as_ref().is_ok_and(Metadata::is_dir) && self.lies_in_rebuildable(top) {
             let old = known.next_if(|row| row.path() == top)?;
@@ -105,7 +161,7 @@ impl<'a> Walk<'a> {
     /// Walks the folders that had to wait, and gives the result.
     pub fn finish(mut self) -> io::Result<Survey> {
         while !self.undecided.is_empty() {
-            let folders = std::mem::take(&mut self.undecided);
+            let folders = Vec::from_iter(std::mem::take(&mut self.undecided));
             let ignored = self.checkout.repo.as_ref().map(|repo| repo.ignored_among(&folders));
             let ignored = BTreeSet::from_iter(ignored.unwrap_or_default());
             for folder in folders {
@@ -197,31 +253,27 @@ impl<'a> Walk<'a> {
                 Some(true) => return self.rebuildable(path, old, known),
                 Some(false) => {}
                 None => {
-                    self.undecided.push(path.to_owned());
+                    self.undecided.insert(path.to_owned());
                     return skip(known, path);
                 }
             }
         }
-        if Instant::now() > self.deadline || self.survey.suspects.len() > MAX_SUSPECTS {
+        // The shares must agree on whether a folder was walked.
+        if self.budget.is_spent() && !self.share.divides(path) {
             return self.give_up(path, old, known, Reason::OutOfTime);
         }
-        let listing = full.read_dir().and_then(|entries| {
-            entries.map(|entry| entry.map(|entry| (entry.file_name(), entry))).collect()
-        });
-        let mut children: Vec<_> = match files::if_present(listing) {
-            Ok(children) => children.unwrap_or_default(),
-            Err(_) => return self.give_up(path, old, known, Reason::Unreadable),
+        let Ok(listing) = files::if_present(self.list(path, &full)) else {
+            return self.give_up(path, old, known, Reason::Unreadable);
         };
-        let has_git = children.iter().any(|(name, _)| name == ".git");
+        let Listing { children, has_entries, has_git } = listing.unwrap_or_default();
         if full == self.checkout.user_state || (has_git && !is_top && is_linked_worktree(&full)) {
             self.suspect(path, old, Seen::PassedOver);
             return skip(known, path);
         }
-        let is_empty = children.is_empty() && !is_top;
+        let is_empty = !has_entries && !is_top;
         self.suspect(path, old, if is_empty { Seen::EmptyFolder } else { Seen::Nothing });
 
         self.survey.walked += children.len();
-        children.sort_unstable_by(|one, other| one.0.cmp(&other.0));
         let mut child = PathBuf::new();
         for (name, entry) in children {
             if !(is_top && name == ".git") {
@@ -231,6 +283,22 @@ impl<'a> Walk<'a> {
             }
         }
         Ok(())
+    }
+
+    fn list(&self, path: &Path, full: &Path) -> io::Result<Listing> {
+        let is_divided = self.share.divides(path);
+        let mut listing = Listing::default();
+        for entry in full.read_dir()? {
+            let entry = entry?;
+            let name = entry.file_name();
+            listing.has_entries = true;
+            listing.has_git |= name == ".git";
+            if !is_divided || self.share.reaches(&path.join(&name)) {
+                listing.children.push((name, entry));
+            }
+        }
+        listing.children.sort_unstable_by(|one, other| one.0.cmp(&other.0));
+        Ok(listing)
     }
 
     fn lies_in_rebuildable(&self, path: &Path) -> bool {
@@ -274,7 +342,9 @@ impl<'a> Walk<'a> {
             wanted.insert(row.path().to_owned(), Some(row));
         }
         for (path, old) in wanted {
-            self.single(&path, old);
+            if self.share.owns(&path) {
+                self.single(&path, old);
+            }
         }
         Ok(())
     }
@@ -297,7 +367,7 @@ impl<'a> Walk<'a> {
     fn note_gone(&mut self, known: &mut Known, is_past: impl Fn(&Row) -> bool) -> io::Result<()> {
         while let Some(row) = known.next_if(&is_past)? {
             let path = row.path().to_owned();
-            self.survey.suspects.push(Suspect { path, old: Some(row), seen: Seen::Nothing });
+            self.suspect(&path, Some(row), Seen::Nothing);
         }
         Ok(())
     }
@@ -310,7 +380,9 @@ impl<'a> Walk<'a> {
             Seen::PassedOver => held() == Some(Held::PassedOver),
             Seen::Nothing => old.is_none(),
         };
-        if !is_as_before {
+        // Several shares pass through a folder that they divide, and only one has its row.
+        if !is_as_before && self.share.owns(path) {
+            self.budget.suspects.fetch_add(1, Ordering::Relaxed);
             self.survey.suspects.push(Suspect { path: path.to_owned(), old, seen });
         }
     }
