@@ -1,5 +1,7 @@
 //! What a timeline holds. This is a stored format: a later release must read all of it.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::stored_path::StoredPath;
@@ -78,6 +80,16 @@ pub struct SavedRefs {
     pub refs: Vec<LostRef>,
     /// A git pack.
     pub pack: ContentId,
+    /// Git's own files for the objects that were too large to go into the pack.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub loose: BTreeMap<ObjectId, ContentId>,
+}
+
+impl SavedRefs {
+    /// All that the store must have for them to come back.
+    pub fn contents(&self) -> impl Iterator<Item = &ContentId> {
+        self.loose.values().chain([&self.pack])
+    }
 }
 
 impl Record for Occurrence {}

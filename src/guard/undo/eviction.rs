@@ -163,7 +163,7 @@ impl Holding {
 
         let mut in_flight = Vec::new();
         for call in Calls::of(&checkout).logged().unwrap_or_default().calls {
-            in_flight.extend(call.refs.map(|refs| refs.pack));
+            in_flight.extend(call.refs.iter().flat_map(|refs| refs.contents().cloned()));
             let replaced = call.held.iter().filter_map(|seen| saved(seen.change.before.as_ref()));
             in_flight.extend(replaced.cloned());
         }
@@ -241,7 +241,8 @@ fn shorten(occurrences: &mut Vec<Occurrence>) {
 
 /// Marks what the occurrence can no longer bring back. Says whether there was any such thing.
 fn forget(occurrence: &mut Occurrence, is_kept: impl Fn(&ContentId) -> bool) -> bool {
-    let mut has_forgotten = occurrence.refs.take_if(|refs| !is_kept(&refs.pack)).is_some();
+    let mut has_forgotten =
+        occurrence.refs.take_if(|refs| !refs.contents().all(&is_kept)).is_some();
     for version in occurrence.changes.iter_mut().filter_map(|change| change.before.as_mut()) {
         if matches!(&version.content, Content::Saved(id) if !is_kept(id)) {
             version.content = Content::NotSaved;

@@ -206,11 +206,11 @@ fn time_of(change: &Change, root: &Path) -> u64 {
 
 /// Takes those of the saved refs that have really gone.
 fn take_dropped(saved: &mut Option<SavedRefs>, repo: Option<&Repo>) -> Option<SavedRefs> {
-    let SavedRefs { refs, pack } = saved.as_mut()?;
+    let saved = saved.as_mut()?;
     let is_gone =
         |lost: &mut LostRef| repo.is_none_or(|repo| is_in_place(lost, repo).logged() != Some(true));
-    let refs: Vec<LostRef> = refs.extract_if(.., is_gone).collect();
-    if refs.is_empty() { None } else { Some(SavedRefs { refs, pack: pack.clone() }) }
+    let refs: Vec<LostRef> = saved.refs.extract_if(.., is_gone).collect();
+    if refs.is_empty() { None } else { Some(SavedRefs { refs, ..saved.clone() }) }
 }
 
 fn is_in_place(lost: &LostRef, repo: &Repo) -> Result<bool> {

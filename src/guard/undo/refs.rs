@@ -1,12 +1,18 @@
 //! Branches and stashes that a call drops. Their commits are kept as a git pack, so that they
 //! outlast `git gc`.
 
-use anyhow::{Context, Result};
+use std::collections::BTreeMap;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
 
 use super::change::SavedRefs;
 use super::checkout::Checkout;
 use super::objects::Objects;
-use crate::base::files;
+use crate::base::files::{self, folder_of};
+use crate::base::id::{ContentId, ObjectId};
 use crate::effects::loss::{LostRef, RefKind};
 use crate::world::Repo;
 use crate::world::git::Git;
@@ -19,16 +25,52 @@ const STREAMING: [&str; 4] = [
     "core.deltaBaseCacheLimit=16m",
 ];
 
+/// Git maps all of a loose object into memory to pack it, so a larger one is copied as it is.
+const MAX_PACKED_LOOSE_BYTES: u64 = 8 << 20;
+
 /// Saves the commits that only `refs` keep alive.
 pub fn save(checkout: &Checkout, refs: &[LostRef]) -> Result<SavedRefs> {
     let repo = checkout.repo.as_ref().context("there is no repository")?;
+    let listing = repo.git(["rev-list", "--objects", "--no-object-names", "--stdin"]);
+    let listing = streaming(listing).with_input(revisions(repo, refs)?.as_bytes()).line()?;
+    let mut loose = BTreeMap::new();
+    let mut to_pack = String::new();
+    for id in listing.lines() {
+        let file = loose_file(repo, id)?;
+        if file.metadata().is_ok_and(|file| file.len() > MAX_PACKED_LOOSE_BYTES) {
+            loose.insert(ObjectId::new(id), checkout.objects.put_file(&file)?);
+        } else {
+            to_pack += &format!("{id}\n");
+        }
+    }
     let pack = files::temporary_beside(&checkout.folder.join("pack"))?;
     // Searching for deltas and compressing take nearly all the time. What is packed stays so.
-    let options = ["--revs", "--stdout", "--quiet", "--window=0", "--compression=0"];
+    let options = ["--stdout", "--quiet", "--window=0", "--compression=0"];
     streaming(repo.git(["pack-objects"]).args(options))
-        .with_input(revisions(repo, refs)?.as_bytes())
+        .with_input(to_pack.as_bytes())
         .print_to(pack.reopen()?)?;
-    Ok(SavedRefs { refs: refs.to_vec(), pack: checkout.objects.put_file(pack.path())? })
+    Ok(SavedRefs { refs: refs.to_vec(), pack: checkout.objects.put_file(pack.path())?, loose })
+}
+
+/// Where git keeps an object that is in no pack.
+fn loose_file(repo: &Repo, id: &str) -> Result<PathBuf> {
+    let is_hash = id.bytes().all(|digit| digit.is_ascii_hexdigit());
+    match id.split_at_checked(2) {
+        Some((group, rest)) if is_hash => {
+            Ok(repo.common_dir.join("objects").join(group).join(rest))
+        }
+        _ => bail!("{id:?} is not the id of a git object"),
+    }
+}
+
+fn return_loose(repo: &Repo, id: &ObjectId, objects: &Objects, content: &ContentId) -> Result<()> {
+    let file = loose_file(repo, id)?;
+    fs_err::create_dir_all(folder_of(&file))?;
+    let mut copy = files::temporary_beside(&file)?;
+    std::io::copy(&mut objects.open(content)?, copy.as_file_mut())?;
+    copy.as_file().set_permissions(Permissions::from_mode(0o444))?;
+    copy.persist(&file)?;
+    Ok(())
 }
 
 /// The commits of `refs`, without those that other branches and tags hold.
@@ -89,6 +131,9 @@ impl<'a> Return<'a> {
         let walk = ["rev-list", "--quiet", "--objects", commit, "--not", "--all"];
         let is_whole = repo.git(walk).output().is_ok();
         if !is_whole {
+            for (id, content) in &saved.loose {
+                return_loose(repo, id, objects, content)?;
+            }
             streaming(repo.git(["index-pack", "--stdin"])).read_from(objects.open(&saved.pack)?)?;
         }
         match &self.branch {

@@ -51,7 +51,9 @@ pub(super) fn of_timeline(occurrences: &[Occurrence]) -> Vec<(ContentId, Worth)>
     for occurrence in occurrences.iter().rev() {
         let time = occurrence.time;
         if let Some(refs) = &occurrence.refs {
-            worths.push((refs.pack.clone(), Worth { kind: Kind::Lost, is_original: true, time }));
+            for id in refs.contents() {
+                worths.push((id.clone(), Worth { kind: Kind::Lost, is_original: true, time }));
+            }
         }
         for change in &occurrence.changes {
             let Some(id) = saved(change.before.as_ref()) else { continue };

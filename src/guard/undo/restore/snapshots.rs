@@ -147,6 +147,7 @@ impl Manifest {
         let mut refs = None;
         if !self.refs.is_empty() {
             refs = Some(SavedRefs {
+                loose: Default::default(),
                 refs: self.refs,
                 pack: sources.checkout.objects.put_stream(bytes)?,
             });
