@@ -21,10 +21,12 @@ pub fn tell_of(hook: &Hook, gaps: &[Gap]) -> Option<String> {
             sentences.push(format!("harness: undo could not save {names}: {reason}."));
         }
     }
-    if sentences.is_empty() {
-        return None;
-    }
-    Some(format!("{}\nTell the person, and take care not to lose that.", sentences.join("\n")))
+    if sentences.is_empty() { None } else { Some(sentences.join("\n")) }
+}
+
+/// What the model is told of a `notice`, which not every host shows to the person.
+pub fn for_model(notice: &str) -> String {
+    format!("{notice}\nTell the person, and take care not to lose that.")
 }
 
 /// The start of a reason, before any path that it names.

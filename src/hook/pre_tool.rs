@@ -43,6 +43,7 @@ pub fn handle(hook: &Hook, call: &ToolCall) -> Reply {
     }
 
     let gaps = judged.checkpoint(outcome);
+    let mut notice = None;
     if let Some(harm) = gaps.harm() {
         if outcome == Outcome::Approved {
             note = lines([Some(format!("harness: tell the person that this call {harm}.")), note]);
@@ -55,7 +56,8 @@ pub fn handle(hook: &Hook, call: &ToolCall) -> Reply {
             }
         }
     } else if outcome != Outcome::HostAsks {
-        note = lines([note, checkpoints::tell_of(hook, &gaps.others)]);
+        notice = checkpoints::tell_of(hook, &gaps.others);
+        note = lines([note, notice.as_deref().map(checkpoints::for_model)]);
     }
 
     if let Err(error) = rulings::record(hook, &judged.ruling, outcome.may_run())
@@ -74,7 +76,10 @@ pub fn handle(hook: &Hook, call: &ToolCall) -> Reply {
         judged.log(outcome);
     }
     let unfenced = fence::issue(hook, call, &judged.assessment.steps, outcome);
-    judged.reply(outcome, lines([note, unfenced]))
+    match (judged.reply(outcome, lines([note, unfenced])), notice) {
+        (Reply::Note(note), Some(notice)) => Reply::Announce { note, notice },
+        (reply, _) => reply,
+    }
 }
 
 impl<'a> JudgedCall<'a> {

@@ -178,7 +178,9 @@ fn write_reply(event: EventName, reply: &Reply) -> Option<Value> {
         (EventName::PreTool, Reply::Block(reason)) => {
             json!({"permission": "deny", "agent_message": reason, "user_message": reason})
         }
-        (EventName::PreTool, Reply::Note(text)) => json!({"agent_message": text}),
+        (EventName::PreTool, Reply::Note(text) | Reply::Announce { note: text, .. }) => {
+            json!({"agent_message": text})
+        }
         (EventName::Prompt, _) => json!({"continue": true}),
         (EventName::SessionStart, Reply::Note(text)) => json!({"additional_context": text}),
         (EventName::Stop, Reply::Block(text)) => json!({"followup_message": text}),

@@ -45,7 +45,7 @@ fn the_person_is_told_what_a_program_removed_and_takes_it_back() {
         agent.is_sandboxed = true;
         let shown = agent.turn("Work.", &[shell("python3 wreck.py")]);
         assert!(!sandbox.has("notes.md"), "{host}: {shown}");
-        // `codex exec --json` prints no hook's message for the person.
+        // `codex exec --json` prints no hook's message for the person. Its terminal interface does.
         if host == "claude" {
             contains(&agent.printed, "removed unsaved work");
         }

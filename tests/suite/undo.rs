@@ -5,7 +5,10 @@ use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -148,6 +151,76 @@ fn a_dropped_stash_and_a_deleted_branch_outlast_garbage_collection() {
     sandbox.sh("git reflog expire --expire=now --all; git gc -q --prune=now");
     contains(sandbox.harness(&["undo"]).ok(), "Restored the branch unmerged");
     assert_eq!(refs(), before);
+}
+
+#[test]
+fn a_large_loose_object_comes_back_with_its_branch() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git switch -qc data; head -c 9000000 /dev/zero > large; echo a > small
+        git -c core.compression=0 add -A; git commit -qm data; git switch -q main");
+    destroy(&sandbox, "git branch -D data");
+    sandbox.sh("git reflog expire --expire=now --all; git gc -q --prune=now");
+    contains(undo(&sandbox, &[]), "Restored the branch data");
+    assert_eq!(
+        sandbox.sh("git fsck; git show data:small; git cat-file -s data:large"),
+        "a\n9000000\n"
+    );
+}
+
+#[test]
+fn a_checkpoint_that_is_killed_spoils_neither_the_next_nor_an_undo() {
+    let sandbox = Sandbox::new();
+    let claude = sandbox.claude();
+    let event = json!({"tool_name": "Bash", "tool_input": {"command": "codemod"}});
+    let folder = sandbox.repo.join("work");
+    for (round, delay) in [2, 5, 10, 20, 40, 80].into_iter().enumerate() {
+        for file in 0..300 {
+            sandbox.write(folder.join(file.to_string()), format!("{round} {file}"));
+        }
+        sandbox.write("../event", claude.payload(event.clone()));
+        let input = fs::File::open(sandbox.repo.join("../event")).unwrap();
+        let mut hook = claude.hook("pre-tool").stdin(input).stdout(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(Duration::from_millis(delay));
+        hook.kill().unwrap();
+        hook.wait().unwrap();
+    }
+    let before = tree(&folder, &|_| false);
+    destroy_unseen(&sandbox, "rm -r work");
+    undo(&sandbox, &[]);
+    assert_eq!(tree(&folder, &|_| false), before);
+}
+
+#[test]
+fn beside_what_cannot_be_read_the_rest_is_saved_and_that_is_said() {
+    const NOBODY: u32 = 65_534;
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir closed; echo a > closed/a; echo b > locked; echo c > notes");
+    // Root can read anything, and another user may not reach the binary where it was built.
+    let is_root = nix::unistd::getuid().is_root();
+    let binary = sandbox.home.join("harness");
+    sandbox.sh(&format!("cp {BINARY:?} {binary:?}; chmod 0 closed locked"));
+    if is_root {
+        sandbox.sh(&format!("chown -hR {NOBODY} ~/.."));
+    }
+    let harness = |line: &str, command: &str| {
+        let mut harness = sandbox.command(&binary);
+        if is_root {
+            harness.uid(NOBODY).gid(NOBODY);
+        }
+        let event = json!({"tool_name": "Bash", "tool_input": {"command": command}});
+        run(harness.args(line.split(' ')), sandbox.claude().payload(event).as_bytes())
+    };
+    let told = harness("hook pre-tool --host claude", "codemod").ok();
+    let told: Value = serde_json::from_str(&told).unwrap();
+    for part in ["closed", "locked", "unreadable"] {
+        contains(told["systemMessage"].as_str().unwrap_or_else(|| panic!("{told}")), part);
+    }
+    sandbox.sh("rm notes");
+    harness("hook post-tool --host claude", "codemod").ok();
+    harness("undo", "").ok();
+    assert_eq!(sandbox.read("notes"), "c\n");
+    contains(harness("hook pre-tool --host claude", "rm -f locked").asks(), "unreadable");
+    sandbox.sh("chmod 700 closed");
 }
 
 #[test]
