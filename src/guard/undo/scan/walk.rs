@@ -65,6 +65,7 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// A budget of which nothing is used yet.
     pub fn until(deadline: Instant) -> Self {
         Self { deadline, suspects: AtomicUsize::new(0) }
     }
@@ -97,6 +98,7 @@ pub struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
+    /// A walk that has looked at nothing yet.
     pub fn new(
         checkout: &'a Checkout,
         cache: &'a Cache,
