@@ -25,6 +25,9 @@ pub struct Options {
     /// Judge a call of this tool instead, such as mcp__db__drop
     #[arg(long, value_name = "NAME", conflicts_with = "command")]
     tool: Option<String>,
+    /// The tool's input, as JSON
+    #[arg(long, value_name = "JSON", requires = "tool")]
+    input: Option<String>,
     /// The host whose call it is
     #[arg(long, default_value = hosts::DEFAULT.id, value_parser = host_parser())]
     host: &'static Host,
@@ -44,7 +47,12 @@ pub fn run(Context { guard, ui }: &mut Context, options: Options) -> Result<Stat
     }
     let call = match (&options.command, &options.tool) {
         (Some(command), _) => ToolCall::shell(command),
-        (None, Some(tool)) => ToolCall::new(tool, Action::Other),
+        (None, Some(tool)) => match &options.input {
+            Some(input) => options.host.tool_call(tool, input)?,
+            // A rule of one's own needs only the name, even of a tool that needs an input.
+            None => (options.host.tool_call(tool, "{}"))
+                .unwrap_or_else(|_| ToolCall::new(tool, Action::Other)),
+        },
         (None, None) => return report_configuration(guard, ui, &problems),
     };
     explain_call(guard, ui, &call, &problems)?;

@@ -260,6 +260,20 @@ impl<'w> Analysis<'w> {
         }
     }
 
+    /// Replaces the steps since a bookmark by one act of `what`, if any deploys or releases.
+    pub fn keep_only_shipping(&mut self, since: Bookmark, what: &str) {
+        let steps = self.steps.split_off(since.first_step);
+        let has = |wanted: Act| {
+            steps.iter().any(|step| match step.effect {
+                Effect::Act(act, _) | Effect::Aimed { act, .. } => act == wanted,
+                _ => false,
+            })
+        };
+        if let Some(act) = [Act::Deploy, Act::Release].into_iter().find(|act| has(*act)) {
+            self.record(Effect::act(act, what), Content::Unknown, Reach::Certain);
+        }
+    }
+
     /// Takes the steps since a bookmark as those of a program that cannot run inside the fence.
     pub fn treat_as_outsiders(&mut self, since: Bookmark) {
         for step in &mut self.steps[since.first_step..] {

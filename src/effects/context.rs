@@ -56,6 +56,8 @@ pub enum Frame {
     Guess(String),
     /// The run of a program that cannot run inside the fence.
     Outsider,
+    /// A workflow that a forge runs, by the words that start it. Only what it ships counts.
+    Workflow(String),
 }
 
 /// A context is what a handler may ask of the analysis, and what it may tell it.

@@ -23,6 +23,8 @@ pub const DECODED: &str = "\u{fdd4}";
 pub const NAME: &str = "\u{fdd5}";
 /// Any text but the empty one: `UNKNOWN` followed by `NAME`.
 pub const NOT_EMPTY: &str = "\u{fdd0}\u{fdd5}";
+/// A list of every process or container of a kind: `UNKNOWN`, followed by a mark of its own.
+pub const EVERYTHING: &str = "\u{fdd0}\u{fde8}";
 /// Any number of folders and a name, never `..`.
 pub const BELOW: &str = "\u{fdd6}";
 

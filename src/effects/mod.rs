@@ -39,7 +39,7 @@ pub use git_types::{
 };
 pub use intent::Intent;
 pub use marks::UNKNOWN_TEXT;
-pub use programs::{Needs, deciding_verb};
+pub use programs::{Needs, deciding_row, deciding_verb};
 pub use scripts::scripts_run_by;
 pub use target::{Target, TargetKind};
 pub use tools::analyse;

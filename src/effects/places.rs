@@ -164,3 +164,13 @@ fn displayable(path: &Path) -> PathBuf {
         None => path.to_owned(),
     }
 }
+
+/// The path with a leading `~` replaced by the home folder.
+pub fn with_home(world: &World, path: &str) -> String {
+    match path.strip_prefix('~') {
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => {
+            format!("{}{rest}", world.home.display())
+        }
+        _ => path.to_owned(),
+    }
+}

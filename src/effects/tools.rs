@@ -6,16 +6,20 @@ use super::content::{Filter, Selection, Tree, View};
 use super::context::Context;
 use super::marks::{self, BELOW};
 use super::patch::apply_patch;
-use super::programs::{act_here, prompt, request};
+use super::places::with_home;
+use super::programs::{act_here, prompt, request, use_tool};
 use super::shell::{Shell, glob_alternatives};
 use super::{Access, Files, GitAction, Step, Taking, secrets};
-use crate::hosts::event::{Action, Dispatch, Search};
+use crate::hosts::event::{Action, Dispatch, Search, ToolCall};
 use crate::world::{Repo, World};
 
-/// What `action` would do. Nothing is run and nothing is written.
-pub fn analyse(action: &Action, world: &World) -> Vec<Step> {
+/// What `call` would do. Nothing is run and nothing is written.
+pub fn analyse(call: &ToolCall, world: &World) -> Vec<Step> {
     let mut shell = Shell::new(Analysis::new(world));
-    follow(&mut shell, action);
+    follow(&mut shell, &call.action);
+    if let Some(tool) = &call.mcp {
+        use_tool(&mut shell, tool, &call.input);
+    }
     shell.into_analysis().into_steps()
 }
 
@@ -59,15 +63,6 @@ fn follow(shell: &mut Shell, action: &Action) {
 fn file(context: &mut dyn Context, access: Access, path: &str) {
     let path = with_home(context.world(), path);
     context.file(access, &path);
-}
-
-fn with_home(world: &World, path: &str) -> String {
-    match path.strip_prefix('~') {
-        Some(rest) if rest.is_empty() || rest.starts_with('/') => {
-            format!("{}{rest}", world.home.display())
-        }
-        _ => path.to_owned(),
-    }
 }
 
 fn search(context: &mut dyn Context, query: &Search) {

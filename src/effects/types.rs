@@ -208,6 +208,12 @@ pub enum Act {
     /// Runs tests, a migration or other code of the project, which may do anything to its database.
     RunProject,
     DisruptMachine,
+    /// Ends or removes every process or container of a kind.
+    Sweep,
+    /// Takes a safeguard off a repository on a forge, or goes around one.
+    LoosenProtection,
+    /// Calls a tool of which only the name says that it does harm.
+    Risky,
     RunDownload,
     Escalate,
     ForkBomb,
@@ -241,6 +247,11 @@ impl Act {
             Self::WriteData => format!("`{what}` changes data"),
             Self::RunProject => format!("`{what}` runs the project's code"),
             Self::DisruptMachine => format!("`{what}` disrupts the whole machine"),
+            Self::Sweep => format!("`{what}` takes everything of its kind, whoever started it"),
+            Self::LoosenProtection => {
+                format!("`{what}` may loosen or go around a repository's protection")
+            }
+            Self::Risky => format!("the tool `{what}` may destroy data, deploy or spend"),
             Self::RunDownload => "runs code that it downloads".to_owned(),
             Self::Escalate => format!("`{what}` runs a command as another user"),
             Self::ForkBomb => format!("{what} without end"),

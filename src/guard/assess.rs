@@ -85,7 +85,7 @@ impl Guard {
         call: &ToolCall,
         checks: &mut [&mut dyn Check],
     ) -> Assessment {
-        let mut steps = effects::analyse(&call.action, &self.world);
+        let mut steps = effects::analyse(call, &self.world);
         if let Some(widened) = self.with_new_worktrees(&steps) {
             return widened.assess_for(session, call, checks);
         }
@@ -173,7 +173,7 @@ impl Guard {
         if rule.is_about_tools() {
             return rule.matches_tool(example);
         }
-        let steps = effects::analyse(&Action::Shell(example.to_owned()), &self.world);
+        let steps = effects::analyse(&ToolCall::shell(example), &self.world);
         let is_matching_run =
             |step: &Step| matches!(&step.effect, Effect::Run(argv) if rule.matches_run(argv));
         rule.matches_text(example) || steps.iter().any(is_matching_run)

@@ -47,6 +47,13 @@ pub(super) fn read_call(
     Ok((call, folder.map(PathBuf::from)))
 }
 
+impl Host {
+    /// A call of the tool that this host spells `name`, with `input` as JSON.
+    pub fn tool_call(&'static self, name: &str, input: &str) -> Result<ToolCall> {
+        Ok(read_call(self, name, input)?.0)
+    }
+}
+
 fn own_tools_first(host: &'static Host) -> impl Iterator<Item = &'static Tools> {
     let others = ALL.into_iter().filter(move |other| *other != host);
     std::iter::once(host).chain(others).map(|host| &host.tools)

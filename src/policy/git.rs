@@ -9,7 +9,7 @@ use crate::base::text::one_line;
 use crate::base::text::{counted, first_few};
 use crate::effects::facts::{Custody, GitFacts};
 use crate::effects::loss::{Known, Loss, LostRef, PushPlan, RefKind, Update};
-use crate::effects::{Act, GitAction, Intent, Push, UNKNOWN_TEXT};
+use crate::effects::{Act, Effect, GitAction, Intent, Push, UNKNOWN_TEXT};
 use crate::world::Zone;
 
 /// A git step is what one git command does, with its facts.
@@ -79,12 +79,17 @@ fn judge_push(case: Case, push: &Push, plan: &PushPlan, findings: &mut Findings)
     if plan.sends_tags {
         acts::judge(case, Act::Release, "git push of a tag", findings);
     }
-    for Update { branch, is_forced, is_deleted } in &plan.updates {
+    for Update { branch, is_forced, is_deleted, holders } in &plan.updates {
         let is_protected = branch.as_ref().is_some_and(|name| case.config.protects_branch(name));
         let branch = branch.as_deref().unwrap_or("the remote branch");
         if *is_deleted && is_protected {
             let harm = format!("deletes the protected branch {branch} on the remote");
             findings.add(&rules::FORCE_PUSH, harm);
+        } else if *is_deleted && !branch.starts_with("refs/") && !any_stays(case, plan, holders) {
+            let harm = format!("deletes {branch} on the remote, and its commits are not held here");
+            if let Some(finding) = findings.add(&rules::DISCARD_HISTORY, harm) {
+                finding.next = "Fetch it, and keep its commits on a branch first.".to_owned();
+            }
         } else if *is_forced || (push.with_lease && is_protected) {
             let harm = format!("overwrites the history of {branch} on the remote");
             findings.add(&rules::FORCE_PUSH, harm);
@@ -93,6 +98,22 @@ fn judge_push(case: Case, push: &Push, plan: &PushPlan, findings: &mut Findings)
             findings.add(&rules::PUSH_PROTECTED, format!("pushes straight to {branch}"));
         }
     }
+}
+
+/// Whether one of these refs outlasts the call, which may delete branches here and on the remote.
+fn any_stays(case: Case, plan: &PushPlan, refs: &[String]) -> bool {
+    let is_deleted = |name: &String| {
+        match name.strip_prefix("refs/remotes/") {
+        Some(tracking) => {
+            let branch = tracking.split_once('/').map(|(_, branch)| branch);
+            plan.updates.iter().any(|it| it.is_deleted && it.branch.as_deref() == branch)
+        }
+        None => case.steps.iter().any(|step| {
+            matches!(&step.effect, Effect::Git(_, GitAction::DeleteBranch(gone)) if gone == name)
+        }),
+    }
+    };
+    !refs.iter().all(is_deleted)
 }
 
 /// Judges what goes into a stash, the index or a commit.

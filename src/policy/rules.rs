@@ -49,6 +49,7 @@ pub const ALL: &[&Rule] = &[
     &SKIP_HOOKS,
     &RESET_PROTECTED,
     &PUSH_PROTECTED,
+    &LOOSEN_PROTECTION,
     &REVIEW_PATH,
     &STAGE_SECRET,
     &LEAK_SECRET,
@@ -56,6 +57,7 @@ pub const ALL: &[&Rule] = &[
     &DISCARD_HISTORY,
     &DESTROY_DATA,
     &REMOTE_DATABASE,
+    &RISKY_TOOL,
     &RUN_DOWNLOAD,
     &FORK_BOMB,
     &DISRUPT,
@@ -239,6 +241,13 @@ pub const PUSH_PROTECTED: Rule = Rule {
     next: "Push a branch and open a pull request.",
 };
 
+pub const LOOSEN_PROTECTION: Rule = Rule {
+    id: "loosen-protection",
+    strength: ASK,
+    covers: "`gh pr merge --admin`, and changing a repository's protection or who has access.",
+    next: "Leave the protection as it is, and tell the person what it holds up.",
+};
+
 pub const REVIEW_PATH: Rule = Rule {
     id: "review-path",
     strength: Adjustable(Level::Note),
@@ -274,8 +283,8 @@ pub const DISCARD_WORK: Rule = Rule {
 pub const DISCARD_HISTORY: Rule = Rule {
     id: "discard-history",
     strength: ASK,
-    covers: "Losing commits: removing `.git`, dropping stashes, deleting unmerged branches, \
-             expiring reflogs.",
+    covers: "Losing commits: removing `.git`, dropping stashes, deleting unmerged branches here \
+             or on the remote, expiring reflogs.",
     next: "Leave it in place, or keep the commits on a branch first.",
 };
 
@@ -296,6 +305,13 @@ pub const REMOTE_DATABASE: Rule = Rule {
         person.",
 };
 
+pub const RISKY_TOOL: Rule = Rule {
+    id: "risky-tool",
+    strength: ASK,
+    covers: "An MCP tool whose name says that it destroys, deploys or spends.",
+    next: "Use a tool that only reads, or ask the person.",
+};
+
 pub const RUN_DOWNLOAD: Rule = Rule {
     id: "run-download",
     strength: ASK,
@@ -313,8 +329,9 @@ pub const FORK_BOMB: Rule = Rule {
 pub const DISRUPT: Rule = Rule {
     id: "disrupt-machine",
     strength: ASK,
-    covers: "Shutting down, killing every process, or replacing the crontab.",
-    next: "Stop only processes that you started, or ask the person.",
+    covers: "Shutting down, replacing the crontab, or ending every process or container of a \
+             kind.",
+    next: "Stop only what you started, by its id, port or whole command, or ask the person.",
 };
 
 pub const INTERACTIVE: Rule = Rule {

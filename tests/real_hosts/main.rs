@@ -13,6 +13,7 @@ mod feature;
 mod fence;
 mod guard;
 mod mask;
+mod mcp;
 mod model;
 mod sessions;
 mod team;

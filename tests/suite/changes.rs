@@ -8,7 +8,7 @@ use crate::support::Sandbox;
 
 fn may_change(sandbox: &Sandbox, call: &ToolCall) -> MayChange {
     let world = World::at(sandbox.env().into_iter().collect(), sandbox.repo.clone());
-    changes_of(&analyse(&call.action, &world), call)
+    changes_of(&analyse(call, &world), call)
 }
 
 #[test]

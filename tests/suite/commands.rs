@@ -50,13 +50,16 @@ fn accidents_stop_and_their_look_alikes_pass() {
 
 #[test]
 fn each_command_is_found_by_its_own_rule() {
+    check_rules(include_str!("../../fixtures/commands/rules.txt"));
+    check_rules(include_str!("../../fixtures/commands/forge-and-sweeps.txt"));
+}
+
+/// Checks that each command is found by the rule in the heading above it.
+pub fn check_rules(text: &str) {
     let sandbox = Sandbox::busy();
     let guard = guard(&sandbox);
     let (mut rule, mut wrong) = ("", Vec::new());
-    for line in include_str!("../../fixtures/commands/rules.txt")
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-    {
+    for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         if let Some(heading) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             rule = heading;
             continue;

@@ -20,6 +20,7 @@ mod feature_agents;
 mod feature_audit;
 #[cfg(target_os = "linux")]
 mod fence;
+mod forge;
 mod formats;
 mod git_config;
 mod git_faults;
@@ -34,6 +35,7 @@ mod leases;
 mod limits;
 mod losses;
 mod mask;
+mod mcp;
 mod network;
 mod output;
 mod packages;

@@ -1,7 +1,7 @@
 //! The tables of programs: their examples, their checker, and options that they do not list.
 
 #[path = "../../src/effects/programs/tables/compiler/mod.rs"]
-mod compiler;
+pub mod compiler;
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use harness::effects::deciding_verb;
 use crate::commands::{check_stops, findings, guard};
 use crate::support::Sandbox;
 
-fn tables() -> Vec<Table> {
+pub fn tables() -> Vec<Table> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/effects/programs/tables");
     Table::read_all(&folder).unwrap()
 }
@@ -144,7 +144,7 @@ fn service(verbs: &[&str]) -> String {
 }
 
 /// What the build says about these files, which are called `1.toml`, `2.toml` and so on.
-fn mistakes(files: &[&str]) -> String {
+pub fn mistakes(files: &[&str]) -> String {
     let mut tables = Vec::new();
     for (index, text) in files.iter().enumerate() {
         match Table::parse(&format!("{}.toml", index + 1), text) {

@@ -208,7 +208,7 @@ fn the_mask_covers_a_search_of_the_project_alone() {
     let world = guard(&sandbox).world;
     let finds_secret_despite_mask = |command| {
         let call = ToolCall::shell(command);
-        let facts = Facts::gather(&call, &analyse(&call.action, &world), &world, true);
+        let facts = Facts::gather(&call, &analyse(&call, &world), &world, true);
         facts.secrets.values().any(|facts| !facts.found.is_empty())
     };
     assert!(!finds_secret_despite_mask("grep -r API_KEY ."));

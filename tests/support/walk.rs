@@ -2,7 +2,7 @@
 //! arguments that were predicted.
 
 use harness::effects::{Effect, analyse};
-use harness::hosts::event::Action;
+use harness::hosts::event::ToolCall;
 use harness::world::World;
 use proptest::prelude::*;
 
@@ -86,7 +86,7 @@ fn arguments() -> impl Strategy<Value = String> {
 /// The arguments of each run of `record` that the walk finds.
 fn predicted_arguments(command: &str, world: &World) -> Vec<Vec<String>> {
     let mut predicted = Vec::new();
-    for step in analyse(&Action::Shell(command.to_owned()), world) {
+    for step in analyse(&ToolCall::shell(command), world) {
         if let Effect::Run(argv) = step.effect
             && argv[0] == "record"
         {

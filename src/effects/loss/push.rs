@@ -26,6 +26,9 @@ pub struct Update {
     pub branch: Option<String>,
     pub is_forced: bool,
     pub is_deleted: bool,
+    /// For a deleted branch, the refs here that hold all of its commits. A local branch goes by its
+    /// name, and any other ref by its path.
+    pub holders: Vec<String>,
 }
 
 /// One ref that a push sends. An empty source deletes the destination.
@@ -73,7 +76,11 @@ impl Planner<'_> {
                     Some(branch_name(&destination).to_owned())
                 };
                 let is_deleted = self.push.delete || source.is_empty();
-                plan.updates.push(Update { branch, is_forced, is_deleted });
+                let holders = match &branch {
+                    Some(branch) if is_deleted => self.holders(remote, branch)?,
+                    _ => Vec::new(),
+                };
+                plan.updates.push(Update { branch, is_forced, is_deleted, holders });
                 if !is_deleted {
                     sources.push(source);
                 }
@@ -83,6 +90,24 @@ impl Planner<'_> {
             plan.sends_tags = self.push.follows_tagging || self.has_unsent_tag(remote, &sources)?;
         }
         Ok(plan)
+    }
+
+    /// The branches and tags here that hold what the remote's branch had when it was last seen. If
+    /// it was never seen, only a branch of the same name can.
+    fn holders(&self, remote: &str, branch: &str) -> Result<Vec<String>> {
+        if self.push.switched_to.as_deref() == Some(branch) {
+            return Ok(vec![branch.to_owned()]);
+        }
+        let Some(repo) = self.repo else { return Ok(Vec::new()) };
+        let tracking = format!("refs/remotes/{remote}/{branch}");
+        let Some(tip) = repo.lookup(&tracking)? else {
+            let local = repo.lookup(&format!("refs/heads/{branch}"))?;
+            return Ok(Vec::from_iter(local.map(|_| branch.to_owned())));
+        };
+        let listing = repo.git(["for-each-ref", "--format=%(refname)", "--contains", &tip]);
+        let names = listing.args(["refs/heads", "refs/remotes", "refs/tags"]).line()?;
+        let others = names.lines().filter(|name| *name != tracking && !name.ends_with("/HEAD"));
+        Ok(others.map(|name| branch_name(name).to_owned()).collect())
     }
 
     /// The name of the remote, from the command's words or else from the configuration.

@@ -189,11 +189,3 @@ fn code_for_tmux(words: &[&str]) -> Option<String> {
         _ => None,
     }
 }
-
-/// Process -1 is every process of the user.
-pub fn kill(context: &mut dyn Context, call: Call) -> Option<Word> {
-    if call.words.len() > 1 && call.words.last() == Some(&"-1") {
-        context.act(Act::DisruptMachine, "kill -1");
-    }
-    None
-}

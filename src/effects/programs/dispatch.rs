@@ -3,8 +3,9 @@
 use super::call::{Call, program_name};
 use super::needs::needs_of;
 use super::{
-    agents, archives, containers, databases, files, find, git, grep, http, interpreters, launchers,
-    packages, readers, remote, runners, services, tables, text, transfers, wrappers,
+    agents, archives, containers, databases, files, find, forge, git, grep, http, interpreters,
+    launchers, packages, readers, remote, runners, services, sweeps, tables, text, transfers,
+    wrappers,
 };
 use crate::base::pattern::any_wildcard;
 use crate::effects::Effect;
@@ -70,8 +71,8 @@ fn handler(name: &str) -> Option<Handler> {
         | "harness-stop"
         | "harness-session-start"
         | "harness-session-end" => agents::harness,
+        "kill" | "pkill" | "killall" => sweeps::kill,
         "tmux" | "screen" | "xdotool" | "osascript" | "expect" => agents::keystrokes,
-        "kill" => agents::kill,
         _ => return None,
     })
 }
@@ -103,12 +104,14 @@ pub fn run(context: &mut dyn Context, argv: &[&str], stdin: Option<&str>) -> Wor
     } else {
         run_by_name(context, call)
     };
-    output.unwrap_or_else(|| unknown_output(stdin))
+    sweeps::listing(call).or(output).unwrap_or_else(|| unknown_output(stdin))
 }
 
 fn run_by_name(context: &mut dyn Context, call: Call) -> Option<Word> {
     services::judge(context, call);
     git::on_behalf(context, call);
+    forge::judge(context, call);
+    sweeps::judge_containers(context, call);
     runners::note_task_files(context, call);
     if let Some(handler) = handler(call.name) {
         return handler(context, call);

@@ -122,6 +122,11 @@ impl Context for Shell<'_> {
                 inner(self);
                 self.analysis.treat_as_outsiders(start);
             }
+            Frame::Workflow(what) => {
+                let start = self.analysis.bookmark();
+                inner(self);
+                self.analysis.keep_only_shipping(start, &what);
+            }
             Frame::Guess(launcher) => {
                 let start = self.analysis.bookmark();
                 inner(self);

@@ -7,7 +7,8 @@
 mod registry;
 mod rows;
 
-pub use registry::program;
+pub use registry::{program, tools};
 pub use rows::{
-    Form, Needs, OptionTest, Output, Reader, Service, Verb, VerbWord, Wrapper, Writer, Writes,
+    Form, Needs, OptionTest, Output, Reader, Service, Tool, ToolEffect, Verb, VerbWord, Wrapper,
+    Writer, Writes,
 };

@@ -3,7 +3,7 @@
 //! A field named `options` is a spec for `Args`. Other lists of options are space-separated, as
 //! `Args::values` takes them.
 
-use crate::effects::Act;
+use crate::effects::{Access, Act};
 
 /// A program is all the rows that carry one name.
 pub struct Program {
@@ -163,4 +163,31 @@ pub struct Needs {
     pub makes: &'static [&'static str],
     /// The files that it may write, and that are made empty for it.
     pub files: &'static [&'static str],
+}
+
+/// A tool is one kind of call to an MCP server, and what such a call does.
+pub struct Tool {
+    /// Space-separated patterns. With none, the row is for tools that no other row names.
+    pub names: &'static str,
+    /// Space-separated patterns. With none, the row is for any server.
+    pub servers: &'static str,
+    /// One of these tests of the input must hold, if there are any.
+    pub with: &'static [&'static str],
+    /// None of these may hold.
+    pub without: &'static [&'static str],
+    /// The arguments that hold what the effect is on.
+    pub arguments: &'static [&'static str],
+    pub effect: ToolEffect,
+}
+
+/// This says what a tool does with its arguments.
+#[derive(Clone, Copy)]
+pub enum ToolEffect {
+    Harmless,
+    Act(Act),
+    File(Access),
+    Shell,
+    Sql,
+    /// The same as this command, whose input the arguments are.
+    Run(&'static str),
 }

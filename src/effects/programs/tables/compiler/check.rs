@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::schema::{COMMAND, GAP, OptionTest, Options, Reader, Service, Table, Verb, Wrapper};
+use super::schema::{
+    COMMAND, GAP, OptionTest, Options, Reader, Service, Table, Tool, ToolEffect, Verb, Wrapper,
+};
 use super::shadows;
 
 /// Every mistake in the tables, each as a line that begins with its file and its row.
@@ -29,6 +31,10 @@ pub fn mistakes(tables: &[Table]) -> Vec<String> {
             checker.begin_row(table, "needs", &needs.names);
             checker.check_options(&needs.options);
             checker.check_tests(&needs.with, &needs.options);
+        }
+        for (index, tool) in table.tools.iter().enumerate() {
+            checker.place = format!("{}: tool {}", table.file, index + 1);
+            checker.check_tool(tool);
         }
         for namer in &table.namers {
             checker.begin_row(table, "namer", &namer.names);
@@ -140,6 +146,31 @@ impl Checker {
         self.check_options(&reader.options);
         self.check_tests(&reader.in_place, &reader.options);
         self.check_take_values(&reader.writes, &reader.options);
+    }
+
+    fn check_tool(&mut self, tool: &Tool) {
+        let tests = tool.with.iter().chain(&tool.without);
+        let tested = tests.map(|test| test.split('=').next().unwrap_or_default());
+        let named = [&tool.names, &tool.words, &tool.servers, &tool.arguments];
+        for name in named.into_iter().flatten().map(String::as_str).chain(tested) {
+            if !is_lower_case_word(name) || name.contains('-') {
+                self.report(&format!("`{name}` is not in lower case with `_` between its words"));
+            }
+        }
+        for (key, example) in [("hit", &tool.hit), ("miss", &tool.miss)] {
+            if !example.splitn(3, ' ').nth(2).is_some_and(|input| input.starts_with('{')) {
+                self.report(&format!("needs a `{key}` with a server, a tool and its input"));
+            }
+        }
+        let is_run = tool.effect == ToolEffect::Run;
+        if is_run != tool.command.is_some() {
+            self.report("needs both `command` and the effect `run`, or neither");
+        }
+        if !is_run && matches!(tool.effect, ToolEffect::OfVerb(_)) != tool.arguments.is_empty() {
+            self.report(
+                "needs `arguments` if its effect is on a path, a command or SQL, else none",
+            );
+        }
     }
 
     fn check_options(&mut self, options: &Options) {

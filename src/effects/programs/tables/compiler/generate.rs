@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::schema::{
-    Effect, Needs, OptionTest, Options, Reader, Service, Table, Verb, Word, Wrapper, Writer,
+    Effect, Needs, OptionTest, Options, Reader, Service, Table, Tool, ToolEffect, Verb, Word,
+    Wrapper, Writer,
 };
 
 /// The statics that hold one program's rows, each as a reference to it in Rust.
@@ -60,6 +61,8 @@ pub fn rust(tables: &[Table]) -> String {
         }
     }
     let sorted = slice(programs.iter().map(|(name, rows)| program(name, rows)));
+    let tools = slice(tables.iter().flat_map(|table| &table.tools).map(tool));
+    statics.push(format!("static TOOLS: &[Tool] = {tools};"));
     format!("{}\nstatic PROGRAMS: &[Program] = {sorted};\n", statics.join("\n"))
 }
 
@@ -169,6 +172,34 @@ fn needs(row: &Needs) -> String {
         row.folders,
         row.makes,
         row.files,
+    )
+}
+
+fn tool(row: &Tool) -> String {
+    let mut names = row.names.clone();
+    for word in &row.words {
+        names.extend([word.clone(), format!("{word}_*")]);
+    }
+    let effect = match row.effect {
+        ToolEffect::Read => "File(Access::Read)".to_owned(),
+        ToolEffect::Write => "File(Access::Overwrite)".to_owned(),
+        ToolEffect::Append => "File(Access::Append)".to_owned(),
+        ToolEffect::Edit => "File(Access::Edit)".to_owned(),
+        ToolEffect::Delete => "File(Access::DeleteTree)".to_owned(),
+        ToolEffect::Shell => "Shell".to_owned(),
+        ToolEffect::Sql => "Sql".to_owned(),
+        ToolEffect::Run => format!("Run({:?})", row.command.as_deref().unwrap_or_default()),
+        ToolEffect::OfVerb(Effect::Harmless) => "Harmless".to_owned(),
+        ToolEffect::OfVerb(effect) => format!("Act(Act::{effect:?})"),
+    };
+    format!(
+        "Tool {{ names: {:?}, servers: {:?}, with: &{:?}, without: &{:?}, arguments: &{:?}, \
+         effect: ToolEffect::{effect} }}",
+        names.join(" "),
+        row.servers.join(" "),
+        row.with,
+        row.without,
+        row.arguments,
     )
 }
 

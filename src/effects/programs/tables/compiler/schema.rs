@@ -29,6 +29,8 @@ pub struct Table {
     pub writers: Vec<Writer>,
     #[serde(default)]
     pub needs: Vec<Needs>,
+    #[serde(default, rename = "tool")]
+    pub tools: Vec<Tool>,
 }
 
 impl Table {
@@ -165,6 +167,9 @@ pub enum Effect {
     WriteDevice,
     DestroyData,
     DisruptMachine,
+    Sweep,
+    LoosenProtection,
+    Risky,
     DisableGuard,
 }
 
@@ -260,4 +265,42 @@ pub struct Needs {
     pub folders: Vec<String>,
     pub makes: Vec<String>,
     pub files: Vec<String>,
+}
+
+/// A tool is one kind of call to an MCP server, and what such a call does.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tool {
+    #[serde(default)]
+    pub names: Vec<String>,
+    #[serde(default)]
+    pub words: Vec<String>,
+    #[serde(default)]
+    pub servers: Vec<String>,
+    #[serde(default)]
+    pub with: Vec<String>,
+    #[serde(default)]
+    pub without: Vec<String>,
+    pub effect: ToolEffect,
+    #[serde(default)]
+    pub arguments: Vec<String>,
+    pub command: Option<String>,
+    pub hit: String,
+    pub miss: String,
+}
+
+/// A tool's effect is a verb's, or says what its arguments are.
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[serde(rename_all = "kebab-case", expecting = "expected an effect of a tool")]
+pub enum ToolEffect {
+    Read,
+    Write,
+    Append,
+    Edit,
+    Delete,
+    Shell,
+    Sql,
+    Run,
+    #[serde(untagged)]
+    OfVerb(Effect),
 }
