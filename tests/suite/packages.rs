@@ -40,3 +40,11 @@ fn a_pattern_of_scripts_runs_each_that_matches() {
     contains(sandbox.claude().shell("run-s 'out:*'").refused(), "prod-deploy");
     sandbox.claude().shell("run-s 'lint:*'").passes();
 }
+
+#[test]
+fn buns_own_test_and_build_are_not_the_scripts_of_those_names() {
+    let sandbox = Sandbox::new();
+    let scripts = r#"{"scripts": {"test": "bun test src", "build": "bun build app.ts"}}"#;
+    sandbox.write("package.json", scripts);
+    sandbox.claude().shell("bun run test && bun run build").passes();
+}

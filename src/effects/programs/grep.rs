@@ -3,6 +3,7 @@
 use super::filters::{bare_count, extended, literal};
 use super::readers::input;
 use super::{Args, Call};
+use crate::base::pattern::any_wildcard;
 use crate::effects::content::{Filter, Selection, Tree, View};
 use crate::effects::context::Context;
 use crate::effects::marks::{self, BELOW, ENVIRONMENT, Word};
@@ -15,6 +16,8 @@ const RIPGREP_OPTIONS: &str = "-e= -f= -m= -A= -B= -C= -g= -t= -T= -r= -j= -M= -
     --file= --glob= --iglob= --type= --type-not= --type-add= --max-count= --max-depth= \
     --context= --replace= --sort= --color= --ignore-file= --files --files-with-matches --count \
     --after-context= --before-context=";
+/// Variables that say where something is.
+const NAMES_OF_PLACES: &str = "*_SOCK *_DIR *_PATH *_FILE *_HOST *_PORT *_REGION";
 
 /// A search is one call of such a program.
 struct Search<'a> {
@@ -213,8 +216,15 @@ fn finds_secret(context: &dyn Context, pattern: &str) -> bool {
     let is_found_secret = |name: &str| {
         secrets::is_secret_variable(name) && words.iter().any(|word| name.contains(word))
     };
+    // A whole name such as `SSH_AUTH_SOCK` is no hint of a secret, whatever words it holds.
+    let mut hints = upper.clone();
+    for word in &words {
+        if any_wildcard(NAMES_OF_PLACES, word) && !secrets::is_secret_variable(word) {
+            hints = hints.replace(word, "");
+        }
+    }
     words.is_empty()
         || context.prior().secret_file.is_some()
-        || secrets::mentions_secret(pattern)
+        || secrets::mentions_secret(&hints)
         || context.world().env.names().any(is_found_secret)
 }

@@ -16,14 +16,14 @@ const ALWAYS: &str = "cat zcat tac head tail less more grep egrep fgrep zgrep rg
     echo printf printenv test [ true false sleep seq which whereis type id whoami groups who w \
     last uname arch nproc uptime free vmstat iostat mpstat top ps pgrep pidof pstree lsof ss \
     netstat lscpu lsusb lspci lsmod lsb_release sw_vers getent dig nslookup host ping traceroute \
-    dpkg-query apt-cache pg_isready curl wget env sudo timeout time nice xargs watch command";
+    dpkg-query apt-cache pg_isready history curl wget env sudo timeout time nice xargs watch command";
 
 /// The options of these programs that take a value, so that none is taken for a subcommand.
 const OPTIONS: &str = "-f= -p= -n= -C= -c= -H= -u= --file= --project-name= --env-file= --profile= \
     --project-directory= --namespace= --context= --kubeconfig=";
 
 /// Programs, and the subcommands with which they only look. A `_` stands for a space.
-const SUBCOMMANDS: [(&str, &str); 12] = [
+const SUBCOMMANDS: [(&str, &str); 14] = [
     (
         "docker podman nerdctl docker-compose",
         "ps logs inspect images info version stats top port history diff exec compose_ps \
@@ -32,6 +32,8 @@ const SUBCOMMANDS: [(&str, &str); 12] = [
          volume_ls volume_inspect network_ls network_inspect service_ls service_ps service_logs \
          stack_ls stack_ps node_ls system_df",
     ),
+    ("docker-compose", "ls config"),
+    ("redis-cli", "ping PING info INFO dbsize DBSIZE client_list CLIENT_LIST"),
     ("systemctl", "status show cat is-* list-*"),
     ("service", "*_status"),
     ("kubectl oc", "get describe logs top version explain cluster-info api-resources exec"),

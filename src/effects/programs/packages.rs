@@ -138,6 +138,8 @@ impl Request<'_> {
                 return Some(context.run(&argv, call.stdin));
             }
             "run" | "run-script" | "rum" => (rest.first(), rest.after(1)),
+            // bun has a test runner and a bundler of its own.
+            "test" | "build" if call.name == "bun" => return None,
             "t" | "test" if call.name != "bun" => ("test", after_verb),
             _ if listed(OWN_COMMANDS, verb)
                 || (call.name == "npm" && !listed("start stop restart", verb)) =>
