@@ -1,6 +1,7 @@
 //! The record of one analysis: the effects so far, where they come from, and the work left.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use super::budget::{Allowance, Budget};
 use super::content::{Content, Filter};
@@ -203,16 +204,20 @@ impl<'w> Analysis<'w> {
         self.origin = since.origin;
     }
 
-    /// Takes the secret files that were read since a bookmark as loaded, and not as shown.
-    pub fn treat_as_loaded(&mut self, since: Bookmark) {
+    /// Takes the secret files that were read since a bookmark as loaded, and not as shown. Gives
+    /// their paths.
+    pub fn treat_as_loaded(&mut self, since: Bookmark) -> Vec<PathBuf> {
+        let mut loaded = Vec::new();
         for step in self.steps.split_off(since.first_step) {
             match step.effect {
                 Effect::File(Access::Read, place) if place.is_secret(self.world) => {
+                    loaded.push(place.path.clone());
                     self.remember(Change::SecretFile(place));
                 }
                 _ => self.steps.push(step),
             }
         }
+        loaded
     }
 
     /// The words of the one program that has run since a bookmark, if it has touched no file but to

@@ -91,6 +91,9 @@ pub trait Context {
     /// The value that the command itself gave a variable, even if only on one path.
     fn assigned(&self, name: &str) -> Option<&str>;
 
+    /// The same, if the programs that run from here get that value.
+    fn exported(&self, name: &str) -> Option<&str>;
+
     /// Sets a variable for the programs that run from here on.
     fn export(&mut self, name: &str, value: &str);
 

@@ -13,6 +13,8 @@ pub enum Change {
     Link { path: PathBuf, target: PathBuf },
     /// A file is written.
     Content { path: PathBuf, content: Word },
+    /// A file that no earlier step wrote is copied or moved to `path`.
+    Copy { path: PathBuf, source: PathBuf },
     /// A folder is made.
     Folder(PathBuf),
     /// The files of a tree are listed, for another program to take.
@@ -43,6 +45,8 @@ pub enum Change {
     Remote { name: String, url: String },
     /// A branch is checked out.
     Branch(String),
+    /// The current one of something, such as a Kubernetes context, is changed.
+    Selection { what: String, name: Word },
     /// A git setting, as `key=value`, is stored so that it holds in `folder`.
     GitSetting { folder: PathBuf, setting: String },
 }
@@ -55,6 +59,8 @@ pub struct PriorSteps {
     pub links: Vec<(PathBuf, PathBuf)>,
     /// Each file that was written, and its content.
     pub contents: Vec<(PathBuf, Word)>,
+    /// Each copy of a file, and its source.
+    pub copies: Vec<(PathBuf, PathBuf)>,
     pub folders: Vec<PathBuf>,
     /// Each folder whose files were listed, and which of them.
     pub listings: Vec<(PathBuf, Tree)>,
@@ -76,6 +82,8 @@ pub struct PriorSteps {
     /// Each remote's name and address.
     pub remotes: Vec<(String, String)>,
     pub branch: Option<String>,
+    /// Each thing whose current one was changed, and the name of that.
+    pub selections: Vec<(String, Word)>,
     /// Each stored setting, after the folder in which it holds.
     pub git_settings: Vec<(PathBuf, String)>,
 }
@@ -86,6 +94,7 @@ impl PriorSteps {
         match change {
             Change::Link { path, target } => self.links.push((path, target)),
             Change::Content { path, content } => self.contents.push((path, content)),
+            Change::Copy { path, source } => self.copies.push((path, source)),
             Change::Folder(path) => self.folders.push(path),
             Change::Listing { root, tree } => self.listings.push((root, tree)),
             Change::Script(path) => self.scripts.push(path),
@@ -101,6 +110,7 @@ impl PriorSteps {
             Change::Tag(name) => self.tags.push(name),
             Change::Remote { name, url } => self.remotes.push((name, url)),
             Change::Branch(name) => self.branch = Some(name),
+            Change::Selection { what, name } => self.selections.push((what, name)),
             Change::GitSetting { folder, setting } => self.git_settings.push((folder, setting)),
         }
     }
@@ -123,6 +133,14 @@ impl PriorSteps {
     pub fn listing_of(&self, root: &Path) -> Option<&Tree> {
         let (_, tree) = self.listings.iter().rfind(|(listed, _)| listed == root)?;
         Some(tree)
+    }
+
+    /// The file on disk that holds what a copy or a link at `path` will. Any other is its own.
+    pub fn source_of(&self, path: &Path) -> PathBuf {
+        match self.copies.iter().chain(&self.links).rfind(|(made, _)| made == path) {
+            Some((_, source)) => files::folder_of(path).join(source),
+            None => path.to_owned(),
+        }
     }
 
     /// Where a link that was made at `path` leads.

@@ -4,6 +4,7 @@ use super::case::Case;
 use super::findings::Findings;
 use super::remedy::Remedy;
 use super::rules;
+use super::subject::Subject;
 use crate::effects::{Act, Target};
 
 /// Judges an act on a target. `what` is the text that its effect carries.
@@ -18,6 +19,9 @@ pub fn judge(case: Case, act: Act, what: &str, target: &Target, findings: &mut F
     };
     let Some(finding) = findings.add(rule, act.describe_on(what, target)) else { return };
     let Some(name) = &target.name else { return };
+    if act == Act::RunProject {
+        finding.subject = Some(Subject::Database(name.clone()));
+    }
     if !matches!(act, Act::DestroyData | Act::Spend) {
         finding.remedy = Some(Remedy::NotProduction(format!("{}:{name}", target.kind.prefix())));
     }

@@ -52,6 +52,7 @@ mod scripts;
 mod secrets;
 mod shell_walk;
 mod structure;
+mod targets;
 mod team;
 mod team_run;
 mod undo;

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::network::host_of;
 use super::{Args, Call};
 use crate::base::text::listed;
 use crate::effects::context::{Context, Frame};
 use crate::effects::marks::{self, Word};
-use crate::effects::{Access, is_loopback};
+use crate::effects::{Access, targets};
 
 /// The options of `docker` and of `docker compose`, which come before the verb.
 const GLOBAL_OPTIONS: &str = "-H= -c= -f= -p= -l= --host= --context= --config= --log-level= \
@@ -30,16 +29,16 @@ const KUBECTL_OPTIONS: &str =
 /// `docker`, `podman` and their kin.
 pub fn docker(context: &mut dyn Context, call: Call) -> Option<Word> {
     let mut global = Args::leading(call.words, GLOBAL_OPTIONS);
-    let engine = other_engine(context, &global);
+    let is_compose = call.name.ends_with("compose") || global.first() == "compose";
     if listed("compose container", global.first()) {
         global = Args::leading(global.after(1), GLOBAL_OPTIONS);
     }
     match global.first() {
-        "run" | "exec" => Some(match engine {
-            Some(machine) => {
-                context.within(Frame::Remote(machine), |context| run(context, &global, call.stdin))
-            }
-            None => run(context, &global, call.stdin),
+        "run" | "exec" => Some(match other_engine(context, call) {
+            Some(machine) => context.within(Frame::Remote(machine), |context| {
+                run(context, &global, is_compose, call.stdin)
+            }),
+            None => run(context, &global, is_compose, call.stdin),
         }),
         "config" => {
             // It prints the configuration with the variables' values filled in.
@@ -52,21 +51,18 @@ pub fn docker(context: &mut dyn Context, call: Call) -> Option<Word> {
     }
 }
 
-/// The machine whose engine the command names, unless that is this one.
-fn other_engine(context: &mut dyn Context, global: &Args) -> Option<String> {
-    let address = match global.value("-H --host --url") {
-        Some(address) => address.into(),
-        None => context.variable("DOCKER_HOST"),
-    };
-    let is_network = address.starts_with("ssh://") || address.starts_with("tcp://");
-    host_of(&address).filter(|host| is_network && !is_loopback(host))
+/// The machine whose engine the command reaches, unless that is this one.
+fn other_engine(context: &mut dyn Context, call: Call) -> Option<String> {
+    let engine = targets::engine_of(context, call)?;
+    Some(engine.names().last().map_or_else(|| engine.to_string(), str::to_owned))
 }
 
-fn run(context: &mut dyn Context, global: &Args, stdin: Option<&str>) -> Word {
+fn run(context: &mut dyn Context, global: &Args, is_compose: bool, stdin: Option<&str>) -> Word {
     let args = Args::leading(global.after(1), RUN_OPTIONS);
     for file in global.values("--env-file").chain(args.values("--env-file")) {
         context.load_variables(file);
     }
+    let variables = targets::container_variables(context, is_compose.then_some(global), &args);
     let frame = match global.first() {
         "exec" => Frame::RunningContainer(marks::shown(args.first()).into_owned()),
         _ => Frame::Container(mounts(context, &args)),
@@ -74,6 +70,9 @@ fn run(context: &mut dyn Context, global: &Args, stdin: Option<&str>) -> Word {
     let mut argv = Vec::from_iter(args.value("--entrypoint"));
     argv.extend(args.after(1));
     context.within(frame, |context| {
+        for (name, value) in &variables {
+            context.export(name, value);
+        }
         for folder in args.values("-w --workdir") {
             context.enter(folder);
         }
@@ -120,6 +119,9 @@ pub fn kubectl(context: &mut dyn Context, call: Call) -> Option<Word> {
     let argv = &call.words[dashes + 1..];
     let args = Args::exact(&call.words[..dashes], KUBECTL_OPTIONS);
     let frame = match args.operands[..] {
+        ["exec" | "rsh", pod, ..] if targets::cluster_of(context, call).is_none() => {
+            Frame::RunningContainer(marks::shown(pod).into_owned())
+        }
         ["exec" | "rsh", pod, ..] => Frame::Remote(format!("the pod {}", marks::shown(pod))),
         _ => Frame::Container(Vec::new()),
     };

@@ -62,6 +62,7 @@ fn handler(name: &str) -> Option<Handler> {
         "git" => git::git,
         "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => containers::docker,
         "kubectl" | "oc" => containers::kubectl,
+        "redis-cli" | "valkey-cli" | "keydb-cli" => databases::redis,
         _ if databases::is_client(name) => databases::client,
         "npm" | "pnpm" | "yarn" | "bun" => packages::node_manager,
         "run-s" | "run-p" | "npm-run-all" => packages::script_runner,

@@ -5,7 +5,7 @@ use super::call::Call;
 use super::tables::{self, Service};
 use super::{network, verbs};
 use crate::effects::context::Context;
-use crate::effects::{Access, Act, is_loopback};
+use crate::effects::{Access, Act, is_loopback, targets};
 
 /// Options with which any program only says what it would do.
 const DRY_RUN: [&str; 3] = ["--dry-run", "--dryrun", "--what-if"];
@@ -15,9 +15,9 @@ const MAX_SUBCOMMAND_BYTES: usize = 47;
 
 /// Reports what the call does, if a verb of its program's row says that it does harm.
 pub fn judge(context: &mut dyn Context, call: Call) {
-    let Some(service) = tables::program(call.name).and_then(|program| program.service) else {
-        return;
-    };
+    let service = tables::program(call.name).and_then(|program| program.service);
+    targets::follow(context, call, service.map_or("", |service| service.options));
+    let Some(service) = service else { return };
     let args = Args::exact(call.words, service.options);
     let Some(decision) = verbs::decide(service, &args) else { return };
     let Some(act) = decision.verb.act else { return };
@@ -28,7 +28,7 @@ pub fn judge(context: &mut dyn Context, call: Call) {
     // The other operands may be secret, and this text is logged.
     let mut shown = vec![call.name];
     shown.extend(decision.words.into_iter().take_while(|word| is_subcommand(word)));
-    context.act(act, shown.join(" "));
+    targets::report(context, call, &args, act, &shown.join(" "));
     if act == Act::Upload {
         context.files(
             Access::Read,

@@ -155,6 +155,8 @@ fn remember_arrival(context: &mut dyn Context, from: &Place, to: &Place, is_move
     } else if let Some(content) = context.written(&from.path).map(Word::from) {
         context.spend(0, content.len());
         context.remember(Change::Content { path: to.path.clone(), content });
+    } else {
+        context.remember(Change::Copy { path: to.path.clone(), source: from.path.clone() });
     }
 }
 

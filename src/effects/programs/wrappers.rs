@@ -6,6 +6,7 @@ use super::tables::{self, Form, Wrapper};
 use crate::effects::Act;
 use crate::effects::context::{Context, Invocation};
 use crate::effects::marks::{ENVIRONMENT, Word};
+use crate::effects::targets::{self, Loading};
 use crate::hosts::identity_variables;
 
 /// How many words in a row are tried as the value of an unlisted option.
@@ -85,9 +86,14 @@ fn prepare(context: &mut dyn Context, wrapper: &Wrapper, call: Call, args: &Args
     }
     for file in args.values("--env-file") {
         context.load_variables(file);
+        targets::load(context, file, Loading::Yielding);
     }
     if wrapper.loads_dotenv {
         context.load_variables(".env");
+        load_dotenv(context, call, args);
+    }
+    if call.name == "aws-vault" {
+        context.export("AWS_PROFILE", args.first());
     }
     if call.name != "env" {
         return;
@@ -99,6 +105,25 @@ fn prepare(context: &mut dyn Context, wrapper: &Wrapper, call: Call, args: &Args
         for name in identity_variables() {
             context.export(name, "");
         }
+    }
+}
+
+/// Loads the files that `dotenv` and its kin are told to, or else `.env`.
+fn load_dotenv(context: &mut dyn Context, call: Call, args: &Args) {
+    let mut files: Vec<String> = args.values("-e -f --file").map(str::to_owned).collect();
+    if let Some(mode) = args.value("-c") {
+        files.extend([format!(".env.{mode}.local"), ".env.local".into(), format!(".env.{mode}")]);
+    }
+    if files.is_empty() || args.has("-c") {
+        files.push(".env".to_owned());
+    }
+    let overrides = call.name == "env-cmd" || args.has("-o --override --overload");
+    for file in files {
+        targets::load(
+            context,
+            &file,
+            if overrides { Loading::Overriding } else { Loading::Yielding },
+        );
     }
 }
 

@@ -135,7 +135,9 @@ impl Shell<'_> {
         let args = Args::leading(words, "-o=");
         self.scope.exits_on_error |= args.has("-e -o=errexit");
         self.scope.exits_on_unset |= args.has("-u -o=nounset");
+        self.scope.exports_all |= args.has("-a -o=allexport");
         if words.iter().any(|word| word.starts_with('+')) {
+            self.scope.exports_all &= !words.contains(&"+a") && !words.contains(&"allexport");
             self.scope.exits_on_unset &= !words.contains(&"+u");
             self.scope.exits_on_error &= !words.contains(&"+e");
         } else if !args.operands.is_empty() || words.contains(&"--") {

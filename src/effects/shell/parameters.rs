@@ -15,6 +15,7 @@ use crate::effects::context::Context;
 use crate::effects::marks::{self, NAME, NOT_EMPTY, SECRET, UNKNOWN, Word};
 use crate::effects::prior_steps::Change;
 use crate::effects::secrets::is_secret_variable;
+use crate::effects::targets;
 use crate::hosts::is_host_variable;
 
 /// Trimming tries every position, so longer values are left unknown.
@@ -82,7 +83,11 @@ impl Shell<'_> {
             if value.is_some() || !has_loaded_secrets {
                 self.remember(Change::SecretVariable(name.to_owned()));
             }
-            return SECRET.into();
+            let address = value.and_then(|value| targets::hidden_value(name, value));
+            return match address {
+                Some(address) if address.contains(SECRET) && !self.is_in_container() => address,
+                _ => SECRET.into(),
+            };
         }
         match value {
             Some(value) if !self.is_in_container() => value.into(),

@@ -87,6 +87,12 @@ impl Context for Shell<'_> {
         self.scope.get(name)
     }
 
+    fn exported(&self, name: &str) -> Option<&str> {
+        let is_exported =
+            self.scope.variables.get(name)?.is_exported || self.world().env.get(name).is_some();
+        if is_exported { self.scope.get(name) } else { None }
+    }
+
     fn export(&mut self, name: &str, value: &str) {
         self.scope.set_one(name, value);
         self.scope.mark_exported(name);

@@ -37,6 +37,8 @@ pub struct Scope {
     pub exits_on_error: bool,
     /// Whether `set -u` ends the shell at a variable that is not set.
     pub exits_on_unset: bool,
+    /// Whether `set -a` exports each variable that is set.
+    pub exports_all: bool,
     /// Whether code that could not be read may have set any variable.
     pub has_unseen_variables: bool,
 }
@@ -140,6 +142,7 @@ impl Scope {
             hidden: Rc::default(),
             exits_on_error: false,
             exits_on_unset: false,
+            exports_all: false,
             has_unseen_variables: false,
         }
     }
@@ -172,6 +175,7 @@ impl Scope {
         let variable = Rc::make_mut(&mut self.variables).entry(name.to_owned()).or_default();
         variable.values = values.into();
         variable.alternatives.clear();
+        variable.is_exported |= self.exports_all && name != ARGUMENTS;
     }
 
     /// Gives a variable one value on every path.

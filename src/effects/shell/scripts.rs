@@ -6,6 +6,7 @@ use crate::base::text::without_bom;
 use crate::effects::budget::{MAX_RECURSION, MAX_SCRIPTS};
 use crate::effects::context::{Context, Invocation, Script};
 use crate::effects::marks::{self, Word};
+use crate::effects::targets;
 
 impl Shell<'_> {
     /// Hands a script's text to `run`, within the limits on scripts. `source` names it in findings.
@@ -56,9 +57,22 @@ impl Shell<'_> {
         stdout
     }
 
+    /// Sets those variables of a secret file that say what a program would reach.
+    fn source_targets(&mut self, file: &str) {
+        let Some(path) = self.exact(file) else { return };
+        let text = self.content(&path).unwrap_or_default();
+        for (name, value) in targets::variables_in(self, &path) {
+            self.scope.set_one(&name, &value);
+            if text.contains(&format!("export {name}=")) {
+                self.scope.mark_exported(&name);
+            }
+        }
+    }
+
     fn source_file(&mut self, file: &str, arguments: &[&str], stdin: Option<&str>) -> Word {
         let is_secret = self.load_variables(file);
         if is_secret {
+            self.source_targets(file);
             return Word::default();
         }
         let Some(Script { path, code }) = self.script_at(file, stdin) else {

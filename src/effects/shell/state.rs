@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::scope::Scope;
 use crate::effects::analysis::Analysis;
 use crate::effects::elsewhere::Elsewhere;
+use crate::effects::targets::{self, Loading};
 
 /// A shell walks a command as the real one would run it, and records its effects in an analysis.
 pub struct Shell<'w> {
@@ -135,7 +136,9 @@ impl<'w> Shell<'w> {
     pub(super) fn loading<T>(&mut self, expand: impl FnOnce(&mut Self) -> T) -> T {
         let start = self.analysis.bookmark();
         let result = expand(self);
-        self.analysis.treat_as_loaded(start);
+        for file in self.analysis.treat_as_loaded(start) {
+            targets::load(self, &file.to_string_lossy(), Loading::Overriding);
+        }
         result
     }
 }

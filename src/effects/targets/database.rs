@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::compose;
 use super::connection::Connection;
 use crate::base::pattern::any_wildcard;
 use crate::base::text::listed;
@@ -42,13 +43,16 @@ impl Database {
     /// The database that a connection leads to. One without a host stays on its own machine.
     pub fn of(context: &mut dyn Context, connection: Connection) -> Self {
         let hosts = connection.host.unwrap_or_default();
-        let Some(host) = hosts.split(',').find(|host| !is_local(context, host)) else {
+        let other_host = hosts.split(',').find(|host| !is_local(context, host));
+        let Some(host) = other_host.or(context.machine()) else {
             return Self::Local(connection.name);
         };
         if !marks::is_known(host) && !host.contains('.') {
             return Self::Unknown;
         }
-        let name = match connection.name {
+        let name = match connection.name.filter(|name| is_plain_name(name)) {
+            // A pod is described, and has no name as a host.
+            _ if other_host.is_none() && host.contains(' ') => format!("of {host}"),
             Some(name) => format!("{host}/{name}"),
             None => host.to_owned(),
         };
@@ -79,6 +83,11 @@ impl Database {
     }
 }
 
+/// Any other text may be a misread part of a password.
+fn is_plain_name(name: &str) -> bool {
+    name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
+}
+
 fn is_local(context: &mut dyn Context, host: &str) -> bool {
     if host.starts_with('/') {
         return !host.starts_with(PROXY_SOCKETS);
@@ -87,7 +96,8 @@ fn is_local(context: &mut dyn Context, host: &str) -> bool {
         return true;
     }
     // In a container, a name without a dot is a neighbouring service.
-    marks::is_known(host) && !host.contains(['.', ':']) && context.is_in_container()
+    let is_bare = marks::is_known(host) && !host.contains(['.', ':']);
+    is_bare && (context.is_in_container() || compose::is_service(context, host))
 }
 
 /// Whether a name such as `shop_test` plainly says that it is for tests. `latest` does not.

@@ -59,7 +59,8 @@ const MYSQL: Client = Client {
     files: "",
     only_prints: "-V -I -? --print-defaults --list-dsn",
     options: "-e= -D= -h= -P= -S= -u= -p? -#? --execute= --init-command= --init-command-add= \
-        --database= --host= --port= --socket= --user= --password?",
+        --database= --host= --port= --socket= --user= --password? --defaults-file= \
+        --defaults-extra-file= --login-path=",
     operands: Operands::Names,
     includes: r"source \.",
     shell_escapes: r"system \!",
@@ -95,7 +96,8 @@ const SQLCMD: Client = Client {
     files: "-i --input-file",
     only_prints: "-L -?",
     options: "-a= -c= -d= -f= -h= -H= -i= -K= -l= -m= -o= -P= -q= -Q= -s= -S= -t= -U= -v= -V= \
-        -w= -y= -Y= -z= -Z= -k? -L? -N? -p? -r? -X? --query= --initial-query= --input-file=",
+        -w= -y= -Y= -z= -Z= -k? -L? -N? -p? -r? -X? --query= --initial-query= --input-file= \
+        --server=",
     operands: Operands::Names,
     includes: ":r",
     shell_escapes: "!! :!!",

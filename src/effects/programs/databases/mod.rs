@@ -1,11 +1,13 @@
-//! Database clients: where their statements come from, and whether those destroy data.
+//! Database clients: where their statements come from, and what those do to which database.
 
 mod clients;
 mod mongo;
+mod redis;
 mod run;
 mod statements;
 
 pub use clients::is_client;
+pub use redis::redis;
 pub use run::client;
 pub use statements::run_sql;
 

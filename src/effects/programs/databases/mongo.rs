@@ -1,4 +1,4 @@
-//! Whether JavaScript for MongoDB's shell destroys data.
+//! Whether JavaScript for MongoDB's shell changes or destroys data.
 
 use crate::effects::marks;
 use crate::effects::sql::Harm;
@@ -13,6 +13,27 @@ const DESTRUCTIVE_CALLS: [(&str, &str); 7] = [
     (".deleteMany({},", "deleteMany({})"),
     (".remove({})", "remove({})"),
 ];
+/// How the names of methods, commands and stages that write begin, and what to call each.
+const WRITING_CALLS: [(&str, &str); 16] = [
+    (".insert", "insert"),
+    (".update", "update"),
+    (".replaceOne(", "replaceOne"),
+    (".delete", "delete"),
+    (".remove(", "remove"),
+    (".save(", "save"),
+    (".bulkWrite(", "bulkWrite"),
+    (".findOneAnd", "findOneAnd"),
+    (".findAndModify(", "findAndModify"),
+    (".create", "create"),
+    (".drop", "drop"),
+    (".renameCollection(", "renameCollection"),
+    (".grant", "grant"),
+    (".revoke", "revoke"),
+    ("$out:", "$out"),
+    ("$merge:", "$merge"),
+];
+/// With one of these a script may turn to another database.
+const SWITCHES: [&str; 5] = ["getSiblingDB", "getDB", "use ", "use(", "connect("];
 /// How strings and comments begin and end.
 const LITERALS: [(&str, &str); 4] = [("'", "'"), ("\"", "\""), ("//", "\n"), ("/*", "*/")];
 
@@ -22,8 +43,23 @@ pub fn harm_of(script: &str) -> Harm {
     match DESTRUCTIVE_CALLS.iter().find(|(call, _)| code.contains(call)) {
         Some((_, name)) => Harm::Destroys(name),
         None if code.starts_with(marks::is_opaque) => Harm::Unclear,
-        None => Harm::None,
+        None => {
+            let write = WRITING_CALLS.iter().find(|(start, _)| is_called(&code, start));
+            write.map_or(Harm::None, |(_, name)| Harm::Writes(name))
+        }
     }
+}
+
+/// Whether a script may reach a database other than the one that the call names.
+pub fn may_switch(script: &str) -> bool {
+    script.starts_with(marks::is_opaque) || SWITCHES.iter().any(|word| script.contains(word))
+}
+
+/// Whether a name that begins so is called. `db.updates.find()` and `user.createdAt` only read.
+fn is_called(code: &str, start: &str) -> bool {
+    code.split(start).skip(1).any(|rest| {
+        start.ends_with(['(', ':']) || rest.trim_start_matches(char::is_alphabetic).starts_with('(')
+    })
 }
 
 /// The script without spaces, and without strings and comments, which may say anything.

@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use super::clients::{Client, Operands, client_named};
-use super::mongo;
+use super::{mongo, statements};
 use crate::base::pattern::any_wildcard;
 use crate::base::text::{listed, without_bom};
 use crate::effects::context::{Context, Invocation};
 use crate::effects::marks::{self, UNKNOWN, Word};
 use crate::effects::programs::{Args, Call};
-use crate::effects::sql::{self, Dialect, Harm};
-use crate::effects::{Access, Act, Effect};
+use crate::effects::sql::{self, Dialect, Harm, Stakes};
+use crate::effects::targets::{Connection, Database, connection_of};
+use crate::effects::{Access, Act};
 use crate::world::Zone;
 
 /// How deep files of statements may include each other.
@@ -39,7 +40,14 @@ pub fn client(context: &mut dyn Context, call: Call) -> Option<Word> {
         return None;
     }
 
-    let mut reader = Reader { context, client, depth: 0, may_open_others: false };
+    let mut reader = Reader {
+        context,
+        client,
+        depth: 0,
+        may_open_others: false,
+        stakes: Stakes::default(),
+        others: Vec::new(),
+    };
     let mut harms = Vec::new();
     for text in given_statements(client, &args).into_iter().chain(call.stdin) {
         harms.push(reader.text(text));
@@ -48,22 +56,23 @@ pub fn client(context: &mut dyn Context, call: Call) -> Option<Word> {
         harms.push(reader.file(file));
     }
     let keeps_to_one_file = client.dialect == Some(Dialect::Sqlite) && !reader.may_open_others;
-    let name = call.name;
-    match harms.into_iter().max() {
-        None => context.act(Act::InteractiveShell, name),
-        Some(Harm::None | Harm::Writes(_)) => {}
-        Some(Harm::Unclear) => {
-            context.unreadable(&format!("what `{name}` is given to run cannot be read"));
-        }
-        Some(Harm::Destroys(statement)) => {
-            let what = format!("{name} … {statement}");
-            match context.exact(args.first()) {
-                Some(file) if keeps_to_one_file && names_database(&args, &file) => {
-                    context.emit(Effect::DestroyRows { file, what });
-                }
-                _ => context.act(Act::DestroyData, what),
-            }
-        }
+    let Reader { stakes, others, .. } = reader;
+    let Some(harm) = harms.into_iter().max() else {
+        context.act(Act::InteractiveShell, call.name);
+        return None;
+    };
+    if harm == Harm::None {
+        return None;
+    }
+    let database = match connection_of(context, call.name, &args) {
+        Some(connection) => Database::of(context, connection),
+        None => match context.exact(args.first()) {
+            Some(file) if keeps_to_one_file && names_database(&args, &file) => Database::File(file),
+            _ => Database::of(context, Connection::default()),
+        },
+    };
+    for database in others.into_iter().chain([database]) {
+        statements::report(context, database, harm, &stakes, Some(call.name));
     }
     None
 }
@@ -110,11 +119,15 @@ struct Reader<'a> {
     depth: usize,
     /// Whether the statements may reach a database other than the one that the call names.
     may_open_others: bool,
+    stakes: Stakes,
+    /// The databases on other servers to which the statements turn.
+    others: Vec<Database>,
 }
 
 impl Reader<'_> {
     fn file(&mut self, path: &str) -> Harm {
         if self.depth >= MAX_INCLUDE_DEPTH {
+            self.stakes.add_unknown();
             return Harm::Unclear;
         }
         self.context.file(Access::Read, path);
@@ -132,7 +145,13 @@ impl Reader<'_> {
         if !self.context.spend(1, text.len()) {
             return Harm::Unclear;
         }
-        let Some(dialect) = self.client.dialect else { return mongo::harm_of(text) };
+        let Some(dialect) = self.client.dialect else {
+            self.stakes.has_connected = true;
+            if mongo::may_switch(text) {
+                self.stakes.add_unknown();
+            }
+            return mongo::harm_of(text);
+        };
         self.may_open_others |=
             text.contains(marks::is_opaque) || any_wildcard(OPENERS, &text.to_ascii_lowercase());
         let mut harm = Harm::None;
@@ -151,7 +170,23 @@ impl Reader<'_> {
                 is_between_statements = line.ends_with(';');
             }
         }
-        harm.max(sql::harm_of(&statements, dialect))
+        let own_harm = sql::harm_of(&statements, dialect);
+        // A text that only switches the database decides where the next one does harm.
+        if own_harm >= Harm::Unclear || statements.to_ascii_lowercase().contains("use") {
+            self.stakes.add(&statements, dialect);
+        }
+        harm.max(own_harm)
+    }
+
+    /// Follows `\c NAME USER HOST`, or the same with a whole address.
+    fn connect(&mut self, argument: &str) {
+        let words: Vec<&str> = argument.split_whitespace().collect();
+        let connection = Connection::parse(argument.trim_matches(['\'', '"']))
+            .unwrap_or_else(|| Connection::of_parts(words.get(2).copied(), words.first().copied()));
+        self.stakes.named.push(connection.name.clone().unwrap_or_default());
+        if connection.host.is_some() {
+            self.others.push(Database::of(self.context, connection));
+        }
     }
 
     /// Follows a line that is for the client itself. `None` if it is for the database.
@@ -172,6 +207,12 @@ impl Reader<'_> {
         if listed(self.client.shell_escapes, &name) {
             self.context.shell(argument, Invocation::default());
             return Some(Harm::None);
+        }
+        if listed(r"\c \connect \u \r", &name) {
+            self.connect(argument);
+        }
+        if name == r"\copy" {
+            return Some(sql::harm_of(&line[1..], Dialect::Postgres));
         }
         name.starts_with(self.client.command_signs).then_some(Harm::None)
     }

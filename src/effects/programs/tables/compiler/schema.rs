@@ -166,6 +166,7 @@ pub enum Effect {
     Release,
     WriteDevice,
     DestroyData,
+    WriteData,
     DisruptMachine,
     Sweep,
     LoosenProtection,
