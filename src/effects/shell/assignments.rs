@@ -1,5 +1,7 @@
 //! Assignments, and the builtins that declare variables.
 
+use std::collections::BTreeMap;
+
 use shuck_ast::{self as ast, Assignment, AssignmentValue, DeclClause, DeclOperand};
 
 use super::outcome::Outcome;
@@ -85,6 +87,38 @@ impl Shell<'_> {
 
     /// `export`, `local`, `declare` and their kin.
     pub(super) fn declare(&mut self, declaration: &DeclClause, source: &Source) -> Outcome {
+        let (outcome, loaded) = self.loading(|shell| shell.declare_operands(declaration, source));
+        // `export $(cat .env)` takes the whole file, and `export NAME=$(…)` only a part.
+        if declaration.operands.iter().any(|operand| matches!(operand, DeclOperand::Dynamic(_))) {
+            for (name, value) in loaded {
+                self.export(&name, &value);
+            }
+        }
+        outcome
+    }
+
+    /// The operands of `env` or `eval`, with what is known of a file of variables that one of them
+    /// stands for.
+    pub(super) fn with_loaded(
+        &mut self,
+        program: &str,
+        mut fields: Vec<Word>,
+        loaded: BTreeMap<String, Word>,
+    ) -> Vec<Word> {
+        let position = fields.iter().position(|field| field.starts_with(marks::is_opaque));
+        let Some(position) = position else { return fields };
+        if program == "eval" {
+            for (name, value) in loaded {
+                self.export(&name, &value);
+            }
+        } else if !loaded.is_empty() {
+            let assignments = loaded.iter().map(|(name, value)| format!("{name}={value}").into());
+            fields.splice(position..=position, assignments);
+        }
+        fields
+    }
+
+    fn declare_operands(&mut self, declaration: &DeclClause, source: &Source) -> Outcome {
         let mut flags = Word::default();
         let mut names = Vec::new();
         for operand in &declaration.operands {

@@ -1,11 +1,13 @@
 //! The state of the walk. Each other file of this module adds one part of the grammar to it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::scope::Scope;
 use crate::effects::analysis::Analysis;
 use crate::effects::elsewhere::Elsewhere;
-use crate::effects::targets::{self, Loading};
+use crate::effects::marks::Word;
+use crate::effects::targets;
 
 /// A shell walks a command as the real one would run it, and records its effects in an analysis.
 pub struct Shell<'w> {
@@ -132,13 +134,17 @@ impl<'w> Shell<'w> {
     }
 
     /// Runs `expand`, whose output becomes variables, so that the secret files that it reads are
-    /// loaded and not shown.
-    pub(super) fn loading<T>(&mut self, expand: impl FnOnce(&mut Self) -> T) -> T {
+    /// loaded and not shown. Also gives those of their variables that say what a program reaches.
+    pub(super) fn loading<T>(
+        &mut self,
+        expand: impl FnOnce(&mut Self) -> T,
+    ) -> (T, BTreeMap<String, Word>) {
         let start = self.analysis.bookmark();
         let result = expand(self);
+        let mut variables = BTreeMap::new();
         for file in self.analysis.treat_as_loaded(start) {
-            targets::load(self, &file.to_string_lossy(), Loading::Overriding);
+            variables.extend(targets::variables_in(self, &file));
         }
-        result
+        (result, variables)
     }
 }

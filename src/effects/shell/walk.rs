@@ -143,7 +143,7 @@ impl Shell<'_> {
     fn command(&mut self, statement: &Stmt, source: &Source, stdin: Option<&str>) -> Outcome {
         match &statement.command {
             Command::Simple(simple) => self.simple(simple, source, stdin),
-            Command::Decl(declaration) => self.loading(|shell| shell.declare(declaration, source)),
+            Command::Decl(declaration) => self.declare(declaration, source),
             Command::Binary(binary) if syntax::is_pipe(binary.op) => {
                 self.pipeline(statement, source, stdin)
             }
@@ -161,7 +161,9 @@ impl Shell<'_> {
     fn simple(&mut self, command: &SimpleCommand, source: &Source, stdin: Option<&str>) -> Outcome {
         let mut argv = self.fields(&command.name, source);
         if argv.first().is_some_and(|name| listed("env eval", name)) {
-            argv.extend(self.loading(|shell| shell.all_fields(&command.args, source)));
+            let (fields, loaded) = self.loading(|shell| shell.all_fields(&command.args, source));
+            let fields = self.with_loaded(&argv[0], fields, loaded);
+            argv.extend(fields);
         } else {
             argv.extend(self.all_fields(&command.args, source));
         }

@@ -45,7 +45,8 @@ impl Connection {
     /// Whether a word is by its scheme the URL of a database on a server.
     pub fn is_url(word: &str) -> bool {
         let word = word.strip_prefix("jdbc:").unwrap_or(word);
-        word.split_once("://").is_some_and(|(scheme, _)| any_wildcard(SERVER_SCHEMES, scheme))
+        let Some((scheme, _)) = word.split_once("://") else { return false };
+        scheme == SECRET || any_wildcard(SERVER_SCHEMES, scheme)
     }
 
     /// Reads what follows the scheme.
@@ -92,9 +93,9 @@ impl Connection {
         let host = self.host.as_deref().unwrap_or_default();
         let name = self.name.as_deref().unwrap_or_default();
         if host.contains(['/', ':']) {
-            return format!("postgres://{SECRET}@/{name}?host={host}").into();
+            return format!("{SECRET}://{SECRET}@/{name}?host={host}").into();
         }
-        format!("postgres://{SECRET}@{host}/{name}").into()
+        format!("{SECRET}://{SECRET}@{host}/{name}").into()
     }
 }
 

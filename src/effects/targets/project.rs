@@ -83,9 +83,11 @@ fn databases_of(context: &mut dyn Context, call: Call) -> Option<Vec<Database>> 
     }
     let args = Args::exact(call.words, runners::OPTIONS);
     let runner = runners::runner_of(context, call, &args)?;
-    let given = addresses_in(call);
-    if !given.is_empty() {
-        return Some(given.iter().map(|address| Database::at(context, address)).collect());
+    let addresses = addresses_in(call).into_iter();
+    let mut databases: Vec<_> = addresses.map(|address| Database::at(context, address)).collect();
+    // A tool uses the address that it is given, but a test suite may use others too.
+    if !databases.is_empty() && runner.loader != Loader::Tests {
+        return Some(databases);
     }
     let layers = Layers::of(context, call, &args, runner);
     let families: &[&Family] = match call.name {
@@ -93,7 +95,10 @@ fn databases_of(context: &mut dyn Context, call: Call) -> Option<Vec<Database>> 
         "alembic" | "drizzle-kit" | "knex" | "sqlx" | "diesel" | "dbmate" | "goose" => &[&SQL],
         _ => &[&SQL, &MONGO, &REDIS],
     };
-    Some(families.iter().flat_map(|family| layers.databases(context, family)).collect())
+    for family in families {
+        databases.extend(layers.databases(context, family));
+    }
+    Some(databases)
 }
 
 /// The addresses among a call's own words.

@@ -10,5 +10,3 @@ pub use clients::is_client;
 pub use redis::redis;
 pub use run::client;
 pub use statements::run_sql;
-
-pub use crate::effects::targets::Database;
