@@ -17,9 +17,9 @@ use crate::hosts;
 const SHARED_PROGRAMS: &str = "node nodejs npm npx pnpm yarn bun deno tsx electron python pypy uv \
     ruby perl php java dotnet go cargo beam.smp sh bash zsh fish ssh sshd ssh-agent tmux screen \
     git terminal iterm code vim nvim emacs chrome chromium firefox safari docker dockerd \
-    containerd postgres mysql mysqld mongod systemd server mcp";
-/// Words that add nothing to such a name, as in `Google Chrome` or `npm run`.
-const FILLERS: &str = "google visual studio helper desktop run exec -m";
+    containerd postgres mysql mysqld mongod systemd server mcp node_modules";
+/// Words that add nothing to such a name, as in `Google Chrome`.
+const FILLERS: &str = "google visual studio helper desktop";
 
 const MATCH_OPTIONS: &str = "-u= -U= -G= -P= -g= -s= -t= -F= -d= --signal= --euid= --uid= \
     --group= --parent= --pgroup= --session= --terminal= --pidfile= --delimiter=";
@@ -68,6 +68,7 @@ pub fn listing(call: Call) -> Option<Word> {
     let is_given_everything = || call.stdin.is_some_and(|input| input.contains(EVERYTHING));
     let is_everything = match call.name {
         "pgrep" | "pidof" => selects_everything(call),
+        "lsof" => lists_by_shared_name(call),
         "ps" => lists_every_process(call),
         name if listed(ENGINES, name) && lists_every_container(call) => true,
         "grep" | "egrep" | "fgrep" | "rg" if is_given_everything() => matches_everything(call),
@@ -142,6 +143,12 @@ fn lists_every_process(call: Call) -> bool {
         return names.split(',').any(is_broad);
     }
     !call.words.is_empty() && !args.has("-p -q -t -g --pid --ppid")
+}
+
+/// `lsof -c node` lists every process of that name, unless `-a` joins that to a port or a file.
+fn lists_by_shared_name(call: Call) -> bool {
+    let args = Args::gnu(call.words, "-c= -i? -s? -u= -p=");
+    !args.has("-a") && args.values("-c").any(is_broad)
 }
 
 fn matches_everything(call: Call) -> bool {

@@ -83,6 +83,9 @@ impl Request {
             ("POST", _) if any_wildcard("deployments */pending_deployments", resource) => {
                 context.act(Act::Deploy, what);
             }
+            ("DELETE", _) if any_wildcard("releases/* git/refs/tags/*", resource) => {
+                context.act(Act::Deploy, what);
+            }
             _ if self.loosens(resource) => context.act(Act::LoosenProtection, what),
             _ => {}
         }
