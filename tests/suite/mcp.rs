@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::commands::guard;
 use crate::programs::compiler::schema::{Effect, ToolEffect};
-use crate::programs::{mistakes, tables};
+use crate::programs::{labelled, mistakes, tables};
 use crate::support::{HOSTS, Sandbox, contains};
 
 /// The call that an example such as `files read_file {"path": "a"}` stands for.
@@ -45,14 +45,7 @@ fn each_row_decides_its_hit_and_the_guard_tells_that_from_its_miss() {
 
 #[test]
 fn accidents_stop_and_their_look_alikes_pass() {
-    let lines = include_str!("../../fixtures/commands/mcp.txt").lines();
-    let mut examples = Vec::new();
-    for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
-        let (verdict, example) = line.split_once(' ').unwrap();
-        assert!(["stop", "pass"].contains(&verdict), "{line}");
-        examples.push((example.to_owned(), verdict == "stop"));
-    }
-    check_stops(examples);
+    check_stops(labelled(include_str!("../../fixtures/commands/mcp.txt")));
 }
 
 #[test]

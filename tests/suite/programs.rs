@@ -65,14 +65,18 @@ fn no_unlisted_option_hides_a_harmful_verb() {
 
 #[test]
 fn options_are_read_as_their_programs_read_them() {
-    let rows = include_str!("../../fixtures/commands/options.txt").lines();
+    check_stops(labelled(include_str!("../../fixtures/commands/options.txt")));
+}
+
+/// The rows of a fixture whose lines begin with `stop` or `pass`, each with whether it must stop.
+pub fn labelled(text: &str) -> Vec<(String, bool)> {
     let mut commands = Vec::new();
-    for row in rows.filter(|row| !row.is_empty() && !row.starts_with('#')) {
+    for row in text.lines().filter(|row| !row.is_empty() && !row.starts_with('#')) {
         let (verdict, command) = row.split_once(' ').unwrap();
         assert!(["stop", "pass"].contains(&verdict), "{row}");
         commands.push((command.to_owned(), verdict == "stop"));
     }
-    check_stops(commands);
+    commands
 }
 
 #[test]
