@@ -4,14 +4,15 @@ use anyhow::{Context as _, Result, ensure};
 
 use super::context::Context;
 use super::ui::{self, Ui};
-use crate::base::text::one_line;
+use crate::base::text::{is_deceptive, one_line};
 use crate::base::time;
 use crate::config;
 use crate::features::{Answer, Feature, Features};
 use crate::guard::ApproveLine;
-use crate::guard::consent::{Approvals, Request, Speaker};
+use crate::guard::consent::{Approval, Approvals, Request, Speaker, Term};
 use crate::hosts;
 use crate::install;
+use crate::policy::Subject;
 use crate::world::World;
 
 fn is_person(ui: &Ui, world: &World) -> bool {
@@ -58,22 +59,19 @@ fn decide(
 /// Approves what the line names, or goes through all that waits.
 pub fn run(context: &mut Context, options: ApproveLine) -> Result<()> {
     let Context { guard, ui } = context;
-    let approvals = Approvals::of(&guard.world);
     let is_person = is_person(ui, &guard.world);
     let features = super::context::features(guard).ok();
-    if let Some(id) = &options.id {
+    if !options.ids.is_empty() {
         ensure_person(ui, &guard.world)?;
-        if let Some(features) = &features
-            && let Some(feature) = features.find(&id.to_lowercase())?
+        if let (Some(features), Some(name)) = (&features, options.feature())
+            && let Some(feature) = features.find(&name)?
         {
             let answer = Answer::of(&options, &guard.world);
             return decide(ui, features, &feature, options.unattended, answer);
         }
-        let request = approvals.grant(id, Speaker::Terminal)?;
-        show(context, &request)?;
-        return granted(context, &request);
+        return approve(context, &options.ids, options.term());
     }
-    let waiting = approvals.waiting();
+    let waiting = Approvals::of(&guard.world).waiting();
     if ui.wants_json {
         return ui.json(&waiting);
     }
@@ -86,10 +84,48 @@ pub fn run(context: &mut Context, options: ApproveLine) -> Result<()> {
     }
     for request in waiting.iter().rev() {
         show(context, request)?;
-        let question = if request.wish.is_some() { "Allow it?" } else { "Allow it once?" };
-        if is_person && context.ui.confirm(question)? {
-            granted(context, &approvals.grant(&request.id, Speaker::Terminal)?)?;
+        if is_person {
+            ask_about(context, request, options.term())?;
         }
+    }
+    Ok(())
+}
+
+/// A yes approves for `term`. Anything that is not a choice leaves the request waiting.
+fn ask_about(context: &mut Context, request: &Request, term: Term) -> Result<()> {
+    let can_last = !request.grantable().is_empty();
+    let question = match term {
+        _ if request.wish.is_some() => "Allow it?",
+        Term::Session if can_last => "Allow it for the session?",
+        Term::Always if can_last => "Allow it always?",
+        _ => "Allow it once?",
+    };
+    let longer = if can_last { "s = for the session, a = always, " } else { "" };
+    let answer =
+        context.ui.ask(format_args!("{question} [y, {longer}d = decline, N = not now]"))?;
+    let approvals = Approvals::of(&context.guard.world);
+    let term = match answer.to_ascii_lowercase().as_str() {
+        "y" | "yes" => term,
+        "s" | "session" => Term::Session,
+        "a" | "always" => Term::Always,
+        "d" | "decline" => {
+            approvals.ensure_person(Speaker::Terminal)?;
+            approvals.decline(|waiting| waiting.id == request.id);
+            return context.ui.line("Declined.");
+        }
+        _ => return Ok(()),
+    };
+    for approval in approvals.approve(std::slice::from_ref(&request.id), term, Speaker::Terminal)? {
+        report(context, &approval)?;
+    }
+    Ok(())
+}
+
+fn approve(context: &mut Context, ids: &[String], term: Term) -> Result<()> {
+    let approvals = Approvals::of(&context.guard.world).approve(ids, term, Speaker::Terminal);
+    for approval in approvals.context("nothing was approved")? {
+        show(context, &approval.request)?;
+        report(context, &approval)?;
     }
     Ok(())
 }
@@ -102,26 +138,34 @@ fn show(Context { guard, ui }: &mut Context, request: &Request) -> Result<()> {
         guard.world.show(request.cwd.as_ref()),
         time::brief(time::age(request.time))
     );
-    ui.line(format_args!(
-        "{}  {}\n    {}",
-        ui::strong(&request.id),
-        ui::faint(one_line(&about, 400)),
-        one_line(&request.call, 400)
-    ))?;
+    ui.line(format_args!("{}  {}", ui::strong(&request.id), ui::faint(one_line(&about, 400))))?;
+    for line in request.call.lines() {
+        ui.line(format_args!("    {}", line.replace(is_deceptive, " ")))?;
+    }
     for reason in &request.reasons {
-        ui.line(format_args!("    {}", one_line(reason, 800)))?;
+        ui.line(format_args!("    {}", ui::faint(one_line(reason, 800))))?;
+    }
+    if !request.subjects.is_empty() {
+        let subjects = Subject::listed(&request.subjects);
+        ui.line(format_args!("    For the session or always, it allows {subjects}."))?;
     }
     Ok(())
 }
 
-fn granted(Context { guard, ui }: &mut Context, request: &Request) -> Result<()> {
-    if request.wish.is_some() {
-        return ui.line(format_args!("{} Tell the agent to go on.", ui::good("Approved.")));
+fn report(context: &mut Context, approval: &Approval) -> Result<()> {
+    context.ui.line(format_args!("{} {}", ui::good("Approved."), approval.for_person()))?;
+    if !approval.request.is_of_worker {
+        context
+            .ui
+            .line("The agent hears of it at its next step. If it is idle, tell it to go on.")?;
     }
-    ui.line(format_args!(
-        "{} It passes once, within the hour. Tell the agent to run it again.",
-        ui::good("Approved.")
-    ))?;
+    if approval.term == Term::Once {
+        offer_hosts(context, &approval.request)?;
+    }
+    Ok(())
+}
+
+fn offer_hosts(Context { guard, ui }: &mut Context, request: &Request) -> Result<()> {
     let file = config::project_file(&guard.world);
     for host in &request.hosts {
         if ui.confirm(format_args!(

@@ -99,6 +99,10 @@ fn explain_call(guard: &Guard, ui: &mut Ui, call: &ToolCall, problems: &[String]
     for finding in &assessment.findings {
         let verdict = ui::verdict(finding.verdict);
         ui.line(format_args!("  {verdict} {}: {}", finding.rule, finding.harm))?;
+        if let Some(subject) = &finding.subject {
+            let line = subject.allow_line();
+            ui.line(ui::faint(format_args!("       you can allow this: {line}")))?;
+        }
         for line in Remedy::lines(&finding.remedy) {
             ui.line(ui::faint(format_args!("       harness.toml can change this: {line}")))?;
         }

@@ -6,6 +6,7 @@ use super::context::Context;
 use super::ui::{self, Ui};
 use crate::base::text::one_line;
 use crate::base::time;
+use crate::guard::consent::Approvals;
 use crate::guard::log;
 use crate::teams::ledger::{self, LedgerEntry};
 
@@ -30,11 +31,9 @@ impl Line {
     fn of_team(LedgerEntry { time, event }: LedgerEntry) -> Self {
         let entry = log::LoggedCall {
             time,
-            host: String::new(),
-            session: Default::default(),
             tool: "team".to_owned(),
             outcome: event.kind().to_owned(),
-            findings: Vec::new(),
+            ..Default::default()
         };
         Self { entry, team: Some(event) }
     }
@@ -44,7 +43,8 @@ impl Line {
         let what = match &self.team {
             Some(event) => super::team::describe(event),
             None => {
-                let who = format!("{} {:.8} {}", entry.host, entry.session, entry.tool);
+                let id = entry.request.as_deref().unwrap_or_default();
+                let who = format!("{} {:.8} {}  {id}", entry.host, entry.session, entry.tool);
                 format!("{}  {}", ui::strong(one_line(&entry.outcome, 16)), one_line(&who, 200))
             }
         };
@@ -53,12 +53,16 @@ impl Line {
             let reason = format!("{}: {}", finding.rule, finding.harm);
             ui.line(format_args!("    {}", one_line(&reason, 800)))?;
         }
+        if let Some(grant) = &entry.grant {
+            ui.line(format_args!("    {}", one_line(grant, 800)))?;
+        }
         Ok(())
     }
 }
 
 /// Shows the latest entries of the guard's log and the teams' ledger, in order of time.
 pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()> {
+    Approvals::of(&guard.world).clear_expired();
     let state = guard.world.state_dir();
     let mut lines: Vec<Line> =
         log::read(&state)?.into_iter().map(|entry| Line { entry, team: None }).collect();

@@ -69,9 +69,9 @@ enum Command {
     Explain(explain::Options),
     /// List what was stopped and why, and what teams have done
     Log(log::Options),
-    /// Let a stopped call through once, or answer what a feature waits for
+    /// Let a stopped call through, or answer what a feature waits for
     Approve(crate::guard::ApproveLine),
-    /// Let agents change a further folder, or list what is granted
+    /// Let agents reach a host or change a folder, or list what is granted
     Allow(crate::guard::AllowLine),
     /// Bring back what an agent deleted or overwrote
     Undo(undo::Options),

@@ -10,7 +10,7 @@ use super::context::Context;
 use super::ui::{self, Ui};
 use crate::base::diagnostics::Logged;
 use crate::base::text::{counted, one_line};
-use crate::guard::replay::{Report, replay, transcripts_in};
+use crate::guard::replay::{Report, Suggestion, replay, transcripts_in};
 use crate::hosts::transcripts;
 use crate::policy::Remedy;
 use crate::world::Environment;
@@ -67,6 +67,9 @@ fn show_rules(ui: &mut Ui, report: &Report) -> Result<()> {
         for example in &group.examples {
             ui.line(format_args!("    {}", one_line(&example.call, 110)))?;
             ui.line(format_args!("      {}", ui::faint(&example.harm)))?;
+        }
+        for Suggestion { line, count } in &group.allow_with {
+            ui.line(format_args!("    to allow {count} of them, in that project: {line}"))?;
         }
         for line in Remedy::lines(&group.quiet_with) {
             ui.line(format_args!("    to quiet it, in harness.toml: {line}"))?;

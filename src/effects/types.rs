@@ -215,6 +215,7 @@ pub enum Act {
     /// Calls a tool of which only the name says that it does harm.
     Risky,
     RunDownload,
+    /// Its words are the wrapper's name, and then the program's if that says what will run.
     Escalate,
     ForkBomb,
     InteractiveShell,

@@ -1,43 +1,68 @@
 //! The line with which a person approves something. The terminal and the chat read it alike.
 
+use anyhow::{Result, anyhow};
+use clap::error::ErrorKind;
 use clap::{Args, FromArgMatches};
+
+use super::consent::Term;
+use crate::base::text::one_line;
 
 const FOR_FEATURES: &str = "For a feature";
 
 /// An approve line is what follows `harness approve`.
 #[derive(Args, Debug, Default, PartialEq)]
 pub struct ApproveLine {
-    /// The id at the end of a refusal, or a feature's name. Without one, what is waiting is listed
-    /// and asked about
-    pub id: Option<String>,
+    /// The ids that refusals name, or a feature's name. Without one, a terminal asks about all that
+    /// waits, and a chat means its latest request
+    #[arg(value_name = "ID")]
+    pub ids: Vec<String>,
+    /// Go on allowing the host, folder, branch, program or database for the rest of the session
+    #[arg(long)]
+    session: bool,
+    /// The same for every session of this project, until it is withdrawn
+    #[arg(long, conflicts_with = "session")]
+    always: bool,
     /// Why, or your answer to the breaker. It is kept with the decision
     #[arg(long, visible_alias = "answer", value_name = "TEXT", num_args = 1..)]
-    #[arg(requires = "id", help_heading = FOR_FEATURES)]
+    #[arg(requires = "ids", help_heading = FOR_FEATURES)]
     reason: Vec<String>,
     /// The tokens at which the feature halts; 0 is no limit [default: the sum of the plan's
     /// estimates]
-    #[arg(long, value_name = "N", requires = "id", help_heading = FOR_FEATURES)]
+    #[arg(long, value_name = "N", requires = "ids", help_heading = FOR_FEATURES)]
     pub budget: Option<u64>,
     /// [default: $USER]
-    #[arg(long, value_name = "NAME", requires = "id", help_heading = FOR_FEATURES)]
+    #[arg(long, value_name = "NAME", requires = "ids", help_heading = FOR_FEATURES)]
     pub approver: Option<String>,
     /// Approve a plan despite its problems, which are recorded
-    #[arg(long, requires = "id", help_heading = FOR_FEATURES)]
+    #[arg(long, requires = "ids", help_heading = FOR_FEATURES)]
     pub force: bool,
     /// Let the first plan that has no problems be approved unseen, within a week
-    #[arg(long, requires = "id", conflicts_with = "force", help_heading = FOR_FEATURES)]
+    #[arg(long, requires = "ids", conflicts_with = "force", help_heading = FOR_FEATURES)]
     pub unattended: bool,
 }
 
 impl ApproveLine {
-    /// Reads a chat message that is, as a whole, `harness approve ID` with its options. A message
-    /// that does not begin so costs a look at two words.
-    pub fn from_message(message: &str) -> Option<Self> {
-        let words = after_command(message, "approve")?.split_whitespace();
-        let command = Self::augment_args(clap::Command::new("approve").no_binary_name(true));
-        // What does not parse is talk about the command, and approves nothing.
-        let matches = command.try_get_matches_from(arguments_of(words)).ok()?;
-        Self::from_arg_matches(&matches).ok().filter(|line| line.id.is_some())
+    /// Reads a chat message that is, as a whole, `harness approve` with its options. `None` if it
+    /// does not begin so, which costs a look at two words.
+    pub fn from_message(message: &str) -> Option<Result<Self>> {
+        Some(parse(arguments_of(after_command(message, "approve")?.split_whitespace())))
+    }
+
+    /// For how long it approves.
+    pub fn term(&self) -> Term {
+        if self.always {
+            Term::Always
+        } else if self.session {
+            Term::Session
+        } else {
+            Term::Once
+        }
+    }
+
+    /// The name of the feature that it may be about.
+    pub fn feature(&self) -> Option<String> {
+        let [name] = self.ids.as_slice() else { return None };
+        Some(name.to_lowercase())
     }
 
     /// The text of `--reason` or `--answer`, if there is any.
@@ -49,8 +74,23 @@ impl ApproveLine {
 /// The rest of a message that begins with `harness` and `verb`.
 pub(super) fn after_command<'m>(message: &'m str, verb: &str) -> Option<&'m str> {
     let (first, rest) = message.trim().trim_matches('`').trim().split_once(char::is_whitespace)?;
-    let (second, rest) = rest.trim_start().split_once(char::is_whitespace)?;
-    (first.eq_ignore_ascii_case("harness") && second == verb).then_some(rest)
+    let rest = rest.trim_start();
+    let (second, rest) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+    (first.eq_ignore_ascii_case("harness") && second.eq_ignore_ascii_case(verb)).then_some(rest)
+}
+
+/// Reads a line's arguments. An error has only the parser's first sentence, which names the cause.
+pub(super) fn parse<L: Args + FromArgMatches>(arguments: Vec<String>) -> Result<L> {
+    let command = L::augment_args(clap::Command::new("harness").no_binary_name(true));
+    let parsed = command.try_get_matches_from(arguments).and_then(|it| L::from_arg_matches(&it));
+    parsed.map_err(|error| {
+        if error.kind() == ErrorKind::DisplayHelp {
+            return anyhow!("`--help` is for a terminal");
+        }
+        let text = error.to_string();
+        let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        anyhow!(one_line(&cause.replace("\n ", ""), 200))
+    })
 }
 
 /// Makes a message's words into arguments, as a shell would at a terminal.
@@ -85,13 +125,13 @@ mod tests {
     use super::*;
 
     fn read(options: &str) -> ApproveLine {
-        ApproveLine::from_message(&format!("harness approve shop {options}")).unwrap()
+        ApproveLine::from_message(&format!("harness approve shop {options}")).unwrap().unwrap()
     }
 
     #[test]
     fn a_message_takes_the_terminals_options() {
         let expected = ApproveLine {
-            id: Some("shop".into()),
+            ids: vec!["shop".into()],
             budget: Some(5),
             approver: Some("ann".into()),
             force: true,
@@ -113,16 +153,17 @@ mod tests {
     }
 
     #[test]
-    fn talk_about_the_command_approves_nothing() {
-        for message in [
-            "harness approve",
-            "harness approve --help",
-            "harness approve shop is what I would type",
-            "harness approve shop --budget lots",
-            "harness approve shop --force --unattended",
-            "should I run harness approve shop",
+    fn a_line_that_does_not_parse_says_why_and_other_talk_is_left_alone() {
+        for (options, cause) in [
+            ("--help", "is for a terminal"),
+            ("a1 --sesion", "'--sesion'"),
+            ("a1 --session --always", "cannot be used with"),
+            ("shop --budget lots", "'lots'"),
+            ("shop --force --unattended", "cannot be used with"),
         ] {
-            assert_eq!(ApproveLine::from_message(message), None, "{message}");
+            let read = ApproveLine::from_message(&format!("harness approve {options}")).unwrap();
+            assert!(read.unwrap_err().to_string().contains(cause), "{options}");
         }
+        assert!(ApproveLine::from_message("should I run harness approve shop").is_none());
     }
 }

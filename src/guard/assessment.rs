@@ -39,16 +39,28 @@ impl Assessment {
 
     /// For each rule, what would be harmed; then one way forward.
     pub fn reason(&self) -> String {
+        let parts = [Some(self.harms()), self.reassurance(), self.next_step()];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    }
+
+    /// For each rule, what would be harmed, in one line.
+    pub fn harms(&self) -> String {
         let findings = self.decisive();
         let by_rule = findings.chunk_by(|a, b| a.rule == b.rule);
-        let mut lines: Vec<String> = by_rule.take(SHOWN_RULES).map(harms_of_one_rule).collect();
-        if !findings.is_empty() && findings.iter().all(|finding| finding.can_be_undone) {
-            lines.push("If it goes ahead, `harness undo` can bring that back.".to_owned());
-        }
-        if let Some(finding) = findings.iter().find(|finding| !finding.next.is_empty()) {
-            lines.push(finding.next.trim_end().to_owned());
-        }
-        lines.join("\n")
+        by_rule.take(SHOWN_RULES).map(harms_of_one_rule).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Says that undo holds all that would be lost, if it does.
+    pub fn reassurance(&self) -> Option<String> {
+        let findings = self.decisive();
+        let is_held = !findings.is_empty() && findings.iter().all(|found| found.can_be_undone);
+        is_held.then(|| "If it goes ahead, `harness undo` can bring that back.".to_owned())
+    }
+
+    /// A way forward for the agent.
+    pub fn next_step(&self) -> Option<String> {
+        let finding = self.decisive().into_iter().find(|finding| !finding.next.is_empty())?;
+        Some(finding.next.trim_end().to_owned())
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Grants are kept in the user's data folder, which no agent's command can write.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -12,10 +13,11 @@ use crate::base::record::Record;
 use crate::base::text::{one_line, sha256_hex};
 use crate::base::{files, time};
 use crate::policy::Subject;
-use crate::world::{World, paths};
+use crate::world::{Environment, World, paths};
 
 /// Every call reads its session's list and the lasting one, so they stay short.
 const MAX_GRANTS: usize = 200;
+const MAX_NEWS: usize = 10;
 const SESSION_LIFE: u64 = 30 * time::DAY;
 const LASTING_FILE: &str = "always.json";
 
@@ -59,6 +61,17 @@ pub struct List {
     /// Set while a call runs that may make worktrees.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub awaited: Option<AwaitedWorktrees>,
+    /// It is kept here because every hook reads this list anyway, and no agent can write it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub news: Vec<News>,
+}
+
+/// News is a decision that the person made at a terminal, and that the session has yet to hear of.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct News {
+    pub text: String,
+    /// The fingerprint of the call that it lets through once.
+    pub once: Option<String>,
 }
 
 impl Record for List {}
@@ -95,6 +108,15 @@ pub fn grantable_path(spelled: &str, folder: &Path, world: &World) -> Result<Pat
     Ok(path)
 }
 
+impl fmt::Display for Scope<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Session(_) => "this session",
+            Self::Always => "every session of this project",
+        })
+    }
+}
+
 impl List {
     /// Adds a grant, unless the same source has given it already.
     pub fn add(&mut self, subject: Subject, source: Source) {
@@ -119,8 +141,13 @@ impl Grant {
 impl Grants {
     /// The grants of the project that `world` is in.
     pub fn of(world: &World) -> Self {
-        let project = short_hash(&world.project().to_string_lossy());
-        Self { folder: world.env.user_state().join("grants").join(project) }
+        Self::of_project(world.project(), &world.env)
+    }
+
+    /// The grants of the project whose top is `project`.
+    pub fn of_project(project: &Path, env: &Environment) -> Self {
+        let name = short_hash(&project.to_string_lossy());
+        Self { folder: env.user_state().join("grants").join(name) }
     }
 
     /// A list that cannot be read grants nothing.
@@ -179,17 +206,33 @@ impl Grants {
         Ok(())
     }
 
-    /// Takes a person's grants of `subject` out of every list.
-    pub fn withdraw(&self, subject: &Subject) -> Result<()> {
-        let is_meant = |grant: &Grant| grant.subject == *subject && grant.source == Source::Person;
-        let mut lists = self.all()?;
-        lists.retain(|list| list.grants.iter().any(is_meant));
-        ensure!(!lists.is_empty(), "`harness allow` has not granted {subject} in this project");
-        for list in &lists {
+    /// Takes a person's grants that permit `subject` out of every list, and gives their subjects.
+    pub fn withdraw(&self, subject: &Subject) -> Result<Vec<Subject>> {
+        let is_meant =
+            |grant: &Grant| grant.subject.covers(subject) && grant.source == Source::Person;
+        let mut withdrawn = Vec::new();
+        for list in self.all()? {
             let scope = list.session.as_deref().map_or(Scope::Always, Scope::Session);
             self.change(scope, |list| list.grants.retain(|grant| !is_meant(grant)))?;
+            for grant in list.grants {
+                if is_meant(&grant) && !withdrawn.contains(&grant.subject) {
+                    withdrawn.push(grant.subject);
+                }
+            }
         }
-        Ok(())
+        ensure!(
+            !withdrawn.is_empty(),
+            "you have no grant for {subject} in this project; `harness allow` lists them"
+        );
+        Ok(withdrawn)
+    }
+
+    /// Leaves word for the next hook of `session`.
+    pub fn leave_news(&self, session: &str, news: &News) -> Result<()> {
+        self.change(Scope::Session(session), |list| {
+            list.news.push(news.clone());
+            list.news.drain(..list.news.len().saturating_sub(MAX_NEWS));
+        })
     }
 
     fn file(&self, scope: Scope) -> PathBuf {

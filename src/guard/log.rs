@@ -14,19 +14,42 @@ use crate::base::time;
 use crate::hosts::Host;
 use crate::hosts::event::ToolCall;
 
-const MAX_REASONS: usize = 8;
-const MAX_NAME_BYTES: usize = 128;
+pub(super) const MAX_REASONS: usize = 8;
+pub(super) const MAX_NAME_BYTES: usize = 128;
 
-/// A logged call is one that the guard asked about, refused, or let through on an approval.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// A request ends because the person has approved it.
+pub const APPROVED: &str = "approved";
+/// A request ends because the person has said Yes in the host's dialog.
+pub const YES: &str = "yes";
+/// A request ends because the person has turned it down, or gone on without it.
+pub const DECLINED: &str = "declined";
+/// A request ends unanswered.
+pub const EXPIRED: &str = "expired";
+/// A call passes on its one-time grant.
+pub const USED: &str = "used";
+/// The person makes an earlier approval or Yes last.
+pub const REMEMBERED: &str = "remembered";
+/// The person grants a subject with `harness allow`.
+pub const ALLOWED: &str = "allowed";
+/// The person takes a grant back.
+pub const WITHDRAWN: &str = "withdrawn";
+
+/// A logged call is one that the guard asked about or refused, or what the person made of it.
+#[derive(Default, Serialize, Deserialize)]
 pub struct LoggedCall {
     pub time: u64,
     pub host: String,
     pub session: SessionId,
     pub tool: String,
-    /// A verdict, or `approved`.
+    /// A verdict, or one of the words above.
     pub outcome: String,
     pub findings: Vec<Reason>,
+    /// The id of the request that the line opens or answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<String>,
+    /// What is asked for, allowed or withdrawn for longer than one call, in words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grant: Option<String>,
 }
 
 /// A reason is what the log keeps of a finding.
@@ -52,6 +75,7 @@ impl LoggedCall {
             tool: one_line(&call.tool, MAX_NAME_BYTES),
             outcome: assessment.verdict().to_string(),
             findings,
+            ..Self::default()
         }
     }
 }

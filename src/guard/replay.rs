@@ -1,5 +1,6 @@
 //! Today's policy over past transcripts. It streams, and writes nothing.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{BufRead, BufReader, Read};
@@ -17,11 +18,13 @@ use crate::guard::consent::describe;
 use crate::hosts::MAX_PAYLOAD_BYTES;
 use crate::hosts::event::ToolCall;
 use crate::hosts::transcripts::{PastCall, Reader};
-use crate::policy::{Finding, Remedy, Verdict};
+use crate::policy::{Finding, Remedy, Subject, Verdict};
 use crate::world::{Environment, Whereabouts, World};
 
 const MAX_EXAMPLES: usize = 3;
 const MAX_REMEDIES: usize = 20;
+const MAX_COUNTED_SUBJECTS: usize = 1000;
+const MAX_SUGGESTIONS: usize = 10;
 const MAX_WORKERS: usize = 4;
 /// Calls go to the workers in batches of about this much transcript.
 const BATCH_BYTES: usize = 256 << 10;
@@ -51,6 +54,15 @@ pub struct Group {
     /// The lines of `harness.toml` that would quiet it.
     #[serde(serialize_with = "as_lines")]
     pub quiet_with: BTreeSet<Remedy>,
+    /// The grants that would quiet the most of it.
+    pub allow_with: Vec<Suggestion>,
+}
+
+/// A suggestion is a grant, with the number of findings that it would have lifted.
+#[derive(Serialize)]
+pub struct Suggestion {
+    pub line: String,
+    pub count: usize,
 }
 
 /// An example is one stopped call, with its secrets left out.
@@ -116,7 +128,11 @@ pub fn replay(transcripts: &[PathBuf], env: &Environment, progress: impl Fn(u64)
         }
         drop(sender);
     });
-    let report = report.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let mut report = report.into_inner().unwrap_or_else(PoisonError::into_inner);
+    for group in report.rules.values_mut() {
+        group.allow_with.sort_by_cached_key(|it| (Reverse(it.count), it.line.clone()));
+        group.allow_with.truncate(MAX_SUGGESTIONS);
+    }
     Report { skipped_lines, unreadable, ..report }
 }
 
@@ -215,7 +231,11 @@ impl Report {
                 count: 0,
                 examples: Vec::new(),
                 quiet_with: BTreeSet::new(),
+                allow_with: Vec::new(),
             });
+            if let Some(subject) = &finding.subject {
+                group.count_subject(subject);
+            }
             if group.quiet_with.len() < MAX_REMEDIES {
                 group.quiet_with.extend(finding.remedy.clone());
             }
@@ -227,6 +247,15 @@ impl Report {
 }
 
 impl Group {
+    fn count_subject(&mut self, subject: &Subject) {
+        let line = format!("{} --always", subject.allow_line());
+        if let Some(suggestion) = self.allow_with.iter_mut().find(|it| it.line == line) {
+            suggestion.count += 1;
+        } else if self.allow_with.len() < MAX_COUNTED_SUBJECTS {
+            self.allow_with.push(Suggestion { line, count: 1 });
+        }
+    }
+
     fn count_call(&mut self, call: &str, finding: &Finding) {
         self.count += 1;
         if self.examples.len() < MAX_EXAMPLES {

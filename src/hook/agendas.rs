@@ -8,7 +8,6 @@ use crate::base::diagnostics::Logged;
 use crate::base::text::shortened;
 use crate::features::{Answer, Coordinator, Fact, Feature, Features};
 use crate::guard::ApproveLine;
-use crate::guard::consent::{Approvals, Speaker};
 
 const SUMMARISED_FEATURES: usize = 4;
 /// Hosts cut longer context short.
@@ -65,12 +64,24 @@ fn show_if_new(features: &Features, feature: Feature) -> Result<Option<String>> 
 /// Takes the person's approval of a feature. `None` if the line names no feature.
 pub fn approve(hook: &Hook, line: &ApproveLine) -> Option<Announcement> {
     let features = hook.features()?;
-    let feature = features.find(&line.id.as_ref()?.to_lowercase()).transpose()?;
+    let feature = features.find(&line.feature()?).transpose()?;
     let decided = feature.and_then(|feature| decide(hook, &features, &feature, line));
     Some(decided.unwrap_or_else(|error| {
         let text = format!("harness: nothing was approved: {error:#}");
         Announcement { note: shortened(&text, MAX_NOTE_BYTES), notice: Some(text) }
     }))
+}
+
+/// Fails if a feature of the session waits for the person, who may mean that by a line with no id.
+pub fn ensure_none_waits(hook: &Hook) -> Result<()> {
+    let Some(features) = hook.features() else { return Ok(()) };
+    for feature in coordinated_features(hook, &features) {
+        if features.agenda(&feature, false).logged().is_some_and(|agenda| !agenda.is_empty()) {
+            let name = &feature.name;
+            bail!("a feature waits for you, so enter `harness approve {name}`, or a call's id");
+        }
+    }
+    Ok(())
 }
 
 fn decide(
@@ -81,7 +92,6 @@ fn decide(
 ) -> Result<Announcement> {
     let world = &hook.guard.world;
     let name = &feature.name;
-    Approvals::of(world).ensure_person(Speaker::Chat { session: hook.session() })?;
     let answer = Answer::of(line, world);
     let agenda = features.agenda(feature, line.force)?;
     if line.unattended {

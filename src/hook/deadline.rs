@@ -73,8 +73,11 @@ fn too_late(name: EventName) -> Reply {
     if name != EventName::PreTool {
         return Reply::Pass;
     }
-    Reply::Ask(format!(
-        "harness: the call could not be checked within {SECONDS_FOR_THE_CALL} seconds, so it may \
-         do harm that cannot be undone. Try it again in smaller steps, or leave it to the person."
-    ))
+    Reply::Ask {
+        question: format!(
+            "harness: the call could not be checked within {SECONDS_FOR_THE_CALL} seconds, so it \
+             may do harm that cannot be undone."
+        ),
+        note: Some("If it is refused, try it in smaller steps, or leave it to the person.".into()),
+    }
 }

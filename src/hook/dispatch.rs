@@ -43,8 +43,8 @@ fn handle_once(hook: &Hook, occurrence: &str, entry: &Host) -> Reply {
         return first.refusal.map_or(Reply::Pass, Reply::Block);
     }
     let reply = handle(hook);
-    let refusal = match (&hook.event.kind, &reply) {
-        (EventKind::PreTool(_), Reply::Block(reason) | Reply::Ask(reason)) => Some(reason.clone()),
+    let refusal = match &hook.event.kind {
+        EventKind::PreTool(_) => reply.as_refusal(),
         _ => None,
     };
     // If this fails, the second entry judges for itself.

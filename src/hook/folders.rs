@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::context::Hook;
-use super::texts::{Announcement, lines};
+use super::texts::lines;
 use crate::base::diagnostics::Logged;
 use crate::base::files::name_of;
 use crate::effects::{Effect, GitAction, Step};
-use crate::guard::AllowLine;
 use crate::guard::consent::{Approvals, Speaker};
 use crate::guard::grants::{
     AwaitedWorktrees, Grants, List, PROCESS_PREFIX, Scope, Source, grantable_path,
@@ -95,28 +94,6 @@ pub fn added(hook: &Hook, folder: &str) -> Option<String> {
         Grants::of(world).change(Scope::Session(hook.session()), add)
     });
     granted.err().map(|error| format!("harness: the folder is not granted: {error:#}."))
-}
-
-/// Carries out the person's `harness allow` in the chat.
-pub fn allow(hook: &Hook, line: &AllowLine) -> Announcement {
-    let world = &hook.guard.world;
-    let carry_out = || {
-        Approvals::of(world).ensure_person(Speaker::Chat { session: hook.session() })?;
-        anyhow::ensure!(line.session.is_none(), "`--session` is for a terminal");
-        // The person does not see where the agent's `cd` has led.
-        let subject = Subject::Path(grantable_path(
-            line.path.as_deref().unwrap_or_default(),
-            &world.start,
-            world,
-        )?);
-        let scope = if line.always { Scope::Always } else { Scope::Session(hook.session()) };
-        line.carry_out(&subject, scope, world)
-    };
-    let text = match carry_out() {
-        Ok(done) => format!("harness: {done}"),
-        Err(error) => format!("harness: nothing was changed: {error:#}."),
-    };
-    Announcement { note: text.clone(), notice: Some(text) }
 }
 
 /// Prepares for a call that is about to run.

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::context::Hook;
 use super::texts::{lines, notes};
-use super::{agendas, folders, messages, removals};
+use super::{agendas, consent, folders, messages, removals};
 use crate::base::diagnostics::Logged;
 use crate::base::files;
 use crate::hosts::event::Reply;
@@ -34,8 +34,11 @@ pub fn session_starts(hook: &Hook) -> Reply {
     ])
 }
 
-/// Prolongs the turn for unread messages, or shows the person what waits for them.
+/// Prolongs the turn for an approval or unread messages, or shows the person what waits for them.
 pub fn turn_ends(hook: &Hook, is_prolonged: bool) -> Reply {
+    if let Some(decided) = consent::news(hook) {
+        return Reply::Block(decided);
+    }
     let mut agenda = None;
     if let Some(sessions) = hook.sessions() {
         sessions.heard_from(hook.session());

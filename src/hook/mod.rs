@@ -5,6 +5,7 @@
 mod agendas;
 mod checkpoints;
 mod checks;
+mod consent;
 mod context;
 mod deadline;
 mod dispatch;
@@ -20,6 +21,7 @@ mod output;
 mod post_tool;
 mod pre_tool;
 mod prompt;
+mod refusals;
 mod removals;
 mod rulings;
 mod run;

@@ -20,7 +20,9 @@ pub fn write(host: &Host, name: EventName, reply: &Reply) -> Sent {
     let was_heard = std::io::stdout().write_all(output.stdout.as_bytes()).logged().is_some();
     match reply {
         // A question that does not arrive would be a pass.
-        Reply::Ask(reason) if !was_heard => write(host, name, &Reply::Block(reason.clone())),
+        Reply::Ask { .. } if !was_heard => {
+            write(host, name, &Reply::Block(reply.as_refusal().unwrap_or_default()))
+        }
         _ => Sent { status: output.status, was_heard },
     }
 }

@@ -1,15 +1,17 @@
 //! Before a tool runs: judge the call, honour an approval, take leases, save what it may
 //! change, and answer.
 
+use anyhow::Result;
+
 use super::context::Hook;
 use super::leases::{self, Coordination};
 use super::outcome::Outcome;
 use super::texts::{lines, notes};
-use super::{checkpoints, checks, fence, folders, nudge, rulings};
+use super::{checkpoints, checks, consent, fence, folders, nudge, refusals, rulings};
 use crate::base::diagnostics::Logged;
 use crate::base::panics::failing_open;
 use crate::features::gates::Ruling;
-use crate::guard::consent::{Approvals, Subject};
+use crate::guard::consent::{Approvals, Attempt, Request};
 use crate::guard::log::{self, LoggedCall};
 use crate::guard::undo::Gaps;
 use crate::guard::{Assessment, scripts};
@@ -72,11 +74,13 @@ pub fn handle(hook: &Hook, call: &ToolCall) -> Reply {
     if outcome.may_run() {
         folders::before_call(hook, call, &judged.assessment.steps);
     }
+    let request = judged.request(outcome);
     if outcome != Outcome::Runs || !judged.ruling.objections.is_empty() {
-        judged.log(outcome);
+        judged.log(outcome, request.as_ref());
     }
     let unfenced = fence::issue(hook, call, &judged.assessment.steps, outcome);
-    match (judged.reply(outcome, lines([note, unfenced])), notice) {
+    let decided = if hook.guard.host.shows_context { consent::news(hook) } else { None };
+    match (judged.reply(outcome, request.as_ref(), lines([note, unfenced, decided])), notice) {
         (Reply::Note(note), Some(notice)) => Reply::Announce { note, notice },
         (reply, _) => reply,
     }
@@ -94,7 +98,7 @@ impl<'a> JudgedCall<'a> {
         if verdict < Verdict::Ask {
             return Outcome::Runs;
         }
-        if verdict.needs_consent() && self.approvals().redeem(&self.subject()) {
+        if verdict.needs_consent() && self.approvals().redeem(&self.attempt()) {
             return Outcome::Approved;
         }
         let has_person_to_ask = self.hook.guard.host.asks && self.hook.worker().is_none();
@@ -114,59 +118,56 @@ impl<'a> JudgedCall<'a> {
         self.hook.checkpoints().before_call(self.call, &self.assessment, was_asked)
     }
 
-    fn reply(&self, outcome: Outcome, note: Option<String>) -> Reply {
+    fn reply(
+        &self,
+        outcome: Outcome,
+        request: Option<&Result<Request>>,
+        note: Option<String>,
+    ) -> Reply {
         let Self { hook, call, assessment, ruling } = self;
         let world = &hook.guard.world;
-        match outcome {
-            Outcome::Runs => notes([
+        match (outcome, request) {
+            (Outcome::Runs, _) => notes([
                 Some(assessment.reason()),
                 note,
                 ruling.note.clone(),
                 nudge::toward_code_graph(hook, call, &assessment.steps),
                 hook.new_config_problems(),
             ]),
-            Outcome::Approved => {
+            (Outcome::Approved, _) => {
                 scripts::approve(world, &assessment.steps);
                 notes([note])
             }
-            Outcome::HostAsks => {
+            (Outcome::HostAsks, Some(request)) => {
                 scripts::note_asked(world, hook.session(), call, &assessment.steps);
-                Reply::Ask(self.refusal(note))
+                refusals::question(assessment, request, lines([note, hook.config_problems()]))
             }
-            Outcome::Refused => Reply::Block(self.refusal(note)),
+            (Outcome::HostAsks | Outcome::Refused, _) => {
+                refusals::refusal(assessment, request, lines([note, hook.config_problems()]))
+            }
         }
     }
 
-    fn refusal(&self, note: Option<String>) -> String {
-        let reason = self.assessment.reason();
-        lines([Some(reason), note, self.hook.config_problems(), self.request_approval()])
-            .unwrap_or_default()
-    }
-
-    /// Leaves a request, if an approval would help, and says how the person grants it.
-    fn request_approval(&self) -> Option<String> {
-        if !self.assessment.verdict().needs_consent() {
-            return None;
+    /// Leaves a request, if the call waits for the person's word.
+    fn request(&self, outcome: Outcome) -> Option<Result<Request>> {
+        match outcome {
+            Outcome::HostAsks => Some(self.approvals().request_in_dialog(&self.attempt())),
+            Outcome::Refused if self.assessment.verdict().needs_consent() => {
+                Some(self.approvals().request(&self.attempt(), false))
+            }
+            Outcome::Runs | Outcome::Approved | Outcome::Refused => None,
         }
-        Some(match self.approvals().request(&self.subject()) {
-            Ok(id) => format!(
-                "To allow it once, the person enters this line as a whole message or at their own \
-                 terminal:\nharness approve {id}"
-            ),
-            Err(error) => format!(
-                "No approval can be recorded ({error:#}), so the person has to run it themselves."
-            ),
-        })
     }
 
-    fn approvals(&self) -> Approvals {
+    fn approvals(&self) -> Approvals<'_> {
         Approvals::of(&self.hook.guard.world)
     }
 
-    fn subject(&self) -> Subject<'_> {
-        Subject {
+    fn attempt(&self) -> Attempt<'_> {
+        Attempt {
             host: self.hook.guard.host.id,
             session: self.ruling.worker_session.as_deref().unwrap_or(self.hook.session()),
+            is_of_worker: self.hook.worker().is_some(),
             cwd: &self.hook.guard.world.cwd,
             call: self.call,
             masker: self.hook.guard.masker(),
@@ -188,12 +189,15 @@ impl<'a> JudgedCall<'a> {
     }
 
     /// A log that cannot be written changes no verdict.
-    fn log(&self, outcome: Outcome) {
+    fn log(&self, outcome: Outcome, request: Option<&Result<Request>>) {
         let guard = &self.hook.guard;
         let mut logged =
             LoggedCall::new(guard.host, self.hook.session(), self.call, &self.assessment);
         if outcome == Outcome::Approved {
-            logged.outcome = "approved".to_owned();
+            logged.outcome = log::USED.to_owned();
+        }
+        if let Some(Ok(request)) = request {
+            logged.request = Some(request.id.clone());
         }
         log::append(&guard.world.state_dir(), logged).logged();
     }

@@ -24,10 +24,10 @@ pub fn tell(answer: Option<String>, reply: Reply) -> Reply {
     match reply {
         Reply::Pass => Reply::Note(answer),
         Reply::Note(note) => Reply::Note(format!("{answer}\n{note}")),
-        Reply::Block(reason) => Reply::Block(format!("{answer}\n{reason}")),
+        Reply::Block(reason) => Reply::Block(format!("{reason}\n{answer}")),
         Reply::Announce { note, notice } => {
             Reply::Announce { note: format!("{answer}\n{note}"), notice }
         }
-        Reply::Ask(_) | Reply::Fault(_) | Reply::Replace { .. } => reply,
+        Reply::Ask { .. } | Reply::Fault(_) | Reply::Replace { .. } => reply,
     }
 }

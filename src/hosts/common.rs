@@ -89,22 +89,27 @@ pub fn write_reply(event: EventName, reply: &Reply) -> Option<Value> {
     };
     let answer = match reply {
         Reply::Block(reason) if event == EventName::PreTool => decision(name, "deny", reason),
-        Reply::Ask(reason) => decision(name, "ask", reason),
+        Reply::Ask { question, note } => {
+            with_note(decision(name, "ask", question), note.as_deref())
+        }
         Reply::Note(text) | Reply::Block(text) => context(name, text),
         Reply::Announce { note, notice } => {
             let answer = context(name, note);
             return Some(json!({"hookSpecificOutput": answer, "systemMessage": notice}));
         }
         Reply::Replace { result, note } => {
-            let mut answer = json!({"hookEventName": name, "updatedToolOutput": result});
-            if let Some(note) = note {
-                answer["additionalContext"] = json!(note);
-            }
-            answer
+            with_note(json!({"hookEventName": name, "updatedToolOutput": result}), note.as_deref())
         }
         Reply::Pass | Reply::Fault(_) => return None,
     };
     Some(json!({"hookSpecificOutput": answer}))
+}
+
+fn with_note(mut answer: Value, note: Option<&str>) -> Value {
+    if let Some(note) = note {
+        answer["additionalContext"] = json!(note);
+    }
+    answer
 }
 
 fn decision(event: &str, decision: &str, reason: &str) -> Value {

@@ -22,8 +22,9 @@ pub struct Output {
 /// Puts the reply to an event in the terms of `host`.
 pub fn encode(host: &Host, event: EventName, reply: &Reply) -> Output {
     let (status, stderr) = match reply {
-        Reply::Ask(reason) if !host.asks => {
-            return encode(host, EventName::PreTool, &Reply::Block(reason.clone()));
+        Reply::Ask { .. } if !host.asks => {
+            let reason = reply.as_refusal().unwrap_or_default();
+            return encode(host, EventName::PreTool, &Reply::Block(reason));
         }
         Reply::Block(reason) if event == EventName::PreTool => (REFUSED, format!("{reason}\n")),
         Reply::Fault(reason) => (FAILED, format!("{reason}\n")),

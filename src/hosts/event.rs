@@ -202,8 +202,11 @@ pub enum Reply {
         note: String,
         notice: String,
     },
-    /// The person decides, where the host can ask.
-    Ask(String),
+    /// The person is shown `question` and decides, where the host can ask. The model reads `note`.
+    Ask {
+        question: String,
+        note: Option<String>,
+    },
     /// The call is refused, or the turn goes on, with this reason.
     Block(String),
     /// The hook could not handle an event that it must not hold up. The host shows the failure.
@@ -216,12 +219,21 @@ pub enum Reply {
 }
 
 impl Reply {
+    /// Why the call may not run, for where nobody can be asked.
+    pub fn as_refusal(&self) -> Option<String> {
+        match self {
+            Self::Ask { question, note: Some(note) } => Some(format!("{question}\n{note}")),
+            Self::Ask { question: reason, .. } | Self::Block(reason) => Some(reason.clone()),
+            _ => None,
+        }
+    }
+
     /// What it has for the model to read after a call.
     pub fn into_note(self) -> Option<String> {
         match self {
             Self::Note(note) | Self::Block(note) | Self::Announce { note, .. } => Some(note),
             Self::Replace { note, .. } => note,
-            Self::Pass | Self::Ask(_) | Self::Fault(_) => None,
+            Self::Pass | Self::Ask { .. } | Self::Fault(_) => None,
         }
     }
 }

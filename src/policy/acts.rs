@@ -4,6 +4,7 @@ use super::case::Case;
 use super::findings::Findings;
 use super::remedy::Remedy;
 use super::rules;
+use super::subject::Subject;
 use crate::effects::{Act, describe_unread_script};
 
 /// Judges an act. `what` is the text that its effect carries.
@@ -33,7 +34,11 @@ pub fn judge(case: Case, act: Act, what: &str, findings: &mut Findings) {
         Act::Impersonate => &rules::IMPERSONATION,
         Act::Unreadable => &rules::UNREADABLE,
     };
-    let finding = findings.add(rule, act.describe(what));
+    let subject = match (act, what.split_once(' ')) {
+        (Act::Escalate, Some((_, program))) => Some(Subject::Sudo(program.to_owned())),
+        _ => None,
+    };
+    let finding = findings.add_about(subject, rule, act.describe(what));
     if let Some(finding) = finding
         && act == Act::Release
     {

@@ -7,6 +7,7 @@ use super::findings::Findings;
 use super::project_files::ProjectFile;
 use super::remedy::Remedy;
 use super::rules;
+use super::subject::Subject;
 use crate::base::pattern::any_wildcard;
 use crate::effects::facts::{FileFacts, Purpose};
 use crate::effects::{Access, Extent, Place};
@@ -97,14 +98,18 @@ fn judge_outside(case: Case, step: FileStep, whose: &str, findings: &mut Finding
     let FileStep { access, place, facts, .. } = step;
     let shown = show(case, place);
     let harm = |verb: &str| format!("{verb} {shown}, {whose}");
+    // Such a file is asked about even in a granted folder.
+    let is_protected =
+        facts.is_secret || ProjectFile::new(place, &case.facts.project.root).runs_later();
+    let subject = if is_protected { None } else { facts.grantable.clone().map(Subject::Path) };
     if access.writes() && any_wildcard(DISKS, &place.path.to_string_lossy()) {
         findings.add(&rules::ESCAPE, format!("writes to the device {shown}"));
     } else if matches!(access, Access::Append | Access::Permissions) {
-        findings.add(&rules::WRITE_OUTSIDE, harm(access.verb()));
+        findings.add_about(subject, &rules::WRITE_OUTSIDE, harm(access.verb()));
     } else if access.writes() && place.extent == Extent::Exact && !facts.exists {
-        findings.add(&rules::WRITE_OUTSIDE, harm("creates"));
+        findings.add_about(subject, &rules::WRITE_OUTSIDE, harm("creates"));
     } else {
-        findings.add(&rules::ESCAPE, harm(access.verb()));
+        findings.add_about(subject, &rules::ESCAPE, harm(access.verb()));
     }
 }
 

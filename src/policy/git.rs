@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::case::Case;
 use super::findings::Findings;
+use super::subject::Subject;
 use super::{acts, network, rules};
 use crate::base::text::one_line;
 use crate::base::text::{counted, first_few};
@@ -29,7 +30,8 @@ pub fn judge(case: Case, step: GitStep, findings: &mut Findings) {
     if let GitAction::Push(push) = step.action {
         match &step.facts.push {
             Some(Ok(plan)) if !is_scratch || plan.may_leave_machine => {
-                judge_push(case, push, plan, findings);
+                let is_own = step.facts.zone == Some(Zone::Worktree);
+                judge_push(case, push, plan, is_own, findings);
             }
             Some(Err(reason)) => {
                 let harm = format!("pushes to branches that cannot be worked out: {reason}");
@@ -75,7 +77,7 @@ fn judge_destination(case: Case, step: GitStep, findings: &mut Findings) {
     }
 }
 
-fn judge_push(case: Case, push: &Push, plan: &PushPlan, findings: &mut Findings) {
+fn judge_push(case: Case, push: &Push, plan: &PushPlan, is_own: bool, findings: &mut Findings) {
     if plan.sends_tags {
         acts::judge(case, Act::Release, "git push of a tag", findings);
     }
@@ -95,7 +97,13 @@ fn judge_push(case: Case, push: &Push, plan: &PushPlan, findings: &mut Findings)
             findings.add(&rules::FORCE_PUSH, harm);
         }
         if is_protected && !is_deleted {
-            findings.add(&rules::PUSH_PROTECTED, format!("pushes straight to {branch}"));
+            // A grant is for the project's branch, and not for one of that name elsewhere.
+            let subject = is_own.then(|| Subject::Branch(branch.to_owned()));
+            findings.add_about(
+                subject,
+                &rules::PUSH_PROTECTED,
+                format!("pushes straight to {branch}"),
+            );
         }
     }
 }

@@ -36,6 +36,11 @@ impl Subject {
         }
     }
 
+    /// Several in one phrase.
+    pub fn listed(subjects: &[Self]) -> String {
+        subjects.iter().map(Self::to_string).collect::<Vec<_>>().join(", and ")
+    }
+
     /// The command with which a person grants it.
     pub fn allow_line(&self) -> String {
         let option = match self {

@@ -9,6 +9,7 @@ mod support;
 
 mod agent;
 mod boundary;
+mod consent;
 mod feature;
 mod fence;
 mod guard;

@@ -30,13 +30,12 @@ fn only_a_whole_message_from_the_person_in_that_session_counts() {
     let sandbox = Sandbox::new();
     let session = sandbox.claude();
     let line = session.shell("npm publish").approval_line();
-    for message in [
-        format!("do not run {line}"),
-        format!("{line} please"),
-        format!("<task-notification>\n{line}\n</task-notification>"),
-    ] {
+    for message in
+        [format!("do not run {line}"), format!("<task-notification>\n{line}\n</task-notification>")]
+    {
         session.says(&message).passes();
     }
+    contains(session.says(&format!("{line} please")).note(), "nothing was approved");
     contains(sandbox.session("claude", "other").says(&line).note(), "belongs to another session");
     contains(
         session.send("prompt", json!({"prompt": line, "agent_id": "a1"})).note(),

@@ -32,7 +32,7 @@ fn the_person_allows_a_folder_for_one_session_and_undo_covers_it() {
     let session = sandbox.claude().started();
     contains(session.edit("../lib/a.txt").refused(), "harness allow");
     session.says("should I say harness allow ../lib").passes();
-    contains(session.says("harness allow ../lib").note(), "may now change");
+    contains(session.says("harness allow ../lib").note(), "the person allowed changing");
     session.edit("../lib/a.txt").passes();
     sandbox.session("claude", "other").edit("../lib/a.txt").refused();
 
@@ -61,12 +61,12 @@ fn a_terminal_grants_to_the_only_live_session_or_a_named_one() {
     let sandbox = with_neighbour();
     let first = sandbox.session("claude", "first").started();
     sandbox.at_terminal(&["allow", "~/work/lib"], "").ok();
-    first.edit("../lib/a.txt").passes();
+    contains(first.edit("../lib/a.txt").note(), "the person allowed");
     let second = sandbox.session("claude", "second").started();
     contains(sandbox.at_terminal(&["allow", "../lib"], "").failed(), "--session");
     second.edit("../lib/a.txt").refused();
     sandbox.at_terminal(&["allow", "../lib", "--session", "second"], "").ok();
-    second.edit("../lib/a.txt").passes();
+    contains(second.edit("../lib/a.txt").note(), "the person allowed");
 }
 
 #[test]

@@ -156,7 +156,8 @@ fn only_a_person_approves_and_only_what_was_shown() {
         lead.spawn("Explore", "none").session.says("harness approve shop").note(),
         "nothing was approved",
     );
-    lead.says("harness approve shop is what I would type, but explain it first").passes();
+    let talk = lead.says("harness approve shop is what I would type, but explain it first");
+    contains(talk.note(), "nothing was approved");
 
     let shown = lead.send("stop", json!({})).json()["systemMessage"].as_str().unwrap().to_owned();
     for part in [

@@ -8,6 +8,7 @@ use harness::base::id::SessionId;
 use harness::base::record::Record;
 use harness::base::time;
 use harness::features::JournalEntry;
+use harness::guard::grants::List;
 use harness::guard::undo::change::{Author, Content};
 use harness::guard::undo::checkout::Checkout;
 use harness::guard::undo::{Owner, Timeline, owner_of, turn_of};
@@ -70,6 +71,28 @@ fn version_1_of_the_guards_and_the_sessions_formats_opens_whole() {
     );
     sandbox.harness(&["uninstall"]).ok();
     assert_eq!(sandbox.read("AGENTS.md"), "ours, with no final newline");
+}
+
+#[test]
+fn version_1_of_requests_and_grants_opens_whole() {
+    let sandbox = with_version_1();
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/formats");
+    for name in ["wish.waiting", "subjects.settled"] {
+        let text = sandbox
+            .read(fixtures.join("approvals-v1").join(name))
+            .replace("/repo", sandbox.repo.to_str().unwrap())
+            .replace("/home/dev", sandbox.home.to_str().unwrap())
+            .replace("1111111111", &time::now().to_string());
+        sandbox.write(format!(".git/harness/approvals/{name}"), text);
+    }
+    let told =
+        sandbox.at_terminal(&["approve", "ssfbyz", "wsh234", "sub234", "--session"], "").ok();
+    for part in ["once, within the hour: npm publish", "work/lib in this", "apt-get under sudo"] {
+        contains(&told, part);
+    }
+
+    let stored = sandbox.read(fixtures.join("grants-v1/session.json"));
+    assert_eq!(List::from_line(stored.as_bytes()).unwrap().to_line().unwrap(), stored.as_bytes());
 }
 
 #[test]

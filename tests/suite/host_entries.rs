@@ -77,7 +77,8 @@ fn two_entries_on_cursor_share_one_verdict_one_approval_and_one_log_line() {
     for answer in publish() {
         answer.passes();
     }
-    assert_eq!(length(&sandbox, &["log", "--json"]), 2);
+    // The stop, its approval and its use.
+    assert_eq!(length(&sandbox, &["log", "--json"]), 3);
     for answer in publish() {
         answer.refused();
     }

@@ -31,6 +31,7 @@ mod host_tools;
 mod inbox;
 mod install;
 mod install_output;
+mod lasting;
 mod leases;
 mod limits;
 mod losses;

@@ -7,11 +7,12 @@ use crate::support::{Run, Sandbox};
 use crate::team_run::{run_list, staffed};
 
 /// What differs from one run to the next, and what stands for it.
-const FILTERS: [(&str, &str); 6] = [
+const FILTERS: [(&str, &str); 7] = [
     (r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?", "[time]"),
     (r"(from|as) [0-9a-f]{10}\b", "$1 [commit]"),
     (r"harness approve [0-9a-z]{6}\b", "harness approve [id]"),
     (r"(?m)^[0-9a-z]{6}  session", "[id]    session"),
+    (r#"(Bash  |"request": ")[0-9a-z]{6}\b"#, "$1[id]"),
     (r"after \d+[sm]", "after [time]"),
     // In a table, an age is padded to its column.
     (r"(?m)\b\d+[sm](  +|$)", "[age] "),
@@ -68,8 +69,8 @@ fn help() {
       doctor       Check that the guard is live on each host
       explain      Show how a command would be judged, without running it
       log          List what was stopped and why, and what teams have done
-      approve      Let a stopped call through once, or answer what a feature waits for
-      allow        Let agents change a further folder, or list what is granted
+      approve      Let a stopped call through, or answer what a feature waits for
+      allow        Let agents reach a host or change a folder, or list what is granted
       undo         Bring back what an agent deleted or overwrote
       env          Show a secret file with its secrets masked
       replay       Show what would have been stopped in your past sessions
@@ -107,26 +108,22 @@ fn the_hooks_answer_for_each_verdict() {
     harness:skip-git-hooks: `--no-verify` skips the repository's checks.
     Run it without that, and fix what the hooks report.
     ");
-    assert_snapshot!(filtered(&sandbox, &claude.shell("git push --force").asks()), @r"
-    harness:force-push: overwrites the history of feature on the remote.
-    Push a branch of your own, with --force-with-lease if you rewrote it.
-    To allow it once, the person enters this line as a whole message or at their own terminal:
+    assert_snapshot!(
+        filtered(&sandbox, &claude.shell("git push --force").asks()),
+        @"harness:force-push: overwrites the history of feature on the remote."
+    );
+    assert_snapshot!(filtered(&sandbox, &claude.shell("git push origin main").asks()), @r"
+    harness:push-protected-branch: pushes straight to main.
+    Yes allows it this once. Later, `harness approve [id] --session` can end the questions
+    ↪ about pushing to main.
+    ");
+    assert_snapshot!(filtered(&sandbox, claude.shell("npm publish").refused()), @r"
+    RUNTIME_FLOOR:prod-deploy: `npm publish` changes what is live or published. To allow it
+    ↪ once: harness approve [id]
+    Use the plan, preview or --dry-run form, and leave the real run to the person.
+    Only the person can enter this line, as a whole message or at their own terminal:
     harness approve [id]
     ");
-    assert_snapshot!(shown(&sandbox, claude.shell("npm publish")), @r#"
-    status 2
-    --- stdout
-    {"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissio
-    ↪nDecisionReason":"RUNTIME_FLOOR:prod-deploy: `npm publish` changes what is live or
-    ↪ published.\nUse the plan, preview or --dry-run form, and leave the real run to the
-    ↪ person.\nTo allow it once, the person enters this line as a whole message or at their
-    ↪ own terminal:\nharness approve [id]"}}
-    --- stderr
-    RUNTIME_FLOOR:prod-deploy: `npm publish` changes what is live or published.
-    Use the plan, preview or --dry-run form, and leave the real run to the person.
-    To allow it once, the person enters this line as a whole message or at their own terminal:
-    harness approve [id]
-    "#);
     assert_snapshot!(shown(&sandbox, claude.shell("harness approve abc123")), @r#"
     status 2
     --- stdout
@@ -140,20 +137,14 @@ fn the_hooks_answer_for_each_verdict() {
 
     // A host that cannot ask is stopped instead.
     let codex = sandbox.session("codex", "session-two");
-    assert_snapshot!(shown(&sandbox, codex.shell("git push --force")), @r#"
-    status 2
-    --- stdout
-    {"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissio
-    ↪nDecisionReason":"harness:force-push: overwrites the history of feature on the
-    ↪ remote.\nPush a branch of your own, with --force-with-lease if you rewrote it.\nTo allow
-    ↪ it once, the person enters this line as a whole message or at their own
-    ↪ terminal:\nharness approve [id]"}}
-    --- stderr
-    harness:force-push: overwrites the history of feature on the remote.
-    Push a branch of your own, with --force-with-lease if you rewrote it.
-    To allow it once, the person enters this line as a whole message or at their own terminal:
+    assert_snapshot!(filtered(&sandbox, codex.shell("git push origin main").refused()), @r"
+    harness:push-protected-branch: pushes straight to main. To allow it once: harness approve
+    ↪ [id] (or add --session)
+    Push a branch and open a pull request.
+    Only the person can enter this line, as a whole message or at their own terminal. With
+    ↪ --session or --always, it goes on allowing pushing to main:
     harness approve [id]
-    "#);
+    ");
 }
 
 #[test]
@@ -170,6 +161,7 @@ fn explain() {
       reaches example.com to read from it
     Findings
       stop egress: reaches example.com to read from it
+           you can allow this: harness allow example.com
            harness.toml can change this: egress.allow = ["example.com"]
     Verdict stop
     "#);
@@ -205,7 +197,7 @@ fn log_and_status() {
     assert_snapshot!(harness(&sandbox, "log"), @r"
     status 0
     --- stdout
-    [time]  stop  claude session- Bash
+    [time]  stop  claude session- Bash  [id]
         prod-deploy: `npm publish` changes what is live or published
     ");
     assert_snapshot!(harness(&sandbox, "status"), @r"

@@ -59,7 +59,12 @@ fn the_command_that_it_offers_passes() {
         ("git stash", "git stash push --include-untracked -- 'my file.ts'"),
         ("git reset", "git restore --staged -- 'my file.ts'"),
     ] {
-        contains(me.shell(command).asks(), &format!("Limit it to your own files: {offer}\n"));
+        let asked = me.shell(command);
+        asked.asks();
+        contains(
+            asked.json()["hookSpecificOutput"]["additionalContext"].as_str().unwrap(),
+            &format!("Limit it to your own files: {offer}\n"),
+        );
         me.shell(offer).passes();
     }
     me.shell("git switch -c new-branch; git status").passes();

@@ -127,3 +127,16 @@ fn no_token_of_a_transcript_is_shown() {
         assert!(!report.contains("Zqx"), "{report}");
     }
 }
+
+#[test]
+fn the_grants_that_it_suggests_really_quiet_their_calls() {
+    let sandbox = with_transcripts();
+    let report = sandbox.harness(&["replay", "--json"]).json();
+    for rule in ["egress", "sudo"] {
+        for suggestion in report["rules"][rule]["allow_with"].as_array().unwrap() {
+            let words: Vec<&str> = suggestion["line"].as_str().unwrap().split(' ').collect();
+            sandbox.at_terminal(&words[1..], "").ok();
+        }
+    }
+    assert_eq!(sandbox.harness(&["replay", "--json"]).json()["stopped"], 3);
+}

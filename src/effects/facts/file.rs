@@ -1,10 +1,11 @@
 //! The facts of a step that reads or changes a file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::guarded::{GuardedFile, GuardedFiles};
-use crate::effects::{Access, Extent, Place, secrets};
-use crate::world::{Boundary, World, Zone, paths};
+use crate::base::files;
+use crate::effects::{Access, Extent, Place, marks, secrets};
+use crate::world::{Boundary, Repo, World, Zone, paths};
 
 /// These facts say what a file is and whose. For a read, only its secrecy is looked at.
 #[derive(Default)]
@@ -19,6 +20,8 @@ pub struct FileFacts {
     pub seeds_sibling: bool,
     /// It is a granted folder's repository, with its history.
     pub is_granted_repository: bool,
+    /// For a write outside the boundary, the folder or file that a lasting approval would grant.
+    pub grantable: Option<PathBuf>,
     /// The file of the guard's own that the change would reach.
     pub guarded: Option<GuardedFile>,
 }
@@ -33,10 +36,15 @@ impl FileFacts {
         }
         let boundary = &world.boundary;
         let exists = paths::exists(&place.path);
+        let zone = zone(access, place, boundary);
+        let is_outside = matches!(zone, Some(Zone::Outside | Zone::OtherCheckout));
+        let is_plain_write =
+            (access.writes() || access == Access::Permissions) && place.extent == Extent::Exact;
         Self {
             is_secret,
             is_secret_by_spelling,
-            zone: zone(access, place, boundary),
+            zone,
+            grantable: if is_outside && is_plain_write { grantable(place, world) } else { None },
             exists,
             seeds_sibling: access == Access::Seed
                 && !exists
@@ -47,6 +55,25 @@ impl FileFacts {
             guarded: guarded.reached_by(access, place),
         }
     }
+}
+
+/// The checkout or the folder that holds a file. Where that holds much else, it is the file alone.
+fn grantable(place: &Place, world: &World) -> Option<PathBuf> {
+    let is_broad = |folder: &Path| {
+        let is_hidden_in_home =
+            folder.parent() == Some(&world.home) && files::name_of(folder).starts_with('.');
+        let is_top_level = folder.parent().is_none_or(|above| above.parent().is_none());
+        is_hidden_in_home
+            || is_top_level
+            || world.home.starts_with(folder)
+            || world.root().starts_with(folder)
+    };
+    let folder = files::folder_of(&place.path);
+    let checkout = Repo::holding(folder).map(|repo| repo.root);
+    let wider = [checkout.as_deref(), Some(folder)].into_iter().flatten().find(|it| !is_broad(it));
+    let path = wider.or(place.path.is_file().then_some(&place.path))?;
+    let is_known = path.to_str().is_some_and(|text| !text.contains(marks::is_mark));
+    is_known.then(|| path.to_owned())
 }
 
 fn zone(access: Access, place: &Place, boundary: &Boundary) -> Option<Zone> {

@@ -21,7 +21,7 @@ pub fn prompt(context: &mut dyn Context, text: &str) {
     let words: Vec<&str> = words_of(&text).collect();
     for verb in ["approve", "allow"] {
         let is_mentioned =
-            words.windows(3).any(|words| words[0].ends_with("harness") && words[1] == verb);
+            words.windows(2).any(|words| words[0].ends_with("harness") && words[1] == verb);
         let starts_with_verb = |text: &str| words_of(text).take(2).eq(["harness", verb]);
         let is_command = starts_with_verb(&text) || text.lines().any(starts_with_verb);
         if is_mentioned && (is_command || words.len() <= MAX_COMMAND_WORDS) {

@@ -1,8 +1,9 @@
 //! Programs that run another program. The rows are in `tables`.
 
 use super::args::Args;
-use super::call::Call;
+use super::call::{Call, program_name};
 use super::tables::{self, Form, Wrapper};
+use crate::base::text::listed;
 use crate::effects::Act;
 use crate::effects::context::{Context, Invocation};
 use crate::effects::marks::{ENVIRONMENT, Word};
@@ -11,6 +12,9 @@ use crate::hosts::identity_variables;
 
 /// How many words in a row are tried as the value of an unlisted option.
 const MAX_UNLISTED_VALUES: usize = 8;
+/// The name of one of these says nothing of what it will do.
+const RUN_ANYTHING: &str = "sh bash dash zsh ksh ash fish busybox python pypy node nodejs deno bun \
+    perl ruby php awk find xargs parallel";
 
 /// Runs what a wrapper wraps, and gives its output. `None` if the call wraps nothing.
 pub fn unwrap(context: &mut dyn Context, call: Call) -> Option<Word> {
@@ -23,7 +27,10 @@ pub fn unwrap(context: &mut dyn Context, call: Call) -> Option<Word> {
         return None;
     }
     if wrapper.escalates {
-        context.act(Act::Escalate, call.name);
+        match escalated_program(wrapper, &readings) {
+            Some(program) => context.act(Act::Escalate, format!("{} {program}", call.name)),
+            None => context.act(Act::Escalate, call.name),
+        }
     }
     let mut output = Word::default();
     for args in &readings {
@@ -33,6 +40,20 @@ pub fn unwrap(context: &mut dyn Context, call: Call) -> Option<Word> {
         });
     }
     Some(output)
+}
+
+/// The program that `sudo` or its kin runs, unless that could in turn run anything.
+fn escalated_program<'a>(wrapper: &Wrapper, readings: &[Args<'a>]) -> Option<&'a str> {
+    let [args] = readings else { return None };
+    if wrapper.leading > 0 || args.has("-s -i -e") || args.value(wrapper.code).is_some() {
+        return None;
+    }
+    let program = *args.operands.iter().find(|word| !word.contains('='))?;
+    let is_plain = program.chars().all(|c| c.is_ascii_alphanumeric() || "-_.+".contains(c));
+    let name = program_name(program);
+    let is_wrapper = tables::program(&name)
+        .is_some_and(|rows| rows.wrappers.iter().any(|row| row.subcommands.is_empty()));
+    (is_plain && !is_wrapper && !listed(RUN_ANYTHING, &name)).then_some(program)
 }
 
 /// The call's words without the row's subcommand. `None` if the call has another.

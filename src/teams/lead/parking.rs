@@ -34,7 +34,8 @@ impl Lead<'_, '_> {
     /// Withdraws the stopped calls that the person has chosen to go on without.
     pub(super) fn unpark(&self, run: &FeatureName) {
         for task in &self.options.unparked {
-            Approvals::of(&self.team.guard.world).withdraw(&worker_session(run, task));
+            let session = worker_session(run, task);
+            Approvals::of(&self.team.guard.world).decline(|request| request.session == session);
         }
     }
 
