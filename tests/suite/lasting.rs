@@ -114,6 +114,16 @@ fn a_branch_a_program_and_a_folder_can_last() {
 }
 
 #[test]
+fn code_may_go_on_running_against_a_database_but_sql_asks_each_time() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".env", "DATABASE_URL=postgres://app:made-up-0123@db.shop.example/shop\n");
+    let session = sandbox.session("codex", "one");
+    contains(approves(&session, "pytest", "--session"), "code against db.shop.example/shop");
+    session.shell("pytest -x tests").passes();
+    session.shell("psql -h db.shop.example shop -c 'delete from orders'").refused();
+}
+
+#[test]
 fn several_ids_are_approved_together_or_not_at_all() {
     let sandbox = Sandbox::new();
     let session = sandbox.claude();
@@ -142,6 +152,19 @@ fn without_an_id_a_chat_means_its_latest_request_and_never_an_older_one() {
     contains(notice(&session.says("harness approve --session")), "You have allowed reading");
     session.shell(READ).passes();
     session.shell("npm publish").refused();
+}
+
+#[test]
+fn a_line_that_comes_twice_is_one_approval() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("codex", "one");
+    let line = session.shell("npm publish").approval_line();
+    for _ in 0..2 {
+        contains(notice(&session.says(&line)), "Approved.");
+    }
+    session.shell("npm publish").passes();
+    session.shell("npm publish").refused();
+    assert_eq!(history(&sandbox, id_in(&line)), ["stop", "approved"]);
 }
 
 #[test]

@@ -83,8 +83,11 @@ impl Approvals<'_> {
             files::refresh(&stored.path)?;
             fs_err::rename(&stored.path, target)?;
         }
-        let was_open = matches!(stored.state, State::Waiting | State::Declined);
-        let mut line = request.logged(if was_open { log::APPROVED } else { log::REMEMBERED });
+        let mut line = request.logged(match stored.state {
+            State::Waiting | State::Declined => log::APPROVED,
+            _ if approval.term == Term::Once => return Ok(()),
+            _ => log::REMEMBERED,
+        });
         line.grant = approval.grant();
         self.log(line);
         Ok(())
@@ -139,8 +142,6 @@ fn named<'s>(all: &'s [Stored], id: &str, speaker: Speaker) -> Result<&'s Stored
 fn plan(stored: &Stored, wanted: Term, is_named: bool) -> Result<Approval> {
     let Stored { path, state, request } = stored;
     let id = &request.id;
-    let is_open = matches!(state, State::Waiting | State::Declined);
-    ensure!(is_open || wanted != Term::Once, "`{id}` is approved already");
     let term = match (&request.wish, wanted) {
         // An agent's own `--always` counts only if the person names its request.
         (Some(wish), Term::Once) if wish.is_lasting && is_named => Term::Always,
@@ -149,11 +150,12 @@ fn plan(stored: &Stored, wanted: Term, is_named: bool) -> Result<Approval> {
         (None, Term::Session) if request.is_of_worker => Term::Once,
         _ => wanted,
     };
-    ensure!(
-        is_open || term != Term::Once,
-        "`{id}` is approved already, and cannot be allowed for longer"
-    );
+    // Until the call has run, the line may come again: some hosts run the hook twice for it.
     let has_run = matches!(state, State::Used | State::Settled);
+    if has_run && term == Term::Once {
+        ensure!(wanted == Term::Once, "`{id}` is approved already, and cannot last longer");
+        bail!("`{id}` is approved already");
+    }
     let once = match term {
         _ if has_run => None,
         Term::Once => path.file_stem().map(|name| name.to_string_lossy().into_owned()),

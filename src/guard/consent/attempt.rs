@@ -28,6 +28,7 @@ pub struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
+    /// Its findings as a request keeps them.
     pub(super) fn reasons(&self) -> Vec<String> {
         reasons_of(&self.findings)
     }

@@ -75,6 +75,7 @@ impl Request {
         Self { id: new_id(), time: time::now(), order: ordered_name(), ..Self::default() }
     }
 
+    /// Whether it is too old to be approved.
     pub(super) fn has_expired(&self) -> bool {
         time::age(self.time) >= REQUEST_LIFE
     }

@@ -39,6 +39,7 @@ impl State {
     const ALL: [Self; 5] =
         [Self::Waiting, Self::Declined, Self::Granted, Self::Used, Self::Settled];
 
+    /// The extension of a request's file in this state.
     pub(super) fn extension(self) -> &'static str {
         match self {
             Self::Waiting => "waiting",
@@ -85,6 +86,7 @@ impl<'a> Approvals<'a> {
         Ok(request)
     }
 
+    /// Stores a request of this project.
     pub(super) fn keep(&self, request: &mut Request, path: &Path) -> Result<()> {
         self.make_room();
         // A path that is not text cannot be stored.
@@ -188,10 +190,12 @@ impl<'a> Approvals<'a> {
         found
     }
 
+    /// Keeps others from making or approving requests until it is dropped.
     pub(super) fn lock(&self) -> Result<File> {
         Ok(files::lock(&self.folder.with_extension("lock"))?)
     }
 
+    /// The file of the request with this fingerprint, in this state.
     pub(super) fn file(&self, name: &str, state: State) -> PathBuf {
         self.folder.join(name).with_extension(state.extension())
     }
