@@ -21,7 +21,7 @@ pub enum Subject {
     Path(PathBuf),
     /// Pushing straight to this protected branch, without force.
     Branch(String),
-    /// Running this program as another user.
+    /// Running this program as another user. On another machine it is `program@machine`.
     Sudo(String),
     /// Running the project's code against this database.
     Database(String),

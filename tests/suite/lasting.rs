@@ -100,6 +100,11 @@ fn a_branch_a_program_and_a_folder_can_last() {
         session.shell(command).refused();
     }
 
+    session.says("harness allow --change box.example").ok();
+    let remote = "ssh box.example sudo apt-get update";
+    contains(approves(&session, remote, "--session"), "apt-get@box.example under sudo");
+    session.shell(remote).ok();
+
     contains(approves(&session, "echo a > ../lib/src/new", "--session"), "work/lib in");
     session.shell("echo b > ../lib/a").ok();
     contains(approves(&session, "echo a > ~/data/v1.2/out", "--session"), "data/v1.2 in");

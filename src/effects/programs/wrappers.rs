@@ -4,10 +4,10 @@ use super::args::Args;
 use super::call::{Call, program_name};
 use super::tables::{self, Form, Wrapper};
 use crate::base::text::listed;
-use crate::effects::Act;
 use crate::effects::context::{Context, Invocation};
 use crate::effects::marks::{ENVIRONMENT, Word};
 use crate::effects::targets::{self, Loading};
+use crate::effects::{Act, UNKNOWN_TEXT};
 use crate::hosts::identity_variables;
 
 /// How many words in a row are tried as the value of an unlisted option.
@@ -27,10 +27,15 @@ pub fn unwrap(context: &mut dyn Context, call: Call) -> Option<Word> {
         return None;
     }
     if wrapper.escalates {
-        match escalated_program(wrapper, &readings) {
-            Some(program) => context.act(Act::Escalate, format!("{} {program}", call.name)),
-            None => context.act(Act::Escalate, call.name),
-        }
+        let what = match (escalated_program(wrapper, &readings), context.machine()) {
+            (Some(program), None) => format!("{} {program}", call.name),
+            // A grant for one machine must not count for another.
+            (Some(program), Some(machine)) if !machine.contains(UNKNOWN_TEXT) => {
+                format!("{} {program}@{machine}", call.name)
+            }
+            _ => call.name.to_owned(),
+        };
+        context.act(Act::Escalate, what);
     }
     let mut output = Word::default();
     for args in &readings {
