@@ -35,8 +35,7 @@ impl Connection {
         match text.split_once("://") {
             Some((scheme, rest)) if !scheme.contains(['=', ' ']) => Some(Self::of_url(rest)),
             _ => {
-                let separator = if text.contains(';') { ';' } else { ' ' };
-                let found = Self::of_pairs(text.split(separator));
+                let found = Self::of_pairs(pairs_in(&text.replace(" = ", "=")));
                 (found.host.is_some() || found.name.is_some()).then_some(found)
             }
         }
@@ -59,9 +58,9 @@ impl Connection {
         Self::of_pairs(parameters.split(['&', ';'])).or(given.without_empty_parts())
     }
 
-    fn of_pairs<'a>(pairs: impl Iterator<Item = &'a str>) -> Self {
+    fn of_pairs<'a>(pairs: impl IntoIterator<Item = &'a str>) -> Self {
         let mut found = Self::default();
-        for (key, value) in pairs.filter_map(|pair| pair.split_once('=')) {
+        for (key, value) in pairs.into_iter().filter_map(|pair| pair.split_once('=')) {
             let key = key.replace(' ', "").to_ascii_lowercase();
             let value = value.trim().trim_matches(['\'', '"']);
             if listed(HOST_KEYS, &key) {
@@ -97,6 +96,23 @@ impl Connection {
         }
         format!("{SECRET}://{SECRET}@{host}/{name}").into()
     }
+}
+
+/// Cuts `a=1 b=2` or `a=1;b=2` apart, but not inside quotes, where a password may hold anything.
+fn pairs_in(text: &str) -> Vec<&str> {
+    let first = text.split_once(';').map(|(first, _)| first);
+    let has_semicolons = first.is_some_and(|first| first.matches('=').count() == 1);
+    let separator = if has_semicolons { ';' } else { ' ' };
+    let mut open_quote = None;
+    let ends_pair = |c: char| {
+        match open_quote {
+            Some(quote) if quote == c => open_quote = None,
+            None if c == '\'' || c == '"' => open_quote = Some(c),
+            _ => {}
+        }
+        c == separator && open_quote.is_none()
+    };
+    text.split(ends_pair).collect()
 }
 
 /// What follows the last `@`, unless that `@` is in the query, as in `//db/shop?user=a@b`.
@@ -151,6 +167,8 @@ mod tests {
             ("jdbc:sqlserver://db.example.com:1433;databaseName=shop", "db.example.com", "shop"),
             ("app:a@tcp(db.example.com:3306)/shop", "db.example.com", "shop"),
             ("host=db.example.com password=a dbname='shop'", "db.example.com", "shop"),
+            ("host = db.example.com password=a;b dbname=shop", "db.example.com", "shop"),
+            ("host=db.example.com dbname=shop password='a host=b'", "db.example.com", "shop"),
             ("Server=tcp:db.example.com,1433;Initial Catalog=shop", "db.example.com", "shop"),
         ] {
             let found = Connection::parse(text).expect(text);

@@ -47,7 +47,8 @@ impl Database {
         let Some(host) = other_host.or(context.machine()) else {
             return Self::Local(connection.name);
         };
-        if !marks::is_known(host) && !host.contains('.') {
+        let is_misread = other_host.is_some_and(|host| host.contains(['=', ' ']));
+        if is_misread || (!marks::is_known(host) && !host.contains('.')) {
             return Self::Unknown;
         }
         let name = match connection.name.filter(|name| is_plain_name(name)) {

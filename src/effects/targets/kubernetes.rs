@@ -7,7 +7,6 @@ use serde_json::Value;
 use super::database::is_production_name;
 use super::settings::{given, is_here, own_path, select, selected, text_at};
 use crate::base::address::Address;
-use crate::base::diagnostics::Logged;
 use crate::base::pattern::any_wildcard;
 use crate::base::yaml;
 use crate::effects::context::Context;
@@ -138,13 +137,16 @@ impl Kubeconfig {
         }
         let mut documents = Vec::new();
         for file in files.split(':').filter(|file| !file.is_empty()) {
-            match text_at(context, file) {
-                Some(text) if marks::is_known(&text) => {
-                    documents.push(yaml::parse(&text).logged()?)
-                }
-                Some(_) => return None,
-                None => {}
+            let Some(text) = text_at(context, file) else { continue };
+            if !marks::is_known(&text) {
+                return None;
             }
+            // The parser's own words may quote a credential.
+            let Ok(document @ (Value::Object(_) | Value::Null)) = yaml::parse(&text) else {
+                context.unreadable(&format!("the kubeconfig {file} is not valid YAML"));
+                return None;
+            };
+            documents.push(document);
         }
         Some(Self(documents))
     }

@@ -13,10 +13,13 @@ pub const OPTIONS: &str = "-e= -c= -C= -m= -r= -W= -X= -p= -n= --env= --environm
 const ONLY_LOOKS: &str = "--dry-run --plan --sql --pretend --no-run --list --listTests --check";
 /// Programs that run the file that they are given.
 const RUNTIMES: &str = "python pypy node nodejs tsx ts-node vite-node nodemon bun deno ruby php";
-const CODE_FILES: &str = "*.py *.js *.mjs *.cjs *.ts *.mts *.rb *.php";
+const CODE_FILES: &str = "*.py *.js *.mjs *.cjs *.ts *.mts *.rb";
 /// Programs that are installed, or whose names say that they build or check.
 const TOOLING_FILES: &str = "*build* *bundle* *compile* *lint* *format* *install* *.config.* \
     setup.py manage.py";
+/// Among the words of a runner of any task, these say that it only builds or checks.
+const TOOLING_TASKS: &str =
+    "*lint* *format* fmt *goimports* mypy ruff type* docs build *@latest *@v*";
 const INSTALLED: &str = "*/node_modules/* */site-packages/* */vendor/* */.venv/*";
 
 /// A runner is one way to run the project's code.
@@ -49,19 +52,25 @@ const fn runner(names: &'static str, verbs: &'static str, loader: Loader) -> Run
 }
 
 /// The first that fits a call applies.
-static RUNNERS: [Runner; 22] = [
+static RUNNERS: [Runner; 24] = [
     runner(
-        "pytest py.test unittest nose2 behave tox nox jest vitest mocha ava tap jasmine \
+        "pytest py.test unittest nose2 behave jest vitest mocha ava tap jasmine \
          cucumber cucumber-js rspec phpunit pest paratest gotestsum",
         "",
         Loader::Tests,
     ),
+    runner("tox nox", "", Loader::Tests),
+    runner("coverage", "run", Loader::Tests),
     runner(
         "cargo go bun deno playwright react-scripts rails rake manage.py django-admin artisan",
         "test test:* t nextest spec db:test:*",
         Loader::Tests,
     ),
-    runner("mvn mvnw gradle gradlew dotnet mix", "test verify run bootRun *:run", Loader::None),
+    runner(
+        "mvn mvnw gradle gradlew dotnet mix",
+        "test *:test verify run bootRun *:run",
+        Loader::None,
+    ),
     runner("mix", "ecto.migrate ecto.rollback ecto.reset ecto.drop ecto.setup", Loader::None),
     Runner { unless: "list script add", ..runner("dotnet", "ef", Loader::None) },
     runner("cargo go", "run r", Loader::ByMode),
@@ -127,6 +136,15 @@ pub fn runner_of(context: &mut dyn Context, call: Call, args: &Args) -> Option<&
     if args.asks_for_help() || args.has(ONLY_LOOKS) {
         return None;
     }
+    let runs_any_task =
+        listed("tox nox", call.name) || (listed("cargo go", call.name) && args.first() == "run");
+    let has_word = |patterns| call.words.iter().any(|word| any_wildcard(patterns, word));
+    if runs_any_task
+        && has_word(TOOLING_TASKS)
+        && !has_word("test* *_test* *pytest* *migrat* *,* *://*")
+    {
+        return None;
+    }
     if let Some(runner) = RUNNERS.iter().find(|runner| runner.fits(call.name, args)) {
         return Some(runner);
     }
@@ -143,7 +161,7 @@ pub fn runner_of(context: &mut dyn Context, call: Call, args: &Args) -> Option<&
         let is_own = top.is_dir() || top.with_extension("py").is_file();
         return (is_own && !any_wildcard(TOOLING_FILES, module)).then_some(&OWN_FILE);
     }
-    if own.has("-c -e -p --eval") {
+    if own.has("-c -e -p -l --eval") {
         return None;
     }
     let file = if listed("run watch", args.first()) { args.after(1) } else { args.after(0) };
@@ -152,7 +170,9 @@ pub fn runner_of(context: &mut dyn Context, call: Call, args: &Args) -> Option<&
 
 fn runner_of_file(context: &mut dyn Context, call: Call, file: &str) -> Option<&'static Runner> {
     let has_own_verbs = listed("bun deno php", call.name);
-    let is_code = any_wildcard(CODE_FILES, file) || (!has_own_verbs && file.contains('/'));
+    let is_code = any_wildcard(CODE_FILES, file)
+        || file.ends_with(".php")
+        || (!has_own_verbs && file.contains('/'));
     if !is_code || any_wildcard(TOOLING_FILES, base_name(file)) {
         return None;
     }
