@@ -70,6 +70,19 @@ fn only_running_the_project_can_be_granted_for_longer() {
 }
 
 #[test]
+fn the_project_asks_once_for_each_database() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".env", REMOTE);
+    let session = sandbox.session("codex", "one");
+    let line = session.shell("pytest").approval_line();
+    session.says(&format!("{line} --session"));
+    session.shell("pytest -x tests").passes();
+    session.shell("alembic upgrade head").passes();
+    session.shell("DATABASE_URL=postgres://other.example.com/shop pytest").refused();
+    session.shell("prisma migrate reset").refused();
+}
+
+#[test]
 fn a_file_of_variables_is_read_however_it_was_saved() {
     let sandbox = Sandbox::new();
     for content in [

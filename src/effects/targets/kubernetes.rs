@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use serde_json::Value;
 
 use super::database::is_production_name;
-use super::settings::{given, is_here, own_path, select, selected, text_at};
+use super::settings::{given, own_path, select, selected, text_at};
 use crate::base::address::Address;
 use crate::base::pattern::any_wildcard;
 use crate::base::yaml;
@@ -132,9 +132,6 @@ struct Kubeconfig(Vec<Value>);
 impl Kubeconfig {
     /// `None` if a file cannot be read. One that is missing is left out.
     fn read(context: &mut dyn Context, files: &str) -> Option<Self> {
-        if !is_here(context) {
-            return None;
-        }
         let mut documents = Vec::new();
         for file in files.split(':').filter(|file| !file.is_empty()) {
             let Some(text) = text_at(context, file) else { continue };
