@@ -11,11 +11,7 @@ use super::places::Resolver;
 use super::prior_steps::{Change, PriorSteps};
 use super::target::{Target, TargetKind};
 use super::types::{Access, Act, Effect, Extent, Origin, Place, Step};
-use crate::base::text::sha256_hex;
 use crate::world::{World, paths};
-
-/// How many hexadecimal digits of a script's digest name it in an approval.
-const DIGEST_LENGTH: usize = 16;
 
 /// Reach says how sure it is that a script gets to a step. In the command itself every step counts.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -112,6 +108,11 @@ impl<'w> Analysis<'w> {
             launcher: None,
             is_of_outsider: false,
         };
+        if let Effect::File(access, place) = &step.effect
+            && *access != Access::Read
+        {
+            self.remember(Change::Altered(place.path.clone()));
+        }
         if step.hides_writes() {
             self.remember(Change::HiddenWrites);
         }
@@ -124,8 +125,7 @@ impl<'w> Analysis<'w> {
     fn tied_to_script(&self, effect: Effect) -> Effect {
         match (effect, self.open_scripts.last()) {
             (Effect::Act(Act::Unreadable, reason), Some(code)) if marks::is_known(code) => {
-                let digest = sha256_hex(code)[..DIGEST_LENGTH].to_owned();
-                Effect::UnreadScript { reason, digest }
+                Effect::unread_script(reason, code)
             }
             (effect, _) => effect,
         }
@@ -310,6 +310,12 @@ impl<'w> Analysis<'w> {
         let allowance = self.budget.begin_script(self.is_in_script());
         let origin = self.origin.replace(Origin { source, line: 1 });
         Caller { origin, allowance }
+    }
+
+    /// Begins to read one command of a file of recipes. Inside a script it counts as no new one.
+    pub fn begin_recipe(&mut self, line: Origin) -> Caller {
+        let allowance = if self.is_in_script() { None } else { self.budget.begin_script(false) };
+        Caller { origin: self.origin.replace(line), allowance }
     }
 
     /// Goes back to what ran a script.

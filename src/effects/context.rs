@@ -12,7 +12,7 @@ use super::content::{Content, View};
 use super::marks::{self, DECODED, DOWNLOADED, ENVIRONMENT, SECRET, Word};
 use super::places::is_vital_if_empty;
 use super::prior_steps::{Change, PriorSteps};
-use super::types::{Access, Act, Effect, Extent, Place};
+use super::types::{Access, Act, Effect, Extent, Origin, Place};
 use crate::base::files;
 use crate::world::World;
 
@@ -34,6 +34,14 @@ pub struct Invocation<'a> {
     pub stdin: Option<&'a str>,
 }
 
+/// Output says what becomes of the text that a command prints.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    Shown,
+    /// It becomes a value, so a secret file that the command reads is loaded and not shown.
+    Captured,
+}
+
 /// A script is a file's code, as it will be when it runs.
 pub struct Script {
     pub path: PathBuf,
@@ -52,6 +60,8 @@ pub enum Frame {
     Remote(String),
     /// A program in a file, by the name that findings give it.
     Script(String),
+    /// A task runner that reads the file of this name. It sees only exported variables.
+    Runner(String),
     /// A child process that this unknown program may start, whose effects are only guesses.
     Guess(String),
     /// The run of a program that cannot run inside the fence.
@@ -105,6 +115,9 @@ pub trait Context {
 
     /// Runs a script in a new shell process, and gives its output. `source` names it in findings.
     fn script(&mut self, source: String, code: &str, invocation: Invocation) -> Word;
+
+    /// Runs a command from one line of a Makefile, a manifest or the like, and gives its output.
+    fn recipe(&mut self, line: Origin, code: &str, invocation: Invocation, output: Output) -> Word;
 
     /// Calls `inner` once, inside a frame. Handlers use [`within`](#method.within).
     fn run_in_frame(&mut self, frame: Frame, inner: &mut dyn FnMut(&mut dyn Context));

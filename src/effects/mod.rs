@@ -21,6 +21,7 @@ mod patch;
 mod places;
 mod prior_steps;
 mod programs;
+mod recipes;
 mod scripts;
 pub mod secrets;
 mod shell;

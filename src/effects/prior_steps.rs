@@ -15,6 +15,8 @@ pub enum Change {
     Content { path: PathBuf, content: Word },
     /// A file that no earlier step wrote is copied or moved to `path`.
     Copy { path: PathBuf, source: PathBuf },
+    /// Something at or below a path is written or removed.
+    Altered(PathBuf),
     /// A folder is made.
     Folder(PathBuf),
     /// The files of a tree are listed, for another program to take.
@@ -61,6 +63,7 @@ pub struct PriorSteps {
     pub contents: Vec<(PathBuf, Word)>,
     /// Each copy of a file, and its source.
     pub copies: Vec<(PathBuf, PathBuf)>,
+    pub altered: Vec<PathBuf>,
     pub folders: Vec<PathBuf>,
     /// Each folder whose files were listed, and which of them.
     pub listings: Vec<(PathBuf, Tree)>,
@@ -95,6 +98,7 @@ impl PriorSteps {
             Change::Link { path, target } => self.links.push((path, target)),
             Change::Content { path, content } => self.contents.push((path, content)),
             Change::Copy { path, source } => self.copies.push((path, source)),
+            Change::Altered(path) => self.altered.push(path),
             Change::Folder(path) => self.folders.push(path),
             Change::Listing { root, tree } => self.listings.push((root, tree)),
             Change::Script(path) => self.scripts.push(path),
@@ -119,6 +123,12 @@ impl PriorSteps {
     pub fn written(&self, path: &Path) -> Option<&str> {
         let (_, content) = self.contents.iter().rfind(|(written, _)| written == path)?;
         Some(content)
+    }
+
+    /// Whether a step has written or removed a file, or has had git bring in other files.
+    pub fn may_alter(&self, path: &Path) -> bool {
+        let is_above = |altered: &PathBuf| altered.is_absolute() && path.starts_with(altered);
+        self.has_fetched || self.branch.is_some() || self.altered.iter().any(is_above)
     }
 
     /// What a file holds by now. `None` if it is missing, too large, or not text.

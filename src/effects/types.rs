@@ -8,7 +8,11 @@ use super::intent::Intent;
 use super::secrets::is_secret_in;
 use super::target::Target;
 use super::{GitAction, GitSite, marks};
+use crate::base::text::sha256_hex;
 use crate::world::World;
+
+/// How many hexadecimal digits of a script's digest name it in an approval.
+const DIGEST_LENGTH: usize = 16;
 
 /// A step is one effect of a call, in the order in which it would happen.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -90,6 +94,11 @@ pub enum Effect {
 }
 
 impl Effect {
+    /// That a script with this code cannot be checked, and why.
+    pub fn unread_script(reason: String, code: &str) -> Self {
+        Self::UnreadScript { reason, digest: sha256_hex(code)[..DIGEST_LENGTH].to_owned() }
+    }
+
     /// An act, with the words that do it as people should see them.
     pub fn act(act: Act, what: &str) -> Self {
         Self::Act(act, marks::shown(what).into_owned())

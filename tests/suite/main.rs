@@ -45,6 +45,7 @@ mod plan;
 mod presence;
 mod programs;
 mod project;
+mod recipes;
 mod release;
 mod replay;
 mod requirements;

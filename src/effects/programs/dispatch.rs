@@ -8,9 +8,9 @@ use super::{
     wrappers,
 };
 use crate::base::pattern::any_wildcard;
-use crate::effects::Effect;
 use crate::effects::context::{Context, Frame};
 use crate::effects::marks::{self, DECODED, DOWNLOADED, Word};
+use crate::effects::{Effect, recipes};
 
 const SYSTEM_PROGRAMS: &str = "/bin/* /usr/bin/*";
 
@@ -65,6 +65,14 @@ fn handler(name: &str) -> Option<Handler> {
         "redis-cli" | "valkey-cli" | "keydb-cli" => databases::redis,
         _ if databases::is_client(name) => databases::client,
         "npm" | "pnpm" | "yarn" | "bun" => packages::node_manager,
+        "make" | "gmake" | "gnumake" => recipes::make,
+        "just" => recipes::just,
+        "task" | "go-task" => runners::task,
+        "poe" | "poethepoet" => recipes::poe,
+        "pdm" | "rye" | "hatch" | "pixi" | "poetry" => runners::python_manager,
+        "composer" | "composer.phar" => recipes::composer,
+        "tox" => recipes::tox,
+        "nox" => runners::nox,
         "run-s" | "run-p" | "npm-run-all" => packages::script_runner,
         _ if crate::hosts::Host::started_by(name).is_some() => agents::host,
         "harness"
@@ -113,7 +121,6 @@ fn run_by_name(context: &mut dyn Context, call: Call) -> Option<Word> {
     git::on_behalf(context, call);
     forge::judge(context, call);
     sweeps::judge_containers(context, call);
-    runners::note_task_files(context, call);
     if let Some(handler) = handler(call.name) {
         return handler(context, call);
     }

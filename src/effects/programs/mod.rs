@@ -40,14 +40,14 @@ mod writers;
 
 pub use agents::prompt;
 pub use args::Args;
-pub use call::{Call, base_name};
+pub use call::{Call, base_name, program_name};
 pub use dispatch::run;
 pub use git::act_here;
+pub use interpreters::is_shell;
 pub use lookers::only_looks;
 pub use mcp::{deciding_row, use_tool};
 pub use needs::needs_of;
 pub use network::request;
-pub use runners::is_task_file;
 pub use tables::{Needs, Writes};
 pub use text::formatted;
 pub use verbs::deciding_verb;

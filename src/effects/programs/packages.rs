@@ -12,9 +12,9 @@ use crate::base::diagnostics::Logged;
 use crate::base::files;
 use crate::base::pattern::wildcard;
 use crate::base::text::{listed, without_bom};
-use crate::effects::context::{Context, Invocation};
+use crate::effects::context::{Context, Invocation, Output};
 use crate::effects::marks::{self, Word};
-use crate::effects::prior_steps::Change;
+use crate::effects::recipes::{RecipeFile, Setup, run_command};
 use crate::world::paths;
 
 const OPTIONS: &str = "-C= -w? -F= -p= -c= --prefix= --dir= --cwd= --workspace= --filter= \
@@ -61,19 +61,10 @@ impl Package {
         let Some(serde_json::Value::String(code)) = self.manifest.scripts.get(name) else {
             return Word::default();
         };
-        // Blank lines put the script on its own line of the file.
-        let padding = "\n".repeat(self.lines_before(name));
-        let code = format!("{padding}{code} {}", shell_words::join(arguments));
-        let path = self.folder.join("package.json");
-        let source = context.world().show(&path);
-        context.remember(Change::Script(path));
-        context.script(source, &code, Invocation::default())
-    }
-
-    fn lines_before(&self, script: &str) -> usize {
-        let scripts_start = self.text.find("\"scripts\"").unwrap_or(0);
-        let offset = self.text[scripts_start..].find(&format!("\"{script}\"")).unwrap_or(0);
-        self.text[..scripts_start + offset].matches('\n').count()
+        let file = RecipeFile::new(context, self.folder.join("package.json"), &self.text);
+        let line = file.line_of_key(name);
+        let code = format!("{code} {}", shell_words::join(arguments));
+        run_command(context, &line, &code, &Setup::default(), Output::Shown)
     }
 }
 

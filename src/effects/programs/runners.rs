@@ -1,35 +1,34 @@
-//! Task runners such as `make`, which take their commands from a file of the project.
-
-use std::path::Path;
+//! Task runners whose names stand for more than one thing. `effects::recipes` reads their files.
 
 use super::call::Call;
-use crate::base::files::name_of;
-use crate::base::text::listed;
+use super::wrappers;
 use crate::effects::context::Context;
+use crate::effects::marks::Word;
 use crate::effects::prior_steps::Change;
+use crate::effects::recipes;
 
-/// Each group of runners, and the files in which they look for tasks.
-const RUNNERS: [(&str, &str); 4] = [
-    ("make gmake", "Makefile makefile GNUmakefile"),
-    ("just", "justfile Justfile .justfile"),
-    ("task", "Taskfile.yml Taskfile.yaml"),
-    ("tox nox", "tox.ini noxfile.py"),
-];
-
-/// Remembers the files from which a runner may take its commands. The analysis does not read them.
-pub fn note_task_files(context: &mut dyn Context, call: Call) {
-    let Some((_, files)) = RUNNERS.iter().find(|(names, _)| listed(names, call.name)) else {
-        return;
-    };
-    for file in files.split(' ') {
-        for path in context.absolute(file) {
-            context.remember(Change::Script(path.as_str().into()));
-        }
-    }
+/// `task`, which is the name of both Task and taskipy.
+pub fn task(context: &mut dyn Context, call: Call) -> Option<Word> {
+    let of_taskipy = recipes::taskipy(context, call);
+    recipes::task(context, call).or(of_taskipy)
 }
 
-/// Whether a runner takes its commands from this file.
-pub fn is_task_file(path: &Path) -> bool {
-    let name = name_of(path);
-    name.ends_with(".mk") || RUNNERS.iter().any(|(_, files)| listed(files, name))
+/// A manager of Python projects, whose `run` takes one of the project's scripts or any program.
+pub fn python_manager(context: &mut dyn Context, call: Call) -> Option<Word> {
+    let script = match (call.name, call.words) {
+        ("pdm", _) => recipes::pdm(context, call),
+        ("rye", _) => recipes::rye(context, call),
+        ("hatch", _) => recipes::hatch(context, call),
+        ("pixi", _) => recipes::pixi(context, call),
+        ("poetry", ["poe", words @ ..]) => recipes::poe(context, Call { words, ..call }),
+        _ => None,
+    };
+    script.or_else(|| wrappers::unwrap(context, call))
+}
+
+/// `nox`, whose sessions are functions of a Python file that are not read.
+pub fn nox(context: &mut dyn Context, _: Call) -> Option<Word> {
+    let file = context.exact("noxfile.py")?;
+    context.remember(Change::Script(file));
+    None
 }

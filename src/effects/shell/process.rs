@@ -6,11 +6,11 @@ use super::scope::Scope;
 use super::state::Shell;
 use crate::base::pattern::any_wildcard;
 use crate::effects::analysis::Reach;
-use crate::effects::context::{Context, Frame, Invocation};
+use crate::effects::context::{Context, Frame, Invocation, Output};
 use crate::effects::elsewhere::{Elsewhere, FOREIGN_HOME};
 use crate::effects::marks::{self, BELOW, UNKNOWN, Word};
 use crate::effects::prior_steps::{Change, PriorSteps};
-use crate::effects::{Access, Content, Effect, Place, programs};
+use crate::effects::{Access, Content, Effect, Origin, Place, programs};
 use crate::world::World;
 use crate::world::paths::{self, LastLink};
 
@@ -110,6 +110,13 @@ impl Context for Shell<'_> {
         self.read_script(source, code, |shell, code| shell.child_shell(code, invocation))
     }
 
+    fn recipe(&mut self, line: Origin, code: &str, invocation: Invocation, output: Output) -> Word {
+        match output {
+            Output::Shown => self.read_recipe(line, code, invocation),
+            Output::Captured => self.loading(|shell| shell.read_recipe(line, code, invocation)).0,
+        }
+    }
+
     fn run_in_frame(&mut self, frame: Frame, inner: &mut dyn FnMut(&mut dyn Context)) {
         let outer = self.scope.clone();
         match frame {
@@ -123,6 +130,10 @@ impl Context for Shell<'_> {
                 self.run_apart(Vec::new(), Some(Elsewhere::Machine(name)), inner)
             }
             Frame::Script(source) => self.within_script(source, |shell| inner(shell)),
+            Frame::Runner(source) => {
+                self.scope = self.scope.for_child();
+                self.within_script(source, |shell| inner(shell));
+            }
             Frame::Outsider => {
                 let start = self.analysis.bookmark();
                 inner(self);

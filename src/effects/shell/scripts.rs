@@ -3,6 +3,7 @@
 use super::scope::{ARGUMENTS, Halt};
 use super::state::Shell;
 use crate::base::text::without_bom;
+use crate::effects::Origin;
 use crate::effects::budget::{MAX_RECURSION, MAX_SCRIPTS};
 use crate::effects::context::{Context, Invocation, Script};
 use crate::effects::marks::{self, Word};
@@ -29,6 +30,20 @@ impl Shell<'_> {
         let clean = without_bom(code).replace("\r\n", "\n");
         self.analysis.open_text(code);
         let stdout = self.within_script(source, |shell| run(shell, &clean));
+        self.analysis.close_text();
+        stdout
+    }
+
+    /// Runs one command of a file of recipes. All its effects are on that command's line.
+    pub(super) fn read_recipe(&mut self, line: Origin, code: &str, invocation: Invocation) -> Word {
+        let text = format!("{line}\n{code}\n{}", invocation.stdin.unwrap_or_default());
+        if self.analysis.times_open(&text) >= MAX_RECURSION {
+            return Word::unknown();
+        }
+        self.analysis.open_text(&text);
+        let caller = self.analysis.begin_recipe(line);
+        let stdout = self.shell(code, invocation);
+        self.analysis.end_script(caller);
         self.analysis.close_text();
         stdout
     }

@@ -1,0 +1,101 @@
+//! The scripts of PDM and of Rye, which are written alike.
+
+use serde_json::Value;
+
+use super::manifest::{Manifest, Scripts, with_arguments, with_fields, words_of};
+use crate::base::text::listed;
+use crate::effects::context::Context;
+use crate::effects::marks::{self, Word};
+use crate::effects::programs::{Args, Call};
+use crate::effects::recipes::runner::Setup;
+use crate::effects::recipes::values::{command_of, items_of};
+
+const OPTIONS: &str = "-p= -k= -c= --project= --skip= --venv= --config= --pyproject=";
+/// PDM's commands that run the scripts `pre_COMMAND` and `post_COMMAND`.
+const HOOKED_COMMANDS: &str = "install build publish lock";
+/// PDM's other commands, which win over a script of the same name.
+const OWN_COMMANDS: &str = "add cache completion config export fix import info init list new \
+    outdated python remove search self show sync update use venv";
+
+/// `pdm run NAME`, `pdm NAME` and the hooks of its commands. `None` if no script runs.
+pub fn pdm(context: &mut dyn Context, call: Call) -> Option<Word> {
+    run_tool(context, call, "pdm")
+}
+
+/// `rye run NAME`. `None` if there is no such script.
+pub fn rye(context: &mut dyn Context, call: Call) -> Option<Word> {
+    run_tool(context, call, "rye")
+}
+
+fn run_tool(context: &mut dyn Context, call: Call, tool: &str) -> Option<Word> {
+    let leading = Args::leading(call.words, OPTIONS);
+    let is_run = leading.first() == "run";
+    let own = Args::leading(if is_run { leading.after(1) } else { &leading.operands }, OPTIONS);
+    let (&name, arguments) = own.operands.split_first()?;
+    if !is_run && (tool == "rye" || listed(OWN_COMMANDS, name)) {
+        return None;
+    }
+    let folder = own.value("-p --project").or(leading.value("-p --project")).unwrap_or(".");
+    let manifest = Manifest::find(context, folder, "pyproject.toml", tool)?;
+    let is_hooked = !is_run && listed(HOOKED_COMMANDS, name);
+    if !is_hooked {
+        manifest.settings["scripts"].get(name)?;
+    }
+    Some(manifest.run(context, &|scripts| {
+        let mut setup = scripts.setup();
+        scripts.configure(&mut setup, &manifest.settings["scripts"]["_"]);
+        if is_hooked {
+            run(scripts, &format!("pre_{name}"), &[], &setup);
+            run(scripts, &format!("post_{name}"), &[], &setup);
+        } else {
+            run(scripts, "pre_run", &[], &setup);
+            run_with_hooks(scripts, name, arguments, &setup);
+            run(scripts, "post_run", &[], &setup);
+        }
+    }))
+}
+
+fn run_with_hooks(scripts: &mut Scripts, name: &str, arguments: &[&str], setup: &Setup) {
+    run(scripts, &format!("pre_{name}"), &[], setup);
+    run(scripts, name, arguments, setup);
+    run(scripts, &format!("post_{name}"), &[], setup);
+}
+
+fn run(scripts: &mut Scripts, name: &str, arguments: &[&str], outer: &Setup) {
+    let Some(script) = scripts.manifest.settings["scripts"].get(name) else { return };
+    scripts.once(name, arguments, &mut |scripts| {
+        let mut setup = outer.clone();
+        scripts.configure(&mut setup, script);
+        if let Some(reference) = script["call"].as_str() {
+            return scripts.function(name, reference, &setup);
+        }
+        let Some(steps) = script.get("composite").or(script.get("chain")) else {
+            let command = script.get("cmd").or(script.get("shell")).unwrap_or(script);
+            return scripts.command(name, &filled(command, arguments), &setup);
+        };
+        for step in items_of(steps) {
+            let code = filled(step, arguments);
+            match marks::strs(&words_of(&code)).split_first() {
+                Some((other, rest))
+                    if scripts.manifest.settings["scripts"].get(other).is_some() =>
+                {
+                    run_with_hooks(scripts, other, rest, &setup);
+                }
+                _ => scripts.command(name, &code, &setup),
+            }
+        }
+    });
+}
+
+/// A command with the arguments in the place of `{args}`, or else after it.
+fn filled(command: &Value, arguments: &[&str]) -> String {
+    let code = command_of(command).replace("'{args}'", "{args}").replace("{pdm}", "pdm");
+    if !code.contains("{args") {
+        return with_arguments(&code, arguments);
+    }
+    with_fields(&code, &mut |field, default| match field {
+        "args" if arguments.is_empty() => Some(default.to_owned()),
+        "args" => Some(shell_words::join(arguments)),
+        _ => None,
+    })
+}

@@ -1,0 +1,19 @@
+//! What task runners would run, read from their files. Nothing is run to find out.
+//!
+//! Each runner turns its file into commands, and `runner` hands those to the shell walk.
+
+mod file;
+mod just;
+mod make;
+mod manifests;
+mod runner;
+mod task;
+mod text;
+mod values;
+
+pub use file::RecipeFile;
+pub use just::just;
+pub use make::make;
+pub use manifests::{composer, hatch, pdm, pixi, poe, rye, taskipy, tox};
+pub use runner::{Setup, run_command};
+pub use task::task;

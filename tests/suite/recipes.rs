@@ -1,0 +1,99 @@
+//! What make, just, Task and the scripts of manifests would run. None of it is ever run.
+
+use std::path::Path;
+
+use harness::effects::Effect;
+use harness::hosts::event::ToolCall;
+use harness::policy::Verdict;
+
+use crate::commands::{findings, guard};
+use crate::support::{Sandbox, contains};
+
+/// The arguments of each `say` that a command would run in a folder of `fixtures/recipes`, once
+/// `saved` has been applied to each file.
+fn said(command: &str, saved: fn(&str) -> String) -> String {
+    let sandbox = Sandbox::new();
+    for entry in std::fs::read_dir(fixture_of(command)).unwrap().map(Result::unwrap) {
+        sandbox.write(entry.file_name(), saved(&std::fs::read_to_string(entry.path()).unwrap()));
+    }
+    let mut said = String::new();
+    for step in guard(&sandbox).assess(&ToolCall::shell(command), &mut []).steps {
+        if let Effect::Run(argv) = step.effect
+            && argv[0] == "say"
+        {
+            said += &format!("{}\n", argv[1..].join(" "));
+        }
+    }
+    said
+}
+
+fn fixture_of(command: &str) -> std::path::PathBuf {
+    let runner = command.split(' ').next().unwrap();
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/recipes").join(runner)
+}
+
+#[test]
+fn recipes_expand_as_they_do_in_the_real_programs_however_they_are_saved() {
+    for command in
+        ["make MODE=from-line FORCED=given", "just mode=from-line", "task MODE=from-line"]
+    {
+        let expected = std::fs::read_to_string(fixture_of(command).join("expected")).unwrap();
+        assert_eq!(said(command, str::to_owned), expected);
+        let as_on_windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        assert_eq!(said(command, as_on_windows), expected);
+    }
+}
+
+/// Each project in the file is a list of files, and then commands with what must be said of them.
+#[test]
+fn harmful_recipes_stop_at_their_line_and_their_look_alikes_pass() {
+    let mut wrong = Vec::new();
+    for project in include_str!("../../fixtures/recipes/projects.txt").split("\n====\n").skip(1) {
+        let sandbox = Sandbox::new();
+        let (files, rows) = project.split_once("\n---- commands\n").unwrap();
+        for file in format!("\n{files}").split("\n---- ").skip(1) {
+            let (name, text) = file.split_once('\n').unwrap_or((file, ""));
+            sandbox.write(name, format!("{text}\n"));
+        }
+        let guard = guard(&sandbox);
+        for (command, expected) in rows.lines().map(|row| row.split_once(" => ").unwrap()) {
+            let mut found = findings(&guard, command);
+            found.retain(|finding| finding.verdict >= Verdict::Ask);
+            let is_right = match expected {
+                "pass" => found.is_empty(),
+                harm => found.iter().any(|finding| finding.harm.contains(harm)),
+            };
+            if !is_right {
+                wrong.push(format!("{command} => {expected}\n  {:?}", found.first()));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn files_that_multiply_their_work_are_refused() {
+    let doubled = |line: fn(usize, usize) -> String| -> String {
+        (1..60).map(|level| line(level, level - 1)).collect()
+    };
+    let simple = doubled(|new, old| format!("v{new} := $(v{old})$(v{old})\n"));
+    let recursive = doubled(|new, old| format!("v{new} = $(v{old})$(v{old})\n"));
+    let just = doubled(|new, old| format!("v{new} := v{old} + v{old}\n"));
+    let task = doubled(|new, old| format!("  v{new}: '{{{{.v{old}}}}}{{{{.v{old}}}}}'\n"));
+    for (command, name, text) in [
+        ("make", "Makefile", format!("v0 = x\n{simple}all: ; echo $(v59)")),
+        ("make", "Makefile", format!("{recursive}all: ; echo $(v59)")),
+        ("make", "Makefile", "include Makefile\ninclude Makefile\nall:".to_owned()),
+        ("make", "Makefile", "f = $(call f)$(call f)\nall: ; $(call f)".to_owned()),
+        ("just", "justfile", format!("v0 := 'x'\n{just}all:\n  echo")),
+        ("just", "justfile", "a x='': (a x + '0') (a x + '1')".to_owned()),
+        ("task", "Taskfile.yml", format!("vars:\n  v0: x\n{task}tasks: {{default: echo}}")),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(name, text);
+        let found = findings(&guard(&sandbox), &format!("{command}; npm publish"));
+        let harms: Vec<&str> = found.iter().map(|finding| finding.harm.as_str()).collect();
+        contains(harms.join("\n"), "too long to follow");
+        contains(harms.join("\n"), "npm publish");
+    }
+}
