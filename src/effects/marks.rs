@@ -28,6 +28,9 @@ pub const EVERYTHING: &str = "\u{fdd0}\u{fde8}";
 /// Any number of folders and a name, never `..`.
 pub const BELOW: &str = "\u{fdd6}";
 
+/// Stands for the name of the branch that is checked out, since git takes it for that too.
+pub const CURRENT_BRANCH: &str = "HEAD";
+
 /// A `*` that was not quoted.
 pub const STAR: char = '\u{fdd7}';
 /// A `?` that was not quoted.
@@ -152,6 +155,11 @@ pub fn is_glob(c: char) -> bool {
 /// Whether the value is exactly this text, once its glob characters are read as written.
 pub fn is_known(value: &str) -> bool {
     value.is_ascii() || value.chars().all(|c| !is_mark(c) || is_glob(c))
+}
+
+/// Whether the value can be compared with another: it is known, and stands for nothing else.
+pub fn is_comparable(value: &str) -> bool {
+    is_known(value) && value != CURRENT_BRANCH
 }
 
 /// Whether `mark` stands at the start of a line of `text`, or right after another mark.

@@ -163,7 +163,8 @@ impl Shell<'_> {
     fn case_fits(&mut self, item: &CaseItem, subject: &str, source: &Source) -> Option<bool> {
         let patterns: Vec<Word> =
             item.patterns.iter().map(|pattern| self.pattern(pattern, source)).collect();
-        let is_known = marks::is_known(subject) && patterns.iter().all(|it| marks::is_known(it));
+        let is_known =
+            marks::is_comparable(subject) && patterns.iter().all(|it| marks::is_known(it));
         if !is_known || !self.decides_tests() {
             return None;
         }

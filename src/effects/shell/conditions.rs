@@ -68,7 +68,7 @@ impl Shell<'_> {
 
     /// The result of `test` with these words, if it is known.
     pub(super) fn test(&mut self, words: &[&str]) -> Option<bool> {
-        if !self.decides_tests() || !words.iter().all(|word| marks::is_known(word)) {
+        if !self.decides_tests() || !words.iter().all(|word| marks::is_comparable(word)) {
             return None;
         }
         match words {

@@ -3,7 +3,7 @@
 use super::run::Git;
 use crate::base::text::listed;
 use crate::effects::context::{Context, Invocation};
-use crate::effects::marks::{BELOW, NAME, Word};
+use crate::effects::marks::{BELOW, CURRENT_BRANCH, NAME, Word};
 use crate::effects::programs::{Args, Call, grep};
 use crate::effects::{Access, Act, GitAction, IntegratingCommand};
 
@@ -73,7 +73,7 @@ impl Git<'_> {
         let has = |word: &str| self.words.contains(&word);
         match self.verb {
             "rev-parse" => return self.rev_parse(),
-            "branch" if has("--show-current") => return Some(line("HEAD")),
+            "branch" if has("--show-current") => return Some(line(CURRENT_BRANCH)),
             "ls-files" => return Some(line(BELOW)),
             "diff" | "grep" if has("--name-only") || has("-l") => return Some(line(BELOW)),
             "grep" if has("--no-index") || has("--untracked") => return self.search_untracked(),
@@ -129,8 +129,7 @@ impl Git<'_> {
         } else if args.has("--git-dir --git-common-dir") {
             Some(Word::from_path(&self.repo()?.common_dir) + "\n")
         } else if args.has("--abbrev-ref") && args.operands.contains(&"HEAD") {
-            // `HEAD` means the current branch to the commands that are given this.
-            Some(line("HEAD"))
+            Some(line(CURRENT_BRANCH))
         } else {
             Some(line(NAME))
         }
