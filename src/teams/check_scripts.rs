@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::Value;
+use toml_edit::DocumentMut;
 
 use super::staging::Candidate;
 use super::team::Team;
@@ -15,7 +16,15 @@ use crate::effects::scripts_run_by;
 use crate::features::versions;
 use crate::world::{World, paths};
 
-const PACKAGE_MANIFEST: &str = "package.json";
+/// The tables below `tool` in `pyproject.toml` that hold scripts.
+const PYTHON_SCRIPT_TABLES: [&[&str]; 6] = [
+    &["poe"],
+    &["taskipy"],
+    &["pdm", "scripts"],
+    &["rye", "scripts"],
+    &["hatch", "envs"],
+    &["pixi", "tasks"],
+];
 
 impl Team<'_> {
     /// Stages the candidate, with trunk's version of the scripts that the checks run.
@@ -25,12 +34,18 @@ impl Team<'_> {
         let scripts = self.scripts_of_checks();
         self.stage(&candidate.tip)?;
         for path in candidate.files.iter().filter(|path| scripts.contains(*path)) {
-            if name_of(path) == PACKAGE_MANIFEST && self.staging().join(path).is_file() {
-                self.restore_package_scripts(path, &candidate.head)?;
-            } else {
-                self.in_staging(&["--literal-pathspecs", "checkout", "--quiet", &candidate.head])
-                    .args([Path::new("--"), path])
-                    .output()?;
+            let is_kept = self.staging().join(path).is_file();
+            match name_of(path) {
+                "package.json" | "composer.json" if is_kept => {
+                    self.restore_scripts(path, &candidate.head, with_json_scripts)?;
+                }
+                "pyproject.toml" if is_kept => {
+                    self.restore_scripts(path, &candidate.head, with_python_scripts)?;
+                }
+                _ => {
+                    let checkout = ["--literal-pathspecs", "checkout", "--quiet", &candidate.head];
+                    self.in_staging(&checkout).args([Path::new("--"), path]).output()?;
+                }
             }
         }
         Ok(())
@@ -45,21 +60,62 @@ impl Team<'_> {
     }
 
     /// Only a manifest's scripts define checks. Its dependencies stay the task's.
-    fn restore_package_scripts(&self, path: &Path, commit: &str) -> Result<()> {
+    fn restore_scripts(&self, path: &Path, commit: &str, with_scripts: WithScripts) -> Result<()> {
         let object = format!("{commit}:{}", path.display());
-        let trunks = parse(&self.trunk.git(["cat-file", "blob", &object]).line()?);
-        let scripts = &trunks["scripts"];
+        let trunks = self.trunk.git(["cat-file", "blob", &object]).line()?;
         let file = self.staging().join(path);
-        let mut own = parse(&files::read_text(&file, versions::MAX_BYTES)?);
-        if own.is_object() && own["scripts"] != *scripts {
-            own["scripts"] = scripts.clone();
-            files::replace(&file, own.to_string().as_bytes(), None)?;
+        if let Some(restored) =
+            with_scripts(&files::read_text(&file, versions::MAX_BYTES)?, &trunks)
+        {
+            files::replace(&file, restored.as_bytes(), None)?;
         }
         Ok(())
     }
 }
 
+/// Gives a task's manifest with the scripts of trunk's. `None` if that changes nothing.
+type WithScripts = fn(&str, &str) -> Option<String>;
+
+fn with_json_scripts(own: &str, trunks: &str) -> Option<String> {
+    let mut own = parse(own);
+    let scripts = &parse(trunks)["scripts"];
+    if !own.is_object() || own["scripts"] == *scripts {
+        return None;
+    }
+    own["scripts"] = scripts.clone();
+    Some(own.to_string())
+}
+
+fn with_python_scripts(own: &str, trunks: &str) -> Option<String> {
+    let mut document: DocumentMut = without_bom(own).parse().logged()?;
+    let trunks_document: DocumentMut = without_bom(trunks).parse().logged()?;
+    for keys in PYTHON_SCRIPT_TABLES {
+        let tool = trunks_document.get("tool");
+        let Some(scripts) = keys.iter().fold(tool, |table, key| table?.get(key)) else { continue };
+        let tool = document.get_mut("tool");
+        match keys.iter().fold(tool, |table, key| table?.as_table_like_mut()?.get_mut(key)) {
+            Some(table) => *table = scripts.clone(),
+            None => return Some(trunks.to_owned()),
+        }
+    }
+    Some(document.to_string()).filter(|restored| restored != own)
+}
+
 /// A manifest that is not JSON has no scripts, and the check itself will say so.
 fn parse(manifest: &str) -> Value {
     serde_json::from_str(without_bom(manifest)).logged().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_task_keeps_its_dependencies_and_gets_trunks_python_scripts() {
+        let manifest = |needs: &str, test: &str| {
+            format!("[project]\ndependencies = [{needs}]\n\n[tool.pdm.scripts]\ntest = '{test}'\n")
+        };
+        let restored = with_python_scripts(&manifest("'rich'", "true"), &manifest("", "pytest"));
+        assert_eq!(restored, Some(manifest("'rich'", "pytest")));
+    }
 }
