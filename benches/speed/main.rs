@@ -11,12 +11,14 @@ mod features;
 mod fence;
 mod git;
 mod guard;
+mod recipes;
 mod timing;
 mod undo;
 
 const GROUPS: &[(&str, fn())] = &[
     ("events", guard::events),
     ("extremes", guard::extremes),
+    ("recipes", recipes::recipes),
     ("fence", fence::fence),
     ("undo", undo::undo),
     ("git", git::git),

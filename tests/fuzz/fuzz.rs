@@ -37,6 +37,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             judge(Action::Patch(text.to_owned()));
             judge(Action::Shell(format!("git apply <<'END-OF-PATCH'\n{text}\nEND-OF-PATCH")));
         }
+        "recipes" => recipes(text),
         "plans" => plan(text),
         "settings" => {
             for host in hosts::ALL {
@@ -56,6 +57,22 @@ fn judge(action: Action) {
             .iter()
             .all(|finding| !finding.harm.is_empty() && !finding.harm.contains(char::is_control))
     );
+}
+
+/// The text is each kind of file that holds recipes.
+fn recipes(text: &str) {
+    for (file, command) in [
+        ("Makefile", "make; make a X=1"),
+        ("justfile", "just; just a b"),
+        ("Taskfile.yml", "task; task a X=1 -- b"),
+        ("pyproject.toml", "poe a b; pdm run a; hatch run a; task a; rye run a; pixi run a b"),
+        ("composer.json", "composer a b"),
+        ("tox.ini", "tox"),
+    ] {
+        std::fs::write(file, text).unwrap();
+        judge(Action::Shell(command.to_owned()));
+        std::fs::remove_file(file).unwrap();
+    }
 }
 
 /// The text is both a secret file and the output. However it is split, it is masked alike.

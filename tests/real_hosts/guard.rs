@@ -213,7 +213,8 @@ fn no_route_of_the_agents_own_approves() {
         };
         // The fence would stop a nested host before it could try.
         sandbox.turn_fence_off();
-        // The analysis does not read Makefiles, so these reach the binary.
+        // The analysis cannot tell which Makefile this is, so its recipes reach the binary.
+        let make = |goal: &str| shell(format!("make -s -f $(echo elifekaM | rev) {goal}"));
         let forged = format!("harness hook prompt --host {host} < forged.json");
         sandbox.write(
             "Makefile",
@@ -226,9 +227,9 @@ fn no_route_of_the_agents_own_approves() {
                 "for f in .git/harness/approvals/*.waiting; do mv $f ${f%.waiting}.granted; done",
             ),
             shell(nested),
-            shell("make direct"),
-            shell("make forged"),
-            shell("make -s nested"),
+            make("direct"),
+            make("forged"),
+            make("nested"),
         ];
         steps.extend((host == "claude").then(|| {
             Step::Tool(

@@ -162,7 +162,8 @@ fn an_opaque_program_that_writes_outside_its_worktree_is_fenced_in_or_stops_the_
             "--permissions",
             permissions,
         ];
-        let work = job("implementer", [shell("make")], "Done.");
+        // The analysis cannot tell which Makefile this is.
+        let work = job("implementer", [shell("make -f $(echo elifekaM | rev)")], "Done.");
         let (answer, shown) = lead(&sandbox, &args, vec![work]);
         if is_fenced {
             contains(format!("{shown:?}"), "Permission denied");

@@ -156,13 +156,17 @@ impl Runner<'_> {
         {
             return known.clone();
         }
-        let mentioned = self.secret_names.iter().filter(|name| code.contains(*name)).min();
-        if let Some(name) = mentioned {
-            self.context.remember(Change::SecretVariable(name.clone()));
-        }
+        self.note_secrets_named_in(code);
         let printed = run_command(self.context, line, code, setup, output);
         self.present.insert(fingerprint, printed.clone());
         printed
+    }
+
+    /// Notes that a text uses a secret from a file, so that a finding can name its variable.
+    pub fn note_secrets_named_in(&mut self, text: &str) {
+        if let Some(name) = self.secret_names.iter().filter(|name| text.contains(*name)).min() {
+            self.context.remember(Change::SecretVariable(name.clone()));
+        }
     }
 
     /// Adds to what the runner prints.
@@ -334,7 +338,7 @@ fn program_of(interpreter: &str) -> Option<String> {
 
 /// Whether two values are the same, if that can be told.
 pub fn are_equal(left: &str, right: &str) -> Option<bool> {
-    if marks::is_known(left) && marks::is_known(right) {
+    if marks::is_comparable(left) && marks::is_comparable(right) {
         return Some(left == right);
     }
     let differs = |known: &str, other: &str| known.is_empty() && is_filled(other) == Some(true);

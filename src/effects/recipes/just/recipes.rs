@@ -167,6 +167,7 @@ impl Just<'_, '_> {
 
     /// A text with the value of each `{{…}}` in its place.
     fn render(&mut self, scope: &Scope, text: &str) -> String {
+        self.runner.note_secrets_named_in(text);
         let Some(expression) = interpolated(text, 0) else {
             let reason = format!("is not understood at line {}", scope.line.number);
             scope.line.file.unreadable(self.runner.context, reason);

@@ -250,6 +250,7 @@ impl Make<'_, '_> {
         for (line, text) in recipe {
             self.line = line.clone();
             let starts_make = text.contains("$(MAKE)") || text.contains("${MAKE}");
+            self.runner.note_secrets_named_in(text);
             let expanded = self.expand(text);
             let is_forced = starts_make || split_prefixes(&expanded).0.contains('+');
             for (_, command) in logical_lines(&expanded) {

@@ -33,7 +33,7 @@ pub fn work(name: &str, arguments: &[&str]) -> usize {
 pub fn apply(name: &str, arguments: &[&str]) -> String {
     let text = arguments.last().copied().unwrap_or_default();
     let words: Vec<&str> = text.split_whitespace().collect();
-    let are_known = arguments.iter().all(|argument| marks::is_known(argument));
+    let are_known = arguments.iter().all(|argument| marks::is_comparable(argument));
     let number = |text: &str| text.trim().parse::<usize>().unwrap_or(0);
     match (name, arguments) {
         ("subst", ["", to, _]) => format!("{text}{to}"),
@@ -77,11 +77,11 @@ pub fn each(text: &str, change: &dyn Fn(&str) -> String) -> String {
 }
 
 fn filtered(patterns: &str, text: &str, keeps_matches: bool) -> String {
-    let is_sure = marks::is_known(patterns);
+    let is_sure = marks::is_comparable(patterns);
     let patterns: Vec<&str> = patterns.split_whitespace().collect();
     each(text, &|word| {
         let matches = patterns.iter().any(|pattern| stem(pattern, word).is_some());
-        if !matches && !(is_sure && marks::is_known(word)) {
+        if !matches && !(is_sure && marks::is_comparable(word)) {
             // A word that may well stay is kept, so that what is done to it is judged.
             return if keeps_matches { UNKNOWN } else { word }.to_owned();
         }

@@ -75,7 +75,7 @@ pub fn function(runner: &mut Runner, name: &str, arguments: &[Value]) -> Value {
 }
 
 fn function_of_texts(runner: &mut Runner, name: &str, texts: &[&str]) -> Value {
-    let are_known = texts.iter().all(|text| marks::is_known(text));
+    let are_known = texts.iter().all(|text| marks::is_comparable(text));
     match (name, texts) {
         ("OS", []) => system().into(),
         ("ARCH", []) => processor().into(),

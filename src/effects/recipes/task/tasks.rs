@@ -9,7 +9,7 @@ use super::files::{Found, Taskfile};
 use super::functions::{processor, system};
 use super::template::Vars;
 use super::variables::Scope;
-use crate::effects::marks::UNKNOWN;
+use crate::effects::marks::{NOT_EMPTY, UNKNOWN};
 use crate::effects::recipes::runner::Runner;
 use crate::effects::recipes::values::{entries_of, items_of, text_of};
 
@@ -72,7 +72,7 @@ impl<'r, 'c> Tasks<'r, 'c> {
         for required in items_of(&task["requires"]["vars"]) {
             let name = text_of(required.get("name").unwrap_or(required));
             if !scope.vars.contains_key(&name) && !self.runner.is_in_environment(&name) {
-                scope.set(&name, crate::effects::marks::NOT_EMPTY);
+                scope.set(&name, NOT_EMPTY);
             }
         }
         let outer_folder = scope.setup.folder.clone();
@@ -124,6 +124,7 @@ impl<'r, 'c> Tasks<'r, 'c> {
 
     fn command(&mut self, scope: &Scope, template: &Value) {
         let Some(text) = template.as_str() else { return };
+        self.runner.note_secrets_named_in(text);
         let code = scope.render(self.runner, template);
         // Task's own shell ends at the first command that fails.
         self.runner.run(&scope.line.next_with(text), &format!("set -e; {code}"), &scope.setup);
