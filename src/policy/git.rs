@@ -6,6 +6,7 @@ use super::case::Case;
 use super::findings::Findings;
 use super::subject::Subject;
 use super::{acts, network, rules};
+use crate::base::pattern::any_wildcard;
 use crate::base::text::one_line;
 use crate::base::text::{counted, first_few};
 use crate::effects::facts::{Custody, GitFacts};
@@ -70,11 +71,16 @@ fn judge_destination(case: Case, step: GitStep, findings: &mut Findings) {
         GitAction::Fetch { host, intent, .. } => {
             network::judge(case, host.as_deref(), *intent, findings);
         }
-        GitAction::Push(Push { remote: Some(remote), .. }) if remote.contains(UNKNOWN_TEXT) => {
+        GitAction::Push(Push { remote: Some(remote), .. }) if may_be_address(remote) => {
             network::judge(case, None, Intent::Change, findings);
         }
         _ => {}
     }
+}
+
+/// A remote that begins as a path is a repository on this machine, whatever follows.
+fn may_be_address(remote: &str) -> bool {
+    remote.contains(UNKNOWN_TEXT) && !any_wildcard("/* ./* ../* file://*", remote)
 }
 
 fn judge_push(case: Case, push: &Push, plan: &PushPlan, is_own: bool, findings: &mut Findings) {

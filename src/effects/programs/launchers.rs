@@ -72,6 +72,10 @@ fn run_as_usual_programs(context: &mut dyn Context, call: Call) {
     // In a script, such a variable far more often holds the project's own program.
     if !context.is_in_script() {
         programs.extend(USUAL_PROGRAMS);
+        if call.words.first() == Some(&"run") {
+            // Countless programs have this verb, and few of them start a pod with it.
+            programs.retain(|program| *program != "kubectl");
+        }
         if call.words.iter().any(|word| word.contains("://")) {
             programs.push("curl");
         }

@@ -6,7 +6,7 @@
 use super::args::Args;
 use crate::base::pattern::any_wildcard;
 use crate::base::text::listed;
-use crate::effects::marks::strs;
+use crate::effects::marks::{UNKNOWN_TEXT, strs};
 use crate::effects::{Access, Act, Effect, Intent};
 
 /// Programs that change nothing beyond what their handlers report, whatever their arguments.
@@ -85,6 +85,12 @@ fn is_look(name: &str, words: &[&str]) -> bool {
         "dmesg" => !args.has("-c -C --clear --read-clear"),
         "nvidia-smi" => words.iter().all(|word| any_wildcard("-L -q --query* --format*", word)),
         "hostname" | "mount" => args.operands.is_empty() && !args.has("-a"),
+        // A statement that writes is reported by the client's handler.
+        "psql" | "mysql" | "mariadb" => {
+            args.has("-c --command -e --execute -l --list")
+                && !args.has("-f --file")
+                && !words.iter().any(|word| word.contains(UNKNOWN_TEXT))
+        }
         "ip" if args.operands.len() == 1 => true,
         "sh" | "bash" if words.is_empty() => true,
         _ => {
