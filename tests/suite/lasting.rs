@@ -107,8 +107,9 @@ fn a_branch_a_program_and_a_folder_can_last() {
 
     contains(approves(&session, "echo a > ../lib/src/new", "--session"), "work/lib in");
     session.shell("echo b > ../lib/a").ok();
-    contains(approves(&session, "echo a > ~/data/v1.2/out", "--session"), "data/v1.2 in");
-    assert!(sandbox.home.join("data/v1.2").is_dir());
+    contains(approves(&session, "echo a > ~/data/v1.2/out", "--session"), "/data in");
+    assert!(sandbox.home.join("data").is_dir());
+    session.shell("echo a > ~/data/v2/out").ok();
     // The folder that holds the project is too much.
     contains(approves(&session, "echo a > ../notes", "--session"), "work/notes in");
     session.shell("echo a > ../other").refused();

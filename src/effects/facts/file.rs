@@ -70,10 +70,19 @@ fn grantable(place: &Place, world: &World) -> Option<PathBuf> {
     };
     let folder = files::folder_of(&place.path);
     let checkout = Repo::holding(folder).map(|repo| repo.root);
-    let wider = [checkout.as_deref(), Some(folder)].into_iter().flatten().find(|it| !is_broad(it));
+    let folders = [checkout.as_deref(), new_tree(folder), Some(folder)];
+    let wider = folders.into_iter().flatten().find(|it| !is_broad(it));
     let path = wider.or(place.path.is_file().then_some(&place.path))?;
     let is_known = path.to_str().is_some_and(|text| !text.contains(marks::is_mark));
     is_known.then(|| path.to_owned())
+}
+
+/// The outermost folder that would be made on the way to `folder`. It holds nobody's files yet.
+/// Hidden folders are left out, because programs take their settings from those.
+fn new_tree(folder: &Path) -> Option<&Path> {
+    let top = folder.ancestors().take_while(|above| !paths::exists(above)).last()?;
+    let is_hidden = top.ancestors().any(|above| files::name_of(above).starts_with('.'));
+    if is_hidden { None } else { Some(top) }
 }
 
 fn zone(access: Access, place: &Place, boundary: &Boundary) -> Option<Zone> {
