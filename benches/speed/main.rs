@@ -6,6 +6,7 @@
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
+mod code;
 mod everything;
 mod features;
 mod fence;
@@ -19,6 +20,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("events", guard::events),
     ("extremes", guard::extremes),
     ("recipes", recipes::recipes),
+    ("code", code::code),
     ("fence", fence::fence),
     ("undo", undo::undo),
     ("git", git::git),

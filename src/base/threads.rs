@@ -1,4 +1,4 @@
-//! Waiting for two things at once.
+//! Work on a second thread.
 
 /// Runs `beside` on a thread of its own while `here` runs on this one, and gives both results.
 pub fn side_by_side<A: Send, B>(
@@ -12,5 +12,13 @@ pub fn side_by_side<A: Send, B>(
             Ok(result) => (result, own_result),
             Err(panic) => std::panic::resume_unwind(panic),
         }
+    })
+}
+
+/// Runs `work` on a thread whose stack has `bytes`, and waits for its result.
+pub fn with_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(bytes).spawn_scoped(scope, work)?;
+        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }

@@ -1,7 +1,7 @@
 //! The record of one analysis: the effects so far, where they come from, and the work left.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::budget::{Allowance, Budget};
 use super::content::{Content, Filter};
@@ -12,6 +12,9 @@ use super::prior_steps::{Change, PriorSteps};
 use super::target::{Target, TargetKind};
 use super::types::{Access, Act, Effect, Extent, Origin, Place, Step};
 use crate::world::{World, paths};
+
+/// Own work says of a file whether the session that makes a call wrote it as it is now.
+pub type OwnWork<'a> = &'a dyn Fn(&Path) -> bool;
 
 /// Reach says how sure it is that a script gets to a step. In the command itself every step counts.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,6 +47,7 @@ pub struct Caller {
 /// An analysis collects the steps of one tool call, and decides which of a script's steps count.
 pub struct Analysis<'w> {
     world: &'w World,
+    own_work: OwnWork<'w>,
     steps: Vec<Step>,
     prior: PriorSteps,
     budget: Budget,
@@ -58,12 +62,28 @@ impl<'w> Analysis<'w> {
     pub fn new(world: &'w World) -> Self {
         Self {
             world,
+            own_work: &|_| false,
             steps: Vec::new(),
             prior: PriorSteps::default(),
             budget: Budget::new(),
             origin: None,
             open_scripts: Vec::new(),
         }
+    }
+
+    /// The same analysis for a call of a session whose own work is known.
+    pub fn knowing(self, own_work: OwnWork<'w>) -> Self {
+        Self { own_work, ..self }
+    }
+
+    /// Whether the session wrote a file as it is now.
+    pub fn is_own_work(&self, path: &Path) -> bool {
+        (self.own_work)(path)
+    }
+
+    /// A new analysis of the same call, for another reading of it.
+    pub fn anew(&self) -> Self {
+        Self::new(self.world).knowing(self.own_work)
     }
 
     /// The machine on which the call would run.
@@ -298,11 +318,9 @@ impl<'w> Analysis<'w> {
         }
     }
 
-    /// Moves to the next line of the script that is being read.
-    pub fn next_line(&mut self) {
-        if let Some(origin) = &mut self.origin {
-            origin.line += 1;
-        }
+    /// Sets the line of a script from which the next steps come, and gives the one before.
+    pub fn replace_origin(&mut self, origin: Option<Origin>) -> Option<Origin> {
+        std::mem::replace(&mut self.origin, origin)
     }
 
     /// Begins to read a script, which findings will call `source`.

@@ -58,8 +58,9 @@ pub enum Frame {
     RunningContainer(String),
     /// Another machine, or a pod, by the name that findings give it.
     Remote(String),
-    /// A program in a file, by the name that findings give it.
-    Script(String),
+    /// A program in a file, by the name that findings give it. It is skipped past the limits on
+    /// scripts, as when it keeps starting itself.
+    Program { source: String, code: String },
     /// A task runner that reads the file of this name. It sees only exported variables.
     Runner(String),
     /// A child process that this unknown program may start, whose effects are only guesses.
@@ -131,8 +132,11 @@ pub trait Context {
     /// The other machine, or the pod, on which this step runs.
     fn machine(&self) -> Option<&str>;
 
-    /// Moves on to the next line of the script that is being read.
-    fn next_line(&mut self);
+    /// Sets the line of a script from which the next steps come, and gives the one before.
+    fn replace_origin(&mut self, origin: Option<Origin>) -> Option<Origin>;
+
+    /// Whether the session that makes this call wrote a file as it is now.
+    fn is_own_work(&self, path: &Path) -> bool;
 
     /// Charges work to the budget, and says whether the analysis may go on.
     fn spend(&mut self, steps: usize, bytes: usize) -> bool;

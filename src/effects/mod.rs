@@ -43,7 +43,7 @@ pub use marks::UNKNOWN_TEXT;
 pub use programs::{Needs, deciding_row, deciding_verb};
 pub use scripts::scripts_run_by;
 pub use target::{Target, TargetKind};
-pub use tools::analyse;
+pub use tools::{analyse, analyse_for};
 pub use types::{
     Access, Act, Effect, Extent, Origin, Place, Step, describe_unread_script, is_loopback,
 };

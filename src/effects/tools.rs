@@ -1,7 +1,7 @@
 //! The entry to the analysis: one tool call in, its effects out.
 
 use super::Intent;
-use super::analysis::Analysis;
+use super::analysis::{Analysis, OwnWork};
 use super::content::{Filter, Selection, Tree, View};
 use super::context::Context;
 use super::marks::{self, BELOW};
@@ -15,7 +15,12 @@ use crate::world::{Repo, World};
 
 /// What `call` would do. Nothing is run and nothing is written.
 pub fn analyse(call: &ToolCall, world: &World) -> Vec<Step> {
-    let mut shell = Shell::new(Analysis::new(world));
+    analyse_for(call, world, &|_| false)
+}
+
+/// The same for a session, whose own programs are read even once they are committed.
+pub fn analyse_for(call: &ToolCall, world: &World, own_work: OwnWork) -> Vec<Step> {
+    let mut shell = Shell::new(Analysis::new(world).knowing(own_work));
     follow(&mut shell, &call.action);
     if let Some(tool) = &call.mcp {
         use_tool(&mut shell, tool, &call.input);

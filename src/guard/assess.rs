@@ -1,5 +1,6 @@
 //! The one path from a tool call to a verdict. The hook, `explain` and `replay` share it.
 
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::assessment::Assessment;
@@ -85,7 +86,9 @@ impl Guard {
         call: &ToolCall,
         checks: &mut [&mut dyn Check],
     ) -> Assessment {
-        let mut steps = effects::analyse(call, &self.world);
+        let own_work =
+            |path: &Path| session.is_some_and(|it| undo::is_work_of(it, path, &self.world.env));
+        let mut steps = effects::analyse_for(call, &self.world, &own_work);
         if let Some(widened) = self.with_new_worktrees(&steps) {
             return widened.assess_for(session, call, checks);
         }

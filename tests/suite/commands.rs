@@ -51,6 +51,7 @@ fn accidents_stop_and_their_look_alikes_pass() {
 #[test]
 fn each_command_is_found_by_its_own_rule() {
     check_rules(include_str!("../../fixtures/commands/rules.txt"));
+    check_rules(include_str!("../../fixtures/commands/code.txt"));
     check_rules(include_str!("../../fixtures/commands/forge-and-sweeps.txt"));
 }
 

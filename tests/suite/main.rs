@@ -8,6 +8,7 @@ mod approve;
 mod backlog;
 mod boundary;
 mod changes;
+mod code;
 mod commands;
 mod commit_gate;
 mod config;

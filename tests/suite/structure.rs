@@ -209,9 +209,11 @@ fn no_two_files_import_each_other() {
 }
 
 #[test]
-fn only_the_shell_module_knows_the_parser() {
+fn only_one_module_knows_each_parser() {
     for (path, text) in rust_files("src") {
         assert!(!text.contains("shuck_") || path.starts_with("src/effects/shell"), "{path:?}");
+        let knows_code = text.contains("oxc_") || text.contains("ruff_python");
+        assert!(!knows_code || path.starts_with("src/effects/code/syntax"), "{path:?}");
     }
 }
 

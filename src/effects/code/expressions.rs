@@ -1,358 +1,334 @@
-//! Reads expressions for their values. What it does not understand it steps over, looking for more.
+//! The value of each kind of node.
 
+use std::rc::Rc;
+
+use super::files::joined_path;
+use super::heap::{MAX_ITEMS, Object};
 use super::language::Language;
 use super::reader::Reader;
-use super::tokens::{Literal, Token, tokenize};
-use super::value::Value;
-use crate::base::text::listed;
-use crate::effects::context::{Context, Invocation};
-use crate::effects::marks::{self, UNKNOWN, Word};
+use super::requests::sends_request;
+use super::syntax::{Item, Key, Leave, Node, Operator};
+use super::value::{Arguments, Closure, Foreign, Id, Link, Value, ways};
+use crate::base::secret_names::is_secret_variable;
+use crate::effects::marks::{self, SECRET, UNKNOWN};
 
-/// How deep expressions may lie inside others.
-const MAX_DEPTH: usize = 64;
-/// How many items of a list, or arguments of a call, are kept.
-const MAX_ITEMS: usize = 256;
-/// How much of the end of a dotted name is kept, since a chain of calls can be any length.
-const MAX_NAME_BYTES: usize = 64;
-/// What reading one expression costs, counted as bytes of work.
-const EXPRESSION_COST: usize = 16;
-
-/// In Perl and Ruby, the arguments of a call need no parentheses.
-const BARE_CALLS: &str = "system exec spawn unlink rmtree remove_tree rename open print puts say p \
-    rm rm_r rm_f rm_rf delete remove_dir mv cp write read require";
-/// The methods of the environment's table. Any other member of it is a variable.
-const ENVIRONMENT_METHODS: &str = "get fetch copy items keys values entries to_h key";
-
-/// The tokens that are left.
-type Tokens<'t, 'c> = &'t [Token<'c>];
-
-/// Reads a program that is given `argv`, and gives its output.
-pub fn read(context: &mut dyn Context, language: Language, code: &str, argv: &[&str]) -> Word {
-    context.check_origin_of_code(code);
-    if !context.spend(1, code.len()) {
-        return Word::unknown();
-    }
-    let code = marks::unglobbed(code);
-    context.in_child(|context| {
-        let mut reader = Reader::new(context, language, argv);
-        reader.values(&mut tokenize(language, &code).as_slice(), None);
-        reader.output
-    })
-}
+/// How deep nodes may lie inside others, counting those of the functions that they call.
+const MAX_DEPTH: usize = 400;
+/// A longer dotted name loses its middle, since a chain of calls can be any length.
+const MAX_NAME_BYTES: usize = 96;
+/// How many bytes of text are one unit of work.
+const BYTES_PER_UNIT: usize = 32;
 
 impl Reader<'_> {
-    /// The expressions up to a closing bracket, or to the end.
-    fn values(&mut self, tokens: &mut Tokens, close: Option<char>) -> Vec<Value> {
-        let mut values = Vec::new();
-        let mut key = "";
-        while let Some((token, rest)) = tokens.split_first() {
-            match (token, rest) {
-                (Token::Symbol(symbol), _) if Some(*symbol) == close => {
-                    *tokens = rest;
-                    break;
-                }
-                (Token::LineEnd | Token::InnerLineEnd, _) => {
-                    self.context.next_line();
-                    *tokens = rest;
-                }
-                (Token::Name("from" | "import"), _) if self.language == Language::Python => {
-                    self.import(tokens)
-                }
-                (Token::Name(name), [Token::Symbol(separator), after @ ..])
-                    if self.ends_key(*separator, close) =>
-                {
-                    key = name;
-                    *tokens = after;
-                }
-                _ => {
-                    let left = tokens.len();
-                    let value = self.statement(tokens);
-                    if tokens.len() == left {
-                        *tokens = rest;
-                    } else if close.is_some() && values.len() < MAX_ITEMS {
-                        values.push(Value { key: std::mem::take(&mut key).to_owned(), ..value });
-                    }
-                }
-            }
+    /// Reads a node, reports what it does, and gives its value.
+    pub(super) fn evaluate(&mut self, node: &Node) -> Value {
+        self.work(1);
+        if self.counts.depth >= MAX_DEPTH {
+            self.give_up("it is nested too deeply");
         }
-        values
-    }
-
-    /// Whether a symbol after a name makes that name a keyword argument or an object's field,
-    /// inside the brackets that `close` ends.
-    fn ends_key(&self, symbol: char, close: Option<char>) -> bool {
-        match close {
-            Some(')') => self.language != Language::JavaScript && matches!(symbol, ':' | '='),
-            Some('}') => symbol == ':',
-            _ => false,
+        if self.is_halted() {
+            return Value::Unknown;
         }
-    }
-
-    /// An assignment, the head of a loop, or an expression.
-    fn statement(&mut self, tokens: &mut Tokens) -> Value {
-        match *tokens {
-            [Token::Name(name), Token::Symbol('='), next, ..]
-                if !matches!(next, Token::Symbol('=' | '>' | '~')) =>
-            {
-                *tokens = &tokens[2..];
-                let value = self.expression(tokens);
-                self.variables.insert(name.to_string(), value);
-                Value::default()
-            }
-            [
-                Token::Name("for" | "const" | "let"),
-                Token::Name(name),
-                Token::Name("in" | "of"),
-                ..,
-            ] => {
-                *tokens = &tokens[3..];
-                // Going over the environment itself gives only its names.
-                let list = self.expression(tokens);
-                let value = if list.is_environment() { Value::default() } else { list };
-                self.variables.insert(name.to_string(), value);
-                Value::default()
-            }
-            [
-                Token::Name("for"),
-                Token::Name(_),
-                Token::Symbol(','),
-                Token::Name(name),
-                Token::Name("in"),
-                ..,
-            ] => {
-                *tokens = &tokens[5..];
-                let value = Value::text(marks::derived(self.expression(tokens).as_str()));
-                self.variables.insert(name.to_string(), value);
-                Value::default()
-            }
-            _ => self.expression(tokens),
-        }
-    }
-
-    /// `from os import remove as drop` and `import shutil as sh`.
-    fn import(&mut self, tokens: &mut Tokens) {
-        let is_end = |token: &Token| matches!(token, Token::LineEnd | Token::Symbol(';'));
-        let (line, rest) = tokens.split_at(tokens.iter().position(is_end).unwrap_or(tokens.len()));
-        *tokens = rest;
-        let Some(keyword) = line.iter().position(|token| *token == Token::Name("import")) else {
-            return;
-        };
-        let module = line.get(1..keyword).map(|module| dotted(module) + ".").unwrap_or_default();
-        for item in line[keyword + 1..].split(|token| *token == Token::Symbol(',')) {
-            let mut sides = item.split(|token| *token == Token::Name("as")).map(dotted);
-            let original = sides.next().unwrap_or_default();
-            let local = sides.next().unwrap_or_else(|| original.clone());
-            self.variables.insert(local, Value::named(&format!("{module}{original}")));
-        }
-    }
-
-    /// Operands joined by `+`, by Perl's `.`, or by the `/` of paths.
-    fn expression(&mut self, tokens: &mut Tokens) -> Value {
-        if self.depth >= MAX_DEPTH {
-            // More than any budget holds, so that the analysis gives up.
-            self.context.spend(usize::MAX, 0);
-        }
-        if !self.context.spend(0, EXPRESSION_COST) {
-            *tokens = &[];
-            return Value::default();
-        }
-        self.depth += 1;
-        let mut value = self.operand(tokens);
-        while let [Token::Symbol(operator @ ('+' | '.' | '/' | '%')), rest @ ..] = *tokens {
-            *tokens = rest;
-            let right = self.operand(tokens);
-            value = combined(&value, *operator, &right);
-            if !self.context.spend(0, value.as_str().len()) {
-                break;
-            }
-        }
-        // A test says yes or no, and gives away nothing of its operands.
-        if let [Token::Name("in"), rest @ ..]
-        | [Token::Name("not"), Token::Name("in"), rest @ ..]
-        | [Token::Name("is"), rest @ ..]
-        | [Token::Symbol('=' | '!'), Token::Symbol('='), rest @ ..] = *tokens
-        {
-            *tokens = rest;
-            self.expression(tokens);
-            value = Value::default();
-        }
-        self.depth -= 1;
+        self.counts.depth += 1;
+        let value = self.value_of(node);
+        self.counts.depth -= 1;
         value
     }
 
-    fn operand(&mut self, tokens: &mut Tokens) -> Value {
-        while let [
-            Token::Name("await" | "new" | "my" | "return" | "f" | "r" | "b" | "rb" | "rf" | "fr"),
-            Token::Name(_) | Token::Text(_),
-            ..,
-        ] = *tokens
-        {
-            *tokens = &tokens[1..];
+    fn value_of(&mut self, node: &Node) -> Value {
+        match node {
+            Node::Nothing => Value::Nothing,
+            Node::Truth(truth) => Value::Truth(*truth),
+            Node::Number(number) => Value::Number(*number),
+            Node::Text(text) => Value::Text(text.clone()),
+            Node::Variable(name) => match self.heap.field(self.scope, name) {
+                Some(value) => value.clone(),
+                None => Value::named(name),
+            },
+            Node::Opaque(parts) => {
+                self.block(parts);
+                Value::Unknown
+            }
+            Node::Derived(parts) => {
+                let parts = self.values(parts);
+                Value::text(self.marks_in(&parts))
+            }
+            Node::Template(pieces) => {
+                let pieces = self.values(pieces);
+                self.concatenated(&pieces)
+            }
+            Node::Collection(items) => Value::Object(self.collection(items, None)),
+            Node::Member(owner, key) => {
+                let owner = self.evaluate(owner);
+                let key = self.evaluate(key);
+                self.member(&owner, &key)
+            }
+            Node::Call(call) => self.call_node(call),
+            Node::Binary(operator, left, right) => self.binary(*operator, left, right),
+            Node::Not(test) => {
+                self.evaluate(test).truth().map_or(Value::Unknown, |it| Value::Truth(!it))
+            }
+            Node::Function(function) => Value::Function(Rc::new(Closure {
+                function: function.clone(),
+                scope: self.scope,
+                module: self.module.clone(),
+                this: None,
+            })),
+            Node::Class { base, members } => self.class(base, members),
+            Node::Decorated { decorators, definition } => self.decorated(decorators, definition),
+            Node::Import { module, member } => self.import(module, member.as_deref()),
+            Node::Assign { target, value, is_local } => {
+                let value = self.evaluate(value);
+                self.assign(target, value.clone(), *is_local);
+                value
+            }
+            Node::Block(nodes) => self.block(nodes),
+            Node::Scope(node) => self.scoped(node),
+            Node::If(arms) => self.conditional(arms),
+            Node::Loop { target, items, body } => {
+                let items = self.evaluate(items);
+                self.rounds(target, &items, body);
+                Value::Nothing
+            }
+            Node::Try { body, handler, finally } => {
+                self.attempt(body, handler, finally);
+                Value::Nothing
+            }
+            Node::Leave(leave, result) => {
+                let result = self.evaluate(result);
+                if *leave == Leave::Function && self.leave.is_none() {
+                    self.results.push(result);
+                }
+                self.leave = self.leave.or(Some(*leave));
+                Value::Nothing
+            }
+            Node::Yield(result) => {
+                let result = self.evaluate(result);
+                self.results.push(result);
+                Value::Unknown
+            }
         }
-        let Some((token, rest)) = tokens.split_first().filter(|(token, _)| starts_operand(token))
-        else {
-            return Value::default();
+    }
+
+    fn values(&mut self, nodes: &[Node]) -> Vec<Value> {
+        nodes.iter().map(|node| self.evaluate(node)).collect()
+    }
+
+    /// The values of some items, with all that is spread among them.
+    pub(super) fn arguments(&mut self, items: &[Item]) -> Arguments {
+        let mut all = Arguments::default();
+        for item in items {
+            let value = self.evaluate(&item.value);
+            match &item.key {
+                Key::Position => all.positional.push(value),
+                Key::Named(name) => all.named.push((name.clone(), value)),
+                Key::Computed(key) => {
+                    let key = self.evaluate(key);
+                    all.is_open |= key.known_text().is_none();
+                    all.named.push((key.known_text().unwrap_or(UNKNOWN).into(), value));
+                }
+                Key::Spread => {
+                    all.is_open |= !self.is_exact(&value);
+                    if all.positional.len() < MAX_ITEMS {
+                        all.positional.extend(self.elements(&value));
+                    }
+                }
+                Key::SpreadNamed => {
+                    all.is_open |= !self.is_exact(&value);
+                    all.named.extend(self.fields(&value));
+                }
+            }
+        }
+        all
+    }
+
+    /// Whether a value is a list or a dictionary of which all is known.
+    pub(super) fn is_exact(&self, value: &Value) -> bool {
+        matches!(value, Value::Object(id) if self.heap.get(*id).is_exact)
+    }
+
+    /// Makes a list or a dictionary, or with a `parent`, a class.
+    pub(super) fn collection(&mut self, items: &[Item], parent: Option<Id>) -> Id {
+        let Arguments { positional, named, is_open } = self.arguments(items);
+        let fields = named.into_iter().collect();
+        self.heap.add(Object { items: positional, fields, parent, is_exact: !is_open })
+    }
+
+    /// The text of some values in a row.
+    pub(super) fn concatenated(&mut self, pieces: &[Value]) -> Value {
+        let mut texts = Vec::new();
+        for way in 0..ways(pieces) {
+            let mut text = String::new();
+            for piece in pieces {
+                let start = text.len();
+                match piece.way(way) {
+                    object @ Value::Object(_) => text += &self.marks_in([object]),
+                    other => text += &other.as_text(),
+                }
+                self.work(1 + (text.len() - start) / BYTES_PER_UNIT);
+                if self.is_halted() {
+                    return Value::Unknown;
+                }
+            }
+            texts.push(Value::text(text));
+        }
+        Value::any_of(texts)
+    }
+
+    fn binary(&mut self, operator: Operator, left: &Node, right: &Node) -> Value {
+        let left = self.evaluate(left);
+        if matches!(operator, Operator::And | Operator::Or) {
+            return self.short_circuit(operator == Operator::Or, left, right);
+        }
+        let right = self.evaluate(right);
+        let each = (0..ways([&left, &right])).map(|way| (left.way(way), right.way(way)));
+        Value::any_of(each.map(|(left, right)| self.combined(operator, left, right)))
+    }
+
+    /// `and` or `or`, which gives its left side if the truth of that is `ending`.
+    fn short_circuit(&mut self, ending: bool, left: Value, right: &Node) -> Value {
+        match self.decide(&left) {
+            Some(truth) if truth == ending => left,
+            Some(_) => self.evaluate(right),
+            None => {
+                let right = self.perhaps(&mut |reader| reader.evaluate(right));
+                if right.truth() == Some(ending) && matches!(right, Value::Truth(_)) {
+                    return right;
+                }
+                // Only something empty ends an `and`, so its text does not matter.
+                let left = if ending { left } else { Value::Nothing };
+                let kept = left.alternatives().iter().filter(|one| one.truth() != Some(!ending));
+                Value::any_of(kept.cloned().chain([right]))
+            }
+        }
+    }
+
+    fn combined(&mut self, operator: Operator, left: &Value, right: &Value) -> Value {
+        let truth = |truth: Option<bool>| truth.map_or(Value::Unknown, Value::Truth);
+        match (operator, left, right) {
+            (Operator::Equal, ..) => truth(self.are_equal(left, right)),
+            (Operator::In, ..) => truth(self.contains(right, left)),
+            (_, Value::Number(_), Value::Number(_)) => Value::Unknown,
+            (Operator::Add, Value::Object(_), _) | (Operator::Add, _, Value::Object(_)) => {
+                let items = [self.elements(left), self.elements(right)].concat();
+                self.heap.list(items)
+            }
+            (Operator::Divide, ..) => {
+                Value::path(joined_path([&*left.as_text(), &right.as_text()]))
+            }
+            (Operator::Format, ..) => self.percent_format(&left.as_text(), right),
+            _ => self.concatenated(&[left.clone(), right.clone()]),
+        }
+    }
+
+    /// Two modules, as in `require.main === module`, are equal only if they are the same.
+    fn are_equal(&self, left: &Value, right: &Value) -> Option<bool> {
+        let is_module = |id: &Id| self.heap.get(*id).fields.contains_key("exports");
+        match (left, right) {
+            (Value::Object(one), Value::Object(other)) if is_module(one) && is_module(other) => {
+                Some(one == other)
+            }
+            _ => left.equals(right),
+        }
+    }
+
+    /// Whether a list or a dictionary holds something, if that is certain.
+    pub(super) fn contains(&mut self, whole: &Value, sought: &Value) -> Option<bool> {
+        if !self.is_exact(whole) {
+            return None;
+        }
+        let mut is_found = false;
+        for element in self.elements(whole) {
+            is_found |= element.equals(sought)?;
+        }
+        Some(is_found)
+    }
+
+    /// `owner.key` or `owner[key]`.
+    pub(super) fn member(&mut self, owner: &Value, key: &Value) -> Value {
+        if let count @ 2.. = ways([owner, key]) {
+            self.work(count);
+            return Value::any_of((0..count).map(|way| self.member(owner.way(way), key.way(way))));
+        }
+        match (owner, key.known_text()) {
+            (Value::Object(id), _) => self.member_of_object(*id, key),
+            (Value::Path(path), Some(name)) => self.member_of_path(path, name),
+            (_, Some(name)) if owner.is_environment() => self.variable(name),
+            _ if owner.is_environment() => Value::Unknown,
+            (_, Some("length")) => Value::Unknown,
+            (Value::Foreign(foreign), Some(name)) => self.member_of_foreign(foreign, name),
+            _ => Value::derived(&owner.as_text()),
+        }
+    }
+
+    fn member_of_object(&mut self, id: Id, key: &Value) -> Value {
+        let object = self.heap.get(id);
+        let missing = if object.is_exact { Value::Nothing } else { Value::Unknown };
+        match (key, key.known_text()) {
+            (Value::Number(index), _) if !object.items.is_empty() || object.is_exact => {
+                let count = object.items.len() as i64;
+                let index = usize::try_from(if *index < 0 { count + index } else { *index });
+                index.ok().and_then(|index| object.items.get(index)).cloned().unwrap_or(missing)
+            }
+            (_, Some(name)) => match self.heap.field(id, name).cloned() {
+                Some(value) => self.as_member_of(id, value),
+                None if name == "length" => Value::Unknown,
+                None => missing,
+            },
+            _ => {
+                let all: Vec<Value> =
+                    object.items.iter().chain(object.fields.values()).cloned().collect();
+                self.work(all.len());
+                Value::any_of(all)
+            }
+        }
+    }
+
+    /// A member of something that is not read, which is known by its longer name.
+    pub(super) fn member_of_foreign(&mut self, owner: &Foreign, member: &str) -> Value {
+        let name = match member {
+            "default" | "promises" => owner.name.clone(),
+            _ if owner.name.len() > MAX_NAME_BYTES => {
+                format!("{}.{member}", owner.name.split('.').next().unwrap_or_default())
+            }
+            _ => format!("{}.{member}", owner.name),
         };
-        *tokens = rest;
-        let value = match *token {
-            Token::Name(name) => {
-                self.variables.get(name).cloned().unwrap_or_else(|| Value::named(name))
+        match name.as_str() {
+            "sys.argv" | "process.argv" | "Bun.argv" => self.argv.clone(),
+            "Deno.args" => self.call_method(
+                &self.argv.clone(),
+                "slice",
+                &Arguments::of(vec![Value::Number(2)]),
+            ),
+            "require.main" => self.main_module(),
+            "sys.executable" => Value::text("python"),
+            "process.execPath" => Value::text("node"),
+            "os.sep" | "path.sep" => Value::text("/"),
+            "os.devnull" => Value::text("/dev/null"),
+            "Dir.home" => Value::path(self.context.variable("HOME")),
+            _ if self.packages.contains(&name) => self.import(&name, None),
+            // The `get` of a client's headers is no request.
+            _ if matches!(owner.link, Some(Link::Site(_))) && !sends_request(member) => {
+                Value::named(&name)
             }
-            Token::Text(literal) => Value::text(self.string(literal)),
-            Token::Command(literal) => {
-                let command = self.string(literal);
-                Value::text(self.context.shell(&command, Invocation::default()))
-            }
-            Token::Symbol('(') => {
-                let mut values = self.values(tokens, Some(')'));
-                if values.len() == 1 { values.remove(0) } else { Value::list(values) }
-            }
-            Token::Symbol('[') => Value::list(self.values(tokens, Some(']'))),
-            _ => return Value::list(self.values(tokens, Some('}'))),
-        };
-        self.suffixes(value, tokens)
-    }
-
-    /// Applies the members, calls and indices that follow a value.
-    fn suffixes(&mut self, mut value: Value, tokens: &mut Tokens) -> Value {
-        let mut receiver = Value::default();
-        loop {
-            let method = value.name.rsplit('.').next().unwrap_or_default();
-            let takes_bare = matches!(self.language, Language::Perl | Language::Ruby)
-                && listed(BARE_CALLS, method);
-            value = match *tokens {
-                [Token::Member, Token::Name(member), rest @ ..] => {
-                    *tokens = rest;
-                    receiver = value;
-                    self.member(&receiver, member)
-                }
-                [Token::Symbol('('), rest @ ..] => {
-                    *tokens = rest;
-                    self.bind_callback(&receiver, tokens);
-                    let arguments = self.values(tokens, Some(')'));
-                    self.call(&value.name, &std::mem::take(&mut receiver), &arguments)
-                }
-                [Token::Symbol(open @ ('[' | '{')), rest @ ..]
-                    if *open == '[' || value.name == "$ENV" =>
-                {
-                    *tokens = rest;
-                    let close = if *open == '[' { ']' } else { '}' };
-                    let index = self.values(tokens, Some(close)).pop().unwrap_or_default();
-                    self.member(&value, index.text_or(&index.name))
-                }
-                [Token::Text(_) | Token::Name(_), ..] if takes_bare => {
-                    let arguments = self.bare_arguments(tokens);
-                    return self.call(&value.name, &receiver, &arguments);
-                }
-                _ => return value,
-            };
+            _ => Value::foreign(name, &owner.marks, owner.link.clone()),
         }
     }
 
-    fn bare_arguments(&mut self, tokens: &mut Tokens) -> Vec<Value> {
-        let mut arguments = vec![self.expression(tokens)];
-        while let [Token::Symbol(','), rest @ ..] = *tokens {
-            *tokens = rest;
-            arguments.push(self.expression(tokens));
+    /// An environment variable. One that is not set may still come from code that is not read.
+    pub(super) fn variable(&mut self, name: &str) -> Value {
+        let value = self.context.variable(name);
+        // Once a secret file is loaded, any variable may come from it. Programs print settings all
+        // the time, so there only the name of a secret counts.
+        let is_setting = *value == *SECRET && self.is_in_file() && !is_secret_variable(name);
+        if value.is_empty() || is_setting {
+            return Value::Unknown;
         }
-        arguments
+        Value::text(marks::unglobbed(&value))
     }
 
-    /// In `files.forEach(file => …)`, `file` is each of `files`.
-    fn bind_callback(&mut self, receiver: &Value, tokens: Tokens) {
-        if let [Token::Name(name), Token::Symbol('='), Token::Symbol('>'), ..]
-        | [
-            Token::Symbol('('),
-            Token::Name(name),
-            Token::Symbol(')'),
-            Token::Symbol('='),
-            Token::Symbol('>'),
-            ..,
-        ] = tokens
-        {
-            self.variables.insert(name.to_string(), receiver.clone());
-        }
+    /// Whether the program is in Perl or Ruby, and so was only skimmed.
+    pub(super) fn is_skimmed(&self) -> bool {
+        matches!(self.language, Language::Perl | Language::Ruby)
     }
-
-    fn member(&mut self, owner: &Value, member: &str) -> Value {
-        if owner.is_environment() && !listed(ENVIRONMENT_METHODS, member) {
-            return Value::text(self.context.variable(member));
-        }
-        if let Some(item) = member.parse().ok().and_then(|index: usize| owner.items.get(index)) {
-            return item.clone();
-        }
-        let kept_from = owner.name.len().saturating_sub(MAX_NAME_BYTES);
-        let name = format!("{}.{member}", owner.name.get(kept_from..).unwrap_or_default());
-        if let ("parent", Some(path)) = (member, &owner.text) {
-            return Value::path(format!("{path}/.."));
-        }
-        if name == "Dir.home" {
-            return Value::path(self.context.variable("HOME"));
-        }
-        match self.variables.get(&name) {
-            Some(value) => value.clone(),
-            None => Value::derived(&name, owner.text_or(UNKNOWN)),
-        }
-    }
-
-    /// The text of a string, with the values of the expressions in it.
-    fn string(&mut self, literal: Literal) -> Word {
-        let Some(opener) = literal.interpolation else { return unescaped(literal.body) };
-        let mut pieces = literal.body.split(opener);
-        let mut text = unescaped(pieces.next().unwrap_or_default());
-        for piece in pieces {
-            let (code, rest) = split_interpolation(opener, piece);
-            let value = self.expression(&mut tokenize(self.language, &code).as_slice());
-            self.context.spend(0, value.as_str().len());
-            text += value.as_str();
-            text += &unescaped(rest);
-        }
-        text
-    }
-}
-
-/// The expression that follows `opener` in a string, and the text after that expression.
-fn split_interpolation<'a>(opener: &str, after: &'a str) -> (String, &'a str) {
-    if opener != "$" {
-        let (code, rest) = after.split_once('}').unwrap_or((after, ""));
-        return (code.to_owned(), rest);
-    }
-    let end = if after.starts_with("ENV{") {
-        after.find('}').map(|at| at + 1)
-    } else {
-        after.find(|c: char| !c.is_alphanumeric() && c != '_')
-    };
-    let (variable, rest) = after.split_at(end.unwrap_or(after.len()));
-    (format!("${variable}"), rest)
-}
-
-fn unescaped(text: &str) -> Word {
-    text.replace("\\n", "\n").replace("\\\"", "\"").replace("\\'", "'").into()
-}
-
-/// The result of an operator that joins paths, fills a format or joins strings.
-fn combined(left: &Value, operator: char, right: &Value) -> Value {
-    match operator {
-        '/' => Value::joined_path([left.as_str(), right.as_str()]),
-        '%' => Value::text(left.as_str().replacen("%s", right.each()[0], 1).replace("%s", UNKNOWN)),
-        _ => Value::text([left.as_str(), right.as_str()].concat()),
-    }
-}
-
-/// The names among some tokens, joined by dots.
-fn dotted(tokens: Tokens) -> String {
-    let mut names = Vec::new();
-    for token in tokens {
-        if let Token::Name(name) = token {
-            names.push(*name);
-        }
-    }
-    names.join(".")
-}
-
-fn starts_operand(token: &Token) -> bool {
-    matches!(
-        token,
-        Token::Name(_) | Token::Text(_) | Token::Command(_) | Token::Symbol('(' | '[' | '{')
-    )
 }

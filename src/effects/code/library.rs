@@ -1,4 +1,7 @@
-//! The library functions of the four languages that matter to the guard.
+//! The library functions that matter to the guard, in all four languages.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use crate::base::pattern::any_wildcard;
 use crate::effects::Access;
@@ -14,98 +17,271 @@ pub enum Operation {
     Move,
     /// Opens a file in the mode that an argument gives.
     Open,
+    Path(PathOperation),
+    /// Sends an HTTP request.
     Fetch,
+    /// Opens a connection over which anything may be sent.
+    Connect,
+    /// Makes an object whose methods send HTTP requests.
+    Client,
+    /// Describes an HTTP request that is sent later.
+    Request,
+    /// Resolves an address against a base.
+    Url,
+    /// Runs a command whose output is the program's own.
     Spawn,
+    /// Runs a command and returns its output.
+    Capture,
+    /// Connects to a database server.
+    Server,
+    /// Opens a database that is one file.
+    DatabaseFile,
+    /// May be given SQL to run.
+    Statements,
+    /// Does what this SQL does.
+    LikeSql(&'static str),
+    /// Deletes the rows that a filter selects.
+    DeleteRows,
     Print,
-    /// Runs text as code, or in Perl and Ruby, as `exec`, a command.
+    /// Runs text as code, or in Perl and Ruby, as a command.
     Evaluate,
     ChangeFolder,
-    JoinPaths,
-    /// Gives its first argument back, as far as paths go.
+    Exit,
+    /// Loads a file such as `.env` into the environment.
+    LoadVariables,
+    /// Gives its first argument back, as far as the guard cares.
     Identity,
-    Home,
-    Glob,
-    ListFolder,
-    Temporary,
+    /// Gives another form of its arguments, which is a secret if they hold one.
+    Derive,
+    /// Gives away nothing of its arguments, or of the value whose method it is.
+    Summary,
+    /// Quotes a word for the shell.
+    Quote,
+    /// Splits a command line into words.
+    SplitWords,
+    /// Gives the pairs of a dictionary.
+    Entries,
+    /// Gives the values of a dictionary.
+    Values,
+    /// Gives the items of a list, each after its number.
+    Enumerate,
+    /// Calls its first argument with each item of its second.
+    Map,
     /// Reads an environment variable.
     Variable,
+    /// Imports a module.
     Require,
+    /// Gives a function that imports modules.
+    MakeRequire,
+    /// Makes a parser of the program's arguments.
+    Parser,
+}
+
+/// A path operation is a function that makes a path, or a list of them.
+#[derive(Clone, Copy)]
+pub enum PathOperation {
+    /// Joins parts, of which an absolute one starts afresh.
+    Join,
+    /// Joins parts as they are.
+    Append,
+    /// Spells out the home folder.
+    Expand,
+    FromUrl,
+    Folder,
+    FileName,
+    Home,
+    Current,
+    Temporary,
+    Glob,
+    /// The names in a folder.
+    List,
+    /// Each folder of a tree, with the names in it.
+    Walk,
 }
 
 impl Operation {
-    /// The operation of the function with this dotted name.
-    pub fn of(name: &str) -> Option<Self> {
-        let (_, operation) = CALLS.iter().find(|(names, _)| any_wildcard(names, name))?;
-        Some(*operation)
+    /// The operation of the function `name` that belongs to `owner`, which is empty for none.
+    pub fn of(owner: &str, name: &str) -> Option<Self> {
+        static BY_NAME: LazyLock<HashMap<&str, Vec<&Row>>> = LazyLock::new(|| {
+            let mut by_name: HashMap<&str, Vec<&Row>> = HashMap::new();
+            for row in ROWS {
+                for name in row.names.split_ascii_whitespace() {
+                    by_name.entry(name).or_default().push(row);
+                }
+            }
+            by_name
+        });
+        let owner = if owner.is_empty() { "-" } else { owner };
+        let row = BY_NAME.get(name)?.iter().find(|row| any_wildcard(row.owners, owner))?;
+        Some(row.operation)
     }
 }
 
-/// Dotted names, as wildcards. A leading `*` stands for any module or object.
-const CALLS: &[(&str, Operation)] = &[
-    (
-        "*rmtree *remove_tree *rmSync *rmdirSync fs.rm *promises.rm fs.rmdir *rimraf* \
-         fs.remove* fs.emptyDir* Deno.remove* FileUtils.rm_r* FileUtils.remove_dir \
-         FileUtils.remove_entry* os.removedirs",
-        Operation::File(Access::DeleteTree),
+/// A row says what some functions do. The first row that fits decides.
+struct Row {
+    /// Wildcards for the dotted name of the module or object. `-` stands for none.
+    owners: &'static str,
+    names: &'static str,
+    operation: Operation,
+}
+
+const fn row(owners: &'static str, names: &'static str, operation: Operation) -> Row {
+    Row { owners, names, operation }
+}
+
+const DELETE_TREE: Operation = Operation::File(Access::DeleteTree);
+const DELETE: Operation = Operation::File(Access::Delete);
+const OVERWRITE: Operation = Operation::File(Access::Overwrite);
+const READ: Operation = Operation::File(Access::Read);
+
+const ROWS: &[Row] = &[
+    // Files.
+    row("*", "rmtree remove_tree rmSync rmdirSync rimraf rimrafSync", DELETE_TREE),
+    row("fs Deno", "rm rmdir remove removeSync emptyDir emptyDirSync", DELETE_TREE),
+    row("rimraf", "sync", DELETE_TREE),
+    row("FileUtils", "rm_r rm_rf remove_dir remove_entry remove_entry_secure", DELETE_TREE),
+    row("os", "removedirs", DELETE_TREE),
+    row("os", "remove rmdir", DELETE),
+    row("- os fs File", "unlink", DELETE),
+    row("*", "unlinkSync", DELETE),
+    row("File", "delete", DELETE),
+    row("FileUtils", "rm rm_f remove", DELETE),
+    row("*", "writeFileSync writeTextFile writeTextFileSync createWriteStream", OVERWRITE),
+    row("- fs Deno", "writeFile outputFile outputFileSync writeJson writeJsonSync", OVERWRITE),
+    row("os fs", "truncate truncateSync", OVERWRITE),
+    row("File IO Bun", "write binwrite", OVERWRITE),
+    row("*", "appendFile appendFileSync", Operation::File(Access::Append)),
+    row("*", "readFile readFileSync readTextFile readTextFileSync createReadStream", READ),
+    row("*", "dotenv_values", READ),
+    row("File IO", "read readlines foreach binread", READ),
+    row("Bun", "file", READ),
+    row("os fs File", "chmod chown chmodSync chownSync", Operation::File(Access::Permissions)),
+    row("shutil", "copy copy2 copyfile copytree", Operation::Copy),
+    row("- fs Deno", "copyFile copyFileSync cpSync copySync", Operation::Copy),
+    row("fs FileUtils", "cp cp_r copy", Operation::Copy),
+    row("- os fs File Deno", "rename renames renameSync", Operation::Move),
+    row("os", "replace", Operation::Move),
+    row("shutil fs FileUtils", "move moveSync mv", Operation::Move),
+    row("- io codecs gzip aiofiles fs File", "open openSync", Operation::Open),
+    row("File", "new", Operation::Open),
+    // Paths.
+    row("os.path posixpath File", "join", Operation::Path(PathOperation::Join)),
+    row("path", "resolve", Operation::Path(PathOperation::Join)),
+    row("- pathlib", "Path PurePath PosixPath Pathname", Operation::Path(PathOperation::Join)),
+    row("Pathname", "new", Operation::Path(PathOperation::Join)),
+    row("path path.posix", "join", Operation::Path(PathOperation::Append)),
+    row("os.path", "expanduser expandvars abspath", Operation::Path(PathOperation::Expand)),
+    row("os.path path", "realpath normpath normalize", Operation::Path(PathOperation::Expand)),
+    row("File", "expand_path", Operation::Path(PathOperation::Expand)),
+    row("url", "fileURLToPath", Operation::Path(PathOperation::FromUrl)),
+    row("os.path path File", "dirname", Operation::Path(PathOperation::Folder)),
+    row("os.path path File", "basename", Operation::Path(PathOperation::FileName)),
+    row("*Path os", "home homedir", Operation::Path(PathOperation::Home)),
+    row("*Path os process Deno", "cwd getcwd", Operation::Path(PathOperation::Current)),
+    row(
+        "tempfile os fs Dir",
+        "mkdtemp mkstemp mktemp gettempdir TemporaryDirectory TemporaryFile NamedTemporaryFile \
+         tmpdir mkdtempSync mktmpdir",
+        Operation::Path(PathOperation::Temporary),
     ),
-    (
-        "os.remove os.unlink os.rmdir unlink *unlinkSync fs.unlink *promises.unlink File.delete \
-         File.unlink FileUtils.rm FileUtils.rm_f FileUtils.remove",
-        Operation::File(Access::Delete),
-    ),
-    (
-        "*writeFile *writeFileSync *writeTextFile* *createWriteStream *truncateSync os.truncate \
-         File.write IO.write File.binwrite Bun.write",
-        Operation::File(Access::Overwrite),
-    ),
-    ("*appendFile *appendFileSync", Operation::File(Access::Append)),
-    (
-        "*readFile *readFileSync *readTextFile* *createReadStream File.read File.readlines \
-         File.foreach File.binread IO.read IO.readlines Bun.file *dotenv_values",
-        Operation::File(Access::Read),
-    ),
-    ("os.chmod os.chown *chmodSync File.chmod", Operation::File(Access::Permissions)),
-    ("shutil.copy* *copyFile *copyFileSync *cpSync FileUtils.cp*", Operation::Copy),
-    (
-        "shutil.move os.rename os.replace rename *renameSync fs.rename *promises.rename \
-         File.rename FileUtils.mv",
-        Operation::Move,
-    ),
-    ("open io.open codecs.open File.open File.new *openSync", Operation::Open),
-    (
-        "*urlopen *urlretrieve requests.get requests.post requests.put requests.patch \
-         requests.delete requests.head requests.request httpx.get httpx.post httpx.put \
-         httpx.patch httpx.delete httpx.stream httpx.request fetch axios axios.* http.get \
-         http.request https.get https.request *HTTPConnection *HTTPSConnection \
-         socket.create_connection socket.socket.connect requests.Session.* smtplib.SMTP* \
-         ftplib.FTP* net.connect WebSocket Net.HTTP.* URI.open HTTP.Tiny.*.* LWP.*.get \
-         LWP.*.post getstore getprint",
+    row("- glob fs Dir", "glob iglob globSync", Operation::Path(PathOperation::Glob)),
+    row("glob", "sync", Operation::Path(PathOperation::Glob)),
+    row("os fs", "listdir readdir readdirSync", Operation::Path(PathOperation::List)),
+    row("os", "walk", Operation::Path(PathOperation::Walk)),
+    // The network.
+    row("*", "urlopen urlretrieve", Operation::Fetch),
+    row(
+        "requests httpx axios got ky http https undici Net.HTTP HTTP.Tiny.* LWP.*",
+        "get head options post put patch delete request stream get_response post_form start",
         Operation::Fetch,
     ),
-    (
-        "os.system os.popen os.exec* subprocess.run subprocess.call subprocess.check_* \
-         subprocess.Popen subprocess.get*output *execSync *execFileSync *spawnSync \
-         child_process.* system spawn IO.popen Open3.* pty.spawn pexpect.*",
-        Operation::Spawn,
+    row("- globalThis undici", "fetch node-fetch axios got getstore getprint", Operation::Fetch),
+    row("URI", "open", Operation::Fetch),
+    row("requests httpx aiohttp", "Session session Client AsyncClient", Operation::Client),
+    row("aiohttp urllib3", "ClientSession PoolManager", Operation::Client),
+    row("axios ky", "create", Operation::Client),
+    row("*", "HTTPConnection HTTPSConnection", Operation::Client),
+    row("*request", "Request", Operation::Request),
+    row("- url", "URL", Operation::Url),
+    row("socket socket.socket net tls websockets", "connect create_connection", Operation::Connect),
+    row("- ws smtplib ftplib", "WebSocket SMTP SMTP_SSL FTP FTP_TLS", Operation::Connect),
+    row("paramiko.SSHClient", "connect", Operation::Connect),
+    // Commands.
+    row("- os", "system", Operation::Spawn),
+    row("subprocess", "run call check_call Popen", Operation::Spawn),
+    row("os", "execl execlp execv execvp", Operation::Spawn),
+    row("asyncio", "create_subprocess_exec create_subprocess_shell", Operation::Spawn),
+    row("- pty pexpect Bun", "spawn $", Operation::Spawn),
+    row("pexpect", "run", Operation::Spawn),
+    row("zx bun execa", "$", Operation::Spawn),
+    row("subprocess", "check_output getoutput getstatusoutput", Operation::Capture),
+    row(
+        "- os IO Open3",
+        "popen readpipe popen2 popen3 capture2 capture2e capture3",
+        Operation::Capture,
     ),
-    ("print pprint* console.* sys.stdout.write process.stdout.write puts say p", Operation::Print),
-    ("exec eval", Operation::Evaluate),
-    ("os.chdir process.chdir Dir.chdir chdir", Operation::ChangeFolder),
-    (
-        "os.path.join path.join path.resolve File.join Path pathlib.Path Pathname Pathname.new \
-         os.getcwd process.cwd *Path.cwd",
-        Operation::JoinPaths,
+    row("child_process shelljs", "exec execFile spawn", Operation::Capture),
+    row("*", "execSync execFileSync spawnSync execa execaSync execaCommand", Operation::Capture),
+    // Databases.
+    row(
+        "psycopg* asyncpg pg8000* pymysql MySQLdb mysql* aiomysql mariadb pyodbc pymssql mssql \
+         mongoose *MongoClient",
+        "connect create_pool createConnection createPool ConnectionPool",
+        Operation::Server,
     ),
-    (
-        "os.path.expanduser os.path.expandvars os.path.abspath os.path.realpath \
-         File.expand_path str list sorted dict URI URI.parse URL *request.Request json.dumps \
-         JSON.stringify",
-        Operation::Identity,
+    row("pg @neondatabase.serverless", "Client Pool neon", Operation::Server),
+    row("*", "create_engine create_async_engine MongoClient AsyncIOMotorClient", Operation::Server),
+    row("- sequelize knex", "postgres knex Sequelize ioredis", Operation::Server),
+    row("redis*", "Redis StrictRedis from_url createClient", Operation::Server),
+    row("sqlite3 aiosqlite duckdb", "connect", Operation::DatabaseFile),
+    row("sqlite sqlite3* bun:sqlite duckdb", "Database DatabaseSync", Operation::DatabaseFile),
+    row("-", "better-sqlite3", Operation::DatabaseFile),
+    row("-", "exec eval", Operation::Evaluate),
+    row(
+        "*",
+        "execute executemany executescript exec_driver_sql exec query run prepare raw unsafe sql \
+         fetch fetchrow fetchval $executeRaw $executeRawUnsafe $queryRaw $queryRawUnsafe",
+        Operation::Statements,
     ),
-    ("*Path.home os.homedir", Operation::Home),
-    ("glob glob.glob glob.iglob *globSync Dir.glob", Operation::Glob),
-    ("os.listdir *readdirSync", Operation::ListFolder),
-    ("tempfile.* os.tmpdir *mkdtempSync Dir.mktmpdir", Operation::Temporary),
-    ("os.getenv os.environ.get ENV.fetch Deno.env.get", Operation::Variable),
-    ("require", Operation::Require),
+    row("*metadata", "drop_all", Operation::LikeSql("DROP TABLE records")),
+    row(
+        "*",
+        "drop_collection dropTable dropTableIfExists",
+        Operation::LikeSql("DROP TABLE records"),
+    ),
+    row("*", "drop_database dropDatabase", Operation::LikeSql("DROP DATABASE records")),
+    row("*", "flushall flushdb flushAll flushDb", Operation::LikeSql("TRUNCATE records")),
+    row("*.objects.all", "delete", Operation::LikeSql("DELETE FROM records")),
+    row("*", "deleteMany delete_many", Operation::DeleteRows),
+    // The program itself.
+    row("- pprint rich", "print pprint puts say p", Operation::Print),
+    row("console", "log info warn error debug dir table", Operation::Print),
+    row("sys.stdout sys.stderr process.stdout process.stderr", "write", Operation::Print),
+    row("- os process Deno Dir", "chdir", Operation::ChangeFolder),
+    row("- sys os process Deno", "exit quit _exit", Operation::Exit),
+    row("*", "load_dotenv loadEnvFile", Operation::LoadVariables),
+    row("dotenv", "config", Operation::LoadVariables),
+    row("-", "str String list tuple set Set sorted reversed dict URI", Operation::Identity),
+    row("URI", "parse", Operation::Identity),
+    row("sqlalchemy* sqlmodel psycopg*.sql", "text SQL", Operation::Identity),
+    row("textwrap os util contextlib", "dedent fspath promisify closing", Operation::Identity),
+    row("Promise Object Array Buffer", "all resolve freeze from", Operation::Identity),
+    row("json JSON yaml", "dumps stringify loads load parse safe_load", Operation::Derive),
+    row("- base64 urllib.parse", "repr btoa b64encode urlencode quote_plus", Operation::Derive),
+    row("-", "len bool Boolean isinstance type", Operation::Summary),
+    row(
+        "*",
+        "keys key startswith endswith startsWith endsWith includes count index indexOf isdigit",
+        Operation::Summary,
+    ),
+    row("shlex", "quote", Operation::Quote),
+    row("shlex", "split", Operation::SplitWords),
+    row("Object", "entries", Operation::Entries),
+    row("Object", "values", Operation::Values),
+    row("-", "enumerate", Operation::Enumerate),
+    row("-", "map", Operation::Map),
+    row("os Deno.env", "getenv get", Operation::Variable),
+    row("- importlib", "require __import__ import_module", Operation::Require),
+    row("module", "createRequire", Operation::MakeRequire),
+    row("argparse", "ArgumentParser", Operation::Parser),
 ];

@@ -1,18 +1,32 @@
-//! Inline Python, JavaScript, Perl and Ruby. Calls that delete, write, read, fetch or spawn count;
-//! strings alone do not.
+//! Python and JavaScript, inline or in a file, and inline Perl and Ruby.
 //!
-//! The four are alike enough for one tokenizer and one forgiving reader of expressions. It follows
-//! strings, paths and variables into the arguments of calls, and takes no notice of control flow.
+//! `syntax` lowers each language into one small tree. A `reader` goes through that tree as the
+//! program would run, with a known or unknown `value` for each variable, so only code that can be
+//! reached counts. When it comes to a function of the `library`, it reports that call's effects.
 
+mod assignments;
 mod awk;
 mod calls;
+mod databases;
 mod expressions;
+mod files;
+mod flow;
+mod functions;
+mod heap;
 mod language;
 mod library;
+mod methods;
+mod modules;
+mod options;
+mod processes;
+mod provenance;
 mod reader;
-mod tokens;
+mod requests;
+mod run;
+mod syntax;
 mod value;
 
 pub use awk::awk;
-pub use expressions::read;
 pub use language::Language;
+pub use provenance::is_installed;
+pub use run::{run_file, run_inline};

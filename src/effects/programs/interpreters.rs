@@ -3,17 +3,11 @@
 use super::args::Args;
 use super::call::{Call, base_name, program_name};
 use super::network::request;
-use crate::base::pattern::any_wildcard;
 use crate::base::text::{listed, without_bom};
 use crate::effects::code::{self, Language};
-use crate::effects::context::{Context, Frame, Invocation, Script};
-use crate::effects::marks::{self, NOT_EMPTY, UNKNOWN, Word};
-use crate::effects::prior_steps::Change;
+use crate::effects::context::{Context, Invocation};
+use crate::effects::marks::{NOT_EMPTY, UNKNOWN, Word};
 use crate::effects::{Access, Act, Intent};
-
-/// Installed programs are judged by their name, even those that are scripts.
-const INSTALLED: &str = "/bin/* /sbin/* /usr/* /opt/homebrew/* /nix/* */node_modules/* \
-    node_modules/* */.venv/* .venv/*";
 
 /// Shells whose scripts can be read as bash's are.
 const BOURNE_SHELLS: &str =
@@ -91,18 +85,19 @@ fn shell_script(context: &mut dyn Context, path: &str, invocation: Invocation) -
 
 /// A program that is named by its path and turns out to be a script.
 pub fn executable(context: &mut dyn Context, argv: &[&str], stdin: Option<&str>) -> Option<Word> {
-    if !argv[0].contains('/') || any_wildcard(INSTALLED, argv[0]) {
+    if !argv[0].contains('/') || code::is_installed(argv[0]) {
         return None;
     }
-    let Script { path, code } = context.script_at(argv[0], stdin)?;
-    let runtime = runtime_of(&code)?;
+    let script = context.script_at(argv[0], stdin)?;
+    let runtime = runtime_of(&script.code)?;
     if listed(BOURNE_SHELLS, &runtime) {
         let invocation = Invocation { shell: Some(&runtime), arguments: argv, stdin };
-        return Some(context.script(context.world().show(&path), &code, invocation));
+        return Some(context.script(context.world().show(&script.path), &script.code, invocation));
     }
     let language = Language::of(&runtime)?;
-    context.written(&path)?;
-    Some(program_file(context, language, argv))
+    let output = code::run_file(context, language, &script, &argv[1..]);
+    // A program such as `./manage.py` is also judged by its name.
+    (!output.is_unknown()).then_some(output)
 }
 
 /// The program that a script's `#!` line names. Without that line, a shell runs it.
@@ -123,6 +118,7 @@ pub fn language(context: &mut dyn Context, call: Call) -> Option<Word> {
     if language == Language::Python
         && let Some(module) = args.value("-m")
     {
+        own_module(context, module, args.after(0));
         return Some(context.run(&[&[module], args.after(0)].concat(), call.stdin));
     }
     if let Some(script) = args.value("--run") {
@@ -136,9 +132,9 @@ pub fn language(context: &mut dyn Context, call: Call) -> Option<Word> {
         context.files(Access::Read, &args.operands);
     }
     if let Some(code) = inline {
-        return Some(code::read(context, language, &code, &[&[call.name], args.after(0)].concat()));
+        return Some(code::run_inline(context, language, &code, args.after(0)));
     }
-    if args.asks_for_help() || args.has("-V -v -h --test") {
+    if args.asks_for_help() || args.has("-V -v -h --test -c --check") {
         return None;
     }
     let has_verb = listed("deno bun", call.name) && args.first() == "run";
@@ -201,7 +197,7 @@ fn program_in_operands(
                 context.act(Act::InteractiveShell, call.name);
                 return None;
             };
-            Some(code::read(context, language, code, operands))
+            Some(code::run_inline(context, language, code, argv.get(1..).unwrap_or_default()))
         }
         [url, ..] if url.contains("://") => {
             context.act(Act::RunDownload, "");
@@ -212,14 +208,22 @@ fn program_in_operands(
     }
 }
 
-/// A program in a file is read only if this same command wrote it. A project's own programs are too
-/// large to judge call by call, with no regard for which of them run.
+/// Runs the program in the file that the first of `argv` names.
 fn program_file(context: &mut dyn Context, language: Language, argv: &[&str]) -> Word {
-    let Some(path) = context.exact(argv[0]) else { return Word::unknown() };
-    context.remember(Change::Script(path.clone()));
-    let Some(code) = context.written(&path).map(str::to_owned) else { return Word::unknown() };
-    context.check_origin_of_code(&code);
-    let frame = Frame::Script(context.world().show(&path));
-    let output = context.within(frame, |context| code::read(context, language, &code, argv));
-    marks::derived(&output)
+    match context.script_at(argv[0], None) {
+        Some(script) => code::run_file(context, language, &script, &argv[1..]),
+        None => Word::unknown(),
+    }
+}
+
+/// Runs the module that `python -m` names, if it lies in the present folder.
+fn own_module(context: &mut dyn Context, module: &str, arguments: &[&str]) {
+    let stem = module.replace('.', "/");
+    for file in [format!("{stem}.py"), format!("{stem}/__main__.py")] {
+        let path = context.exact(&file);
+        if path.is_some_and(|path| path.is_file() || context.written(&path).is_some()) {
+            program_file(context, Language::Python, &[&[file.as_str()], arguments].concat());
+            return;
+        }
+    }
 }

@@ -129,7 +129,12 @@ impl Context for Shell<'_> {
             Frame::Remote(name) => {
                 self.run_apart(Vec::new(), Some(Elsewhere::Machine(name)), inner)
             }
-            Frame::Script(source) => self.within_script(source, |shell| inner(shell)),
+            Frame::Program { source, code } => {
+                self.read_script(source, &code, |shell, _| {
+                    inner(shell);
+                    Word::default()
+                });
+            }
             Frame::Runner(source) => {
                 self.scope = self.scope.for_child();
                 self.within_script(source, |shell| inner(shell));
@@ -168,8 +173,12 @@ impl Context for Shell<'_> {
         }
     }
 
-    fn next_line(&mut self) {
-        self.analysis.next_line();
+    fn replace_origin(&mut self, origin: Option<Origin>) -> Option<Origin> {
+        self.analysis.replace_origin(origin)
+    }
+
+    fn is_own_work(&self, path: &Path) -> bool {
+        self.analysis.is_own_work(path)
     }
 
     fn spend(&mut self, steps: usize, bytes: usize) -> bool {

@@ -10,7 +10,6 @@ use super::state::Shell;
 use super::syntax::{self, Grammars, Source};
 use super::zsh;
 use crate::base::text::listed;
-use crate::effects::analysis::Analysis;
 use crate::effects::context::Context;
 use crate::effects::marks::{Word, strs};
 
@@ -20,7 +19,7 @@ impl Shell<'_> {
         let stdout = self.subshell(|shell| shell.evaluate(text, None)).stdout;
         self.print(&stdout);
         if self.dialect.needs_zsh_reading() {
-            let mut as_zsh = Shell::new(Analysis::new(self.analysis.world()));
+            let mut as_zsh = Shell::new(self.analysis.anew());
             as_zsh.dialect.is_zsh = true;
             as_zsh.command_line(text);
             self.analysis.add_reading(as_zsh.analysis);

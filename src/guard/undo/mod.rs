@@ -25,7 +25,7 @@ mod worth;
 pub use calls::Ending;
 pub use checkpoints::{Checkpoints, Gap, Gaps};
 pub use custody::custodies;
-pub use owners::{Owner, owner_of};
+pub use owners::{Owner, is_work_of, owner_of};
 pub use recorder::catch_up;
 pub use removals::{Removal, removals_in_turn};
 pub use tickets::{begin_turn, turn_of};

@@ -17,6 +17,7 @@ use crate::base::files;
 use crate::base::id::{ContentId, SessionId};
 use crate::base::record::Record;
 use crate::base::text::sha256_hex;
+use crate::world::{Environment, Repo};
 
 /// An owner is whoever made all that a file holds beyond its last commit.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +44,12 @@ pub fn owner_of(checkout: &Checkout, path: &Path) -> Owner {
         Some(title) if holds(path, &title.content) => Owner::Session(title.session),
         _ => Owner::Other,
     }
+}
+
+/// Whether `session` brought the file at the absolute `path` to what it holds, committed or not.
+pub fn is_work_of(session: &SessionId, path: &Path, env: &Environment) -> bool {
+    let Some(repo) = Repo::holding(path) else { return false };
+    owner_of(&Checkout::as_filed(&repo.root, env), path) == Owner::Session(session.clone())
 }
 
 fn holds(path: &Path, content: &Content) -> bool {

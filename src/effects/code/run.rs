@@ -1,0 +1,66 @@
+//! Running a program, from its text to its output.
+
+use std::path::{Path, PathBuf};
+
+use super::language::Language;
+use super::provenance::is_installed;
+use super::reader::{Reader, Standing};
+use crate::effects::context::{Context, Frame, Script};
+use crate::effects::marks::{self, Word};
+
+/// For a longer file, asking git costs less than parsing it.
+const MAX_UNASKED_BYTES: usize = 32 << 10;
+/// What one unit of a reader's work costs the analysis, in bytes.
+const WORK_COST: usize = 4;
+
+/// Runs code that stands in the command, and gives its output. `arguments` follow the code.
+pub fn run_inline(
+    context: &mut dyn Context,
+    language: Language,
+    code: &str,
+    arguments: &[&str],
+) -> Word {
+    context.check_origin_of_code(code);
+    context.in_child(|context| {
+        read(Reader::new(context, language, Standing::Judged), None, code, arguments)
+    })
+}
+
+/// Runs the program in a file, and gives its output. It is read only if it is fresh.
+pub fn run_file(
+    context: &mut dyn Context,
+    language: Language,
+    script: &Script,
+    arguments: &[&str],
+) -> Word {
+    let Script { path, code } = script;
+    let is_written = context.written(path).is_some();
+    let has_parser = matches!(language, Language::Python | Language::JavaScript);
+    if !is_written && (!has_parser || is_installed(&path.to_string_lossy())) {
+        return Word::unknown();
+    }
+    let mut output = Word::unknown();
+    let frame = Frame::Program { source: context.world().show(path), code: code.clone() };
+    context.run_in_frame(frame, &mut |context| {
+        let mut reader = Reader::new(context, language, Standing::Open { path, code });
+        if code.len() <= MAX_UNASKED_BYTES || reader.is_judged() {
+            output = read(reader, Some(path), code, arguments);
+        }
+    });
+    output
+}
+
+fn read(mut reader: Reader, path: Option<&Path>, code: &str, arguments: &[&str]) -> Word {
+    if !reader.context.spend(1, code.len()) {
+        return Word::unknown();
+    }
+    reader.home = match path {
+        Some(path) => path.parent().map(PathBuf::from),
+        None => reader.context.exact("."),
+    };
+    reader.set_arguments(path, arguments);
+    reader.run_module(path, &marks::unglobbed(code), true);
+    reader.run_registered();
+    reader.context.spend(0, reader.counts.work * WORK_COST);
+    marks::derived(&reader.output)
+}

@@ -1,0 +1,12 @@
+//! From the text of a program to one small tree, whatever the language. Only this module knows the
+//! parsers.
+
+mod javascript;
+mod lowering;
+mod parse;
+mod python;
+mod skim;
+mod tree;
+
+pub use parse::{MAX_BYTES, parse};
+pub use tree::{Arm, Call, Function, Item, Key, Leave, Name, Node, Operator, SUPER, THIS};
