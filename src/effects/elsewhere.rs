@@ -14,7 +14,8 @@ pub const FOREIGN_HOME: &str = "/container";
 const SCRATCH: &str = "/tmp/* /var/tmp/* /dev/shm/* /run/* /var/run/* /var/cache/* \
     /var/lib/apt/lists*";
 /// Names, at any depth, of what programs make again by themselves.
-const REMADE: &str = "node_modules __pycache__ .cache .pytest_cache *.pyc *.pid *.sock *.tmp";
+const REMADE: &str = "node_modules __pycache__ .cache .pytest_cache *.pyc *.pid *.sock *.tmp \
+    *.new *.part";
 /// On a server these may be what is live, but in a container here they are a build's output.
 const BUILT: &str = "build dist target .next .nuxt .turbo .vite .venv cache tmp coverage";
 

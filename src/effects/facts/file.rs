@@ -70,7 +70,7 @@ fn grantable(place: &Place, world: &World) -> Option<PathBuf> {
     };
     let folder = files::folder_of(&place.path);
     let checkout = Repo::holding(folder).map(|repo| repo.root);
-    let folders = [checkout.as_deref(), new_tree(folder), Some(folder)];
+    let folders = [checkout.as_deref(), new_tree(folder, &world.home), Some(folder)];
     let wider = folders.into_iter().flatten().find(|it| !is_broad(it));
     let path = wider.or(place.path.is_file().then_some(&place.path))?;
     let is_known = path.to_str().is_some_and(|text| !text.contains(marks::is_mark));
@@ -79,9 +79,10 @@ fn grantable(place: &Place, world: &World) -> Option<PathBuf> {
 
 /// The outermost folder that would be made on the way to `folder`. It holds nobody's files yet.
 /// Hidden folders are left out, because programs take their settings from those.
-fn new_tree(folder: &Path) -> Option<&Path> {
+fn new_tree<'a>(folder: &'a Path, home: &Path) -> Option<&'a Path> {
     let top = folder.ancestors().take_while(|above| !paths::exists(above)).last()?;
-    let is_hidden = top.ancestors().any(|above| files::name_of(above).starts_with('.'));
+    let mut own_folders = top.ancestors().take_while(|above| *above != home);
+    let is_hidden = own_folders.any(|above| files::name_of(above).starts_with('.'));
     if is_hidden { None } else { Some(top) }
 }
 

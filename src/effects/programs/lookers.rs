@@ -16,7 +16,8 @@ const ALWAYS: &str = "cat zcat tac head tail less more grep egrep fgrep zgrep rg
     echo printf printenv test [ true false sleep seq which whereis type id whoami groups who w \
     last uname arch nproc uptime free vmstat iostat mpstat top ps pgrep pidof pstree lsof ss \
     netstat lscpu lsusb lspci lsmod lsb_release sw_vers getent dig nslookup host ping traceroute \
-    dpkg-query apt-cache pg_isready history curl wget env sudo timeout time nice xargs watch command";
+    dpkg-query apt-cache pg_isready history curl wget env sudo timeout time nice xargs watch \
+    command";
 
 /// The options of these programs that take a value, so that none is taken for a subcommand.
 const OPTIONS: &str = "-f= -p= -n= -C= -c= -H= -u= --file= --project-name= --env-file= --profile= \

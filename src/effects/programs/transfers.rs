@@ -170,7 +170,7 @@ fn link(context: &mut dyn Context, target: &str, destination: Destination, is_sy
         context.exact(target)
     };
     // The new link replaces an old one, and does not follow it.
-    for place in context.places(&path, Access::Delete) {
+    for place in context.places(&path, Access::Move) {
         let is_seed = target.as_ref().is_some_and(|target| shares_secret(context, target, &place));
         if let Some(target) = target.clone() {
             context.remember(Change::Link { path: place.path.clone(), target });
