@@ -8,6 +8,7 @@ pub mod inbox;
 mod leases;
 mod names;
 mod notices;
+mod pause;
 mod presence;
 mod requests;
 mod state;
