@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::budget::{Allowance, Budget};
+use super::budget::{Allowance, Budget, MAX_RECIPE_DEPTH};
 use super::content::{Content, Filter};
 use super::git_types::{GitAction, GitSite, Taking};
 use super::marks;
@@ -55,6 +55,7 @@ pub struct Analysis<'w> {
     origin: Option<Origin>,
     /// The texts of the shell scripts that are being read, the innermost last.
     open_scripts: Vec<String>,
+    recipe_depth: usize,
 }
 
 impl<'w> Analysis<'w> {
@@ -68,6 +69,7 @@ impl<'w> Analysis<'w> {
             budget: Budget::new(),
             origin: None,
             open_scripts: Vec::new(),
+            recipe_depth: 0,
         }
     }
 
@@ -395,6 +397,21 @@ impl<'w> Analysis<'w> {
     /// Comes back from the level that `descend` entered.
     pub fn ascend(&mut self) {
         self.budget.ascend();
+    }
+
+    /// As `descend`, for the variables, includes and prerequisites of recipes.
+    pub fn descend_in_recipe(&mut self) -> bool {
+        if self.recipe_depth >= MAX_RECIPE_DEPTH {
+            self.give_up("it is nested too deeply");
+            return false;
+        }
+        self.recipe_depth += 1;
+        true
+    }
+
+    /// Comes back from the level that `descend_in_recipe` entered.
+    pub fn ascend_in_recipe(&mut self) {
+        self.recipe_depth -= 1;
     }
 
     fn give_up(&mut self, reason: &str) {

@@ -17,6 +17,8 @@ const MAX_FOLDER_ENTRIES: usize = 5_000;
 
 /// How many runs of one function or script are followed into each other.
 pub const MAX_RECURSION: usize = 2;
+/// How deep variables, includes and prerequisites may lie, in all the task runners that are open.
+pub const MAX_RECIPE_DEPTH: usize = 128;
 /// How many scripts one call may run.
 pub const MAX_SCRIPTS: usize = 512;
 

@@ -120,6 +120,12 @@ pub trait Context {
     /// Runs a command from one line of a Makefile, a manifest or the like, and gives its output.
     fn recipe(&mut self, line: Origin, code: &str, invocation: Invocation, output: Output) -> Word;
 
+    /// Goes one level deeper into a file of recipes if the limit allows, and says whether it did.
+    fn descend_in_recipe(&mut self) -> bool;
+
+    /// Comes back from the level that `descend_in_recipe` entered.
+    fn ascend_in_recipe(&mut self);
+
     /// Calls `inner` once, inside a frame. Handlers use [`within`](#method.within).
     fn run_in_frame(&mut self, frame: Frame, inner: &mut dyn FnMut(&mut dyn Context));
 

@@ -41,6 +41,7 @@ fn recipes_expand_as_they_do_in_the_real_programs_however_they_are_saved() {
         assert_eq!(said(command, str::to_owned), expected);
         let as_on_windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
         assert_eq!(said(command, as_on_windows), expected);
+        assert_eq!(said(command, |text| text.replace('\n', "\r")), expected);
     }
 }
 
@@ -72,6 +73,31 @@ fn harmful_recipes_stop_at_their_line_and_their_look_alikes_pass() {
 }
 
 #[test]
+fn a_file_in_utf_16_is_named_and_not_passed_over() {
+    let sandbox = Sandbox::new();
+    let text = "\u{feff}tasks: {default: npm publish}".encode_utf16();
+    sandbox.write("Taskfile.yml", Vec::from_iter(text.flat_map(u16::to_le_bytes)));
+    contains(&findings(&guard(&sandbox), "task")[0].harm, "Taskfile.yml cannot be read");
+}
+
+#[test]
+fn long_chains_inside_each_other_end_without_overflowing_the_stack() {
+    let sandbox = Sandbox::new();
+    let chain = |link: &str| -> String {
+        let link =
+            |at: usize| link.replace('@', &at.to_string()).replace('^', &(at + 1).to_string());
+        (0..95).map(link).collect()
+    };
+    sandbox.write("Makefile", chain("t@: t^\n") + "t95: ; $(MAKE) N=$(N)x");
+    sandbox.write("justfile", chain("t@: t^\n") + "n := ''\nt95:\n  just n={{n}}x");
+    let tasks = chain("  t@: {deps: [t^]}\n");
+    sandbox.write("Taskfile.yml", format!("tasks:\n{tasks}  t95: task t0 N={{{{.N}}}}x"));
+    for command in ["make", "just", "task t0"] {
+        contains(sandbox.harness(&["explain", command]).stdout, "cannot be checked");
+    }
+}
+
+#[test]
 fn files_that_multiply_their_work_are_refused() {
     let doubled = |line: fn(usize, usize) -> String| -> String {
         (1..60).map(|level| line(level, level - 1)).collect()
@@ -93,7 +119,7 @@ fn files_that_multiply_their_work_are_refused() {
         sandbox.write(name, text);
         let found = findings(&guard(&sandbox), &format!("{command}; npm publish"));
         let harms: Vec<&str> = found.iter().map(|finding| finding.harm.as_str()).collect();
-        contains(harms.join("\n"), "too long to follow");
+        contains(harms.join("\n"), "cannot be checked");
         contains(harms.join("\n"), "npm publish");
     }
 }

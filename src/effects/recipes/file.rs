@@ -1,6 +1,7 @@
 //! A file of recipes, and a line in it.
 
 use std::fmt::Display;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -11,6 +12,8 @@ use crate::effects::prior_steps::Change;
 use crate::effects::{Effect, Origin, marks};
 
 const MAX_FILE_BYTES: u64 = 2 << 20;
+/// How the tables that hold scripts begin in a manifest.
+const TABLE_NAMES: [&str; 5] = ["\"scripts\"", "scripts]", "scripts.", "tasks]", "tasks."];
 
 /// A recipe file is a Makefile, a justfile, a Taskfile or a manifest with scripts.
 pub struct RecipeFile {
@@ -31,7 +34,8 @@ pub struct Line {
 impl RecipeFile {
     /// A file whose content is at hand.
     pub fn new(context: &dyn Context, path: PathBuf, text: &str) -> Rc<Self> {
-        let text = without_bom(text).replace("\r\n", "\n");
+        let line_end = if text.contains('\n') { "\r\n" } else { "\r" };
+        let text = without_bom(text).replace(line_end, "\n");
         Rc::new(Self { name: context.world().show(&path), path, text })
     }
 
@@ -42,11 +46,7 @@ impl RecipeFile {
             return None;
         }
         let path = context.exact(path)?;
-        let text = match context.written(&path) {
-            Some(text) => Ok(Some(text.to_owned())),
-            None => files::read_script(&context.prior().source_of(&path), MAX_FILE_BYTES),
-        };
-        match text {
+        match text_of(context, &path) {
             Ok(text) => {
                 let file = Self::new(context, path, &text?);
                 context.check_origin_of_code(&file.text);
@@ -117,7 +117,7 @@ impl RecipeFile {
     pub fn line_after(self: &Rc<Self>, texts: &[&str]) -> Line {
         let mut offset = 0;
         for text in texts {
-            offset += self.text[offset..].find(text).unwrap_or(0);
+            offset = self.find(text, offset).unwrap_or(offset);
         }
         self.line_at(offset)
     }
@@ -129,17 +129,15 @@ impl RecipeFile {
 
     /// The first line on which a key of a TOML or JSON file is given its value or its table.
     pub fn line_of_key(self: &Rc<Self>, key: &str) -> Line {
-        let start = ["\"scripts\"", "scripts]", "scripts.", "tasks]", "tasks."].iter();
-        let start = start.filter_map(|table| self.text.find(table)).min().unwrap_or(0);
-        let is_key = |(at, _): &(usize, &str)| {
-            let after = self.text[start + at + key.len()..].trim_start_matches(['"', ' ']);
-            let before = self.text[..start + at].trim_end_matches('"');
-            before.ends_with(['\n', ' ', '\t', '.', '{', ','])
-                && (after.starts_with([':', '=', '.'])
-                    || after.starts_with("]\n") && before.ends_with('.'))
-        };
-        let found = self.text[start..].match_indices(key).find(is_key);
-        self.line_at(start + found.map_or(0, |(at, _)| at))
+        let start = TABLE_NAMES.iter().filter_map(|name| self.find(name, 0)).min().unwrap_or(0);
+        let mut matches = self.text[start..].match_indices(key).map(|(at, _)| start + at);
+        let found = matches.find(|at| is_key(&self.text[..*at], &self.text[at + key.len()..]));
+        self.line_at(found.unwrap_or(start))
+    }
+
+    /// The first offset of a text from `start` on.
+    fn find(&self, text: &str, start: usize) -> Option<usize> {
+        Some(start + memchr::memmem::find(&self.text.as_bytes()[start..], text.as_bytes())?)
     }
 
     fn line_at(self: &Rc<Self>, offset: usize) -> Line {
@@ -153,8 +151,8 @@ impl Line {
         let text = text.lines().next().unwrap_or_default();
         let mut breaks = memchr::memchr_iter(b'\n', self.file.text.as_bytes());
         let start = self.number.checked_sub(2).and_then(|before| breaks.nth(before)).unwrap_or(0);
-        match self.file.text[start..].find(text) {
-            Some(offset) => self.file.line_at(start + offset),
+        match self.file.find(text, start) {
+            Some(offset) => self.file.line_at(offset),
             None => self.clone(),
         }
     }
@@ -163,4 +161,25 @@ impl Line {
     pub fn origin(&self) -> Origin {
         Origin { source: self.file.name.clone(), line: self.number }
     }
+}
+
+/// What a file will hold when this step runs. `None` if there is no such file.
+fn text_of(context: &dyn Context, path: &Path) -> io::Result<Option<String>> {
+    if let Some(text) = context.written(path) {
+        return Ok(Some(text.to_owned()));
+    }
+    let source = context.prior().source_of(path);
+    match files::read_script(&source, MAX_FILE_BYTES)? {
+        None if source.is_file() => Err(io::Error::other("it is not readable text in UTF-8")),
+        text => Ok(text),
+    }
+}
+
+/// Whether a word between these two texts is a key, or the last part of a table's name.
+fn is_key(before: &str, after: &str) -> bool {
+    let before = before.strip_suffix('"').unwrap_or(before);
+    let after = after.trim_start_matches(['"', ' ']);
+    let names_table = before.ends_with('.') && after.starts_with(['.', ']']);
+    names_table
+        || (before.ends_with(['\n', ' ', '\t', '{', ',']) && after.starts_with([':', '=', '.']))
 }

@@ -15,8 +15,6 @@ use crate::effects::secrets::parse_file;
 
 /// How often a file is read for its undecided conditions, before all the rest are taken to hold.
 const MAX_READINGS: usize = 16;
-/// How deep variables, includes and prerequisites may lie in each other.
-const MAX_DEPTH: usize = 100;
 /// The longest value that an expansion may have.
 const MAX_VALUE_BYTES: usize = 1 << 20;
 /// What one step of an expansion costs, counted as bytes of work.
@@ -68,7 +66,6 @@ pub struct Runner<'c> {
     exported: DefaultHasher,
     /// The names of the variables whose values hold a secret from a file.
     secret_names: HashSet<String>,
-    depth: usize,
     output: Word,
 }
 
@@ -100,7 +97,6 @@ pub fn read_each_way(
                 present: HashMap::new(),
                 exported: DefaultHasher::new(),
                 secret_names: HashSet::new(),
-                depth: 0,
                 output: Word::default(),
             };
             read(&mut runner);
@@ -278,14 +274,12 @@ impl Runner<'_> {
 
     /// Goes one level deeper if the limits allow it, and says whether it did.
     pub fn descend(&mut self) -> bool {
-        let may_go_on = self.charge(if self.depth < MAX_DEPTH { 0 } else { usize::MAX });
-        self.depth += usize::from(may_go_on);
-        may_go_on
+        self.charge(0) && self.context.descend_in_recipe()
     }
 
     /// Comes back from the level that `descend` entered.
     pub fn ascend(&mut self) {
-        self.depth -= 1;
+        self.context.ascend_in_recipe();
     }
 }
 

@@ -117,6 +117,14 @@ impl Context for Shell<'_> {
         }
     }
 
+    fn descend_in_recipe(&mut self) -> bool {
+        self.analysis.descend_in_recipe()
+    }
+
+    fn ascend_in_recipe(&mut self) {
+        self.analysis.ascend_in_recipe();
+    }
+
     fn run_in_frame(&mut self, frame: Frame, inner: &mut dyn FnMut(&mut dyn Context)) {
         let outer = self.scope.clone();
         match frame {

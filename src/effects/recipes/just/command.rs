@@ -1,5 +1,6 @@
 //! The command line of just.
 
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::modules::FILE_NAMES;
@@ -26,12 +27,14 @@ pub fn just(context: &mut dyn Context, call: Call) -> Option<Word> {
     let mut own = Vec::new();
     let mut words = words.as_slice();
     // Options and overrides may take turns until the first recipe is named.
-    while let Some((&first, _)) = words.split_first().filter(|(first, _)| is_leading(first)) {
+    while let Some(first) = words.first().filter(|first| is_leading(first)) {
         let operands = Args::leading(words, OPTIONS).operands.len();
         let (leading, rest) = words.split_at((words.len() - operands).max(1));
-        match first.split_once('=').filter(|_| !first.starts_with('-')) {
-            Some((name, value)) => options.overrides.push((name.to_owned(), value.to_owned())),
-            None => own.extend(leading),
+        match first.split_once('=') {
+            Some((name, value)) if !name.starts_with('-') => {
+                options.overrides.push((name.to_owned(), value.to_owned()));
+            }
+            _ => own.extend(leading),
         }
         words = rest;
     }
@@ -54,8 +57,8 @@ pub fn just(context: &mut dyn Context, call: Call) -> Option<Word> {
 }
 
 fn run(runner: &mut Runner, file: &Rc<RecipeFile>, options: &Options, args: &Args, words: &[&str]) {
-    let (modules, started) = Default::default();
-    let mut just = Just { runner, options, root: Rc::clone(file), modules, started };
+    let root = Rc::clone(file);
+    let mut just = Just { runner, options, root, modules: HashMap::new(), started: HashSet::new() };
     loop {
         let root = just.module(&Rc::clone(&just.root));
         if args.has("-c --command") {

@@ -79,9 +79,10 @@ impl<'t> Cursor<'t> {
             return None;
         }
         self.nesting += 1;
-        let result = read(self).filter(|_| self.take(close));
+        let result = read(self);
+        let is_closed = self.take(close);
         self.nesting -= 1;
-        result
+        if is_closed { result } else { None }
     }
 
     /// Reads expressions up to a closing bracket, with or without commas between them.

@@ -1,5 +1,6 @@
 //! Loading a justfile with its imports, and finding the modules that it names.
 
+use std::cell::RefCell;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -19,8 +20,12 @@ impl Just<'_, '_> {
             return Rc::clone(module);
         }
         let justfile = self.with_imports(file);
-        let (values, setup) = Default::default();
-        let module = Rc::new(Module { file: Rc::clone(file), justfile, values, setup });
+        let module = Rc::new(Module {
+            file: Rc::clone(file),
+            justfile,
+            values: RefCell::default(),
+            setup: RefCell::default(),
+        });
         self.modules.insert(file.path.clone(), Rc::clone(&module));
         self.prepare(&module);
         module
@@ -110,13 +115,16 @@ impl Just<'_, '_> {
     }
 
     fn dotenv(&mut self, scope: &Scope, folder: &str) -> Variables {
+        if self.options.skips_dotenv {
+            return Vec::new();
+        }
         let justfile = &scope.module.justfile;
         let is_wanted = justfile.is_on("dotenv-load") || justfile.is_on("dotenv-required");
         let name = (self.options.dotenv_file.clone())
             .or_else(|| self.setting(scope, "dotenv-path"))
             .or_else(|| self.setting(scope, "dotenv-filename"))
             .or_else(|| is_wanted.then(|| ".env".to_owned()));
-        let (Some(name), false) = (name, self.options.skips_dotenv) else { return Vec::new() };
+        let Some(name) = name else { return Vec::new() };
         let mut paths = Path::new(folder).ancestors().map(|folder| folder.join(&name));
         match paths.find(|path| self.runner.exists(path)) {
             Some(path) => self.runner.load_variables(&path.to_string_lossy()),

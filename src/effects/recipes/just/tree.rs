@@ -97,7 +97,7 @@ impl Justfile {
         matches!(self.settings.get(setting), Some(Expression::Variable(word)) if word == "true")
     }
 
-    /// The recipe that a name or an alias stands for.
+    /// The recipe of a name. Of two with one name, the later wins.
     pub fn recipe(&self, name: &str) -> Option<Rc<Recipe>> {
         self.recipes.iter().rfind(|recipe| recipe.name == name).cloned()
     }

@@ -1,5 +1,6 @@
 //! Going through the targets that would be made, and their recipes.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 use std::time::SystemTime;
 
@@ -232,7 +233,7 @@ impl Make<'_, '_> {
     }
 
     fn bind_automatic_variables(&mut self, target: &str, plan: &Plan) {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let mut distinct = plan.prerequisites.clone();
         distinct.retain(|name| seen.insert(name.clone()));
         self.bind("@", target);

@@ -6,7 +6,7 @@ use super::manifest::{Manifest, Scripts, with_arguments};
 use crate::effects::context::Context;
 use crate::effects::marks::{self, UNKNOWN, Word};
 use crate::effects::programs::{Args, Call};
-use crate::effects::recipes::runner::{Variables, value_of};
+use crate::effects::recipes::runner::{Runner, Variables, value_of};
 use crate::effects::recipes::values::{entries_of, items_of, text_of};
 
 const OPTIONS: &str = "-e= -m= --environment= --manifest-path= --color=";
@@ -54,7 +54,8 @@ fn run_definition(scripts: &mut Scripts, name: &str, task: &Value, arguments: &[
     let listed = task.get("depends-on").unwrap_or(&task["depends_on"]);
     for dependency in items_of(if is_alias { task } else { listed }) {
         let given = items_of(&dependency["args"]).iter();
-        let given: Vec<String> = given.map(|it| filled(&text_of(it), &parameters)).collect();
+        let given: Vec<String> =
+            given.map(|it| filled(scripts.runner, &text_of(it), &parameters)).collect();
         run(scripts, &text_of(dependency.get("task").unwrap_or(dependency)), &marks::strs(&given));
     }
     if is_alias || (task.is_object() && task.get("cmd").is_none()) {
@@ -66,17 +67,21 @@ fn run_definition(scripts: &mut Scripts, name: &str, task: &Value, arguments: &[
     let mut setup = scripts.setup();
     setup.exports.push(("PIXI_PROJECT_ROOT".to_owned(), scripts.manifest.file.beside(".")));
     scripts.configure(&mut setup, task);
-    scripts.command(name, &with_arguments(&filled(&words.join(" "), &parameters), rest), &setup);
+    let code = filled(scripts.runner, &words.join(" "), &parameters);
+    scripts.command(name, &with_arguments(&code, rest), &setup);
 }
 
 /// A text with a parameter's value for each `{{ name }}`. Any other expression is unknown.
-fn filled(text: &str, parameters: &Variables) -> String {
+fn filled(runner: &mut Runner, text: &str, parameters: &Variables) -> String {
     let mut parts = text.split("{{");
     let mut filled = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         let (name, rest) = part.split_once("}}").unwrap_or(("", part));
-        let value = value_of(parameters, name.trim()).filter(|_| filled.len() < 1 << 20);
-        filled += value.unwrap_or(UNKNOWN);
+        let value = value_of(parameters, name.trim()).unwrap_or(UNKNOWN);
+        if !runner.allows(filled.len()) {
+            break;
+        }
+        filled += value;
         filled += rest;
     }
     filled

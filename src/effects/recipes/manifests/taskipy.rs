@@ -4,6 +4,7 @@ use super::manifest::{Manifest, Scripts, with_arguments, with_fields};
 use crate::effects::context::Context;
 use crate::effects::marks::Word;
 use crate::effects::programs::Call;
+use crate::effects::recipes::runner::Setup;
 use crate::effects::recipes::values::text_of;
 
 /// How many variables in a row may stand for each other.
@@ -33,7 +34,7 @@ fn run(scripts: &mut Scripts, name: &str, arguments: &[&str]) {
         });
     }
     // Its tasks run where the command does, unless they name a folder.
-    let mut setup = Default::default();
+    let mut setup = Setup::default();
     scripts.configure(&mut setup, &settings["settings"]);
     scripts.configure(&mut setup, task);
     scripts.command(name, &with_arguments(&code, arguments), &setup);

@@ -124,6 +124,7 @@ impl<'r, 'c> Tasks<'r, 'c> {
 
     fn command(&mut self, scope: &Scope, template: &Value) {
         let Some(text) = template.as_str() else { return };
+        self.runner.context.spend(0, scope.line.file.text.len() / 16);
         self.runner.note_secrets_named_in(text);
         let code = scope.render(self.runner, template);
         // Task's own shell ends at the first command that fails.

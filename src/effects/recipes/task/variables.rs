@@ -1,5 +1,6 @@
 //! Working out the `vars` and the `env` of a Taskfile, an include, a call or a task.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use serde_json::Value;
@@ -87,7 +88,7 @@ impl Scope {
 fn in_order_of_use<'v>(runner: &mut Runner, section: &'v Value) -> Vec<(&'v str, &'v Value)> {
     let Some(definitions) = section.as_object() else { return Vec::new() };
     let mut ordered = Vec::new();
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     // Each name is taken twice: to put what it mentions before it, and then to place it.
     let mut pending: Vec<(&String, bool)> = definitions.keys().map(|name| (name, false)).collect();
     while let Some((name, is_ready)) = pending.pop() {
