@@ -81,7 +81,8 @@ fn filtered(patterns: &str, text: &str, keeps_matches: bool) -> String {
     let patterns: Vec<&str> = patterns.split_whitespace().collect();
     each(text, &|word| {
         let matches = patterns.iter().any(|pattern| stem(pattern, word).is_some());
-        if !matches && !(is_sure && marks::is_comparable(word)) {
+        let is_decided = matches || (is_sure && marks::is_comparable(word));
+        if !is_decided {
             // A word that may well stay is kept, so that what is done to it is judged.
             return if keeps_matches { UNKNOWN } else { word }.to_owned();
         }

@@ -97,7 +97,10 @@ fn action_length(text: &str) -> Option<usize> {
         if rest.starts_with("}}") {
             return Some(text.len() - rest.len());
         }
-        rest = if rest.starts_with('}') { &rest[1..] } else { string(rest)?.1 };
+        rest = match rest.strip_prefix('}') {
+            Some(after) => after,
+            None => string(rest)?.1,
+        };
     }
 }
 
