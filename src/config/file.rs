@@ -40,6 +40,8 @@ pub(super) struct File {
     pub fence: Defence,
     /// The mask over secret values. Only your own file can set it.
     pub mask: Defence,
+    /// How you are told that you are needed. Only your own file can set it.
+    pub notify: Notify,
     pub livemsg: Messages,
     pub gates: Gates,
     pub retries: Retries,
@@ -128,6 +130,15 @@ impl Default for Defence {
     fn default() -> Self {
         Self { enabled: true }
     }
+}
+
+/// What runs when an agent or a team needs you.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct Notify {
+    /// A program and its arguments, after which comes the text. An empty list runs nothing. The
+    /// default is the desktop's notifier.
+    pub command: Option<Vec<String>>,
 }
 
 /// Messages between sessions.

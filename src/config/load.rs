@@ -26,7 +26,7 @@ const LIFTING_KEYS: [&str; 4] =
     ["runtimefloor.releaseAuto", "rules.", "gates.", "team.permissions"];
 
 /// The tables that count only in the user's own file, since a repository's may be a stranger's.
-const PERSONAL_TABLES: [&str; 2] = ["fence", "mask"];
+const PERSONAL_TABLES: [&str; 3] = ["fence", "mask", "notify"];
 
 impl Config {
     /// Reads both files. `is_rule` says which built-in rules have a level that can be changed.

@@ -32,6 +32,8 @@ pub struct Config {
     pub wants_fence: bool,
     /// `mask.enabled`, likewise.
     pub wants_mask: bool,
+    /// `notify.command`, likewise. `None` stands for the desktop's notifier.
+    pub notify_command: Option<Vec<String>>,
     pub verifies_messages: bool,
     pub pipeline: Pipeline,
     /// What is wrong with the files, each naming its file.
@@ -95,6 +97,7 @@ impl From<File> for Config {
             },
             wants_fence: file.fence.enabled,
             wants_mask: file.mask.enabled,
+            notify_command: file.notify.command,
             verifies_messages: file.livemsg.verification.0,
             pipeline,
             problems: Vec::new(),

@@ -23,6 +23,10 @@ pub const APPROVED: &str = "approved";
 pub const YES: &str = "yes";
 /// A request ends because the person has turned it down, or gone on without it.
 pub const DECLINED: &str = "declined";
+/// A request ends with its session.
+pub const ABANDONED: &str = "abandoned";
+/// A request ends because the person has allowed its subjects in another way.
+pub const COVERED: &str = "covered";
 /// A request ends unanswered.
 pub const EXPIRED: &str = "expired";
 /// A call passes on its one-time grant.

@@ -4,6 +4,7 @@
 
 mod check;
 mod clashes;
+pub mod desk;
 pub mod inbox;
 mod leases;
 mod names;

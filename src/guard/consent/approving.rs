@@ -117,7 +117,8 @@ impl Approvals<'_> {
         self.grants_for(request).leave_news(&request.session, &news)
     }
 
-    fn grants_for(&self, request: &Request) -> Grants {
+    /// The grants of the project that a request comes from.
+    pub(super) fn grants_for(&self, request: &Request) -> Grants {
         let project = request.project.as_deref().unwrap_or(self.world.project());
         Grants::of_project(project, &self.world.env)
     }
@@ -126,7 +127,7 @@ impl Approvals<'_> {
 fn named<'s>(all: &'s [Stored], id: &str, speaker: Speaker) -> Result<&'s Stored> {
     let found = all.iter().find(|stored| stored.request.id.eq_ignore_ascii_case(id));
     let stored = found.with_context(|| {
-        format!("no request here has the id `{}`; one lasts a day", one_line(id, 40))
+        format!("no request has the id `{}`; one lasts a day", one_line(id, 40))
     })?;
     if let Speaker::Chat { session } = speaker {
         ensure!(

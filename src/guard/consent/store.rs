@@ -26,6 +26,7 @@ const HOST_MARK_LIFE: u64 = 7 * time::DAY;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum State {
     Waiting,
+    /// It has ended without an approval.
     Declined,
     /// Its call passes once.
     Granted,
@@ -130,19 +131,14 @@ impl<'a> Approvals<'a> {
         self.file(&sha256_hex(format!("{session}\n{call}")), State::Used)
     }
 
+    /// Whether a request in any state has this id.
+    pub fn knows(&self, id: &str) -> bool {
+        self.all().iter().any(|stored| stored.request.id.eq_ignore_ascii_case(id))
+    }
+
     /// What waits for the person, oldest first.
     pub fn waiting(&self) -> Vec<Request> {
         self.current(&[State::Waiting]).into_iter().map(|stored| stored.request).collect()
-    }
-
-    /// Ends each waiting request that `is_meant` picks as declined.
-    pub fn decline(&self, is_meant: impl Fn(&Request) -> bool) {
-        for Stored { path, request, .. } in self.current(&[State::Waiting]) {
-            let declined = path.with_extension(State::Declined.extension());
-            if is_meant(&request) && fs_err::rename(path, declined).logged().is_some() {
-                self.log(request.logged(log::DECLINED));
-            }
-        }
     }
 
     /// Clears away all that is older than a request's life.
@@ -166,9 +162,10 @@ impl<'a> Approvals<'a> {
         }
     }
 
-    /// The file that says that this process has run a session here.
+    /// The file that says that this process has run a session. It holds for every repository,
+    /// since requests can be answered from anywhere.
     pub(super) fn host_mark(&self, process: &Process) -> PathBuf {
-        self.world.state_dir().join("hosts").join(process.file_name())
+        self.world.env.user_state().join("hosts").join(process.file_name())
     }
 
     /// The requests in any state that have not expired, oldest first.
@@ -176,7 +173,8 @@ impl<'a> Approvals<'a> {
         self.current(&State::ALL)
     }
 
-    fn current(&self, states: &[State]) -> Vec<Stored> {
+    /// The requests in these states that have not expired, oldest first.
+    pub(super) fn current(&self, states: &[State]) -> Vec<Stored> {
         let mut found = Vec::new();
         for path in files::entries(&self.folder) {
             if let Some(&state) = states.iter().find(|state| is_in(&path, **state))

@@ -44,7 +44,7 @@ impl Approvals<'_> {
     /// granted, and it cannot take the id of another request.
     fn keep_wish(&self, left: Request) -> Result<()> {
         let Some(wish) = left.wish else { return Ok(()) };
-        if self.all().iter().any(|stored| stored.request.id.eq_ignore_ascii_case(&left.id)) {
+        if self.knows(&left.id) {
             return Ok(());
         }
         let mut request = Request {
