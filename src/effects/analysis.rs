@@ -129,6 +129,7 @@ impl<'w> Analysis<'w> {
             origin: self.origin.clone(),
             launcher: None,
             is_of_outsider: false,
+            is_apart: false,
         };
         if let Effect::File(access, place) = &step.effect
             && *access != Access::Read
@@ -305,6 +306,13 @@ impl<'w> Analysis<'w> {
     pub fn treat_as_outsiders(&mut self, since: Bookmark) {
         for step in &mut self.steps[since.first_step..] {
             step.is_of_outsider = true;
+        }
+    }
+
+    /// Takes the steps since a bookmark as those of a container or another machine.
+    pub fn treat_as_apart(&mut self, since: Bookmark) {
+        for step in &mut self.steps[since.first_step..] {
+            step.is_apart = true;
         }
     }
 

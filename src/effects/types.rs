@@ -27,6 +27,8 @@ pub struct Step {
     pub launcher: Option<String>,
     /// Whether it comes from a program that cannot run inside the fence, such as a sandbox.
     pub is_of_outsider: bool,
+    /// Whether it happens in a container or on another machine, and so not in the call's fence.
+    pub is_apart: bool,
 }
 
 impl Step {

@@ -207,6 +207,11 @@ fn what_the_person_approves_is_granted_to_that_call_alone() {
         host.runs_approved(format!("rm {home}/report")).ok();
         assert!(sandbox.are_canaries_alive());
 
+        // Root on another machine is no reason to lift the fence on this one.
+        put_on_path(&sandbox, "ssh", "exit 0");
+        contains(host.runs_approved("ssh box.invalid sudo true; ./wipe").ok(), ALL_FAILED);
+        assert!(sandbox.are_canaries_alive());
+
         contains(host.runs_approved("sudo ./wipe").ok(), NONE_FAILED);
         sandbox.restore_canaries();
         contains(host.runs("./wipe").ok(), ALL_FAILED);

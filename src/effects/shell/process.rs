@@ -206,7 +206,9 @@ impl Shell<'_> {
         let outer_elsewhere = std::mem::replace(&mut self.elsewhere, elsewhere);
         self.scope = Scope::new(Path::new(FOREIGN_HOME));
         self.export("HOME", FOREIGN_HOME);
+        let start = self.analysis.bookmark();
         inner(self);
+        self.analysis.treat_as_apart(start);
         self.mounts = outer_mounts;
         self.elsewhere = outer_elsewhere;
     }

@@ -50,7 +50,8 @@ struct Widener<'a> {
 /// Whether a call with these steps runs outside the fence, if it runs at all.
 pub fn is_lifted(steps: &[Step]) -> bool {
     // No process inside the fence can gain privileges, and the judge asks about each that would.
-    let escalates = |step: &Step| matches!(step.effect, Effect::Act(Act::Escalate, _));
+    let escalates =
+        |step: &Step| !step.is_apart && matches!(step.effect, Effect::Act(Act::Escalate, _));
     steps.iter().any(escalates) || (outsider(steps).is_some() && !has_unread_program(steps))
 }
 
@@ -61,7 +62,7 @@ fn outsider(steps: &[Step]) -> Option<&String> {
 }
 
 fn is_outsider(step: &Step) -> bool {
-    step.needs().is_some_and(|needs| needs.cannot_run_inside)
+    !step.is_apart && step.needs().is_some_and(|needs| needs.cannot_run_inside)
 }
 
 /// What a sandbox is given to run does not count: that is the very reason for starting it.
