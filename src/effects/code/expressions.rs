@@ -257,6 +257,10 @@ impl Reader<'_> {
             _ if owner.is_environment() => Value::Unknown,
             (_, Some("length")) => Value::Unknown,
             (Value::Foreign(foreign), Some(name)) => self.member_of_foreign(foreign, name),
+            // A member whose name is not known still leads where its owner does.
+            (Value::Foreign(foreign), None) if matches!(foreign.link, Some(Link::Database(_))) => {
+                owner.clone()
+            }
             _ => Value::derived(&owner.as_text()),
         }
     }

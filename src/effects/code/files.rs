@@ -119,6 +119,7 @@ impl Reader<'_> {
                 self.heap.list(vec![Value::path(marks::globbed(&pattern))])
             }
             PathOperation::List => self.heap.list(vec![Value::text(STAR.to_string())]),
+            PathOperation::Entries => self.matches(&first, "*"),
             PathOperation::Walk => {
                 let names = self.heap.list(vec![Value::text(STAR.to_string())]);
                 let level = vec![Value::path(format!("{first}/{BELOW}")), names.clone(), names];
@@ -184,7 +185,7 @@ impl Reader<'_> {
             "name" if path == temporary_path() => Value::path(path),
             "name" => Value::text(file_name(path)),
             "stem" | "suffix" => Value::text(NAME),
-            "pathname" => Value::text(path),
+            "path" | "pathname" => Value::text(path),
             _ => Value::Unknown,
         }
     }

@@ -95,6 +95,8 @@ pub enum PathOperation {
     Glob,
     /// The names in a folder.
     List,
+    /// The paths in a folder.
+    Entries,
     /// Each folder of a tree, with the names in it.
     Walk,
 }
@@ -187,6 +189,7 @@ const ROWS: &[Row] = &[
     row("- glob fs Dir", "glob iglob globSync", Operation::Path(PathOperation::Glob)),
     row("glob", "sync", Operation::Path(PathOperation::Glob)),
     row("os fs", "listdir readdir readdirSync", Operation::Path(PathOperation::List)),
+    row("os", "scandir", Operation::Path(PathOperation::Entries)),
     row("os", "walk", Operation::Path(PathOperation::Walk)),
     // The network.
     row("*", "urlopen urlretrieve", Operation::Fetch),
@@ -249,6 +252,7 @@ const ROWS: &[Row] = &[
         "drop_collection dropTable dropTableIfExists",
         Operation::LikeSql("DROP TABLE records"),
     ),
+    row("*MongoClient* mongoose.*", "drop", Operation::LikeSql("DROP TABLE records")),
     row("*", "drop_database dropDatabase", Operation::LikeSql("DROP DATABASE records")),
     row("*", "flushall flushdb flushAll flushDb", Operation::LikeSql("TRUNCATE records")),
     row("*.objects.all", "delete", Operation::LikeSql("DELETE FROM records")),
