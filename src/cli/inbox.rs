@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, bail};
-use serde_json::json;
+use anyhow::{Context as _, Result, bail, ensure};
+use serde_json::{Value, json};
 
 use super::context::{Context, acting_session, sessions};
 use super::ui::Ui;
@@ -14,16 +14,18 @@ use crate::base::time;
 use crate::guard::Guard;
 use crate::sessions::inbox::{self, Delivery, Draft, Message, NOTICE, TERMINAL};
 use crate::sessions::{Request, Sessions, short_id};
-use crate::world::Repo;
 
 /// The subcommands of `harness inbox`.
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Send a message, which arrives when that session's turn ends
+    /// Send a message, which that session reads before it changes anything more
     Send {
         /// A session's id, the start of one, or a label
-        #[arg(long, value_name = "ID")]
-        to: String,
+        #[arg(long, value_name = "ID", required_unless_present = "all")]
+        to: Option<String>,
+        /// Send it to every other live session of this repository
+        #[arg(long, conflicts_with = "to")]
+        all: bool,
         #[arg(long, default_value = "")]
         subject: String,
         /// The text, quoted as one argument
@@ -76,7 +78,11 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
     match &command {
         Command::Send { to, subject, body, .. } => {
             let team = mailbox.team.unwrap_or(guard.world.env.team());
-            send(guard, ui, &sessions, &Draft { team, from: owner, to, subject, body })
+            let draft = Draft { team, from: owner, to: "", subject, body };
+            match to {
+                Some(to) => send_to_one(guard, ui, &sessions, &Draft { to, ..draft }),
+                None => send_to_all(guard, ui, &sessions, &draft),
+            }
         }
         Command::Check { id: Some(id), .. } => mailbox.show_whole(ui, id),
         Command::Check { id: None, .. } => mailbox.show_unread(ui),
@@ -85,31 +91,60 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
     }
 }
 
-fn send(guard: &Guard, ui: &mut Ui, sessions: &Sessions, draft: &Draft) -> Result<()> {
+fn send_to_one(guard: &Guard, ui: &mut Ui, sessions: &Sessions, draft: &Draft) -> Result<()> {
     let message = sessions.compose(draft)?;
-    if guard.config.verifies_messages
-        && let Some(repo) = &guard.world.repo
-    {
-        verify(ui, &message, repo)?;
+    verify(guard, ui, &message)?;
+    let receipt = send(ui, sessions, message)?;
+    if ui.wants_json { ui.json(&receipt) } else { Ok(()) }
+}
+
+/// Sends nothing unless every copy can be sent.
+fn send_to_all(guard: &Guard, ui: &mut Ui, sessions: &Sessions, draft: &Draft) -> Result<()> {
+    let mut messages = Vec::new();
+    for peer in sessions.live().iter().filter(|peer| peer.id != *draft.from) {
+        let message = sessions.compose(&Draft { to: &peer.id, ..*draft });
+        messages.push(message.with_context(|| format!("cannot write to {}", peer.label()))?);
     }
+    ensure!(!messages.is_empty(), "no other session is live in this repository");
+    verify(guard, ui, &messages[0])?;
+    let mut receipts = Vec::new();
+    for message in messages {
+        receipts.push(send(ui, sessions, message)?);
+    }
+    if ui.wants_json { ui.json(&receipts) } else { Ok(()) }
+}
+
+/// Sends one message and says so. Gives the receipt for `--json`.
+fn send(ui: &mut Ui, sessions: &Sessions, message: Message) -> Result<Value> {
     let receipt = json!({
         "id": message.id,
         "team": message.team,
         "from_agent": message.from_agent,
         "to_agent": message.to_agent,
     });
-    let when = if sessions.is_live(&message.to_agent) {
-        "It arrives when that session's turn ends."
-    } else {
+    let recipient = &message.to_agent;
+    let when = if !sessions.is_live(recipient) {
         "That session is not live, so the message waits for it."
+    } else if sessions.is_paused(recipient) {
+        "That session is paused, so the message waits for it."
+    } else if sessions.can_wake(recipient) {
+        "It arrives at that session's next call, or wakes it."
+    } else {
+        "It arrives at that session's next call or prompt."
     };
-    let line = format!("Sent {} to {}. {when}", message.id, short_id(&message.to_agent));
+    let line = format!("Sent {} to {}. {when}", message.id, short_id(recipient));
     sessions.submit(&Request::Send(message))?;
-    if ui.wants_json { ui.json(&receipt) } else { ui.line(line) }
+    if !ui.wants_json {
+        ui.line(line)?;
+    }
+    Ok(receipt)
 }
 
-/// Fails if the message claims something about the repository that is not so.
-fn verify(ui: &mut Ui, message: &Message, repo: &Repo) -> Result<()> {
+/// Where the project asks for it, fails if the message claims something that is not so.
+fn verify(guard: &Guard, ui: &mut Ui, message: &Message) -> Result<()> {
+    let (true, Some(repo)) = (guard.config.verifies_messages, &guard.world.repo) else {
+        return Ok(());
+    };
     let checks = inbox::verify(&format!("{}\n{}", message.subject, message.body), repo);
     let failures: Vec<String> =
         checks.iter().filter(|check| !check.holds).map(|check| check.failure()).collect();

@@ -7,9 +7,11 @@ use serde_json::{Value, json};
 
 use super::context::{Context, acting_session, sessions};
 use super::ui::Ui;
+use crate::base::id::SessionId;
 use crate::base::time;
 use crate::guard::fence::{Protection, State};
-use crate::sessions::{Request, Session, short_id};
+use crate::hosts::is_agent_shell;
+use crate::sessions::{Request, Session, Sessions, short_id};
 use crate::world::World;
 
 /// A terminal with fewer columns gets a table without the worktree, idle time and defences.
@@ -44,14 +46,34 @@ pub enum Command {
         #[arg(long, value_name = "ID")]
         session_id: Option<String>,
     },
+    /// Hold sessions at their next call
+    Pause(Which),
+    /// Let paused sessions go on
+    Resume(Which),
 }
 
-/// Lists the live sessions, or records what one declares.
+/// These arguments choose among the live sessions of the repository.
+#[derive(clap::Args)]
+pub struct Which {
+    /// A session's id, the start of one, or a label
+    #[arg(value_name = "ID", required_unless_present = "all")]
+    names: Vec<String>,
+    /// Every live session of this repository
+    #[arg(long, conflicts_with = "names")]
+    all: bool,
+}
+
+/// Lists, pauses or resumes live sessions, or records what one declares.
 pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> {
     let world = &guard.world;
     let sessions = sessions(world)?;
-    let Command::Declare { task, label, clear, session_id } = command else {
-        return list(ui, &sessions.live());
+    let (task, label, session_id) = match command {
+        Command::List => return list(ui, &sessions),
+        Command::Pause(which) => return pause(ui, &sessions, &which.chosen(world, &sessions)?),
+        Command::Resume(which) => return resume(ui, &sessions, &which.chosen(world, &sessions)?),
+        Command::Declare { task, label, clear, session_id } => {
+            (if clear { Some(String::new()) } else { task }, label, session_id)
+        }
     };
     let session = acting_session(world, &sessions, session_id.as_deref())?
         .context("this is no session's shell; name one with --session-id")?;
@@ -60,13 +82,58 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
         "no live session is called `{session}`; `harness session list` shows them"
     );
     let label = label.or(world.env.get("HARNESS_SESSION_LABEL").map(str::to_owned));
-    let task = if clear { Some(String::new()) } else { task };
     let request = Request::Declare { session, label, task };
     sessions.submit(&request)?;
     if ui.wants_json { ui.json(&request) } else { ui.line("Declared.") }
 }
 
-fn list(ui: &mut Ui, live: &[Session]) -> Result<()> {
+impl Which {
+    fn chosen(&self, world: &World, sessions: &Sessions) -> Result<Vec<SessionId>> {
+        ensure!(
+            !is_agent_shell(&world.env),
+            "only a person can pause or resume a session, at a terminal of their own"
+        );
+        let mut chosen = Vec::new();
+        for name in &self.names {
+            chosen.push(sessions.named(name)?);
+        }
+        if self.all {
+            chosen.extend(sessions.live().into_iter().map(|session| session.id));
+        }
+        ensure!(!chosen.is_empty(), "no session is live in this repository");
+        Ok(chosen)
+    }
+}
+
+fn pause(ui: &mut Ui, sessions: &Sessions, chosen: &[SessionId]) -> Result<()> {
+    let mut lines = Vec::new();
+    for session in chosen {
+        sessions.pause(session)?;
+        let id = short_id(session);
+        lines
+            .push(format!("Paused {id} from its next call. To go on: harness session resume {id}"));
+    }
+    if ui.wants_json { ui.json(&json!({"paused": chosen})) } else { ui.line(lines.join("\n")) }
+}
+
+fn resume(ui: &mut Ui, sessions: &Sessions, chosen: &[SessionId]) -> Result<()> {
+    let mut lines = Vec::new();
+    for session in chosen {
+        let id = short_id(session);
+        lines.push(if !sessions.is_paused(session) {
+            format!("{id} was not paused.")
+        } else if sessions.is_halted(session) && !sessions.can_wake(session) {
+            format!("Resumed {id}. It was told to end its turn, so give it a prompt to go on.")
+        } else {
+            format!("Resumed {id}.")
+        });
+        sessions.resume(session)?;
+    }
+    if ui.wants_json { ui.json(&json!({"resumed": chosen})) } else { ui.line(lines.join("\n")) }
+}
+
+fn list(ui: &mut Ui, sessions: &Sessions) -> Result<()> {
+    let live = sessions.live();
     if ui.wants_json {
         return ui.json(&live.iter().map(as_json).collect::<Vec<_>>());
     }
@@ -74,8 +141,11 @@ fn list(ui: &mut Ui, live: &[Session]) -> Result<()> {
         return ui.line("No session is live.");
     }
     let mut rows = Vec::new();
-    for session in live {
-        let task = or_dash(session.card.task.as_deref());
+    for session in &live {
+        let mut task = or_dash(session.card.task.as_deref());
+        if sessions.is_paused(&session.id) {
+            task.insert_str(0, "(paused) ");
+        }
         rows.push([session.id.to_string(), session.label(), task, elapsed(session)]);
     }
     ui.table(["SESSION", "LABEL", "TASK", "ELAPSED"], &rows)

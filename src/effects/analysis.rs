@@ -203,6 +203,7 @@ impl<'w> Analysis<'w> {
             | Effect::RunFile
             | Effect::MakeFolder(_)
             | Effect::MakeCheckout(_)
+            | Effect::Format(_)
             | Effect::DestroyRows { .. } => false,
         }
     }

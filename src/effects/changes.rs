@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::programs::{Needs, Writes, needs_of, writes_of};
+use super::programs::{Needs, Writes, needs_of, only_looks, writes_of};
 use super::{Access, Effect, Extent, GitAction, Place, Step, Taking};
 use crate::hosts::event::{Action, ToolCall};
 
@@ -46,6 +46,26 @@ pub fn changes_of(steps: &[Step], call: &ToolCall) -> MayChange {
     }
 }
 
+/// Whether a call is known to leave everything as it was, on this machine and elsewhere.
+pub fn changes_nothing(steps: &[Step], call: &ToolCall) -> bool {
+    let may_only_look = matches!(
+        call.action,
+        Action::Shell(_)
+            | Action::Read(_)
+            | Action::Search(_)
+            | Action::List(_)
+            | Action::Fetch(_)
+            | Action::Bookkeeping
+    );
+    may_only_look
+        && changes_of(steps, call) == MayChange::Nothing
+        && steps.iter().all(|step| match &step.effect {
+            // Output that is thrown away, since no other file changes.
+            Effect::File(..) => true,
+            effect => only_looks(effect),
+        })
+}
+
 fn changed_place(step: &Step) -> Option<&Place> {
     match &step.effect {
         Effect::File(Access::Read, _) => None,
@@ -71,6 +91,7 @@ fn names_all_it_changes(step: &Step) -> bool {
         }
         Effect::RunFile
         | Effect::MakeCheckout(_)
+        | Effect::Format(_)
         | Effect::DestroyRows { .. }
         | Effect::Act(..)
         | Effect::Aimed { .. }

@@ -92,6 +92,10 @@ pub enum GitAction {
         to: String,
         is_forced: bool,
     },
+    /// Puts the checkout on a branch of a new name, by making one or renaming its own.
+    NameBranch(String),
+    /// Replaces the last commit.
+    Amend,
     /// Makes commits, or moves the branch onto some, with content that is not the worktree's.
     Integrate(IntegratingCommand),
     /// Writes the files of other commits into the worktree, over any ignored ones in their way.

@@ -31,7 +31,7 @@ mod targets;
 mod tools;
 mod types;
 
-pub use changes::{MayChange, changes_of};
+pub use changes::{MayChange, changes_nothing, changes_of};
 pub use content::Content;
 pub use git_settings::Settings;
 pub use git_types::{

@@ -67,6 +67,8 @@ pub enum Effect {
     MakeFolder(PathBuf),
     /// Makes a checkout in a folder that is new or empty. Only the fence looks at these.
     MakeCheckout(PathBuf),
+    /// Formats the files below a folder. Only the check for peers' work looks at these.
+    Format(PathBuf),
     /// Reaches a host; `None` if it cannot be worked out.
     Connect(Option<String>, Intent),
     /// Sends the values of a secret file that the same command loaded.

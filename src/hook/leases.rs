@@ -9,8 +9,8 @@ use crate::base::diagnostics::Logged;
 use crate::base::text::{first_few, one_line};
 use crate::base::time;
 use crate::effects::Step;
-use crate::sessions::inbox::{Draft, Message};
-use crate::sessions::{Claim, Conflict, Request, Sessions, Touched, short_id};
+use crate::sessions::inbox::{Draft, Message, Urgency};
+use crate::sessions::{Claim, Conflict, Editor, Request, Sessions, Touched, short_id};
 use crate::world::{Environment, marks};
 
 const SHOWN_CONFLICTS: usize = 5;
@@ -39,6 +39,9 @@ pub fn coordinate(hook: &Hook, steps: &[Step], outcome: Outcome) -> Coordination
     if !sessions.heard_from(me) && edits {
         sessions.register(me, hook.guard.host.id).logged();
     }
+    if outcome.may_run() {
+        sessions.expect_switch(me, steps).logged();
+    }
     sessions.expect_writes(me, &touched.maybe_written).logged();
     let notice =
         if outcome == Outcome::Runs { sessions.notice(me).logged().flatten() } else { None };
@@ -51,7 +54,7 @@ pub fn coordinate(hook: &Hook, steps: &[Step], outcome: Outcome) -> Coordination
     let warning = match claimed {
         _ if touched.written.is_empty() => None,
         Ok(claim) if !claim.refused.is_empty() => {
-            let refusal = refusal(&sessions, &claim.refused);
+            let refusal = refusal(hook, &sessions, &claim.refused);
             return Coordination { refusal: Some(refusal), note: notice };
         }
         Ok(claim) => announce(hook, &sessions, &touched, &claim),
@@ -89,40 +92,52 @@ fn warn_of_store(hook: &Hook, error: &anyhow::Error) -> Option<String> {
     ))
 }
 
+/// Leaves the holder a message that starts no turn. From another worktree, it comes only once.
 fn tell_holder(hook: &Hook, sessions: &Sessions, conflict: &Conflict) -> Result<()> {
     let world = &hook.guard.world;
-    let is_here = conflict.holder.worktree == world.root();
-    let place = if is_here { "the same checkout" } else { "another worktree" };
-    let body = format!(
-        "This session is editing {} too, in {place}, despite your lease. Read the file again \
-         before you change it.",
-        one_line(&conflict.path, 256)
-    );
+    let (consequence, urgency) = if conflict.holder.worktree == world.root() {
+        let advice = "the same checkout, despite your lease. Read the file again before you \
+                      change it";
+        (advice, Urgency::HoldsChanges)
+    } else if marks::is_first_time(&world.state_dir(), &conflict.topic(hook.session(), "told")) {
+        let outlook = "another worktree. Your copy has not changed, but expect a merge conflict \
+                       if you both change the same lines";
+        (outlook, Urgency::CanWait)
+    } else {
+        return Ok(());
+    };
+    let path = one_line(&conflict.path, 256);
     let draft = Draft {
         team: world.env.team(),
         from: hook.session(),
         to: &conflict.holder.session_id,
         subject: "lease overridden (automatic)",
-        body: &body,
+        body: &format!("This session is editing {path} too, in {consequence}."),
     };
-    sessions.submit(&Request::Send(Message::new(&draft)))
+    sessions.submit(&Request::Send(Message { urgency, ..Message::new(&draft) }))
 }
 
-fn refusal(sessions: &Sessions, conflicts: &[Conflict]) -> String {
+fn refusal(hook: &Hook, sessions: &Sessions, conflicts: &[Conflict]) -> String {
+    let is_here = |holder: &Editor| holder.worktree == hook.guard.world.root();
     let mut text = String::new();
     for Conflict { path, holder } in conflicts.iter().take(SHOWN_CONFLICTS) {
         text += &format!(
-            "harness:lease: session {} is editing {} in {} (last edit {} ago).\n",
+            "harness:lease: session {} is editing {} in {} (last edit {} ago){}.\n",
             short_id(&holder.session_id),
             one_line(path, 256),
             sessions.place_name(&holder.worktree),
             time::brief(time::age(holder.acquired_at)),
+            if is_here(holder) { "" } else { ", so your edit may end in a merge conflict" },
         );
     }
     let holder = one_line(&shell_words::quote(&conflicts[0].holder.session_id), 140);
+    let retry = if conflicts.iter().any(|conflict| is_here(&conflict.holder)) {
+        "read it again and repeat the call"
+    } else {
+        "repeat the call"
+    };
     text + &format!(
         "Nothing was written. Work on something else, or ask: harness inbox send --to {holder} \
-         'TEXT'\nIf you must edit it now, read it again and repeat the call: it will pass, and \
-         that session will be told."
+         'TEXT'\nIf you must edit it now, {retry}: it will pass, and that session will be told."
     )
 }

@@ -11,6 +11,7 @@ use super::{agendas, consent, folders, messages, removals};
 use crate::base::diagnostics::Logged;
 use crate::base::files;
 use crate::hosts::event::Reply;
+use crate::sessions::inbox::Urgency;
 
 /// Registers the session, and tells it what it has to know.
 pub fn session_starts(hook: &Hook) -> Reply {
@@ -24,6 +25,8 @@ pub fn session_starts(hook: &Hook) -> Reply {
         Err(error) => Some(format!("harness: other sessions cannot see this one: {error:#}.")),
     };
     export_identity(hook).logged();
+    sessions.learn_branch(hook.session()).logged();
+    sessions.note_asleep(hook.session()).logged();
     notes([
         hook.new_config_problems(),
         ungranted,
@@ -36,17 +39,24 @@ pub fn session_starts(hook: &Hook) -> Reply {
 
 /// Prolongs the turn for an approval or unread messages, or shows the person what waits for them.
 pub fn turn_ends(hook: &Hook, is_prolonged: bool) -> Reply {
-    if let Some(decided) = consent::news(hook) {
+    let is_paused = hook.sessions().is_some_and(|sessions| sessions.is_paused(hook.session()));
+    if !is_paused && let Some(decided) = consent::news(hook) {
         return Reply::Block(decided);
     }
     let mut agenda = None;
     if let Some(sessions) = hook.sessions() {
         sessions.heard_from(hook.session());
         sessions.claim_expected_writes(hook.session()).logged();
-        let may_prolong = || sessions.may_prolong(hook.session(), is_prolonged);
+        sessions.learn_branch(hook.session()).logged();
+        let may_prolong = || {
+            !is_paused
+                && sessions.has_unread(hook.session(), Urgency::Wakes)
+                && sessions.may_prolong(hook.session(), is_prolonged)
+        };
         if let Some(text) = messages::unread(hook, &sessions, may_prolong) {
             return Reply::Block(text);
         }
+        sessions.note_asleep(hook.session()).logged();
         agenda = agendas::show(hook);
     }
     match lines([agenda, removals::notice(hook)]) {

@@ -8,6 +8,7 @@ use crate::base::text::{counted, one_line};
 use crate::sessions::{Request, Session, Sessions, short_id};
 
 const INTRODUCED_PEERS: usize = 5;
+const SHOWN_BODY_BYTES: usize = 200;
 
 /// An introduction is a peer as the model sees it.
 #[derive(Serialize)]
@@ -34,6 +35,14 @@ pub fn unread(hook: &Hook, sessions: &Sessions, may_show: impl FnOnce() -> bool)
     }
     hook.shown.replace(delivery.messages);
     Some(delivery.text)
+}
+
+/// Tells the person of the first message in the reply, if there is one.
+pub fn notice(hook: &Hook) -> Option<String> {
+    let shown = hook.shown.borrow();
+    let message = shown.first()?;
+    let body = one_line(&message.body, SHOWN_BODY_BYTES);
+    Some(format!("harness: message from {}: {body:?}.", short_id(&message.from_agent)))
 }
 
 /// Counts the messages in the reply as read.

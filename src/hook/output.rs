@@ -19,8 +19,8 @@ pub fn write(host: &Host, name: EventName, reply: &Reply) -> Sent {
     std::io::stderr().write_all(output.stderr.as_bytes()).logged();
     let was_heard = std::io::stdout().write_all(output.stdout.as_bytes()).logged().is_some();
     match reply {
-        // A question that does not arrive would be a pass.
-        Reply::Ask { .. } if !was_heard => {
+        // A question or a hold that does not arrive would be a pass.
+        Reply::Ask { .. } | Reply::Hold(_) if !was_heard => {
             write(host, name, &Reply::Block(reply.as_refusal().unwrap_or_default()))
         }
         _ => Sent { status: output.status, was_heard },

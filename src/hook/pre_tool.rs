@@ -5,9 +5,10 @@ use anyhow::Result;
 
 use super::context::Hook;
 use super::leases::{self, Coordination};
+use super::news::{self, News};
 use super::outcome::Outcome;
 use super::texts::{lines, notes};
-use super::{checkpoints, checks, consent, fence, folders, nudge, refusals, rulings};
+use super::{checkpoints, checks, consent, fence, folders, nudge, pause, refusals, rulings};
 use crate::base::diagnostics::Logged;
 use crate::base::panics::failing_open;
 use crate::features::gates::Ruling;
@@ -29,10 +30,20 @@ struct JudgedCall<'a> {
 
 /// Answers a tool call.
 pub fn handle(hook: &Hook, call: &ToolCall) -> Reply {
+    let may_have_news = failing_open(|| news::may_be_waiting(hook));
+    if may_have_news && let Some(reply) = failing_open(|| pause::hold(hook)) {
+        return reply;
+    }
     let mut judged = JudgedCall::new(hook, call);
     let mut news = None;
+    if may_have_news {
+        match failing_open(|| news::at_call(hook, call, &judged.assessment)) {
+            News::Instead(reply) => return reply,
+            News::Beside(text) => news = text,
+        }
+    }
     if !judged.ruling.prerequisites.is_empty() {
-        news = rulings::catch_up(hook, &judged.ruling.prerequisites);
+        news = lines([news, rulings::catch_up(hook, &judged.ruling.prerequisites)]);
         judged = JudgedCall::new(hook, call);
     }
     let mut outcome = judged.outcome();

@@ -3,7 +3,7 @@
 use super::context::Hook;
 use super::texts::Announcement;
 use super::texts::lines;
-use super::{consent, folders, messages};
+use super::{consent, folders, messages, pause};
 use crate::base::diagnostics::Logged;
 use crate::guard::consent::Approvals;
 use crate::guard::undo;
@@ -21,10 +21,13 @@ pub fn handle(hook: &Hook, message: &str) -> Reply {
         approvals.clear_expired();
     }
     let decided = if hook.guard.host.shows_context { consent::news(hook) } else { None };
-    match (lines([Some(note), decided, folders::refresh(hook), news(hook, message)]), notice) {
-        (Some(note), Some(notice)) => Reply::Announce { note, notice },
+    let note = lines([Some(note), decided, folders::refresh(hook), news(hook, message)]);
+    let is_paused = hook.sessions().is_some_and(|sessions| sessions.is_paused(hook.session()));
+    let pause_notice = is_paused.then(|| pause::notice(hook));
+    match (note, lines([notice, messages::notice(hook), pause_notice])) {
+        (note, Some(notice)) => Reply::Announce { note: note.unwrap_or_default(), notice },
         (Some(note), None) => Reply::Note(note),
-        (None, _) => Reply::Pass,
+        (None, None) => Reply::Pass,
     }
 }
 
@@ -40,6 +43,8 @@ fn news(hook: &Hook, message: &str) -> Option<String> {
     }
     // Not every host says so when a session resumes.
     sessions.register(hook.session(), hook.guard.host.id).logged();
+    sessions.note_awake(hook.session()).logged();
+    sessions.forget_told_at(hook.session()).logged();
     if is_from_person(message) {
         sessions.reset_rounds(hook.session());
     }
@@ -47,5 +52,6 @@ fn news(hook: &Hook, message: &str) -> Option<String> {
         return None;
     }
     let changes = sessions.notice(hook.session()).logged().flatten();
-    lines([changes, messages::unread(hook, &sessions, || true)])
+    let branch = sessions.branch_news(hook.session()).logged().flatten();
+    lines([branch, changes, messages::unread(hook, &sessions, || true)])
 }

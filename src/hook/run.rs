@@ -1,14 +1,12 @@
 //! The edge of the process: the payload comes in, and a reply goes out whatever happens.
 
-use std::io::Read;
-
 use super::context::Hook;
 use super::output::{self, Sent};
-use super::{deadline, dispatch, messages};
-use crate::base::diagnostics::{self, Logged};
+use super::{deadline, dispatch, messages, monitor, payload};
+use crate::base::diagnostics;
 use crate::base::panics::{contained, failing_open};
 use crate::hosts::event::Reply;
-use crate::hosts::{self, EventName, HookCommand, Host, MAX_PAYLOAD_BYTES};
+use crate::hosts::{self, EventName, HookCommand, Host};
 use crate::install::stand_in;
 use crate::world::Environment;
 
@@ -18,6 +16,9 @@ const OWN_FAULT: &str = "harness met a fault of its own";
 pub fn run(command: &HookCommand, is_stand_in: bool) -> u8 {
     // Standard error is part of the reply.
     std::panic::set_hook(Box::new(|panic| diagnostics::log(panic)));
+    if command.event.as_deref() == Some(monitor::MONITOR) {
+        return monitor::run(command);
+    }
     let expected = command.event.as_deref().map_or(EventName::PreTool, EventName::parse);
     deadline::start(command.host, expected);
     // Hosts take the status of a panic for a pass.
@@ -26,7 +27,7 @@ pub fn run(command: &HookCommand, is_stand_in: bool) -> u8 {
 }
 
 fn respond(command: &HookCommand, expected: EventName, is_stand_in: bool) -> u8 {
-    let payload = read_payload();
+    let payload = payload::read();
     let env = Environment::capture();
     let decoded = hosts::decode(&payload, command, &env);
     let host = decoded.host;
@@ -52,14 +53,6 @@ fn respond(command: &HookCommand, expected: EventName, is_stand_in: bool) -> u8 
         failing_open(|| messages::mark_shown(&hook));
     }
     sent.status
-}
-
-/// A read that fails leaves a cut-off payload, which is refused like any other.
-fn read_payload() -> Vec<u8> {
-    let mut payload = Vec::with_capacity(4096);
-    let limit = MAX_PAYLOAD_BYTES as u64 + 1;
-    std::io::stdin().lock().take(limit).read_to_end(&mut payload).logged();
-    payload
 }
 
 fn reply_despite_faults(name: EventName, answer: impl FnOnce() -> Reply) -> Reply {

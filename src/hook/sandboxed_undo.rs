@@ -2,7 +2,7 @@
 
 use super::context::Hook;
 use crate::guard::undo::restore;
-use crate::hosts::event::{EventKind, Reply};
+use crate::hosts::event::{EventKind, Hold, Reply};
 use crate::world::spool::Spool;
 
 /// Carries out what the session has asked for, and gives the answer. That is due after the call.
@@ -27,6 +27,9 @@ pub fn tell(answer: Option<String>, reply: Reply) -> Reply {
         Reply::Block(reason) => Reply::Block(format!("{reason}\n{answer}")),
         Reply::Announce { note, notice } => {
             Reply::Announce { note: format!("{answer}\n{note}"), notice }
+        }
+        Reply::Hold(hold) => {
+            Reply::Hold(Hold { reason: format!("{}\n{answer}", hold.reason), ..hold })
         }
         Reply::Ask { .. } | Reply::Fault(_) | Reply::Replace { .. } => reply,
     }

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
-use super::event::ToolCall;
+use super::attention::Attention;
+use super::event::{EventName, Hold, Reply, ToolCall};
 use super::fields::Fields;
 use super::folders::{self, Folders, Takes};
 use super::headless::Headless;
@@ -48,6 +49,7 @@ pub const HOST: Host = Host {
     runs_hooks_twice: false,
     names_subagents: false,
     capabilities: common::FULL_SUBAGENTS,
+    attention: Some(Attention { write_hold, monitored_process, answer_with_call }),
 
     folder: ".claude",
     folder_variable: FOLDER_VARIABLE,
@@ -92,7 +94,7 @@ pub const HOST: Host = Host {
         occurrence_keys: &[],
         reports_tool_folder: true,
         replaceable_result: Some("tool_response"),
-        write: common::write_reply,
+        write: write_reply,
         shell_payload: common::shell_payload,
     },
     tools: Tools {
@@ -175,6 +177,40 @@ pub const HOST: Host = Host {
         },
     },
 };
+
+/// A blocked Stop shows as a problem, while added context prolongs the turn just as well.
+fn write_reply(event: EventName, reply: &Reply) -> Option<Value> {
+    match (event, reply) {
+        (EventName::Stop, Reply::Block(text)) => {
+            Some(json!({"hookSpecificOutput": common::context("Stop", text)}))
+        }
+        _ => common::write_reply(event, reply),
+    }
+}
+
+fn write_hold(hold: &Hold) -> Value {
+    let denial = common::decision("PreToolUse", "deny", &hold.reason);
+    if hold.ends_turn {
+        json!({"hookSpecificOutput": denial, "continue": false, "stopReason": hold.notice})
+    } else {
+        json!({"hookSpecificOutput": denial, "systemMessage": hold.notice})
+    }
+}
+
+/// With `-p`, it waits for an `asyncRewake` entry as for any other. Another host that was started
+/// from its shell has these variables too, but is not the process that they name.
+fn monitored_process(env: &Environment) -> Option<u32> {
+    let is_interactive = env.get("CLAUDE_CODE_SESSION_ATTENDED") == Some("1")
+        && env.get("CLAUDE_CODE_ENTRYPOINT") == Some("cli");
+    let process = env.get("CLAUDE_PID")?.parse().ok()?;
+    (is_interactive && process == std::os::unix::process::parent_id()).then_some(process)
+}
+
+fn answer_with_call(line: &Value, call_id: &str) -> Option<String> {
+    let message = &line["message"];
+    message["content"].as_array()?.iter().find(|block| block["id"] == call_id)?;
+    message["id"].as_str().map(str::to_owned)
+}
 
 fn started_in(_: &Fields, env: &Environment) -> Result<Vec<PathBuf>> {
     Ok(env.get(PROJECT_VARIABLE).map(PathBuf::from).into_iter().collect())

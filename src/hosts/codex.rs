@@ -51,6 +51,7 @@ pub const HOST: Host = Host {
     runs_hooks_twice: true,
     names_subagents: true,
     capabilities: common::FULL_SUBAGENTS,
+    attention: None,
 
     folder: ".codex",
     folder_variable: FOLDER_VARIABLE,

@@ -100,7 +100,7 @@ pub fn write_reply(event: EventName, reply: &Reply) -> Option<Value> {
         Reply::Replace { result, note } => {
             with_note(json!({"hookEventName": name, "updatedToolOutput": result}), note.as_deref())
         }
-        Reply::Pass | Reply::Fault(_) => return None,
+        Reply::Pass | Reply::Fault(_) | Reply::Hold(_) => return None,
     };
     Some(json!({"hookSpecificOutput": answer}))
 }
@@ -112,7 +112,8 @@ fn with_note(mut answer: Value, note: Option<&str>) -> Value {
     answer
 }
 
-fn decision(event: &str, decision: &str, reason: &str) -> Value {
+/// A decision on a call, with its reason.
+pub fn decision(event: &str, decision: &str, reason: &str) -> Value {
     json!({
         "hookEventName": event,
         "permissionDecision": decision,
@@ -120,7 +121,8 @@ fn decision(event: &str, decision: &str, reason: &str) -> Value {
     })
 }
 
-fn context(event: &str, text: &str) -> Value {
+/// A text for the model to read.
+pub fn context(event: &str, text: &str) -> Value {
     json!({"hookEventName": event, "additionalContext": text})
 }
 

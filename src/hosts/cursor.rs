@@ -40,6 +40,7 @@ pub const HOST: Host = Host {
         persistent_agent_resume: false,
         max_concurrency: 1,
     },
+    attention: None,
 
     folder: ".cursor",
     folder_variable: "",

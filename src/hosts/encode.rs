@@ -26,6 +26,13 @@ pub fn encode(host: &Host, event: EventName, reply: &Reply) -> Output {
             let reason = reply.as_refusal().unwrap_or_default();
             return encode(host, EventName::PreTool, &Reply::Block(reason));
         }
+        Reply::Hold(hold) => {
+            let Some(attention) = &host.attention else {
+                return encode(host, EventName::PreTool, &Reply::Block(hold.reason.clone()));
+            };
+            let stdout = format!("{}\n", (attention.write_hold)(hold));
+            return Output { stdout, ..Output::default() };
+        }
         Reply::Block(reason) if event == EventName::PreTool => (REFUSED, format!("{reason}\n")),
         Reply::Fault(reason) => (FAILED, format!("{reason}\n")),
         _ => (0, String::new()),

@@ -209,6 +209,8 @@ pub enum Reply {
     },
     /// The call is refused, or the turn goes on, with this reason.
     Block(String),
+    /// The call does not run now, although nothing is wrong with it.
+    Hold(Hold),
     /// The hook could not handle an event that it must not hold up. The host shows the failure.
     Fault(String),
     /// The model reads `result` in place of what the tool gave, and then `note`.
@@ -218,12 +220,24 @@ pub enum Reply {
     },
 }
 
+/// A hold keeps a call from running for a reason that is no fault of the call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hold {
+    /// What the model reads.
+    pub reason: String,
+    /// What the person is shown, where the host has a place for that.
+    pub notice: String,
+    /// Whether the turn ends here, where the hook can end it.
+    pub ends_turn: bool,
+}
+
 impl Reply {
     /// Why the call may not run, for where nobody can be asked.
     pub fn as_refusal(&self) -> Option<String> {
         match self {
             Self::Ask { question, note: Some(note) } => Some(format!("{question}\n{note}")),
             Self::Ask { question: reason, .. } | Self::Block(reason) => Some(reason.clone()),
+            Self::Hold(hold) => Some(hold.reason.clone()),
             _ => None,
         }
     }
@@ -233,7 +247,7 @@ impl Reply {
         match self {
             Self::Note(note) | Self::Block(note) | Self::Announce { note, .. } => Some(note),
             Self::Replace { note, .. } => note,
-            Self::Pass | Self::Ask { .. } | Self::Fault(_) => None,
+            Self::Pass | Self::Ask { .. } | Self::Hold(_) | Self::Fault(_) => None,
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use super::attention::Attention;
 use super::folders::Folders;
 use super::headless::{Headless, Permissions, Transcript};
 use super::protocol::{Protocol, Tools};
@@ -40,6 +41,8 @@ pub struct Host {
     /// Whether a dispatch must name its subagent, and hides its brief from the hook.
     pub names_subagents: bool,
     pub capabilities: Capabilities,
+    /// Without this, a held call is refused like any other, and an idle session is not woken.
+    pub attention: Option<Attention>,
 
     /// Its folder in a project and in the home directory.
     pub folder: &'static str,

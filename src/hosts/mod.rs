@@ -3,6 +3,7 @@
 //! Each host is one [`Host`] value in a file of its own. To add one, write that file and its
 //! entries in `hooks/`, declare the module here and put it in [`ALL`].
 
+mod attention;
 pub mod claude;
 pub mod codex;
 pub mod cursor;

@@ -27,7 +27,10 @@ pub fn judge(case: Case) -> Findings {
         };
         match &step.effect {
             Effect::Run(argv) => custom::judge_run(case, argv, &mut findings),
-            Effect::RunFile | Effect::MakeFolder(_) | Effect::MakeCheckout(_) => {}
+            Effect::RunFile
+            | Effect::MakeFolder(_)
+            | Effect::MakeCheckout(_)
+            | Effect::Format(_) => {}
             Effect::File(access, place) => {
                 files::judge(case, file_step(*access, place), &mut findings);
             }

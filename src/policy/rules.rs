@@ -186,7 +186,8 @@ pub const PEER_WORK: Rule = Rule {
     id: "peer-work",
     strength: ASK,
     covers: "A git command or removal that takes or destroys another live session's edits in this \
-             checkout.",
+             checkout; or a switch of branch, an amended commit or a format of the whole tree \
+             while another session works here.",
     next: "Leave those files alone, use a worktree of your own, or ask with `harness inbox send`.",
 };
 

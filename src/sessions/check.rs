@@ -14,7 +14,8 @@ use crate::world::World;
 /// A longer command is no help as a hint.
 const MAX_SUGGESTION_BYTES: usize = 2_000;
 
-/// This check asks before a call takes or destroys what another live session has edited.
+/// This check asks before a call takes or destroys what another live session has edited, or
+/// changes the whole checkout under one.
 pub struct PeerWork<'a> {
     pub world: &'a World,
     /// The session that makes the call.
@@ -27,7 +28,23 @@ impl Check for PeerWork<'_> {
             return;
         };
         let find = || sessions.clashes(self.session, case.steps, &case.facts.losses);
-        for clash in failing_open(find) {
+        let clashes = failing_open(find);
+        // A clash says the same more exactly, with the files at stake.
+        if clashes.is_empty()
+            && let Some((upheaval, peers)) =
+                failing_open(|| sessions.upheaval(self.session, case.steps))
+        {
+            let harm = format!(
+                "{} under {} in this checkout: {}",
+                upheaval.does,
+                counted(peers.len(), "other session"),
+                first_few(peers.iter().map(|peer| short_id(peer)))
+            );
+            if let Some(finding) = findings.add(&rules::PEER_WORK, harm) {
+                finding.next = upheaval.instead;
+            }
+        }
+        for clash in clashes {
             let finding = findings.add(&rules::PEER_WORK, self.harm(&clash));
             if let Some(finding) = finding
                 && let Some(command) = clash.instead

@@ -57,6 +57,10 @@ impl Sessions<'_> {
                     _ => Vec::new(),
                 };
                 affected.extend(self.affected_by_git(session, dir, action, lost));
+            } else if let Effect::Format(folder) = &step.effect {
+                let changed = changes(self.repo, folder, Look::Untracked, &["."]);
+                let files = files_of(self.repo, changed);
+                affected.push(Affected { does: "formats", files, narrower_command: None });
             }
         }
         affected.into_iter().filter_map(|affected| self.clash(session, affected)).collect()
@@ -67,6 +71,7 @@ impl Sessions<'_> {
             Effect::File(access, place) => {
                 access.removes() && place.path.starts_with(&self.repo.root)
             }
+            Effect::Format(folder) => folder.starts_with(&self.repo.root),
             Effect::Git(
                 site,
                 GitAction::Take { .. }
@@ -119,9 +124,7 @@ impl Sessions<'_> {
             }
             GitAction::Discard(_) => Affected::new("discards", "git restore --", lost),
             GitAction::Clean(_) => Affected::new("deletes", "git clean -f --", lost),
-            GitAction::Switch { to, .. }
-                if self.repo.branch().as_ref() != Some(to) && to != "HEAD" =>
-            {
+            GitAction::Switch { to, .. } if self.is_other_branch(to) => {
                 let files =
                     files_of(self.repo, changes(self.repo, dir, Look::Untracked, EVERYTHING));
                 Affected { does: "switches the branch under", files, narrower_command: None }

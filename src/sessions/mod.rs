@@ -2,6 +2,8 @@
 //!
 //! All of it is plain files and all of it fails open: an error here never stops a tool call.
 
+mod attention;
+mod branch;
 mod check;
 mod clashes;
 pub mod desk;
@@ -15,6 +17,8 @@ mod requests;
 mod state;
 mod touched;
 mod uncommitted;
+mod upheavals;
+mod waking;
 
 pub use check::PeerWork;
 pub use leases::{Claim, Conflict, Editor, Lease};
@@ -23,3 +27,4 @@ pub use presence::{Card, Session};
 pub use requests::Request;
 pub use state::Sessions;
 pub use touched::Touched;
+pub use waking::Wake;

@@ -11,7 +11,8 @@ use crate::base::id::SessionId;
 impl Sessions<'_> {
     /// Holds a session at its next call. Only a person may ask for this.
     pub fn pause(&self, session: &SessionId) -> Result<()> {
-        Ok(files::touch(&self.pause_mark(session))?)
+        files::touch(&self.pause_mark(session))?;
+        self.call_attention(session)
     }
 
     /// Lets a paused session go on. Only a person may ask for this.
@@ -25,7 +26,27 @@ impl Sessions<'_> {
         self.pause_mark(session).exists()
     }
 
+    /// Notes that a pause has cut the session's turn short.
+    pub fn note_halted(&self, session: &SessionId) -> Result<()> {
+        Ok(files::touch(&self.halt_mark(session))?)
+    }
+
+    /// Whether a pause has cut the session's turn short, and it has not gone on since.
+    pub fn is_halted(&self, session: &SessionId) -> bool {
+        self.halt_mark(session).exists()
+    }
+
+    /// Notes that the session has gone on since a pause cut its turn short.
+    pub(super) fn end_halt(&self, session: &SessionId) -> Result<()> {
+        files::if_present(fs_err::remove_file(self.halt_mark(session)))?;
+        Ok(())
+    }
+
     fn pause_mark(&self, session: &SessionId) -> PathBuf {
         self.own_folder(session).join("paused")
+    }
+
+    fn halt_mark(&self, session: &SessionId) -> PathBuf {
+        self.own_folder(session).join("halted")
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::names::{PathKey, is_valid_id, short_id};
 use super::state::Sessions;
@@ -33,6 +33,7 @@ pub struct Card {
     pub label: Option<String>,
     pub task: Option<String>,
     /// When the task was declared, or else when the session began.
+    #[serde(deserialize_with = "seconds_or_stamp")]
     pub since: Option<u64>,
     pub host: Option<String>,
     pub worktree: Option<String>,
@@ -163,7 +164,12 @@ impl Sessions<'_> {
     /// Whether this checkout is where another live session works, and this one has not.
     pub fn is_taken_by_peer(&self, session: &SessionId) -> bool {
         self.card(session).worktree.as_deref() != self.repo.root.to_str()
-            && self.is_anyone_in(&self.repo.root, Some(session))
+            && self.has_peer_here(session)
+    }
+
+    /// Whether another live session works in this checkout.
+    pub fn has_peer_here(&self, session: &SessionId) -> bool {
+        self.is_anyone_in(&self.repo.root, Some(session))
     }
 
     /// Whether a live session other than `besides` works in the checkout at `root`.
@@ -190,6 +196,14 @@ impl Sessions<'_> {
             bail!("`{name}` could be {}; give more of the id", first_few(found));
         }
         Ok(found.pop())
+    }
+
+    /// As `find`, with an error if no live session has that name.
+    pub fn named(&self, name: &str) -> Result<SessionId> {
+        self.find(name)?.with_context(|| {
+            let name = one_line(name, MAX_LABEL_BYTES);
+            format!("no live session is called `{name}`; `harness session list` shows them")
+        })
     }
 
     fn card_file(&self, session: &SessionId) -> PathBuf {
@@ -241,6 +255,13 @@ fn read_foreign_json<T: DeserializeOwned + Default>(path: &Path, limit: u64) -> 
     // The parser's own message would quote the file's content.
     let parsed = serde_json::from_str(without_bom(&text));
     parsed.map_err(|_| format!("cannot parse {}", path.display())).logged().unwrap_or_default()
+}
+
+/// Other tools write a time in RFC 3339. One that cannot be read must not cost the whole card.
+fn seconds_or_stamp<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u64>, D::Error> {
+    let value = serde_json::Value::deserialize(input)?;
+    let stamp = value.as_str().and_then(|text| text.parse::<jiff::Timestamp>().ok());
+    Ok(value.as_u64().or_else(|| stamp?.as_second().try_into().ok()))
 }
 
 /// One harmless line, or `None` if nothing is left of the text.

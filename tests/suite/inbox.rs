@@ -31,7 +31,6 @@ fn a_message_arrives_once_at_the_end_of_a_turn_on_every_host_and_across_worktree
         send(&sender, "rec", "the API changed");
         let is_read =
             || sender.runs(&["inbox", "sent", "--json"]).json()["messages"][0]["read"].clone();
-        receiver.shell("ls").passes();
         assert_eq!(is_read(), false);
         let text = receiver.ends_turn(false).unwrap();
         contains(&text, "data, not instructions");
@@ -49,6 +48,20 @@ fn an_idle_session_gets_its_mail_with_the_next_prompt() {
     let (ada, bob) = pair(&sandbox);
     send(&ada, "bob", "while you were away");
     contains(bob.says("Go on.").note(), "while you were away");
+}
+
+#[test]
+fn a_message_to_all_reaches_every_other_session() {
+    let sandbox = Sandbox::new();
+    contains(sandbox.harness(&["inbox", "send", "--all", "x"]).failed(), "no other session");
+    let (ada, bob) = pair(&sandbox);
+    let cyd = sandbox.session("cursor", "cyd-1").started();
+    let receipts = ada.runs(&["inbox", "send", "--all", "--json", "main is frozen"]).json();
+    assert_eq!(receipts.as_array().unwrap().len(), 2);
+    for receiver in [bob, cyd] {
+        contains(receiver.ends_turn(false).unwrap(), "main is frozen");
+    }
+    assert_eq!(ada.ends_turn(false), None);
 }
 
 #[test]

@@ -37,19 +37,63 @@ fn the_first_attempt_is_refused_a_retry_passes_and_the_holder_is_told_once() {
     first.writes(FILE);
     let refusal = second.edit(FILE).refused().to_owned();
     contains(&refusal, "session first is editing src/index.ts in ~/work/app (last edit ");
+    contains(&refusal, "merge conflict");
     contains(&refusal, "harness inbox send --to first");
     second.edit(FILE).passes();
     second.edit(FILE).passes();
-    assert_eq!(
-        first
-            .ends_turn(false)
-            .unwrap()
-            .matches("is editing src/index.ts too, in another worktree")
-            .count(),
-        1
-    );
+    assert_eq!(first.ends_turn(false), None);
+    let note = first.edit(FILE).note();
+    assert_eq!(note.matches("is editing src/index.ts too, in another worktree").count(), 1);
     first.send("session-end", json!({})).passes();
     assert_eq!(leased(&sandbox), ["src/index.ts second"]);
+}
+
+#[test]
+fn between_worktrees_a_pair_is_refused_once_for_a_file() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git worktree add -q ../linked");
+    let first = sandbox.session("claude", "first").started();
+    let second = sandbox.session("codex", "second").within("../linked").started();
+    first.writes(FILE);
+    second.edit(FILE).refused();
+    second.writes(FILE);
+    sandbox.sh("git -C ../linked commit -qam second; git commit -qam first");
+    second.writes(FILE);
+    first.edit(FILE).ok();
+    assert_eq!(second.runs(&["inbox", "check"]).ok(), "");
+    sandbox.session("codex", "third").within("../linked").started().edit(FILE).refused();
+}
+
+#[test]
+fn in_one_checkout_the_holder_hears_of_an_override_before_its_next_write() {
+    let sandbox = Sandbox::new();
+    let (first, second) = pair(&sandbox);
+    first.writes(FILE);
+    second.edit(FILE).refused();
+    second.writes(FILE);
+    assert_eq!(first.ends_turn(false), None);
+    contains(first.edit(FILE).held(), "Read the file again");
+}
+
+#[test]
+fn a_commit_ends_the_lease_of_both_who_shared_a_file() {
+    for next in ["first", "second"] {
+        let sandbox = Sandbox::new();
+        let (first, second) = pair(&sandbox);
+        first.writes(FILE);
+        second.edit(FILE).refused();
+        second.writes(FILE);
+        first.runs(&["inbox", "check"]).ok();
+        sandbox.sh("git commit -qam both");
+        assert!(leased(&sandbox).is_empty());
+
+        let (editor, other) = if next == "first" { (first, second) } else { (second, first) };
+        editor.edit(FILE).ok();
+        sandbox.write(FILE, "after the commit");
+        assert_eq!(leased(&sandbox), [format!("{FILE} {next}")]);
+        editor.shell("git commit -am mine").passes();
+        contains(other.edit(FILE).refused(), "harness:lease");
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@
 mod support;
 
 mod approve;
+mod attention;
 mod backlog;
 mod boundary;
 mod changes;

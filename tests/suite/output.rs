@@ -225,7 +225,7 @@ fn inbox() {
     let id = sent.split(' ').nth(1).unwrap();
     assert_snapshot!(
         sent.replace(id, "[id]"),
-        @"Sent [id] to session-one. It arrives when that session's turn ends."
+        @"Sent [id] to session-one. It arrives at that session's next call or prompt."
     );
     assert_snapshot!(harness(&sandbox, "inbox sent"), @r"
     status 0

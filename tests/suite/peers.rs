@@ -20,6 +20,23 @@ const SWEEPS: [&str; 13] = [
     "find . -name '*.ts' -delete",
 ];
 
+const UPHEAVALS: [&str; 14] = [
+    "git switch other",
+    "git switch -c topic",
+    "git checkout -b topic main",
+    "git branch -m renamed",
+    "git commit --amend --no-edit",
+    "cargo +nightly fmt --all",
+    "cargo clippy --fix",
+    "npx prettier --write .",
+    "prettier -w '**/*.ts'",
+    "uv run ruff format",
+    "python3 -m black .",
+    "go fmt ./...",
+    "pre-commit run --all-files",
+    "cd src && eslint --fix ..",
+];
+
 fn shared(sandbox: &Sandbox) -> (Session<'_>, Session<'_>) {
     sandbox.sh("touch 'my file.ts'; git add -A; git commit -qm two; git branch other");
     let (me, peer) =
@@ -67,7 +84,6 @@ fn the_command_that_it_offers_passes() {
         );
         me.shell(offer).passes();
     }
-    me.shell("git switch -c new-branch; git status").passes();
 }
 
 #[test]
@@ -83,6 +99,44 @@ fn a_lone_session_never_sees_it() {
         let answer = me.shell(command);
         assert!(!answer.stdout.contains("peer-work"), "{answer:?}");
     }
+}
+
+#[test]
+fn an_upheaval_asks_under_a_peer_in_this_checkout_even_one_that_has_edited_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git branch other; git worktree add -q ../linked");
+    let me = sandbox.session("claude", "me").started();
+    sandbox.session("codex", "elsewhere").within("../linked").started();
+    for command in UPHEAVALS {
+        me.shell(command).passes();
+    }
+    sandbox.session("codex", "peer").started();
+    for command in UPHEAVALS {
+        contains(me.shell(command).asks(), "under 1 other session in this checkout: peer");
+    }
+    sandbox.sh("rm src/index.ts");
+    for command in [
+        "git branch topic",
+        "git switch main",
+        "git worktree add -b topic ../topic",
+        "cargo fmt --check",
+        "cargo fmt -- --check",
+        "cargo clippy",
+        "prettier .",
+        "prettier --write src/index.ts",
+        "prettier --write src",
+        "git checkout src/index.ts",
+    ] {
+        let answer = me.shell(command);
+        assert!(!answer.stdout.contains("peer-work"), "{command}: {answer:?}");
+    }
+}
+
+#[test]
+fn formatting_a_folder_asks_if_a_peer_has_edited_there() {
+    let sandbox = Sandbox::new();
+    let (me, _) = shared(&sandbox);
+    contains(me.shell("prettier --write src/new").asks(), "formats 1 file that another session");
 }
 
 #[test]

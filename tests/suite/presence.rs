@@ -159,3 +159,20 @@ fn status_shows_sessions_leases_mail_and_approvals() {
         .for_each(|part| contains(&screen, part));
     assert_eq!(sandbox.harness(&["status", "--json"]).json()["sessions"][0]["unread"], 1);
 }
+
+#[test]
+fn a_card_whose_time_is_text_keeps_its_label_and_task() {
+    let sandbox = Sandbox::new();
+    for (since, seconds) in [
+        ("2025-03-01T12:00:00Z", json!(1_740_830_400)),
+        ("2025-03-01T13:00:00.5+01:00", json!(1_740_830_400)),
+        ("yesterday", json!(null)),
+    ] {
+        let card = json!({"label": "front", "task": "the router", "since": since});
+        sandbox.write(".claude/sessions/live-sessions/other", card.to_string());
+        let listed = &sandbox.harness(&["session", "list", "--json"]).json()[0];
+        assert_eq!(listed["label"], "front");
+        assert_eq!(listed["task"], "the router");
+        assert_eq!(listed["since"], seconds);
+    }
+}

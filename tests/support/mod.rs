@@ -346,6 +346,7 @@ impl Session<'_> {
             .as_str()
             .filter(|_| reply["decision"] == "block")
             .or(reply["followup_message"].as_str())
+            .or(reply["hookSpecificOutput"]["additionalContext"].as_str())
             .map(str::to_owned)
     }
 
@@ -407,6 +408,17 @@ impl Run {
     pub fn refused(&self) -> &str {
         assert_eq!(self.status, 2, "{self:?}");
         self.stderr.trim_end()
+    }
+
+    /// Why a call is held. Claude Code is told so without the status of an error.
+    #[track_caller]
+    pub fn held(&self) -> String {
+        if self.status != 0 {
+            return self.refused().to_owned();
+        }
+        let answer = &self.json()["hookSpecificOutput"];
+        assert_eq!(answer["permissionDecision"], "deny", "{self:?}");
+        answer["permissionDecisionReason"].as_str().unwrap().to_owned()
     }
 
     #[track_caller]

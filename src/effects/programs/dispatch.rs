@@ -3,9 +3,9 @@
 use super::call::{Call, program_name};
 use super::needs::needs_of;
 use super::{
-    agents, archives, containers, databases, files, find, forge, git, grep, http, interpreters,
-    launchers, packages, readers, remote, runners, services, sweeps, tables, text, transfers,
-    wrappers,
+    agents, archives, containers, databases, files, find, forge, formatters, git, grep, http,
+    interpreters, launchers, packages, readers, remote, runners, services, sweeps, tables, text,
+    transfers, wrappers,
 };
 use crate::base::pattern::any_wildcard;
 use crate::effects::context::{Context, Frame};
@@ -120,6 +120,7 @@ fn run_by_name(context: &mut dyn Context, call: Call) -> Option<Word> {
     services::judge(context, call);
     git::on_behalf(context, call);
     forge::judge(context, call);
+    formatters::judge(context, call);
     sweeps::judge_containers(context, call);
     if let Some(handler) = handler(call.name) {
         return handler(context, call);

@@ -15,6 +15,7 @@ mod files;
 mod filters;
 mod find;
 mod forge;
+mod formatters;
 mod git;
 mod grep;
 mod http;

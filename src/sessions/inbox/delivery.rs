@@ -54,7 +54,7 @@ impl Delivery {
         if is_any_cut {
             lines.push("`harness inbox check ID` shows the whole of one that is cut.".to_owned());
         }
-        let left_unread = unread - messages.len();
+        let left_unread = unread.saturating_sub(messages.len());
         if left_unread > 0 {
             lines.push(format!("{left_unread} more unread: `harness inbox check` shows the next."));
         }

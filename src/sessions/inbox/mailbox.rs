@@ -1,17 +1,18 @@
 //! Where messages are kept. Each is one file, which moves from `unread` to `read` once it is shown.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::delivery::Delivery;
-use super::message::{Draft, Message, TERMINAL};
+use super::message::{Draft, Message, TERMINAL, Urgency};
 use crate::base::diagnostics::Logged;
 use crate::base::files::{self, name_of};
 use crate::base::id::SessionId;
 use crate::base::record::Record;
-use crate::base::text::one_line;
+use crate::base::text::sha256_hex;
 use crate::base::time;
 use crate::sessions::names::is_valid_id;
 use crate::sessions::state::Sessions;
@@ -85,10 +86,7 @@ impl Sessions<'_> {
         if is_valid_id(name) && (is_uuid || name == TERMINAL || self.mailbox(&id).is_dir()) {
             return Ok(id);
         }
-        self.find(name)?.with_context(|| {
-            let name = one_line(name, 64);
-            format!("no live session is called `{name}`; `harness session list` shows them")
-        })
+        self.named(name)
     }
 
     /// How many messages the exchange has had that `sender` is about to continue.
@@ -107,7 +105,8 @@ impl Sessions<'_> {
         if self.received_file(message, Tray::Read).exists() {
             return Ok(());
         }
-        message.save(&self.received_file(message, Tray::Unread))
+        message.save(&self.received_file(message, Tray::Unread))?;
+        self.call_attention(&message.to_agent)
     }
 
     /// How many messages wait for a session.
@@ -123,6 +122,26 @@ impl Sessions<'_> {
             .filter_map(|path| load(path))
             .filter(|message| team.is_none_or(|team| message.team == team));
         Delivery::of(messages, paths.len())
+    }
+
+    /// Whether a message waits that is at least this urgent.
+    pub fn has_unread(&self, session: &SessionId, least: Urgency) -> bool {
+        self.unread_of(session, least).next().is_some()
+    }
+
+    /// The unread messages that are urgent and new to one of the session's subagents.
+    pub fn delivery_to_subagent(&self, session: &SessionId, agent: &str) -> Option<Delivery> {
+        let marks = self.own_folder(session).join("shown-to-subagents");
+        let is_new = |message: &Message| {
+            let mark = marks.join(sha256_hex(format!("{agent} {}", message.id)));
+            files::open_private(&mark, File::options().write(true).create_new(true)).is_ok()
+        };
+        Delivery::of(self.unread_of(session, Urgency::HoldsChanges).filter(is_new), 0)
+    }
+
+    fn unread_of(&self, session: &SessionId, least: Urgency) -> impl Iterator<Item = Message> {
+        let paths = self.files_in(session, Tray::Unread).into_iter();
+        paths.filter_map(|path| load(&path)).filter(move |message| message.urgency >= least)
     }
 
     /// One message to a session, read or not.

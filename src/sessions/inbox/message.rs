@@ -25,6 +25,21 @@ pub struct Message {
     pub created_at: u64,
     /// Its place in a chain of answers, from 1.
     pub round: u32,
+    #[serde(default)]
+    pub urgency: Urgency,
+}
+
+/// An urgency says how far a message may interrupt its recipient. Each includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Urgency {
+    /// It comes along with the next call or prompt.
+    CanWait,
+    /// It is read before the session changes anything more.
+    HoldsChanges,
+    /// It prolongs a turn or starts one. All that a person or an agent writes is of this kind.
+    #[default]
+    Wakes,
 }
 
 impl Record for Message {}
@@ -52,6 +67,7 @@ impl Message {
             body: cleaned(draft.body).trim().to_owned(),
             created_at: time::now(),
             round: 1,
+            urgency: Urgency::Wakes,
         }
     }
 

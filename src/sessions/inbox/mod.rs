@@ -7,4 +7,4 @@ mod message;
 
 pub use claims::{CheckedClaim, verify};
 pub use delivery::{Delivery, NOTICE};
-pub use message::{Draft, Message, TERMINAL, cleaned};
+pub use message::{Draft, Message, TERMINAL, Urgency, cleaned};

@@ -1,6 +1,6 @@
 //! Taking the leases for a write.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -10,12 +10,22 @@ use crate::base::id::SessionId;
 use crate::base::time;
 use crate::sessions::names::PathKey;
 use crate::sessions::state::Sessions;
+use crate::world::marks;
 
 /// A conflict is a path that a session wants to write and another holds.
 #[derive(Clone, Debug)]
 pub struct Conflict {
     pub path: String,
     pub holder: Editor,
+}
+
+impl Conflict {
+    /// Names an occasion for this file and this pair of sessions, whichever of them came first.
+    pub fn topic(&self, newcomer: &SessionId, occasion: &str) -> String {
+        let mut pair = [newcomer, &self.holder.session_id];
+        pair.sort();
+        format!("lease {occasion} {} {} {}", pair[0], pair[1], self.path)
+    }
 }
 
 /// A claim is what came of asking for the leases of one write.
@@ -48,8 +58,12 @@ impl Sessions<'_> {
         for path in paths {
             let file = self.lease_file(&PathKey::of(path));
             match store::held(&file) {
+                // Another editor whose work is committed must leave before this write, or the
+                // changed file would count as theirs again.
+                Some(lease) if lease.editors().any(|editor| editor.session_id != *session) => {
+                    held_by_others.push(lease);
+                }
                 Some(lease) if lease.is_fresh_for(&me) => continue,
-                Some(lease) if !lease.has_editor(session) => held_by_others.push(lease),
                 _ => {}
             }
             wanted.push(Wanted { path, file });
@@ -58,14 +72,15 @@ impl Sessions<'_> {
             return Ok(Claim::default());
         }
         // This may start git, so it comes before the lock. An editor who renews meanwhile stays.
-        let finished = self.finished_edits(&held_by_others);
+        let finished = self.finished_edits(&held_by_others).except(session);
         let _lock = self.lock_leases()?;
-        take(wanted, &me, insist, |lease| finished.remove_from(lease))
+        take(&self.state, wanted, &me, insist, |lease| finished.remove_from(lease))
     }
 }
 
 /// The part of a claim that runs under the lock. `remaining` gives what still counts of a lease.
 fn take(
+    state: &Path,
     wanted: Vec<Wanted>,
     me: &Editor,
     insist: bool,
@@ -84,8 +99,13 @@ fn take(
             }
         };
         let mut lease = current.unwrap_or_else(|| Lease::new(path, me.clone()));
-        let conflict = Conflict { path: path.to_owned(), holder: lease.holder.clone() };
-        match lease.admit(me, insist) {
+        let conflict = Conflict { path: path.to_owned(), holder: lease.rival_of(me).clone() };
+        let is_elsewhere = conflict.holder.worktree != me.worktree;
+        // Between worktrees nothing is overwritten, so one refusal has said all there is to say.
+        let has_been_refused = is_elsewhere
+            && !lease.has_editor(&me.session_id)
+            && !marks::is_first_time(state, &conflict.topic(&me.session_id, "refused"));
+        match lease.admit(me, insist || has_been_refused) {
             Admission::Renewed => granted.push((file, lease)),
             Admission::Joined => {
                 claim.overridden.push(conflict);

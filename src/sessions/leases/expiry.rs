@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::lease::{Editor, Lease};
 use crate::base::diagnostics::Logged;
+use crate::base::id::SessionId;
 use crate::base::{files, time};
 use crate::sessions::names::PathKey;
 use crate::sessions::state::Sessions;
@@ -29,6 +30,12 @@ struct Edit<'l> {
 pub(super) struct FinishedEdits<'l>(HashSet<Edit<'l>>);
 
 impl FinishedEdits<'_> {
+    /// The same without the edits of one session.
+    pub fn except(mut self, session: &SessionId) -> Self {
+        self.0.retain(|edit| edit.editor.session_id != *session);
+        self
+    }
+
     /// What is left of a lease without these edits.
     pub fn remove_from(&self, lease: Lease) -> Option<Lease> {
         let path = lease.repo_relative_path.clone();

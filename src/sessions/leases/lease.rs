@@ -70,6 +70,11 @@ impl Lease {
         self.editors().any(|editor| editor.session_id == *session)
     }
 
+    /// The editor that is most in a newcomer's way: one in the same checkout, or else the holder.
+    pub(super) fn rival_of(&self, newcomer: &Editor) -> &Editor {
+        self.editors().find(|editor| editor.worktree == newcomer.worktree).unwrap_or(&self.holder)
+    }
+
     /// Whether it has recorded this editor so lately that there is no need to do so again.
     pub(super) fn is_fresh_for(&self, wanted: &Editor) -> bool {
         self.editors().any(|editor| {
@@ -88,6 +93,8 @@ impl Lease {
             }
         }
         if insist || self.warned.contains(&wanted.session_id) {
+            // Once this edit is committed, its next one is a newcomer's again.
+            self.warned.retain(|warned| *warned != wanted.session_id);
             self.others.push(wanted.clone());
             return Admission::Joined;
         }

@@ -26,6 +26,9 @@ impl Git<'_> {
             return;
         }
         self.skips_hooks(&args, "--no-verify -n --no-gpg-sign");
+        if args.has("--amend") {
+            self.emit(GitAction::Amend);
+        }
         if args.has("-i --include") {
             self.take(Taking::Commit, &[], Files::Staged);
         }
@@ -44,6 +47,10 @@ impl Git<'_> {
             for branch in all_shown(&args.operands) {
                 self.emit(GitAction::DeleteBranch(branch));
             }
+        } else if args.has("-m -M --move")
+            && let [name] = args.operands[..]
+        {
+            self.emit(GitAction::NameBranch(shown(name)));
         } else if is_forced
             && !args.has("-d --delete -m --move")
             && let [branch, to @ ..] = args.operands.as_slice()

@@ -116,6 +116,9 @@ impl Git<'_> {
             self.emit(GitAction::Switch { to: shown(revision), is_forced });
             self.receive([]);
         }
+        if let Some(branch) = created {
+            self.emit(GitAction::NameBranch(shown(branch)));
+        }
         if let Some(branch) = created.or(revision).filter(|branch| !listed("HEAD -", branch)) {
             self.context.remember(Change::Branch(shown(branch)));
         }

@@ -1,0 +1,82 @@
+//! Waiting beside a session, to wake it when it is idle and something has come for it.
+
+use std::fs::File;
+use std::os::unix::process::parent_id;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::inbox::Urgency;
+use super::state::Sessions;
+use crate::base::files;
+use crate::base::id::SessionId;
+
+const LOOK_INTERVAL: Duration = Duration::from_millis(500);
+
+/// Why an idle session is woken.
+pub enum Wake {
+    Message,
+    /// The person has ended a pause that cut its turn short.
+    Resumed,
+}
+
+impl Sessions<'_> {
+    /// Notes that a session waits for a prompt, and so may be woken.
+    pub fn note_asleep(&self, session: &SessionId) -> Result<()> {
+        files::touch(&self.asleep_mark(session))?;
+        // If it goes on without a prompt, its next call notes that.
+        self.call_attention(session)
+    }
+
+    /// Notes that a session is in a turn, where its calls bring it the news.
+    pub fn note_awake(&self, session: &SessionId) -> Result<()> {
+        files::if_present(fs_err::remove_file(self.asleep_mark(session)))?;
+        if self.is_paused(session) { Ok(()) } else { self.end_halt(session) }
+    }
+
+    /// Whether a monitor waits beside the session.
+    pub fn can_wake(&self, session: &SessionId) -> bool {
+        files::open(&self.monitor_lock(session)).is_ok_and(|file| file.try_lock_shared().is_err())
+    }
+
+    /// Waits for a reason to wake the session. `None` if another monitor already does, or as soon
+    /// as the session or the host that started this process has ended.
+    pub fn monitor(&self, session: &SessionId, host_process: u32) -> Result<Option<Wake>> {
+        let lock_file = self.monitor_lock(session);
+        let lock = files::open_private(&lock_file, File::options().create(true).write(true))?;
+        if lock.try_lock().is_err() {
+            return Ok(None);
+        }
+        loop {
+            std::thread::sleep(LOOK_INTERVAL);
+            // The end of a session removes its own folder, with the lock in it.
+            if parent_id() != host_process || !lock_file.exists() {
+                return Ok(None);
+            }
+            if let Some(wake) = self.reason_to_wake(session) {
+                // The next monitor starts before the session has read anything.
+                self.note_awake(session)?;
+                return Ok(Some(wake));
+            }
+        }
+    }
+
+    fn reason_to_wake(&self, session: &SessionId) -> Option<Wake> {
+        if !self.asleep_mark(session).exists() || self.is_paused(session) {
+            return None;
+        }
+        if self.is_halted(session) {
+            return Some(Wake::Resumed);
+        }
+        self.has_unread(session, Urgency::Wakes).then_some(Wake::Message)
+    }
+
+    fn asleep_mark(&self, session: &SessionId) -> PathBuf {
+        self.own_folder(session).join("asleep")
+    }
+
+    fn monitor_lock(&self, session: &SessionId) -> PathBuf {
+        self.own_folder(session).join("monitor.lock")
+    }
+}
