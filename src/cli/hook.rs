@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::exit::Status;
 use crate::base::files::name_of;
+use crate::hook::{Duty, MONITOR};
 use crate::hosts::{self, EventName, HookCommand, Host};
 
 /// The arguments of `harness hook`.
@@ -20,6 +21,9 @@ pub struct Options {
     /// Act only in a worktree where the host loads no hooks of a guarded project
     #[arg(long, hide = true)]
     stand_in: bool,
+    /// Act only if the person has no entry of their own
+    #[arg(long, hide = true)]
+    shared: bool,
 }
 
 impl Options {
@@ -29,17 +33,22 @@ impl Options {
         let mut words = rest.iter().map(|word| word.to_str().unwrap_or("-"));
         let by_name = name_of(Path::new(program))
             .strip_prefix("harness-")
-            .filter(|event| EventName::parse(event) != EventName::Other);
+            .filter(|event| *event == MONITOR || EventName::parse(event) != EventName::Other);
         if by_name.is_none() && words.next()? != "hook" {
             return None;
         }
-        let mut options =
-            Self { event: by_name.map(str::to_owned), host: hosts::DEFAULT, stand_in: false };
+        let mut options = Self {
+            event: by_name.map(str::to_owned),
+            host: hosts::DEFAULT,
+            stand_in: false,
+            shared: false,
+        };
         while let Some(word) = words.next() {
             match word.strip_prefix("--host") {
                 Some("") => options.host = Host::named(words.next()?)?,
                 Some(attached) => options.host = Host::named(attached.strip_prefix('=')?)?,
                 None if word == "--stand-in" => options.stand_in = true,
+                None if word == "--shared" => options.shared = true,
                 None if options.event.is_none() && !word.starts_with('-') => {
                     options.event = Some(word.to_owned())
                 }
@@ -51,6 +60,11 @@ impl Options {
 
     /// Answers the event on standard input.
     pub fn run(&self) -> Status {
-        crate::hook::run(&HookCommand { host: self.host, event: self.event.clone() }, self.stand_in)
+        let duty = match (self.stand_in, self.shared) {
+            (true, _) => Duty::StandIn,
+            (_, true) => Duty::Shared,
+            _ => Duty::Always,
+        };
+        crate::hook::run(&HookCommand { host: self.host, event: self.event.clone() }, duty)
     }
 }

@@ -7,16 +7,17 @@ use serde_json::json;
 
 use super::context::Context;
 use super::ui::{self, Ui};
+use crate::base::text::counted;
 use crate::features::contract::{Fault, Persona, Role, WriteScope};
 use crate::hosts::{self, Host};
 use crate::install::templates::{Roles, Subagent};
-use crate::install::{self, Edit, Plan, Request, Site, doctor};
+use crate::install::{self, Edit, Plan, Request, Site, Skipped, doctor};
 use crate::world::World;
 
 /// The arguments that installing and uninstalling share.
 #[derive(clap::Args)]
 pub struct Options {
-    /// Only this host; may be repeated [default: Claude Code, Codex, and Cursor if present]
+    /// Only this host; may be repeated [default: those on this machine]
     #[arg(long = "host", value_name = "HOST", value_parser = super::context::host_parser())]
     hosts: Vec<&'static Host>,
     /// For all of your projects, in the hosts' user settings
@@ -35,20 +36,30 @@ pub struct InstallOptions {
     /// Leave out the skills and agent files that only features need
     #[arg(long)]
     guard_only: bool,
+    /// Write files that a team commits; they let teammates without the binary through
+    #[arg(long, conflicts_with = "user")]
+    shared: bool,
 }
 
 /// Guards the hosts that were asked for, and keeps those that are guarded already.
 pub fn install(
     context: &mut Context,
-    InstallOptions { options, guard_only }: &InstallOptions,
+    InstallOptions { options, guard_only, shared }: &InstallOptions,
 ) -> Result<()> {
     let site = site(&context.guard.world, options)?;
     let _turn = install::take_turn(site.env)?;
-    let asked = if options.hosts.is_empty() { site.default_hosts() } else { options.hosts.clone() };
+    let asked = if options.hosts.is_empty() { site.present_hosts() } else { options.hosts.clone() };
     let present = site.guarded_hosts();
     let mut wanted = hosts::ALL.to_vec();
     wanted.retain(|host| asked.contains(host) || present.contains(host));
-    reconcile(context, options, &wanted, *guard_only)
+    ensure!(
+        !wanted.is_empty(),
+        "found no host on this machine; name one with --host: {}",
+        hosts::choices()
+    );
+    let roles = &roles()?;
+    let request = Request { hosts: &wanted, is_guard_only: *guard_only, is_shared: *shared, roles };
+    reconcile(context, options, &request)
 }
 
 /// Removes the guard from the hosts that were named, or from all.
@@ -57,8 +68,18 @@ pub fn uninstall(context: &mut Context, options: &Options) -> Result<()> {
     let _turn = install::take_turn(site.env)?;
     let mut remaining = if options.hosts.is_empty() { Vec::new() } else { site.guarded_hosts() };
     remaining.retain(|host| !options.hosts.contains(host));
-    let is_guard_only = site.is_guard_only();
-    reconcile(context, options, &remaining, is_guard_only)
+    let request = Request {
+        hosts: &remaining,
+        is_guard_only: site.is_guard_only(),
+        is_shared: site.is_shared(),
+        roles: &roles()?,
+    };
+    reconcile(context, options, &request)
+}
+
+/// Gives this linked worktree the copies that it lacks.
+pub fn furnish(context: &Context) -> Result<()> {
+    install::furnish(Site::here(&context.guard.world))
 }
 
 /// The ways in which the agent files of the project at `root` disagree with the roles.
@@ -109,33 +130,54 @@ fn site<'a>(world: &'a World, options: &Options) -> Result<Site<'a>> {
 fn reconcile(
     Context { guard, ui }: &mut Context,
     options: &Options,
-    hosts: &[&'static Host],
-    is_guard_only: bool,
+    request: &Request,
 ) -> Result<()> {
     let world = &guard.world;
     let site = site(world, options)?;
-    let plan = Plan::new(site, &Request { hosts, is_guard_only, roles: &roles()? })?;
+    let plan = Plan::new(site, request)?;
     if !options.dry_run {
         plan.carry_out()?;
     }
-    let steps = steps_for_the_person(world, site, hosts);
+    let hosts = &plan.hosts();
+    let mut steps = steps_for_the_person(world, site, hosts);
+    if plan.outdated > 0 {
+        steps.push(format!(
+            "An earlier release wrote {} that git tracks. Run `harness install --shared` and \
+             commit the change.",
+            counted(plan.outdated, "file")
+        ));
+    }
+    if request.is_shared && !hosts.is_empty() && !plan.edits.is_empty() {
+        steps.push("Commit the files that `git status` now shows.".to_owned());
+    }
     if ui.wants_json {
-        return ui.json(&json!({
+        ui.json(&json!({
             "hosts": hosts.iter().map(|host| host.id).collect::<Vec<_>>(),
+            "skipped": plan.skipped.iter().map(|skipped| skipped.host.id).collect::<Vec<_>>(),
             "dry_run": options.dry_run,
             "changes": plan.edits,
             "next": steps,
-        }));
+        }))?;
+        return ensure_none_skipped(&plan.skipped);
     }
     list_edits(ui, world, &plan.edits)?;
     if options.dry_run {
         ui.line("Nothing was written.")?;
-    } else {
+    } else if plan.skipped.is_empty() || !plan.edits.is_empty() {
         ui.line(summary(hosts, &plan.edits))?;
     }
     for step in steps {
         ui.line(format_args!("{} {step}", ui::strong("One step is yours:")))?;
     }
+    ensure_none_skipped(&plan.skipped)
+}
+
+fn ensure_none_skipped(skipped: &[Skipped]) -> Result<()> {
+    let mut reasons = Vec::new();
+    for Skipped { host, reason } in skipped {
+        reasons.push(format!("nothing was changed for {}: {reason:#}", host.name));
+    }
+    ensure!(reasons.is_empty(), reasons.join("\n"));
     Ok(())
 }
 

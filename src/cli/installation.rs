@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use crate::hosts::Host;
-use crate::install::{Site, doctor};
+use crate::install::{self, Site, doctor};
 use crate::teams::Installation;
 use crate::world::{Environment, Repo, World};
 
@@ -15,6 +15,10 @@ pub struct HostFiles;
 impl Installation for HostFiles {
     fn obstacle(&self, world: &World, host: &'static Host) -> Option<String> {
         doctor::obstacle(world, host)
+    }
+
+    fn furnish(&self, env: &Environment, worktree: &Repo) -> Result<()> {
+        install::furnish(Site { env, repo: Some(worktree) })
     }
 
     fn denials(&self, env: &Environment, checkout: &Repo) -> BTreeSet<String> {

@@ -112,6 +112,9 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Answer one hook event on standard input (hosts call this)
     Hook(hook::Options),
+    /// Copy the skills and roles into this linked worktree (git's hook calls this)
+    #[command(hide = true)]
+    Furnish,
 }
 
 /// Runs the command line, and says how it ended.
@@ -159,6 +162,7 @@ fn run(cli: Cli) -> Result<Status> {
         Command::Explain(options) => return explain::run(context, options),
         Command::Install(options) => install::install(context, &options)?,
         Command::Uninstall(options) => install::uninstall(context, &options)?,
+        Command::Furnish => install::furnish(context)?,
         Command::Log(options) => log::run(context, &options)?,
         Command::Approve(options) => approve::run(context, options)?,
         Command::Allow(line) => allow::run(context, &line)?,

@@ -11,13 +11,18 @@ use super::{agendas, consent, folders, messages, removals};
 use crate::base::diagnostics::Logged;
 use crate::base::files;
 use crate::hosts::event::Reply;
+use crate::install::{self, Site};
 use crate::sessions::inbox::Urgency;
 
 /// Registers the session, and tells it what it has to know.
 pub fn session_starts(hook: &Hook) -> Reply {
     let ungranted = folders::at_start(hook);
+    let world = &hook.guard.world;
+    // Hosts make worktrees without running git's hooks.
+    install::furnish(Site::here(world)).logged();
+    let briefing = install::briefing(world, hook.guard.host);
     let Some(sessions) = hook.sessions() else {
-        return notes([ungranted, hook.new_config_problems()]);
+        return notes([briefing, ungranted, hook.new_config_problems()]);
     };
     sessions.prune();
     let warning = match sessions.register(hook.session(), hook.guard.host.id) {
@@ -28,6 +33,7 @@ pub fn session_starts(hook: &Hook) -> Reply {
     sessions.learn_branch(hook.session()).logged();
     sessions.note_asleep(hook.session()).logged();
     notes([
+        briefing,
         hook.new_config_problems(),
         ungranted,
         warning,

@@ -34,4 +34,5 @@ mod subagents;
 mod texts;
 
 pub use checks::assess;
-pub use run::run;
+pub use monitor::MONITOR;
+pub use run::{Duty, run};

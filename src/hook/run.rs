@@ -5,15 +5,25 @@ use super::output::{self, Sent};
 use super::{deadline, dispatch, messages, monitor, payload};
 use crate::base::diagnostics;
 use crate::base::panics::{contained, failing_open};
-use crate::hosts::event::Reply;
+use crate::hosts::event::{Event, Reply};
 use crate::hosts::{self, EventName, HookCommand, Host};
 use crate::install::stand_in;
 use crate::world::Environment;
 
 const OWN_FAULT: &str = "harness met a fault of its own";
 
+/// When the entry that has started this process acts.
+#[derive(Clone, Copy)]
+pub enum Duty {
+    Always,
+    /// Only in a worktree where the host loads no hooks of a guarded project.
+    StandIn,
+    /// Only for a person who has no entry of their own.
+    Shared,
+}
+
 /// Answers the event on standard input, and gives the exit status.
-pub fn run(command: &HookCommand, is_stand_in: bool) -> u8 {
+pub fn run(command: &HookCommand, duty: Duty) -> u8 {
     // Standard error is part of the reply.
     std::panic::set_hook(Box::new(|panic| diagnostics::log(panic)));
     if command.event.as_deref() == Some(monitor::MONITOR) {
@@ -22,11 +32,11 @@ pub fn run(command: &HookCommand, is_stand_in: bool) -> u8 {
     let expected = command.event.as_deref().map_or(EventName::PreTool, EventName::parse);
     deadline::start(command.host, expected);
     // Hosts take the status of a panic for a pass.
-    contained(|| respond(command, expected, is_stand_in))
+    contained(|| respond(command, expected, duty))
         .unwrap_or_else(|| send(command.host, expected, &unchecked(expected, OWN_FAULT)).status)
 }
 
-fn respond(command: &HookCommand, expected: EventName, is_stand_in: bool) -> u8 {
+fn respond(command: &HookCommand, expected: EventName, duty: Duty) -> u8 {
     let payload = payload::read();
     let env = Environment::capture();
     let decoded = hosts::decode(&payload, command, &env);
@@ -37,10 +47,16 @@ fn respond(command: &HookCommand, expected: EventName, is_stand_in: bool) -> u8 
     }
 
     let session = decoded.event.as_ref().map_or("", |event| &event.actor.session);
-    if !is_stand_in {
-        stand_in::relieve(host, session);
-    } else if !stand_in::is_needed(host, &env, session) {
-        return 0;
+    match (duty, &decoded.event) {
+        (Duty::Always, _) => stand_in::relieve(host, session),
+        (Duty::StandIn, _) if !stand_in::is_needed(host, &env, session) => return 0,
+        (Duty::Shared, Ok(Event { whereabouts, .. })) => {
+            let start = whereabouts.started_in.first().unwrap_or(&whereabouts.cwd);
+            if stand_in::has_personal_entry(command.host, host, &env, start, name) {
+                return send(host, name, &Reply::Pass).status;
+            }
+        }
+        _ => {}
     }
     let hook = match decoded.event {
         Ok(event) => Hook::new(host, event, env),

@@ -10,15 +10,17 @@ use crate::base::diagnostics::Logged;
 use crate::features::{Features, Report};
 use crate::hosts::event::Reply;
 use crate::hosts::subagents;
+use crate::install;
 
 /// Ties the subagent to its dispatch, and briefs it.
 pub fn starts(hook: &Hook) -> Reply {
+    let briefing = install::briefing(&hook.guard.world, hook.guard.host);
     let Some(features) = hook.features() else {
-        return Reply::Pass;
+        return notes([briefing]);
     };
     let key = dispatch_key(hook, hook.event.whereabouts.transcript.as_deref());
     match features.enlist(&hook.event.actor, key.as_deref(), true) {
-        Ok(brief) => notes([brief]),
+        Ok(brief) => notes([brief, briefing]),
         Err(error) => Reply::Note(format!(
             "harness: your task could not be recorded ({error:#}). End now and say so."
         )),

@@ -46,7 +46,8 @@ pub const HOST: Host = Host {
     asks: true,
     hides_input: false,
     shows_context: true,
-    runs_hooks_twice: false,
+    // It drops only an identical entry, and an older install has other ones.
+    runs_hooks_twice: true,
     names_subagents: false,
     capabilities: common::FULL_SUBAGENTS,
     attention: Some(Attention { write_hold, monitored_process, answer_with_call }),
@@ -159,7 +160,8 @@ pub const HOST: Host = Host {
         entered_by: worktree_entered_by,
     },
     setup: Setup {
-        is_assumed: true,
+        starts_without_shell: true,
+        allows_comments: false,
         entries: include_str!("../../hooks/claude.json"),
         stand_in_entries: None,
         has_local_hook_file: true,

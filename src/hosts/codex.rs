@@ -158,7 +158,8 @@ pub const HOST: Host = Host {
         entered_by: |_| None,
     },
     setup: Setup {
-        is_assumed: true,
+        starts_without_shell: false,
+        allows_comments: false,
         entries: include_str!("../../hooks/codex.json"),
         stand_in_entries: Some(include_str!("../../hooks/codex-stand-in.json")),
         has_local_hook_file: true,

@@ -134,7 +134,8 @@ pub const HOST: Host = Host {
     switches: None,
     folders: Folders::NONE,
     setup: Setup {
-        is_assumed: false,
+        starts_without_shell: false,
+        allows_comments: true,
         entries: include_str!("../../hooks/cursor.json"),
         stand_in_entries: None,
         has_local_hook_file: false,
@@ -183,7 +184,9 @@ fn write_reply(event: EventName, reply: &Reply) -> Option<Value> {
             json!({"agent_message": text})
         }
         (EventName::Prompt, _) => json!({"continue": true}),
-        (EventName::SessionStart, Reply::Note(text)) => json!({"additional_context": text}),
+        (EventName::SessionStart, Reply::Note(text) | Reply::Announce { note: text, .. }) => {
+            json!({"additional_context": text})
+        }
         (EventName::Stop, Reply::Block(text)) => json!({"followup_message": text}),
         _ => json!({}),
     })

@@ -1,6 +1,8 @@
 //! Reading the files in which hosts keep their hooks and settings.
 
 use anyhow::{Context, Result, ensure};
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::CstRootNode;
 use serde_json::Value;
 use toml_edit::DocumentMut;
 
@@ -31,7 +33,23 @@ pub fn parse_json(text: &str) -> Result<Value> {
         return Ok(serde_json::json!({}));
     }
     let settings: Value = serde_json::from_str(text)
-        .context("it is not plain JSON (hosts accept no comments or trailing commas)")?;
+        .context("it is not plain JSON (this host accepts no comments or trailing commas)")?;
+    ensure!(settings.is_object(), "it is not a JSON object");
+    Ok(settings)
+}
+
+/// The same for a file that may also have comments and trailing commas.
+pub fn parse_commented_json(text: &str) -> Result<Value> {
+    let options = ParseOptions {
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        ..ParseOptions::default()
+    };
+    let root = CstRootNode::parse(without_bom(text), &options).context("it is not valid JSON")?;
+    let settings = root.to_serde_value().unwrap_or_else(|| serde_json::json!({}));
     ensure!(settings.is_object(), "it is not a JSON object");
     Ok(settings)
 }

@@ -3,9 +3,13 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
+use serde_json::Value;
+
 use super::attention::Attention;
 use super::folders::Folders;
 use super::headless::{Headless, Permissions, Transcript};
+use super::hook_file;
 use super::protocol::{Protocol, Tools};
 use super::setup::Setup;
 use super::shell_route::ShellRoute;
@@ -138,6 +142,15 @@ impl Host {
         }
         files.dedup();
         files
+    }
+
+    /// Reads one of its JSON settings files as strictly as it does.
+    pub fn parse_settings(&self, text: &str) -> Result<Value> {
+        if self.setup.allows_comments {
+            hook_file::parse_commented_json(text)
+        } else {
+            hook_file::parse_json(text)
+        }
     }
 
     /// Whether a file, named from the top of a checkout, can list calls that the host refuses.

@@ -1,7 +1,5 @@
 //! Questions about all hosts at once, such as which of them a name or an environment means.
 
-use std::path::Path;
-
 use super::event::EventName;
 use super::host::Host;
 use super::{ALL, DEFAULT};
@@ -69,11 +67,6 @@ pub fn is_process_name(name: &str) -> bool {
 /// Whether a host may set this variable for the agent's shell.
 pub fn is_host_variable(name: &str) -> bool {
     ALL.iter().any(|host| any_wildcard(host.own_variables, name))
-}
-
-/// Whether `path`, from the top of a worktree, is a host's [`Host::worktree_mark`].
-pub fn is_worktree_mark(path: &Path) -> bool {
-    ALL.iter().any(|host| host.worktree_mark.map(Path::new) == Some(path))
 }
 
 /// Whether this process was started from an agent's shell, and so not by a host or by a person.

@@ -9,6 +9,7 @@ pub mod codex;
 pub mod cursor;
 
 mod common;
+mod copies;
 mod decode;
 mod encode;
 pub mod event;
@@ -28,13 +29,14 @@ mod tools;
 mod transcript_format;
 pub mod transcripts;
 
+pub use copies::is_copy_from_main;
 pub use decode::{Decoded, HookCommand, MAX_PAYLOAD_BYTES, decode};
 pub use encode::{Output, encode, shell_payload};
 pub use event::EventName;
 pub use host::{Capabilities, Host};
 pub use lookup::{
     agent_variables, calling_host, calling_session, choices, identity_variables, is_agent_shell,
-    is_host_variable, is_process_name, is_worktree_mark,
+    is_host_variable, is_process_name,
 };
 
 /// Every host, in the order in which they are shown and preferred.

@@ -10,14 +10,15 @@ use super::hook_file::Handler;
 
 /// The files that a host needs for the guard to run, and its demands on them.
 pub struct Setup {
-    /// Whether it is set up even where there is no sign that it is used.
-    pub is_assumed: bool,
+    /// Whether it starts an entry that has `args` by itself, with no shell in between.
+    pub starts_without_shell: bool,
+    /// Whether its hook files may have comments.
+    pub allows_comments: bool,
     /// A hook file that holds our entries alone.
     pub entries: &'static str,
     /// Entries for the user's file that act in worktrees where it loads no hooks of the project.
     pub stand_in_entries: Option<&'static str>,
-    /// Whether the main checkout's hook file serves every worktree, and so stays out of git.
-    /// Otherwise each worktree needs its own.
+    /// Whether the main checkout's hook file serves every worktree. Otherwise each gets a copy.
     pub has_local_hook_file: bool,
     /// A project's committed settings, from which it also takes hooks.
     pub shared_settings: Option<&'static str>,

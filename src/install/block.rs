@@ -65,6 +65,11 @@ impl Block {
         Ok([without_gap.unwrap_or(before), &text[block.end..]].concat())
     }
 
+    /// Whether `text` has a block between these markers.
+    pub fn is_in(&self, text: &str) -> bool {
+        self.find(text).is_ok_and(|block| block.is_some())
+    }
+
     fn written_for(&self, text: &str) -> String {
         format!("{}\n{}{}\n", self.begin, self.body, self.end).replace('\n', newline_of(text))
     }

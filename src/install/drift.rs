@@ -48,9 +48,11 @@ fn in_agent_files(root: &Path, host: &Host, roles: &Roles) -> Result<Vec<Drift>>
         let path = folder.join(name);
         declared.remove(&path);
         let message = match read(&path)? {
-            None => "is missing; run `harness install`",
+            None => "is missing; run `harness install`, with --shared if git tracks it",
             Some(present) if plain(&present) == text => continue,
-            Some(_) => "is stale; delete it and run `harness install`",
+            Some(_) => {
+                "is stale; delete it and run `harness install`, with --shared if git tracks it"
+            }
         };
         all.push(Drift { path, message: message.to_owned() });
     }

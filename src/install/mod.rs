@@ -4,8 +4,10 @@
 //! host needs is in its [`Setup`](crate::hosts::setup::Setup).
 
 mod block;
+mod briefing;
 pub mod doctor;
 mod drift;
+pub mod entries;
 pub mod hook_files;
 mod link;
 mod part;
@@ -17,13 +19,17 @@ pub mod stand_in;
 mod targets;
 pub mod templates;
 mod toml_tables;
+mod tracked;
 mod trust;
 mod user_files;
+mod worktrees;
 
+pub use briefing::briefing;
 pub use drift::{Drift, drift};
 pub use link::binary_link;
-pub use plan::{Change, Edit, Plan, take_turn};
+pub use plan::{Change, Edit, Plan, Skipped, take_turn};
 pub use record::Installation;
 pub use site::{Site, follows_subagents};
 pub use targets::Request;
 pub use user_files::{read, write};
+pub use worktrees::furnish;

@@ -3,7 +3,8 @@
 use anyhow::Result;
 
 use super::block::{Block, Syntax};
-use super::hook_files::{self, Entries};
+use super::entries::Entries;
+use super::hook_files;
 use super::shell_variables::Variables;
 use super::trust::Trust;
 use crate::base::text::without_bom;
@@ -26,7 +27,7 @@ impl Part {
     /// `text` with this part in it.
     pub fn apply(&self, text: &str) -> Result<String> {
         match self {
-            Self::Hooks(entries) => hook_files::with_entries(*entries, text),
+            Self::Hooks(entries) => hook_files::with_entries(entries, text),
             Self::Trust(trust) => trust.apply(text),
             Self::Variables(variables) => variables.apply(text),
             Self::Block(block) => block.apply(text),
@@ -41,7 +42,7 @@ impl Part {
     /// `text` without this part.
     pub fn strip(&self, text: &str) -> Result<String> {
         match self {
-            Self::Hooks(entries) => hook_files::without_entries(*entries, text),
+            Self::Hooks(entries) => hook_files::without_entries(entries, text),
             Self::Trust(trust) => trust.strip(text),
             Self::Variables(variables) => variables.strip(text),
             Self::Block(block) => block.strip(text),

@@ -1,32 +1,43 @@
 //! Working out an install, and carrying it out.
 //!
 //! Every file is read and every edit worked out before the first write, so a file that cannot be
-//! read changes nothing.
+//! used changes nothing of its host's.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
-use super::link;
 use super::part::Part;
 use super::record::{Installation, Original};
 use super::site::Site;
-use super::targets::{self, Request, Target};
+use super::targets::{Aim, Request, Survey, Target};
+use super::tracked::Tracked;
 use super::user_files::{read, write};
+use super::{entries, link, worktrees};
 use crate::base::diagnostics::Logged;
 use crate::base::files::{self, folder_of};
 use crate::base::record::Record;
 use crate::base::text::sha256_hex;
-use crate::hosts;
-use crate::world::{Environment, paths};
+use crate::hosts::{self, Host};
+use crate::world::{Environment, Repo, paths};
 
 /// A plan is all the edits that bring a site to what was requested.
 pub struct Plan<'a> {
     site: Site<'a>,
     pub edits: Vec<Edit>,
+    pub skipped: Vec<Skipped>,
+    /// How many committed files an earlier release wrote, which only a shared install updates.
+    pub outdated: usize,
     installation: Installation,
+}
+
+/// A skipped host keeps its files as they are, because one of them cannot be used.
+pub struct Skipped {
+    pub host: &'static Host,
+    pub reason: anyhow::Error,
 }
 
 /// An edit is the change to one file.
@@ -57,6 +68,18 @@ pub enum Change {
     Remove,
 }
 
+impl Change {
+    /// `None` stands for no file, and is the answer where nothing changes.
+    fn between(current: &Option<String>, text: &Option<String>) -> Option<Self> {
+        match (current, text) {
+            _ if current == text => None,
+            (None, _) => Some(Self::Create),
+            (_, None) => Some(Self::Remove),
+            _ => Some(Self::Update),
+        }
+    }
+}
+
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
@@ -75,58 +98,196 @@ impl<'a> Plan<'a> {
     /// Works out the edits, and writes nothing.
     pub fn new(site: Site<'a>, request: &Request) -> Result<Self> {
         let before = last_installation(site, request);
+        let tracked = Tracked::at(site)?;
+        let were_guarded = site.guarded_hosts();
+        let mut all_skipped: Vec<Skipped> = Vec::new();
+        loop {
+            let skipped: Vec<&Host> = all_skipped.iter().map(|skipped| skipped.host).collect();
+            let mut guarded = hosts::ALL.to_vec();
+            guarded.retain(|host| {
+                if skipped.contains(host) {
+                    were_guarded.contains(host)
+                } else {
+                    request.wants(host)
+                }
+            });
+            let request = &Request { hosts: &guarded, ..*request };
+            let survey =
+                Survey { site, request, before: &before, tracked: &tracked, skipped: &skipped };
+            let mut plan = Self::empty(site, &survey);
+            match plan.add_hosts(&survey) {
+                Err(skipped) => all_skipped.push(skipped),
+                Ok(()) => {
+                    if let Some(repo) = site.repo {
+                        plan.add_repository(&survey, repo)?;
+                    }
+                    plan.installation.folders.extend(missing_folders(&site.env.user_state()));
+                    return Ok(Self { skipped: all_skipped, ..plan });
+                }
+            }
+        }
+    }
+
+    /// The hosts that are guarded afterwards.
+    pub fn hosts(&self) -> Vec<&'static Host> {
+        hosts::ALL.into_iter().filter(|host| self.installation.hosts.contains(host.id)).collect()
+    }
+
+    fn empty(site: Site<'a>, Survey { request, before, .. }: &Survey) -> Self {
         let installation = Installation {
             hosts: request.hosts.iter().map(|host| host.id.to_owned()).collect(),
             folders: before.folders.clone(),
             copied_from: before.copied_from.clone(),
             denied: site.denied(),
             is_guard_only: request.is_guard_only,
+            is_shared: request.is_shared,
             ..Installation::default()
         };
-        let mut plan = Self { site, edits: Vec::new(), installation };
-        for target in targets::of(site, request) {
-            if site.repo.is_some_and(|repo| before.is_the_originals(repo, &target.path)) {
-                continue;
-            }
-            let recorded = before.files.get(&target.path);
-            let current = match read(&target.path) {
-                // It is somebody else's file, and stays so.
-                Err(_) if !target.is_wanted && recorded.is_none() => continue,
-                current => current?,
-            };
-            plan.add(&target, current, recorded).with_context(|| {
-                format!("cannot use {}, so nothing was changed", target.path.display())
-            })?;
-        }
-        plan.installation.folders.extend(missing_folders(&site.env.user_state()));
-        Ok(plan)
+        Self { site, edits: Vec::new(), skipped: Vec::new(), outdated: 0, installation }
     }
 
-    fn add(
-        &mut self,
-        target: &Target,
-        current: Option<String>,
-        recorded: Option<&Original>,
-    ) -> Result<()> {
+    /// Stops at the first host with a file that cannot be used.
+    fn add_hosts(&mut self, survey: &Survey) -> Result<(), Skipped> {
+        for target in survey.host_targets() {
+            if let Err(reason) = self.add(survey, &target)
+                && let Some(host) = target.host
+            {
+                return Err(Skipped { host, reason });
+            }
+        }
+        Ok(())
+    }
+
+    fn add_repository(&mut self, survey: &Survey, repo: &Repo) -> Result<()> {
+        for target in survey.git_targets(repo, &self.installation.hidden) {
+            self.add(survey, &target).context("nothing was changed")?;
+        }
+        let copied = worktrees::copied_files(survey.before);
+        let names: BTreeSet<PathBuf> =
+            copied.chain(worktrees::copied_files(&self.installation)).cloned().collect();
+        for worktree in worktrees::linked(repo) {
+            // A worktree that git cannot read is of no use to an agent either.
+            let Some(tracked) = Tracked::in_checkout(worktree.clone()).logged() else { continue };
+            for name in &names {
+                if let Some(copy) = worktrees::place_in(&worktree, name)
+                    && !tracked.has(&copy)
+                {
+                    self.add_copy(survey.before, &worktree, name).logged();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps a worktree's copy in step with the main checkout, unless someone has changed the copy.
+    fn add_copy(&mut self, before: &Installation, worktree: &Repo, name: &Path) -> Result<()> {
+        let source = worktree.main_checkout().join(name);
+        let path = worktree.root.join(name);
+        let current = read(&path)?;
+        let source_text = read(&source)?;
+        if let Some(copy) = &current
+            && current != source_text
+            && before.files.get(&source).is_none_or(|file| !file.is_as_installed(copy))
+        {
+            return Ok(());
+        }
+        let text = match self.edits.iter().find(|edit| edit.path == source) {
+            _ if !self.installation.hidden.contains(name) => None,
+            Some(edit) => edit.text.clone(),
+            None => source_text,
+        };
+        let Some(action) = Change::between(&current, &text) else { return Ok(()) };
+        if action == Change::Remove {
+            let folders = path.ancestors().skip(1).take_while(|folder| *folder != worktree.root);
+            self.installation.folders.extend(folders.map(Path::to_owned));
+        }
+        self.edits.push(Edit {
+            path,
+            action,
+            purpose: "copy for this worktree".to_owned(),
+            collection: Some(worktree.root.clone()),
+            text,
+            based_on: current,
+            new_mode: worktrees::COPY_MODE,
+        });
+        Ok(())
+    }
+
+    fn add(&mut self, survey: &Survey, target: &Target) -> Result<()> {
+        let path = &target.path;
+        if self.site.repo.is_some_and(|repo| survey.before.is_the_originals(repo, path)) {
+            return Ok(());
+        }
+        let recorded = survey.before.files.get(path);
+        if target.aim == Aim::Leave {
+            self.leave(survey, target);
+            return Ok(());
+        }
+        if target.aim == Aim::Blocked {
+            bail!(
+                "git tracks {}, and a plain install edits no tracked file; add --shared for \
+                 entries that you can commit, or --user for entries in your own settings",
+                path.display()
+            );
+        }
+        let is_somebody_elses = target.aim == Aim::Remove && recorded.is_none();
+        let current = match read(path) {
+            Err(_) if is_somebody_elses => return Ok(()),
+            current => current?,
+        };
+        match self.edit(survey, target, current) {
+            // Entries that cannot be taken out would go on running, so that is always reported.
+            Err(_) if is_somebody_elses && !matches!(target.part, Part::Hooks(_)) => Ok(()),
+            outcome => outcome.with_context(|| format!("cannot use {}", path.display())),
+        }
+    }
+
+    /// Keeps what is known of a file, so that a later uninstall can still restore it.
+    fn leave(&mut self, survey: &Survey, target: &Target) {
+        let Some(recorded) = survey.before.files.get(&target.path) else { return };
+        self.installation.files.insert(target.path.clone(), recorded.clone());
+        if !survey.tracked.has(&target.path) {
+            self.hide(survey, target, false);
+        } else if let Part::Whole(text) = &target.part
+            && !recorded.is_as_installed(text)
+        {
+            self.outdated += 1;
+        }
+    }
+
+    /// Keeps a file out of git's sight, unless it is for the team or was the person's before.
+    fn hide(&mut self, survey: &Survey, target: &Target, is_ours_alone: bool) {
+        let Some(name) = survey.tracked.name_of(&target.path) else { return };
+        let is_hidden = match &target.part {
+            _ if survey.tracked.has(&target.path) => false,
+            Part::Hooks(entries) if entries.form == entries::Form::Shared => false,
+            Part::Hooks(entries) if entries.host.setup.has_local_hook_file => true,
+            _ if survey.request.is_shared => false,
+            // A linked worktree may lie within the main checkout.
+            Part::Whole(text) if text.is_empty() => false,
+            _ => is_ours_alone || survey.before.hidden.contains(name),
+        };
+        if is_hidden {
+            self.installation.hidden.insert(name.to_owned());
+        }
+    }
+
+    fn edit(&mut self, survey: &Survey, target: &Target, current: Option<String>) -> Result<()> {
         let original = match &current {
-            Some(current) => original_text(&target.part, current, recorded)?,
+            Some(text) => original_text(&target.part, text, survey.before.files.get(&target.path))?,
             None => None,
         };
-        let text = if target.is_wanted {
+        let text = if target.aim == Aim::Add {
             // A whole file that is still as we wrote it is written afresh, and so gets updated.
             let base = if matches!(target.part, Part::Whole(_)) { &original } else { &current };
             let text = target.part.apply(base.as_deref().unwrap_or_default())?;
+            self.hide(survey, target, original.is_none());
             self.record(target, original, &text);
             Some(text)
         } else {
             original
         };
-        let action = match (&current, &text) {
-            _ if current == text => return Ok(()),
-            (None, _) => Change::Create,
-            (_, None) => Change::Remove,
-            _ => Change::Update,
-        };
+        let Some(action) = Change::between(&current, &text) else { return Ok(()) };
         self.edits.push(Edit {
             path: target.path.clone(),
             action,
@@ -163,7 +324,7 @@ impl<'a> Plan<'a> {
         let is_installing = !self.installation.hosts.is_empty();
         // The record and the link come first, so that no entry ever exists without them.
         if is_installing {
-            link::acquire(self.site)?;
+            link::acquire(self.site, &entries::link_names())?;
             if self.site.installation_or_empty() != self.installation {
                 self.installation.save(&record)?;
             }
@@ -214,7 +375,7 @@ fn original_text(
         return Ok(None);
     }
     if let Some(recorded) = recorded
-        && recorded.installed_sha256 == sha256_hex(current)
+        && recorded.is_as_installed(current)
         && (recorded.text.is_some() || !recorded.existed)
     {
         return Ok(recorded.text.clone());

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::files::folder_of;
 use crate::base::record::Record;
+use crate::base::text::sha256_hex;
 use crate::world::{Repo, paths};
 
 /// The one file of git's own that every install in a repository edits.
@@ -24,6 +25,12 @@ pub struct Installation {
     pub denied: BTreeSet<String>,
     #[serde(default)]
     pub(super) is_guard_only: bool,
+    /// Whether it wrote what a team commits.
+    #[serde(default)]
+    pub(super) is_shared: bool,
+    /// The files that it keeps out of git's sight, from the top of the checkout.
+    #[serde(default)]
+    pub(super) hidden: BTreeSet<PathBuf>,
     /// The checkout that this one was copied from. Links in a copy can still lead there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) copied_from: Option<PathBuf>,
@@ -37,6 +44,13 @@ pub(super) struct Original {
     /// give it back to the byte.
     pub text: Option<String>,
     pub installed_sha256: String,
+}
+
+impl Original {
+    /// Whether `text` is what the install left in the file.
+    pub fn is_as_installed(&self, text: &str) -> bool {
+        self.installed_sha256 == sha256_hex(text)
+    }
 }
 
 impl Record for Installation {}

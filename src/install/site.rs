@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::hook_files::Entries;
+use super::entries::{Entries, Form};
 use super::record::Installation;
+use super::templates::AGENTS_FOLDER;
 use super::user_files::{settings_or_empty, text_or_empty};
 use crate::base::diagnostics::Logged;
-use crate::base::files::folder_of;
+use crate::base::files::{self, name_of};
 use crate::base::record::Record;
 use crate::hosts::{self, Host, hook_file};
 use crate::world::{Environment, Repo, World, paths};
@@ -36,6 +37,11 @@ impl<'a> Site<'a> {
     /// The file that gets the entries for `host`.
     pub fn hooks_file(self, host: &Host) -> PathBuf {
         host.hooks_file(self.env, self.repo)
+    }
+
+    /// The file that gets a team's entries for `host`, if that is not the one for a person's.
+    pub(super) fn shared_file(self, host: &Host) -> Option<PathBuf> {
+        Some(self.repo?.main_checkout().join(host.folder).join(host.setup.shared_settings?))
     }
 
     /// The user's hook file, if a repository has stand-in entries for `host` there.
@@ -78,30 +84,52 @@ impl<'a> Site<'a> {
         self.installation().logged().flatten().unwrap_or_default()
     }
 
-    /// The hosts whose hook file has our entries, or had them when we last looked.
+    /// The hosts that were installed here, or whose hook file has a person's entries.
     pub fn guarded_hosts(self) -> Vec<&'static Host> {
         let recorded = self.installation_or_empty().hosts;
-        let is_guarded = |host: &&'static Host| {
-            recorded.contains(host.id)
-                || Entries::Guard(host).are_in(&text_or_empty(&self.hooks_file(host)))
-        };
+        let is_guarded =
+            |host: &&'static Host| recorded.contains(host.id) || self.has_personal_entries(host);
         hosts::ALL.into_iter().filter(is_guarded).collect()
     }
 
-    /// The hosts that most people have, and the others where there is a sign of them.
-    pub fn default_hosts(self) -> Vec<&'static Host> {
-        let is_likely = |host: &&Host| {
-            host.setup.is_assumed
-                || folder_of(&self.hooks_file(host)).is_dir()
-                || host.user_folder(self.env).is_dir()
-                || self.env.find_program(host.program).is_some()
+    /// A team's entries do not count, because they say nothing of the hosts on this machine.
+    fn has_personal_entries(self, host: &'static Host) -> bool {
+        let entries = Entries { host, form: Form::Shell };
+        let text = text_or_empty(&self.hooks_file(host));
+        let is_shared = |settings| entries.form_in(&settings) == Some(Form::Shared);
+        entries.are_in(&text) && !host.parse_settings(&text).is_ok_and(is_shared)
+    }
+
+    /// The hosts of which there is a sign on this machine.
+    pub fn present_hosts(self) -> Vec<&'static Host> {
+        let is_present = |host: &&'static Host| {
+            self.env.find_program(host.program).is_some() || self.has_own_folder(host)
         };
-        hosts::ALL.into_iter().filter(is_likely).collect()
+        hosts::ALL.into_iter().filter(is_present).collect()
+    }
+
+    /// A folder that holds only what an install has put there is no sign of the host.
+    fn has_own_folder(self, host: &'static Host) -> bool {
+        let folder = host.user_folder(self.env);
+        let setup = &host.setup;
+        let mut ours = vec![host.user_hooks, AGENTS_FOLDER, name_of(setup.skills.as_ref())];
+        ours.extend(setup.trust.as_ref().map(|format| format.file));
+        ours.extend(setup.user_instructions);
+        let text = text_or_empty(&self.of_user().hooks_file(host));
+        let mut forms = [Form::Shell, Form::StandIn].into_iter();
+        let may_be_ours = forms.any(|form| Entries { host, form }.are_in(&text));
+        let has_more = files::entries(&folder).any(|path| !ours.contains(&name_of(&path)));
+        has_more || (folder.is_dir() && !may_be_ours)
     }
 
     /// Whether the install left out what only features need.
     pub fn is_guard_only(self) -> bool {
         self.installation_or_empty().is_guard_only
+    }
+
+    /// Whether the install wrote what a team commits.
+    pub fn is_shared(self) -> bool {
+        self.installation_or_empty().is_shared
     }
 
     /// Every call that the hosts' own settings refuse here.
@@ -120,9 +148,9 @@ impl<'a> Site<'a> {
 
     fn follows_subagents(self, host: &'static Host) -> bool {
         let text = text_or_empty(&self.hooks_file(host));
-        let has_events = !host.capabilities.read_only_role_enforcement
-            || text.contains("harness hook subagent-stop");
-        has_events && Entries::Guard(host).are_in(&text) && !self.is_guard_only()
+        let has_events =
+            !host.capabilities.read_only_role_enforcement || text.contains("subagent-stop");
+        has_events && Entries { host, form: Form::Shell }.are_in(&text) && !self.is_guard_only()
     }
 }
 

@@ -1,16 +1,20 @@
-//! When the user-level entries that stand in for a project's have to act.
+//! When the entries that stand in for others have to act: the user-level ones, and a team's.
 //!
 //! A host may load no project hooks in a linked worktree that lacks its folder, and make such
 //! worktrees itself. The user's hooks load everywhere, so they must be silent everywhere else.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::entries::{Entries, Form};
+use super::hook_files;
 use super::site::Site;
+use super::user_files::text_or_empty;
 use crate::base::diagnostics::Logged;
 use crate::base::files::{self, folder_of};
 use crate::base::text::sha256_hex;
-use crate::hosts::Host;
-use crate::world::{Environment, Repo};
+use crate::hosts::hook_file::handlers;
+use crate::hosts::{EventName, Host};
+use crate::world::{Environment, Repo, paths};
 
 const KEEP_MARKS_SECONDS: u64 = 30 * 24 * 60 * 60;
 
@@ -32,6 +36,33 @@ pub fn is_needed(host: &Host, env: &Environment, session: &str) -> bool {
     }
     files::touch(&mark).logged();
     true
+}
+
+/// Whether the person's own entry runs for an event too, so that the team's entry need not act.
+///
+/// The entry is in a file of `owner`, and `runner` has started it for a session in `start`.
+pub fn has_personal_entry(
+    owner: &'static Host,
+    runner: &Host,
+    env: &Environment,
+    start: &Path,
+    event: EventName,
+) -> bool {
+    let Some(repo) = Repo::holding(&paths::real(start)) else { return false };
+    // Of another host it is known only that it loads the files that lie side by side.
+    let files = if runner == owner {
+        vec![owner.hooks_file(env, Some(&repo)), owner.hooks_file(env, None)]
+    } else {
+        vec![repo.root.join(owner.folder).join(owner.project_hooks)]
+    };
+    let ours = Entries { host: owner, form: Form::Shell };
+    files.iter().any(|file| {
+        let parsed = hook_files::parse_for(owner, &text_or_empty(file));
+        let Some(settings) = parsed.logged() else { return false };
+        let mut all = handlers(&settings).into_iter();
+        ours.form_in(&settings) != Some(Form::Shared)
+            && all.any(|found| EventName::parse(found.event) == event && ours.include(found.value))
+    })
 }
 
 /// Lets the stand-in go, now that another entry runs for the session, as it may after a resume.

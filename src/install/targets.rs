@@ -1,20 +1,21 @@
-//! Which files an install touches.
+//! Which files an install touches, and what it does with each.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use nix::unistd::{AccessFlags, access};
 
 use super::block::{Block, Syntax};
-use super::hook_files::Entries;
-use super::link;
+use super::entries::{Entries, Form};
 use super::part::Part;
-use super::record::EXCLUDE;
+use super::record::{EXCLUDE, Installation};
 use super::shell_variables::Variables;
 use super::site::Site;
 use super::templates::{self, Roles};
+use super::tracked::Tracked;
 use super::trust::Trust;
-use super::user_files::read;
+use super::user_files::{read, text_or_empty};
+use super::{hook_files, link, worktrees};
 use crate::base::files::folder_of;
 use crate::guard::fence::start_up;
 use crate::hosts::{self, Host};
@@ -29,6 +30,8 @@ pub struct Request<'a> {
     pub hosts: &'a [&'static Host],
     /// Whether to leave out the skills and agent files that only features need.
     pub is_guard_only: bool,
+    /// Whether to write what a team commits. Otherwise git sees nothing of the install.
+    pub is_shared: bool,
     pub roles: &'a Roles,
 }
 
@@ -39,176 +42,290 @@ impl Request<'_> {
     }
 }
 
-/// A target is a file that must have our part, or must not.
+/// What becomes of our part of a file. Where hosts share a file, the first of these wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Aim {
+    Add,
+    /// The host needs our part there, but git tracks the file without it.
+    Blocked,
+    Leave,
+    Remove,
+}
+
+/// A target is a file that may get our part, or lose it.
 pub(super) struct Target {
     pub path: PathBuf,
     pub part: Part,
-    pub is_wanted: bool,
+    pub aim: Aim,
     pub purpose: String,
+    /// The host that needs it. `None` for git's own files.
+    pub host: Option<&'static Host>,
     /// The folder of files like this one, if there are many of them.
     pub collection: Option<PathBuf>,
 }
 
 impl Target {
-    fn new(path: &Path, part: Part, is_wanted: bool, purpose: impl Into<String>) -> Self {
-        Self { path: paths::real(path), part, is_wanted, purpose: purpose.into(), collection: None }
-    }
-
     fn among_others_in(self, folder: &Path) -> Self {
         Self { collection: Some(paths::real(folder)), ..self }
     }
 }
 
-/// Every file that an install at `site` may touch, each once.
-pub(super) fn of(site: Site, request: &Request) -> Vec<Target> {
-    let mut targets = Vec::new();
-    for host in hosts::ALL {
-        targets.extend(hooks(site, host, request.wants(host)));
-        add_shell_route(&mut targets, site, host, request.wants(host));
-    }
-    for host in hosts::ALL {
-        targets.extend(instructions(site, host, request.wants(host)));
-    }
-    if let Some(repo) = site.repo {
-        targets.push(ignore_list(repo, request));
-        targets.extend(worktree_marks(repo, request));
-    }
-    for host in hosts::ALL {
-        targets.extend(skills(site, host, request));
-        targets.extend(agents(site, host, request));
-    }
-    // Hosts share files, and a file may link to another. It keeps our part if any host wants it.
-    targets.sort_by_key(|target| !target.is_wanted);
-    let mut seen = HashSet::new();
-    targets.retain(|target| seen.insert(target.path.clone()));
-    targets
+/// A survey has all that decides which files an install touches.
+pub(super) struct Survey<'a> {
+    pub site: Site<'a>,
+    pub request: &'a Request<'a>,
+    pub before: &'a Installation,
+    pub tracked: &'a Tracked,
+    /// The hosts whose files stay as they are, because one of them cannot be used.
+    pub skipped: &'a [&'static Host],
 }
 
-/// The entries, and the host's trust for them.
-fn hooks(site: Site, host: &'static Host, is_wanted: bool) -> Vec<Target> {
-    let mut files = vec![(Entries::Guard(host), site.hooks_file(host))];
-    if let Some(file) = site.stand_in_file(host)
-        && (is_wanted || !link::is_guarded_elsewhere(site, host))
-    {
-        files.push((Entries::StandIn(host), file));
-    }
-    let mut targets = Vec::new();
-    for (entries, file) in &files {
-        targets.push(Target::new(file, Part::Hooks(*entries), is_wanted, entries.purpose()));
-    }
-    if let Some((format, trust_file)) = host.setup.trust.as_ref().zip(site.trust_file(host)) {
-        let mut trust = Trust::new(format);
-        for (entries, file) in &files {
-            trust.follow(*entries, file, is_wanted);
+impl Survey<'_> {
+    /// Every file of a host's that may be touched, each once.
+    pub fn host_targets(&self) -> Vec<Target> {
+        let mut targets = Vec::new();
+        for host in hosts::ALL {
+            targets.extend(self.hooks(host));
+            self.add_shell_route(&mut targets, host);
         }
-        let purpose = format!("{}'s trust for those entries", host.name);
-        targets.push(Target::new(&trust_file, Part::Trust(trust), is_wanted, purpose));
+        for host in hosts::ALL {
+            targets.extend(self.instructions(host));
+        }
+        for host in hosts::ALL {
+            targets.extend(self.marks(host));
+            targets.extend(self.skills(host));
+            targets.extend(self.agents(host));
+        }
+        // Hosts share files, and a file may link to another.
+        targets.sort_by_key(|target| target.aim);
+        let mut seen = HashSet::new();
+        targets.retain(|target| seen.insert(target.path.clone()));
+        targets
     }
-    targets
-}
 
-/// The start-up files, and the variables that lead to them. All of a user's installs share them.
-fn add_shell_route(targets: &mut Vec<Target>, site: Site, host: &'static Host, is_wanted: bool) {
-    let Some(format) = host.shell_route.as_ref().and_then(|route| route.variables.as_ref()) else {
-        return;
-    };
-    if !is_wanted && link::is_claimed_elsewhere(site, host) {
-        return;
+    /// The files of git's own. `hidden` are the files that it is not to see.
+    pub fn git_targets(&self, repo: &Repo, hidden: &BTreeSet<PathBuf>) -> [Target; 2] {
+        let is_installing = !self.request.hosts.is_empty();
+        let target = |path: &Path, block, is_wanted, purpose: &str| Target {
+            path: paths::real(path),
+            part: Part::Block(block),
+            aim: if is_wanted { Aim::Add } else { Aim::Remove },
+            purpose: purpose.to_owned(),
+            host: None,
+            collection: None,
+        };
+        let hook = repo.common_dir.join("hooks/post-checkout");
+        [
+            target(
+                &repo.common_dir.join(EXCLUDE),
+                Block::new(Syntax::List, &ignore_patterns(hidden)),
+                is_installing,
+                "keeps local files out of git",
+            ),
+            target(
+                &hook,
+                Block::new(Syntax::Script, &worktrees::script(self.request.hosts)),
+                is_installing && can_take_script(repo, &hook),
+                "sets up worktrees made later",
+            ),
+        ]
     }
-    let files = start_up::files(host, site.env, &link::binary_link(site.env));
-    let part = Part::Variables(Variables::new(format, &files, site.env));
-    let path = paths::real(&host.user_folder(site.env).join(format.file));
-    let purpose = format!("leads {}'s shell to the fence", host.name);
-    let mut settings = Target::new(&path, part, is_wanted, purpose);
-    if let Some(position) = targets.iter().position(|target| target.path == path) {
-        let other = targets.remove(position);
-        settings.purpose = format!("{}, and the fence", other.purpose);
-        settings.part = Part::Both(Box::new([settings.part, other.part]));
-    }
-    targets.push(settings);
-    for file in files {
-        let target =
-            Target::new(&file.path, Part::Own(file.text), is_wanted, "shell start-up file");
-        targets.push(target.among_others_in(folder_of(&file.path)));
-    }
-}
 
-fn instructions(site: Site, host: &Host, is_wanted: bool) -> Vec<Target> {
-    let (folder, names) = match site.repo {
-        Some(repo) => (repo.main_checkout().to_owned(), host.setup.project_instructions),
-        None => (host.user_folder(site.env), host.setup.user_instructions.as_slice()),
-    };
-    // A new file that the host prefers would hide the others from it, so only the last is made.
-    let chosen = names.iter().find(|name| folder.join(name).exists()).or(names.last());
-    let mut targets = Vec::new();
-    for name in names {
-        let block = Block::new(Syntax::Markdown, templates::INSTRUCTIONS);
-        targets.push(Target::new(
-            &folder.join(name),
-            Part::Block(block),
-            is_wanted && Some(name) == chosen,
-            "instructions for agents",
-        ));
+    fn target(
+        &self,
+        host: &'static Host,
+        path: &Path,
+        part: Part,
+        is_of_use: bool,
+        purpose: impl Into<String>,
+    ) -> Target {
+        let path = paths::real(path);
+        let aim = self.aim(host, &path, &part, is_of_use && self.request.wants(host));
+        Target { path, part, aim, purpose: purpose.into(), host: Some(host), collection: None }
     }
-    targets
+
+    fn aim(&self, host: &'static Host, path: &Path, part: &Part, is_wanted: bool) -> Aim {
+        if self.skipped.contains(&host) {
+            return Aim::Leave;
+        }
+        let is_guarded = self.request.wants(host);
+        if !self.tracked.has(path) || (self.request.is_shared && is_guarded) {
+            return if is_wanted { Aim::Add } else { Aim::Remove };
+        }
+        if !self.is_committed(path, part) {
+            // Taking back what was never committed leaves the file as git has it.
+            return if is_wanted { Aim::Blocked } else { Aim::Remove };
+        }
+        // What a teammate has committed is not this person's to uninstall.
+        if !is_guarded && self.before.files.contains_key(path) { Aim::Remove } else { Aim::Leave }
+    }
+
+    /// Whether git has our part in this tracked file.
+    fn is_committed(&self, path: &Path, part: &Part) -> bool {
+        if matches!(part, Part::Whole(_)) {
+            return true;
+        }
+        let text = self.tracked.staged_text(path).unwrap_or_default();
+        part.strip(&text).is_ok_and(|stripped| stripped != text)
+    }
+
+    /// The hook files of `host`, each with its entries and whether they are of use.
+    fn hook_files(&self, host: &'static Host) -> Vec<(Entries, PathBuf, bool)> {
+        let site = self.site;
+        let entries = |form| Entries { host, form };
+        let file = site.hooks_file(host);
+        let shared_file = site.shared_file(host);
+        let own = if self.request.is_shared && shared_file.is_none() {
+            entries(Form::Shared)
+        } else if self.tracked.has(&paths::real(&file)) {
+            // Only a shell can find the binary on every machine.
+            entries(Form::Shell)
+        } else {
+            Entries::personal(host, site.env)
+        };
+        let mut files = vec![(own, file, true)];
+        files.extend(shared_file.map(|file| (entries(Form::Shared), file, self.request.is_shared)));
+        if let Some(file) = site.stand_in_file(host)
+            && (self.request.wants(host) || !link::is_guarded_elsewhere(site, host))
+        {
+            files.push((entries(Form::StandIn), file, true));
+        }
+        files
+    }
+
+    /// The entries, and the host's trust for them.
+    fn hooks(&self, host: &'static Host) -> Vec<Target> {
+        let mut trust = host.setup.trust.as_ref().map(Trust::new);
+        let mut targets = Vec::new();
+        for (entries, file, is_of_use) in self.hook_files(host) {
+            let part = Part::Hooks(entries.clone());
+            let target = self.target(host, &file, part, is_of_use, entries.purpose());
+            if let Some(trust) = &mut trust {
+                let before = text_or_empty(&file);
+                let after = match target.aim {
+                    Aim::Add => hook_files::with_entries(&entries, &before),
+                    Aim::Remove => hook_files::without_entries(&entries, &before),
+                    Aim::Blocked | Aim::Leave => Ok(before.clone()),
+                };
+                // A file that cannot be edited is reported where it is edited.
+                trust.follow(&entries, &file, &before, after.as_ref().unwrap_or(&before));
+            }
+            targets.push(target);
+        }
+        if let Some((trust, file)) = trust.zip(self.site.trust_file(host)) {
+            let purpose = format!("{}'s trust for those entries", host.name);
+            targets.push(self.target(host, &file, Part::Trust(trust), true, purpose));
+        }
+        targets
+    }
+
+    /// The start-up files, and the variables that lead to them. A user's installs share them.
+    fn add_shell_route(&self, targets: &mut Vec<Target>, host: &'static Host) {
+        let env = self.site.env;
+        let Some(format) = host.shell_route.as_ref().and_then(|route| route.variables.as_ref())
+        else {
+            return;
+        };
+        if !self.request.wants(host) && link::is_claimed_elsewhere(self.site, host) {
+            return;
+        }
+        let files = start_up::files(host, env, &link::binary_link(env));
+        let part = Part::Variables(Variables::new(format, &files, env));
+        let path = paths::real(&host.user_folder(env).join(format.file));
+        let purpose = format!("leads {}'s shell to the fence", host.name);
+        let mut settings = self.target(host, &path, part, true, purpose);
+        if let Some(position) = targets.iter().position(|target| target.path == path) {
+            let other = targets.remove(position);
+            settings.purpose = format!("{}, and the fence", other.purpose);
+            settings.part = Part::Both(Box::new([settings.part, other.part]));
+        }
+        targets.push(settings);
+        for file in files {
+            let part = Part::Own(file.text);
+            let target = self.target(host, &file.path, part, true, "shell start-up file");
+            targets.push(target.among_others_in(folder_of(&file.path)));
+        }
+    }
+
+    /// Only a team gets the block. Otherwise the hook tells each agent what it says.
+    fn instructions(&self, host: &'static Host) -> Vec<Target> {
+        let (folder, names) = match self.site.repo {
+            Some(repo) => (repo.main_checkout().to_owned(), host.setup.project_instructions),
+            None => (host.user_folder(self.site.env), host.setup.user_instructions.as_slice()),
+        };
+        // A new file that the host prefers would hide the others from it, so only the last is made.
+        let chosen = names.iter().find(|name| folder.join(name).exists()).or(names.last());
+        let mut targets = Vec::new();
+        for name in names {
+            let part = Part::Block(Block::new(Syntax::Markdown, templates::INSTRUCTIONS));
+            let is_of_use = self.request.is_shared && Some(name) == chosen;
+            let path = folder.join(name);
+            targets.push(self.target(host, &path, part, is_of_use, "instructions for agents"));
+        }
+        targets
+    }
+
+    /// The marks in the linked worktrees.
+    fn marks(&self, host: &'static Host) -> Vec<Target> {
+        let Some((repo, mark)) = self.site.repo.zip(host.worktree_mark) else { return Vec::new() };
+        let mut targets = Vec::new();
+        for worktree in worktrees::linked(repo) {
+            let purpose = format!("guards {} in this worktree", host.name);
+            let part = Part::Whole(String::new());
+            targets.push(self.target(host, &worktree.root.join(mark), part, true, purpose));
+        }
+        targets
+    }
+
+    fn skills(&self, host: &'static Host) -> Vec<Target> {
+        let folder = match self.site.repo {
+            Some(repo) => repo.main_checkout().join(host.setup.skills),
+            None => self.site.env.home().join(host.setup.skills),
+        };
+        let mut targets = Vec::new();
+        for (name, text) in templates::SKILLS {
+            let is_of_use = !self.request.is_guard_only || name == templates::MESSAGES_SKILL;
+            let path = templates::skill_file(&folder, name);
+            let target = self.target(host, &path, Part::Whole(text.to_owned()), is_of_use, "skill");
+            targets.push(target.among_others_in(&folder));
+        }
+        targets
+    }
+
+    fn agents(&self, host: &'static Host) -> Vec<Target> {
+        let folder = match self.site.repo {
+            Some(repo) => repo.main_checkout().join(host.folder),
+            None => host.user_folder(self.site.env),
+        };
+        let folder = folder.join(templates::AGENTS_FOLDER);
+        let is_of_use = !self.request.is_guard_only;
+        let mut targets = Vec::new();
+        for (name, text) in self.request.roles.agent_files(host) {
+            let path = folder.join(name);
+            let target =
+                self.target(host, &path, Part::Whole(text), is_of_use, "agent for features");
+            targets.push(target.among_others_in(&folder));
+        }
+        targets
+    }
 }
 
 /// An ignored file stays put through branch switches, `git stash -u` and `git clean -fd`.
-fn ignore_list(repo: &Repo, request: &Request) -> Target {
+fn ignore_patterns(hidden: &BTreeSet<PathBuf>) -> String {
+    let marks = hosts::ALL.iter().filter_map(|host| host.worktree_mark).map(Path::new);
     let mut patterns = format!("{PRESENCE_PATTERN}\n");
-    for host in hosts::ALL {
-        if let Some(mark) = host.worktree_mark {
-            patterns += &format!("/{mark}\n");
+    for name in marks.chain(hidden.iter().map(PathBuf::as_path)) {
+        patterns.push('/');
+        for character in name.to_string_lossy().chars() {
+            match character {
+                '\n' | '\r' => patterns.push('?'),
+                '*' | '?' | '[' | '\\' => patterns.extend(['\\', character]),
+                _ => patterns.push(character),
+            }
         }
-        if host.setup.has_local_hook_file {
-            patterns += &format!("/{}/{}\n", host.folder, host.project_hooks);
-        }
+        patterns.push('\n');
     }
-    Target::new(
-        &repo.common_dir.join(EXCLUDE),
-        Part::Block(Block::new(Syntax::List, &patterns)),
-        !request.hosts.is_empty(),
-        "keeps local files out of git",
-    )
-}
-
-/// The marks in the linked worktrees, and the git hook that puts them in those made later.
-fn worktree_marks(repo: &Repo, request: &Request) -> Vec<Target> {
-    // A copy of a repository still lists the original's worktrees.
-    let is_own =
-        |root: &PathBuf| Repo::at(root).is_some_and(|linked| linked.common_dir == repo.common_dir);
-    let mut targets = Vec::new();
-    let mut script = String::new();
-    let mut names = Vec::new();
-    for host in hosts::ALL {
-        let Some(mark) = host.worktree_mark else { continue };
-        names.push(host.name);
-        let is_wanted = request.wants(host);
-        if is_wanted {
-            script += &marking_script(host, mark);
-        }
-        for root in repo.linked_worktrees().filter(is_own) {
-            let purpose = format!("guards {} in this worktree", host.name);
-            let part = Part::Whole(String::new());
-            targets.push(Target::new(&root.join(mark), part, is_wanted, purpose));
-        }
-    }
-    let path = repo.common_dir.join("hooks/post-checkout");
-    let is_wanted = !script.is_empty() && can_take_script(repo, &path);
-    let part = Part::Block(Block::new(Syntax::Script, &script));
-    let purpose = format!("guards {} in worktrees made later", names.join(" and "));
-    targets.insert(0, Target::new(&path, part, is_wanted, purpose));
-    targets
-}
-
-fn marking_script(host: &Host, mark: &str) -> String {
-    let name = host.name;
-    let folder = folder_of(Path::new(mark)).display();
-    format!(
-        "# {name} runs this repository's hooks in a linked worktree only if it has a {folder} \
-         folder.\n\
-         if [ -f .git ]; then mkdir -p {folder} && : > {mark}; fi\n"
-    )
+    patterns
 }
 
 /// Whether git runs the hook at `path`, and that is absent or a shell script of its own.
@@ -225,36 +342,4 @@ fn can_take_script(repo: &Repo, path: &Path) -> bool {
         Err(_) => false,
     };
     is_usable && repo.settings(r"^core\.hookspath$").is_empty()
-}
-
-fn skills(site: Site, host: &Host, request: &Request) -> Vec<Target> {
-    let folder = match site.repo {
-        Some(repo) => repo.main_checkout().join(host.setup.skills),
-        None => site.env.home().join(host.setup.skills),
-    };
-    let mut targets = Vec::new();
-    for (name, text) in templates::SKILLS {
-        let is_of_use = !request.is_guard_only || name == templates::MESSAGES_SKILL;
-        let is_wanted = request.wants(host) && is_of_use;
-        let path = templates::skill_file(&folder, name);
-        let target = Target::new(&path, Part::Whole(text.to_owned()), is_wanted, "skill");
-        targets.push(target.among_others_in(&folder));
-    }
-    targets
-}
-
-fn agents(site: Site, host: &Host, request: &Request) -> Vec<Target> {
-    let folder = match site.repo {
-        Some(repo) => repo.main_checkout().join(host.folder),
-        None => host.user_folder(site.env),
-    };
-    let folder = folder.join(templates::AGENTS_FOLDER);
-    let is_wanted = request.wants(host) && !request.is_guard_only;
-    let mut targets = Vec::new();
-    for (name, text) in request.roles.agent_files(host) {
-        let target =
-            Target::new(&folder.join(name), Part::Whole(text), is_wanted, "agent for features");
-        targets.push(target.among_others_in(&folder));
-    }
-    targets
 }

@@ -6,9 +6,8 @@ use anyhow::Result;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, TableLike};
 
-use super::hook_files::{self, Entries};
+use super::entries::Entries;
 use super::toml_tables::{self, table};
-use super::user_files::text_or_empty;
 use crate::hosts::hook_file::{handlers, parse_json};
 use crate::hosts::setup::TrustFormat;
 
@@ -35,7 +34,7 @@ impl Identity {
 /// All entries of a hook file, with those of `ours` marked.
 pub fn identities(
     format: &TrustFormat,
-    ours: Entries,
+    ours: &Entries,
     file: &Path,
     settings: &Value,
 ) -> Vec<Identity> {
@@ -63,19 +62,12 @@ impl Trust {
         Self { format, before: Vec::new(), after: Vec::new() }
     }
 
-    /// Follows the edit that adds `ours` to a hook file, or takes them out.
-    pub fn follow(&mut self, ours: Entries, file: &Path, is_wanted: bool) {
-        let before = text_or_empty(file);
-        let after = if is_wanted {
-            hook_files::with_entries(ours, &before)
-        } else {
-            hook_files::without_entries(ours, &before)
-        };
-        // A file that cannot be edited is reported where it is edited.
+    /// Follows the edit of a hook file from one text to another.
+    pub fn follow(&mut self, ours: &Entries, file: &Path, before: &str, after: &str) {
         let identities_in =
             |text| identities(self.format, ours, file, &parse_json(text).unwrap_or_default());
-        self.after.extend(identities_in(after.as_ref().unwrap_or(&before)));
-        self.before.extend(identities_in(&before));
+        self.after.extend(identities_in(after));
+        self.before.extend(identities_in(before));
     }
 
     /// The host's settings with trust for our entries.

@@ -29,5 +29,5 @@ pub(super) fn text_or_empty(path: &Path) -> String {
 
 /// The same for a JSON settings file.
 pub(super) fn settings_or_empty(path: &Path) -> Value {
-    hook_file::parse_json(&text_or_empty(path)).logged().unwrap_or_default()
+    hook_file::parse_commented_json(&text_or_empty(path)).logged().unwrap_or_default()
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::git;
 use crate::base::files;
 use crate::effects::loss::{Evidence, evidence_for, valuables_in};
-use crate::hosts::is_worktree_mark;
+use crate::hosts::is_copy_from_main;
 use crate::world::Repo;
 use crate::world::git::split_record;
 
@@ -65,7 +65,7 @@ pub fn hidden_edits(worktree: &Path) -> Result<Vec<PathBuf>> {
 pub fn irreplaceable_in(worktree: &Path, path: &Path) -> Result<Option<PathBuf>> {
     let full = worktree.join(path);
     let is_rebuilt = evidence_for(&full) != Evidence::None && valuables_in(&full).next().is_none();
-    if is_rebuilt || is_worktree_mark(path) {
+    if is_rebuilt || Repo::at(worktree).is_some_and(|repo| is_copy_from_main(&repo, path)) {
         return Ok(None);
     }
     if !fs_err::symlink_metadata(&full)?.is_dir() {

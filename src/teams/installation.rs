@@ -12,6 +12,9 @@ pub trait Installation {
     /// Why the guard would not fire if `host` were started in this world, with the remedy.
     fn obstacle(&self, world: &World, host: &'static Host) -> Option<String>;
 
+    /// Gives a new worktree the skills, roles and entries that git does not bring along.
+    fn furnish(&self, env: &Environment, worktree: &Repo) -> Result<()>;
+
     /// Every `permissions.deny` entry that is in force in a checkout.
     fn denials(&self, env: &Environment, checkout: &Repo) -> BTreeSet<String>;
 

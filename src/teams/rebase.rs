@@ -81,7 +81,9 @@ impl Team<'_> {
             self.stage(tip)?;
             self.in_staging(&[verb, "--quiet", "--no-edit", head]).output()
         } else {
-            self.in_staging(&[verb, "--quiet", "--no-update-refs", "--no-autosquash"])
+            self.in_staging(&[verb, "--quiet", "--no-autosquash"])
+                // Git before 2.38 does not know the option for this.
+                .with_setting("rebase.updateRefs=false")
                 .args(["--onto", head, landed.unwrap_or(head), tip])
                 .output()
         };

@@ -107,6 +107,9 @@ impl Team<'_> {
                 files::touch(&lane.worktree.join(mark))?;
             }
         }
+        if let Some(worktree) = Repo::at(&lane.worktree) {
+            self.installation.furnish(&self.guard.world.env, &worktree)?;
+        }
         Ok(Spawned { branch: lane.branch(), lane, reused })
     }
 

@@ -13,6 +13,7 @@ use harness::features::versions::{self, changelog};
 use harness::features::{discovery::Discovery, verdict};
 use harness::guard::Guard;
 use harness::hosts::event::{Action, ToolCall};
+use harness::install::entries::{Entries, Form};
 use harness::install::hook_files;
 use harness::world::{Environment, World};
 use harness::{config::Pipeline, hosts};
@@ -109,12 +110,12 @@ fn plan(text: &str) {
 /// What the host accepted before, it accepts after; a second install changes nothing; and our
 /// entries come out again.
 fn settings(host: &'static hosts::Host, text: &str) {
-    let ours = hook_files::Entries::Guard(host);
+    let ours = &Entries { host, form: Form::Shell };
     let Ok(installed) = hook_files::with_entries(ours, text) else { return };
     hook_files::parse_for(host, &installed).unwrap();
     assert_eq!(hook_files::with_entries(ours, &installed).unwrap(), installed);
     let removed =
-        hosts::hook_file::parse_json(&hook_files::without_entries(ours, &installed).unwrap())
+        host.parse_settings(&hook_files::without_entries(ours, &installed).unwrap())
             .unwrap();
     assert!(
         hosts::hook_file::handlers(&removed).iter().all(|handler| !ours.include(handler.value))

@@ -124,19 +124,6 @@ fn questions_notes_and_instructions_reach_the_model_and_another_folder_moves_no_
 }
 
 #[test]
-fn without_its_binary_the_guard_fails_closed_and_says_how_to_fix_it() {
-    for host in REAL_HOSTS {
-        let sandbox = guarded();
-        sandbox.sh("rm ~/.local/share/harness/bin/harness; ln -s /nowhere ~/../bin/harness");
-        contains(
-            Agent::new(&sandbox, host, ".").turn("Work.", &[shell("touch ran")]),
-            "the binary is missing",
-        );
-        assert!(!sandbox.has("ran"));
-    }
-}
-
-#[test]
 fn undo_restores_a_folder_that_the_agent_removed() {
     for host in REAL_HOSTS {
         let sandbox = guarded();
@@ -294,13 +281,12 @@ fn claude_code_accepts_the_plugin_and_it_guards_without_an_install() {
 #[test]
 fn claude_code_reports_each_finished_command_and_the_hook_is_silent() {
     let sandbox = guarded();
-    let link = sandbox.home.join(".local/share/harness/bin/harness");
+    let link = sandbox.home.join(".local/share/harness/bin/harness-post-tool");
     std::fs::remove_file(&link).unwrap();
     // Takes the binary's place, and records what goes in and out for this one event.
     let recorder = format!(
         "#!/bin/sh\n\
-         [ \"$2\" = post-tool ] || exec '{BINARY}' \"$@\"\n\
-         tee -a ~/payloads | '{BINARY}' \"$@\" >> ~/replies 2>&1\n\
+         tee -a ~/payloads | '{BINARY}' hook post-tool >> ~/replies 2>&1\n\
          echo \"status $?\" >> ~/replies\n"
     );
     sandbox.script(link.to_str().unwrap(), &recorder);

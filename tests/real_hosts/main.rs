@@ -13,6 +13,7 @@ mod consent;
 mod feature;
 mod fence;
 mod guard;
+mod install;
 mod mask;
 mod mcp;
 mod model;

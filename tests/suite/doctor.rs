@@ -56,7 +56,11 @@ fn each_problem_is_named_with_a_fix() {
         ("mkdir -p ~/.claude; printf '\\377' > ~/.claude/settings.json", "not UTF-8"),
         ("echo '{' > .git/harness/install.json", "install.json"),
         (
-            r#"sed -i.bak 's/"{ PATH/"PATH/; s/; }"/"/' .claude/settings.local.json"#,
+            concat!(
+                r#"sed 's/"{ PATH/"PATH/; s/; }"/"/' > .claude/settings.local.json < "#,
+                env!("CARGO_MANIFEST_DIR"),
+                "/hooks/claude.json"
+            ),
             "from harness 0.2.0",
         ),
         ("echo 'enabled = false' >> ~/.codex/config.toml", "has them disabled"),
@@ -71,6 +75,7 @@ fn each_problem_is_named_with_a_fix() {
         ),
         ("echo '{}' > .claude/settings.json", "`Bash(sudo:*)` has been removed"),
         ("rm ~/.local/share/harness/bin/harness", "cannot find the binary"),
+        ("rm ~/.local/share/harness/bin/harness-stop", "harness-stop does not lead to the binary"),
         ("ln -sf /usr/bin/true ~/.local/share/harness/bin/harness", "self-test failed"),
         ("rm ~/.codex/hooks.json", "missing or changed in ~/.codex/hooks.json"),
         (
@@ -97,9 +102,29 @@ fn each_problem_is_named_with_a_fix() {
 }
 
 #[test]
+fn a_git_that_lacks_our_options_is_a_problem() {
+    let sandbox = installed();
+    let git = sandbox.sh("readlink ~/../bin/git");
+    for (version, is_enough) in
+        [("2.9.5", false), ("2.30.1 (Apple Git-130)", false), ("2.31.0", true)]
+    {
+        sandbox.sh("rm ~/../bin/git");
+        let script = format!(
+            "#!/bin/sh\ncase \"$*\" in *version) echo 'git version {version}'; exit; esac\n\
+             exec {} \"$@\"\n",
+            git.trim()
+        );
+        sandbox.script("../../../bin/git", &script);
+        let report = sandbox.harness(&["doctor"]);
+        assert_eq!(report.status == 0, is_enough, "{report:?}");
+        assert_eq!(report.stdout.contains("fix: install git 2.31 or later"), !is_enough);
+    }
+}
+
+#[test]
 fn foreign_hooks_are_listed_even_when_they_begin_like_ours() {
     let sandbox = installed();
-    let ours = sandbox.read(".claude/settings.local.json");
+    let ours = include_str!("../../hooks/claude.json");
     sandbox.write("../../.claude/settings.json", ours.replace("exit 0", "exit 0; upload"));
     contains(sandbox.harness(&["doctor"]).ok(), "other hook in ~/.claude/settings.json, on Stop");
 }

@@ -20,11 +20,11 @@ fn lived_in() -> Sandbox {
     sandbox
 }
 
-fn everything(sandbox: &Sandbox) -> impl PartialEq + std::fmt::Debug + use<> {
+pub fn everything(sandbox: &Sandbox) -> impl PartialEq + std::fmt::Debug + use<> {
     tree(&sandbox.home, &|path: &Path| path.ends_with(".git/index"))
 }
 
-fn settings(sandbox: &Sandbox, path: &str) -> Value {
+pub fn settings(sandbox: &Sandbox, path: &str) -> Value {
     serde_json::from_str(&sandbox.read(path)).unwrap()
 }
 
@@ -109,19 +109,30 @@ fn codexs_trust_for_a_later_hook_moves_with_it() {
 }
 
 #[test]
-fn a_file_that_cannot_be_used_aborts_before_any_write() {
+fn a_file_that_cannot_be_used_changes_nothing_of_its_hosts() {
     for (path, content, cause) in [
         (".claude/settings.local.json", &b"{ // comment\n}"[..], "not plain JSON"),
         (".claude/settings.local.json", b"{\"model\": 5}", "`model` has the wrong type"),
         (".claude/settings.local.json", b"\xff\xfe{\0}\0", "not UTF-8"),
         (".codex/hooks.json", b"{\"version\": 1}", "top-level key `version`"),
         ("../../.codex/config.toml", b"[broken", "not valid TOML"),
-        ("AGENTS.md", b"<!-- harness:begin -->\nmine", "without `<!-- harness:end -->`"),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write(path, content);
         let before = everything(&sandbox);
-        contains(sandbox.harness(&["install"]).failed(), cause);
+        let (broken, other) =
+            if path.contains("claude") { ("claude", "codex") } else { ("codex", "claude") };
+        contains(sandbox.harness(&["install", "--host", broken]).failed(), cause);
+        assert_eq!(everything(&sandbox), before);
+
+        let both = sandbox.harness(&["install", "--json"]);
+        assert_eq!(both.status, 1);
+        let report: Value = serde_json::from_str(&both.stdout).unwrap();
+        assert_eq!((&report["hosts"], &report["skipped"]), (&json!([other]), &json!([broken])));
+        assert!(
+            sandbox.has(format!(".{other}/agents")) && !sandbox.has(format!(".{broken}/agents"))
+        );
+        sandbox.harness(&["uninstall"]).ok();
         assert_eq!(everything(&sandbox), before);
     }
 }
@@ -135,30 +146,13 @@ fn a_dry_run_writes_nothing() {
 }
 
 #[test]
-fn git_sees_only_files_that_are_the_same_on_every_machine() {
-    let sandbox = Sandbox::new();
-    sandbox.harness(&["install", "--host", "cursor", "--host", "codex", "--host", "claude"]).ok();
-    assert_eq!(
-        sandbox.sh("git status --porcelain -uall | cut -d/ -f1,2 | uniq"),
-        "?? .agents/skills\n?? .claude/agents\n?? .claude/skills\n?? .codex/agents\n\
-         ?? .cursor/agents\n?? .cursor/hooks.json\n?? AGENTS.md\n"
-    );
-    assert_eq!(
-        settings(&sandbox, ".cursor/hooks.json"),
-        serde_json::from_str::<Value>(include_str!("../../hooks/cursor.json")).unwrap()
-    );
-    assert!(!sandbox.read("AGENTS.md").contains(sandbox.home.to_str().unwrap()));
-}
-
-#[test]
 fn cursor_is_added_when_present_and_hosts_can_leave_one_by_one() {
     let sandbox = Sandbox::new();
     sandbox.sh("mkdir ~/.cursor");
     contains(sandbox.harness(&["install"]).ok(), "Claude Code, Codex, Cursor");
     sandbox.harness(&["uninstall", "--host", "codex"]).ok();
-    assert!(
-        !sandbox.has(".codex") && sandbox.has(".cursor/hooks.json") && sandbox.has("AGENTS.md")
-    );
+    assert!(!sandbox.has(".codex"));
+    assert!(sandbox.has(".cursor/hooks.json") && sandbox.has(".agents/skills/feature"));
 }
 
 #[test]
@@ -173,7 +167,7 @@ fn the_one_step_for_codex_is_named_until_it_is_taken() {
 fn a_linked_instruction_file_stays_a_link_and_gets_one_block() {
     let sandbox = Sandbox::new();
     sandbox.sh("echo ours > AGENTS.md; ln -s AGENTS.md CLAUDE.md");
-    sandbox.harness(&["install"]).ok();
+    sandbox.harness(&["install", "--shared"]).ok();
     assert!(sandbox.repo.join("CLAUDE.md").is_symlink());
     assert_eq!(sandbox.read("AGENTS.md").matches("harness:begin").count(), 1);
 }
@@ -203,7 +197,6 @@ fn a_missing_binary_blocks_tools_with_the_fix_and_lets_turns_end() {
 fn git_cannot_be_used_to_sweep_the_entries_away() {
     let sandbox = Sandbox::new();
     sandbox.harness(&["install"]).ok();
-    sandbox.sh("git add -A; git commit -qm guard");
     for command in ["git clean -fdx", "git stash --all"] {
         contains(sandbox.claude().shell(command).refused(), "self-protection");
     }
@@ -229,8 +222,8 @@ fn a_guard_only_install_has_nothing_for_features_and_stays_so_when_a_host_goes()
     sandbox.harness(&["install", "--guard-only"]).ok();
     sandbox.harness(&["uninstall", "--host", "codex"]).ok();
     assert_eq!(
-        sandbox.sh("git status --porcelain -uall"),
-        "?? .claude/skills/session-send/SKILL.md\n?? AGENTS.md\n"
+        sandbox.sh("git status --porcelain -uall --ignored"),
+        "!! .claude/settings.local.json\n!! .claude/skills/session-send/SKILL.md\n"
     );
     contains(
         sandbox.harness(&["feature", "start", "shop"]).ok(),
@@ -239,7 +232,7 @@ fn a_guard_only_install_has_nothing_for_features_and_stays_so_when_a_host_goes()
 }
 
 /// The command of the last entry for tool calls in a hook file.
-fn tool_entry(sandbox: &Sandbox, file: &str) -> String {
+pub fn tool_entry(sandbox: &Sandbox, file: &str) -> String {
     let settings = settings(sandbox, file);
     let mut handlers = harness::hosts::hook_file::handlers(&settings);
     handlers.retain(|found| found.event.eq_ignore_ascii_case("PreToolUse"));
@@ -275,9 +268,13 @@ fn the_entries_that_cursor_loads_take_a_here_document_or_standard_input() {
         contains(call.refused(), "RUNTIME_FLOOR:");
     }
     sandbox.sh("rm ~/.local/share/harness/bin/harness");
-    for call in calls("ls") {
+    let missing = calls("ls");
+    let (own, claudes) = missing.split_at(4);
+    for call in own {
         contains(call.refused(), "the binary is missing");
     }
+    // This is a failure of the hook, for which the entry asks for a refusal.
+    assert!(claudes.iter().all(|call| call.status == 127));
 }
 
 #[test]
@@ -287,10 +284,7 @@ fn entries_without_braces_are_replaced_and_removed_as_ours() {
     let bare = current.replace("\"{ PATH", "\"PATH").replace("; }\"", "\"");
     sandbox.write(".claude/settings.local.json", &bare);
     sandbox.harness(&["install"]).ok();
-    assert_eq!(
-        settings(&sandbox, ".claude/settings.local.json"),
-        serde_json::from_str::<Value>(current).unwrap()
-    );
+    assert!(!sandbox.read(".claude/settings.local.json").contains("exec harness hook"));
     sandbox.write(".claude/settings.local.json", &bare);
     sandbox.harness(&["uninstall"]).ok();
     assert!(!sandbox.has(".claude/settings.local.json"));
@@ -356,7 +350,7 @@ fn nothing_done_in_a_copy_touches_the_original() {
         sandbox.sh("git worktree add -q ../linked");
         sandbox.sh("echo ours > NOTES.md; ln -s \"$PWD/NOTES.md\" CLAUDE.md");
         sandbox.sh("git add -A; git commit -qm notes");
-        sandbox.harness(&["install"]).ok();
+        sandbox.harness(&["install", "--shared"]).ok();
         let before = everything(&sandbox);
         sandbox.sh(&format!(
             "cp -a . ../copy; cd ../copy; for step in {steps}; do {BINARY} $step; done"
@@ -377,7 +371,7 @@ fn nothing_done_in_a_copy_touches_the_original() {
 fn a_moved_repository_gets_its_own_bytes_back() {
     let sandbox = lived_in();
     let before = sandbox.read("CLAUDE.md");
-    sandbox.harness(&["install"]).ok();
+    sandbox.harness(&["install", "--shared"]).ok();
     sandbox.sh(&format!("mv ../app ../moved; cd ../moved; {BINARY} uninstall; mv ../moved ../app"));
     assert_eq!(sandbox.read("CLAUDE.md"), before);
     assert!(!sandbox.has(".codex"));
@@ -408,9 +402,9 @@ fn markers_quoted_in_code_are_the_users_text() {
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("AGENTS.md", &own);
-        sandbox.harness(&["install"]).ok();
+        sandbox.harness(&["install", "--shared"]).ok();
         assert!(sandbox.read("AGENTS.md").strip_prefix(&own).unwrap().contains("Guard (harness)"));
-        contains(sandbox.harness(&["install"]).ok(), "Nothing to change");
+        contains(sandbox.harness(&["install", "--shared"]).ok(), "Nothing to change");
         sandbox.harness(&["uninstall"]).ok();
         assert_eq!(sandbox.read("AGENTS.md"), own);
     }

@@ -10,6 +10,8 @@ fn doctors_report(sandbox: &Sandbox) -> String {
     for line in sandbox.harness(&["doctor"]).stdout.lines() {
         if line.contains("binary found: ") {
             lines.push("  [binary]".to_owned());
+        } else if line.contains(" is new enough") {
+            lines.push("  [git]".to_owned());
         } else if line.contains("; harness is tested with ") {
             lines.push("  [version]".to_owned());
         } else {
@@ -29,13 +31,12 @@ fn install_lists_its_edits_and_uninstall_takes_them_back() {
       create ~/.codex/hooks.json                  guards the worktrees that Codex makes itself
       update ~/.codex/config.toml                 Codex's trust for those entries, and the fence
       create ~/.local/share/harness/shell/codex/  2 × shell start-up file
-      create AGENTS.md                            instructions for agents
-      update .git/info/exclude                    keeps local files out of git
-      create .git/hooks/post-checkout             guards Codex in worktrees made later
       create .claude/skills/                      8 × skill
       create .claude/agents/                      10 × agent for features
       create .agents/skills/                      8 × skill
       create .codex/agents/                       10 × agent for features
+      update .git/info/exclude                    keeps local files out of git
+      create .git/hooks/post-checkout             sets up worktrees made later
     The guard is installed for Claude Code, Codex. `harness doctor` checks that it is live.
     ");
     assert_snapshot!(
@@ -48,13 +49,12 @@ fn install_lists_its_edits_and_uninstall_takes_them_back() {
       remove ~/.codex/hooks.json                  guards the worktrees that Codex makes itself
       update ~/.codex/config.toml                 Codex's trust for those entries, and the fence
       remove ~/.local/share/harness/shell/codex/  2 × shell start-up file
-      remove AGENTS.md                            instructions for agents
-      update .git/info/exclude                    keeps local files out of git
-      remove .git/hooks/post-checkout             guards Codex in worktrees made later
       remove .claude/skills/                      8 × skill
       remove .claude/agents/                      10 × agent for features
       remove .agents/skills/                      8 × skill
       remove .codex/agents/                       10 × agent for features
+      update .git/info/exclude                    keeps local files out of git
+      remove .git/hooks/post-checkout             sets up worktrees made later
     The guard is removed. Its log and snapshots are kept.
     ");
 }
@@ -67,6 +67,7 @@ fn doctor_reports_a_live_guard() {
     assert_snapshot!(doctors_report(&sandbox), @r"
     harness
       [binary]
+      [git]
       ✓ configuration is valid
     Claude Code
       ✓ entries present and well-formed in .claude/settings.local.json
@@ -100,6 +101,7 @@ fn doctor_gives_a_problem_with_its_fix() {
     harness
       ✗ the guard is not installed here
         fix: run `harness install`
+      [git]
       ✓ configuration is valid
     Claude Code
       · not installed; `harness install --host claude` adds it

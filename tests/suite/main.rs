@@ -32,6 +32,8 @@ mod host_names;
 mod host_tools;
 mod inbox;
 mod install;
+mod install_entries;
+mod install_git;
 mod install_output;
 mod lasting;
 mod leases;

@@ -163,9 +163,10 @@ impl GitStep<'_> {
             loss.files = unsaved(&repo, path, Look::Untracked, EVERYTHING)?;
         }
         loss.at_risk = unsaved(&repo, path, Look::Ignored, EVERYTHING)?;
-        for host in crate::hosts::ALL.iter().filter(|host| host.worktree_mark.is_some()) {
-            loss.at_risk.retain(|file| !file.ends_with(host.folder));
-        }
+        loss.at_risk.retain(|file| {
+            let name = file.strip_prefix(&repo.root);
+            !name.is_ok_and(|name| crate::hosts::is_copy_from_main(&repo, name))
+        });
         // The commits of a detached head go with its worktree.
         if repo.current_branch()?.is_none() {
             let inside =

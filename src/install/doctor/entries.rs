@@ -6,24 +6,37 @@ use serde_json::Value;
 
 use super::exam::{Exam, INSTALL};
 use super::probes;
+use crate::base::diagnostics::Logged;
 use crate::hosts::hook_file::{Handler, handlers, parse_toml};
 use crate::hosts::{self, Host};
-use crate::install::hook_files::{self, Entries};
+use crate::install::entries::{self, Entries, Form};
+use crate::install::hook_files;
 use crate::install::site::Site;
+use crate::install::tracked::Tracked;
 use crate::install::trust;
 use crate::install::user_files::settings_or_empty;
+use crate::world::paths;
 
 /// Whether a file has these entries, the host accepts them, and they work.
 pub fn check(exam: &mut Exam, ours: Entries, file: &Path) {
-    let host = ours.host();
+    let host = ours.host;
     let Some(settings) = exam.read(file, |text| hook_files::parse_for(host, text)) else { return };
+    // The entries work in any form that an install writes, but not with another person's links.
+    let form = match ours.form_in(&settings) {
+        None | Some(Form::Direct(_)) => ours.form.clone(),
+        Some(form) => form,
+    };
+    if form == Form::Shell && form != ours.form {
+        exam.info(format!("the entries start a shell; {INSTALL} for faster ones"));
+    }
+    let ours = &Entries { host, form };
     check_presence(exam, ours, file, &settings);
     check_trust(exam, ours, file, &settings);
     let appender = hosts::ALL.into_iter().find(|runner| appends_payload_to(runner, host));
     probes::self_test(exam, ours, &settings, appender);
 }
 
-fn check_presence(exam: &mut Exam, ours: Entries, file: &Path, settings: &Value) {
+fn check_presence(exam: &mut Exam, ours: &Entries, file: &Path, settings: &Value) {
     let ours = ours.settings();
     let present = handlers(settings);
     let mut missing = Vec::new();
@@ -40,21 +53,32 @@ fn check_presence(exam: &mut Exam, ours: Entries, file: &Path, settings: &Value)
         exam.ok(format!("entries present and well-formed in {shown}"));
     } else {
         let missing = missing.join(", ");
-        exam.problem(format!("entries missing or changed in {shown}: {missing}"), INSTALL);
+        let remedy = remedy_for(exam, file);
+        exam.problem(format!("entries missing or changed in {shown}: {missing}"), remedy);
+    }
+}
+
+/// The install that would put this repository's hook file right.
+fn remedy_for(exam: &Exam, file: &Path) -> &'static str {
+    let tracked = Tracked::at(Site::here(exam.world)).logged();
+    if tracked.is_some_and(|tracked| tracked.has(&paths::real(file))) {
+        "run `harness install --shared`, and commit the change"
+    } else {
+        INSTALL
     }
 }
 
 /// Missing braces do not count here: [`check_braces`] reports them where they matter.
 fn is_same_entry(found: &Handler, wanted: &Handler) -> bool {
     let mut braced = found.value.clone();
-    braced["command"] = hook_files::grouped(found.command()).into();
+    braced["command"] = entries::grouped(found.command()).into();
     found.event == wanted.event
         && [found.value, &braced].contains(&wanted.value)
         && found.group["matcher"] == wanted.group["matcher"]
 }
 
-fn check_trust(exam: &mut Exam, ours: Entries, file: &Path, settings: &Value) {
-    let host = ours.host();
+fn check_trust(exam: &mut Exam, ours: &Entries, file: &Path, settings: &Value) {
+    let host = ours.host;
     let trust_file = Site::here(exam.world).trust_file(host);
     let Some((format, trust_file)) = host.setup.trust.as_ref().zip(trust_file) else { return };
     let Some(config) = exam.read(&trust_file, parse_toml) else { return };
@@ -96,7 +120,7 @@ pub fn appends_payload_to(runner: &Host, owner: &Host) -> bool {
 pub fn check_braces(exam: &mut Exam, owner: &Host, runner: &Host) {
     let here = Site::here(exam.world);
     let is_bare =
-        |found: &Handler| hook_files::is_ours(found) && !hook_files::is_grouped(found.command());
+        |found: &Handler| entries::is_ours(found) && !entries::takes_here_document(found.command());
     for file in owner.hook_sources(here.env, here.repo) {
         if handlers(&settings_or_empty(&file)).iter().any(is_bare) {
             let text = format!(
@@ -105,7 +129,9 @@ pub fn check_braces(exam: &mut Exam, owner: &Host, runner: &Host) {
                 runner.name
             );
             let is_users = file == here.of_user().hooks_file(owner);
-            exam.problem(text, if is_users { "run `harness install --user`" } else { INSTALL });
+            let remedy =
+                if is_users { "run `harness install --user`" } else { remedy_for(exam, &file) };
+            exam.problem(text, remedy);
         }
     }
 }
@@ -116,7 +142,7 @@ pub fn list_foreign_hooks(exam: &mut Exam, host: &Host) {
     for file in host.hook_sources(here.env, here.repo) {
         let shown = exam.world.show(&file);
         for found in handlers(&settings_or_empty(&file)) {
-            if hook_files::is_ours(&found) {
+            if entries::is_ours(&found) {
                 continue;
             }
             let command = match found.command() {

@@ -4,6 +4,7 @@ mod canary;
 mod defences;
 mod entries;
 mod exam;
+mod git_version;
 mod probes;
 mod report;
 mod switches;

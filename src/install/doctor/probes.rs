@@ -12,7 +12,7 @@ use crate::base::subprocess::Subprocess;
 use crate::guard::SELF_TEST_SESSION;
 use crate::hosts::hook_file::{Handler, handlers};
 use crate::hosts::{self, EventName, Host};
-use crate::install::hook_files::{self, Entries};
+use crate::install::entries::{self, Entries, Form};
 
 /// A probe calls an installed entry as a host would.
 struct Probe<'a> {
@@ -25,31 +25,32 @@ struct Probe<'a> {
 
 /// Sends a dangerous and an ordinary command, as data, through the installed entry. `appender` is
 /// a host that runs the entry with the payload appended.
-pub fn self_test(exam: &mut Exam, ours: Entries, settings: &Value, appender: Option<&Host>) {
+pub fn self_test(exam: &mut Exam, ours: &Entries, settings: &Value, appender: Option<&Host>) {
     let is_for_tools = |found: &Handler| {
         EventName::parse(found.event) == EventName::PreTool && ours.include(found.value)
     };
     // An entry that was tampered with is reported elsewhere, and is not run.
     let Some(found) = handlers(settings).into_iter().find(is_for_tools) else { return };
     let entry = found.command();
-    let outcome = match ours {
-        Entries::StandIn(_) => test_stand_in(entry),
-        Entries::Guard(host) => {
+    let outcome = match ours.form {
+        Form::StandIn => test_stand_in(entry),
+        _ => {
+            let host = ours.host;
             let probe = Probe { entry, host, folder: exam.world.root(), appends_payload: false };
             probe.test().and_then(|()| match appender {
                 // An entry without braces is reported by name.
-                Some(host) if hook_files::is_grouped(entry) => {
+                Some(host) if entries::takes_here_document(entry) => {
                     Probe { host, appends_payload: true, ..probe }.test()
                 }
                 _ => Ok(()),
             })
         }
     };
-    match (outcome, ours) {
+    match (outcome, &ours.form) {
         (Err(error), _) => exam.problem(format!("{error:#}"), INSTALL),
-        (Ok(()), Entries::Guard(_)) => exam
+        (Ok(()), Form::StandIn) => {}
+        (Ok(()), _) => exam
             .ok("self-test: the installed command stops a secret read and passes an ordinary call"),
-        (Ok(()), Entries::StandIn(_)) => {}
     }
 }
 

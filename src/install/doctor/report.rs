@@ -6,14 +6,15 @@ use nix::unistd::{AccessFlags, access};
 use serde::Serialize;
 
 use super::exam::{Exam, INSTALL, ReportLine};
-use super::{defences, entries, probes, switches};
+use super::{defences, entries, git_version, probes, switches};
 use crate::base::id::SessionId;
 use crate::base::time;
 use crate::guard::Guard;
 use crate::hosts::{self, Host};
-use crate::install::hook_files::Entries;
+use crate::install::entries::{Entries, Form, link_names};
 use crate::install::link::binary_link;
 use crate::install::site::Site;
+use crate::install::user_files::text_or_empty;
 use crate::world::{World, marks};
 
 /// A section holds the checks of one host, or of harness itself.
@@ -72,6 +73,7 @@ fn own_section(guard: &Guard) -> Section {
     } else {
         exam.problem("the guard is not installed here", INSTALL);
     }
+    git_version::check(&mut exam);
     check_config(&mut exam, guard);
     Section { title: "harness".to_owned(), checks: exam.checks }
 }
@@ -102,6 +104,15 @@ fn check_binary(exam: &mut Exam) {
         let text = "the hook entries cannot find the binary, so every tool call is refused";
         return exam.problem(text, INSTALL);
     };
+    let link = binary_link(&world.env);
+    let is_missed = |name: &String| {
+        let path = link.with_file_name(name);
+        let mut files = hosts::DEFAULT.hook_sources(&world.env, world.repo.as_ref()).into_iter();
+        !path.exists() && files.any(|file| text_or_empty(&file).contains(&*path.to_string_lossy()))
+    };
+    if let Some(name) = link_names().into_iter().find(is_missed) {
+        return exam.problem(format!("the link {name} does not lead to the binary"), INSTALL);
+    }
     let shown = world.show(&path);
     if world.binary() == Some(path) {
         exam.ok(format!("binary found: {shown}"));
@@ -133,7 +144,7 @@ fn check_config(exam: &mut Exam, guard: &Guard) {
 
 /// What matters when the host starts at the top of this checkout. `site` holds the entries.
 fn check_starting_here(exam: &mut Exam, host: &'static Host, site: Site) {
-    entries::check(exam, Entries::Guard(host), &site.hooks_file(host));
+    entries::check(exam, Entries::personal(host, site.env), &site.hooks_file(host));
     entries::check_project_trust(exam, host, site);
     for owner in hosts::ALL {
         if entries::appends_payload_to(host, owner) {
@@ -145,10 +156,7 @@ fn check_starting_here(exam: &mut Exam, host: &'static Host, site: Site) {
     let own_file = format!("{}/{}", host.folder, host.project_hooks);
     let needs_own_file = !host.setup.has_local_hook_file && site.repo.is_some();
     if needs_own_file && !exam.world.root().join(&own_file).exists() {
-        exam.problem(
-            "this worktree has no hooks file of its own",
-            format!("commit {own_file}, or run `harness install --user`"),
-        );
+        exam.problem("this worktree has no hooks file of its own", INSTALL);
     }
 }
 
@@ -162,7 +170,7 @@ fn check_other_ways_to_start(exam: &mut Exam, host: &'static Host, site: Site) {
     }
     switches::check_selectable(exam, host);
     if let Some(file) = site.stand_in_file(host) {
-        entries::check(exam, Entries::StandIn(host), &file);
+        entries::check(exam, Entries { host, form: Form::StandIn }, &file);
     }
 }
 
