@@ -1,6 +1,6 @@
 //! An append-only log of bounded size: two files, of which the older goes when the newer is full.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -78,18 +78,18 @@ impl RollingLog {
     /// The records after `from`, oldest first, and where they end. A line that a crash cut off is
     /// skipped.
     pub fn read<T: Record>(&self, from: Cursor) -> Result<(Vec<T>, Cursor)> {
+        // In this order, a rotation between the two gives one file twice, and hides none.
+        let newer = open(&self.newer)?;
+        let newer_inode = newer.as_ref().map(|(_, metadata)| metadata.ino());
+        let mut older = if newer_inode == Some(from.file) { None } else { open(&self.older)? };
+        older.take_if(|(_, metadata)| Some(metadata.ino()) == newer_inode);
+
         let mut content = Vec::new();
         let mut end = from;
-        for path in [&self.older, &self.newer] {
-            let Some(mut file) = files::if_present(files::open(path))? else { continue };
-            end = Cursor { file: file.metadata()?.ino(), offset: 0 };
-            if end.file == from.file && from.offset <= file.metadata()?.len() {
-                // The reader has seen all that lies before this place.
-                content.clear();
+        for (mut file, metadata) in older.into_iter().chain(newer) {
+            end = Cursor { file: metadata.ino(), offset: 0 };
+            if end.file == from.file && from.offset <= metadata.len() {
                 end.offset = file.seek(SeekFrom::Start(from.offset))?;
-            } else if *path == self.older && self.end().file == from.file {
-                // The reader is already in the newer file.
-                continue;
             }
             end.offset += file.read_to_end(&mut content)? as u64;
         }
@@ -97,4 +97,17 @@ impl RollingLog {
         let records = lines.filter_map(|line| T::from_line(line).logged()).collect();
         Ok((records, end))
     }
+
+    /// As `read`, and `cursor` moves to the end of the records.
+    pub fn read_on<T: Record>(&self, cursor: &mut Cursor) -> Result<Vec<T>> {
+        let (records, end) = self.read(*cursor)?;
+        *cursor = end;
+        Ok(records)
+    }
+}
+
+fn open(path: &Path) -> Result<Option<(File, Metadata)>> {
+    let Some(file) = files::if_present(files::open(path))? else { return Ok(None) };
+    let metadata = file.metadata()?;
+    Ok(Some((file, metadata)))
 }

@@ -1,19 +1,33 @@
-//! `harness approve` at a terminal.
+//! `harness approve` and `harness decline` at a terminal.
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 
 use super::context::Context;
+use super::desk::everywhere;
 use super::ui::{self, Ui};
-use crate::base::text::{is_deceptive, one_line};
+use crate::base::diagnostics::Logged;
+use crate::base::text::{first_few, is_deceptive, one_line};
 use crate::base::time;
 use crate::config;
 use crate::features::{Answer, Feature, Features};
-use crate::guard::ApproveLine;
 use crate::guard::consent::{Approval, Approvals, Request, Speaker, Term};
+use crate::guard::{ApproveLine, Guard};
 use crate::hosts;
 use crate::install;
 use crate::policy::Subject;
+use crate::sessions::desk::open_requests;
 use crate::world::World;
+
+/// The arguments of `harness decline`.
+#[derive(clap::Args)]
+pub struct DeclineOptions {
+    /// The ids that refusals name
+    #[arg(value_name = "ID", required = true)]
+    ids: Vec<String>,
+    /// Why, or what the agent should do instead
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+}
 
 fn is_person(ui: &Ui, world: &World) -> bool {
     ui.has_person() && !hosts::is_agent_shell(&world.env)
@@ -56,39 +70,113 @@ fn decide(
     ui.done(format_args!("Approved. The agent's next move: {}", features.next_move(&feature)?))
 }
 
-/// Approves what the line names, or goes through all that waits.
+/// Approves what the line names, or goes through all that waits on the machine.
 pub fn run(context: &mut Context, options: ApproveLine) -> Result<()> {
+    let worlds = everywhere(&context.guard.world);
+    if options.ids.is_empty() {
+        return go_through(context, worlds, options.term());
+    }
+    ensure_person(&context.ui, &context.guard.world)?;
+    if let Some(name) = options.feature()
+        && let Some(guard) = guard_of_feature(&worlds, &name)?
+    {
+        let features = super::context::features(&guard)?;
+        let answer = Answer::of(&options, &guard.world);
+        let feature = features.get(&name)?;
+        return decide(&mut context.ui, &features, &feature, options.unattended, answer);
+    }
+    for (world, ids) in by_repository(worlds, &options.ids).context("nothing was approved")? {
+        context.move_to(world);
+        approve(context, &ids, options.term())?;
+    }
+    Ok(())
+}
+
+/// Declines the requests that are named, wherever they wait.
+pub fn decline(context: &mut Context, options: &DeclineOptions) -> Result<()> {
     let Context { guard, ui } = context;
-    let is_person = is_person(ui, &guard.world);
-    let features = super::context::features(guard).ok();
-    if !options.ids.is_empty() {
-        ensure_person(ui, &guard.world)?;
-        if let (Some(features), Some(name)) = (&features, options.feature())
-            && let Some(feature) = features.find(&name)?
-        {
-            let answer = Answer::of(&options, &guard.world);
-            return decide(ui, features, &feature, options.unattended, answer);
-        }
-        return approve(context, &options.ids, options.term());
-    }
-    let waiting = Approvals::of(&guard.world).waiting();
-    if ui.wants_json {
-        return ui.json(&waiting);
-    }
-    let asking = features.map(|features| features.asking()).transpose()?.unwrap_or_default();
-    for command in &asking {
-        ui.line(format_args!("A feature waits for you: {command}"))?;
-    }
-    if waiting.is_empty() && asking.is_empty() {
-        return ui.line("Nothing is waiting for approval here.");
-    }
-    for request in waiting.iter().rev() {
-        show(context, request)?;
-        if is_person {
-            ask_about(context, request, options.term())?;
+    ensure!(is_person(ui, &guard.world), "only a person can decline, at a terminal of their own");
+    let worlds = everywhere(&guard.world);
+    for (world, ids) in by_repository(worlds, &options.ids).context("nothing was declined")? {
+        for id in ids {
+            turn_down(ui, &world, &id, options.reason.as_deref())?;
         }
     }
     Ok(())
+}
+
+/// Sorts ids by the repository that knows them. One that none knows stops them all.
+fn by_repository(worlds: Vec<World>, ids: &[String]) -> Result<Vec<(World, Vec<String>)>> {
+    let mut unplaced = ids.to_vec();
+    let mut groups = Vec::new();
+    for world in worlds {
+        let known: Vec<String> =
+            unplaced.extract_if(.., |id| Approvals::of(&world).knows(id)).collect();
+        if !known.is_empty() {
+            groups.push((world, known));
+        }
+    }
+    if let Some(id) = unplaced.first() {
+        bail!("no request has the id `{}`; one lasts a day", one_line(id, 40));
+    }
+    Ok(groups)
+}
+
+/// The guard where the feature is: the first of `worlds`, or else the only one where it is open.
+fn guard_of_feature(worlds: &[World], name: &str) -> Result<Option<Guard>> {
+    let mut found = Vec::new();
+    for (index, world) in worlds.iter().enumerate() {
+        let guard = Guard::new(hosts::DEFAULT, world.clone());
+        let Ok(features) = super::context::features(&guard) else { continue };
+        let feature = features.find(name);
+        if index == 0 {
+            if feature?.is_some() {
+                return Ok(Some(guard));
+            }
+        } else if feature.logged().flatten().is_some_and(|feature| feature.is_open()) {
+            found.push(guard);
+        }
+    }
+    let places = first_few(found.iter().map(|guard| guard.world.root().display()));
+    ensure!(found.len() <= 1, "`{name}` is open in {places}; enter this in the one that you mean");
+    Ok(found.pop())
+}
+
+fn go_through(context: &mut Context, worlds: Vec<World>, term: Term) -> Result<()> {
+    if context.ui.wants_json {
+        return context.ui.json(&worlds.iter().flat_map(open_requests).collect::<Vec<_>>());
+    }
+    let is_person = is_person(&context.ui, &context.guard.world);
+    let mut is_any_waiting = false;
+    for world in worlds {
+        context.move_to(world);
+        let features = super::context::features(&context.guard).ok();
+        let asking = features.and_then(|features| features.asking().logged());
+        for command in asking.into_iter().flatten() {
+            is_any_waiting = true;
+            context.ui.line(format_args!("A feature waits for you: {command}"))?;
+        }
+        for request in open_requests(&context.guard.world).iter().rev() {
+            is_any_waiting = true;
+            show(context, request)?;
+            if is_person {
+                ask_about(context, request, term)?;
+            }
+        }
+    }
+    if is_any_waiting { Ok(()) } else { context.ui.line("Nothing is waiting for approval.") }
+}
+
+fn turn_down(ui: &mut Ui, world: &World, id: &str, reason: Option<&str>) -> Result<()> {
+    let request = Approvals::of(world).turn_down(id, reason)?;
+    let next = if request.is_of_worker {
+        "Its task goes on without it in the team's next run."
+    } else if request.is_in_dialog {
+        "If its dialog is still open, answer No there."
+    } else {
+        "The agent hears of it at its next step."
+    };
+    ui.done(format_args!("Declined. {next}"))
 }
 
 /// A yes approves for `term`. Anything that is not a choice leaves the request waiting.
@@ -109,9 +197,7 @@ fn ask_about(context: &mut Context, request: &Request, term: Term) -> Result<()>
         "s" | "session" => Term::Session,
         "a" | "always" => Term::Always,
         "d" | "decline" => {
-            approvals.ensure_person(Speaker::Terminal)?;
-            approvals.decline(|waiting| waiting.id == request.id);
-            return context.ui.line("Declined.");
+            return turn_down(&mut context.ui, &context.guard.world, &request.id, None);
         }
         _ => return Ok(()),
     };
@@ -135,7 +221,7 @@ fn show(Context { guard, ui }: &mut Context, request: &Request) -> Result<()> {
         "{} {:.8} in {}, {} ago",
         request.host,
         request.session,
-        guard.world.show(request.cwd.as_ref()),
+        guard.world.show_from_home(request.cwd.as_ref()),
         time::brief(time::age(request.time))
     );
     ui.line(format_args!("{}  {}", ui::strong(&request.id), ui::faint(one_line(&about, 400))))?;
@@ -154,7 +240,9 @@ fn show(Context { guard, ui }: &mut Context, request: &Request) -> Result<()> {
 
 fn report(context: &mut Context, approval: &Approval) -> Result<()> {
     context.ui.line(format_args!("{} {}", ui::good("Approved."), approval.for_person()))?;
-    if !approval.request.is_of_worker {
+    if approval.request.is_in_dialog {
+        context.ui.line("If its dialog is still open, answer Yes there.")?;
+    } else if !approval.request.is_of_worker {
         context
             .ui
             .line("The agent hears of it at its next step. If it is idle, tell it to go on.")?;
@@ -171,7 +259,7 @@ fn offer_hosts(Context { guard, ui }: &mut Context, request: &Request) -> Result
         if ui.confirm(format_args!(
             "Also add {} to egress.allow in {}?",
             one_line(host, 260),
-            guard.world.show(&file)
+            guard.world.show_from_home(&file)
         ))? {
             let edited =
                 config::with_allowed_host(&install::read(&file)?.unwrap_or_default(), host);

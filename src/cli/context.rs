@@ -20,6 +20,11 @@ pub struct Context {
 }
 
 impl Context {
+    /// Goes on as if the command had been entered in `world`.
+    pub fn move_to(&mut self, world: World) {
+        self.guard = Guard::new(self.guard.host, world);
+    }
+
     /// Takes in the grants of the session from whose shell the command comes. A
     /// person's undo reaches every folder that a session here was given.
     pub fn take_in_grants(&mut self, is_undo: bool) {

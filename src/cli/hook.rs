@@ -12,8 +12,8 @@ use crate::hosts::{self, EventName, HookCommand, Host};
 #[derive(clap::Args)]
 pub struct Options {
     /// pre-tool, post-tool, prompt, session-start, stop, session-end, subagent-start,
-    /// subagent-stop or folder-added [default: the payload's]; or monitor, which waits to wake
-    /// an idle session
+    /// subagent-stop, folder-added, dialog or interrupt [default: the payload's]; or monitor,
+    /// which waits to wake an idle session
     event: Option<String>,
     /// The host that runs this command
     #[arg(long, default_value = hosts::DEFAULT.id, value_parser = super::context::host_parser())]

@@ -3,8 +3,10 @@
 mod allow;
 mod approve;
 mod audit;
+mod away;
 mod context;
 mod contract;
+mod desk;
 mod doctor;
 mod env;
 mod exit;
@@ -71,6 +73,8 @@ enum Command {
     Log(log::Options),
     /// Let a stopped call through, or answer what a feature waits for
     Approve(crate::guard::ApproveLine),
+    /// Turn down a stopped call, and tell its agent
+    Decline(approve::DeclineOptions),
     /// Let agents reach a host or change a folder, or list what is granted
     Allow(crate::guard::AllowLine),
     /// Bring back what an agent deleted or overwrote
@@ -81,6 +85,10 @@ enum Command {
     Replay(replay::Options),
     /// Show live sessions, their leases, unread messages and waiting approvals
     Status(status::Options),
+    /// Have questions refuse and wait, so that no dialog holds an agent up
+    Away,
+    /// Let agents ask you again
+    Back,
     /// List live sessions, or say what this one is doing
     #[command(subcommand)]
     Session(session::Command),
@@ -165,6 +173,9 @@ fn run(cli: Cli) -> Result<Status> {
         Command::Furnish => install::furnish(context)?,
         Command::Log(options) => log::run(context, &options)?,
         Command::Approve(options) => approve::run(context, options)?,
+        Command::Decline(options) => approve::decline(context, &options)?,
+        Command::Away => away::leave(context)?,
+        Command::Back => away::come_back(context)?,
         Command::Allow(line) => allow::run(context, &line)?,
         Command::Undo(options) => return undo::run(context, &options),
         Command::Env(options) => env::run(context, &options)?,

@@ -12,6 +12,7 @@ use crate::base::id::FeatureName;
 use crate::base::text::one_line;
 use crate::features::{Answer, name_for};
 use crate::guard::Guard;
+use crate::sessions::desk::Pin;
 use crate::teams::queue::{Queue, QueuedFeature};
 use crate::teams::{RunOptions, RunOutcome, Team};
 
@@ -66,7 +67,10 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Stat
             }
         }
         Command::List => {}
-        Command::Requeue { name } => queue.requeue(&name)?,
+        Command::Requeue { name } => {
+            queue.requeue(&name)?;
+            Pin::remove(&guard.world, &name);
+        }
         Command::Run { once, choices } => {
             status = work_through(guard, &queue, &choices.resolve(guard), once)?;
         }

@@ -15,9 +15,10 @@ use crate::base::text::{counted, one_line};
 use crate::base::time;
 use crate::features::Feature;
 use crate::guard::Guard;
-use crate::guard::consent::{Approvals, Request};
+use crate::guard::consent::Request;
 use crate::guard::fence::{self, Protection, State};
 use crate::hosts::Host;
+use crate::sessions::desk::{away, open_requests};
 use crate::sessions::inbox::TERMINAL;
 use crate::sessions::{Lease, short_id};
 use crate::teams::ledger::{self, LedgerEntry};
@@ -29,6 +30,9 @@ const MAX_EVENTS: usize = 20;
 /// The arguments of `harness status`.
 #[derive(clap::Args)]
 pub struct Options {
+    /// Show every live session on the machine, as it does outside a repository
+    #[arg(short, long)]
+    all: bool,
     /// Show it again every two seconds
     #[arg(short, long)]
     watch: bool,
@@ -37,20 +41,27 @@ pub struct Options {
 /// Shows what is going on in this repository, once or again and again.
 pub fn run(Context { guard, ui }: &mut Context, options: &Options) -> Result<()> {
     loop {
-        let overview = Overview::of(guard)?;
-        if ui.wants_json {
-            ui.json(&overview.as_json())?;
+        if options.all || guard.world.repo.is_none() {
+            super::desk::show(ui, &guard.world)?;
         } else {
-            if options.watch {
-                ui.clear()?;
-            }
-            overview.show(ui, &guard.world)?;
+            show_repository(ui, guard, options)?;
         }
         if !options.watch {
             return Ok(());
         }
         std::thread::sleep(Duration::from_secs(2));
     }
+}
+
+fn show_repository(ui: &mut Ui, guard: &Guard, options: &Options) -> Result<()> {
+    let overview = Overview::of(guard)?;
+    if ui.wants_json {
+        return ui.json(&overview.as_json());
+    }
+    if options.watch {
+        ui.clear()?;
+    }
+    overview.show(ui, &guard.world)
 }
 
 /// An overview is gathered before any of it is shown, so a watched screen is never blank for long.
@@ -86,7 +97,7 @@ impl Overview {
             defences_off: defences_off(guard, &live),
             live,
             leases: sessions.leases(),
-            approvals: Approvals::of(world).waiting(),
+            approvals: open_requests(world),
             unread_for_terminal: sessions.unread_count(&SessionId::new(TERMINAL)),
             open_features: features(guard)?.open().logged().unwrap_or_default(),
             team_events,
@@ -139,6 +150,9 @@ impl Overview {
             let room = room.min(MAX_EVENTS);
             ui.line("")?;
             part(ui, "Team, in the last day", &self.team_events, room, event_table)?;
+        }
+        if let Some(since) = away::since(&world.env) {
+            ui.line(format_args!("\n{}", super::away::reminder(since)))?;
         }
         if self.unread_for_terminal > 0 {
             let messages = counted(self.unread_for_terminal, "message");

@@ -167,7 +167,7 @@ impl Progress {
 pub fn status_of(outcome: &RunOutcome) -> Status {
     match outcome {
         RunOutcome::Landed => SUCCESS,
-        RunOutcome::Waiting(_) => FAILURE,
+        RunOutcome::Waiting(_) | RunOutcome::Parked(_) => FAILURE,
         RunOutcome::Escaped(_) => ESCAPED,
     }
 }
@@ -226,6 +226,7 @@ fn lead(
         None => feature.context("name a feature, or give --tasks")?,
     };
     let outcome = Lead::new(&team, options)?.run(&name)?;
+    outcome.put_on_desk(guard, &name);
     let run = team.features.get(&name)?.run;
     drop(team);
 

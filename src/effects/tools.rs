@@ -61,7 +61,11 @@ fn follow(shell: &mut Shell, action: &Action) {
         Action::Fetch(url) if url.starts_with("file:") || secrets::carries_credentials(url) => {
             request(context, url, "", Intent::Read);
         }
-        Action::Fetch(_) | Action::List(_) | Action::Bookkeeping | Action::Other => {}
+        Action::Fetch(_)
+        | Action::List(_)
+        | Action::Question(_)
+        | Action::Bookkeeping
+        | Action::Other => {}
     }
 }
 

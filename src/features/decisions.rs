@@ -12,6 +12,7 @@ use super::{Agenda, ApprovedPlan, Cause, Consent, Fact, Feature, Features, Grant
 use crate::base::text::{counted, first_few, in_style_of, one_line, sha256_hex};
 use crate::base::{files, time};
 use crate::guard::ApproveLine;
+use crate::sessions::desk::Pin;
 use crate::world::{World, paths};
 
 const GRANT_LIFE: u64 = 7 * time::DAY;
@@ -74,7 +75,7 @@ impl Features<'_> {
             facts.push(Fact::Acknowledged(consent.clone(), agenda.dependencies));
         }
         note_decision(feature, &consent, &decisions.join("; "))?;
-        self.record(&feature.name, facts)
+        self.record_answer(feature, facts)
     }
 
     /// Records that a person accepts these changes of dependencies.
@@ -86,7 +87,13 @@ impl Features<'_> {
     ) -> Result<Feature> {
         let consent = answer.consent();
         note_decision(feature, &consent, &format!("accepted {}", first_few(&changes)))?;
-        self.record(&feature.name, vec![Fact::Acknowledged(consent, changes)])
+        self.record_answer(feature, vec![Fact::Acknowledged(consent, changes)])
+    }
+
+    fn record_answer(&self, feature: &Feature, facts: Vec<Fact>) -> Result<Feature> {
+        let answered = self.record(&feature.name, facts)?;
+        Pin::remove(self.world, &feature.name);
+        Ok(answered)
     }
 
     /// Lets the first sound plan of this feature be approved unseen.

@@ -14,6 +14,7 @@ use crate::base::record::Record;
 use crate::base::text::one_line;
 use crate::base::{files, time};
 use crate::hosts::is_agent_shell;
+use crate::sessions::desk::Pin;
 use crate::world::spool::Spool;
 
 /// Spooled facts are those that a sandboxed command could not append, and left for a hook.
@@ -167,6 +168,7 @@ impl Features<'_> {
         journal.append(journal_bytes, &entry, &feature)?;
         if !feature.is_open() {
             files::if_present(fs_err::remove_file(mark))?;
+            Pin::remove(self.world, name);
         }
         Ok((feature, entry.facts))
     }

@@ -1,5 +1,6 @@
 //! What was stopped and why. It holds no command text, so it can hold no secret.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
@@ -38,6 +39,8 @@ pub const ALLOWED: &str = "allowed";
 /// The person takes a grant back.
 pub const WITHDRAWN: &str = "withdrawn";
 
+const ENDINGS: [&str; 6] = [APPROVED, YES, DECLINED, ABANDONED, COVERED, EXPIRED];
+
 /// A logged call is one that the guard asked about or refused, or what the person made of it.
 #[derive(Default, Serialize, Deserialize)]
 pub struct LoggedCall {
@@ -66,6 +69,12 @@ pub struct Reason {
 impl Record for LoggedCall {}
 
 impl LoggedCall {
+    /// The id of the request that it opens, if it is a question.
+    pub fn opened_request(&self) -> Option<&str> {
+        let is_answer = self.outcome == REMEMBERED || ENDINGS.contains(&self.outcome.as_str());
+        if is_answer { None } else { self.request.as_deref() }
+    }
+
     /// A call that is being answered now, with its verdict as the outcome.
     pub fn new(host: &Host, session: &SessionId, call: &ToolCall, assessment: &Assessment) -> Self {
         let mut findings = Vec::new();
@@ -91,5 +100,23 @@ pub fn append(state: &Path, call: LoggedCall) -> Result<()> {
 
 /// The log in the folder `state`, oldest first.
 pub fn read(state: &Path) -> Result<Vec<LoggedCall>> {
-    Ok(RollingLog::new(state, "log").read(Cursor::default())?.0)
+    read_on(state, &mut Cursor::default())
+}
+
+/// The calls after `cursor`, which then stands at their end.
+pub fn read_on(state: &Path, cursor: &mut Cursor) -> Result<Vec<LoggedCall>> {
+    RollingLog::new(state, "log").read_on(cursor)
+}
+
+/// The last word on each request that `calls` end, by its id.
+pub fn endings(calls: &[LoggedCall]) -> BTreeMap<String, String> {
+    let mut endings = BTreeMap::new();
+    for call in calls {
+        if let Some(id) = &call.request
+            && ENDINGS.contains(&call.outcome.as_str())
+        {
+            endings.insert(id.clone(), call.outcome.clone());
+        }
+    }
+    endings
 }

@@ -8,6 +8,7 @@ use crate::base::diagnostics::Logged;
 use crate::base::text::shortened;
 use crate::features::{Answer, Coordinator, Fact, Feature, Features};
 use crate::guard::ApproveLine;
+use crate::sessions::desk::Pin;
 
 const SUMMARISED_FEATURES: usize = 4;
 /// Hosts cut longer context short.
@@ -44,17 +45,23 @@ pub fn show(hook: &Hook) -> Option<String> {
     let features = hook.features()?;
     let mut agendas = Vec::new();
     for feature in coordinated_features(hook, &features) {
-        agendas.extend(show_if_new(&features, feature).logged().flatten());
+        agendas.extend(show_if_new(hook, &features, feature).logged().flatten());
     }
     if agendas.is_empty() { None } else { Some(agendas.join("\n\n")) }
 }
 
-fn show_if_new(features: &Features, feature: Feature) -> Result<Option<String>> {
+fn show_if_new(hook: &Hook, features: &Features, feature: Feature) -> Result<Option<String>> {
     let feature = features.note_landing(feature)?;
     let agenda = features.agenda(&feature, false)?;
+    if agenda.is_empty() || feature.run.drafter().is_some() {
+        Pin::withdraw(&hook.guard.world, &feature.name, hook.session());
+        return Ok(None);
+    }
+    let title = agenda.text.lines().next().unwrap_or_default();
+    let question = format!("{title} To see it and answer: {}", agenda.command(&feature));
+    Pin::put(&hook.guard, &feature.name, Some(hook.session()), &question).logged();
     let fingerprint = agenda.fingerprint();
-    let was_shown = feature.shown.as_ref() == Some(&fingerprint);
-    if agenda.is_empty() || feature.run.drafter().is_some() || was_shown {
+    if feature.shown.as_ref() == Some(&fingerprint) {
         return Ok(None);
     }
     features.record(&feature.name, vec![Fact::Shown(fingerprint)])?;

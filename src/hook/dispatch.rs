@@ -2,7 +2,8 @@
 
 use super::context::Hook;
 use super::{
-    fence, folders, lifecycle, masking, post_tool, pre_tool, prompt, sandboxed_undo, subagents,
+    desk, fence, folders, lifecycle, masking, post_tool, pre_tool, prompt, sandboxed_undo,
+    subagents,
 };
 use crate::base::diagnostics::Logged;
 use crate::base::panics::failing_open;
@@ -59,13 +60,18 @@ fn handle(hook: &Hook) -> Reply {
     }
     failing_open(|| end_calls_in_flight(hook));
     failing_open(|| fence::follow(hook));
+    failing_open(|| desk::follow(hook));
     let undone = failing_open(|| sandboxed_undo::carry_out(hook));
     let reply = match &hook.event.kind {
         EventKind::PreTool(call) => pre_tool::handle(hook, call),
         EventKind::PostTool(call) => post_tool::handle(hook, call),
         EventKind::Prompt(message) => prompt::handle(hook, message),
         EventKind::SessionStart => lifecycle::session_starts(hook),
-        EventKind::Stop { continued } => lifecycle::turn_ends(hook, *continued),
+        EventKind::Stop { continued } => {
+            desk::turn_ends(hook, lifecycle::turn_ends(hook, *continued))
+        }
+        EventKind::Interrupt => desk::turn_ends(hook, Reply::Pass),
+        EventKind::Dialog(call) => desk::host_asks(hook, call.as_ref()),
         EventKind::SessionEnd => lifecycle::session_ends(hook),
         EventKind::SubagentStart => subagents::starts(hook),
         EventKind::SubagentStop { result, transcript } => {
@@ -103,7 +109,9 @@ fn note_that_hooks_fire(hook: &Hook) {
 
 /// Takes in what commands could not record from inside a host's sandbox.
 fn record_sandboxed_requests(hook: &Hook) {
-    Approvals::of(&hook.guard.world).take_in_wishes(hook.session());
+    for wish in Approvals::of(&hook.guard.world).take_in_wishes(hook.session()) {
+        desk::request_waits(hook, &wish);
+    }
     if let Some(sessions) = hook.sessions() {
         failing_open(|| sessions.record_waiting());
     }

@@ -8,6 +8,7 @@ mod checks;
 mod consent;
 mod context;
 mod deadline;
+mod desk;
 mod dispatch;
 mod fence;
 mod folders;

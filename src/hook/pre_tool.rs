@@ -8,7 +8,7 @@ use super::leases::{self, Coordination};
 use super::news::{self, News};
 use super::outcome::Outcome;
 use super::texts::{lines, notes};
-use super::{checkpoints, checks, consent, fence, folders, nudge, pause, refusals, rulings};
+use super::{checkpoints, checks, consent, desk, fence, folders, nudge, pause, refusals, rulings};
 use crate::base::diagnostics::Logged;
 use crate::base::panics::failing_open;
 use crate::features::gates::Ruling;
@@ -16,7 +16,7 @@ use crate::guard::consent::{Approvals, Attempt, Request};
 use crate::guard::log::{self, LoggedCall};
 use crate::guard::undo::Gaps;
 use crate::guard::{Assessment, scripts};
-use crate::hosts::event::{Reply, ToolCall};
+use crate::hosts::event::{Action, Reply, ToolCall};
 use crate::install::Site;
 use crate::policy::{Finding, Verdict, rules};
 
@@ -33,6 +33,11 @@ pub fn handle(hook: &Hook, call: &ToolCall) -> Reply {
     let may_have_news = failing_open(|| news::may_be_waiting(hook));
     if may_have_news && let Some(reply) = failing_open(|| pause::hold(hook)) {
         return reply;
+    }
+    if matches!(call.action, Action::Question(_))
+        && let refusal @ Reply::Block(_) = desk::host_asks(hook, Some(call))
+    {
+        return refusal;
     }
     let mut judged = JudgedCall::new(hook, call);
     let mut news = None;
@@ -86,6 +91,9 @@ pub fn handle(hook: &Hook, call: &ToolCall) -> Reply {
         folders::before_call(hook, call, &judged.assessment.steps);
     }
     let request = judged.request(outcome);
+    if let Some(Ok(request)) = &request {
+        note = lines([note, failing_open(|| desk::request_waits(hook, request))]);
+    }
     if outcome != Outcome::Runs || !judged.ruling.objections.is_empty() {
         judged.log(outcome, request.as_ref());
     }
@@ -113,7 +121,7 @@ impl<'a> JudgedCall<'a> {
             return Outcome::Approved;
         }
         let has_person_to_ask = self.hook.guard.host.asks && self.hook.worker().is_none();
-        if verdict == Verdict::Ask && has_person_to_ask {
+        if verdict == Verdict::Ask && has_person_to_ask && !desk::is_person_away(self.hook) {
             Outcome::HostAsks
         } else {
             Outcome::Refused

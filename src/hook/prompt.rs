@@ -3,7 +3,7 @@
 use super::context::Hook;
 use super::texts::Announcement;
 use super::texts::lines;
-use super::{consent, folders, messages, pause};
+use super::{consent, desk, folders, messages, pause};
 use crate::base::diagnostics::Logged;
 use crate::guard::consent::Approvals;
 use crate::guard::undo;
@@ -19,6 +19,11 @@ pub fn handle(hook: &Hook, message: &str) -> Reply {
         undo::begin_turn(&hook.guard.world.env, hook.session()).logged();
         approvals.close_dialogs(hook.session());
         approvals.clear_expired();
+    }
+    if !hook.is_subagent() {
+        // An approval names no task.
+        let is_task = is_from_person(message) && notice.is_none();
+        desk::turn_begins(hook, is_task.then_some(message));
     }
     let decided = if hook.guard.host.shows_context { consent::news(hook) } else { None };
     let note = lines([Some(note), decided, folders::refresh(hook), news(hook, message)]);

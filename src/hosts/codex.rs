@@ -105,7 +105,8 @@ pub const HOST: Host = Host {
         names: &[
             ("bash shell shell_command exec_command local_shell", Tool::Shell),
             ("apply_patch", Tool::Patch),
-            ("update_plan request_user_input web_search *wait_agent", Tool::Bookkeeping),
+            ("update_plan web_search *wait_agent", Tool::Bookkeeping),
+            ("request_user_input", Tool::Question),
             ("view_image", Tool::Read),
             ("*automation*", Tool::Prompt),
             ("*send_input *send_message *followup_task", Tool::Message),

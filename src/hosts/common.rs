@@ -22,6 +22,9 @@ pub const EVENTS: &[(&str, EventName)] = &[
     ("SubagentStart", EventName::SubagentStart),
     ("SubagentStop", EventName::SubagentStop),
     ("DirectoryAdded", EventName::FolderAdded),
+    ("PermissionRequest", EventName::Dialog),
+    ("StopFailure", EventName::Interrupt),
+    ("Interrupt", EventName::Interrupt),
 ];
 
 /// The abilities of a host whose events say which subagent acts.
@@ -81,6 +84,11 @@ pub fn write_reply(event: EventName, reply: &Reply) -> Option<Value> {
         (EventName::SubagentStart, _) => "SubagentStart",
         (EventName::Stop | EventName::SubagentStop, Reply::Block(reason)) => {
             return Some(json!({"decision": "block", "reason": reason}));
+        }
+        (EventName::Dialog, Reply::Block(reason)) => {
+            let decision = json!({"behavior": "deny", "message": reason});
+            let answer = json!({"hookEventName": "PermissionRequest", "decision": decision});
+            return Some(json!({"hookSpecificOutput": answer}));
         }
         (EventName::Stop | EventName::FolderAdded, Reply::Announce { notice, .. }) => {
             return Some(json!({"systemMessage": notice}));

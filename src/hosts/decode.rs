@@ -9,6 +9,7 @@ use super::fields::Fields;
 use super::host::Host;
 use super::protocol::{Payload, ReportedCall};
 use super::{ALL, tools};
+use crate::base::diagnostics::Logged;
 use crate::base::pattern::any_wildcard;
 use crate::base::text::{one_line, sha256_hex};
 use crate::world::{Environment, Whereabouts};
@@ -153,6 +154,10 @@ fn event(
             transcript: payload.subagent_transcript,
         },
         EventName::FolderAdded => EventKind::FolderAdded(payload.added_folder.unwrap_or_default()),
+        EventName::Dialog => {
+            EventKind::Dialog(tool_call(host, &mut payload).logged().map(|(call, _)| call))
+        }
+        EventName::Interrupt => EventKind::Interrupt,
         EventName::Other => EventKind::Other,
     };
     let whereabouts = Whereabouts {

@@ -20,6 +20,8 @@ pub enum EventName {
     SubagentStart,
     SubagentStop,
     FolderAdded,
+    Dialog,
+    Interrupt,
     Other,
 }
 
@@ -61,6 +63,10 @@ pub enum EventKind {
     },
     /// The person has given the running session a further folder.
     FolderAdded(String),
+    /// The host is about to ask the person in a dialog of its own, about this call if it says so.
+    Dialog(Option<ToolCall>),
+    /// A turn has been broken off, by the person or by a failure.
+    Interrupt,
     Other,
 }
 
@@ -134,7 +140,9 @@ pub enum Action {
     Message(String),
     /// Other text that will reach a model as a prompt, such as a schedule.
     Prompt(String),
-    /// One of the host's own tools that plans, asks or waits, and touches no file.
+    /// A question that the agent puts to the person in the host's dialog.
+    Question(String),
+    /// One of the host's own tools that plans or waits, and touches no file.
     Bookkeeping,
     Other,
 }

@@ -10,7 +10,7 @@ use crate::world::Environment;
 const OWN_IDENTITY_VARIABLE: &str = "HARNESS_LIVEMSG_AGENT";
 
 /// The events as the hook's command line spells them.
-const OWN_EVENTS: [(&str, EventName); 9] = [
+const OWN_EVENTS: [(&str, EventName); 11] = [
     ("pre-tool", EventName::PreTool),
     ("post-tool", EventName::PostTool),
     ("prompt", EventName::Prompt),
@@ -20,6 +20,8 @@ const OWN_EVENTS: [(&str, EventName); 9] = [
     ("subagent-start", EventName::SubagentStart),
     ("subagent-stop", EventName::SubagentStop),
     ("folder-added", EventName::FolderAdded),
+    ("dialog", EventName::Dialog),
+    ("interrupt", EventName::Interrupt),
 ];
 
 impl Host {

@@ -104,7 +104,9 @@ pub enum Tool {
     PullRequest,
     Dispatch,
     Message,
-    /// It plans, asks or waits, and touches no file.
+    /// It asks the person, and waits for the answer.
+    Question,
+    /// It plans or waits, and touches no file.
     Bookkeeping,
     /// Its input becomes a prompt, now or later.
     Prompt,

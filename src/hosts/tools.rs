@@ -80,6 +80,7 @@ fn free_form_action(tool: Tool, call: &ToolCall) -> Result<Option<Action>> {
     let input = || serde_json::from_str::<Value>(&call.input);
     Ok(Some(match tool {
         Tool::Bookkeeping => Action::Bookkeeping,
+        Tool::Question => Action::Question(question(&input()?)),
         Tool::Commit => Action::Commit,
         Tool::PullRequest => Action::PullRequest,
         Tool::Message if call.mcp.is_none() => Action::Message(strings(&input()?)),
@@ -89,6 +90,12 @@ fn free_form_action(tool: Tool, call: &ToolCall) -> Result<Option<Action>> {
         Tool::Upload(keys) => Action::Upload(named_files(&input()?, keys)),
         _ => return Ok(None),
     }))
+}
+
+/// The first of the questions, without the answers that it offers.
+fn question(input: &Value) -> String {
+    let asked = input["questions"][0]["question"].as_str().or(input["question"].as_str());
+    asked.map_or_else(|| strings(input), str::to_owned)
 }
 
 fn dispatch(input: &Value) -> Dispatch {

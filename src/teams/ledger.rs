@@ -103,8 +103,12 @@ pub struct Integration {
 
 /// Every entry that is still stored in this state folder, oldest first.
 pub fn read(state: &Path) -> Result<Vec<LedgerEntry>> {
-    let (entries, _) = RollingLog::new(state, LOG_NAME).read(Cursor::default())?;
-    Ok(entries)
+    read_on(state, &mut Cursor::default())
+}
+
+/// The entries after `cursor`, which then stands at their end.
+pub fn read_on(state: &Path, cursor: &mut Cursor) -> Result<Vec<LedgerEntry>> {
+    RollingLog::new(state, LOG_NAME).read_on(cursor)
 }
 
 type Listener<'a> = Box<dyn FnMut(&LedgerEntry) + 'a>;

@@ -127,6 +127,7 @@ impl Queue {
         lead.check_hosts()?;
         let outcome =
             lead.plan_and_run(&next.id).unwrap_or_else(|error| RunOutcome::held_by(&error));
+        outcome.put_on_desk(team.guard, &next.id);
         self.set_question(&next.id, outcome.question())?;
         Ok(Some(outcome))
     }

@@ -138,6 +138,11 @@ impl World {
     pub fn show(&self, path: &Path) -> String {
         shown_path(path, self.root(), &self.home)
     }
+
+    /// As `show`, for a reader who may be in another project.
+    pub fn show_from_home(&self, path: &Path) -> String {
+        shown_path(path, &self.home, &self.home)
+    }
 }
 
 impl Whereabouts {

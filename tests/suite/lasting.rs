@@ -135,7 +135,7 @@ fn several_ids_are_approved_together_or_not_at_all() {
     let session = sandbox.claude();
     let first = session.shell("npm publish").approval_line();
     let second = session.shell("cargo publish").approval_line();
-    contains(notice(&session.says(&format!("{first} nosuch"))), "no request here has the id");
+    contains(notice(&session.says(&format!("{first} nosuch"))), "no request has the id");
     contains(notice(&session.says(&format!("{first} --sesion"))), "'--sesion'");
     session.shell("npm publish").refused();
     session.says(&format!("{first} {}", id_in(&second))).ok();

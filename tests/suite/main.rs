@@ -15,6 +15,7 @@ mod commit_gate;
 mod config;
 mod contract;
 mod denials;
+mod desk;
 mod doctor;
 mod faults;
 mod feature;

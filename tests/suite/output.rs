@@ -70,11 +70,14 @@ fn help() {
       explain      Show how a command would be judged, without running it
       log          List what was stopped and why, and what teams have done
       approve      Let a stopped call through, or answer what a feature waits for
+      decline      Turn down a stopped call, and tell its agent
       allow        Let agents reach a host or change a folder, or list what is granted
       undo         Bring back what an agent deleted or overwrote
       env          Show a secret file with its secrets masked
       replay       Show what would have been stopped in your past sessions
       status       Show live sessions, their leases, unread messages and waiting approvals
+      away         Have questions refuse and wait, so that no dialog holds an agent up
+      back         Let agents ask you again
       session      List live sessions, or say what this one is doing
       lease        List or release the files that sessions are editing
       inbox        Send and read messages between sessions
@@ -197,7 +200,7 @@ fn log_and_status() {
     assert_snapshot!(harness(&sandbox, "log"), @r"
     status 0
     --- stdout
-    [time]  stop  claude session- Bash  [id]
+    [time]  stop  claude session- Bash  [id] → waiting
         prod-deploy: `npm publish` changes what is live or published
     ");
     assert_snapshot!(harness(&sandbox, "status"), @r"

@@ -122,6 +122,9 @@ pub fn harness(context: &mut dyn Context, call: Call) -> Option<Word> {
         ("approve", "") if args.has("--json") => {}
         ("approve", _) => context.act(Act::Consent, "runs `harness approve`"),
         ("session", "pause" | "resume") => context.act(Act::Consent, format!("runs `{command}`")),
+        ("decline" | "away" | "back", _) => {
+            context.act(Act::Consent, format!("runs `harness {verb}`"));
+        }
         ("version", "ack-deps") => context.act(Act::Consent, "accepts changes of dependencies"),
         ("queue", _) if args.has("--unattended --auto-approve") => {
             context.act(Act::Consent, "lets a plan be approved unattended")

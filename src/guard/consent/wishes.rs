@@ -27,25 +27,31 @@ impl Approvals<'_> {
             ..Request::blank()
         };
         let left = spool(&self.world.env.user_state()).leave(&request);
-        left.or_else(|_| self.keep_wish(request.clone()))
+        left.or_else(|_| self.keep_wish(request.clone()).map(drop))
             .context("no request can be left; ask the person to enter this command themselves")?;
         Ok(request)
     }
 
-    /// Takes in the wishes that `session` has left.
-    pub fn take_in_wishes(&self, session: &str) {
+    /// Takes in the wishes that `session` has left, and gives them as they are kept.
+    pub fn take_in_wishes(&self, session: &str) -> Vec<Request> {
+        let mut kept = Vec::new();
         spool(&self.world.env.user_state()).drain(|left: Request| {
-            left.has_expired()
-                || (left.session == session && self.keep_wish(left).logged().is_some())
+            if left.has_expired() || left.session != session {
+                return left.has_expired();
+            }
+            let Some(wish) = self.keep_wish(left).logged() else { return false };
+            kept.extend(wish);
+            true
         });
+        kept
     }
 
     /// The agent's shell wrote `left`. So what the person is shown is made anew from what would be
     /// granted, and it cannot take the id of another request.
-    fn keep_wish(&self, left: Request) -> Result<()> {
-        let Some(wish) = left.wish else { return Ok(()) };
+    fn keep_wish(&self, left: Request) -> Result<Option<Request>> {
+        let Some(wish) = left.wish else { return Ok(None) };
         if self.knows(&left.id) {
-            return Ok(());
+            return Ok(None);
         }
         let mut request = Request {
             id: one_line(&left.id, MAX_NAME_BYTES),
@@ -60,9 +66,9 @@ impl Approvals<'_> {
         let path = self.file_by_id(&request, State::Waiting);
         self.keep(&mut request, &path)?;
         let mut line = request.logged(&Verdict::Ask.to_string());
-        line.grant = Some(request.call);
+        line.grant = Some(request.call.clone());
         self.log(line);
-        Ok(())
+        Ok(Some(request))
     }
 }
 

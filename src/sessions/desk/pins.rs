@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::notifier::notify;
 use super::places::{self, PLACE_LIFE};
 use crate::base::diagnostics::Logged;
 use crate::base::id::{FeatureName, SessionId};
 use crate::base::record::Record;
 use crate::base::{files, time};
+use crate::guard::Guard;
 use crate::guard::undo::stored_path::StoredPath;
 use crate::world::World;
 
@@ -27,13 +29,15 @@ pub struct Pin {
 impl Record for Pin {}
 
 impl Pin {
-    /// Pins a question in place of the feature's last one. Says whether it is a new one.
+    /// Pins a question in place of the feature's last one, and calls the person if it is new.
     pub fn put(
-        world: &World,
+        guard: &Guard,
         feature: &FeatureName,
         session: Option<&SessionId>,
         text: &str,
-    ) -> Result<bool> {
+    ) -> Result<()> {
+        let world = &guard.world;
+        let text = &*guard.masker().mask(text);
         places::enlist(world)?;
         let file = folder(world).join(feature.as_str());
         let earlier = Self::load(&file).logged().flatten().filter(|pin| pin.text == text);
@@ -45,12 +49,23 @@ impl Pin {
             time: earlier.as_ref().map_or_else(time::now, |earlier| earlier.time),
         };
         pin.save(&file)?;
-        Ok(earlier.is_none())
+        if earlier.is_none() {
+            notify(guard, text);
+        }
+        Ok(())
     }
 
     /// Takes down a feature's question, if it has one.
     pub fn remove(world: &World, feature: &FeatureName) {
         files::if_present(fs_err::remove_file(folder(world).join(feature.as_str()))).logged();
+    }
+
+    /// Takes down a feature's question, if `session` has pinned it.
+    pub fn withdraw(world: &World, feature: &FeatureName, session: &SessionId) {
+        let pin = Self::load(&folder(world).join(feature.as_str())).logged().flatten();
+        if pin.is_some_and(|pin| pin.session.as_ref() == Some(session)) {
+            Self::remove(world, feature);
+        }
     }
 
     /// The questions that are pinned in the repository of `world`.

@@ -112,11 +112,14 @@ impl Question {
     pub fn how_to_answer(&self) -> String {
         match &self.topic {
             Topic::Request(request) if !request.is_in_dialog => {
-                format!("harness approve {}", one_line(&request.id, MAX_TEXT_BYTES))
+                let id = one_line(&request.id, MAX_TEXT_BYTES);
+                format!("harness approve {id}, or harness decline {id}")
             }
-            Topic::Request(_) | Topic::Dialog => "in its dialog".to_owned(),
-            Topic::Missed => "in its chat".to_owned(),
-            Topic::Feature(name) => format!("feature {}", one_line(name, MAX_TEXT_BYTES)),
+            Topic::Request(_) | Topic::Dialog => "Answer in its dialog.".to_owned(),
+            Topic::Missed => "Refused while you were away. Answer in its chat.".to_owned(),
+            Topic::Feature(name) => {
+                format!("harness feature status {}", one_line(name, MAX_TEXT_BYTES))
+            }
         }
     }
 }

@@ -1,6 +1,10 @@
 //! How a run ends.
 
+use crate::base::diagnostics::Logged;
+use crate::base::id::FeatureName;
 use crate::base::text::{first_few, one_line};
+use crate::guard::Guard;
+use crate::sessions::desk::Pin;
 
 /// The outcome of a run says how far it got without the person.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -9,6 +13,8 @@ pub enum RunOutcome {
     Landed,
     /// It waits for the answer to this question.
     Waiting(String),
+    /// It waits for a request of one of its workers, which this question names.
+    Parked(String),
     /// It was stopped because these files changed outside the lanes.
     Escaped(Vec<String>),
 }
@@ -19,11 +25,20 @@ impl RunOutcome {
         Self::Waiting(one_line(&format!("Can you clear this? {error:#}"), 900))
     }
 
+    /// Leaves the question of the run `name` on the desk, unless it is there as a request.
+    pub fn put_on_desk(&self, guard: &Guard, name: &FeatureName) {
+        if !matches!(self, Self::Parked(_))
+            && let Some(question) = self.question()
+        {
+            Pin::put(guard, name, None, &question).logged();
+        }
+    }
+
     /// The one question for the person, unless all has landed.
     pub fn question(&self) -> Option<String> {
         match self {
             Self::Landed => None,
-            Self::Waiting(question) => Some(question.clone()),
+            Self::Waiting(question) | Self::Parked(question) => Some(question.clone()),
             Self::Escaped(files) => Some(format!(
                 "worktree-escape: did you change {}? \
                  If not, a worker or a check did, outside its worktree.",

@@ -48,7 +48,7 @@ impl Lead<'_, '_> {
             let tasks = run.tasks().iter().map(|task| task.id.as_str());
             for task in tasks.chain([INTEGRATION, name.as_str()]) {
                 if let Some(request) = stops.of(&run.name, task) {
-                    return Ok(RunOutcome::Waiting(question_about(task, request)));
+                    return Ok(RunOutcome::Parked(question_about(task, request)));
                 }
             }
             if !run.run.trips.is_empty() {

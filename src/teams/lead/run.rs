@@ -9,6 +9,7 @@ use super::scheduler::{LeadStep, RunState, next_step};
 use super::state::{ActiveRun, Lead, task_or_run};
 use crate::base::id::FeatureName;
 use crate::features::Feature;
+use crate::sessions::desk::Pin;
 use crate::teams::git::some_of;
 use crate::teams::ledger::TeamEvent;
 use crate::world::git::{EVERYTHING, Look};
@@ -52,6 +53,7 @@ impl Lead<'_, '_> {
             self.team.ledger.log_lost_worker(&agent.id, outcome);
         }
         self.unpark(name);
+        Pin::remove(&self.team.guard.world, name);
         features.get(name)
     }
 
