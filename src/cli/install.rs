@@ -147,7 +147,16 @@ fn reconcile(
             counted(plan.outdated, "file")
         ));
     }
-    if request.is_shared && !hosts.is_empty() && !plan.edits.is_empty() {
+    if !options.dry_run
+        && let Some(file) = plan.exposed_files().first()
+    {
+        steps.push(format!(
+            "A `!` rule in a .gitignore lets git see files of the install, such as {}. Narrow that \
+             rule, or leave them out of your commits.",
+            file.display()
+        ));
+    }
+    if request.is_shared && !options.dry_run && !hosts.is_empty() && !plan.edits.is_empty() {
         steps.push("Commit the files that `git status` now shows.".to_owned());
     }
     if ui.wants_json {

@@ -133,6 +133,17 @@ impl<'a> Plan<'a> {
         hosts::ALL.into_iter().filter(|host| self.installation.hosts.contains(host.id)).collect()
     }
 
+    /// The files that git is to ignore and does not, because a `.gitignore` says otherwise.
+    pub fn exposed_files(&self) -> Vec<PathBuf> {
+        let checkout = self.site.repo.and_then(|repo| Repo::at(repo.main_checkout()));
+        let mut names: Vec<PathBuf> = self.installation.hidden.iter().cloned().collect();
+        let Some(ignored) = checkout.and_then(|checkout| checkout.ignored(&names).logged()) else {
+            return Vec::new();
+        };
+        names.retain(|name| !ignored.contains(name));
+        names
+    }
+
     fn empty(site: Site<'a>, Survey { request, before, .. }: &Survey) -> Self {
         let installation = Installation {
             hosts: request.hosts.iter().map(|host| host.id.to_owned()).collect(),
@@ -166,6 +177,10 @@ impl<'a> Plan<'a> {
         let names: BTreeSet<PathBuf> =
             copied.chain(worktrees::copied_files(&self.installation)).cloned().collect();
         for worktree in worktrees::linked(repo) {
+            // The worktrees of a bare repository have no main checkout to copy from.
+            if worktree.root == worktree.main_checkout() {
+                continue;
+            }
             // A worktree that git cannot read is of no use to an agent either.
             let Some(tracked) = Tracked::in_checkout(worktree.clone()).logged() else { continue };
             for name in &names {
@@ -249,6 +264,7 @@ impl<'a> Plan<'a> {
         if !survey.tracked.has(&target.path) {
             self.hide(survey, target, false);
         } else if let Part::Whole(text) = &target.part
+            && !recorded.existed
             && !recorded.is_as_installed(text)
         {
             self.outdated += 1;

@@ -39,7 +39,6 @@ fn waits_for(path: &str) -> Step {
 fn a_feature_runs_from_start_to_commit_and_every_shortcut_fails() {
     for host in REAL_HOSTS {
         let sandbox = guarded();
-        sandbox.sh("git add -A; git commit -qm guard");
         let mut lead = Agent::new(&sandbox, host, ".");
         lead.is_sandboxed = true;
         let write = |path: &str| Step::Write(sandbox.repo.join(path).display().to_string());

@@ -6,7 +6,6 @@ use crate::support::{BINARY, Run, Sandbox, contains, run};
 
 fn staffed() -> Sandbox {
     let sandbox = guarded();
-    sandbox.sh("git add -A; git commit -qm guard");
     link_programs(&sandbox);
     for host in ["claude", "codex"] {
         sandbox.sh(&format!("ln -sf {} ../../../bin/{host}", program(host).display()));

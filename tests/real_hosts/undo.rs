@@ -73,7 +73,7 @@ fn the_agent_takes_back_its_own_call() {
 fn the_agent_discards_its_own_work_but_not_the_persons() {
     for host in REAL_HOSTS {
         let sandbox = guarded();
-        sandbox.sh("git add -A; git commit -qm guard; echo thesis > notes.md");
+        sandbox.sh("echo thesis > notes.md");
         let steps = [
             Step::Write(sandbox.repo.join("scratch.txt").display().to_string()),
             shell("echo more >> src/index.ts"),

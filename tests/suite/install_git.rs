@@ -42,6 +42,13 @@ fn a_plain_install_leaves_git_status_clean_and_hides_nothing_of_the_persons() {
 }
 
 #[test]
+fn a_gitignore_that_overrules_the_install_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".gitignore", "!.claude/skills/**\n");
+    contains(sandbox.harness(&["install"]).ok(), "lets git see files of the install");
+}
+
+#[test]
 fn the_hook_tells_the_instructions_unless_the_agent_reads_them_anyway() {
     let sandbox = with_instructions();
     let told = |event: &str| {
@@ -92,6 +99,15 @@ fn the_copies_are_no_loss_when_a_worktree_is_removed() {
     session.shell(add).passes();
     sandbox.sh(add);
     session.shell("git worktree remove ../linked").passes();
+}
+
+#[test]
+fn a_worktrees_own_entries_cannot_be_swept_away() {
+    let sandbox = Sandbox::new();
+    sandbox.harness(&["install", "--host", "cursor"]).ok();
+    sandbox.sh("git worktree add -q ../linked");
+    let session = sandbox.session("cursor", "one").within("../linked");
+    contains(session.shell("git clean -fdx").refused(), "self-protection");
 }
 
 #[test]

@@ -40,7 +40,7 @@ pub fn staffed(cases: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.harness(&["install"]).ok();
     sandbox.trust_project();
-    sandbox.sh("git add -A; git commit -qm guard; rm ../../../bin/{claude,codex}");
+    sandbox.sh("rm ../../../bin/{claude,codex}");
     for host in ["claude", "codex"] {
         sandbox.script(&format!("../../../bin/{host}"), &HOST.replace("BINARY", BINARY));
     }

@@ -126,6 +126,9 @@ pub(super) fn installed_files(world: &World) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for host in hosts::ALL {
         files.push(world.main_checkout().join(host.folder).join(host.project_hooks));
+        if !host.setup.has_local_hook_file && world.root() != world.main_checkout() {
+            files.push(world.root().join(host.folder).join(host.project_hooks));
+        }
         files.extend(host.worktree_mark.map(|mark| world.root().join(mark)));
     }
     files.push(world.root().join(FILE_NAME));
