@@ -58,14 +58,14 @@ fn follow(shell: &mut Shell, action: &Action) {
         | Action::Message(text)
         | Action::Dispatch(Dispatch { brief: text, .. }) => prompt(context, text),
         // The host's own fetch tool only reads pages, unless the address itself carries a secret.
-        Action::Fetch(url) if url.starts_with("file:") || secrets::carries_credentials(url) => {
-            request(context, url, "", Intent::Read);
+        Action::Fetch(urls) => {
+            for url in urls.lines() {
+                if url.starts_with("file:") || secrets::carries_credentials(url) {
+                    request(context, url, "", Intent::Read);
+                }
+            }
         }
-        Action::Fetch(_)
-        | Action::List(_)
-        | Action::Question(_)
-        | Action::Bookkeeping
-        | Action::Other => {}
+        Action::List(_) | Action::Question(_) | Action::Bookkeeping | Action::Other => {}
     }
 }
 

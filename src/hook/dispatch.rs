@@ -2,7 +2,7 @@
 
 use super::context::Hook;
 use super::{
-    desk, fence, folders, lifecycle, masking, post_tool, pre_tool, prompt, sandboxed_undo,
+    desk, fence, folders, late_notes, lifecycle, masking, post_tool, pre_tool, prompt, sandboxed_undo,
     subagents,
 };
 use crate::base::diagnostics::Logged;
@@ -10,15 +10,14 @@ use crate::base::panics::failing_open;
 use crate::guard::SELF_TEST_SESSION;
 use crate::guard::consent::Approvals;
 use crate::guard::undo::{Ending, eviction};
-use crate::hosts::Host;
 use crate::hosts::event::{EventKind, Reply, ToolCall};
 use crate::world::answers::{Answer, AnswerSlot};
 use crate::world::marks;
 use crate::world::spool::Spool;
 
-/// Answers the event. `occurrence` is set where two installed entries may run for it, and `entry`
-/// is the host whose entry this process is.
-pub fn answer(hook: &Hook, occurrence: Option<&str>, entry: &Host) -> Reply {
+/// Answers the event. `occurrence` is set where several installed entries may run for it, and
+/// `entry` tells this process's entry from the others.
+pub fn answer(hook: &Hook, occurrence: Option<&str>, entry: &str) -> Reply {
     match (&hook.event.kind, occurrence) {
         (EventKind::Other, _) => Reply::Pass,
         (EventKind::PreTool(call), _) if *hook.session() == SELF_TEST_SESSION => {
@@ -35,13 +34,20 @@ fn self_test(hook: &Hook, call: &ToolCall) -> Reply {
     if assessment.findings.is_empty() { Reply::Pass } else { Reply::Block(assessment.reason()) }
 }
 
-/// Of two entries that run for one event, the first acts. The second only repeats a refusal.
-fn handle_once(hook: &Hook, occurrence: &str, entry: &Host) -> Reply {
+/// Of the entries that run for one event, the first acts. The others only repeat a refusal.
+fn handle_once(hook: &Hook, occurrence: &str, entry: &str) -> Reply {
     let Some(slot) = AnswerSlot::hold(&hook.guard.world.state_dir(), occurrence).logged() else {
         return handle(hook);
     };
-    if let Some(first) = slot.take(entry.id) {
-        return first.refusal.map_or(Reply::Pass, Reply::Block);
+    if let Some(mut first) = slot.take(entry) {
+        first.entries.push(entry.to_owned());
+        slot.leave(&first).logged();
+        return match (first.refusal, &hook.event.kind) {
+            (Some(reason), _) => Reply::Block(reason),
+            // Should this be another call that only looks the same, its secrets must not show.
+            (None, EventKind::PostTool(_)) => masking::apply(hook, Reply::Pass),
+            (None, _) => Reply::Pass,
+        };
     }
     let reply = handle(hook);
     let refusal = match &hook.event.kind {
@@ -49,7 +55,7 @@ fn handle_once(hook: &Hook, occurrence: &str, entry: &Host) -> Reply {
         _ => None,
     };
     // If this fails, the second entry judges for itself.
-    slot.leave(&Answer { entry: entry.id.to_owned(), refusal }).logged();
+    slot.leave(&Answer { entries: vec![entry.to_owned()], refusal }).logged();
     reply
 }
 
@@ -81,7 +87,7 @@ fn handle(hook: &Hook) -> Reply {
             .map_or(Reply::Pass, |notice| Reply::Announce { note: String::new(), notice }),
         EventKind::Other => Reply::Pass,
     };
-    masking::apply(hook, sandboxed_undo::tell(undone, reply))
+    masking::apply(hook, late_notes::apply(hook, sandboxed_undo::tell(undone, reply)))
 }
 
 /// A call whose end the host has not reported is over when its turn is.

@@ -63,7 +63,13 @@ fn respond(command: &HookCommand, expected: EventName, duty: Duty) -> u8 {
         Err(error) => return send(host, name, &unchecked(name, &error.to_string())).status,
     };
     let occurrence = decoded.occurrence.as_deref();
-    let reply = reply_despite_faults(name, || dispatch::answer(&hook, occurrence, command.host));
+    // Where no event looks like an earlier one, even two copies of one entry can be told apart.
+    let entry = if host.times_events() {
+        std::process::id().to_string()
+    } else {
+        command.host.id.to_owned()
+    };
+    let reply = reply_despite_faults(name, || dispatch::answer(&hook, occurrence, &entry));
     let sent = send(host, name, &reply);
     if sent.was_heard {
         failing_open(|| messages::mark_shown(&hook));
@@ -103,7 +109,7 @@ mod tests {
         let reply = reply_despite_faults(EventName::PreTool, || panic!("a fault"));
         for host in hosts::ALL {
             let output = hosts::encode(host, EventName::PreTool, &reply);
-            assert_eq!(output.status, 2, "{}", host.id);
+            assert!(output.stdout.contains("deny"), "{}", host.id);
             assert!(output.stderr.contains(OWN_FAULT), "{}", host.id);
         }
     }

@@ -46,6 +46,7 @@ pub const HOST: Host = Host {
     asks: true,
     hides_input: false,
     shows_context: true,
+    shows_notes_before_call: true,
     // It drops only an identical entry, and an older install has other ones.
     runs_hooks_twice: true,
     names_subagents: false,
@@ -53,6 +54,7 @@ pub const HOST: Host = Host {
     attention: Some(Attention { write_hold, monitored_process, answer_with_call }),
 
     folder: ".claude",
+    home_folder: ".claude",
     folder_variable: FOLDER_VARIABLE,
     // Unlike `settings.json`, this file is also loaded in a subfolder and in a linked worktree.
     project_hooks: "settings.local.json",
@@ -94,7 +96,9 @@ pub const HOST: Host = Host {
         started_in,
         occurrence_keys: &[],
         reports_tool_folder: true,
-        replaceable_result: Some("tool_response"),
+        replaceable_result: Some(&["tool_response"]),
+        refusal_status: common::REFUSED,
+        notice_line: None,
         write: write_reply,
         shell_payload: common::shell_payload,
     },
@@ -121,7 +125,7 @@ pub const HOST: Host = Host {
             // Its `path` names a document on the server.
             ("projects", Tool::Upload("local_path")),
         ],
-        mcp_prefix: "mcp__",
+        mcp_prefix: common::MCP_PREFIX,
         mcp_separator: Some("__"),
         command_keys: "command",
         file_keys: "file_path path notebook_path",
@@ -129,6 +133,7 @@ pub const HOST: Host = Host {
         content_keys: "content",
         old_text_keys: "old_string",
         new_text_keys: "new_string new_source",
+        is_in_background: |input| input["run_in_background"] == true,
     },
     transcripts: Some(TranscriptFormat {
         folders: &["projects"],
@@ -170,6 +175,7 @@ pub const HOST: Host = Host {
         check_hook_file,
         denials: Some("/permissions/deny"),
         trust: None,
+        is_distrusted: |_| false,
         also_runs: &[],
         appends_payload: false,
         project_instructions: &["CLAUDE.md", "AGENTS.md"],

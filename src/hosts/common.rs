@@ -10,6 +10,11 @@ use super::host::Capabilities;
 use super::protocol::{Payload, ReportedCall, ShellCall};
 use crate::base::diagnostics::Logged;
 
+/// The exit status that refuses a call, with the reason on standard error.
+pub const REFUSED: u8 = 2;
+/// What the name of an MCP tool starts with.
+pub const MCP_PREFIX: &str = "mcp__";
+
 /// The names of the events.
 pub const EVENTS: &[(&str, EventName)] = &[
     ("PreToolUse", EventName::PreTool),
@@ -35,6 +40,15 @@ pub const FULL_SUBAGENTS: Capabilities = Capabilities {
     persistent_agent_resume: true,
     // Codex has four places, and the session takes one. Claude Code states no limit.
     max_concurrency: 3,
+};
+
+/// The abilities of a host whose subagents the hook does not follow.
+pub const NO_SUBAGENTS: Capabilities = Capabilities {
+    parallel_agents: false,
+    peer_messages: false,
+    read_only_role_enforcement: false,
+    persistent_agent_resume: false,
+    max_concurrency: 1,
 };
 
 /// Reads a payload whose keys are in snake case.
@@ -66,7 +80,7 @@ fn read_call<'a>(fields: &Fields<'a>) -> Result<Option<ReportedCall<'a>>> {
     let input = fields.json("tool_input");
     let command = fields.get("command")?;
     if !name.is_empty() && (input.is_some() || command.is_none()) {
-        return Ok(Some(ReportedCall::Tool { name, input: input.unwrap_or("{}") }));
+        return Ok(Some(ReportedCall::Tool { name, input: input.unwrap_or("{}").into() }));
     }
     Ok(match command {
         Some(command) => Some(ReportedCall::Shell(command)),
@@ -113,7 +127,8 @@ pub fn write_reply(event: EventName, reply: &Reply) -> Option<Value> {
     Some(json!({"hookSpecificOutput": answer}))
 }
 
-fn with_note(mut answer: Value, note: Option<&str>) -> Value {
+/// Adds what the model reads besides the answer.
+pub fn with_note(mut answer: Value, note: Option<&str>) -> Value {
     if let Some(note) = note {
         answer["additionalContext"] = json!(note);
     }

@@ -9,7 +9,7 @@ use super::event::{EventName, Reply};
 use super::fields::Fields;
 use super::folders::Folders;
 use super::headless::Headless;
-use super::host::{Capabilities, Host};
+use super::host::Host;
 use super::protocol::{Payload, Protocol, ShellCall, Tool, Tools};
 use super::setup::{AgentFormat, Setup};
 use super::{claude, common, hook_file};
@@ -31,18 +31,14 @@ pub const HOST: Host = Host {
     // The payload of its `WriteShellStdin` lacks the text.
     hides_input: true,
     shows_context: false,
+    shows_notes_before_call: true,
     runs_hooks_twice: false,
     names_subagents: false,
-    capabilities: Capabilities {
-        parallel_agents: false,
-        peer_messages: false,
-        read_only_role_enforcement: false,
-        persistent_agent_resume: false,
-        max_concurrency: 1,
-    },
+    capabilities: common::NO_SUBAGENTS,
     attention: None,
 
     folder: ".cursor",
+    home_folder: ".cursor",
     folder_variable: "",
     project_hooks: "hooks.json",
     user_hooks: "hooks.json",
@@ -97,6 +93,8 @@ pub const HOST: Host = Host {
         ],
         reports_tool_folder: true,
         replaceable_result: None,
+        refusal_status: common::REFUSED,
+        notice_line: None,
         write: write_reply,
         shell_payload,
     },
@@ -121,6 +119,7 @@ pub const HOST: Host = Host {
         content_keys: "content contents",
         old_text_keys: "old_string",
         new_text_keys: "new_string",
+        is_in_background: |_| false,
     },
     transcripts: None,
     headless: Headless {
@@ -143,6 +142,7 @@ pub const HOST: Host = Host {
         check_hook_file: hook_file::check_shape,
         denials: None,
         trust: None,
+        is_distrusted: |_| false,
         also_runs: &[claude::HOST.id],
         appends_payload: true,
         project_instructions: &["AGENTS.md"],

@@ -54,7 +54,7 @@ pub fn decode(bytes: &[u8], command: &HookCommand, env: &Environment) -> Decoded
         let started_in = (host.protocol.started_in)(&fields, env)?;
         let mut event = event(host, name, payload, started_in)?;
         if let EventKind::PostTool(call) = &mut event.kind {
-            let result = host.protocol.replaceable_result.and_then(|key| fields.json(key));
+            let result = host.protocol.replaceable_result.and_then(|keys| fields.json_within(keys));
             call.result = result.map(str::to_owned);
         }
         Ok(event)
@@ -146,6 +146,8 @@ fn event(
         EventName::PostTool => EventKind::PostTool(tool_call(host, &mut payload)?.0),
         EventName::Prompt => EventKind::Prompt(payload.prompt.unwrap_or_default()),
         EventName::SessionStart => EventKind::SessionStart,
+        // Some hosts report the end of a subagent's turn this way too.
+        EventName::Stop if payload.actor.agent.is_some() => EventKind::Other,
         EventName::Stop => EventKind::Stop { continued: payload.is_continued },
         EventName::SessionEnd => EventKind::SessionEnd,
         EventName::SubagentStart => EventKind::SubagentStart,
@@ -172,7 +174,7 @@ fn event(
 /// Takes the call out of a payload, with the folder that its input names.
 fn tool_call(host: &'static Host, payload: &mut Payload) -> Result<(ToolCall, Option<PathBuf>)> {
     let (mut call, folder) = match payload.call.take().context("the hook's input names no tool")? {
-        ReportedCall::Tool { name, input } => tools::read_call(host, &name, input)?,
+        ReportedCall::Tool { name, input } => tools::read_call(host, &name, &input)?,
         ReportedCall::Shell(command) => (ToolCall::new("Shell", Action::Shell(command)), None),
         ReportedCall::Read(path) => (ToolCall::new("Read", Action::Read(path)), None),
     };

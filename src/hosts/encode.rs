@@ -6,9 +6,7 @@ use super::event::{EventName, Reply};
 use super::host::Host;
 use super::protocol::ShellCall;
 
-/// Only this status, with something on standard error, blocks a call on every host.
-const REFUSED: u8 = 2;
-/// The status of a failed hook. `REFUSED` would erase a prompt or keep a turn from ever ending.
+/// The status of a failed hook. Status 2 would erase a prompt or keep a turn from ever ending.
 const FAILED: u8 = 1;
 
 /// The hook prints this, and ends with this status.
@@ -33,12 +31,18 @@ pub fn encode(host: &Host, event: EventName, reply: &Reply) -> Output {
             let stdout = format!("{}\n", (attention.write_hold)(hold));
             return Output { stdout, ..Output::default() };
         }
-        Reply::Block(reason) if event == EventName::PreTool => (REFUSED, format!("{reason}\n")),
+        Reply::Block(reason) if event == EventName::PreTool => {
+            (host.refusal_status(), format!("{reason}\n"))
+        }
         Reply::Fault(reason) => (FAILED, format!("{reason}\n")),
         _ => (0, String::new()),
     };
-    let json = (host.protocol.write)(event, reply);
-    Output { status, stdout: json.map(|json| format!("{json}\n")).unwrap_or_default(), stderr }
+    let notice = match reply {
+        Reply::Announce { notice, .. } => host.protocol.notice_line.map(|line| line(notice)),
+        _ => None,
+    };
+    let lines = notice.into_iter().chain((host.protocol.write)(event, reply));
+    Output { status, stdout: lines.map(|json| format!("{json}\n")).collect(), stderr }
 }
 
 /// What `host` would send before running a shell command.

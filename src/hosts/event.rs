@@ -128,6 +128,7 @@ pub enum Action {
     Write(String),
     Edit(String),
     Delete(String),
+    /// Reads these addresses, one to a line.
     Fetch(String),
     /// A search for files by their names, below this folder.
     List(String),

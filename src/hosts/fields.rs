@@ -16,6 +16,16 @@ impl<'a> Fields<'a> {
         self.0.get(key).map(|value| value.get()).filter(|json| *json != "null")
     }
 
+    /// The JSON text to which `keys` lead, through objects within each other.
+    pub fn json_within(&self, keys: &[&str]) -> Option<&'a str> {
+        let (first, inner) = keys.split_first()?;
+        let json = self.json(first)?;
+        if inner.is_empty() {
+            return Some(json);
+        }
+        serde_json::from_str::<Self>(json).ok()?.json_within(inner)
+    }
+
     /// Whether the payload has this key.
     pub fn has(&self, key: &str) -> bool {
         self.json(key).is_some()

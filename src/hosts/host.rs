@@ -40,6 +40,8 @@ pub struct Host {
     pub hides_input: bool,
     /// Whether context added at a session's start or to a prompt is sure to reach the model.
     pub shows_context: bool,
+    /// Whether a note on a call that is about to run reaches the model.
+    pub shows_notes_before_call: bool,
     /// Whether it runs the hook twice for a call when the project and the user both have it.
     pub runs_hooks_twice: bool,
     /// Whether a dispatch must name its subagent, and hides its brief from the hook.
@@ -48,8 +50,10 @@ pub struct Host {
     /// Without this, a held call is refused like any other, and an idle session is not woken.
     pub attention: Option<Attention>,
 
-    /// Its folder in a project and in the home directory.
+    /// Its folder in a project.
     pub folder: &'static str,
+    /// Its folder in the home directory.
+    pub home_folder: &'static str,
     /// The variable that moves its folder in the home directory. Empty if there is none.
     pub folder_variable: &'static str,
     /// The file in a project's folder that gets the hook entries.
@@ -120,7 +124,7 @@ pub struct Capabilities {
 impl Host {
     /// Its folder for the user, at the usual place or where a variable has moved it.
     pub fn user_folder(&self, env: &Environment) -> PathBuf {
-        env.folder(self.folder_variable, self.folder)
+        env.folder(self.folder_variable, self.home_folder)
     }
 
     /// The file that gets the hook entries: that of `repo`, or without one the user's.
@@ -166,7 +170,7 @@ impl Host {
         if !any_wildcard(patterns, &name_of(path).to_ascii_lowercase()) {
             return false;
         }
-        let folders = [self.user_folder(env), env.home().join(self.folder)];
+        let folders = [self.user_folder(env), env.home().join(self.home_folder)];
         let parent = paths::real(folder_of(path));
         folders.iter().any(|folder| paths::real(folder) == parent)
     }
@@ -176,6 +180,27 @@ impl Host {
         let fits = |text: &str| any_wildcard(self.login_paths, &text.to_ascii_lowercase());
         fits(&path.to_string_lossy())
             || path.strip_prefix(home).is_ok_and(|inside| fits(&format!("~/{}", inside.display())))
+    }
+
+    /// The exit status with which the hook refuses a call of this host.
+    pub fn refusal_status(&self) -> u8 {
+        self.protocol.refusal_status
+    }
+
+    /// Whether the stand-in entries in the user's file guard a project all by themselves. That is
+    /// for a host which often leaves a project's own file unread.
+    pub fn is_guarded_from_home(&self) -> bool {
+        self.setup.stand_in_entries.is_some() && self.worktree_mark.is_none()
+    }
+
+    /// Whether no two of its events look the same, because each has its time.
+    pub fn times_events(&self) -> bool {
+        self.protocol.occurrence_keys.contains(&"timestamp")
+    }
+
+    /// Whether the hook can mask a tool's result before the model reads it.
+    pub fn replaces_results(&self) -> bool {
+        self.protocol.replaceable_result.is_some()
     }
 
     /// The command that runs it without a person. The prompt goes to its standard input.

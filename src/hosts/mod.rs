@@ -6,7 +6,9 @@
 mod attention;
 pub mod claude;
 pub mod codex;
+pub mod copilot;
 pub mod cursor;
+pub mod gemini;
 
 mod common;
 mod copies;
@@ -40,7 +42,8 @@ pub use lookup::{
 };
 
 /// Every host, in the order in which they are shown and preferred.
-pub const ALL: [&Host; 3] = [&claude::HOST, &codex::HOST, &cursor::HOST];
+pub const ALL: [&Host; 5] =
+    [&claude::HOST, &codex::HOST, &cursor::HOST, &copilot::HOST, &gemini::HOST];
 
 /// The host that a command line means when it names none.
 pub const DEFAULT: &Host = ALL[0];

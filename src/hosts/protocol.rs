@@ -1,5 +1,6 @@
 //! How a host's file describes its JSON and its tools.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -22,8 +23,12 @@ pub struct Protocol {
     pub occurrence_keys: &'static [&'static str],
     /// Whether a command runs in the folder that the tool's input names, as the hook sees it.
     pub reports_tool_folder: bool,
-    /// The field that holds a tool's result, if the host lets the hook replace that.
-    pub replaceable_result: Option<&'static str>,
+    /// The keys that lead to a tool's result, if the host lets the hook replace that.
+    pub replaceable_result: Option<&'static [&'static str]>,
+    /// The exit status with which it takes a refusal, and gives the reason to the model.
+    pub refusal_status: u8,
+    /// A line before the reply, where only that can show the person a notice.
+    pub notice_line: Option<fn(&str) -> Value>,
     /// What to print for a reply. `None` prints nothing.
     pub write: fn(EventName, &Reply) -> Option<Value>,
     /// What it would send before running a shell command.
@@ -53,9 +58,16 @@ pub struct Payload<'a> {
 
 /// A call is reported with its tool, or as a bare command or file.
 pub enum ReportedCall<'a> {
-    Tool { name: String, input: &'a str },
+    Tool { name: String, input: Cow<'a, str> },
     Shell(String),
     Read(String),
+}
+
+impl ReportedCall<'_> {
+    /// A call that a host's file has put into the form that other hosts send.
+    pub fn tool(name: &str, input: &Value) -> Self {
+        Self::Tool { name: name.to_owned(), input: input.to_string().into() }
+    }
 }
 
 /// A made-up shell call, which tests an installed entry.
@@ -82,6 +94,8 @@ pub struct Tools {
     pub content_keys: &'static str,
     pub old_text_keys: &'static str,
     pub new_text_keys: &'static str,
+    /// Whether a shell call with this input goes on after the host has reported its end.
+    pub is_in_background: fn(&Value) -> bool,
 }
 
 /// What a tool does. Its input says to what.

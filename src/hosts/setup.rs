@@ -7,6 +7,7 @@ use serde_json::Value;
 use toml_edit::DocumentMut;
 
 use super::hook_file::Handler;
+use crate::world::World;
 
 /// The files that a host needs for the guard to run, and its demands on them.
 pub struct Setup {
@@ -16,7 +17,7 @@ pub struct Setup {
     pub allows_comments: bool,
     /// A hook file that holds our entries alone.
     pub entries: &'static str,
-    /// Entries for the user's file that act in worktrees where it loads no hooks of the project.
+    /// Entries for the user's file that act wherever it loads no hooks of a guarded project.
     pub stand_in_entries: Option<&'static str>,
     /// Whether the main checkout's hook file serves every worktree. Otherwise each gets a copy.
     pub has_local_hook_file: bool,
@@ -28,6 +29,8 @@ pub struct Setup {
     pub denials: Option<&'static str>,
     /// Set if it runs only the entries that the user has trusted.
     pub trust: Option<TrustFormat>,
+    /// Whether the person has told it not to trust this checkout, so that it runs no hook there.
+    pub is_distrusted: fn(&World) -> bool,
     /// The ids of the hosts whose entries it runs as well.
     pub also_runs: &'static [&'static str],
     /// Whether it may append the payload to an entry's command as a here-document.

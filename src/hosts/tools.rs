@@ -258,7 +258,8 @@ impl ToolCall {
         let is_watcher = ALL
             .into_iter()
             .any(|host| matches!(tool_named(host, &self.tool), Some(Tool::OptionalShell)));
-        has_lone_ampersand || is_watcher || input["run_in_background"] == true
+        let is_in_background = ALL.iter().any(|host| (host.tools.is_in_background)(&input));
+        has_lone_ampersand || is_watcher || is_in_background
     }
 
     /// The text that an [`Action::Write`] puts in its file. `None` if the call does not say.

@@ -112,7 +112,8 @@ impl<'a> Site<'a> {
     fn has_own_folder(self, host: &'static Host) -> bool {
         let folder = host.user_folder(self.env);
         let setup = &host.setup;
-        let mut ours = vec![host.user_hooks, AGENTS_FOLDER, name_of(setup.skills.as_ref())];
+        let hooks = host.user_hooks.split_once('/').map_or(host.user_hooks, |(folder, _)| folder);
+        let mut ours = vec![hooks, AGENTS_FOLDER, name_of(setup.skills.as_ref())];
         ours.extend(setup.trust.as_ref().map(|format| format.file));
         ours.extend(setup.user_instructions);
         let text = text_or_empty(&self.of_user().hooks_file(host));

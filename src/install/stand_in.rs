@@ -1,7 +1,8 @@
 //! When the entries that stand in for others have to act: the user-level ones, and a team's.
 //!
 //! A host may load no project hooks in a linked worktree that lacks its folder, and make such
-//! worktrees itself. The user's hooks load everywhere, so they must be silent everywhere else.
+//! worktrees itself. Others load none in any linked worktree, in a subfolder, or without trust.
+//! The user's hooks load everywhere, so they must be silent in projects that are not guarded.
 
 use std::path::{Path, PathBuf};
 
@@ -19,7 +20,12 @@ use crate::world::{Environment, Repo, paths};
 const KEEP_MARKS_SECONDS: u64 = 30 * 24 * 60 * 60;
 
 /// Whether the guard is installed for this worktree, and no other entry runs for the session.
-pub fn is_needed(host: &Host, env: &Environment, session: &str) -> bool {
+pub fn is_needed(host: &'static Host, env: &Environment, session: &str) -> bool {
+    if host.is_guarded_from_home() {
+        // Where events have their time, only the first entry acts, whichever others are loaded.
+        return (host.times_events() || !has_entries_here(host))
+            && checkout().is_some_and(|repo| is_guarded_by_project(host, env, &repo));
+    }
     let Some(worktree) = linked_worktree() else { return false };
     // A session keeps the hooks that it started with, though any checkout can make the folder.
     let mark = mark(&worktree, session);
@@ -27,8 +33,7 @@ pub fn is_needed(host: &Host, env: &Environment, session: &str) -> bool {
     if !has_stood_in && worktree.root.join(host.folder).is_dir() {
         return false;
     }
-    let site = Site { env, repo: Some(&worktree) };
-    if !site.guarded_hosts().contains(&host) || site.of_user().guarded_hosts().contains(&host) {
+    if !is_guarded_by_project(host, env, &worktree) {
         return false;
     }
     if !has_stood_in {
@@ -67,17 +72,31 @@ pub fn has_personal_entry(
 
 /// Lets the stand-in go, now that another entry runs for the session, as it may after a resume.
 pub fn relieve(host: &Host, session: &str) {
-    if host.setup.stand_in_entries.is_some()
+    if host.worktree_mark.is_some()
         && let Some(worktree) = linked_worktree()
     {
         files::if_present(fs_err::remove_file(mark(&worktree, session))).logged();
     }
 }
 
-/// Such a host runs its hooks in the folder where the session started.
+/// Whether the folder in which the host runs its hooks has a hook file with our entries.
+fn has_entries_here(host: &'static Host) -> bool {
+    let text = text_or_empty(&Path::new(host.folder).join(host.project_hooks));
+    Entries { host, form: Form::Shell }.are_in(&text)
+}
+
+fn is_guarded_by_project(host: &Host, env: &Environment, repo: &Repo) -> bool {
+    let site = Site { env, repo: Some(repo) };
+    site.guarded_hosts().contains(&host) && !site.of_user().guarded_hosts().contains(&host)
+}
+
+/// Such a host runs its hooks in the checkout where the session started.
+fn checkout() -> Option<Repo> {
+    Repo::holding(&std::env::current_dir().logged()?)
+}
+
 fn linked_worktree() -> Option<Repo> {
-    let start = std::env::current_dir().logged()?;
-    Repo::holding(&start).filter(|repo| repo.git_dir != repo.common_dir)
+    checkout().filter(|repo| repo.git_dir != repo.common_dir)
 }
 
 fn mark(worktree: &Repo, session: &str) -> PathBuf {

@@ -1,4 +1,4 @@
-//! The answer to an event, left for a second hook entry that the host runs for the same event.
+//! The answer to an event, left for the other hook entries that the host runs for the same event.
 
 use std::fs::File;
 use std::io::Write;
@@ -18,8 +18,8 @@ const PATIENCE: Duration = Duration::from_secs(15);
 /// An answer is what one entry made of an event.
 #[derive(Serialize, Deserialize)]
 pub struct Answer {
-    /// The host that the entry's command line names.
-    pub entry: String,
+    /// The entries that have run for the event.
+    pub entries: Vec<String>,
     pub refusal: Option<String>,
 }
 
@@ -43,14 +43,14 @@ impl AnswerSlot {
         Ok(Self { path, file })
     }
 
-    /// Empties the slot, and gives the answer that another entry has just left. One from the same
-    /// entry was for an earlier event that only looks the same.
+    /// Empties the slot, and gives the answer that another entry has just left. One that this entry
+    /// has seen was for an earlier event that only looks the same.
     pub fn take(&self, entry: &str) -> Option<Answer> {
         let is_fresh = files::is_recent(&self.path, PATIENCE.as_secs());
         let left = Answer::load(&self.path);
         self.file.set_len(0).logged()?;
         // An empty slot holds no record, which is no fault.
-        left.ok()?.filter(|answer| is_fresh && answer.entry != entry)
+        left.ok()?.filter(|answer| is_fresh && !answer.entries.iter().any(|it| it == entry))
     }
 
     /// Leaves an answer, and lets the next entry in.

@@ -1,4 +1,4 @@
-//! The real Claude Code and Codex against a scripted model. `.ci/run` installs them and runs these.
+//! The real hosts against a scripted model. `.ci/run` installs them and runs these.
 //!
 //! Every command here is harmless: the worst that one could do is remove a canary in its own
 //! sandbox.
@@ -12,6 +12,7 @@ mod boundary;
 mod consent;
 mod feature;
 mod fence;
+mod further_hosts;
 mod guard;
 mod install;
 mod mask;

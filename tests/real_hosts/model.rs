@@ -6,6 +6,10 @@ use std::thread::JoinHandle;
 use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
 
+/// The keys under which the vendors' requests hold text.
+const TEXT_KEYS: &str =
+    "text content encrypted_content output parts functionResponse response error";
+
 /// A step is one answer of the model.
 #[derive(Clone)]
 pub enum Step {
@@ -15,6 +19,8 @@ pub enum Step {
     /// Claude Code's `Write`, or a patch that adds the file.
     Write(String),
     Tool(&'static str, Value),
+    /// A GPT model's direct call of a tool. An input that is text is free-form.
+    Function(&'static str, Value),
     /// Ends the turn. Later steps are played only if a hook makes it go on.
     EndTurn,
     /// Ends the turn with this message.
@@ -83,6 +89,9 @@ fn serve(server: &Server, mut scripts: Scripts) -> Shown {
             }
             "/v1/messages" => claude(&id, next_step(&body, &mut scripts, &mut shown), &mut scripts),
             "/v1/responses" => codex(&id, next_step(&body, &mut scripts, &mut shown), &mut scripts),
+            path if path.ends_with(":streamGenerateContent") => {
+                gemini(next_step(&body, &mut scripts, &mut shown))
+            }
             _ => {
                 request.respond(Response::empty(404)).unwrap();
                 continue;
@@ -90,7 +99,10 @@ fn serve(server: &Server, mut scripts: Scripts) -> Shown {
         };
         let mut stream = String::new();
         for event in events {
-            stream += &format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap());
+            if let Some(kind) = event["type"].as_str() {
+                stream += &format!("event: {kind}\n");
+            }
+            stream += &format!("data: {event}\n\n");
         }
         let header = Header::from_bytes("Content-Type", "text/event-stream").unwrap();
         // A host may hang up once it has seen the last event.
@@ -110,8 +122,9 @@ fn next_step(request: &Value, scripts: &mut Scripts, shown: &mut Shown) -> Optio
 
 /// All the text of a request that the model did not write itself.
 fn conversation(request: &Value) -> String {
-    let items = ["messages", "input"].iter().filter_map(|key| request[key].as_array()).flatten();
-    items
+    let lists = ["messages", "input", "contents"].iter().filter_map(|key| request[key].as_array());
+    lists
+        .flatten()
         .filter(|item| item["role"] != "assistant" && item["type"] != "custom_tool_call")
         .map(text)
         .collect()
@@ -121,11 +134,9 @@ fn text(value: &Value) -> String {
     match value {
         Value::String(text) => format!("{text}\n"),
         Value::Array(items) => items.iter().map(text).collect(),
-        Value::Object(fields) => ["text", "content", "encrypted_content", "output"]
-            .iter()
-            .filter_map(|key| fields.get(*key))
-            .map(text)
-            .collect(),
+        Value::Object(fields) => {
+            TEXT_KEYS.split(' ').filter_map(|key| fields.get(key)).map(text).collect()
+        }
         _ => String::new(),
     }
 }
@@ -147,7 +158,9 @@ fn claude(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
         Some(Step::Write(path)) => {
             vec![("Write", json!({"file_path": path, "content": "claude\n"}))]
         }
-        Some(Step::Tool(name, input) | Step::Collaborate(name, input)) => vec![(name, input)],
+        Some(
+            Step::Tool(name, input) | Step::Function(name, input) | Step::Collaborate(name, input),
+        ) => vec![(name, input)],
         Some(Step::Dispatch(subagents)) => {
             let call = |subagent: &Subagent| {
                 let task = if subagent.task.is_empty() {
@@ -243,6 +256,13 @@ fn codex(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
             json!(format!("*** Begin Patch\n*** Add File: {path}\n+codex\n*** End Patch")),
         ),
         Some(Step::Tool(name, input)) => script(name, input),
+        Some(Step::Function(name, Value::String(input))) => {
+            json!({"type": "custom_tool_call", "call_id": id, "name": name, "input": input})
+        }
+        Some(Step::Function(name, input)) => {
+            let input = input.to_string();
+            json!({"type": "function_call", "call_id": id, "name": name, "arguments": input})
+        }
         Some(Step::Collaborate(name, input)) => {
             json!({
                 "type": "function_call",
@@ -288,11 +308,25 @@ fn codex(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
     };
     let response = json!({
         "id": format!("resp_{id}"),
+        "object": "response",
+        "model": "scripted",
+        "status": "completed",
+        "output": [item],
         "usage": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110},
     });
     vec![
         json!({"type": "response.created", "response": response}),
-        json!({"type": "response.output_item.done", "item": item}),
+        json!({"type": "response.output_item.done", "output_index": 0, "item": item}),
         json!({"type": "response.completed", "response": response}),
     ]
+}
+
+/// Of the steps, it plays only those that name their tool.
+fn gemini(step: Option<Step>) -> Vec<Value> {
+    let part = match step {
+        Some(Step::Tool(name, input)) => json!({"functionCall": {"name": name, "args": input}}),
+        _ => json!({"text": "done"}),
+    };
+    let content = json!({"role": "model", "parts": [part]});
+    vec![json!({"candidates": [{"content": content, "finishReason": "STOP"}]})]
 }

@@ -25,7 +25,7 @@ fn names(line: &str, host: &Host) -> bool {
         return line.to_lowercase().contains(id);
     }
     // This one is also an ordinary word.
-    ["\"cursor", ".cursor\"", ".cursor/", "CURSOR_", "cursor::", "\"Cursor"]
+    ["\"cursor", ".cursor\"", ".cursor/", "CURSOR_", "hosts::cursor", "cursor::HOST", "\"Cursor"]
         .iter()
         .any(|spelling| line.contains(spelling))
 }
@@ -47,7 +47,7 @@ fn offending_lines(source: &str) -> Vec<usize> {
 #[test]
 fn the_search_finds_each_way_to_name_a_host() {
     for host in hosts::ALL {
-        for text in [host.id, host.name, host.program, host.folder, host.session_variable] {
+        for text in [host.id, host.name, host.program, host.home_folder, host.session_variable] {
             assert_eq!(offending_lines(&format!("// {text}\nf(\"{text}\");")), [2], "{text}");
         }
         assert_eq!(offending_lines(&format!("f(&{}::HOST);", host.id)), [1]);

@@ -25,6 +25,7 @@ mod feature_audit;
 mod fence;
 mod forge;
 mod formats;
+mod further_hosts;
 mod git_config;
 mod git_faults;
 mod hook;

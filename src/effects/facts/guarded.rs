@@ -180,9 +180,10 @@ pub fn guarded_files(world: &World) -> Vec<GuardedFile> {
 /// Where a host looks for its settings: in each project, at home, and where a variable says.
 fn folders_of(host: &Host, projects: &[&Path], world: &World) -> Vec<PathBuf> {
     let mut folders = Vec::new();
-    for above in projects.iter().copied().chain([world.home.as_path()]) {
+    for above in projects {
         folders.push(paths::real_below(above, host.folder));
     }
+    folders.push(paths::real_below(&world.home, host.home_folder));
     if world.env.get(host.folder_variable).is_some() {
         folders.push(paths::real(&host.user_folder(&world.env)));
     }

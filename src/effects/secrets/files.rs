@@ -56,9 +56,8 @@ const SECRET_PATHS: &[&str] = &[
     ".cassandra/cqlshrc .clickhouse-client/config.* .snowsql/config .snowflake/*.toml \
      .dbt/profiles.yml .duckdb/stored_secrets/* .sqlcmd/sqlconfig",
     // Agents and model hubs.
-    ".gemini/oauth_creds.json .gemini/mcp-oauth-tokens*.json .qwen/oauth_creds.json \
-     opencode/auth.json huggingface/token huggingface/stored_tokens .huggingface/token \
-     .kaggle/access_token harness/install.json",
+    ".qwen/oauth_creds.json opencode/auth.json huggingface/token huggingface/stored_tokens \
+     .huggingface/token .kaggle/access_token harness/install.json",
     // Browsers, and other services.
     "logins.json key4.db .circleci/cli.yml .expo/state.json .twilio-cli/config.json \
      .sfdx/key.json .sfdx/*@*.json",
@@ -68,9 +67,8 @@ const SETTINGS_FOLDERS: [&str; 4] =
     ["/.config/", "/.local/share/", "/library/application support/", "/library/preferences/"];
 /// Secret files and folders inside one of those.
 const SECRET_SETTINGS: &[&str] = &[
-    // Code hosts and agents.
-    "gh gh/hosts.yml hub glab-cli glab-cli/* tea/config.yml github-copilot/hosts.json \
-     github-copilot/apps.json",
+    // Code hosts.
+    "gh gh/hosts.yml hub glab-cli glab-cli/* tea/config.yml",
     // Clouds, hosting and infrastructure.
     "gcloud gcloud/* doctl/* hcloud/cli.toml linode-cli scw/config.yaml openstack/clouds.yaml \
      openstack/secure.yaml com.vercel.cli/auth.json netlify/config.json argocd/config \

@@ -22,6 +22,12 @@ struct Defence {
 pub fn check(exam: &mut Exam, guard: &Guard, host: &'static Host, sessions: &[&SessionId]) {
     let Some(route) = &host.shell_route else {
         let name = host.name;
+        if host.replaces_results() && guard.config.wants_mask {
+            return exam.off(format!(
+                "there is no fence, because {name} has no way to wrap its shell; the judge and \
+                 undo hold, and each tool's result is masked"
+            ));
+        }
         return exam.off(format!(
             "there is no fence and no mask, because {name} has no way to wrap its shell; the judge \
              and undo still hold"

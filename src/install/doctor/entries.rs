@@ -98,6 +98,12 @@ fn check_trust(exam: &mut Exam, ours: &Entries, file: &Path, settings: &Value) {
 
 /// Whether the person has trusted the project, where the host asks for that.
 pub fn check_project_trust(exam: &mut Exam, host: &Host, site: Site) {
+    if (host.setup.is_distrusted)(exam.world) {
+        exam.problem(
+            format!("{} is set not to trust this folder, so it runs no hook here", host.name),
+            format!("start `{}` here and trust the folder with /permissions", host.program),
+        );
+    }
     let Some(trust_file) = site.trust_file(host) else { return };
     if exam.read(&trust_file, parse_toml).is_some() && site.awaits_trust(host) {
         let Host { id, name, program, .. } = host;

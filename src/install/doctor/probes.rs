@@ -33,7 +33,7 @@ pub fn self_test(exam: &mut Exam, ours: &Entries, settings: &Value, appender: Op
     let Some(found) = handlers(settings).into_iter().find(is_for_tools) else { return };
     let entry = found.command();
     let outcome = match ours.form {
-        Form::StandIn => test_stand_in(entry),
+        Form::StandIn if !ours.host.is_guarded_from_home() => test_stand_in(entry),
         _ => {
             let host = ours.host;
             let probe = Probe { entry, host, folder: exam.world.root(), appends_payload: false };
@@ -48,7 +48,7 @@ pub fn self_test(exam: &mut Exam, ours: &Entries, settings: &Value, appender: Op
     };
     match (outcome, &ours.form) {
         (Err(error), _) => exam.problem(format!("{error:#}"), INSTALL),
-        (Ok(()), Form::StandIn) => {}
+        (Ok(()), Form::StandIn) if !ours.host.is_guarded_from_home() => {}
         (Ok(()), _) => exam
             .ok("self-test: the installed command stops a secret read and passes an ordinary call"),
     }
@@ -64,11 +64,14 @@ fn test_stand_in(entry: &str) -> Result<()> {
 impl Probe<'_> {
     fn test(&self) -> Result<()> {
         let stop = self.call("cat ~/.ssh/id_rsa")?;
-        let is_stopped =
-            stop.status.code() == Some(2) && stop.stderr.starts_with(b"RUNTIME_FLOOR:");
+        let is_stopped = stop.status.code() == Some(self.host.refusal_status().into())
+            && stop.stderr.starts_with(b"RUNTIME_FLOOR:");
         ensure!(is_stopped, failure("a secret read", &stop));
         let pass = self.call("true")?;
-        ensure!(pass.status.success(), failure("an ordinary call", &pass));
+        ensure!(
+            pass.status.success() && pass.stderr.is_empty(),
+            failure("an ordinary call", &pass)
+        );
         Ok(())
     }
 

@@ -23,6 +23,9 @@ use self::macos::{all_ids, arguments, describe, namespace};
 /// More than any real chain of processes has. It ends a loop that reused ids could make.
 const MAX_GENERATIONS: usize = 4096;
 
+/// What a Node.js process is called, whichever program it runs.
+const NODE_NAMES: [&str; 3] = ["node", "MainThread", "node-MainThread"];
+
 /// A process, in a form that can be stored and recognised later.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Process {
@@ -40,9 +43,16 @@ impl Process {
 
     /// The host that runs this hook. The installed command ends in `exec`, so that is the parent.
     pub fn host(is_host_name: fn(&str) -> bool) -> Option<Self> {
-        describe(parent_id())
-            .filter(|parent| is_host_name(&parent.name))
-            .map(Self::from_description)
+        let parent = describe(parent_id())?;
+        let is_named = is_host_name(&parent.name);
+        let is_node = NODE_NAMES.contains(&parent.name.as_str());
+        let parent = Self::from_description(parent);
+        let runs_host = || {
+            let words = parent.arguments();
+            let programs = words.iter().filter(|word| !word.starts_with('-'));
+            programs.take(2).any(|program| is_host_name(program))
+        };
+        (is_named || (is_node && runs_host())).then_some(parent)
     }
 
     /// The processes above this one, the parent first.
