@@ -60,7 +60,9 @@ impl Entries {
         match self.form {
             Form::Shell | Form::Direct(_) => format!("hook entries for {name}"),
             Form::Shared => format!("the team's hook entries for {name}"),
-            Form::StandIn if self.host.is_guarded_from_home() => format!("hook entries for {name}, which act in guarded projects only"),
+            Form::StandIn if self.host.is_guarded_from_home() => {
+                format!("hook entries for {name}, which act in guarded projects only")
+            }
             Form::StandIn => format!("guards the worktrees that {name} makes itself"),
         }
     }

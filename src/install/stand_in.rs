@@ -23,7 +23,7 @@ const KEEP_MARKS_SECONDS: u64 = 30 * 24 * 60 * 60;
 pub fn is_needed(host: &'static Host, env: &Environment, session: &str) -> bool {
     if host.is_guarded_from_home() {
         // Where events have their time, only the first entry acts, whichever others are loaded.
-        return (host.times_events() || !has_entries_here(host))
+        return (host.times_events() || !has_entries_in(Path::new("."), host))
             && checkout().is_some_and(|repo| is_guarded_by_project(host, env, &repo));
     }
     let Some(worktree) = linked_worktree() else { return false };
@@ -79,9 +79,9 @@ pub fn relieve(host: &Host, session: &str) {
     }
 }
 
-/// Whether the folder in which the host runs its hooks has a hook file with our entries.
-fn has_entries_here(host: &'static Host) -> bool {
-    let text = text_or_empty(&Path::new(host.folder).join(host.project_hooks));
+/// Whether the hook file that `host` would load in `folder` has our entries, such as a team's.
+pub(super) fn has_entries_in(folder: &Path, host: &'static Host) -> bool {
+    let text = text_or_empty(&folder.join(host.folder).join(host.project_hooks));
     Entries { host, form: Form::Shell }.are_in(&text)
 }
 

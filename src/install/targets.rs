@@ -183,7 +183,9 @@ impl Survey<'_> {
         } else {
             Entries::personal(host, site.env)
         };
-        let is_needless = host.is_guarded_from_home() && site.stand_in_file(host).is_some() && own.form != Form::Shared;
+        let is_needless = host.is_guarded_from_home()
+            && site.stand_in_file(host).is_some()
+            && own.form != Form::Shared;
         let mut files = vec![(own, file, !is_needless)];
         files.extend(shared_file.map(|file| (entries(Form::Shared), file, self.request.is_shared)));
         if let Some(file) = site.stand_in_file(host)

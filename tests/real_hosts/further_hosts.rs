@@ -148,7 +148,7 @@ fn assert_approval_works(client: Client, sandbox: &Sandbox, resume: &str) {
 }
 
 #[test]
-fn copilot_acts_once_for_three_entries_and_takes_an_approval() {
+fn copilot_acts_once_for_its_own_and_claudes_entries_and_takes_an_approval() {
     let client = Client::CopilotWithClaude;
     let sandbox = guarded(client);
     assert_defences_hold(client, &sandbox);

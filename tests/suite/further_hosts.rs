@@ -96,14 +96,14 @@ fn copilot_is_known_in_any_entry_and_its_call_acts_once() {
 }
 
 #[test]
-fn a_stand_in_acts_for_a_guarded_project_whose_entries_are_not_loaded() {
+fn a_stand_in_acts_only_in_a_guarded_project() {
     for (host, tool) in [("copilot", "Bash"), ("gemini", "run_shell_command")] {
         let sandbox = with_secret();
         let payload = call(host, tool, json!({"command": "cat .env"}));
         let answer = || send_to(&sandbox, host, &["--host", host, "--stand-in"], payload.clone());
         assert_eq!(answer().ok(), "");
         sandbox.harness(&["install", "--host", host]).ok();
-        sandbox.sh("rm -rf .gemini .github");
+        assert_eq!(sandbox.sh("git status --porcelain -- .gemini .github .agents"), "");
         contains(answer().ok(), "\"deny\"");
     }
 }
@@ -150,4 +150,32 @@ fn the_doctor_knows_both_hosts_and_what_turns_their_hooks_off() {
     let report = sandbox.harness(&["doctor"]).stdout;
     contains(&report, "Gemini CLI is set not to trust this folder");
     contains(&report, "disableAllHooks");
+}
+
+#[test]
+fn the_doctor_passes_each_way_to_install_them() {
+    for options in [&[][..], &["--user"], &["--shared"]] {
+        let sandbox = Sandbox::new();
+        sandbox.write(".gemini/settings.json", "// The team's\n{}\n");
+        sandbox.sh("git add .gemini && git commit -qm settings");
+        let install = ["install", "--host", "copilot", "--host", "gemini"];
+        sandbox.harness(&[&install, options].concat()).ok();
+        assert_eq!(
+            sandbox.harness(&["doctor"]).ok().matches("self-test:").count(),
+            2,
+            "{options:?}"
+        );
+    }
+}
+
+#[test]
+fn a_note_for_gemini_waits_for_the_end_of_its_call() {
+    let sandbox = Sandbox::new();
+    send(&sandbox, "gemini", json!({"hook_event_name": "SessionStart"}));
+    sandbox.claude().started().runs(&["inbox", "send", "--to", "one", "Mind the schema."]).ok();
+    let mut payload = call("gemini", "read_file", json!({"file_path": "src/index.ts"}));
+    send(&sandbox, "gemini", payload.clone());
+    payload["hook_event_name"] = json!("AfterTool");
+    contains(send(&sandbox, "gemini", payload.clone()), "Mind the schema.");
+    assert_eq!(send(&sandbox, "gemini", payload), "");
 }

@@ -90,6 +90,10 @@ fn doctor_reports_a_live_guard() {
       [version]
     Cursor
       · not installed; `harness install --host cursor` adds it
+    Copilot CLI
+      · not installed; `harness install --host copilot` adds it
+    Gemini CLI
+      · not installed; `harness install --host gemini` adds it
 
     The guard is live for Claude Code, Codex.
     ");
@@ -109,6 +113,10 @@ fn doctor_gives_a_problem_with_its_fix() {
       · not installed; `harness install --host codex` adds it
     Cursor
       · not installed; `harness install --host cursor` adds it
+    Copilot CLI
+      · not installed; `harness install --host copilot` adds it
+    Gemini CLI
+      · not installed; `harness install --host gemini` adds it
 
     1 problem.
     ");

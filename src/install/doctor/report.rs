@@ -14,6 +14,7 @@ use crate::hosts::{self, Host};
 use crate::install::entries::{Entries, Form, link_names};
 use crate::install::link::binary_link;
 use crate::install::site::Site;
+use crate::install::stand_in;
 use crate::install::user_files::text_or_empty;
 use crate::world::{World, marks};
 
@@ -144,7 +145,14 @@ fn check_config(exam: &mut Exam, guard: &Guard) {
 
 /// What matters when the host starts at the top of this checkout. `site` holds the entries.
 fn check_starting_here(exam: &mut Exam, host: &'static Host, site: Site) {
-    entries::check(exam, Entries::personal(host, site.env), &site.hooks_file(host));
+    let stands_in =
+        host.is_guarded_from_home() && !stand_in::has_entries_in(exam.world.root(), host);
+    match site.stand_in_file(host) {
+        Some(file) if stands_in => {
+            entries::check(exam, Entries { host, form: Form::StandIn }, &file)
+        }
+        _ => entries::check(exam, Entries::personal(host, site.env), &site.hooks_file(host)),
+    }
     entries::check_project_trust(exam, host, site);
     for owner in hosts::ALL {
         if entries::appends_payload_to(host, owner) {
@@ -169,7 +177,9 @@ fn check_other_ways_to_start(exam: &mut Exam, host: &'static Host, site: Site) {
         }
     }
     switches::check_selectable(exam, host);
-    if let Some(file) = site.stand_in_file(host) {
+    if let Some(file) = site.stand_in_file(host)
+        && !host.is_guarded_from_home()
+    {
         entries::check(exam, Entries { host, form: Form::StandIn }, &file);
     }
 }
