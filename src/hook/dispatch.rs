@@ -2,8 +2,8 @@
 
 use super::context::Hook;
 use super::{
-    desk, fence, folders, late_notes, lifecycle, masking, post_tool, pre_tool, prompt, sandboxed_undo,
-    subagents,
+    desk, fence, folders, late_notes, lifecycle, masking, post_tool, pre_tool, prompt,
+    sandboxed_undo, subagents,
 };
 use crate::base::diagnostics::Logged;
 use crate::base::panics::failing_open;

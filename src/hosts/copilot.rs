@@ -91,8 +91,9 @@ pub const HOST: Host = Host {
     tools: Tools {
         names: &[
             ("read_bash list_bash stop_bash read_agent list_agents", Tool::Bookkeeping),
-            ("ask_user report_intent sql session_store_sql tool_search", Tool::Bookkeeping),
+            ("report_intent sql session_store_sql tool_search", Tool::Bookkeeping),
             ("fetch_copilot_cli_documentation", Tool::Bookkeeping),
+            ("ask_user", Tool::Question),
             ("write_agent", Tool::Message),
             ("manage_schedule", Tool::Prompt),
         ],

@@ -172,10 +172,10 @@ fn the_doctor_passes_each_way_to_install_them() {
 fn a_note_for_gemini_waits_for_the_end_of_its_call() {
     let sandbox = Sandbox::new();
     send(&sandbox, "gemini", json!({"hook_event_name": "SessionStart"}));
-    sandbox.claude().started().runs(&["inbox", "send", "--to", "one", "Mind the schema."]).ok();
+    sandbox.sh("git switch -qc other-branch");
     let mut payload = call("gemini", "read_file", json!({"file_path": "src/index.ts"}));
     send(&sandbox, "gemini", payload.clone());
     payload["hook_event_name"] = json!("AfterTool");
-    contains(send(&sandbox, "gemini", payload.clone()), "Mind the schema.");
+    contains(send(&sandbox, "gemini", payload.clone()), "other-branch");
     assert_eq!(send(&sandbox, "gemini", payload), "");
 }
