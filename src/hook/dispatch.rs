@@ -2,7 +2,7 @@
 
 use super::context::Hook;
 use super::{
-    desk, fence, folders, late_notes, lifecycle, masking, post_tool, pre_tool, prompt,
+    desk, fence, folders, holds, late_notes, lifecycle, masking, post_tool, pre_tool, prompt,
     sandboxed_undo, subagents,
 };
 use crate::base::diagnostics::Logged;
@@ -77,7 +77,8 @@ fn handle(hook: &Hook) -> Reply {
             desk::turn_ends(hook, lifecycle::turn_ends(hook, *continued))
         }
         EventKind::Interrupt => desk::turn_ends(hook, Reply::Pass),
-        EventKind::Dialog(call) => desk::host_asks(hook, call.as_ref()),
+        EventKind::Dialog(call) => failing_open(|| holds::at_dialog(hook, call.as_ref()))
+            .unwrap_or_else(|| desk::host_asks(hook, call.as_ref())),
         EventKind::SessionEnd => lifecycle::session_ends(hook),
         EventKind::SubagentStart => subagents::starts(hook),
         EventKind::SubagentStop { result, transcript } => {

@@ -12,6 +12,7 @@ mod desk;
 mod dispatch;
 mod fence;
 mod folders;
+mod holds;
 mod late_notes;
 mod leases;
 mod lifecycle;

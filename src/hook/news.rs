@@ -3,8 +3,8 @@
 //! The model chose the call before it had the news, so one that changes something does not run.
 
 use super::context::Hook;
-use super::messages;
 use super::texts::lines;
+use super::{holds, messages};
 use crate::base::diagnostics::Logged;
 use crate::effects::changes_nothing;
 use crate::guard::Assessment;
@@ -18,6 +18,7 @@ const NOT_RUN: &str = "harness: the call did not run, so that you can read this 
 const NOT_RUN_EITHER: &str = "harness: the call did not run, because you made it before you had \
                               the news that came with an earlier one. Repeat it if it is still \
                               right.";
+const WAITS: &str = "harness: this call waits until the agent has read its news.";
 
 /// How the news reaches the model.
 pub enum News {
@@ -44,7 +45,7 @@ pub fn at_call(hook: &Hook, call: &ToolCall, assessment: &Assessment) -> News {
     let only_looks =
         assessment.verdict() < Verdict::Ask && changes_nothing(&assessment.steps, call);
     if hook.is_subagent() {
-        return if only_looks { News::default() } else { for_subagent(hook, &sessions) };
+        return if only_looks { News::default() } else { for_subagent(hook, call, &sessions) };
     }
     let me = hook.session();
     sessions.note_awake(me).logged();
@@ -61,25 +62,25 @@ pub fn at_call(hook: &Hook, call: &ToolCall, assessment: &Assessment) -> News {
         // Unless the host shows which calls belong together, a write may follow a look unread.
         let may_run = only_looks && hook.guard.host.attention.is_some();
         if is_recorded && !may_run {
-            return held(hook, NOT_RUN, text);
+            return held(hook, call, NOT_RUN, text);
         }
     } else if !was_made_before_news(hook, &sessions, call) {
         sessions.forget_told_at(me).logged();
         sessions.note_caught_up(me).logged();
     } else if !only_looks {
-        return held(hook, NOT_RUN_EITHER, text);
+        return held(hook, call, NOT_RUN_EITHER, text);
     }
     News::Beside(text)
 }
 
 /// A subagent is held once for each message, which stays unread for the session itself.
-fn for_subagent(hook: &Hook, sessions: &Sessions) -> News {
+fn for_subagent(hook: &Hook, call: &ToolCall, sessions: &Sessions) -> News {
     let agent = hook.event.actor.agent.as_deref().unwrap_or_default();
     if hook.worker().is_some() {
         return News::default();
     }
     match sessions.delivery_to_subagent(hook.session(), agent) {
-        Some(delivery) => held(hook, NOT_RUN, Some(delivery.text)),
+        Some(delivery) => held(hook, call, NOT_RUN, Some(delivery.text)),
         None => News::default(),
     }
 }
@@ -96,11 +97,12 @@ fn was_made_before_news(hook: &Hook, sessions: &Sessions, call: &ToolCall) -> bo
     false
 }
 
-fn held(hook: &Hook, why: &str, text: Option<String>) -> News {
-    let notice = messages::notice(hook).unwrap_or_else(|| "harness: there is news.".to_owned());
-    News::Instead(Reply::Hold(Hold {
+fn held(hook: &Hook, call: &ToolCall, why: &str, text: Option<String>) -> News {
+    let hold = Hold {
         reason: lines([Some(why.to_owned()), text]).unwrap_or_default(),
-        notice: format!("{notice} The call waits until the agent has read it."),
+        notice: messages::notice(hook).unwrap_or_else(|| WAITS.to_owned()),
         ends_turn: false,
-    }))
+        is_by_dialog: false,
+    };
+    News::Instead(holds::reply(hook, call, hold))
 }

@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use super::context::Hook;
+use super::holds;
 use crate::base::diagnostics::Logged;
-use crate::hosts::event::{Hold, Reply};
+use crate::hosts::event::{Hold, Reply, ToolCall};
 use crate::sessions::{Sessions, short_id};
 
 /// A call waits this long for the end of a pause. The rest of the hook's time is for judging it.
@@ -12,7 +13,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const LOOK_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The reply to a call of a paused session. `None` if it is not paused, or is resumed in time.
-pub fn hold(hook: &Hook) -> Option<Reply> {
+pub fn hold(hook: &Hook, call: &ToolCall) -> Option<Reply> {
     let sessions = hook.sessions()?;
     let me = hook.session();
     // Where the end of the pause will start a new turn, nothing is gained by waiting.
@@ -20,27 +21,28 @@ pub fn hold(hook: &Hook) -> Option<Reply> {
     let deadline = Instant::now() + if will_be_woken { Duration::ZERO } else { PATIENCE };
     while sessions.is_paused(me) {
         if Instant::now() >= deadline {
-            return Some(halt(hook, &sessions));
+            return Some(holds::reply(hook, call, halt(hook, &sessions)));
         }
         std::thread::sleep(LOOK_INTERVAL);
     }
     None
 }
 
-fn halt(hook: &Hook, sessions: &Sessions) -> Reply {
+fn halt(hook: &Hook, sessions: &Sessions) -> Hold {
     sessions.heard_from(hook.session());
     sessions.note_halted(hook.session()).logged();
     if !hook.is_subagent() {
         sessions.note_asleep(hook.session()).logged();
     }
-    Reply::Hold(Hold {
+    Hold {
         reason: "harness: the person has paused this session, so the call did not run. No other \
                  call will, and only the person can end the pause. Do not try again: end your \
                  turn now."
             .to_owned(),
         notice: notice(hook),
         ends_turn: true,
-    })
+        is_by_dialog: false,
+    }
 }
 
 /// Tells the person why nothing happens, and how to end that.

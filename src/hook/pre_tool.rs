@@ -31,7 +31,7 @@ struct JudgedCall<'a> {
 /// Answers a tool call.
 pub fn handle(hook: &Hook, call: &ToolCall) -> Reply {
     let may_have_news = failing_open(|| news::may_be_waiting(hook));
-    if may_have_news && let Some(reply) = failing_open(|| pause::hold(hook)) {
+    if may_have_news && let Some(reply) = failing_open(|| pause::hold(hook, call)) {
         return reply;
     }
     if matches!(call.action, Action::Question(_))

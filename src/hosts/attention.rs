@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::event::Hold;
 use crate::base::diagnostics::Logged;
 use crate::base::files;
-use crate::world::Environment;
+use crate::world::{Environment, World};
 
 /// The calls of one answer lie within this much of a transcript's end.
 const TAIL_BYTES: u64 = 4 << 20;
@@ -21,6 +21,9 @@ const TRANSCRIPT_PATIENCE: Duration = Duration::from_secs(1);
 pub struct Attention {
     /// What to print, with the status of a pass, to hold a call.
     pub write_hold: fn(&Hold) -> Value,
+    /// Whether our entry is certainly the only one that answers in place of a dialog, given the
+    /// host's command line. Another could let a held call run.
+    pub answers_dialogs_alone: fn(&World, &[String]) -> bool,
     /// The id of the host's process, if it runs the monitor's entry in the background. A host that
     /// waits for the entry must not be kept waiting.
     pub monitored_process: fn(&Environment) -> Option<u32>,

@@ -21,6 +21,7 @@ use super::transcript_format::{Line, MAX_HEADER_BYTES, RecordedCall, TranscriptF
 use super::{common, hook_file};
 use crate::base::diagnostics::Logged;
 use crate::base::files::{self, name_of};
+use crate::base::pattern::any_wildcard;
 use crate::world::{Environment, Repo, World};
 
 /// Its hooks get the project's folder in this variable, and its shell does not.
@@ -51,7 +52,12 @@ pub const HOST: Host = Host {
     runs_hooks_twice: true,
     names_subagents: false,
     capabilities: common::FULL_SUBAGENTS,
-    attention: Some(Attention { write_hold, monitored_process, answer_with_call }),
+    attention: Some(Attention {
+        write_hold,
+        answers_dialogs_alone,
+        monitored_process,
+        answer_with_call,
+    }),
 
     folder: ".claude",
     home_folder: ".claude",
@@ -198,12 +204,42 @@ fn write_reply(event: EventName, reply: &Reply) -> Option<Value> {
 }
 
 fn write_hold(hold: &Hold) -> Value {
-    let denial = common::decision("PreToolUse", "deny", &hold.reason);
-    if hold.ends_turn {
-        json!({"hookSpecificOutput": denial, "continue": false, "stopReason": hold.notice})
-    } else {
-        json!({"hookSpecificOutput": denial, "systemMessage": hold.notice})
+    let mut answer = common::decision("PreToolUse", "deny", &hold.reason);
+    if hold.is_by_dialog {
+        answer = common::decision("PreToolUse", "ask", &hold.notice);
+        answer["additionalContext"] = json!(hold.reason);
     }
+    if hold.ends_turn {
+        json!({"hookSpecificOutput": answer, "continue": false, "stopReason": hold.notice})
+    } else {
+        json!({"hookSpecificOutput": answer, "systemMessage": hold.notice})
+    }
+}
+
+/// Of several entries for a dialog, the first to answer decides. A plugin may bring one.
+fn answers_dialogs_alone(world: &World, arguments: &[String]) -> bool {
+    if arguments.iter().any(|word| any_wildcard("--settings* --plugin*", word)) {
+        return false;
+    }
+    let mut has_own_entry = false;
+    for text in all_settings(world) {
+        let Some(settings) = hook_file::parse_json(&text).logged() else { return false };
+        let plugins = settings["enabledPlugins"].as_object();
+        if plugins.is_some_and(|plugins| plugins.values().any(|is_on| is_on != false)) {
+            return false;
+        }
+        for handler in hook_file::handlers(&settings) {
+            if handler.event == "PermissionRequest" {
+                let command = handler.command();
+                if !command.contains("harness hook dialog") && !command.ends_with("/harness-dialog")
+                {
+                    return false;
+                }
+                has_own_entry = true;
+            }
+        }
+    }
+    has_own_entry
 }
 
 /// With `-p`, it waits for an `asyncRewake` entry as for any other. Another host that was started
@@ -275,12 +311,16 @@ fn folders_on_command_line(arguments: &[String], world: &World) -> Vec<String> {
 }
 
 fn folders_in_settings(world: &World) -> Vec<String> {
+    all_settings(world).iter().flat_map(|text| folders_in(text)).collect()
+}
+
+/// The text of each settings file that it may have loaded.
+fn all_settings(world: &World) -> Vec<String> {
     let mut files = settings_files(world, None);
     for project in folders::projects(world) {
         files.extend(HOST.subfolder_settings.iter().map(|it| project.join(HOST.folder).join(it)));
     }
-    let texts = files.iter().filter_map(|file| folders::settings_text(file));
-    texts.flat_map(|text| folders_in(&text)).collect()
+    files.iter().filter_map(|file| folders::settings_text(file)).collect()
 }
 
 fn folders_in(settings: &str) -> Vec<String> {

@@ -238,6 +238,8 @@ pub struct Hold {
     pub notice: String,
     /// Whether the turn ends here, where the hook can end it.
     pub ends_turn: bool,
+    /// Whether the host is told to ask, so that the hook can refuse in place of the dialog.
+    pub is_by_dialog: bool,
 }
 
 impl Reply {

@@ -8,10 +8,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::state::Sessions;
-use crate::base::files;
 use crate::base::id::SessionId;
+use crate::base::text::sha256_hex;
+use crate::base::{files, time};
+use crate::hosts::event::ToolCall;
 
-const MAX_CALL_ID_BYTES: u64 = 1024;
+const MAX_TEXT_BYTES: u64 = 1024;
 
 impl Sessions<'_> {
     /// Whether there is certainly no message, pause or change of branch. It takes two system calls.
@@ -48,13 +50,35 @@ impl Sessions<'_> {
 
     /// The call whose reply has news that the model may not have read yet.
     pub fn told_at(&self, session: &SessionId) -> Result<Option<String>> {
-        files::read_optional(&self.told_at_file(session), MAX_CALL_ID_BYTES)
+        files::read_optional(&self.told_at_file(session), MAX_TEXT_BYTES)
     }
 
     /// Notes that the model has read the news.
     pub fn forget_told_at(&self, session: &SessionId) -> Result<()> {
         files::if_present(fs_err::remove_file(self.told_at_file(session)))?;
         Ok(())
+    }
+
+    /// Leaves the answer to a dialog that the host is about to show for `call`.
+    pub fn leave_refusal(&self, session: &SessionId, call: &ToolCall, text: &str) -> Result<()> {
+        Ok(files::replace(&self.refusal_file(session, call), text.as_bytes(), None)?)
+    }
+
+    /// The answer that has just been left for a dialog about `call`.
+    pub fn take_refusal(&self, session: &SessionId, call: &ToolCall) -> Result<Option<String>> {
+        let file = self.refusal_file(session, call);
+        if !files::is_recent(&file, time::MINUTE) {
+            return Ok(None);
+        }
+        let text = files::read_optional(&file, MAX_TEXT_BYTES)?;
+        fs_err::remove_file(file)?;
+        Ok(text)
+    }
+
+    /// A dialog does not give the id of its call.
+    fn refusal_file(&self, session: &SessionId, call: &ToolCall) -> PathBuf {
+        let key = sha256_hex(format!("{} {:?}", call.tool, call.action));
+        self.own_folder(session).join("refusals").join(key)
     }
 
     fn caught_up_mark(&self, session: &SessionId) -> PathBuf {

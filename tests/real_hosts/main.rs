@@ -18,6 +18,7 @@ mod install;
 mod mask;
 mod mcp;
 mod model;
+mod screen;
 mod sessions;
 mod team;
 mod undo;

@@ -1,0 +1,33 @@
+//! Keeping a call from running, without its looking like a fault.
+//!
+//! A host may label every refusal of a tool call's hook as an error, but not a refusal in place of
+//! a dialog. There the hook asks, and answers its own question before the person sees it.
+
+use super::context::Hook;
+use crate::base::diagnostics::Logged;
+use crate::hosts::event::{Hold, Reply, ToolCall};
+use crate::hosts::is_process_name;
+use crate::world::Process;
+
+/// The reply that holds `call`.
+pub fn reply(hook: &Hook, call: &ToolCall, mut hold: Hold) -> Reply {
+    if let Some(sessions) = hook.sessions()
+        && let Some(attention) = &hook.guard.host.attention
+        && !hook.is_subagent()
+        // Only a session at a terminal has a monitor, and only such a one has dialogs.
+        && sessions.can_wake(hook.session())
+        && let Some(host) = Process::host(is_process_name)
+        && (attention.answers_dialogs_alone)(&hook.guard.world, &host.arguments())
+    {
+        let refusal = hold.reason.lines().next().unwrap_or_default();
+        let left = sessions.leave_refusal(hook.session(), call, refusal);
+        hold.is_by_dialog = left.logged().is_some();
+    }
+    Reply::Hold(hold)
+}
+
+/// The answer to a dialog, if `reply` has asked for it.
+pub fn at_dialog(hook: &Hook, call: Option<&ToolCall>) -> Option<Reply> {
+    let refusal = hook.sessions()?.take_refusal(hook.session(), call?).logged()?;
+    refusal.map(Reply::Block)
+}
