@@ -55,6 +55,7 @@ pub const NO_SUBAGENTS: Capabilities = Capabilities {
 pub fn read_payload<'a>(fields: &Fields<'a>) -> Result<Payload<'a>> {
     Ok(Payload {
         event: fields.get("hook_event_name")?,
+        is_ignored: false,
         actor: Actor {
             session: fields.get("session_id")?.unwrap_or_default(),
             agent: fields.get("agent_id")?,

@@ -74,11 +74,12 @@ pub const HOST: Host = Host {
     shell_route: None,
 
     protocol: Protocol {
-        events: common::EVENTS,
+        // The others are Claude Code's.
+        events: &[("Notification", EventName::Dialog)],
         is_sender,
         read: read_payload,
         started_in,
-        occurrence_keys: &["session_id", "timestamp", "tool_name", "tool_input"],
+        occurrence_keys: &["session_id", "sessionId", "timestamp", "tool_name", "tool_input"],
         reports_tool_folder: false,
         replaceable_result: Some(&["tool_result", "text_result_for_llm"]),
         // With any other, the model is told only the number.
@@ -157,8 +158,17 @@ fn started_in(_: &Fields, env: &Environment) -> Result<Vec<PathBuf>> {
 
 fn read_payload<'a>(fields: &Fields<'a>) -> Result<Payload<'a>> {
     let mut payload = common::read_payload(fields)?;
-    // A subagent's events have its own id as their session.
-    if let Some(session) = fields.get("parent_agent_id")? {
+    payload.is_ignored = match payload.event.as_deref() {
+        // Such is its `PermissionRequest`, which comes whether or not it will ask the person.
+        None => true,
+        Some("Stop") => payload.actor.agent.is_some(),
+        Some("Notification") => {
+            fields.get::<String>("notification_type")?.as_deref() != Some("permission_prompt")
+        }
+        Some(_) => false,
+    };
+    // A subagent's events have its own id as their session, and a notification has another key.
+    if let Some(session) = fields.get("parent_agent_id")?.or(fields.get("sessionId")?) {
         payload.actor.session = session;
     }
     if let Some(ReportedCall::Tool { name, input }) = &payload.call

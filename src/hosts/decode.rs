@@ -136,6 +136,7 @@ fn event(
     let reported = payload.cwd.take().filter(|cwd| !cwd.as_os_str().is_empty());
     let mut cwd = reported.or_else(|| started_in.first().cloned()).unwrap_or_else(|| ".".into());
     let kind = match name {
+        _ if payload.is_ignored && name != EventName::PreTool => EventKind::Other,
         EventName::PreTool => {
             let (call, folder) = tool_call(host, &mut payload)?;
             if host.protocol.reports_tool_folder {
@@ -146,8 +147,6 @@ fn event(
         EventName::PostTool => EventKind::PostTool(tool_call(host, &mut payload)?.0),
         EventName::Prompt => EventKind::Prompt(payload.prompt.unwrap_or_default()),
         EventName::SessionStart => EventKind::SessionStart,
-        // Some hosts report the end of a subagent's turn this way too.
-        EventName::Stop if payload.actor.agent.is_some() => EventKind::Other,
         EventName::Stop => EventKind::Stop { continued: payload.is_continued },
         EventName::SessionEnd => EventKind::SessionEnd,
         EventName::SubagentStart => EventKind::SubagentStart,

@@ -82,6 +82,7 @@ pub const HOST: Host = Host {
             ("BeforeAgent", EventName::Prompt),
             ("SessionStart", EventName::SessionStart),
             ("AfterAgent", EventName::Stop),
+            ("Notification", EventName::Dialog),
             ("SessionEnd", EventName::SessionEnd),
         ],
         is_sender,

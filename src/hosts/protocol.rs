@@ -39,6 +39,8 @@ pub struct Protocol {
 pub struct Payload<'a> {
     /// The event's name as the host spells it.
     pub event: Option<String>,
+    /// Whether the event does not mean on this host what its name means on others.
+    pub is_ignored: bool,
     pub actor: Actor,
     pub cwd: Option<PathBuf>,
     pub transcript: Option<PathBuf>,

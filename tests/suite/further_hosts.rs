@@ -179,3 +179,22 @@ fn a_note_for_gemini_waits_for_the_end_of_its_call() {
     contains(send(&sandbox, "gemini", payload.clone()), "other-branch");
     assert_eq!(send(&sandbox, "gemini", payload), "");
 }
+
+#[test]
+fn the_desk_shows_a_dialog_of_copilot_and_not_its_every_check() {
+    let sandbox = Sandbox::new();
+    send(&sandbox, "copilot", json!({"hook_event_name": "SessionStart"}));
+    let desk = || sandbox.harness(&["status", "--all"]).ok();
+    let check = json!({"hookName": "permissionRequest", "sessionId": "one", "session_id": null});
+    assert_eq!(send_to(&sandbox, "copilot", &["dialog"], check).ok(), "");
+    assert!(!desk().contains("permission"), "{}", desk());
+
+    let dialog = json!({
+        "hook_event_name": "Notification",
+        "notification_type": "permission_prompt",
+        "sessionId": "one",
+        "session_id": null,
+    });
+    send(&sandbox, "copilot", dialog);
+    contains(desk(), "asks for your permission");
+}
