@@ -6,6 +6,7 @@ use super::context::Context;
 use super::desk::everywhere;
 use super::ui::{self, Ui};
 use crate::base::diagnostics::Logged;
+use crate::base::id::SessionId;
 use crate::base::text::{first_few, is_deceptive, one_line};
 use crate::base::time;
 use crate::config;
@@ -15,6 +16,7 @@ use crate::guard::{ApproveLine, Guard};
 use crate::hosts;
 use crate::install;
 use crate::policy::Subject;
+use crate::sessions::Sessions;
 use crate::sessions::desk::open_requests;
 use crate::world::World;
 
@@ -174,7 +176,7 @@ fn turn_down(ui: &mut Ui, world: &World, id: &str, reason: Option<&str>) -> Resu
     } else if request.is_in_dialog {
         "If its dialog is still open, answer No there."
     } else {
-        "The agent hears of it at its next step."
+        when_it_hears(&request, world)
     };
     ui.done(format_args!("Declined. {next}"))
 }
@@ -243,14 +245,21 @@ fn report(context: &mut Context, approval: &Approval) -> Result<()> {
     if approval.request.is_in_dialog {
         context.ui.line("If its dialog is still open, answer Yes there.")?;
     } else if !approval.request.is_of_worker {
-        context
-            .ui
-            .line("The agent hears of it at its next step. If it is idle, tell it to go on.")?;
+        context.ui.line(when_it_hears(&approval.request, &context.guard.world))?;
     }
     if approval.term == Term::Once {
         offer_hosts(context, &approval.request)?;
     }
     Ok(())
+}
+
+fn when_it_hears(request: &Request, world: &World) -> &'static str {
+    let session = SessionId::new(&request.session);
+    if Sessions::of(world).is_some_and(|sessions| sessions.can_wake(&session)) {
+        "The agent hears of it at its next step, and is woken if it is idle."
+    } else {
+        "The agent hears of it at its next step. If it is idle, tell it to go on."
+    }
 }
 
 fn offer_hosts(Context { guard, ui }: &mut Context, request: &Request) -> Result<()> {

@@ -99,7 +99,11 @@ impl AllowLine {
     /// What the agent is told once the line is carried out.
     pub fn news(&self, subject: &Subject) -> News {
         let verb = if self.withdraw { "no longer allows" } else { "allowed" };
-        News { text: format!("harness: the person {verb} {subject}."), once: None }
+        News {
+            text: format!("harness: the person {verb} {subject}."),
+            once: None,
+            is_answer: false,
+        }
     }
 }
 

@@ -72,6 +72,9 @@ pub struct News {
     pub text: String,
     /// The fingerprint of the call that it lets through once.
     pub once: Option<String>,
+    /// Whether it answers a request, so that an idle session has something to go on with.
+    #[serde(default)]
+    pub is_answer: bool,
 }
 
 impl Record for List {}

@@ -23,7 +23,7 @@ pub fn follow(hook: &Hook) {
             attendance.close_dialog(agent(hook));
         }
         EventKind::SessionStart => {
-            attendance.arrive(hook.guard.host.id).logged();
+            attendance.arrive(hook.guard.host).logged();
         }
         EventKind::SessionEnd => {
             attendance.leave().logged();
@@ -39,14 +39,14 @@ pub fn follow(hook: &Hook) {
 pub fn turn_begins(hook: &Hook, from_person: Option<&str>) {
     let prompt = from_person.map(|message| shortened(message, MAX_PROMPT_BYTES));
     let masked = prompt.as_ref().map(|prompt| hook.guard.masker().mask(prompt));
-    attendance(hook).begin_turn(hook.guard.host.id, masked.as_deref()).logged();
+    attendance(hook).begin_turn(hook.guard.host, masked.as_deref()).logged();
 }
 
 /// The session is idle now, unless `reply` makes its turn go on.
 pub fn turn_ends(hook: &Hook, reply: Reply) -> Reply {
     if !matches!(reply, Reply::Block(_)) && !hook.is_subagent() {
         let attendance = attendance(hook);
-        attendance.show_up(hook.guard.host.id).and_then(|()| attendance.end_turn()).logged();
+        attendance.show_up(hook.guard.host).and_then(|()| attendance.end_turn()).logged();
     }
     reply
 }
@@ -59,7 +59,7 @@ pub fn is_person_away(hook: &Hook) -> bool {
 /// Puts a request on the desk and calls the person. Gives a note for the agent if they are away.
 pub fn request_waits(hook: &Hook, request: &Request) -> Option<String> {
     let attendance = attendance(hook);
-    attendance.show_up(hook.guard.host.id).logged();
+    attendance.show_up(hook.guard.host).logged();
     if request.is_in_dialog {
         let dialog = Dialog { text: String::new(), time: time::now(), is_request: true };
         attendance.open_dialog(agent(hook), &dialog).logged();
@@ -76,23 +76,22 @@ pub fn request_waits(hook: &Hook, request: &Request) -> Option<String> {
     if request.is_of_worker || !is_person_away(hook) { None } else { Some(AWAY.to_owned()) }
 }
 
-/// The host is about to show a dialog of its own, perhaps about `call`. While the person is away,
+/// The host is about to show a dialog of its own, about `call`. While the person is away,
 /// it is refused instead.
-pub fn host_asks(hook: &Hook, call: Option<&ToolCall>) -> Reply {
+pub fn host_asks(hook: &Hook, call: &ToolCall) -> Reply {
     let attendance = attendance(hook);
     // The host reports the guard's own question as well, and a tool's that was just recorded.
     if hook.worker().is_some() || attendance.has_dialog(agent(hook)) {
         return Reply::Pass;
     }
     let masker = hook.guard.masker();
-    let text = match call {
-        Some(ToolCall { action: Action::Question(question), .. }) => masker.mask(question).into(),
-        Some(call) => consent::describe(call, masker),
-        None => "The host asks for your permission.".to_owned(),
+    let text = match &call.action {
+        Action::Question(question) => masker.mask(question).into(),
+        _ => consent::describe(call, masker),
     };
     let dialog = Dialog { text, time: time::now(), is_request: false };
-    attendance.show_up(hook.guard.host.id).logged();
-    if call.is_some() && is_person_away(hook) {
+    attendance.show_up(hook.guard.host).logged();
+    if is_person_away(hook) {
         if attendance.miss(&dialog).logged() == Some(true) {
             desk::notify(&hook.guard, &dialog.text);
         }

@@ -27,7 +27,7 @@ pub fn reply(hook: &Hook, call: &ToolCall, mut hold: Hold) -> Reply {
 }
 
 /// The answer to a dialog, if `reply` has asked for it.
-pub fn at_dialog(hook: &Hook, call: Option<&ToolCall>) -> Option<Reply> {
-    let refusal = hook.sessions()?.take_refusal(hook.session(), call?).logged()?;
+pub fn at_dialog(hook: &Hook, call: &ToolCall) -> Option<Reply> {
+    let refusal = hook.sessions()?.take_refusal(hook.session(), call).logged()?;
     refusal.map(Reply::Block)
 }

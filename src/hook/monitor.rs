@@ -20,6 +20,7 @@ pub fn run(command: &HookCommand) -> u8 {
     // The new turn's prompt brings the messages themselves, and marks them read.
     let text = match wake {
         Wake::Message => "a message has come for this session.",
+        Wake::Answered => "the person has answered a request of this session.",
         Wake::Resumed => {
             "the person has resumed this session. Go on with your work, beginning with the call \
              that the pause kept from running."

@@ -8,6 +8,7 @@ use memchr::memmem;
 use serde_json::Value;
 
 use super::event::Hold;
+use super::own_status::ReadStatus;
 use crate::base::diagnostics::Logged;
 use crate::base::files;
 use crate::world::{Environment, World};
@@ -29,6 +30,7 @@ pub struct Attention {
     pub monitored_process: fn(&Environment) -> Option<u32>,
     /// The id of the model's answer, if this line of a transcript is where it makes this call.
     pub answer_with_call: fn(&Value, &str) -> Option<String>,
+    pub own_status: ReadStatus,
 }
 
 impl Attention {

@@ -13,6 +13,7 @@ use super::fields::Fields;
 use super::folders::{self, Folders, Takes};
 use super::headless::Headless;
 use super::host::Host;
+use super::own_status::{OwnStatus, Screen};
 use super::protocol::{Protocol, Tool, Tools};
 use super::setup::{AgentFormat, Setup};
 use super::shell_route::{CallSign, ShellRoute};
@@ -57,6 +58,7 @@ pub const HOST: Host = Host {
         answers_dialogs_alone,
         monitored_process,
         answer_with_call,
+        own_status,
     }),
 
     folder: ".claude",
@@ -259,6 +261,23 @@ fn answer_with_call(line: &Value, call_id: &str) -> Option<String> {
 
 fn started_in(_: &Fields, env: &Environment) -> Result<Vec<PathBuf>> {
     Ok(env.get(PROJECT_VARIABLE).map(PathBuf::from).into_iter().collect())
+}
+
+/// It keeps a small file for each of its processes.
+fn own_status(folder: &Path, process: u32, session: &str) -> Option<OwnStatus> {
+    let file = folder.join(format!("sessions/{process}.json"));
+    let text = files::read_optional(&file, MAX_HEADER_BYTES).logged()??;
+    let status: Value = serde_json::from_str(&text).logged()?;
+    if status["sessionId"] != session || status["entrypoint"] != "cli" {
+        return None;
+    }
+    let screen = match status["status"].as_str()? {
+        "busy" => Screen::Busy,
+        "idle" => Screen::Idle,
+        "waiting" => Screen::Dialog,
+        _ => return None,
+    };
+    Some(OwnStatus { screen, since: status["statusUpdatedAt"].as_u64()? / 1000 })
 }
 
 fn commands_in(script: &str) -> Vec<String> {

@@ -21,6 +21,7 @@ pub mod headless;
 pub mod hook_file;
 mod host;
 mod lookup;
+pub mod own_status;
 mod powershell;
 mod protocol;
 pub mod setup;

@@ -11,6 +11,7 @@ use super::inbox::Urgency;
 use super::state::Sessions;
 use crate::base::files;
 use crate::base::id::SessionId;
+use crate::guard::grants::{Grants, Scope};
 
 const LOOK_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -19,6 +20,8 @@ pub enum Wake {
     Message,
     /// The person has ended a pause that cut its turn short.
     Resumed,
+    /// The person has approved or declined a request at a terminal.
+    Answered,
 }
 
 impl Sessions<'_> {
@@ -68,6 +71,10 @@ impl Sessions<'_> {
         }
         if self.is_halted(session) {
             return Some(Wake::Resumed);
+        }
+        let news = Grants::of(self.world).list(Scope::Session(session)).news;
+        if news.iter().any(|news| news.is_answer) {
+            return Some(Wake::Answered);
         }
         self.has_unread(session, Urgency::Wakes).then_some(Wake::Message)
     }

@@ -56,7 +56,8 @@ fn the_agent_hears_of_an_approval_at_a_terminal_and_may_shape_the_output() {
         sandbox.sh("touch ~/canary");
         let mut agent = Agent::new(&sandbox, host, ".");
         agent.turn("Work.", &[shell("rm ~/canary")]);
-        sandbox.at_terminal(&["approve"], "y\n").ok();
+        let log = sandbox.harness(&["log", "--json"]).json();
+        sandbox.at_terminal(&["approve", log[0]["request"].as_str().unwrap()], "").ok();
         let shown = agent.turn("Go on.", &[shell("rm ~/canary 2>&1 | tail -3")]);
         contains(shown, "the person approved this call, once: rm ~/canary");
         assert!(!sandbox.has("../../canary"));
@@ -71,11 +72,11 @@ fn a_question_that_nobody_can_answer_is_no_yes_and_the_agent_has_the_line() {
     let shown = agent.turn("Work.", &commit);
     contains(&shown, "fix what the hooks report");
     contains(&shown, "\nharness approve ");
-    assert_eq!(outcomes(&sandbox), ["ask"]);
+    assert_eq!(outcomes(&sandbox), ["ask", "abandoned"]);
 
     agent.turn("harness approve", &commit);
     contains(sandbox.sh("git log"), "skipped");
-    assert_eq!(outcomes(&sandbox), ["ask", "approved", "used"]);
+    assert_eq!(outcomes(&sandbox), ["ask", "abandoned", "approved", "used"]);
 }
 
 #[test]

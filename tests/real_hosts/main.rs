@@ -10,6 +10,7 @@ mod support;
 mod agent;
 mod boundary;
 mod consent;
+mod desk;
 mod feature;
 mod fence;
 mod further_hosts;

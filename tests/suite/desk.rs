@@ -165,6 +165,9 @@ fn a_hosts_own_dialog_is_a_question_until_the_session_goes_on() {
     let sandbox = Sandbox::new();
     let session = sandbox.claude().started();
     session.shell("make").ok();
+    // Copilot runs the entry before every call.
+    session.send("dialog", json!({"toolName": "bash"})).passes();
+    assert_eq!(states(&sandbox), ["session-one working"]);
     dialog(&session, "make").passes();
     assert_eq!(seats(&sandbox)[0]["questions"][0]["text"], "make");
     session.send("post-tool", json!({"tool_name": "Bash", "tool_input": {"command": "make"}})).ok();
@@ -241,7 +244,7 @@ fn a_team_that_has_stopped_is_on_the_desk() {
     let verdict = fail("security", "a.txt", "it leaks");
     let sandbox = staffed(&format!("qa*) echo '{verdict}';;"));
     let mut told = Notifications::set_up(&sandbox);
-    run_list(&sandbox, "```task\nid: a\nfootprint: [a.txt]\n```\n", "").failed();
+    run_list(&sandbox, "a: x\n", "").failed();
     contains(told.next(), "How should it go on?");
     let seat = &seats(&sandbox)[0];
     contains(seat["label"].as_str().unwrap(), "team@tasks-");

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use harness::base::id::SessionId;
 use harness::base::record::Record;
+use harness::base::text::sha256_hex;
 use harness::base::time;
 use harness::features::JournalEntry;
 use harness::guard::grants::List;
@@ -191,4 +192,25 @@ fn version_1_of_undos_store_opens_whole() {
     let turn = turn_of(&env, &session);
     assert_eq!(last.author, Author::Call { session, turn, command: "rm notes".to_owned() });
     assert_eq!(last.changes[0].before.as_ref(), Some(notes));
+}
+
+#[test]
+fn version_1_of_the_desk_opens_whole() {
+    let sandbox = Sandbox::new();
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/formats/desk-v1");
+    let place = sha256_hex(sandbox.repo.join(".git/harness").to_str().unwrap());
+    for (name, target) in [
+        ("place", &*format!("../../.local/share/harness/desk/places/{}", &place[..32])),
+        ("pin", ".git/harness/desk/pins/shop"),
+        ("visit", ".git/harness/desk/sessions/one/visit"),
+        ("dialog", ".git/harness/desk/sessions/one/dialog-"),
+    ] {
+        let text = std::fs::read_to_string(fixtures.join(name)).unwrap();
+        let text = text.replace("/repo", sandbox.repo.to_str().unwrap());
+        sandbox.write(target, text.replace("1111111111", &time::now().to_string()));
+    }
+    let shown = sandbox.harness(&["status", "--all"]).ok();
+    for part in ["Sell things", "Tabs?", "team@shop", "How should it go on?"] {
+        contains(&shown, part);
+    }
 }

@@ -113,7 +113,11 @@ impl Approvals<'_> {
         if request.is_of_worker {
             return Ok(());
         }
-        let news = News { text: approval.for_agent(), once: approval.once.clone() };
+        let news = News {
+            text: approval.for_agent(),
+            once: approval.once.clone(),
+            is_answer: !approval.has_run,
+        };
         self.grants_for(request).leave_news(&request.session, &news)
     }
 

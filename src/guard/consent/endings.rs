@@ -63,7 +63,8 @@ impl Approvals<'_> {
             if let Some(reason) = reason {
                 text += &format!(" They said: {}", one_line(reason, MAX_QUOTED_BYTES));
             }
-            self.grants_for(&request).leave_news(&request.session, &News { text, once: None })?;
+            let news = News { text, once: None, is_answer: true };
+            self.grants_for(&request).leave_news(&request.session, &news)?;
         }
         Ok(request)
     }

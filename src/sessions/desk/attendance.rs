@@ -14,7 +14,8 @@ use crate::base::record::Record;
 use crate::base::text::{one_line, sha256_hex};
 use crate::base::{files, time};
 use crate::guard::undo::stored_path::StoredPath;
-use crate::hosts;
+use crate::hosts::own_status::OwnStatus;
+use crate::hosts::{self, Host};
 use crate::world::{Process, World};
 
 const VISIT: &str = "visit";
@@ -40,8 +41,10 @@ pub struct Attendance<'w> {
 pub(super) struct Visit {
     pub session: SessionId,
     pub host: String,
+    /// The host's folder for the user, which a variable of the session may have moved.
+    host_folder: StoredPath,
     pub folder: StoredPath,
-    pub process: Option<Process>,
+    process: Option<Process>,
     pub task: Option<String>,
     /// When its latest turn began.
     pub time: u64,
@@ -76,7 +79,7 @@ impl<'w> Attendance<'w> {
     }
 
     /// The session starts. A host says so after compacting too, in the middle of a turn.
-    pub fn arrive(&self, host: &str) -> Result<()> {
+    pub fn arrive(&self, host: &Host) -> Result<()> {
         for folder in files::entries(&all_folders(self.world)) {
             if files::is_older_than(&folder, KEPT) {
                 fs_err::remove_dir_all(folder).logged();
@@ -91,7 +94,7 @@ impl<'w> Attendance<'w> {
     }
 
     /// A turn begins. `prompt` is what the person has asked for, with its secrets masked.
-    pub fn begin_turn(&self, host: &str, prompt: Option<&str>) -> Result<()> {
+    pub fn begin_turn(&self, host: &Host, prompt: Option<&str>) -> Result<()> {
         let mut task = self.visit().and_then(|visit| visit.task);
         if let Some(prompt) = prompt {
             let words: Vec<&str> = prompt.split_whitespace().take(MAX_TASK_BYTES).collect();
@@ -102,7 +105,8 @@ impl<'w> Attendance<'w> {
         }
         let visit = Visit {
             session: self.session.clone(),
-            host: host.to_owned(),
+            host: host.id.to_owned(),
+            host_folder: host.user_folder(&self.world.env).as_path().into(),
             folder: self.world.root().into(),
             process: Process::host(hosts::is_process_name),
             task,
@@ -114,7 +118,7 @@ impl<'w> Attendance<'w> {
     }
 
     /// Makes sure that the desk knows of the session, whose start the hook may have missed.
-    pub fn show_up(&self, host: &str) -> Result<()> {
+    pub fn show_up(&self, host: &Host) -> Result<()> {
         match self.visit() {
             Some(_) => places::enlist(self.world),
             None => self.begin_turn(host, None),
@@ -165,12 +169,8 @@ impl<'w> Attendance<'w> {
         Ok(())
     }
 
-    /// Whether the session's host was killed, so that it could not say that it has ended.
-    pub(super) fn was_killed(&self) -> bool {
-        self.visit().is_some_and(|visit| visit.was_killed())
-    }
-
-    fn visit(&self) -> Option<Visit> {
+    /// `None` until the session has shown up, and after it has left.
+    pub(super) fn visit(&self) -> Option<Visit> {
         Visit::load(&self.folder.join(VISIT)).logged().flatten()
     }
 
@@ -194,6 +194,12 @@ impl Visit {
     /// Whether its host has certainly ended.
     pub fn was_killed(&self) -> bool {
         self.process.as_ref().is_some_and(Process::is_gone)
+    }
+
+    /// What the host itself says of the session, if it says anything.
+    pub fn own_status(&self) -> Option<OwnStatus> {
+        let read = Host::named(&self.host)?.attention.as_ref()?.own_status;
+        read(&self.host_folder.to_path(), self.process.as_ref()?.id(), &self.session)
     }
 }
 

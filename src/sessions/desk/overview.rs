@@ -15,6 +15,7 @@ use crate::base::text::one_line;
 use crate::base::time;
 use crate::guard::consent::{Approval, Approvals, Request, Speaker, Term};
 use crate::hosts;
+use crate::hosts::own_status::{OwnStatus, Screen};
 use crate::sessions::names::short_id;
 use crate::sessions::presence::Session;
 use crate::sessions::state::Sessions;
@@ -137,12 +138,13 @@ impl Table<'_> {
     }
 
     fn add_recorded(&mut self, recorded: Recorded) {
-        let Recorded { visit, idle_since, dialogs, missed } = recorded;
+        let Recorded { visit, idle_since, mut dialogs, missed } = recorded;
         let since = idle_since.unwrap_or(visit.time);
         let has_card = self.seats.contains_key(&visit.session);
         if !has_card && (visit.was_killed() || time::age(since) > time::DAY) {
             return;
         }
+        let own_status = visit.own_status();
         let seat = self.seat(&visit.session, &visit.folder.to_path());
         seat.host = Some(one_line(&visit.host, MAX_NAME_BYTES));
         if seat.task.is_none() {
@@ -150,6 +152,15 @@ impl Table<'_> {
         }
         seat.activity = if idle_since.is_some() { Activity::Idle } else { Activity::Working };
         seat.since = since;
+        if let Some(OwnStatus { screen, since }) = own_status {
+            seat.activity = if screen == Screen::Idle { Activity::Idle } else { Activity::Working };
+            seat.since = since;
+            if screen != Screen::Dialog {
+                dialogs.clear();
+            } else if dialogs.is_empty() {
+                ask(seat, Question::new("The host shows a dialog.", since, Topic::Dialog));
+            }
+        }
         for dialog in dialogs.iter().filter(|dialog| !dialog.is_request) {
             ask(seat, Question::new(&dialog.text, dialog.time, Topic::Dialog));
         }

@@ -76,6 +76,11 @@ impl Process {
         descendants
     }
 
+    /// The system's number for it.
+    pub fn id(&self) -> u32 {
+        self.id
+    }
+
     /// The words with which it was started. None if they cannot be read.
     pub fn arguments(&self) -> Vec<String> {
         let words = arguments(self.id).unwrap_or_default();
