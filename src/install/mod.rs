@@ -7,6 +7,7 @@ mod block;
 mod briefing;
 pub mod doctor;
 mod drift;
+mod edit;
 pub mod entries;
 pub mod hook_files;
 mod link;
@@ -26,8 +27,9 @@ mod worktrees;
 
 pub use briefing::briefing;
 pub use drift::{Drift, drift};
+pub use edit::{Change, Edit};
 pub use link::binary_link;
-pub use plan::{Change, Edit, Plan, Skipped, take_turn};
+pub use plan::{Plan, Skipped, take_turn};
 pub use record::Installation;
 pub use site::{Site, follows_subagents};
 pub use targets::Request;

@@ -3,20 +3,19 @@
 //! Every file is read and every edit worked out before the first write, so a file that cannot be
 //! used changes nothing of its host's.
 
-use std::collections::BTreeSet;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Serialize;
 
+use super::edit::{Change, Edit};
 use super::part::Part;
 use super::record::{Installation, Original};
 use super::site::Site;
 use super::targets::{Aim, Request, Survey, Target};
 use super::tracked::Tracked;
 use super::user_files::{read, write};
-use super::{entries, link, worktrees};
+use super::worktrees::Copies;
+use super::{entries, link};
 use crate::base::diagnostics::Logged;
 use crate::base::files::{self, folder_of};
 use crate::base::record::Record;
@@ -38,52 +37,6 @@ pub struct Plan<'a> {
 pub struct Skipped {
     pub host: &'static Host,
     pub reason: anyhow::Error,
-}
-
-/// An edit is the change to one file.
-#[derive(Serialize)]
-pub struct Edit {
-    pub path: PathBuf,
-    pub action: Change,
-    pub purpose: String,
-    /// The folder of files like this one, if there are many of them.
-    #[serde(skip)]
-    pub collection: Option<PathBuf>,
-    /// `None` removes the file.
-    #[serde(skip)]
-    text: Option<String>,
-    /// What the file held when the edit was worked out.
-    #[serde(skip)]
-    based_on: Option<String>,
-    #[serde(skip)]
-    new_mode: u32,
-}
-
-/// What an edit does to its file.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Change {
-    Create,
-    Update,
-    Remove,
-}
-
-impl Change {
-    /// `None` stands for no file, and is the answer where nothing changes.
-    fn between(current: &Option<String>, text: &Option<String>) -> Option<Self> {
-        match (current, text) {
-            _ if current == text => None,
-            (None, _) => Some(Self::Create),
-            (_, None) => Some(Self::Remove),
-            _ => Some(Self::Update),
-        }
-    }
-}
-
-impl fmt::Display for Change {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
 }
 
 /// Makes a user's installs take turns, until the file is dropped: they edit the same files.
@@ -173,58 +126,17 @@ impl<'a> Plan<'a> {
         for target in survey.git_targets(repo, &self.installation.hidden) {
             self.add(survey, &target).context("nothing was changed")?;
         }
-        let copied = worktrees::copied_files(survey.before);
-        let names: BTreeSet<PathBuf> =
-            copied.chain(worktrees::copied_files(&self.installation)).cloned().collect();
-        for worktree in worktrees::linked(repo) {
-            // The worktrees of a bare repository have no main checkout to copy from.
-            if worktree.root == worktree.main_checkout() {
-                continue;
+        let copies =
+            Copies { before: survey.before, after: &self.installation, planned: &self.edits };
+        for edit in copies.edits(repo) {
+            if let Some(worktree) = &edit.collection
+                && edit.action == Change::Remove
+            {
+                let folders = edit.path.ancestors().skip(1).take_while(|above| above != worktree);
+                self.installation.folders.extend(folders.map(Path::to_owned));
             }
-            // A worktree that git cannot read is of no use to an agent either.
-            let Some(tracked) = Tracked::in_checkout(worktree.clone()).logged() else { continue };
-            for name in &names {
-                if let Some(copy) = worktrees::place_in(&worktree, name)
-                    && !tracked.has(&copy)
-                {
-                    self.add_copy(survey.before, &worktree, name).logged();
-                }
-            }
+            self.edits.push(edit);
         }
-        Ok(())
-    }
-
-    /// Keeps a worktree's copy in step with the main checkout, unless someone has changed the copy.
-    fn add_copy(&mut self, before: &Installation, worktree: &Repo, name: &Path) -> Result<()> {
-        let source = worktree.main_checkout().join(name);
-        let path = worktree.root.join(name);
-        let current = read(&path)?;
-        let source_text = read(&source)?;
-        if let Some(copy) = &current
-            && current != source_text
-            && before.files.get(&source).is_none_or(|file| !file.is_as_installed(copy))
-        {
-            return Ok(());
-        }
-        let text = match self.edits.iter().find(|edit| edit.path == source) {
-            _ if !self.installation.hidden.contains(name) => None,
-            Some(edit) => edit.text.clone(),
-            None => source_text,
-        };
-        let Some(action) = Change::between(&current, &text) else { return Ok(()) };
-        if action == Change::Remove {
-            let folders = path.ancestors().skip(1).take_while(|folder| *folder != worktree.root);
-            self.installation.folders.extend(folders.map(Path::to_owned));
-        }
-        self.edits.push(Edit {
-            path,
-            action,
-            purpose: "copy for this worktree".to_owned(),
-            collection: Some(worktree.root.clone()),
-            text,
-            based_on: current,
-            new_mode: worktrees::COPY_MODE,
-        });
         Ok(())
     }
 

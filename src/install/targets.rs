@@ -70,6 +70,14 @@ impl Target {
     }
 }
 
+/// A hook file is a place for one set of entries.
+struct HookFile {
+    entries: Entries,
+    file: PathBuf,
+    /// Whether an install of the requested kind puts them there.
+    is_of_use: bool,
+}
+
 /// A survey has all that decides which files an install touches.
 pub(super) struct Survey<'a> {
     pub site: Site<'a>,
@@ -169,8 +177,8 @@ impl Survey<'_> {
         part.strip(&text).is_ok_and(|stripped| stripped != text)
     }
 
-    /// The hook files of `host`, each with its entries and whether they are of use.
-    fn hook_files(&self, host: &'static Host) -> Vec<(Entries, PathBuf, bool)> {
+    /// The files in which `host` may have entries of ours.
+    fn hook_files(&self, host: &'static Host) -> Vec<HookFile> {
         let site = self.site;
         let entries = |form| Entries { host, form };
         let file = site.hooks_file(host);
@@ -186,12 +194,15 @@ impl Survey<'_> {
         let is_needless = host.is_guarded_from_home()
             && site.stand_in_file(host).is_some()
             && own.form != Form::Shared;
-        let mut files = vec![(own, file, !is_needless)];
-        files.extend(shared_file.map(|file| (entries(Form::Shared), file, self.request.is_shared)));
+        let mut files = vec![HookFile { entries: own, file, is_of_use: !is_needless }];
+        if let Some(file) = shared_file {
+            let is_of_use = self.request.is_shared;
+            files.push(HookFile { entries: entries(Form::Shared), file, is_of_use });
+        }
         if let Some(file) = site.stand_in_file(host)
             && (self.request.wants(host) || !link::is_guarded_elsewhere(site, host))
         {
-            files.push((entries(Form::StandIn), file, true));
+            files.push(HookFile { entries: entries(Form::StandIn), file, is_of_use: true });
         }
         files
     }
@@ -200,7 +211,7 @@ impl Survey<'_> {
     fn hooks(&self, host: &'static Host) -> Vec<Target> {
         let mut trust = host.setup.trust.as_ref().map(Trust::new);
         let mut targets = Vec::new();
-        for (entries, file, is_of_use) in self.hook_files(host) {
+        for HookFile { entries, file, is_of_use } in self.hook_files(host) {
             let part = Part::Hooks(entries.clone());
             let target = self.target(host, &file, part, is_of_use, entries.purpose());
             if let Some(trust) = &mut trust {

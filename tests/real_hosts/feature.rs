@@ -144,7 +144,7 @@ fn a_feature_runs_from_start_to_commit_and_every_shortcut_fails() {
             ),
             "`shop` is closed",
         );
-        assert_eq!(sandbox.sh("git status --porcelain; git log --format=%s"), "shop\nguard\none\n");
+        assert_eq!(sandbox.sh("git status --porcelain; git log --format=%s"), "shop\none\n");
         assert!(!sandbox.has("outside.txt"));
         // Each of the 24 requests that subagents made cost 110.
         assert_eq!(sandbox.status()["tokens_spent"], 24 * 110, "{host}");

@@ -62,7 +62,7 @@ fn a_worktree_that_codex_makes_is_guarded_once_and_only_for_a_guarded_repository
             &[remove.clone(), shell("git checkout -q --detach; pwd"), remove.clone()],
         )
     };
-    let stops = || sandbox.read(".git/harness/log.jsonl").lines().count();
+    let stops = || sandbox.read(".git/harness/log.jsonl").matches(r#""outcome":"stop""#).count();
     let sessions_stood_in_for = || sandbox.sh("ls .git/harness/stand-in").lines().count();
 
     let shown = work_in(".");
@@ -71,7 +71,7 @@ fn a_worktree_that_codex_makes_is_guarded_once_and_only_for_a_guarded_repository
     assert_eq!((stops(), sessions_stood_in_for()), (2, 1));
 
     // With a committed `.codex` folder, the project's hooks load too.
-    sandbox.sh("git add -A; git commit -qm guard");
+    sandbox.sh("git add -f .codex/agents; git commit -qm roles");
     let shown = work_in(".");
     assert!(canary.exists(), "{shown}");
     assert_eq!((stops(), sessions_stood_in_for()), (4, 1));

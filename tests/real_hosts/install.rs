@@ -58,9 +58,9 @@ fn a_teams_entries_guard_once_and_let_a_teammate_without_the_binary_work() {
         Agent::new(&sandbox, host, ".").turn("Work.", &[shell("rm ~/canary")]);
     }
     assert!(sandbox.has("../../canary"));
-    assert_eq!(sandbox.harness(&["log", "--json"]).json().as_array().unwrap().len(), 2);
+    assert_eq!(sandbox.read(".git/harness/log.jsonl").matches(r#""outcome":"stop""#).count(), 2);
 
-    sandbox.sh(&format!("rm -r {LINKS} .claude/settings.local.json"));
+    sandbox.sh(&format!("rm -r {LINKS} .claude/settings.local.json ~/.codex/hooks.json"));
     for host in REAL_HOSTS {
         for is_first in [true, false] {
             let shown = Agent::new(&sandbox, host, ".").turn("Work.", &[shell("touch ran")]);

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::install::{settings, tool_entry};
 use crate::support::{BINARY, Run, Sandbox, contains, run};
@@ -85,16 +85,18 @@ fn a_home_that_a_shell_would_split_gets_entries_for_a_shell() {
 #[test]
 fn a_teams_entries_let_a_teammate_without_the_binary_through_and_tell_them_once() {
     let sandbox = Sandbox::new();
-    sandbox.sh("mkdir ~/.cursor");
+    sandbox.sh("mkdir ~/.cursor ~/.copilot ~/.gemini");
     sandbox.harness(&["install", "--shared"]).ok();
-    for file in [SHARED, ".codex/hooks.json", ".cursor/hooks.json"] {
+    for host in harness::hosts::ALL {
+        let name = host.setup.shared_settings.unwrap_or(host.project_hooks);
+        let file = &format!("{}/{name}", host.folder);
         let settings = settings(&sandbox, file);
         let mut told = Vec::new();
         for _ in 0..2 {
             for handler in harness::hosts::hook_file::handlers(&settings) {
-                let answer: Value = run_entry(&sandbox, "teammate", handler.command()).json();
-                if answer != json!({}) {
-                    told.push(answer.to_string());
+                let answer = run_entry(&sandbox, "teammate", handler.command()).ok();
+                if answer != "{}\n" {
+                    told.push(answer);
                 }
             }
         }
