@@ -340,8 +340,12 @@ pub(super) struct RetrievalNudge {
 #[serde(default)]
 pub(super) struct Team {
     pub permissions: TeamPermissions,
-    /// Commands that must pass before a task lands.
+    /// Commands that must pass before each review, and before a task lands.
     pub checks: Option<Vec<String>>,
+    /// Patterns of ignored files that each worktree gets a copy of, as in `.worktreeinclude`.
+    pub copy: Option<Vec<String>>,
+    /// Commands that make a new worktree ready for work, such as `npm ci`.
+    pub setup: Option<Vec<String>>,
     /// Commands that remake the generated files after the last task.
     pub rebuild: Option<Vec<String>>,
     /// Files that never conflict, because `rebuild` remakes them.

@@ -66,6 +66,8 @@ pub enum Fact {
     Merged(TaskId, Vec<String>),
     /// It could not land, for this reason.
     Rejected(TaskId, Class, String),
+    /// The engine has run the project's checks. Work without this fact was not tested.
+    Checked(CheckRun),
     Strayed(Stray),
     Tripped(Vec<Trip>),
     Answered(Reset),
@@ -177,6 +179,9 @@ pub struct Approval {
     pub criteria: Vec<(String, String)>,
     pub roles: Vec<Staffing>,
     pub topology: Topology,
+    /// The commands that were shown as the project's checks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<String>,
 }
 
 /// A task is one implementer's share of the work.
@@ -374,6 +379,75 @@ impl fmt::Display for Class {
     }
 }
 
+/// A check run is what the engine saw when it ran the project's checks once.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CheckRun {
+    pub occasion: Occasion,
+    /// What they ran on: a git tree in a team, or a hash of the checkout's state in a session.
+    pub content: String,
+    /// In their order.
+    pub commands: Vec<CheckedCommand>,
+}
+
+impl CheckRun {
+    /// The commands that failed.
+    pub fn failures(&self) -> impl Iterator<Item = &CheckedCommand> {
+        self.commands.iter().filter(|command| command.exit_code != 0)
+    }
+
+    /// Whether no command failed.
+    pub fn has_passed(&self) -> bool {
+        self.failures().next().is_none()
+    }
+
+    /// Whether it ran exactly these commands, and none failed.
+    pub fn is_pass_of(&self, commands: &[String]) -> bool {
+        self.has_passed() && self.commands.iter().map(|checked| &checked.command).eq(commands)
+    }
+
+    /// Each command and how it ended, on one line.
+    pub fn summary(&self) -> String {
+        self.commands.iter().map(CheckedCommand::summary).collect::<Vec<_>>().join("; ")
+    }
+}
+
+/// An occasion is why the checks were run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Occasion {
+    /// Before any task has begun.
+    Base,
+    /// Before the review of these tasks. In a session, several share one checkout.
+    Review(Vec<TaskId>),
+    /// On what would land of this task.
+    Landing(TaskId),
+    /// On the whole change.
+    Whole,
+}
+
+/// A checked command is one command of a check run, and how it ended.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CheckedCommand {
+    pub command: String,
+    pub exit_code: i32,
+    pub seconds: u64,
+    /// The end of its masked output. For a failure, the lines that name its cause come first.
+    pub tail: String,
+    /// The file with all of its masked output, from the top of the repository's state folder.
+    pub output: String,
+}
+
+impl CheckedCommand {
+    /// The command and how it ended.
+    pub fn summary(&self) -> String {
+        let command = one_line(&self.command, 200);
+        match self.exit_code {
+            0 => format!("`{command}` passed"),
+            code => format!("`{command}` exits with {code}"),
+        }
+    }
+}
+
 /// A stray is a write outside a footprint.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stray {
@@ -407,6 +481,8 @@ pub enum Cause {
     FootprintViolations,
     /// The budget is spent.
     Burndown,
+    /// The checks fail on the untouched base, or on a whole change whose tasks have all passed.
+    FailedChecks,
 }
 
 impl fmt::Display for Trip {

@@ -52,10 +52,12 @@ pub use facts::{
     Fact, Finding, Grant, JournalEntry, Opening, Outcome, Reading, Reset, Reviewed, Severity,
     Snapshot, Stray, Task, TaskList, Trip, Verdict,
 };
+pub use facts::{CheckRun, CheckedCommand, Occasion};
 pub use folder::{Folder, PROJECT_DECISIONS};
 pub use names::{is_name, name_for};
 pub use results::Report;
 pub use schedule::{Job, waves};
+pub use state::{Checks, NOT_RUN};
 
 pub use state::{
     Feature, INTEGRATED, INTEGRATION, Planning, Progress, Release, Review, Run, Status,

@@ -140,6 +140,7 @@ impl Features<'_> {
             impact: settings.impact,
             work_type: settings.work_type,
             criteria,
+            checks: self.limits.team_checks.clone().unwrap_or_default(),
             topology: staffing::topology(feature, &tasks, &roles),
             roles,
         };

@@ -44,6 +44,7 @@ pub fn approval_of(tasks: Vec<Task>) -> Fact {
         documents: Files::new(),
         impact: None,
         work_type: WorkType::Code,
+        checks: Vec::new(),
         criteria: Vec::new(),
         topology: staffing::topology(&Feature::default(), &tasks, &roles),
         roles,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{INTEGRATED, INTEGRATION, Planning, Progress, Release, Review, Run};
+use super::{Checks, INTEGRATED, INTEGRATION, Planning, Progress, Release, Review, Run};
 use crate::base::id::FeatureName;
 use crate::features::contract::{Activation, Role, State};
 use crate::features::facts::{
@@ -28,6 +28,7 @@ pub struct Feature {
     /// `None` for a task list.
     pub planning: Option<Planning>,
     pub run: Run,
+    pub checks: Checks,
     pub review: Review,
     pub release: Release,
     pub is_closed: bool,
@@ -257,6 +258,7 @@ impl Feature {
             Fact::Spent(tokens) => self.spend(*tokens),
             Fact::Merged(task, files) => self.run.merge(task, files),
             Fact::Rejected(task, class, detail) => self.run.reject(task, *class, detail),
+            Fact::Checked(run) => self.checks.add(run),
             Fact::Strayed(stray) => self.run.stray(stray),
             Fact::Tripped(trips) => self.run.trip(trips),
             Fact::Answered(reset) => self.reset(reset),
@@ -316,6 +318,7 @@ impl Feature {
             return;
         };
         if agent.role.implements() {
+            self.checks.outdate(task);
             self.void_review();
         } else if *task == INTEGRATION {
             self.review.begin(agent.role);

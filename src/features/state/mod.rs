@@ -2,6 +2,7 @@
 //!
 //! Nothing here reads a setting, the disk or the clock, so a journal always replays alike.
 
+mod checks;
 mod feature;
 mod planning;
 mod progress;
@@ -11,6 +12,7 @@ mod run;
 #[cfg(test)]
 mod tests;
 
+pub use checks::{Checks, NOT_RUN};
 pub use feature::Feature;
 pub use planning::Planning;
 pub use progress::{Progress, Status};
