@@ -91,7 +91,8 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
     }
 }
 
-fn send_to_one(guard: &Guard, ui: &mut Ui, sessions: &Sessions, draft: &Draft) -> Result<()> {
+/// Sends a draft, and says when it arrives.
+pub fn send_to_one(guard: &Guard, ui: &mut Ui, sessions: &Sessions, draft: &Draft) -> Result<()> {
     let message = sessions.compose(draft)?;
     verify(guard, ui, &message)?;
     let receipt = send(ui, sessions, message)?;

@@ -30,6 +30,7 @@ mod team;
 mod ui;
 mod undo;
 mod version;
+mod watch;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
@@ -180,6 +181,9 @@ fn run(cli: Cli) -> Result<Status> {
         Command::Undo(options) => return undo::run(context, &options),
         Command::Env(options) => env::run(context, &options)?,
         Command::Replay(options) => replay::run(context, &options)?,
+        Command::Status(options) if watch::is_wanted(context, &options) => {
+            watch::run(context, &options)?;
+        }
         Command::Status(options) => status::run(context, &options)?,
         Command::Session(command) => session::run(context, command)?,
         Command::Lease(command) => lease::run(context, command)?,

@@ -116,7 +116,8 @@ fn pause(ui: &mut Ui, sessions: &Sessions, chosen: &[SessionId]) -> Result<()> {
     if ui.wants_json { ui.json(&json!({"paused": chosen})) } else { ui.line(lines.join("\n")) }
 }
 
-fn resume(ui: &mut Ui, sessions: &Sessions, chosen: &[SessionId]) -> Result<()> {
+/// Lets sessions go on, and says which of them need a prompt for that.
+pub fn resume(ui: &mut Ui, sessions: &Sessions, chosen: &[SessionId]) -> Result<()> {
     let mut lines = Vec::new();
     for session in chosen {
         let id = short_id(session);

@@ -32,10 +32,10 @@ const MAX_EVENTS: usize = 20;
 pub struct Options {
     /// Show every live session on the machine, as it does outside a repository
     #[arg(short, long)]
-    all: bool,
-    /// Show it again every two seconds
+    pub all: bool,
+    /// Keep it up to date. At a terminal, you can answer, pause and write to sessions from there
     #[arg(short, long)]
-    watch: bool,
+    pub watch: bool,
 }
 
 /// Shows what is going on in this repository, once or again and again.
@@ -62,6 +62,11 @@ fn show_repository(ui: &mut Ui, guard: &Guard, options: &Options) -> Result<()> 
         ui.clear()?;
     }
     overview.show(ui, &guard.world)
+}
+
+/// Shows the overview of the guard's repository once.
+pub fn show(guard: &Guard, ui: &mut Ui) -> Result<()> {
+    Overview::of(guard)?.show(ui, &guard.world)
 }
 
 /// An overview is gathered before any of it is shown, so a watched screen is never blank for long.

@@ -17,18 +17,31 @@ const GAP: &str = "  ";
 /// A `Ui` is the one way to standard output, and to the person at the terminal.
 pub struct Ui {
     output: AutoStream<Stdout>,
+    /// Set while lines are kept for the live view, and not printed.
+    recorded: Option<String>,
     pub wants_json: bool,
 }
 
 impl Ui {
     /// With `wants_json`, commands print their data as JSON.
     pub fn new(wants_json: bool) -> Self {
-        Self { output: anstream::stdout(), wants_json }
+        Self { output: anstream::stdout(), recorded: None, wants_json }
+    }
+
+    /// The lines that `show` would print, as plain text.
+    pub fn record(show: impl FnOnce(&mut Self) -> Result<()>) -> Result<String> {
+        let mut ui = Self { recorded: Some(String::new()), ..Self::new(false) };
+        show(&mut ui)?;
+        Ok(console::strip_ansi_codes(&ui.recorded.unwrap_or_default()).into_owned())
     }
 
     /// Prints a line of text.
     pub fn line(&mut self, text: impl Display) -> Result<()> {
-        Ok(writeln!(self.output, "{text}")?)
+        match &mut self.recorded {
+            Some(recorded) => *recorded += &format!("{text}\n"),
+            None => writeln!(self.output, "{text}")?,
+        }
+        Ok(())
     }
 
     /// Prints a value as indented JSON.

@@ -23,6 +23,7 @@ mod screen;
 mod sessions;
 mod team;
 mod undo;
+mod watch;
 
 #[test]
 fn predicted_arguments_are_the_ones_that_zsh_passes() {

@@ -69,3 +69,4 @@ mod undo_property;
 mod undo_rules;
 mod undo_timeline;
 mod versions;
+mod watch;

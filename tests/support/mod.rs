@@ -4,6 +4,8 @@
 
 pub mod canaries;
 pub mod feature;
+pub mod picture;
+pub mod terminal;
 pub mod walk;
 
 use std::collections::BTreeMap;

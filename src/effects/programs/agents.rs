@@ -166,9 +166,11 @@ pub fn harness(context: &mut dyn Context, call: Call) -> Option<Word> {
 
 /// Programs that type into a terminal or start a command in one.
 pub fn keystrokes(context: &mut dyn Context, call: Call) -> Option<Word> {
-    prompt(context, &call.words.join(" "));
-    if let Some(script) = call.stdin {
-        prompt(context, script);
+    for text in [call.words.join(" ").as_str()].into_iter().chain(call.stdin) {
+        prompt(context, text);
+        if opens_live_view(text) {
+            context.act(Act::Consent, "opens `harness status --watch` where it can press the keys");
+        }
     }
     if call.name == "tmux"
         && let Some(code) = code_for_tmux(call.words)
@@ -176,6 +178,18 @@ pub fn keystrokes(context: &mut dyn Context, call: Call) -> Option<Word> {
         context.shell(&code, Invocation { stdin: Some(""), ..Invocation::default() });
     }
     None
+}
+
+/// Whether the text starts the view in which a key approves.
+fn opens_live_view(text: &str) -> bool {
+    let words: Vec<&str> = words_of(text).collect();
+    let is_watch = |option: &str| {
+        option.starts_with("--watch") || (!option.starts_with("--") && option.contains('w'))
+    };
+    (1..words.len()).any(|at| {
+        let mut options = words[at + 1..].iter().copied().take_while(|word| word.starts_with('-'));
+        words[at - 1].ends_with("harness") && words[at] == "status" && options.any(is_watch)
+    })
 }
 
 /// The shell code that a `tmux` command starts or types.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::request::Request;
+use super::request::{MAX_CALL_BYTES, Request};
 use crate::base::masking::Masker;
 use crate::base::text::{is_deceptive, one_line, sha256_hex, shortened};
 use crate::guard::log::MAX_NAME_BYTES;
@@ -10,7 +10,6 @@ use crate::hosts::event::{Action, ToolCall};
 use crate::policy::{Finding, Remedy, Subject, rules};
 
 const MAX_LINE_BYTES: usize = 400;
-const MAX_CALL_BYTES: usize = 16 << 10;
 
 /// An attempt is the exact thing that a one-time grant is for: this call, with these findings, in
 /// this folder and session.

@@ -13,6 +13,8 @@ use crate::policy::Subject;
 
 /// People leave agents running, so a request waits long.
 pub(super) const REQUEST_LIFE: u64 = time::DAY;
+/// A longer call is stored without its end.
+pub(super) const MAX_CALL_BYTES: usize = 16 << 10;
 
 /// A request is a refused call, or a wish, that waits for a person's approval.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -78,6 +80,12 @@ impl Request {
     /// Whether it is too old to be approved.
     pub(super) fn has_expired(&self) -> bool {
         time::age(self.time) >= REQUEST_LIFE
+    }
+
+    /// Whether the call was too long to be stored whole.
+    pub fn is_cut(&self) -> bool {
+        // Masking and cleaning shorten it further.
+        self.call.ends_with('…') && self.call.len() > MAX_CALL_BYTES / 4
     }
 
     /// What an approval with a scope grants, whether it is for a call or a wish.

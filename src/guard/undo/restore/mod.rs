@@ -20,5 +20,5 @@ mod take_back;
 mod write;
 
 pub use relay::{answer_waiting, submit};
-pub use report::Answer;
+pub use report::{Answer, Entry, Row};
 pub use request::{Action, Request, Span};
