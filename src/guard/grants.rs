@@ -73,7 +73,7 @@ pub struct News {
     /// The fingerprint of the call that it lets through once.
     pub once: Option<String>,
     /// Whether it answers a request, so that an idle session has something to go on with.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_answer: bool,
 }
 

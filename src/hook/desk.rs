@@ -76,22 +76,23 @@ pub fn request_waits(hook: &Hook, request: &Request) -> Option<String> {
     if request.is_of_worker || !is_person_away(hook) { None } else { Some(AWAY.to_owned()) }
 }
 
-/// The host is about to show a dialog of its own, about `call`. While the person is away,
-/// it is refused instead.
-pub fn host_asks(hook: &Hook, call: &ToolCall) -> Reply {
+/// The host is about to show a dialog of its own, perhaps about `call`. While the person is away,
+/// that call is refused instead.
+pub fn host_asks(hook: &Hook, call: Option<&ToolCall>) -> Reply {
     let attendance = attendance(hook);
     // The host reports the guard's own question as well, and a tool's that was just recorded.
     if hook.worker().is_some() || attendance.has_dialog(agent(hook)) {
         return Reply::Pass;
     }
     let masker = hook.guard.masker();
-    let text = match &call.action {
-        Action::Question(question) => masker.mask(question).into(),
-        _ => consent::describe(call, masker),
+    let text = match call {
+        Some(ToolCall { action: Action::Question(question), .. }) => masker.mask(question).into(),
+        Some(call) => consent::describe(call, masker),
+        None => "The host asks for your permission.".to_owned(),
     };
     let dialog = Dialog { text, time: time::now(), is_request: false };
     attendance.show_up(hook.guard.host).logged();
-    if is_person_away(hook) {
+    if call.is_some() && is_person_away(hook) {
         if attendance.miss(&dialog).logged() == Some(true) {
             desk::notify(&hook.guard, &dialog.text);
         }

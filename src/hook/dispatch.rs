@@ -77,8 +77,8 @@ fn handle(hook: &Hook) -> Reply {
             desk::turn_ends(hook, lifecycle::turn_ends(hook, *continued))
         }
         EventKind::Interrupt => desk::turn_ends(hook, Reply::Pass),
-        EventKind::Dialog(call) => failing_open(|| holds::at_dialog(hook, call))
-            .unwrap_or_else(|| desk::host_asks(hook, call)),
+        EventKind::Dialog(call) => failing_open(|| holds::at_dialog(hook, call.as_ref()?))
+            .unwrap_or_else(|| desk::host_asks(hook, call.as_ref())),
         EventKind::SessionEnd => lifecycle::session_ends(hook),
         EventKind::SubagentStart => subagents::starts(hook),
         EventKind::SubagentStop { result, transcript } => {

@@ -35,7 +35,7 @@ pub fn handle(hook: &Hook, call: &ToolCall) -> Reply {
         return reply;
     }
     if matches!(call.action, Action::Question(_))
-        && let refusal @ Reply::Block(_) = desk::host_asks(hook, call)
+        && let refusal @ Reply::Block(_) = desk::host_asks(hook, Some(call))
     {
         return refusal;
     }

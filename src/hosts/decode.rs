@@ -155,11 +155,9 @@ fn event(
             transcript: payload.subagent_transcript,
         },
         EventName::FolderAdded => EventKind::FolderAdded(payload.added_folder.unwrap_or_default()),
-        // A host that only borrows the entry sends no call, and runs it even where it asks nobody.
-        EventName::Dialog => match tool_call(host, &mut payload).logged() {
-            Some((call, _)) => EventKind::Dialog(call),
-            None => EventKind::Other,
-        },
+        EventName::Dialog => {
+            EventKind::Dialog(tool_call(host, &mut payload).logged().map(|(call, _)| call))
+        }
         EventName::Interrupt => EventKind::Interrupt,
         EventName::Other => EventKind::Other,
     };

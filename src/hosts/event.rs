@@ -63,8 +63,8 @@ pub enum EventKind {
     },
     /// The person has given the running session a further folder.
     FolderAdded(String),
-    /// The host is about to ask the person in a dialog of its own, about this call.
-    Dialog(ToolCall),
+    /// The host is about to ask the person in a dialog of its own, about this call if it says so.
+    Dialog(Option<ToolCall>),
     /// A turn has been broken off, by the person or by a failure.
     Interrupt,
     Other,

@@ -165,9 +165,6 @@ fn a_hosts_own_dialog_is_a_question_until_the_session_goes_on() {
     let sandbox = Sandbox::new();
     let session = sandbox.claude().started();
     session.shell("make").ok();
-    // Copilot runs the entry before every call.
-    session.send("dialog", json!({"toolName": "bash"})).passes();
-    assert_eq!(states(&sandbox), ["session-one working"]);
     dialog(&session, "make").passes();
     assert_eq!(seats(&sandbox)[0]["questions"][0]["text"], "make");
     session.send("post-tool", json!({"tool_name": "Bash", "tool_input": {"command": "make"}})).ok();
