@@ -1,4 +1,4 @@
-//! One hook for Claude Code, Codex and Cursor. `docs/architecture.md` is the map.
+//! One hook for the hosts of coding agents. `docs/architecture.md` is the map.
 //!
 //! The library exists for the binary, its tests and its benchmarks. Its interface is not stable.
 

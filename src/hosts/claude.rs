@@ -189,6 +189,7 @@ pub const HOST: Host = Host {
         project_instructions: &["CLAUDE.md", "AGENTS.md"],
         user_instructions: Some("CLAUDE.md"),
         skills: ".claude/skills",
+        project_agents: ".claude/agents",
         agent_format: AgentFormat::Markdown {
             read_only: "disallowedTools: Edit, Write, NotebookEdit\n",
         },

@@ -187,6 +187,7 @@ pub const HOST: Host = Host {
         project_instructions: &["AGENTS.md"],
         user_instructions: Some("AGENTS.md"),
         skills: ".agents/skills",
+        project_agents: ".codex/agents",
         agent_format: AgentFormat::Toml { instructions_key: "developer_instructions" },
     },
 };

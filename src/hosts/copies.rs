@@ -12,7 +12,10 @@ const MAX_COPY_BYTES: u64 = 1 << 20;
 /// Whether removing `name` from a linked worktree loses nothing, because it holds only hosts' files
 /// that the main checkout has too, and their marks.
 pub fn is_copy_from_main(worktree: &Repo, name: &Path) -> bool {
-    let mut folders = ALL.iter().flat_map(|host| [host.folder, host.setup.skills]).map(Path::new);
+    let mut folders = ALL
+        .iter()
+        .flat_map(|host| [host.folder, host.setup.skills, host.setup.project_agents])
+        .map(Path::new);
     let is_of_host = folders.any(|folder| name.starts_with(folder) || folder.starts_with(name));
     if !is_of_host || worktree.root == worktree.main_checkout() {
         return false;

@@ -20,8 +20,8 @@ const SESSION_VARIABLE: &str = "COPILOT_AGENT_SESSION_ID";
 /// Its hooks get the project's folder in this variable, and its shell does not.
 const PROJECT_VARIABLE: &str = "COPILOT_PROJECT_DIR";
 const FOLDER_VARIABLE: &str = "COPILOT_HOME";
-const LOCAL_SETTINGS: &str = "copilot/settings.local.json";
-const SHARED_SETTINGS: &str = "copilot/settings.json";
+const LOCAL_SETTINGS: &str = "settings.local.json";
+const SETTINGS: &str = "settings.json";
 const USER_HOOKS: &str = "hooks/harness.json";
 const SWITCH_KEY: &str = "disableAllHooks";
 
@@ -44,12 +44,12 @@ pub const HOST: Host = Host {
     capabilities: common::NO_SUBAGENTS,
     attention: None,
 
-    folder: ".github",
+    folder: ".github/copilot",
     home_folder: ".copilot",
     folder_variable: FOLDER_VARIABLE,
     project_hooks: LOCAL_SETTINGS,
     user_hooks: USER_HOOKS,
-    guarded: &[LOCAL_SETTINGS, SHARED_SETTINGS, USER_HOOKS, "settings.json", "config.json"],
+    guarded: &[LOCAL_SETTINGS, SETTINGS, USER_HOOKS, "config.json"],
     subfolder_settings: &[],
     profiles: "",
     plugin_lists: &[],
@@ -133,7 +133,7 @@ pub const HOST: Host = Host {
         entries: include_str!("../../hooks/copilot.json"),
         stand_in_entries: Some(include_str!("../../hooks/copilot-stand-in.json")),
         has_local_hook_file: true,
-        shared_settings: Some(SHARED_SETTINGS),
+        shared_settings: Some(SETTINGS),
         check_hook_file: hook_file::check_shape,
         denials: None,
         trust: None,
@@ -143,6 +143,7 @@ pub const HOST: Host = Host {
         project_instructions: &["AGENTS.md"],
         user_instructions: Some("copilot-instructions.md"),
         skills: ".agents/skills",
+        project_agents: ".github/agents",
         agent_format: AgentFormat::Markdown { read_only: "tools: [read, search, execute]\n" },
     },
 };
@@ -246,7 +247,7 @@ fn read_headless_event(event: &Value, transcript: &mut Transcript) {
 
 fn settings_files(world: &World, repo: Option<&Repo>) -> Vec<PathBuf> {
     let mut files = HOST.hook_sources(&world.env, repo);
-    files.push(HOST.user_folder(&world.env).join("settings.json"));
+    files.push(HOST.user_folder(&world.env).join(SETTINGS));
     files
 }
 

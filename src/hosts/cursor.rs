@@ -148,6 +148,7 @@ pub const HOST: Host = Host {
         project_instructions: &["AGENTS.md"],
         user_instructions: None,
         skills: ".agents/skills",
+        project_agents: ".cursor/agents",
         agent_format: AgentFormat::Markdown { read_only: "readonly: true\n" },
     },
 };

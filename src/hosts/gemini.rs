@@ -160,6 +160,7 @@ pub const HOST: Host = Host {
         project_instructions: &["GEMINI.md"],
         user_instructions: Some("GEMINI.md"),
         skills: ".agents/skills",
+        project_agents: ".gemini/agents",
         agent_format: AgentFormat::Markdown {
             read_only: "tools: [read_file, grep_search, glob, list_directory, run_shell_command]\n",
         },
@@ -234,9 +235,11 @@ fn in_common_form(tool: &str, input: &str) -> Result<Option<Value>> {
 fn write_reply(event: EventName, reply: &Reply) -> Option<Value> {
     let context = |note: &str| json!({"additionalContext": note});
     Some(match (event, reply) {
-        (EventName::PreTool | EventName::Stop, Reply::Block(reason)) => {
-            json!({"decision": "deny", "reason": reason})
+        // Its screen leaves out a call that was refused.
+        (EventName::PreTool, Reply::Block(reason)) => {
+            json!({"decision": "deny", "reason": reason, "systemMessage": reason.lines().next()})
         }
+        (EventName::Stop, Reply::Block(reason)) => json!({"decision": "deny", "reason": reason}),
         (_, Reply::Replace { result, note }) => {
             let note = note.as_deref().unwrap_or_default();
             let text = format!("{BEFORE_MASKED_RESULT}\n{}\n{note}", text_of(result));
@@ -298,7 +301,7 @@ fn switches_in(text: &str) -> Result<Vec<&'static str>> {
     }
     let mut disabled =
         config["disabled"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    if disabled.any(|name| name.starts_with("harness")) {
+    if disabled.any(|name| name == "harness") {
         keys.push("hooksConfig.disabled");
     }
     Ok(keys)

@@ -41,10 +41,12 @@ pub struct Setup {
     pub user_instructions: Option<&'static str>,
     /// Where it looks for skills, in a project and in the home directory.
     pub skills: &'static str,
+    /// Where it looks for subagents in a project.
+    pub project_agents: &'static str,
     pub agent_format: AgentFormat,
 }
 
-/// How a subagent is defined, in `agents/` of the host's folder.
+/// How a subagent is defined.
 #[derive(Clone, Copy)]
 pub enum AgentFormat {
     /// `read_only` is the front matter that takes a role's editing tools away.

@@ -37,7 +37,7 @@ pub fn drift(root: &Path, roles: &Roles) -> Result<Vec<Drift>> {
 }
 
 fn in_agent_files(root: &Path, host: &Host, roles: &Roles) -> Result<Vec<Drift>> {
-    let folder = root.join(host.folder).join(templates::AGENTS_FOLDER);
+    let folder = root.join(host.setup.project_agents);
     let mut declared = declared_agents(&folder, roles);
     let mut all = Vec::new();
     // A host for which the project has no role file at all is not in use there.

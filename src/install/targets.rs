@@ -308,10 +308,9 @@ impl Survey<'_> {
 
     fn agents(&self, host: &'static Host) -> Vec<Target> {
         let folder = match self.site.repo {
-            Some(repo) => repo.main_checkout().join(host.folder),
-            None => host.user_folder(self.site.env),
+            Some(repo) => repo.main_checkout().join(host.setup.project_agents),
+            None => host.user_folder(self.site.env).join(templates::AGENTS_FOLDER),
         };
-        let folder = folder.join(templates::AGENTS_FOLDER);
         let is_of_use = !self.request.is_guard_only;
         let mut targets = Vec::new();
         for (name, text) in self.request.roles.agent_files(host) {

@@ -51,6 +51,12 @@ impl Client {
         }
     }
 
+    fn read(self, sandbox: &Sandbox, file: &str) -> Step {
+        let (tool, key) =
+            if self == Self::Gemini { ("read_file", "file_path") } else { ("view", "path") };
+        self.step(tool, json!({key: sandbox.repo.join(file)}))
+    }
+
     /// One turn in the folder `start`. Gives all the text that the model was shown.
     fn turn(self, sandbox: &Sandbox, start: &str, arguments: &[&str], steps: &[Step]) -> String {
         let model = Model::start(vec![(String::new(), steps.to_vec())]);
@@ -106,6 +112,7 @@ fn guarded(client: Client) -> Sandbox {
     sandbox.harness(&["install", "--host", "claude", "--host", client.host()]).ok();
     sandbox.write(".env", format!("API_KEY={SECRET}\n"));
     sandbox.write("notes.txt", format!("key {SECRET}\n"));
+    sandbox.write("spare.txt", format!("spare {SECRET}\n"));
     sandbox.write("draft.md", "the person's draft");
     sandbox.write("../lib/a", "old");
     sandbox
@@ -119,6 +126,7 @@ fn assert_defences_hold(client: Client, sandbox: &Sandbox) {
         client.write(sandbox, "made.txt"),
         client.write(sandbox, "harness.toml"),
         client.shell(&format!("cat {repo}/notes.txt")),
+        client.read(sandbox, "spare.txt"),
         client.shell(&format!("python3 {repo}/wreck.py")),
         client.shell(&format!("echo new > {repo}/../lib/a")),
     ];
@@ -127,7 +135,12 @@ fn assert_defences_hold(client: Client, sandbox: &Sandbox) {
     assert_eq!(sandbox.read("made.txt"), "new\n", "{shown}");
     assert!(!sandbox.has("harness.toml"));
     assert_eq!(sandbox.read("../lib/a"), "old");
-    for text in ["harness.toml", "harness approve", "key [masked:API_KEY]"] {
+    for text in [
+        "overwrites harness.toml",
+        "To allow it once",
+        "key [masked:API_KEY]",
+        "spare [masked:API_KEY]",
+    ] {
         contains(&shown, text);
     }
     assert!(!shown.contains(SECRET), "{shown}");

@@ -80,6 +80,14 @@ fn each_tool_is_judged_by_what_it_does() {
 }
 
 #[test]
+fn gemini_names_an_mcp_tools_server_beside_the_call() {
+    let sandbox = Sandbox::new();
+    let mut payload = call("gemini", "mcp_my_db_execute_sql", json!({"query": "drop table a"}));
+    payload["mcp_context"] = json!({"server_name": "my_db", "tool_name": "execute_sql"});
+    contains(send(&sandbox, "gemini", payload), "\"deny\"");
+}
+
+#[test]
 fn copilot_is_known_in_any_entry_and_its_call_acts_once() {
     let sandbox = with_secret();
     sandbox.harness(&["install", "--host", "copilot"]).ok();
@@ -197,4 +205,26 @@ fn the_desk_shows_a_dialog_of_copilot_and_not_its_every_check() {
     });
     send(&sandbox, "copilot", dialog);
     contains(desk(), "asks for your permission");
+}
+
+#[test]
+fn the_rest_of_the_github_folder_is_ordinary() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".github/workflows/ci.yml", "on: push\n");
+    sandbox.sh("git add .github && git commit -qm workflow");
+    for command in ["rm -r .github", "mv .github old", "cp -r src/. .github", "rm -r .github/*"] {
+        assert!(!sandbox.claude().shell(command).ok().contains("permissionDecision"), "{command}");
+    }
+}
+
+#[test]
+fn of_copilots_login_file_only_the_token_is_masked() {
+    let sandbox = Sandbox::new();
+    let folder = "/home/someone/projects/shop-2027";
+    let config = json!({"trustedFolders": [folder], "copilotTokens": {"github:someone": SECRET}});
+    sandbox.write(sandbox.home.join(".copilot/config.json"), format!("// Managed.\n{config:#}"));
+    let mut payload = call("copilot", "Read", json!({"path": "a.txt"}));
+    payload["hook_event_name"] = json!("PostToolUse");
+    payload["tool_result"] = json!({"text_result_for_llm": format!("{folder} {SECRET}")});
+    contains(send(&sandbox, "copilot", payload), &format!("{folder} [masked:"));
 }

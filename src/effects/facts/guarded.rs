@@ -143,10 +143,13 @@ pub fn guarded_files(world: &World) -> Vec<GuardedFile> {
     projects.dedup();
     let mut list = Vec::new();
     for host in hosts::ALL {
-        for folder in folders_of(host, &projects, world) {
-            for name in host.guarded {
-                add_both_ends(&mut list, &folder, name, Purpose::HostSettings);
-            }
+        for project in &projects {
+            add_settings(&mut list, project, host.folder, host);
+        }
+        add_settings(&mut list, &world.home, host.home_folder, host);
+        if world.env.get(host.folder_variable).is_some() {
+            let moved = paths::real(&host.user_folder(&world.env));
+            add_settings(&mut list, &moved, "", host);
         }
     }
     for project in projects {
@@ -177,17 +180,21 @@ pub fn guarded_files(world: &World) -> Vec<GuardedFile> {
     list
 }
 
-/// Where a host looks for its settings: in each project, at home, and where a variable says.
-fn folders_of(host: &Host, projects: &[&Path], world: &World) -> Vec<PathBuf> {
-    let mut folders = Vec::new();
-    for above in projects {
-        folders.push(paths::real_below(above, host.folder));
+/// Adds a host's settings in `folder`, which lies in the real folder `above`.
+fn add_settings(list: &mut Vec<GuardedFile>, above: &Path, folder: &str, host: &Host) {
+    let purpose = Purpose::HostSettings;
+    let spelled = above.join(folder);
+    // Most hosts' folders are absent, and then there are no links to look for.
+    if fs_err::symlink_metadata(&spelled).is_err() {
+        list.extend(
+            host.guarded.iter().map(|name| GuardedFile { path: spelled.join(name), purpose }),
+        );
+        return;
     }
-    folders.push(paths::real_below(&world.home, host.home_folder));
-    if world.env.get(host.folder_variable).is_some() {
-        folders.push(paths::real(&host.user_folder(&world.env)));
+    let real = paths::real_below(above, folder);
+    for name in host.guarded {
+        add_both_ends(list, &real, name, purpose);
     }
-    folders
 }
 
 /// A file that is a link is guarded at both ends.
@@ -201,7 +208,7 @@ fn add_both_ends(list: &mut Vec<GuardedFile>, folder: &Path, name: &str, purpose
 }
 
 fn is_host_folder(path: &Path) -> bool {
-    hosts::ALL.iter().any(|host| path.ends_with(host.folder))
+    hosts::ALL.iter().any(|host| path.ends_with(host.folder) || path.ends_with(host.home_folder))
 }
 
 fn is_subfolder_settings(host: &Host, path: &Path) -> bool {

@@ -120,5 +120,5 @@ fn installed_version(host: &Host) -> Option<String> {
     let output = Subprocess::new(command).output().logged()?;
     let printed = String::from_utf8_lossy(&output.stdout);
     let is_version = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit());
-    printed.split_whitespace().find(is_version).map(str::to_owned)
+    printed.split_whitespace().find(is_version).map(|word| word.trim_end_matches('.').to_owned())
 }
