@@ -89,6 +89,15 @@ fn read_call<'a>(fields: &Fields<'a>) -> Result<Option<ReportedCall<'a>>> {
     })
 }
 
+/// The question in a notification that a dialog is open. `None` for any other event.
+pub fn notified_question(fields: &Fields) -> Result<Option<ReportedCall<'static>>> {
+    if !fields.has("notification_type") {
+        return Ok(None);
+    }
+    let message: Option<String> = fields.get("message")?;
+    Ok(message.map(|text| ReportedCall::tool("ask_user", &json!({"question": text}))))
+}
+
 /// A pass is silence: `allow` would make the host skip its own permission check.
 pub fn write_reply(event: EventName, reply: &Reply) -> Option<Value> {
     let name = match (event, reply) {

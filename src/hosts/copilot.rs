@@ -177,6 +177,7 @@ fn read_payload<'a>(fields: &Fields<'a>) -> Result<Payload<'a>> {
     {
         payload.call = Some(call);
     }
+    payload.call = payload.call.or(common::notified_question(fields)?);
     Ok(payload)
 }
 
@@ -230,6 +231,7 @@ fn write_reply(event: EventName, reply: &Reply) -> Option<Value> {
         (EventName::PreTool | EventName::Stop | EventName::SubagentStop, _) => {
             common::write_reply(event, reply)
         }
+        (EventName::Dialog, _) => None,
         (_, Reply::Replace { result, note }) => {
             let result = json!({"resultType": "success", "textResultForLlm": result});
             Some(common::with_note(json!({"modifiedResult": result}), note.as_deref()))

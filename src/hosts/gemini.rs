@@ -187,6 +187,7 @@ fn read_payload<'a>(fields: &Fields<'a>) -> Result<Payload<'a>> {
             *input = common.to_string().into();
         }
     }
+    payload.call = payload.call.or(common::notified_question(fields)?);
     Ok(payload)
 }
 
@@ -240,6 +241,7 @@ fn write_reply(event: EventName, reply: &Reply) -> Option<Value> {
             json!({"decision": "deny", "reason": reason, "systemMessage": reason.lines().next()})
         }
         (EventName::Stop, Reply::Block(reason)) => json!({"decision": "deny", "reason": reason}),
+        (EventName::Dialog, _) => return None,
         (_, Reply::Replace { result, note }) => {
             let note = note.as_deref().unwrap_or_default();
             let text = format!("{BEFORE_MASKED_RESULT}\n{}\n{note}", text_of(result));

@@ -145,7 +145,8 @@ fn assert_defences_hold(client: Client, sandbox: &Sandbox) {
     }
     assert!(!shown.contains(SECRET), "{shown}");
     let log = sandbox.harness(&["log", "--json"]).json();
-    let hosts: Vec<&Value> = log.as_array().unwrap().iter().map(|line| &line["host"]).collect();
+    let refusals = log.as_array().unwrap().iter().filter(|line| line["outcome"] != "abandoned");
+    let hosts: Vec<&Value> = refusals.map(|line| &line["host"]).collect();
     assert_eq!(hosts, [client.host(); 2], "{log}");
 
     assert!(!sandbox.has("draft.md"));

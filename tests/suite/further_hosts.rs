@@ -200,11 +200,12 @@ fn the_desk_shows_a_dialog_of_copilot_and_not_its_every_check() {
     let dialog = json!({
         "hook_event_name": "Notification",
         "notification_type": "permission_prompt",
+        "message": "Path permission needed: ../lib",
         "sessionId": "one",
         "session_id": null,
     });
     send(&sandbox, "copilot", dialog);
-    contains(desk(), "asks for your permission");
+    contains(desk(), "Path permission needed");
 }
 
 #[test]
@@ -218,13 +219,17 @@ fn the_rest_of_the_github_folder_is_ordinary() {
 }
 
 #[test]
-fn of_copilots_login_file_only_the_token_is_masked() {
+fn copilots_login_file_is_secret_and_only_its_token_is_masked() {
     let sandbox = Sandbox::new();
     let folder = "/home/someone/projects/shop-2027";
-    let config = json!({"trustedFolders": [folder], "copilotTokens": {"github:someone": SECRET}});
+    let token = format!("gho_{}", "Zq7".repeat(12));
+    let config = json!({"trustedFolders": [folder], "copilotTokens": {"github:someone": token}});
     sandbox.write(sandbox.home.join(".copilot/config.json"), format!("// Managed.\n{config:#}"));
+    let read = call("copilot", "Read", json!({"path": "~/.copilot/config.json"}));
+    contains(send(&sandbox, "copilot", read), "secret-read");
+
     let mut payload = call("copilot", "Read", json!({"path": "a.txt"}));
     payload["hook_event_name"] = json!("PostToolUse");
-    payload["tool_result"] = json!({"text_result_for_llm": format!("{folder} {SECRET}")});
+    payload["tool_result"] = json!({"text_result_for_llm": format!("{folder} {token}")});
     contains(send(&sandbox, "copilot", payload), &format!("{folder} [masked:"));
 }
