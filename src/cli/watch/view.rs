@@ -33,7 +33,7 @@ pub struct View<'w> {
 
 /// A layer covers the board until the person goes back.
 enum Layer {
-    Message { to: Addressee, text: String },
+    Message { to: Box<Addressee>, text: String },
     Timeline(Box<Timeline>),
     Page { title: String, text: String },
 }
@@ -158,7 +158,7 @@ impl<'w> View<'w> {
             }
             'm' => {
                 let to = Addressee::new(self.board.guard(), self.board.session()?);
-                self.layers.push(Layer::Message { to, text: String::new() });
+                self.layers.push(Layer::Message { to: Box::new(to), text: String::new() });
             }
             'u' => {
                 let timeline = Timeline::open(self.board.guard())?;
