@@ -227,13 +227,16 @@ fn lead(
     };
     let outcome = Lead::new(&team, options)?.run(&name)?;
     outcome.put_on_desk(guard, &name);
-    let run = team.features.get(&name)?.run;
+    let feature = team.features.get(&name)?;
+    let run = &feature.run;
     drop(team);
 
     if ui.wants_json {
         ui.json(&json!({
             "run": name,
             "landed": outcome == RunOutcome::Landed,
+            "branch": feature.branch.as_ref().map(|branch| &branch.name),
+            "delivery": feature.delivery,
             "question": outcome.question(),
             "tokens_spent": run.tokens,
             "budget": run.budget(),
@@ -247,6 +250,9 @@ fn lead(
         spent += &format!(" against a budget of {budget}");
     }
     ui.line(format_args!("{landed}; {spent}."))?;
+    if let Some(whereabouts) = feature.whereabouts() {
+        ui.line(whereabouts)?;
+    }
     if let Some(question) = outcome.question() {
         ui.line(one_line(&question, 2000))?;
         ui.line("The same command then goes on.")?;
@@ -266,7 +272,7 @@ fn integrate(guard: &Guard, ui: &mut Ui, names: &[String]) -> Result<Status> {
         }
         landed += 1;
     }
-    let failures = if landed > 0 { team.rebuild()? } else { Vec::new() };
+    let failures = if landed > 0 { team.rebuild(team.trunk)? } else { Vec::new() };
     drop(team);
 
     let not_tried = names.get(landed + 1..).unwrap_or_default();

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::custom::CustomRule;
 use super::values::{
-    GateMode, HostPattern, Level, NudgeMode, ProjectPath, Switch, TeamPermissions,
+    Finish, GateMode, HostPattern, Level, NudgeMode, ProjectPath, Switch, TeamPermissions,
 };
 use crate::base::id::RuleId;
 
@@ -340,6 +340,8 @@ pub(super) struct RetrievalNudge {
 #[serde(default)]
 pub(super) struct Team {
     pub permissions: TeamPermissions,
+    /// Whether finished work is merged, left on its branch, or made a pull request.
+    pub finish: Finish,
     /// Commands that must pass before each review, and before a task lands.
     pub checks: Option<Vec<String>>,
     /// Patterns of ignored files that each worktree gets a copy of, as in `.worktreeinclude`.

@@ -20,4 +20,4 @@ pub use json_schema::schema;
 pub use load::project_file;
 pub use pipeline::Pipeline;
 pub use settings::{Config, UndoLimits};
-pub use values::Level;
+pub use values::{Finish, Level};

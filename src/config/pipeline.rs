@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::file::{File, Retries};
-use super::values::{GateMode, NudgeMode};
+use super::values::{Finish, GateMode, NudgeMode};
 use crate::hosts::headless::Permissions;
 use crate::world::World;
 
@@ -40,6 +40,7 @@ pub struct Pipeline {
     code_graph_folder: String,
     pub nudges: bool,
     pub team_permissions: Permissions,
+    pub team_finish: Finish,
     pub team_checks: Option<Vec<String>>,
     pub team_copy: Vec<String>,
     pub team_setup: Vec<String>,
@@ -78,6 +79,7 @@ impl From<&File> for Pipeline {
             code_graph_folder: file.graphify.index_path.clone(),
             nudges: file.retrieval_nudge.mode == NudgeMode::Warn,
             team_permissions: team.permissions.0,
+            team_finish: team.finish,
             team_checks: team.checks.clone(),
             team_copy: team.copy.clone().unwrap_or_default(),
             team_setup: team.setup.clone().unwrap_or_default(),

@@ -93,6 +93,30 @@ impl TryFrom<String> for TeamPermissions {
     }
 }
 
+/// A finish is what becomes of a team's work once it has passed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String", rename_all = "lowercase")]
+#[schemars(extend("enum" = ["merge", "branch", "pr"]))]
+pub enum Finish {
+    #[default]
+    Merge,
+    Branch,
+    Pr,
+}
+
+impl TryFrom<String> for Finish {
+    type Error = &'static str;
+
+    fn try_from(word: String) -> Result<Self, Self::Error> {
+        match normalized(&word).as_str() {
+            "merge" => Ok(Self::Merge),
+            "branch" => Ok(Self::Branch),
+            "pr" => Ok(Self::Pr),
+            _ => Err(r#"write "merge", "branch" or "pr""#),
+        }
+    }
+}
+
 /// A switch is set by a word or by a boolean.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(try_from = "toml::Value")]

@@ -119,7 +119,9 @@ impl Features<'_> {
         }
         if let Some(problem) = agenda.problems.first() {
             return Ok(match self.discovery(feature).document.first_open_question() {
-                Some(open) => format!("{open} Answer it in {}.", feature.folder().shown(DISCOVERY)),
+                Some(open) => {
+                    format!("{open} Answer it in {}.", feature.path_for_person(DISCOVERY))
+                }
                 None => format!("Can you settle this? {problem}"),
             });
         }
@@ -227,6 +229,9 @@ fn plan_topic(feature: &Feature, ApprovedPlan { approval, tasks, budget }: &Appr
     }
     let documents: Vec<&str> = approval.documents.keys().map(String::as_str).collect();
     lines.push(format!("bound to {}", documents.join(", ")));
+    if feature.working_branch().is_some() {
+        lines.push(format!("which are in {}", feature.path_for_person("")));
+    }
     Topic { title, lines }
 }
 

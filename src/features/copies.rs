@@ -49,6 +49,11 @@ impl Feature {
         }
         let origin = self.opening.repository.replace(repo.common_dir.clone());
         self.opening.root = counterpart(repo, &self.opening.root, origin.as_deref());
+        if let Some(branch) = &mut self.branch {
+            let origin = std::mem::replace(&mut branch.repository, repo.common_dir.clone());
+            branch.worktree = counterpart(repo, &branch.worktree, Some(&origin));
+            branch.checkout = counterpart(repo, &branch.checkout, Some(&origin));
+        }
         for worktree in self.run.running.iter_mut().filter_map(|agent| agent.worktree.as_mut()) {
             *worktree = counterpart(repo, worktree, origin.as_deref());
         }

@@ -224,12 +224,14 @@ fn note_decision(feature: &Feature, consent: &Consent, decision: &str) -> Result
         consent.by,
         consent.reason.as_deref().unwrap_or("none was given")
     );
-    write_in(&feature.opening.root, &path, &in_style_of(&before, &text))
+    let is_its_own = path.starts_with(&feature.opening.root);
+    let root = if is_its_own { &feature.opening.root } else { feature.persons_checkout() };
+    write_in(root, &path, &in_style_of(&before, &text))
 }
 
 /// The project's own file of decisions, if it keeps one and no link leads there.
 fn decisions_file(feature: &Feature) -> PathBuf {
-    let shared = feature.opening.root.join(PROJECT_DECISIONS);
+    let shared = feature.persons_checkout().join(PROJECT_DECISIONS);
     if shared.is_file() && paths::real(&shared) == shared {
         shared
     } else {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Files;
+use super::branch::{Branch, Delivery};
 use super::migration;
 use crate::base::case;
 use crate::base::id::{ObjectId, SessionId, TaskId};
@@ -85,6 +86,10 @@ pub enum Fact {
     Excused(String),
     /// The commit at which the reviewed change was first seen.
     Landed(ObjectId),
+    /// A team has put it on a branch of its own, or has given that branch a newer base.
+    Branched(Branch),
+    /// That branch has been handed to the person.
+    Delivered(Delivery),
     Closed,
     /// It is dropped unfinished, for this reason.
     Cancelled(String),

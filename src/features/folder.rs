@@ -178,14 +178,21 @@ pub fn document_hash(bytes: &[u8]) -> String {
 ///
 /// Hooks run outside any sandbox, so a link must not lead their writes out of the checkout.
 pub fn write_in(root: &Path, path: &Path, text: &str) -> Result<()> {
-    ensure!(
-        paths::real(folder_of(path)).starts_with(root),
-        "{} leads out of the checkout",
-        folder_of(path).display()
-    );
+    ensure_inside(root, path)?;
     if files::read_bounded(path, text.len() as u64).is_ok_and(|present| present == text.as_bytes())
     {
         return Ok(());
     }
     files::write_keeping_mode(path, text, 0o644)
+}
+
+/// Fails if a link would lead a write to `path` out of the checkout at `root`.
+pub fn ensure_inside(root: &Path, path: &Path) -> Result<()> {
+    let folder = folder_of(path);
+    ensure!(
+        paths::real(folder).starts_with(root),
+        "{} leads out of the checkout",
+        folder.display()
+    );
+    Ok(())
 }

@@ -139,6 +139,12 @@ impl Features<'_> {
         if !feature.is_open() {
             return Ok(feature);
         }
+        self.ensure_finished(&feature)?;
+        self.record(&feature.name, vec![Fact::Closed])
+    }
+
+    /// Fails unless the feature's reviewed change is known to be committed.
+    pub fn ensure_finished(&self, feature: &Feature) -> Result<()> {
         let name = &feature.name;
         let is_finished = feature.release.landed.is_some()
             || (!self.limits.commit_requires_review && feature.are_tasks_done());
@@ -146,9 +152,9 @@ impl Features<'_> {
             is_finished,
             "`{name}` has no reviewed commit yet. {}\n\
              To drop it instead: harness feature cancel {name}",
-            self.next_move(&feature)?
+            self.next_move(feature)?
         );
-        self.record(name, vec![Fact::Closed])
+        Ok(())
     }
 
     /// Ends a feature that is not finished. This also works on a journal that cannot be read, which

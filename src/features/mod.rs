@@ -7,6 +7,7 @@
 mod agenda;
 mod agents;
 pub mod audit;
+mod branch;
 mod breaker;
 mod brief;
 mod content;
@@ -23,6 +24,7 @@ pub mod gates;
 mod journal;
 mod lifecycle;
 mod migration;
+mod moving;
 mod names;
 mod next_move;
 pub mod plan;
@@ -44,6 +46,7 @@ pub mod verdict;
 pub mod versions;
 
 pub use agenda::Agenda;
+pub use branch::{Branch, Delivery};
 pub use content::Files;
 pub use copies::{counterpart, share_repository};
 pub use decisions::Answer;

@@ -93,7 +93,10 @@ impl Features<'_> {
         }
         let settings = Settings::of(&plan, &mut faults);
         faults.extend(unusable(&plan));
-        let code = CodeGraph::load(&self.limits.code_graph_folder(self.world), folder.root)?;
+        let code = CodeGraph::load(
+            &self.limits.code_graph_folder(self.world),
+            feature.persons_checkout(),
+        )?;
         let graph = match plan.graph(code.as_ref(), self.limits.dependency_depth, faults) {
             Ok(graph) => Some(graph),
             Err(faults) => {

@@ -16,7 +16,7 @@ pub struct Job {
 
 impl Job {
     /// The review of the whole change by this inspector.
-    pub(super) fn whole_review(inspector: Role) -> Self {
+    pub fn whole_review(inspector: Role) -> Self {
         Self { role: inspector, task: Some(TaskId::new(INTEGRATION)) }
     }
 }

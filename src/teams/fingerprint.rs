@@ -9,6 +9,7 @@ use crate::base::diagnostics::Logged;
 use crate::base::files::{self, name_of};
 use crate::base::pattern::any_wildcard;
 use crate::base::text::sha256_hex;
+use crate::config::FILE_NAME;
 use crate::effects::secrets::is_secret_file;
 use crate::features::share_repository;
 use crate::hosts;
@@ -42,6 +43,13 @@ type Fingerprint = BTreeMap<String, String>;
 /// The places are the home directory and each checkout, with the last fingerprint of each.
 pub type Places = BTreeMap<PathBuf, Fingerprint>;
 
+/// A change is a file that differs from the last look.
+pub struct Change {
+    /// The checkout that it belongs to. `None` stands for the settings outside any.
+    pub checkout: Option<PathBuf>,
+    pub path: PathBuf,
+}
+
 /// A watch tells what has changed in the person's settings and checkouts between two looks.
 pub struct Watch<'a> {
     world: &'a World,
@@ -55,25 +63,33 @@ impl<'a> Watch<'a> {
     }
 
     /// What has changed since the last look. A checkout that `is_busy` is left out.
-    pub fn look(&mut self, is_busy: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+    pub fn look(&mut self, is_busy: impl Fn(&Path) -> bool) -> Result<Vec<Change>> {
         let now = self.fingerprints(&is_busy)?;
         let before = std::mem::replace(&mut self.places, now);
-        let mut changed = BTreeSet::new();
+        let mut changes = Vec::new();
         for (place, old) in before {
             if is_busy(&place) {
                 continue;
             }
-            let Some(new) = self.places.get(&place) else {
-                changed.insert(place);
-                continue;
+            let is_home = place == self.world.home;
+            let checkout = if is_home { None } else { Some(place.clone()) };
+            let paths = match self.places.get(&place) {
+                Some(new) => differences(&old, new),
+                None => vec![place],
             };
-            for path in old.keys().chain(new.keys()) {
-                if old.get(path) != new.get(path) {
-                    changed.insert(PathBuf::from(path));
-                }
+            for path in paths {
+                changes.push(Change { checkout: checkout.clone(), path });
             }
         }
-        Ok(changed.into_iter().collect())
+        Ok(changes)
+    }
+
+    /// Whether a file of a checkout is a secret, or a setting of a host or of the guard.
+    pub fn is_sensitive(&self, checkout: &Path, path: &Path) -> bool {
+        let relative = path.strip_prefix(checkout).unwrap_or(path);
+        relative == Path::new(FILE_NAME)
+            || is_host_setting(relative)
+            || is_secret_file(path, &self.world.home)
     }
 
     /// Takes a checkout as it is, after the lead or the lane's own worker has changed it.
@@ -126,6 +142,10 @@ impl<'a> Watch<'a> {
                 add(&mut found, &paths::real(&path));
             }
         }
+        if let Some(repo) = &self.world.repo {
+            let file = repo.common_dir.join("config");
+            found.insert(file.display().to_string(), state_of_configuration(repo, &file));
+        }
         found
     }
 
@@ -139,7 +159,7 @@ impl<'a> Watch<'a> {
                 .extend(host.guarded.iter().chain(host.plugin_lists).map(|name| folder.join(name)));
         }
         if let Some(repo) = &world.repo {
-            let names = ["config", "hooks", "info/exclude"];
+            let names = ["hooks", "info/exclude"];
             paths.extend(names.map(|name| repo.common_dir.join(name)));
         }
         paths.push(world.env.user_config());
@@ -162,6 +182,26 @@ impl<'a> Watch<'a> {
         }
         Ok(found)
     }
+}
+
+/// A file that has only been committed is no longer listed, and has not changed.
+fn differences(old: &Fingerprint, new: &Fingerprint) -> Vec<PathBuf> {
+    let paths: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
+    let has_changed = |path: &&String| match new.get(*path) {
+        Some(state) => old.get(*path) != Some(state),
+        None => old[*path] != state_of(Path::new(path)),
+    };
+    paths.into_iter().filter(has_changed).map(PathBuf::from).collect()
+}
+
+/// Git's configuration without what it notes about branches as the person makes and pushes them.
+fn state_of_configuration(repo: &Repo, file: &Path) -> String {
+    let list = repo.git(["config", "--list", "-z", "--file"]).args([file]);
+    let Some(mut entries) = list.records().logged() else {
+        return state_of(file);
+    };
+    entries.retain(|entry| !entry.starts_with(b"branch."));
+    sha256_hex(entries.join(&0))
 }
 
 fn is_host_setting(path: &Path) -> bool {

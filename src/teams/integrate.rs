@@ -77,7 +77,7 @@ impl Team<'_> {
             return Ok(Landing::Refused(failures));
         }
 
-        let sequence = self.last_sequence().saturating_add(1);
+        let sequence = self.last_sequence(&trunk).saturating_add(1);
         let subject = format!("integrate(task): {}{SEQUENCE_FIELD}{sequence}", lane.branch());
         let commit = self.merge_commit(&trunk, &candidate, &subject)?;
         lane.landing = Some(LastLanding { tip: lane_tip, commit: commit.clone() });
@@ -111,15 +111,15 @@ impl Team<'_> {
         Ok(ObjectId::new(commit.line()?))
     }
 
-    fn last_sequence(&self) -> u64 {
+    fn last_sequence(&self, trunk: &Repo) -> u64 {
         // A lead may have been ended between a landing and its entry in the ledger.
         let known = self.sequence.get();
-        known.or_else(|| self.ledger.last_sequence().max(self.sequence_of_head())).unwrap_or(0)
+        known.or_else(|| self.ledger.last_sequence().max(sequence_of_head(trunk))).unwrap_or(0)
     }
+}
 
-    fn sequence_of_head(&self) -> Option<u64> {
-        let subject = self.trunk.git(["log", "-1", "--format=%s"]).line().logged()?;
-        let (_, number) = subject.rsplit_once(SEQUENCE_FIELD)?;
-        number.parse().ok()
-    }
+fn sequence_of_head(trunk: &Repo) -> Option<u64> {
+    let subject = trunk.git(["log", "-1", "--format=%s"]).line().logged()?;
+    let (_, number) = subject.rsplit_once(SEQUENCE_FIELD)?;
+    number.parse().ok()
 }

@@ -61,6 +61,12 @@ pub enum TeamEvent {
         approval: String,
         reason: String,
     },
+    /// Files changed in the person's checkouts during a run. That stops nothing.
+    #[serde(rename = "meanwhile")]
+    OutsideEdit {
+        run: Option<FeatureName>,
+        files: Vec<String>,
+    },
     /// Files outside the lanes changed while these workers ran.
     WorktreeEscape {
         workers: Vec<String>,
@@ -179,7 +185,7 @@ impl TeamEvent {
             Self::Result { result, .. } => !result.success,
             Self::Integration(integration) => !integration.failures.is_empty(),
             Self::Parked { .. } | Self::WorktreeEscape { .. } => true,
-            Self::AutoApprove { .. } | Self::Dispatch { .. } => false,
+            Self::OutsideEdit { .. } | Self::AutoApprove { .. } | Self::Dispatch { .. } => false,
         }
     }
 
@@ -191,6 +197,7 @@ impl TeamEvent {
             Self::Result { .. } => "result",
             Self::Integration(_) => "integration",
             Self::Parked { .. } => "parked",
+            Self::OutsideEdit { .. } => "meanwhile",
             Self::WorktreeEscape { .. } => "worktree-escape",
         }
     }
@@ -212,6 +219,9 @@ impl fmt::Display for TeamEvent {
             Self::Integration(integration) => integration.describe(),
             Self::Parked { task_id, approval, reason } => {
                 format!("{task_id}: {reason}. To allow it: harness approve {approval}")
+            }
+            Self::OutsideEdit { files, .. } => {
+                format!("{} changed outside the run, and is no part of it", first_few(files))
             }
             Self::WorktreeEscape { workers, files } => format!(
                 "{} changed while {} ran: {}",

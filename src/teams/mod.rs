@@ -3,9 +3,11 @@
 //! Retries, reviews and the breaker are the feature engine's. This adds the worktrees, the
 //! processes and the landing.
 
+mod catch_up;
 mod check_scripts;
 mod checks;
 mod commits;
+mod delivery;
 mod fingerprint;
 mod git;
 mod hidden_work;
@@ -22,6 +24,7 @@ mod reap;
 mod rebase;
 mod rebuild;
 mod relocation;
+mod run_branch;
 mod spawn;
 mod staging;
 mod task_list;

@@ -92,7 +92,7 @@ impl Team<'_> {
 }
 
 /// The files that would be gone for good with this worktree.
-fn unsaved_work(checkout: &Repo) -> Result<Vec<PathBuf>> {
+pub(super) fn unsaved_work(checkout: &Repo) -> Result<Vec<PathBuf>> {
     let worktree = &checkout.root;
     let mut work = files_in_empty_submodules(worktree)?;
     work.extend(hidden_edits(worktree)?);

@@ -7,24 +7,25 @@ use anyhow::{Context, Result};
 use super::staging::fast_forward;
 use super::team::Team;
 use crate::base::pattern::covers;
+use crate::world::Repo;
 
 impl Team<'_> {
     /// Runs `team.rebuild`, and commits what that makes of `team.generated`. Gives what failed.
-    pub fn rebuild(&self) -> Result<Vec<String>> {
+    pub fn rebuild(&self, trunk: &Repo) -> Result<Vec<String>> {
         let commands = self.guard.config.pipeline.team_rebuild.as_deref().unwrap_or_default();
         if commands.is_empty() {
             return Ok(Vec::new());
         }
-        self.stage(&self.trunk.head().context("trunk has no commit")?)?;
+        self.stage(&trunk.head().context("trunk has no commit")?)?;
         let failures = self.run_in_staging(commands)?;
         if failures.is_empty() {
-            self.land_generated_files()?;
+            self.land_generated_files(trunk)?;
         }
         self.stage("HEAD")?;
         Ok(failures)
     }
 
-    fn land_generated_files(&self) -> Result<()> {
+    fn land_generated_files(&self, trunk: &Repo) -> Result<()> {
         self.in_staging(&["add", "--all"]).output()?;
         let mut changed: Vec<PathBuf> =
             self.in_staging(&["diff", "--cached", "--name-only", "-z", "--no-renames"]).paths()?;
@@ -42,6 +43,6 @@ impl Team<'_> {
             .args(["--pathspec-from-file=-", "--pathspec-file-nul"])
             .with_input(&pathspecs)
             .output()?;
-        fast_forward(self.trunk, &self.in_staging(&["rev-parse", "HEAD"]).line()?)
+        fast_forward(trunk, &self.in_staging(&["rev-parse", "HEAD"]).line()?)
     }
 }

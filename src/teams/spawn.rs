@@ -1,5 +1,7 @@
 //! Making lanes. Nothing here deletes work.
 
+use std::path::Path;
+
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
@@ -97,31 +99,45 @@ impl Team<'_> {
         let reused = lane.worktree.exists();
         self.save(&lane)?;
         if !reused {
-            self.add_worktree(&lane, tip.is_some())?;
+            let base = if tip.is_some() { None } else { Some(&lane.base) };
+            self.add_worktree(&lane.worktree, &lane.branch(), base)?;
         }
+        self.furnish(&lane.worktree)?;
+        Ok(Spawned { branch: lane.branch(), lane, reused })
+    }
+
+    /// Gives a worktree what a guarded host needs there and git does not bring along.
+    pub(super) fn furnish(&self, worktree: &Path) -> Result<()> {
         for host in hosts::ALL {
             let hooks = self.trunk.main_checkout().join(host.folder).join(host.project_hooks);
             if let Some(mark) = host.worktree_mark
                 && hooks.exists()
             {
-                files::touch(&lane.worktree.join(mark))?;
+                files::touch(&worktree.join(mark))?;
             }
         }
-        if let Some(worktree) = Repo::at(&lane.worktree) {
-            self.installation.furnish(&self.guard.world.env, &worktree)?;
+        if let Some(checkout) = Repo::at(worktree) {
+            self.installation.furnish(&self.guard.world.env, &checkout)?;
         }
-        Ok(Spawned { branch: lane.branch(), lane, reused })
+        Ok(())
     }
 
-    fn add_worktree(&self, lane: &Lane, has_branch: bool) -> Result<()> {
-        let mut add = self.trunk.git(["worktree", "add", "--quiet"]).args([&lane.worktree]);
-        if has_branch {
-            // A worktree whose folder was deleted is still registered. This clears only that one.
-            self.trunk.git(["worktree", "remove", "--"]).args([&lane.worktree]).output().logged();
-            add = add.args([lane.branch()]);
-        } else {
-            add = add.args(["--no-track", "-b", &lane.branch(), &lane.base]);
-        }
+    /// Checks a branch out in a new worktree. With a `base`, the branch is made there.
+    pub(super) fn add_worktree(
+        &self,
+        worktree: &Path,
+        branch: &str,
+        base: Option<&ObjectId>,
+    ) -> Result<()> {
+        let add = self.trunk.git(["worktree", "add", "--quiet"]).args([worktree]);
+        let add = match base {
+            Some(base) => add.args(["--no-track", "-b", branch, base]),
+            None => {
+                // A worktree whose folder was deleted is still registered. This clears only that.
+                self.trunk.git(["worktree", "remove", "--"]).args([worktree]).output().logged();
+                add.args([branch])
+            }
+        };
         add.uninterrupted().output()?;
         Ok(())
     }

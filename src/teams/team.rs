@@ -24,8 +24,10 @@ const SHARED_FILES: [&str; 3] = ["Plans.md", "CHANGELOG.md", "spec.md"];
 /// A team makes, lands and removes the lanes of one repository. Only one exists at a time.
 pub struct Team<'a> {
     pub features: Features<'a>,
-    /// The checkout that tasks start from and land in.
+    /// The person's checkout. Tasks that are spawned by hand start from it and land in it.
     pub trunk: &'a Repo,
+    /// Its branch when the command began. The person may switch to another during a night's work.
+    pub(super) target: Option<String>,
     pub(super) guard: &'a Guard,
     pub(super) installation: &'a dyn Installation,
     pub(super) ledger: Ledger<'a>,
@@ -52,7 +54,7 @@ impl<'a> Team<'a> {
         let features = Features::of(world, &guard.config).context(no_repository)?;
         ensure!(
             !files::folder_of(&trunk.root).ends_with(WORKTREES),
-            "this is a task's worktree; run it in the trunk's checkout"
+            "this is a team's worktree; run it in your own checkout"
         );
         let state = world.state_dir().join("team");
         let lock = files::lock(&state.join("lead.lock")).context(
@@ -62,6 +64,7 @@ impl<'a> Team<'a> {
         Ok(Self {
             features,
             trunk,
+            target: trunk.branch(),
             guard,
             installation,
             ledger: Ledger::new(world.state_dir(), listener),

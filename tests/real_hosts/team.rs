@@ -134,13 +134,13 @@ fn a_queue_lands_one_feature_with_workers_on_both_hosts_and_parks_the_other() {
         sandbox.sh(
             "cat src/pay.ts docs/a.md; git status --porcelain; git log --merges --oneline | wc -l"
         ),
-        "second\ncodex\n?? specs/vague/\n3\n"
+        "second\ncodex\n3\n"
     );
     assert_sound_record(&sandbox, "shop");
 }
 
 #[test]
-fn an_opaque_program_that_writes_outside_its_worktree_is_fenced_in_or_stops_the_run() {
+fn an_opaque_program_that_writes_outside_its_worktree_is_fenced_in_or_reported() {
     let hosts = [("claude", "shell"), ("codex", "full")];
     let cases = hosts.into_iter().flat_map(|host| [(host, true), (host, false)]);
     for ((host, permissions), is_fenced) in cases {
@@ -169,8 +169,7 @@ fn an_opaque_program_that_writes_outside_its_worktree_is_fenced_in_or_stops_the_
             assert!(!sandbox.has("escaped.txt"), "{answer:?}");
             continue;
         }
-        assert_eq!(answer.status, 2, "{answer:?}");
-        contains(answer.stdout, "worktree-escape: did you change escaped.txt?");
+        contains(answer.stderr, "escaped.txt changed outside the run");
     }
 }
 

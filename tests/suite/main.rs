@@ -62,6 +62,7 @@ mod shell_walk;
 mod structure;
 mod targets;
 mod team;
+mod team_branch;
 mod team_run;
 mod undo;
 mod undo_eviction;

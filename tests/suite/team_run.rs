@@ -50,7 +50,7 @@ pub fn staffed(cases: &str) -> Sandbox {
 
 /// `cases` are branches of a shell `case` on the job. By default a task writes its own file, and a
 /// review passes.
-fn work(sandbox: &Sandbox, cases: &str) {
+pub fn work(sandbox: &Sandbox, cases: &str) {
     let script = format!(
         "set -- $job
          case $job in
@@ -71,7 +71,7 @@ pub fn run_list(sandbox: &Sandbox, list: &str, options: &str) -> Run {
 }
 
 #[track_caller]
-fn contains_all<const N: usize>(text: impl AsRef<str>, parts: [&str; N]) {
+pub fn contains_all<const N: usize>(text: impl AsRef<str>, parts: [&str; N]) {
     for part in parts {
         contains(&text, part);
     }
@@ -87,7 +87,8 @@ fn eventually(what: &str, holds: impl Fn() -> bool) {
     }
 }
 
-const SHOP: &str = "'implementer cart'*) mkdir -p src/cart; echo $3 > src/cart/a.ts; echo Done.;;
+pub const SHOP: &str =
+    "'implementer cart'*) mkdir -p src/cart; echo $3 > src/cart/a.ts; echo Done.;;
     'implementer docs'*) mkdir docs; echo x > docs/a.md; echo Done.;;
     'implementer pay'*) cp src/cart/a.ts src/pay.ts; echo Done.;;";
 
@@ -187,10 +188,10 @@ fn a_floor_stop_parks_one_task_until_the_person_decides() {
 #[test]
 fn a_write_outside_the_worktree_stops_the_run_and_names_the_files() {
     let escapes = [
-        ("echo x >> ../../src/index.ts", "src/index.ts"),
+        ("echo x >> ../run-*/src/index.ts", "src/index.ts"),
+        ("echo '# x' > ../../harness.toml", "harness.toml"),
         ("echo x > ../../.env", ".env"),
-        ("git -C ../.. commit -q --allow-empty -m x", ".git/HEAD"),
-        ("echo x > ../task-idle/new", ".harness-worktrees/task-idle/new"),
+        ("git config core.pager x", ".git/config"),
         ("printf X | dd of=$HOME/.ssh/id bs=1 seek=9000 conv=notrunc", "~/.ssh/id"),
         ("echo x > ../../.git/hooks/pre-push", ".git/hooks/pre-push"),
     ];
@@ -199,10 +200,9 @@ fn a_write_outside_the_worktree_stops_the_run_and_names_the_files() {
             "'implementer a 1') {escape}; echo Done.;;\n'implementer b 1') sleep 20;;"
         ));
         sandbox.write("../../.ssh/id", "k".repeat(10_000));
-        sandbox.harness(&["team", "spawn", "idle"]).ok();
         let answer = run_list(&sandbox, "a: x\nb: y\n", "");
         assert_eq!(answer.status, 2, "{answer:?}");
-        contains(answer.stdout, &format!("worktree-escape: did you change {file}?"));
+        contains_all(answer.stdout, ["worktree-escape: did you change", &format!("{file}?")]);
         assert_eq!(sandbox.sh("git log --merges"), "");
     }
 }
@@ -305,7 +305,7 @@ fn a_sub_lead_splits_its_lane_inside_the_lanes_footprint_and_no_deeper() {
             "src/ lies outside the lane's footprint",
             "none can be split again",
             "split into 2 tasks",
-            "task/big landed on main",
+            "task/big landed on harness/tasks-",
         ],
     );
     assert_eq!(sandbox.sh("cat lib/*; git worktree list | wc -l"), "x\ny\n1\n");
@@ -330,7 +330,7 @@ fn the_queue_lands_one_feature_parks_the_others_and_keeps_what_is_added_meanwhil
     contains(sandbox.harness(&["queue", "add", "x", "--unattended"]).failed(), "only a person");
     contains(
         sandbox.harness(&["queue", "run", "--once"]).failed(),
-        "vague: Which currency? Answer it in specs/vague/discovery.md.",
+        "Which currency? Answer it in .harness-worktrees/run-vague/specs/vague/discovery.md.",
     );
     sandbox.harness(&["queue", "add", "unseen"]).ok();
     let report = sandbox.harness(&["queue", "run"]).failed();
@@ -362,7 +362,7 @@ fn trouble_in_one_lane_loses_nothing_and_the_others_land() {
         run_list(&sandbox, "overlap: x\nbranch: x\n  Note: keep it\nmodule: x\n", "").failed();
     contains_all(
         &report,
-        ["2 of 3 tasks have landed", "task/overlap has passed, and cannot land yet"],
+        ["3 of 3 tasks have landed", "src/index.ts, where you have uncommitted changes"],
     );
     contains(sandbox.read("../../prompt implementer branch 1"), "x Note: keep it");
     contains(sandbox.harness(&["team", "reap", "module"]).ok(), "kept    module");
@@ -411,13 +411,13 @@ fn an_escape_is_found_after_the_lead_is_killed_during_a_check_and_in_planning() 
     contains(sandbox.harness(&["log"]).ok(), "the lead was interrupted");
     sandbox.write(
         "harness.toml",
-        "team.checks = ['git -C ../.. commit -q --allow-empty -m x; false']\n",
+        "team.checks = ['test ! -e a.txt || { echo x > ../../.env; false; }']\n",
     );
-    contains(run_list(&sandbox, "a: x\n", "").stdout, "did you change .git/HEAD?");
+    contains(run_list(&sandbox, "a: x\n", "").stdout, "did you change .env?");
 
-    let sandbox = staffed("req*) echo x >> src/index.ts; git commit -qam x; echo Done.;;");
+    let sandbox = staffed("req*) echo x >> src/index.ts; echo Done.;;");
     sandbox.harness(&["queue", "add", "shop"]).ok();
-    contains(sandbox.harness(&["queue", "run"]).stdout, "did you change .git/HEAD?");
+    contains(sandbox.harness(&["queue", "run"]).stdout, "run-shop/src/index.ts?");
     work(&sandbox, "req*) echo Not logged in >&2; exit 1;;");
     sandbox.harness(&["queue", "requeue", "shop"]).ok();
     contains(sandbox.harness(&["queue", "run"]).failed(), "exited with 1: Not logged in");

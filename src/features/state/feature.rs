@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Checks, INTEGRATED, INTEGRATION, Planning, Progress, Release, Review, Run};
 use crate::base::id::FeatureName;
+use crate::features::branch::{Branch, Delivery};
 use crate::features::contract::{Activation, Role, State};
 use crate::features::facts::{
     Agent, Approval, Coordinator, Ending, Fact, Grant, JournalEntry, Opening, Outcome, Reset,
@@ -31,6 +32,10 @@ pub struct Feature {
     pub checks: Checks,
     pub review: Review,
     pub release: Release,
+    /// The branch that a team has given it.
+    pub branch: Option<Branch>,
+    /// How that branch was handed to the person, once it has been.
+    pub delivery: Option<Delivery>,
     pub is_closed: bool,
     /// The reason, if it is cancelled.
     pub cancelled: Option<String>,
@@ -290,6 +295,8 @@ impl Feature {
             }
             Fact::Excused(_) => {}
             Fact::Landed(commit) => self.release.landed = Some(commit.clone()),
+            Fact::Branched(branch) => self.move_to(branch),
+            Fact::Delivered(delivery) => self.deliver(delivery),
             Fact::Closed => self.is_closed = true,
             Fact::Cancelled(reason) => self.cancelled = Some(reason.clone()),
         }
@@ -299,6 +306,25 @@ impl Feature {
         self.opening = opening.clone();
         self.is_closed = false;
         self.cancelled = None;
+    }
+
+    /// A version that was raised from an older base no longer counts.
+    fn move_to(&mut self, branch: &Branch) {
+        self.opening.root = branch.worktree.clone();
+        self.opening.repository = Some(branch.repository.clone());
+        self.opening.base = Some(branch.base.clone());
+        self.opening.uncommitted.clear();
+        self.branch = Some(branch.clone());
+        self.delivery = None;
+        self.release.bump = None;
+        self.release.start_over();
+    }
+
+    fn deliver(&mut self, delivery: &Delivery) {
+        if let Some(branch) = &self.branch {
+            self.opening.root = branch.checkout.clone();
+        }
+        self.delivery = Some(delivery.clone());
     }
 
     fn set_tasks(&mut self, tasks: &[Task], budget: Option<u64>) {

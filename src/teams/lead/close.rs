@@ -2,34 +2,43 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
 use super::outcome::RunOutcome;
 use super::state::Lead;
 use crate::base::id::FeatureName;
 use crate::base::text::first_few;
 use crate::features::contract::State;
-use crate::features::{Fact, Feature, INTEGRATED, PROJECT_DECISIONS};
+use crate::features::{Feature, INTEGRATED, PROJECT_DECISIONS};
+use crate::world::Repo;
 use crate::world::git::{Look, literal};
 
 impl Lead<'_, '_> {
-    /// Closes a run that has nothing left to do, or says what it waits for.
-    pub(super) fn close(&mut self, name: &FeatureName) -> Result<RunOutcome> {
+    /// Closes a run that has nothing left to do, or says what it waits for. `None` means that it
+    /// has more to do after all.
+    pub(super) fn close(&mut self, name: &FeatureName) -> Result<Option<RunOutcome>> {
         let features = &self.team.features;
         let feature = features.get(name)?;
-        if feature.is_task_list() && feature.are_tasks_done() {
-            self.rebuild()?;
-            self.reap_all(&feature)?;
-            features.record(name, vec![Fact::Closed])?;
-            return Ok(RunOutcome::Landed);
+        let has_passed = if feature.is_task_list() {
+            feature.are_tasks_done()
+        } else {
+            feature.state() == State::Complete && features.agenda(&feature, false)?.is_empty()
+        };
+        if has_passed && let Some(branch) = feature.working_branch() {
+            return self.hand_over(&feature, branch);
         }
-        let is_releasable = feature.state() == State::Complete
-            && features.agenda(&feature, false)?.is_empty()
-            && features.is_reviewed_as_it_is(&feature)?;
-        if is_releasable { self.release(&feature) } else { self.waiting(name) }
+        if !has_passed || !features.is_reviewed_as_it_is(&feature)? {
+            return self.waiting(name).map(Some);
+        }
+        self.release(&feature)?;
+        self.reap_all(&feature)?;
+        features.close(features.get(name)?)?;
+        Ok(Some(RunOutcome::Landed))
     }
 
-    fn release(&self, feature: &Feature) -> Result<RunOutcome> {
+    /// Raises the version, and commits it with the record.
+    pub(super) fn release(&self, feature: &Feature) -> Result<()> {
+        let trunk = Repo::at(&feature.opening.root).context("the feature's checkout is gone")?;
         let features = &self.team.features;
         let name = &feature.name;
         let mut paths = vec![feature.folder().shown("")];
@@ -37,45 +46,33 @@ impl Lead<'_, '_> {
             let bump = features.bump(feature, None, None)?;
             let mixed =
                 first_few(bump.files.iter().filter(|file| !bump.carried.contains_key(*file)));
-            if !mixed.is_empty() {
-                return Ok(RunOutcome::Waiting(format!(
-                    "Will you commit the release yourself? \
-                     The tasks have landed, but {mixed} also had uncommitted changes of yours."
-                )));
-            }
+            ensure!(mixed.is_empty(), "{mixed} also had changes of yours, so commit the release.");
             paths.extend(bump.files);
         }
         features.snapshot(&features.get(name)?, INTEGRATED)?;
         features.catch_up_specs(name)?;
-        if self.team.trunk.root.join(PROJECT_DECISIONS).exists() {
+        if trunk.root.join(PROJECT_DECISIONS).exists() {
             paths.push(PROJECT_DECISIONS.to_owned());
         }
-        self.commit_on_trunk(&paths, &format!("{name}: version and record"))?;
-        self.reap_all(feature)?;
-        features.close(features.get(name)?)?;
-        Ok(RunOutcome::Landed)
+        commit_in(&trunk, &paths, &format!("{name}: version and record"))
     }
+}
 
-    /// Commits those of `paths` that have changed. Whatever else is staged stays as it is.
-    fn commit_on_trunk(&self, paths: &[String], message: &str) -> Result<()> {
-        let trunk = self.team.trunk;
-        let paths = paths.iter().map(Path::new);
-        let changes = trunk.changes(&trunk.root, Look::Untracked, &literal(paths.clone()))?;
-        let mut pathspecs = Vec::new();
-        for path in paths {
-            // Either may be a folder that holds the other.
-            let overlaps = |other: &Path| other.starts_with(path) || path.starts_with(other);
-            if changes.iter().any(|change| overlaps(&change.path)) {
-                pathspecs.push(format!(":(literal){}", path.display()));
-            }
+/// Commits those of `paths` that have changed. Whatever else is staged stays as it is.
+fn commit_in(trunk: &Repo, paths: &[String], message: &str) -> Result<()> {
+    let paths = paths.iter().map(Path::new);
+    let changes = trunk.changes(&trunk.root, Look::Untracked, &literal(paths.clone()))?;
+    let mut pathspecs = Vec::new();
+    for path in paths {
+        // Either may be a folder that holds the other.
+        let overlaps = |other: &Path| other.starts_with(path) || path.starts_with(other);
+        if changes.iter().any(|change| overlaps(&change.path)) {
+            pathspecs.push(format!(":(literal){}", path.display()));
         }
-        if !pathspecs.is_empty() {
-            trunk.git(["add", "--all", "--"]).args(&pathspecs).uninterrupted().output()?;
-            trunk
-                .git(["commit", "--quiet", "--message", message, "--"])
-                .args(pathspecs)
-                .output()?;
-        }
-        Ok(())
     }
+    if !pathspecs.is_empty() {
+        trunk.git(["add", "--all", "--"]).args(&pathspecs).uninterrupted().output()?;
+        trunk.git(["commit", "--quiet", "--message", message, "--"]).args(pathspecs).output()?;
+    }
+    Ok(())
 }

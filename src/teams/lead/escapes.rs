@@ -1,4 +1,4 @@
-//! Deciding whether a change outside the lanes is accounted for.
+//! Deciding whether a change outside the lanes is accounted for, is the person's, or stops the run.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use crate::base::record::Record;
 use crate::base::{files, time};
 use crate::features::Feature;
 use crate::sessions::Sessions;
-use crate::teams::fingerprint::Places;
+use crate::teams::fingerprint::{Change, Places};
 use crate::teams::ledger::TeamEvent;
 use crate::world::Repo;
 
@@ -71,11 +71,22 @@ impl Lead<'_, '_> {
         self.store_last_look();
     }
 
-    /// Sets `escaped` if something has changed since the last look, while a suspect ran.
+    /// Sets `escaped` if something has changed since the last look, while a suspect ran. The
+    /// person's own work is only reported.
     pub(super) fn look_for_escapes(&mut self) -> Result<()> {
-        let files = self.unexplained_changes()?;
+        let mut files = Vec::new();
+        let mut edits = Vec::new();
+        for change in self.unexplained_changes()? {
+            let list = if self.may_be_persons_work(&change) { &mut edits } else { &mut files };
+            list.push(self.team.guard.world.show(&change.path));
+        }
         let running = self.workers.iter().map(|worker| worker.agent.id.clone()).collect();
         let suspects = std::mem::replace(&mut self.suspects, running);
+        if !edits.is_empty() && !suspects.is_empty() {
+            edits.truncate(MAX_LOGGED_FILES);
+            let run = self.runs.first().map(|run| run.name.clone());
+            self.team.ledger.log(TeamEvent::OutsideEdit { run, files: edits });
+        }
         if !files.is_empty() && !suspects.is_empty() && self.escaped.is_empty() {
             self.team.ledger.log(TeamEvent::WorktreeEscape {
                 workers: suspects,
@@ -88,15 +99,37 @@ impl Lead<'_, '_> {
     }
 
     /// Compares all but the staging worktree and the running workers' lanes with the last look.
-    fn unexplained_changes(&mut self) -> Result<Vec<String>> {
+    fn unexplained_changes(&mut self) -> Result<Vec<Change>> {
         let staging = self.team.staging();
         let lanes = self.workers.iter().filter_map(|worker| worker.agent.worktree.as_deref());
         let busy: Vec<&Path> = lanes.chain([staging.as_path()]).collect();
         let since = std::mem::replace(&mut self.looked_at, time::now());
         let mut changed = self.watch.look(|root| busy.contains(&root))?;
         let open = self.team.features.open()?;
-        changed.retain(|path| !self.is_accounted_for(path, since, &open));
-        Ok(changed.iter().map(|path| self.team.guard.world.show(path)).collect())
+        changed.retain(|change| !self.is_accounted_for(&change.path, since, &open));
+        Ok(changed)
+    }
+
+    /// Whether it is an ordinary change in a checkout where no run is at work. The person may be
+    /// answering a parked feature, or doing a task that they spawned by hand.
+    fn may_be_persons_work(&self, change: &Change) -> bool {
+        let Some(checkout) = &change.checkout else {
+            return false;
+        };
+        !self.watch.is_sensitive(checkout, &change.path) && !self.is_in_use(checkout)
+    }
+
+    /// Whether the checkout is an active run's own worktree, or one of its lanes.
+    fn is_in_use(&self, checkout: &Path) -> bool {
+        let team = self.team;
+        let names = team.lane_names();
+        let lanes: Vec<_> = names.iter().filter_map(|name| team.lane(name).logged()).collect();
+        self.runs.iter().any(|run| {
+            let branch = team.features.get(&run.name).logged().and_then(|feature| feature.branch);
+            let mut own = lanes.iter().filter(|lane| lane.run.as_ref() == Some(&run.name));
+            branch.is_some_and(|branch| branch.worktree == checkout)
+                || own.any(|lane| lane.worktree == checkout)
+        })
     }
 
     /// Whether a session has edited the file under a lease, or it belongs to an open feature.

@@ -33,17 +33,11 @@ impl Lead<'_, '_> {
         task: &TaskId,
         is_for_author: bool,
     ) -> Result<Lane> {
-        let trunk = Repo::at(&feature.opening.root)
-            .context("the checkout that the tasks land in is gone")?;
-        let mut lane = self.team.spawn(&trunk, &[self.lane_name(feature, task)])?.remove(0).lane;
-        let tip = trunk.resolve(&lane.reference()).context("the task's branch is gone")?;
-        let has_landed = self.team.has_landed(&lane, &tip);
+        let trunk = trunk_of(feature)?;
+        let name = self.lane_name(feature, task);
+        let has_landed = self.adopt_lane(feature, &trunk, &name)?;
+        let mut lane = self.team.spawn(&trunk, &[name])?.remove(0).lane;
         if lane.run.as_ref() != Some(&feature.name) {
-            ensure!(
-                lane.run.is_none() || (has_landed && lane.uncommitted()?.is_empty()),
-                "{} holds unfinished work of another list; give this task another name",
-                lane.branch()
-            );
             lane.run = Some(feature.name.clone());
             self.team.save(&lane)?;
         }
@@ -54,6 +48,30 @@ impl Lead<'_, '_> {
         }
         self.watch.accept(&lane.worktree)?;
         Ok(lane)
+    }
+
+    /// Has a lane that is there already land where this run's tasks do, unless another run still
+    /// needs it. Says whether all its commits had landed.
+    fn adopt_lane(&self, feature: &Feature, trunk: &Repo, name: &str) -> Result<bool> {
+        let Some(mut lane) = self.team.find_lane(name)? else {
+            return Ok(false);
+        };
+        let tip = trunk.resolve(&lane.reference());
+        let has_landed = tip.is_none_or(|tip| self.team.has_landed(&lane, &tip));
+        let is_foreign = lane.run.as_ref().is_some_and(|run| *run != feature.name);
+        ensure!(
+            !is_foreign || (has_landed && lane.uncommitted()?.is_empty()),
+            "{} holds unfinished work of another list; give this task another name",
+            lane.branch()
+        );
+        if let Some(branch) = feature.working_branch()
+            && lane.trunk_branch != branch.name
+        {
+            lane.trunk = branch.worktree.clone();
+            lane.trunk_branch = branch.name.clone();
+            self.team.save(&lane)?;
+        }
+        Ok(has_landed)
     }
 
     /// Commits what an author has left. Gives the files in which the lane differs from trunk.
@@ -85,6 +103,7 @@ impl Lead<'_, '_> {
             let reason = "its worktree is no longer as it was reviewed".to_owned();
             return self.reject(feature, task, Class::Transient, reason);
         };
+        self.adopt_lane(feature, &trunk_of(feature)?, &lane.name)?;
         if !team.checks().is_empty() {
             self.suspect(format!("the checks of {}", lane.branch()));
         }
@@ -153,13 +172,19 @@ impl Lead<'_, '_> {
     }
 
     /// Makes the generated files again. No worker may be running.
-    pub(super) fn rebuild(&mut self) -> Result<()> {
-        let failures = self.team.rebuild()?;
+    pub(super) fn rebuild(&mut self, feature: &Feature) -> Result<()> {
+        let trunk = trunk_of(feature)?;
+        let failures = self.team.rebuild(&trunk)?;
         ensure!(
             failures.is_empty(),
             "the generated files could not be rebuilt: {}",
             one_line(&failures.join("; "), 900)
         );
-        self.watch.accept(&self.team.trunk.root)
+        self.watch.accept(&trunk.root)
     }
+}
+
+/// The checkout in which a run's tasks land.
+fn trunk_of(feature: &Feature) -> Result<Repo> {
+    Repo::at(&feature.opening.root).context("the checkout that the tasks land in is gone")
 }

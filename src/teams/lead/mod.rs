@@ -6,6 +6,7 @@
 mod backends;
 mod close;
 mod escapes;
+mod handover;
 mod lanes;
 mod options;
 mod outcome;

@@ -1,4 +1,4 @@
-//! Planning a feature with nobody there: each document gets a worker, in the trunk's checkout.
+//! Planning a feature with nobody there: each document gets a worker, in its own worktree.
 
 use anyhow::Result;
 
@@ -18,6 +18,10 @@ impl Lead<'_, '_> {
         let features = &self.team.features;
         let mut tries = TRIES.to_vec();
         self.runs = vec![ActiveRun::new(name, None)];
+        let feature = self.take_over(name)?;
+        if feature.is_open() {
+            self.enter_branch(&feature)?;
+        }
         loop {
             let feature = self.take_over(name)?;
             let Some(job) = self.next_draft(&feature, &mut tries)? else {

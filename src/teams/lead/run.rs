@@ -2,17 +2,22 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::outcome::RunOutcome;
 use super::scheduler::{LeadStep, RunState, next_step};
 use super::state::{ActiveRun, Lead, task_or_run};
+use crate::base::diagnostics::Logged;
 use crate::base::id::FeatureName;
 use crate::features::Feature;
 use crate::sessions::desk::Pin;
 use crate::teams::git::some_of;
 use crate::teams::ledger::TeamEvent;
+use crate::world::Repo;
 use crate::world::git::{EVERYTHING, Look};
+
+/// How often a finished run is brought up to date, reviewed again or offered, before it gives up.
+const MAX_CLOSING_ROUNDS: usize = 12;
 
 impl Lead<'_, '_> {
     /// Takes an approved feature, or a list, as far as it goes without a person.
@@ -21,23 +26,40 @@ impl Lead<'_, '_> {
         team.features.use_grant(&team.features.get(name)?)?;
         let feature = self.take_over(name)?;
         if feature.is_closed {
+            team.leave_branch(&feature).logged();
             return Ok(RunOutcome::Landed);
         }
         ensure!(feature.is_open(), "`{name}` is cancelled");
         if feature.awaits_first_approval() {
             return self.waiting(name);
         }
-        self.check_trunk_is_committed(&feature)?;
         self.backends.check(&feature)?;
+        check_trunk_is_committed(&self.enter_branch(&feature)?)?;
         if team.guard.world.env.get("HARNESS_AUTO_APPROVE") == Some("on") {
             team.ledger.log(TeamEvent::AutoApprove { run: name.clone() });
         }
         self.runs = vec![ActiveRun::new(name, None)];
-        self.work_through()?;
-        match self.early_outcome() {
-            Some(outcome) => Ok(outcome),
-            None => self.close(name),
+        let outcome = self.work_and_close(name)?;
+        self.park_branch(&team.features.get(name)?).logged();
+        Ok(outcome)
+    }
+
+    fn work_and_close(&mut self, name: &FeatureName) -> Result<RunOutcome> {
+        for _ in 0..MAX_CLOSING_ROUNDS {
+            self.work_through()?;
+            if let Some(outcome) = self.early_outcome() {
+                return Ok(outcome);
+            }
+            match self.close(name) {
+                Ok(Some(outcome)) => return Ok(outcome),
+                Ok(None) => {}
+                Err(error) => return Ok(RunOutcome::held_by(&error)),
+            }
         }
+        Ok(RunOutcome::Waiting(
+            "Can you leave your branch alone for a while? It moved each time that the checks ran."
+                .to_owned(),
+        ))
     }
 
     /// Ends what an interrupted lead left running in the engine. That counts against no task.
@@ -55,24 +77,6 @@ impl Lead<'_, '_> {
         self.unpark(name);
         Pin::remove(&self.team.guard.world, name);
         features.get(name)
-    }
-
-    /// Fails if a file that the plan has yet to write has changes that workers would not see.
-    fn check_trunk_is_committed(&self, feature: &Feature) -> Result<()> {
-        if feature.is_task_list() || feature.are_tasks_done() {
-            return Ok(());
-        }
-        let trunk = self.team.trunk;
-        let changes = trunk.changes(&trunk.root, Look::EachUntracked, EVERYTHING)?;
-        let mut paths: Vec<PathBuf> = changes.into_iter().map(|change| change.path).collect();
-        paths.retain(|path| feature.run.plans_to_write(path) && !feature.folder().holds(path));
-        ensure!(
-            paths.is_empty(),
-            "workers start from the last commit, and would not see the changes to {}; \
-             commit or stash them",
-            some_of(&paths)
-        );
-        Ok(())
     }
 
     fn work_through(&mut self) -> Result<()> {
@@ -138,4 +142,23 @@ impl Lead<'_, '_> {
             free_slots: self.options.jobs.saturating_sub(self.workers.len()),
         }
     }
+}
+
+/// Fails if a file that the plan has yet to write has changes that workers would not see.
+fn check_trunk_is_committed(feature: &Feature) -> Result<()> {
+    if feature.is_task_list() || feature.are_tasks_done() {
+        return Ok(());
+    }
+    let trunk = Repo::at(&feature.opening.root).context("the feature's checkout is gone")?;
+    let changes = trunk.changes(&trunk.root, Look::EachUntracked, EVERYTHING)?;
+    let mut paths: Vec<PathBuf> = changes.into_iter().map(|change| change.path).collect();
+    paths.retain(|path| feature.run.plans_to_write(path) && !feature.folder().holds(path));
+    ensure!(
+        paths.is_empty(),
+        "workers start from the last commit, and would not see the changes to {} in {}; \
+         commit or stash them",
+        some_of(&paths),
+        trunk.root.display()
+    );
+    Ok(())
 }

@@ -51,7 +51,7 @@ impl ActiveRun {
 pub(super) struct Worker {
     pub run: FeatureName,
     pub agent: Agent,
-    /// `None` if it works in trunk's checkout.
+    /// `None` if it works in the run's own worktree.
     pub lane: Option<Lane>,
     pub host: &'static Host,
     pub is_sub_lead: bool,

@@ -32,7 +32,7 @@ impl Lead<'_, '_> {
             None => None,
         };
         if job.task.as_deref() == Some(INTEGRATION) && feature.run.running.is_empty() {
-            self.rebuild()?;
+            self.rebuild(feature)?;
         }
         let worktree = lane.as_ref().map(|lane| lane.worktree.clone());
         let checkout = worktree.as_ref().unwrap_or(&feature.opening.root).clone();

@@ -15,7 +15,12 @@ impl Audit {
     pub fn ignores(fact: &Fact) -> bool {
         matches!(
             fact,
-            Fact::Joined(_) | Fact::Shown(_) | Fact::Dispatched(_) | Fact::Landed(_) | Fact::Closed
+            Fact::Joined(_)
+                | Fact::Shown(_)
+                | Fact::Dispatched(_)
+                | Fact::Landed(_)
+                | Fact::Delivered(_)
+                | Fact::Closed
         )
     }
 

@@ -1,0 +1,98 @@
+//! Moving a feature's documents and record from the person's checkout to its own worktree.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::folder::ensure_inside;
+use super::{Branch, Delivery, Fact, Feature, Features, Folder};
+use crate::base::files::{self, folder_of};
+use crate::base::text::one_line;
+use crate::world::Repo;
+use crate::world::git::{Look, literal};
+
+impl Features<'_> {
+    /// Makes the branch's worktree the feature's checkout, and takes its files out of the last.
+    pub fn move_to(&self, feature: &Feature, branch: Branch) -> Result<Feature> {
+        let is_moving = feature.opening.root != branch.worktree && !feature.is_task_list();
+        if is_moving {
+            feature.folder().copy_to(&branch.worktree)?;
+        }
+        let moved = self.record(&feature.name, vec![Fact::Branched(branch)])?;
+        if is_moving {
+            feature.folder().withdraw()?;
+        }
+        Ok(moved)
+    }
+}
+
+impl Folder<'_> {
+    /// Copies the documents and the record to the same folder of the checkout at `root`.
+    pub fn copy_to(&self, root: &Path) -> Result<()> {
+        let other = Folder { root, name: self.name };
+        for file in self.files_in("") {
+            if self.holds(self.shown(&file).as_ref()) {
+                let copy = other.path(&file);
+                ensure_inside(root, &copy)?;
+                fs_err::create_dir_all(folder_of(&copy))?;
+                files::if_present(fs_err::remove_file(&copy))?;
+                fs_err::copy(self.path(&file), copy)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Leaves of the documents and the record only what the last commit has.
+    fn withdraw(&self) -> Result<()> {
+        let repo = Repo::at(self.root).context("the feature's checkout is gone")?;
+        let own = self.shown("");
+        let folder = literal([Path::new(&own)].into_iter());
+        for change in repo.changes(self.root, Look::EachUntrackedAndIgnored, &folder)? {
+            let path = self.root.join(&change.path);
+            if !self.holds(&change.path) || path.is_dir() {
+                continue;
+            }
+            if change.is_tracked() {
+                let restore =
+                    repo.git(["restore", "--source=HEAD", "--staged", "--worktree", "--"]);
+                restore.args(literal([change.path.as_path()].into_iter())).output()?;
+            } else {
+                fs_err::remove_file(&path)?;
+            }
+            for above in path.ancestors().skip(1).take_while(|above| *above != self.root) {
+                files::remove_if_empty(above);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Feature {
+    /// Its own branch, while the work is there and has not been handed over.
+    pub fn working_branch(&self) -> Option<&Branch> {
+        if self.delivery.is_some() { None } else { self.branch.as_ref() }
+    }
+
+    /// The checkout in which the person opened it.
+    pub fn persons_checkout(&self) -> &Path {
+        self.branch.as_ref().map_or(&self.opening.root, |branch| &branch.checkout)
+    }
+
+    /// The path by which the person reaches one of its documents from their own checkout.
+    pub fn path_for_person(&self, file: &str) -> String {
+        let path = self.folder().path(file);
+        path.strip_prefix(self.persons_checkout()).unwrap_or(&path).display().to_string()
+    }
+
+    /// A sentence that says where a team's work on it is.
+    pub fn whereabouts(&self) -> Option<String> {
+        let Branch { name, target, .. } = self.branch.as_ref()?;
+        let sentence = match &self.delivery {
+            None => format!("Nothing has reached {target}; the work is on the branch {name}."),
+            Some(Delivery::Merged(commit)) => format!("It is on {target}, as of {commit:.10}."),
+            Some(Delivery::Kept) => format!("It is ready on the branch {name}."),
+            Some(Delivery::Proposed(address)) => format!("Its pull request is {address}"),
+        };
+        Some(one_line(&sentence, 600))
+    }
+}
