@@ -1,6 +1,6 @@
 //! `harness contract check` and `trace`. Both read only files, so they work in any clone.
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use serde_json::json;
 
 use super::exit::{Status, exit_code};
@@ -32,21 +32,11 @@ pub struct TraceOptions {
     markdown: bool,
 }
 
-fn ensure_recorded(recorded: &[String], name: &str) -> Result<()> {
-    ensure!(
-        recorded.iter().any(|known| known == name),
-        "specs/ has no record of a feature `{}`",
-        one_line(name, 80)
-    );
-    Ok(())
-}
-
 /// Audits the recorded features, and the role files that `install` wrote.
 pub fn check(guard: &Guard, ui: &mut Ui, options: &CheckOptions) -> Result<Status> {
     let root = guard.world.root();
-    let recorded = audit::recorded_features(root);
     for name in &options.features {
-        ensure_recorded(&recorded, name)?;
+        audit::ensure_recorded(root, name)?;
     }
     let repo = guard.world.repo.as_ref().context("this is not a git repository")?;
     let max_reworks = guard.config.pipeline.retries.reworks();
@@ -95,7 +85,7 @@ fn print_feature(ui: &mut Ui, name: &str, checked: &Checked) -> Result<()> {
 pub fn trace(guard: &Guard, ui: &mut Ui, options: &TraceOptions) -> Result<()> {
     let root = guard.world.root();
     let name = &options.feature;
-    ensure_recorded(&audit::recorded_features(root), name)?;
+    audit::ensure_recorded(root, name)?;
     let rows =
         audit::trace(&Folder { root, name }).with_context(|| format!("cannot trace `{name}`"))?;
     if ui.wants_json {

@@ -1,5 +1,7 @@
 //! `harness feature`.
 
+use std::path::PathBuf;
+
 use anyhow::{Context as _, Result, bail};
 
 use super::context::{Context, features};
@@ -48,7 +50,13 @@ pub enum Command {
         reason: String,
     },
     /// Write the files under specs/ again from the journal
-    Export(Which),
+    Export {
+        #[command(flatten)]
+        which: Which,
+        /// Write the contract's full form below this folder instead, with a file for each receipt
+        #[arg(long, value_name = "FOLDER")]
+        to: Option<PathBuf>,
+    },
 }
 
 // This argument says which feature a command is for. A doc comment would become help text.
@@ -128,7 +136,15 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
             feature.ensure_open()?;
             features.record(&feature.name, vec![Fact::Degraded(one_line(&reason, 600))])?
         }
-        Command::Export(which) => {
+        Command::Export { which, to: Some(root) } => {
+            let name = match &which.name {
+                Some(name) => name.clone(),
+                None => which.resolve(&features)?.name.to_string(),
+            };
+            let copy = features.export_in_full(&name, &guard.world.cwd.join(root))?;
+            return ui.done(format_args!("Wrote {}.", guard.world.show(&copy)));
+        }
+        Command::Export { which, to: None } => {
             let feature = which.resolve(&features)?;
             features.export(&feature)?;
             return ui.done(format_args!("Wrote {}.", feature.folder().shown("")));

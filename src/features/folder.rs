@@ -30,6 +30,18 @@ pub const PROJECT_DECISIONS: &str = ".claude/memory/decisions.md";
 // The record.
 pub const MANIFEST: &str = "manifest.json";
 pub const EVENTS: &str = "events.jsonl";
+/// The receipts, the messages and the other parts of the record, one to a line.
+pub const PACK: &str = "record.jsonl";
+/// The hash of every other file of a finished feature.
+pub const INDEX: &str = "evidence.json";
+/// Tells forges which files are generated.
+pub const ATTRIBUTES: &str = ".gitattributes";
+
+/// All that the engine writes in the folder.
+pub const GENERATED: [&str; 8] =
+    [ATTRIBUTES, CONTEXT_PACK, DECISIONS, EVENTS, INDEX, MANIFEST, PACK, GRAPH];
+
+// The parts of the record. Each is a line of the pack, and a file in the record's full form.
 pub const STATE: &str = "state.json";
 pub const APPROVALS: &str = "approvals.json";
 pub const DIVERGENCE: &str = "divergence.json";
@@ -37,26 +49,17 @@ pub const VERSION: &str = "version.json";
 pub const HISTORY: &str = "history.json";
 pub const DEPENDENCIES: &str = "dependencies.json";
 pub const BASELINE: &str = "dependencies.baseline.json";
-/// The hash of every other file of a finished feature.
-pub const INDEX: &str = "evidence.json";
 
-const RECORDS: [&str; 12] = [
-    MANIFEST,
-    EVENTS,
-    STATE,
-    APPROVALS,
-    DIVERGENCE,
-    VERSION,
-    HISTORY,
-    DEPENDENCIES,
-    BASELINE,
-    INDEX,
-    CONTEXT_PACK,
-    DECISIONS,
-];
-const NUMBERED_RECORDS: &str = "review.*.json revision-*.json revision-*.jsonl";
+const SUMMARIES: [&str; 7] =
+    [STATE, APPROVALS, DIVERGENCE, VERSION, HISTORY, DEPENDENCIES, BASELINE];
+const NUMBERED_PARTS: &str = "review.*.json revision-*.json revision-*.jsonl";
 
-/// The name of the file for a task's review with this number.
+/// Whether a part of the record can have this name.
+pub fn is_part(file: &str) -> bool {
+    SUMMARIES.contains(&file) || any_wildcard(NUMBERED_PARTS, file)
+}
+
+/// The name of the part for a task's review with this number.
 pub fn review_file(task: &str, number: u32) -> String {
     format!("review.{task}.{number}.json")
 }
@@ -98,7 +101,8 @@ impl Folder<'_> {
         let Some(file) = self.within(path).map(case::folded) else {
             return false;
         };
-        RECORDS.contains(&file.as_str()) || any_wildcard(NUMBERED_RECORDS, &file)
+        // The architect may draw the task graph too.
+        (GENERATED.contains(&file.as_str()) && file != GRAPH) || is_part(&file)
     }
 
     /// Whether the engine writes it or an approval binds it. Anything else in the folder needs a

@@ -3,17 +3,18 @@
 //! It is written after a fact is recorded, from a position of its own in the journal. If that
 //! fails the fact stands, and the record is behind until the next fact, status or commit.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::audit::Audit;
+use super::audit::{self, Audit, StoredRecord};
 use super::journal::{Folded, Journal};
-use super::{Fact, Feature, Features};
+use super::{Fact, Feature, Features, Folder};
 use crate::base::diagnostics::Logged;
 use crate::base::files;
 use crate::base::id::FeatureName;
+use crate::world::paths;
 
 /// The name of the writer's cache beside the journal.
 const WRITTEN: &str = "specs-written";
@@ -51,6 +52,23 @@ impl Features<'_> {
         }
         self.write_specs(name, |journal| journal.cache(WRITTEN))
             .with_context(|| format!("the record of `{name}` is behind its journal"))
+    }
+
+    /// Writes the full form of a record to `specs/<name>/` under `root`, and gives that folder. It
+    /// needs no journal, so it works in any clone.
+    pub fn export_in_full(&self, name: &str, root: &Path) -> Result<PathBuf> {
+        let known = self.find(&FeatureName::new(name))?;
+        let folder = match &known {
+            Some(feature) if feature.is_open() => {
+                self.catch_up_specs(&feature.name)?;
+                feature.folder()
+            }
+            _ => Folder { root: self.world.root(), name },
+        };
+        audit::ensure_recorded(folder.root, name)?;
+        let copy = Folder { root: &paths::real(root), name };
+        StoredRecord::open(&folder)?.unpack_to(&copy)?;
+        Ok(copy.path(""))
     }
 
     /// Writes every file of the feature's record afresh.

@@ -155,7 +155,9 @@ fn a_feature_runs_from_start_to_commit_and_every_shortcut_fails() {
 /// By the validator, by the audit, and by a JSON Schema validator that is not ours.
 pub fn assert_sound_record(sandbox: &Sandbox, feature: &str) {
     contains(sandbox.harness(&["contract", "check", feature]).ok(), "COMPLETE");
-    let folder = sandbox.repo.join("specs").join(feature);
+    let exported = sandbox.home.join("exported");
+    sandbox.harness(&["feature", "export", feature, "--to", exported.to_str().unwrap()]).ok();
+    let folder = exported.join("specs").join(feature);
     let (manifest, events) = (folder.join("manifest.json"), folder.join("events.jsonl"));
     let messages = tree(&folder, &|_| false)
         .into_keys()

@@ -128,11 +128,9 @@ fn editing_any_approved_document_freezes_dispatch_and_a_changed_task_starts_agai
     let tasks = &sandbox.status()["tasks"];
     assert_eq!((&tasks[0]["status"], &tasks[1]["status"]), (&json!("pending"), &json!("done")));
     lead.attempt("cart", FILES[0].1, PASS);
-    assert!(
-        sandbox.has("specs/shop/review.cart.1.json")
-            && sandbox.has("specs/shop/review.cart.2.json")
-    );
-    assert!(sandbox.has("specs/shop/revision-01/events.jsonl"));
+    contains(sandbox.recorded("review.cart.1.json"), "pass");
+    contains(sandbox.recorded("review.cart.2.json"), "pass");
+    contains(sandbox.recorded("revision-01/events.jsonl"), "DESIGN_READY");
 }
 
 #[test]
@@ -212,7 +210,7 @@ fn a_grant_approves_one_sound_plan_within_its_budget() {
     lead.dispatch("implementer", "cart").refused();
     sandbox.write("specs/shop/discovery.md", DISCOVERY);
     contains(lead.dispatch("implementer", "cart").note(), "as the person allowed");
-    contains(sandbox.read("specs/shop/approvals.json"), "\"unattended\": true");
+    contains(sandbox.recorded("approvals.json"), "\"unattended\": true");
     sandbox.write("specs/shop/plan.md", format!("{PLAN}\n"));
     lead.dispatch("implementer", "docs").refused();
 }
@@ -349,14 +347,14 @@ fn cancelling_needs_the_person_and_lifts_the_gates() {
 fn the_files_are_never_input_and_a_damaged_journal_closes_the_gates() {
     let sandbox = Sandbox::new();
     let lead = sandbox.approved("claude");
-    let state = sandbox.read("specs/shop/state.json");
-    sandbox.write("specs/shop/state.json", "{}");
+    let state = sandbox.recorded("state.json");
+    sandbox.write("specs/shop/record.jsonl", "{}");
     sandbox.write("specs/shop/review.cart.1.json", r#"{"status": "pass"}"#);
     sandbox.write(".git/harness/features/shop/view", "junk\n");
     sandbox.sh(r#"printf '{"version":1,"ti' >> .git/harness/features/shop/journal.jsonl"#);
     contains(lead.dispatch("implementer", "pay").refused(), "waits for cart");
     sandbox.harness(&["feature", "export"]).ok();
-    assert_eq!(sandbox.read("specs/shop/state.json"), state);
+    assert_eq!(sandbox.recorded("state.json"), state);
     lead.attempt("cart", FILES[0].1, PASS);
 
     sandbox.sh("echo junk >> .git/harness/features/shop/journal.jsonl");
@@ -414,7 +412,7 @@ fn in_warning_mode_gates_record_what_they_would_refuse_and_the_floor_holds() {
     let agent = lead.subagent("implementer", "pay");
     contains(agent.session.edit("README.md").note(), "footprint-gate");
     contains(lead.shell("git commit -am x").note(), "commit-gate");
-    contains(sandbox.read("specs/shop/divergence.json"), "has not passed an independent review");
+    contains(sandbox.recorded("divergence.json"), "has not passed an independent review");
     contains(sandbox.harness(&["log"]).ok(), "dispatch-gate: `pay` waits for cart");
     for command in ["npm publish", "harness approve shop", "echo > specs/shop/state.json"] {
         lead.shell(command).refused();
@@ -448,15 +446,15 @@ fn an_answer_to_the_breaker_does_not_approve_a_plan_that_was_never_shown() {
 fn a_record_that_cannot_be_written_loses_no_fact_and_is_caught_up_before_the_commit() {
     let sandbox = Sandbox::new();
     let lead = sandbox.built("claude");
-    sandbox.sh("rm specs/shop/state.json; mkdir specs/shop/state.json");
+    sandbox.sh("rm specs/shop/record.jsonl; mkdir specs/shop/record.jsonl");
     lead.review("integration", PASS);
     lead.release();
     assert_eq!(sandbox.status()["state"], "COMPLETE");
     contains(sandbox.harness(&["feature", "status"]).ok(), "is behind its journal");
     contains(lead.shell("git add -A; git commit -m x").refused(), "could not be written");
 
-    sandbox.sh("rmdir specs/shop/state.json");
+    sandbox.sh("rmdir specs/shop/record.jsonl");
     lead.shell("git add -A; git commit -m x").passes();
-    contains(sandbox.read("specs/shop/state.json"), "reviewed");
+    contains(sandbox.recorded("state.json"), "reviewed");
     sandbox.harness(&["contract", "check"]).ok();
 }

@@ -52,7 +52,7 @@ fn parallel_agents_are_told_apart_in_whatever_order_they_start() {
         sandbox.write(FILES[1].1, "by a program that the hook cannot read\n");
         cart.ends("Done.");
         docs.ends("Done.");
-        contains(sandbox.read("specs/shop/divergence.json"), "\"events\": []");
+        contains(sandbox.recorded("divergence.json"), "\"events\": []");
         lead.edit("README.md").ok();
     }
 }
@@ -102,7 +102,7 @@ fn violations_count_once_for_a_file_and_the_second_file_trips_the_breaker() {
     sandbox.write("src/index.ts", "by a program that the hook cannot read\n");
     agent.ends("Done.");
     let divergence: serde_json::Value =
-        serde_json::from_str(&sandbox.read("specs/shop/divergence.json")).unwrap();
+        serde_json::from_str(&sandbox.recorded("divergence.json")).unwrap();
     assert_eq!(
         divergence["events"],
         json!([{"task": "cart", "file": "README.md"}, {"task": "cart", "file": "src/index.ts"}])
@@ -153,6 +153,8 @@ fn nobody_writes_the_record() {
     let sandbox = Sandbox::new();
     let lead = sandbox.approved("codex");
     let files = [
+        "record.jsonl",
+        ".gitattributes",
         "state.json",
         "approvals.json",
         "review.integration.1.json",
@@ -321,7 +323,7 @@ fn only_the_catalogues_inspector_reviews_and_its_fail_survives_a_broken_checkout
     let reviewer = lead.subagent("qa-inspector", "integration");
     sandbox.write(".git/index", "junk");
     reviewer.ends(&fail("security", FILES[0].1, "leak"));
-    contains(sandbox.read("specs/shop/state.json"), "zero_retry_class:integration");
+    contains(sandbox.recorded("state.json"), "zero_retry_class:integration");
 }
 
 #[test]
@@ -347,7 +349,7 @@ fn unseen_writes_are_found_for_every_role_and_count_only_if_nobody_else_is_there
     sandbox.write("theirs.ts", "x");
     lead.runs(&["feature", "abandon", "shop", "docs"]).ok();
     let divergence: serde_json::Value =
-        serde_json::from_str(&sandbox.read("specs/shop/divergence.json")).unwrap();
+        serde_json::from_str(&sandbox.recorded("divergence.json")).unwrap();
     assert_eq!(
         divergence["events"],
         json!([{"task": null, "file": "theirs.ts"}, {"task": "cart", "file": "formatted.ts"}])

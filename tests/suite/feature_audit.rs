@@ -70,16 +70,15 @@ fn a_record_that_was_rewritten_with_its_index_still_has_to_hold_together() {
     let sandbox = finished();
     let forgeries = [
         (
-            "sed -i 's/\"status\": \"PASS\"/\"status\": \"FAIL\"/' \
-             rev*/*/evidence/*verification-integration.json",
+            "sed -i '/\"file\":[^,]*verification-integration/s/\"PASS\"/\"FAIL\"/' record.jsonl",
             "enters COMPLETE without its passing receipt",
         ),
         (
-            "sed -i 's/\"id\": \"agent-.*/\"id\": \"one\"/' rev*/*/evidence/*",
+            "sed -i 's/\"id\":\"agent-[0-9]*/\"id\":\"one/' record.jsonl",
             "one passed a change that it had a part in",
         ),
-        ("rm rev*/*/evidence/*-context.json", "which is missing"),
-        ("sed -i 's/\"msg-.*/\"msg-1\",/' rev*/*/messages/*", "repeats an earlier message's id"),
+        ("sed -i '/\"file\":[^,]*-context.json/d' record.jsonl", "which is missing"),
+        ("sed -i 's/\"msg-[0-9]*/\"msg-1/' record.jsonl", "repeats an earlier message's id"),
         ("echo >> plan.md", "plan.md: is not what was approved"),
     ];
     for (forgery, finding) in forgeries {

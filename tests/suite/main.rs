@@ -52,6 +52,7 @@ mod presence;
 mod programs;
 mod project;
 mod recipes;
+mod records;
 mod release;
 mod replay;
 mod requirements;

@@ -85,7 +85,7 @@ fn a_person_can_override_a_problem_and_the_trace_defers_its_requirement() {
     next_with(&sandbox, &format!("{DISCOVERY}- AC3: a | b @someone\n"), PLAN);
     contains(lead.says("harness approve shop --force").note(), "which you would override");
     lead.says("harness approve shop --force --reason next time").note();
-    contains(sandbox.read("specs/shop/approvals.json"), "no task satisfies AC3");
+    contains(sandbox.recorded("approvals.json"), "no task satisfies AC3");
     contains(
         sandbox.harness(&["contract", "trace", "shop", "--markdown"]).ok(),
         "| AC3 a \\| b @<!---->someone |  |  |  | \

@@ -65,7 +65,7 @@ fn a_major_change_needs_a_person_for_exactly_that_change() {
     sandbox.sh("git add -A; git commit -qm tools");
     let lead = sandbox.built("claude");
     contains(
-        sandbox.read("specs/shop/dependencies.baseline.json"),
+        sandbox.recorded("dependencies.baseline.json"),
         "\"tools/x/Cargo.toml:rand\": \"0.8\"",
     );
     let commit = || lead.shell("git add -A && git commit -m x");
@@ -84,7 +84,7 @@ fn a_major_change_needs_a_person_for_exactly_that_change() {
     contains(commit().refused(), "harness version snapshot shop integrated");
     review();
     commit().passes();
-    contains(sandbox.read("specs/shop/dependencies.json"), "\"acknowledged_by\": \"ann\"");
+    contains(sandbox.recorded("dependencies.json"), "\"acknowledged_by\": \"ann\"");
     require("1");
     review();
     contains(commit().refused(), "0.8 → 1 (major)");

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use harness::features::Folder;
+use harness::features::audit::StoredRecord;
 use serde_json::{Value, json};
 
 use super::{Run, Sandbox, Session, contains};
@@ -78,6 +80,13 @@ impl Sandbox {
         lead.review("integration", PASS);
         lead.release();
         lead
+    }
+
+    /// A part of the record of `shop`, as the file that it would be.
+    #[track_caller]
+    pub fn recorded(&self, part: &str) -> String {
+        let folder = Folder { root: &self.repo, name: "shop" };
+        StoredRecord::open(&folder).unwrap().read(part).unwrap()
     }
 
     pub fn status(&self) -> Value {

@@ -3,12 +3,13 @@
 //! `write` makes it from the journal. `check` and `trace` read it again from the files alone.
 
 mod check;
+mod pack;
 mod receipt;
 mod record_files;
 mod trace;
 mod write;
 
 pub use check::{Checked, check, check_all};
-pub use record_files::recorded_features;
+pub use record_files::{StoredRecord, ensure_recorded};
 pub use trace::{RequirementStatus, Row, trace};
 pub use write::{Audit, dependencies};

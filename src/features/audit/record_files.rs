@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::pack::Pack;
 use super::receipt::Receipt;
 use crate::base::diagnostics::Logged;
 use crate::base::files::{self, name_of};
-use crate::features::folder::{INDEX, SPECS};
+use crate::base::text::one_line;
+use crate::features::folder::{ATTRIBUTES, INDEX, PACK, SPECS, is_part};
 use crate::features::versions::Level;
 use crate::features::{Files, Folder, is_name};
 
@@ -44,7 +46,8 @@ pub fn pretty(value: &impl Serialize) -> String {
 pub fn recorded_features(root: &Path) -> Vec<String> {
     let mut names = Vec::new();
     for folder in files::entries(&root.join(SPECS)) {
-        let has_record = folder.join(INDEX).exists() || folder.join(revision_folder(1)).exists();
+        let signs = [PACK, INDEX, &revision_folder(1)];
+        let has_record = signs.iter().any(|sign| folder.join(sign).exists());
         if has_record && is_name(name_of(&folder)) {
             names.push(name_of(&folder).to_owned());
         }
@@ -53,10 +56,24 @@ pub fn recorded_features(root: &Path) -> Vec<String> {
     names
 }
 
+/// Fails unless the checkout has a record of this feature.
+pub fn ensure_recorded(root: &Path, name: &str) -> Result<()> {
+    ensure!(
+        recorded_features(root).iter().any(|known| known == name),
+        "specs/ has no record of a feature `{}`",
+        one_line(name, 80)
+    );
+    Ok(())
+}
+
 /// The hash of each file of the record, as `evidence.json` lists them.
 pub fn index(folder: &Folder) -> Result<Files> {
     let mut hashes = Files::new();
-    for file in folder.files_in("") {
+    let mut files = folder.files_in("");
+    if folder.path(PACK).exists() && folder.path(ATTRIBUTES).exists() {
+        files.push(ATTRIBUTES.to_owned());
+    }
+    for file in files {
         if file != INDEX && folder.holds(folder.shown(&file).as_ref()) {
             let hash = folder.hash(&file)?;
             hashes.insert(file, hash);
@@ -65,31 +82,87 @@ pub fn index(folder: &Folder) -> Result<Files> {
     Ok(hashes)
 }
 
-/// Every receipt in the folder, oldest first.
-pub fn receipts(folder: &Folder) -> Result<Vec<StoredReceipt>> {
-    let mut files = folder.files_in("");
-    files.retain(|file| file.starts_with("revision-") && file.contains("/evidence/"));
-    files.sort_by_key(|file| serial_of(file));
-    let mut receipts = Vec::new();
-    for file in &files {
-        let receipt = read_json(folder, file)?;
-        receipts.push(StoredReceipt { path: folder.shown(file), receipt });
+/// This is a record as a checkout has it: packed, or in its full form with a file for each part.
+pub struct StoredRecord<'a> {
+    pub folder: &'a Folder<'a>,
+    pack: Option<Pack>,
+}
+
+impl<'a> StoredRecord<'a> {
+    /// Opens the record in a feature's folder.
+    pub fn open(folder: &'a Folder<'a>) -> Result<Self> {
+        let pack = folder.read(PACK)?.map(|text| Pack::parse(&text)).transpose();
+        let pack = pack.with_context(|| format!("cannot read {}", folder.shown(PACK)))?;
+        Ok(Self { folder, pack })
     }
-    Ok(receipts)
+
+    /// The names of its parts, in alphabetical order.
+    pub fn parts(&self) -> Vec<String> {
+        match &self.pack {
+            Some(pack) => pack.files(),
+            None => self.folder.files_in("").into_iter().filter(|file| is_part(file)).collect(),
+        }
+    }
+
+    /// Whether it has this part, or the folder has this document.
+    pub fn has(&self, file: &str) -> bool {
+        match &self.pack {
+            Some(pack) if is_part(file) => pack.has(file),
+            _ => self.folder.path(file).is_file(),
+        }
+    }
+
+    /// Reads a part or a file that the record must have.
+    pub fn read(&self, file: &str) -> Result<String> {
+        let text = match &self.pack {
+            Some(pack) if is_part(file) => pack.unpack(file)?,
+            _ => self.folder.read(file)?,
+        };
+        text.with_context(|| format!("{} is missing", self.folder.shown(file)))
+    }
+
+    /// As `read`, for JSON.
+    pub fn read_json<T: DeserializeOwned>(&self, file: &str) -> Result<T> {
+        serde_json::from_str(&self.read(file)?)
+            .with_context(|| format!("cannot read {}", self.folder.shown(file)))
+    }
+
+    /// Every receipt, oldest first.
+    pub fn receipts(&self) -> Result<Vec<StoredReceipt>> {
+        let mut files = self.parts();
+        files.retain(|file| file.starts_with("revision-") && file.contains("/evidence/"));
+        files.sort_by_key(|file| serial_of(file));
+        let mut receipts = Vec::new();
+        for file in &files {
+            let receipt = self.read_json(file)?;
+            receipts.push(StoredReceipt { path: self.folder.shown(file), receipt });
+        }
+        Ok(receipts)
+    }
+
+    /// Writes the record's full form and the documents to a folder that does not exist yet.
+    pub fn unpack_to(&self, copy: &Folder) -> Result<()> {
+        ensure!(!copy.path("").exists(), "{} exists already", copy.path("").display());
+        for file in self.folder.files_in("") {
+            if self.folder.holds(self.folder.shown(&file).as_ref()) && file != PACK {
+                fs_err::create_dir_all(files::folder_of(&copy.path(&file)))?;
+                fs_err::copy(self.folder.path(&file), copy.path(&file))?;
+            }
+        }
+        if let Some(pack) = &self.pack {
+            for file in pack.files() {
+                copy.write(&file, &self.read(&file)?)?;
+            }
+            // A new index would vouch for files that have been changed since the old one.
+            if self.has(INDEX) && self.read_json::<Files>(INDEX)? == index(self.folder)? {
+                copy.write(INDEX, &pretty(&index(copy)?))?;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// The number with which a receipt's name begins.
 fn serial_of(file: &str) -> Option<u32> {
     name_of(file.as_ref()).split('-').next()?.parse().ok()
-}
-
-/// Reads a JSON file that the record must have.
-pub fn read_json<T: DeserializeOwned>(folder: &Folder, file: &str) -> Result<T> {
-    serde_json::from_str(&read(folder, file)?)
-        .with_context(|| format!("cannot read {}", folder.shown(file)))
-}
-
-/// Reads a file that the record must have.
-pub fn read(folder: &Folder, file: &str) -> Result<String> {
-    folder.read(file)?.with_context(|| format!("{} is missing", folder.shown(file)))
 }

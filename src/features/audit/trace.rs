@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::receipt::{Attempt, Design, DesignedTask, Receipt, Requirements};
-use super::record_files::{StoredReceipt, read_json, receipts};
+use super::record_files::{StoredReceipt, StoredRecord};
 use crate::base::id::TaskId;
 use crate::features::contract::{Manifest, ReceiptStatus, ReceiptType, State};
 use crate::features::folder::MANIFEST;
@@ -39,8 +39,9 @@ pub enum RequirementStatus {
 
 /// One row for each acceptance criterion of an approved feature.
 pub fn trace(folder: &Folder) -> Result<Vec<Row>> {
-    let manifest: Manifest = read_json(folder, MANIFEST)?;
-    let receipts = receipts(folder)?;
+    let record = StoredRecord::open(folder)?;
+    let manifest: Manifest = record.read_json(MANIFEST)?;
+    let receipts = record.receipts()?;
     let listed = |kind: ReceiptType| {
         let listed = manifest.receipts.iter().find(|listed| listed.r#type == kind)?;
         receipts.iter().find(|stored| stored.path == listed.artifact_ref.0)

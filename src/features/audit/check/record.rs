@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::base::id::ObjectId;
 use crate::features::audit::receipt::{Design, Receipt, Verification};
 use crate::features::audit::record_files::{
-    self, VersionRecord, pretty, read, read_json, revision_folder,
+    self, StoredRecord, VersionRecord, pretty, revision_folder,
 };
 use crate::features::content::{differing, hash_of};
 use crate::features::contract::{
@@ -36,8 +36,20 @@ pub struct Checked {
 
 /// Checks a record in itself. `check_all` also compares it with the tree.
 pub fn check(folder: &Folder, max_reworks: u64) -> Checked {
-    let mut checker =
-        Checker { folder, max_reworks, checked: Checked::default(), message_ids: BTreeSet::new() };
+    let record = match StoredRecord::open(folder) {
+        Ok(record) => record,
+        Err(error) => {
+            let fault = Fault::new(folder.shown(""), format_args!("{error:#}"));
+            return Checked { faults: vec![fault], ..Checked::default() };
+        }
+    };
+    let mut checker = Checker {
+        folder,
+        record,
+        max_reworks,
+        checked: Checked::default(),
+        message_ids: BTreeSet::new(),
+    };
     if let Err(error) = checker.check_hashes() {
         checker.fault("", format_args!("{error:#}"));
     }
@@ -52,6 +64,7 @@ type Receipts = BTreeMap<String, Receipt>;
 
 struct Checker<'a> {
     folder: &'a Folder<'a>,
+    record: StoredRecord<'a>,
     max_reworks: u64,
     checked: Checked,
     message_ids: BTreeSet<String>,
@@ -76,7 +89,7 @@ impl Checker<'_> {
 
     fn check_hashes(&mut self) -> Result<()> {
         let Some(text) = self.folder.read(INDEX)? else { return Ok(()) };
-        let listed: Files = read_json(self.folder, INDEX)?;
+        let listed: Files = self.record.read_json(INDEX)?;
         let found = record_files::index(self.folder)?;
         if text.replace("\r\n", "\n") != pretty(&listed) {
             self.fault(INDEX, "is not as it was written");
@@ -94,10 +107,10 @@ impl Checker<'_> {
     }
 
     fn check_revisions(&mut self) -> Result<()> {
-        let stored = record_files::receipts(self.folder)?;
+        let stored = self.record.receipts()?;
         let receipts: Receipts = stored.into_iter().map(|it| (it.path, it.receipt)).collect();
         let mut number = 1;
-        while self.folder.path(&revision_folder(number)).join(MANIFEST).exists() {
+        while self.record.has(&format!("{}/{MANIFEST}", revision_folder(number))) {
             self.check_revision(number, &format!("{}/", revision_folder(number)), &receipts)?;
             number += 1;
         }
@@ -119,12 +132,12 @@ impl Checker<'_> {
         receipts: &Receipts,
     ) -> Result<Option<Revision>> {
         let manifest_file = format!("{prefix}{MANIFEST}");
-        let (report, manifest) = validate::manifest(&read(self.folder, &manifest_file)?)
+        let (report, manifest) = validate::manifest(&self.record.read(&manifest_file)?)
             .with_context(|| manifest_file.clone())?;
         self.add_report(&manifest_file, report);
 
         let log_file = format!("{prefix}{EVENTS}");
-        let log = read(self.folder, &log_file)?;
+        let log = self.record.read(&log_file)?;
         let report = validate::events(&log, manifest.as_ref(), self.max_reworks)
             .with_context(|| log_file.clone())?;
         self.add_report(&log_file, report);
@@ -137,8 +150,9 @@ impl Checker<'_> {
         for event in &events {
             self.check_evidence(&log_file, event, receipts);
         }
-        for file in self.folder.files_in(&revision_folder(number)) {
-            if file.contains("/messages/") {
+        let revision = format!("{}/", revision_folder(number));
+        for file in self.record.parts() {
+            if file.starts_with(&revision) && file.contains("/messages/") {
                 self.check_message(&file, &manifest)?;
             }
         }
@@ -160,7 +174,11 @@ impl Checker<'_> {
     fn check_evidence(&mut self, file: &str, event: &Event, receipts: &Receipts) {
         let Event { sequence, to, .. } = event;
         for path in event.artifact_refs.iter().chain(&event.evidence_refs) {
-            if !self.folder.root.join(&path.0).is_file() {
+            let exists = match self.folder.within(path.0.as_ref()) {
+                Some(own) => self.record.has(own),
+                None => self.folder.root.join(&path.0).is_file(),
+            };
+            if !exists {
                 let message = format!("event {sequence} names {}, which is missing", path.0);
                 self.fault(file, message);
             }
@@ -180,10 +198,10 @@ impl Checker<'_> {
 
     fn check_message(&mut self, file: &str, manifest: &Manifest) -> Result<()> {
         let kept_under = validate::attempt_of(file.as_ref());
-        let report = validate::message(&read(self.folder, file)?, Some(manifest), kept_under)
+        let report = validate::message(&self.record.read(file)?, Some(manifest), kept_under)
             .with_context(|| file.to_owned())?;
         self.add_report(file, report);
-        let message: Value = read_json(self.folder, file)?;
+        let message: Value = self.record.read_json(file)?;
         if !self.message_ids.insert(message["message_id"].to_string()) {
             self.fault(file, "repeats an earlier message's id");
         }
@@ -197,8 +215,8 @@ impl Checker<'_> {
         receipts: &Receipts,
     ) -> Result<()> {
         // Only a finished feature must have its index.
-        read(self.folder, INDEX)?;
-        let mut approvals: Value = read_json(self.folder, APPROVALS)?;
+        self.record.read(INDEX)?;
+        let mut approvals: Value = self.record.read_json(APPROVALS)?;
         let documents = approvals.get_mut("documents").map(Value::take).unwrap_or_default();
         let approved: Files = serde_json::from_value(documents)?;
         for file in differing(&approved, &self.folder.hashes()?) {
@@ -243,8 +261,8 @@ impl Checker<'_> {
     }
 
     fn note_reviewed_files(&mut self, pass: &Receipt, last: &Event) -> Result<()> {
-        let version: VersionRecord = if self.folder.path(VERSION).exists() {
-            read_json(self.folder, VERSION)?
+        let version: VersionRecord = if self.record.has(VERSION) {
+            self.record.read_json(VERSION)?
         } else {
             VersionRecord::default()
         };

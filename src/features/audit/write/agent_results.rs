@@ -182,7 +182,7 @@ impl Audit {
         });
         let file = review_file(task, progress.reviews);
         self.reviews.push((file.clone(), sha256_hex(pretty(&review))));
-        self.put(file, &review);
+        self.pack.put(file, &review);
     }
 }
 

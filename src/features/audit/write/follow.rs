@@ -1,13 +1,8 @@
-//! Following the journal, and putting the files that it gives on the disk.
-
-use anyhow::{Result, ensure};
+//! Following the journal, fact by fact.
 
 use super::record::Audit;
-use crate::base::files;
-use crate::features::audit::record_files::{index, pretty};
 use crate::features::contract::State;
-use crate::features::folder::{EVENTS, INDEX, MANIFEST};
-use crate::features::{Fact, Feature, Features, JournalEntry};
+use crate::features::{Fact, Feature, JournalEntry};
 
 impl Audit {
     /// Whether the files can wait for a later fact. They must not change once they are committed,
@@ -54,23 +49,5 @@ impl Audit {
             self.attest(feature, fact, entry);
             self.summarise(feature, fact);
         }
-    }
-
-    /// Writes what has changed. Only a finished feature has an index of its files.
-    pub fn write(&mut self, feature: &Feature, features: &Features) -> Result<()> {
-        let folder = feature.folder();
-        ensure!(folder.root.is_dir(), "the checkout {} is gone", folder.root.display());
-        self.put(MANIFEST, &self.current_manifest(feature));
-        self.unwritten.insert(EVENTS.to_owned(), self.log.text());
-        self.put_summaries(feature, features);
-        for (file, text) in std::mem::take(&mut self.unwritten) {
-            folder.write(&file, &text)?;
-        }
-        if self.log.state == State::Complete {
-            folder.write(INDEX, &pretty(&index(&folder)?))?;
-        } else {
-            files::if_present(fs_err::remove_file(folder.path(INDEX)))?;
-        }
-        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 //! the same bytes.
 
 mod agent_results;
+mod disk;
 mod follow;
 mod manifest;
 mod messages;

@@ -1,4 +1,4 @@
-//! The record as it is being made, and how a file is added to it.
+//! The record as it is being made, and how a part is added to it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,8 +9,9 @@ use super::state_log::Log;
 use crate::base::id::TaskId;
 use crate::base::text::sha256_hex;
 use crate::base::time;
+use crate::features::audit::pack::Pack;
 use crate::features::audit::receipt::{Author, Receipt};
-use crate::features::audit::record_files::{pretty, revision_folder};
+use crate::features::audit::record_files::revision_folder;
 use crate::features::contract::{
     ContractTaskId, Manifest, ProjectPath, ReceiptRef, ReceiptStatus, ReceiptType, Role,
     SCHEMA_VERSION, Timestamp,
@@ -45,18 +46,14 @@ pub struct Audit {
     pub(super) bumped_at: u64,
     /// What the gates would have refused, had they not been set to warn.
     pub(super) excused: Vec<Value>,
-    /// The text of each file that is still to be written, by its name in the feature's folder.
-    #[serde(skip)]
-    pub(super) unwritten: BTreeMap<String, String>,
+    /// The dependencies when the feature began, once they have been worked out.
+    pub(super) baseline: Option<Value>,
+    /// The parts that are written once and never change.
+    pub(super) pack: Pack,
 }
 
 impl Audit {
-    /// Adds a JSON file.
-    pub(super) fn put(&mut self, file: impl Into<String>, value: &impl Serialize) {
-        self.unwritten.insert(file.into(), pretty(value));
-    }
-
-    /// Adds a numbered JSON file to a folder of the current attempt.
+    /// Adds a numbered part to a folder of the current attempt.
     pub(super) fn put_in_attempt(
         &mut self,
         feature: &Feature,
@@ -72,7 +69,7 @@ impl Audit {
             self.serial,
             name.to_lowercase()
         );
-        self.put(&file, value);
+        self.pack.put(&file, value);
         project_path(feature, &file)
     }
 
@@ -80,9 +77,9 @@ impl Audit {
     pub(super) fn begin_revision(&mut self) {
         let folder = revision_folder(self.log.revision);
         if let Some(manifest) = self.manifest.take() {
-            self.put(format!("{folder}/{MANIFEST}"), &manifest);
+            self.pack.put(format!("{folder}/{MANIFEST}"), &manifest);
         }
-        self.unwritten.insert(format!("{folder}/{EVENTS}"), self.log.text());
+        self.pack.put(format!("{folder}/{EVENTS}"), &self.log.events);
         self.log = Log { revision: self.log.revision + 1, ..Log::default() };
     }
 

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::diagnostics::Logged;
 use crate::features::contract::Event;
 use crate::features::contract::State::{self, *};
 
@@ -30,16 +29,6 @@ pub enum LogStep {
 }
 
 impl Log {
-    /// The text of `events.jsonl`.
-    pub fn text(&self) -> String {
-        let mut text = String::new();
-        for event in &self.events {
-            text += &serde_json::to_string(event).logged().unwrap_or_default();
-            text.push('\n');
-        }
-        text
-    }
-
     /// The next step to a feature that has come to `stage`, and is kept there by `hold`.
     pub fn step_towards(&self, stage: State, hold: Option<State>) -> LogStep {
         let current = self.state;

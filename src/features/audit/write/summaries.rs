@@ -1,18 +1,18 @@
-//! The files that say how a feature stands now.
+//! The parts of the record that say how a feature stands now.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
 use super::record::Audit;
-use crate::base::diagnostics::Logged;
 use crate::base::time;
+use crate::features::audit::pack::Pack;
 use crate::features::audit::record_files::VersionRecord;
 use crate::features::folder::{
     APPROVALS, BASELINE, DEPENDENCIES, DIVERGENCE, HISTORY, PLAN, STATE, VERSION, review_file,
 };
 use crate::features::versions::Change;
-use crate::features::{Approval, Bump, Fact, Feature, Features, Files, INTEGRATION};
+use crate::features::{Approval, Bump, Fact, Feature, Files, INTEGRATION};
 
 /// A feature's changes of dependencies, as `dependencies.json` and `version deps` give them.
 pub fn dependencies(feature: &Feature, changes: &[Change]) -> Value {
@@ -58,22 +58,17 @@ impl Audit {
         }));
     }
 
-    /// Puts the files that sum up the feature as it stands into the record.
-    pub(super) fn put_summaries(&mut self, feature: &Feature, features: &Features) {
-        self.put(STATE, &self.state(feature));
+    /// Adds the parts that sum up the feature as it stands.
+    pub(super) fn put_summaries(&self, pack: &mut Pack, feature: &Feature) {
+        pack.put(STATE, &self.state(feature));
         if feature.approval().is_some() || !self.excused.is_empty() {
-            self.put(DIVERGENCE, &self.divergence(feature));
+            pack.put(DIVERGENCE, &self.divergence(feature));
         }
         let Some(approval) = feature.approval() else { return };
-        self.put(APPROVALS, &self.approvals(feature, approval));
-        self.put(HISTORY, &json!({"dev_version": self.history.len(), "entries": self.history}));
-        // Working the baseline out reads every manifest, and it never changes. It fails if its
-        // commit has been rewritten away.
-        if features.limits.versions
-            && !feature.folder().path(BASELINE).exists()
-            && let Some(baseline) = features.baseline(feature).logged()
-        {
-            self.put(BASELINE, &baseline);
+        pack.put(APPROVALS, &self.approvals(feature, approval));
+        pack.put(HISTORY, &json!({"dev_version": self.history.len(), "entries": self.history}));
+        if let Some(baseline) = &self.baseline {
+            pack.put(BASELINE, baseline);
         }
         if let Some(reviewed) = &feature.review.reviewed {
             let mut summary = dependencies(feature, &reviewed.dependencies);
@@ -81,10 +76,10 @@ impl Audit {
                 summary["acknowledged_by"] = json!(by);
                 summary["acknowledged_at"] = json!(time::stamp(*at));
             }
-            self.put(DEPENDENCIES, &summary);
+            pack.put(DEPENDENCIES, &summary);
         }
         if let Some(bump) = &feature.release.bump {
-            self.put(VERSION, &self.version(bump));
+            pack.put(VERSION, &self.version(bump));
         }
     }
 
