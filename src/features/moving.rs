@@ -6,10 +6,9 @@ use anyhow::{Context, Result};
 
 use super::folder::ensure_inside;
 use super::{Branch, Delivery, Fact, Feature, Features, Folder};
-use crate::base::files::{self, folder_of};
+use crate::base::files::{self, folder_of, name_of};
 use crate::base::text::one_line;
 use crate::world::Repo;
-use crate::world::git::{Look, literal};
 
 impl Features<'_> {
     /// Makes the branch's worktree the feature's checkout, and takes its files out of the last.
@@ -27,38 +26,48 @@ impl Features<'_> {
 }
 
 impl Folder<'_> {
+    /// The names of the documents and the record.
+    fn held_files(&self) -> Vec<String> {
+        let mut names = self.files_in("");
+        let top = files::entries(&self.path("")).map(|path| name_of(&path).to_owned());
+        names.extend(top.filter(|name| name.starts_with('.')));
+        names.retain(|file| self.holds(self.shown(file).as_ref()));
+        names
+    }
+
     /// Copies the documents and the record to the same folder of the checkout at `root`.
     pub fn copy_to(&self, root: &Path) -> Result<()> {
         let other = Folder { root, name: self.name };
-        for file in self.files_in("") {
-            if self.holds(self.shown(&file).as_ref()) {
-                let copy = other.path(&file);
-                ensure_inside(root, &copy)?;
-                fs_err::create_dir_all(folder_of(&copy))?;
-                files::if_present(fs_err::remove_file(&copy))?;
-                fs_err::copy(self.path(&file), copy)?;
-            }
+        for file in self.held_files() {
+            let copy = other.path(&file);
+            ensure_inside(root, &copy)?;
+            fs_err::create_dir_all(folder_of(&copy))?;
+            files::if_present(fs_err::remove_file(&copy))?;
+            fs_err::copy(self.path(&file), copy)?;
         }
         Ok(())
     }
 
     /// Leaves of the documents and the record only what the last commit has.
-    fn withdraw(&self) -> Result<()> {
+    pub fn withdraw(&self) -> Result<()> {
         let repo = Repo::at(self.root).context("the feature's checkout is gone")?;
+        let git = |args: &[&str]| repo.git(["--literal-pathspecs"]).args(args);
         let own = self.shown("");
-        let folder = literal([Path::new(&own)].into_iter());
-        for change in repo.changes(self.root, Look::EachUntrackedAndIgnored, &folder)? {
-            let path = self.root.join(&change.path);
-            if !self.holds(&change.path) || path.is_dir() {
+        let mut edited =
+            git(&["diff", "--name-only", "-z", "--no-renames", "HEAD", "--", &own]).paths()?;
+        edited.retain(|path| self.holds(path));
+        if !edited.is_empty() {
+            let restore = git(&["restore", "--source=HEAD", "--staged", "--worktree", "--"]);
+            restore.args(edited).output()?;
+        }
+        let tracked = git(&["ls-files", "-z", "--", &own]).paths()?;
+        for file in self.held_files() {
+            if tracked.contains(&self.shown(&file).into()) {
                 continue;
             }
-            if change.is_tracked() {
-                let restore =
-                    repo.git(["restore", "--source=HEAD", "--staged", "--worktree", "--"]);
-                restore.args(literal([change.path.as_path()].into_iter())).output()?;
-            } else {
-                fs_err::remove_file(&path)?;
-            }
+            let path = self.path(&file);
+            ensure_inside(self.root, &path)?;
+            fs_err::remove_file(&path)?;
             for above in path.ancestors().skip(1).take_while(|above| *above != self.root) {
                 files::remove_if_empty(above);
             }

@@ -20,6 +20,16 @@ impl Features<'_> {
             let ending = if feature.is_closed { "closed" } else { "cancelled" };
             return Ok(format!("Nothing: `{}` is {ending}.", feature.name));
         }
+        if let Some(branch) = feature.working_branch()
+            && feature.move_to_lift_hold().is_none()
+            && !feature.is_task_list()
+            && !feature.needs_approval()?
+        {
+            return Ok(format!(
+                "A team has it on the branch {}. To go on: harness team run {}",
+                branch.name, feature.name
+            ));
+        }
         if feature.release.landed.is_some() {
             return self.closing_move(feature);
         }

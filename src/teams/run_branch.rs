@@ -9,7 +9,7 @@ use super::git;
 use super::reap::unsaved_work;
 use super::team::Team;
 use crate::base::diagnostics::Logged;
-use crate::features::{Branch, Delivery, Feature, Task};
+use crate::features::{Branch, Delivery, Feature, Folder, Task};
 use crate::world::Repo;
 use crate::world::git::{Look, literal};
 
@@ -136,6 +136,12 @@ impl Team<'_> {
         let Some(checkout) = self.own_checkout(&branch.worktree) else {
             return Ok(());
         };
+        let folder = Folder { root: &branch.worktree, name: &feature.name };
+        // Where git ignores the documents, no commit takes them back.
+        if checkout.ignores(folder.shown("").as_ref()) {
+            folder.copy_to(&branch.checkout)?;
+            folder.withdraw()?;
+        }
         if !unsaved_work(&checkout)?.is_empty() {
             return Ok(());
         }

@@ -43,6 +43,10 @@ fn code_that_fails_the_whole_review_stays_on_its_branch_and_the_checkout_stays_c
     contains_all(report, ["Nothing has reached main", "harness/shop", "it logs the card"]);
     assert_eq!(sandbox.sh("git rev-parse main; git status --porcelain"), before);
     assert_eq!(sandbox.sh("git show harness/shop:src/pay.ts"), "1\n");
+    sandbox.sh("git switch -q --detach harness/shop");
+    let audit = sandbox.harness(&["contract", "check"]).failed();
+    contains_all(audit, ["BLOCK", "src/pay.ts", "a change that failed its review"]);
+    sandbox.sh("git switch -q main");
 
     sandbox.at_terminal(&["approve", "shop", "--answer", "mask it"], "y\n").ok();
     assert_eq!(sandbox.sh("git status --porcelain"), "");
@@ -90,6 +94,7 @@ fn an_uncommitted_edit_holds_it_and_its_version_counts_from_the_persons_newest()
     sandbox.write("src/pay.ts", "mine\n");
     contains(run_shop(&sandbox).failed(), "src/pay.ts, where you have uncommitted changes");
     assert_eq!(sandbox.sh("git show harness/shop:VERSION; cat src/pay.ts"), "0.1.0\nmine\n");
+    contains(sandbox.harness(&["feature", "status"]).ok(), "To go on: harness team run shop");
     sandbox.sh("rm src/pay.ts; echo 0.1.0 > VERSION; echo '## 0.1.0' > CHANGELOG.md
          git add -A; git commit -qm release");
     run_shop(&sandbox).ok();
@@ -141,7 +146,7 @@ fn a_pull_request_is_opened_once_and_publishes_none_of_the_persons_commits() {
     }
     let calls = sandbox.read("../../gh");
     assert_eq!(calls.matches("pr create --base main --head harness/shop").count(), 1, "{calls}");
-    contains(sandbox.read("../../body"), "cart");
+    contains(sandbox.read("../../body"), "A shop");
     assert_eq!(sandbox.sh("git -C ../remote show harness/shop:VERSION"), "0.1.0\n");
     assert_eq!(sandbox.sh("git log -1 --format=%s; git status -s"), "settings\n");
 }
@@ -170,4 +175,45 @@ fn a_queued_feature_is_reviewed_from_where_its_build_starts() {
     assert!(!prompt.contains("src/cart/first") && !prompt.contains("specs/first"), "{prompt}");
     assert_eq!(sandbox.sh("cat VERSION; git status -s"), "0.2.0\n");
     sandbox.harness(&["contract", "check"]).ok();
+}
+
+#[test]
+fn documents_that_git_ignores_or_already_tracks_come_back_with_the_feature() {
+    let cases = ["echo specs/ >> .gitignore; git add .gitignore", "git add specs"];
+    for preparation in cases {
+        let sandbox = shop("");
+        sandbox
+            .sh(&format!("{preparation}; git commit -qm documents; echo x > notes; git add notes"));
+        run_shop(&sandbox).ok();
+        assert_eq!(sandbox.sh("git status -s; git worktree list | wc -l"), "A  notes\n1\n");
+        sandbox.harness(&["contract", "check", "shop"]).ok();
+    }
+}
+
+#[test]
+fn a_finished_branch_that_the_person_merges_by_hand_is_only_tidied_away() {
+    let sandbox = shop("");
+    sandbox.write("src/pay.ts", "mine\n");
+    run_shop(&sandbox).failed();
+    sandbox.sh("rm src/pay.ts; git merge -q --no-ff --no-edit harness/shop");
+    let merged = sandbox.sh("git rev-parse HEAD");
+    run_shop(&sandbox).ok();
+    assert_eq!(sandbox.sh("git rev-parse HEAD; git branch --list 'harness/*'"), merged);
+}
+
+#[test]
+fn a_major_dependency_waits_on_the_branch_for_the_persons_word() {
+    let manifest = |version| format!(r#"{{"dependencies": {{"left": "{version}"}}}}"#);
+    let sandbox = shop(&format!(
+        "'implementer cart'*) echo 1 > src/cart/a.ts
+            echo '{}' > src/cart/package.json; echo Done.;;",
+        manifest("2.0.0")
+    ));
+    sandbox.write("src/cart/package.json", manifest("1.0.0"));
+    sandbox.sh("git add src; git commit -qm manifest");
+    contains(run_shop(&sandbox).failed(), "changes dependencies");
+    assert_eq!(sandbox.sh("git log -1 --format=%s; git status -s"), "manifest\n");
+    sandbox.at_terminal(&["approve", "shop"], "y\n").ok();
+    run_shop(&sandbox).ok();
+    contains(sandbox.read("src/cart/package.json"), "2.0.0");
 }

@@ -1,5 +1,6 @@
 //! Auditing features from their files alone, as on a machine that ran no agent.
 
+mod failed;
 mod record;
 mod repository;
 

@@ -6,6 +6,7 @@ use std::fmt::Display;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use super::failed::failed_files;
 use crate::base::id::ObjectId;
 use crate::features::audit::receipt::{Design, Receipt, Verification};
 use crate::features::audit::record_files::{
@@ -26,6 +27,8 @@ pub struct Checked {
     pub notes: Vec<String>,
     /// Each reviewed file, with the digests that it may have.
     pub reviewed: BTreeMap<String, Vec<String>>,
+    /// Until it is complete: each file that has failed a review, with its digest then.
+    pub(super) failed: Files,
     /// When the feature passed its review, or raised the version after that.
     pub(super) passed_at: String,
     /// The commit at which it began.
@@ -108,6 +111,7 @@ impl Checker<'_> {
 
     fn check_revisions(&mut self) -> Result<()> {
         let stored = self.record.receipts()?;
+        let failed = failed_files(stored.iter().map(|it| &it.receipt))?;
         let receipts: Receipts = stored.into_iter().map(|it| (it.path, it.receipt)).collect();
         let mut number = 1;
         while self.record.has(&format!("{}/{MANIFEST}", revision_folder(number))) {
@@ -116,6 +120,9 @@ impl Checker<'_> {
         }
         let Some(current) = self.check_revision(number, "", &receipts)? else { return Ok(()) };
         self.checked.state = current.manifest.current_state;
+        if self.checked.state != State::Complete {
+            self.checked.failed = failed;
+        }
         match current.events.last() {
             Some(last) if last.to == State::Complete => {
                 self.check_completion(&current.manifest, last, &receipts)

@@ -50,6 +50,7 @@ pub fn check_all(
             comparison.check_reviewed_files();
             comparison.check_footprint(since);
         }
+        comparison.check_failed_files();
         let Comparison { mut faults, notes, .. } = comparison;
         if checked.state != State::Complete && named.contains(name) {
             let message = format!("is {}, not finished", checked.state);
@@ -89,6 +90,18 @@ impl<'a> Comparison<'a> {
         for (file, digests) in &self.own.reviewed {
             if !self.is_answered_for_elsewhere(file) && !self.is_as_reviewed(file, digests) {
                 self.faults.push(Fault::new(file, "is not what was reviewed"));
+            }
+        }
+    }
+
+    /// Looks for code that is still as it failed its review, unless another feature has passed it.
+    fn check_failed_files(&mut self) {
+        for (file, digest) in &self.own.failed {
+            let mut passed = self.others.iter().filter_map(|other| other.reviewed.get(file));
+            if !passed.any(|digests| digests.contains(digest))
+                && self.is_as_reviewed(file, std::slice::from_ref(digest))
+            {
+                self.faults.push(Fault::new(file, "is part of a change that failed its review"));
             }
         }
     }
