@@ -23,6 +23,7 @@ mod log;
 mod plan;
 mod queue;
 mod replay;
+mod report;
 mod session;
 mod shell;
 mod status;
@@ -117,6 +118,8 @@ enum Command {
     /// Work through features unattended
     #[command(subcommand)]
     Queue(queue::Command),
+    /// Show what features and teams have done, and what needs you
+    Report(report::Options),
     /// Print a completion script
     Completions { shell: clap_complete::Shell },
     /// Answer one hook event on standard input (hosts call this)
@@ -193,6 +196,7 @@ fn run(cli: Cli) -> Result<Status> {
         Command::Contract(command) => return contract::run(context, command),
         Command::Team(command) => return team::run(context, command),
         Command::Queue(command) => return queue::run(context, command),
+        Command::Report(options) => report::run(context, &options)?,
         Command::Plan(command) => plan::run(context, command)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -342,6 +342,12 @@ impl Finding {
         if file.is_empty() { format!("{id}: {detail}") } else { format!("{id} {file}: {detail}") }
     }
 
+    /// The finding without its id, which means nothing outside its own review.
+    pub fn without_id(&self) -> String {
+        let Self { file, detail, .. } = self;
+        if file.is_empty() { detail.clone() } else { format!("{file}: {detail}") }
+    }
+
     /// Whether both say the same of the same file, letter case and punctuation aside.
     pub(super) fn is_same_as(&self, other: &Self) -> bool {
         let letters = case::folded_letters;

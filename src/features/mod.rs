@@ -32,6 +32,7 @@ mod proposal;
 mod readiness;
 mod release;
 mod results;
+pub mod risks;
 mod schedule;
 mod specs;
 mod staffing;

@@ -70,7 +70,7 @@ impl Features<'_> {
         } else if agent.role.implements() {
             let tree = Tree::at(agent.checkout(feature))?;
             let content = self.content_for(feature, agent, &tree)?;
-            Outcome::Changed(content.files, one_line(message, 1000))
+            Outcome::Changed(content.files, super::risks::summary_of(message))
         } else {
             Outcome::Drafted
         };

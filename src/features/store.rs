@@ -63,6 +63,11 @@ impl Features<'_> {
         Ok(Some(feature).filter(Feature::exists))
     }
 
+    /// All that has been recorded of a feature, oldest first.
+    pub fn entries(&self, name: &FeatureName) -> Result<Vec<JournalEntry>> {
+        Ok(self.journal(name).entries_after(0)?.0)
+    }
+
     fn named_in(&self, folder: &Path) -> Result<Vec<Feature>> {
         let mut names: BTreeSet<FeatureName> =
             self.spooled().into_iter().map(|spooled| spooled.feature).collect();

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use super::git::{self, some_of};
+use super::report::Reporter;
 use super::run_branch::reference;
 use super::staging::fast_forward;
 use super::team::Team;
@@ -93,7 +94,8 @@ impl Team<'_> {
             "--body-file",
             "-",
         ];
-        self.gh(branch, &create, &feature.opening.description)
+        let report = Reporter::of(self.guard, &self.features)?.only(feature)?;
+        self.gh(branch, &create, &report.pull_request_body())
     }
 
     /// Gives the last line that `gh` prints.

@@ -24,6 +24,7 @@ mod reap;
 mod rebase;
 mod rebuild;
 mod relocation;
+pub mod report;
 mod run_branch;
 mod spawn;
 mod staging;

@@ -55,6 +55,7 @@ mod recipes;
 mod records;
 mod release;
 mod replay;
+mod report;
 mod requirements;
 mod scan;
 mod scripts;

@@ -8,13 +8,13 @@ use crate::team_run::{SHOP, contains_all, run_list, staffed, work};
 const MINE: &str = "git -C ../..";
 
 /// An approved feature `shop`, whose workers first try `cases`.
-fn shop(cases: &str) -> Sandbox {
+pub fn shop(cases: &str) -> Sandbox {
     let sandbox = staffed(&format!("{cases}\n{SHOP}"));
     sandbox.approved("claude").send("session-end", serde_json::json!({})).ok();
     sandbox
 }
 
-fn run_shop(sandbox: &Sandbox) -> Run {
+pub fn run_shop(sandbox: &Sandbox) -> Run {
     sandbox.harness(&["team", "run", "shop"])
 }
 
@@ -29,7 +29,7 @@ fn whole_reviews(sandbox: &Sandbox) -> usize {
     roles.filter(|job| matches!(job[..], ["qa-inspector", "-p" | "exec"])).count()
 }
 
-fn set(sandbox: &Sandbox, settings: &str) {
+pub fn set(sandbox: &Sandbox, settings: &str) {
     sandbox.write("harness.toml", settings);
     sandbox.sh("git add harness.toml; git commit -qm settings");
 }

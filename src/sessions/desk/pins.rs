@@ -68,6 +68,11 @@ impl Pin {
         }
     }
 
+    /// The question that is pinned for a feature.
+    pub fn question_of(world: &World, feature: &FeatureName) -> Option<String> {
+        Some(Self::load(&folder(world).join(feature.as_str())).logged()??.text)
+    }
+
     /// The questions that are pinned in the repository of `world`.
     pub(super) fn all(world: &World) -> Vec<Self> {
         let pins = files::entries(&folder(world)).filter_map(|file| Self::load(&file).logged()?);

@@ -21,4 +21,6 @@ mod workers;
 
 pub use options::{BackendChoice, RunOptions};
 pub use outcome::RunOutcome;
+pub use parking::FloorStops;
+pub use splitting::split_name;
 pub use state::Lead;

@@ -16,6 +16,22 @@ use crate::guard::consent::{Approvals, Request};
 pub struct FloorStops(Vec<Request>);
 
 impl FloorStops {
+    /// The floor stops that wait now.
+    pub fn waiting_in(world: &crate::world::World) -> Self {
+        let mut waiting = Approvals::of(world).waiting();
+        waiting.retain(|request| request.is_floor_stop);
+        Self(waiting)
+    }
+
+    /// The first that parks anything of this run, and the question about it.
+    pub fn first_in(&self, run: &Feature) -> Option<(&Request, String)> {
+        let tasks = run.tasks().iter().map(|task| task.id.as_str());
+        tasks.chain([INTEGRATION, run.name.as_str()]).find_map(|task| {
+            let request = self.of(&run.name, task)?;
+            Some((request, question_about(task, request)))
+        })
+    }
+
     /// The one that parks this task.
     pub fn of(&self, run: &FeatureName, task: &str) -> Option<&Request> {
         let session = worker_session(run, task);
