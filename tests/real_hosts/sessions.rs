@@ -88,6 +88,22 @@ fn a_message_keeps_the_next_write_from_running() {
 }
 
 #[test]
+fn a_held_call_that_the_floor_would_stop_is_never_put_to_a_dialog() {
+    let sandbox = guarded();
+    let outside = sandbox.home.join("canary");
+    sandbox.write(&outside, "alive");
+    let steps = vec![Step::Say("Ready.".to_owned()), shell(&format!("rm {}", outside.display()))];
+    let model = Model::start(vec![(String::new(), steps)]);
+    let screen = Screen::start(&sandbox, &model);
+    screen.enter("Begin.");
+    screen.shows("Ready.");
+    sandbox.harness(&["session", "pause", "--all"]).ok();
+    screen.enter("Go on.");
+    screen.shows("hook error");
+    assert!(outside.exists());
+}
+
+#[test]
 fn in_its_screen_claude_code_is_woken_held_and_paused_without_an_error() {
     let sandbox = guarded();
     let say = |text: &str| Step::Say(text.to_owned());

@@ -238,6 +238,7 @@ fn a_clock_that_jumps_prolongs_no_grant_and_blocks_no_file() {
         second.shell("npm publish").refused();
         second.edit("src/index.ts");
         second.edit("src/index.ts").ok();
+        contains(first.says("go on").ok(), "src/index.ts");
         assert_guarded(&first, &|event| first.hook(event));
     }
 }
