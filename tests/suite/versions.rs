@@ -1,6 +1,6 @@
 //! Dependencies, the bump and the version gate.
 
-use harness::features::versions::{Level, declared, next_version};
+use harness::features::versions::{Level, changes, declared, next_version};
 use insta::assert_snapshot;
 
 use crate::support::feature::PASS;
@@ -53,6 +53,43 @@ fn each_kind_of_manifest_gives_its_dependencies_however_it_is_saved() {
             assert_eq!(found.join(", "), expected);
         }
     }
+}
+
+#[test]
+fn catalogs_overrides_and_replacements_need_a_person_unless_they_are_known_to_be_minor() {
+    let pnpm = "pnpm-workspace.yaml";
+    let npm = "package.json";
+    let overriding = r#"{"dependencies": {"a": "^1.0.0"}, "overrides": {"a": "@"}}"#;
+    let replacing = "require a.io/m v1.0.0\nreplace (\n\ta.io/m v1.0.0 => @\n)\n";
+    // Each case has a text, and what stands for `@` before, in a minor change and in others.
+    let cases: [(&str, &str, &[&str]); 9] = [
+        (pnpm, "catalog:\n  a: @\n", &["17", "^17.1.0", "18", "latest"]),
+        (pnpm, "catalogs:\n  old:\n    a: @\n", &["^1.0.0", "^1.1.0", "^2.0.0"]),
+        (pnpm, "overrides:\n  a>b: @\n", &["1.9", "1.10", "2.0"]),
+        (npm, overriding, &["1.0.0", "1.1.0", "2.0.0", "npm:fork@1.0.1"]),
+        (npm, r#"{"overrides": {"a": {".": "1", "b": "@"}}}"#, &["1.0", "1.1", "2"]),
+        (npm, r#"{"pnpm": {"overrides": {"a": "@"}}}"#, &["1.0", "1.1", "2"]),
+        (npm, r#"{"dependencies": {"a": "@"}}"#, &["^1", "^1.1", "latest", "*", "file:../a"]),
+        ("go.mod", replacing, &["a.io/m v1.1.0", "a.io/m v1.2.0", "b.io/m v1.1.1", "../m"]),
+        ("go.mod", "replace a.io/m => b.io/m @\n", &["v0.1.0", "v0.1.1", "v0.2.0"]),
+    ];
+    let needs_person = |name, before: &str, after: &str| {
+        let found = changes(&declared(name, before).unwrap(), &declared(name, after).unwrap());
+        assert_eq!(found.len(), 1, "{after}");
+        found[0].is_major()
+    };
+    for (name, text, versions) in cases {
+        let before = text.replace('@', versions[0]);
+        for (index, version) in versions.iter().enumerate().skip(1) {
+            let after = text.replace('@', version);
+            assert_eq!(needs_person(name, &before, &after), index > 1, "{after}");
+        }
+    }
+    let plain = r#"{"dependencies": {"a": "^1.0.0"}}"#;
+    assert!(!needs_person(npm, plain, &overriding.replace('@', "1.0.1")));
+    assert!(needs_person(npm, plain, &overriding.replace('@', "2.0.0")));
+    assert!(needs_person(npm, "{}", r#"{"resolutions": {"indirect": "1.0.1"}}"#));
+    assert!(!needs_person(npm, &plain.replace("^1.0.0", "*"), plain));
 }
 
 #[test]

@@ -12,6 +12,9 @@ use crate::base::text::one_line;
 /// This maps each `<manifest>:<package>` to the versions that the manifest asks for.
 pub type Declared = BTreeMap<String, String>;
 
+/// What follows the name of a package whose version is forced on all that ask for it.
+pub(super) const OVERRIDE: &str = " (override)";
+
 /// A change is what happened to one dependency.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
@@ -55,9 +58,18 @@ impl Change {
         }
     }
 
-    /// Whether it needs a person to accept it.
+    /// Whether it needs a person to accept it, because it is major or cannot be told not to be.
     pub fn is_major(&self) -> bool {
-        self.severity == Severity::Known(Level::Major)
+        match self.severity {
+            Severity::Known(level) => level == Level::Major,
+            // What admitted every version has only become narrower.
+            Severity::Unknown => self.from.as_deref() != Some("*") || self.has_own_source(),
+        }
+    }
+
+    /// Whether it now comes from an address, a path or another package.
+    fn has_own_source(&self) -> bool {
+        self.to.as_deref().is_some_and(|to| !names_in(to).is_empty())
     }
 }
 
@@ -90,7 +102,8 @@ pub fn changes(before: &Declared, after: &Declared) -> Vec<Change> {
         let (kind, level) = match (&from, &to) {
             (Some(from), Some(to)) => (ChangeKind::Bumped, distance(from, to)),
             (Some(_), None) => (ChangeKind::Removed, Some(Level::Major)),
-            (None, _) => (ChangeKind::Added, Some(Level::Minor)),
+            (None, Some(to)) => (ChangeKind::Added, level_of_addition(name, to, before)),
+            (None, None) => continue,
         };
         let severity = level.map_or(Severity::Unknown, Severity::Known);
         changes.push(Change { name: name.clone(), from, to, kind, severity });
@@ -98,8 +111,21 @@ pub fn changes(before: &Declared, after: &Declared) -> Vec<Change> {
     changes
 }
 
+/// A new override moves a package that was already in use, from a version that is known only if
+/// the manifest declared it.
+fn level_of_addition(name: &str, to: &str, before: &Declared) -> Option<Level> {
+    match name.strip_suffix(OVERRIDE) {
+        Some(overridden) => distance(before.get(overridden)?, to),
+        None => Some(Level::Minor),
+    }
+}
+
 /// The wider of the gaps between two requirements' lowest versions and between their highest.
 fn distance(from: &str, to: &str) -> Option<Level> {
+    // The versions of another package, such as a fork, say nothing about this one's.
+    if names_in(from) != names_in(to) {
+        return None;
+    }
     // Adding or dropping a cap moves no version, so caps count only where both have one.
     let counts_caps = from.contains('<') && to.contains('<');
     let from = versions_in(from, counts_caps);
@@ -133,9 +159,21 @@ fn versions_in(requirement: &str, counts_caps: bool) -> Vec<Version> {
     requirement
         .split([',', ' '])
         .filter(|bound| counts_caps || !bound.starts_with('<'))
-        .flat_map(|bound| bound.split(|c| "|^~<>=!@#:".contains(c)))
+        .flat_map(|bound| bound.split(is_separator))
         .filter_map(loose_version)
         .collect()
+}
+
+/// The words of a requirement that are no version: a tag, an address or another package's name.
+fn names_in(requirement: &str) -> BTreeSet<&str> {
+    requirement
+        .split(is_separator)
+        .filter(|word| word.contains(char::is_alphabetic) && loose_version(word).is_none())
+        .collect()
+}
+
+fn is_separator(character: char) -> bool {
+    ", |^~<>=!@#:".contains(character)
 }
 
 /// A part that is missing or is a wildcard counts as 0.
@@ -173,6 +211,8 @@ mod tests {
             ("==2.31.0", "==2.31.1rc1", patch),
             ("v0.9.1", "v0.9.2", patch),
             ("1.2", "latest", None),
+            ("^1.2", "npm:fork@1.2.1", None),
+            ("npm:fork@1.2.0", "npm:fork@1.3.0", minor),
         ];
         for (from, to, level) in cases {
             assert_eq!(distance(from, to), level, "{from} to {to}");

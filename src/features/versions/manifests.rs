@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value as Json;
 use toml::{Table, Value};
 
-use super::dependencies::Declared;
+use super::dependencies::{Declared, OVERRIDE};
 use crate::base::files::name_of;
 use crate::base::markdown::plain;
 use crate::base::pattern::wildcard;
+use crate::base::yaml;
 
 /// The size of the largest manifest, lock file or changelog that is read.
 pub const MAX_BYTES: u64 = 32 << 20;
@@ -16,6 +18,9 @@ pub const MAX_BYTES: u64 = 32 << 20;
 /// Where a `package.json` lists its dependencies.
 pub const NPM_TABLES: [&str; 4] =
     ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
+
+/// Where npm, Yarn and pnpm keep the versions that they force, as JSON pointers.
+const NPM_OVERRIDES: [&str; 3] = ["/overrides", "/resolutions", "/pnpm/overrides"];
 
 const CARGO_TABLES: [&str; 3] =
     ["*dependencies", "target.*.*dependencies", "workspace.dependencies"];
@@ -44,6 +49,10 @@ impl Dependency {
     fn new(package: &str, requirement: &str) -> Self {
         Self { package: package.to_owned(), requirement: requirement.to_owned() }
     }
+
+    fn overriding(package: &str, requirement: &str) -> Self {
+        Self::new(&format!("{package}{OVERRIDE}"), requirement)
+    }
 }
 
 struct Kind {
@@ -62,6 +71,10 @@ const KINDS: [Kind; 5] = [
 
 fn kind_of(path: &Path) -> Option<Kind> {
     let name = name_of(path);
+    // It holds versions on behalf of a workspace's `package.json` files, so it counts as one.
+    if name == "pnpm-workspace.yaml" {
+        return Some(Kind { name: "package.json", read: pnpm_workspace });
+    }
     let is_pip = wildcard("requirements*.txt", name)
         || (name.ends_with(".txt") && path.parent()?.ends_with("requirements"));
     let usual_name = if is_pip { "requirements.txt" } else { name };
@@ -97,9 +110,68 @@ pub fn python_name(name: &str) -> String {
 }
 
 fn npm(text: &str) -> Result<Vec<Dependency>> {
-    let manifest: serde_json::Value = serde_json::from_str(text)?;
-    let entries = NPM_TABLES.iter().filter_map(|table| manifest[table].as_object()).flatten();
-    Ok(entries.map(|(name, range)| Dependency::new(name, range.as_str().unwrap_or("*"))).collect())
+    let manifest: Json = serde_json::from_str(text)?;
+    let mut dependencies = workspace_versions(&manifest);
+    dependencies.extend(catalogs(&manifest["workspaces"]));
+    for table in NPM_TABLES {
+        for (name, range) in fields_of(&manifest[table]) {
+            dependencies.push(Dependency::new(name, &range_of(range)));
+        }
+    }
+    Ok(dependencies)
+}
+
+fn pnpm_workspace(text: &str) -> Result<Vec<Dependency>> {
+    Ok(workspace_versions(&yaml::parse(text)?))
+}
+
+/// The versions that a manifest sets for other packages: its catalogs and its overrides.
+fn workspace_versions(manifest: &Json) -> Vec<Dependency> {
+    let mut dependencies = catalogs(manifest);
+    for table in NPM_OVERRIDES.iter().filter_map(|pointer| manifest.pointer(pointer)) {
+        for (name, entry) in fields_of(table) {
+            add_overrides(&mut dependencies, name, entry);
+        }
+    }
+    dependencies
+}
+
+fn catalogs(holder: &Json) -> Vec<Dependency> {
+    let mut dependencies = Vec::new();
+    for (name, range) in fields_of(&holder["catalog"]) {
+        dependencies.push(Dependency::new(name, &range_of(range)));
+    }
+    for (catalog, entries) in fields_of(&holder["catalogs"]) {
+        for (name, range) in fields_of(entries) {
+            let package = format!("{name} (catalog {catalog})");
+            dependencies.push(Dependency::new(&package, &range_of(range)));
+        }
+    }
+    dependencies
+}
+
+/// npm nests the overrides that hold below one package, and calls that package itself `.`.
+fn add_overrides(dependencies: &mut Vec<Dependency>, package: &str, entry: &Json) {
+    if !entry.is_object() {
+        dependencies.push(Dependency::overriding(package, &range_of(entry)));
+    }
+    for (name, inner) in fields_of(entry) {
+        let path = if name == "." { package.to_owned() } else { format!("{package}>{name}") };
+        add_overrides(dependencies, &path, inner);
+    }
+}
+
+fn fields_of(value: &Json) -> impl Iterator<Item = (&String, &Json)> {
+    value.as_object().into_iter().flatten()
+}
+
+/// YAML reads a bare `18` as a number.
+fn range_of(value: &Json) -> String {
+    match value {
+        Json::String(range) => range.clone(),
+        Json::Number(major) => major.to_string(),
+        _ => "*".to_owned(),
+    }
 }
 
 fn pip(text: &str) -> Result<Vec<Dependency>> {
@@ -146,7 +218,12 @@ fn pyproject(text: &str) -> Result<Vec<Dependency>> {
 }
 
 fn cargo(text: &str) -> Result<Vec<Dependency>> {
-    Ok(from_tables(&Value::Table(text.parse::<Table>()?), &CARGO_TABLES))
+    let manifest = Value::Table(text.parse::<Table>()?);
+    let mut dependencies = from_tables(&manifest, &CARGO_TABLES);
+    for Dependency { package, requirement } in from_tables(&manifest, &["patch.*"]) {
+        dependencies.push(Dependency::overriding(&package, &requirement));
+    }
+    Ok(dependencies)
 }
 
 /// Reads tables of `name = "version"` or `name = { version = … }`.
@@ -196,6 +273,11 @@ fn go(text: &str) -> Result<Vec<Dependency>> {
             [_, ")"] => block_verb = None,
             ["require", module, version] if !comment.trim().starts_with("indirect") => {
                 dependencies.push(Dependency::new(module, version));
+            }
+            ["replace", module, "=>", ref target @ ..]
+            | ["replace", module, _, "=>", ref target @ ..] => {
+                let requirement = target.strip_prefix(&[module]).unwrap_or(target);
+                dependencies.push(Dependency::overriding(module, &requirement.join(" ")));
             }
             _ => {}
         }
