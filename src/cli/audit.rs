@@ -41,7 +41,8 @@ pub fn check(guard: &Guard, ui: &mut Ui, options: &CheckOptions) -> Result<Statu
     let repo = guard.world.repo.as_ref().context("this is not a git repository")?;
     let max_reworks = guard.config.pipeline.retries.reworks();
     let all = audit::check_all(repo, &options.features, options.since.as_deref(), max_reworks)?;
-    let drift: Vec<String> = super::install::drift(root)?.iter().map(ToString::to_string).collect();
+    let drift: Vec<String> =
+        super::install::drift(&guard.world)?.iter().map(ToString::to_string).collect();
     let is_valid = drift.is_empty() && all.iter().all(|(_, checked)| checked.faults.is_empty());
     if ui.wants_json {
         let features: Vec<_> = all.iter().map(|(name, checked)| as_json(name, checked)).collect();

@@ -1,6 +1,6 @@
 //! `harness install` and `harness uninstall`.
 
-use std::path::Path;
+use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
@@ -8,7 +8,9 @@ use serde_json::json;
 use super::context::Context;
 use super::ui::{self, Ui};
 use crate::base::text::counted;
+use crate::config::{self, Config};
 use crate::features::contract::{Fault, Persona, Role, WriteScope};
+use crate::guard::Guard;
 use crate::hosts::{self, Host};
 use crate::install::templates::{Roles, Subagent};
 use crate::install::{self, Edit, Plan, Request, Site, Skipped, doctor};
@@ -57,7 +59,7 @@ pub fn install(
         "found no host on this machine; name one with --host: {}",
         hosts::choices()
     );
-    let roles = &roles()?;
+    let roles = &roles_to_install(&context.guard, options.user, *shared)?;
     let request = Request { hosts: &wanted, is_guard_only: *guard_only, is_shared: *shared, roles };
     reconcile(context, options, &request)
 }
@@ -72,7 +74,7 @@ pub fn uninstall(context: &mut Context, options: &Options) -> Result<()> {
         hosts: &remaining,
         is_guard_only: site.is_guard_only(),
         is_shared: site.is_shared(),
-        roles: &roles()?,
+        roles: &roles_to_install(&context.guard, options.user, site.is_shared())?,
     };
     reconcile(context, options, &request)
 }
@@ -82,20 +84,40 @@ pub fn furnish(context: &Context) -> Result<()> {
     install::furnish(Site::here(&context.guard.world))
 }
 
-/// The ways in which the agent files of the project at `root` disagree with the roles.
-pub(super) fn drift(root: &Path) -> Result<Vec<Fault>> {
-    let found = install::drift(root, &roles()?)?;
+/// The ways in which the project's agent files disagree with the roles.
+pub(super) fn drift(world: &World) -> Result<Vec<Fault>> {
+    let config = Config::of_file(world, config::project_file(world));
+    let found = install::drift(world.root(), &roles(&config)?)?;
     Ok(found.iter().map(|drift| Fault::new(drift.path.display(), &drift.message)).collect())
 }
 
-fn roles() -> Result<Roles> {
+/// No project chooses the models for all of a user's projects, and no user those of their team.
+fn roles_to_install(guard: &Guard, is_for_user: bool, is_shared: bool) -> Result<Roles> {
+    let world = &guard.world;
+    if is_for_user {
+        roles(&Config::of_file(world, world.env.user_config()))
+    } else if is_shared {
+        roles(&Config::of_file(world, config::project_file(world)))
+    } else {
+        roles(&guard.config)
+    }
+}
+
+fn roles(config: &Config) -> Result<Roles> {
     let mut roles = Roles { namespace: Role::NAMESPACE, names: Vec::new(), subagents: Vec::new() };
     for persona in Persona::all()? {
         let role = persona.role;
         roles.names.push(role.agent_type());
         // The session itself coordinates.
         if role != Role::Coordinator {
+            let mut models = BTreeMap::new();
+            for host in hosts::ALL {
+                if let Some(model) = persona.model(&config.pipeline.models, host) {
+                    models.insert(host.id, model.to_owned());
+                }
+            }
             roles.subagents.push(Subagent {
+                models,
                 name: role.agent_type(),
                 instructions: persona.instructions(),
                 summary: persona.summary,

@@ -6,7 +6,7 @@ use anyhow::{Context as _, Error, Result, anyhow, ensure};
 use serde_json::json;
 
 use super::context::Context;
-use super::ui::Ui;
+use super::ui::{self, Ui};
 
 use crate::base::files;
 use crate::base::text::{counted, one_line};
@@ -61,10 +61,11 @@ impl Code {
         let pipeline = &guard.config.pipeline;
         let folder =
             options.graphify_out.unwrap_or_else(|| pipeline.code_graph_folder(&guard.world));
-        Ok(Self {
-            graph: CodeGraph::load(&folder, guard.world.root())?,
-            depth: options.depth.unwrap_or(pipeline.dependency_depth),
-        })
+        let graph = CodeGraph::load(&folder, guard.world.root())?;
+        for gap in graph.iter().flat_map(|graph| &graph.gaps) {
+            ui::warn(gap)?;
+        }
+        Ok(Self { graph, depth: options.depth.unwrap_or(pipeline.dependency_depth) })
     }
 
     fn presence(&self) -> &'static str {

@@ -126,6 +126,11 @@ impl Ui {
     }
 }
 
+/// Prints a warning on standard error, where it spoils no answer.
+pub fn warn(text: impl Display) -> Result<()> {
+    Ok(writeln!(anstream::stderr(), "{} {text}", strong("warning:"))?)
+}
+
 /// One row of a table, with each cell padded or cut to its column.
 fn lay_out<const N: usize>(row: &[String; N], widths: [usize; N]) -> String {
     let mut cells = Vec::new();

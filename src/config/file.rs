@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::custom::CustomRule;
+use super::models::Models;
 use super::values::{
     Finish, GateMode, HostPattern, Level, NudgeMode, ProjectPath, Switch, TeamPermissions,
 };
@@ -54,6 +55,9 @@ pub(super) struct File {
     pub graphify: Graphify,
     pub retrieval_nudge: RetrievalNudge,
     pub team: Team,
+    /// For each host, the model of each role. The default is the host's own choice.
+    #[schemars(with = "BTreeMap<String, BTreeMap<String, String>>")]
+    pub models: Models,
 }
 
 /// The exceptions to the floor.

@@ -34,27 +34,36 @@ impl Config {
     /// It never fails, and names what is wrong in `problems`. A mistake costs only its own value.
     /// If a file cannot be read at all, no file grants an exception.
     pub fn load(world: &World, is_rule: fn(&str) -> bool) -> Self {
+        Self::from_files(world, is_rule, &[world.env.user_config(), project_file(world)])
+    }
+
+    /// What one of the two files says by itself.
+    pub fn of_file(world: &World, path: PathBuf) -> Self {
+        Self::from_files(world, |_| true, &[path])
+    }
+
+    fn from_files(world: &World, is_rule: fn(&str) -> bool, paths: &[PathBuf]) -> Self {
         let mut layers = Layers { is_rule, table: Table::new(), custom_rules: Vec::new() };
         let mut problems = Vec::new();
         let mut is_any_unreadable = false;
         let user_file = world.env.user_config();
-        for path in [user_file.clone(), project_file(world)] {
-            match read(&path) {
+        for path in paths {
+            match read(path) {
                 Ok(None) => {}
                 Ok(Some(mut table)) => {
                     let mut found = Vec::new();
-                    if path != user_file {
+                    if *path != user_file {
                         found = remove_personal_tables(&mut table, &world.show(&user_file));
                     }
                     found.extend(layers.add(table));
                     for problem in found {
                         let problem = one_line(&problem, MAX_PROBLEM_BYTES);
-                        problems.push(format!("{}: {problem}", world.show(&path)));
+                        problems.push(format!("{}: {problem}", world.show(path)));
                     }
                 }
                 Err(error) => {
                     is_any_unreadable = true;
-                    let file = world.show(&path);
+                    let file = world.show(path);
                     problems.push(format!("{file} is ignored and no exceptions apply: {error}"));
                 }
             }

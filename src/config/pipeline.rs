@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::file::{File, Retries};
+use super::models::Models;
 use super::values::{Finish, GateMode, NudgeMode};
 use crate::hosts::headless::Permissions;
 use crate::world::World;
@@ -39,6 +40,7 @@ pub struct Pipeline {
     pub dependency_depth: u32,
     code_graph_folder: String,
     pub nudges: bool,
+    pub models: Models,
     pub team_permissions: Permissions,
     pub team_finish: Finish,
     pub team_checks: Option<Vec<String>>,
@@ -78,6 +80,7 @@ impl From<&File> for Pipeline {
             dependency_depth: file.dependency_depth.unwrap_or(DEFAULT_DEPENDENCY_DEPTH),
             code_graph_folder: file.graphify.index_path.clone(),
             nudges: file.retrieval_nudge.mode == NudgeMode::Warn,
+            models: file.models.clone(),
             team_permissions: team.permissions.0,
             team_finish: team.finish,
             team_checks: team.checks.clone(),

@@ -163,6 +163,10 @@ fn topics(feature: &Feature, agenda: &Agenda) -> Vec<Topic> {
     let mut topics = Vec::new();
     if let Some(proposed) = &agenda.plan {
         topics.push(plan_topic(feature, &proposed.plan));
+        if !proposed.code_gaps.is_empty() {
+            let title = "Its order of tasks may miss a link in the code:".to_owned();
+            topics.push(Topic { title, lines: proposed.code_gaps.clone() });
+        }
         if !agenda.problems.is_empty() {
             let title = "It has problems, which you would override:".to_owned();
             topics.push(Topic { title, lines: agenda.problems.clone() });

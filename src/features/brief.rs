@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::contract::{Role, WriteScope};
+use super::discovery::text_about;
 use super::folder::{CONTEXT_PACK, CONTRACTS, DISCOVERY, PLAN};
 use super::plan::{self, Plan};
 use super::tasks::Slice;
@@ -20,7 +21,11 @@ const MAX_BYTES: usize = 8000;
 /// A worker gets its brief as its prompt, and cannot read what lies outside its worktree, so it is
 /// told this much more.
 const WORKER_SCALE: usize = 8;
+/// With less room than this, a quotation would say nothing.
+const MIN_QUOTATION_BYTES: usize = 20;
 const MAX_DIFF_BYTES: u64 = 16 << 20;
+
+const LOGIC_CONTRACT: &str = "contracts/logic.md";
 
 const ABOUT_CODE_GRAPH: &str = "\nThere is a code graph: ask `graphify query \"QUESTION\"` or \
     `harness plan touches PATH` before a wide search.";
@@ -33,6 +38,11 @@ struct Brief {
 }
 
 impl Brief {
+    /// The bytes that can still be added.
+    fn room(&self) -> usize {
+        (MAX_BYTES * self.scale).saturating_sub(self.text.len())
+    }
+
     /// Quotes text that others wrote, so that none of it can pass for the hook's own. A quotation
     /// takes at most `limit` bytes, and leaves some room for the next.
     fn quote(
@@ -43,11 +53,11 @@ impl Brief {
     ) {
         let joined: String =
             texts.into_iter().map(|text| format!("{}\n", text.as_ref().trim_end())).collect();
-        let room = (MAX_BYTES * self.scale).saturating_sub(self.text.len()) * 3 / 4;
-        let quoted = shortened(joined.trim(), room.min(limit * self.scale));
-        if quoted.len() <= '…'.len_utf8() {
+        let room = self.room() * 3 / 4;
+        if joined.trim().is_empty() || room < MIN_QUOTATION_BYTES {
             return;
         }
+        let quoted = shortened(joined.trim(), room.min(limit * self.scale));
         self.text += &format!("\n\n{title}:");
         for line in quoted.lines() {
             self.text += "\n> ";
@@ -76,18 +86,28 @@ impl Features<'_> {
         if self.limits.has_code_graph(self.world) {
             brief.text += ABOUT_CODE_GRAPH;
         }
+        let works_on_code = agent.role.implements() || agent.role.inspects();
+        if works_on_code && !feature.is_task_list() {
+            brief.text += &where_to_read_on(feature, agent);
+        }
+        // Room runs out towards the end, so what no file could tell the agent comes first.
         let task = feature.task_of(agent);
+        let mut contracts = Vec::new();
         match task {
-            Some(task) => self.about_task(&mut brief, feature, task)?,
+            Some(task) => contracts = self.about_task(&mut brief, feature, task)?,
             None => self.about_feature(&mut brief, feature, agent.role)?,
         }
+        let answers = feature.run.answers.iter().rev();
+        brief.quote("The person's answers, the latest first", answers, MAX_BYTES / 3);
         if let Some(id) = &agent.task {
             let findings = feature.progress(id).findings.iter().map(Finding::line);
             brief.quote("Findings of the last attempt", findings, 2200);
-            brief.quote("The person's answers", feature.run.answers.iter().rev(), 1000);
         }
         if agent.role.inspects() {
             about_review(&mut brief, feature, agent, to_review);
+        }
+        if works_on_code && !feature.is_task_list() {
+            about_requirements(&mut brief, feature, task, &contracts);
         }
         if let Some(task) = task
             && agent.role.implements()
@@ -115,6 +135,11 @@ impl Features<'_> {
             };
             brief.quote("What the requirements gate still wants", problems, 1500);
         }
+        if role.inspects()
+            && let Some(approval) = feature.approval()
+        {
+            brief.quote("Its criteria", approval.criteria.iter().map(criterion_line), 1600);
+        }
         let folder = feature.folder();
         let entries = [DISCOVERY, CONTEXT_PACK, PLAN, CONTRACTS];
         let documents = entries.into_iter().flat_map(|entry| folder.files_in(entry));
@@ -122,7 +147,8 @@ impl Features<'_> {
         Ok(())
     }
 
-    fn about_task(&self, brief: &mut Brief, feature: &Feature, task: &Task) -> Result<()> {
+    /// Gives the texts of the task's contracts, which are quoted later.
+    fn about_task(&self, brief: &mut Brief, feature: &Feature, task: &Task) -> Result<Vec<String>> {
         let folder = feature.folder();
         let text = if feature.is_task_list() {
             files::read_text(&self.task_list_file(&feature.name), plan::MAX_BYTES)?
@@ -131,24 +157,21 @@ impl Features<'_> {
         };
         let (plan, _) = Plan::parse(&text);
         let Some(planned) = plan.tasks.iter().find(|planned| planned.id == task.id) else {
-            return Ok(());
+            return Ok(Vec::new());
         };
         brief.quote("The task", [&planned.about, &planned.block], 2400);
         let Some(approval) = feature.approval() else {
-            return Ok(());
+            return Ok(Vec::new());
         };
 
         let all_contracts = folder.contracts();
         let Slice { criteria, contracts, .. } =
             Slice::of(planned, &approval.criteria, &all_contracts);
-        let criteria = criteria.iter().map(|(id, text)| format!("{id}: {text}"));
-        brief.quote("Its criteria", criteria, 1200);
+        brief.quote("Its criteria", criteria.into_iter().map(criterion_line), 1200);
         let names = contracts.iter().map(|contract| folder.shown(&contract.file));
         brief.quote("Its contracts", names, 400);
-        brief.quote("Their text", contracts.iter().map(|contract| &contract.text), 1000);
-        let pack = folder.read(CONTEXT_PACK).logged().flatten().unwrap_or_default();
-        brief.quote("From the context pack", context_for(task, &pack), 1200);
-        Ok(())
+        let own = contracts.iter().filter(|contract| contract.file != LOGIC_CONTRACT);
+        Ok(own.map(|contract| contract.text.clone()).collect())
     }
 
     fn about_failed_attempt(&self, brief: &mut Brief, feature: &Feature, task: &Task) {
@@ -189,6 +212,55 @@ fn introduction(feature: &Feature, agent: &Agent) -> String {
     format!("harness: you are the {role} of `{}`{job}. You may write {scope}.", feature.name)
 }
 
+/// A long section is cut short in a brief, so the agent is told where all of it is.
+fn where_to_read_on(feature: &Feature, agent: &Agent) -> String {
+    let folder = feature.folder();
+    let mut paths = Vec::new();
+    for file in [DISCOVERY, LOGIC_CONTRACT, CONTEXT_PACK] {
+        if !folder.path(file).is_file() {
+            continue;
+        }
+        // A task's own worktree has only what is committed, and the documents are not yet.
+        paths.push(match agent.worktree {
+            Some(_) => one_line(&folder.path(file).to_string_lossy(), 400),
+            None => folder.shown(file),
+        });
+    }
+    format!("\nA quotation that ends in … is cut short. Read on in: {}", paths.join(", "))
+}
+
+fn criterion_line((id, text): &(String, String)) -> String {
+    format!("{id}: {text}")
+}
+
+/// What holds for every task of the feature, and the contracts and context of this one.
+fn about_requirements(
+    brief: &mut Brief,
+    feature: &Feature,
+    task: Option<&Task>,
+    contracts: &[String],
+) {
+    let read = |file| feature.folder().read(file).logged().flatten().unwrap_or_default();
+    let discovery = markdown::blocks(&read(DISCOVERY));
+    let pack = markdown::blocks(&read(CONTEXT_PACK));
+    let risks = [text_about(&discovery, "risk"), text_about(&pack, "risk")].concat();
+    let mut parts = vec![
+        ("Edge cases", text_about(&discovery, "edge case")),
+        ("Non-functionals", text_about(&discovery, "non-functional")),
+        ("Risks", risks),
+        ("The logic contract", vec![read(LOGIC_CONTRACT)]),
+        ("The text of its contracts", contracts.to_vec()),
+    ];
+    if let Some(task) = task {
+        parts.push(("From the context pack", context_for(task, &pack)));
+    }
+    // Each takes at most its share of the room that is left, so that a long one crowds out none.
+    for (shares, (title, texts)) in (2..=parts.len() + 1).rev().zip(parts) {
+        let share = brief.room() / brief.scale / shares;
+        brief.quote(title, texts, share);
+    }
+}
+
 fn how_to_review(base: Option<ObjectId>) -> String {
     let mut text = String::new();
     if let Some(base) = base {
@@ -209,10 +281,9 @@ fn about_review(brief: &mut Brief, feature: &Feature, inspector: &Agent, to_revi
 }
 
 /// The context pack's conventions, and its areas that concern this task.
-fn context_for(task: &Task, pack: &str) -> Vec<String> {
-    let blocks = markdown::blocks(pack);
+fn context_for(task: &Task, pack: &[Block]) -> Vec<String> {
     let mut texts = Vec::new();
-    for (heading, body) in markdown::sections(&blocks) {
+    for (heading, body) in markdown::sections(pack) {
         let title = heading.text.to_lowercase();
         let is_its_area = title.starts_with("area")
             && (title.contains(&task.id.to_lowercase()) || mentions_footprint(body, task));

@@ -126,7 +126,7 @@ impl Features<'_> {
 
     /// Approves the plan under the feature's grant, and says whether it could.
     pub fn use_grant(&self, feature: &Feature) -> Result<bool> {
-        let Some(ProposedPlan { plan, graph }) = self.granted_plan(feature)? else {
+        let Some(ProposedPlan { plan, graph, .. }) = self.granted_plan(feature)? else {
             return Ok(false);
         };
         self.update(&feature.name, |current| {
@@ -165,7 +165,7 @@ fn ensure_answers(feature: &Feature, agenda: &Agenda, answer: &Answer) -> Result
 
 /// Writes the plan's task graph, and gives the plan with the person's consent in it.
 fn adopt(feature: &Feature, proposed: ProposedPlan, answer: &Answer) -> Result<ApprovedPlan> {
-    let ProposedPlan { mut plan, graph } = proposed;
+    let ProposedPlan { mut plan, graph, .. } = proposed;
     let mut documents = feature.folder().hashes()?;
     documents.insert(GRAPH.to_owned(), sha256_hex(&graph));
     ensure!(
@@ -198,8 +198,10 @@ fn append_to_discovery(feature: &Feature, consent: &Consent) -> Result<Option<St
     let trips = feature.run.trips.iter();
     let topic = first_few(trips.map(|trip| trip.task.as_deref().unwrap_or(&trip.detail)));
     let text = format!(
-        "{}\n\n## {ESCALATION}: {topic}\n\n{}, {}: {}\n",
+        "{}\n\n## {ESCALATION}: {topic}\n\nAsked: {}\n\n{}, {}: {}\n",
         before.trim_end(),
+        // In a code span, no link or markup of a reviewer's becomes part of the requirements.
+        format_args!("`{}`", feature.run.open_question().replace('`', "'")),
         time::date(time::now()),
         consent.by,
         consent.reason.as_deref().unwrap_or_default()

@@ -62,6 +62,21 @@ fn is_about(heading: &Block, topic: &str) -> bool {
     squeezed(&heading.text).contains(&squeezed(topic))
 }
 
+/// The text of a document's sections about a topic. Its title is about none, whatever it says.
+pub fn text_about(blocks: &[Block], topic: &str) -> Vec<String> {
+    let mut texts = Vec::new();
+    let mut last_line = 0;
+    for (heading, body) in markdown::sections(blocks) {
+        let is_title = heading.heading_level() == Some(1) && body.len() + 1 == blocks.len();
+        let is_taken = heading.line <= last_line;
+        if is_about(heading, topic) && !is_title && !is_taken {
+            texts.extend(body.iter().map(|block| block.text.clone()));
+            last_line = body.last().unwrap_or(heading).line;
+        }
+    }
+    texts
+}
+
 impl Discovery {
     /// Any text can be read. What it lacks shows in `problems`.
     pub fn parse(text: &str) -> Self {

@@ -27,6 +27,8 @@ pub struct ProposedPlan {
     pub plan: ApprovedPlan,
     /// The text of its task graph, which the approval writes.
     pub graph: String,
+    /// What of the code graph could not be used to order the tasks.
+    pub code_gaps: Vec<String>,
 }
 
 /// This is a feature's `discovery.md`, with what the requirements gate still wants of it.
@@ -110,7 +112,8 @@ impl Features<'_> {
             return Ok(Proposal { problems, plan: None });
         };
         let usable = UsablePlan { text: &text, plan: &plan, graph, settings };
-        let plan = self.propose(feature, &discovery, usable, &problems)?;
+        let mut plan = self.propose(feature, &discovery, usable, &problems)?;
+        plan.code_gaps.extend(code.iter().flat_map(|code| code.gaps.clone()));
         Ok(Proposal { problems, plan: Some(plan) })
     }
 
@@ -148,7 +151,8 @@ impl Features<'_> {
             roles,
         };
         let budget = tasks.iter().map(|task| task.estimate).fold(0, u64::saturating_add);
-        Ok(ProposedPlan { plan: ApprovedPlan { approval, tasks, budget: Some(budget) }, graph })
+        let plan = ApprovedPlan { approval, tasks, budget: Some(budget) };
+        Ok(ProposedPlan { plan, graph, code_gaps: Vec::new() })
     }
 
     fn flaws(&self, plan: &Plan, discovery: &Discovery) -> Vec<Problem> {

@@ -208,6 +208,11 @@ impl Host {
         [&[self.program], self.headless.always, self.headless.permitting(permissions)].concat()
     }
 
+    /// The arguments that have that command use a model. All hosts spell them alike.
+    pub fn choosing_model<'m>(&self, model: &'m str) -> [&'m str; 2] {
+        ["--model", model]
+    }
+
     /// Reads what that command has printed.
     pub fn read_output(&self, output: &str) -> Transcript {
         self.headless.read_output(output)

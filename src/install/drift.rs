@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::templates::{self, Roles};
+use super::templates::{self, Roles, Subagent};
 use super::user_files::{read, text_or_empty};
 use crate::base::files::{self, name_of};
 use crate::base::markdown::plain;
 use crate::hosts::{self, EventName, Host};
+
+const REINSTALL: &str = "run `harness install`, with --shared if git tracks it";
 
 /// A drift is one way in which a file disagrees with the roles.
 pub struct Drift {
@@ -44,17 +46,17 @@ fn in_agent_files(root: &Path, host: &Host, roles: &Roles) -> Result<Vec<Drift>>
     if declared.is_empty() {
         return Ok(all);
     }
-    for (name, text) in roles.agent_files(host) {
+    for agent in &roles.subagents {
+        let (name, _) = agent.file(host, None);
         let path = folder.join(name);
         declared.remove(&path);
         let message = match read(&path)? {
-            None => "is missing; run `harness install`, with --shared if git tracks it",
-            Some(present) if plain(&present) == text => continue,
-            Some(_) => {
-                "is stale; delete it and run `harness install`, with --shared if git tracks it"
-            }
+            None => Some(format!("is missing; {REINSTALL}")),
+            Some(present) => fault_in(&plain(&present), agent, host),
         };
-        all.push(Drift { path, message: message.to_owned() });
+        if let Some(message) = message {
+            all.push(Drift { path, message });
+        }
     }
     for (path, name) in declared {
         let message = if roles.has(&name) {
@@ -67,6 +69,28 @@ fn in_agent_files(root: &Path, host: &Host, roles: &Roles) -> Result<Vec<Drift>>
     Ok(all)
 }
 
+/// What is wrong with an agent's file. One that a person has edited is theirs, and is never stale.
+fn fault_in(text: &str, agent: &Subagent, host: &Host) -> Option<String> {
+    let present_model = declared_value(text, "model");
+    let wanted_model = agent.model(host);
+    if templates::is_unedited(text) {
+        // A model that the project does not choose may be the person's own choice.
+        let (_, current) = agent.file(host, wanted_model.or(present_model.as_deref()));
+        if current.trim_end() == text.trim_end() {
+            return None;
+        }
+        return Some(format!("is stale; {REINSTALL}"));
+    }
+    let wanted = wanted_model?;
+    if present_model.as_deref() == Some(wanted) {
+        return None;
+    }
+    Some(format!(
+        "lacks the model `{wanted}` that harness.toml gives it; {REINSTALL}, or set it there \
+         yourself if you have edited the file"
+    ))
+}
+
 /// The files in `folder` and its subfolders that define an agent of ours, with the agent's name.
 fn declared_agents(folder: &Path, roles: &Roles) -> BTreeMap<PathBuf, String> {
     let mut declared = BTreeMap::new();
@@ -75,7 +99,7 @@ fn declared_agents(folder: &Path, roles: &Roles) -> BTreeMap<PathBuf, String> {
             continue;
         }
         let by_file = name_of(&path.with_extension("")).to_owned();
-        let mut names = declared_name(&text_or_empty(&path)).into_iter().chain([by_file]);
+        let mut names = declared_value(&text_or_empty(&path), "name").into_iter().chain([by_file]);
         if let Some(name) = names.find(|name| name.starts_with(roles.namespace)) {
             declared.insert(path, name);
         }
@@ -83,9 +107,9 @@ fn declared_agents(folder: &Path, roles: &Roles) -> BTreeMap<PathBuf, String> {
     declared
 }
 
-fn declared_name(text: &str) -> Option<String> {
+fn declared_value(text: &str, key: &str) -> Option<String> {
     plain(text).lines().find_map(|line| {
-        let value = line.strip_prefix("name")?.trim_start().strip_prefix([':', '='])?;
+        let value = line.strip_prefix(key)?.trim_start().strip_prefix([':', '='])?;
         Some(value.trim().trim_matches(['"', '\'']).to_owned())
     })
 }

@@ -15,7 +15,7 @@ use super::targets::{Aim, Request, Survey, Target};
 use super::tracked::Tracked;
 use super::user_files::{read, write};
 use super::worktrees::Copies;
-use super::{entries, link};
+use super::{entries, link, templates};
 use crate::base::diagnostics::Logged;
 use crate::base::files::{self, folder_of};
 use crate::base::record::Record;
@@ -300,6 +300,9 @@ fn original_text(
     recorded: Option<&Original>,
 ) -> Result<Option<String>> {
     if matches!(part, Part::Own(_)) {
+        return Ok(None);
+    }
+    if matches!(part, Part::Whole(_)) && templates::is_unedited(current) {
         return Ok(None);
     }
     if let Some(recorded) = recorded

@@ -57,6 +57,7 @@ mod release;
 mod replay;
 mod report;
 mod requirements;
+mod roles;
 mod scan;
 mod scripts;
 mod secrets;

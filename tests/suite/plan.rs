@@ -109,6 +109,49 @@ fn a_real_code_graph_adds_shared_dependents_to_the_depth_asked_for() {
 }
 
 #[test]
+fn a_code_graph_is_read_in_each_usual_spelling() {
+    let sandbox = Sandbox::new();
+    let graphs = [
+        r#"{"nodes": [{"id": 1, "file": "a.py:12:3"}, {"id": "2", "path": "./b.py"}],
+            "edges": [{"from": "1", "to": 2}]}"#,
+        r#"{"nodes": [{"id": "é", "filepath": "a.py"},
+                      {"id": "b", "source_file": "", "file": "b.py"}],
+            "links": [], "edges": [["\u00e9", "b"]]}"#,
+        r#"{"nodes": [{"path": "a.py"}, {"path": "b.py"}], "links": [["b.py", "a.py"]]}"#,
+    ];
+    for graph in graphs {
+        sandbox.write("graphify-out/graph.json", graph);
+        let run = sandbox.harness(&["plan", "touches", "a.py"]);
+        assert_eq!((&*run.stdout, &*run.stderr), ("a.py\nb.py\n", ""), "{graph}");
+    }
+}
+
+#[test]
+fn no_edge_of_a_code_graph_is_lost_in_silence() {
+    let sandbox = Sandbox::new();
+    let lead = sandbox.planned("claude");
+    let a = json!({"id": "a", "file": "a.py"});
+    let gaps = [
+        (json!([{"id": "a", "name": "a.py"}]), "no node has `source_file`"),
+        (json!([a, {"id": "b", "file": "/other/b.py"}]), "1 file outside the repository"),
+        (json!([a, {"id": "a", "file": "b.py"}]), "1 node whose id"),
+        (json!([a]), "1 edge with an end that is no node, such as `b`"),
+    ];
+    for (nodes, warning) in gaps {
+        let graph = json!({"nodes": nodes, "edges": [["a", "b"]]});
+        sandbox.write("graphify-out/graph.json", graph.to_string());
+        contains(sandbox.harness(&["plan", "touches", "a.py"]).stderr, warning);
+    }
+    let shown = sandbox.at_terminal(&["approve", "shop"], "n\n");
+    contains(shown.stdout + &shown.stderr, "1 edge with an end that is no node");
+    lead.approves("").note();
+    for graph in [json!({"nodes": [a]}), json!({"nodes": [a], "edges": [{"start": "a"}]})] {
+        sandbox.write("graphify-out/graph.json", graph.to_string());
+        contains(sandbox.harness(&["plan", "touches", "a.py"]).failed(), "cannot read the code");
+    }
+}
+
+#[test]
 fn edges_follow_the_plan_unless_a_contract_says_otherwise() {
     assert_eq!(
         edges(&graph(&(task("z", "footprint: a") + &task("a", "footprint: a"))).unwrap()),

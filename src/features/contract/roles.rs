@@ -8,7 +8,8 @@ use Role::*;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-const CATALOGUE: &str = include_str!("../../../templates/roles.toml");
+use crate::config::{Models, ROLE_CATALOGUE};
+use crate::hosts::Host;
 
 /// A role is the part that one agent plays in a feature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -150,8 +151,13 @@ impl Persona {
 
     /// The persona of each role.
     pub fn all() -> Result<Vec<Self>> {
-        let catalogue: toml::Table = CATALOGUE.parse()?;
+        let catalogue: toml::Table = ROLE_CATALOGUE.parse()?;
         Ok(Role::ALL.map(|role| Self::of(role, &catalogue)).into())
+    }
+
+    /// The persona of one role.
+    pub fn for_role(role: Role) -> Result<Self> {
+        Ok(Self::of(role, &ROLE_CATALOGUE.parse()?))
     }
 
     /// A role takes the fields that it does not set from the role that it is `like`, and then from
@@ -177,6 +183,15 @@ impl Persona {
 
     /// The role's instructions, as Markdown.
     pub fn instructions(&self) -> String {
-        Self::FIELDS.map(|name| format!("## {name}\n\n{}\n", self.field(name))).join("\n")
+        let mut sections = Vec::new();
+        for name in Self::FIELDS.into_iter().chain(["method", "skills"]) {
+            sections.push(format!("## {name}\n\n{}\n", self.field(name)));
+        }
+        sections.join("\n")
+    }
+
+    /// The model that the user has chosen for it on a host, or for the role that it is `like`.
+    pub fn model<'m>(&self, models: &'m Models, host: &Host) -> Option<&'m str> {
+        models.get(host, self.role.id()).or_else(|| models.get(host, self.field("like")))
     }
 }

@@ -1,17 +1,17 @@
-//! graphify's `graph.json`: which files lie near which others.
+//! `graph.json`, from graphify or another tool: which files lie near which others.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::footprint::normalized_entry;
 use crate::base::files;
 use crate::base::pattern::PathPattern;
-use crate::base::text::without_bom;
+use crate::base::text::{counted, one_line, without_bom};
 
 /// graphify's own limit.
 const MAX_BYTES: u64 = 512 << 20;
@@ -22,6 +22,8 @@ const MAX_BYTES: u64 = 512 << 20;
 pub struct CodeGraph {
     /// The version of graphify that made it.
     pub version: String,
+    /// A sentence for each kind of thing in the file that could not be used.
+    pub gaps: Vec<String>,
     /// Each path with its symbols, in alphabetical order.
     files: Vec<(String, Vec<usize>)>,
     /// For each symbol, the file that defines it.
@@ -36,9 +38,10 @@ struct Document<'a> {
     graph: Header,
     #[serde(borrow)]
     nodes: Vec<Node<'a>>,
-    /// Unclustered and older files say `edges`.
-    #[serde(borrow, alias = "edges")]
-    links: Vec<Link<'a>>,
+    #[serde(borrow)]
+    links: Option<Vec<Link<'a>>>,
+    #[serde(borrow)]
+    edges: Option<Vec<Link<'a>>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -49,20 +52,27 @@ struct Header {
 #[derive(Deserialize)]
 struct Node<'a> {
     #[serde(borrow)]
-    id: &'a RawValue,
+    id: Option<&'a RawValue>,
     #[serde(borrow)]
     source_file: Option<Text<'a>>,
+    #[serde(borrow)]
+    file: Option<Text<'a>>,
+    #[serde(borrow)]
+    path: Option<Text<'a>>,
+    #[serde(borrow)]
+    filepath: Option<Text<'a>>,
 }
 
 /// Lets serde borrow the text inside an `Option`.
 #[derive(Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
+/// A link is an object, or a list of its two ends.
 #[derive(Deserialize)]
 struct Link<'a> {
-    #[serde(borrow)]
+    #[serde(borrow, alias = "from")]
     source: &'a RawValue,
-    #[serde(borrow)]
+    #[serde(borrow, alias = "to")]
     target: &'a RawValue,
 }
 
@@ -80,16 +90,21 @@ impl CodeGraph {
             return Ok(None);
         };
         let document: Document = serde_json::from_str(without_bom(&text))?;
-        let files = document.files(root);
+        ensure!(
+            document.links.is_some() || document.edges.is_some(),
+            "it has neither `links` nor `edges`"
+        );
+        let mut gaps = Vec::new();
+        let files = document.files(root, &mut gaps);
         let mut file_of = vec![None; document.nodes.len()];
         for (file, (_, symbols)) in files.iter().enumerate() {
             for &symbol in symbols {
                 file_of[symbol] = Some(file);
             }
         }
-        let neighbours = document.neighbours();
+        let neighbours = document.neighbours(&mut gaps);
         let version = document.graph.graphify_version.unwrap_or_else(|| "unknown".to_owned());
-        Ok(Some(Self { version, files, file_of, neighbours }))
+        Ok(Some(Self { version, gaps, files, file_of, neighbours }))
     }
 
     /// The entries, and the file of every symbol within `depth` links of one that they cover.
@@ -141,38 +156,97 @@ impl CodeGraph {
 
 impl Document<'_> {
     /// The project's files with their symbols, spelled as a footprint spells them.
-    fn files(&self, root: &Path) -> Vec<(String, Vec<usize>)> {
+    fn files(&self, root: &Path, gaps: &mut Vec<String>) -> Vec<(String, Vec<usize>)> {
         // Grouping first normalises a path once, and not once for each of its symbols.
         let mut as_written: HashMap<&str, Vec<usize>> = HashMap::new();
         for (symbol, node) in self.nodes.iter().enumerate() {
-            if let Some(Text(file)) = &node.source_file
-                && !file.is_empty()
-            {
+            if let Some(file) = node.file() {
                 as_written.entry(file).or_default().push(symbol);
             }
         }
+        if as_written.is_empty() && !self.nodes.is_empty() {
+            let keys = "`source_file`, `file`, `path` or `filepath`";
+            gaps.push(format!("The code graph links no files, because no node has {keys}."));
+        }
         let mut by_path: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+        let mut outside = Vec::new();
         for (file, symbols) in as_written {
             let inside = Path::new(file).strip_prefix(root).ok().and_then(Path::to_str);
-            if let Ok(path) = normalized_entry(inside.unwrap_or(file)) {
-                by_path.entry(path).or_default().extend(symbols);
+            match normalized_entry(inside.unwrap_or(file)) {
+                Ok(path) => by_path.entry(path).or_default().extend(symbols),
+                Err(_) => outside.push(Cow::from(file)),
             }
         }
+        gaps.extend(gap(&outside, "file", "outside the repository"));
         by_path.into_iter().collect()
     }
 
-    fn neighbours(&self) -> Vec<Vec<usize>> {
-        let symbols: HashMap<&str, usize> =
-            self.nodes.iter().enumerate().map(|(symbol, node)| (node.id.get(), symbol)).collect();
+    fn neighbours(&self, gaps: &mut Vec<String>) -> Vec<Vec<usize>> {
+        let symbols = self.symbols_by_name(gaps);
         let mut neighbours = vec![Vec::new(); self.nodes.len()];
-        for link in &self.links {
-            if let Some(&source) = symbols.get(link.source.get())
-                && let Some(&target) = symbols.get(link.target.get())
-            {
-                neighbours[source].push(target);
-                neighbours[target].push(source);
+        let mut unknown = Vec::new();
+        for link in self.links.iter().chain(&self.edges).flatten() {
+            let source = name_of(link.source);
+            let target = name_of(link.target);
+            match (symbols.get(&source), symbols.get(&target)) {
+                (Some(&source), Some(&target)) => {
+                    neighbours[source].push(target);
+                    neighbours[target].push(source);
+                }
+                (None, _) => unknown.push(source),
+                (_, None) => unknown.push(target),
             }
         }
+        gaps.extend(gap(&unknown, "edge", "with an end that is no node"));
         neighbours
     }
+
+    /// Links name a node by its id, or by its file if it has none.
+    fn symbols_by_name(&self, gaps: &mut Vec<String>) -> HashMap<Cow<'_, str>, usize> {
+        let mut symbols = HashMap::with_capacity(self.nodes.len());
+        let mut repeated = Vec::new();
+        for (symbol, node) in self.nodes.iter().enumerate() {
+            let Some(name) = node.id.map(name_of).or(node.file().map(Cow::from)) else { continue };
+            if let Some(earlier) = symbols.insert(name.clone(), symbol)
+                && self.nodes[earlier].file() != node.file()
+            {
+                repeated.push(name);
+            }
+        }
+        gaps.extend(gap(&repeated, "node", "whose id a node of another file repeats"));
+        symbols
+    }
+}
+
+impl Node<'_> {
+    /// The file that defines it, without a line and column after the name.
+    fn file(&self) -> Option<&str> {
+        let given = [&self.source_file, &self.file, &self.path, &self.filepath];
+        let Text(text) = given.into_iter().flatten().find(|Text(text)| !text.is_empty())?;
+        let mut file: &str = text;
+        while let Some((before, position)) = file.rsplit_once(':')
+            && position.trim_start_matches('L').parse::<u32>().is_ok()
+        {
+            file = before;
+        }
+        Some(file)
+    }
+}
+
+/// An id as text, so that it is the same however it is escaped, and as a number or a string.
+fn name_of(id: &RawValue) -> Cow<'_, str> {
+    let written = id.get();
+    if written.starts_with('"')
+        && let Ok(Text(name)) = serde_json::from_str(written)
+    {
+        return name;
+    }
+    Cow::from(written)
+}
+
+/// Says how many things of one kind are left out, and names one.
+fn gap(names: &[Cow<str>], noun: &str, reason: &str) -> Option<String> {
+    let example = one_line(names.iter().min()?, 120);
+    let count = counted(names.len(), noun);
+    Some(format!("The code graph is used without {count} {reason}, such as `{example}`."))
 }

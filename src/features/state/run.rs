@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::progress::{NOT_BEGUN, Progress, Status};
 use crate::base::id::TaskId;
+use crate::base::text::one_line;
 use crate::features::contract::Role;
 use crate::features::facts::{
     Agent, Class, Dispatch, Ending, Finding, Outcome, Reset, Stray, Task, Trip, Verdict,
@@ -14,6 +15,9 @@ use crate::features::facts::{
 
 /// The task under which the review of the whole change is recorded.
 pub const INTEGRATION: &str = "integration";
+
+/// Leaves room for the answer in a brief.
+const MAX_QUESTION_BYTES: usize = 600;
 
 /// A run is a set of tasks being worked through. A team's task list has nothing else.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -31,7 +35,7 @@ pub struct Run {
     pub merged: Option<BTreeSet<String>>,
     /// Why the breaker has tripped. It is empty while work may go on.
     pub trips: Vec<Trip>,
-    /// What the person has answered to the breaker.
+    /// What the person has answered to the breaker, each answer below its question.
     pub answers: Vec<String>,
     /// Each file that was written outside a footprint, with the task that did it if that is known.
     pub strays: BTreeSet<(Option<TaskId>, String)>,
@@ -98,6 +102,22 @@ impl Run {
     /// does not.
     pub fn awaits(&self, ending: &Ending) -> bool {
         self.running.iter().any(|agent| agent.id == ending.agent.id)
+    }
+
+    /// What the breaker asks: the findings that tripped it, or else its own reasons.
+    pub fn open_question(&self) -> String {
+        let mut parts = Vec::new();
+        for trip in &self.trips {
+            let Some(task) = &trip.task else {
+                parts.push(trip.detail.clone());
+                continue;
+            };
+            let findings: Vec<String> =
+                self.progress(task).findings.iter().map(Finding::line).collect();
+            let about = if findings.is_empty() { &trip.detail } else { &findings.join("; ") };
+            parts.push(format!("task `{task}`: {about}"));
+        }
+        one_line(&parts.join("; "), MAX_QUESTION_BYTES)
     }
 
     /// Whether the breaker has tripped only because agents could not be reached.
@@ -244,8 +264,10 @@ impl Run {
             progress.forgive();
         }
         self.stated_budget = reset.budget.or(self.stated_budget);
+        if let Some(answer) = &reset.consent.reason {
+            self.answers.push(format!("Asked: {}\nAnswer: {answer}", self.open_question()));
+        }
         self.trips.clear();
-        self.answers.extend(reset.consent.reason.clone());
         self.violations = 0;
         self.burned = 0;
     }

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::state::{Lead, Worker, task_or_run};
 use crate::base::id::new_id;
 use crate::base::time;
-use crate::features::contract::{Persona, Role};
+use crate::features::contract::Persona;
 use crate::features::gates::WORKER_VARIABLE;
 use crate::features::{Agent, Fact, Feature, INTEGRATION, Job};
 use crate::teams::ledger::TeamEvent;
@@ -54,7 +54,12 @@ impl Lead<'_, '_> {
         if is_sub_lead && self.resume_split(&feature, &agent)? {
             return Ok(());
         }
-        let prompt = prompt(&brief, job.role, is_sub_lead)?;
+        let persona = Persona::for_role(job.role)?;
+        let prompt = prompt(&brief, &persona, is_sub_lead);
+        let mut command = host.headless_command(self.options.permissions);
+        if let Some(model) = persona.model(&team.guard.config.pipeline.models, host) {
+            command.extend(host.choosing_model(model));
+        }
 
         // Both are stored first, since the lead may be killed as soon as the worker runs.
         self.suspect(agent.id.clone());
@@ -68,7 +73,7 @@ impl Lead<'_, '_> {
         });
         let process = team.launch(&Launch {
             name: &agent.id,
-            command: &host.headless_command(self.options.permissions),
+            command: &command,
             dir: &checkout,
             input: &prompt,
             variable: Some((WORKER_VARIABLE, &agent.id)),
@@ -111,12 +116,7 @@ impl Lead<'_, '_> {
     }
 }
 
-fn prompt(brief: &str, role: Role, is_sub_lead: bool) -> Result<String> {
-    let duty = if is_sub_lead {
-        SUB_LEAD.to_owned()
-    } else {
-        let persona = Persona::all()?.into_iter().find(|persona| persona.role == role);
-        persona.context("the role has no persona")?.instructions()
-    };
-    Ok(format!("{brief}\n\n# Your role\n\nYou work unattended, and your brief is above.\n\n{duty}"))
+fn prompt(brief: &str, persona: &Persona, is_sub_lead: bool) -> String {
+    let duty = if is_sub_lead { SUB_LEAD.to_owned() } else { persona.instructions() };
+    format!("{brief}\n\n# Your role\n\nYou work unattended, and your brief is above.\n\n{duty}")
 }
