@@ -200,3 +200,26 @@ pub fn assert_sound_record(sandbox: &Sandbox, feature: &str) {
         "0 false\n"
     );
 }
+
+/// A model for one role on each host, none of which is the host's default.
+pub fn models_for(role: &str) -> String {
+    format!("models.claude.{role} = 'claude-haiku-4-5'\nmodels.codex.{role} = 'gpt-5.4-mini'\n")
+}
+
+#[test]
+fn a_subagent_runs_on_the_model_of_its_role() {
+    for (host, model) in [("claude", "claude-haiku-4-5"), ("codex", "gpt-5.4-mini")] {
+        let sandbox = guarded();
+        sandbox.write("harness.toml", models_for("context-reader"));
+        sandbox.harness(&["install"]).ok();
+        let mut lead = Agent::new(&sandbox, host, ".");
+        let planning = [
+            shell("harness feature start shop 'A shop'"),
+            put("specs/shop/discovery.md", DISCOVERY),
+            dispatch("context-reader", "", [shell("cat specs/shop/discovery.md")], PACK),
+        ];
+        let shown = lead.turn("Plan a shop.", &planning);
+        let asked = lead.subagents.iter().find(|(key, _)| key.starts_with("model for"));
+        contains(asked.expect(&shown).1, model);
+    }
+}

@@ -44,7 +44,8 @@ pub struct Subagent {
 /// The steps of each conversation whose prompt holds this text. The first is for all others.
 pub type Scripts = Vec<(String, Vec<Step>)>;
 
-/// What each conversation was last shown, by the same texts.
+/// What each conversation was last shown, by the same texts. Under `model for TEXT` is the model
+/// that it asked for.
 pub type Shown = std::collections::HashMap<String, String>;
 
 pub fn shell(command: impl Into<String>) -> Step {
@@ -117,6 +118,9 @@ fn next_step(request: &Value, scripts: &mut Scripts, shown: &mut Shown) -> Optio
     let own = (1..scripts.len()).find(|at| text.contains(&scripts[*at].0)).unwrap_or(0);
     let (marker, steps) = &mut scripts[own];
     shown.insert(marker.clone(), text);
+    if own > 0 {
+        shown.insert(format!("model for {marker}"), request["model"].to_string());
+    }
     if steps.is_empty() { None } else { Some(steps.remove(0)) }
 }
 

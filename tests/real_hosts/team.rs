@@ -1,5 +1,5 @@
 use crate::agent::{guarded, link_programs, program};
-use crate::feature::{assert_sound_record, put};
+use crate::feature::{assert_sound_record, models_for, put};
 use crate::model::{Model, Scripts, Shown, Step, shell};
 use crate::support::feature::{DISCOVERY, PACK, PASS, PLAN, fail};
 use crate::support::{BINARY, Run, Sandbox, contains, run};
@@ -206,4 +206,20 @@ fn a_verbose_claude_gives_its_result() {
         sandbox.sh("cut -c1 .git/harness/team/output/*.out; git worktree list | wc -l"),
         "[\n[\n1\n"
     );
+}
+
+#[test]
+fn a_worker_runs_on_the_model_of_its_role() {
+    let sandbox = staffed();
+    sandbox.write("harness.toml", models_for("implementer") + &models_for("qa-inspector"));
+    sandbox.write("../tasks.md", "- note: Write a note.\n");
+    let scripts = vec![
+        job("implementer", [Step::Write("note.txt".to_owned())], "Done."),
+        job("qa-inspector", [shell("cat note.txt")], PASS),
+    ];
+    let args = ["team", "run", "--tasks", "../tasks.md", "--backend", "codex"];
+    let (run, shown) = lead(&sandbox, &args, scripts);
+    run.ok();
+    contains(&shown["model for you are the implementer"], "gpt-5.4-mini");
+    contains(&shown["model for you are the qa-inspector"], "claude-haiku-4-5");
 }

@@ -31,9 +31,9 @@ fn install_lists_its_edits_and_uninstall_takes_them_back() {
       create ~/.codex/hooks.json                  guards the worktrees that Codex makes itself
       update ~/.codex/config.toml                 Codex's trust for those entries, and the fence
       create ~/.local/share/harness/shell/codex/  2 × shell start-up file
-      create .claude/skills/                      8 × skill
+      create .claude/skills/                      9 × skill
       create .claude/agents/                      10 × agent for features
-      create .agents/skills/                      8 × skill
+      create .agents/skills/                      9 × skill
       create .codex/agents/                       10 × agent for features
       update .git/info/exclude                    keeps local files out of git
       create .git/hooks/post-checkout             sets up worktrees made later
@@ -49,9 +49,9 @@ fn install_lists_its_edits_and_uninstall_takes_them_back() {
       remove ~/.codex/hooks.json                  guards the worktrees that Codex makes itself
       update ~/.codex/config.toml                 Codex's trust for those entries, and the fence
       remove ~/.local/share/harness/shell/codex/  2 × shell start-up file
-      remove .claude/skills/                      8 × skill
+      remove .claude/skills/                      9 × skill
       remove .claude/agents/                      10 × agent for features
-      remove .agents/skills/                      8 × skill
+      remove .agents/skills/                      9 × skill
       remove .codex/agents/                       10 × agent for features
       update .git/info/exclude                    keeps local files out of git
       remove .git/hooks/post-checkout             sets up worktrees made later
