@@ -13,8 +13,8 @@ use crate::policy::Verdict;
 use crate::sessions::Sessions;
 use crate::sessions::inbox::Urgency;
 
-const NOT_RUN: &str = "harness: the call did not run, so that you can read this first. Repeat it if \
-                       it is still right.";
+const NOT_RUN: &str = "harness: the call did not run, so that you can read this first. Repeat it \
+                       if it is still right.";
 const NOT_RUN_EITHER: &str = "harness: the call did not run, because you made it before you had \
                               the news that came with an earlier one. Repeat it if it is still \
                               right.";

@@ -3,9 +3,10 @@
 //! The kernel's rules only grant, and each holds for all that lies below its folder. So a folder
 //! that holds something protected is granted around that: entry by entry.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::fs::{DirBuilder, File};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
@@ -16,7 +17,7 @@ use super::zones::{Boundary, Notes, TEMPORARY};
 use crate::base::diagnostics::Logged;
 use crate::base::files::{self, folder_of, name_of};
 use crate::base::pattern::any_wildcard;
-use crate::world::paths::{self, is_below};
+use crate::world::paths;
 use crate::world::repo::Repo;
 
 /// A folder with more entries than this is granted around only in part.
@@ -44,8 +45,8 @@ pub enum Rights {
 
 /// A listing collects what is writable, and keeps clear of what is protected.
 struct Listing {
-    /// Its links are resolved, and need not be looked at again for each path below it.
-    home: PathBuf,
+    /// Where each path that was looked at leads, if it exists. Most share their upper folders.
+    resolved: HashMap<OsString, Option<PathBuf>>,
     /// The home directory, and the guard's and the hosts' own files. Nothing may be written there.
     sealed: Vec<PathBuf>,
     /// The repository's checkouts that are not this session's.
@@ -136,7 +137,8 @@ impl Boundary {
         sealed.extend(own.iter().chain(hosts).map(|folder| paths::real(folder)));
         let mut checkouts: Vec<PathBuf> = self.repo.iter().flat_map(Repo::checkouts).collect();
         checkouts.retain(|checkout| !self.worktrees.contains(checkout));
-        Listing { home: self.home.clone(), sealed, checkouts, list: Vec::new() }
+        let resolved = HashMap::from([(self.home.clone().into(), Some(self.home.clone()))]);
+        Listing { resolved, sealed, checkouts, list: Vec::new() }
     }
 
     fn system_scratch(&self) -> Vec<PathBuf> {
@@ -159,7 +161,7 @@ impl Boundary {
         for tool in tools::all() {
             let Some(folder) = tool.folder(&self.env, &self.home) else { continue };
             let top = folder.strip_prefix(&self.home).ok().and_then(|inside| inside.iter().next());
-            if top.is_none_or(|top| at_home.contains(top)) && folder.exists() {
+            if top.is_none_or(|top| at_home.contains(top)) && listing.resolve(&folder).is_some() {
                 for part in tool.parts(&folder) {
                     listing.add(&part.path, Rights::All);
                 }
@@ -193,7 +195,7 @@ impl Boundary {
 impl Listing {
     fn push(&mut self, path: &Path, rights: Rights) {
         let is_covered = |known: &Writable| {
-            (known.rights == Rights::All || known.rights == rights) && path.starts_with(&known.path)
+            (known.rights == Rights::All || known.rights == rights) && is_within(path, &known.path)
         };
         if !self.list.iter().any(is_covered) {
             self.list.push(Writable { path: path.to_owned(), rights });
@@ -202,20 +204,30 @@ impl Listing {
 
     /// Grants `path` if it exists, but for what is protected below it.
     fn add(&mut self, path: &Path, rights: Rights) {
-        if !path.exists() {
-            return;
+        // A trailing slash would hide that the last name is a link.
+        if let Some(real) = self.resolve(path.components().as_path()) {
+            self.add_resolved(&real, rights);
         }
-        let real = match path.strip_prefix(&self.home).ok().and_then(Path::to_str) {
-            Some(inside) if !inside.is_empty() && !inside.contains("..") => {
-                paths::real_below(&self.home, inside)
+    }
+
+    /// `path` with its links resolved, if it exists.
+    fn resolve(&mut self, path: &Path) -> Option<PathBuf> {
+        if let Some(known) = self.resolved.get(path.as_os_str()) {
+            return known.clone();
+        }
+        let real = match (path.symlink_metadata(), path.file_name()) {
+            (Err(_), _) => None,
+            (Ok(found), Some(name)) if !found.is_symlink() => {
+                self.resolve(folder_of(path)).map(|folder| folder.join(name))
             }
-            _ => paths::real(path),
+            (Ok(_), _) => path.exists().then(|| paths::real(path)),
         };
-        self.add_resolved(&real, rights);
+        self.resolved.insert(path.into(), real.clone());
+        real
     }
 
     fn add_resolved(&mut self, path: &Path, rights: Rights) {
-        if self.sealed.iter().chain(&self.checkouts).any(|protected| protected == path) {
+        if self.sealed.iter().chain(&self.checkouts).any(|it| it.as_os_str() == path.as_os_str()) {
             return;
         }
         if !self.holds_protected(path) {
@@ -231,12 +243,21 @@ impl Listing {
     }
 
     fn holds_sealed(&self, folder: &Path) -> bool {
-        self.sealed.iter().any(|sealed| sealed.starts_with(folder))
+        self.sealed.iter().any(|sealed| is_within(sealed, folder))
     }
 
     fn holds_protected(&self, folder: &Path) -> bool {
-        self.sealed.iter().chain(&self.checkouts).any(|protected| is_below(protected, folder))
+        self.sealed
+            .iter()
+            .chain(&self.checkouts)
+            .any(|protected| is_within(protected, folder) && protected != folder)
     }
+}
+
+/// `Path::starts_with` for resolved paths, at a fraction of its cost: each pair is compared.
+fn is_within(path: &Path, folder: &Path) -> bool {
+    path.as_os_str().as_bytes().starts_with(folder.as_os_str().as_bytes())
+        && path.starts_with(folder)
 }
 
 fn make_folder(path: &Path) -> std::io::Result<()> {
