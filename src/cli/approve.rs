@@ -18,6 +18,7 @@ use crate::install;
 use crate::policy::Subject;
 use crate::sessions::Sessions;
 use crate::sessions::desk::open_requests;
+use crate::teams::queue::{BACK_IN_QUEUE, Queue};
 use crate::world::World;
 
 /// The arguments of `harness decline`.
@@ -47,6 +48,7 @@ pub fn ensure_person(ui: &Ui, world: &World) -> Result<()> {
 
 fn decide(
     ui: &mut Ui,
+    world: &World,
     features: &Features,
     feature: &Feature,
     is_unattended: bool,
@@ -68,7 +70,14 @@ fn decide(
         }
         ensure!(ui.confirm("Approve?")?, "nothing was approved");
     }
+    let earlier = feature.run.widenings.len();
     let feature = features.decide(feature, agenda, &answer)?;
+    for widening in &feature.run.widenings[earlier..] {
+        ui.line(format_args!("{widening}."))?;
+    }
+    if Queue::of(world).holds(&feature.name) {
+        return ui.done(format_args!("Approved. {BACK_IN_QUEUE}"));
+    }
     ui.done(format_args!("Approved. The agent's next move: {}", features.next_move(&feature)?))
 }
 
@@ -85,7 +94,14 @@ pub fn run(context: &mut Context, options: ApproveLine) -> Result<()> {
         let features = super::context::features(&guard)?;
         let answer = Answer::of(&options, &guard.world);
         let feature = features.get(&name)?;
-        return decide(&mut context.ui, &features, &feature, options.unattended, answer);
+        return decide(
+            &mut context.ui,
+            &guard.world,
+            &features,
+            &feature,
+            options.unattended,
+            answer,
+        );
     }
     for (world, ids) in by_repository(worlds, &options.ids).context("nothing was approved")? {
         context.move_to(world);

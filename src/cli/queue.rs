@@ -1,5 +1,7 @@
 //! `harness queue`.
 
+use std::io::Write;
+
 use anyhow::Result;
 
 use super::approve;
@@ -14,7 +16,7 @@ use crate::features::{Answer, name_for};
 use crate::guard::Guard;
 use crate::sessions::desk::Pin;
 use crate::teams::queue::{Queue, QueuedFeature};
-use crate::teams::{RunOptions, RunOutcome, Team};
+use crate::teams::{RunOptions, RunOutcome, Team, unpark};
 
 /// The subcommands of `harness queue`.
 #[derive(clap::Subcommand)]
@@ -83,9 +85,14 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Stat
 fn work_through(guard: &Guard, queue: &Queue, options: &RunOptions, once: bool) -> Result<Status> {
     let mut progress = Progress::default();
     let team = Team::of(guard, &HostFiles, |entry| progress.show(&entry.event))?;
+    unpark(&guard.world, &team.features, &team.features.open()?, &options.unparked)?;
     let mut status = SUCCESS;
     while let Some(outcome) = queue.run_next(&team, options)? {
         status = status.max(status_of(&outcome));
+        if let Some(reason) = outcome.suspension() {
+            writeln!(anstream::stderr(), "{reason} The rest of the queue stays pending.")?;
+            break;
+        }
         if once || matches!(outcome, RunOutcome::Escaped(_)) {
             break;
         }
@@ -105,7 +112,9 @@ fn show(ui: &mut Ui, all: &[QueuedFeature]) -> Result<()> {
     for QueuedFeature { id, question, .. } in all {
         if let Some(question) = question {
             ui.line(format_args!("\n{id}: {}", one_line(question, 2000)))?;
-            ui.line(format_args!("Then: harness queue requeue {id}"))?;
+            if !question.contains("harness approve") {
+                ui.line(format_args!("Then: harness queue requeue {id}"))?;
+            }
         }
     }
     Ok(())

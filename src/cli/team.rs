@@ -23,8 +23,8 @@ use crate::hosts::{self, Host};
 use crate::install::doctor;
 use crate::teams::ledger::TeamEvent;
 use crate::teams::{
-    BackendChoice, Landing, Lead, Reaped, RunOptions, RunOutcome, Spawned, Team, keeper,
-    open_task_list,
+    BackendChoice, Landing, Lead, Reaped, RunBudget, RunOptions, RunOutcome, Spawned, Team, keeper,
+    open_task_list, unpark,
 };
 
 /// The exit status of a run during which something changed outside the lanes.
@@ -89,6 +89,12 @@ pub struct Choices {
     /// How long one worker may take, such as 90s, 30m or 2h
     #[arg(long, value_name = "TIME", default_value = "30m", value_parser = duration)]
     timeout: Duration,
+    /// How long to wait while every host is at its usage limit
+    #[arg(long, value_name = "TIME", default_value = "6h", value_parser = duration)]
+    max_wait: Duration,
+    /// The most tokens that this command may spend, over all its features
+    #[arg(long, value_name = "N")]
+    budget: Option<u64>,
     /// Go on with a parked task without allowing the call that was stopped
     #[arg(long, value_name = "TASK")]
     unpark: Vec<TaskId>,
@@ -120,6 +126,8 @@ impl Choices {
             backends: self.backend,
             reviewer: self.reviewer,
             unparked: self.unpark,
+            longest_wait: self.max_wait,
+            budget: RunBudget::of(self.budget),
         }
     }
 }
@@ -167,7 +175,7 @@ impl Progress {
 pub fn status_of(outcome: &RunOutcome) -> Status {
     match outcome {
         RunOutcome::Landed => SUCCESS,
-        RunOutcome::Waiting(_) | RunOutcome::Parked(_) => FAILURE,
+        RunOutcome::Waiting(_) | RunOutcome::Parked(_) | RunOutcome::Suspended(_) => FAILURE,
         RunOutcome::Escaped(_) => ESCAPED,
     }
 }
@@ -225,6 +233,7 @@ fn lead(
         Some(file) => open_task_list(&team, &file)?.name,
         None => feature.context("name a feature, or give --tasks")?,
     };
+    unpark(&guard.world, &team.features, &[team.features.get(&name)?], &options.unparked)?;
     let outcome = Lead::new(&team, options)?.run(&name)?;
     outcome.put_on_desk(guard, &name);
     let feature = team.features.get(&name)?;
@@ -238,6 +247,8 @@ fn lead(
             "branch": feature.branch.as_ref().map(|branch| &branch.name),
             "delivery": feature.delivery,
             "question": outcome.question(),
+            "suspended": outcome.suspension(),
+            "widenings": run.widenings,
             "tokens_spent": run.tokens,
             "budget": run.budget(),
             "results": results,
@@ -253,7 +264,10 @@ fn lead(
     if let Some(whereabouts) = feature.whereabouts() {
         ui.line(whereabouts)?;
     }
-    if let Some(question) = outcome.question() {
+    for widening in &run.widenings {
+        ui.line(format_args!("{widening}."))?;
+    }
+    if let Some(question) = outcome.question().or(outcome.suspension()) {
         ui.line(one_line(&question, 2000))?;
         ui.line("The same command then goes on.")?;
     }

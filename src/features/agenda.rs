@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::content::hash_of;
 use super::contract::{Activation, Role};
 use super::folder::DISCOVERY;
+use super::plan_changes::difference;
 use super::proposal::ProposedPlan;
 use super::versions::Change;
 use super::{ApprovedPlan, Cause, Feature, Features, Finding, Reviewed, Trip, waves};
@@ -28,6 +29,8 @@ pub struct Agenda {
     pub(super) sign_off: Option<Reviewed>,
     /// The major changes of dependencies that no person has accepted.
     pub(super) dependencies: Vec<Change>,
+    /// How the documents differ from those that were last approved.
+    changed_lines: Vec<String>,
     topics: Vec<Topic>,
     /// The topics as the person sees them.
     pub text: String,
@@ -65,8 +68,9 @@ impl Agenda {
 
     /// The line that answers it.
     pub fn command(&self, feature: &Feature) -> String {
-        let option = if self.needs_answer { " --answer YOUR ANSWER" } else { "" };
-        format!("harness approve {}{option}", feature.name)
+        let options =
+            if self.needs_answer { feature.answer_options("YOUR ANSWER") } else { String::new() };
+        format!("harness approve {}{options}", feature.name)
     }
 }
 
@@ -81,6 +85,7 @@ impl Features<'_> {
                 agenda.plan = proposal.plan;
             }
             agenda.problems = proposal.problems;
+            agenda.changed_lines = self.changes_to_documents(feature)?;
         } else {
             agenda.sign_off = self.change_to_sign_off(feature)?;
         }
@@ -162,7 +167,7 @@ fn topics(feature: &Feature, agenda: &Agenda) -> Vec<Topic> {
     let name = &feature.name;
     let mut topics = Vec::new();
     if let Some(proposed) = &agenda.plan {
-        topics.push(plan_topic(feature, &proposed.plan));
+        topics.push(new_plan_topic(feature, &proposed.plan, &agenda.changed_lines));
         if !proposed.code_gaps.is_empty() {
             let title = "Its order of tasks may miss a link in the code:".to_owned();
             topics.push(Topic { title, lines: proposed.code_gaps.clone() });
@@ -198,6 +203,32 @@ fn topics(feature: &Feature, agenda: &Agenda) -> Vec<Topic> {
         });
     }
     topics
+}
+
+/// A first plan is shown whole, and a later one as it differs from what was approved.
+fn new_plan_topic(feature: &Feature, new: &ApprovedPlan, changed_lines: &[String]) -> Topic {
+    let Some(approval) = feature.approval() else {
+        return plan_topic(feature, new);
+    };
+    let run = &feature.run;
+    let old = ApprovedPlan {
+        approval: approval.clone(),
+        tasks: run.tasks.clone(),
+        budget: run.stated_budget,
+    };
+    let new = ApprovedPlan { tasks: run.widened(&new.tasks), ..new.clone() };
+    let in_words = |plan| as_text(&[plan_topic(feature, plan)]).replace("\n  ", "\n");
+    let mut lines = difference(&in_words(&old), &in_words(&new));
+    lines.extend_from_slice(changed_lines);
+    for task in &new.tasks {
+        if run.task(&task.id).is_some_and(|old| run.is_done(old) && old.slice != task.slice) {
+            lines.push(format!("{} was done, and would start again", task.id));
+        }
+    }
+    Topic {
+        title: format!("The plan of `{}` has changed since it was approved:", feature.name),
+        lines,
+    }
 }
 
 fn plan_topic(feature: &Feature, ApprovedPlan { approval, tasks, budget }: &ApprovedPlan) -> Topic {
@@ -252,6 +283,9 @@ fn breaker_topic(feature: &Feature) -> Topic {
         }
         lines.push(trip.to_string());
         lines.extend(evidence.iter().take(SHOWN_EVIDENCE).map(|line| format!("- {line}")));
+    }
+    if feature.run.trips.iter().any(|trip| !feature.wanted_for(trip).is_empty()) {
+        lines.push("To refuse a file, answer in words instead: --answer YOUR ANSWER".to_owned());
     }
     let title = format!("The breaker of `{}` has tripped, and needs your answer:", feature.name);
     Topic { title, lines }

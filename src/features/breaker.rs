@@ -1,7 +1,7 @@
 //! The circuit breaker. What trips it is recorded as a fact, and stays until a person answers.
 
 use super::contract::State;
-use super::{Cause, Class, Feature, Progress, Run, Status, Trip};
+use super::{Cause, Class, Feature, Features, Progress, Run, Status, Trip};
 use crate::base::id::TaskId;
 use crate::config::{Pipeline, Retries};
 
@@ -32,6 +32,15 @@ pub fn new_trips(feature: &Feature, limits: &Pipeline) -> Vec<Trip> {
         }
     }
     trips
+}
+
+impl Features<'_> {
+    /// Whether the budget is spent once these tokens of running agents are counted.
+    pub fn would_burn(&self, feature: &Feature, tokens: u64) -> bool {
+        let mut run = feature.run.clone();
+        run.burned = run.burned.saturating_add(tokens);
+        has_burned(&run, self.limits.burndown_halt_percent)
+    }
 }
 
 /// Whether the run has spent this much of its budget. Zero percent is never reached.

@@ -24,6 +24,8 @@ pub struct Answer {
     pub reason: Option<String>,
     pub budget: Option<u64>,
     pub overrides_problems: bool,
+    /// The files to add to footprints, each as `[TASK=]FILE`.
+    pub allowed: Vec<String>,
 }
 
 impl Answer {
@@ -31,7 +33,8 @@ impl Answer {
     pub fn of(line: &ApproveLine, world: &World) -> Self {
         Self {
             by: line.approver.clone().unwrap_or_else(|| world.env.user_name().to_owned()),
-            reason: line.reason(),
+            reason: line.reason().or_else(|| allowing(&line.allow)),
+            allowed: line.allow.clone(),
             budget: line.budget,
             overrides_problems: line.force,
         }
@@ -43,6 +46,11 @@ impl Answer {
     }
 }
 
+/// The answer in words of a person who only allows files.
+fn allowing(files: &[String]) -> Option<String> {
+    if files.is_empty() { None } else { Some(format!("Allowed to write {}.", files.join(", "))) }
+}
+
 impl Features<'_> {
     /// Records a person's yes to the whole agenda. The caller has made sure that a person speaks,
     /// and that this agenda is what they were shown.
@@ -51,11 +59,16 @@ impl Features<'_> {
         let consent = answer.consent();
         let mut facts = Vec::new();
         let mut decisions = Vec::new();
+        let widenings = feature.widenings_for(&answer.allowed, &consent)?;
         let has_new_plan = agenda.plan.is_some();
         if let Some(proposed) = agenda.plan {
             let plan = adopt(feature, proposed, answer)?;
             decisions.push(format!("approved the plan of {}", counted(plan.tasks.len(), "task")));
             facts.push(Fact::Approved(Box::new(plan)));
+        }
+        for widening in widenings {
+            decisions.push(format!("let `{}` write {}", widening.task, widening.files.join(", ")));
+            facts.push(Fact::Widened(widening));
         }
         if agenda.needs_answer {
             decisions.push(format!("reset the breaker ({})", first_few(&feature.run.trips)));
@@ -92,6 +105,7 @@ impl Features<'_> {
 
     fn record_answer(&self, feature: &Feature, facts: Vec<Fact>) -> Result<Feature> {
         let answered = self.record(&feature.name, facts)?;
+        self.keep_approved_documents(&answered);
         Pin::remove(self.world, &feature.name);
         Ok(answered)
     }
@@ -129,7 +143,7 @@ impl Features<'_> {
         let Some(ProposedPlan { plan, graph, .. }) = self.granted_plan(feature)? else {
             return Ok(false);
         };
-        self.update(&feature.name, |current| {
+        let approved = self.update(&feature.name, |current| {
             // Two dispatches in one message both come here.
             if current.grant().is_none() {
                 return Ok(Vec::new());
@@ -140,6 +154,7 @@ impl Features<'_> {
             note_decision(feature, &plan.approval.consent, &decision)?;
             Ok(vec![Fact::Approved(Box::new(plan))])
         })?;
+        self.keep_approved_documents(&approved);
         Ok(true)
     }
 }
@@ -150,14 +165,15 @@ fn ensure_answers(feature: &Feature, agenda: &Agenda, answer: &Answer) -> Result
     if agenda.is_empty() {
         let problems = &agenda.problems;
         ensure!(problems.is_empty(), "the plan is not ready:\n{}", problems.join("\n"));
-        bail!("nothing of `{}` is waiting for you", feature.name);
+        ensure!(!answer.allowed.is_empty(), "nothing of `{}` is waiting for you", feature.name);
     }
     if agenda.needs_answer && answer.consent().reason.is_none() {
         bail!("the breaker needs your answer: {}", agenda.command(feature));
     }
     let needs_new_plan = !feature.is_task_list()
         && feature.run.trips.iter().any(|trip| trip.cause == Cause::TooManyEscalations);
-    if needs_new_plan && agenda.plan.is_none() && !answer.overrides_problems {
+    let changes_plan = agenda.plan.is_some() || !answer.allowed.is_empty();
+    if needs_new_plan && !changes_plan && !answer.overrides_problems {
         bail!("this plan has escalated too often; have it changed first, or add --force");
     }
     Ok(())

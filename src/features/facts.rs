@@ -70,6 +70,9 @@ pub enum Fact {
     /// The engine has run the project's checks. Work without this fact was not tested.
     Checked(CheckRun),
     Strayed(Stray),
+    /// A task cannot go on without these files, which lie outside its footprint.
+    Wanted(TaskId, Vec<String>),
+    Widened(Widening),
     Tripped(Vec<Trip>),
     Answered(Reset),
     /// No independent agent can be had, for this reason.
@@ -96,6 +99,20 @@ pub enum Fact {
 }
 
 impl Fact {
+    /// Whether it answers something that a person may have been asked.
+    pub(super) fn is_decision(&self) -> bool {
+        matches!(
+            self,
+            Self::Granted(_)
+                | Self::Approved(_)
+                | Self::Widened(_)
+                | Self::Answered(_)
+                | Self::Agreed(_)
+                | Self::SignedOff(..)
+                | Self::Acknowledged(..)
+        )
+    }
+
     /// Whether a command in an agent's shell may give it.
     pub(super) fn is_open_to_agents(&self) -> bool {
         match self {
@@ -467,6 +484,32 @@ pub struct Stray {
     pub files: Vec<String>,
     /// False if someone outside the feature's tasks may have made them.
     pub is_violation: bool,
+}
+
+/// A widening adds files to a task's footprint, and leaves the plan as it was approved.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Widening {
+    pub task: TaskId,
+    pub files: Vec<String>,
+    /// `None` if a team's lead did it without a person.
+    pub consent: Option<Consent>,
+}
+
+impl Widening {
+    /// What the task may do, and who allowed it.
+    pub fn allowance(&self) -> String {
+        let files = self.files.join(", ");
+        match &self.consent {
+            Some(consent) => format!("may also write {files}, as {} allowed", consent.by),
+            None => format!("may also write {files}, which was allowed unattended"),
+        }
+    }
+}
+
+impl fmt::Display for Widening {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` {}", self.task, self.allowance())
+    }
 }
 
 /// A trip is one reason for which the breaker has stopped a run.

@@ -12,6 +12,7 @@ mod breaker;
 mod brief;
 mod content;
 pub mod contract;
+mod coordination;
 mod copies;
 mod decisions;
 pub mod discovery;
@@ -28,6 +29,7 @@ mod moving;
 mod names;
 mod next_move;
 pub mod plan;
+mod plan_changes;
 mod proposal;
 mod readiness;
 mod release;
@@ -45,12 +47,14 @@ mod test_facts;
 mod tokens;
 pub mod verdict;
 pub mod versions;
+mod widening;
 
 pub use agenda::Agenda;
 pub use branch::{Branch, Delivery};
 pub use content::Files;
 pub use copies::{counterpart, share_repository};
 pub use decisions::Answer;
+pub use facts::Widening;
 pub use facts::{
     Agent, Approval, ApprovedPlan, Bump, Cause, Class, Consent, Coordinator, Dispatch, Ending,
     Fact, Finding, Grant, JournalEntry, Opening, Outcome, Reading, Reset, Reviewed, Severity,

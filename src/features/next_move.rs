@@ -155,7 +155,7 @@ impl Feature {
         let folder = self.folder();
         if !self.run.trips.is_empty() {
             let ask = self.ask("Put one question to the person, with the findings");
-            Some(format!("{ask} --answer THEIR ANSWER"))
+            Some(ask + &self.answer_options("THEIR ANSWER"))
         } else if self.review.degraded.is_some() {
             Some(self.ask("Ask the person whether to go on without an independent agent"))
         } else if self.run.drafter().is_some() {

@@ -53,6 +53,7 @@ impl Features<'_> {
             Ok(Checked::Malformed(reason)) => Outcome::failed(Class::Protocol, &reason),
             Err(error) => outcome_despite(&error, agent, report),
         };
+        self.note_wanted(feature, agent, report.message)?;
         self.end(feature, agent, report.tokens, outcome)?;
         Ok(None)
     }

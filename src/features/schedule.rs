@@ -92,9 +92,15 @@ impl Feature {
         if let Some(undone) = self.undone_among(self.needs_of(task)) {
             return Some(format!("`{id}` waits for {undone}"));
         }
-        let mut running = self.run.running.iter().filter_map(|agent| self.task_of(agent));
-        let dependent = running.find(|other| self.needs_of(other).any(|need| need.id == *id))?;
-        Some(format!("`{}` builds on `{id}` and is running", dependent.id))
+        for other in self.run.running.iter().filter_map(|agent| self.task_of(agent)) {
+            if self.needs_of(other).any(|need| need.id == *id) {
+                return Some(format!("`{}` builds on `{id}` and is running", other.id));
+            }
+            if self.run.share_a_widening(task, other) {
+                return Some(format!("`{}` shares a file with `{id}` and is running", other.id));
+            }
+        }
+        None
     }
 
     /// The tasks that this one waits for.

@@ -68,6 +68,13 @@ pub fn blocker(message: &str) -> Option<(Class, String)> {
     ))
 }
 
+/// The files that a blocked agent lists as those that it needs.
+pub fn needed_files(message: &str) -> Vec<String> {
+    let result = results(message).found.pop().unwrap_or_default();
+    let files = result["files"].as_array().into_iter().flatten();
+    files.filter_map(Value::as_str).map(|file| one_line(file, 300)).collect()
+}
+
 /// The verdict in a reviewer's message, or what is wrong with its form.
 ///
 /// `root` is taken off the findings' paths.

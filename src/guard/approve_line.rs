@@ -7,6 +7,7 @@ use clap::{Args, FromArgMatches};
 use super::consent::Term;
 use crate::base::text::one_line;
 
+const QUOTES: [char; 2] = ['"', '\''];
 const FOR_FEATURES: &str = "For a feature";
 
 /// An approve line is what follows `harness approve`.
@@ -30,6 +31,10 @@ pub struct ApproveLine {
     /// estimates]
     #[arg(long, value_name = "N", requires = "ids", help_heading = FOR_FEATURES)]
     pub budget: Option<u64>,
+    /// Let a task write a file outside its footprint, given from the top of the repository
+    #[arg(long, value_name = "[TASK=]FILE", requires = "ids", help_heading = FOR_FEATURES)]
+    #[arg(conflicts_with = "unattended")]
+    pub allow: Vec<String>,
     /// [default: $USER]
     #[arg(long, value_name = "NAME", requires = "ids", help_heading = FOR_FEATURES)]
     pub approver: Option<String>,
@@ -96,7 +101,7 @@ pub(super) fn parse<L: Args + FromArgMatches>(arguments: Vec<String>) -> Result<
 /// Makes a message's words into arguments, as a shell would at a terminal.
 ///
 /// People type an answer as they speak, so it needs no quotes: it is the rest of the message, but
-/// for a `--budget N` at the very end.
+/// for `--budget N` and `--allow FILE` at the very end.
 fn arguments_of<'m>(words: impl Iterator<Item = &'m str>) -> Vec<String> {
     let mut words = words.flat_map(|word| {
         let parts = if word.starts_with("--") { 2 } else { 1 };
@@ -104,20 +109,36 @@ fn arguments_of<'m>(words: impl Iterator<Item = &'m str>) -> Vec<String> {
     });
     let mut arguments = Vec::new();
     while let Some(word) = words.next() {
+        if word == "--allow" {
+            arguments.push(format!("--allow={}", quoted_value(&mut words)));
+            continue;
+        }
         if !matches!(word, "--reason" | "--answer") {
             arguments.push(word.to_owned());
             continue;
         }
         let mut answer: Vec<&str> = words.by_ref().collect();
-        if let [.., "--budget", number] = answer[..]
-            && number.parse::<u64>().is_ok()
+        while let [.., option, value] = answer[..]
+            && (option == "--allow" || (option == "--budget" && value.parse::<u64>().is_ok()))
         {
-            arguments.push(format!("--budget={number}"));
+            arguments.push(format!("{option}={}", value.trim_matches(QUOTES)));
             answer.truncate(answer.len() - 2);
         }
-        arguments.push(format!("{word}={}", answer.join(" ").trim_matches(['"', '\''])));
+        arguments.push(format!("{word}={}", answer.join(" ").trim_matches(QUOTES)));
     }
     arguments
+}
+
+/// The next word, or all up to its closing quote.
+fn quoted_value<'m>(words: &mut impl Iterator<Item = &'m str>) -> String {
+    let mut value = words.next().unwrap_or_default().to_owned();
+    while value.starts_with(QUOTES)
+        && !value.ends_with(QUOTES)
+        && let Some(word) = words.next()
+    {
+        value += &format!(" {word}");
+    }
+    value.trim_matches(QUOTES).to_owned()
 }
 
 #[cfg(test)]
@@ -150,6 +171,13 @@ mod tests {
         assert_eq!(line.reason().unwrap(), "go on");
         assert_eq!(line.budget, Some(2000));
         assert_eq!(read("--answer").reason(), None);
+    }
+
+    #[test]
+    fn files_are_allowed_before_an_answer_or_after_it() {
+        let line = read("--allow 'my docs/a.md' --allow=pay=b.ts --answer go on --allow c.ts");
+        assert_eq!(line.allow, ["my docs/a.md", "pay=b.ts", "c.ts"]);
+        assert_eq!(line.reason().unwrap(), "go on");
     }
 
     #[test]

@@ -5,10 +5,11 @@ use anyhow::{Result, bail};
 use super::context::Hook;
 use super::texts::Announcement;
 use crate::base::diagnostics::Logged;
-use crate::base::text::shortened;
+use crate::base::text::{first_few, shortened};
 use crate::features::{Answer, Coordinator, Fact, Feature, Features};
 use crate::guard::ApproveLine;
 use crate::sessions::desk::Pin;
+use crate::teams::queue::{BACK_IN_QUEUE, Queue};
 
 const SUMMARISED_FEATURES: usize = 4;
 /// Hosts cut longer context short.
@@ -37,6 +38,48 @@ pub fn summary(hook: &Hook) -> Option<String> {
         );
     }
     Some(text)
+}
+
+/// Ends the agents that a resumed session has lost, and tells it of them.
+pub fn end_lost_agents(hook: &Hook) -> Option<String> {
+    let features = hook.features()?;
+    let mut lost = Vec::new();
+    for feature in features.open().logged()? {
+        lost.extend(
+            features.end_lost_agents(&feature, hook.session()).logged().unwrap_or_default(),
+        );
+    }
+    if lost.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "harness: the agents of {} did not outlive the interruption, so do not wait for them. \
+         What they wrote is still there, and no retry is used up.",
+        first_few(lost)
+    ))
+}
+
+/// What a coordinator is told if it stops while the next move is its own. It hears that once for
+/// each move, so one that has a reason to stop can.
+pub fn send_on(hook: &Hook) -> Option<String> {
+    let features = hook.features()?;
+    for feature in coordinated_features(hook, &features) {
+        let name = &feature.name;
+        let Some(next) = features.coordinators_move(&feature).logged().flatten() else {
+            continue;
+        };
+        // No breaker counts drafters, so a new one is no new move.
+        let agents = if feature.awaits_first_approval() { 0 } else { feature.run.used.len() };
+        let topic = format!("sent on {name} {} {agents} {}", feature.stage(), feature.decisions);
+        if !Queue::of(&hook.guard.world).holds(name) && hook.is_first_time(&topic) {
+            return Some(format!(
+                "harness: `{name}` is not finished, and the next move is yours: {}\n\
+                 If the person has asked you to stop or has to answer you first, end your turn.",
+                shortened(&next, 700)
+            ));
+        }
+    }
+    None
 }
 
 /// At the end of a turn the person sees what waits for them, in the hook's own words. Their
@@ -109,7 +152,7 @@ fn decide(
     }
 
     feature.ensure_drafted()?;
-    let text = agenda.text.clone();
+    let mut text = agenda.text.clone();
     let was_shown = match &feature.shown {
         Some(shown) => *shown == agenda.fingerprint(),
         None => agenda.is_first_plan(feature),
@@ -118,14 +161,22 @@ fn decide(
         features.record(name, vec![Fact::Shown(agenda.fingerprint())])?;
         bail!("this is not what was last shown. Enter the line again to agree to it:\n{text}");
     }
-    features.decide(feature, agenda, &answer)?;
+    let decided = features.decide(feature, agenda, &answer)?;
+    for widening in &decided.run.widenings[feature.run.widenings.len()..] {
+        text += &format!("\n{widening}.");
+    }
+    let notice = Some(format!("harness: you have agreed to this:\n{}", text.trim_start()));
+    if Queue::of(world).holds(name) && !feature.is_run_by(hook.session()) {
+        let note = format!("harness: the person has approved `{name}`. {BACK_IN_QUEUE}");
+        return Ok(Announcement { note, notice });
+    }
     let coordinator =
         Coordinator { session: hook.session().clone(), host: hook.guard.host.id.to_owned() };
     let feature = features.record(name, vec![Fact::Joined(coordinator)])?;
     let next = features.next_move(&feature)?;
     Ok(Announcement {
         note: format!("harness: the person has approved `{name}`. Next: {next}"),
-        notice: Some(format!("harness: you have agreed to this:\n{text}")),
+        notice,
     })
 }
 

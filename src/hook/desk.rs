@@ -22,7 +22,7 @@ pub fn follow(hook: &Hook) {
         EventKind::PostTool(_) | EventKind::SubagentStop { .. } => {
             attendance.close_dialog(agent(hook));
         }
-        EventKind::SessionStart => {
+        EventKind::SessionStart { .. } => {
             attendance.arrive(hook.guard.host).logged();
         }
         EventKind::SessionEnd => {

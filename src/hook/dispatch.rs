@@ -72,7 +72,7 @@ fn handle(hook: &Hook) -> Reply {
         EventKind::PreTool(call) => pre_tool::handle(hook, call),
         EventKind::PostTool(call) => post_tool::handle(hook, call),
         EventKind::Prompt(message) => prompt::handle(hook, message),
-        EventKind::SessionStart => lifecycle::session_starts(hook),
+        EventKind::SessionStart { resumed } => lifecycle::session_starts(hook, *resumed),
         EventKind::Stop { continued } => {
             desk::turn_ends(hook, lifecycle::turn_ends(hook, *continued))
         }
@@ -95,7 +95,9 @@ fn handle(hook: &Hook) -> Reply {
 fn end_calls_in_flight(hook: &Hook) {
     let checkpoints = hook.checkpoints();
     match &hook.event.kind {
-        EventKind::Prompt(_) | EventKind::SessionStart => checkpoints.end_all(Ending::Interrupted),
+        EventKind::Prompt(_) | EventKind::SessionStart { .. } => {
+            checkpoints.end_all(Ending::Interrupted)
+        }
         EventKind::Stop { .. } | EventKind::SubagentStop { .. } => {
             checkpoints.end_all(Ending::Implied);
             eviction::evict_if_due(&hook.guard.world.env, hook.guard.config.undo).logged();
@@ -111,6 +113,11 @@ fn note_that_hooks_fire(hook: &Hook) {
     marks::note_event(&state, hook.guard.host.id);
     if let Some(worker) = hook.worker() {
         marks::note_worker(&state, worker);
+        if let Some(transcript) = &hook.event.whereabouts.transcript
+            && !hook.is_subagent()
+        {
+            marks::note_transcript(&state, worker, transcript);
+        }
     }
 }
 

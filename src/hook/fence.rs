@@ -22,7 +22,7 @@ const MAX_SESSION_FILE_BYTES: u64 = 1 << 20;
 pub fn follow(hook: &Hook) {
     let Some(booth) = booth(hook) else { return };
     match &hook.event.kind {
-        EventKind::SessionStart => {
+        EventKind::SessionStart { .. } => {
             add_start_up_line(hook).logged();
             booth.open(|| ticket(hook, &[], Leave::Judge)).logged();
         }

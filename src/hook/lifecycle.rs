@@ -15,7 +15,7 @@ use crate::install::{self, Site};
 use crate::sessions::inbox::Urgency;
 
 /// Registers the session, and tells it what it has to know.
-pub fn session_starts(hook: &Hook) -> Reply {
+pub fn session_starts(hook: &Hook, is_resumed: bool) -> Reply {
     let ungranted = folders::at_start(hook);
     let world = &hook.guard.world;
     // Hosts make worktrees without running git's hooks.
@@ -32,18 +32,21 @@ pub fn session_starts(hook: &Hook) -> Reply {
     export_identity(hook).logged();
     sessions.learn_branch(hook.session()).logged();
     sessions.note_asleep(hook.session()).logged();
+    let lost = if is_resumed { agendas::end_lost_agents(hook) } else { None };
     notes([
         briefing,
         hook.new_config_problems(),
         ungranted,
         warning,
+        lost,
         agendas::summary(hook),
         messages::introductions(hook, &sessions),
         messages::unread(hook, &sessions, || hook.guard.host.shows_context),
     ])
 }
 
-/// Prolongs the turn for an approval or unread messages, or shows the person what waits for them.
+/// Prolongs the turn for an approval, unread messages or a coordinator's own move, or shows the
+/// person what waits for them.
 pub fn turn_ends(hook: &Hook, is_prolonged: bool) -> Reply {
     let is_paused = hook.sessions().is_some_and(|sessions| sessions.is_paused(hook.session()));
     if !is_paused && let Some(decided) = consent::news(hook) {
@@ -61,6 +64,9 @@ pub fn turn_ends(hook: &Hook, is_prolonged: bool) -> Reply {
         };
         if let Some(text) = messages::unread(hook, &sessions, may_prolong) {
             return Reply::Block(text);
+        }
+        if !is_paused && let Some(next) = agendas::send_on(hook) {
+            return Reply::Block(next);
         }
         sessions.note_asleep(hook.session()).logged();
         agenda = agendas::show(hook);

@@ -19,7 +19,7 @@ pub fn apply(hook: &Hook, reply: Reply) -> Reply {
             Some(result) => Reply::Replace { result, note: reply.into_note() },
             None => reply,
         },
-        EventKind::SessionStart | EventKind::Prompt(_) | EventKind::Stop { .. } => {
+        EventKind::SessionStart { .. } | EventKind::Prompt(_) | EventKind::Stop { .. } => {
             failing_open(|| secrets::renew_survey(&hook.guard.world).logged());
             reply
         }

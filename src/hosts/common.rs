@@ -70,6 +70,7 @@ pub fn read_payload<'a>(fields: &Fields<'a>) -> Result<Payload<'a>> {
         duration_ms: fields.get("duration_ms").logged().flatten(),
         prompt: fields.get("prompt")?,
         is_continued: fields.get("stop_hook_active")? == Some(true),
+        is_resumed: fields.json("source") == Some("\"resume\""),
         subagent_result: fields.get("last_assistant_message")?,
         added_folder: fields.get("directory").logged().flatten(),
         subagent_transcript: fields.get("agent_transcript_path")?,

@@ -146,7 +146,7 @@ fn event(
         }
         EventName::PostTool => EventKind::PostTool(tool_call(host, &mut payload)?.0),
         EventName::Prompt => EventKind::Prompt(payload.prompt.unwrap_or_default()),
-        EventName::SessionStart => EventKind::SessionStart,
+        EventName::SessionStart => EventKind::SessionStart { resumed: payload.is_resumed },
         EventName::Stop => EventKind::Stop { continued: payload.is_continued },
         EventName::SessionEnd => EventKind::SessionEnd,
         EventName::SubagentStart => EventKind::SubagentStart,

@@ -49,7 +49,10 @@ pub enum EventKind {
     /// A call has run, whether or not it succeeded.
     PostTool(ToolCall),
     Prompt(String),
-    SessionStart,
+    SessionStart {
+        /// Whether a new process takes up an old session, whose subagents have not outlived it.
+        resumed: bool,
+    },
     /// The end of a turn. `continued` says that a hook has already prolonged it.
     Stop {
         continued: bool,

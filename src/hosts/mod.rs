@@ -31,6 +31,7 @@ pub mod switches;
 mod tools;
 mod transcript_format;
 pub mod transcripts;
+pub mod usage_limit;
 
 pub use copies::is_copy_from_main;
 pub use decode::{Decoded, HookCommand, MAX_PAYLOAD_BYTES, decode};

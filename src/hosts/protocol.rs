@@ -53,6 +53,8 @@ pub struct Payload<'a> {
     pub prompt: Option<String>,
     /// Whether a hook has already prolonged the turn.
     pub is_continued: bool,
+    /// Whether a session that starts is an old one in a new process.
+    pub is_resumed: bool,
     pub subagent_result: Option<String>,
     pub added_folder: Option<String>,
     pub subagent_transcript: Option<PathBuf>,

@@ -67,6 +67,11 @@ pub enum TeamEvent {
         run: Option<FeatureName>,
         files: Vec<String>,
     },
+    /// Every host is at its usage limit, and the lead waits for this one.
+    Waiting {
+        backend: String,
+        until: u64,
+    },
     /// Files outside the lanes changed while these workers ran.
     WorktreeEscape {
         workers: Vec<String>,
@@ -185,7 +190,10 @@ impl TeamEvent {
             Self::Result { result, .. } => !result.success,
             Self::Integration(integration) => !integration.failures.is_empty(),
             Self::Parked { .. } | Self::WorktreeEscape { .. } => true,
-            Self::OutsideEdit { .. } | Self::AutoApprove { .. } | Self::Dispatch { .. } => false,
+            Self::OutsideEdit { .. }
+            | Self::AutoApprove { .. }
+            | Self::Waiting { .. }
+            | Self::Dispatch { .. } => false,
         }
     }
 
@@ -197,6 +205,7 @@ impl TeamEvent {
             Self::Result { .. } => "result",
             Self::Integration(_) => "integration",
             Self::Parked { .. } => "parked",
+            Self::Waiting { .. } => "waiting",
             Self::OutsideEdit { .. } => "meanwhile",
             Self::WorktreeEscape { .. } => "worktree-escape",
         }
@@ -222,6 +231,9 @@ impl fmt::Display for TeamEvent {
             }
             Self::OutsideEdit { files, .. } => {
                 format!("{} changed outside the run, and is no part of it", first_few(files))
+            }
+            Self::Waiting { backend, until } => {
+                format!("for {backend}, which is tried again at {}", time::local(*until))
             }
             Self::WorktreeEscape { workers, files } => format!(
                 "{} changed while {} ran: {}",

@@ -3,6 +3,7 @@
 //! Retries, reviews and the breaker are the feature engine's. This adds the worktrees, the
 //! processes and the landing.
 
+mod answers;
 mod catch_up;
 mod check_scripts;
 mod checks;
@@ -31,11 +32,12 @@ mod staging;
 mod task_list;
 mod team;
 
+pub use answers::unpark;
 pub use fingerprint::Watch;
 pub use installation::Installation;
 pub use integrate::Landing;
 pub use lane::Lane;
-pub use lead::{BackendChoice, Lead, RunOptions, RunOutcome};
+pub use lead::{BackendChoice, Lead, RunBudget, RunOptions, RunOutcome};
 pub use reap::Reaped;
 pub use spawn::Spawned;
 pub use task_list::open_task_list;

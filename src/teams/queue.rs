@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::answers::answers_hash;
 use super::lead::{Lead, RunOptions, RunOutcome};
 use super::team::Team;
 use crate::base::diagnostics::Logged;
@@ -15,10 +16,14 @@ use crate::base::{files, time};
 use crate::features::Features;
 use crate::world::World;
 
+/// What a person is told who has answered a queued feature.
+pub const BACK_IN_QUEUE: &str =
+    "It is pending in the queue, and `harness queue run` goes on with it.";
 const MAX_ITEMS: usize = 1000;
 
 /// The queue is the stored list of features to work through, oldest first.
-pub struct Queue {
+pub struct Queue<'a> {
+    world: &'a World,
     file: PathBuf,
 }
 
@@ -35,6 +40,9 @@ struct Item {
     queued_at: u64,
     /// Set while it is parked.
     question: Option<String>,
+    /// How the feature's answers stood when it was parked. Any change makes it pending.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    answers: Option<String>,
 }
 
 /// A queued feature is one item of the queue, with how far it has come.
@@ -62,10 +70,10 @@ pub enum Status {
     Cancelled,
 }
 
-impl Queue {
+impl<'a> Queue<'a> {
     /// The queue of this world's repository.
-    pub fn of(world: &World) -> Self {
-        Self { file: world.state_dir().join("team/queue.json") }
+    pub fn of(world: &'a World) -> Self {
+        Self { world, file: world.state_dir().join("team/queue.json") }
     }
 
     /// Each change reads the queue afresh, so what is added during a run is kept.
@@ -90,34 +98,51 @@ impl Queue {
             }
             ensure!(items.len() < MAX_ITEMS, "the queue is full");
             features.start(name, description, None)?;
-            items.push(Item { feature: name.clone(), queued_at: time::now(), question: None });
+            items.push(Item {
+                feature: name.clone(),
+                queued_at: time::now(),
+                question: None,
+                answers: None,
+            });
             Ok(())
         })
     }
 
-    fn set_question(&self, name: &FeatureName, question: Option<String>) -> Result<()> {
+    fn set_question(
+        &self,
+        name: &FeatureName,
+        question: Option<String>,
+        answers: Option<String>,
+    ) -> Result<()> {
         self.change(|items| {
             let item = items
                 .iter_mut()
                 .find(|item| item.feature == *name)
                 .with_context(|| format!("`{}` is not in the queue", one_line(name, 80)))?;
             item.question = question;
+            item.answers = answers;
             Ok(())
         })
     }
 
     /// Makes a parked feature pending again.
     pub fn requeue(&self, name: &FeatureName) -> Result<()> {
-        self.set_question(name, None)
+        self.set_question(name, None, None)
+    }
+
+    /// Whether a feature has been queued.
+    pub fn holds(&self, name: &FeatureName) -> bool {
+        let stored = Stored::load(&self.file).logged().flatten().unwrap_or_default();
+        stored.items.iter().any(|item| item.feature == *name)
     }
 
     /// Every feature in the queue, oldest first.
     pub fn list(&self, features: &Features) -> Result<Vec<QueuedFeature>> {
         let stored = Stored::load(&self.file)?.unwrap_or_default();
-        stored.items.into_iter().map(|item| QueuedFeature::of(item, features)).collect()
+        stored.items.into_iter().map(|item| QueuedFeature::of(item, self.world, features)).collect()
     }
 
-    /// Runs the first feature that is pending, and parks it unless it lands.
+    /// Runs the first feature that is pending, and parks it if it has a question.
     pub fn run_next(&self, team: &Team, options: &RunOptions) -> Result<Option<RunOutcome>> {
         let all = self.list(&team.features)?;
         let Some(next) = all.iter().find(|queued| queued.status == Status::Pending) else {
@@ -128,20 +153,25 @@ impl Queue {
         let outcome =
             lead.plan_and_run(&next.id).unwrap_or_else(|error| RunOutcome::held_by(&error));
         outcome.put_on_desk(team.guard, &next.id);
-        self.set_question(&next.id, outcome.question())?;
+        let answers = answers_hash(self.world, &team.features, &team.features.get(&next.id)?);
+        self.set_question(&next.id, outcome.question(), Some(answers))?;
         Ok(Some(outcome))
     }
 }
 
 impl QueuedFeature {
     /// Whether a feature is done is the engine's and git's to say, and never an agent's.
-    fn of(item: Item, features: &Features) -> Result<Self> {
+    fn of(item: Item, world: &World, features: &Features) -> Result<Self> {
         let feature = features.get(&item.feature)?;
+        let is_answered = || {
+            let before = item.answers.as_ref();
+            before.is_some_and(|before| *before != answers_hash(world, features, &feature))
+        };
         let status = if feature.cancelled.is_some() {
             Status::Cancelled
         } else if feature.is_closed {
             Status::Done
-        } else if item.question.is_some() {
+        } else if item.question.is_some() && !is_answered() {
             Status::Parked
         } else {
             Status::Pending

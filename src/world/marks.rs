@@ -1,4 +1,4 @@
-//! Empty files whose name and time are all that they say.
+//! Empty files whose name and time are all that they say, and links.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -26,6 +26,19 @@ pub fn note_worker(state: &Path, worker: &str) {
 /// Whether a team's worker has called the hook.
 pub fn was_guarded(state: &Path, worker: &str) -> bool {
     worker_mark(state, worker).exists()
+}
+
+/// Records where a worker's host writes its transcript, which shows what it has spent so far.
+pub fn note_transcript(state: &Path, worker: &str, transcript: &Path) {
+    let link = transcript_link(state, worker);
+    if !link.is_symlink() {
+        std::os::unix::fs::symlink(transcript, link).logged();
+    }
+}
+
+/// A link to a worker's transcript, once its host has named one.
+pub fn transcript_link(state: &Path, worker: &str) -> PathBuf {
+    worker_mark(state, worker).with_extension("transcript")
 }
 
 /// Beside the worker's output, with which it expires.

@@ -223,3 +223,16 @@ fn a_worker_runs_on_the_model_of_its_role() {
     contains(&shown["model for you are the implementer"], "gpt-5.4-mini");
     contains(&shown["model for you are the qa-inspector"], "claude-haiku-4-5");
 }
+
+#[test]
+fn a_budget_stops_a_worker_that_is_still_running() {
+    for host in ["claude", "codex"] {
+        let sandbox = staffed();
+        sandbox.write("../tasks.md", "slow: take your time\n");
+        let steps = [shell("sleep 8"), shell("sleep 8"), shell("sleep 8")];
+        let scripts = vec![job("implementer", steps, "Done.")];
+        let args = ["team", "run", "--tasks", "../tasks.md", "--backend", host, "--budget", "1"];
+        let (answer, _) = lead(&sandbox, &args, scripts);
+        contains(answer.failed(), "it was stopped at the budget");
+    }
+}

@@ -67,6 +67,7 @@ mod targets;
 mod team;
 mod team_branch;
 mod team_run;
+mod trouble;
 mod undo;
 mod undo_eviction;
 mod undo_property;

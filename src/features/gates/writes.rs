@@ -180,7 +180,7 @@ impl Gates<'_> {
         if let Some(task) = feature.task_of(agent)
             && role.implements()
         {
-            return self.outside_footprint(feature, task, files);
+            return self.outside_footprint(feature, agent, task, files);
         }
         let harm = format!("the {role} may not write {}", first_few(files));
         let next = "Say what should change in your last message. \
@@ -188,7 +188,13 @@ impl Gates<'_> {
         self.object_for(feature, Gate::Role.objection(harm, next));
     }
 
-    fn outside_footprint(&mut self, feature: &Feature, task: &Task, mut files: Vec<String>) {
+    fn outside_footprint(
+        &mut self,
+        feature: &Feature,
+        agent: &Agent,
+        task: &Task,
+        mut files: Vec<String>,
+    ) {
         let harm = format!(
             "writes {}, outside the footprint of `{}` ({})",
             first_few(&files),
@@ -196,16 +202,18 @@ impl Gates<'_> {
             first_few(&task.footprint)
         );
         let mut next = "Stay inside it, and use a temporary folder for scratch files. \
-                        If the task needs that file, end as blocked and say so."
+                        If the task needs that file, end as blocked and list it under `files`."
             .to_owned();
         let limits = self.features.limits;
         let count = feature.run.violations + 1;
-        if (limits.violations_to_warn..limits.violations_to_halt).contains(&count) {
+        // A team's lead would grant these for the asking.
+        let is_violation = agent.session.is_some() || !feature.may_widen_unattended(task, &files);
+        if is_violation && (limits.violations_to_warn..limits.violations_to_halt).contains(&count) {
             next += &format!(" At {} such writes the feature halts.", limits.violations_to_halt);
         }
         self.object_for(feature, Gate::Footprint.objection(harm, next));
         files.truncate(MAX_STRAY_FILES);
-        let stray = Stray { task: Some(task.id.clone()), files, is_violation: true };
+        let stray = Stray { task: Some(task.id.clone()), files, is_violation };
         self.ruling.regardless.push((feature.name.clone(), Fact::Strayed(stray)));
     }
 

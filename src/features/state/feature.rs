@@ -26,6 +26,8 @@ pub struct Feature {
     pub coordinators: Vec<Coordinator>,
     /// The hash of what was last put before the person, until they answer it.
     pub shown: Option<String>,
+    /// How many decisions have been recorded. The queue tells by this that it has an answer.
+    pub decisions: u32,
     /// `None` for a task list.
     pub planning: Option<Planning>,
     pub run: Run,
@@ -222,6 +224,7 @@ impl Feature {
 
     /// Applies one fact.
     pub fn apply(&mut self, fact: &Fact) {
+        self.decisions += u32::from(fact.is_decision());
         match fact {
             Fact::Opened(opening) => {
                 if !self.exists() {
@@ -265,6 +268,8 @@ impl Feature {
             Fact::Rejected(task, class, detail) => self.run.reject(task, *class, detail),
             Fact::Checked(run) => self.checks.add(run),
             Fact::Strayed(stray) => self.run.stray(stray),
+            Fact::Wanted(task, files) => self.run.want(task, files),
+            Fact::Widened(widening) => self.run.widen(widening),
             Fact::Tripped(trips) => self.run.trip(trips),
             Fact::Answered(reset) => self.reset(reset),
             Fact::Degraded(reason) => {

@@ -26,6 +26,8 @@ pub struct Progress {
     /// For the whole change: its review faults files that are in no footprint.
     pub is_unassigned: bool,
     pub findings: Vec<Finding>,
+    /// The files outside its footprint that its last attempt stopped for.
+    pub wanted: Vec<String>,
 }
 
 /// A task's status says what it needs next.
@@ -52,6 +54,7 @@ pub(super) static NOT_BEGUN: Progress = Progress {
     is_repeat: false,
     is_unassigned: false,
     findings: Vec::new(),
+    wanted: Vec::new(),
 };
 
 impl Progress {
@@ -73,6 +76,7 @@ impl Progress {
             self.status = Status::NeedsRetry;
         }
         self.attempts += 1;
+        self.wanted.clear();
         self.awaits_review = false;
         self.pending = None;
         self.unmerged = None;

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::progress::{NOT_BEGUN, Progress, Status};
 use crate::base::id::TaskId;
+use crate::base::pattern::covers;
 use crate::base::text::one_line;
 use crate::features::contract::Role;
 use crate::features::facts::{
-    Agent, Class, Dispatch, Ending, Finding, Outcome, Reset, Stray, Task, Trip, Verdict,
+    Agent, Class, Dispatch, Ending, Finding, Outcome, Reset, Stray, Task, Trip, Verdict, Widening,
 };
 
 /// The task under which the review of the whole change is recorded.
@@ -39,6 +40,8 @@ pub struct Run {
     pub answers: Vec<String>,
     /// Each file that was written outside a footprint, with the task that did it if that is known.
     pub strays: BTreeSet<(Option<TaskId>, String)>,
+    /// What has been added to footprints since they were planned.
+    pub widenings: Vec<Widening>,
     /// The writes outside a footprint since the breaker was last reset.
     pub violations: u32,
     /// How often a task has tripped the breaker since the tasks were last set.
@@ -147,7 +150,7 @@ impl Run {
         }
         self.running.retain(|agent| agent.task.as_ref().is_none_or(|id| unchanged.contains(id)));
         self.waiting.clear();
-        self.tasks = tasks.to_vec();
+        self.tasks = self.widened(tasks);
         self.stated_budget = budget;
         self.escalations = 0;
     }
@@ -236,6 +239,44 @@ impl Run {
     /// A task's work has been turned down, which counts as a failure.
     pub(super) fn reject(&mut self, task: &TaskId, class: Class, detail: &str) {
         self.progress_mut(task).fail_with(class, detail);
+    }
+
+    /// These planned tasks, with all that has been added to their footprints.
+    pub fn widened(&self, planned: &[Task]) -> Vec<Task> {
+        let mut tasks = planned.to_vec();
+        for task in &mut tasks {
+            let own = self.widenings.iter().filter(|widening| widening.task == task.id);
+            let files: Vec<&String> = own.flat_map(|widening| &widening.files).collect();
+            for file in files {
+                if !task.covers(file.as_ref()) {
+                    task.footprint.push(file.clone());
+                }
+            }
+        }
+        tasks
+    }
+
+    /// Whether one of the two has been allowed a file that the other may write too.
+    pub fn share_a_widening(&self, one: &Task, other: &Task) -> bool {
+        let mut files = self.widenings.iter().flat_map(|widening| &widening.files);
+        files.any(|file| one.covers(file.as_ref()) && other.covers(file.as_ref()))
+    }
+
+    /// A task has stopped for want of these files.
+    pub(super) fn want(&mut self, task: &TaskId, files: &[String]) {
+        self.progress_mut(task).wanted = files.to_vec();
+    }
+
+    /// A task may write more files, and its tries at them are no longer strays.
+    pub(super) fn widen(&mut self, widening: &Widening) {
+        self.widenings.push(widening.clone());
+        self.tasks = self.widened(&self.tasks);
+        let is_allowed = |file: &str| widening.files.iter().any(|it| covers(it, file.as_ref()));
+        self.strays
+            .retain(|(task, file)| task.as_ref() != Some(&widening.task) || !is_allowed(file));
+        if let Some(progress) = self.progress.get_mut(&widening.task) {
+            progress.wanted.retain(|file| !is_allowed(file));
+        }
     }
 
     /// Trying the same file again is no new violation.

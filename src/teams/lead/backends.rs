@@ -5,8 +5,10 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::options::RunOptions;
+use super::rests::{Rest, Rests};
 use crate::base::id::TaskId;
 use crate::base::text::one_line;
+use crate::base::time;
 use crate::features::{Feature, Job};
 use crate::hosts::{self, Host};
 use crate::teams::installation::Installation;
@@ -22,6 +24,9 @@ pub struct Backends<'a> {
     unusable: Vec<(&'static Host, String)>,
     /// Each time that a host gave no result for a task's review.
     failed_reviews: Vec<(TaskId, &'static Host)>,
+    /// Each time that a host was given a task to build.
+    builders: Vec<(TaskId, &'static Host)>,
+    pub rests: Rests,
 }
 
 impl<'a> Backends<'a> {
@@ -43,7 +48,16 @@ impl<'a> Backends<'a> {
                 Some(obstacle) => unusable.push((host, obstacle)),
             }
         }
-        Self { world, installation, options, usable, unusable, failed_reviews: Vec::new() }
+        Self {
+            world,
+            installation,
+            options,
+            usable,
+            unusable,
+            failed_reviews: Vec::new(),
+            builders: Vec::new(),
+            rests: Rests::default(),
+        }
     }
 
     /// The host that builds when none was chosen.
@@ -76,9 +90,24 @@ impl<'a> Backends<'a> {
     }
 
     /// The host for a job that is to be done in `checkout`.
-    pub fn choose(&self, feature: &Feature, job: &Job, checkout: &Path) -> Result<&'static Host> {
+    pub fn choose(
+        &mut self,
+        feature: &Feature,
+        job: &Job,
+        checkout: &Path,
+    ) -> Result<&'static Host> {
         let author = self.author(feature, job.task.as_ref())?;
-        let host = if job.role.inspects() { self.reviewer(job, author) } else { author };
+        let built = self.builders.iter().rfind(|(task, _)| job.task.as_ref() == Some(task));
+        let host = if job.role.inspects() {
+            self.reviewer(job, built.map_or(author, |(_, host)| host))
+        } else {
+            self.awake(author)
+        };
+        if let Some(task) = &job.task
+            && job.role.implements()
+        {
+            self.builders.push((task.clone(), host));
+        }
         // A checkout has settings of its own.
         let world = World::at(self.world.env.clone(), checkout.to_owned());
         if let Some(obstacle) = self.installation.obstacle(&world, host) {
@@ -86,6 +115,32 @@ impl<'a> Backends<'a> {
             bail!("no worker is started on {} in {place}, because {obstacle}", host.name);
         }
         Ok(host)
+    }
+
+    /// The rest that ends first, if every host that may be used is resting.
+    pub fn shortest_rest(&self) -> Option<Rest> {
+        let rests: Option<Vec<Rest>> = self.stand_ins().map(|host| self.rest_of(host)).collect();
+        rests?.into_iter().min_by_key(|rest| rest.until)
+    }
+
+    fn rest_of(&self, host: &Host) -> Option<Rest> {
+        self.rests.of(host, time::now())
+    }
+
+    /// The hosts that may take over a job. A person who has named both the builder and the
+    /// reviewer has chosen who sees the code.
+    fn stand_ins(&self) -> impl Iterator<Item = &'static Host> {
+        let named = self.chosen(None).zip(self.options.reviewer);
+        let is_allowed = move |host: &&Host| {
+            named.is_none_or(|(builder, reviewer)| [builder, reviewer].contains(host))
+        };
+        self.usable.iter().copied().filter(is_allowed)
+    }
+
+    /// This host, or another while it rests.
+    fn awake(&self, host: &'static Host) -> &'static Host {
+        let mut hosts = [host].into_iter().chain(self.stand_ins());
+        hosts.find(|host| self.rest_of(host).is_none()).unwrap_or(host)
     }
 
     /// Sends the task's next review to another host, if there is one.
@@ -109,8 +164,9 @@ impl<'a> Backends<'a> {
             let of_host = self.failed_reviews.iter().filter(|(_, failed)| *failed == host);
             of_host.filter(|(task, _)| job.task.as_ref() == Some(task)).count()
         };
-        let best = self.usable.iter().copied().min_by_key(|host| (failures(host), *host == author));
-        self.options.reviewer.or(best).unwrap_or(author)
+        let rank = |host: &&Host| (self.rest_of(host).is_some(), failures(host), *host == author);
+        let best = self.usable.iter().copied().min_by_key(rank);
+        self.awake(self.options.reviewer.or(best).unwrap_or(author))
     }
 
     fn chosen(&self, task: Option<&TaskId>) -> Option<&'static Host> {

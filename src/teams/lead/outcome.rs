@@ -15,6 +15,8 @@ pub enum RunOutcome {
     Waiting(String),
     /// It waits for a request of one of its workers, which this question names.
     Parked(String),
+    /// It has stopped for this reason, needs no answer, and can go on later.
+    Suspended(String),
     /// It was stopped because these files changed outside the lanes.
     Escaped(Vec<String>),
 }
@@ -34,10 +36,15 @@ impl RunOutcome {
         }
     }
 
-    /// The one question for the person, unless all has landed.
+    /// Why it has stopped, if that needs no answer.
+    pub fn suspension(&self) -> Option<String> {
+        if let Self::Suspended(reason) = self { Some(reason.clone()) } else { None }
+    }
+
+    /// The one question for the person, if there is one.
     pub fn question(&self) -> Option<String> {
         match self {
-            Self::Landed => None,
+            Self::Landed | Self::Suspended(_) => None,
             Self::Waiting(question) | Self::Parked(question) => Some(question.clone()),
             Self::Escaped(files) => Some(format!(
                 "worktree-escape: did you change {}? \

@@ -9,7 +9,7 @@ use crate::base::diagnostics::Logged;
 use crate::base::id::FeatureName;
 use crate::base::text::one_line;
 use crate::features::gates::worker_session;
-use crate::features::{Feature, INTEGRATION};
+use crate::features::{Feature, Features, INTEGRATION};
 use crate::guard::consent::{Approvals, Request};
 
 /// The floor stops are the stopped calls that only the person can let through.
@@ -47,20 +47,12 @@ impl Lead<'_, '_> {
         FloorStops(waiting)
     }
 
-    /// Withdraws the stopped calls that the person has chosen to go on without.
-    pub(super) fn unpark(&self, run: &FeatureName) {
-        for task in &self.options.unparked {
-            let session = worker_session(run, task);
-            Approvals::of(&self.team.guard.world).decline(|request| request.session == session);
-        }
-    }
-
     /// The outcome of a run that needs the person, with the one thing that they are needed for.
     pub(super) fn waiting(&self, name: &FeatureName) -> Result<RunOutcome> {
         let features = &self.team.features;
         let feature = features.get(name)?;
         let stops = self.floor_stops();
-        for run in [&feature].into_iter().chain(&self.open_splits(&feature)) {
+        for run in [&feature].into_iter().chain(&open_splits(features, &feature)) {
             let tasks = run.tasks().iter().map(|task| task.id.as_str());
             for task in tasks.chain([INTEGRATION, name.as_str()]) {
                 if let Some(request) = stops.of(&run.name, task) {
@@ -73,12 +65,13 @@ impl Lead<'_, '_> {
         }
         Ok(RunOutcome::Waiting(features.question(&feature)?))
     }
+}
 
-    fn open_splits(&self, feature: &Feature) -> Vec<Feature> {
-        let names = feature.tasks().iter().map(|task| split_name(&feature.name, &task.id));
-        let lists = names.filter_map(|name| self.team.features.find(&name).logged().flatten());
-        lists.filter(Feature::is_open).collect()
-    }
+/// The lists that sub-leads have made of a feature's tasks, and that are not done.
+pub fn open_splits(features: &Features, feature: &Feature) -> Vec<Feature> {
+    let names = feature.tasks().iter().map(|task| split_name(&feature.name, &task.id));
+    let lists = names.filter_map(|name| features.find(&name).logged().flatten());
+    lists.filter(Feature::is_open).collect()
 }
 
 fn question_about(task: &str, request: &Request) -> String {

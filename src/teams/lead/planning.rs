@@ -28,9 +28,13 @@ impl Lead<'_, '_> {
                 return self.run(name);
             };
             features.record(name, features.discovered(&feature, job.role).into_iter().collect())?;
+            let delays = self.delays;
             self.start(&feature, &job)?;
             while !self.workers.is_empty() {
                 self.await_a_worker()?;
+            }
+            if self.delays > delays {
+                tries.push(job.role);
             }
             if let Some(outcome) = self.early_outcome() {
                 return Ok(outcome);

@@ -9,9 +9,10 @@ use super::state::{Lead, Worker};
 use crate::base::diagnostics::Logged;
 use crate::base::text::one_line;
 use crate::base::time;
-use crate::features::{Agent, Class, Feature, Report, Status};
+use crate::features::{Agent, Class, Fact, Feature, Report, Status, Widening};
 use crate::guard::consent::Request;
 use crate::hosts::headless::Transcript;
+use crate::hosts::usage_limit::UsageLimit;
 use crate::teams::commits::Leftovers;
 use crate::teams::keeper::TIMED_OUT;
 use crate::teams::ledger::{CompanionResult, TeamEvent};
@@ -32,6 +33,7 @@ struct WorkerResult {
     /// Whether its host called the hook.
     was_guarded: bool,
     floor_stop: Option<Request>,
+    limit: Option<UsageLimit>,
 }
 
 /// A setback is why a worker's result is not used.
@@ -55,6 +57,7 @@ impl Lead<'_, '_> {
         // A reviewer's edits stay until the engine has seen them, and so void its review.
         self.set_aside(&worker, Leftovers::OnlyNewFiles);
         let result = self.result_of(&worker, exit_code, duration)?;
+        self.options.budget.spend(result.output.tokens);
         let outcome = self.tell_engine(&worker, &result)?;
         self.set_aside(&worker, Leftovers::All);
 
@@ -88,7 +91,11 @@ impl Lead<'_, '_> {
         duration: Duration,
     ) -> Result<WorkerResult> {
         let Worker { run, agent, process, .. } = worker;
-        let output = worker.host.read_output(&process.stdout());
+        let mut output = worker.host.read_output(&process.stdout());
+        if output.tokens == 0 {
+            output.tokens = self.spent_so_far(worker);
+        }
+        let errors = process.stderr();
         let feature = self.team.features.get(run)?;
         let files = match &worker.lane {
             Some(lane) if agent.role.implements() => self.commit_work(&feature, agent, lane),
@@ -97,7 +104,8 @@ impl Lead<'_, '_> {
         Ok(WorkerResult {
             exit_code,
             duration,
-            summary: summary(&output.last_message, &process.stderr()),
+            summary: summary(&output.last_message, &errors),
+            limit: usage_limit(exit_code, &output.last_message, &errors),
             output,
             files,
             was_guarded: marks::was_guarded(&self.team.guard.world.state_dir(), &agent.id),
@@ -111,7 +119,7 @@ impl Lead<'_, '_> {
         let feature = features.get(&worker.run)?;
         let agent = &worker.agent;
         let tokens = result.output.tokens;
-        match self.setback(worker, result) {
+        match self.setback(&feature, worker, result)? {
             Some(Setback::Interrupted(reason)) => {
                 features.interrupt(&feature, agent, tokens, &reason)?;
                 Ok(reason)
@@ -129,7 +137,53 @@ impl Lead<'_, '_> {
         }
     }
 
-    fn setback(&self, worker: &Worker, result: &WorkerResult) -> Option<Setback> {
+    fn setback(
+        &mut self,
+        feature: &Feature,
+        worker: &Worker,
+        result: &WorkerResult,
+    ) -> Result<Option<Setback>> {
+        let now = time::now();
+        if let Some(limit) = result.limit {
+            self.delays += 1;
+            let until = time::local(self.backends.rests.begin(worker.host, limit, now));
+            let reason = format!(
+                "{} is at its usage limit until {until}: {}",
+                worker.host.name, result.summary
+            );
+            return Ok(Some(Setback::Interrupted(reason)));
+        }
+        self.backends.rests.forget(worker.host, now);
+        match self.failure(worker, result) {
+            Some(setback) => Ok(Some(setback)),
+            None => self.widen(feature, worker, &result.output.last_message),
+        }
+    }
+
+    /// Gives a worker's task the files that it has stopped for, if that needs no person.
+    fn widen(&self, feature: &Feature, worker: &Worker, message: &str) -> Result<Option<Setback>> {
+        let files = feature.files_wanted_by(&worker.agent, message);
+        let Some(task) = feature.task_of(&worker.agent) else { return Ok(None) };
+        let mut is_allowed = !files.is_empty()
+            && feature.may_widen_unattended(task, &files)
+            && files.iter().all(|file| self.team.against_policy(file.as_ref()).is_none());
+        // A sub-lead's list stays within the task that it splits.
+        let run = self.runs.iter().find(|run| run.name == feature.name);
+        if let Some((parent, sub_lead)) = run.and_then(|run| run.parent.as_ref()) {
+            let parent = self.team.features.get(parent)?;
+            let whole = parent.task_of(sub_lead);
+            is_allowed &= files.iter().all(|file| whole.is_some_and(|it| it.covers(file.as_ref())));
+        }
+        if !is_allowed {
+            return Ok(None);
+        }
+        let widening = Widening { task: task.id.clone(), files, consent: None };
+        let reason = widening.to_string();
+        self.team.features.record(&feature.name, vec![Fact::Widened(widening)])?;
+        Ok(Some(Setback::Interrupted(reason)))
+    }
+
+    fn failure(&self, worker: &Worker, result: &WorkerResult) -> Option<Setback> {
         let WorkerResult { exit_code, summary, .. } = result;
         if !self.escaped.is_empty() {
             return Some(Setback::Interrupted("the run was stopped".to_owned()));
@@ -138,6 +192,10 @@ impl Lead<'_, '_> {
             return Some(Setback::Interrupted(format!(
                 "the floor stopped `{call}`; run that again only if the person has approved it"
             )));
+        }
+        if worker.is_over_budget && *exit_code != 0 {
+            let reason = "it was stopped at the budget; what it had written is still there";
+            return Some(Setback::Interrupted(reason.to_owned()));
         }
         if *exit_code == TIMED_OUT {
             let limit = time::brief(self.options.time_limit.as_secs());
@@ -161,6 +219,9 @@ impl Lead<'_, '_> {
         result: &WorkerResult,
         outcome: &str,
     ) -> Result<()> {
+        if result.limit.is_some() || worker.is_over_budget {
+            return Ok(());
+        }
         match &worker.agent.task {
             Some(task) if worker.agent.role.inspects() => {
                 let feature = self.team.features.get(&worker.run)?;
@@ -198,6 +259,16 @@ impl Lead<'_, '_> {
             });
         }
     }
+}
+
+/// The limit that a failed worker's last words tell of.
+fn usage_limit(exit_code: i32, last_message: &str, errors: &str) -> Option<UsageLimit> {
+    if [0, TIMED_OUT].contains(&exit_code) {
+        return None;
+    }
+    let now = jiff::ZonedDateTime::now();
+    let last_error = errors.trim_end().lines().last().unwrap_or_default();
+    UsageLimit::in_message(last_message, &now).or_else(|| UsageLimit::in_message(last_error, &now))
 }
 
 fn summary(last_message: &str, errors: &str) -> String {

@@ -74,7 +74,6 @@ impl Lead<'_, '_> {
             features.interrupt(&feature, agent, 0, outcome)?;
             self.team.ledger.log_lost_worker(&agent.id, outcome);
         }
-        self.unpark(name);
         Pin::remove(&self.team.guard.world, name);
         features.get(name)
     }
@@ -139,7 +138,7 @@ impl Lead<'_, '_> {
             stalled: run.stalled.clone(),
             parked,
             is_busy: !feature.run.running.is_empty(),
-            free_slots: self.options.jobs.saturating_sub(self.workers.len()),
+            free_slots: self.free_slots(),
         }
     }
 }

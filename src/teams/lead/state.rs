@@ -29,6 +29,10 @@ pub struct Lead<'a, 't> {
     pub(super) escaped: Vec<String>,
     /// The first error that has stalled a task.
     pub(super) trouble: Option<anyhow::Error>,
+    /// Why no more workers start, if a usage limit or the command's budget is the reason.
+    pub(super) suspension: Option<String>,
+    /// How often a usage limit has put a job off.
+    pub(super) delays: u32,
 }
 
 /// An active run is a feature or a list that is being worked through.
@@ -55,6 +59,7 @@ pub(super) struct Worker {
     pub lane: Option<Lane>,
     pub host: &'static Host,
     pub is_sub_lead: bool,
+    pub is_over_budget: bool,
     pub process: KeptProcess,
 }
 
@@ -86,6 +91,8 @@ impl<'a, 't> Lead<'a, 't> {
             looked_at: 0,
             escaped: Vec::new(),
             trouble: None,
+            suspension: None,
+            delays: 0,
         };
         lead.recall_last_look();
         Ok(lead)
@@ -108,6 +115,9 @@ impl<'a, 't> Lead<'a, 't> {
     pub(super) fn early_outcome(&self) -> Option<RunOutcome> {
         if !self.escaped.is_empty() {
             return Some(RunOutcome::Escaped(self.escaped.clone()));
+        }
+        if let Some(reason) = &self.suspension {
+            return Some(RunOutcome::Suspended(reason.clone()));
         }
         self.trouble.as_ref().map(RunOutcome::held_by)
     }

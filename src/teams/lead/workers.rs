@@ -17,10 +17,15 @@ const SUB_LEAD: &str = include_str!("../../../templates/sub-lead.md");
 const POLL: Duration = Duration::from_millis(25);
 /// Looking for floor stops reads files, so it is done less often than asking after processes.
 const POLLS_PER_LOOK_FOR_STOPS: usize = 8;
+/// Counting tokens reads whole transcripts.
+const LOOKS_PER_COUNT_OF_TOKENS: usize = 5;
 
 impl Lead<'_, '_> {
     /// Starts a worker on a job, in its task's lane if it has a task.
     pub(super) fn start(&mut self, feature: &Feature, job: &Job) -> Result<()> {
+        if !self.may_start_now() {
+            return Ok(());
+        }
         self.look_for_escapes()?;
         if !self.escaped.is_empty() {
             return Ok(());
@@ -79,13 +84,26 @@ impl Lead<'_, '_> {
             variable: Some((WORKER_VARIABLE, &agent.id)),
             time_limit: self.options.time_limit,
         })?;
-        self.workers.push(Worker { run: feature.name, agent, lane, host, is_sub_lead, process });
+        self.workers.push(Worker {
+            run: feature.name,
+            agent,
+            lane,
+            host,
+            is_sub_lead,
+            is_over_budget: false,
+            process,
+        });
         Ok(())
     }
 
     /// Waits for one of the running workers, and takes in its result.
     pub(super) fn await_a_worker(&mut self) -> Result<()> {
+        let mut looks = 0;
         loop {
+            if looks % LOOKS_PER_COUNT_OF_TOKENS == 0 {
+                self.check_budgets()?;
+            }
+            looks += 1;
             if let Some(index) = self.worker_to_stop() {
                 return self.take_in(index);
             }
@@ -98,11 +116,13 @@ impl Lead<'_, '_> {
         }
     }
 
-    /// One that the floor has stopped, or after an escape any.
+    /// One that the floor or a budget has stopped, or after an escape any.
     fn worker_to_stop(&self) -> Option<usize> {
         let stops = self.floor_stops();
         self.workers.iter().position(|worker| {
-            !self.escaped.is_empty() || stops.of(&worker.run, &worker.task_id()).is_some()
+            !self.escaped.is_empty()
+                || worker.is_over_budget
+                || stops.of(&worker.run, &worker.task_id()).is_some()
         })
     }
 

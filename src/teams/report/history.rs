@@ -14,6 +14,9 @@ impl History {
             if let Some(exception) = exception_in(fact) {
                 add_once(&mut self.exceptions, Text::new(&exception, masker));
             }
+            if let Fact::Widened(widening) = fact {
+                self.widened.push(Remark::new(&widening.task, &widening.allowance(), masker));
+            }
             let Fact::Ended(ending) = fact else {
                 continue;
             };
