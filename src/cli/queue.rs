@@ -109,6 +109,11 @@ fn show(ui: &mut Ui, all: &[QueuedFeature]) -> Result<()> {
     }
     let rows: Vec<_> = all.iter().map(row).collect();
     ui.table(["FEATURE", "STATUS", "TASKS", "TOKENS"], &rows)?;
+    for QueuedFeature { id, whereabouts, .. } in all {
+        if let Some(whereabouts) = whereabouts {
+            ui.line(format_args!("{id}: {whereabouts}"))?;
+        }
+    }
     for QueuedFeature { id, question, .. } in all {
         if let Some(question) = question {
             ui.line(format_args!("\n{id}: {}", one_line(question, 2000)))?;

@@ -15,6 +15,7 @@ use crate::base::text::{one_line, without_bom};
 use crate::world::World;
 
 const MAX_FILE_BYTES: u64 = 256 << 10;
+const ALL_IGNORED: &str = "is ignored and no exceptions apply";
 const MAX_PROBLEM_BYTES: usize = 300;
 
 /// The lists that add up across the files. Every other value replaces the one before it.
@@ -29,6 +30,14 @@ const LIFTING_KEYS: [&str; 4] =
 const PERSONAL_TABLES: [&str; 3] = ["fence", "mask", "notify"];
 
 impl Config {
+    /// A mistake that costs a value of `[team]`. Its default could merge what was to be left alone.
+    pub fn problem_for_teams(&self) -> Option<&String> {
+        let concerns_teams = |text: &&String| {
+            ["`team.", ": team.", ALL_IGNORED].iter().any(|mark| text.contains(mark))
+        };
+        self.problems.iter().find(concerns_teams)
+    }
+
     /// Reads both files. `is_rule` says which built-in rules have a level that can be changed.
     ///
     /// It never fails, and names what is wrong in `problems`. A mistake costs only its own value.
@@ -64,13 +73,13 @@ impl Config {
                 Err(error) => {
                     is_any_unreadable = true;
                     let file = world.show(path);
-                    problems.push(format!("{file} is ignored and no exceptions apply: {error}"));
+                    problems.push(format!("{file} {ALL_IGNORED}: {error}"));
                 }
             }
         }
         let mut config = layers.into_config().unwrap_or_else(|error| {
             let problem = one_line(error.message(), MAX_PROBLEM_BYTES);
-            problems.push(format!("{FILE_NAME} is ignored and no exceptions apply: {problem}"));
+            problems.push(format!("{FILE_NAME} {ALL_IGNORED}: {problem}"));
             Self::default()
         });
         config.problems = problems;

@@ -14,6 +14,10 @@ pub struct Branch {
     pub worktree: PathBuf,
     /// The newest of the person's commits that it holds.
     pub base: ObjectId,
+    /// Whether some of its tasks were committed before it was made. Its review then goes on
+    /// counting from where the feature began.
+    #[serde(default)]
+    pub has_earlier_work: bool,
     /// The short name of the person's branch.
     pub target: String,
     /// The person's checkout.

@@ -13,7 +13,7 @@ use crate::base::id::FeatureName;
 use crate::base::record::Record;
 use crate::base::text::one_line;
 use crate::base::{files, time};
-use crate::features::Features;
+use crate::features::{Delivery, Features};
 use crate::world::World;
 
 /// What a person is told who has answered a queued feature.
@@ -58,6 +58,8 @@ pub struct QueuedFeature {
     pub budget: Option<u64>,
     /// Set while it is parked.
     pub question: Option<String>,
+    /// Where it is, if it is done and was not merged.
+    pub whereabouts: Option<String>,
 }
 
 /// A status says whether a queued feature still needs work, or the person.
@@ -176,7 +178,9 @@ impl QueuedFeature {
         } else {
             Status::Pending
         };
+        let is_unmerged = matches!(feature.delivery, Some(Delivery::Kept | Delivery::Proposed(_)));
         Ok(Self {
+            whereabouts: if is_unmerged { feature.whereabouts() } else { None },
             id: item.feature,
             status,
             queued_at: item.queued_at,

@@ -1,17 +1,17 @@
 //! The branch and the worktree that a feature or a task list has to itself. Nothing here deletes
 //! work.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::git;
+use super::git::{self, some_of};
 use super::reap::unsaved_work;
 use super::team::Team;
 use crate::base::diagnostics::Logged;
 use crate::features::{Branch, Delivery, Feature, Folder, Task};
 use crate::world::Repo;
-use crate::world::git::{Look, literal};
+use crate::world::git::{EVERYTHING, Look, literal};
 
 /// The full name of a branch.
 pub fn reference(branch: &str) -> String {
@@ -23,7 +23,7 @@ impl Team<'_> {
     pub(super) fn enter_branch(&self, feature: &Feature) -> Result<Feature> {
         let mut branch = match self.branch_to_resume(feature) {
             Some(branch) => branch.clone(),
-            None if has_work_in_place(feature) => return Ok(feature.clone()),
+            None if must_stay_in_place(feature)? => return Ok(feature.clone()),
             None => self.new_branch(feature)?,
         };
         self.open_worktree(&branch, feature)?;
@@ -65,6 +65,7 @@ impl Team<'_> {
             name,
             worktree: self.worktrees_folder().join(format!("run-{}", feature.name)),
             base,
+            has_earlier_work: has_earlier_work(feature),
             target,
             checkout: checkout.root,
             repository: checkout.common_dir,
@@ -170,8 +171,27 @@ impl Team<'_> {
     }
 }
 
-/// A feature that has been built in part in the person's checkout is finished there.
-fn has_work_in_place(feature: &Feature) -> bool {
+/// Whether its release has begun in the person's checkout, and is finished there. It fails if a
+/// session has built tasks there that are not committed.
+fn must_stay_in_place(feature: &Feature) -> Result<bool> {
+    if !has_earlier_work(feature) {
+        return Ok(false);
+    }
+    let checkout = Repo::at(&feature.opening.root).context("the feature's checkout is gone")?;
+    let changes = checkout.changes(&checkout.root, Look::EachUntracked, EVERYTHING)?;
+    let mut paths: Vec<PathBuf> = changes.into_iter().map(|change| change.path).collect();
+    paths.retain(|path| feature.run.plans_to_write(path) && !feature.folder().holds(path));
+    ensure!(
+        paths.is_empty(),
+        "workers start from the last commit, and would not see the changes to {}; \
+         commit or stash them",
+        some_of(&paths)
+    );
+    Ok(feature.release.bump.is_some() || feature.release.landed.is_some())
+}
+
+/// Whether some of a feature's tasks were built before it had a branch.
+fn has_earlier_work(feature: &Feature) -> bool {
     let was_written_there = |task: &Task| {
         let is_unreviewed = feature.progress(&task.id).awaits_review;
         feature.run.is_done(task) || (is_unreviewed && !feature.coordinators.is_empty())

@@ -217,3 +217,26 @@ fn a_major_dependency_waits_on_the_branch_for_the_persons_word() {
     run_shop(&sandbox).ok();
     contains(sandbox.read("src/cart/package.json"), "2.0.0");
 }
+
+#[test]
+fn a_mistake_in_the_teams_settings_merges_nothing() {
+    let sandbox = staffed("");
+    for settings in ["team.finish = 'pull'", "team.finsh = 'pr'", "team.finish = pr"] {
+        sandbox.write("harness.toml", settings);
+        contains(run_list(&sandbox, "a: x\n", "").failed(), "no run is started");
+    }
+    assert!(!sandbox.has("../../jobs"));
+}
+
+#[test]
+fn a_team_takes_over_from_a_session_and_reviews_the_sessions_tasks_too() {
+    let sandbox = staffed(SHOP);
+    let session = sandbox.approved("claude");
+    session.attempt("cart", "src/cart/a.ts", PASS);
+    session.send("session-end", serde_json::json!({})).ok();
+    contains(run_shop(&sandbox).failed(), "would not see the changes to src/cart/a.ts");
+    sandbox.sh("git add src; git commit -qm cart");
+    contains(run_shop(&sandbox).ok(), "It is on main");
+    contains(sandbox.read("../../prompt qa-inspector"), "> src/cart/a.ts");
+    sandbox.harness(&["contract", "check", "shop"]).ok();
+}

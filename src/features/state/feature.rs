@@ -317,7 +317,9 @@ impl Feature {
     fn move_to(&mut self, branch: &Branch) {
         self.opening.root = branch.worktree.clone();
         self.opening.repository = Some(branch.repository.clone());
-        self.opening.base = Some(branch.base.clone());
+        if !branch.has_earlier_work {
+            self.opening.base = Some(branch.base.clone());
+        }
         self.opening.uncommitted.clear();
         self.branch = Some(branch.clone());
         self.delivery = None;

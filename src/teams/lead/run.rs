@@ -1,8 +1,6 @@
 //! The lead's loop.
 
-use std::path::PathBuf;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::outcome::RunOutcome;
 use super::scheduler::{LeadStep, RunState, next_step};
@@ -11,10 +9,7 @@ use crate::base::diagnostics::Logged;
 use crate::base::id::FeatureName;
 use crate::features::Feature;
 use crate::sessions::desk::Pin;
-use crate::teams::git::some_of;
 use crate::teams::ledger::TeamEvent;
-use crate::world::Repo;
-use crate::world::git::{EVERYTHING, Look};
 
 /// How often a finished run is brought up to date, reviewed again or offered, before it gives up.
 const MAX_CLOSING_ROUNDS: usize = 12;
@@ -34,7 +29,7 @@ impl Lead<'_, '_> {
             return self.waiting(name);
         }
         self.backends.check(&feature)?;
-        check_trunk_is_committed(&self.enter_branch(&feature)?)?;
+        self.enter_branch(&feature)?;
         if team.guard.world.env.get("HARNESS_AUTO_APPROVE") == Some("on") {
             team.ledger.log(TeamEvent::AutoApprove { run: name.clone() });
         }
@@ -141,23 +136,4 @@ impl Lead<'_, '_> {
             free_slots: self.free_slots(),
         }
     }
-}
-
-/// Fails if a file that the plan has yet to write has changes that workers would not see.
-fn check_trunk_is_committed(feature: &Feature) -> Result<()> {
-    if feature.is_task_list() || feature.are_tasks_done() {
-        return Ok(());
-    }
-    let trunk = Repo::at(&feature.opening.root).context("the feature's checkout is gone")?;
-    let changes = trunk.changes(&trunk.root, Look::EachUntracked, EVERYTHING)?;
-    let mut paths: Vec<PathBuf> = changes.into_iter().map(|change| change.path).collect();
-    paths.retain(|path| feature.run.plans_to_write(path) && !feature.folder().holds(path));
-    ensure!(
-        paths.is_empty(),
-        "workers start from the last commit, and would not see the changes to {} in {}; \
-         commit or stash them",
-        some_of(&paths),
-        trunk.root.display()
-    );
-    Ok(())
 }

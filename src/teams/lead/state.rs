@@ -1,6 +1,6 @@
 //! What a lead holds while it runs.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::backends::Backends;
 use super::options::RunOptions;
@@ -78,6 +78,9 @@ impl Worker {
 impl<'a, 't> Lead<'a, 't> {
     /// Waits until nothing of an earlier lead still runs.
     pub fn new(team: &'a Team<'t>, options: &'a RunOptions) -> Result<Self> {
+        if let Some(problem) = team.guard.config.problem_for_teams() {
+            bail!("no run is started with settings that you did not mean. {problem}");
+        }
         team.wait_for_old_keepers()?;
         team.enable_rerere()?;
         let mut lead = Self {
