@@ -87,7 +87,11 @@ pub fn approved_with<'a>(sandbox: &'a Sandbox, host: &'a str, tasks: usize) -> S
     lead.runs(&["feature", "start", "shop"]).ok();
     sandbox.write("specs/shop/discovery.md", DISCOVERY);
     sandbox.write("specs/shop/context-pack.md", PACK);
+    let architect = lead.subagent("architect", "");
+    let interfaces: String = (0..tasks).map(|index| format!("api-{index}\n")).collect();
+    sandbox.write("specs/shop/contracts/api.md", interfaces);
     sandbox.write("specs/shop/plan.md", (0..tasks).map(task).collect::<String>());
+    architect.ends("Planned.");
     lead.approves("").note();
     lead
 }

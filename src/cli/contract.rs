@@ -12,7 +12,7 @@ use super::judgement::{Field, Judgement, Mode, texts};
 use super::ui::{self, Ui};
 use crate::base::files;
 use crate::base::text::one_line;
-use crate::features::contract::backlog::{self, Project, Stage};
+use crate::features::contract::backlog::{self, BACKLOG, Project, Stage};
 use crate::features::contract::validate::{self, Report};
 use crate::features::contract::{Manifest, SCHEMA};
 use crate::guard::Guard;
@@ -21,7 +21,6 @@ use crate::world::{World, paths};
 
 /// The command could not do its job, which is not the same as a finding.
 const ERROR: Status = 2;
-const BACKLOG: &str = "docs/04_Logic_Progress/00_BACKLOG.md";
 
 /// These are the subcommands of `harness contract`.
 #[derive(clap::Subcommand)]

@@ -7,6 +7,7 @@ use anyhow::{Context as _, Result, bail};
 use super::context::{Context, features};
 use super::{feature_status, ui};
 use crate::base::text::{first_few, one_line};
+use crate::features::contract::backlog::BACKLOG;
 use crate::features::{Class, Fact, Feature, Features};
 use crate::hosts;
 use crate::install;
@@ -119,7 +120,16 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
             }
             feature
         }
-        Command::Close(which) => features.close(which.resolve(&features)?)?,
+        Command::Close(which) => {
+            let closed = features.close(which.resolve(&features)?)?;
+            let is_in_backlog = closed
+                .summarise_in_backlog()
+                .context("it is closed, but the backlog has no summary of it")?;
+            if is_in_backlog && !ui.wants_json {
+                ui.line(format_args!("Its receipts are summed up in {BACKLOG}."))?;
+            }
+            closed
+        }
         Command::Cancel { name, reason } => {
             features.cancel(&name, &reason)?;
             return ui.done(format_args!("`{name}` is cancelled. Its files are as they were."));

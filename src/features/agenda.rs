@@ -8,9 +8,9 @@ use super::folder::DISCOVERY;
 use super::plan_changes::difference;
 use super::proposal::ProposedPlan;
 use super::versions::Change;
-use super::{ApprovedPlan, Cause, Feature, Features, Finding, Reviewed, Trip, waves};
+use super::{ApprovedPlan, Cause, Feature, Features, Finding, INTEGRATION, Reviewed, Trip, waves};
 use crate::base::diagnostics::Logged;
-use crate::base::text::{counted, one_line, sha256_hex};
+use crate::base::text::{counted, first_few, one_line, sha256_hex};
 
 /// More tasks or files than this are summed up.
 const SHOWN_ITEMS: usize = 40;
@@ -152,6 +152,19 @@ impl Features<'_> {
     }
 }
 
+impl Feature {
+    /// The content on which inspectors disagree, if a person may settle that by passing it.
+    pub(super) fn disputed_change(&self) -> Option<&Reviewed> {
+        let has_tripped_on = |cause| self.run.trips.iter().any(|trip| trip.cause == cause);
+        // After too many escalations, `--force` means to go on with the same plan.
+        if has_tripped_on(Cause::Disagreement) && !has_tripped_on(Cause::TooManyEscalations) {
+            self.review.reviewed.as_ref()
+        } else {
+            None
+        }
+    }
+}
+
 fn as_text(topics: &[Topic]) -> String {
     let mut text = String::new();
     for topic in topics {
@@ -287,10 +300,20 @@ fn breaker_topic(feature: &Feature) -> Topic {
     if feature.run.trips.iter().any(|trip| !feature.wanted_for(trip).is_empty()) {
         lines.push("To refuse a file, answer in words instead: --answer YOUR ANSWER".to_owned());
     }
+    if feature.disputed_change().is_some() {
+        lines.push(format!(
+            "Your answer sends the change back. With --force, you pass it in place of: {}",
+            first_few(feature.missing_inspectors())
+        ));
+    }
     let title = format!("The breaker of `{}` has tripped, and needs your answer:", feature.name);
     Topic { title, lines }
 }
 
 fn findings_behind<'f>(feature: &'f Feature, trip: &Trip) -> &'f [Finding] {
-    trip.task.as_ref().map_or(&[], |task| &feature.progress(task).findings)
+    match &trip.task {
+        Some(task) => &feature.progress(task).findings,
+        None if trip.cause == Cause::Disagreement => &feature.progress(INTEGRATION).findings,
+        None => &[],
+    }
 }

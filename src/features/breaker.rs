@@ -3,6 +3,7 @@
 use super::contract::State;
 use super::{Cause, Class, Feature, Features, Progress, Run, Status, Trip};
 use crate::base::id::TaskId;
+use crate::base::text::first_few;
 use crate::config::{Pipeline, Retries};
 
 /// What trips it now and has not already.
@@ -25,6 +26,12 @@ pub fn new_trips(feature: &Feature, limits: &Pipeline) -> Vec<Trip> {
     if has_burned(run, limits.burndown_halt_percent) && feature.stage() != State::Complete {
         let detail = format!("{} of {} tokens spent", run.burned, run.budget().unwrap_or_default());
         causes.push((Cause::Burndown, detail));
+    }
+    let dissenters = feature.review.dissenters();
+    if !dissenters.is_empty() {
+        let passed = first_few(&feature.review.passed_by);
+        let detail = format!("passed by {passed}, but failed by {}", first_few(dissenters));
+        causes.push((Cause::Disagreement, detail));
     }
     for (cause, detail) in causes {
         if run.trips.iter().all(|trip| trip.cause != cause) {

@@ -74,6 +74,15 @@ impl Features<'_> {
             decisions.push(format!("reset the breaker ({})", first_few(&feature.run.trips)));
             facts.push(Fact::Answered(reset(feature, answer, has_new_plan)?));
         }
+        if answer.overrides_problems
+            && !has_new_plan
+            && answer.allowed.is_empty()
+            && let Some(disputed) = feature.disputed_change()
+        {
+            let overruled = first_few(feature.missing_inspectors());
+            decisions.push(format!("passed the change in place of {overruled}"));
+            facts.push(Fact::SignedOff(consent.clone(), disputed.clone()));
+        }
         if feature.review.degraded.is_some() {
             decisions.push("agreed to go on without an independent agent".to_owned());
             facts.push(Fact::Agreed(consent.clone()));
@@ -125,6 +134,9 @@ impl Features<'_> {
         let Some(grant) = feature.grant().filter(|grant| time::now() < grant.expires) else {
             return Ok(None);
         };
+        if feature.run.drafter().is_some() {
+            return Ok(None);
+        }
         let Some(mut proposed) = self.agenda(feature, false)?.plan else {
             return Ok(None);
         };

@@ -217,6 +217,15 @@ impl Discovery {
             .filter_map(|link| markdown::linked_file(link))
     }
 
+    /// The text of each criterion and edge case.
+    pub fn behaviours(&self) -> Vec<String> {
+        let edge_cases = markdown::sections(&self.blocks)
+            .filter(|(heading, _)| is_about(heading, SECTIONS[1]))
+            .flat_map(|(_, body)| body)
+            .map(|block| &block.text);
+        edge_cases.chain(self.criteria.iter().map(|criterion| &criterion.text)).cloned().collect()
+    }
+
     /// What the feature is for and must do, as words.
     pub fn purpose(&self) -> String {
         let intent = markdown::sections(&self.blocks)

@@ -533,6 +533,8 @@ pub enum Cause {
     UnassignedFinding,
     TooManyEscalations,
     FootprintViolations,
+    /// One inspector has passed the whole change, and another has failed it.
+    Disagreement,
     /// The budget is spent.
     Burndown,
     /// The checks fail on the untouched base, or on a whole change whose tasks have all passed.

@@ -72,6 +72,13 @@ pub struct Contract {
     pub text: String,
 }
 
+impl Contract {
+    /// Whether it describes the interface of this name.
+    pub fn describes(&self, interface: &str) -> bool {
+        self.file.contains(interface) || self.text.contains(interface)
+    }
+}
+
 /// A folder is `specs/<name>/` in the checkout at `root`.
 pub struct Folder<'a> {
     pub root: &'a Path,
@@ -141,6 +148,16 @@ impl Folder<'_> {
             .iter()
             .flat_map(|name| self.files_in(format!("{entry}/{name}").trim_start_matches('/')))
             .collect()
+    }
+
+    /// The documents and the files of the record, by their names in the folder.
+    pub fn held_files(&self) -> Vec<String> {
+        let mut files = self.files_in("");
+        if self.path(PACK).exists() {
+            files.extend(self.files_in(ATTRIBUTES));
+        }
+        files.retain(|file| self.holds(self.shown(file).as_ref()));
+        files
     }
 
     /// Every contract, by name.

@@ -7,6 +7,7 @@
 mod agenda;
 mod agents;
 pub mod audit;
+mod backlog_entry;
 mod branch;
 mod breaker;
 mod brief;
@@ -45,6 +46,7 @@ mod tasks;
 #[cfg(test)]
 mod test_facts;
 mod tokens;
+mod triggers;
 pub mod verdict;
 pub mod versions;
 mod widening;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::folder::ensure_inside;
 use super::{Branch, Delivery, Fact, Feature, Features, Folder};
-use crate::base::files::{self, folder_of, name_of};
+use crate::base::files::{self, folder_of};
 use crate::base::text::one_line;
 use crate::world::Repo;
 
@@ -26,15 +26,6 @@ impl Features<'_> {
 }
 
 impl Folder<'_> {
-    /// The names of the documents and the record.
-    fn held_files(&self) -> Vec<String> {
-        let mut names = self.files_in("");
-        let top = files::entries(&self.path("")).map(|path| name_of(&path).to_owned());
-        names.extend(top.filter(|name| name.starts_with('.')));
-        names.retain(|file| self.holds(self.shown(file).as_ref()));
-        names
-    }
-
     /// Copies the documents and the record to the same folder of the checkout at `root`.
     pub fn copy_to(&self, root: &Path) -> Result<()> {
         let other = Folder { root, name: self.name };

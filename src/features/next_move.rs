@@ -62,10 +62,10 @@ impl Features<'_> {
             Some(Role::RequirementsAnalyst)
         } else if !has_context {
             Some(Role::ContextReader)
-        } else if !self.proposal(feature)?.problems.is_empty() {
-            Some(Role::Architect)
         } else {
-            None
+            let proposal = self.proposal(feature)?;
+            let has_problems = !proposal.problems.is_empty();
+            proposal.next_specialist().or(has_problems.then_some(Role::Architect))
         })
     }
 
@@ -73,9 +73,13 @@ impl Features<'_> {
         if let Some(next) = self.drafting_move(feature) {
             return Ok(next);
         }
-        let problems = self.proposal(feature)?.problems;
-        if !problems.is_empty() {
-            return Ok(with_problems("Mend the plan:", &problems));
+        let proposal = self.proposal(feature)?;
+        if !proposal.problems.is_empty() {
+            let next = match proposal.next_specialist() {
+                Some(role) => feature.dispatch(&[Job { role, task: None }]),
+                None => "Mend the plan:".to_owned(),
+            };
+            return Ok(with_problems(&next, &proposal.problems));
         }
         if let Some(granted) = self.granted_plan(feature)? {
             let mut approved = feature.clone();

@@ -1,4 +1,4 @@
-//! The documents, read as one proposal: what is wrong with them (R1 to R4), and what approving them
+//! The documents, read as one proposal: what is wrong with them (R1 to R6), and what approving them
 //! would mean.
 
 use std::collections::BTreeSet;
@@ -7,10 +7,11 @@ use anyhow::Result;
 
 use super::contract::{Role, WorkType};
 use super::discovery::{Discovery, criterion_id};
-use super::folder::{CONTEXT_PACK, DISCOVERY, GRAPH, PLAN, document_hash};
+use super::folder::{CONTEXT_PACK, CONTRACTS, DISCOVERY, GRAPH, PLAN, document_hash};
 use super::plan::{self, CodeGraph, Plan, Problem, TaskGraph};
 use super::tasks::{planned_tasks, unusable};
 use super::tokens::tokens_over;
+use super::triggers::Work;
 use super::versions::Level;
 use super::{Approval, ApprovedPlan, Consent, Feature, Features, Folder, staffing};
 use crate::base::text::{one_line, sha256_hex};
@@ -18,8 +19,18 @@ use crate::base::text::{one_line, sha256_hex};
 /// A proposal is the feature's documents as they are now.
 pub struct Proposal {
     pub problems: Vec<String>,
+    /// The specialists that have yet to run. The absence of each is one of the problems.
+    pub missing_drafters: Vec<Role>,
     /// `None` if the plan gives no task graph, which not even a person can override.
     pub plan: Option<ProposedPlan>,
+}
+
+impl Proposal {
+    /// The specialist to dispatch, if nothing else is wrong.
+    pub fn next_specialist(&self) -> Option<Role> {
+        let is_sound = self.problems.len() == self.missing_drafters.len();
+        if is_sound { self.missing_drafters.first().copied() } else { None }
+    }
 }
 
 /// A proposed plan is what an approval would record, once someone's consent is filled in.
@@ -80,7 +91,7 @@ impl Features<'_> {
             Ok(text) => text,
             Err(problem) => {
                 problems.push(problem);
-                return Ok(Proposal { problems, plan: None });
+                return Ok(Proposal { problems, missing_drafters: Vec::new(), plan: None });
             }
         };
 
@@ -89,6 +100,7 @@ impl Features<'_> {
         let mut flaws = Vec::new();
         if self.limits.checks_requirements {
             flaws = self.flaws(&plan, &discovery);
+            flaws.extend(undescribed_interfaces(&folder, &plan));
             if self.limits.requires_coverage {
                 problems.extend(located(&folder, DISCOVERY, uncovered(&discovery, &plan)));
             }
@@ -109,12 +121,14 @@ impl Features<'_> {
         flaws.sort_unstable();
         problems.extend(located(&folder, PLAN, flaws));
         let Some(graph) = graph else {
-            return Ok(Proposal { problems, plan: None });
+            return Ok(Proposal { problems, missing_drafters: Vec::new(), plan: None });
         };
         let usable = UsablePlan { text: &text, plan: &plan, graph, settings };
-        let mut plan = self.propose(feature, &discovery, usable, &problems)?;
-        plan.code_gaps.extend(code.iter().flat_map(|code| code.gaps.clone()));
-        Ok(Proposal { problems, plan: Some(plan) })
+        let mut proposal = self.propose(feature, &discovery, usable, problems)?;
+        if let Some(plan) = &mut proposal.plan {
+            plan.code_gaps.extend(code.iter().flat_map(|code| code.gaps.clone()));
+        }
+        Ok(proposal)
     }
 
     fn propose(
@@ -122,8 +136,8 @@ impl Features<'_> {
         feature: &Feature,
         discovery: &Discovery,
         UsablePlan { text, plan, graph, settings }: UsablePlan,
-        problems: &[String],
-    ) -> Result<ProposedPlan> {
+        mut problems: Vec<String>,
+    ) -> Result<Proposal> {
         let folder = feature.folder();
         let criteria: Vec<(String, String)> = discovery
             .criteria
@@ -131,8 +145,26 @@ impl Features<'_> {
             .map(|criterion| (criterion.id.clone(), one_line(&criterion.text, 600)))
             .collect();
         let tasks = planned_tasks(plan, &graph, &criteria, &folder.contracts(), self.limits);
-        let purpose = discovery.purpose();
-        let roles = staffing::roles(&tasks, &settings.roles, &purpose, settings.work_type);
+        let shared: Vec<&str> =
+            plan.shared_interfaces().iter().map(|interface| interface.text.as_str()).collect();
+        let work = Work {
+            tasks: &tasks,
+            asked: &settings.roles,
+            purpose: &discovery.purpose(),
+            behaviours: &discovery.behaviours(),
+            shared_interfaces: &shared,
+            impact: settings.impact,
+            work_type: settings.work_type,
+        };
+        let roles = staffing::roles(&work);
+        let mut missing_drafters = Vec::new();
+        if self.limits.checks_requirements {
+            for (role, reason) in staffing::missing_drafters(feature, &work) {
+                let problem = format!("R6: the {role} has yet to run. {}", one_line(&reason, 300));
+                problems.push(format!("{}: {problem}", folder.shown(PLAN)));
+                missing_drafters.push(role);
+            }
+        }
         let graph = graph.to_json()?;
         let mut documents = folder.hashes()?;
         // The hash must be of the very text that was read.
@@ -141,7 +173,7 @@ impl Features<'_> {
         let approval = Approval {
             consent: Consent { by: String::new(), reason: None },
             is_unattended: false,
-            overridden: problems.to_vec(),
+            overridden: problems.clone(),
             documents,
             impact: settings.impact,
             work_type: settings.work_type,
@@ -152,7 +184,8 @@ impl Features<'_> {
         };
         let budget = tasks.iter().map(|task| task.estimate).fold(0, u64::saturating_add);
         let plan = ApprovedPlan { approval, tasks, budget: Some(budget) };
-        Ok(ProposedPlan { plan, graph, code_gaps: Vec::new() })
+        let plan = Some(ProposedPlan { plan, graph, code_gaps: Vec::new() });
+        Ok(Proposal { problems, missing_drafters, plan })
     }
 
     fn flaws(&self, plan: &Plan, discovery: &Discovery) -> Vec<Problem> {
@@ -216,6 +249,21 @@ fn setting<T>(
         faults.push(Problem::at(item.line, format!("{name} must be {choices}")));
     }
     value
+}
+
+/// The interfaces that tasks share, and that no file under `contracts/` describes.
+fn undescribed_interfaces(folder: &Folder, plan: &Plan) -> Vec<Problem> {
+    let mut files = folder.contracts();
+    files.retain(|file| !file.text.trim().is_empty());
+    let mut problems = Vec::new();
+    for plan::Item { text: name, line } in plan.shared_interfaces() {
+        if !files.iter().any(|file| file.describes(name)) {
+            let message =
+                format!("R5: tasks share `{name}`, and no file in {CONTRACTS}/ describes it");
+            problems.push(Problem::at(*line, message));
+        }
+    }
+    problems
 }
 
 /// The criteria that no task satisfies.

@@ -1,19 +1,10 @@
 //! Which roles a feature needs and how they work together, each with its reason.
 
+use super::triggers::{Work, reason_to_skip};
 use super::{Feature, Task, waves};
-use crate::base::case;
-use crate::base::pattern::any_wildcard;
-use crate::features::contract::{Activation, Pattern, Role, Staffing, Topology, WorkType};
+use crate::features::contract::{Activation, Pattern, Role, Staffing, Topology};
 use crate::features::plan::{self, Plan, Problem};
 use crate::hosts::{self, Host};
-
-/// Words that call for the security inspector, in a footprint, the intent or a criterion.
-const SENSITIVE: &str = "auth authn authz authentic* authoris* authoriz* oauth* sso login logins \
-    signin password* credential* secret secrets jwt permission permissions rbac acl upload* \
-    crypto* encrypt* pii gdpr payment* webhook* security";
-/// Words in a footprint that call for the release guardian.
-const SHIPPING: &str = "migration migrations migrate deploy deployment* release releases \
-    publish terraform tf helm k8s";
 
 /// The roles that a plan names in its `ROLES` line.
 pub fn asked_for(plan: &Plan, faults: &mut Vec<Problem>) -> Vec<Role> {
@@ -32,55 +23,40 @@ pub fn asked_for(plan: &Plan, faults: &mut Vec<Problem>) -> Vec<Role> {
     roles
 }
 
-/// Every role, active or skipped. A plan can ask for one, but cannot do without one that its
-/// footprints or requirements call for.
-pub fn roles(tasks: &[Task], asked: &[Role], purpose: &str, work_type: WorkType) -> Vec<Staffing> {
-    let paths = tasks
-        .iter()
-        .flat_map(|task| &task.footprint)
-        .map(|entry| case::folded(entry))
-        .collect::<Vec<_>>()
-        .join(" ");
-    let mention = |text: &str, list: &str| {
-        text.split(|c: char| !c.is_alphanumeric())
-            .find(|word| any_wildcard(list, word))
-            .map(str::to_owned)
+/// Every role as the plan has it: active if the work calls for it, and otherwise skipped.
+pub fn roles(work: &Work) -> Vec<Staffing> {
+    let planned = |role| match work.calls_for(role) {
+        Some(reason) => staffed(role, Activation::Active, &reason),
+        None => staffed(role, Activation::Skipped, reason_to_skip(role)),
     };
-    let needed = |role: Role| match role {
-        _ if Role::CORE.contains(&role) => Some("A core role.".to_owned()),
-        _ if asked.contains(&role) => Some("The plan asks for it.".to_owned()),
-        Role::SecurityInspector => mention(&format!("{paths} {purpose}"), SENSITIVE)
-            .map(|word| format!("The feature touches `{word}`.")),
-        Role::ReleaseGuardian if work_type == WorkType::Deploy => {
-            Some("The work is a deployment.".to_owned())
-        }
-        Role::ReleaseGuardian => {
-            mention(&paths, SHIPPING).map(|word| format!("A footprint touches `{word}`."))
-        }
-        _ => tasks
-            .iter()
-            .find(|task| task.role == role)
-            .map(|task| format!("The plan gives it `{}`.", task.id)),
-    };
-    Role::ALL.map(|role| staffing(role, needed(role))).into()
+    Role::ALL.map(planned).into()
 }
 
-/// Active for this reason, or else skipped for the catalogue's.
-pub fn staffing(role: Role, needed: Option<String>) -> Staffing {
-    let skipped = match role {
-        Role::RequirementsAnalyst => "Discovery gave the acceptance criteria without it.",
-        Role::Architect => "The plan was written without it.",
-        Role::LogicBuilder => "The plan names no intricate logic.",
-        Role::SecurityInspector => "No footprint or requirement touches a trust boundary.",
-        Role::ReleaseGuardian => "Nothing is published, deployed or migrated.",
-        _ => "No task is split off by this layer.",
-    };
-    let activation = if needed.is_some() { Activation::Active } else { Activation::Skipped };
-    Staffing {
-        role_id: role.id().into(),
-        activation,
-        reason: needed.as_deref().unwrap_or(skipped).into(),
+/// A role's entry in a plan's or a manifest's list.
+pub fn staffed(role: Role, activation: Activation, reason: &str) -> Staffing {
+    Staffing { role_id: role.id().into(), activation, reason: reason.into() }
+}
+
+/// The specialists that the work calls for before its plan is approved, and that have not drafted
+/// anything. Each comes with the reason. Without subagents, the session does their work.
+pub fn missing_drafters(feature: &Feature, work: &Work) -> Vec<(Role, String)> {
+    let mut missing = Vec::new();
+    if feature.review.is_solo || feature.review.degraded.is_some() {
+        return missing;
     }
+    for role in Role::ALL {
+        // One that is running reads the plan's problems, and cannot mend its own absence.
+        let is_running = feature.run.running.iter().any(|agent| agent.role == role);
+        let has_run = feature.planning.as_ref().is_some_and(|plan| plan.drafted.contains(&role));
+        if role.drafts()
+            && !is_running
+            && !has_run
+            && let Some(reason) = work.calls_for(role)
+        {
+            missing.push((role, reason));
+        }
+    }
+    missing
 }
 
 /// How the agents work together on the host that coordinates.

@@ -31,9 +31,7 @@ impl<'a> Slice<'a> {
             planned.satisfies.iter().filter_map(|item| criterion_id(&item.text)).collect();
         let mentions_it = |contract: &&Contract| {
             let mut interfaces = planned.produces.iter().chain(&planned.consumes);
-            interfaces.any(|name| {
-                contract.file.contains(&name.text) || contract.text.contains(&name.text)
-            })
+            interfaces.any(|name| contract.describes(&name.text))
         };
         Self {
             planned,

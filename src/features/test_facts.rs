@@ -1,6 +1,7 @@
 //! Facts for the unit tests of the fold and the breaker.
 
 use super::contract::{Role, WorkType};
+use super::triggers::Work;
 use super::{
     Agent, Approval, ApprovedPlan, Class, Consent, Ending, Fact, Feature, Files, Finding, Opening,
     Outcome, Reset, Reviewed, Severity, Task, Verdict, staffing,
@@ -36,7 +37,7 @@ fn consent() -> Consent {
 
 /// The approval of a plan for code with these tasks.
 pub fn approval_of(tasks: Vec<Task>) -> Fact {
-    let roles = staffing::roles(&tasks, &[], "", WorkType::Code);
+    let roles = staffing::roles(&Work { tasks: &tasks, ..Work::default() });
     let approval = Approval {
         consent: consent(),
         is_unattended: false,

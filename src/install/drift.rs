@@ -1,4 +1,4 @@
-//! How a project's agent files have drifted from the roles.
+//! How a project's agent files and skills have drifted from the roles.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -56,6 +56,12 @@ fn in_agent_files(root: &Path, host: &Host, roles: &Roles) -> Result<Vec<Drift>>
         };
         if let Some(message) = message {
             all.push(Drift { path, message });
+        }
+    }
+    for (name, _) in templates::SKILLS {
+        let path = templates::skill_file(&root.join(host.setup.skills), name);
+        if !path.is_file() {
+            all.push(Drift { path, message: format!("is missing; {REINSTALL}") });
         }
     }
     for (path, name) in declared {

@@ -107,7 +107,10 @@ fn a_queue_lands_one_feature_with_workers_on_both_hosts_and_parks_the_other() {
         job("context-reader of `shop`", [shell("cat specs/shop/discovery.md")], PACK),
         job(
             "architect of `shop`",
-            [put("specs/shop/plan.md", &PLAN.replace("id: docs", "id: docs\nbackend: codex"))],
+            [
+                put("specs/shop/contracts/api.md", "cart-api\n"),
+                put("specs/shop/plan.md", &PLAN.replace("id: docs", "id: docs\nbackend: codex")),
+            ],
             "Planned.",
         ),
     ];

@@ -64,7 +64,7 @@ fn dispatch_waits_for_discovery_approval_and_the_tasks_before() {
         );
         let agent = lead.subagent("implementer", "cart");
         contains(lead.dispatch("implementer", "cart").refused(), "still running");
-        contains(agent.session.dispatch("qa-inspector", "cart").refused(), "only the main session");
+        contains(agent.session.dispatch("qa-inspector", "cart").refused(), "only the coordinator");
         agent.ends("Done.");
         contains(lead.dispatch("implementer", "cart").refused(), "has not been reviewed");
     }

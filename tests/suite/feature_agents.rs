@@ -303,7 +303,7 @@ fn specialist_inspectors_are_required_where_the_plan_calls_for_them() {
         lead.subagent(role, "integration").ends(PASS);
     }
     let manifest = sandbox.read("specs/shop/manifest.json");
-    for part in ["RELEASE_READINESS", "The plan names no intricate logic.", "FAN_OUT_FAN_IN"] {
+    for part in ["RELEASE_READINESS", "Too few criteria", "FAN_OUT_FAN_IN"] {
         contains(&manifest, part);
     }
     sandbox.harness(&["contract", "check", "shop"]).ok();

@@ -62,6 +62,7 @@ mod scan;
 mod scripts;
 mod secrets;
 mod shell_walk;
+mod specialists;
 mod structure;
 mod targets;
 mod team;

@@ -91,3 +91,23 @@ fn a_record_that_was_begun_in_its_full_form_is_packed_with_the_next_fact() {
     assert_eq!(json, "manifest.json\nrevision-notes.json\ntask-graph.json\n");
     sandbox.harness(&["contract", "check"]).ok();
 }
+
+#[test]
+fn closing_a_feature_sums_up_its_receipts_in_its_backlog_entry() {
+    let sandbox = Sandbox::new();
+    let backlog = "docs/04_Logic_Progress/00_BACKLOG.md";
+    sandbox.write(backlog, "## [ ] shop: Carts\n\n- Work Type: code\n\n## [ ] TASK-2: Later\n");
+    sandbox.sh("git add -A; git commit -qm backlog");
+    sandbox.reviewed("claude");
+    sandbox.sh("git add -A; git commit -qm shop");
+    contains(sandbox.harness(&["feature", "close"]).ok(), "summed up in docs/");
+    let text = sandbox.read(backlog);
+    contains(&text, "code\n- Receipt Summary: [shop](../../specs/shop/manifest.json)\n");
+    contains(&text, "  - CONTEXT: PASS - by context-reader\n");
+    contains(
+        &text,
+        "  - VERIFICATION: PASS - by qa-inspector, on 3 files; tests NOT RUN\n\n## [ ]",
+    );
+    // The backlog lies in the footprint of `docs`.
+    sandbox.harness(&["contract", "check", "shop"]).ok();
+}

@@ -156,7 +156,8 @@ fn a_queued_feature_is_reviewed_from_where_its_build_starts() {
     let sandbox = staffed(&format!(
         "req*) cp ~/discovery specs/$feature/discovery.md; echo Done.;;
          context*) for f in specs/*/discovery.md; do may \"cat $f\"; done; echo '{PACK}';;
-         arch*) cp ~/plan specs/$feature/plan.md; echo Done.;;
+         arch*) cp ~/plan specs/$feature/plan.md; mkdir -p specs/$feature/contracts
+            echo cart-api > specs/$feature/contracts/api.md; echo Done.;;
          'implementer cart'*) mkdir -p src/cart; echo $feature > src/cart/$feature; echo Done.;;
          'implementer docs'*) mkdir -p docs; echo $feature > docs/a.md; echo Done.;;
          'implementer pay'*) echo $feature > src/pay.ts; echo Done.;;"

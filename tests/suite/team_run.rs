@@ -313,12 +313,36 @@ fn a_sub_lead_splits_its_lane_inside_the_lanes_footprint_and_no_deeper() {
 }
 
 #[test]
+fn the_queue_has_the_logic_builder_run_for_intricate_rules_and_tells_the_backlog() {
+    let sandbox = staffed(&format!(
+        "req*) cp ~/discovery specs/$feature/discovery.md; echo Done.;;
+         context*) may 'cat specs/shop/discovery.md'; echo '{PACK}';;
+         arch*) cp ~/plan specs/shop/plan.md; mkdir specs/shop/contracts
+            echo cart-api > specs/shop/contracts/api.md; echo Done.;;
+         logic*) echo 'Tax comes last.' > specs/shop/contracts/logic.md; echo Done.;;
+         {SHOP}"
+    ));
+    let rules = "- A discount expires.\n- Tax is added.\n- Totals are rounded.";
+    sandbox.write("../../discovery", DISCOVERY.replace("- An empty cart.", rules));
+    sandbox.write("../../plan", PLAN);
+    let backlog = "docs/04_Logic_Progress/00_BACKLOG.md";
+    sandbox.write(backlog, "## [ ] shop: Carts\n");
+    sandbox.sh("git add docs; git commit -qm backlog");
+    sandbox.at_terminal(&["queue", "add", "shop", "--unattended"], "").ok();
+    sandbox.harness(&["queue", "run", "--once"]).ok();
+    contains(sandbox.recorded("manifest.json"), "3 criteria and edge cases have rules about");
+    assert!(sandbox.has("specs/shop/contracts/logic.md"));
+    contains(sandbox.read(backlog), "DESIGN: PASS");
+}
+
+#[test]
 fn the_queue_lands_one_feature_parks_the_others_and_keeps_what_is_added_meanwhile() {
     let sandbox = staffed(&format!(
         "req*) cp ~/discovery specs/$feature/discovery.md; echo Done.
             test $feature != vague || echo 'TBD: Which currency?' >> specs/vague/discovery.md;;
          context*) for f in specs/*/discovery.md; do may \"cat $f\"; done; echo '{PACK}';;
-         arch*) cp ~/plan specs/$feature/plan.md; echo Done.;;
+         arch*) cp ~/plan specs/$feature/plan.md; mkdir specs/$feature/contracts
+            echo cart-api > specs/$feature/contracts/api.md; echo Done.;;
          {SHOP}"
     ));
     sandbox.write("../../discovery", DISCOVERY);

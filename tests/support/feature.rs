@@ -46,7 +46,7 @@ fn serial() -> usize {
 }
 
 impl Sandbox {
-    /// With its documents written and its context read.
+    /// With its context read, and its documents written by the architect.
     pub fn planned<'a>(&'a self, host: &'a str) -> Session<'a> {
         let lead = self.session(host, "lead").started();
         lead.runs(&["feature", "start", "shop", "A shop"]).ok();
@@ -54,8 +54,10 @@ impl Sandbox {
         let reader = lead.subagent("context-reader", "");
         reader.session.shell("cat specs/shop/discovery.md").ok();
         assert_eq!(reader.ends(PACK), None);
+        let architect = lead.subagent("architect", "");
         self.write("specs/shop/contracts/api.md", "cart-api: add(item)\n");
         self.write("specs/shop/plan.md", PLAN);
+        assert_eq!(architect.ends("Planned."), None);
         lead
     }
 

@@ -3,6 +3,7 @@
 //! `write` makes it from the journal. `check` and `trace` read it again from the files alone.
 
 mod check;
+mod digest;
 mod pack;
 mod receipt;
 mod record_files;
@@ -10,6 +11,7 @@ mod trace;
 mod write;
 
 pub use check::{Checked, check, check_all};
+pub use digest::receipts_in_words;
 pub use record_files::{StoredRecord, ensure_recorded};
 pub use trace::{RequirementStatus, Row, trace};
 pub use write::{Audit, dependencies};

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::base::diagnostics::Logged;
 use crate::base::record::Record;
 use crate::features::folder::is_part;
 
@@ -89,7 +90,10 @@ impl Pack {
 
 /// The text of a `.jsonl` file.
 pub fn json_lines(values: &[impl Serialize]) -> String {
-    values.iter().map(|value| format!("{}\n", json!(value))).collect()
+    values
+        .iter()
+        .map(|value| serde_json::to_string(value).logged().unwrap_or_default() + "\n")
+        .collect()
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ use crate::features::content::hash_of;
 use crate::features::contract::{
     ContractTaskId, ReceiptStatus, ReceiptType, Role, Staffing, Timestamp, Topology,
 };
-use crate::features::{Agent, Class, Feature, Files, Finding, Task};
+use crate::features::{Agent, CheckRun, Class, Feature, Files, Finding, Reviewed, Task};
 
 /// The author's role where a person did what an agent otherwise does.
 const PERSON: &str = "person";
@@ -137,13 +137,31 @@ pub struct Verification {
     pub independent_agent: bool,
     /// A person's, where they stood in for the reviewer.
     pub reason: Option<String>,
+    /// What the reviewer says that it ran.
     pub checks: Vec<String>,
+    /// What the engine saw when it ran the project's checks on this work.
+    pub observed: Option<CheckRun>,
+    /// The same in a line, which also says so if they did not run. Older receipts have none.
+    pub tests: Option<String>,
     pub findings: Vec<Finding>,
     pub failure_class: Option<Class>,
     /// The reviewed files that need not be committed with the feature.
     pub optional: BTreeSet<String>,
     /// The commit at which the feature began.
     pub base: Option<ObjectId>,
+}
+
+impl Verification {
+    /// What the engine itself knows of a task, or of the whole change, whoever reviews it.
+    pub fn of(feature: &Feature, task: &str, reviewed: &Reviewed) -> Self {
+        Self {
+            observed: feature.checks.of(task).cloned(),
+            tests: Some(feature.checks.summary(task)),
+            optional: reviewed.optional.clone(),
+            base: feature.opening.base.clone(),
+            ..Self::default()
+        }
+    }
 }
 
 /// These details join those of every receipt that an agent has earned.

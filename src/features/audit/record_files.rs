@@ -11,7 +11,7 @@ use super::receipt::Receipt;
 use crate::base::diagnostics::Logged;
 use crate::base::files::{self, name_of};
 use crate::base::text::one_line;
-use crate::features::folder::{ATTRIBUTES, INDEX, PACK, SPECS, is_part};
+use crate::features::folder::{INDEX, PACK, SPECS, is_part};
 use crate::features::versions::Level;
 use crate::features::{Files, Folder, is_name};
 
@@ -69,12 +69,8 @@ pub fn ensure_recorded(root: &Path, name: &str) -> Result<()> {
 /// The hash of each file of the record, as `evidence.json` lists them.
 pub fn index(folder: &Folder) -> Result<Files> {
     let mut hashes = Files::new();
-    let mut files = folder.files_in("");
-    if folder.path(PACK).exists() && folder.path(ATTRIBUTES).exists() {
-        files.push(ATTRIBUTES.to_owned());
-    }
-    for file in files {
-        if file != INDEX && folder.holds(folder.shown(&file).as_ref()) {
+    for file in folder.held_files() {
+        if file != INDEX {
             let hash = folder.hash(&file)?;
             hashes.insert(file, hash);
         }
@@ -143,13 +139,9 @@ impl<'a> StoredRecord<'a> {
     /// Writes the record's full form and the documents to a folder that does not exist yet.
     pub fn unpack_to(&self, copy: &Folder) -> Result<()> {
         ensure!(!copy.path("").exists(), "{} exists already", copy.path("").display());
-        for file in self.folder.files_in("") {
-            if self.folder.holds(self.folder.shown(&file).as_ref()) && file != PACK {
-                fs_err::create_dir_all(files::folder_of(&copy.path(&file)))?;
-                fs_err::copy(self.folder.path(&file), copy.path(&file))?;
-            }
-        }
+        self.folder.copy_to(copy.root)?;
         if let Some(pack) = &self.pack {
+            fs_err::remove_file(copy.path(PACK))?;
             for file in pack.files() {
                 copy.write(&file, &self.read(&file)?)?;
             }

@@ -11,21 +11,41 @@ use serde::{Deserialize, Serialize};
 use crate::config::{Models, ROLE_CATALOGUE};
 use crate::hosts::Host;
 
-/// A role is the part that one agent plays in a feature.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Role {
-    Coordinator,
-    ContextReader,
-    Implementer,
-    QaInspector,
-    RequirementsAnalyst,
-    Architect,
-    LogicBuilder,
-    FrontendImplementer,
-    BackendImplementer,
-    SecurityInspector,
-    ReleaseGuardian,
+/// Declares each role once, with its id.
+macro_rules! roles {
+    ($($role:ident = $id:literal,)*) => {
+        /// A role is the part that one agent plays in a feature.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        pub enum Role {
+            $(#[serde(rename = $id)] $role,)*
+        }
+
+        impl Role {
+            /// Every role, in the order in which a manifest lists them.
+            pub const ALL: [Self; [$($id),*].len()] = [$($role),*];
+
+            /// Its name in the contract's files.
+            pub fn id(self) -> &'static str {
+                match self {
+                    $($role => $id,)*
+                }
+            }
+        }
+    };
+}
+
+roles! {
+    Coordinator = "coordinator",
+    ContextReader = "context-reader",
+    Implementer = "implementer",
+    QaInspector = "qa-inspector",
+    RequirementsAnalyst = "requirements-analyst",
+    Architect = "architect",
+    LogicBuilder = "logic-builder",
+    FrontendImplementer = "frontend-implementer",
+    BackendImplementer = "backend-implementer",
+    SecurityInspector = "security-inspector",
+    ReleaseGuardian = "release-guardian",
 }
 
 /// The write scope says which files the hook lets a role change.
@@ -43,37 +63,6 @@ impl Role {
     pub const NAMESPACE: &str = "harness-";
     /// The roles that code and deploys always need.
     pub const CORE: [Self; 4] = [Coordinator, ContextReader, Implementer, QaInspector];
-    /// Every role, in the order in which a manifest lists them.
-    pub const ALL: [Self; 11] = [
-        Coordinator,
-        ContextReader,
-        Implementer,
-        QaInspector,
-        RequirementsAnalyst,
-        Architect,
-        LogicBuilder,
-        FrontendImplementer,
-        BackendImplementer,
-        SecurityInspector,
-        ReleaseGuardian,
-    ];
-
-    /// Its name in the contract's files.
-    pub fn id(self) -> &'static str {
-        match self {
-            Coordinator => "coordinator",
-            ContextReader => "context-reader",
-            Implementer => "implementer",
-            QaInspector => "qa-inspector",
-            RequirementsAnalyst => "requirements-analyst",
-            Architect => "architect",
-            LogicBuilder => "logic-builder",
-            FrontendImplementer => "frontend-implementer",
-            BackendImplementer => "backend-implementer",
-            SecurityInspector => "security-inspector",
-            ReleaseGuardian => "release-guardian",
-        }
-    }
 
     /// The role of this id, in any letter case.
     pub fn named(id: &str) -> Option<Self> {
@@ -107,6 +96,11 @@ impl Role {
     /// Whether it builds the tasks of a plan.
     pub fn implements(self) -> bool {
         self.write_scope() == WriteScope::Footprint
+    }
+
+    /// Whether it is a subagent that writes one of the feature's documents.
+    pub fn drafts(self) -> bool {
+        matches!(self, RequirementsAnalyst | Architect | LogicBuilder)
     }
 
     /// Whether its result is a verdict on a change.

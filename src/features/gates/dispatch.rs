@@ -50,6 +50,12 @@ fn job_named(
 impl<'a> Gates<'a> {
     /// Objects to a dispatch that is out of turn, and notes one that goes ahead.
     pub(super) fn dispatch(&mut self, dispatch: &event::Dispatch, call: &ToolCall) -> Result<()> {
+        if let Caller::Assigned(feature, agent) = self.caller {
+            let harm = format!("the {} starts an agent, as only the coordinator may", agent.role);
+            let next = "Do the work yourself, or say in your last message what is needed.";
+            self.object_for(feature, Gate::Dispatch.objection(harm, next));
+            return Ok(());
+        }
         let catalogued = Role::of_agent_type(&dispatch.agent_type);
         let (feature, subject) = self.target(dispatch, catalogued.is_some());
         let Some(feature) = feature else {
@@ -178,6 +184,15 @@ impl<'a> Gates<'a> {
         if own.next().is_none() { Some(first) } else { None }
     }
 
+    /// Whether this session is no coordinator, and one that is still lives. Otherwise, to dispatch
+    /// is to take the feature on.
+    fn has_other_coordinator(&self, feature: &Feature) -> bool {
+        !feature.is_run_by(&self.actor.session)
+            && Sessions::of(self.features.world).is_some_and(|sessions| {
+                feature.coordinators.iter().any(|other| sessions.is_live(&other.session))
+            })
+    }
+
     fn objection(
         &self,
         feature: &Feature,
@@ -191,6 +206,12 @@ impl<'a> Gates<'a> {
             return object(
                 "only the main session dispatches a feature's agents",
                 "Say in your last message what is needed.",
+            );
+        }
+        if self.has_other_coordinator(feature) {
+            return object(
+                &format!("another session coordinates `{name}`, and only it dispatches"),
+                &format!("If the person wants it taken on here, run: harness feature start {name}"),
             );
         }
         if !self.host.capabilities.read_only_role_enforcement {

@@ -25,6 +25,23 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Each interface that one task takes from another, where the plan first does so.
+    pub fn shared_interfaces(&self) -> Vec<&Item> {
+        let mut shared: Vec<&Item> = Vec::new();
+        for consumer in &self.tasks {
+            let others = self.tasks.iter().filter(|task| task.id != consumer.id);
+            for interface in &consumer.consumes {
+                let is_it = |item: &Item| item.text == interface.text;
+                if others.clone().any(|task| task.produces.iter().any(is_it))
+                    && !shared.iter().copied().any(is_it)
+                {
+                    shared.push(interface);
+                }
+            }
+        }
+        shared
+    }
+
     /// The first line that gives this setting.
     pub fn setting(&self, name: &str) -> Option<&Item> {
         self.settings.iter().find(|(given, _)| *given == name).map(|(_, value)| value)

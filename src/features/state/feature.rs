@@ -379,6 +379,11 @@ impl Feature {
                     planning.read_context(reading);
                 }
             }
+            Outcome::Drafted => {
+                if let Some(planning) = &mut self.planning {
+                    planning.drafted.insert(agent.role);
+                }
+            }
             Outcome::Reviewed(verdict, reviewed) if agent.task.as_deref() == Some(INTEGRATION) => {
                 self.judge_whole_change(agent.role, verdict, reviewed);
             }
@@ -390,8 +395,9 @@ impl Feature {
         if verdict.failure.is_none() {
             self.bind_review_to(reviewed);
             self.review.passed_by.insert(inspector);
-        } else if self.run.send_back(verdict) {
-            self.review.wants_rework = true;
+        } else {
+            self.review.failed_by.insert(inspector, reviewed.files.clone());
+            self.review.wants_rework |= self.run.send_back(verdict);
         }
     }
 
@@ -409,6 +415,7 @@ impl Feature {
 
     fn reset(&mut self, reset: &Reset) {
         self.run.reset(reset);
+        self.review.failed_by.clear();
         self.shown = None;
         if let Some(hash) = &reset.discovery
             && let Some(planning) = &mut self.planning

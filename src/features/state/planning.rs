@@ -1,8 +1,10 @@
 //! From a feature's first question to its approved plan.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use crate::features::contract::State;
+use crate::features::contract::{Role, State};
 use crate::features::facts::{Approval, Grant, Reading};
 
 /// Planning is how far a feature's documents have come, and what the person has approved.
@@ -15,6 +17,8 @@ pub struct Planning {
     pub has_context: bool,
     /// Why the last context pack was not accepted.
     pub context_blockers: Vec<String>,
+    /// The specialists that have finished a draft.
+    pub drafted: BTreeSet<Role>,
     /// The person's leave to approve one plan unseen, until it is used.
     pub grant: Option<Grant>,
     pub approval: Option<Approval>,
@@ -46,6 +50,7 @@ impl Planning {
             is_discovered: true,
             has_context: true,
             context_blockers: Vec::new(),
+            drafted: std::mem::take(&mut self.drafted),
             grant: None,
             approval: Some(approval.clone()),
         };

@@ -1,9 +1,10 @@
 //! The review of a feature's whole change.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::features::Files;
 use crate::features::contract::Role;
 use crate::features::facts::Reviewed;
 
@@ -14,6 +15,8 @@ pub struct Review {
     /// The content that the passes are for.
     pub reviewed: Option<Reviewed>,
     pub passed_by: BTreeSet<Role>,
+    /// The inspectors whose fail no person has answered, with the content that each saw.
+    pub(super) failed_by: BTreeMap<Role, Files>,
     /// Whether the person has passed it in place of a reviewer.
     pub is_signed_off: bool,
     /// Why no independent agent can be had, until the person agrees to go on without.
@@ -28,9 +31,19 @@ pub struct Review {
 }
 
 impl Review {
+    /// The inspectors that have failed the very content which another has passed.
+    pub fn dissenters(&self) -> Vec<Role> {
+        let passed = match &self.reviewed {
+            Some(reviewed) if !self.passed_by.is_empty() => &reviewed.files,
+            _ => return Vec::new(),
+        };
+        self.failed_by.iter().filter(|(_, files)| *files == passed).map(|(role, _)| *role).collect()
+    }
+
     /// An inspector has begun, which voids its earlier pass and any sign-off.
     pub(super) fn begin(&mut self, inspector: Role) {
         self.passed_by.remove(&inspector);
+        self.failed_by.remove(&inspector);
         self.consulted.insert(inspector);
         self.has_begun = true;
         self.is_signed_off = false;
@@ -40,6 +53,7 @@ impl Review {
     pub(super) fn start_over(&mut self) {
         self.reviewed = None;
         self.passed_by.clear();
+        self.failed_by.clear();
         self.is_signed_off = false;
         self.has_begun = false;
         self.wants_rework = false;

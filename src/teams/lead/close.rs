@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::outcome::RunOutcome;
 use super::state::Lead;
+use crate::base::diagnostics::Logged;
 use crate::base::id::FeatureName;
 use crate::base::text::first_few;
 use crate::features::contract::State;
@@ -32,7 +33,7 @@ impl Lead<'_, '_> {
         }
         self.release(&feature)?;
         self.reap_all(&feature)?;
-        features.close(features.get(name)?)?;
+        features.close(features.get(name)?)?.summarise_in_backlog().logged();
         Ok(Some(RunOutcome::Landed))
     }
 

@@ -58,7 +58,9 @@ impl Lead<'_, '_> {
             return Ok(None);
         };
         let facts = vec![Fact::Delivered(delivery), Fact::Closed];
-        team.leave_branch(&team.features.record(&feature.name, facts)?).logged();
+        let closed = team.features.record(&feature.name, facts)?;
+        team.leave_branch(&closed).logged();
+        closed.summarise_in_backlog().logged();
         Ok(Some(RunOutcome::Landed))
     }
 

@@ -9,8 +9,13 @@ use crate::features::contract::Role;
 use crate::features::{Feature, Job};
 
 /// The tries that drafters get. The architect has a second, at what the requirements gate found.
-const TRIES: [Role; 4] =
-    [Role::RequirementsAnalyst, Role::ContextReader, Role::Architect, Role::Architect];
+const TRIES: [Role; 5] = [
+    Role::RequirementsAnalyst,
+    Role::ContextReader,
+    Role::Architect,
+    Role::Architect,
+    Role::LogicBuilder,
+];
 
 impl Lead<'_, '_> {
     /// As `run`, for a feature that may have no more than its description.

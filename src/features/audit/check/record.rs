@@ -14,10 +14,10 @@ use crate::features::audit::record_files::{
 };
 use crate::features::content::{differing, hash_of};
 use crate::features::contract::{
-    Activation, Event, Fault, Manifest, ReceiptType, Role, State, validate,
+    Activation, Event, Fault, Manifest, ReceiptType, Role, Staffing, State, validate,
 };
 use crate::features::folder::{APPROVALS, EVENTS, INDEX, MANIFEST, VERSION};
-use crate::features::{Files, Folder};
+use crate::features::{Files, Folder, INTEGRATION, NOT_RUN};
 
 /// This is what the audit of one feature found.
 #[derive(Default)]
@@ -233,10 +233,10 @@ impl Checker<'_> {
             evidence_of(last, receipts).filter(|receipt| receipt.has_passed()).collect();
         let Some(first) = passes.first() else { return Ok(()) };
         if first.author.is_person() {
-            let note = format!("no independent agent reviewed it; {} did", first.author.id);
-            self.checked.notes.push(note);
+            self.checked.notes.push(note_on_sign_off(first, receipts));
         } else {
-            self.check_reviewers(manifest, &passes, receipts);
+            let planned = design_of(manifest, receipts)?.roles;
+            self.check_reviewers(planned.iter().chain(&manifest.roles), &passes, receipts);
         }
         for pass in &passes {
             if pass.content_sha256 != hash_of(&first.files) {
@@ -245,17 +245,22 @@ impl Checker<'_> {
             }
         }
         self.note_reviewed_files(first, last)?;
-        self.note_footprint(manifest, receipts)
+        let tasks = design_of(manifest, receipts)?.tasks;
+        self.checked.footprint = tasks.into_iter().flat_map(|task| task.footprint).collect();
+        Ok(())
     }
 
-    /// Each active inspector must have passed it, and none may have worked on it.
-    fn check_reviewers(&mut self, manifest: &Manifest, passes: &[&Receipt], receipts: &Receipts) {
-        for staffed in &manifest.roles {
-            if staffed.activation == Activation::Active
-                && let Some(role) = Role::named(&staffed.role_id)
-                && role.inspects()
-                && !passes.iter().any(|pass| pass.author.role == role.id())
-            {
+    /// Each inspector that was planned or ran must have passed it, and none may have worked on it.
+    fn check_reviewers<'s>(
+        &mut self,
+        roles: impl Iterator<Item = &'s Staffing>,
+        passes: &[&Receipt],
+        receipts: &Receipts,
+    ) {
+        let active = roles.filter(|staffed| staffed.activation == Activation::Active);
+        let needed: BTreeSet<Role> = active.filter_map(|it| Role::named(&it.role_id)).collect();
+        for role in needed {
+            if role.inspects() && !passes.iter().any(|pass| pass.author.role == role.id()) {
                 self.fault(EVENTS, format_args!("it is complete without a pass from the {role}"));
             }
         }
@@ -273,7 +278,10 @@ impl Checker<'_> {
         } else {
             VersionRecord::default()
         };
-        let Verification { optional, base, .. } = pass.details()?;
+        let Verification { optional, base, tests, .. } = pass.details()?;
+        if tests.as_deref() == Some(NOT_RUN) {
+            self.checked.notes.push(NOT_RUN.to_owned());
+        }
         for (file, digest) in pass.files.iter().chain(&version.files) {
             if version.files.contains_key(file) || !optional.contains(file) {
                 self.checked.reviewed.entry(file.clone()).or_default().push(digest.clone());
@@ -283,13 +291,27 @@ impl Checker<'_> {
         self.checked.passed_at = version.at.max(last.timestamp.0.clone());
         Ok(())
     }
+}
 
-    fn note_footprint(&mut self, manifest: &Manifest, receipts: &Receipts) -> Result<()> {
-        let listed = manifest.receipts.iter().find(|listed| listed.r#type == ReceiptType::Design);
-        let receipt = listed.and_then(|listed| receipts.get(&listed.artifact_ref.0));
-        let design: Design = receipt.context("it has no design receipt")?.details()?;
-        self.checked.footprint = design.tasks.into_iter().flat_map(|task| task.footprint).collect();
-        Ok(())
+fn design_of(manifest: &Manifest, receipts: &Receipts) -> Result<Design> {
+    let listed = manifest.receipts.iter().find(|listed| listed.r#type == ReceiptType::Design);
+    let receipt = listed.and_then(|listed| receipts.get(&listed.artifact_ref.0));
+    receipt.context("it has no design receipt")?.details()
+}
+
+/// Says whether the person stood in for the inspectors, or overruled one.
+fn note_on_sign_off(sign_off: &Receipt, receipts: &Receipts) -> String {
+    let person = &sign_off.author.id;
+    let overruled = receipts.values().find(|receipt| {
+        !receipt.has_passed()
+            && receipt.task.as_deref() == Some(INTEGRATION)
+            && receipt.content_sha256 == sign_off.content_sha256
+    });
+    match overruled {
+        Some(fail) => {
+            format!("the {} failed it; {person} passed it all the same", fail.author.role)
+        }
+        None => format!("no independent agent reviewed it; {person} did"),
     }
 }
 

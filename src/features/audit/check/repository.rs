@@ -8,12 +8,15 @@ use anyhow::Result;
 
 use super::record::{Checked, check};
 use crate::base::diagnostics::Logged;
+use crate::base::files;
 use crate::base::pattern::covers;
 use crate::features::Folder;
 use crate::features::audit::record_files::recorded_features;
 use crate::features::content::{differs_only_as_checked_out, digest, key_of, path_of};
+use crate::features::contract::backlog::{BACKLOG, has_summary};
 use crate::features::contract::{Fault, State};
 use crate::features::folder::SPECS;
+use crate::features::plan::MAX_BYTES;
 use crate::world::Repo;
 
 /// Audits the features that are `named`, which must be finished, or all if none is named. With
@@ -131,8 +134,15 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// Whether a later feature has reviewed the file, or another has and this one has not.
+    /// Whether a later feature has reviewed the file, or another has and this one has not. The
+    /// backlog gets its summaries after their reviews, so none answers for it from then on.
     fn is_answered_for_elsewhere(&self, file: &str) -> bool {
+        if file == BACKLOG
+            && let Some(backlog) = files::read_text(&self.repo.root.join(file), MAX_BYTES).logged()
+            && has_summary(&backlog)
+        {
+            return true;
+        }
         let is_own = self.own.reviewed.contains_key(file);
         self.others.iter().any(|other| {
             other.reviewed.contains_key(file) && (!is_own || other.passed_at >= self.own.passed_at)

@@ -122,12 +122,10 @@ impl Audit {
         };
         let details = Verification {
             independent_agent: true,
-            reason: None,
             checks: verdict.checks.clone(),
             findings: verdict.findings.clone(),
             failure_class: verdict.failure,
-            optional: reviewed.optional.clone(),
-            base: feature.opening.base.clone(),
+            ..Verification::of(feature, ending.agent.subject(), reviewed)
         };
         let receipt = self
             .draft_for(feature, ending, kind, details)

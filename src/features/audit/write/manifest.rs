@@ -14,35 +14,64 @@ impl Audit {
     /// The manifest of the feature as it stands.
     pub(super) fn current_manifest(&self, feature: &Feature) -> Manifest {
         let roles = self.roles(feature);
+        let mut write_ownership = ownership(feature);
+        // Only an active role can own paths.
+        write_ownership.retain(|owner| {
+            roles
+                .iter()
+                .any(|it| it.role_id == owner.role_id && it.activation == Activation::Active)
+        });
         Manifest {
             schema_version: SCHEMA_VERSION,
             artifact_type: ArtifactType::TaskManifest,
             task_id: task_id(feature),
-            work_type: feature.approval().map(|approval| approval.work_type).unwrap_or_default(),
+            work_type: work_type(feature),
             current_state: self.log.state,
             active_attempt: self.log.attempt,
             topology: topology(feature, &roles),
             roles,
-            write_ownership: ownership(feature),
+            write_ownership,
             canonical_documents: documents(feature),
             receipts: self.receipts.clone(),
         }
     }
 
-    /// The roles that were approved, and those that the coordinator has dispatched besides.
+    /// Each role, which is active once an agent has started in it.
     fn roles(&self, feature: &Feature) -> Vec<Staffing> {
-        let mut roles = match feature.approval() {
-            Some(approval) => approval.roles.clone(),
-            None => staffing::roles(&[], &[], "", WorkType::default()),
-        };
-        for (staffed, role) in roles.iter_mut().zip(Role::ALL) {
-            if staffed.activation == Activation::Skipped && self.dispatched.contains(&role) {
-                let reason = "The coordinator dispatched it.".to_owned();
-                *staffed = staffing::staffing(role, Some(reason));
-            }
+        let mut roles = Vec::new();
+        for role in Role::ALL {
+            let has_run = role == Role::Coordinator || self.dispatched.contains(&role);
+            let (activation, reason) = standing(feature, role, has_run);
+            roles.push(staffing::staffed(role, activation, &reason));
         }
         roles
     }
+}
+
+/// Whether a role is active, and why.
+fn standing(feature: &Feature, role: Role, has_run: bool) -> (Activation, String) {
+    let is_core = Role::CORE.contains(&role);
+    let mut plan = feature.approval().into_iter().flat_map(|approval| &approval.roles);
+    let planned = plan.find(|planned| *planned.role_id == *role.id());
+    let need = planned.filter(|planned| planned.activation == Activation::Active);
+    if has_run {
+        let unplanned = if is_core { "A core role." } else { "The coordinator dispatched it." };
+        return (Activation::Active, need.map_or(unplanned, |need| &need.reason).to_owned());
+    }
+    if is_core && work_type(feature).is_gated() {
+        let reason = "No agent has run in this role. Version 1 cannot list it as skipped.";
+        return (Activation::Active, reason.to_owned());
+    }
+    let reason = match (need, planned) {
+        (Some(need), _) => format!("{} No agent has run in this role.", &*need.reason),
+        (None, Some(planned)) => planned.reason.0.clone(),
+        (None, None) => "It has not run, and no plan is approved yet.".to_owned(),
+    };
+    (Activation::Skipped, reason)
+}
+
+fn work_type(feature: &Feature) -> WorkType {
+    feature.approval().map(|approval| approval.work_type).unwrap_or_default()
 }
 
 fn topology(feature: &Feature, roles: &[Staffing]) -> Topology {

@@ -8,7 +8,9 @@ use crate::features::audit::receipt::{
 };
 use crate::features::contract::{ReceiptStatus, ReceiptType, Role};
 use crate::features::folder::DISCOVERY;
-use crate::features::{Agent, Approval, Consent, Fact, Feature, JournalEntry, Reviewed};
+use crate::features::{
+    Agent, Approval, Consent, Fact, Feature, INTEGRATION, JournalEntry, Reviewed,
+};
 
 impl Audit {
     /// Adds the receipts and messages of a fact, which the feature has already taken in.
@@ -92,9 +94,7 @@ impl Audit {
     fn attest_sign_off(&mut self, feature: &Feature, consent: &Consent, reviewed: &Reviewed) {
         let details = Verification {
             reason: consent.reason.clone(),
-            optional: reviewed.optional.clone(),
-            base: feature.opening.base.clone(),
-            ..Verification::default()
+            ..Verification::of(feature, INTEGRATION, reviewed)
         };
         let receipt = self
             .draft(feature, ReceiptType::Verification, Author::person(&consent.by), details)

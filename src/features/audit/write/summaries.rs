@@ -36,6 +36,7 @@ impl Audit {
                 self.add_milestone(&snapshot.milestone, &snapshot.artifacts, now);
             }
             Fact::Acknowledged(consent, _) => self.acknowledged = Some((consent.by.clone(), now)),
+            Fact::Branched(_) => self.baseline = None,
             Fact::Bumped(_) => self.bumped_at = now,
             Fact::Excused(harm) => {
                 self.excused.push(json!({"at": time::stamp(now), "would_have_refused": harm}));
@@ -149,6 +150,7 @@ fn task_state(feature: &Feature, id: &str) -> Value {
         "status": progress.status,
         "attempts": progress.attempts,
         "last_review": last_review,
+        "tests": feature.checks.summary(id),
         "pending_failure_class": progress.pending,
         "repeat_finding": progress.is_repeat,
     })

@@ -75,7 +75,7 @@ impl<'a> Field<'a> {
 }
 
 /// What follows the checkbox, if the block is the heading of a task.
-fn task_title(block: &Block) -> Option<&str> {
+pub fn task_title(block: &Block) -> Option<&str> {
     if block.heading_level()? == 1 {
         return None;
     }
