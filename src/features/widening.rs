@@ -5,13 +5,12 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
 
-use super::contract::{Activation, Role, WorkType};
+use super::contract::Role;
 use super::folder::SPECS;
 use super::plan::normalized_entry;
+use super::triggers::Work;
 use super::versions::is_manifest;
-use super::{
-    Agent, Class, Consent, Fact, Feature, Features, Task, Trip, Widening, staffing, verdict,
-};
+use super::{Agent, Class, Consent, Fact, Feature, Features, Task, Trip, Widening, verdict};
 use crate::base::case;
 use crate::base::files::name_of;
 use crate::base::id::TaskId;
@@ -80,12 +79,9 @@ impl Feature {
 
     fn would_need_another_inspector(&self, task: &Task, files: &[String]) -> bool {
         let wider = Task { footprint: files.to_vec(), ..task.clone() };
-        staffing::roles(&[wider], &[], "", WorkType::Code).iter().any(|staffed| {
-            let is_new =
-                |role: Role| role.inspects() && role != Role::QaInspector && !self.needs(role);
-            staffed.activation == Activation::Active
-                && Role::named(&staffed.role_id).is_some_and(is_new)
-        })
+        let work = Work { tasks: &[wider], ..Work::default() };
+        let mut specialists = [Role::SecurityInspector, Role::ReleaseGuardian].into_iter();
+        specialists.any(|role| !self.needs(role) && work.calls_for(role).is_some())
     }
 
     /// The files for want of which the breaker has tripped so.
