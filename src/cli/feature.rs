@@ -1,16 +1,23 @@
 //! `harness feature`.
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, bail};
 
 use super::context::{Context, features};
-use super::{feature_status, ui};
+use super::feature_status;
+use super::ui::{self, Ui};
+use crate::base::id::FeatureName;
 use crate::base::text::{first_few, one_line};
 use crate::features::contract::backlog::BACKLOG;
 use crate::features::{Class, Fact, Feature, Features};
 use crate::hosts;
 use crate::install;
+
+const BETWEEN_LOOKS: Duration = Duration::from_millis(200);
+/// A host ends a command after two minutes, unless the agent has asked for more.
+const AGENTS_PATIENCE: Duration = Duration::from_secs(100);
 
 /// These are the subcommands of `harness feature`.
 #[derive(clap::Subcommand)]
@@ -30,6 +37,8 @@ pub enum Command {
         #[arg(long)]
         mermaid: bool,
     },
+    /// Wait for the checks that the engine is running, and show how they come out
+    Checks(Which),
     /// End a feature whose reviewed change is committed
     Close(Which),
     /// End a feature that is not finished. Its files and its record stay
@@ -120,6 +129,11 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
             }
             feature
         }
+        Command::Checks(which) => {
+            let name = which.resolve(&features)?.name;
+            follow_checks(ui, &features, &name, hosts::is_agent_shell(env))?;
+            features.get(&name)?
+        }
         Command::Close(which) => {
             let closed = features.close(which.resolve(&features)?)?;
             let is_in_backlog = closed
@@ -161,4 +175,28 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
         }
     };
     feature_status::show(ui, &features, &feature)
+}
+
+/// Prints the progress of the checks until they end, or until an agent's host would give up.
+fn follow_checks(
+    ui: &mut Ui,
+    features: &Features,
+    name: &FeatureName,
+    is_agent: bool,
+) -> Result<()> {
+    let began = Instant::now();
+    let mut shown = 0;
+    loop {
+        let are_over = features.await_checks(name, BETWEEN_LOOKS);
+        let progress = features.progress_of_checks(name);
+        if !ui.wants_json {
+            for line in progress.iter().skip(shown) {
+                ui.line(line)?;
+            }
+        }
+        shown = progress.len();
+        if are_over || (is_agent && began.elapsed() >= AGENTS_PATIENCE) {
+            return Ok(());
+        }
+    }
 }

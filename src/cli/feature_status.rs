@@ -21,6 +21,7 @@ fn as_json(features: &Features, feature: &Feature) -> Result<Value> {
             "running": feature.run.agent_on(&task.id).map(|agent| agent.role),
             "needs": needs(feature, task).collect::<Vec<_>>(),
             "footprint": task.footprint,
+            "tests": feature.tests_of(&task.id),
             "findings": progress.findings,
         })
     };
@@ -35,6 +36,7 @@ fn as_json(features: &Features, feature: &Feature) -> Result<Value> {
         "health": if feature.run.trips.is_empty() { "ok" } else { "tripped" },
         "health_reasons": feature.run.trips.iter().map(ToString::to_string).collect::<Vec<_>>(),
         "tasks": feature.tasks().iter().map(task).collect::<Vec<_>>(),
+        "tests": feature.tests(),
         "ready": feature.ready(),
         "agents": feature.run.waiting.len() + feature.run.running.len(),
         "tokens_spent": feature.run.tokens,
@@ -87,11 +89,12 @@ pub fn show(ui: &mut Ui, features: &Features, feature: &Feature) -> Result<()> {
             .budget()
             .map(|budget| format!(", {} of them against a budget of {budget}", feature.run.burned));
         ui.line(format_args!(
-            "{} of {} done; {} tokens spent{}\n",
+            "{} of {} done; {} tokens spent{}; {}\n",
             feature.run.tasks_done(),
             counted(feature.tasks().len(), "task"),
             feature.run.tokens,
-            budget.unwrap_or_default()
+            budget.unwrap_or_default(),
+            feature.tests()
         ))?;
         ui.line(drawing(feature))?;
     }

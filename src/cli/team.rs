@@ -17,13 +17,15 @@ use super::ui::{self, Ui};
 use crate::base::diagnostics::Logged;
 use crate::base::id::{FeatureName, TaskId};
 use crate::base::text::one_line;
+use crate::features::NOT_RUN;
 use crate::guard::Guard;
+use crate::guard::kept::keeper;
 use crate::hosts::headless::Permissions;
 use crate::hosts::{self, Host};
 use crate::install::doctor;
 use crate::teams::ledger::TeamEvent;
 use crate::teams::{
-    BackendChoice, Landing, Lead, Reaped, RunBudget, RunOptions, RunOutcome, Spawned, Team, keeper,
+    BackendChoice, Landing, Lead, Reaped, RunBudget, RunOptions, RunOutcome, Spawned, Team,
     open_task_list, unpark,
 };
 
@@ -64,6 +66,8 @@ pub enum Command {
         seconds: u64,
         lock: PathBuf,
         input: PathBuf,
+        #[arg(long)]
+        fence: Option<PathBuf>,
         #[arg(last = true)]
         command: Vec<OsString>,
     },
@@ -151,8 +155,9 @@ impl Progress {
     pub fn show(&mut self, event: &TeamEvent) {
         match event {
             TeamEvent::Dispatch { worker, .. } => self.start_clock(worker, event),
-            TeamEvent::Result { worker, .. } => {
-                if let Some(clock) = self.clocks.remove(worker) {
+            TeamEvent::Running { subject, .. } => self.start_clock(subject, event),
+            TeamEvent::Result { worker: name, .. } | TeamEvent::Ran { subject: name, .. } => {
+                if let Some(clock) = self.clocks.remove(name) {
                     clock.finish_and_clear();
                 }
             }
@@ -189,14 +194,15 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<Stat
         }
         Command::Integrate { names } => integrate(guard, ui, &names),
         Command::Reap { names } => reap(guard, ui, names),
-        Command::Keep { seconds, lock, input, command } => {
-            keeper::keep(Duration::from_secs(seconds), &lock, &input, &command)
+        Command::Keep { seconds, lock, input, fence, command } => {
+            keeper::keep(Duration::from_secs(seconds), &lock, &input, fence.as_deref(), &command)
         }
     }
 }
 
 fn spawn(guard: &Guard, ui: &mut Ui, names: &[String]) -> Result<Status> {
-    let team = Team::of(guard, &HostFiles, |_| {})?;
+    let mut progress = Progress::default();
+    let team = Team::of(guard, &HostFiles, |entry| progress.show(&entry.event))?;
     let spawned = team.spawn(team.trunk, names)?;
     if ui.wants_json {
         ui.json(&spawned)?;
@@ -237,6 +243,7 @@ fn lead(
     let outcome = Lead::new(&team, options)?.run(&name)?;
     outcome.put_on_desk(guard, &name);
     let feature = team.features.get(&name)?;
+    let tests = feature.tests();
     let run = &feature.run;
     drop(team);
 
@@ -249,6 +256,7 @@ fn lead(
             "question": outcome.question(),
             "suspended": outcome.suspension(),
             "widenings": run.widenings,
+            "tests": tests,
             "tokens_spent": run.tokens,
             "budget": run.budget(),
             "results": results,
@@ -260,7 +268,7 @@ fn lead(
     if let Some(budget) = run.budget() {
         spent += &format!(" against a budget of {budget}");
     }
-    ui.line(format_args!("{landed}; {spent}."))?;
+    ui.line(format_args!("{landed}; {spent}; {tests}."))?;
     if let Some(whereabouts) = feature.whereabouts() {
         ui.line(whereabouts)?;
     }
@@ -276,7 +284,11 @@ fn lead(
 
 fn integrate(guard: &Guard, ui: &mut Ui, names: &[String]) -> Result<Status> {
     let mut events = Vec::new();
-    let team = Team::of(guard, &HostFiles, |entry| events.push(entry.event.clone()))?;
+    let mut progress = Progress::default();
+    let team = Team::of(guard, &HostFiles, |entry| match &entry.event {
+        TeamEvent::Integration(_) => events.push(entry.event.clone()),
+        other => progress.show(other),
+    })?;
     ensure_lanes_exist(&team, names)?;
     let mut landed = 0;
     for name in names {
@@ -289,16 +301,21 @@ fn integrate(guard: &Guard, ui: &mut Ui, names: &[String]) -> Result<Status> {
     let failures = if landed > 0 { team.rebuild(team.trunk)? } else { Vec::new() };
     drop(team);
 
+    let is_tested = guard.config.pipeline.team_checks.as_ref().is_some_and(|it| !it.is_empty());
     let not_tried = names.get(landed + 1..).unwrap_or_default();
     if ui.wants_json {
         ui.json(&json!({
             "integrations": events,
+            "tested": is_tested,
             "not_tried": not_tried,
             "rebuild_failures": failures,
         }))?;
     } else {
         for event in &events {
             ui.line(describe(event))?;
+        }
+        if landed > 0 && !is_tested {
+            ui.line(format_args!("{}: `team.checks` names no command", ui::bad(NOT_RUN)))?;
         }
         for name in not_tried {
             ui.line(format_args!("not tried    task/{name}"))?;

@@ -8,7 +8,9 @@ use super::folder::DISCOVERY;
 use super::plan_changes::difference;
 use super::proposal::ProposedPlan;
 use super::versions::Change;
-use super::{ApprovedPlan, Cause, Feature, Features, Finding, INTEGRATION, Reviewed, Trip, waves};
+use super::{
+    ApprovedPlan, Cause, Feature, Features, Finding, INTEGRATION, NOT_RUN, Reviewed, Trip, waves,
+};
 use crate::base::diagnostics::Logged;
 use crate::base::text::{counted, first_few, one_line, sha256_hex};
 
@@ -274,6 +276,12 @@ fn plan_topic(feature: &Feature, ApprovedPlan { approval, tasks, budget }: &Appr
         if is_specialist && staffed.activation == Activation::Active {
             lines.push(format!("with the {}: {}", &*staffed.role_id, &*staffed.reason));
         }
+    }
+    if approval.checks.is_empty() {
+        lines.push(format!("{NOT_RUN}: there is no test command; `team.checks` can name one"));
+    }
+    for command in &approval.checks {
+        lines.push(format!("checked by `{command}`"));
     }
     let documents: Vec<&str> = approval.documents.keys().map(String::as_str).collect();
     lines.push(format!("bound to {}", documents.join(", ")));

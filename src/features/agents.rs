@@ -149,7 +149,12 @@ impl Features<'_> {
         };
         let starting_point = StartingPoint::of(feature, &tree, to_review.files.clone())?;
         starting_point.save(&self.agent_file(&feature.name, &agent.id, STARTING_POINT))?;
-        self.brief(feature, agent, &to_review, agent.base(feature, &tree))
+        let mut brief = self.brief(feature, agent, &to_review, agent.base(feature, &tree))?;
+        self.tell_of_checks(&mut brief, feature, agent);
+        if agent.role.inspects() {
+            self.show_change(&mut brief, feature, agent, &tree, &to_review)?;
+        }
+        Ok(brief)
     }
 
     /// The content of an agent's task, or of the whole change.
@@ -195,6 +200,12 @@ impl Features<'_> {
         let path = self.agent_file(feature, agent, READS);
         let mut file = files::open_private(&path, File::options().create(true).append(true))?;
         Ok(file.write_all(lines.as_bytes())?)
+    }
+
+    /// Notes that an agent never got its brief, and so was shown nothing.
+    pub fn forget_reads(&self, feature: &FeatureName, agent: &str) -> Result<()> {
+        files::if_present(fs_err::remove_file(self.agent_file(feature, agent, READS)))?;
+        Ok(())
     }
 
     /// The files that the hook has seen an agent read.

@@ -428,9 +428,14 @@ impl CheckRun {
         self.failures().next().is_none()
     }
 
+    /// Whether it ran exactly these commands.
+    pub fn is_of(&self, commands: &[String]) -> bool {
+        self.commands.iter().map(|checked| &checked.command).eq(commands)
+    }
+
     /// Whether it ran exactly these commands, and none failed.
     pub fn is_pass_of(&self, commands: &[String]) -> bool {
-        self.has_passed() && self.commands.iter().map(|checked| &checked.command).eq(commands)
+        self.has_passed() && self.is_of(commands)
     }
 
     /// Each command and how it ended, on one line.

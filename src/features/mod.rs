@@ -4,6 +4,7 @@
 //! the `gates` read. `specs` follows the journal, and has `audit` write it out under
 //! `specs/<feature>/` for people. No gate reads those files back.
 
+mod admissions;
 mod agenda;
 mod agents;
 pub mod audit;
@@ -11,6 +12,7 @@ mod backlog_entry;
 mod branch;
 mod breaker;
 mod brief;
+pub mod checks;
 mod content;
 pub mod contract;
 mod coordination;
@@ -37,6 +39,7 @@ mod release;
 mod results;
 pub mod risks;
 mod schedule;
+mod sight;
 mod specs;
 mod staffing;
 mod state;

@@ -42,10 +42,15 @@ impl Features<'_> {
         if feature.needs_approval()? {
             return self.planning_move(feature);
         }
+        if self.are_checks_running(&feature.name) {
+            return Ok(self.move_for_checks(feature));
+        }
         if feature.stage() == State::Complete {
             return self.closing_move(feature);
         }
-        Ok(feature.building_move())
+        let mut jobs = feature.ready();
+        jobs.retain(|job| !self.waits_for_others(feature, job));
+        Ok(feature.building_move(&jobs))
     }
 
     /// Who could bring a feature that has no approval nearer to one, without a person.
@@ -174,15 +179,14 @@ impl Feature {
         }
     }
 
-    fn building_move(&self) -> String {
+    fn building_move(&self, jobs: &[Job]) -> String {
         if self.review.is_solo {
             return self.ask(
                 "Build the tasks yourself and run the checks. \
                  Then ask the person to review the change",
             );
         }
-        let jobs = self.ready();
-        if jobs.is_empty() { self.wait_for_agents() } else { self.dispatch(&jobs) }
+        if jobs.is_empty() { self.wait_for_agents() } else { self.dispatch(jobs) }
     }
 
     /// The move after a reviewed file has changed.

@@ -178,7 +178,7 @@ impl Features<'_> {
             impact: settings.impact,
             work_type: settings.work_type,
             criteria,
-            checks: self.limits.team_checks.clone().unwrap_or_default(),
+            checks: self.proposed_checks(feature),
             topology: staffing::topology(feature, &tasks, &roles),
             roles,
         };

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::admissions::reported_failure;
 use super::content::{Tree, differing, key_of, path_of};
 use super::contract::Role;
 use super::folder::{CONTEXT_PACK, DISCOVERY};
@@ -33,6 +34,8 @@ enum Checked {
     Usable(Outcome),
     /// Its form is wrong, for this reason.
     Malformed(String),
+    /// It is a pass that nothing bears out, for this reason.
+    Unfounded(String),
 }
 
 impl Features<'_> {
@@ -45,12 +48,15 @@ impl Features<'_> {
     ) -> Result<Option<String>> {
         let outcome = match self.check_result(feature, agent, report) {
             Ok(Checked::Usable(outcome)) => outcome,
-            Ok(Checked::Malformed(reason)) if report.may_return => {
+            Ok(Checked::Malformed(reason) | Checked::Unfounded(reason)) if report.may_return => {
                 return Ok(Some(format!(
                     "harness: your result was not recorded, because {reason}"
                 )));
             }
             Ok(Checked::Malformed(reason)) => Outcome::failed(Class::Protocol, &reason),
+            Ok(Checked::Unfounded(reason)) => {
+                Outcome::failed(Class::Transient, &format!("a pass is void, because {reason}"))
+            }
             Err(error) => outcome_despite(&error, agent, report),
         };
         self.note_wanted(feature, agent, report.message)?;
@@ -71,6 +77,9 @@ impl Features<'_> {
         } else if agent.role.implements() {
             let tree = Tree::at(agent.checkout(feature))?;
             let content = self.content_for(feature, agent, &tree)?;
+            if content.files.is_empty() {
+                return Ok(Checked::Usable(empty_change(message)));
+            }
             Outcome::Changed(content.files, super::risks::summary_of(message))
         } else {
             Outcome::Drafted
@@ -147,6 +156,15 @@ impl Features<'_> {
         } else if !changed.is_empty() {
             let detail = format!("the review is void: {} changed while it ran", first_few(changed));
             return Ok(Checked::Usable(Outcome::Failed(Class::Transient, detail)));
+        } else if let Some(words) = reported_failure(&verdict::prose_of(message), &verdict.checks) {
+            return Ok(Checked::Unfounded(format!(
+                "it reports a failure: \"{words}\". What fails is a finding of severity `error`."
+            )));
+        } else if let unseen @ [_, ..] = &self.unseen(feature, agent, &tree, &content)?[..] {
+            return Ok(Checked::Unfounded(format!(
+                "the review has not read {}. Read all of the change, and then give a verdict.",
+                first_few(unseen)
+            )));
         }
         Ok(Checked::Usable(Outcome::Reviewed(verdict, content)))
     }
@@ -178,9 +196,16 @@ impl Features<'_> {
         Ok(())
     }
 
-    fn masked(&self, text: &str) -> String {
+    /// The text without the secrets that are known here.
+    pub(super) fn masked(&self, text: &str) -> String {
         Masker::new(&Known::load(self.world)).mask_for_record(text)
     }
+}
+
+/// An implementer that has changed nothing is not done, whatever it says.
+fn empty_change(message: &str) -> Outcome {
+    let detail = format!("the attempt changed no file of its task, and ended with: {message}");
+    Outcome::failed(Class::Mechanical, &detail)
 }
 
 /// The outcome of a result that could not be checked. Trouble with the checkout must not be a way

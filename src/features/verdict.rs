@@ -21,11 +21,14 @@ struct Results {
     found: Vec<Value>,
     /// Whether a `status` that could not be read follows the last of them.
     has_unread: bool,
+    /// What the message says around them.
+    prose: String,
 }
 
 fn results(message: &str) -> Results {
     const MAX_FAILED_TRIES: usize = 256;
     let mut found = Vec::new();
+    let mut prose = String::new();
     let mut read_to = 0;
     let mut last_end = 0;
     let mut failed_tries = 0;
@@ -43,11 +46,28 @@ fn results(message: &str) -> Results {
         };
         read_to = at + values.byte_offset();
         if ["pass", "fail", "blocked"].contains(&&*word(&value["status"])) {
+            prose += &message[last_end..at];
+            prose += "\n";
             found.push(value);
             last_end = read_to;
         }
     }
-    Results { found, has_unread: message[last_end..].contains("\"status\"") }
+    prose += &message[last_end..];
+    Results { found, has_unread: message[last_end..].contains("\"status\""), prose }
+}
+
+/// What a message says in its own words: around its verdict, in the verdict's fields of text, and
+/// in its findings.
+pub fn prose_of(message: &str) -> String {
+    let Results { found, mut prose, .. } = results(message);
+    for result in found.iter().filter_map(Value::as_object) {
+        let findings = result.get("findings").and_then(Value::as_array).into_iter().flatten();
+        let values = result.values().chain(findings.map(|finding| &finding["detail"]));
+        for text in values.filter_map(Value::as_str) {
+            prose += &format!("\n{text}");
+        }
+    }
+    prose
 }
 
 fn word(value: &Value) -> String {
@@ -79,7 +99,7 @@ pub fn needed_files(message: &str) -> Vec<String> {
 ///
 /// `root` is taken off the findings' paths.
 pub fn parse(message: &str, root: &str, max_tokens: u32) -> Result<Verdict, String> {
-    let Results { found: mut results, has_unread } = results(message);
+    let Results { found: mut results, has_unread, .. } = results(message);
     let result = results.pop().ok_or("it has no verdict")?;
     // Code under review can hold a verdict of its own, and a reviewer can quote it.
     if results.iter().any(|other| word(&other["status"]) != word(&result["status"])) {

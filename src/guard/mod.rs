@@ -10,6 +10,7 @@ mod check;
 pub mod consent;
 pub mod fence;
 pub mod grants;
+pub mod kept;
 pub mod log;
 pub mod mask;
 pub mod replay;

@@ -27,6 +27,7 @@ mod pause;
 mod payload;
 mod post_tool;
 mod pre_tool;
+mod project_checks;
 mod prompt;
 mod refusals;
 mod removals;

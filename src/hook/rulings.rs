@@ -1,5 +1,7 @@
 //! Carrying out what the features' gates have ruled on a call.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 
 use super::context::Hook;
@@ -7,6 +9,9 @@ use super::subagents;
 use super::texts::lines;
 use crate::features::Class;
 use crate::features::gates::{Prerequisite, Ruling};
+
+/// Checks that end within this time cost the coordinator no turn.
+const PATIENCE_FOR_CHECKS: Duration = Duration::from_secs(5);
 
 /// Does what the engine needs before the call can be judged. Gives what the agent should be told.
 pub fn catch_up(hook: &Hook, prerequisites: &[Prerequisite]) -> Option<String> {
@@ -25,6 +30,11 @@ fn meet(hook: &Hook, prerequisite: &Prerequisite) -> Result<Option<String>> {
     match prerequisite {
         Prerequisite::Enlist => subagents::enlist_at_first_call(hook, &features),
         Prerequisite::WriteSpecs(name) => features.catch_up_specs(name).map(|()| None),
+        Prerequisite::RunChecks(name) => {
+            features.start_checks(&features.get(name)?)?;
+            features.await_checks(name, PATIENCE_FOR_CHECKS);
+            Ok(None)
+        }
         Prerequisite::UseGrant(name) => {
             if !features.use_grant(&features.get(name)?)? {
                 return Ok(None);

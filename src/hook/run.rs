@@ -2,9 +2,10 @@
 
 use super::context::Hook;
 use super::output::{self, Sent};
-use super::{deadline, dispatch, messages, monitor, payload};
+use super::{deadline, dispatch, messages, monitor, payload, project_checks};
 use crate::base::diagnostics;
 use crate::base::panics::{contained, failing_open};
+use crate::features::checks::session;
 use crate::hosts::event::{Event, Reply};
 use crate::hosts::{self, EventName, HookCommand, Host};
 use crate::install::stand_in;
@@ -28,6 +29,9 @@ pub fn run(command: &HookCommand, duty: Duty) -> u8 {
     std::panic::set_hook(Box::new(|panic| diagnostics::log(panic)));
     if command.event.as_deref() == Some(monitor::MONITOR) {
         return monitor::run(command);
+    }
+    if command.event.as_deref() == Some(session::EVENT) {
+        return project_checks::run(command.host);
     }
     let expected = command.event.as_deref().map_or(EventName::PreTool, EventName::parse);
     deadline::start(command.host, expected);

@@ -54,7 +54,7 @@ fn finish(
     // One that called no tool is still without its job.
     let parents = hook.event.whereabouts.transcript.as_deref();
     let key = dispatch_key(hook, subagents::link_at_stop(hook.guard.host, parents, transcript));
-    features.enlist(&hook.event.actor, key.as_deref(), false)?;
+    let unheard_brief = features.enlist(&hook.event.actor, key.as_deref(), false)?;
 
     let open = features.open()?;
     let Some((feature, agent)) = features.assignment(&open, &hook.event.actor) else {
@@ -64,12 +64,20 @@ fn finish(
     if agent.session.is_none() {
         return Ok(None);
     }
+    if unheard_brief.is_some() {
+        features.forget_reads(&feature.name, &agent.id)?;
+    }
     let report = Report {
         message,
         tokens: transcript.map_or(0, subagents::tokens_spent),
         may_return: hook.is_first_time(&format!("returned {}", agent.id)),
     };
-    features.finish(feature, agent, &report)
+    let complaint = features.finish(feature, agent, &report)?;
+    if agent.task.is_some() && complaint.is_none() {
+        // If this fails, the gate that waits for them tries again.
+        features.get(&feature.name).and_then(|now| features.start_checks(&now)).logged();
+    }
+    Ok(complaint)
 }
 
 fn dispatch_key(hook: &Hook, transcript: Option<&Path>) -> Option<String> {

@@ -156,6 +156,7 @@ pub const HOST: Host = Host {
         edit: &["--permission-mode", "acceptEdits"],
         shell: &["--permission-mode", "acceptEdits", "--allowedTools=Bash"],
         full: &["--permission-mode", "bypassPermissions"],
+        allow: allow_command,
         read_line: common::read_result,
     },
     switches: Some(Switches {
@@ -447,4 +448,12 @@ fn dispatch_key(transcript: &Path, agent: &str) -> Option<String> {
     let card = files::read_optional(&card, MAX_HEADER_BYTES).logged()??;
     let card: Value = serde_json::from_str(&card).logged()?;
     card["toolUseId"].as_str().map(str::to_owned)
+}
+
+/// A rule allows the command with any further words. A parenthesis would end the rule early.
+fn allow_command(command: &str) -> Vec<String> {
+    if command.contains(['(', ')']) {
+        return Vec::new();
+    }
+    vec![format!("--allowedTools=Bash({command}),Bash({command} *)")]
 }

@@ -139,6 +139,7 @@ pub const HOST: Host = Host {
         edit: &["--sandbox=workspace-write"],
         shell: &["--sandbox=workspace-write"],
         full: &["--dangerously-bypass-approvals-and-sandbox"],
+        allow: |_| Vec::new(),
         read_line: read_headless_event,
     },
     switches: Some(Switches {

@@ -114,6 +114,7 @@ pub const HOST: Host = Host {
         edit: &["--allow-tool=write"],
         shell: &["--allow-all-tools"],
         full: &["--allow-all"],
+        allow: |_| Vec::new(),
         read_line: read_headless_event,
     },
     switches: Some(Switches {

@@ -128,6 +128,7 @@ pub const HOST: Host = Host {
         edit: &[],
         shell: &["--sandbox", "enabled"],
         full: &["--force"],
+        allow: |_| Vec::new(),
         read_line: common::read_result,
     },
     switches: None,

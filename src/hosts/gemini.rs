@@ -127,6 +127,7 @@ pub const HOST: Host = Host {
         edit: &["--approval-mode", "auto_edit"],
         shell: &["--approval-mode", "auto_edit", "--allowed-tools", "run_shell_command"],
         full: &["--approval-mode", "yolo"],
+        allow: |_| Vec::new(),
         read_line: read_headless_event,
     },
     switches: Some(Switches {

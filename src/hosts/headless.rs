@@ -21,6 +21,8 @@ pub(super) struct Headless {
     pub edit: &'static [&'static str],
     pub shell: &'static [&'static str],
     pub full: &'static [&'static str],
+    /// The arguments that let it run one simple command without asking, if it would ask.
+    pub allow: fn(&str) -> Vec<String>,
     /// Takes in one line of JSON that the run has printed.
     pub read_line: fn(&Value, &mut Transcript),
 }

@@ -213,6 +213,14 @@ impl Host {
         ["--model", model]
     }
 
+    /// The further arguments with which that command may run these command lines.
+    pub fn allowing(&self, lines: &[String]) -> Vec<String> {
+        // A host judges each command of a line by itself.
+        let parts = lines.iter().flat_map(|line| line.split(" && "));
+        let commands = parts.flat_map(|part| part.split("; ")).flat_map(|part| part.split(" | "));
+        commands.flat_map(|command| (self.headless.allow)(command.trim())).collect()
+    }
+
     /// Reads what that command has printed.
     pub fn read_output(&self, output: &str) -> Transcript {
         self.headless.read_output(output)

@@ -4,13 +4,14 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::checks::Trial;
 use super::git::{self, some_of};
 use super::run_branch::reference;
 use super::staging::Candidate;
 use super::team::Team;
 use crate::base::id::ObjectId;
 use crate::base::text::one_line;
-use crate::features::{Branch, Feature};
+use crate::features::{Branch, CheckRun, Fact, Feature, Occasion};
 
 impl Team<'_> {
     /// The newest commit of the person's branch.
@@ -38,16 +39,25 @@ impl Team<'_> {
         let tip = self.join(feature, branch, &newest)?;
         let files = self.trunk.differences(&newest, &tip)?;
         let candidate = Candidate { head: newest.clone(), tip, touched: files.clone(), files };
-        let failures = self.run_checks(&candidate)?;
+        let subject = &format!("{name} with what is new on {target}");
+        let commands = self.features.check_commands(feature);
+        let mut trial = Trial { subject, commands, meanwhile: &mut || Ok(()) };
+        let checked = self.run_checks(&candidate, &mut trial)?;
+        let failures = self.failures_among(&checked);
         ensure!(
             failures.is_empty(),
             "{name} fails its checks together with what is new on {target}. Mend {target}, or run \
              `{}` and commit a fix there. {}",
             self.by_hand(branch),
-            one_line(&failures.join("; "), 500)
+            one_line(&failures.join("; "), 1200)
         );
         git::without_hooks(worktree, &["reset", "--quiet", "--keep", &candidate.tip]).output()?;
         self.features.move_to(feature, Branch { base: newest, ..branch.clone() })?;
+        if !checked.is_empty() {
+            let content = self.content_of(&candidate)?;
+            let run = CheckRun { occasion: Occasion::Whole, content, commands: checked };
+            self.features.record(&feature.name, vec![Fact::Checked(run)])?;
+        }
         Ok(())
     }
 

@@ -28,10 +28,14 @@ const PYTHON_SCRIPT_TABLES: [&[&str]; 6] = [
 
 impl Team<'_> {
     /// Stages the candidate, with trunk's version of the scripts that the checks run.
-    pub(super) fn stage_with_trunks_scripts(&self, candidate: &Candidate) -> Result<()> {
+    pub(super) fn stage_with_trunks_scripts(
+        &self,
+        candidate: &Candidate,
+        checks: &[String],
+    ) -> Result<()> {
         // They are looked for in trunk's commit, so that a task cannot hide one.
         self.stage(&candidate.head)?;
-        let scripts = self.scripts_of_checks();
+        let scripts = self.scripts_of(checks);
         self.stage(&candidate.tip)?;
         for path in candidate.files.iter().filter(|path| scripts.contains(*path)) {
             let is_kept = self.staging().join(path).is_file();
@@ -52,10 +56,10 @@ impl Team<'_> {
     }
 
     /// The files of the staging worktree that the checks would run, named from its top.
-    fn scripts_of_checks(&self) -> BTreeSet<PathBuf> {
+    fn scripts_of(&self, checks: &[String]) -> BTreeSet<PathBuf> {
         let top = paths::real(&self.staging());
         let world = World::at(self.guard.world.env.clone(), top.clone());
-        let scripts = self.checks().iter().flat_map(|check| scripts_run_by(check, &world));
+        let scripts = checks.iter().flat_map(|check| scripts_run_by(check, &world));
         scripts.filter_map(|script| Some(script.strip_prefix(&top).ok()?.to_owned())).collect()
     }
 

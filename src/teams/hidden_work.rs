@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::git;
+use super::setup::is_from_setup;
 use crate::base::files;
 use crate::effects::loss::{Evidence, evidence_for, valuables_in};
 use crate::hosts::is_copy_from_main;
@@ -69,7 +70,8 @@ pub fn irreplaceable_in(worktree: &Path, path: &Path) -> Result<Option<PathBuf>>
         return Ok(None);
     }
     if !fs_err::symlink_metadata(&full)?.is_dir() {
-        return Ok(Some(path.to_owned()));
+        let is_set_up = Repo::at(worktree).is_some_and(|repo| is_from_setup(&repo, path));
+        return Ok((!is_set_up).then(|| path.to_owned()));
     }
     for entry in fs_err::read_dir(&full)? {
         if let Some(file) = irreplaceable_in(worktree, &path.join(entry?.file_name()))? {

@@ -20,7 +20,10 @@ use crate::world::Repo;
 
 /// What stands before the number that ends the subject of a landing's commit.
 const SEQUENCE_FIELD: &str = " seq=";
-const MAX_FAILURE_BYTES: usize = 600;
+const MAX_FAILURE_BYTES: usize = 1200;
+
+/// A check gives the reasons for which a candidate fails the project's checks.
+type Check<'a> = &'a mut dyn FnMut(&Candidate) -> Result<Vec<String>>;
 
 /// A landing is how the attempt to land a task ended.
 pub enum Landing {
@@ -37,13 +40,18 @@ impl Team<'_> {
     ///
     /// An error means that trunk cannot take it now, through no fault of the task's.
     pub fn integrate(&self, name: &str) -> Result<Landing> {
+        self.integrate_checked_by(name, &mut |candidate| self.failures_of_checks(name, candidate))
+    }
+
+    /// As `integrate`, for a lead that runs the checks itself.
+    pub(super) fn integrate_checked_by(&self, name: &str, check: Check) -> Result<Landing> {
         let mut lane = self.lane(name)?;
         let mut record = Integration {
             task_branch: lane.branch(),
             trunk_branch: lane.trunk_branch.clone(),
             ..Integration::default()
         };
-        let landing = self.land(&mut lane, &mut record);
+        let landing = self.land(&mut lane, &mut record, check);
         record.failures = match &landing {
             Ok(Landing::Landed(_)) => Vec::new(),
             Ok(Landing::Conflict(files)) => {
@@ -58,7 +66,7 @@ impl Team<'_> {
         landing
     }
 
-    fn land(&self, lane: &mut Lane, record: &mut Integration) -> Result<Landing> {
+    fn land(&self, lane: &mut Lane, record: &mut Integration, check: Check) -> Result<Landing> {
         let trunk = self.trunk_of(lane)?;
         let (uncommitted, rebased) =
             side_by_side(|| lane.uncommitted(), || self.rebase(&trunk, lane));
@@ -72,7 +80,8 @@ impl Team<'_> {
                 (lane_tip, candidate)
             }
         };
-        let failures = self.premerge(&candidate)?;
+        let mut failures = self.premerge(&candidate)?;
+        failures.extend(check(&candidate)?);
         if !failures.is_empty() {
             return Ok(Landing::Refused(failures));
         }

@@ -14,9 +14,8 @@ use crate::base::rolling_log::{Cursor, RollingLog};
 use crate::base::text::{counted, first_few, one_line};
 use crate::base::time;
 use crate::features::contract::Role;
+use crate::guard::kept::NO_EXIT_CODE;
 
-/// The exit code of a process whose end nobody saw.
-pub(super) const NO_EXIT_CODE: i32 = -1;
 const LOG_NAME: &str = "ledger";
 
 /// A ledger entry is an event with its time.
@@ -53,6 +52,18 @@ pub enum TeamEvent {
         outcome: String,
         tokens: u64,
         result: CompanionResult,
+    },
+    /// One of the project's own commands, such as a check, has begun.
+    Running {
+        subject: String,
+        command: String,
+    },
+    /// It has ended.
+    Ran {
+        subject: String,
+        success: bool,
+        seconds: u64,
+        outcome: String,
     },
     Integration(Integration),
     /// The floor stopped a call, and the task waits for the person.
@@ -188,6 +199,8 @@ impl TeamEvent {
     pub fn is_failure(&self) -> bool {
         match self {
             Self::Result { result, .. } => !result.success,
+            Self::Running { .. } => false,
+            Self::Ran { success, .. } => !success,
             Self::Integration(integration) => !integration.failures.is_empty(),
             Self::Parked { .. } | Self::WorktreeEscape { .. } => true,
             Self::OutsideEdit { .. }
@@ -203,6 +216,8 @@ impl TeamEvent {
             Self::AutoApprove { .. } => "auto-approve",
             Self::Dispatch { .. } => "dispatch",
             Self::Result { .. } => "result",
+            Self::Running { .. } => "running",
+            Self::Ran { .. } => "ran",
             Self::Integration(_) => "integration",
             Self::Parked { .. } => "parked",
             Self::Waiting { .. } => "waiting",
@@ -225,6 +240,10 @@ impl fmt::Display for TeamEvent {
                 let duration = time::brief(result.duration_ms / 1000);
                 format!("{}: {role} after {duration}: {outcome}", result.task_id)
             }
+            Self::Running { subject, command } => format!("{subject}: `{command}`"),
+            Self::Ran { subject, seconds, outcome, .. } => {
+                format!("{subject}, after {}: {outcome}", time::brief(*seconds))
+            }
             Self::Integration(integration) => integration.describe(),
             Self::Parked { task_id, approval, reason } => {
                 format!("{task_id}: {reason}. To allow it: harness approve {approval}")
@@ -242,6 +261,6 @@ impl fmt::Display for TeamEvent {
                 first_few(files)
             ),
         };
-        f.write_str(&one_line(&text, 900))
+        f.write_str(&one_line(&text, 1500))
     }
 }

@@ -17,7 +17,7 @@ use crate::world::git::literal;
 const MAX_FAILING_FILES: usize = 20;
 
 impl Team<'_> {
-    /// Every reason why the candidate may not land.
+    /// Every reason why the candidate may not land, other than the project's checks.
     pub(super) fn premerge(&self, candidate: &Candidate) -> Result<Vec<String>> {
         let mut failures = Vec::new();
         for path in &candidate.files {
@@ -31,7 +31,6 @@ impl Team<'_> {
         for entry in self.removed_denials(candidate)? {
             failures.push(format!("`{entry}` is missing from permissions.deny"));
         }
-        failures.extend(self.run_checks(candidate)?);
         Ok(failures)
     }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+use super::checks::Trial;
 use super::staging::fast_forward;
 use super::team::Team;
 use crate::base::pattern::covers;
@@ -17,7 +18,8 @@ impl Team<'_> {
             return Ok(Vec::new());
         }
         self.stage(&trunk.head().context("trunk has no commit")?)?;
-        let failures = self.run_in_staging(commands)?;
+        let mut trial = Trial { subject: "generated files", commands, meanwhile: &mut || Ok(()) };
+        let failures = self.failures_among(&self.run_in_staging(&mut trial)?);
         if failures.is_empty() {
             self.land_generated_files(trunk)?;
         }

@@ -103,6 +103,7 @@ impl Team<'_> {
             self.add_worktree(&lane.worktree, &lane.branch(), base)?;
         }
         self.furnish(&lane.worktree)?;
+        self.set_up_once(&lane.worktree)?;
         Ok(Spawned { branch: lane.branch(), lane, reused })
     }
 

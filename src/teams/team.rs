@@ -157,11 +157,6 @@ impl<'a> Team<'a> {
         self.guard.config.pipeline.team_generated.as_deref().unwrap_or_default()
     }
 
-    /// The commands that have to pass before a task lands.
-    pub(super) fn checks(&self) -> &[String] {
-        self.guard.config.pipeline.team_checks.as_deref().unwrap_or_default()
-    }
-
     /// Git then remembers how a conflict was resolved, and a later rebase does the same.
     pub(super) fn enable_rerere(&self) -> Result<()> {
         if !self.has_rerere.replace(true) {

@@ -9,6 +9,7 @@ mod attention;
 mod backlog;
 mod boundary;
 mod changes;
+mod checks;
 mod code;
 mod commands;
 mod commit_gate;

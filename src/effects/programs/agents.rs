@@ -110,7 +110,7 @@ fn turns_hooks_off(setting: &str) -> bool {
 
 /// Reports the `harness` commands that are not for every agent to run.
 pub fn harness(context: &mut dyn Context, call: Call) -> Option<Word> {
-    let args = Args::exact(call.words, "--out= --permissions=");
+    let args = Args::exact(call.words, "--out= --permissions= --fence=");
     context.files(Access::Overwrite, args.values("--out"));
     if args.asks_for_help() || args.has("-h --dry-run") {
         return None;
@@ -157,7 +157,7 @@ pub fn harness(context: &mut dyn Context, call: Call) -> Option<Word> {
         }
     }
     if listed("team queue feature version inbox", verb)
-        && !listed("status list deps baseline check sent", second)
+        && !listed("status list deps baseline check checks sent", second)
     {
         context.act(Act::Coordinate, command);
     }

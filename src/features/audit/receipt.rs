@@ -155,8 +155,8 @@ impl Verification {
     /// What the engine itself knows of a task, or of the whole change, whoever reviews it.
     pub fn of(feature: &Feature, task: &str, reviewed: &Reviewed) -> Self {
         Self {
-            observed: feature.checks.of(task).cloned(),
-            tests: Some(feature.checks.summary(task)),
+            observed: feature.check_run(task).cloned(),
+            tests: Some(feature.tests_of(task)),
             optional: reviewed.optional.clone(),
             base: feature.opening.base.clone(),
             ..Self::default()

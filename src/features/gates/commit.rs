@@ -40,7 +40,13 @@ impl<'a> Gates<'a> {
                     self.ruling.prerequisites.push(Prerequisite::WriteSpecs(feature.name.clone()));
                 }
                 let files = FeatureFiles { feature, open: self.open };
-                if let Some(objection) = self.against(&files, &commit)?
+                let objection = match self.against(&files, &commit)? {
+                    None if commit.recorded.iter().any(|path| feature.run.plans_to_write(path)) => {
+                        self.unchecked_commit(feature)?
+                    }
+                    objection => objection,
+                };
+                if let Some(objection) = objection
                     && (self.is_own(feature) || !files.is_in_head(&commit.tree))
                 {
                     self.object_for(feature, objection);

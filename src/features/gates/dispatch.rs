@@ -74,7 +74,11 @@ impl<'a> Gates<'a> {
         }
         let job = job_named(feature, role, subject, dispatch);
         self.note_prerequisites(feature, &job);
-        if let Some(objection) = self.objection(feature, dispatch, &job)? {
+        let objection = match self.objection(feature, dispatch, &job)? {
+            None => self.unchecked_job(feature, &job)?,
+            objection => objection,
+        };
+        if let Some(objection) = objection {
             self.object_for(feature, objection);
         }
         self.join(feature);
@@ -128,6 +132,7 @@ impl<'a> Gates<'a> {
     fn note_prerequisites(&mut self, feature: &Feature, job: &Job) {
         if feature.grant().is_some() && job.task.is_some() {
             self.ruling.prerequisites.push(Prerequisite::UseGrant(feature.name.clone()));
+            self.ruling.prerequisites.push(Prerequisite::RunChecks(feature.name.clone()));
         }
         let sessions = Sessions::of(self.features.world);
         let is_gone = |session: &SessionId| {

@@ -3,6 +3,7 @@
 //! Nothing here changes anything: the hook records what a ruling asks for.
 
 mod check;
+mod checks;
 mod commit;
 mod context;
 mod dispatch;

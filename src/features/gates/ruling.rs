@@ -51,7 +51,7 @@ pub struct Ruling {
     pub prerequisites: Vec<Prerequisite>,
 }
 
-/// These are the files that a context reader's call reads.
+/// These are the files that a context reader's or an inspector's call reads.
 #[derive(Debug)]
 pub struct SeenReads {
     pub feature: FeatureName,
@@ -70,4 +70,6 @@ pub enum Prerequisite {
     GiveUp(FeatureName, Vec<Agent>),
     /// The feature's record under `specs/` is behind its journal.
     WriteSpecs(FeatureName),
+    /// The call waits for the feature's checks.
+    RunChecks(FeatureName),
 }

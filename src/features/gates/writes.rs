@@ -12,6 +12,7 @@ use crate::effects::{Access, Effect, Extent, GitAction, GitSite, Place, Step, Ta
 use crate::features::content::key_of;
 use crate::features::contract::{Role, WriteScope};
 use crate::features::folder::{CONTEXT_PACK, SPECS};
+use crate::features::sight::diffs_shown_by;
 use crate::features::{Agent, Fact, Feature, Stray, Task};
 use crate::sessions::Sessions;
 use crate::world::{Repo, Zone, paths};
@@ -256,7 +257,7 @@ impl Gates<'_> {
     }
 
     fn note_reads(&mut self, feature: &Feature, agent: &Agent, steps: &[Step]) {
-        if agent.role == Role::ContextReader {
+        if agent.role == Role::ContextReader || agent.role.inspects() {
             let read = steps.iter().filter_map(|step| match &step.effect {
                 Effect::File(Access::Read, place)
                     if place.extent == Extent::Exact && place.path.is_file() =>
@@ -265,11 +266,16 @@ impl Gates<'_> {
                 }
                 _ => None,
             });
-            self.ruling.reads = Some(SeenReads {
-                feature: feature.name.clone(),
-                agent: agent.id.clone(),
-                paths: read.collect(),
-            });
+            let mut paths: Vec<String> = read.collect();
+            for step in steps {
+                if let Effect::Run(argv) = &step.effect
+                    && agent.role.inspects()
+                {
+                    paths.extend(diffs_shown_by(argv, agent.checkout(feature)));
+                }
+            }
+            self.ruling.reads =
+                Some(SeenReads { feature: feature.name.clone(), agent: agent.id.clone(), paths });
         }
     }
 

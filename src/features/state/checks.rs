@@ -19,6 +19,7 @@ pub struct Checks {
     pub base: Option<CheckRun>,
     /// The last run on each task's present attempt, and under [`INTEGRATION`] on the whole change.
     latest: BTreeMap<TaskId, CheckRun>,
+    last_task: Option<TaskId>,
 }
 
 impl Checks {
@@ -33,9 +34,9 @@ impl Checks {
         runs.find(|run| run.content == content && run.is_pass_of(commands))
     }
 
-    /// How a task, or the whole change, has been tested.
-    pub fn summary(&self, task: &str) -> String {
-        self.of(task).map_or_else(|| NOT_RUN.to_owned(), CheckRun::summary)
+    /// The last run on any task, unless a new attempt has outdated it.
+    pub fn last(&self) -> Option<&CheckRun> {
+        self.of(self.last_task.as_ref()?)
     }
 
     /// Takes in a run.
@@ -49,6 +50,7 @@ impl Checks {
             Occasion::Landing(task) => vec![task.clone()],
             Occasion::Whole => vec![TaskId::new(INTEGRATION)],
         };
+        self.last_task = tasks.last().cloned();
         for task in tasks {
             self.latest.insert(task, run.clone());
         }

@@ -238,7 +238,9 @@ impl Run {
 
     /// A task's work has been turned down, which counts as a failure.
     pub(super) fn reject(&mut self, task: &TaskId, class: Class, detail: &str) {
-        self.progress_mut(task).fail_with(class, detail);
+        let progress = self.progress_mut(task);
+        progress.fail_with(class, detail);
+        progress.awaits_review = false;
     }
 
     /// These planned tasks, with all that has been added to their footprints.

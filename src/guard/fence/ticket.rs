@@ -1,11 +1,12 @@
 //! A ticket: what the hook tells the wrapper about one call.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::widening::Widening;
 use crate::base::record::Record;
+use crate::base::text::listed;
 use crate::config::Config;
 use crate::effects::Step;
 use crate::world::{Rights, World, Writable};
@@ -57,6 +58,18 @@ impl Ticket {
             ticket.writable = writable;
         }
         ticket
+    }
+
+    /// The ticket for a command that the engine runs in one checkout. It is granted nothing for
+    /// what it names, since no judge has passed that.
+    pub fn for_checkout(world: &World, config: &Config, checkout: &Path, command: &str) -> Self {
+        let mut there = World::at(world.env.clone(), checkout.to_owned());
+        for folder in world.boundary.granted() {
+            there.boundary.grant(folder);
+        }
+        there.boundary.make_base_folders();
+        there.boundary.make_tool_folders(|program| listed(command, program));
+        Self::new(&there, config, &[], Leave::Judge)
     }
 
     /// The ticket for a call that only reads. Listing the boundary would take longer than judging

@@ -16,7 +16,7 @@ use super::protection::{Protection, State, TURNED_OFF};
 #[cfg(not(target_os = "linux"))]
 use super::seatbelt::raise;
 use super::ticket::Ticket;
-use crate::base::diagnostics::Logged;
+use crate::base::diagnostics::{self, Logged};
 use crate::base::record::Record;
 use crate::effects::secrets::Known;
 use crate::guard::mask::{Masker, relay};
@@ -30,12 +30,7 @@ pub fn run(host: &'static Host, mut shell: Command, script: &str) -> io::Result<
     let tickets = booth.map(|booth| booth.tickets_for(script)).unwrap_or_default();
     let Some(ticket) = tickets.first() else { return Err(shell.exec()) };
 
-    // A host's own sandbox may have chosen another folder, and would refuse ours.
-    if let Some(spare) = &ticket.spare_temporary
-        && spare.parent() == Some(&paths::real(&env.temporary()))
-    {
-        shell.env("TMPDIR", spare).env("TMPPREFIX", spare.join("zsh"));
-    }
+    use_spare_temporary(ticket, &env, &mut shell);
     // Once the fence stands, they could not be made.
     let receipts: Vec<File> = tickets.iter().filter_map(blank_receipt).collect();
     let report = host.shell_route.as_ref().and_then(|route| (route.report_file)(script));
@@ -57,6 +52,26 @@ pub fn run(host: &'static Host, mut shell: Command, script: &str) -> io::Result<
         relay::run(shell, &masker, &mut Denials::new(ticket, cwd, &world))
     } else {
         relay::run(shell, &masker, &mut ())
+    }
+}
+
+impl Ticket {
+    /// Fences in a command that this process is about to start, where the system has a fence.
+    pub fn enclose(&self, command: &mut Command) {
+        let env = Environment::capture();
+        use_spare_temporary(self, &env, command);
+        if let State::Off(reason) = fence_in(self, None, &env, command) {
+            diagnostics::log(format_args!("a command runs without the fence: {reason}"));
+        }
+    }
+}
+
+fn use_spare_temporary(ticket: &Ticket, env: &Environment, shell: &mut Command) {
+    // A host's own sandbox may have chosen another folder, and would refuse ours.
+    if let Some(spare) = &ticket.spare_temporary
+        && spare.parent() == Some(&paths::real(&env.temporary()))
+    {
+        shell.env("TMPDIR", spare).env("TMPPREFIX", spare.join("zsh"));
     }
 }
 

@@ -12,6 +12,7 @@ use crate::features::{Agent, Class, Fact, Feature};
 use crate::teams::git::some_of;
 use crate::teams::integrate::Landing;
 use crate::teams::lane::Lane;
+use crate::teams::staging::Candidate;
 use crate::world::Repo;
 
 impl Lead<'_, '_> {
@@ -104,11 +105,9 @@ impl Lead<'_, '_> {
             return self.reject(feature, task, Class::Transient, reason);
         };
         self.adopt_lane(feature, &trunk_of(feature)?, &lane.name)?;
-        if !team.checks().is_empty() {
-            self.suspect(format!("the checks of {}", lane.branch()));
-        }
+        let check = &mut |candidate: &Candidate| self.check_landing(feature, task, candidate);
         let landing = team
-            .integrate(&lane.name)
+            .integrate_checked_by(&lane.name, check)
             .with_context(|| format!("{} has passed, and cannot land yet", lane.branch()))?;
         match landing {
             Landing::Landed(files) => self.record_landing(feature, task, &lane.name, &files)?,
@@ -185,6 +184,6 @@ impl Lead<'_, '_> {
 }
 
 /// The checkout in which a run's tasks land.
-fn trunk_of(feature: &Feature) -> Result<Repo> {
+pub(super) fn trunk_of(feature: &Feature) -> Result<Repo> {
     Repo::at(&feature.opening.root).context("the checkout that the tasks land in is gone")
 }

@@ -4,6 +4,7 @@
 //! command resumes. Start reading at `run`.
 
 mod backends;
+mod checking;
 mod close;
 mod escapes;
 mod handover;

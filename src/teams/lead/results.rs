@@ -11,10 +11,10 @@ use crate::base::text::one_line;
 use crate::base::time;
 use crate::features::{Agent, Class, Fact, Feature, Report, Status, Widening};
 use crate::guard::consent::Request;
+use crate::guard::kept::TIMED_OUT;
 use crate::hosts::headless::Transcript;
 use crate::hosts::usage_limit::UsageLimit;
 use crate::teams::commits::Leftovers;
-use crate::teams::keeper::TIMED_OUT;
 use crate::teams::ledger::{CompanionResult, TeamEvent};
 use crate::world::marks;
 

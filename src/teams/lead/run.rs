@@ -33,6 +33,7 @@ impl Lead<'_, '_> {
         if team.guard.world.env.get("HARNESS_AUTO_APPROVE") == Some("on") {
             team.ledger.log(TeamEvent::AutoApprove { run: name.clone() });
         }
+        self.check_commands = team.features.check_commands(&feature).to_vec();
         self.runs = vec![ActiveRun::new(name, None)];
         let outcome = self.work_and_close(name)?;
         self.park_branch(&team.features.get(name)?).logged();
@@ -85,14 +86,14 @@ impl Lead<'_, '_> {
     }
 
     /// Says whether there was anything to do. The newest sub-lead's list goes first.
-    fn take_a_step(&mut self) -> Result<bool> {
+    pub(super) fn take_a_step(&mut self) -> Result<bool> {
         for index in (0..self.runs.len()).rev() {
             let run = &self.runs[index];
             let feature = self.team.features.get(&run.name)?;
             let (task, result) = match self.step_of(run, &feature)? {
                 LeadStep::Land(task) => (Some(task.clone()), self.land(&feature, &task)),
-                LeadStep::Start(job) => (job.task.clone(), self.start(&feature, &job)),
-                LeadStep::Finish if run.parent.is_some() => {
+                LeadStep::Start(job) => (job.task.clone(), self.check_or_start(&feature, &job)),
+                LeadStep::Finish if run.parent.is_some() && !self.is_checking => {
                     self.end_split(index, &feature)?;
                     return Ok(true);
                 }
@@ -109,6 +110,10 @@ impl Lead<'_, '_> {
 
     fn step_of(&self, run: &ActiveRun, feature: &Feature) -> Result<LeadStep> {
         let mut state = self.state_of(run, feature);
+        if self.is_checking {
+            state.passed.clear();
+            state.ready.retain(|job| self.checks_before(feature, job).is_none());
+        }
         let step = next_step(&state);
         // What bars one job, such as the breaker or a changed plan, bars the whole run.
         if let LeadStep::Start(job) = &step

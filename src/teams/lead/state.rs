@@ -7,10 +7,10 @@ use super::options::RunOptions;
 use super::outcome::RunOutcome;
 use crate::base::id::{FeatureName, TaskId};
 use crate::features::Agent;
+use crate::guard::kept::KeptProcess;
 use crate::hosts::Host;
 use crate::teams::fingerprint::Watch;
 use crate::teams::lane::Lane;
-use crate::teams::process::KeptProcess;
 use crate::teams::team::Team;
 
 /// A lead works through one feature or task list with headless workers.
@@ -21,6 +21,10 @@ pub struct Lead<'a, 't> {
     /// The run that was asked for, and after it the lists that sub-leads have made.
     pub(super) runs: Vec<ActiveRun>,
     pub(super) workers: Vec<Worker>,
+    /// The checks of the run that was asked for. They hold for sub-leads' lists too.
+    pub(super) check_commands: Vec<String>,
+    /// Whether checks are running, and so have the staging worktree.
+    pub(super) is_checking: bool,
     pub(super) watch: Watch<'a>,
     /// The workers and checks that have run since the watch last looked.
     pub(super) suspects: Vec<String>,
@@ -81,7 +85,7 @@ impl<'a, 't> Lead<'a, 't> {
         if let Some(problem) = team.guard.config.problem_for_teams() {
             bail!("no run is started with settings that you did not mean. {problem}");
         }
-        team.wait_for_old_keepers()?;
+        team.keepers().wait_for_old()?;
         team.enable_rerere()?;
         let mut lead = Self {
             team,
@@ -89,6 +93,8 @@ impl<'a, 't> Lead<'a, 't> {
             backends: Backends::new(&team.guard.world, team.installation, options),
             runs: Vec::new(),
             workers: Vec::new(),
+            check_commands: Vec::new(),
+            is_checking: false,
             watch: Watch::new(&team.guard.world),
             suspects: Vec::new(),
             looked_at: 0,

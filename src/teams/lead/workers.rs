@@ -7,11 +7,12 @@ use anyhow::Result;
 use super::state::{Lead, Worker, task_or_run};
 use crate::base::id::new_id;
 use crate::base::time;
+use crate::features::checks::python_variables;
 use crate::features::contract::Persona;
 use crate::features::gates::WORKER_VARIABLE;
 use crate::features::{Agent, Fact, Feature, INTEGRATION, Job};
+use crate::guard::kept::Launch;
 use crate::teams::ledger::TeamEvent;
-use crate::teams::process::Launch;
 
 const SUB_LEAD: &str = include_str!("../../../templates/sub-lead.md");
 const POLL: Duration = Duration::from_millis(25);
@@ -38,6 +39,10 @@ impl Lead<'_, '_> {
         };
         if job.task.as_deref() == Some(INTEGRATION) && feature.run.running.is_empty() {
             self.rebuild(feature)?;
+            if let Some(branch) = feature.working_branch() {
+                team.set_up_once(&branch.worktree)?;
+                self.watch.accept(&branch.worktree)?;
+            }
         }
         let worktree = lane.as_ref().map(|lane| lane.worktree.clone());
         let checkout = worktree.as_ref().unwrap_or(&feature.opening.root).clone();
@@ -76,12 +81,18 @@ impl Lead<'_, '_> {
             backend: host.id.to_owned(),
             attempt: task.map_or(1, |task| feature.progress(&task.id).attempts),
         });
-        let process = team.launch(&Launch {
+        let allowances = host.allowing(&self.check_commands);
+        let mut command = host.headless_command(self.options.permissions);
+        command.extend(allowances.iter().map(String::as_str));
+        let mut variables = python_variables(&team.guard.world, &checkout);
+        variables.push((WORKER_VARIABLE, agent.id.clone()));
+        let process = team.keepers().launch(&Launch {
             name: &agent.id,
             command: &command,
             dir: &checkout,
             input: &prompt,
-            variable: Some((WORKER_VARIABLE, &agent.id)),
+            variables: &variables,
+            fence: None,
             time_limit: self.options.time_limit,
         })?;
         self.workers.push(Worker {
@@ -114,6 +125,18 @@ impl Lead<'_, '_> {
                 std::thread::sleep(POLL);
             }
         }
+    }
+
+    /// Takes in each worker that has ended or must be stopped, without waiting for any. `looks`
+    /// counts the calls so far.
+    pub(super) fn take_in_ended(&mut self, looks: usize) -> Result<()> {
+        if looks.is_multiple_of(LOOKS_PER_COUNT_OF_TOKENS) {
+            self.check_budgets()?;
+        }
+        while let Some(index) = self.ended_worker()?.or_else(|| self.worker_to_stop()) {
+            self.take_in(index)?;
+        }
+        Ok(())
     }
 
     /// One that the floor or a budget has stopped, or after an escape any.

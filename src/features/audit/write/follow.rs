@@ -13,6 +13,7 @@ impl Audit {
             Fact::Joined(_)
                 | Fact::Shown(_)
                 | Fact::Dispatched(_)
+                | Fact::Checked(_)
                 | Fact::Landed(_)
                 | Fact::Delivered(_)
                 | Fact::Closed

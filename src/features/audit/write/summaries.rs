@@ -150,7 +150,7 @@ fn task_state(feature: &Feature, id: &str) -> Value {
         "status": progress.status,
         "attempts": progress.attempts,
         "last_review": last_review,
-        "tests": feature.checks.summary(id),
+        "tests": feature.tests_of(id),
         "pending_failure_class": progress.pending,
         "repeat_finding": progress.is_repeat,
     })

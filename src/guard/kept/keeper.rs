@@ -22,7 +22,9 @@ use process_control::{ChildExt, Control};
 
 use crate::base::diagnostics::{self, Logged};
 use crate::base::files;
+use crate::base::record::Record;
 use crate::base::subprocess::Subprocess;
+use crate::guard::fence::Ticket;
 use crate::world::Process;
 
 /// The hidden subcommand of `harness team` that runs `keep`.
@@ -38,7 +40,13 @@ const MAX_SWEEPS: usize = 500;
 const BETWEEN_SWEEPS: Duration = Duration::from_millis(2);
 
 /// Runs a command until it ends, its time is up or the lead is gone. Gives its exit code.
-pub fn keep(time_limit: Duration, lock: &Path, input: &Path, command: &[OsString]) -> Result<u8> {
+pub fn keep(
+    time_limit: Duration,
+    lock: &Path,
+    input: &Path,
+    fence: Option<&Path>,
+    command: &[OsString],
+) -> Result<u8> {
     let lock = files::open_private(lock, File::options().create(true).write(true))?;
     lock.lock_shared()?;
     restore_signals()?;
@@ -47,7 +55,11 @@ pub fn keep(time_limit: Duration, lock: &Path, input: &Path, command: &[OsString
     nix::sys::prctl::set_child_subreaper(true)?;
     let (program, args) = command.split_first().context("there is no command")?;
     let mut command = Command::new(program);
-    command.args(args).stdin(fs_err::File::open(input)?.into_file()).process_group(0);
+    command.args(args);
+    if let Some(file) = fence {
+        Ticket::load(file)?.context("its ticket is gone")?.enclose(&mut command);
+    }
+    command.stdin(fs_err::File::open(input)?.into_file()).process_group(0);
     let mut child = Subprocess::new(command).spawn()?;
     let group = Arc::new(Group { id: child.id().cast_signed(), descendants: OnceLock::new() });
     thread::spawn({

@@ -1,0 +1,141 @@
+//! Which commands are a project's checks.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::base::diagnostics::Logged;
+use crate::base::files::{self, name_of};
+use crate::base::text::without_bom;
+use crate::features::{Feature, Features, versions};
+
+/// A file at the top of a project, and the command that it stands for.
+type Sign = (&'static str, &'static str);
+
+const TASK_RUNNERS: [Sign; 5] = [
+    ("GNUmakefile", "make test"),
+    ("Makefile", "make test"),
+    ("makefile", "make test"),
+    ("justfile", "just test"),
+    ("Justfile", "just test"),
+];
+const NODE_LOCKS: [Sign; 4] = [
+    ("pnpm-lock.yaml", "pnpm test"),
+    ("yarn.lock", "yarn test"),
+    ("bun.lock", "bun run test"),
+    ("bun.lockb", "bun run test"),
+];
+const PYTHON_LOCKS: [Sign; 2] =
+    [("uv.lock", "uv run pytest"), ("poetry.lock", "poetry run pytest")];
+/// Of each group, the first that is there counts.
+const BUILD_TOOLS: [&[Sign]; 6] = [
+    &[("Cargo.toml", "cargo test")],
+    &[("go.mod", "go test ./...")],
+    &[("gradlew", "./gradlew test"), ("mvnw", "./mvnw test"), ("pom.xml", "mvn test")],
+    &[("mix.exs", "mix test")],
+    &[("Package.swift", "swift test")],
+    &[(".rspec", "bundle exec rspec")],
+];
+const PYTHON_SETTINGS: [&str; 5] =
+    ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
+
+impl Features<'_> {
+    /// The commands that the engine runs for a feature: the setting, or else what was approved.
+    pub fn check_commands<'f>(&'f self, feature: &'f Feature) -> &'f [String] {
+        let approved = feature.approval().map(|approval| &approval.checks);
+        self.limits.team_checks.as_ref().or(approved).map_or(&[], Vec::as_slice)
+    }
+
+    /// The commands that a plan puts before the person.
+    pub(in crate::features) fn proposed_checks(&self, feature: &Feature) -> Vec<String> {
+        self.limits.team_checks.clone().unwrap_or_else(|| usual_commands(&feature.opening.root))
+    }
+}
+
+/// A project's own `test` recipe stands for all its languages. Without one, each has a command.
+fn usual_commands(root: &Path) -> Vec<String> {
+    if let Some((_, command)) = TASK_RUNNERS.iter().find(|(file, _)| has_test_recipe(root, file)) {
+        return vec![(*command).to_owned()];
+    }
+    let mut commands = Vec::from_iter(node_command(root));
+    commands.extend(python_command(root));
+    commands.extend(BUILD_TOOLS.iter().filter_map(|signs| first_present(root, signs)));
+    commands.into_iter().map(str::to_owned).collect()
+}
+
+fn first_present(root: &Path, signs: &[Sign]) -> Option<&'static str> {
+    signs.iter().find(|(file, _)| root.join(file).is_file()).map(|(_, command)| *command)
+}
+
+fn text_of(file: &Path) -> String {
+    let bytes = files::if_present(files::read_bounded(file, versions::MAX_BYTES));
+    without_bom(&String::from_utf8_lossy(&bytes.logged().flatten().unwrap_or_default())).to_owned()
+}
+
+fn has_test_recipe(root: &Path, file: &str) -> bool {
+    let text = text_of(&root.join(file));
+    let mut rules = text.lines().filter_map(|line| line.split_once(':'));
+    rules.any(|(name, rest)| name.trim_end() == "test" && !rest.starts_with('='))
+}
+
+fn node_command(root: &Path) -> Option<&'static str> {
+    let manifest: Value = serde_json::from_str(&text_of(&root.join("package.json"))).ok()?;
+    // `npm init` writes a script that only fails.
+    if manifest["scripts"]["test"].as_str()?.contains("no test specified") {
+        return None;
+    }
+    first_present(root, &NODE_LOCKS).or(Some("npm test"))
+}
+
+fn python_command(root: &Path) -> Option<&'static str> {
+    let pytest = first_present(root, &PYTHON_LOCKS).or(Some("python3 -m pytest"));
+    if root.join("pytest.ini").is_file()
+        || PYTHON_SETTINGS.iter().any(|file| text_of(&root.join(file)).contains("pytest"))
+    {
+        return pytest;
+    }
+    for (folder, unittest) in [
+        ("tests", "python3 -m unittest discover -s tests"),
+        ("test", "python3 -m unittest discover -s test"),
+        ("", "python3 -m unittest discover"),
+    ] {
+        let is_test = |name: &str| name.starts_with("test_") && name.ends_with(".py");
+        let tests: Vec<_> =
+            files::entries(&root.join(folder)).filter(|file| is_test(name_of(file))).collect();
+        if !tests.is_empty() {
+            let are_cases = tests.iter().all(|file| text_of(file).contains("TestCase"));
+            return if are_cases { Some(unittest) } else { pytest };
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn usual(project: &[(&str, &str)]) -> String {
+        let root = tempfile::tempdir().unwrap();
+        for (file, text) in project {
+            files::replace(&root.path().join(file), text.as_bytes(), None).unwrap();
+        }
+        usual_commands(root.path()).join(", ")
+    }
+
+    #[test]
+    fn each_kind_of_project_has_its_command() {
+        let package = ("package.json", "\u{feff}{\"scripts\": {\"test\": \"vitest\"}}\r\n");
+        let fresh = r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#;
+        assert_eq!(usual(&[package]), "npm test");
+        assert_eq!(usual(&[("package.json", fresh)]), "");
+        assert_eq!(
+            usual(&[package, ("yarn.lock", ""), ("go.mod", "")]),
+            "yarn test, go test ./..."
+        );
+        assert_eq!(usual(&[package, ("Makefile", "test: build\r\n\tx\r\n")]), "make test");
+        assert_eq!(usual(&[("Makefile", "test := 1\n"), ("Cargo.toml", "")]), "cargo test");
+        assert_eq!(usual(&[("pyproject.toml", "[tool.pytest]"), ("uv.lock", "")]), "uv run pytest");
+        assert_eq!(usual(&[("tests/test_a.py", "def test_a(): pass")]), "python3 -m pytest");
+        assert_eq!(usual(&[("test_a.py", "class A(TestCase): 1")]), "python3 -m unittest discover");
+    }
+}
