@@ -97,6 +97,7 @@ impl Overview {
         }
         let mut team_events = ledger::read(&world.state_dir()).logged().unwrap_or_default();
         team_events.retain(|entry| time::age(entry.time) < time::DAY);
+        team_events.retain(|entry| !entry.event.is_only_progress());
         team_events.reverse();
         Ok(Self {
             defences_off: defences_off(guard, &live),

@@ -210,6 +210,11 @@ impl TeamEvent {
         }
     }
 
+    /// Whether it says no more than that work is going on as it should.
+    pub fn is_only_progress(&self) -> bool {
+        matches!(self, Self::Running { .. } | Self::Ran { success: true, .. })
+    }
+
     /// The name of its kind, as it is stored.
     pub fn kind(&self) -> &'static str {
         match self {

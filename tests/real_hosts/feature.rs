@@ -223,3 +223,23 @@ fn a_subagent_runs_on_the_model_of_its_role() {
         contains(asked.expect(&shown).1, model);
     }
 }
+
+#[test]
+fn a_sessions_checks_outlive_the_hook_that_starts_them() {
+    for host in REAL_HOSTS {
+        let sandbox = guarded();
+        sandbox.write("harness.toml", "team.checks = ['sleep 7; test ! -e src/cart/cart.ts']\n");
+        sandbox.sh("git add harness.toml; git commit -qm check");
+        sandbox.approved(host).send("session-end", serde_json::json!({})).ok();
+        let mut lead = Agent::new(&sandbox, host, ".");
+        lead.is_sandboxed = true;
+        let build = || dispatch("implementer", "cart", [put("src/cart/cart.ts", "x\n")], "Done.");
+        let wait = || shell("harness feature checks shop");
+        let refused = dispatch("implementer", "docs", [], "Done.");
+        let shown = lead.turn("Build it.", &[refused, wait(), build(), wait()]);
+        for part in ["have not passed on the untouched base", "passed after", "exits with 1"] {
+            contains(&shown, part);
+        }
+        assert_eq!(sandbox.status()["tasks"][0]["status"], "needs_retry", "{host}");
+    }
+}

@@ -239,3 +239,22 @@ fn a_budget_stops_a_worker_that_is_still_running() {
         contains(answer.failed(), "it was stopped at the budget");
     }
 }
+
+#[test]
+fn workers_run_the_checks_under_default_permissions_and_a_reviewer_must_read() {
+    for host in ["claude", "codex"] {
+        let sandbox = staffed();
+        sandbox.write("harness.toml", "team.checks = ['sh check.sh && sh check.sh again']\n");
+        sandbox.write("check.sh", "seq 90000 > a.txt; echo checked-$((1+1))\n");
+        sandbox.sh("git add harness.toml check.sh; git commit -qm check");
+        sandbox.write("../tasks.md", "a: x\n");
+        let scripts = vec![
+            job("implementer of", [shell("sh check.sh && sh check.sh again")], "Done."),
+            job("qa-inspector of", [shell("git diff main -- a.txt | head")], PASS),
+        ];
+        let args = ["team", "run", "--tasks", "../tasks.md", "--backend", host, "--reviewer", host];
+        let (answer, _) = lead(&sandbox, &args, scripts);
+        contains(answer.ok(), "again` passed");
+        contains(sandbox.read("a.txt"), "90000");
+    }
+}

@@ -65,6 +65,7 @@ fn dispatch_waits_for_discovery_approval_and_the_tasks_before() {
         let agent = lead.subagent("implementer", "cart");
         contains(lead.dispatch("implementer", "cart").refused(), "still running");
         contains(agent.session.dispatch("qa-inspector", "cart").refused(), "only the coordinator");
+        agent.writes(FILES[0].1);
         agent.ends("Done.");
         contains(lead.dispatch("implementer", "cart").refused(), "has not been reviewed");
     }
@@ -279,6 +280,7 @@ fn tokens_are_summed_from_transcripts_and_burn_the_budget_down() {
             agent.spends(tokens);
             agent.ends(result);
         };
+        sandbox.write(FILES[0].1, "a cart\n");
         spend("implementer", 400, "Done.");
         contains(lead.dispatch("implementer", "docs").note(), "800 of its 1000 tokens");
         spend("qa-inspector", 100, PASS);

@@ -136,6 +136,7 @@ fn other_roles_and_strangers_write_only_what_is_theirs() {
     stranger.send("session-end", json!({})).ok();
     let implementer = lead.subagent("implementer", "cart");
     contains(stranger.edit(FILES[0].1).refused(), "has to itself");
+    implementer.writes(FILES[0].1);
     implementer.ends("Done.");
     let reviewer = lead.subagent("qa-inspector", "cart").session;
     ["echo x > src/cart/cart.ts", "git add -A", "harness version bump"].iter().for_each(

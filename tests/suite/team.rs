@@ -69,7 +69,7 @@ fn all_of_each_tasks_commits_land_beside_uncommitted_work_and_shared_files_keep_
         "harness.toml",
         "[team]
          generated = ['index.txt']
-         rebuild = ['ls *.md > index.txt; echo >> $HOME/rebuilt; echo junk > other']",
+         rebuild = ['ls *.md > index.txt; echo >> ../../.git/rebuilt; echo junk > other']",
     );
     sandbox.sh("echo '# Log' > CHANGELOG.md; echo > index.txt; git add -A; git commit -qm log");
     team(&sandbox, "spawn a b").ok();
@@ -86,7 +86,7 @@ fn all_of_each_tasks_commits_land_beside_uncommitted_work_and_shared_files_keep_
          integrate(task): task/a seq=1\na: 42\na: 13\n"
     );
     assert_eq!(
-        sandbox.sh("cat CHANGELOG.md index.txt ~/rebuilt; git status --porcelain"),
+        sandbox.sh("cat CHANGELOG.md index.txt .git/rebuilt; git status --porcelain"),
         "# Log\na\nb\nCHANGELOG.md\na.md\nb.md\n\n M src/index.ts\nA  staged\n"
     );
     assert_eq!(sandbox.sh("git rev-parse task/a task/b"), tips);

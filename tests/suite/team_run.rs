@@ -244,8 +244,9 @@ fn a_worker_that_takes_too_long_is_replaced_once_and_then_the_breaker_trips() {
 fn ending_the_lead_at_any_stage_leaves_no_process_and_the_same_command_resumes() {
     let hang = |stage: &str| {
         format!(
-            "test -e ~/hung-{stage} || {{
-                setsid sleep 60 & echo $! $$ > ~/pids; mv ~/pids ~/hung-{stage}; sleep 60
+            "marks=~/work/app/.git; test -e $marks/hung-{stage} || {{
+                setsid sleep 60 & echo $! $$ > $marks/pids
+                mv $marks/pids $marks/hung-{stage}; sleep 60
             }}"
         )
     };
@@ -256,10 +257,11 @@ fn ending_the_lead_at_any_stage_leaves_no_process_and_the_same_command_resumes()
         hang("build"),
         hang("review")
     ));
-    sandbox.write("harness.toml", format!("team.checks = ['''{}''']\n", hang("check")));
+    let check = format!("test -e a.txt || exit 0; {}", hang("check"));
+    sandbox.write("harness.toml", format!("team.checks = ['''{check}''']\n"));
     sandbox.write("../tasks.md", "a: x\n");
     for (stage, signal) in
-        [("build", Signal::SIGKILL), ("review", Signal::SIGINT), ("check", Signal::SIGKILL)]
+        [("build", Signal::SIGKILL), ("check", Signal::SIGKILL), ("review", Signal::SIGINT)]
     {
         let mut lead = sandbox
             .command(BINARY)
@@ -268,7 +270,7 @@ fn ending_the_lead_at_any_stage_leaves_no_process_and_the_same_command_resumes()
             .process_group(0)
             .spawn()
             .unwrap();
-        let mark = format!("../../hung-{stage}");
+        let mark = format!(".git/hung-{stage}");
         eventually(stage, || sandbox.has(&mark));
         killpg(Pid::from_raw(lead.id().cast_signed()), signal).unwrap();
         lead.wait().unwrap();
@@ -435,9 +437,9 @@ fn an_escape_is_found_after_the_lead_is_killed_during_a_check_and_in_planning() 
     contains(sandbox.harness(&["log"]).ok(), "the lead was interrupted");
     sandbox.write(
         "harness.toml",
-        "team.checks = ['test ! -e a.txt || { echo x > ../../.env; false; }']\n",
+        "team.checks = ['test ! -e a.txt || { echo x > ../../.git/hooks/pre-push; false; }']\n",
     );
-    contains(run_list(&sandbox, "a: x\n", "").stdout, "did you change .env?");
+    contains(run_list(&sandbox, "a: x\n", "").stdout, "did you change .git/hooks/pre-push?");
 
     let sandbox = staffed("req*) echo x >> src/index.ts; echo Done.;;");
     sandbox.harness(&["queue", "add", "shop"]).ok();

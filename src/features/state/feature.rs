@@ -317,6 +317,10 @@ impl Feature {
     fn move_to(&mut self, branch: &Branch) {
         self.opening.root = branch.worktree.clone();
         self.opening.repository = Some(branch.repository.clone());
+        // A base that has moved is checked anew, if no task has begun.
+        if self.run.begun().next().is_none() && self.opening.base.as_ref() != Some(&branch.base) {
+            self.checks.base = None;
+        }
         if !branch.has_earlier_work {
             self.opening.base = Some(branch.base.clone());
         }

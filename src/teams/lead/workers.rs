@@ -82,7 +82,6 @@ impl Lead<'_, '_> {
             attempt: task.map_or(1, |task| feature.progress(&task.id).attempts),
         });
         let allowances = host.allowing(&self.check_commands);
-        let mut command = host.headless_command(self.options.permissions);
         command.extend(allowances.iter().map(String::as_str));
         let mut variables = python_variables(&team.guard.world, &checkout);
         variables.push((WORKER_VARIABLE, agent.id.clone()));
