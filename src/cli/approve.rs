@@ -94,6 +94,9 @@ pub fn run(context: &mut Context, options: ApproveLine) -> Result<()> {
         let features = super::context::features(&guard)?;
         let answer = Answer::of(&options, &guard.world);
         let feature = features.get(&name)?;
+        if let Some(files) = &options.mine {
+            return context.ui.done(features.disown(&feature, files, &answer)?);
+        }
         return decide(
             &mut context.ui,
             &guard.world,

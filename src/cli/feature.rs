@@ -41,6 +41,16 @@ pub enum Command {
     Checks(Which),
     /// End a feature whose reviewed change is committed
     Close(Which),
+    /// Take up a committed feature again. Only what has changed since is reviewed again
+    Reopen {
+        name: String,
+        /// A task to do again. It can be given several times
+        #[arg(long, value_name = "ID", requires = "reason")]
+        task: Vec<String>,
+        /// What is wrong, which the task's implementer is told
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<String>,
+    },
     /// End a feature that is not finished. Its files and its record stay
     Cancel {
         name: String,
@@ -143,6 +153,10 @@ pub fn run(Context { guard, ui }: &mut Context, command: Command) -> Result<()> 
                 ui.line(format_args!("Its receipts are summed up in {BACKLOG}."))?;
             }
             closed
+        }
+        Command::Reopen { name, task, reason } => {
+            features.reopen(features.get(&name)?, &task, &reason.unwrap_or_default())?;
+            features.start(&name, "", hosts::calling_session(env).zip(hosts::calling_host(env)))?
         }
         Command::Cancel { name, reason } => {
             features.cancel(&name, &reason)?;

@@ -50,6 +50,7 @@ pub(super) struct File {
     pub budgets: Budgets,
     pub circuit_breaker: CircuitBreaker,
     pub versioning: Versioning,
+    pub commits: Commits,
     /// How many steps through the code graph make one task depend on another. The default is 1.
     pub dependency_depth: Option<u32>,
     pub graphify: Graphify,
@@ -316,6 +317,14 @@ impl Default for Versioning {
             manifests: None,
         }
     }
+}
+
+/// The commits of features and teams.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct Commits {
+    /// Their message, with the fields `{type}`, `{scope}`, `{summary}` and `{details}`.
+    pub template: Option<String>,
 }
 
 /// The code graph.

@@ -8,6 +8,8 @@ use super::values::{Finish, GateMode, NudgeMode};
 use crate::hosts::headless::Permissions;
 use crate::world::World;
 
+/// The defaults of commitlint, commitizen and gitlint all ask for no more than this.
+const DEFAULT_COMMIT_TEMPLATE: &str = "{type}({scope}): {summary}\n\n{details}";
 const DEFAULT_DEPENDENCY_DEPTH: u32 = 1;
 
 /// These settings steer features and teams. `File` says what each one means.
@@ -17,6 +19,7 @@ pub struct Pipeline {
     pub gates_block: bool,
     pub commit_requires_review: bool,
     pub commit_requires_version: bool,
+    pub commit_template: String,
     pub retries: Retries,
     pub checks_requirements: bool,
     pub min_criteria: u32,
@@ -54,10 +57,12 @@ pub struct Pipeline {
 impl From<&File> for Pipeline {
     fn from(file: &File) -> Self {
         let File { gates, requirements, budgets, circuit_breaker, versioning, team, .. } = file;
+        let template = file.commits.template.as_deref().filter(|text| !text.trim().is_empty());
         Self {
             gates_block: gates.mode == GateMode::Blocking,
             commit_requires_review: gates.commit_requires_integration_review,
             commit_requires_version: gates.commit_requires_version,
+            commit_template: template.unwrap_or(DEFAULT_COMMIT_TEMPLATE).to_owned(),
             retries: file.retries,
             checks_requirements: requirements.enabled,
             min_criteria: requirements.min_acceptance_criteria,

@@ -304,6 +304,9 @@ fn breaker_topic(feature: &Feature) -> Topic {
         }
         lines.push(trip.to_string());
         lines.extend(evidence.iter().take(SHOWN_EVIDENCE).map(|line| format!("- {line}")));
+        if trip.cause == Cause::FootprintViolations && feature.run.merged.is_none() {
+            lines.push(format!("If those are yours: harness approve {} --mine", feature.name));
+        }
     }
     if feature.run.trips.iter().any(|trip| !feature.wanted_for(trip).is_empty()) {
         lines.push("To refuse a file, answer in words instead: --answer YOUR ANSWER".to_owned());

@@ -141,6 +141,7 @@ impl Features<'_> {
 
     /// Notes how things stand for an agent that has just started, and gives its brief.
     pub fn prepare(&self, feature: &Feature, agent: &Agent) -> Result<String> {
+        let feature = &self.beside_others(feature, agent);
         let tree = Tree::at(agent.checkout(feature))?;
         let to_review = if agent.role.inspects() {
             self.content_for(feature, agent, &tree)?
@@ -155,6 +156,11 @@ impl Features<'_> {
             self.show_change(&mut brief, feature, agent, &tree, &to_review)?;
         }
         Ok(brief)
+    }
+
+    /// The feature with what others have done in its checkout. A worker has a checkout to itself.
+    pub(super) fn beside_others(&self, feature: &Feature, agent: &Agent) -> Feature {
+        if agent.session.is_some() { self.note_others_work(feature) } else { feature.clone() }
     }
 
     /// The content of an agent's task, or of the whole change.
@@ -190,8 +196,12 @@ impl Features<'_> {
 
     /// How things stood when the agent started.
     pub(super) fn starting_point(&self, feature: &Feature, agent: &Agent) -> Result<StartingPoint> {
-        StartingPoint::load(&self.agent_file(&feature.name, &agent.id, STARTING_POINT))?
-            .context("its start was not recorded")
+        let file = self.agent_file(&feature.name, &agent.id, STARTING_POINT);
+        let mut start = StartingPoint::load(&file)?.context("its start was not recorded")?;
+        if agent.worktree.is_none() {
+            start.subject.retain(|key, _| !feature.is_apart(&path_of(key)));
+        }
+        Ok(start)
     }
 
     /// Notes files that the hook has seen an agent read.
@@ -232,7 +242,7 @@ impl Features<'_> {
         class: Class,
         detail: &str,
     ) -> Result<Feature> {
-        self.end(feature, agent, tokens, Outcome::failed(class, detail))
+        self.end(&self.beside_others(feature, agent), agent, tokens, Outcome::failed(class, detail))
     }
 
     /// As `give_up`, where that counts against no retry.
@@ -255,9 +265,8 @@ impl Features<'_> {
         mut outcome: Outcome,
     ) -> Result<Feature> {
         let mut facts = Vec::new();
-        let start = self.starting_point(feature, agent);
-        match start.and_then(|start| self.strays(feature, agent, &start)) {
-            Ok(stray) => facts.extend(stray.map(Fact::Strayed)),
+        match self.unseen_writes(feature, agent) {
+            Ok(found) => facts.extend(found),
             Err(error) if outcome.is_success() => {
                 let detail = format!("its writes could not be checked: {error:#}");
                 outcome = Outcome::failed(Class::Transient, &detail);
@@ -271,5 +280,15 @@ impl Features<'_> {
             files::if_present(fs_err::remove_file(path)).logged();
         }
         Ok(ended)
+    }
+
+    fn unseen_writes(&self, feature: &Feature, agent: &Agent) -> Result<Vec<Fact>> {
+        let start = self.starting_point(feature, agent)?;
+        let mut facts = Vec::from_iter(self.strays(feature, agent, &start)?.map(Fact::Strayed));
+        let lapsed = start.lapsed_claims(feature, agent)?;
+        if !lapsed.is_empty() {
+            facts.push(Fact::TakenBack(lapsed));
+        }
+        Ok(facts)
     }
 }

@@ -30,6 +30,11 @@ const LOGIC_CONTRACT: &str = "contracts/logic.md";
 const ABOUT_CODE_GRAPH: &str = "\nThere is a code graph: ask `graphify query \"QUESTION\"` or \
     `harness plan touches PATH` before a wide search.";
 
+const ONLY_THESE_CHANGED: &str = "Files to review. The rest has passed this review as it is, so \
+    look only at these and at how they fit with it";
+const NOTHING_CHANGED: &str = "\n\nEach file has passed this review as it is. Look only at whether \
+    the change still fits the code around it.";
+
 /// A brief is the text for one agent, while it is being put together.
 struct Brief {
     text: String,
@@ -271,7 +276,11 @@ fn how_to_review(base: Option<ObjectId>) -> String {
 }
 
 fn about_review(brief: &mut Brief, feature: &Feature, inspector: &Agent, to_review: &Reviewed) {
-    brief.quote("Files to review", to_review.files.keys(), 2000);
+    match feature.changed_since_pass(inspector, &to_review.files) {
+        None => brief.quote("Files to review", to_review.files.keys(), 2000),
+        Some(changed) if changed.is_empty() => brief.text += NOTHING_CHANGED,
+        Some(changed) => brief.quote(ONLY_THESE_CHANGED, changed, 2000),
+    }
     let dependencies = to_review.dependencies.iter().map(ToString::to_string);
     brief.quote("Changes of dependencies", dependencies, 800);
     let reviews_all = inspector.task.as_deref() == Some(INTEGRATION);

@@ -87,6 +87,7 @@ impl Features<'_> {
             decisions.push("agreed to go on without an independent agent".to_owned());
             facts.push(Fact::Agreed(consent.clone()));
         }
+        let is_sign_off = agenda.sign_off.is_some();
         if let Some(reviewed) = agenda.sign_off {
             let files = counted(reviewed.files.len(), "file");
             decisions.push(format!("passed {files} in place of a reviewer"));
@@ -97,7 +98,19 @@ impl Features<'_> {
             facts.push(Fact::Acknowledged(consent.clone(), agenda.dependencies));
         }
         note_decision(feature, &consent, &decisions.join("; "))?;
-        self.record_answer(feature, facts)
+        let answered = self.record_answer(feature, facts)?;
+        if is_sign_off { self.prepare_release(answered) } else { Ok(answered) }
+    }
+
+    /// Takes the files that a person calls their own out of the feature, and says so.
+    pub fn disown(&self, feature: &Feature, named: &[String], answer: &Answer) -> Result<String> {
+        feature.ensure_open()?;
+        let files = self.files_meant(feature, named)?;
+        let consent = answer.consent();
+        let decision = format!("took {} out of `{}`", first_few(&files), feature.name);
+        note_decision(feature, &consent, &decision)?;
+        let feature = self.record_answer(feature, vec![Fact::Claimed(consent, files)])?;
+        Ok(format!("The person {decision}. Next: {}", self.next_move(&feature)?))
     }
 
     /// Records that a person accepts these changes of dependencies.

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use super::journal::Journal;
 use crate::base::id::FeatureName;
-use crate::config::{Config, Pipeline};
+use crate::config::{Config, Pipeline, UndoLimits};
 use crate::world::World;
 
 /// `Features` is the engine for one repository. Each file beside this one adds its part.
 pub struct Features<'a> {
     pub(super) world: &'a World,
     pub(super) limits: &'a Pipeline,
+    pub(super) undo: UndoLimits,
     pub(super) state: PathBuf,
 }
 
@@ -18,7 +19,7 @@ impl<'a> Features<'a> {
     /// `None` outside a repository.
     pub fn of(world: &'a World, config: &'a Config) -> Option<Self> {
         world.repo.as_ref()?;
-        Some(Self { world, limits: &config.pipeline, state: world.state_dir() })
+        Some(Self { world, limits: &config.pipeline, undo: config.undo, state: world.state_dir() })
     }
 
     /// Holds a folder for each feature that there has been.

@@ -73,6 +73,14 @@ pub enum Fact {
     /// A task cannot go on without these files, which lie outside its footprint.
     Wanted(TaskId, Vec<String>),
     Widened(Widening),
+    /// Only others were seen to change these files.
+    SetApart(Vec<String>),
+    /// The person says that these files are their own.
+    Claimed(Consent, Vec<String>),
+    /// The feature has changed these files since they were set apart or claimed.
+    TakenBack(Vec<String>),
+    /// A pull or a rebase has put this commit of a main branch under the feature.
+    Rebased(ObjectId),
     Tripped(Vec<Trip>),
     Answered(Reset),
     /// No independent agent can be had, for this reason.
@@ -94,6 +102,7 @@ pub enum Fact {
     /// That branch has been handed to the person.
     Delivered(Delivery),
     Closed,
+    Reopened(Reopening),
     /// It is dropped unfinished, for this reason.
     Cancelled(String),
 }
@@ -125,6 +134,7 @@ impl Fact {
             | Self::Snapshot(_)
             | Self::Landed(_)
             | Self::Closed
+            | Self::Reopened(_)
             | Self::Cancelled(_) => true,
             _ => false,
         }
@@ -144,6 +154,16 @@ pub struct Opening {
     pub base: Option<ObjectId>,
     /// The files that were uncommitted then.
     pub uncommitted: BTreeSet<String>,
+}
+
+/// A reopening takes up a feature whose reviewed change was committed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reopening {
+    /// The checkout that has it now.
+    pub root: PathBuf,
+    /// The tasks that are to be done again.
+    pub tasks: Vec<TaskId>,
+    pub reason: String,
 }
 
 /// A task list is the tasks that a team was given to run, with no plan behind them.

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::content::{Tree, digest, digests, key_of, path_of};
+use super::content::{Tree, differing, digest, digests, key_of, path_of};
 use super::folder::PROJECT_DECISIONS;
-use super::{Feature, Features, Reviewed};
+use super::{Agent, Feature, Features, Files, INTEGRATION, Reviewed};
 use crate::features::contract::State;
 
 /// These are the files that one feature answers for, beside the other open features.
@@ -41,8 +41,31 @@ impl FeatureFiles<'_> {
     }
 
     fn is_its_own(&self, path: &Path) -> bool {
+        let run = &self.feature.run;
+        let has_landed = run.merged.as_ref().is_some_and(|merged| merged.contains(&key_of(path)));
+        (run.plans_to_write(path) || has_landed) && !self.feature.is_apart(path)
+    }
+
+    /// Whether a footprint holds it, or an open feature's version bump has changed it.
+    pub fn is_claimed_by_plan(&self, path: &Path) -> bool {
         self.feature.run.plans_to_write(path)
-            || self.feature.run.merged.as_ref().is_some_and(|merged| merged.contains(&key_of(path)))
+            || self.neighbours().chain([self.feature]).any(|feature| feature.is_bumped(path))
+    }
+
+    /// Whether a commit of this file has nothing to do with the feature. Until there is a plan,
+    /// that is known only of other people's files.
+    pub fn is_unrelated(&self, path: &Path) -> bool {
+        let feature = self.feature;
+        let key = key_of(path);
+        if feature.is_apart(path) {
+            return true;
+        }
+        if feature.awaits_first_approval() {
+            return feature.opening.uncommitted.contains(&key);
+        }
+        let is_stray = feature.run.strays.iter().any(|(_, file)| *file == key);
+        let is_essential = self.essential().any(|file| *file == key);
+        !(self.is_its_own(path) || feature.is_bumped(path) || is_stray || is_essential)
     }
 
     /// Whether an uncommitted file may be someone else's: it was uncommitted before the feature
@@ -53,8 +76,8 @@ impl FeatureFiles<'_> {
                 || self.feature.opening.uncommitted.contains(&key_of(path)))
     }
 
-    /// All that a commit or a pull request from here could bring to others.
-    pub fn content(&self, tree: &Tree) -> Result<Reviewed> {
+    /// All that a commit or a pull request from here could bring to others, whoever changed it.
+    pub fn changed(&self, tree: &Tree) -> Result<BTreeSet<PathBuf>> {
         let base = self.feature.opening.base.as_deref();
         let head = tree.repo.head();
         let own =
@@ -63,12 +86,18 @@ impl FeatureFiles<'_> {
             .uncommitted()
             .filter(|path| self.feature.run.merged.is_none() || self.is_its_own(path));
         let paths = uncommitted.chain(own).chain(tree.unpublished(base)?);
-        let files = digests(&tree.repo.root, paths.filter(|path| self.includes(path)))?;
+        Ok(paths.filter(|path| self.includes(path)).collect())
+    }
+
+    /// What has changed, without the files that are known to be somebody else's.
+    pub fn content(&self, tree: &Tree) -> Result<Reviewed> {
+        let paths = self.changed(tree)?.into_iter().filter(|path| !self.feature.is_apart(path));
+        let files = digests(&tree.repo.root, paths)?;
         let is_optional = |path: PathBuf| {
             self.is_bystander(&path) || !(self.is_its_own(&path) || tree.is_uncommitted(&path))
         };
         let optional = files.keys().filter(|key| is_optional(path_of(key))).cloned().collect();
-        Ok(Reviewed { files, optional, head, dependencies: Vec::new() })
+        Ok(Reviewed { files, optional, head: tree.repo.head(), dependencies: Vec::new() })
     }
 
     /// Each file with the digests that it may have: as reviewed, and as an open feature's version
@@ -99,7 +128,7 @@ impl FeatureFiles<'_> {
     /// if they are `recorded` with it.
     pub fn unreviewed(&self, tree: &Tree, recorded: &BTreeSet<PathBuf>) -> Result<Vec<String>> {
         let accepted = self.accepted();
-        let uncommitted = tree.uncommitted().filter(|path| !self.is_bystander(path));
+        let uncommitted = tree.uncommitted().filter(|path| !self.is_unrelated(path));
         let paths = uncommitted.chain(recorded.iter().cloned()).filter(|path| self.includes(path));
         let keys: BTreeSet<String> =
             paths.map(|path| key_of(&path)).chain(self.essential().cloned()).collect();
@@ -130,10 +159,40 @@ impl FeatureFiles<'_> {
             .collect()
     }
 
+    /// Whether some of the feature's record is not committed.
+    pub fn has_loose_record(&self, tree: &Tree) -> bool {
+        tree.uncommitted().any(|path| self.feature.folder().is_record(&path))
+    }
+
     /// Whether the reviewed change is committed.
     pub fn is_in_head(&self, tree: &Tree) -> bool {
         self.feature.release.landed.is_some()
             || (self.feature.state() == State::Complete && self.uncommitted(tree).is_empty())
+    }
+}
+
+impl Feature {
+    /// Whether a changed file is somebody else's.
+    pub fn is_apart(&self, path: &Path) -> bool {
+        let key = key_of(path);
+        let is_others = self.apart.observed.contains(&key) && !self.run.plans_to_write(path);
+        (is_others || self.apart.claimed.contains(&key)) && !self.is_bumped(path)
+    }
+
+    /// The files that are not as this inspector last passed them. `None` if it has yet to pass the
+    /// whole change.
+    pub(super) fn changed_since_pass(&self, inspector: &Agent, now: &Files) -> Option<Vec<String>> {
+        if inspector.task.as_deref() != Some(INTEGRATION) {
+            return None;
+        }
+        let mut changed = differing(self.review.last_passed.get(&inspector.role)?, now);
+        changed.retain(|key| now.contains_key(key) || self.run.plans_to_write(&path_of(key)));
+        Some(changed)
+    }
+
+    /// Whether raising its version has changed the file.
+    pub(super) fn is_bumped(&self, path: &Path) -> bool {
+        self.release.bump.iter().flat_map(|bump| &bump.files).any(|key| path_of(key) == path)
     }
 }
 

@@ -170,11 +170,17 @@ impl Folder<'_> {
         contracts
     }
 
-    /// The hash by which an approval binds a document.
+    /// The hash by which an approval binds a document. The layout of generated JSON does not count,
+    /// since a project's formatter may change it at each commit.
     pub fn hash(&self, file: &str) -> Result<String> {
-        files::read_bounded(&self.path(file), plan::MAX_BYTES)
-            .map(|bytes| document_hash(&bytes))
-            .with_context(|| format!("cannot read {}", self.shown(file)))
+        let bytes = files::read_bounded(&self.path(file), plan::MAX_BYTES)
+            .with_context(|| format!("cannot read {}", self.shown(file)))?;
+        if matches!(file, GRAPH | MANIFEST)
+            && let Ok(json) = in_standard_layout(&bytes)
+        {
+            return Ok(sha256_hex(json));
+        }
+        Ok(document_hash(&bytes))
     }
 
     /// The hash of each document that an approval binds.
@@ -183,6 +189,16 @@ impl Folder<'_> {
             [DISCOVERY, PLAN, GRAPH, CONTRACTS].into_iter().flat_map(|entry| self.files_in(entry));
         documents.map(|file| Ok((file.clone(), self.hash(&file)?))).collect()
     }
+}
+
+/// The same JSON in the same order, with each value on a line of its own.
+pub fn in_standard_layout(json: &[u8]) -> Result<Vec<u8>> {
+    let mut reader = serde_json::Deserializer::from_slice(json);
+    let mut text = Vec::new();
+    serde_transcode::transcode(&mut reader, &mut serde_json::Serializer::pretty(&mut text))?;
+    reader.end()?;
+    text.push(b'\n');
+    Ok(text)
 }
 
 /// A document's hash is the same for either kind of line end, since git may check it out with both.

@@ -46,7 +46,8 @@ impl Features<'_> {
         };
         ensure!(
             !was_used,
-            "there has been a feature `{name}`, and its record stays; choose another name"
+            "there has been a feature `{name}`, and its record stays; choose another name, \
+             or go on with it: harness feature reopen {name}"
         );
 
         let mut facts = Vec::new();

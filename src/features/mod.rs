@@ -13,6 +13,7 @@ mod branch;
 mod breaker;
 mod brief;
 pub mod checks;
+mod commit_message;
 mod content;
 pub mod contract;
 mod coordination;
@@ -31,11 +32,14 @@ mod migration;
 mod moving;
 mod names;
 mod next_move;
+mod one_review;
+mod others;
 pub mod plan;
 mod plan_changes;
 mod proposal;
 mod readiness;
 mod release;
+mod reopening;
 mod results;
 pub mod risks;
 mod schedule;
@@ -56,14 +60,15 @@ mod widening;
 
 pub use agenda::Agenda;
 pub use branch::{Branch, Delivery};
+pub use commit_message::CommitMessage;
 pub use content::Files;
 pub use copies::{counterpart, share_repository};
 pub use decisions::Answer;
 pub use facts::Widening;
 pub use facts::{
     Agent, Approval, ApprovedPlan, Bump, Cause, Class, Consent, Coordinator, Dispatch, Ending,
-    Fact, Finding, Grant, JournalEntry, Opening, Outcome, Reading, Reset, Reviewed, Severity,
-    Snapshot, Stray, Task, TaskList, Trip, Verdict,
+    Fact, Finding, Grant, JournalEntry, Opening, Outcome, Reading, Reopening, Reset, Reviewed,
+    Severity, Snapshot, Stray, Task, TaskList, Trip, Verdict,
 };
 pub use facts::{CheckRun, CheckedCommand, Occasion};
 pub use folder::{Folder, PROJECT_DECISIONS};

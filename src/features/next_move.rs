@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::contract::{Role, State};
 use super::folder::{CONTEXT_PACK, DISCOVERY, PLAN};
-use super::{Fact, Feature, Features, INTEGRATION, Job};
+use super::{CommitMessage, Fact, Feature, Features, INTEGRATION, Job};
 use crate::base::text::first_few;
 use crate::hosts::{Host, subagents};
 
@@ -136,8 +136,14 @@ impl Features<'_> {
 
     fn closing_move(&self, feature: &Feature) -> Result<String> {
         if self.landing(feature)?.is_some() {
+            let first =
+                if self.with_files(feature, |files, tree| Ok(files.has_loose_record(tree)))? {
+                    format!("Its record is not, so commit {} too. ", feature.folder().shown(""))
+                } else {
+                    String::new()
+                };
             return Ok(format!(
-                "It is committed. Open the pull request if there is to be one, then run: \
+                "It is committed. {first}Open the pull request if there is to be one, then run: \
                  harness feature close {}",
                 feature.name
             ));
@@ -153,7 +159,12 @@ impl Features<'_> {
                 return Ok(objection.next);
             }
             let uncommitted = first_few(files.uncommitted(tree));
-            Ok(format!("Commit the change ({uncommitted}), with {}.", feature.folder().shown("")))
+            let message = self.worded(&CommitMessage::of_feature(feature));
+            Ok(format!(
+                "Commit the change ({uncommitted}), with {}. Its message: {}",
+                feature.folder().shown(""),
+                serde_json::json!(message)
+            ))
         })
     }
 }

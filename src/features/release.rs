@@ -86,6 +86,28 @@ impl Features<'_> {
             && feature.approval().is_some_and(|approval| approval.impact.is_some())
     }
 
+    fn lacks_bump(&self, feature: &Feature) -> bool {
+        let is_listed = |bump: &Bump| {
+            let changelog = feature.opening.root.join(path_of(&bump.changelog));
+            // Reading a long changelog as Markdown would cost more than the rest of the gate.
+            files::read_text(&changelog, versions::MAX_BYTES)
+                .is_ok_and(|text| text.contains(&bump.version))
+        };
+        self.needs_bump(feature) && !feature.release.bump.as_ref().is_some_and(is_listed)
+    }
+
+    /// Raises the version of a change that has passed its review, and takes the last snapshot.
+    /// If the bump fails, the next move names the command, which then says why.
+    pub(super) fn prepare_release(&self, feature: Feature) -> Result<Feature> {
+        if feature.is_task_list() || feature.state() != State::Complete || !self.limits.versions {
+            return Ok(feature);
+        }
+        if self.lacks_bump(&feature) {
+            self.bump(&feature, None, None).logged();
+        }
+        self.snapshot(&self.get(&feature.name)?, INTEGRATED)
+    }
+
     /// What the version gate still wants of a reviewed change.
     pub fn release_objection(&self, feature: &Feature) -> Result<Option<Objection>> {
         let limits = self.limits;
@@ -107,15 +129,7 @@ impl Features<'_> {
             );
             return object(format!("no person has accepted {}", first_few(major)), next);
         }
-        let is_listed = |bump: &Bump| {
-            let text = files::read_text(
-                &feature.opening.root.join(path_of(&bump.changelog)),
-                versions::MAX_BYTES,
-            );
-            // Reading a long changelog as Markdown would cost more than the rest of the gate.
-            text.is_ok_and(|text| text.contains(&bump.version))
-        };
-        if self.needs_bump(feature) && !feature.release.bump.as_ref().is_some_and(is_listed) {
+        if self.lacks_bump(feature) {
             return object(
                 format!("`{name}` has no new version in the changelog"),
                 format!("Run, as a command of its own: harness version bump {name}"),

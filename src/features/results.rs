@@ -46,6 +46,7 @@ impl Features<'_> {
         agent: &Agent,
         report: &Report,
     ) -> Result<Option<String>> {
+        let feature = &self.beside_others(feature, agent);
         let outcome = match self.check_result(feature, agent, report) {
             Ok(Checked::Usable(outcome)) => outcome,
             Ok(Checked::Malformed(reason) | Checked::Unfounded(reason)) if report.may_return => {
@@ -60,7 +61,11 @@ impl Features<'_> {
             Err(error) => outcome_despite(&error, agent, report),
         };
         self.note_wanted(feature, agent, report.message)?;
-        self.end(feature, agent, report.tokens, outcome)?;
+        let ended = self.end(feature, agent, report.tokens, outcome)?;
+        // A team's lead does both once the task has landed.
+        if agent.session.is_some() {
+            self.prepare_release(self.carry_review_over(ended)?)?;
+        }
         Ok(None)
     }
 

@@ -62,6 +62,15 @@ pub(super) fn diffs_shown_by(argv: &[String], checkout: &Path) -> Vec<String> {
     shown.iter().map(|path| format!("{mark}{path}")).collect()
 }
 
+/// The change without the files that this inspector's role has passed as they are.
+fn left_to_review(feature: &Feature, inspector: &Agent, change: &Reviewed) -> Reviewed {
+    let mut left = change.clone();
+    if let Some(changed) = feature.changed_since_pass(inspector, &change.files) {
+        left.files.retain(|key, _| changed.contains(key));
+    }
+    left
+}
+
 impl Features<'_> {
     /// Adds to a brief which commands check the work, and what the engine saw of them.
     pub(super) fn tell_of_checks(&self, brief: &mut String, feature: &Feature, agent: &Agent) {
@@ -90,6 +99,7 @@ impl Features<'_> {
         tree: &Tree,
         change: &Reviewed,
     ) -> Result<()> {
+        let change = &left_to_review(feature, inspector, change);
         let readable = self.readable(tree, change);
         let mut paths: Vec<PathBuf> = readable.iter().map(|key| path_of(key)).collect();
         let removed = change.files.keys().map(|key| path_of(key));
@@ -125,7 +135,7 @@ impl Features<'_> {
             let mut shown = reads.iter().filter_map(|read| read.strip_prefix(mark));
             shown.any(|shown| path.starts_with(shown) || covers(shown, path))
         };
-        let mut unseen = self.readable(tree, change);
+        let mut unseen = self.readable(tree, &left_to_review(feature, inspector, change));
         unseen.retain(|key| {
             let path = path_of(key);
             let was_in_a_diff = match tree.changes.iter().find(|change| change.path == path) {

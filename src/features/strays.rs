@@ -45,6 +45,20 @@ impl StartingPoint {
         })
     }
 
+    /// The person's files that have changed in the footprint of an implementer while
+    /// it ran, since they may hold its work now.
+    pub fn lapsed_claims(&self, feature: &Feature, agent: &Agent) -> Result<Vec<String>> {
+        let Some(task) = feature.task_of(agent) else { return Ok(Vec::new()) };
+        if feature.apart.claimed.is_empty() || !agent.role.implements() {
+            return Ok(Vec::new());
+        }
+        let tree = Tree::at(&feature.opening.root)?;
+        let is_claimed = |path: &PathBuf| task.covers(path) && feature.is_apart(path);
+        let mut files = digests(&tree.repo.root, tree.uncommitted().filter(is_claimed))?;
+        files.retain(|key, digest| self.uncommitted.get(key) != Some(digest));
+        Ok(files.into_keys().collect())
+    }
+
     fn has_run_since(&self, feature: &Feature, task: &Task) -> bool {
         let attempts = self
             .attempts
@@ -84,8 +98,10 @@ impl Features<'_> {
             .collect();
         let open = if is_alone { Vec::new() } else { self.open()? };
         let share = FeatureFiles { feature, open: &open };
-        let is_foreign =
-            |path: &PathBuf| share.includes(path) && !writers.iter().any(|task| task.covers(path));
+        let is_foreign = |path: &PathBuf| {
+            let is_apart = !is_alone && feature.is_apart(path);
+            share.includes(path) && !is_apart && !writers.iter().any(|task| task.covers(path))
+        };
         // In a shared checkout commits are other people's, since the agent may make none.
         let committed = if is_alone {
             tree.committed(before.head.as_deref(), tree.repo.head().as_deref())?

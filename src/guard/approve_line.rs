@@ -44,6 +44,11 @@ pub struct ApproveLine {
     /// Let the first plan that has no problems be approved unseen, within a week
     #[arg(long, requires = "ids", conflicts_with = "force", help_heading = FOR_FEATURES)]
     pub unattended: bool,
+    /// Approve nothing, but take your own changed files out of the feature [default: all that lie
+    /// outside its footprints]
+    #[arg(long, value_name = "PATH", num_args = 0.., requires = "ids", help_heading = FOR_FEATURES)]
+    #[arg(conflicts_with_all = ["force", "unattended", "budget", "allow"])]
+    pub mine: Option<Vec<String>>,
 }
 
 impl ApproveLine {

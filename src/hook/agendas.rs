@@ -82,6 +82,14 @@ pub fn send_on(hook: &Hook) -> Option<String> {
     None
 }
 
+/// Between two turns the person has had the checkout to themselves.
+pub fn note_others_work(hook: &Hook) {
+    let Some(features) = hook.features() else { return };
+    for feature in coordinated_features(hook, &features) {
+        features.note_others_work(&feature);
+    }
+}
+
 /// At the end of a turn the person sees what waits for them, in the hook's own words. Their
 /// approval is bound to what they were shown.
 pub fn show(hook: &Hook) -> Option<String> {
@@ -143,6 +151,10 @@ fn decide(
     let world = &hook.guard.world;
     let name = &feature.name;
     let answer = Answer::of(line, world);
+    if let Some(files) = &line.mine {
+        let text = format!("harness: {}", features.disown(feature, files, &answer)?);
+        return Ok(Announcement { note: text.clone(), notice: Some(text) });
+    }
     let agenda = features.agenda(feature, line.force)?;
     if line.unattended {
         features.grant(feature, &answer)?;

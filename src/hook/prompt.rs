@@ -3,7 +3,7 @@
 use super::context::Hook;
 use super::texts::Announcement;
 use super::texts::lines;
-use super::{consent, desk, folders, messages, pause};
+use super::{agendas, consent, desk, folders, messages, pause};
 use crate::base::diagnostics::Logged;
 use crate::guard::consent::Approvals;
 use crate::guard::undo;
@@ -17,6 +17,7 @@ pub fn handle(hook: &Hook, message: &str) -> Reply {
     let Announcement { note, notice } = consent::in_message(hook, message).unwrap_or_default();
     if is_from_person(message) && !hook.is_subagent() {
         undo::begin_turn(&hook.guard.world.env, hook.session()).logged();
+        agendas::note_others_work(hook);
         approvals.close_dialogs(hook.session());
         approvals.clear_expired();
     }

@@ -11,7 +11,7 @@ use super::staging::Candidate;
 use super::team::Team;
 use crate::base::id::ObjectId;
 use crate::base::text::one_line;
-use crate::features::{Branch, CheckRun, Fact, Feature, Occasion};
+use crate::features::{Branch, CheckRun, CommitMessage, Fact, Feature, Occasion};
 
 impl Team<'_> {
     /// The newest commit of the person's branch.
@@ -73,7 +73,11 @@ impl Team<'_> {
         } else {
             // The person's commit is the first parent, so that their line of history stays whole.
             self.stage(newest)?;
-            let message = format!("Merge branch '{name}' into {target}");
+            let message = self.message(&CommitMessage::chore(
+                &feature.name,
+                &format!("merge into {target}"),
+                "The branch had moved on while this was being built.",
+            ))?;
             self.in_staging(&["merge", "--quiet", "--ff", "-m", &message, &own]).output()
         };
         if let Err(error) = joined {
@@ -104,7 +108,9 @@ impl Team<'_> {
         let source = format!("--source={release}^");
         let restore = ["--literal-pathspecs", "restore", &source, "--staged", "--worktree", "--"];
         self.in_staging(&restore).args(&bump.files).output()?;
-        let message = format!("{}: take version {} back", feature.name, bump.version);
+        let summary = format!("take version {} back", bump.version);
+        let details = "It is raised again from the newer branch.";
+        let message = self.message(&CommitMessage::chore(&feature.name, &summary, details))?;
         self.in_staging(&["commit", "--quiet", "-m", &message]).output()?;
         Ok(())
     }

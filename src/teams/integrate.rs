@@ -16,9 +16,10 @@ use crate::base::diagnostics::Logged;
 use crate::base::id::ObjectId;
 use crate::base::text::one_line;
 use crate::base::threads::side_by_side;
+use crate::features::CommitMessage;
 use crate::world::Repo;
 
-/// What stands before the number that ends the subject of a landing's commit.
+/// What stands before the number in the message of a landing's commit.
 const SEQUENCE_FIELD: &str = " seq=";
 const MAX_FAILURE_BYTES: usize = 1200;
 
@@ -87,8 +88,10 @@ impl Team<'_> {
         }
 
         let sequence = self.last_sequence(&trunk).saturating_add(1);
-        let subject = format!("integrate(task): {}{SEQUENCE_FIELD}{sequence}", lane.branch());
-        let commit = self.merge_commit(&trunk, &candidate, &subject)?;
+        let summary = format!("integrate {}{SEQUENCE_FIELD}{sequence}", lane.branch());
+        let details = "This joins the commits of one task to the rest.";
+        let message = self.message(&CommitMessage::chore("task", &summary, details))?;
+        let commit = self.merge_commit(&trunk, &candidate, &message)?;
         lane.landing = Some(LastLanding { tip: lane_tip, commit: commit.clone() });
         self.save(lane)?;
         // The checks took time, in which the person may have switched branch.
@@ -107,14 +110,14 @@ impl Team<'_> {
     }
 
     /// Makes the commit that joins the candidate to trunk. No branch has it yet.
-    fn merge_commit(&self, trunk: &Repo, candidate: &Candidate, subject: &str) -> Result<ObjectId> {
+    fn merge_commit(&self, trunk: &Repo, candidate: &Candidate, message: &str) -> Result<ObjectId> {
         let signs = *self.signs_commits.get_or_init(|| {
             let setting = trunk.git(["config", "--bool", "commit.gpgSign"]).answer_line();
             setting.logged().flatten().as_deref() == Some("true")
         });
         let tree = format!("{}^{{tree}}", candidate.tip);
         let commit = trunk
-            .git(["commit-tree", &tree, "-m", subject])
+            .git(["commit-tree", &tree, "-m", message])
             .args(["-p", &candidate.head, "-p", &candidate.tip])
             .args(signs.then_some("-S"));
         Ok(ObjectId::new(commit.line()?))
@@ -128,7 +131,7 @@ impl Team<'_> {
 }
 
 fn sequence_of_head(trunk: &Repo) -> Option<u64> {
-    let subject = trunk.git(["log", "-1", "--format=%s"]).line().logged()?;
-    let (_, number) = subject.rsplit_once(SEQUENCE_FIELD)?;
-    number.parse().ok()
+    let message = trunk.git(["log", "-1", "--format=%B"]).line().logged()?;
+    let (_, rest) = message.rsplit_once(SEQUENCE_FIELD)?;
+    rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }

@@ -17,6 +17,7 @@ mod integrate;
 mod lane;
 mod lead;
 pub mod ledger;
+mod message_hook;
 mod premerge;
 mod process;
 pub mod queue;

@@ -8,6 +8,7 @@ use super::checks::Trial;
 use super::staging::fast_forward;
 use super::team::Team;
 use crate::base::pattern::covers;
+use crate::features::CommitMessage;
 use crate::world::Repo;
 
 impl Team<'_> {
@@ -40,8 +41,11 @@ impl Team<'_> {
             pathspecs.extend(path.as_os_str().as_encoded_bytes());
             pathspecs.push(0);
         }
+        let details = "The commands in team.rebuild made them.";
+        let message =
+            self.message(&CommitMessage::chore("team", "rebuild generated files", details))?;
         self.in_staging(&["--literal-pathspecs", "commit", "--quiet"])
-            .args(["--message", "Rebuild generated files"])
+            .args(["--message", &message])
             .args(["--pathspec-from-file=-", "--pathspec-file-nul"])
             .with_input(&pathspecs)
             .output()?;

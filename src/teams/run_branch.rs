@@ -9,7 +9,7 @@ use super::git::{self, some_of};
 use super::reap::unsaved_work;
 use super::team::Team;
 use crate::base::diagnostics::Logged;
-use crate::features::{Branch, Delivery, Feature, Folder, Task};
+use crate::features::{Branch, CommitMessage, Delivery, Feature, Folder, Task};
 use crate::world::Repo;
 use crate::world::git::{EVERYTHING, Look, literal};
 
@@ -55,7 +55,7 @@ impl Team<'_> {
             target.context("this checkout is on no branch, so tasks would have nowhere to land")?;
         let head = checkout.resolve(&reference(&target));
         let head = head.context("this repository has no commit to start from")?;
-        let name = format!("harness/{}", feature.name);
+        let name = branch_name(feature);
         let base = checkout.resolve(&reference(&name)).unwrap_or_else(|| head.clone());
         ensure!(
             checkout.is_ancestor(&base, &head),
@@ -120,7 +120,9 @@ impl Team<'_> {
         }
         let paths = literal(changes.iter().map(|change| change.path.as_path()));
         git::without_hooks(worktree, &["add", "--all", "--"]).args(&paths).output()?;
-        let message = format!("{}: record so far", feature.name);
+        let details = "The record says how far the work and its review have come.";
+        let message =
+            self.message(&CommitMessage::chore(&feature.name, "record so far", details))?;
         let commit = git::without_hooks(worktree, &["commit", "--quiet", "-m", &message, "--"]);
         commit.args(paths).output()?;
         Ok(())
@@ -171,10 +173,14 @@ impl Team<'_> {
     }
 }
 
+fn branch_name(feature: &Feature) -> String {
+    format!("harness/{}", feature.name)
+}
+
 /// Whether its release has begun in the person's checkout, and is finished there. It fails if a
 /// session has built tasks there that are not committed.
 fn must_stay_in_place(feature: &Feature) -> Result<bool> {
-    if !has_earlier_work(feature) {
+    if !has_earlier_work(feature) && !feature.release.is_reopened {
         return Ok(false);
     }
     let checkout = Repo::at(&feature.opening.root).context("the feature's checkout is gone")?;
@@ -187,6 +193,10 @@ fn must_stay_in_place(feature: &Feature) -> Result<bool> {
          commit or stash them",
         some_of(&paths)
     );
+    if feature.release.is_reopened {
+        // No code lands if only the review is left, and its own branch is not the person's.
+        return Ok(feature.are_tasks_done() || checkout.branch() == Some(branch_name(feature)));
+    }
     Ok(feature.release.bump.is_some() || feature.release.landed.is_some())
 }
 

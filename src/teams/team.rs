@@ -10,11 +10,12 @@ use anyhow::{Context, Result, ensure};
 use super::installation::Installation;
 use super::lane::{self, Lane, WORKTREES};
 use super::ledger::{Ledger, LedgerEntry};
+use super::message_hook::MessageHook;
 use super::relocation;
 use crate::base::files::{self, name_of};
 use crate::base::id::ObjectId;
 use crate::base::record::Record;
-use crate::features::{Features, share_repository};
+use crate::features::{CommitMessage, Features, share_repository};
 use crate::guard::Guard;
 use crate::world::Repo;
 
@@ -38,6 +39,7 @@ pub struct Team<'a> {
     pub(super) signs_commits: OnceCell<bool>,
     pub(super) is_staging_ready: Cell<bool>,
     has_rerere: Cell<bool>,
+    message_hook: Option<MessageHook>,
     _lock: File,
 }
 
@@ -72,6 +74,7 @@ impl<'a> Team<'a> {
             sequence: Cell::new(None),
             signs_commits: OnceCell::new(),
             is_staging_ready: Cell::new(false),
+            message_hook: MessageHook::of(trunk)?,
             has_rerere: Cell::new(false),
             _lock: lock,
         })
@@ -155,6 +158,15 @@ impl<'a> Team<'a> {
     /// The patterns of the files that `team.rebuild` makes.
     pub(super) fn generated_files(&self) -> &[String] {
         self.guard.config.pipeline.team_generated.as_deref().unwrap_or_default()
+    }
+
+    /// The text of a commit's message, as the template and the person's hook leave it.
+    pub(super) fn message(&self, message: &CommitMessage) -> Result<String> {
+        let text = self.features.worded(message);
+        match &self.message_hook {
+            Some(hook) => hook.pass(&text, &self.state),
+            None => Ok(text),
+        }
     }
 
     /// Git then remembers how a conflict was resolved, and a later rebase does the same.

@@ -25,8 +25,6 @@ fn a_feature_goes_from_start_to_close_and_status_names_each_move() {
         }
         next("harness-qa-inspector");
         lead.review("integration", PASS);
-        next("harness version bump shop");
-        lead.release();
         next("Commit the change");
         assert_eq!(sandbox.status()["phase"], "reviewed");
         contains(lead.runs(&["feature", "close"]).failed(), "no reviewed commit yet");
@@ -113,7 +111,7 @@ fn editing_any_approved_document_freezes_dispatch_and_a_changed_task_starts_agai
     for file in ["discovery.md", "plan.md", "task-graph.json", "contracts/api.md"] {
         let path = format!("specs/shop/{file}");
         let before = sandbox.read(&path);
-        sandbox.write(&path, format!("{before}\n"));
+        sandbox.write(&path, format!("{before}x\n"));
         contains(lead.dispatch("implementer", "cart").refused(), &format!("{file} changed"));
         sandbox.write(&path, before);
     }

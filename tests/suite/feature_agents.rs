@@ -343,11 +343,10 @@ fn unseen_writes_are_found_for_every_role_and_count_only_if_nobody_else_is_there
     let lead = sandbox.approved("claude");
     lead.implement("cart", FILES[0].1);
     let reviewer = lead.subagent("qa-inspector", "cart");
-    sandbox.write("formatted.ts", "x");
+    reviewer.session.runs_unforeseen("echo x > formatted.ts");
     reviewer.ends(PASS);
     sandbox.session("codex", "other").started();
-    lead.subagent("implementer", "docs");
-    sandbox.write("theirs.ts", "x");
+    lead.subagent("implementer", "docs").session.runs_unforeseen("echo x > theirs.ts");
     lead.runs(&["feature", "abandon", "shop", "docs"]).ok();
     let divergence: serde_json::Value =
         serde_json::from_str(&sandbox.recorded("divergence.json")).unwrap();

@@ -51,7 +51,7 @@ fn a_clone_passes_the_check_and_one_changed_byte_of_anything_fails_it() {
         tree(&sandbox.repo.join("specs"), &|_| false).into_keys().filter(|path| path.is_file());
     for path in specs.chain(["src/pay.ts", "VERSION"].map(|file| sandbox.repo.join(file))) {
         let before = std::fs::read(&path).unwrap();
-        sandbox.write(&path, [&before[..before.len() - 1], b" "].concat());
+        sandbox.write(&path, [&before[..before.len() - 1], b"x"].concat());
         assert_eq!(sandbox.harness(&["contract", "check"]).status, 1, "{path:?}");
         std::fs::remove_file(&path).unwrap();
         assert_eq!(sandbox.harness(&["contract", "check"]).status, 1, "without {path:?}");

@@ -82,8 +82,8 @@ fn all_of_each_tasks_commits_land_beside_uncommitted_work_and_shared_files_keep_
     team(&sandbox, "integrate a b").ok();
     assert_eq!(
         sandbox.sh("git log --topo-order --format=%s -7"),
-        "Rebuild generated files\nintegrate(task): task/b seq=2\nb: 42\nb: 13\n\
-         integrate(task): task/a seq=1\na: 42\na: 13\n"
+        "chore(team): rebuild generated files\nchore(task): integrate task/b seq=2\nb: 42\nb: 13\n\
+         chore(task): integrate task/a seq=1\na: 42\na: 13\n"
     );
     assert_eq!(
         sandbox.sh("cat CHANGELOG.md index.txt .git/rebuilt; git status --porcelain"),

@@ -132,7 +132,7 @@ fn a_feature_is_built_reviewed_elsewhere_and_landed_with_its_record() {
     assert_eq!(
         sandbox.sh("cat src/pay.ts VERSION; git status --porcelain
              git log --format=%s -- src/cart; git worktree list | wc -l"),
-        "2\n0.1.0\n M src/index.ts\nshop: cart\n1\n"
+        "2\n0.1.0\n M src/index.ts\nfeat(shop): implement cart\n1\n"
     );
     assert_eq!(
         sandbox

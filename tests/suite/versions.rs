@@ -110,15 +110,13 @@ fn a_major_change_needs_a_person_for_exactly_that_change() {
         lead.review("integration", PASS);
         lead.release();
     };
+    lead.runs_unforeseen("echo >> tools/x/Cargo.toml");
     require("0.9");
     contains(lead.runs(&["version", "deps"]).ok(), "rand 0.8 → 0.9 (major)  needs a person");
     lead.review("integration", PASS);
     contains(commit().refused(), "no person has accepted tools/x/Cargo.toml:rand");
     contains(lead.runs(&["version", "ack-deps"]).failed(), "only a person");
     sandbox.at_terminal(&["version", "ack-deps", "--who", "ann"], "y\n").ok();
-    contains(commit().refused(), "harness version bump shop");
-    lead.runs(&["version", "bump"]).ok();
-    contains(commit().refused(), "harness version snapshot shop integrated");
     review();
     commit().passes();
     contains(sandbox.recorded("dependencies.json"), "\"acknowledged_by\": \"ann\"");

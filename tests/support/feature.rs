@@ -194,6 +194,15 @@ impl<'a> Session<'a> {
         self.says(&format!("harness approve shop {options}"))
     }
 
+    /// Runs a command whose writes the hook cannot foresee, while `script` changes the checkout.
+    pub fn runs_unforeseen(&self, script: &str) {
+        let input = json!({"command": "./gen"});
+        let call = json!({"tool_name": "Bash", "tool_input": input, "tool_use_id": "gen"});
+        self.send("pre-tool", call.clone()).ok();
+        self.sandbox.sh(script);
+        self.send("post-tool", call).ok();
+    }
+
     pub fn release(&self) {
         self.runs(&["version", "bump", "shop"]).ok();
         self.runs(&["version", "snapshot", "shop", "integrated"]).ok();

@@ -55,7 +55,7 @@ pub struct Run {
 /// One session of one host, speaking to the hook.
 #[derive(Clone)]
 pub struct Session<'a> {
-    sandbox: &'a Sandbox,
+    pub sandbox: &'a Sandbox,
     pub host: &'a str,
     pub id: &'a str,
     pub dir: PathBuf,

@@ -3,7 +3,7 @@
 //! A feature's own session is held whatever it commits, and another only for the feature's files.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -31,6 +31,9 @@ impl<'a> Gates<'a> {
                 (_, Some(repo)) => &repo.root,
                 _ => continue,
             };
+            if matches!(action, GitAction::Integrate(command) if command.only_catches_up()) {
+                continue;
+            }
             if !self.features_in(root).any(|feature| self.may_be_concerned(feature)) {
                 continue;
             }
@@ -41,9 +44,7 @@ impl<'a> Gates<'a> {
                 }
                 let files = FeatureFiles { feature, open: self.open };
                 let objection = match self.against(&files, &commit)? {
-                    None if commit.recorded.iter().any(|path| feature.run.plans_to_write(path)) => {
-                        self.unchecked_commit(feature)?
-                    }
+                    None if records_work_of(feature, &commit) => self.unchecked_commit(feature)?,
                     objection => objection,
                 };
                 if let Some(objection) = objection
@@ -73,8 +74,7 @@ impl<'a> Gates<'a> {
     /// The features whose files it records, or else one of the session's own.
     fn concerned_with(&self, commit: &PendingCommit, root: &Path) -> Vec<&'a Feature> {
         let claims_a_file = |feature: &&Feature| {
-            feature.release.landed.is_none()
-                && commit.recorded.iter().any(|path| feature.run.plans_to_write(path))
+            feature.release.landed.is_none() && records_work_of(feature, commit)
         };
         let claimants: Vec<&Feature> = self.features_in(root).filter(claims_a_file).collect();
         if !claimants.is_empty() {
@@ -96,10 +96,11 @@ impl<'a> Gates<'a> {
             return Ok(if needs_review { against_merge(files, commit, integration) } else { None });
         }
         let earlier_change = commit.earlier_change(self.features.world.root());
-        let is_paperwork = matches!(commit.action, GitAction::Take { .. })
+        let is_beside_it = |path: &PathBuf| files.is_paperwork(path) || files.is_unrelated(path);
+        let leaves_the_change_out = matches!(commit.action, GitAction::Take { .. })
             && !commit.recorded.is_empty()
-            && commit.recorded.iter().all(|path| files.is_paperwork(path));
-        if is_paperwork && earlier_change.is_none() {
+            && commit.recorded.iter().all(is_beside_it);
+        if leaves_the_change_out && earlier_change.is_none() {
             return Ok(None);
         }
         if needs_review && let Some(objection) = self.unreviewed(files, commit, earlier_change)? {
@@ -139,7 +140,8 @@ impl<'a> Gates<'a> {
                 let harm = format!("the review of `{name}` is of the branch that is checked out");
                 return objection(harm, "Open the pull request from that one.");
             }
-            recorded.extend(tree.unpublished(feature.opening.base.as_deref())?);
+            let unpublished = tree.unpublished(feature.opening.base.as_deref())?;
+            recorded.extend(unpublished.into_iter().filter(|path| !feature.is_apart(path)));
         }
 
         let documents = feature.changed_documents()?;
@@ -148,7 +150,10 @@ impl<'a> Gates<'a> {
             return against_index(files, commit);
         }
         let next = if files.is_in_head(tree) {
-            format!("The feature is committed, so end it first: harness feature close {name}")
+            format!(
+                "The feature is committed, so end it first: harness feature close {name}\n\
+                 If this belongs to it, have that reviewed: harness feature reopen {name}"
+            )
         } else if !documents.is_empty() {
             self.features.next_move(feature)?
         } else if files.unreviewed(tree, &BTreeSet::new())?.is_empty() {
@@ -159,6 +164,10 @@ impl<'a> Gates<'a> {
         let changed = first_few([documents, unseen].concat());
         objection(format!("the review of `{name}` did not see {changed} as it is now"), next)
     }
+}
+
+fn records_work_of(feature: &Feature, commit: &PendingCommit) -> bool {
+    commit.recorded.iter().any(|path| feature.run.plans_to_write(path) && !feature.is_apart(path))
 }
 
 fn objection(harm: String, next: impl Into<String>) -> Result<Option<Objection>> {
@@ -188,8 +197,7 @@ fn against_merge(
     integration: &IntegratingCommand,
 ) -> Option<Objection> {
     let feature = files.feature;
-    let only_catches_up = integration.only_catches_up();
-    if feature.release.landed.is_some() || (only_catches_up && feature.awaits_first_approval()) {
+    if feature.release.landed.is_some() {
         return None;
     }
     if feature.state() == State::Complete

@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Checks, INTEGRATED, INTEGRATION, Planning, Progress, Release, Review, Run};
+use super::{Apart, Checks, INTEGRATED, INTEGRATION, Planning, Progress, Release, Review, Run};
 use crate::base::id::FeatureName;
 use crate::features::branch::{Branch, Delivery};
 use crate::features::contract::{Activation, Role, State};
 use crate::features::facts::{
-    Agent, Approval, Coordinator, Ending, Fact, Grant, JournalEntry, Opening, Outcome, Reset,
-    Reviewed, Task, Verdict,
+    Agent, Approval, Coordinator, Ending, Fact, Grant, JournalEntry, Opening, Outcome, Reopening,
+    Reset, Reviewed, Task, Verdict,
 };
 use crate::features::folder::{DISCOVERY, Folder};
 
@@ -21,6 +21,8 @@ use crate::features::folder::{DISCOVERY, Folder};
 pub struct Feature {
     pub name: FeatureName,
     pub opening: Opening,
+    /// The time of its first fact.
+    pub began: u64,
     /// The time of its last fact.
     pub updated: u64,
     pub coordinators: Vec<Coordinator>,
@@ -32,6 +34,7 @@ pub struct Feature {
     pub planning: Option<Planning>,
     pub run: Run,
     pub checks: Checks,
+    pub apart: Apart,
     pub review: Review,
     pub release: Release,
     /// The branch that a team has given it.
@@ -216,6 +219,9 @@ impl Feature {
 impl Feature {
     /// Applies one line of its journal.
     pub fn follow(&mut self, entry: &JournalEntry) {
+        if !self.exists() {
+            self.began = entry.time;
+        }
         self.updated = self.updated.max(entry.time);
         for fact in &entry.facts {
             self.apply(fact);
@@ -270,6 +276,10 @@ impl Feature {
             Fact::Strayed(stray) => self.run.stray(stray),
             Fact::Wanted(task, files) => self.run.want(task, files),
             Fact::Widened(widening) => self.run.widen(widening),
+            Fact::SetApart(files) => self.apart.observed.extend(files.iter().cloned()),
+            Fact::Claimed(_, files) => self.give_up_claim_to(files),
+            Fact::TakenBack(files) => self.apart.take_back(files),
+            Fact::Rebased(base) => self.opening.base = Some(base.clone()),
             Fact::Tripped(trips) => self.run.trip(trips),
             Fact::Answered(reset) => self.reset(reset),
             Fact::Degraded(reason) => {
@@ -292,7 +302,12 @@ impl Feature {
                 self.release.acknowledged.extend_from_slice(changes);
                 self.shown = None;
             }
-            Fact::Bumped(bump) => self.release.bump = Some(bump.clone()),
+            Fact::Bumped(bump) => {
+                for files in self.review.last_passed.values_mut() {
+                    files.extend(bump.carried.clone());
+                }
+                self.release.bump = Some(bump.clone());
+            }
             Fact::Snapshot(snapshot) => {
                 if snapshot.milestone == INTEGRATED && self.stage() == State::Complete {
                     self.release.has_final_snapshot = true;
@@ -303,6 +318,7 @@ impl Feature {
             Fact::Branched(branch) => self.move_to(branch),
             Fact::Delivered(delivery) => self.deliver(delivery),
             Fact::Closed => self.is_closed = true,
+            Fact::Reopened(reopening) => self.reopen(reopening),
             Fact::Cancelled(reason) => self.cancelled = Some(reason.clone()),
         }
     }
@@ -321,13 +337,16 @@ impl Feature {
         if self.run.begun().next().is_none() && self.opening.base.as_ref() != Some(&branch.base) {
             self.checks.base = None;
         }
-        if !branch.has_earlier_work {
-            self.opening.base = Some(branch.base.clone());
-        }
         self.opening.uncommitted.clear();
         self.branch = Some(branch.clone());
         self.delivery = None;
-        self.release.bump = None;
+        // The branch of a reopened feature starts from a commit that holds its change and version.
+        if !self.release.is_reopened {
+            if !branch.has_earlier_work {
+                self.opening.base = Some(branch.base.clone());
+            }
+            self.release.bump = None;
+        }
         self.release.start_over();
     }
 
@@ -338,8 +357,34 @@ impl Feature {
         self.delivery = Some(delivery.clone());
     }
 
+    fn reopen(&mut self, reopening: &Reopening) {
+        self.opening.root = reopening.root.clone();
+        self.is_closed = false;
+        self.branch = None;
+        self.delivery = None;
+        self.release.is_reopened = true;
+        self.checks.outdate(INTEGRATION);
+        self.run.reopen(reopening);
+        self.void_review();
+    }
+
+    /// A review that made one of the person's files part of the change no longer counts.
+    fn give_up_claim_to(&mut self, files: &[String]) {
+        self.apart.claimed.extend(files.iter().cloned());
+        self.run.excuse(files);
+        self.shown = None;
+        let holds_one = |reviewed: &Reviewed| {
+            let mut required = files.iter().filter(|file| !reviewed.optional.contains(*file));
+            required.any(|file| reviewed.files.contains_key(file))
+        };
+        if self.review.reviewed.as_ref().is_some_and(holds_one) {
+            self.void_review();
+        }
+    }
+
     fn set_tasks(&mut self, tasks: &[Task], budget: Option<u64>) {
         self.run.set_tasks(tasks, budget);
+        self.review.last_passed.clear();
         self.shown = None;
         self.void_review();
     }
@@ -391,6 +436,9 @@ impl Feature {
             Outcome::Reviewed(verdict, reviewed) if agent.task.as_deref() == Some(INTEGRATION) => {
                 self.judge_whole_change(agent.role, verdict, reviewed);
             }
+            Outcome::Reviewed(..) if ending.outcome.is_success() && self.tasks().len() == 1 => {
+                self.review.of_only_task = Some(Box::new(ending.clone()));
+            }
             _ => {}
         }
     }
@@ -399,7 +447,9 @@ impl Feature {
         if verdict.failure.is_none() {
             self.bind_review_to(reviewed);
             self.review.passed_by.insert(inspector);
+            self.review.last_passed.insert(inspector, reviewed.files.clone());
         } else {
+            self.review.last_passed.remove(&inspector);
             self.review.failed_by.insert(inspector, reviewed.files.clone());
             self.review.wants_rework |= self.run.send_back(verdict);
         }

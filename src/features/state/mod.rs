@@ -2,6 +2,7 @@
 //!
 //! Nothing here reads a setting, the disk or the clock, so a journal always replays alike.
 
+mod apart;
 mod checks;
 mod feature;
 mod planning;
@@ -12,6 +13,7 @@ mod run;
 #[cfg(test)]
 mod tests;
 
+pub use apart::Apart;
 pub use checks::{Checks, NOT_RUN};
 pub use feature::Feature;
 pub use planning::Planning;

@@ -91,6 +91,12 @@ impl Progress {
         self.is_repeat = false;
     }
 
+    /// A finished task is to be done again, which counts as no failure.
+    pub(super) fn reopen(&mut self, reason: &str) {
+        self.status = Status::NeedsRetry;
+        self.note("reopened", reason);
+    }
+
     /// Keeps a remark that is no review's, in place of the last such remark.
     pub(super) fn note(&mut self, id: &str, detail: &str) {
         self.findings

@@ -20,6 +20,8 @@ pub struct Release {
     pub has_final_snapshot: bool,
     /// The commit at which the reviewed change was first seen.
     pub landed: Option<ObjectId>,
+    /// Whether the feature was taken up again after that.
+    pub is_reopened: bool,
 }
 
 impl Release {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::features::Files;
 use crate::features::contract::Role;
-use crate::features::facts::Reviewed;
+use crate::features::facts::{Ending, Reviewed};
 
 /// A review is who has passed the whole change, and which content they saw.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -17,6 +17,10 @@ pub struct Review {
     pub passed_by: BTreeSet<Role>,
     /// The inspectors whose fail no person has answered, with the content that each saw.
     pub(super) failed_by: BTreeMap<Role, Files>,
+    /// The content that each inspector last passed under this plan. It need not read that again.
+    pub last_passed: BTreeMap<Role, Files>,
+    /// The pass of a feature's only task, until the whole change has a review.
+    pub of_only_task: Option<Box<Ending>>,
     /// Whether the person has passed it in place of a reviewer.
     pub is_signed_off: bool,
     /// Why no independent agent can be had, until the person agrees to go on without.
@@ -45,6 +49,7 @@ impl Review {
         self.passed_by.remove(&inspector);
         self.failed_by.remove(&inspector);
         self.consulted.insert(inspector);
+        self.of_only_task = None;
         self.has_begun = true;
         self.is_signed_off = false;
     }
@@ -52,6 +57,7 @@ impl Review {
     /// Voids every pass and sign-off.
     pub(super) fn start_over(&mut self) {
         self.reviewed = None;
+        self.of_only_task = None;
         self.passed_by.clear();
         self.failed_by.clear();
         self.is_signed_off = false;

@@ -9,9 +9,11 @@ use super::progress::{NOT_BEGUN, Progress, Status};
 use crate::base::id::TaskId;
 use crate::base::pattern::covers;
 use crate::base::text::one_line;
+use crate::features::Files;
 use crate::features::contract::Role;
 use crate::features::facts::{
-    Agent, Class, Dispatch, Ending, Finding, Outcome, Reset, Stray, Task, Trip, Verdict, Widening,
+    Agent, Cause, Class, Dispatch, Ending, Finding, Outcome, Reopening, Reset, Stray, Task, Trip,
+    Verdict, Widening,
 };
 
 /// The task under which the review of the whole change is recorded.
@@ -34,6 +36,8 @@ pub struct Run {
     pub used: BTreeSet<String>,
     /// The files that a team has landed, once one has.
     pub merged: Option<BTreeSet<String>>,
+    /// Each file that an implementer has changed, as the last one left it.
+    pub written: Files,
     /// Why the breaker has tripped. It is empty while work may go on.
     pub trips: Vec<Trip>,
     /// What the person has answered to the breaker, each answer below its question.
@@ -186,6 +190,9 @@ impl Run {
         let Some(task) = &ending.agent.task else {
             return;
         };
+        if let Outcome::Changed(files, _) = &ending.outcome {
+            self.written.extend(files.clone());
+        }
         let progress = self.progress_mut(task);
         match &ending.outcome {
             Outcome::Changed(..) => progress.awaits_review = true,
@@ -289,6 +296,23 @@ impl Run {
         }
         if is_new && stray.is_violation {
             self.violations += 1;
+        }
+    }
+
+    /// These files were no strays after all. The breaker trips again if enough others were.
+    pub(super) fn excuse(&mut self, files: &[String]) {
+        self.strays.retain(|(_, file)| !files.contains(file));
+        self.violations = self.violations.min(self.strays.len() as u32);
+        self.trips.retain(|trip| trip.cause != Cause::FootprintViolations);
+    }
+
+    /// The work after a commit has its own retries.
+    pub(super) fn reopen(&mut self, reopening: &Reopening) {
+        for (task, progress) in &mut self.progress {
+            progress.forgive();
+            if reopening.tasks.contains(task) {
+                progress.reopen(&reopening.reason);
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 //! All of it is kept in the user's data folder, so it touches no index, ref or stash, is never
 //! pushed, and outlasts the checkout.
 
+mod authors;
 mod calls;
 pub mod change;
 pub mod checkout;
@@ -22,6 +23,7 @@ mod tickets;
 pub mod timeline;
 mod worth;
 
+pub use authors::authorship;
 pub use calls::Ending;
 pub use checkpoints::{Checkpoints, Gap, Gaps};
 pub use custody::custodies;

@@ -41,6 +41,12 @@ pub fn catch_up(checkout: &Checkout, limits: UndoLimits) -> Result<Vec<NotSaved>
     Ok(scan.not_saved)
 }
 
+/// Scans the checkout, and leaves the calls in flight as they are. The caller holds the lock.
+pub(super) fn look(checkout: &Checkout, limits: UndoLimits) -> Result<()> {
+    Recorder::new(checkout, limits)?.observe(Scope::Everything, None, |_| Ok(()))?;
+    Ok(())
+}
+
 impl<'a> Recorder<'a> {
     /// Takes up the calls in flight, and ends those whose session has gone.
     pub fn new(checkout: &'a Checkout, limits: UndoLimits) -> Result<Self> {

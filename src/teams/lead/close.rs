@@ -10,7 +10,8 @@ use crate::base::diagnostics::Logged;
 use crate::base::id::FeatureName;
 use crate::base::text::first_few;
 use crate::features::contract::State;
-use crate::features::{Feature, INTEGRATED, PROJECT_DECISIONS};
+use crate::features::{CommitMessage, Feature, INTEGRATED, PROJECT_DECISIONS};
+use crate::teams::git;
 use crate::world::Repo;
 use crate::world::git::{Look, literal};
 
@@ -55,7 +56,9 @@ impl Lead<'_, '_> {
         if trunk.root.join(PROJECT_DECISIONS).exists() {
             paths.push(PROJECT_DECISIONS.to_owned());
         }
-        commit_in(&trunk, &paths, &format!("{name}: version and record"))
+        let details = "The whole change has passed its review.";
+        let message = CommitMessage::chore(name, "add the version and the record", details);
+        commit_in(&trunk, &paths, &self.team.message(&message)?)
     }
 }
 
@@ -73,7 +76,8 @@ fn commit_in(trunk: &Repo, paths: &[String], message: &str) -> Result<()> {
     }
     if !pathspecs.is_empty() {
         trunk.git(["add", "--all", "--"]).args(&pathspecs).uninterrupted().output()?;
-        trunk.git(["commit", "--quiet", "--message", message, "--"]).args(pathspecs).output()?;
+        let commit = ["commit", "--quiet", "--message", message, "--"];
+        git::without_hooks(&trunk.root, &commit).args(pathspecs).output()?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use super::state::Lead;
 use crate::base::diagnostics::Logged;
 use crate::base::id::TaskId;
 use crate::base::text::one_line;
-use crate::features::{Agent, Class, Fact, Feature};
+use crate::features::{Agent, Class, CommitMessage, Fact, Feature};
 use crate::teams::git::some_of;
 use crate::teams::integrate::Landing;
 use crate::teams::lane::Lane;
@@ -83,11 +83,7 @@ impl Lead<'_, '_> {
         lane: &Lane,
     ) -> Result<Vec<PathBuf>> {
         let task = agent.task.as_deref().unwrap_or_default();
-        let message = if feature.is_task_list() {
-            task.to_owned()
-        } else {
-            format!("{}: {task}", feature.name)
-        };
+        let message = self.team.message(&CommitMessage::of_task(feature, task))?;
         let follows_a_review = feature.progress(task).reviews > 0;
         self.team.commit_work(lane, &message, follows_a_review.then_some(&agent.id))
     }
@@ -152,7 +148,12 @@ impl Lead<'_, '_> {
             self.store_last_look();
         }
         let files = files.iter().map(|path| path.to_string_lossy().into_owned()).collect();
-        self.team.features.record(&feature.name, vec![Fact::Merged(task.clone(), files)])?;
+        let features = &self.team.features;
+        let merged = features.record(&feature.name, vec![Fact::Merged(task.clone(), files)])?;
+        // Files that have yet to be generated are part of the whole change.
+        if self.team.generated_files().is_empty() {
+            features.carry_review_over(merged)?;
+        }
         self.team.reap(lane_name)?;
         Ok(())
     }

@@ -7,7 +7,7 @@ use super::scheduler::{LeadStep, RunState, next_step};
 use super::state::{ActiveRun, Lead, task_or_run};
 use crate::base::diagnostics::Logged;
 use crate::base::id::FeatureName;
-use crate::features::Feature;
+use crate::features::{CommitMessage, Feature};
 use crate::sessions::desk::Pin;
 use crate::teams::ledger::TeamEvent;
 
@@ -29,6 +29,10 @@ impl Lead<'_, '_> {
             return self.waiting(name);
         }
         self.backends.check(&feature)?;
+        // A hook that refuses the template must cost no worker.
+        for task in feature.tasks().iter().filter(|task| !feature.run.is_done(task)) {
+            team.message(&CommitMessage::of_task(&feature, &task.id))?;
+        }
         self.enter_branch(&feature)?;
         if team.guard.world.env.get("HARNESS_AUTO_APPROVE") == Some("on") {
             team.ledger.log(TeamEvent::AutoApprove { run: name.clone() });

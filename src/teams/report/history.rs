@@ -1,6 +1,6 @@
 //! What a feature's journal says that its state no longer does.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::types::{History, Remark, Text};
 use crate::base::masking::Masker;
@@ -10,6 +10,8 @@ impl History {
     /// Adds what one journal holds.
     pub(super) fn read(&mut self, journal: &[JournalEntry], masker: &Masker) {
         let mut last_words = BTreeMap::new();
+        // The review of an only task is recorded again for the whole change.
+        let mut reviewers = BTreeSet::new();
         for fact in journal.iter().flat_map(|entry| &entry.facts) {
             if let Some(exception) = exception_in(fact) {
                 add_once(&mut self.exceptions, Text::new(&exception, masker));
@@ -26,7 +28,7 @@ impl History {
                     last_words.insert(task, message);
                 }
                 // A retry has to mend only errors, so an earlier attempt's warnings may still hold.
-                Outcome::Reviewed(verdict, _) => {
+                Outcome::Reviewed(verdict, _) if reviewers.insert(&ending.agent.id) => {
                     for finding in &verdict.findings {
                         if finding.severity == Severity::Warn {
                             let warning = Remark::new(task, &finding.without_id(), masker);

@@ -101,7 +101,11 @@ impl Git<'_> {
         } else {
             self.receive([Incoming::Merge(revision)]);
         }
-        self.emit(GitAction::Integrate(IntegratingCommand::Pull));
+        let command = match args.operands[..] {
+            [".", ..] => IntegratingCommand::Other("git pull .".to_owned()),
+            _ => IntegratingCommand::Pull,
+        };
+        self.emit(GitAction::Integrate(command));
     }
 
     /// Gives the effects of `git fetch`.

@@ -16,7 +16,7 @@ use crate::features::content::{differing, hash_of};
 use crate::features::contract::{
     Activation, Event, Fault, Manifest, ReceiptType, Role, Staffing, State, validate,
 };
-use crate::features::folder::{APPROVALS, EVENTS, INDEX, MANIFEST, VERSION};
+use crate::features::folder::{APPROVALS, EVENTS, INDEX, MANIFEST, VERSION, in_standard_layout};
 use crate::features::{Files, Folder, INTEGRATION, NOT_RUN};
 
 /// This is what the audit of one feature found.
@@ -94,7 +94,7 @@ impl Checker<'_> {
         let Some(text) = self.folder.read(INDEX)? else { return Ok(()) };
         let listed: Files = self.record.read_json(INDEX)?;
         let found = record_files::index(self.folder)?;
-        if text.replace("\r\n", "\n") != pretty(&listed) {
+        if in_standard_layout(text.as_bytes())? != pretty(&listed).as_bytes() {
             self.fault(INDEX, "is not as it was written");
         }
         for file in differing(&listed, &found) {

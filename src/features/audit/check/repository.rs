@@ -53,6 +53,10 @@ pub fn check_all(
             comparison.check_reviewed_files();
             comparison.check_footprint(since);
         }
+        if !comparison.faults.is_empty() {
+            let note = format!("to have what changed reviewed: harness feature reopen {name}");
+            comparison.notes.push(note);
+        }
         comparison.check_failed_files();
         let Comparison { mut faults, notes, .. } = comparison;
         if checked.state != State::Complete && named.contains(name) {

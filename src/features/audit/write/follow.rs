@@ -14,6 +14,9 @@ impl Audit {
                 | Fact::Shown(_)
                 | Fact::Dispatched(_)
                 | Fact::Checked(_)
+                | Fact::SetApart(_)
+                | Fact::Rebased(_)
+                | Fact::TakenBack(_)
                 | Fact::Landed(_)
                 | Fact::Delivered(_)
                 | Fact::Closed
