@@ -2,6 +2,11 @@
 
 use std::path::Path;
 
+use harness::config::Config;
+use harness::features::{CheckRun, CheckedCommand, Fact, Features, Occasion};
+use harness::world::{Environment, World};
+
+use crate::support::feature::PASS;
 use crate::support::{Sandbox, contains};
 
 fn with_record_of(release: &str) -> Sandbox {
@@ -110,4 +115,36 @@ fn closing_a_feature_sums_up_its_receipts_in_its_backlog_entry() {
     );
     // The backlog lies in the footprint of `docs`.
     sandbox.harness(&["contract", "check", "shop"]).ok();
+}
+
+#[test]
+fn a_verification_receipt_keeps_what_the_engine_saw_apart_from_what_the_reviewer_says() {
+    let sandbox = Sandbox::new();
+    let lead = sandbox.built("claude");
+    let world = World::at(sandbox.env().into_iter().collect::<Environment>(), sandbox.repo.clone());
+    let config = Config::default();
+    let engine = Features::of(&world, &config).unwrap();
+    let command = CheckedCommand {
+        command: "npm test".to_owned(),
+        exit_code: 0,
+        seconds: 2,
+        tail: "41 passed".to_owned(),
+        output: String::new(),
+    };
+    let run =
+        CheckRun { occasion: Occasion::Whole, content: String::new(), commands: vec![command] };
+    engine.record(&engine.get("shop").unwrap().name, vec![Fact::Checked(run)]).unwrap();
+    lead.review("integration", PASS);
+
+    let pack = sandbox.read("specs/shop/record.jsonl");
+    let details = |name: &str| {
+        let mut parts = pack.lines().skip(1).map(|line| line.parse::<serde_json::Value>().unwrap());
+        let part = parts.find(|part| part["file"].as_str().unwrap().ends_with(name)).unwrap();
+        part["content"]["details"].clone()
+    };
+    let whole = details("verification-integration.json");
+    assert_eq!(whole["observed"]["commands"][0]["tail"], "41 passed");
+    assert_eq!(whole["tests"], "`npm test` passed");
+    assert_eq!(whole["checks"][0], "tests: passed");
+    assert_eq!(details("verification-cart.json")["tests"], "tests NOT RUN");
 }

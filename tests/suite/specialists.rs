@@ -128,6 +128,9 @@ fn where_inspectors_disagree_both_results_are_kept_and_work_waits_for_the_person
         contains(&both, "stuck");
         lead.approves("--answer mend it").note();
         lead.attempt("cart", FILES[0].1, PASS);
+        for role in ["qa-inspector", "release-guardian"] {
+            assert_eq!(lead.subagent(role, "integration").ends(PASS), None);
+        }
         sandbox.harness(&["contract", "check"]).ok();
     }
 }
