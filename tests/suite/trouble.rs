@@ -235,8 +235,10 @@ fn a_coordinator_is_sent_on_once_for_each_move_that_is_its_own() {
     reader.session.shell("cat specs/shop/discovery.md").ok();
     assert_eq!(reader.ends(PACK), None);
     contains(stops().unwrap(), "harness-architect");
+    let architect = lead.subagent("architect", "");
     sandbox.write("specs/shop/contracts/api.md", "cart-api: add(item)\n");
     sandbox.write("specs/shop/plan.md", PLAN);
+    assert_eq!(architect.ends("Planned."), None);
     assert_eq!(stops(), None, "so is the approval");
 
     lead.says("harness approve shop").ok();
