@@ -16,13 +16,13 @@ use crate::base::files::name_of;
 use crate::base::id::TaskId;
 use crate::base::pattern::any_wildcard;
 use crate::base::text::one_line;
+use crate::hosts;
 
 /// A task that needs more files than this was planned wrongly, which is for a person to see.
 const MAX_UNATTENDED_FILES: usize = 5;
 const MAX_WANTED_FILES: usize = 20;
-/// The names of files that steer agents, releases or what is installed.
-const STEERING: &str = "agents.md claude.md gemini.md harness.toml version codeowners \
-    *.lock *-lock.json *-lock.yaml go.sum";
+/// The names of files that steer the guard, releases or what is installed.
+const STEERING: &str = "harness.toml version codeowners *.lock *-lock.json *-lock.yaml go.sum";
 
 impl Feature {
     /// The files outside its footprint that an agent's last message says it cannot do without.
@@ -67,6 +67,7 @@ impl Feature {
     fn is_ordinary(&self, file: &str) -> bool {
         let folded = case::folded(file);
         let path = Path::new(&folded);
+        let from_top = format!("/{folded}");
         let is_one_file = !file.ends_with('/')
             && !file.contains(['*', '?'])
             && !self.opening.root.join(file).is_dir();
@@ -74,6 +75,7 @@ impl Feature {
             && !file.split('/').any(|part| part.starts_with('.'))
             && !path.starts_with(SPECS)
             && !any_wildcard(STEERING, name_of(path))
+            && !hosts::ALL.iter().any(|host| any_wildcard(host.instruction_files, &from_top))
             && !is_manifest(file.as_ref(), None)
     }
 

@@ -115,7 +115,7 @@ fn the_result_is_checked_as_it_is_and_the_receipt_holds_what_was_seen() {
     lead.shell("git add -A && git commit -m shop").ok();
 
     sandbox.write("harness.toml", "team.checks = ['false']\n");
-    contains(lead.shell("git commit -m shop src").refused(), "commit-gate");
+    contains(lead.shell("git add src && git commit -m shop").refused(), "have not passed");
     await_checks(&sandbox);
 }
 

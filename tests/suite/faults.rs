@@ -135,11 +135,12 @@ fn a_full_disk_loses_nothing() {
     let files =
         || tree(&sandbox.repo, &|path| path.ends_with(".git") || path.ends_with("sessions"));
     let before = files();
-    for args in [&["install"][..], &["version", "bump"], &["feature", "cancel", "shop"]] {
+    let bump = ["version", "bump", "--level", "major"];
+    for args in [&["install"][..], &bump, &["feature", "cancel", "shop"]] {
         contains(run(&mut on_a_full_disk(&sandbox, args), b"").failed(), "error:");
         assert!(files() == before, "{args:?}");
     }
-    contains(shell(&lead, &start, "git commit -am x").refused(), "version-gate");
+    assert_eq!(sandbox.read("VERSION").trim(), "0.1.0");
     lead.release();
 }
 

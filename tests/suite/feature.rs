@@ -238,7 +238,7 @@ fn each_class_has_its_own_retries_and_only_an_answer_resets_the_breaker() {
         lead.approves("--answer round up, always").note();
         contains(sandbox.read("specs/shop/discovery.md"), "## Escalation: cart\n");
         let retry = lead.subagent("implementer", "cart");
-        contains(&retry.brief, "> round up, always");
+        contains(&retry.brief, "> Answer: round up, always");
         retry.ends("Done.");
         lead.review("cart", &fail("mechanical", FILES[0].1, "another"));
         assert_eq!(sandbox.status()["health"], "ok");

@@ -99,6 +99,7 @@ fn violations_count_once_for_a_file_and_the_second_file_trips_the_breaker() {
     (0..3).for_each(|_| _ = agent.session.edit("README.md").refused());
     assert_eq!(sandbox.status()["health"], "ok");
     lead.writes("NOTES.md");
+    agent.session.shell("some-codemod").ok();
     sandbox.write("src/index.ts", "by a program that the hook cannot read\n");
     agent.ends("Done.");
     let divergence: serde_json::Value =

@@ -7,12 +7,13 @@ use crate::support::{Run, Sandbox};
 use crate::team_run::{run_list, staffed};
 
 /// What differs from one run to the next, and what stands for it.
-const FILTERS: [(&str, &str); 7] = [
+const FILTERS: [(&str, &str); 8] = [
     (r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?", "[time]"),
-    (r"(from|as) [0-9a-f]{10}\b", "$1 [commit]"),
+    (r"(from|as|of) [0-9a-f]{10}\b", "$1 [commit]"),
     (r"harness approve [0-9a-z]{6}\b", "harness approve [id]"),
     (r"(?m)^[0-9a-z]{6}  session", "[id]    session"),
     (r#"(Bash  |"request": ")[0-9a-z]{6}\b"#, "$1[id]"),
+    (r"tasks-[0-9a-f]{6}\b", "tasks-[id]"),
     (r"after \d+[sm]", "after [time]"),
     // In a table, an age is padded to its column.
     (r"(?m)\b\d+[sm](  +|$)", "[age] "),
@@ -87,6 +88,7 @@ fn help() {
       plan         Work out the order of a plan's tasks
       team         Run tasks side by side in worktrees, and land them
       queue        Work through features unattended
+      report       Show what features and teams have done, and what needs you
       completions  Print a completion script
       hook         Answer one hook event on standard input (hosts call this)
       help         Print this message or the help of the given subcommand(s)
@@ -274,6 +276,7 @@ fn team_by_hand() {
     --- stdout
     integration  task/a landed on main as [commit]
     integration  task/b did not land: it conflicts with main in src/index.ts
+    tests NOT RUN: `team.checks` names no command
     not tried    task/c
     ");
     assert_snapshot!(harness(&sandbox, "team reap"), @r"
@@ -291,13 +294,14 @@ fn a_run_of_workers() {
     assert_snapshot!(shown(&sandbox, run_list(&sandbox, "cart: add a cart\n", "")), @r"
     status 0
     --- stdout
-    1 of 1 tasks have landed; 200 tokens spent.
+    1 of 1 tasks have landed; 200 tokens spent; tests NOT RUN.
+    It is on main, as of [commit].
     --- stderr
     dispatch     cart: implementer on claude, attempt 1
     result       cart: implementer after [time]: done
     dispatch     cart: qa-inspector on codex, attempt 1
     result       cart: qa-inspector after [time]: passed
-    integration  task/cart landed on main as [commit]
+    integration  task/cart landed on harness/tasks-[id] as [commit]
     ");
 }
 

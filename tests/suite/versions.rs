@@ -209,6 +209,7 @@ fn a_bump_is_idempotent_and_keeps_to_where_the_project_has_its_version() {
             "Changes.md",
             "# Changes\n\n## [Unreleased]\n\n## [1.2.3] - 2020-01-01\n\n* Old\n",
         );
+        sandbox.write("harness.toml", "team.checks = []\n");
         sandbox.sh("git add -A; git commit -qm release; git tag v1.2.3");
         let lead = sandbox.reviewed("claude");
         contains(lead.runs(&["version", "bump", "--level", "major"]).ok(), "→ 2.0.0");
