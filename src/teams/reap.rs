@@ -84,6 +84,8 @@ impl Team<'_> {
         }
         let remove = self.trunk.git(["worktree", "remove", "--force", "--"]);
         remove.args([self.staging()]).output().logged();
+        // The queue goes on to its next feature with the same team.
+        self.is_staging_ready.set(false);
         if files::entries(&folder).count() == 1 {
             fs_err::remove_file(folder.join(".gitignore")).logged();
             fs_err::remove_dir(folder).logged();

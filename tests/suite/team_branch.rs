@@ -151,8 +151,8 @@ fn a_pull_request_is_opened_once_and_publishes_none_of_the_persons_commits() {
     assert_eq!(sandbox.sh("git log -1 --format=%s; git status -s"), "settings\n");
 }
 
-#[test]
-fn a_queued_feature_is_reviewed_from_where_its_build_starts() {
+/// A repository whose workers can plan and build any queued feature.
+fn planners() -> Sandbox {
     let sandbox = staffed(&format!(
         "req*) cp ~/discovery specs/$feature/discovery.md; echo Done.;;
          context*) for f in specs/*/discovery.md; do may \"cat $f\"; done; echo '{PACK}';;
@@ -164,6 +164,22 @@ fn a_queued_feature_is_reviewed_from_where_its_build_starts() {
     ));
     sandbox.write("../../discovery", DISCOVERY);
     sandbox.write("../../plan", PLAN);
+    sandbox
+}
+
+#[test]
+fn one_run_of_the_queue_lands_one_feature_after_another() {
+    let sandbox = planners();
+    for name in ["first", "second"] {
+        sandbox.at_terminal(&["queue", "add", name, "--unattended"], "").ok();
+    }
+    sandbox.harness(&["queue", "run"]).ok();
+    assert_eq!(sandbox.sh("ls src/cart"), "first\nsecond\n");
+}
+
+#[test]
+fn a_queued_feature_is_reviewed_from_where_its_build_starts() {
+    let sandbox = planners();
     sandbox.harness(&["queue", "add", "later"]).ok();
     sandbox.at_terminal(&["queue", "add", "first", "--unattended"], "").ok();
     sandbox.harness(&["queue", "run"]).failed();
