@@ -125,7 +125,7 @@ fn the_usual_command_is_shown_and_bound_and_untested_work_says_so() {
     let lead = sandbox.planned("claude");
     contains(sandbox.harness(&["feature", "status"]).ok(), "tests NOT RUN");
     sandbox.script("../../../bin/make", "#!/bin/sh\necho make ran\n");
-    sandbox.sh("echo test: > Makefile; git add Makefile; git commit -qm make");
+    sandbox.sh("printf '.PHONY: test\\ntest:' > Makefile; git add Makefile; git commit -qm make");
     contains(sandbox.harness(&["feature", "status"]).ok(), "checked by `make test`");
     lead.approves("").note();
     sandbox.sh("git mv Makefile go.mod; git commit -qm go");

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::base::diagnostics::Logged;
 use crate::base::files::{self, name_of};
-use crate::base::text::without_bom;
+use crate::base::text::{listed, without_bom};
 use crate::features::{Feature, Features, versions};
 
 /// A file at the top of a project, and the command that it stands for.
@@ -54,7 +54,11 @@ impl Features<'_> {
 
 /// A project's own `test` recipe stands for all its languages. Without one, each has a command.
 fn usual_commands(root: &Path) -> Vec<String> {
-    if let Some((_, command)) = TASK_RUNNERS.iter().find(|(file, _)| has_test_recipe(root, file)) {
+    if let Some((file, command)) = TASK_RUNNERS.iter().find(|(it, _)| has_test_recipe(root, it)) {
+        // Beside a folder `test`, make would run nothing and succeed.
+        if *command == "make test" && !is_test_phony(root, file) {
+            return vec!["make --always-make test".to_owned()];
+        }
         return vec![(*command).to_owned()];
     }
     let mut commands = Vec::from_iter(node_command(root));
@@ -76,6 +80,12 @@ fn has_test_recipe(root: &Path, file: &str) -> bool {
     let text = text_of(&root.join(file));
     let mut rules = text.lines().filter_map(|line| line.split_once(':'));
     rules.any(|(name, rest)| name.trim_end() == "test" && !rest.starts_with('='))
+}
+
+fn is_test_phony(root: &Path, file: &str) -> bool {
+    let text = text_of(&root.join(file)).replace("\r\n", "\n").replace("\\\n", " ");
+    let mut rules = text.lines().filter_map(|line| line.split_once(':'));
+    rules.any(|(name, targets)| name.trim_end() == ".PHONY" && listed(targets, "test"))
 }
 
 fn node_command(root: &Path) -> Option<&'static str> {
@@ -132,7 +142,9 @@ mod tests {
             usual(&[package, ("yarn.lock", ""), ("go.mod", "")]),
             "yarn test, go test ./..."
         );
-        assert_eq!(usual(&[package, ("Makefile", "test: build\r\n\tx\r\n")]), "make test");
+        let phony = ".PHONY: build \\\r\n  test\r\ntest: build\r\n\tx\r\n";
+        assert_eq!(usual(&[package, ("Makefile", phony)]), "make test");
+        assert_eq!(usual(&[("Makefile", "test:\n\tx\n")]), "make --always-make test");
         assert_eq!(usual(&[("Makefile", "test := 1\n"), ("Cargo.toml", "")]), "cargo test");
         assert_eq!(usual(&[("pyproject.toml", "[tool.pytest]"), ("uv.lock", "")]), "uv run pytest");
         assert_eq!(usual(&[("tests/test_a.py", "def test_a(): pass")]), "python3 -m pytest");
