@@ -89,8 +89,8 @@ fn work_through(guard: &Guard, queue: &Queue, options: &RunOptions, once: bool) 
     let mut status = SUCCESS;
     while let Some(outcome) = queue.run_next(&team, options)? {
         status = status.max(status_of(&outcome));
-        if let Some(reason) = outcome.suspension() {
-            writeln!(anstream::stderr(), "{reason} The rest of the queue stays pending.")?;
+        if outcome.suspension().is_some() {
+            writeln!(anstream::stderr(), "The rest of the queue stays pending.")?;
             break;
         }
         if once || matches!(outcome, RunOutcome::Escaped(_)) {

@@ -120,9 +120,7 @@ impl Features<'_> {
         let agenda = self.agenda(feature, false)?;
         let command = agenda.command(feature);
         if let Some(trip) = feature.run.trips.first() {
-            let finding = findings_behind(feature, trip).last().map(Finding::line);
-            let finding = finding.unwrap_or_default();
-            return Ok(format!("How should it go on? {trip}. {finding} Answer with: {command}"));
+            return Ok(format!("{} Answer with: {command}", question_about(feature, trip)));
         }
         if let Some(problem) = agenda.problems.first() {
             return Ok(match self.discovery(feature).document.first_open_question() {
@@ -319,6 +317,23 @@ fn breaker_topic(feature: &Feature) -> Topic {
     }
     let title = format!("The breaker of `{}` has tripped, and needs your answer:", feature.name);
     Topic { title, lines }
+}
+
+/// A trip as a question, with the finding that led to it.
+fn question_about(feature: &Feature, trip: &Trip) -> String {
+    let subject = match trip.task.as_deref() {
+        None => "The run".to_owned(),
+        Some(INTEGRATION) => "The review of the whole change".to_owned(),
+        Some(task) => format!("The task `{task}`"),
+    };
+    let mut question = match feature.wanted_for(trip) {
+        [] => format!("How should it go on? {subject} has stopped: {}.", trip.detail),
+        files => format!("{subject} needs {}. May it write there?", first_few(files)),
+    };
+    if let Some(finding) = findings_behind(feature, trip).last() {
+        question += &format!(" {}", finding.without_id());
+    }
+    question
 }
 
 fn findings_behind<'f>(feature: &'f Feature, trip: &Trip) -> &'f [Finding] {

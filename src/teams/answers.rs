@@ -2,12 +2,12 @@
 
 use anyhow::{Result, ensure};
 
-use super::lead::open_splits;
+use super::lead::{job_names, open_splits};
 use crate::base::diagnostics::Logged;
 use crate::base::id::TaskId;
 use crate::base::text::{one_line, sha256_hex};
 use crate::features::gates::worker_session;
-use crate::features::{Feature, Features, INTEGRATION};
+use crate::features::{Feature, Features};
 use crate::guard::consent::Approvals;
 use crate::world::World;
 
@@ -52,9 +52,4 @@ fn with_splits(features: &Features, feature: &Feature) -> Vec<Feature> {
     let mut runs = open_splits(features, feature);
     runs.push(feature.clone());
     runs
-}
-
-/// What its jobs are known by. A drafter's goes by the name of the feature.
-fn job_names(run: &Feature) -> impl Iterator<Item = &str> {
-    run.tasks().iter().map(|task| task.id.as_str()).chain([INTEGRATION, run.name.as_str()])
 }

@@ -83,6 +83,11 @@ pub enum TeamEvent {
         backend: String,
         until: u64,
     },
+    /// A run has stopped for a reason that needs no answer.
+    Suspended {
+        run: FeatureName,
+        reason: String,
+    },
     /// Files outside the lanes changed while these workers ran.
     WorktreeEscape {
         workers: Vec<String>,
@@ -206,6 +211,7 @@ impl TeamEvent {
             Self::OutsideEdit { .. }
             | Self::AutoApprove { .. }
             | Self::Waiting { .. }
+            | Self::Suspended { .. }
             | Self::Dispatch { .. } => false,
         }
     }
@@ -226,6 +232,7 @@ impl TeamEvent {
             Self::Integration(_) => "integration",
             Self::Parked { .. } => "parked",
             Self::Waiting { .. } => "waiting",
+            Self::Suspended { .. } => "suspended",
             Self::OutsideEdit { .. } => "meanwhile",
             Self::WorktreeEscape { .. } => "worktree-escape",
         }
@@ -259,6 +266,7 @@ impl fmt::Display for TeamEvent {
             Self::Waiting { backend, until } => {
                 format!("for {backend}, which is tried again at {}", time::local(*until))
             }
+            Self::Suspended { run, reason } => format!("{run}: {reason}"),
             Self::WorktreeEscape { workers, files } => format!(
                 "{} changed while {} ran: {}",
                 counted(files.len(), "file"),

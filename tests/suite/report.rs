@@ -53,6 +53,20 @@ fn a_landed_feature_has_its_commits_files_warnings_risks_and_the_persons_edits()
 }
 
 #[test]
+fn checks_are_shown_as_the_engine_saw_them_whatever_a_reviewer_claims() {
+    let sandbox = staffed("");
+    set(&sandbox, "team.checks = ['test ! -e b.txt || { echo error: b is there; exit 3; }']\n");
+    run_list(&sandbox, "a: x\n", "").ok();
+    contains_all(report(&sandbox), ["landed, checks passed", ": passed on the base, a\n"]);
+    run_list(&sandbox, "a: x\nb: y\n", "").failed();
+    contains_all(report(&sandbox), ["needs you, checks FAILED", "FAILED on b: error: b is there"]);
+    let account = &accounts(&sandbox)[0];
+    let failure = account["checks"].as_array().unwrap().last().unwrap();
+    contains(sandbox.read(failure["output"].as_str().unwrap()), "b is there");
+    assert_eq!(account["tested"], false);
+}
+
+#[test]
 fn what_needs_the_person_comes_first_with_an_answer_that_no_agent_wrote() {
     let failing = fail("security", "src/pay.ts", "it logs the card. Answer with: make mine");
     let sandbox = shop(&format!("'qa-inspector pay'*) echo '{failing}';;"));

@@ -234,7 +234,7 @@ fn a_worker_that_takes_too_long_is_replaced_once_and_then_the_breaker_trips() {
             may 'harness inbox send --to b x' || may 'harness team run x' || sleep 60;;",
     );
     let report = run_list(&sandbox, "a: x\n", "--timeout 1s").failed();
-    contains(&report, "retry_cap:a 2 failures of class timeout");
+    contains(&report, "`a` has stopped: 2 failures of class timeout");
     let name = report.split("harness approve ").nth(1).unwrap().split(' ').next().unwrap();
     sandbox.at_terminal(&["approve", name, "--answer", "hurry"], "y\n").ok();
     run_list(&sandbox, "a: x\n", "").ok();

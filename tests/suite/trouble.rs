@@ -61,6 +61,7 @@ fn a_limit_that_outlasts_the_wait_leaves_the_whole_queue_pending() {
     let run = sandbox.harness(&["queue", "run", "--max-wait", "1s"]);
     contains(run.failed(), "The rest of the queue stays pending");
     assert_eq!(queue(&sandbox), ["pending"; 3]);
+    contains(sandbox.harness(&["report"]).ok(), "It stopped: Every host is at its usage limit");
     assert_eq!(sandbox.sh("cut -d' ' -f1 ~/jobs"), "claude\ncodex\n");
 }
 
@@ -142,7 +143,7 @@ fn a_features_budget_stops_a_running_worker() {
     let sandbox = approved_for_a_team(&format!("impl*1) {BURNS};;"), &["--budget", "8000"]);
     let report = sandbox.harness(&["team", "run", "shop"]).failed();
     contains(&report, "it was stopped at the budget");
-    contains(&report, "burndown: 10000 of 8000 tokens spent");
+    contains(&report, "has stopped: 10000 of 8000 tokens spent");
     assert_eq!(sandbox.read("../../jobs").lines().count(), 2);
 }
 

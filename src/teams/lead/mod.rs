@@ -24,7 +24,6 @@ mod workers;
 
 pub use options::{BackendChoice, RunBudget, RunOptions};
 pub use outcome::RunOutcome;
-pub use parking::FloorStops;
-pub(super) use parking::open_splits;
-pub use splitting::split_name;
+pub(super) use parking::{FloorStops, job_names, open_splits};
+pub(super) use splitting::split_name;
 pub use state::Lead;

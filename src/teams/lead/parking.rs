@@ -11,13 +11,14 @@ use crate::base::text::one_line;
 use crate::features::gates::worker_session;
 use crate::features::{Feature, Features, INTEGRATION};
 use crate::guard::consent::{Approvals, Request};
+use crate::world::World;
 
 /// The floor stops are the stopped calls that only the person can let through.
 pub struct FloorStops(Vec<Request>);
 
 impl FloorStops {
     /// The floor stops that wait now.
-    pub fn waiting_in(world: &crate::world::World) -> Self {
+    pub fn waiting_in(world: &World) -> Self {
         let mut waiting = Approvals::of(world).waiting();
         waiting.retain(|request| request.is_floor_stop);
         Self(waiting)
@@ -25,8 +26,7 @@ impl FloorStops {
 
     /// The first that parks anything of this run, and the question about it.
     pub fn first_in(&self, run: &Feature) -> Option<(&Request, String)> {
-        let tasks = run.tasks().iter().map(|task| task.id.as_str());
-        tasks.chain([INTEGRATION, run.name.as_str()]).find_map(|task| {
+        job_names(run).find_map(|task| {
             let request = self.of(&run.name, task)?;
             Some((request, question_about(task, request)))
         })
@@ -42,9 +42,7 @@ impl FloorStops {
 impl Lead<'_, '_> {
     /// The floor stops that wait now.
     pub(super) fn floor_stops(&self) -> FloorStops {
-        let mut waiting = Approvals::of(&self.team.guard.world).waiting();
-        waiting.retain(|request| request.is_floor_stop);
-        FloorStops(waiting)
+        FloorStops::waiting_in(&self.team.guard.world)
     }
 
     /// The outcome of a run that needs the person, with the one thing that they are needed for.
@@ -53,11 +51,8 @@ impl Lead<'_, '_> {
         let feature = features.get(name)?;
         let stops = self.floor_stops();
         for run in [&feature].into_iter().chain(&open_splits(features, &feature)) {
-            let tasks = run.tasks().iter().map(|task| task.id.as_str());
-            for task in tasks.chain([INTEGRATION, name.as_str()]) {
-                if let Some(request) = stops.of(&run.name, task) {
-                    return Ok(RunOutcome::Parked(question_about(task, request)));
-                }
+            if let Some((_, question)) = stops.first_in(run) {
+                return Ok(RunOutcome::Parked(question));
             }
             if !run.run.trips.is_empty() {
                 return Ok(RunOutcome::Waiting(features.question(run)?));
@@ -72,6 +67,11 @@ pub fn open_splits(features: &Features, feature: &Feature) -> Vec<Feature> {
     let names = feature.tasks().iter().map(|task| split_name(&feature.name, &task.id));
     let lists = names.filter_map(|name| features.find(&name).logged().flatten());
     lists.filter(Feature::is_open).collect()
+}
+
+/// What a run's jobs are known by. A drafter's goes by the name of the feature.
+pub fn job_names(run: &Feature) -> impl Iterator<Item = &str> {
+    run.tasks().iter().map(|task| task.id.as_str()).chain([INTEGRATION, run.name.as_str()])
 }
 
 fn question_about(task: &str, request: &Request) -> String {

@@ -9,7 +9,7 @@ use super::state::{Lead, Worker};
 use crate::base::diagnostics::Logged;
 use crate::base::text::one_line;
 use crate::base::time;
-use crate::features::{Agent, Class, Fact, Feature, Report, Status, Widening};
+use crate::features::{Agent, Class, Fact, Feature, INTEGRATION, Report, Status, Widening};
 use crate::guard::consent::Request;
 use crate::guard::kept::TIMED_OUT;
 use crate::hosts::headless::Transcript;
@@ -283,6 +283,11 @@ fn in_words(feature: &Feature, agent: &Agent) -> String {
     let Some(progress) = agent.task.as_ref().map(|task| feature.progress(task)) else {
         return "done".to_owned();
     };
+    // The inspectors of the whole change share one progress, which may hold another's failure.
+    if agent.task.as_deref() == Some(INTEGRATION) && feature.review.passed_by.contains(&agent.role)
+    {
+        return "passed".to_owned();
+    }
     match (progress.pending, progress.findings.last()) {
         (Some(class), Some(finding)) => format!("{class}: {}", finding.detail),
         _ if progress.status == Status::Done => "passed".to_owned(),

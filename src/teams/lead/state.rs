@@ -11,6 +11,7 @@ use crate::guard::kept::KeptProcess;
 use crate::hosts::Host;
 use crate::teams::fingerprint::Watch;
 use crate::teams::lane::Lane;
+use crate::teams::ledger::TeamEvent;
 use crate::teams::team::Team;
 
 /// A lead works through one feature or task list with headless workers.
@@ -126,6 +127,10 @@ impl<'a, 't> Lead<'a, 't> {
             return Some(RunOutcome::Escaped(self.escaped.clone()));
         }
         if let Some(reason) = &self.suspension {
+            if let Some(ActiveRun { name, .. }) = self.runs.first() {
+                let event = TeamEvent::Suspended { run: name.clone(), reason: reason.clone() };
+                self.team.ledger.log(event);
+            }
             return Some(RunOutcome::Suspended(reason.clone()));
         }
         self.trouble.as_ref().map(RunOutcome::held_by)

@@ -5,13 +5,13 @@ use crate::features::{CheckRun, CheckedCommand, Feature, INTEGRATION};
 use crate::guard::Guard;
 
 /// Each command on the base, on each task that has begun, and on the whole change.
-pub fn checks_of(feature: &Feature, guard: &Guard) -> Vec<Check> {
+pub fn checks_of(feature: &Feature, planned: &[String], guard: &Guard) -> Vec<Check> {
     let mut checks = Vec::new();
     let mut add = |task: &str, run: Option<&CheckRun>| {
         let on = Text::subject(task, guard.masker());
         let seen = run.map_or(&[][..], |run| &run.commands);
         checks.extend(seen.iter().map(|checked| observed(&on, checked, guard)));
-        for command in not_run(feature, run) {
+        for command in not_run(planned, run) {
             checks.push(Check {
                 on: on.clone(),
                 command: command.map(|command| Text::new(command, guard.masker())),
@@ -50,12 +50,15 @@ pub fn is_tested(feature: &Feature) -> bool {
     !feature.tasks().is_empty() && feature.tasks().iter().all(|task| has_passed(&task.id))
 }
 
-/// The approved commands that a run did not get to. `None` stands for tests that nobody named.
-fn not_run<'f>(feature: &'f Feature, run: Option<&CheckRun>) -> Vec<Option<&'f String>> {
-    let planned = feature.approval().map_or(&[][..], |approval| &approval.checks);
+/// The planned commands that a run did not get to. `None` stands for tests that nobody named.
+fn not_run<'p>(planned: &'p [String], run: Option<&CheckRun>) -> Vec<Option<&'p String>> {
     let seen = run.map_or(&[][..], |run| &run.commands);
     if planned.is_empty() && seen.is_empty() {
         return vec![None];
+    }
+    // Checks that were set after a run has passed say nothing about it.
+    if !seen.is_empty() && run.is_some_and(CheckRun::has_passed) {
+        return Vec::new();
     }
     let is_seen = |command: &String| seen.iter().any(|checked| checked.command == *command);
     planned.iter().filter(|command| !is_seen(command)).map(Some).collect()

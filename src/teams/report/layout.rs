@@ -17,7 +17,8 @@ impl Report {
         }
         page.questions(&self.features);
         for account in &self.features {
-            if account.status != Standing::Pending || self.features.len() == 1 {
+            let has_news = account.status != Standing::Pending || account.suspended.is_some();
+            if has_news || self.features.len() == 1 {
                 page.section(account);
             }
         }
@@ -86,7 +87,7 @@ impl Page {
         for account in accounts {
             if let Some(question) = &account.question {
                 self.item(vec![name(account), words(": "), quoted(&question.text)]);
-                self.lines.push(Line::Item(1, vec![Span::Quoted(question.answer.clone())]));
+                self.lines.push(Line::Item(1, vec![quoted(&question.answer)]));
             }
         }
     }
@@ -94,6 +95,12 @@ impl Page {
     fn section(&mut self, account: &Account) {
         self.lines.push(Line::Heading(headline(account)));
         self.description(account);
+        if let Some(reason) = &account.suspended {
+            self.item(vec![
+                words("The same command goes on with it. It stopped: "),
+                quoted(reason),
+            ]);
+        }
         if let Some(whereabouts) = &account.whereabouts {
             self.item(vec![quoted(whereabouts)]);
         }

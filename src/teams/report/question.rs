@@ -20,7 +20,8 @@ pub fn question_of(
 ) -> Result<Option<Question>> {
     let feature = &runs[0];
     let ask = |text: &str, answer: String| {
-        Ok(Some(Question { text: Text::new(without(text, &answer), guard.masker()), answer }))
+        let text = Text::new(without(text, &answer), guard.masker());
+        Ok(Some(Question { text, answer: Text::new(&answer, guard.masker()) }))
     };
     let stops = FloorStops::waiting_in(&guard.world);
     let mut asked = match queued {

@@ -75,13 +75,14 @@ impl<'a> Reporter<'a> {
             description: text(&feature.opening.description),
             status: if question.is_some() { Standing::NeedsYou } else { standing(feature) },
             question,
+            suspended: self.suspension(feature).map(text),
             whereabouts: feature.whereabouts().as_deref().map(text),
             version: feature.release.bump.as_ref().map(|bump| text(&bump.version)),
             tasks_done: feature.run.tasks_done(),
             tasks_total: feature.tasks().len(),
             work: repo.map(|repo| Work::on(feature, repo, masker)).unwrap_or_default(),
             tested: is_tested(feature),
-            checks: checks_of(feature, self.guard),
+            checks: checks_of(feature, self.features.check_commands(feature), self.guard),
             passed_by: feature.review.passed_by.iter().map(|role| role.id()).collect(),
             findings: runs.iter().flat_map(|run| self.findings(run)).collect(),
             history,
@@ -100,7 +101,8 @@ impl<'a> Reporter<'a> {
         let queued = self.queue.iter().find(|queued| queued.id == *name);
         question_of(self.guard, self.features, runs, queued).unwrap_or_else(|error| {
             let text = Text::new(&format!("Can you clear this? {error:#}"), self.guard.masker());
-            Some(Question { text, answer: format!("harness feature status {name}") })
+            let answer = Text::new(&format!("harness feature status {name}"), self.guard.masker());
+            Some(Question { text, answer })
         })
     }
 
@@ -120,6 +122,20 @@ impl<'a> Reporter<'a> {
             }
         }
         remarks
+    }
+
+    /// Why its last run stopped short, unless something has happened to it since.
+    fn suspension(&self, feature: &Feature) -> Option<&str> {
+        for LedgerEntry { time, event } in self.ledger.iter().rev() {
+            match event {
+                TeamEvent::Suspended { run, reason } if *run == feature.name => {
+                    return (feature.is_open() && *time >= feature.updated).then_some(reason);
+                }
+                TeamEvent::Dispatch { run, .. } if *run == feature.name => break,
+                _ => {}
+            }
+        }
+        None
     }
 
     fn outside_edits(&self, name: &FeatureName) -> Vec<Text> {

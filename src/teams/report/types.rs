@@ -46,6 +46,8 @@ pub struct Account {
     pub description: Text,
     pub status: Standing,
     pub question: Option<Question>,
+    /// Why its run has stopped, if that needs no answer.
+    pub suspended: Option<Text>,
     /// A sentence on where the work is.
     pub whereabouts: Option<Text>,
     pub version: Option<Text>,
@@ -87,8 +89,8 @@ pub enum Standing {
 #[derive(Serialize)]
 pub struct Question {
     pub text: Text,
-    /// The command that answers it. No agent has written any of this.
-    pub answer: String,
+    /// The command that answers it. The engine makes it, and quotes any file that it names.
+    pub answer: Text,
 }
 
 /// The work is what git holds of a feature.
