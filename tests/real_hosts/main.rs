@@ -19,6 +19,7 @@ mod install;
 mod mask;
 mod mcp;
 mod model;
+mod night;
 mod screen;
 mod sessions;
 mod team;

@@ -1,10 +1,13 @@
 //! A scripted model on loopback, speaking just enough of each vendor's streaming protocol.
 
-use std::sync::Arc;
+use std::process::Command;
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
 use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
+
+use crate::support::run;
 
 /// The keys under which the vendors' requests hold text.
 const TEXT_KEYS: &str =
@@ -18,6 +21,14 @@ pub enum Step {
     ShellIn(String, String),
     /// Claude Code's `Write`, or a patch that adds the file.
     Write(String),
+    /// The same with this text.
+    Save(String, String),
+    /// Claude Code's `Read`, or `cat`.
+    Read(String),
+    /// Runs a command outside the host, as a person might at that moment, and takes the next step.
+    Meanwhile(Arc<Mutex<Command>>),
+    /// Refuses the request, as each vendor does at a usage limit.
+    UsageLimit,
     Tool(&'static str, Value),
     /// A GPT model's direct call of a tool. An input that is text is free-form.
     Function(&'static str, Value),
@@ -88,8 +99,17 @@ fn serve(server: &Server, mut scripts: Scripts) -> Shown {
             "/v1/messages" if body["tools"].as_array().is_none_or(Vec::is_empty) => {
                 claude(&id, None, &mut scripts)
             }
-            "/v1/messages" => claude(&id, next_step(&body, &mut scripts, &mut shown), &mut scripts),
-            "/v1/responses" => codex(&id, next_step(&body, &mut scripts, &mut shown), &mut scripts),
+            path @ ("/v1/messages" | "/v1/responses") => {
+                let is_claude = path == "/v1/messages";
+                match next_step(&body, &mut scripts, &mut shown) {
+                    Some(Step::UsageLimit) => {
+                        request.respond(refusal(is_claude)).unwrap();
+                        continue;
+                    }
+                    step if is_claude => claude(&id, step, &mut scripts),
+                    step => codex(&id, step, &mut scripts),
+                }
+            }
             path if path.ends_with(":streamGenerateContent") => {
                 gemini(next_step(&body, &mut scripts, &mut shown))
             }
@@ -121,7 +141,20 @@ fn next_step(request: &Value, scripts: &mut Scripts, shown: &mut Shown) -> Optio
     if own > 0 {
         shown.insert(format!("model for {marker}"), request["model"].to_string());
     }
-    if steps.is_empty() { None } else { Some(steps.remove(0)) }
+    while !steps.is_empty() {
+        match steps.remove(0) {
+            Step::Meanwhile(command) => _ = run(&mut command.lock().unwrap(), b"").ok(),
+            step => return Some(step),
+        }
+    }
+    None
+}
+
+fn refusal(is_claude: bool) -> Response<std::io::Cursor<Vec<u8>>> {
+    let kind = if is_claude { "rate_limit_error" } else { "usage_limit_reached" };
+    let body = json!({"type": "error", "error": {"type": kind, "message": "No more for now"}});
+    let header = Header::from_bytes("Content-Type", "application/json").unwrap();
+    Response::from_data(body.to_string()).with_status_code(429).with_header(header)
 }
 
 /// All the text of a request that the model did not write itself.
@@ -162,6 +195,10 @@ fn claude(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
         Some(Step::Write(path)) => {
             vec![("Write", json!({"file_path": path, "content": "claude\n"}))]
         }
+        Some(Step::Save(path, text)) => {
+            vec![("Write", json!({"file_path": path, "content": text}))]
+        }
+        Some(Step::Read(path)) => vec![("Read", json!({"file_path": path}))],
         Some(
             Step::Tool(name, input) | Step::Function(name, input) | Step::Collaborate(name, input),
         ) => vec![(name, input)],
@@ -195,7 +232,7 @@ fn claude(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
             message = text;
             Vec::new()
         }
-        Some(Step::EndTurn) | None => Vec::new(),
+        Some(Step::EndTurn | Step::Meanwhile(_) | Step::UsageLimit) | None => Vec::new(),
     };
     let block = |(index, (name, input)): (usize, &(&str, Value))| {
         (
@@ -255,10 +292,9 @@ fn codex(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
         Some(Step::ShellIn(folder, command)) => {
             script("exec_command", json!({"cmd": command, "workdir": folder}))
         }
-        Some(Step::Write(path)) => script(
-            "apply_patch",
-            json!(format!("*** Begin Patch\n*** Add File: {path}\n+codex\n*** End Patch")),
-        ),
+        Some(Step::Write(path)) => script("apply_patch", patch_adding(&path, "codex")),
+        Some(Step::Save(path, text)) => script("apply_patch", patch_adding(&path, &text)),
+        Some(Step::Read(path)) => script("exec_command", json!({"cmd": format!("cat {path}")})),
         Some(Step::Tool(name, input)) => script(name, input),
         Some(Step::Function(name, Value::String(input))) => {
             json!({"type": "custom_tool_call", "call_id": id, "name": name, "input": input})
@@ -308,7 +344,7 @@ fn codex(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
             return codex(id, Some(Step::Collaborate("spawn_agent", input)), scripts);
         }
         Some(Step::Say(text)) => say(&text),
-        Some(Step::EndTurn) | None => say("done"),
+        Some(Step::EndTurn | Step::Meanwhile(_) | Step::UsageLimit) | None => say("done"),
     };
     let response = json!({
         "id": format!("resp_{id}"),
@@ -323,6 +359,11 @@ fn codex(id: &str, step: Option<Step>, scripts: &mut Scripts) -> Vec<Value> {
         json!({"type": "response.output_item.done", "output_index": 0, "item": item}),
         json!({"type": "response.completed", "response": response}),
     ]
+}
+
+fn patch_adding(path: &str, text: &str) -> Value {
+    let lines: String = text.lines().map(|line| format!("+{line}\n")).collect();
+    json!(format!("*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch"))
 }
 
 /// Of the steps, it plays only those that name their tool.

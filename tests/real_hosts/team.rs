@@ -4,7 +4,8 @@ use crate::model::{Model, Scripts, Shown, Step, shell};
 use crate::support::feature::{DISCOVERY, PACK, PASS, PLAN, fail};
 use crate::support::{BINARY, Run, Sandbox, contains, run};
 
-fn staffed() -> Sandbox {
+/// A guarded repository whose workers are the real hosts.
+pub fn staffed() -> Sandbox {
     let sandbox = guarded();
     link_programs(&sandbox);
     for host in ["claude", "codex"] {
@@ -14,7 +15,7 @@ fn staffed() -> Sandbox {
 }
 
 /// Runs the lead, whose workers find the scripted model as they would the person's own provider.
-fn lead(sandbox: &Sandbox, args: &[&str], scripts: Scripts) -> (Run, Shown) {
+pub fn lead(sandbox: &Sandbox, args: &[&str], scripts: Scripts) -> (Run, Shown) {
     let model = Model::start([vec![Default::default()], scripts].concat());
     let before = sandbox.read("../../.codex/config.toml");
     let provider = format!(
@@ -39,7 +40,12 @@ fn lead(sandbox: &Sandbox, args: &[&str], scripts: Scripts) -> (Run, Shown) {
     (answer, model.finish())
 }
 
-fn job(brief: &str, steps: impl IntoIterator<Item = Step>, result: &str) -> (String, Vec<Step>) {
+/// The script of the worker whose brief begins so.
+pub fn job(
+    brief: &str,
+    steps: impl IntoIterator<Item = Step>,
+    result: &str,
+) -> (String, Vec<Step>) {
     (
         format!("you are the {brief}"),
         steps.into_iter().chain([Step::Say(result.to_owned())]).collect(),
