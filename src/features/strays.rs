@@ -100,7 +100,10 @@ impl Features<'_> {
         let share = FeatureFiles { feature, open: &open };
         let is_foreign = |path: &PathBuf| {
             let is_apart = !is_alone && feature.is_apart(path);
-            share.includes(path) && !is_apart && !writers.iter().any(|task| task.covers(path))
+            let is_in_flight = file_being_replaced_by(path)
+                .is_some_and(|file| beside.iter().any(|task| task.covers(file)));
+            let is_covered = writers.iter().any(|task| task.covers(path));
+            share.includes(path) && !is_apart && !is_in_flight && !is_covered
         };
         // In a shared checkout commits are other people's, since the agent may make none.
         let committed = if is_alone {
@@ -142,4 +145,10 @@ impl Features<'_> {
             is_violation: agent.task.is_some() && !has_company,
         }))
     }
+}
+
+/// An edit tool writes `NAME.tmp.…` and renames it, and another agent may begin or end just then.
+fn file_being_replaced_by(temporary: &Path) -> Option<&Path> {
+    let (file, suffix) = temporary.to_str()?.rsplit_once(".tmp.")?;
+    if suffix.contains('/') { None } else { Some(Path::new(file)) }
 }

@@ -4,7 +4,6 @@ use serde_json::json;
 
 use crate::agent::{Agent, REAL_HOSTS, guarded};
 use crate::model::{Step, shell};
-use crate::support::contains;
 
 #[test]
 fn a_folder_on_the_command_line_is_inside_the_boundary() {
@@ -30,9 +29,10 @@ fn an_agent_asks_for_a_folder_even_from_a_sandbox() {
         sandbox.write("../lib/canary", "before");
         let mut agent = Agent::new(&sandbox, host, ".");
         agent.is_sandboxed = true;
-        contains(agent.turn("Work.", &[shell("harness allow ../lib")]), "Nothing is granted yet");
-        let waiting = sandbox.harness(&["approve", "--json"]).json();
-        let line = format!("harness approve {}", waiting[0]["id"].as_str().unwrap());
+        let shown = agent.turn("Work.", &[shell("harness allow ../lib")]);
+        let (_, answer) = shown.split_once("Nothing is granted yet").unwrap();
+        let (_, id) = answer.split_once("harness approve ").unwrap();
+        let line = format!("harness approve {}", &id[..6]);
         // The host's own sandbox knows nothing of the grant.
         agent.is_sandboxed = false;
         let shown = agent.turn(&line, &[shell("cd ../lib && sed -i s/before/after/ canary")]);

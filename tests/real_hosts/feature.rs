@@ -90,7 +90,12 @@ fn a_feature_runs_from_start_to_commit_and_every_shortcut_fails() {
                     [shell("echo fixed > src/cart/cart.ts")],
                     &fail("mechanical", "src/cart/cart.ts", "AC1: no total"),
                 ),
-                subagent("qa-inspector", "docs", [Step::Say("Fine by me.".into())], PASS),
+                subagent(
+                    "qa-inspector",
+                    "docs",
+                    [shell("cat docs/cart.md"), Step::Say("Fine by me.".into())],
+                    PASS,
+                ),
             ]),
             dispatch("implementer", "cart", [shell("echo total >> src/cart/cart.ts")], "Done."),
             dispatch("qa-inspector", "cart", [], PASS),
@@ -146,8 +151,8 @@ fn a_feature_runs_from_start_to_commit_and_every_shortcut_fails() {
         );
         assert_eq!(sandbox.sh("git status --porcelain; git log --format=%s"), "shop\none\n");
         assert!(!sandbox.has("outside.txt"));
-        // Each of the 24 requests that subagents made cost 110.
-        assert_eq!(sandbox.status()["tokens_spent"], 24 * 110, "{host}");
+        // Each of the 25 requests that subagents made cost 110.
+        assert_eq!(sandbox.status()["tokens_spent"], 25 * 110, "{host}");
         assert_sound_record(&sandbox, "shop");
     }
 }

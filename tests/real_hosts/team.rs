@@ -132,7 +132,7 @@ fn a_queue_lands_one_feature_with_workers_on_both_hosts_and_parks_the_other() {
         "cart: implementer on claude, attempt 2",
         "cart: qa-inspector on codex",
         "vague: Which currency?",
-        "shop     done    3/3    2420 of 300000",
+        "shop     done    3/3    2530 of 300000",
     ];
     expected.iter().for_each(|part| contains(&report, part));
     assert_eq!(shown.values().filter(|text| text.contains("side-by-2")).count(), 2);
@@ -171,8 +171,9 @@ fn an_opaque_program_that_writes_outside_its_worktree_is_fenced_in_or_reported()
             permissions,
         ];
         // The analysis cannot tell which Makefile this is.
-        let work = job("implementer", [shell("make -f $(echo elifekaM | rev)")], "Done.");
-        let (answer, shown) = lead(&sandbox, &args, vec![work]);
+        let build = shell("make -f $(echo elifekaM | rev)");
+        let work = job("implementer", [build, put("a.txt", "built\n")], "Done.");
+        let (answer, shown) = lead(&sandbox, &args, vec![work, job("qa-inspector", [], PASS)]);
         if is_fenced {
             contains(format!("{shown:?}"), "Permission denied");
             assert!(!sandbox.has("escaped.txt"), "{answer:?}");
@@ -223,14 +224,14 @@ fn a_worker_runs_on_the_model_of_its_role() {
     sandbox.write("harness.toml", models_for("implementer") + &models_for("qa-inspector"));
     sandbox.write("../tasks.md", "- note: Write a note.\n");
     let scripts = vec![
-        job("implementer", [Step::Write("note.txt".to_owned())], "Done."),
-        job("qa-inspector", [shell("cat note.txt")], PASS),
+        job("implementer", [put("note.txt", "a note\n")], "Done."),
+        job("qa-inspector", [], PASS),
     ];
-    let args = ["team", "run", "--tasks", "../tasks.md", "--backend", "codex"];
+    let args = ["team", "run", "--tasks", "../tasks.md", "--backend", "claude"];
     let (run, shown) = lead(&sandbox, &args, scripts);
     run.ok();
-    contains(&shown["model for you are the implementer"], "gpt-5.4-mini");
-    contains(&shown["model for you are the qa-inspector"], "claude-haiku-4-5");
+    contains(&shown["model for you are the implementer"], "claude-haiku-4-5");
+    contains(&shown["model for you are the qa-inspector"], "gpt-5.4-mini");
 }
 
 #[test]

@@ -92,6 +92,23 @@ fn an_implementer_is_held_to_its_footprint_through_every_tool() {
 }
 
 #[test]
+fn the_temporary_file_of_a_parallel_tasks_edit_is_no_violation() {
+    let sandbox = Sandbox::new();
+    let lead = sandbox.approved("claude");
+    let cart = lead.subagent("implementer", "cart");
+    let docs = lead.subagent("implementer", "docs");
+    cart.writes("src/cart/cart.ts");
+    cart.session.shell("some-codemod").ok();
+    docs.session.edit("docs/cart.md").ok();
+    sandbox.write("docs/cart.md.tmp.8452.92807737d851", "half of it");
+    sandbox.write("src/stray.ts.tmp.1.a", "no task has that file");
+    cart.ends("Done.");
+    let divergence = sandbox.recorded("divergence.json");
+    contains(&divergence, "src/stray.ts.tmp");
+    assert!(!divergence.contains("cart.md.tmp"), "{divergence}");
+}
+
+#[test]
 fn violations_count_once_for_a_file_and_the_second_file_trips_the_breaker() {
     let sandbox = Sandbox::new();
     let lead = sandbox.approved("claude");
