@@ -224,7 +224,7 @@ fn a_worker_runs_on_the_model_of_its_role() {
     sandbox.write("harness.toml", models_for("implementer") + &models_for("qa-inspector"));
     sandbox.write("../tasks.md", "- note: Write a note.\n");
     let scripts = vec![
-        job("implementer", [put("note.txt", "a note\n")], "Done."),
+        job("implementer", [Step::Write("note.txt".to_owned())], "Done."),
         job("qa-inspector", [], PASS),
     ];
     let args = ["team", "run", "--tasks", "../tasks.md", "--backend", "claude"];
