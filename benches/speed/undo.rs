@@ -15,7 +15,9 @@ pub fn undo() {
         let sandbox = repository_of(files);
         // A real session has begun before its first call, and has then looked for secret files.
         sandbox.claude().started();
-        let first = timed(|| sandbox.claude().shell(SCRIPT).passes());
+        let first = timed(|| sandbox.claude().shell(SCRIPT).ok());
+        // From a cold disk, the first has no time to read every file, and the next goes on.
+        sandbox.claude().shell(SCRIPT).ok();
         checkpoints(&sandbox, &format!("{files} files, whose first checkpoint took {first:.0?}"));
         add_ignored_data(&sandbox);
         checkpoints(&sandbox, &format!("{files} files and 1 GB of ignored data"));
@@ -37,6 +39,7 @@ fn add_ignored_data(sandbox: &Sandbox) {
 fn checkpoints(sandbox: &Sandbox, title: &str) {
     let claude = sandbox.claude();
     let script = json!({"command": SCRIPT});
+    let look = json!({"command": "pwd"});
     let edit = json!({"file_path": sandbox.repo.join("src/index.ts")});
     let subjects = vec![
         program(sandbox, "git", "status --porcelain"),
@@ -46,12 +49,14 @@ fn checkpoints(sandbox: &Sandbox, title: &str) {
         event("before an edit", &claude, "pre-tool", "Edit", &edit),
         appending("the edit", sandbox, "src/index.ts"),
         event("after it", &claude, "post-tool", "Edit", &edit),
+        event("before a command that needs no checkpoint", &claude, "pre-tool", "Bash", &look),
+        event("after it", &claude, "post-tool", "Bash", &look),
     ];
     compare(&format!("Checkpoints among {title}"), ROUNDS, subjects);
 }
 
 fn event(name: &str, session: &Session, event: &str, tool: &str, input: &Value) -> Subject {
-    let id = format!("{tool}-{{round}}");
+    let id = format!("{}-{{round}}", input["command"].as_str().unwrap_or(tool));
     let payload = json!({"tool_name": tool, "tool_input": input, "tool_use_id": id});
     subject(name, session.hook(event), session.payload(payload))
 }

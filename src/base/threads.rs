@@ -17,8 +17,18 @@ pub fn side_by_side<A: Send, B>(
 
 /// Runs `work` on a thread whose stack has `bytes`, and waits for its result.
 pub fn with_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
+    share_the_heap();
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(bytes).spawn_scoped(scope, work)?;
         Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
+}
+
+/// glibc gives a new thread a heap of its own, which grows by one system call for each page.
+fn share_the_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code, reason = "it only sets a number, under the allocator's own lock")]
+    unsafe {
+        nix::libc::mallopt(nix::libc::M_ARENA_MAX, 1);
+    }
 }
