@@ -25,7 +25,7 @@ pub fn with_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> std
 }
 
 /// glibc gives a new thread a heap of its own, which grows by one system call for each page.
-fn share_the_heap() {
+pub fn share_the_heap() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     #[expect(unsafe_code, reason = "it only sets a number, under the allocator's own lock")]
     unsafe {

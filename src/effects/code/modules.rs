@@ -66,7 +66,11 @@ impl Reader<'_> {
 
     /// Parses code, and reads it in the present scope.
     pub(super) fn run_text(&mut self, code: &str) {
-        match parse(self.language, code) {
+        let parsed = match self.early_parse.take() {
+            Some(early) => early.finish(),
+            None => parse(self.language, code),
+        };
+        match parsed {
             Ok(tree) => {
                 self.evaluate(&tree);
             }

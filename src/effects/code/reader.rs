@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::heap::Heap;
 use super::language::Language;
 use super::provenance::is_fresh;
-use super::syntax::Leave;
+use super::syntax::{EarlyParse, Leave};
 use super::value::{Id, Module, Value};
 use crate::effects::Origin;
 use crate::effects::context::Context;
@@ -37,6 +37,8 @@ pub struct Reader<'a> {
     pub(super) context: &'a mut dyn Context,
     pub(super) language: Language,
     pub(super) standing: Standing<'a>,
+    /// The parse of the program's own text, if that has begun already.
+    pub(super) early_parse: Option<EarlyParse>,
     pub(super) heap: Heap,
     /// The module whose code is being read, the scope in it, and the line of the last call.
     pub(super) module: Rc<Module>,
@@ -86,6 +88,7 @@ impl<'a> Reader<'a> {
             context,
             language,
             standing,
+            early_parse: None,
             heap,
             module: Rc::new(Module { path: None, scope }),
             scope,

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use super::language::Language;
 use super::provenance::is_installed;
 use super::reader::{Reader, Standing};
+use super::syntax::EarlyParse;
 use crate::effects::context::{Context, Frame, Script};
 use crate::effects::marks::{self, Word};
 
-/// For a longer file, asking git costs less than parsing it.
+/// For a longer file, asking git costs less than reading it, so git is asked while it is parsed.
 const MAX_UNASKED_BYTES: usize = 32 << 10;
 /// What one unit of a reader's work costs the analysis, in bytes.
 const WORK_COST: usize = 4;
@@ -43,7 +44,11 @@ pub fn run_file(
     let frame = Frame::Program { source: context.world().show(path), code: code.clone() };
     context.run_in_frame(frame, &mut |context| {
         let mut reader = Reader::new(context, language, Standing::Open { path, code });
-        if code.len() <= MAX_UNASKED_BYTES || reader.is_judged() {
+        let is_long = code.len() > MAX_UNASKED_BYTES;
+        if is_long {
+            reader.early_parse = EarlyParse::begin(language, marks::unglobbed(code).to_string());
+        }
+        if !is_long || reader.is_judged() {
             output = read(reader, Some(path), code, arguments);
         }
     });

@@ -8,5 +8,5 @@ mod python;
 mod skim;
 mod tree;
 
-pub use parse::{MAX_BYTES, parse};
+pub use parse::{EarlyParse, MAX_BYTES, parse};
 pub use tree::{Arm, Call, Function, Item, Key, Leave, Name, Node, Operator, SUPER, THIS};

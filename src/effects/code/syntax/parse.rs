@@ -1,9 +1,12 @@
 //! The limits within which a program is parsed.
 
+use std::thread::{Builder, JoinHandle};
+
 use super::lowering::{Source, TOO_DEEP};
 use super::tree::Node;
 use super::{javascript, python, skim};
-use crate::base::threads::with_stack;
+use crate::base::diagnostics::Logged;
+use crate::base::threads::{share_the_heap, with_stack};
 use crate::effects::code::language::Language;
 
 /// The length of the longest code that is read.
@@ -16,6 +19,22 @@ const LEVEL_STACK_BYTES: usize = if cfg!(debug_assertions) { 16 << 10 } else { 4
 const MAX_LEVELS: usize = 100_000;
 /// The most stack that dropping one level of the Python parser's tree takes.
 const DROP_STACK_BYTES: usize = 256;
+
+/// An early parse goes on beside other work. If it is dropped, nobody waits for it.
+pub struct EarlyParse(JoinHandle<Result<Node, &'static str>>);
+
+impl EarlyParse {
+    /// `None` if there is no thread to be had.
+    pub fn begin(language: Language, code: String) -> Option<Self> {
+        share_the_heap();
+        Builder::new().spawn(move || parse(language, &code)).logged().map(Self)
+    }
+
+    /// Waits for what `parse` gives.
+    pub fn finish(self) -> Result<Node, &'static str> {
+        self.0.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}
 
 /// The tree of a program, or the reason why it cannot be read.
 pub fn parse(language: Language, code: &str) -> Result<Node, &'static str> {
