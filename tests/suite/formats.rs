@@ -96,6 +96,16 @@ fn version_1_of_requests_and_grants_opens_whole() {
     assert_eq!(List::from_line(stored.as_bytes()).unwrap().to_line().unwrap(), stored.as_bytes());
 }
 
+/// The entries come from many journals, so they are only read and written again.
+#[test]
+fn entries_of_version_2_journals_open_whole() {
+    for line in include_str!("../../fixtures/formats/journal-v2/entries.jsonl").lines() {
+        let again = JournalEntry::from_line(line.as_bytes()).unwrap().to_line().unwrap();
+        let stored: Value = serde_json::from_str(line).unwrap();
+        assert_eq!(serde_json::from_slice::<Value>(&again).unwrap(), stored);
+    }
+}
+
 #[test]
 fn version_1_of_the_features_and_the_teams_formats_opens_whole() {
     let sandbox = with_version_1();
