@@ -133,7 +133,7 @@ fn a_program_may_load_its_secrets_but_not_print_them() {
 fn the_last_of_many_calls_and_a_program_that_starts_itself_are_followed() {
     let sandbox = Sandbox::new();
     let helpers: String = (0..40).map(|n| format!("def f{n}(): f{0}(); f{0}()\n", n + 1)).collect();
-    let calls = "run('true')\n".repeat(500);
+    let calls = "run('true')\n".repeat(500) + &"# long enough to be parsed early\n".repeat(1000);
     sandbox.write(
         "long.py",
         format!("import os\n{helpers}f0()\ndef run(c): os.system(c)\n{calls}run('npm publish')\n"),
