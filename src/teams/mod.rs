@@ -40,6 +40,7 @@ pub use integrate::Landing;
 pub use lane::Lane;
 pub use lead::{BackendChoice, Lead, RunBudget, RunOptions, RunOutcome};
 pub use reap::Reaped;
+pub use setup::included_files;
 pub use spawn::Spawned;
 pub use task_list::open_task_list;
 pub use team::Team;

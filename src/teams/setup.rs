@@ -63,36 +63,12 @@ impl Team<'_> {
     }
 
     fn patterns_to_copy(&self) -> Result<Vec<String>> {
-        let file = self.guard.world.root().join(INCLUDE_FILE);
-        let text = files::read_optional(&file, MAX_LIST_BYTES)?.unwrap_or_default();
-        let mut patterns: Vec<String> =
-            without_bom(&text).split(['\n', '\r']).map(|line| line.trim().to_owned()).collect();
-        patterns.extend_from_slice(&self.guard.config.pipeline.team_copy);
-        patterns.retain(|pattern| !pattern.is_empty() && !pattern.starts_with('#'));
-        for pattern in &mut patterns {
-            // Git would match nothing with `./` in front.
-            if pattern.starts_with("./") {
-                pattern.remove(0);
-            }
-        }
-        Ok(patterns)
+        patterns_to_copy(self.guard.world.root(), &self.guard.config.pipeline.team_copy)
     }
 
-    /// The untracked files of the person's checkout that the patterns name.
     fn included_files(&self) -> Result<Vec<PathBuf>> {
-        let patterns = self.patterns_to_copy()?;
-        let Some(source) = &self.guard.world.repo else {
-            return Ok(Vec::new());
-        };
-        if patterns.is_empty() {
-            return Ok(Vec::new());
-        }
-        let mut included = source
-            .git(["ls-files", "-z", "--others", "--ignored"])
-            .args(patterns.iter().map(|pattern| format!("--exclude={pattern}")))
-            .paths()?;
-        included.retain(|path| !path.starts_with(WORKTREES));
-        Ok(included)
+        let Some(source) = &self.guard.world.repo else { return Ok(Vec::new()) };
+        included_files(source, &self.guard.config.pipeline.team_copy)
     }
 
     /// Copies those of the files that git ignores in the worktree, so that no copy can land.
@@ -106,6 +82,36 @@ impl Team<'_> {
         }
         Ok(())
     }
+}
+
+/// The patterns in a checkout's `.worktreeinclude`, and then the `configured` ones.
+fn patterns_to_copy(root: &Path, configured: &[String]) -> Result<Vec<String>> {
+    let text = files::read_optional(&root.join(INCLUDE_FILE), MAX_LIST_BYTES)?.unwrap_or_default();
+    let mut patterns: Vec<String> =
+        without_bom(&text).split(['\n', '\r']).map(|line| line.trim().to_owned()).collect();
+    patterns.extend_from_slice(configured);
+    patterns.retain(|pattern| !pattern.is_empty() && !pattern.starts_with('#'));
+    for pattern in &mut patterns {
+        // Git would match nothing with `./` in front.
+        if pattern.starts_with("./") {
+            pattern.remove(0);
+        }
+    }
+    Ok(patterns)
+}
+
+/// The untracked files of the person's checkout that its own patterns or the `configured` name.
+pub fn included_files(source: &Repo, configured: &[String]) -> Result<Vec<PathBuf>> {
+    let patterns = patterns_to_copy(&source.root, configured)?;
+    if patterns.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut included = source
+        .git(["ls-files", "-z", "--others", "--ignored"])
+        .args(patterns.iter().map(|pattern| format!("--exclude={pattern}")))
+        .paths()?;
+    included.retain(|path| !path.starts_with(WORKTREES));
+    Ok(included)
 }
 
 /// A link stays a link. A file is copied again only if the original has changed since.

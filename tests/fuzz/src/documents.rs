@@ -9,10 +9,11 @@ use harness::features::versions::{self, VersionFiles, changelog};
 use harness::guard::fence::start_up;
 use harness::hosts::codex;
 use harness::install::{Block, Syntax, Variables};
+use harness::teams::included_files;
 use harness::world::Repo;
 
 use crate::Reader;
-use crate::scratch::{Home, PLAIN};
+use crate::scratch::{Home, PLAIN, REPOSITORY};
 
 pub const READERS: &[Reader] = &[
     Reader { name: "plan", read: plan },
@@ -21,6 +22,7 @@ pub const READERS: &[Reader] = &[
     Reader { name: "bump", read: bump },
     Reader { name: "block", read: block },
     Reader { name: "toml", read: toml },
+    Reader { name: "include", read: include },
 ];
 
 const MANIFESTS: [&str; 6] = [
@@ -118,5 +120,14 @@ fn toml(text: &str) {
     if let Ok(installed) = variables.apply(text) {
         assert_eq!(variables.apply(&installed).unwrap(), installed);
         variables.strip(&installed).unwrap();
+    }
+}
+
+/// Whatever `.worktreeinclude` says, only files of the checkout that git does not track are copied.
+fn include(text: &str) {
+    let repo = REPOSITORY.world.repo.as_ref().unwrap();
+    std::fs::write(repo.root.join(".worktreeinclude"), text).unwrap();
+    for path in included_files(repo, &[]).unwrap_or_default() {
+        assert!(path.ends_with(".env") || path.ends_with(".worktreeinclude"), "{path:?}");
     }
 }

@@ -1,10 +1,15 @@
-//! What harness has stored: journals, records, and a feature's record under `specs/`.
+//! What harness has stored: journals, records, undo's last scan, and a feature's record under `specs/`.
+
+use std::fs;
 
 use harness::base::id::FeatureName;
 use harness::base::record::Record;
+use harness::config::UndoLimits;
 use harness::features::contract::validate;
 use harness::features::{Feature, Folder, JournalEntry, audit, waves};
 use harness::guard::undo::change::Occurrence;
+use harness::guard::undo::checkout::Checkout;
+use harness::guard::undo::scan::Scope;
 use harness::guard::{consent, fence, log};
 use harness::install::Installation;
 use harness::sessions::{self, desk, inbox};
@@ -18,7 +23,12 @@ pub const READERS: &[Reader] = &[
     Reader { name: "record", read: record },
     Reader { name: "artifact", read: artifact },
     Reader { name: "specs", read: specs },
+    Reader { name: "scan", read: scan },
 ];
+
+/// The files of undo's last scan, in the order in which an input has them.
+const SCAN_FILES: [&str; 3] = ["scan-recent", "scan-table", "scan-commit-none"];
+const SCAN_SEPARATOR: &str = "\n----\n";
 
 /// A feature is the same whether it is folded at once or from a view that was saved halfway.
 fn journal(text: &str) {
@@ -83,4 +93,39 @@ fn specs(text: &str) {
     audit::check(&folder, 3);
     let _ = audit::trace(&folder);
     let _ = audit::receipts_in_words(&folder);
+}
+
+/// Whatever the last scan is said to be, the next ones end, and leave the checkout as it is.
+fn scan(text: &str) {
+    let (checkout, limits) = scanned_checkout();
+    for (name, content) in SCAN_FILES.iter().zip(text.split(SCAN_SEPARATOR)) {
+        fs::write(checkout.folder.join(name), content).unwrap();
+    }
+    let _ = checkout.unsaved();
+    let named = [checkout.root.join("src")];
+    for scope in [Scope::Paths(&named), Scope::Routine(&named), Scope::Everything] {
+        let _ = checkout.scan(scope, limits);
+    }
+    assert_eq!(fs::read(checkout.root.join("README.md")).unwrap(), b"# App\n");
+}
+
+/// An input for `scan`, with the rows of a real one in each of its files.
+pub fn scan_seed() -> String {
+    let (checkout, _) = scanned_checkout();
+    let recent = fs::read_to_string(checkout.folder.join(SCAN_FILES[0])).unwrap();
+    let (_, rows) = recent.split_once('\n').unwrap();
+    let commit = format!("100644 blob {}\tREADME.md\0", "1".repeat(40));
+    // A table is searched by halves only once it has some length.
+    format!("scan\n{}", [recent.as_str(), &rows.repeat(8), &commit].join(SCAN_SEPARATOR))
+}
+
+fn scanned_checkout() -> (Checkout, UndoLimits) {
+    let home = Home::furnished("scan");
+    fs::create_dir(home.project().join("empty")).unwrap();
+    std::os::unix::fs::symlink("README.md", home.project().join("link")).unwrap();
+    let guard = home.guard();
+    let checkout = Checkout::at(&home.project(), &guard.world.env).unwrap();
+    let _lock = checkout.lock().unwrap();
+    checkout.scan(Scope::Everything, guard.config.undo).unwrap();
+    (checkout, guard.config.undo)
 }

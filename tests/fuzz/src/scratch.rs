@@ -41,7 +41,8 @@ impl Home {
         home
     }
 
-    fn furnished(name: &str) -> Self {
+    /// As `new`, with a few files.
+    pub fn furnished(name: &str) -> Self {
         let home = Self::new(name);
         home.write("README.md", "# App\n");
         home.write("src/main.py", "print(1)\n");

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use harness::base::text::sha256_hex;
 
-use crate::{Target, folder};
+use crate::{Target, folder, records};
 
 /// Writes the seeds of a target into its corpus.
 pub fn write(target: &Target, corpus: &Path) {
@@ -103,6 +103,7 @@ pub fn documents() -> Vec<String> {
 /// All that earlier releases have stored.
 pub fn records() -> Vec<String> {
     let mut seeds = vec![format!("specs\n{}", sections("fixtures/formats/record-0.3.0"))];
+    seeds.push(records::scan_seed());
     for file in files_in("fixtures/formats") {
         let text = read(&file);
         if text.contains("\"artifact_type\"") {
