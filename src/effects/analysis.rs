@@ -235,7 +235,8 @@ impl<'w> Analysis<'w> {
     }
 
     /// Replaces the steps since a bookmark by one act of `what`, if any deploys or releases.
-    pub fn keep_only_shipping(&mut self, since: Bookmark, what: &str) {
+    /// `told_as` gives that act for the worse of the two.
+    pub fn keep_only_shipping(&mut self, since: Bookmark, what: &str, told_as: fn(Act) -> Act) {
         let steps = self.steps.split_off(since.first_step);
         let has = |wanted: Act| {
             steps.iter().any(|step| match step.effect {
@@ -244,7 +245,7 @@ impl<'w> Analysis<'w> {
             })
         };
         if let Some(act) = [Act::Deploy, Act::Release].into_iter().find(|act| has(*act)) {
-            self.record(Effect::act(act, what), Content::Unknown, Reach::Possible);
+            self.record(Effect::act(told_as(act), what), Content::Unknown, Reach::Possible);
         }
     }
 

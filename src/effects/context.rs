@@ -70,6 +70,8 @@ pub enum Frame {
     Outsider,
     /// A workflow that a forge runs, by the words that start it. Only what it ships counts.
     Workflow(String),
+    /// All the workflows of which a run that is started again may be. They count as one.
+    Rerun(String),
 }
 
 /// A context is what a handler may ask of the analysis, and what it may tell it.

@@ -212,6 +212,8 @@ pub enum Act {
     Deploy,
     /// A GitHub release or a pushed tag, which `releaseAuto` may permit.
     Release,
+    /// Starts a run again that may be of a workflow that deploys or releases.
+    Rerun,
     WriteDevice,
     DestroyData,
     /// Removes files, or git's unsaved work, on another machine or in a running container.
@@ -255,6 +257,7 @@ impl Act {
             Self::Reveal => format!("`{what}` shows or hands over a secret"),
             Self::PrintSecret => format!("writes out {what}"),
             Self::Release | Self::Deploy => format!("`{what}` changes what is live or published"),
+            Self::Rerun => format!("`{what}` may repeat a workflow here that deploys or publishes"),
             Self::WriteDevice => format!("`{what}` writes to a disk device"),
             Self::DestroyData => format!("`{what}` destroys data"),
             Self::DestroyElsewhere => format!("{what}, where nothing can bring it back"),

@@ -7,6 +7,11 @@ use super::rules;
 use super::subject::Subject;
 use crate::effects::{Act, describe_unread_script};
 
+/// A rerun passes once the command shows that its run ships nothing.
+const NEXT_FOR_RERUN: &str = "To rerun checks, look their run up in the same command, by its \
+    event or its workflow: `gh run rerun --failed $(gh run list --event pull_request --branch \
+    BRANCH --status failure --limit 1 --json databaseId --jq '.[0].databaseId')`.";
+
 /// Judges an act. `what` is the text that its effect carries.
 pub fn judge(case: Case, act: Act, what: &str, findings: &mut Findings) {
     let rule = match act {
@@ -15,7 +20,7 @@ pub fn judge(case: Case, act: Act, what: &str, findings: &mut Findings) {
         Act::Spend => &rules::MONEY,
         Act::Upload => &rules::EGRESS,
         Act::Reveal | Act::PrintSecret => &rules::SECRET,
-        Act::Release | Act::Deploy => &rules::DEPLOY,
+        Act::Release | Act::Deploy | Act::Rerun => &rules::DEPLOY,
         Act::WriteDevice => &rules::ESCAPE,
         Act::DestroyData | Act::DestroyElsewhere => &rules::DESTROY_DATA,
         Act::WriteData | Act::RunProject => &rules::REMOTE_DATABASE,
@@ -38,11 +43,11 @@ pub fn judge(case: Case, act: Act, what: &str, findings: &mut Findings) {
         (Act::Escalate, Some((_, program))) => Some(Subject::Sudo(program.to_owned())),
         _ => None,
     };
-    let finding = findings.add_about(subject, rule, act.describe(what));
-    if let Some(finding) = finding
-        && act == Act::Release
-    {
-        finding.remedy = Some(Remedy::AllowReleases);
+    let Some(finding) = findings.add_about(subject, rule, act.describe(what)) else { return };
+    match act {
+        Act::Release => finding.remedy = Some(Remedy::AllowReleases),
+        Act::Rerun => finding.next = NEXT_FOR_RERUN.to_owned(),
+        _ => {}
     }
 }
 

@@ -52,6 +52,39 @@ fn a_workflow_that_cannot_be_read_asks() {
 }
 
 #[test]
+fn a_rerun_stops_only_if_its_run_may_ship_something() {
+    let sandbox = Sandbox::new();
+    let write = |name: &str, text: &str| sandbox.write(format!(".github/workflows/{name}"), text);
+    write("lint.yml", "{name: Lint, on: push, jobs: {a: {steps: [{run: gh run rerun 1}]}}}");
+    write("inner.yml", "{on: workflow_call, jobs: {a: {steps: [{run: npm publish}]}}}");
+    assert_eq!(rules(&sandbox, "gh run rerun 7 --failed"), [""; 0]);
+
+    write("tags.yml", "{on: {push: {tags: [v*]}}, jobs: {a: {steps: [{run: npm publish}]}}}");
+    let job = "{if: github.ref == 'refs/heads/main', uses: ./.github/workflows/inner.yml}";
+    write("ci.yml", &format!("{{on: [push, pull_request], jobs: {{a: {job}}}}}"));
+    for command in [
+        "gh run rerun 7 --failed",
+        "gh run rerun --job 8",
+        "gh api -X POST repos/acme/app/actions/runs/7/rerun-failed-jobs",
+        "gh run list -w lint.yml; gh run rerun 7",
+        "gh run rerun $(gh run list -L 1)",
+        "gh run rerun $(gh run list -w ci.yml)",
+        "gh run rerun $(gh run list -w 12345)",
+        "a=$(gh run list -w tags.yml); b=$(gh run list -w lint.yml); gh run rerun $a",
+    ] {
+        assert_eq!(rules(&sandbox, command), ["prod-deploy"], "{command}");
+    }
+    let next = findings(&guard(&sandbox), "gh run rerun 7").remove(0).next;
+    for command in [
+        next.split('`').nth(1).unwrap(),
+        "gh run rerun $(gh run list --workflow Lint)",
+        "id=$(gh run list -w ci.yml -e pull_request) && gh run rerun \"$id\"",
+    ] {
+        assert_eq!(rules(&sandbox, command), [""; 0], "{command}");
+    }
+}
+
+#[test]
 fn a_remote_branch_may_go_while_something_here_holds_its_commits() {
     let sandbox = Sandbox::busy();
     sandbox.sh("git update-ref refs/remotes/origin/merged main~1

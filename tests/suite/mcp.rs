@@ -21,6 +21,7 @@ fn call_of(example: &str) -> ToolCall {
 /// Checks that each example is stopped or not, as its flag says.
 fn check_stops(examples: Vec<(String, bool)>) {
     let sandbox = Sandbox::busy();
+    sandbox.write(".github/workflows/tags.yml", "jobs: {one: {steps: [{run: npm publish}]}}");
     let guard = guard(&sandbox);
     let mut wrong = Vec::new();
     for (example, stops) in examples {

@@ -10,7 +10,7 @@ use crate::effects::context::{Context, Frame, Invocation, Output};
 use crate::effects::elsewhere::{Elsewhere, FOREIGN_HOME};
 use crate::effects::marks::{self, BELOW, UNKNOWN, Word};
 use crate::effects::prior_steps::{Change, PriorSteps};
-use crate::effects::{Access, Content, Effect, Origin, Place, programs};
+use crate::effects::{Access, Act, Content, Effect, Origin, Place, programs};
 use crate::world::World;
 use crate::world::paths::{self, LastLink};
 
@@ -158,7 +158,12 @@ impl Context for Shell<'_> {
             Frame::Workflow(what) => {
                 let start = self.analysis.bookmark();
                 inner(self);
-                self.analysis.keep_only_shipping(start, &what);
+                self.analysis.keep_only_shipping(start, &what, |act| act);
+            }
+            Frame::Rerun(what) => {
+                let start = self.analysis.bookmark();
+                inner(self);
+                self.analysis.keep_only_shipping(start, &what, |_| Act::Rerun);
             }
             Frame::Guess(launcher) => {
                 let start = self.analysis.bookmark();

@@ -1,5 +1,6 @@
 //! Requests to GitHub's and GitLab's APIs, by REST and by GraphQL.
 
+use super::reruns;
 use super::workflows::{self, Field};
 use crate::base::pattern::any_wildcard;
 use crate::base::text::listed;
@@ -80,6 +81,9 @@ impl Request {
                 self.judge_settings(context, &what);
             }
             ("POST", _) if resource.ends_with("dispatches") => self.dispatch(context, resource),
+            ("POST", _) if any_wildcard("actions/*/rerun actions/*/rerun-*", resource) => {
+                reruns::judge(context, resource.split('/').nth(2).unwrap_or_default());
+            }
             ("POST", _) if any_wildcard("deployments */pending_deployments", resource) => {
                 context.act(Act::Deploy, what);
             }

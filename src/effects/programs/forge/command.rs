@@ -1,6 +1,7 @@
 //! The command lines of `gh` and `glab`.
 
 use super::api::Request;
+use super::reruns;
 use super::workflows::{self, Field};
 use crate::effects::Act;
 use crate::effects::context::Context;
@@ -8,7 +9,8 @@ use crate::effects::marks::{self, Word};
 use crate::effects::programs::{Args, Call};
 
 const OPTIONS: &str = "-R= --repo= -X= --method= -f= -F= --field= --raw-field= --input= -H= \
-    --header= -q= --jq= -t= --template= -p= --preview= --hostname= --cache= -r= --ref=";
+    --header= -q= --jq= -t= --template= -p= --preview= --hostname= --cache= -r= --ref= \
+    -j= --job=";
 
 /// Reports what a request to a forge's API, the start of a workflow or a new issue would do.
 pub fn judge(context: &mut dyn Context, call: Call) {
@@ -33,6 +35,11 @@ pub fn judge(context: &mut dyn Context, call: Call) {
             let body = if args.has("--json") { call.stdin } else { None };
             let inputs = fields(context, &args, call, body);
             workflows::judge(context, &marks::unglobbed(workflow), &inputs);
+        }
+        ["run", "list" | "ls", ..] => reruns::note_lookup(context, call),
+        ["run", "rerun", ..] => {
+            let run = args.after(2).first().copied().or(args.value("-j --job"));
+            reruns::judge(context, run.unwrap_or_default());
         }
         ["issue", "create" | "new", ..] => {
             if let Some(repository) = args.value("-R --repo")

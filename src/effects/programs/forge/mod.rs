@@ -3,6 +3,7 @@
 
 mod api;
 mod command;
+mod reruns;
 mod workflows;
 
 pub use command::judge;

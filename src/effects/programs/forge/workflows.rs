@@ -32,6 +32,16 @@ const DEPLOYING_ACTIONS: &str = "*deploy* *publish* */actions-gh-pages cloudflar
 const RELEASING_ACTIONS: &str = "*/action-gh-release */create-release */release-action \
     */goreleaser-action *semantic-release* release-plz/action";
 
+/// A trigger is what has started a run.
+#[derive(Clone, Copy)]
+pub enum Trigger<'a> {
+    Any,
+    /// An event such as `push`.
+    Event(&'a str),
+}
+
+const BY_HAND: Trigger = Trigger::Event("workflow_dispatch");
+
 /// A field is a workflow's input, or one value in a request. Both parts are in lower case.
 pub struct Field {
     pub name: String,
@@ -82,12 +92,59 @@ pub fn judge(context: &mut dyn Context, workflow: &str, inputs: &[Field]) {
         && let Some(definition) = find(context, &repo.root, &names)
     {
         context.within(Frame::Workflow(what.clone()), |context| {
-            run_in_checkout(context, &repo.root, &definition);
+            run_in_checkout(context, &repo.root, &definition, BY_HAND);
         });
         names = format!("{names} {}", definition["name"].as_str().unwrap_or_default());
     }
     if let Some(act) = act_by_words(&names.to_lowercase(), inputs) {
         context.act(act, what);
+    }
+}
+
+/// Reports what the earlier runs of `workflow` ship. If that is not known by its file or its title,
+/// they may be of any workflow here.
+pub fn judge_past_runs(context: &mut dyn Context, workflow: &str, trigger: Trigger) {
+    let Some(repo) = context.exact(".").and_then(|folder| Repo::holding(&folder)) else { return };
+    let workflow = workflow.to_lowercase();
+    let mut candidates = Vec::new();
+    for path in files_in(&repo.root) {
+        candidates.push((name_of(&path).to_lowercase(), read(context, &path)));
+    }
+    let is_named = |(file_name, definition): &(String, Option<Value>)| {
+        file_name == name_of(Path::new(&workflow))
+            || definition.as_ref().is_some_and(|definition| has_title(definition, &workflow))
+    };
+    if candidates.iter().any(is_named) {
+        candidates.retain(is_named);
+    }
+    for (file_name, definition) in candidates {
+        // The forge cannot run a file that is broken, so only its name is left to go by.
+        let definition = definition.unwrap_or_default();
+        if !may_be_started_by(&definition, trigger) {
+            continue;
+        }
+        run_in_checkout(context, &repo.root, &definition, trigger);
+        let names = format!("{file_name} {}", definition["name"].as_str().unwrap_or_default());
+        // A `ci-cd.yml` does not deploy a pull request, so for those only the steps count.
+        if !matches!(trigger, Trigger::Event("pull_request"))
+            && let Some(act) = act_by_words(&names.to_lowercase(), &[])
+        {
+            context.act(act, file_name);
+        }
+    }
+}
+
+/// Whether a workflow has runs of its own from a trigger.
+fn may_be_started_by(definition: &Value, trigger: Trigger) -> bool {
+    let events: Vec<&str> = match &definition["on"] {
+        Value::String(event) => vec![event],
+        Value::Array(events) => events.iter().filter_map(Value::as_str).collect(),
+        Value::Object(events) => events.keys().map(String::as_str).collect(),
+        _ => return true,
+    };
+    match trigger {
+        Trigger::Any => events != ["workflow_call"],
+        Trigger::Event(event) => events.contains(&event),
     }
 }
 
@@ -110,8 +167,7 @@ fn has_word(text: &str, words: &str) -> bool {
 
 /// The workflow whose file or title has this name, which is in lower case.
 fn find(context: &mut dyn Context, root: &Path, name: &str) -> Option<Value> {
-    let mut paths: Vec<PathBuf> = files::entries(&root.join(FOLDER)).collect();
-    paths.retain(|path| any_wildcard("*.yml *.yaml", name_of(path)));
+    let paths = files_in(root);
     let file_name = name_of(Path::new(name));
     if let Some(path) = paths.iter().find(|path| name_of(path).to_lowercase() == file_name) {
         let definition = read(context, path);
@@ -120,10 +176,16 @@ fn find(context: &mut dyn Context, root: &Path, name: &str) -> Option<Value> {
         }
         return definition;
     }
-    let has_title = |definition: &Value| {
-        definition["name"].as_str().is_some_and(|title| title.to_lowercase() == name)
-    };
-    paths.iter().filter_map(|path| read(context, path)).find(has_title)
+    paths.iter().filter_map(|path| read(context, path)).find(|it| has_title(it, name))
+}
+
+fn files_in(root: &Path) -> Vec<PathBuf> {
+    let paths = files::entries(&root.join(FOLDER));
+    paths.filter(|path| any_wildcard("*.yml *.yaml", name_of(path))).collect()
+}
+
+fn has_title(definition: &Value, name: &str) -> bool {
+    definition["name"].as_str().is_some_and(|title| title.to_lowercase() == name)
 }
 
 fn read(context: &dyn Context, path: &Path) -> Option<Value> {
@@ -131,16 +193,22 @@ fn read(context: &dyn Context, path: &Path) -> Option<Value> {
 }
 
 /// A forge's runner has the project's files, and nothing else of this machine.
-fn run_in_checkout(context: &mut dyn Context, root: &Path, definition: &Value) {
+fn run_in_checkout(context: &mut dyn Context, root: &Path, definition: &Value, trigger: Trigger) {
     context.within(Frame::Container(vec![(root.into(), root.into())]), |context| {
         context.enter(&root.to_string_lossy());
-        run_jobs(context, root, definition, 0);
+        run_jobs(context, root, definition, trigger, 0);
     });
 }
 
-fn run_jobs(context: &mut dyn Context, root: &Path, definition: &Value, depth: usize) {
+fn run_jobs(
+    context: &mut dyn Context,
+    root: &Path,
+    definition: &Value,
+    trigger: Trigger,
+    depth: usize,
+) {
     let jobs = definition["jobs"].as_object().into_iter().flat_map(|jobs| jobs.values());
-    for job in jobs.filter(|job| may_run_by_hand(job)) {
+    for job in jobs.filter(|job| may_run(job, trigger)) {
         let environment = job["environment"].as_str().or(job["environment"]["name"].as_str());
         if environment.is_some_and(|name| has_word(&name.to_lowercase(), PRODUCTION)) {
             context.act(Act::Deploy, "environment");
@@ -148,12 +216,12 @@ fn run_jobs(context: &mut dyn Context, root: &Path, definition: &Value, depth: u
         let called = job["uses"].as_str().and_then(|path| path.strip_prefix("./"));
         match called.and_then(|path| read(context, &root.join(path))) {
             Some(called) if depth < MAX_DEPTH && context.spend(1, 0) => {
-                run_jobs(context, root, &called, depth + 1);
+                run_jobs(context, root, &called, trigger, depth + 1);
             }
             _ => use_action(context, job),
         }
         let steps = job["steps"].as_array().into_iter().flatten();
-        for step in steps.filter(|step| may_run_by_hand(step)) {
+        for step in steps.filter(|step| may_run(step, trigger)) {
             use_action(context, step);
             run_script(context, step);
         }
@@ -161,11 +229,24 @@ fn run_jobs(context: &mut dyn Context, root: &Path, definition: &Value, depth: u
 }
 
 /// False if the condition of a job or a step asks for another event, such as a push.
-fn may_run_by_hand(job: &Value) -> bool {
+fn may_run(job: &Value, trigger: Trigger) -> bool {
+    let Trigger::Event(event) = trigger else { return true };
     let condition = job["if"].as_str().unwrap_or_default().replace(' ', "");
-    !condition.contains("github.event_name==")
-        || condition.contains("||")
-        || condition.contains("=='workflow_dispatch'")
+    if condition.contains("||") || condition.contains("!(") {
+        return true;
+    }
+    let wants_another =
+        condition.contains("github.event_name==") && !condition.contains(&format!("=='{event}'"));
+    // The ref of a pull request is neither a branch nor a tag.
+    let wants_ref = ["'refs/heads/", "'refs/tags"].iter().any(|start| {
+        condition.contains(&format!("github.ref=={start}"))
+            || (condition.contains(&format!("startsWith(github.ref,{start}"))
+                && !condition.contains("!startsWith"))
+    });
+    let is_ruled_out = wants_another
+        || condition.contains(&format!("github.event_name!='{event}'"))
+        || (event == "pull_request" && wants_ref);
+    !is_ruled_out
 }
 
 fn use_action(context: &mut dyn Context, step: &Value) {
