@@ -131,3 +131,11 @@ fn a_package_is_read_despite_a_byte_that_is_not_utf8() {
     sandbox.write("package.json", manifest);
     contains(sandbox.claude().shell("npm run ship").refused(), "prod-deploy");
 }
+
+#[test]
+fn a_committed_noxfile_is_read_like_any_recipe() {
+    let sandbox = Sandbox::new();
+    sandbox.write("noxfile.py", "import nox\n@nox.session\ndef ship(s): s.run('npm', 'publish')");
+    sandbox.sh("git add noxfile.py && git commit -qm nox");
+    contains(&findings(&guard(&sandbox), "nox")[0].harm, "npm publish");
+}

@@ -52,6 +52,9 @@ impl Reader<'_> {
                 self.heap.loosen(*id);
                 self.heap.set(*id, &name, Value::any_of(old.into_iter().chain([value])));
             }
+            (Value::Foreign(it), Some("sessions")) if it.name == "nox.options" => {
+                self.sessions.defaults = Some(value);
+            }
             (_, Some(name)) if owner.is_environment() => {
                 self.context.export(name, &value.as_text())
             }

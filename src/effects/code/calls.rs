@@ -157,6 +157,8 @@ impl Reader<'_> {
             }
             Operation::MakeRequire => return Value::named("require"),
             Operation::Parser => return self.new_parser(),
+            Operation::Session => return self.session_decorator(arguments),
+            Operation::Notify => self.sessions.pending.push(first.clone()),
             _ => {}
         }
         Value::Unknown

@@ -145,7 +145,9 @@ impl Reader<'_> {
     pub(super) fn decorated(&mut self, decorators: &[Node], definition: &Node) -> Value {
         let function = self.evaluate(definition);
         for decorator in decorators {
-            match self.evaluate(decorator) {
+            let decorator = self.evaluate(decorator);
+            self.note_session(&decorator, &function);
+            match decorator {
                 own @ Value::Function(_) => {
                     self.call(&own, &Arguments::of(vec![function.clone()]));
                 }

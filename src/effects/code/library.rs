@@ -90,6 +90,10 @@ pub enum Operation {
     MakeRequire,
     /// Makes a parser of the program's arguments.
     Parser,
+    /// Makes the decorator of a session of nox.
+    Session,
+    /// Has nox run another session later.
+    Notify,
 }
 
 /// A path operation is a function that makes a path, or a list of them.
@@ -335,4 +339,6 @@ const ROWS: &[Row] = &[
     row("- importlib", "require __import__ import_module", Operation::Require),
     row("module", "createRequire", Operation::MakeRequire),
     row("argparse", "ArgumentParser", Operation::Parser),
+    row("nox nox_*", "session", Operation::Session),
+    row("nox.Session", "notify", Operation::Notify),
 ];

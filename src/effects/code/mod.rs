@@ -17,6 +17,7 @@ mod language;
 mod library;
 mod methods;
 mod modules;
+mod nox;
 mod options;
 mod processes;
 mod provenance;
@@ -28,5 +29,6 @@ mod value;
 
 pub use awk::awk;
 pub use language::Language;
+pub use nox::Choice;
 pub use provenance::is_installed;
-pub use run::{run_file, run_inline};
+pub use run::{Start, run_file, run_inline, run_python};

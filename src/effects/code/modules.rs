@@ -131,7 +131,8 @@ impl Reader<'_> {
         self.heap.field(GLOBALS, MAIN).cloned().unwrap_or_default()
     }
 
-    fn exports_of(&self, record: Id) -> Value {
+    /// What the module with this `module` object gives to those that import it.
+    pub(super) fn exports_of(&self, record: Id) -> Value {
         self.heap.field(record, "exports").cloned().unwrap_or_default()
     }
 
@@ -231,8 +232,9 @@ impl Reader<'_> {
                     0 => self.home.as_deref()?,
                     dots => beside.ancestors().nth(dots - 1)?,
                 };
-                // Scripts commonly add the project's top to the places that Python searches.
-                let folders = [folder, self.context.world().root()];
+                // A project commonly has Python search its top, or its `src`.
+                let root = self.context.world().root();
+                let folders = [folder, root, &root.join("src")];
                 (folders.map(|it| it.join(relative.replace('.', "/"))).into(), &PYTHON_ENDINGS)
             }
             // TypeScript names its files as they will be once they are compiled.

@@ -64,10 +64,22 @@ pub struct Reader<'a> {
     pub(super) has_effects: BTreeMap<usize, bool>,
     /// The decorated functions, which a library may call once the program has defined everything.
     pub(super) registered: Vec<Value>,
+    pub(super) sessions: Sessions,
     /// Whether the present round of a loop has passed a test that could not be decided.
     pub(super) is_filtered: bool,
     pub(super) counts: Counts,
     pub(super) output: Word,
+}
+
+/// Sessions are all that a file has told nox so far.
+#[derive(Default)]
+pub struct Sessions {
+    /// Each session's function, with the decorator that has its settings.
+    pub defined: Vec<(Value, Value)>,
+    /// The list in `nox.options.sessions`.
+    pub defaults: Option<Value>,
+    /// The names of the sessions that are still to run.
+    pub pending: Vec<Value>,
 }
 
 /// Counts say how far the reading has come.
@@ -105,6 +117,7 @@ impl<'a> Reader<'a> {
             running: Vec::new(),
             has_effects: BTreeMap::new(),
             registered: Vec::new(),
+            sessions: Sessions::default(),
             is_filtered: false,
             counts: Counts::default(),
             output: Word::unknown(),

@@ -70,10 +70,10 @@ fn handler(name: &str) -> Option<Handler> {
         "just" => recipes::just,
         "task" | "go-task" => runners::task,
         "poe" | "poethepoet" => recipes::poe,
-        "pdm" | "rye" | "hatch" | "pixi" | "poetry" => runners::python_manager,
+        "pdm" | "rye" | "hatch" | "pixi" | "poetry" | "uv" => runners::python_manager,
         "composer" | "composer.phar" => recipes::composer,
         "tox" => recipes::tox,
-        "nox" => runners::nox,
+        "nox" => recipes::nox,
         "run-s" | "run-p" | "npm-run-all" => packages::script_runner,
         _ if crate::hosts::Host::started_by(name).is_some() => agents::host,
         "harness"

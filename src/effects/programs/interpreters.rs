@@ -233,10 +233,11 @@ fn program_file(context: &mut dyn Context, language: Language, argv: &[&str]) ->
     }
 }
 
-/// Runs the module that `python -m` names, if it lies in the present folder.
+/// Runs the module that `python -m` names, if it lies in the present folder or in its `src`.
 fn own_module(context: &mut dyn Context, module: &str, arguments: &[&str]) {
     let stem = module.replace('.', "/");
-    for file in [format!("{stem}.py"), format!("{stem}/__main__.py")] {
+    let files = [format!("{stem}.py"), format!("{stem}/__main__.py")];
+    for file in files.iter().cloned().chain(files.iter().map(|file| format!("src/{file}"))) {
         let path = context.exact(&file);
         if path.is_some_and(|path| context.prior().is_file(&path)) {
             program_file(context, Language::Python, &[&[file.as_str()], arguments].concat());

@@ -27,6 +27,7 @@ mod needs;
 mod network;
 mod packages;
 pub mod pipes;
+mod python_projects;
 mod readers;
 mod remote;
 mod runners;

@@ -4,7 +4,6 @@ use super::call::Call;
 use super::wrappers;
 use crate::effects::context::Context;
 use crate::effects::marks::Word;
-use crate::effects::prior_steps::Change;
 use crate::effects::recipes;
 
 /// `task`, which is the name of both Task and taskipy.
@@ -21,14 +20,10 @@ pub fn python_manager(context: &mut dyn Context, call: Call) -> Option<Word> {
         ("hatch", _) => recipes::hatch(context, call),
         ("pixi", _) => recipes::pixi(context, call),
         ("poetry", ["poe", words @ ..]) => recipes::poe(context, Call { words, ..call }),
+        ("uv", ["tool", "run", words @ ..]) => {
+            wrappers::unwrap(context, Call { name: "uvx", words, ..call })
+        }
         _ => None,
     };
     script.or_else(|| wrappers::unwrap(context, call))
-}
-
-/// `nox`, whose sessions are functions of a Python file that are not read.
-pub fn nox(context: &mut dyn Context, _: Call) -> Option<Word> {
-    let file = context.exact("noxfile.py")?;
-    context.remember(Change::Script(file));
-    None
 }

@@ -2,6 +2,7 @@
 
 use super::args::Args;
 use super::call::{Call, program_name};
+use super::python_projects;
 use super::tables::{self, Form, Wrapper};
 use crate::base::text::listed;
 use crate::effects::context::{Context, Invocation};
@@ -179,6 +180,9 @@ fn run_command(context: &mut dyn Context, wrapper: &Wrapper, call: Call, args: &
         return run_without_command(context, wrapper, call, args);
     }
     match wrapper.form {
+        Form::Words if python_projects::is_manager(call.name) => {
+            python_projects::run(context, call, args, command)
+        }
         Form::Words | Form::AfterDashes => context.run(command, call.stdin),
         Form::Joined => context.shell(&command.join(" "), invocation),
         Form::EachOperand => command.iter().map(|code| context.shell(code, invocation)).collect(),

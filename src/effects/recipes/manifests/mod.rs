@@ -1,7 +1,8 @@
-//! The scripts in `pyproject.toml`, `composer.json` and `deno.json`, and the commands in `tox.ini`.
+//! The scripts in `pyproject.toml`, `composer.json` and `deno.json`, and the commands of tox.
 
 mod composer;
 mod deno;
+mod entry_points;
 mod hatch;
 mod manifest;
 mod pdm;
@@ -12,6 +13,7 @@ mod tox;
 
 pub use composer::composer;
 pub use deno::deno_task;
+pub use entry_points::entry_point;
 pub use hatch::hatch;
 pub use pdm::{pdm, rye};
 pub use pixi::pixi;

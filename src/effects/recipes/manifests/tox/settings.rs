@@ -1,0 +1,17 @@
+//! What both forms of tox's settings say.
+
+/// Settings are what a file says of its environments.
+pub trait Settings {
+    /// The environments that run if the command line names none.
+    fn listed(&self) -> Vec<String>;
+
+    /// The environments that have settings of their own.
+    fn defined(&self) -> Vec<String>;
+
+    /// The commands under one key of an environment, each with the number of its line. They may
+    /// hold fields such as `{posargs}`.
+    fn commands(&self, environment: &str, key: &str) -> Vec<(usize, String)>;
+
+    /// The folder in which an environment's commands run, if it names one.
+    fn folder(&self, environment: &str) -> Option<String>;
+}

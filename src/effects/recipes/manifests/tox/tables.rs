@@ -1,0 +1,95 @@
+//! The settings of tox in `tox.toml`, or under `tool.tox` in `pyproject.toml`.
+
+use serde_json::Value;
+
+use super::settings::Settings;
+use crate::effects::marks::UNKNOWN;
+use crate::effects::recipes::manifests::manifest::Manifest;
+use crate::effects::recipes::values::{entries_of, items_of, text_of};
+
+/// How many references one key may follow in all, which also ends those that lead to themselves.
+const MAX_REFERENCES: usize = 16;
+
+/// Tables are the native TOML form of the settings.
+pub struct Tables(pub Manifest);
+
+impl Settings for Tables {
+    fn listed(&self) -> Vec<String> {
+        let lists = ["env_list", "envlist"].map(|key| items_of(&self.0.settings[key]));
+        lists.into_iter().flatten().map(text_of).collect()
+    }
+
+    fn defined(&self) -> Vec<String> {
+        entries_of(&self.0.settings["env"]).map(|(name, _)| name.clone()).collect()
+    }
+
+    fn commands(&self, environment: &str, key: &str) -> Vec<(usize, String)> {
+        let is_own = self.0.settings["env"][environment].get(key).is_some();
+        let table = if is_own { format!("env.{environment}") } else { "env_run_base".to_owned() };
+        let number = self.0.file.line_after(&[&table, key]).number;
+        let mut references = MAX_REFERENCES;
+        let mut commands = Vec::new();
+        for command in self.items(self.value(environment, key), &mut references) {
+            let words = self.items(command, &mut references).into_iter().map(word);
+            let code = words.collect::<Vec<_>>().join(" ");
+            commands.push((number, code.trim_start_matches(['-', '!', ' ']).to_owned()));
+        }
+        commands
+    }
+
+    fn folder(&self, environment: &str) -> Option<String> {
+        let mut keys = ["change_dir", "changedir"].into_iter();
+        keys.find_map(|key| self.value(environment, key).as_str()).map(str::to_owned)
+    }
+}
+
+impl Tables {
+    fn value(&self, environment: &str, key: &str) -> &Value {
+        let settings = &self.0.settings;
+        settings["env"][environment].get(key).unwrap_or(&settings["env_run_base"][key])
+    }
+
+    /// The items of a list, with what each reference names in its place.
+    fn items<'v>(&'v self, list: &'v Value, references: &mut usize) -> Vec<&'v Value> {
+        let mut items = Vec::new();
+        for item in items_of(list) {
+            if item["replace"] != "ref" || *references == 0 {
+                items.push(item);
+                continue;
+            }
+            *references -= 1;
+            let target = self.target_of(item);
+            if item["extend"] == true || !list.is_array() {
+                items.extend(self.items(target, references));
+            } else {
+                items.push(target);
+            }
+        }
+        items
+    }
+
+    fn target_of(&self, reference: &Value) -> &Value {
+        if let Some(environment) = reference["env"].as_str() {
+            return self.value(environment, &text_of(&reference["key"]));
+        }
+        let keys = items_of(&reference["of"]).iter().map(text_of);
+        let own_keys = keys.skip_while(|key| key == "tool" || key == "tox");
+        own_keys.fold(&self.0.settings, |table, key| &table[key])
+    }
+}
+
+/// One word of a command, as the INI form would write it.
+fn word(value: &Value) -> String {
+    match (value.as_str(), value["replace"].as_str()) {
+        (Some(text), _) if text.starts_with("{posargs") => text.to_owned(),
+        (Some(text), _) => shell_words::quote(text).into_owned(),
+        (_, Some("posargs")) => {
+            let default = items_of(&value["default"]).iter().map(text_of);
+            format!("{{posargs:{}}}", shell_words::join(default))
+        }
+        (_, Some("env")) => {
+            format!("'{{env:{}:{}}}'", text_of(&value["name"]), text_of(&value["default"]))
+        }
+        _ => UNKNOWN.to_owned(),
+    }
+}
