@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::branch::{Branch, Delivery};
+use super::order::in_order;
 use super::{Files, migration};
 use crate::base::case;
 use crate::base::id::{ObjectId, SessionId, TaskId};
@@ -261,22 +262,16 @@ impl Task {
     }
 }
 
+/// The positions of the tasks that can start, each after those that it needs.
+pub(super) fn order_of(tasks: &[Task]) -> Vec<usize> {
+    in_order(&Vec::from_iter(tasks.iter().map(|task| &task.needs[..])))
+}
+
 /// In a damaged journal, a task may wait for itself or for one that is not there.
 fn orderable_tasks<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<Task>, D::Error> {
     let tasks = Vec::<Task>::deserialize(source)?;
-    let mut is_placed = vec![false; tasks.len()];
-    let mut unplaced = tasks.len();
-    while unplaced > 0 {
-        let unplaced_before = unplaced;
-        for (index, task) in tasks.iter().enumerate() {
-            if !is_placed[index] && task.needs.iter().all(|it| is_placed.get(*it) == Some(&true)) {
-                is_placed[index] = true;
-                unplaced -= 1;
-            }
-        }
-        if unplaced == unplaced_before {
-            return Err(de::Error::custom("its tasks cannot be put in order"));
-        }
+    if order_of(&tasks).len() < tasks.len() {
+        return Err(de::Error::custom("its tasks cannot be put in order"));
     }
     Ok(tasks)
 }

@@ -34,6 +34,7 @@ mod moving;
 mod names;
 mod next_move;
 mod one_review;
+mod order;
 mod others;
 pub mod plan;
 mod plan_changes;

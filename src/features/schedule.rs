@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::contract::{Role, State};
+use super::facts::order_of;
 use super::{Agent, Feature, INTEGRATION, Status, Task};
 use crate::base::id::TaskId;
 use crate::base::text::first_few;
@@ -124,14 +125,9 @@ impl Feature {
 /// The tasks in groups, each of which can run side by side once those before it are done.
 pub fn waves(tasks: &[Task]) -> Vec<Vec<&Task>> {
     let mut depths = vec![0; tasks.len()];
-    let mut has_moved = true;
-    while has_moved {
-        has_moved = false;
-        for (index, task) in tasks.iter().enumerate() {
-            let depth = task.needs.iter().map(|need| depths[*need] + 1).max().unwrap_or(0);
-            has_moved |= depths[index] != depth;
-            depths[index] = depth;
-        }
+    for position in order_of(tasks) {
+        let needs = tasks[position].needs.iter();
+        depths[position] = needs.map(|need| depths[*need] + 1).max().unwrap_or(0);
     }
     let mut waves: BTreeMap<usize, Vec<&Task>> = BTreeMap::new();
     for (depth, task) in depths.into_iter().zip(tasks) {

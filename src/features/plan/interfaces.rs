@@ -2,9 +2,10 @@
 //!
 //! A task is known here by its position in the plan.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use super::types::{Item, Problem, Task};
+use crate::features::order::in_order;
 
 /// This tells, for each task, which tasks it waits for, and for which interface.
 pub struct Interfaces<'a> {
@@ -48,34 +49,22 @@ impl<'a> Interfaces<'a> {
 
     /// Each task's place in an order that puts producers first, and otherwise keeps the plan's own.
     pub fn ranks(&self) -> Result<Vec<usize>, Problem> {
-        let count = self.tasks.len();
-        let mut unmet: Vec<usize> = self.needs.iter().map(BTreeMap::len).collect();
-        let mut consumers = vec![Vec::new(); count];
-        for consumer in 0..count {
-            for (producer, _) in self.needed_by(consumer) {
-                consumers[producer].push(consumer);
-            }
+        let producers: Vec<Vec<usize>> =
+            self.needs.iter().map(|needs| needs.keys().copied().collect()).collect();
+        let order = in_order(&Vec::from_iter(producers.iter().map(Vec::as_slice)));
+        let mut ranks = vec![None; self.tasks.len()];
+        for (rank, task) in order.into_iter().enumerate() {
+            ranks[task] = Some(rank);
         }
-        let mut ready: BTreeSet<usize> = (0..count).filter(|task| unmet[*task] == 0).collect();
-        let mut ranks = vec![0; count];
-        for rank in 0..count {
-            let task = ready.pop_first().ok_or_else(|| self.cycle(&unmet))?;
-            ranks[task] = rank;
-            for &consumer in &consumers[task] {
-                unmet[consumer] -= 1;
-                if unmet[consumer] == 0 {
-                    ready.insert(consumer);
-                }
-            }
-        }
-        Ok(ranks)
+        ranks.iter().copied().collect::<Option<_>>().ok_or_else(|| self.cycle(&ranks))
     }
 
-    /// Describes a cycle among the tasks that have unmet needs. Each of them waits for another
+    /// Describes a cycle among the tasks that have no rank. Each of them waits for another
     /// such task, so a walk that takes more steps than there are tasks ends on a cycle.
-    fn cycle(&self, unmet: &[usize]) -> Problem {
-        let step = |task: usize| self.needed_by(task).find(|(producer, _)| unmet[*producer] > 0);
-        let mut start = unmet.iter().position(|count| *count > 0).unwrap_or_default();
+    fn cycle(&self, ranks: &[Option<usize>]) -> Problem {
+        let step =
+            |task: usize| self.needed_by(task).find(|(producer, _)| ranks[*producer].is_none());
+        let mut start = ranks.iter().position(Option::is_none).unwrap_or_default();
         for _ in 0..=self.tasks.len() {
             start = step(start).map_or(start, |(producer, _)| producer);
         }
