@@ -1,13 +1,16 @@
 //! Every event and every command, on a small machine, a usual one and one ten times as busy.
 
+use std::time::Instant;
+
 use serde_json::json;
 
 use crate::scene::Size;
 use crate::support::feature::PASS;
-use crate::support::{HOSTS, Sandbox, Session};
+use crate::support::terminal::Terminal;
+use crate::support::{BINARY, HOSTS, Sandbox, Session};
 use crate::timing::{
-    Cost, Subject, call_event, costs, empty_process, event, harness, print_growth, program,
-    subject, timed,
+    Cost, Subject, call_event, costs, empty_process, event, harness, median_ms, print_growth,
+    program, subject, timed,
 };
 
 const SIZES: [Size; 3] = [
@@ -17,7 +20,7 @@ const SIZES: [Size; 3] = [
 ];
 
 /// Each round of these leaves all as it was, or does the same each time. The groups `teams`,
-/// `bulk` and `replay` time the commands that need other scenes.
+/// `runs`, `bulk` and `replay` time the commands that need other scenes.
 const COMMANDS: &[&str] = &[
     "--version",
     "completions zsh",
@@ -77,7 +80,9 @@ pub fn everything() {
         let mut rare = costs(3, upkeep(&sandbox));
         rare.push(one_task(&sandbox));
         of_upkeep.push(rare);
-        of_commands.push(costs(3, commands(&sandbox)));
+        let mut commands = costs(3, commands(&sandbox));
+        commands.push(first_frame(&sandbox));
+        of_commands.push(commands);
     }
     print_growth("Events", &of_events);
     print_growth("Events that now and then have more to do", &of_upkeep);
@@ -155,8 +160,20 @@ fn upkeep(sandbox: &Sandbox) -> Vec<Subject> {
 /// A task can be done only once, so this is a single measurement.
 fn one_task(sandbox: &Sandbox) -> Cost {
     let time = timed(|| sandbox.session("claude", "lead").attempt("t0", "lib/m0/a.ts", PASS));
-    let name = "all events of a task and of its review".to_owned();
-    Cost { name, milliseconds: time.as_secs_f64() * 1e3, megabytes: None }
+    Cost::of_time("all events of a task and of its review", time.as_secs_f64() * 1e3)
+}
+
+/// Each refresh of the live view does as much, apart from starting the process.
+fn first_frame(sandbox: &Sandbox) -> Cost {
+    let open = |_| {
+        let mut command = sandbox.command(BINARY);
+        command.args(["status", "--all", "--watch"]);
+        let began = Instant::now();
+        let mut terminal = Terminal::start(&mut command, 40, 120);
+        terminal.awaits("quit");
+        began.elapsed()
+    };
+    Cost::of_time("the live view's first frame", median_ms((0..5).map(open).collect()))
 }
 
 fn commands(sandbox: &Sandbox) -> Vec<Subject> {

@@ -22,6 +22,7 @@ mod git;
 mod guard;
 mod hosts;
 mod recipes;
+mod runs;
 mod scene;
 mod timing;
 mod undo;
@@ -42,6 +43,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("gates", features::gates),
     ("contract", features::contract),
     ("teams", features::teams),
+    ("runs", runs::runs),
     ("everything", everything::everything),
     ("call", hosts::call),
     ("hosts", hosts::hosts),

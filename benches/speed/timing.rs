@@ -27,6 +27,13 @@ pub struct Cost {
     pub megabytes: Option<f64>,
 }
 
+impl Cost {
+    /// The cost of something whose memory is not measured.
+    pub fn of_time(name: &str, milliseconds: f64) -> Self {
+        Self { name: name.to_owned(), milliseconds, megabytes: None }
+    }
+}
+
 pub fn subject(name: &str, command: Command, input: String) -> Subject {
     Subject { name: name.to_owned(), command, input, preparation: None }
 }
@@ -203,6 +210,12 @@ pub fn harness(sandbox: &Sandbox, line: &str) -> Subject {
 /// A repository whose index is settled, so that `git status` does not read every file again.
 pub fn repository_of(files: usize) -> Sandbox {
     let sandbox = Sandbox::new();
+    commit_files(&sandbox, files);
+    sandbox
+}
+
+/// Commits this many small files, and lets the index settle.
+pub fn commit_files(sandbox: &Sandbox, files: usize) {
     let mut commit = "commit refs/heads/main\ncommitter Dev <dev@example.com> 1 +0000\n\
         data 4\nmany\nfrom refs/heads/main^0\n"
         .to_owned();
@@ -213,5 +226,4 @@ pub fn repository_of(files: usize) -> Sandbox {
     }
     run(sandbox.command("git").args(["fast-import", "--quiet"]), commit.as_bytes()).ok();
     sandbox.sh("git reset -q --hard; sleep 1; git status");
-    sandbox
 }

@@ -1,8 +1,9 @@
 //! The project's checks, as the engine runs them in a session and in a team.
 
 use crate::support::feature::{FILES, PASS};
+use crate::support::team::staffed;
 use crate::support::{BINARY, Run, Sandbox, Session, contains, run};
-use crate::team_run::{run_list, staffed};
+use crate::team_run::run_list;
 
 const BARE_PASS: &str = r#"{"status": "pass"}"#;
 
@@ -300,6 +301,17 @@ fn make_is_told_to_run_a_goal_that_has_the_name_of_a_folder() {
             contains(integrate(&sandbox, "touch a").failed(), flags);
         }
     }
+}
+
+#[test]
+fn a_recipe_that_make_is_told_to_run_is_judged_first() {
+    let sandbox = Sandbox::new();
+    sandbox.script("../../../bin/make", "#!/bin/sh\nexit 0\n");
+    sandbox.write("harness.toml", "team.checks = ['make test']\n");
+    sandbox.write("Makefile", "test:\n\tnpm publish\n");
+    sandbox.write("test/a", "");
+    sandbox.sh("git add -A; git commit -qm make");
+    contains(integrate(&sandbox, "touch a").failed(), "it was not run, because it");
 }
 
 #[test]

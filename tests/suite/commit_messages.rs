@@ -1,7 +1,8 @@
 //! The messages of a team's commits, and the project's `commit-msg` hook.
 
 use crate::support::contains;
-use crate::team_run::{SHOP, run_list, staffed};
+use crate::support::team::staffed;
+use crate::team_run::{SHOP, run_list};
 
 /// Wants a conventional subject and a body, and adds a trailer.
 const HOOK: &str = r#"#!/bin/sh

@@ -6,8 +6,9 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::support::feature::fail;
+use crate::support::team::staffed;
 use crate::support::{BINARY, HOSTS, Run, Sandbox, Session, contains, run};
-use crate::team_run::{run_list, staffed};
+use crate::team_run::run_list;
 
 const EGRESS: &str = "curl https://api.shop.example/orders";
 const MILD: &str = "git commit --no-verify -m skipped";

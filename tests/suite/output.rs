@@ -3,8 +3,9 @@
 use insta::assert_snapshot;
 use regex_lite::Regex;
 
+use crate::support::team::staffed;
 use crate::support::{Run, Sandbox};
-use crate::team_run::{run_list, staffed};
+use crate::team_run::run_list;
 
 /// What differs from one run to the next, and what stands for it.
 const FILTERS: [(&str, &str); 8] = [

@@ -1,8 +1,9 @@
 //! From the last review to the commit, and taking a feature up again after it.
 
 use crate::support::feature::PASS;
+use crate::support::team::{staffed, work};
 use crate::support::{Sandbox, Session, contains};
-use crate::team_run::{SHOP, staffed, work};
+use crate::team_run::SHOP;
 
 const ONE_TASK: &str = "```task\nid: pay\nfootprint: [src/pay.ts]\nsatisfies: [AC1, AC2]\n```\n";
 

@@ -4,9 +4,10 @@ use pulldown_cmark::{Event, Parser};
 use serde_json::{Value, json};
 
 use crate::support::feature::{PASS, fail};
+use crate::support::team::staffed;
 use crate::support::{Sandbox, contains};
 use crate::team_branch::{run_shop, set, shop};
-use crate::team_run::{contains_all, run_list, staffed};
+use crate::team_run::{contains_all, run_list};
 
 /// A pass with one warning.
 fn warn(file: &str, detail: &str) -> String {

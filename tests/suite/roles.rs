@@ -4,8 +4,9 @@ use harness::features::contract::Persona;
 use harness::install::templates::SKILLS;
 
 use crate::support::feature::{DISCOVERY, FILES, PACK, PASS, fail};
+use crate::support::team::staffed;
 use crate::support::{Sandbox, contains};
-use crate::team_run::{run_list, staffed};
+use crate::team_run::run_list;
 
 const QA_FILE: &str = ".claude/agents/harness-qa-inspector.md";
 

@@ -1,8 +1,9 @@
 //! A team's work reaches the person's branch whole or not at all, while they go on working.
 
 use crate::support::feature::{DISCOVERY, PACK, PASS, PLAN, fail};
+use crate::support::team::{staffed, work};
 use crate::support::{Run, Sandbox, contains};
-use crate::team_run::{SHOP, contains_all, run_list, staffed, work};
+use crate::team_run::{SHOP, contains_all, run_list};
 
 /// The person's checkout, as a worker's script reaches it.
 const MINE: &str = "git -C ../..";

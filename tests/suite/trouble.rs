@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::support::feature::{DISCOVERY, PACK, PASS, PLAN};
+use crate::support::team::{staffed, work};
 use crate::support::{Sandbox, contains};
-use crate::team_run::{SHOP, run_list, staffed, work};
+use crate::team_run::{SHOP, run_list};
 
 /// A stand-in's `work.sh` runs with its output captured, so it fails on standard error.
 const REFUSES: &str = "echo 'exceeded retry limit, last status: 429 Too Many Requests' >&2; exit 1";

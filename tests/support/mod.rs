@@ -5,6 +5,7 @@
 pub mod canaries;
 pub mod feature;
 pub mod picture;
+pub mod team;
 pub mod terminal;
 pub mod walk;
 

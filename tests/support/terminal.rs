@@ -83,6 +83,16 @@ impl Terminal {
         self.screen().contents()
     }
 
+    /// Waits no longer than until `text` first appears.
+    #[track_caller]
+    pub fn awaits(&mut self, text: &str) {
+        let began = Instant::now();
+        while !self.screen().contents().contains(text) {
+            assert!(began.elapsed() < PATIENCE, "no {text:?} in:\n{}", self.screen().contents());
+            self.take_output();
+        }
+    }
+
     pub fn resize(&mut self, rows: u16, columns: u16) -> &mut Self {
         self.parser.screen_mut().set_size(rows.try_into().unwrap(), columns.try_into().unwrap());
         set_size(&self.device, rows, columns);
