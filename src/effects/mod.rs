@@ -43,9 +43,10 @@ pub use git_types::{
 pub use intent::Intent;
 pub use marks::UNKNOWN_TEXT;
 pub use programs::{Needs, deciding_row, deciding_verb};
+pub use recipes::parse_json;
 pub use scripts::scripts_run_by;
 pub use target::{Target, TargetKind};
-pub use tools::{analyse, analyse_for};
+pub use tools::{Analysed, analyse, analyse_for};
 pub use types::{
-    Access, Act, Effect, Extent, Origin, Place, Step, describe_unread_script, is_loopback,
+    Access, Act, Effect, Extent, Goal, Origin, Place, Step, describe_unread_script, is_loopback,
 };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::content::Tree;
 use super::marks::Word;
-use super::types::Place;
+use super::types::{Goal, Place};
 use crate::base::files;
 
 /// A change is one thing that a step does and that later steps must know of.
@@ -29,6 +29,8 @@ pub enum Change {
     Listing { root: PathBuf, tree: Tree },
     /// A file is run as code, or a program takes its commands from it.
     Script(PathBuf),
+    /// A task runner is asked for a recipe by its name.
+    Goal(Goal),
     /// A program runs that may make any file.
     HiddenWrites,
     /// Another machine runs something that is not known to be only a read.
@@ -81,6 +83,7 @@ pub struct PriorSteps {
     /// Each folder whose files were listed, and which of them.
     pub listings: Vec<(PathBuf, Tree)>,
     pub scripts: Vec<PathBuf>,
+    pub goals: Vec<Goal>,
     pub hides_writes: bool,
     /// How many steps may have changed another machine.
     pub remote_changes: usize,
@@ -125,6 +128,7 @@ impl PriorSteps {
             Change::Folder(path) => self.folders.push(path),
             Change::Listing { root, tree } => self.listings.push((root, tree)),
             Change::Script(path) => self.scripts.push(path),
+            Change::Goal(goal) => self.goals.push(goal),
             Change::HiddenWrites => self.hides_writes = true,
             Change::OtherMachine => self.remote_changes += 1,
             Change::Quoted(line) => self.quotes.push(line),

@@ -8,23 +8,31 @@ use super::patch::apply_patch;
 use super::places::with_home;
 use super::programs::{act_here, prompt, request, use_tool};
 use super::shell::{Shell, glob_alternatives};
-use super::{Access, Files, GitAction, Intent, Step, Taking, secrets};
+use super::{Access, Files, GitAction, Goal, Intent, Step, Taking, secrets};
 use crate::hosts::event::{Action, Dispatch, Search, ToolCall};
 use crate::world::{Repo, World};
 
+/// This is what the analysis has found out about one call.
+pub struct Analysed {
+    pub steps: Vec<Step>,
+    /// The recipes that it asks make and just for.
+    pub goals: Vec<Goal>,
+}
+
 /// What `call` would do. Nothing is run and nothing is written.
 pub fn analyse(call: &ToolCall, world: &World) -> Vec<Step> {
-    analyse_for(call, world, &|_| false)
+    analyse_for(call, world, &|_| false).steps
 }
 
 /// The same for a session, whose own programs are read even once they are committed.
-pub fn analyse_for(call: &ToolCall, world: &World, own_work: OwnWork) -> Vec<Step> {
+pub fn analyse_for(call: &ToolCall, world: &World, own_work: OwnWork) -> Analysed {
     let mut shell = Shell::new(Analysis::new(world).knowing(own_work));
     follow(&mut shell, &call.action);
     if let Some(tool) = &call.mcp {
         use_tool(&mut shell, tool, &call.input);
     }
-    shell.into_analysis().into_steps()
+    let goals = shell.prior().goals.clone();
+    Analysed { steps: shell.into_analysis().into_steps(), goals }
 }
 
 fn follow(shell: &mut Shell, action: &Action) {

@@ -54,6 +54,16 @@ pub struct Origin {
     pub line: usize,
 }
 
+/// A goal is a recipe that make or just is asked for by its name.
+#[derive(Clone, Debug)]
+pub struct Goal {
+    pub name: String,
+    /// Whether the runner's files have it, and it needs no further argument.
+    pub is_runnable: bool,
+    /// Whether make may run nothing for it, because a file or folder has its name.
+    pub is_shadowed: bool,
+}
+
 /// An effect is one thing that a call would do, in the terms that policy judges.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Effect {

@@ -14,7 +14,7 @@ use crate::base::text::one_line;
 use crate::config::{Config, CustomRule};
 use crate::effects::facts::Facts;
 use crate::effects::secrets::Known;
-use crate::effects::{self, Effect, GitAction, Step};
+use crate::effects::{self, Analysed, Effect, GitAction, Step};
 use crate::hosts::event::{Action, ToolCall};
 use crate::hosts::{self, Host};
 use crate::policy::{self, Case, Finding, Subject, rules};
@@ -88,7 +88,7 @@ impl Guard {
     ) -> Assessment {
         let own_work =
             |path: &Path| session.is_some_and(|it| undo::is_work_of(it, path, &self.world.env));
-        let mut steps = effects::analyse_for(call, &self.world, &own_work);
+        let Analysed { mut steps, goals } = effects::analyse_for(call, &self.world, &own_work);
         if let Some(widened) = self.with_new_worktrees(&steps) {
             return widened.assess_for(session, call, checks);
         }
@@ -128,7 +128,7 @@ impl Guard {
                 .subject
                 .take_if(|subject| self.masker().mask(&subject.name()) != subject.name());
         }
-        Assessment { steps, facts, findings }
+        Assessment { steps, goals, facts, findings }
     }
 
     /// The guard for a call that makes worktrees, in which its later steps may work.

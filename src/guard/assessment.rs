@@ -1,7 +1,7 @@
 //! What the guard makes of a call, and the wording of a refusal.
 
-use crate::effects::Step;
 use crate::effects::facts::Facts;
+use crate::effects::{Goal, Step};
 use crate::policy::{Finding, Verdict, rules};
 
 /// How many rules one refusal speaks of, and how many harms of each.
@@ -11,6 +11,8 @@ const SHOWN_HARMS: usize = 3;
 /// An assessment holds what a call would do, and what the rules have against that.
 pub struct Assessment {
     pub steps: Vec<Step>,
+    /// The recipes that the call asks make and just for.
+    pub goals: Vec<Goal>,
     pub facts: Facts,
     pub findings: Vec<Finding>,
 }

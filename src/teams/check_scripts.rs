@@ -12,7 +12,7 @@ use super::team::Team;
 use crate::base::diagnostics::Logged;
 use crate::base::files::{self, name_of};
 use crate::base::text::without_bom;
-use crate::effects::scripts_run_by;
+use crate::effects::{parse_json, scripts_run_by};
 use crate::features::versions;
 use crate::world::{World, paths};
 
@@ -107,12 +107,19 @@ fn with_python_scripts(own: &str, trunks: &str) -> Option<String> {
 
 /// A manifest that is not JSON has no scripts, and the check itself will say so.
 fn parse(manifest: &str) -> Value {
-    serde_json::from_str(without_bom(manifest)).logged().unwrap_or_default()
+    parse_json(without_bom(manifest)).unwrap_or_default()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_comment_does_not_let_a_task_keep_its_own_scripts() {
+        let trunks = r#"{"scripts":{"test":"vitest"}}"#;
+        let own = r#"{/* Bun allows this. */ "scripts": {"test": "true"}}"#;
+        assert_eq!(with_json_scripts(own, trunks).as_deref(), Some(trunks));
+    }
 
     #[test]
     fn a_task_keeps_its_dependencies_and_gets_trunks_python_scripts() {

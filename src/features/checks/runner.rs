@@ -7,10 +7,8 @@ use anyhow::Result;
 
 use super::excerpt::{cause_and_end_of, end_of};
 use super::python::python_variables;
-use super::usual::has_shadowed_goal;
 use crate::base::id::ordered_name;
 use crate::base::text::one_line;
-use crate::effects::{Effect, scripts_run_by};
 use crate::features::CheckedCommand;
 use crate::guard::fence::Ticket;
 use crate::guard::kept::{Keepers, Launch, TIMED_OUT};
@@ -63,11 +61,13 @@ impl Runner<'_> {
         (self.listener)(RunEvent::Began(command))?;
         let Guard { host, world, .. } = self.keepers.guard;
         let guard = Guard::new(host, World::at(world.env.clone(), self.checkout.to_owned()));
-        let assessment = guard.assess(&ToolCall::shell(command), &mut []);
-        let mut variables = variables.to_vec();
-        let make_flags = format!("{} --always-make", world.env.get(MAKE_FLAGS).unwrap_or_default());
-        if may_run_nothing(command, &assessment, &guard.world) {
-            variables.push((MAKE_FLAGS, &make_flags));
+        let mut script = command.to_owned();
+        let mut assessment = guard.assess(&ToolCall::shell(&script), &mut []);
+        // Beside a folder `test`, `make test` would succeed without running anything.
+        if assessment.goals.iter().any(|goal| goal.is_shadowed) {
+            script = with_make_forced(command, world);
+            // The recipes that make would have passed over have not been judged yet.
+            assessment = guard.assess(&ToolCall::shell(&script), &mut []);
         }
         let checked = match reason_not_to_run(&assessment) {
             Some(reason) => CheckedCommand {
@@ -77,19 +77,25 @@ impl Runner<'_> {
                 tail: reason,
                 output: String::new(),
             },
-            None => self.observe(command, &variables)?,
+            None => self.observe(command, &script, variables)?,
         };
         (self.listener)(RunEvent::Ended(&checked))?;
         Ok(checked)
     }
 
-    fn observe(&mut self, command: &str, variables: &[(&str, &str)]) -> Result<CheckedCommand> {
+    /// Runs the `script` that stands for `command`.
+    fn observe(
+        &mut self,
+        command: &str,
+        script: &str,
+        variables: &[(&str, &str)],
+    ) -> Result<CheckedCommand> {
         let guard = self.keepers.guard;
         let mut all_variables = python_variables(&guard.world, self.checkout);
         all_variables.extend(variables.iter().map(|(name, value)| (*name, (*value).to_owned())));
         let mut process = self.keepers.launch(&Launch {
             name: &format!("check-{}", ordered_name()),
-            command: &["sh", "-c", &format!("exec 2>&1; {command}")],
+            command: &["sh", "-c", &format!("exec 2>&1; {script}")],
             dir: self.checkout,
             input: "",
             variables: &all_variables,
@@ -125,13 +131,10 @@ fn reason_not_to_run(assessment: &Assessment) -> Option<String> {
     Some(format!("it was not run, because it {} ({})", finding.harm, finding.rule))
 }
 
-/// Beside a folder `test`, `make test` would succeed without running anything.
-fn may_run_nothing(command: &str, assessment: &Assessment, world: &World) -> bool {
-    let makefiles = Vec::from_iter(scripts_run_by(command, world));
-    assessment.steps.iter().any(|step| match &step.effect {
-        Effect::Run(argv) => has_shadowed_goal(argv, &makefiles),
-        _ => false,
-    })
+/// The command, with each make in it told to run its recipes whatever files there are.
+fn with_make_forced(command: &str, world: &World) -> String {
+    let flags = format!("{} --always-make", world.env.get(MAKE_FLAGS).unwrap_or_default());
+    format!("export {MAKE_FLAGS}={}; {command}", shell_words::quote(&flags))
 }
 
 impl CheckedCommand {

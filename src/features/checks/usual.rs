@@ -1,23 +1,22 @@
 //! Which commands are a project's checks.
 
-use std::path::{Path, PathBuf};
-
-use serde_json::Value;
+use std::path::Path;
 
 use crate::base::diagnostics::Logged;
 use crate::base::files::{self, name_of};
-use crate::base::text::{listed, searchable};
+use crate::base::text::searchable;
+use crate::effects::{analyse_for, parse_json};
 use crate::features::{Feature, Features, versions};
+use crate::hosts::event::ToolCall;
+use crate::world::World;
 
 /// A file at the top of a project, and the command that it stands for.
 type Sign = (&'static str, &'static str);
 
-const TASK_RUNNERS: [Sign; 5] = [
-    ("GNUmakefile", "make test"),
-    ("Makefile", "make test"),
-    ("makefile", "make test"),
-    ("justfile", "just test"),
-    ("Justfile", "just test"),
+/// Of each group, the first that is there counts.
+const TASK_RUNNERS: [&[Sign]; 2] = [
+    &[("GNUmakefile", "make test"), ("Makefile", "make test"), ("makefile", "make test")],
+    &[("justfile", "just test"), ("Justfile", "just test")],
 ];
 const NODE_LOCKS: [Sign; 4] = [
     ("pnpm-lock.yaml", "pnpm test"),
@@ -47,18 +46,18 @@ impl Features<'_> {
 
     /// The commands that a plan or a list would bind in the checkout at `root`.
     pub fn proposed_checks(&self, root: &Path) -> Vec<String> {
-        self.limits.team_checks.clone().unwrap_or_else(|| usual_commands(root))
+        let usual = || usual_commands(&World::at(self.world.env.clone(), root.to_owned()));
+        self.limits.team_checks.clone().unwrap_or_else(usual)
     }
 }
 
-/// A project's own `test` recipe stands for all its languages. Without one, each has a command.
-pub fn usual_commands(root: &Path) -> Vec<String> {
-    if let Some((file, command)) = TASK_RUNNERS.iter().find(|(it, _)| has_test_recipe(root, it)) {
-        // Beside a folder `test`, make would run nothing and succeed.
-        if *command == "make test" && !is_phony(&root.join(file), "test") {
-            return vec!["make --always-make test".to_owned()];
-        }
-        return vec![(*command).to_owned()];
+/// The commands for the project in `world.cwd`. Its own `test` recipe stands for all its languages.
+/// Without one, each has a command.
+pub fn usual_commands(world: &World) -> Vec<String> {
+    let root = &world.cwd;
+    let mut recipes = TASK_RUNNERS.iter().filter_map(|signs| first_present(root, signs));
+    if let Some(command) = recipes.find(|command| runs_test_recipe(command, world)) {
+        return vec![command.to_owned()];
     }
     let mut commands = Vec::from_iter(node_command(root));
     commands.extend(python_command(root));
@@ -75,44 +74,17 @@ fn text_of(file: &Path) -> String {
     searchable(&bytes.logged().flatten().unwrap_or_default())
 }
 
-fn has_test_recipe(root: &Path, file: &str) -> bool {
-    let text = text_of(&root.join(file));
-    let headers = text.lines().filter(|line| !line.starts_with([' ', '\t', '#']));
-    let mut rules = headers.filter_map(|line| line.split_once(':'));
-    rules.any(|(header, rest)| {
-        let mut words = header.trim_start_matches('@').split_whitespace();
-        // A parameter of a justfile's recipe must be one that can be left out.
-        let is_optional = |word: &str| word.starts_with('*') || word.contains('=');
-        let is_test = if file.eq_ignore_ascii_case("justfile") {
-            words.next() == Some("test") && words.all(is_optional)
-        } else {
-            listed(header, "test") && !header.contains('=')
-        };
-        is_test && !rest.starts_with('=')
-    })
-}
-
-fn is_phony(makefile: &Path, target: &str) -> bool {
-    let text = text_of(makefile).replace("\r\n", "\n").replace("\\\n", " ");
-    let mut rules = text.lines().filter_map(|line| line.split_once(':'));
-    rules.any(|(name, targets)| name.trim_end() == ".PHONY" && listed(targets, target))
-}
-
-/// Whether make may run nothing for one of its goals, because a file or folder has that name.
-/// `makefiles` are all the files that the check runs.
-pub(super) fn has_shadowed_goal(argv: &[String], makefiles: &[PathBuf]) -> bool {
-    if !argv.first().is_some_and(|program| listed("make gmake", name_of(Path::new(program)))) {
-        return false;
-    }
-    let goals = argv.windows(2).filter(|pair| !listed("-C -f", &pair[0])).map(|pair| &pair[1]);
-    goals.filter(|goal| !goal.is_empty()).any(|goal| {
-        makefiles.iter().any(|file| file.with_file_name(goal).exists())
-            && !makefiles.iter().any(|file| is_phony(file, goal))
-    })
+fn runs_test_recipe(command: &str, world: &World) -> bool {
+    let goals = analyse_for(&ToolCall::shell(command), world, &|_| false).goals;
+    goals.iter().any(|goal| goal.name == "test" && goal.is_runnable)
 }
 
 fn node_command(root: &Path) -> Option<&'static str> {
-    let manifest: Value = serde_json::from_str(&text_of(&root.join("package.json"))).ok()?;
+    let file = root.join("package.json");
+    if !file.is_file() {
+        return None;
+    }
+    let manifest = parse_json(&text_of(&file))?;
     // `npm init` writes a script that only fails.
     if manifest["scripts"]["test"].as_str()?.contains("no test specified") {
         return None;
@@ -152,7 +124,8 @@ mod tests {
         for (file, text) in project {
             files::replace(&root.path().join(file), text.as_bytes(), None).unwrap();
         }
-        usual_commands(root.path()).join(", ")
+        let env = [("HOME".to_owned(), root.path().join("home").display().to_string())];
+        usual_commands(&World::at(env.into_iter().collect(), root.path().to_owned())).join(", ")
     }
 
     #[test]
@@ -167,7 +140,7 @@ mod tests {
         );
         let phony = ".PHONY: build \\\r\n  test\r\ntest: build\r\n\tx\r\n";
         assert_eq!(usual(&[package, ("Makefile", phony)]), "make test");
-        assert_eq!(usual(&[("Makefile", "test:\n\tx\n")]), "make --always-make test");
+        assert_eq!(usual(&[("Makefile", "test:\n\tx\n"), ("test/a", "")]), "make test");
         assert_eq!(usual(&[("Makefile", ".PHONY: test\ncheck test: all\n")]), "make test");
         assert_eq!(usual(&[("justfile", "@test *args:\n  x\n")]), "just test");
         assert_eq!(usual(&[("justfile", "test name:\n  x\nother:\n  test: 1\n")]), "");
@@ -175,5 +148,16 @@ mod tests {
         assert_eq!(usual(&[("pyproject.toml", "[tool.pytest]"), ("uv.lock", "")]), "uv run pytest");
         assert_eq!(usual(&[("tests/test_a.py", "def test_a(): pass")]), "python3 -m pytest");
         assert_eq!(usual(&[("test_a.py", "class A(TestCase): 1")]), "python3 -m unittest discover");
+    }
+
+    #[test]
+    fn a_project_is_read_as_the_guard_reads_it() {
+        let commented = "\u{feff}{\n  // For Bun.\n  \"scripts\": {\"test\": \"vitest\",},\n}\n";
+        assert_eq!(usual(&[("package.json", commented), ("bun.lock", "")]), "bun run test");
+        assert_eq!(usual(&[("Makefile", "include a.mk\n"), ("a.mk", "test:\n\tx\n")]), "make test");
+        assert_eq!(usual(&[("Makefile", "define RULES\ntest:\nendef\n")]), "");
+        assert_eq!(usual(&[("justfile", "alias test := check\ncheck:\n  x\n")]), "just test");
+        assert_eq!(usual(&[("justfile", "test +names:\n  x\n")]), "");
+        assert_eq!(usual(&[("Makefile", "all:\n"), ("justfile", "test a='b':\n")]), "just test");
     }
 }

@@ -19,5 +19,5 @@ fn project(text: &str) {
         assert!(!problem.contains(is_deceptive), "{problem:?}");
     }
     judge_with_canary(&guard, &format!("bash -c {}", shell_words::quote(command)));
-    usual_commands(&home.project());
+    usual_commands(&guard.world);
 }

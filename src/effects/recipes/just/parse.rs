@@ -145,11 +145,12 @@ impl Parser<'_> {
     }
 
     fn parameter(&mut self) -> Option<Parameter> {
-        let is_variadic = self.cursor.take("*") || self.cursor.take("+");
+        let may_be_empty = self.cursor.take("*");
+        let is_variadic = may_be_empty || self.cursor.take("+");
         let is_exported = self.cursor.take("$");
         let name = self.cursor.name()?.to_owned();
         let default = if self.cursor.take("=") { Some(self.cursor.value()?) } else { None };
-        Some(Parameter { name, default, is_variadic, is_exported })
+        Some(Parameter { name, default, is_variadic, may_be_empty, is_exported })
     }
 
     fn dependencies(&mut self) -> Option<Vec<Dependency>> {

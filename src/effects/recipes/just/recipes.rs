@@ -6,7 +6,9 @@ use std::rc::Rc;
 use super::cursor::interpolated;
 use super::state::{Just, Module, Scope};
 use super::tree::{Dependency, Recipe};
+use crate::effects::Goal;
 use crate::effects::marks::{self, UNKNOWN};
+use crate::effects::prior_steps::Change;
 use crate::effects::recipes::runner::Setup;
 
 /// A found recipe comes with the module in which it runs.
@@ -21,9 +23,13 @@ impl Just<'_, '_> {
     pub fn run_all(&mut self, root: &Rc<Module>, mut words: &[&str]) -> bool {
         let mut is_first = true;
         while is_first || !words.is_empty() {
+            let name = words.first().copied();
             let Some(Found { module, recipe }) = self.find(root, &mut words) else {
                 return !is_first;
             };
+            if let Some(name) = name {
+                self.note_goal(name, &recipe, words.len());
+            }
             // Arguments that are options may be any in number, and are not matched to parameters.
             let has_options =
                 recipe.attribute("arg").is_some() && words.iter().any(|word| word.starts_with('-'));
@@ -36,6 +42,13 @@ impl Just<'_, '_> {
             is_first = false;
         }
         true
+    }
+
+    fn note_goal(&mut self, name: &str, recipe: &Recipe, arguments: usize) {
+        let mut left_out = recipe.parameters.iter().skip(arguments);
+        let is_runnable = left_out.all(|it| it.default.is_some() || it.may_be_empty);
+        let goal = Goal { name: name.to_owned(), is_runnable, is_shadowed: false };
+        self.runner.context.remember(Change::Goal(goal));
     }
 
     /// Takes the words that name a recipe, through the modules that it lies in.

@@ -41,6 +41,8 @@ pub struct Parameter {
     pub default: Option<Expression>,
     /// Whether it takes all the arguments that are left.
     pub is_variadic: bool,
+    /// Whether those may be none.
+    pub may_be_empty: bool,
     pub is_exported: bool,
 }
 

@@ -7,9 +7,10 @@ use std::time::SystemTime;
 use super::rules::{Rule, target_name};
 use super::state::{Make, Progress, Source};
 use super::syntax::{logical_lines, stem};
-use crate::effects::marks;
+use crate::effects::prior_steps::Change;
 use crate::effects::recipes::file::Line;
 use crate::effects::recipes::runner::Setup;
+use crate::effects::{Goal, marks};
 
 /// How many pattern rules in a row may lead to a prerequisite.
 const MAX_CHAIN: usize = 3;
@@ -41,11 +42,21 @@ impl Make<'_, '_> {
             }
         }
         self.options.is_dry_run = is_dry_run;
+        for goal in goals {
+            self.note_goal(target_name(goal));
+        }
         let default = self.value(".DEFAULT_GOAL");
         let default = [default.trim()];
         for goal in if goals.is_empty() { &default } else { goals } {
             self.build_goal(&target_name(goal));
         }
+    }
+
+    fn note_goal(&mut self, name: String) {
+        let is_there = !name.is_empty() && self.runner.exists(&self.options.folder.join(&name));
+        let is_shadowed = is_there && !self.options.makes_all && !self.rules.is_phony(&name);
+        let goal = Goal { is_runnable: self.rules.has(&name), is_shadowed, name };
+        self.runner.context.remember(Change::Goal(goal));
     }
 
     fn build_goal(&mut self, goal: &str) {
