@@ -58,7 +58,7 @@ pub fn sessions(world: &World) -> Result<Sessions<'_>> {
 
 /// The features, with whatever was waiting to be recorded.
 pub fn features(guard: &Guard) -> Result<Features<'_>> {
-    let features = Features::of(&guard.world, &guard.config)
+    let features = Features::of(guard)
         .context("features are kept for each git repository, and this is not one")?;
     features.record_waiting();
     Ok(features)

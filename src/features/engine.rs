@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use super::journal::Journal;
 use crate::base::id::FeatureName;
 use crate::base::masking::Masker;
-use crate::config::{Config, Pipeline, UndoLimits};
-use crate::effects::secrets::Known;
+use crate::config::{Pipeline, UndoLimits};
+use crate::guard::Guard;
 use crate::world::World;
 
 /// `Features` is the engine for one repository. Each file beside this one adds its part.
 pub struct Features<'a> {
+    guard: &'a Guard,
     pub(super) world: &'a World,
     pub(super) limits: &'a Pipeline,
     pub(super) undo: UndoLimits,
@@ -19,9 +20,11 @@ pub struct Features<'a> {
 
 impl<'a> Features<'a> {
     /// `None` outside a repository.
-    pub fn of(world: &'a World, config: &'a Config) -> Option<Self> {
+    pub fn of(guard: &'a Guard) -> Option<Self> {
+        let Guard { world, config, .. } = guard;
         world.repo.as_ref()?;
-        Some(Self { world, limits: &config.pipeline, undo: config.undo, state: world.state_dir() })
+        let state = world.state_dir();
+        Some(Self { guard, world, limits: &config.pipeline, undo: config.undo, state })
     }
 
     /// Holds a folder for each feature that there has been.
@@ -40,8 +43,8 @@ impl<'a> Features<'a> {
     }
 
     /// Masks the secrets that are known here.
-    pub(super) fn masker(&self) -> Masker {
-        Known::masker(self.world)
+    pub(super) fn masker(&self) -> &Masker {
+        self.guard.masker()
     }
 
     /// The journal of the feature with this name.

@@ -69,7 +69,7 @@ impl Hook {
 
     /// `None` outside a repository.
     pub fn features(&self) -> Option<Features<'_>> {
-        Features::of(&self.guard.world, &self.guard.config)
+        Features::of(&self.guard)
     }
 
     /// Undo's view of the actor's calls.

@@ -29,6 +29,6 @@ fn run_checks(host: &'static Host) -> Result<()> {
     nix::unistd::setsid().logged();
     let guard = Guard::new(host, World::at(env, std::env::current_dir()?));
     let name = guard.world.env.get(FEATURE_VARIABLE).context("only a hook starts them")?;
-    let features = Features::of(&guard.world, &guard.config).context("there is no repository")?;
+    let features = Features::of(&guard).context("there is no repository")?;
     features.run_checks(&guard, name, &mut std::io::stdout())
 }

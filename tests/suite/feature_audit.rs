@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use harness::base::id::TaskId;
-use harness::config::Config;
 use harness::features::contract::{Persona, Role, State, WriteScope};
 use harness::features::{
     self, Agent, Class, Consent, Ending, Fact, Features, Outcome, Reading, Reset, Reviewed, Verdict,
 };
+use harness::guard::Guard;
 use harness::world::{Environment, World};
 use insta::assert_snapshot;
 use proptest::prelude::*;
@@ -166,8 +166,8 @@ fn any_sequence_of_facts_leaves_a_legal_record() {
     let sandbox = Sandbox::new();
     sandbox.approved("claude");
     let world = World::at(sandbox.env().into_iter().collect::<Environment>(), sandbox.repo.clone());
-    let config = Config::default();
-    let engine = Features::of(&world, &config).unwrap();
+    let guard = Guard::new(harness::hosts::DEFAULT, world);
+    let engine = Features::of(&guard).unwrap();
     let shop = engine.get("shop").unwrap();
     let approval = features::ApprovedPlan {
         approval: shop.approval().unwrap().clone(),

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use harness::config::Config;
 use harness::features::{CheckRun, CheckedCommand, Fact, Features, Occasion};
+use harness::guard::Guard;
 use harness::world::{Environment, World};
 
 use crate::support::feature::PASS;
@@ -130,8 +130,8 @@ fn a_verification_receipt_keeps_what_the_engine_saw_apart_from_what_the_reviewer
     let sandbox = Sandbox::new();
     let lead = sandbox.built("claude");
     let world = World::at(sandbox.env().into_iter().collect::<Environment>(), sandbox.repo.clone());
-    let config = Config::default();
-    let engine = Features::of(&world, &config).unwrap();
+    let guard = Guard::new(harness::hosts::DEFAULT, world);
+    let engine = Features::of(&guard).unwrap();
     let command = CheckedCommand {
         command: "npm test".to_owned(),
         exit_code: 0,

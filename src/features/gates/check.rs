@@ -24,7 +24,7 @@ impl<'a> GateCheck<'a> {
 
 impl Check for GateCheck<'_> {
     fn judge(&mut self, call: &ToolCall, case: Case, findings: &mut Findings) {
-        let Some(features) = Features::of(&self.guard.world, &self.guard.config) else {
+        let Some(features) = Features::of(self.guard) else {
             return;
         };
         self.ruling = features.rule_on(self.guard.host, self.actor, call, case.steps);
