@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 
 use super::content::{Tree, digests, path_of};
 use super::feature_files::FeatureFiles;
+use super::glance::Glance;
 use super::strays::StartingPoint;
 use super::{
     Agent, Class, Dispatch, Ending, Fact, Feature, Features, INTEGRATION, Job, Outcome, Reviewed,
@@ -115,7 +116,17 @@ impl Features<'_> {
             started = dispatch.and_then(|dispatch| self.agent_for(feature, dispatch, id));
             Ok(started.iter().cloned().map(Fact::Started).collect())
         })?;
-        started.map(|agent| self.prepare(&feature, &agent)).transpose()
+        let Some(agent) = started else { return Ok(None) };
+        let glance = Glance::at(agent.checkout(&feature));
+        let brief = self.prepare_at(&feature, &agent, &glance);
+        // It is told to end at once, which must not pass for an attempt that changed nothing.
+        if let Err(error) = &brief
+            && glance.is_git_at_fault()
+        {
+            let outcome = glance.unchecked(&format!("its start could not be noted: {error:#}"));
+            self.end(&feature, &agent, &glance, 0, outcome).logged();
+        }
+        brief.map(Some)
     }
 
     /// `None` if another agent has taken its turn since the dispatch passed the gate.
@@ -136,26 +147,38 @@ impl Features<'_> {
 
     /// Notes how things stand for an agent that has just started, and gives its brief.
     pub fn prepare(&self, feature: &Feature, agent: &Agent) -> Result<String> {
-        let feature = &self.beside_others(feature, agent);
-        let tree = Tree::at(agent.checkout(feature))?;
+        self.prepare_at(feature, agent, &Glance::at(agent.checkout(feature)))
+    }
+
+    fn prepare_at(&self, feature: &Feature, agent: &Agent, glance: &Glance) -> Result<String> {
+        let feature = &self.beside_others(feature, agent, glance);
+        let tree = glance.tree()?;
         let to_review = if agent.role.inspects() {
-            self.content_for(feature, agent, &tree)?
+            self.content_for(feature, agent, tree)?
         } else {
             Reviewed::default()
         };
-        let starting_point = StartingPoint::of(feature, &tree, to_review.files.clone())?;
+        let starting_point = StartingPoint::of(feature, tree, to_review.files.clone())?;
         starting_point.save(&self.agent_file(&feature.name, &agent.id, STARTING_POINT))?;
-        let mut brief = self.brief(feature, agent, &to_review, agent.base(feature, &tree))?;
+        let mut brief = self.brief(feature, agent, &to_review, agent.base(feature, tree))?;
         self.tell_of_checks(&mut brief, feature, agent);
         if agent.role.inspects() {
-            self.show_change(&mut brief, feature, agent, &tree, &to_review)?;
+            self.show_change(&mut brief, feature, agent, tree, &to_review)?;
         }
         Ok(brief)
     }
 
     /// The feature with what others have done in its checkout. A worker has a checkout to itself.
-    pub(super) fn beside_others(&self, feature: &Feature, agent: &Agent) -> Feature {
-        if agent.session.is_some() { self.note_others_work(feature) } else { feature.clone() }
+    pub(super) fn beside_others(
+        &self,
+        feature: &Feature,
+        agent: &Agent,
+        glance: &Glance,
+    ) -> Feature {
+        match glance.tree() {
+            Ok(tree) if agent.session.is_some() => self.note_others_work_in(feature, tree),
+            _ => feature.clone(),
+        }
     }
 
     /// The content of an agent's task, or of the whole change.
@@ -166,7 +189,7 @@ impl Features<'_> {
         tree: &Tree,
     ) -> Result<Reviewed> {
         if agent.task.as_deref() == Some(INTEGRATION) {
-            return self.whole_change(feature);
+            return self.whole_change_in(feature, tree);
         }
         // All that a worktree of its own holds will land, so all of it is reviewed.
         if agent.worktree.is_some() {
@@ -237,7 +260,9 @@ impl Features<'_> {
         class: Class,
         detail: &str,
     ) -> Result<Feature> {
-        self.end(&self.beside_others(feature, agent), agent, tokens, Outcome::failed(class, detail))
+        let glance = Glance::at(agent.checkout(feature));
+        let feature = self.beside_others(feature, agent, &glance);
+        self.end(&feature, agent, &glance, tokens, Outcome::failed(class, detail))
     }
 
     /// As `give_up`, where that counts against no retry.
@@ -248,7 +273,8 @@ impl Features<'_> {
         tokens: u64,
         detail: &str,
     ) -> Result<Feature> {
-        self.end(feature, agent, tokens, Outcome::Interrupted(one_line(detail, 600)))
+        let glance = Glance::at(agent.checkout(feature));
+        self.end(feature, agent, &glance, tokens, Outcome::Interrupted(one_line(detail, 600)))
     }
 
     /// Records an agent's outcome, with whatever it wrote outside its footprint.
@@ -256,15 +282,15 @@ impl Features<'_> {
         &self,
         feature: &Feature,
         agent: &Agent,
+        glance: &Glance,
         tokens: u64,
         mut outcome: Outcome,
     ) -> Result<Feature> {
         let mut facts = Vec::new();
-        match self.unseen_writes(feature, agent) {
+        match self.unseen_writes(feature, agent, glance) {
             Ok(found) => facts.extend(found),
             Err(error) if outcome.is_success() => {
-                let detail = format!("its writes could not be checked: {error:#}");
-                outcome = Outcome::failed(Class::Transient, &detail);
+                outcome = glance.unchecked(&format!("its writes could not be checked: {error:#}"));
             }
             Err(error) => crate::base::diagnostics::log(error),
         }
@@ -289,10 +315,17 @@ impl Features<'_> {
         Ok(ended)
     }
 
-    fn unseen_writes(&self, feature: &Feature, agent: &Agent) -> Result<Vec<Fact>> {
+    fn unseen_writes(
+        &self,
+        feature: &Feature,
+        agent: &Agent,
+        glance: &Glance,
+    ) -> Result<Vec<Fact>> {
+        let tree = glance.tree()?;
         let start = self.starting_point(feature, agent)?;
-        let mut facts = Vec::from_iter(self.strays(feature, agent, &start)?.map(Fact::Strayed));
-        let lapsed = start.lapsed_claims(feature, agent)?;
+        let mut facts =
+            Vec::from_iter(self.strays(feature, agent, tree, &start)?.map(Fact::Strayed));
+        let lapsed = start.lapsed_claims(feature, agent, tree)?;
         if !lapsed.is_empty() {
             facts.push(Fact::TakenBack(lapsed));
         }

@@ -208,13 +208,14 @@ impl Features<'_> {
 
     /// The whole change as it is now, with what it does to the dependencies.
     pub(super) fn whole_change(&self, feature: &Feature) -> Result<Reviewed> {
-        self.with_files(feature, |share, tree| {
-            let content = share.content(tree)?;
-            Ok(Reviewed {
-                dependencies: self.dependency_changes(feature, &tree.repo, &content.files),
-                ..content
-            })
-        })
+        self.whole_change_in(feature, &Tree::at(&feature.opening.root)?)
+    }
+
+    /// The same for a caller that has asked git already.
+    pub(super) fn whole_change_in(&self, feature: &Feature, tree: &Tree) -> Result<Reviewed> {
+        let content = FeatureFiles { feature, open: &self.open()? }.content(tree)?;
+        let dependencies = self.dependency_changes(feature, &tree.repo, &content.files);
+        Ok(Reviewed { dependencies, ..content })
     }
 
     /// Whether the whole change has passed its review, and not changed since.

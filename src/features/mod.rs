@@ -27,6 +27,7 @@ mod engine;
 mod feature_files;
 mod folder;
 pub mod gates;
+mod glance;
 mod journal;
 mod lifecycle;
 mod migration;

@@ -8,6 +8,15 @@ use crate::base::id::TaskId;
 impl Features<'_> {
     /// Records the only task's pass for the whole change, if that holds nothing else.
     pub fn carry_review_over(&self, feature: Feature) -> Result<Feature> {
+        self.carry_review_over_to(feature, &|feature| self.whole_change(feature))
+    }
+
+    /// The same for a caller that has its own way to the whole change.
+    pub(super) fn carry_review_over_to(
+        &self,
+        feature: Feature,
+        whole_change: &dyn Fn(&Feature) -> Result<Reviewed>,
+    ) -> Result<Feature> {
         let Some(Ending { agent, outcome: Outcome::Reviewed(verdict, seen), .. }) =
             feature.review.of_only_task.as_deref()
         else {
@@ -16,7 +25,7 @@ impl Features<'_> {
         if feature.is_task_list() || !feature.are_tasks_done() || feature.hold().is_some() {
             return Ok(feature);
         }
-        let mut whole = self.whole_change(&feature)?;
+        let mut whole = whole_change(&feature)?;
         whole.files.retain(|key, _| !whole.optional.contains(key));
         if whole.files != seen.files {
             return Ok(feature);

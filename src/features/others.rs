@@ -29,19 +29,27 @@ const MAIN_BRANCHES: [&str; 5] = [
 ];
 
 impl Features<'_> {
-    /// Records what others have edited and committed, and gives the feature as that leaves it.
-    /// Whatever cannot be found out stays the feature's.
-    pub fn note_others_work(&self, feature: &Feature) -> Feature {
-        let noted = self.try_to_note_others_work(feature).logged();
+    /// Records what others have edited and committed. Whatever cannot be found out stays the
+    /// feature's.
+    pub fn note_others_work(&self, feature: &Feature) {
+        if let Some(tree) = Tree::at(&feature.opening.root).logged() {
+            self.note_others_work_in(feature, &tree);
+        }
+    }
+
+    /// The same for a caller that has asked git already. Gives the feature as that leaves it.
+    pub(super) fn note_others_work_in(&self, feature: &Feature, tree: &Tree) -> Feature {
+        let noted = self.try_to_note_others_work(feature, tree).logged();
         noted.unwrap_or_else(|| feature.clone())
     }
 
-    fn try_to_note_others_work(&self, feature: &Feature) -> Result<Feature> {
+    fn try_to_note_others_work(&self, feature: &Feature, tree: &Tree) -> Result<Feature> {
         let mut feature = feature.clone();
         if let Some(base) = newer_base(&feature).logged().flatten() {
             feature = self.record(&feature.name, vec![Fact::Rebased(base)])?;
         }
-        let facts = self.with_files(&feature, |files, tree| self.sort_by_author(files, tree))?;
+        let files = FeatureFiles { feature: &feature, open: &self.open()? };
+        let facts = self.sort_by_author(&files, tree)?;
         if facts.is_empty() { Ok(feature) } else { self.record(&feature.name, facts) }
     }
 
@@ -50,6 +58,10 @@ impl Features<'_> {
         let mut changed = files.changed(tree)?;
         changed.retain(|path| !files.is_claimed_by_plan(path));
         let checkout = Checkout::at(&tree.repo.root, &self.world.env)?;
+        // Even with nothing to sort, a first scan is needed to tell later changes from.
+        if changed.is_empty() && checkout.has_been_walked() {
+            return Ok(Vec::new());
+        }
         let is_ours = |session: &SessionId| feature.is_run_by(session);
         let authors = undo::authorship(&checkout, self.undo, is_ours, feature.began)?;
         let mut apart = Vec::new();

@@ -96,7 +96,7 @@ impl Features<'_> {
             choose_version(feature, homes.current(), level, to)?;
         let mut edits =
             homes.edits(&tree.repo, &[previous, replaced.unwrap_or(previous)], &version)?;
-        edits.push((log.clone(), self.changelog_with(feature, &log, &version, replaced)?));
+        edits.push((log.clone(), self.changelog_with(feature, &tree, &log, &version, replaced)?));
         let carried = self.carried(feature, &tree, &edits)?;
         let files =
             edits.iter().filter_map(|(path, _)| path.strip_prefix(root).ok()).map(key_of).collect();
@@ -121,6 +121,7 @@ impl Features<'_> {
     fn changelog_with(
         &self,
         feature: &Feature,
+        tree: &Tree,
         log: &Path,
         version: &str,
         replaced: Option<&str>,
@@ -133,7 +134,9 @@ impl Features<'_> {
         };
         let lines: Vec<String> = [format!("{}{about}", feature.name)]
             .into_iter()
-            .chain(self.dependencies(feature)?.iter().map(ToString::to_string))
+            .chain(
+                self.whole_change_in(feature, tree)?.dependencies.iter().map(ToString::to_string),
+            )
             .collect();
         let entry = changelog::Release { version, date: &time::date(time::now()), lines: &lines };
         Ok(changelog::with_entry(

@@ -9,6 +9,7 @@ use super::admissions::reported_failure;
 use super::content::{Tree, differing, key_of, path_of};
 use super::contract::Role;
 use super::folder::{CONTEXT_PACK, DISCOVERY};
+use super::glance::Glance;
 use super::tokens::tokens_over;
 use super::{Agent, Class, Feature, Features, Outcome, Reading, Reviewed, Verdict, verdict};
 use crate::base::text::{first_few, one_line, sha256_hex};
@@ -44,8 +45,9 @@ impl Features<'_> {
         agent: &Agent,
         report: &Report,
     ) -> Result<Option<String>> {
-        let feature = &self.beside_others(feature, agent);
-        let outcome = match self.check_result(feature, agent, report) {
+        let glance = &Glance::at(agent.checkout(feature));
+        let feature = &self.beside_others(feature, agent, glance);
+        let outcome = match self.check_result(feature, agent, glance, report) {
             Ok(Checked::Usable(outcome)) => outcome,
             Ok(Checked::Malformed(reason) | Checked::Unfounded(reason)) if report.may_return => {
                 return Ok(Some(format!(
@@ -56,18 +58,25 @@ impl Features<'_> {
             Ok(Checked::Unfounded(reason)) => {
                 Outcome::failed(Class::Transient, &format!("a pass is void, because {reason}"))
             }
-            Err(error) => outcome_despite(&error, agent, report),
+            Err(error) => outcome_despite(&error, agent, glance, report),
         };
         self.note_wanted(feature, agent, report.message)?;
-        let ended = self.end(feature, agent, report.tokens, outcome)?;
+        let ended = self.end(feature, agent, glance, report.tokens, outcome)?;
         // A team's lead does both once the task has landed.
         if agent.session.is_some() {
-            self.prepare_release(self.carry_review_over(ended)?)?;
+            let whole_change = |feature: &Feature| self.whole_change_in(feature, glance.tree()?);
+            self.prepare_release(self.carry_review_over_to(ended, &whole_change)?)?;
         }
         Ok(None)
     }
 
-    fn check_result(&self, feature: &Feature, agent: &Agent, report: &Report) -> Result<Checked> {
+    fn check_result(
+        &self,
+        feature: &Feature,
+        agent: &Agent,
+        glance: &Glance,
+        report: &Report,
+    ) -> Result<Checked> {
         let message = report.message;
         let outcome = if let Some((class, detail)) = verdict::blocker(message) {
             Outcome::Failed(class, detail)
@@ -76,10 +85,9 @@ impl Features<'_> {
         } else if agent.role == Role::ContextReader {
             return self.check_context_pack(feature, agent, report);
         } else if agent.role.inspects() {
-            return self.check_review(feature, agent, message);
+            return self.check_review(feature, agent, glance.tree()?, message);
         } else if agent.role.implements() {
-            let tree = Tree::at(agent.checkout(feature))?;
-            let content = self.content_for(feature, agent, &tree)?;
+            let content = self.content_for(feature, agent, glance.tree()?)?;
             if content.files.is_empty() {
                 return Ok(Checked::Usable(empty_change(message)));
             }
@@ -140,8 +148,13 @@ impl Features<'_> {
         })))
     }
 
-    fn check_review(&self, feature: &Feature, agent: &Agent, message: &str) -> Result<Checked> {
-        let tree = Tree::at(agent.checkout(feature))?;
+    fn check_review(
+        &self,
+        feature: &Feature,
+        agent: &Agent,
+        tree: &Tree,
+        message: &str,
+    ) -> Result<Checked> {
         let start = self.starting_point(feature, agent)?;
         let root = tree.repo.root.to_string_lossy();
         let verdict = match verdict::parse(message, &root, self.limits.max_findings) {
@@ -151,11 +164,11 @@ impl Features<'_> {
                 return Ok(Checked::Malformed(advice));
             }
         };
-        let content = self.content_for(feature, agent, &tree)?;
+        let content = self.content_for(feature, agent, tree)?;
         let changed = differing(&start.subject, &content.files);
         // A fail stands even if files have changed, or changing one would be a way to be rid of it.
         if verdict.failure.is_some() {
-            self.keep_failed_diffs(feature, agent, &tree, &verdict, &content)?;
+            self.keep_failed_diffs(feature, agent, tree, &verdict, &content)?;
         } else if !changed.is_empty() {
             let detail = format!("the review is void: {} changed while it ran", first_few(changed));
             return Ok(Checked::Usable(Outcome::Failed(Class::Transient, detail)));
@@ -163,7 +176,7 @@ impl Features<'_> {
             return Ok(Checked::Unfounded(format!(
                 "it reports a failure: \"{words}\". What fails is a finding of severity `error`."
             )));
-        } else if let unseen @ [_, ..] = &self.unseen(feature, agent, &tree, &content)?[..] {
+        } else if let unseen @ [_, ..] = &self.unseen(feature, agent, tree, &content)?[..] {
             return Ok(Checked::Unfounded(format!(
                 "the review has not read {}. Read all of the change, and then give a verdict.",
                 first_few(unseen)
@@ -208,14 +221,19 @@ fn empty_change(message: &str) -> Outcome {
 
 /// The outcome of a result that could not be checked. Trouble with the checkout must not be a way
 /// to be rid of a fail.
-fn outcome_despite(error: &anyhow::Error, agent: &Agent, report: &Report) -> Outcome {
+fn outcome_despite(
+    error: &anyhow::Error,
+    agent: &Agent,
+    glance: &Glance,
+    report: &Report,
+) -> Outcome {
     if agent.role.inspects()
         && let Ok(verdict) = verdict::parse(report.message, "", 0)
         && verdict.failure.is_some()
     {
         return Outcome::Reviewed(verdict, Reviewed::default());
     }
-    Outcome::failed(Class::Transient, &format!("its result could not be checked: {error:#}"))
+    glance.unchecked(&format!("its result could not be checked: {error:#}"))
 }
 
 /// What a context pack lists under its heading for conflicts.

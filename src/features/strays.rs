@@ -46,13 +46,18 @@ impl StartingPoint {
     }
 
     /// The person's files that have changed in the footprint of an implementer while
-    /// it ran, since they may hold its work now.
-    pub fn lapsed_claims(&self, feature: &Feature, agent: &Agent) -> Result<Vec<String>> {
+    /// it ran, since they may hold its work now. `tree` is the agent's checkout.
+    pub fn lapsed_claims(
+        &self,
+        feature: &Feature,
+        agent: &Agent,
+        tree: &Tree,
+    ) -> Result<Vec<String>> {
         let Some(task) = feature.task_of(agent) else { return Ok(Vec::new()) };
         if feature.apart.claimed.is_empty() || !agent.role.implements() {
             return Ok(Vec::new());
         }
-        let tree = Tree::at(&feature.opening.root)?;
+        let tree = if agent.worktree.is_some() { &Tree::at(&feature.opening.root)? } else { tree };
         let is_claimed = |path: &PathBuf| task.covers(path) && feature.is_apart(path);
         let mut files = digests(&tree.repo.root, tree.uncommitted().filter(is_claimed))?;
         files.retain(|key, digest| self.uncommitted.get(key) != Some(digest));
@@ -80,9 +85,9 @@ impl Features<'_> {
         &self,
         feature: &Feature,
         agent: &Agent,
+        tree: &Tree,
         before: &StartingPoint,
     ) -> Result<Option<Stray>> {
-        let tree = Tree::at(agent.checkout(feature))?;
         let is_alone = agent.worktree.is_some();
         let is_own = |task: &Task| agent.task.as_ref() == Some(&task.id);
         let beside: Vec<&Task> = feature

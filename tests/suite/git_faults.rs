@@ -3,6 +3,7 @@
 use nix::sys::signal::kill;
 use nix::unistd::Pid;
 
+use crate::support::feature::PASS;
 use crate::support::{Sandbox, contains, run};
 
 /// Puts a git first on the hook's path that runs `fault` for one subcommand.
@@ -153,4 +154,54 @@ fn git_is_asked_about_all_build_folders_at_once() {
     sandbox.claude().shell("git clean -fdx").passes();
     // One is for the verdict, and one for the checkpoint.
     assert_eq!(sandbox.read(sandbox.home.join("calls")), "call\ncall\n");
+}
+
+#[test]
+fn git_is_asked_for_its_status_once_when_an_agent_starts_and_once_when_it_ends() {
+    let sandbox = Sandbox::new();
+    let lead = sandbox.approved("claude");
+    break_git(&sandbox, "status", "echo asked >> ~/statuses");
+    lead.attempt("cart", "src/cart/cart.ts", PASS);
+    assert_eq!(sandbox.read("../../statuses").lines().count(), 4);
+}
+
+#[test]
+fn an_agent_that_git_cannot_tell_about_neither_passes_nor_uses_a_retry() {
+    let sandbox = Sandbox::new();
+    let lead = sandbox.approved("claude");
+    let fail_twice = |role: &str, message: &str| {
+        for _ in 0..2 {
+            let agent = lead.subagent(role, "cart");
+            break_git(&sandbox, "status", "exit 128");
+            assert_eq!(agent.ends(message), None);
+
+            let unbriefed = lead.subagent(role, "cart");
+            contains(&unbriefed.brief, "could not be recorded");
+            break_git(&sandbox, "none", "true");
+            assert_eq!(unbriefed.ends("I could not start."), None);
+        }
+    };
+    sandbox.write("src/cart/cart.ts", "work\n");
+    fail_twice("implementer", "Done.");
+    contains(lead.dispatch("qa-inspector", "cart").refused(), "no new attempt to review");
+    lead.implement("cart", "src/cart/cart.ts");
+    fail_twice("qa-inspector", PASS);
+    contains(lead.dispatch("implementer", "pay").refused(), "`pay` waits for cart");
+    lead.review("cart", PASS);
+    lead.dispatch("implementer", "pay").passes();
+}
+
+#[test]
+fn a_review_at_whose_end_git_hangs_is_done_again_and_uses_no_retry() {
+    let sandbox = Sandbox::new();
+    sandbox.write("harness.toml", "retries.transient = 0\n");
+    sandbox.sh("git add -A; git commit -qm settings");
+    let lead = sandbox.approved("claude");
+    lead.implement("cart", "src/cart/cart.ts");
+    let inspector = lead.subagent("qa-inspector", "cart");
+    break_git(&sandbox, "status", "exec sleep 60");
+    assert_eq!(inspector.ends(PASS), None);
+    break_git(&sandbox, "none", "true");
+    contains(lead.dispatch("implementer", "pay").refused(), "`pay` waits for cart");
+    lead.review("cart", PASS);
 }

@@ -107,6 +107,11 @@ impl Checkout {
         Ok(recorded)
     }
 
+    /// Whether a scan has been through all of it, so that the next would find any change.
+    pub fn has_been_walked(&self) -> bool {
+        Cache::load(&self.folder).summary.covers(Path::new(""))
+    }
+
     /// What git could not bring back at the last scan, by paths relative to the checkout.
     pub fn unsaved(&self) -> Result<Vec<(PathBuf, Version)>> {
         let cache = Cache::load(&self.folder);
