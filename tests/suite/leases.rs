@@ -138,6 +138,31 @@ fn a_lease_ends_with_its_session_its_edit_or_a_release() {
 }
 
 #[test]
+fn a_lease_lasts_while_its_file_differs_from_the_commit_as_git_sees_it() {
+    let cases = [
+        ("f.txt", "rm f.txt", true),
+        ("f.txt", "chmod +x f.txt", true),
+        ("f.txt", "echo more >> f.txt; git add f.txt", true),
+        ("f.txt", "git config core.autocrlf true; printf 'one\\r\\n' > f.txt", false),
+        ("dos.txt", "echo '* text=auto' > .gitattributes; touch dos.txt", false),
+        (":odd*", "echo more >> ./':odd*'", true),
+        (":odd*", "touch ./':odd*'; echo more >> :odder", false),
+        ("build/new.txt", "mkdir build; echo ignored > build/new.txt", true),
+        ("new.txt", "touch new.txt; rm new.txt", false),
+    ];
+    for (file, script, lasts) in cases {
+        let sandbox = Sandbox::new();
+        sandbox.sh("echo one | tee f.txt ':odd*' :odder; printf 'one\\r\\n' > dos.txt");
+        sandbox.sh("git add -A; git commit -qm files; git config core.splitIndex true");
+        sandbox.claude().started().edit(file).passes();
+        sandbox.sh(&format!("sleep 0.02; {script}"));
+        let indexes = sandbox.sh("ls .git | grep index");
+        assert_eq!(leased(&sandbox).len(), usize::from(lasts), "{script}");
+        assert_eq!(sandbox.sh("ls .git | grep index"), indexes);
+    }
+}
+
+#[test]
 fn a_lease_is_stale_only_when_it_is_old_and_its_holder_is_gone() {
     for (is_old, is_gone) in [(false, false), (true, false), (false, true), (true, true)] {
         let sandbox = Sandbox::new();

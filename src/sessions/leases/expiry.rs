@@ -1,10 +1,11 @@
 //! When a lease stops counting: its editor is gone for good, or the edit was committed or reverted.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::edited::edited_among;
 use super::lease::{Editor, Lease};
 use crate::base::diagnostics::Logged;
 use crate::base::id::SessionId;
@@ -13,7 +14,6 @@ use crate::sessions::desk::Attendance;
 use crate::sessions::names::PathKey;
 use crate::sessions::state::Sessions;
 use crate::world::Repo;
-use crate::world::git::{Look, literal};
 
 /// A lease outlives its holder's last edit by this long.
 const TIME_TO_LIVE: u64 = time::HOUR;
@@ -57,11 +57,11 @@ impl Sessions<'_> {
         Ok(leases)
     }
 
-    /// Finds the finished edits among `leases`, with one question to git for each worktree.
+    /// Finds the finished edits among `leases`, asking git about each checkout once.
     pub(super) fn finished_edits<'l>(&self, leases: &'l [Lease]) -> FinishedEdits<'l> {
         let mut finished = HashSet::new();
         let mut liveness = HashMap::new();
-        let mut made: HashMap<&Path, Vec<Edit>> = HashMap::new();
+        let mut made = Vec::new();
         for lease in leases {
             for editor in lease.editors() {
                 let edit = Edit { path: &lease.repo_relative_path, editor };
@@ -75,16 +75,11 @@ impl Sessions<'_> {
                     || self.has_happened(edit)
                     || (age > SHORT_GRACE && self.has_moved_on(edit))
                 {
-                    made.entry(&editor.worktree).or_default().push(edit);
+                    made.push(edit);
                 }
             }
         }
-        for (worktree, edits) in made {
-            // What git cannot tell about still counts.
-            if let Some(changed) = changed_paths(worktree, &edits).logged() {
-                finished.extend(edits.into_iter().filter(|edit| is_clean(*edit, &changed)));
-            }
-        }
+        finished.extend(committed_or_reverted(made));
         FinishedEdits(finished)
     }
 
@@ -117,20 +112,37 @@ impl Sessions<'_> {
     }
 }
 
-/// What git reports as changed among the edits' paths. A worktree that is gone has no changes.
-fn changed_paths(worktree: &Path, edits: &[Edit]) -> Result<HashSet<PathBuf>> {
-    let Some(repo) = Repo::at(worktree) else { return Ok(HashSet::new()) };
-    let pathspecs = literal(edits.iter().map(|edit| Path::new(edit.path)));
-    let changes = repo.changes(worktree, Look::Ignored, &pathspecs)?;
-    Ok(changes.into_iter().map(|change| change.path).collect())
+/// The edits whose files are as the last commit has them, or whose worktree is gone.
+fn committed_or_reverted(edits: Vec<Edit>) -> Vec<Edit> {
+    let mut finished = Vec::new();
+    let mut tops: HashMap<(&Path, &Path), Option<PathBuf>> = HashMap::new();
+    let mut by_checkout: HashMap<PathBuf, BTreeMap<PathBuf, Vec<Edit>>> = HashMap::new();
+    for edit in edits {
+        let worktree: &Path = &edit.editor.worktree;
+        let folder = files::folder_of(Path::new(edit.path));
+        let top = tops.entry((worktree, folder)).or_insert_with(|| top_above(worktree, folder));
+        let file = worktree.join(edit.path);
+        match top.as_ref().and_then(|top| Some((top, file.strip_prefix(top).ok()?))) {
+            Some((top, inside)) => {
+                let by_file = by_checkout.entry(top.clone()).or_default();
+                by_file.entry(inside.to_owned()).or_default().push(edit);
+            }
+            None => finished.push(edit),
+        }
+    }
+    for (top, mut by_file) in by_checkout {
+        let files: Vec<PathBuf> = by_file.keys().cloned().collect();
+        // What git cannot tell about still counts.
+        if let Some(edited) = Repo::at(&top).and_then(|repo| edited_among(&repo, &files).logged()) {
+            by_file.retain(|file, _| !edited.contains(file));
+            finished.extend(by_file.into_values().flatten());
+        }
+    }
+    finished
 }
 
-/// An untracked folder stands for the files in it, but not for one that has been removed again.
-fn is_clean(edit: Edit, changed: &HashSet<PathBuf>) -> bool {
-    let path = Path::new(edit.path);
-    if changed.contains(path) {
-        return false;
-    }
-    let is_in_changed_folder = path.ancestors().any(|above| changed.contains(above));
-    !is_in_changed_folder || !edit.editor.worktree.join(path).exists()
+/// The top of the worktree, or of a submodule in it, that holds this folder of the worktree.
+fn top_above(worktree: &Path, folder: &Path) -> Option<PathBuf> {
+    let repo = Repo::holding(&worktree.join(folder))?;
+    repo.root.starts_with(worktree).then_some(repo.root)
 }

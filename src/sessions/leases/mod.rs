@@ -1,6 +1,7 @@
 //! Who is editing which file: one record for each repository-relative path, for all worktrees.
 
 mod claim;
+mod edited;
 mod expiry;
 mod lease;
 mod store;
