@@ -1,4 +1,4 @@
-//! What harness has stored: journals, records, undo's last scan, and a feature's record under `specs/`.
+//! What harness has stored: journals, records, undo's last scan, and what lies under `specs/`.
 
 use std::fs;
 

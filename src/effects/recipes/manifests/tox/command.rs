@@ -31,6 +31,10 @@ pub fn tox(context: &mut dyn Context, call: Call) -> Option<Word> {
         return None;
     }
     let (file, settings) = find(context, args.value("-c --conf").unwrap_or("."))?;
+    // Finding a label reads the settings once for each environment.
+    if args.has("-m") && !context.spend(0, file.text.len() * settings.defined().len()) {
+        return None;
+    }
     let mut commands = BTreeSet::new();
     for environment in environments(context, &args, &*settings) {
         if !context.spend(1, file.text.len()) {
@@ -82,6 +86,14 @@ fn source(file: Rc<RecipeFile>) -> Option<Source> {
 
 fn environments(context: &dyn Context, args: &Args, settings: &dyn Settings) -> Vec<String> {
     let mut lists: Vec<String> = args.values("-e").map(str::to_owned).collect();
+    if let Some(label) = args.value("-m") {
+        lists.extend(settings.labelled(label));
+    }
+    if let Some(factor) = args.value("-f") {
+        let all = [settings.listed(), settings.defined()].concat();
+        let each = all.iter().flat_map(|list| list.split(','));
+        lists.extend(each.filter(|name| name.contains(factor)).map(str::to_owned));
+    }
     if lists.is_empty() {
         lists.extend(context.exported("TOXENV").map(str::to_owned));
     }

@@ -2,6 +2,10 @@
 
 use super::settings::Settings;
 
+/// Each environment that is looked into costs a reading of the text.
+const MAX_ENVIRONMENTS: usize = 256;
+const MAX_CHOICES: usize = 32;
+
 /// An INI text is a file, or a part of one.
 pub struct Ini {
     pub text: String,
@@ -26,10 +30,13 @@ impl Ini {
 
     /// The lines of a key's value in a section, with their numbers.
     fn value(&self, section: &str, key: &str) -> Vec<(usize, &str)> {
-        let header = format!("[{section}]");
+        let is_header = |line: &str| {
+            let name = line.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+            name.is_some_and(|name| names_in(name).iter().any(|one| one == section))
+        };
         let after_header = (self.first_line..)
             .zip(self.text.lines())
-            .skip_while(|(_, line)| line.trim() != header)
+            .skip_while(|(_, line)| !is_header(line))
             .skip(1);
         let mut lines = Vec::new();
         let mut is_wanted = false;
@@ -60,7 +67,22 @@ impl Settings for Ini {
 
     fn defined(&self) -> Vec<String> {
         let headers = self.text.lines().filter_map(|line| line.strip_prefix("[testenv:"));
-        headers.map(|rest| rest.trim_end().trim_end_matches(']').to_owned()).collect()
+        let names = headers.flat_map(|rest| names_in(rest.trim_end().trim_end_matches(']')));
+        names.take(MAX_ENVIRONMENTS).collect()
+    }
+
+    fn labelled(&self, label: &str) -> Vec<String> {
+        let has_label = |(_, line): &(usize, &str)| line.split(',').any(|own| own.trim() == label);
+        let mut found = self.defined();
+        found.retain(|name| self.inherited(name, "labels").iter().any(has_label));
+        for (_, line) in self.value("tox", "labels") {
+            if let Some((name, list)) = line.split_once('=')
+                && name.trim() == label
+            {
+                found.push(list.to_owned());
+            }
+        }
+        found
     }
 
     fn commands(&self, environment: &str, key: &str) -> Vec<(usize, String)> {
@@ -71,6 +93,15 @@ impl Settings for Ini {
         let mut keys = ["change_dir", "changedir"].into_iter();
         keys.find_map(|key| self.commands(environment, key).pop()).map(|(_, folder)| folder)
     }
+}
+
+/// The names for which one such as `docs-{build,upload}` stands.
+fn names_in(pattern: &str) -> Vec<String> {
+    let parts =
+        pattern.split_once('{').and_then(|(start, rest)| Some((start, rest.split_once('}')?)));
+    let Some((start, (choices, end))) = parts else { return vec![pattern.to_owned()] };
+    let choices = choices.split(',').take(MAX_CHOICES);
+    choices.map(|choice| format!("{start}{}{end}", choice.trim())).collect()
 }
 
 /// The commands among some lines that are for an environment, as `lint: ruff check` is for `lint`.

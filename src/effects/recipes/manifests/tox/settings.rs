@@ -8,6 +8,9 @@ pub trait Settings {
     /// The environments that have settings of their own.
     fn defined(&self) -> Vec<String>;
 
+    /// The environments that have a label.
+    fn labelled(&self, label: &str) -> Vec<String>;
+
     /// The commands under one key of an environment, each with the number of its line. They may
     /// hold fields such as `{posargs}`.
     fn commands(&self, environment: &str, key: &str) -> Vec<(usize, String)>;

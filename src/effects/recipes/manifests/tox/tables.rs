@@ -23,6 +23,13 @@ impl Settings for Tables {
         entries_of(&self.0.settings["env"]).map(|(name, _)| name.clone()).collect()
     }
 
+    fn labelled(&self, label: &str) -> Vec<String> {
+        let mut found = self.defined();
+        found.retain(|name| items_of(self.value(name, "labels")).iter().any(|own| own == label));
+        found.extend(items_of(&self.0.settings["labels"][label]).iter().map(text_of));
+        found
+    }
+
     fn commands(&self, environment: &str, key: &str) -> Vec<(usize, String)> {
         let is_own = self.0.settings["env"][environment].get(key).is_some();
         let table = if is_own { format!("env.{environment}") } else { "env_run_base".to_owned() };
