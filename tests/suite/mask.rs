@@ -107,6 +107,17 @@ fn passwords_in_files_of_settings_are_known_where_git_ignores_those() {
 }
 
 #[test]
+fn an_ignored_file_of_settings_is_known_in_the_turn_that_makes_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".gitignore", "config/\n");
+    sandbox.claude().started();
+    sandbox.write("config/database.yml", "db:\n  password: made-up-1\n");
+    sandbox.write("application.properties", "db.password=for-tests-3");
+    let output = printed(&sandbox, "echo made-up-1 for-tests-3");
+    assert_eq!(output, "[masked:password] for-tests-3\n");
+}
+
+#[test]
 fn a_value_is_masked_in_base64_wherever_it_begins_and_a_line_ends() {
     let sandbox = with_secret();
     let script =

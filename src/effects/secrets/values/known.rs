@@ -24,7 +24,15 @@ impl Known {
     /// Reads the project's secret files, its ignored files of settings, the usual credential files
     /// and the secret variables.
     pub fn load(world: &World) -> Self {
-        let ProjectFiles { mut secret, mut settings } = survey::project_files(world);
+        let ProjectFiles { mut secret, mut settings, mut new_settings } =
+            survey::project_files(world);
+        // Few have a secret, so git is seldom started.
+        new_settings.retain(|file| !secret_settings_of(file).is_empty());
+        if let Some(repo) = &world.repo
+            && !new_settings.is_empty()
+        {
+            settings.extend(repo.ignored(&new_settings).logged().unwrap_or_default());
+        }
         if !secret.is_empty() || !settings.is_empty() {
             let config = Config::load(world, |_| true);
             for files in [&mut secret, &mut settings] {
@@ -33,12 +41,8 @@ impl Known {
         }
         let files = secret.into_iter().chain(home::credential_files(world));
         let mut known = Self::from_sources(files, &world.env);
-        for entry in settings.iter().flat_map(|file| entries_of(file)) {
-            // Here a value that merely looks generated is more often an id or a hash.
-            let is_part_of_address = !entry.secrets.contains(&entry.value);
-            if is_secret_label(&entry.name) || is_part_of_address {
-                known.add(&entry.name, entry.secrets);
-            }
+        for entry in settings.iter().flat_map(|file| secret_settings_of(file)) {
+            known.add(&entry.name, entry.secrets);
         }
         known
     }
@@ -71,6 +75,17 @@ impl Known {
     fn add(&mut self, name: &str, values: Vec<String>) {
         self.0.extend(values.into_iter().map(|value| Secret { name: name.to_owned(), value }));
     }
+}
+
+/// The entries of a file of settings that have a secret.
+fn secret_settings_of(path: &Path) -> Vec<Entry> {
+    let mut entries = entries_of(path);
+    entries.retain(|entry| {
+        // Here a value that merely looks generated is more often an id or a hash.
+        let is_part_of_address = !entry.secrets.contains(&entry.value);
+        !entry.secrets.is_empty() && (is_secret_label(&entry.name) || is_part_of_address)
+    });
+    entries
 }
 
 /// The entries of a file, if it exists.

@@ -55,9 +55,11 @@ pub struct ProjectFiles {
     pub secret: BTreeSet<PathBuf>,
     /// The files of settings that git ignores.
     pub settings: BTreeSet<PathBuf>,
+    /// The files of settings that are newer than the survey. Git has not been asked about them.
+    pub new_settings: Vec<PathBuf>,
 }
 
-/// The files of the last survey, and the secret files that have been made since.
+/// The files of the last survey, and those that have been made since.
 pub fn project_files(world: &World) -> ProjectFiles {
     let root = world.root();
     let survey = Survey::load(&file_of(world)).logged().flatten().unwrap_or_default();
@@ -70,9 +72,15 @@ pub fn project_files(world: &World) -> ProjectFiles {
     if world.main_checkout() != root {
         walk.look_into(world.main_checkout());
     }
+    let settings: BTreeSet<PathBuf> = survey.settings.iter().map(|file| root.join(file)).collect();
+    let mut new_settings = walk.settings;
+    new_settings.retain(|file| {
+        file.starts_with(root) && !settings.contains(file) && has_changed(file, survey.began)
+    });
     ProjectFiles {
         secret: survey.files.iter().map(|file| root.join(file)).chain(walk.files).collect(),
-        settings: survey.settings.iter().map(|file| root.join(file)).collect(),
+        settings,
+        new_settings,
     }
 }
 
@@ -120,8 +128,7 @@ impl<'a> Walk<'a> {
 
     fn add_if_changed(&mut self, folder: PathBuf) {
         let is_changed = self.since == 0
-            || (files::changed_at(&folder).is_some_and(|(at, _)| at >= self.since.cast_signed())
-                && !self.pending.contains(&folder));
+            || (has_changed(&folder, self.since) && !self.pending.contains(&folder));
         if is_changed {
             self.pending.push_back(folder);
         }
@@ -173,6 +180,10 @@ impl<'a> Walk<'a> {
         let inside = folder.strip_prefix(self.world.root()).unwrap_or(folder);
         inside.iter().any(|name| listed(BUILT_FOLDERS, &name.to_string_lossy()))
     }
+}
+
+fn has_changed(path: &Path, since: u64) -> bool {
+    files::changed_at(path).is_some_and(|(at, _)| at >= since.cast_signed())
 }
 
 fn is_settings_name(name: &str) -> bool {
