@@ -14,7 +14,7 @@ use anyhow::Result;
 use super::record::Installation;
 use super::site::Site;
 use crate::base::diagnostics::Logged;
-use crate::base::files::{self, folder_of, name_of};
+use crate::base::files::{self, folder_of, name_of, remove_if_empty};
 use crate::base::record::Record;
 use crate::base::text::sha256_hex;
 use crate::hosts::Host;
@@ -98,16 +98,12 @@ pub(super) fn release(site: Site) {
     if remove_if_empty(folder_of(&claim)) {
         let link = binary_link(site.env);
         for path in files::entries(folder_of(&link)) {
-            if path == link || is_name_for_event(name_of(&path)) {
+            // The binary itself may have been put in the link's place.
+            if path.is_symlink() && (path == link || is_name_for_event(name_of(&path))) {
                 files::remove(&path).logged();
             }
         }
         remove_if_empty(folder_of(&link));
         remove_if_empty(&site.env.user_state());
     }
-}
-
-/// Says whether the folder was there and empty.
-pub(super) fn remove_if_empty(folder: &Path) -> bool {
-    std::fs::remove_dir(folder).is_ok()
 }

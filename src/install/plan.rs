@@ -253,9 +253,7 @@ impl<'a> Plan<'a> {
         // The record and the link come first, so that no entry ever exists without them.
         if is_installing {
             link::acquire(self.site, &entries::link_names())?;
-            if self.site.installation_or_empty() != self.installation {
-                self.installation.save(&record)?;
-            }
+            self.save(&self.installation_meanwhile())?;
         }
         for edit in &self.edits {
             match &edit.text {
@@ -263,15 +261,35 @@ impl<'a> Plan<'a> {
                 None => fs_err::remove_file(&edit.path)?,
             }
         }
-        if !is_installing {
+        if is_installing {
+            self.save(&self.installation)?;
+        } else {
             files::remove(&record)?;
             link::release(self.site);
         }
         for folder in self.installation.folders.iter().rev() {
-            link::remove_if_empty(folder);
+            files::remove_if_empty(folder);
         }
-        link::remove_if_empty(folder_of(&record));
+        files::remove_if_empty(folder_of(&record));
         Ok(())
+    }
+
+    /// The record for the time of the edits. If they are cut short, a file that an earlier install
+    /// wrote must still be known as ours, or it would never be updated or removed.
+    fn installation_meanwhile(&self) -> Installation {
+        let mut earlier = self.site.installation_or_empty().files;
+        let mut meanwhile = self.installation.clone();
+        for edit in self.edits.iter().filter(|edit| edit.action != Change::Create) {
+            meanwhile.files.extend(earlier.remove_entry(&edit.path));
+        }
+        meanwhile
+    }
+
+    fn save(&self, installation: &Installation) -> Result<()> {
+        if self.site.installation_or_empty() == *installation {
+            return Ok(());
+        }
+        installation.save(&self.site.record_file())
     }
 }
 

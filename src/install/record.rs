@@ -14,7 +14,7 @@ use crate::world::{Repo, paths};
 pub(super) const EXCLUDE: &str = "info/exclude";
 
 /// An installation records what an install did, so that it can be undone to the byte.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Installation {
     /// The ids of the guarded hosts.
     pub hosts: BTreeSet<String>,

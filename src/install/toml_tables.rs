@@ -1,7 +1,7 @@
 //! Editing one table of a TOML file that is someone else's.
 
 use anyhow::{Context, Result};
-use toml_edit::{Item, Table, TableLike};
+use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use crate::base::text::in_style_of;
 use crate::hosts::hook_file::parse_toml;
@@ -25,6 +25,11 @@ pub fn edit(
     }
     let edited = config.to_string();
     Ok(if edited == untouched { text.to_owned() } else { in_style_of(text, &edited) })
+}
+
+/// The table that `keys` lead to, if the file has it.
+pub fn find<'a>(config: &'a DocumentMut, keys: &[&str]) -> Option<&'a dyn TableLike> {
+    keys.iter().try_fold(config.as_item(), |item, key| item.get(key))?.as_table_like()
 }
 
 /// A table that held only our keys was made for them.

@@ -22,7 +22,7 @@ pub struct Identity {
 impl Identity {
     /// Whether the host's settings let this entry run.
     pub fn is_trusted(&self, format: &TrustFormat, config: &DocumentMut) -> bool {
-        let records = format.table.iter().try_fold(config.as_item(), |item, key| item.get(key));
+        let records = toml_tables::find(config, format.table);
         let Some(record) = records.and_then(|records| records.get(&self.name)) else {
             return false;
         };

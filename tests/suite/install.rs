@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use harness::base::text::sha256_hex;
 use serde_json::{Value, json};
 
 use crate::support::{BINARY, Run, Sandbox, contains, run, tree};
@@ -44,6 +45,38 @@ fn installing_twice_changes_nothing_and_uninstalling_restores_every_byte() {
         harness("uninstall");
         assert_eq!(everything(&sandbox), before);
     }
+}
+
+#[test]
+fn an_upgrade_that_is_cut_short_is_finished_by_the_next_install() {
+    let sandbox = Sandbox::new();
+    sandbox.harness(&["install"]).ok();
+    let skill = ".claude/skills/feature/SKILL.md";
+    let current = sandbox.read(skill);
+    let older = "An earlier release wrote this.\n";
+    let record = sandbox.read(".git/harness/install.json");
+    let record = record.replace(&sha256_hex(&current), &sha256_hex(older));
+    sandbox.write(".git/harness/install.json", record);
+    sandbox.write(skill, older);
+    sandbox.write(".agents/skills/feature/SKILL.md", older);
+
+    sandbox.sh("cd .claude/skills; rm -r session-send; touch session-send");
+    sandbox.harness(&["install"]).failed();
+    assert_eq!(sandbox.read(skill), older);
+    sandbox.sh("rm .claude/skills/session-send");
+    sandbox.harness(&["install"]).ok();
+    assert_eq!(sandbox.read(skill), current);
+}
+
+#[test]
+fn uninstalling_keeps_a_binary_that_lies_in_the_place_of_the_link() {
+    let sandbox = Sandbox::new();
+    let binary = sandbox.home.join(".local/share/harness/bin/harness");
+    sandbox.sh(&format!("mkdir -p {:?}; cp {BINARY:?} {binary:?}", binary.parent().unwrap()));
+    for verb in ["install", "uninstall"] {
+        run(sandbox.command(&binary).arg(verb), b"").ok();
+    }
+    assert!(binary.is_file());
 }
 
 #[test]

@@ -19,7 +19,7 @@ use crate::hosts::event::{Action, ToolCall};
 use crate::hosts::hook_file::parse_toml;
 use crate::hosts::shell_route::{CallSign, ShellRoute, ShellVariables};
 use crate::install::link::binary_link;
-use crate::install::user_files;
+use crate::install::{toml_tables, user_files};
 use crate::world::World;
 
 const SECRET_VARIABLE: &str = "HARNESS_CANARY_TOKEN";
@@ -116,10 +116,9 @@ fn users_shell(world: &World) -> Result<PathBuf> {
 /// The variables that a host's settings give to every shell.
 fn variables_in(file: &Path, format: &ShellVariables) -> Result<Vec<(String, String)>> {
     let settings = parse_toml(&user_files::read(file)?.unwrap_or_default())?;
-    let table = format.table.iter().try_fold(settings.as_item(), |table, key| table.get(key));
+    let table = toml_tables::find(&settings, format.table);
     let mut variables = Vec::new();
-    for (name, value) in table.and_then(|table| table.as_table_like()).iter().flat_map(|t| t.iter())
-    {
+    for (name, value) in table.iter().flat_map(|table| table.iter()) {
         if let Some(value) = value.as_str() {
             variables.push((name.to_owned(), value.to_owned()));
         }
