@@ -1,6 +1,6 @@
 //! Waiting beside a session, to wake it when it is idle and something has come for it.
 
-use std::fs::File;
+use std::io::ErrorKind;
 use std::os::unix::process::parent_id;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -15,6 +15,7 @@ use crate::base::{files, time};
 use crate::guard::grants::{Grants, Scope};
 
 const LOOK_INTERVAL: Duration = Duration::from_millis(500);
+const LOCK_PATIENCE: Duration = Duration::from_millis(100);
 const DORMANT_AFTER: u64 = time::HOUR;
 
 /// Why an idle session is woken.
@@ -54,10 +55,11 @@ impl Sessions<'_> {
     /// as the session or the host that started this process has ended.
     pub fn monitor(&self, session: &SessionId, host_process: u32) -> Result<Option<Wake>> {
         let lock_file = self.monitor_lock(session);
-        let lock = files::open_private(&lock_file, File::options().create(true).write(true))?;
-        if lock.try_lock().is_err() {
-            return Ok(None);
-        }
+        // `can_wake` holds the lock for a moment too, and must not pass for another monitor.
+        let _lock = match files::lock_within(&lock_file, LOCK_PATIENCE) {
+            Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(None),
+            lock => lock?,
+        };
         loop {
             std::thread::sleep(LOOK_INTERVAL);
             // The end of a session removes its own folder, with the lock in it.
