@@ -79,7 +79,7 @@ fn every_kind_of_change_is_found_once() {
     let script = "echo two > src/index.ts; rm .env link; rmdir empty; echo n > $'new\\xff'";
     insta::assert_snapshot!(changes(&sandbox, script), @r#"
     .env: "a\n" -> nothing
-    empty: EmptyFolder -> nothing
+    empty: Folder -> nothing
     link: link to a %41 -> nothing
     src/index.ts: committed -> "two\n"
     new�: nothing -> "n\n"

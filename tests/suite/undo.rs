@@ -780,3 +780,60 @@ fn a_folder_above_several_repositories_undoes_in_each() {
     above.runs(&["undo", "--turn"]).ok();
     assert!(sandbox.has("draft") && sandbox.has("../other/draft"));
 }
+
+fn modes<const N: usize>(sandbox: &Sandbox, paths: [&str; N]) -> [u32; N] {
+    paths.map(|path| sandbox.repo.join(path).metadata().unwrap().permissions().mode() & 0o777)
+}
+
+#[test]
+fn a_private_folder_comes_back_private() {
+    for (damage, named) in [
+        ("rm -r keys", &[][..]),
+        ("rm -r keys", &["keys/team/a"]),
+        ("rm -r keys; mkdir -p keys/team; echo new > keys/team/b", &[]),
+        ("chmod 755 keys keys/team; rm keys/team/a", &[]),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("keys/team/a", "mine");
+        destroy(&sandbox, "touch first");
+        sandbox.sh("chmod 700 keys; chmod 750 keys/team");
+        destroy_unseen(&sandbox, damage);
+        undo(&sandbox, named);
+        assert_eq!(sandbox.read("keys/team/a"), "mine");
+        assert_eq!(modes(&sandbox, ["keys", "keys/team"]), [0o700, 0o750], "{damage}");
+    }
+}
+
+#[test]
+fn a_private_checkout_and_its_history_come_back_private() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo mine > draft; chmod 750 .; chmod 700 .git");
+    destroy_unseen(&sandbox, &format!("rm -rf {:?}", sandbox.repo));
+    run(sandbox.command(BINARY).current_dir(&sandbox.home).arg("undo").arg(&sandbox.repo), b"")
+        .ok();
+    assert_eq!(modes(&sandbox, [".", ".git"]), [0o750, 0o700]);
+}
+
+#[test]
+fn a_checkout_that_is_seldom_walked_is_walked_before_a_pull() {
+    let sandbox = Sandbox::new();
+    let other = sandbox.home.join("other");
+    sandbox.sh(&format!(
+        "git clone -q . {other:?}; git remote add other {other:?}; cd {other:?}
+         echo theirs > local.cfg; git add local.cfg; git commit -qm config"
+    ));
+    destroy(&sandbox, "git status; sh -c 'codemod || true'");
+    let checkouts = sandbox.home.join(".local/share/harness/undo/checkouts");
+    let scan = fs::read_dir(checkouts).unwrap().next().unwrap().unwrap().path().join("scan-recent");
+    let time = |secs: u64| json!({"secs": secs, "nanos": 0});
+    let walk = json!({"ended": time(harness::base::time::now()), "took": time(60)});
+    let text = fs::read_to_string(&scan).unwrap();
+    contains(&text, "\"slow_walk\":null");
+    fs::write(&scan, text.replace("\"slow_walk\":null", &format!("\"slow_walk\":{walk}"))).unwrap();
+
+    sandbox.sh("echo local.cfg >> .git/info/exclude; echo mine > local.cfg");
+    destroy(&sandbox, "git pull -q other HEAD");
+    assert_eq!(sandbox.read("local.cfg"), "theirs\n");
+    undo(&sandbox, &[]);
+    assert_eq!(sandbox.read("local.cfg"), "mine\n");
+}

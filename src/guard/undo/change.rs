@@ -68,8 +68,9 @@ pub enum Content {
     /// In a commit, whose blob is checked out to exactly these bytes.
     Committed(ObjectId),
     Link(StoredPath),
-    /// A folder that holds nothing.
-    EmptyFolder,
+    /// A folder that no file in it would bring back as it was: it is empty, or it is private.
+    #[serde(rename = "empty_folder")]
+    Folder,
     /// It was too large or unreadable, and cannot be brought back.
     NotSaved,
     /// It is git's own folder, of which undo has a copy.

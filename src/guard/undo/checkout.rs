@@ -3,7 +3,7 @@
 //! The state is filed under the checkout's path, so it is still found when the checkout is gone. It
 //! also names the top folder's inode, by which a checkout that was moved is known again.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -52,6 +52,9 @@ struct Location {
     /// What git's worktrees share, if it was one of them.
     #[serde(default)]
     repository: Option<StoredPath>,
+    /// The permissions of its top.
+    #[serde(default)]
+    mode: Option<u32>,
 }
 
 impl Record for Location {}
@@ -66,7 +69,10 @@ struct Identity {
 
 impl Identity {
     fn of(folder: &Path) -> Option<Self> {
-        let metadata = folder.metadata().ok()?;
+        Self::in_metadata(&folder.metadata().ok()?)
+    }
+
+    fn in_metadata(metadata: &Metadata) -> Option<Self> {
         Some(Self { inode: metadata.ino(), born: metadata.created().ok()? })
     }
 }
@@ -117,9 +123,11 @@ impl Checkout {
         files::refresh(&self.folder.join(LOCK))?;
         let path = self.folder.join(LOCATION);
         let stored = Location::load(&path).logged().flatten();
+        let top = self.root.metadata().ok();
         let location = Location {
             root: StoredPath::from(&*self.root),
-            identity: Identity::of(&self.root),
+            identity: top.as_ref().and_then(Identity::in_metadata),
+            mode: top.as_ref().map(|top| top.mode() & 0o7777),
             repository: self.repo.as_ref().map(|repo| StoredPath::from(&*repo.common_dir)),
         };
         // A folder that is gone from here keeps its identity, because it may only have been moved.
@@ -133,6 +141,14 @@ impl Checkout {
     pub fn was_worktree_of(&self, repo: &Repo) -> bool {
         let location = Location::load(&self.folder.join(LOCATION)).logged().flatten();
         location.and_then(|at| at.repository).is_some_and(|at| at.to_path() == repo.common_dir)
+    }
+
+    /// The permissions that `folder` had when it was last seen, if it is the checkout's top.
+    pub(super) fn last_mode_of(&self, folder: &Path) -> Option<u32> {
+        if folder != self.root {
+            return None;
+        }
+        Location::load(&self.folder.join(LOCATION)).logged().flatten()?.mode
     }
 
     /// When it was last locked.

@@ -178,7 +178,7 @@ impl<'a> Checkpoints<'a> {
                 Err(error) => add_refs(stake, &error, gaps),
             }
         }
-        let scan = Recorder::new(&checkout, self.guard.config.undo)?.begin(call)?;
+        let scan = Recorder::new(&checkout, self.guard.config.undo)?.begin(call, stake)?;
         if scan.is_partial {
             let what = format!("new files and first edits in {}", root.display());
             gaps.others.push(Gap { what, reason: WALKED_LESS_OFTEN.to_owned() });

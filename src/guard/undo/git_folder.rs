@@ -14,8 +14,9 @@ use serde::{Deserialize, Serialize};
 
 use super::change::{Change, Content, GitFolder, Occurrence, Version};
 use super::checkout::Checkout;
+use super::folder_modes::make_folders;
 use super::mirror::{Mirror, Progress};
-use super::scan::{NotSaved, Reason, Scan};
+use super::scan::{NotSaved, Reason, Scan, with_suffix};
 use crate::base::diagnostics::Logged;
 use crate::base::record::Record;
 use crate::base::text::sha256_hex;
@@ -27,7 +28,7 @@ use crate::world::Repo;
 const TOKEN: &str = "harness/undo-token";
 const MAX_TOKEN_BYTES: u64 = 64;
 const NAME_DIGITS: usize = 24;
-const FOLDER_MODE: u32 = 0o755;
+const USUAL_MODE: u32 = 0o755;
 /// A folder's time may be this many seconds behind the clock.
 const CLOCK_SLACK: u64 = 3;
 
@@ -39,6 +40,9 @@ struct Note {
     refs_changed: Option<(i64, i64)>,
     /// When the last whole renewal began.
     renewed: u64,
+    /// The permissions of git's folder at that time.
+    #[serde(default)]
+    mode: Option<u32>,
 }
 
 impl Record for Note {}
@@ -63,13 +67,13 @@ fn whole_repo(checkout: &Checkout) -> Option<&Repo> {
 
 /// Adds the loss of git's folder to a scan, if it has gone since the last one.
 pub(super) fn add_loss(checkout: &Checkout, scan: &mut Scan) {
-    let Some(Note { folder, .. }) = note_of(checkout) else { return };
+    let Some(Note { folder, mode, .. }) = note_of(checkout) else { return };
     // A checkout that was moved has taken its folder along.
     let has_moved = || checkout.repo.as_ref().is_some_and(|repo| folder.is_at(&repo.common_dir));
     if folder.is_in_place() || has_moved() || !folder.has_copy(&checkout.user_state) {
         return;
     }
-    let before = Version { mode: FOLDER_MODE, content: Content::GitFolder(folder) };
+    let before = Version { mode: mode.unwrap_or(USUAL_MODE), content: Content::GitFolder(folder) };
     scan.changes.push(Change { path: Path::new(".git").into(), before: Some(before), after: None });
 }
 
@@ -105,7 +109,8 @@ fn renew(checkout: &Checkout, repo: &Repo, limits: UndoLimits) -> Result<()> {
         max_file_bytes: limits.max_snapshot_bytes,
     };
     let progress = mirror.run_briefly();
-    let mut note = Note { folder, refs_changed, renewed };
+    let mode = Some(repo.common_dir.metadata()?.mode() & 0o7777);
+    let mut note = Note { folder, refs_changed, renewed, mode };
     match progress {
         Ok(Progress::Whole) => note.renewed = began,
         Ok(Progress::CutShort) => note.refs_changed = None,
@@ -206,19 +211,20 @@ impl GitFolder {
     /// `None` if it is back already.
     pub(super) fn free_place(&self) -> Option<PathBuf> {
         let own = self.path.to_path();
-        let mut beside = own.clone().into_os_string();
-        beside.push(format!("~{:.6}", self.token));
-        let places = [own, beside.into()];
+        let beside = with_suffix(&own, &format!("~{:.6}", self.token));
+        let places = [own, beside];
         if places.iter().any(|place| self.is_at(place)) {
             return None;
         }
         places.into_iter().find(|place| !is_repository(place))
     }
 
-    /// Makes it again at `place`, from its copy.
-    pub(super) fn restore(&self, place: &Path, user_state: &Path) -> Result<()> {
+    /// Makes it again at `place`, from its copy and with the permissions `mode`.
+    pub(super) fn restore(&self, place: &Path, mode: u32, checkout: &Checkout) -> Result<()> {
+        let user_state = &checkout.user_state;
         ensure!(self.has_copy(user_state), "its copy is gone");
-        fs_err::create_dir_all(place)?;
+        make_folders(&checkout.root, &|folder| checkout.last_mode_of(folder))?;
+        make_folders(place, &|folder| (folder == place).then_some(mode))?;
         files::replace(&place.join(TOKEN), self.token.as_bytes(), None)?;
         let from = &self.copy(user_state);
         Mirror { from, to: place, unchanged_before: 0, max_file_bytes: u64::MAX }.run()

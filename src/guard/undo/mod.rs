@@ -10,6 +10,7 @@ pub mod checkout;
 mod checkpoints;
 mod custody;
 pub mod eviction;
+mod folder_modes;
 mod git_folder;
 mod mirror;
 mod nesting;

@@ -59,7 +59,7 @@ fn holds(path: &Path, content: &Content) -> bool {
             !path.is_symlink() && now().logged().as_ref() == Some(id)
         }
         Content::Link(target) => path.read_link().is_ok_and(|now| now == target.to_path()),
-        Content::EmptyFolder => path.is_dir() && files::entries(path).next().is_none(),
+        Content::Folder => path.is_dir() && files::entries(path).next().is_none(),
         Content::Committed(_) | Content::NotSaved | Content::GitFolder(_) => false,
     }
 }

@@ -9,6 +9,7 @@ use super::calls::{Call, Calls, Claims, Ending, Seen};
 use super::change::{Author, Change, Occurrence, SavedRefs};
 use super::checkout::Checkout;
 use super::scan::{NotSaved, Scan, Scope};
+use super::stakes::Stake;
 use super::stored_path::StoredPath;
 use super::timeline::Timeline;
 use super::{git_folder, owners};
@@ -63,9 +64,10 @@ impl<'a> Recorder<'a> {
 
     /// Saves all that `call` can reach, and counts it as in flight. Gives the scan, without its
     /// changes.
-    pub fn begin(self, call: Call) -> Result<Scan> {
+    pub fn begin(self, call: Call, stake: &Stake) -> Result<Scan> {
         let declared = call.declared_paths();
-        self.observe(call.scope(&declared), None, |recorder| {
+        let scope = if stake.needs_walk() { Scope::Everything } else { call.scope(&declared) };
+        self.observe(scope, None, |recorder| {
             recorder.calls.calls.retain(|known| known.key != call.key || !known.has_ended);
             // A host may run two entries for one call.
             if recorder.position_of(&call.key).is_none() {

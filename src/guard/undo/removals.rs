@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::change::{Author, Change, Content, Occurrence, Version};
+use super::change::{Author, Change, Content, Occurrence};
 use super::checkout::Checkout;
 use super::git_folder;
 use super::owners::is_foreign;
@@ -13,6 +13,7 @@ use super::scan::main_file;
 use super::stakes::root_holding;
 use super::tickets::{start_of_turn, turn_of};
 use super::timeline::Timeline;
+use super::worth::saved;
 use crate::base::diagnostics::Logged;
 use crate::base::id::{ContentId, SessionId};
 use crate::world::{Repo, World};
@@ -83,19 +84,12 @@ fn removals_in(
     removals
 }
 
-fn saved(version: Option<&Version>) -> Option<&ContentId> {
-    match &version?.content {
-        Content::Saved(id) => Some(id),
-        _ => None,
-    }
-}
-
 /// Whether the file was deleted, emptied or put back as it was committed, and not just edited.
 fn leaves_nothing(checkout: &Checkout, change: &Change) -> bool {
     match change.after.as_ref().map(|version| &version.content) {
         Some(Content::Saved(id)) => checkout.objects.size(id) == Some(0),
         Some(Content::NotSaved | Content::GitFolder(_)) => false,
-        Some(Content::Committed(_) | Content::Link(_) | Content::EmptyFolder) | None => true,
+        Some(Content::Committed(_) | Content::Link(_) | Content::Folder) | None => true,
     }
 }
 

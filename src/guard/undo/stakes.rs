@@ -22,6 +22,8 @@ pub(super) struct Stake {
     pub reaches_anything: bool,
     /// Whether it removes a path that cannot be worked out, which may be any of them.
     pub removes_unknown: bool,
+    /// Whether git may write files over ignored ones, which cannot be named before it has fetched.
+    receives_files: bool,
     /// What it is known to remove or replace.
     pub destroyed: Vec<Destroyed>,
     /// The branches and stashes that it drops, with commits that nothing else holds.
@@ -81,8 +83,8 @@ pub(super) fn of(
             (Effect::Git(_, GitAction::RemoveWorktree { path, .. }), Some(Ok(loss))) => {
                 stakes.add_removed_worktree(path, loss);
             }
-            (Effect::Git(site, _), loss) => {
-                stakes.add_git(site, loss.and_then(|loss| loss.as_ref().ok()));
+            (Effect::Git(site, action), loss) => {
+                stakes.add_git(site, action, loss.and_then(|loss| loss.as_ref().ok()));
             }
             _ => {}
         }
@@ -134,7 +136,7 @@ impl Stakes<'_> {
         }
     }
 
-    fn add_git(&mut self, site: &GitSite, loss: Option<&Loss>) {
+    fn add_git(&mut self, site: &GitSite, action: &GitAction, loss: Option<&Loss>) {
         let Some(repo) = &site.repo else { return };
         let world = self.world;
         let is_same_history =
@@ -143,6 +145,8 @@ impl Stakes<'_> {
         if let Some(root) = root.or_else(|| is_same_history.then(|| world.root().to_owned())) {
             let stake = self.by_root.entry(root).or_default();
             stake.add_refs(loss.map_or(&[], |loss| &loss.refs));
+            stake.receives_files |=
+                matches!(action, GitAction::Receive(_) | GitAction::Switch { .. });
         }
         for path in loss.iter().flat_map(|loss| loss.to_save()) {
             if let Some(stake) = self.holding(path) {
@@ -177,6 +181,12 @@ impl Stake {
                 self.refs.push(lost.clone());
             }
         }
+    }
+
+    /// Whether the call may well destroy files that it does not name, so that even a very large
+    /// checkout must be walked first.
+    pub fn needs_walk(&self) -> bool {
+        self.reaches_anything && (self.receives_files || self.removes_unknown)
     }
 
     /// Whether the call is known to destroy some of the file or folder at `path`.

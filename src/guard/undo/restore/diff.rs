@@ -34,7 +34,7 @@ pub fn diff_of(step: &Step, name: &str, sources: &Sources, world: &World) -> Str
 fn text_of(version: Option<&Version>, sources: &Sources) -> Option<String> {
     let Some(version) = version else { return Some(String::new()) };
     match &version.content {
-        Content::EmptyFolder => Some(String::new()),
+        Content::Folder => Some(String::new()),
         Content::Link(target) => Some(format!("a link to {}\n", target.to_path().display())),
         _ => {
             let mut text = String::new();

@@ -1,12 +1,12 @@
 //! A checkout's timeline, and which of its occurrences a request means.
 
 use std::collections::{HashMap, HashSet};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::request::Span;
 use crate::base::id::SessionId;
 use crate::guard::undo::change::{Author, Change, Content, Occurrence, Version};
+use crate::guard::undo::scan::sqlite::{LOG, without_suffix};
 use crate::guard::undo::stored_path::StoredPath;
 
 /// A history is the occurrences of one checkout, oldest first. A position is an index into them.
@@ -67,6 +67,12 @@ impl History {
         self.changes_of(path).find(|(found, _)| *found >= position).map(|(_, change)| change)
     }
 
+    /// The permissions that a folder had when it was last lost, if it was empty or private.
+    pub fn mode_of_folder(&self, path: &Path) -> Option<u32> {
+        let mut earlier = self.changes_of(path).filter_map(|(_, change)| change.before.as_ref());
+        Some(earlier.rfind(|version| version.content == Content::Folder)?.mode)
+    }
+
     /// The sets of calls that a span may mean, newest first. An agent means only its own.
     pub fn choices(&self, span: Span, asker: Option<&SessionId>) -> Vec<Vec<usize>> {
         let mut choices: Vec<Vec<usize>> = Vec::new();
@@ -116,8 +122,7 @@ impl History {
 
 /// Whether naming `name` covers `path`: that lies at or below it, or is its database's log.
 pub fn is_covered(path: &Path, name: &Path) -> bool {
-    let rest = path.as_os_str().as_bytes().strip_prefix(name.as_os_str().as_bytes());
-    path.starts_with(name) || rest == Some(b"-wal")
+    path.starts_with(name) || without_suffix(path, LOG) == Some(name)
 }
 
 /// Whether a change lost a file that git could not bring back.
@@ -132,5 +137,5 @@ pub fn lost_something(occurrence: &Occurrence) -> bool {
 
 /// Whether the version is that of a file or a link.
 pub fn holds_file(version: Option<&Version>) -> bool {
-    version.is_some_and(|version| version.content != Content::EmptyFolder)
+    version.is_some_and(|version| version.content != Content::Folder)
 }

@@ -11,6 +11,7 @@ use super::sources::Sources;
 use super::sqlite::Database;
 use crate::base::diagnostics::Logged;
 use crate::guard::undo::change::{Content, Version};
+use crate::guard::undo::folder_modes::is_more_open;
 use crate::guard::undo::nesting::is_nested_with;
 use crate::world::git::{EVERYTHING, Look};
 use crate::world::{Repo, paths};
@@ -156,7 +157,11 @@ impl Planner<'_> {
         let is_inside = path.components().all(|part| matches!(part, Component::Normal(_)));
         ensure!(is_inside, "it lies outside the checkout");
         let current = self.sources.current(path)?;
-        if self.sources.is_same(current.as_ref(), goal.wanted.as_ref()) {
+        // A folder is closed again, and never opened.
+        let was_opened = current.as_ref().zip(goal.wanted.as_ref()).is_some_and(|(now, wanted)| {
+            now.content == Content::Folder && is_more_open(now.mode, wanted.mode)
+        });
+        if self.sources.is_same(current.as_ref(), goal.wanted.as_ref()) && !was_opened {
             return Ok(None);
         }
         let wanted = match &goal.wanted {

@@ -59,7 +59,7 @@ pub struct Report {
     pub taken_back: Vec<Entry>,
     pub files: Vec<String>,
     pub removed: Vec<String>,
-    /// The empty folders that it made or removed.
+    /// The empty or private folders that it made, closed or removed.
     pub folders: Vec<String>,
     pub refs: Vec<String>,
     pub left: Vec<Left>,

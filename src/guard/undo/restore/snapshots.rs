@@ -127,7 +127,7 @@ impl Manifest {
         let mut changes = Vec::new();
         for Entry { path, mode, content } in self.entries {
             let content = match content {
-                Held::Folder => Content::EmptyFolder,
+                Held::Folder => Content::Folder,
                 Held::Link(target) => Content::Link(target),
                 Held::Committed(blob) => {
                     let copy = scratch.path().join("files").join(path.to_path());

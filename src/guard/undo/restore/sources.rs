@@ -41,7 +41,7 @@ impl<'a> Sources<'a> {
             return Ok(None);
         };
         let content = if metadata.is_dir() {
-            Content::EmptyFolder
+            Content::Folder
         } else if metadata.is_symlink() {
             Content::Link(fs_err::read_link(&path)?.as_path().into())
         } else if metadata.is_file() {
@@ -89,7 +89,7 @@ impl<'a> Sources<'a> {
         let (Some(one), Some(other)) = (one, other) else { return one == other };
         match (&one.content, &other.content) {
             (Content::NotSaved, _) => false,
-            (Content::Link(_) | Content::EmptyFolder, _) => one.content == other.content,
+            (Content::Link(_) | Content::Folder, _) => one.content == other.content,
             _ if one == other => true,
             _ => match (self.stored(one), self.stored(other)) {
                 (Ok(one), Ok(other)) => one == other,

@@ -1,8 +1,6 @@
 //! A SQLite database is several files, which are valid only together.
 
 use std::collections::BTreeSet;
-use std::io::Read;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -12,13 +10,10 @@ use super::history::History;
 use super::sources::Sources;
 use crate::base::files;
 use crate::guard::undo::change::Version;
-use crate::world::git::path_from;
-
-const HEADER: &[u8; 16] = b"SQLite format 3\0";
-const LOG: &str = "-wal";
-const JOURNAL: &str = "-journal";
-/// SQLite makes this index of the log anew, so it is never restored and is nobody's work.
-const INDEX: &str = "-shm";
+use crate::guard::undo::scan::sqlite::{
+    INDEX, JOURNAL, LOG, has_header, main_file, without_suffix,
+};
+use crate::guard::undo::scan::with_suffix;
 
 /// A database is known by the path of its main file.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -33,9 +28,7 @@ impl Database {
 
     /// The database that a file would be part of, by its name.
     pub fn around(path: &Path) -> Self {
-        let name = path.as_os_str().as_bytes();
-        let main = [LOG, JOURNAL, INDEX].iter().find_map(|end| name.strip_suffix(end.as_bytes()));
-        Self(path_from(main.unwrap_or(name)))
+        Self(without_suffix(path, INDEX).unwrap_or_else(|| main_file(path)).to_owned())
     }
 
     /// Takes its goals out of `goals`, and adds those for the files that did not change with them.
@@ -87,9 +80,7 @@ impl Database {
     }
 
     fn file(&self, part: &str) -> PathBuf {
-        let mut name = self.0.clone().into_os_string();
-        name.push(part);
-        name.into()
+        with_suffix(&self.0, part)
     }
 
     fn is_real(&self, goals: &Goals, sources: &Sources) -> bool {
@@ -97,9 +88,4 @@ impl Database {
         wanted.is_some_and(|version| sources.open(version).is_ok_and(has_header))
             || files::open(&sources.checkout.root.join(&self.0)).is_ok_and(has_header)
     }
-}
-
-fn has_header(mut file: impl Read) -> bool {
-    let mut start = [0; HEADER.len()];
-    file.read_exact(&mut start).is_ok() && start == *HEADER
 }

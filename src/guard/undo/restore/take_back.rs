@@ -93,7 +93,7 @@ impl<'a> Undoing<'a> {
             return Ok(());
         }
         if !self.report.is_dry_run {
-            write::carry_out(&mut plan, &sources);
+            write::carry_out(&mut plan, &sources, history);
             self.record(choice, &plan)?;
         }
         self.describe(choice, &plan, &sources);
@@ -103,15 +103,17 @@ impl<'a> Undoing<'a> {
     /// Brings git's own folder back if the choice lost it, and gives its copy, from which the
     /// committed files can be taken even in a dry run.
     fn return_git_folder(&mut self, choice: &Choice) -> Option<Repo> {
-        let Checkout { root, user_state, .. } = &choice.place.checkout;
+        let checkout = &choice.place.checkout;
+        let Checkout { root, user_state, .. } = checkout;
         let changes = choice.occurrences().flat_map(|occurrence| &occurrence.changes);
         let (change, lost) = changes.filter_map(|it| Some((it, lost_by(it)?))).last()?;
         let is_meant = choice.named.is_empty()
             || choice.named.iter().any(|name| change.path.to_path().starts_with(name));
         if is_meant && let Some(place) = lost.free_place() {
             let subject = format!("git's history, in {}", typed(&place, root));
+            let mode = change.before.as_ref()?.mode;
             let restored =
-                if self.report.is_dry_run { Ok(()) } else { lost.restore(&place, user_state) };
+                if self.report.is_dry_run { Ok(()) } else { lost.restore(&place, mode, checkout) };
             match restored {
                 Ok(()) => self.report.refs.push(subject),
                 Err(error) => self.fail(subject, &error),

@@ -9,18 +9,23 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 
-use super::history::holds_file;
+use super::history::{History, holds_file};
 use super::plan::{Plan, Step};
 use super::sources::Sources;
 use crate::base::diagnostics::Logged;
 use crate::base::files::{self, folder_of};
 use crate::guard::undo::change::{Content, Version};
+use crate::guard::undo::folder_modes::{make_folders, while_filled};
 use crate::guard::undo::nesting::is_nested_with;
 use crate::world::paths;
 
 /// Carries out the units of a plan, and moves those that fail to its failures.
-pub fn carry_out(plan: &mut Plan, sources: &Sources) {
+pub fn carry_out(plan: &mut Plan, sources: &Sources, history: &History) {
     let root = &sources.checkout.root;
+    let mode_of = |folder: &Path| {
+        let below_top = folder.strip_prefix(root).ok()?;
+        history.mode_of_folder(below_top).or_else(|| sources.checkout.last_mode_of(folder))
+    };
     let mut units = std::mem::take(&mut plan.units);
     let written: BTreeSet<PathBuf> = units.iter().flatten().filter_map(written_path).collect();
     units.sort_by_cached_key(|unit| Phase::of(unit, &written));
@@ -35,7 +40,7 @@ pub fn carry_out(plan: &mut Plan, sources: &Sources) {
         // The last one must be cleared away before the next is set up.
         drop(bench.take_if(|bench| phase != Phase::Files || bench.folder != folder_of(&target)));
         let staging = &mut bench.get_or_insert_with(|| Bench::around(&target)).staging;
-        match carry_out_unit(&unit, sources, staging) {
+        match carry_out_unit(&unit, sources, &mode_of, staging) {
             Ok(()) => plan.units.push(unit),
             Err(error) => {
                 plan.failed.push((unit[0].path.clone(), anyhow!("{}", error.root_cause())));
@@ -46,7 +51,7 @@ pub fn carry_out(plan: &mut Plan, sources: &Sources) {
     drop(bench);
     // Deepest first, because a folder's mode may shut out what comes after.
     for step in plan.units.iter().flatten().rev() {
-        if let Some(Version { mode, content: Content::EmptyFolder }) = &step.wanted {
+        if let Some(Version { mode, content: Content::Folder }) = &step.wanted {
             fs_err::set_permissions(root.join(&step.path), Permissions::from_mode(*mode)).logged();
         }
     }
@@ -83,20 +88,32 @@ fn written_path(step: &Step) -> Option<PathBuf> {
 }
 
 /// The steps of a unit lie in one folder. Nothing is touched until all its files are staged.
-fn carry_out_unit(unit: &[Step], sources: &Sources, staging: &mut Option<Staging>) -> Result<()> {
+fn carry_out_unit(
+    unit: &[Step],
+    sources: &Sources,
+    mode_of: &dyn Fn(&Path) -> Option<u32>,
+    staging: &mut Option<Staging>,
+) -> Result<()> {
     let root = &sources.checkout.root;
     let mut staged = Vec::new();
     for step in unit {
         let Some(version) = &step.wanted else { continue };
         let target = root.join(&step.path);
-        if version.content == Content::EmptyFolder {
-            remove(step, root)?;
-            fs_err::create_dir_all(target)?;
+        if version.content == Content::Folder {
+            if holds_file(step.current.as_ref()) {
+                remove(step, root)?;
+            }
+            make_folders(&target, mode_of)?;
+            let mode = while_filled(Some(version.mode));
+            fs_err::set_permissions(target, Permissions::from_mode(mode))?;
             continue;
         }
         let staging = match staging {
             Some(staging) => staging,
-            None => staging.insert(Staging::in_folder(folder_of(&target))?),
+            None => {
+                make_folders(folder_of(&target), mode_of)?;
+                staging.insert(Staging::in_folder(folder_of(&target))?)
+            }
         };
         let file = staging.0.join(staged.len().to_string());
         stage(&file, version, sources)?;
@@ -141,7 +158,7 @@ fn remove(step: &Step, root: &Path) -> io::Result<()> {
     let path = root.join(&step.path);
     let removed = match &step.current {
         None => Ok(()),
-        Some(Version { content: Content::EmptyFolder, .. }) => fs_err::remove_dir(path),
+        Some(Version { content: Content::Folder, .. }) => fs_err::remove_dir(path),
         Some(_) => fs_err::remove_file(path),
     };
     files::if_present(removed).map(drop)
@@ -178,7 +195,6 @@ struct Staging(PathBuf);
 
 impl Staging {
     fn in_folder(folder: &Path) -> io::Result<Self> {
-        fs_err::create_dir_all(folder)?;
         let path = folder.join(".harness-restoring");
         files::if_present(fs_err::remove_dir_all(&path))?;
         DirBuilder::new().mode(0o700).create(&path)?;

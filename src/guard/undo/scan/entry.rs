@@ -91,7 +91,8 @@ pub enum Held {
     Saved(ContentId),
     Committed(ObjectId),
     Link(PathBuf),
-    EmptyFolder,
+    /// A folder that is empty or private.
+    Folder,
     NotSaved(Reason),
     /// A compiler's by-product, or a folder that was not walked. A file that turns up in such a
     /// folder need not be new.
@@ -130,7 +131,7 @@ impl Entry {
                 let target: Vec<u8> = percent_decode_str(target).collect();
                 Held::Link(std::ffi::OsStr::from_bytes(&target).into())
             }
-            ("empty", _) => Held::EmptyFolder,
+            ("empty", _) => Held::Folder,
             ("not", reason) => Held::NotSaved(*Reason::ALL.get(reason.parse::<usize>().ok()?)?),
             ("passed", _) => Held::PassedOver,
             _ => return None,
@@ -151,7 +152,7 @@ impl Entry {
                 const ESCAPED: &percent_encoding::AsciiSet = &CONTROLS.add(b'%');
                 format!("link {}", percent_encode(target.as_os_str().as_bytes(), ESCAPED))
             }
-            Held::EmptyFolder => "empty ".to_owned(),
+            Held::Folder => "empty ".to_owned(),
             Held::NotSaved(reason) => format!("not {}", *reason as usize),
             Held::PassedOver => "passed ".to_owned(),
         };
@@ -165,7 +166,7 @@ impl Entry {
             Held::Saved(id) => Content::Saved(id.clone()),
             Held::Committed(id) => Content::Committed(id.clone()),
             Held::Link(target) => Content::Link(StoredPath::from(&**target)),
-            Held::EmptyFolder => Content::EmptyFolder,
+            Held::Folder => Content::Folder,
             Held::NotSaved(_) => Content::NotSaved,
             Held::PassedOver => return None,
         };

@@ -12,7 +12,7 @@ mod pace;
 mod save;
 mod settle;
 mod share;
-mod sqlite;
+pub(super) mod sqlite;
 mod staged;
 mod table;
 mod walk;
@@ -29,6 +29,7 @@ use pace::Stopwatch;
 use save::Saver;
 use settle::Settlement;
 pub(super) use sqlite::{main_file, parts as database_parts};
+pub(super) use staged::with_suffix;
 use walk::{Budget, Survey, Walk};
 
 use super::change::{Change, Content, Version};

@@ -1,7 +1,9 @@
 //! Saving what a walk has found, and telling which of it is a change.
 
 use std::collections::HashSet;
+use std::fs::Metadata;
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::cache::Cache;
@@ -15,8 +17,8 @@ use crate::base::id::ObjectId;
 use crate::effects::loss::{is_named_as_by_product, is_valuable_name};
 use crate::guard::undo::change::Change;
 use crate::guard::undo::checkout::Checkout;
+use crate::guard::undo::folder_modes::is_more_open;
 use crate::guard::undo::stored_path::StoredPath;
-use crate::world::paths;
 
 /// With more suspects than this, reading the commit's table through is quicker than searching it.
 const MAX_SEARCHES: usize = 100;
@@ -77,13 +79,7 @@ impl<'a> Settlement<'a> {
             match seen {
                 _ if self.done.contains(path) => {}
                 Seen::File { size, .. } => self.file(path, *size, old, blobs[at].take())?,
-                _ => {
-                    // The rows below a folder come right after its own.
-                    let was_filled = suspects.get(at + 1).is_some_and(|next| {
-                        next.path.starts_with(path) && next.seen == Seen::Nothing
-                    });
-                    self.other(path, *seen, old, was_filled);
-                }
+                _ => self.other(path, *seen, old, was_filled(&suspects[at..])),
             }
         }
         self.changes.sort_by(|one, other| one.path.cmp(&other.path));
@@ -175,19 +171,19 @@ impl<'a> Settlement<'a> {
 
     fn other(&mut self, path: &Path, seen: Seen, old: Option<Entry>, was_filled: bool) {
         let full = self.checkout.root.join(path);
+        let folder = full.symlink_metadata().ok().filter(Metadata::is_dir);
         let entry = match seen {
-            Seen::EmptyFolder => {
-                full.symlink_metadata().ok().map(|folder| Entry::new(&folder, Held::EmptyFolder))
-            }
+            Seen::Folder { .. } => folder.as_ref().map(|folder| Entry::new(folder, Held::Folder)),
             Seen::PassedOver => Some(Entry::passed_over()),
             Seen::Nothing | Seen::File { .. } => None,
         };
-        // A folder that was filled or emptied is itself as it was.
-        let was_folder = match &old {
-            Some(old) => matches!(old.held, Held::EmptyFolder | Held::PassedOver),
+        // A folder that was filled or emptied is itself as it was. One that was opened is not.
+        let is_as_before = folder.is_some_and(|folder| match &old {
+            Some(old) if old.held == Held::Folder => !is_more_open(folder.mode(), old.mode),
+            Some(old) => old.held == Held::PassedOver,
             None => was_filled,
-        };
-        let is_changed = !(was_folder && paths::is_folder(&full));
+        });
+        let is_changed = !is_as_before;
         self.take(path, old, Found { entry, is_changed });
     }
 
@@ -218,6 +214,19 @@ impl<'a> Settlement<'a> {
     /// What git does inside a nested repository's `.git` is no change. Losing all of it is one.
     fn is_bookkeeping(&self, path: &Path) -> bool {
         nested_git_dir(path).is_some_and(|dir| self.checkout.root.join(dir).join("HEAD").exists())
+    }
+}
+
+/// Whether the first suspect is a folder that was there at the last scan, as far as the rest show.
+fn was_filled(suspects: &[Suspect]) -> bool {
+    let [folder, later @ ..] = suspects else { return false };
+    // The rows below a folder come right after its own.
+    let mut below = later.iter().take_while(|next| next.path.starts_with(&folder.path));
+    match folder.seen {
+        Seen::Folder { is_empty: false, .. } => {
+            !below.any(|it| it.old.is_none() && matches!(it.seen, Seen::File { .. }))
+        }
+        _ => below.next().is_some_and(|next| next.seen == Seen::Nothing),
     }
 }
 

@@ -15,6 +15,10 @@ use nix::libc;
 use super::staged::with_suffix;
 use crate::base::files;
 
+pub const LOG: &str = "-wal";
+pub const JOURNAL: &str = "-journal";
+/// SQLite makes this index of the log anew, so it is never restored and is nobody's work.
+pub const INDEX: &str = "-shm";
 const MAGIC: &[u8; 16] = b"SQLite format 3\0";
 /// While these bytes of the database are locked, no transaction is written to it.
 const SHARED_BYTES: std::ops::Range<i64> = 0x4000_0002..0x4000_0200;
@@ -26,20 +30,27 @@ const PATIENCE: Duration = Duration::from_millis(250);
 /// The files that make up the database at `path`, in the order in which to copy them. A lock ends
 /// when any handle of its file is closed, so what the database's own lock guards comes first.
 pub fn parts(path: &Path) -> [PathBuf; 3] {
-    [with_suffix(path, "-journal"), path.to_owned(), with_suffix(path, "-wal")]
+    [with_suffix(path, JOURNAL), path.to_owned(), with_suffix(path, LOG)]
 }
 
 /// The database that `path` would be a part of, by its name.
 pub fn main_file(path: &Path) -> &Path {
-    without_suffix(path, "-wal").or_else(|| without_suffix(path, "-journal")).unwrap_or(path)
+    without_suffix(path, LOG).or_else(|| without_suffix(path, JOURNAL)).unwrap_or(path)
 }
 
 /// Whether this is the index of a database's log, which SQLite makes again.
 pub fn is_shared_memory(path: &Path) -> bool {
-    without_suffix(path, "-shm").is_some_and(|main| with_suffix(main, "-wal").exists())
+    without_suffix(path, INDEX).is_some_and(|main| with_suffix(main, LOG).exists())
 }
 
-fn without_suffix<'a>(path: &'a Path, suffix: &str) -> Option<&'a Path> {
+/// Whether some bytes begin as a database does.
+pub fn has_header(mut file: impl Read) -> bool {
+    let mut start = [0; MAGIC.len()];
+    file.read_exact(&mut start).is_ok() && start == *MAGIC
+}
+
+/// The path without some text at the end of its name, if it ends so.
+pub fn without_suffix<'a>(path: &'a Path, suffix: &str) -> Option<&'a Path> {
     let rest = path.as_os_str().as_bytes().strip_suffix(suffix.as_bytes())?;
     Some(Path::new(OsStr::from_bytes(rest)))
 }
@@ -53,14 +64,12 @@ pub struct Reading {
 impl Reading {
     /// `None` if `path` is no database. If a writer keeps it locked, it is read without a lock.
     pub fn begin(path: &Path) -> Option<Self> {
-        let mut database = files::open(path).ok()?;
-        let mut start = [0; MAGIC.len()];
-        database.read_exact(&mut start).ok()?;
-        if &start != MAGIC {
+        let database = files::open(path).ok()?;
+        if !has_header(&database) {
             return None;
         }
         lock(&database, SHARED_BYTES);
-        let shared_memory = files::open(&with_suffix(path, "-shm")).ok();
+        let shared_memory = files::open(&with_suffix(path, INDEX)).ok();
         if let Some(file) = &shared_memory {
             lock(file, READER_BYTES);
         }

@@ -21,6 +21,8 @@ use crate::world::git::{literal, path_from};
 /// Each version costs two processes, and is held in memory on its way.
 const MAX_VERSIONS: usize = 100;
 const MAX_VERSION_BYTES: u64 = 16 << 20;
+/// More paths than this might not fit on a command line.
+const MAX_NAMED: usize = 500;
 const SUFFIX: &str = "~staged";
 
 /// These are the versions that only the index held at the last scan.
@@ -85,9 +87,11 @@ impl Staged {
         if additions.is_empty() {
             return Ok(Vec::new());
         }
-        let pathspecs = literal(additions.iter().map(|addition| &*addition.path));
-        let edited = repo.git(["diff", "--name-only", "-z", "--"]).args(pathspecs).paths()?;
-        let edited: HashSet<PathBuf> = edited.into_iter().collect();
+        let mut diff = repo.git(["diff", "--name-only", "-z", "--"]);
+        if additions.len() <= MAX_NAMED {
+            diff = diff.args(literal(additions.iter().map(|addition| &*addition.path)));
+        }
+        let edited: HashSet<PathBuf> = diff.paths()?.into_iter().collect();
         let mut versions = Vec::new();
         for Addition { path, blob, mode } in additions {
             let is_edited = edited.contains(&path);

@@ -20,6 +20,7 @@ use super::table::Row;
 use crate::base::files;
 use crate::effects::loss::{Evidence, evidence_for, valuables_in};
 use crate::guard::undo::checkout::Checkout;
+use crate::guard::undo::folder_modes::is_private;
 use crate::world::{Repo, paths};
 
 /// One scan takes up no more paths than this, which bounds its memory.
@@ -40,7 +41,11 @@ pub enum Seen {
         size: u64,
         modified: i64,
     },
-    EmptyFolder,
+    /// A folder that is empty or private.
+    Folder {
+        mode: u32,
+        is_empty: bool,
+    },
     PassedOver,
     /// Nothing, or a folder that needs no row of its own.
     Nothing,
@@ -82,29 +87,6 @@ struct Listing {
     children: Vec<(OsString, DirEntry)>,
     has_entries: bool,
     has_git: bool,
-}
-
-/// This is what is at a path. Of a folder, the walk needs to know no more.
-enum Found {
-    Folder,
-    Other(Metadata),
-}
-
-impl Found {
-    /// A listing says which entries are folders, which saves a system call for each.
-    fn of(entry: &DirEntry) -> io::Result<Self> {
-        if entry.file_type()?.is_dir() {
-            Ok(Self::Folder)
-        } else {
-            entry.metadata().map(Self::from)
-        }
-    }
-}
-
-impl From<Metadata> for Found {
-    fn from(metadata: Metadata) -> Self {
-        if metadata.is_dir() { Self::Folder } else { Self::Other(metadata) }
-    }
 }
 
 /// A walk compares a checkout with its cache.
@@ -164,8 +146,8 @@ impl<'a> Walk<'a> {
 
     fn share_of_tree(&mut self, top: &Path) -> io::Result<()> {
         let mut known = self.cache.below_in(top, self.share.clone())?;
-        let found = self.metadata(top).map(Found::from);
-        if matches!(found, Ok(Found::Folder)) && self.lies_in_rebuildable(top) {
+        let found = self.metadata(top);
+        if found.as_ref().is_ok_and(Metadata::is_dir) && self.lies_in_rebuildable(top) {
             let old = known.next_if(|row| row.path() == top)?;
             return self.rebuildable(top, old, &mut known);
         }
@@ -219,7 +201,7 @@ impl<'a> Walk<'a> {
     fn visit(
         &mut self,
         path: &Path,
-        found: io::Result<Found>,
+        found: io::Result<Metadata>,
         known: &mut Known,
     ) -> io::Result<()> {
         // Comparing bytes is much quicker than comparing paths, and the next row is nearly always
@@ -231,9 +213,10 @@ impl<'a> Walk<'a> {
             old = known.next_if(is_own)?;
         }
         match files::if_present(found) {
-            Ok(Some(Found::Folder)) => return self.folder(path, old, known),
-            Ok(Some(Found::Other(metadata))) => self.file(path, Some(&metadata), old),
-            Ok(None) => self.file(path, None, old),
+            Ok(Some(found)) if found.is_dir() => {
+                return self.folder(path, found.mode() & 0o7777, old, known);
+            }
+            Ok(found) => self.file(path, found.as_ref(), old),
             Err(_) => return self.give_up(path, old, known, Reason::Unreadable),
         }
         Ok(())
@@ -268,7 +251,7 @@ impl<'a> Walk<'a> {
         match files::if_present(self.metadata(path)) {
             Ok(Some(metadata)) if metadata.is_dir() => {
                 let held = old.as_ref().and_then(Entry::from_row).map(|entry| entry.held);
-                if !matches!(held, Some(Held::EmptyFolder | Held::PassedOver)) {
+                if !matches!(held, Some(Held::Folder | Held::PassedOver)) {
                     self.suspect(path, old, Seen::Nothing);
                 }
             }
@@ -277,7 +260,13 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn folder(&mut self, path: &Path, old: Option<Row>, known: &mut Known) -> io::Result<()> {
+    fn folder(
+        &mut self,
+        path: &Path,
+        mode: u32,
+        old: Option<Row>,
+        known: &mut Known,
+    ) -> io::Result<()> {
         let full = self.checkout.root.join(path);
         let is_top = path.as_os_str().is_empty();
         if !is_top {
@@ -302,8 +291,10 @@ impl<'a> Walk<'a> {
             self.suspect(path, old, Seen::PassedOver);
             return skip(known, path);
         }
-        let is_empty = !has_entries && !is_top;
-        self.suspect(path, old, if is_empty { Seen::EmptyFolder } else { Seen::Nothing });
+        let is_empty = !has_entries;
+        let needs_row = !is_top && (is_empty || is_private(mode));
+        let seen = if needs_row { Seen::Folder { mode, is_empty } } else { Seen::Nothing };
+        self.suspect(path, old, seen);
 
         self.survey.walked += children.len();
         let mut child = PathBuf::new();
@@ -311,7 +302,7 @@ impl<'a> Walk<'a> {
             if !(is_top && name == ".git") {
                 path.clone_into(&mut child);
                 child.push(name);
-                self.visit(&child, Found::of(&entry), known)?;
+                self.visit(&child, entry.metadata(), known)?;
             }
         }
         Ok(())
@@ -405,11 +396,13 @@ impl<'a> Walk<'a> {
     }
 
     fn suspect(&mut self, path: &Path, old: Option<Row>, seen: Seen) {
-        let held = || old.as_ref().and_then(Entry::from_row).map(|entry| entry.held);
+        let entry = || old.as_ref().and_then(Entry::from_row);
         let is_as_before = match seen {
             Seen::File { .. } => false,
-            Seen::EmptyFolder => held() == Some(Held::EmptyFolder),
-            Seen::PassedOver => held() == Some(Held::PassedOver),
+            Seen::Folder { mode, .. } => {
+                entry().is_some_and(|old| old.held == Held::Folder && old.mode == mode)
+            }
+            Seen::PassedOver => entry().is_some_and(|old| old.held == Held::PassedOver),
             Seen::Nothing => old.is_none(),
         };
         // Several shares pass through a folder that they divide, and only one has its row.
