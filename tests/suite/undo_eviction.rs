@@ -27,7 +27,7 @@ fn has_thesis(sandbox: &Sandbox) -> bool {
 
 fn stored_bytes(sandbox: &Sandbox) -> u64 {
     let objects = checkout(sandbox).objects;
-    objects.list().filter_map(|id| objects.size(&id)).sum()
+    objects.sizes().map(|(_, bytes)| bytes).sum()
 }
 
 fn evict_now(sandbox: &Sandbox) {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::calls::Calls;
-use super::change::{Content, Occurrence};
+use super::change::{Content, Occurrence, SavedRefs};
 use super::checkout::Checkout;
 use super::objects::Objects;
 use super::timeline::Timeline;
@@ -30,7 +30,17 @@ const MAX_CHANGES: usize = 20_000;
 /// The least that a file takes up on disk.
 const BLOCK_BYTES: u64 = 4096;
 
-/// A holding is all that one checkout keeps in the store.
+/// The bytes that each object takes up.
+type Sizes = HashMap<ContentId, u64>;
+
+/// A tenant is a checkout that has been used within its limit on age.
+struct Tenant {
+    checkout: Checkout,
+    max_age: u64,
+    last_used: u64,
+}
+
+/// A holding is all that one checkout keeps in the store. Only one is in memory at a time.
 struct Holding {
     checkout: Checkout,
     occurrences: Vec<Occurrence>,
@@ -78,30 +88,40 @@ fn evict(env: &Environment) -> Result<()> {
     tickets::prune(env);
     objects.remove_abandoned();
 
-    let mut holdings = Vec::new();
+    let mut tenants = Vec::new();
     // One project's setting must not cost another its history, so the largest size holds.
     let mut max_bytes = 0;
     for checkout in Checkout::all(env) {
         let world = World::at(env.clone(), checkout.root.clone());
         let limits = Config::load(&world, rules::is_adjustable).undo;
         max_bytes = max_bytes.max(limits.max_total_bytes);
-        holdings.extend(Holding::read(checkout, limits.max_age)?);
+        let last_used = checkout.last_used().unwrap_or_else(time::now);
+        if time::age(last_used) > limits.max_age {
+            fs_err::remove_dir_all(&checkout.folder)?;
+        } else {
+            owners::prune(&checkout, limits.max_age);
+            tenants.push(Tenant { checkout, max_age: limits.max_age, last_used });
+        }
     }
-    let mut sizes = HashMap::new();
-    for id in objects.list() {
-        let size = objects.size(&id).unwrap_or(0).max(BLOCK_BYTES);
-        sizes.insert(id, size);
+    let mut unnamed: Sizes =
+        objects.sizes().map(|(id, size)| (id, size.max(BLOCK_BYTES))).collect();
+    let mut given_up = HashSet::new();
+    if unnamed.values().sum::<u64>() > max_bytes {
+        let kept = choose(&tenants, &unnamed, max_bytes)?;
+        given_up.extend(unnamed.keys().filter(|id| !kept.contains(*id)).cloned());
     }
-    let kept = choose(&holdings, &sizes, max_bytes);
-    // Nothing may name an object once it has gone, wherever this is killed.
-    for holding in &mut holdings {
-        holding.keep_only(|id| kept.contains(id) || !sizes.contains_key(id))?;
+    let mut git_folders = HashSet::new();
+    for tenant in &tenants {
+        let mut holding = Holding::of(tenant)?;
+        // Nothing may name an object once it has gone, wherever this is killed.
+        holding.keep_only(|id| !given_up.contains(id))?;
+        for id in holding.named() {
+            unnamed.remove(id);
+        }
+        git_folders.extend(git_folder::needed_by(&holding.checkout, &holding.occurrences));
     }
-    let needed =
-        holdings.iter().flat_map(|it| git_folder::needed_by(&it.checkout, &it.occurrences));
-    git_folder::evict(&env.user_state(), &needed.collect(), max_bytes);
-    sizes.retain(|id, _| !kept.contains(id));
-    if !remove(&objects, sizes) {
+    git_folder::evict(&env.user_state(), &git_folders, max_bytes);
+    if !remove(&objects, unnamed) {
         fs_err::remove_file(stamp(env))?;
     }
     Ok(())
@@ -109,11 +129,12 @@ fn evict(env: &Environment) -> Result<()> {
 
 /// The objects to keep. What checkouts in use hold now cannot go, since their next scan would
 /// store it again. So it takes room from older versions, but none from the only copy of a loss.
-fn choose(holdings: &[Holding], sizes: &HashMap<ContentId, u64>, limit: u64) -> HashSet<ContentId> {
+fn choose(tenants: &[Tenant], sizes: &Sizes, limit: u64) -> Result<HashSet<ContentId>> {
     let size = |id: &ContentId| sizes.get(id).copied().unwrap_or(0);
     let mut kept = HashSet::new();
     let mut worths: HashMap<ContentId, Worth> = HashMap::new();
-    for holding in holdings {
+    for tenant in tenants {
+        let holding = Holding::of(tenant)?;
         kept.extend(holding.in_flight.iter().cloned());
         if holding.is_in_use() {
             kept.extend(holding.present.iter().map(|(_, id)| id.clone()));
@@ -135,11 +156,11 @@ fn choose(holdings: &[Holding], sizes: &HashMap<ContentId, u64>, limit: u64) -> 
             kept.insert(id);
         }
     }
-    kept
+    Ok(kept)
 }
 
 /// Removes objects, the largest first, until the time is up. Says whether all have gone.
-fn remove(objects: &Objects, sizes: HashMap<ContentId, u64>) -> bool {
+fn remove(objects: &Objects, sizes: Sizes) -> bool {
     let mut by_size: Vec<(u64, ContentId)> =
         sizes.into_iter().map(|(id, size)| (size, id)).collect();
     by_size.sort_unstable();
@@ -153,15 +174,10 @@ fn remove(objects: &Objects, sizes: HashMap<ContentId, u64>) -> bool {
 }
 
 impl Holding {
-    /// Reads what a checkout keeps that is younger than `max_age`, or removes all its state if none
-    /// is.
-    fn read(checkout: Checkout, max_age: u64) -> Result<Option<Self>> {
-        let last_used = checkout.last_used().unwrap_or_else(time::now);
-        if time::age(last_used) > max_age {
-            fs_err::remove_dir_all(&checkout.folder)?;
-            return Ok(None);
-        }
-        owners::prune(&checkout, max_age);
+    /// Reads what a checkout keeps that is within its limit on age.
+    fn of(tenant: &Tenant) -> Result<Self> {
+        let Tenant { max_age, last_used, .. } = *tenant;
+        let checkout = tenant.checkout.clone();
         let mut occurrences = readable(&Timeline::of(&checkout))?;
         let count = occurrences.len();
         occurrences.retain(|occurrence| time::age(occurrence.time) <= max_age);
@@ -180,7 +196,18 @@ impl Holding {
             }
         }
         let is_trimmed = occurrences.len() < count;
-        Ok(Some(Self { checkout, occurrences, is_trimmed, present, in_flight, last_used }))
+        Ok(Self { checkout, occurrences, is_trimmed, present, in_flight, last_used })
+    }
+
+    /// Every object that its records could bring back.
+    fn named(&self) -> Vec<&ContentId> {
+        let mut named = Vec::from_iter(&self.in_flight);
+        named.extend(self.present.iter().map(|(_, id)| id));
+        for Occurrence { refs, changes, .. } in &self.occurrences {
+            named.extend(refs.iter().flat_map(SavedRefs::contents));
+            named.extend(changes.iter().filter_map(|change| saved(change.before.as_ref())));
+        }
+        named
     }
 
     fn is_in_use(&self) -> bool {
@@ -202,9 +229,9 @@ impl Holding {
 
     /// Makes the checkout's records name no object but those that are kept.
     fn keep_only(&mut self, is_kept: impl Fn(&ContentId) -> bool) -> Result<()> {
-        self.present.retain(|(_, id)| !is_kept(id));
-        if !self.present.is_empty() {
-            self.checkout.forget(self.present.iter().map(|(path, _)| path))?;
+        let lost: Vec<_> = self.present.extract_if(.., |(_, id)| !is_kept(id)).collect();
+        if !lost.is_empty() {
+            self.checkout.forget(lost.iter().map(|(path, _)| path))?;
         }
         self.occurrences.retain_mut(|occurrence| {
             let has_lost_some = forget(occurrence, &is_kept);

@@ -89,12 +89,16 @@ impl Objects {
         Ok(())
     }
 
-    /// All that the store has, in no order.
-    pub fn list(&self) -> impl Iterator<Item = ContentId> + use<> {
-        files::entries(&self.folder)
-            .filter(|group| !group.ends_with(INCOMING))
-            .flat_map(|group| files::entries(&group))
-            .map(|path| ContentId::new([name_of(folder_of(&path)), name_of(&path)].concat()))
+    /// All that the store has, each with its bytes, in no order.
+    pub fn sizes(&self) -> impl Iterator<Item = (ContentId, u64)> + use<> {
+        let groups = files::entries(&self.folder).filter(|group| !group.ends_with(INCOMING));
+        groups.flat_map(|group| {
+            // An entry is looked up from its own folder, and not by its whole path.
+            group.read_dir().into_iter().flatten().flatten().map(move |entry| {
+                let id = [name_of(&group), &entry.file_name().to_string_lossy()].concat();
+                (ContentId::new(id), entry.metadata().map_or(0, |metadata| metadata.len()))
+            })
+        })
     }
 
     /// Removes what a killed process left half-written.
