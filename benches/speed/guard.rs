@@ -5,7 +5,7 @@ use std::io::Write;
 use serde_json::json;
 
 use crate::support::{BINARY, Sandbox, Session};
-use crate::timing::{after_shell, compare, empty_process, event, shell, subject, tool};
+use crate::timing::{after_shell, call_event, compare, empty_process, event, shell, subject, tool};
 
 pub fn events() {
     let sandbox = Sandbox::busy();
@@ -148,12 +148,16 @@ pub fn sessions() {
     let edit = |name: &str, session: &Session, file: &str| {
         tool(name, session, "Edit", json!({"file_path": session.dir.join(file)}))
     };
+    let made = json!({"file_path": full.repo.join("src/index.ts")});
     let subjects = vec![
         empty_process(&empty),
         edit("edit again, empty store", &alone, "src/index.ts"),
         edit("edit again, full store", &among, "src/index.ts"),
         edit("first edit of a file, empty store", &alone, "src/{round}.ts"),
         edit("first edit of a file, full store", &among, "src/{round}.ts"),
+        call_event("before an edit that is made", &among, "pre-tool", "Edit", &made),
+        call_event("after it", &among, "post-tool", "Edit", &made)
+            .prepared(&full, "echo more >> src/index.ts"),
         subject("stop, full store", among.hook("stop"), among.payload(json!({}))),
         subject("session-start, full store", among.hook("session-start"), among.payload(json!({}))),
     ];

@@ -297,3 +297,17 @@ fn calls_leave_no_temporary_file_in_the_store() {
     }
     assert_eq!(sandbox.sh(&format!("find {STORE} -name '.tmp*'")), "");
 }
+
+#[test]
+fn a_checkout_is_walked_once_calls_have_named_very_many_paths() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.claude().started();
+    does(&sandbox, &session, "touch a", "touch a");
+    assert!(!checkout(&sandbox).has_been_walked());
+
+    sandbox.write("mine", "the person's\n");
+    let many: String = (0..600).map(|index| format!(" {index}")).collect();
+    does(&sandbox, &session, &format!("touch{many}"), "touch 0");
+    assert!(checkout(&sandbox).has_been_walked());
+    assert_eq!(timeline(&sandbox), ["session-one: a", "session-one: 0"]);
+}

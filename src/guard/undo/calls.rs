@@ -3,6 +3,7 @@
 //! A scan sees that a file has changed, and not who changed it. So a change goes to a call only if
 //! no other session could have made it, and stays with it only if the call turns out to have run.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -90,7 +91,11 @@ pub(super) struct Shares {
 }
 
 /// These say which changes each call could have made, and are quick to ask about many changes.
-pub(super) struct Claims<'a>(Vec<Claim<'a>>);
+pub(super) struct Claims<'a> {
+    calls: &'a Calls,
+    /// Made at the first question, since most scans find no change.
+    each: OnceCell<Vec<Claim<'a>>>,
+}
 
 /// A claim is a call with its paths as sets.
 struct Claim<'a> {
@@ -131,13 +136,14 @@ impl Calls {
 impl<'a> Claims<'a> {
     /// The claims of `calls`, as they stand now.
     pub fn of(calls: &'a Calls) -> Self {
-        Self(calls.calls.iter().map(Claim::of).collect())
+        Self { calls, each: OnceCell::new() }
     }
 
     /// The position of the call that a change to `path` belongs to. Among the calls of one session,
     /// the one that is `ending` comes first, and then the latest.
     pub fn claimant(&self, path: &StoredPath, ending: Option<&str>) -> Option<usize> {
-        let declares = |claim: &Claim| is_among(&path.to_path(), &claim.declared);
+        let changed = path.to_path();
+        let declares = |claim: &Claim| is_among(&changed, &claim.declared);
         // A call that has made its change may be over, although its host never said so.
         let mut candidates = self.matching(|claim| {
             !claim.call.has_ended && declares(claim) && !claim.held.contains(path)
@@ -156,7 +162,8 @@ impl<'a> Claims<'a> {
     }
 
     fn matching(&self, is_wanted: impl Fn(&Claim) -> bool) -> Vec<(usize, &Call)> {
-        let claims = self.0.iter().enumerate().filter(|(_, claim)| is_wanted(claim));
+        let each = self.each.get_or_init(|| self.calls.calls.iter().map(Claim::of).collect());
+        let claims = each.iter().enumerate().filter(|(_, claim)| is_wanted(claim));
         claims.map(|(position, claim)| (position, claim.call)).collect()
     }
 }

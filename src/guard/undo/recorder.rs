@@ -88,12 +88,13 @@ impl<'a> Recorder<'a> {
         }
         let declared = call.declared_paths();
         let scope = call.scope(&declared);
-        self.observe(scope, Some(key), |recorder| {
+        let Self { checkout, limits, .. } = self;
+        let scan = self.observe(scope, Some(key), |recorder| {
             recorder.write_down(position, ending)?;
             recorder.keep_only_if_it_may_go_on(position);
             Ok(())
         })?;
-        Ok(())
+        if scan.wants_walk { look(checkout, limits) } else { Ok(()) }
     }
 
     /// Forgets a call that was refused after its checkpoint.

@@ -125,7 +125,10 @@ fn timeline(request: &Request, places: &Places, named: &[PathBuf]) -> Result<Vec
     for place in &places.all {
         let history = &place.history;
         let here: Vec<PathBuf> = named.iter().filter_map(|path| place.relative(path)).collect();
-        let turns = history.choices(Span::Turn, request.session.as_ref());
+        let mut turns = Vec::new();
+        if request.span == Span::Turn {
+            turns = history.choices(Span::Turn, request.session.as_ref());
+        }
         let latest_turn: HashSet<&usize> = turns.iter().take(1).flatten().collect();
         for (position, occurrence) in history.occurrences.iter().enumerate().rev() {
             let is_in_span = match request.span {

@@ -38,6 +38,8 @@ use crate::base::diagnostics::Logged;
 use crate::config::UndoLimits;
 use crate::world::paths;
 
+/// How many paths are kept track of one by one, in a checkout that has not been walked.
+const MAX_SINGLE_PATHS: usize = 500;
 /// The time for finding files, and the time for finding and saving them. What is left then waits
 /// for the next scan.
 const WALK_TIME: Duration = Duration::from_millis(1_500);
@@ -70,6 +72,9 @@ pub struct Scan {
     /// Whether a routine scan left out the walk. It has then missed files that are new, and first
     /// edits of committed files, unless they were named.
     pub is_partial: bool,
+    /// Whether so many single paths have been scanned that their list slows every scan down. One
+    /// walk of the whole checkout takes its place.
+    pub wants_walk: bool,
 }
 
 /// This is a file or folder that undo could not bring back.
@@ -182,6 +187,7 @@ impl Checkout {
         for top in &tops {
             summary.cover(top);
         }
+        scan.wants_walk = self.repo.is_some() && summary.covered.len() > MAX_SINGLE_PATHS;
         Ok(scan)
     }
 
