@@ -163,6 +163,16 @@ fn a_lease_lasts_while_its_file_differs_from_the_commit_as_git_sees_it() {
 }
 
 #[test]
+fn a_lease_in_a_nested_repository_ends_with_a_commit_there() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git init -q inner");
+    sandbox.claude().started().writes("inner/a.txt");
+    assert_eq!(leased(&sandbox).len(), 1);
+    sandbox.sh("cd inner; git add -A; git commit -qm a");
+    assert!(leased(&sandbox).is_empty());
+}
+
+#[test]
 fn a_lease_is_stale_only_when_it_is_old_and_its_holder_is_gone() {
     for (is_old, is_gone) in [(false, false), (true, false), (false, true), (true, true)] {
         let sandbox = Sandbox::new();
