@@ -62,6 +62,14 @@ impl<'a> PathPattern<'a> {
         self.entry.split(SPECIAL).next().unwrap_or_default()
     }
 
+    /// The path at or below which all lies that it covers.
+    pub fn top(&self) -> &'a Path {
+        if self.prefix() == self.entry {
+            return Path::new(self.entry);
+        }
+        Path::new(self.prefix().rsplit_once('/').map_or("", |(folder, _)| folder))
+    }
+
     /// Whether it covers `path`. Brackets also stand for themselves, as in `app/[id]/page.tsx`.
     pub fn covers(&self, path: &Path) -> bool {
         let matches = |glob: &Pattern| {

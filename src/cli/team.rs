@@ -263,7 +263,7 @@ fn lead(
         }))?;
         return Ok(status_of(&outcome));
     }
-    let landed = format!("{} of {} tasks have landed", run.tasks_done(), run.tasks.len());
+    let landed = format!("{} of {} tasks have landed", run.tasks_done(), feature.tasks().len());
     let mut spent = format!("{} tokens spent", run.tokens);
     if let Some(budget) = run.budget() {
         spent += &format!(" against a budget of {budget}");

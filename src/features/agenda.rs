@@ -226,7 +226,7 @@ fn new_plan_topic(feature: &Feature, new: &ApprovedPlan, changed_lines: &[String
     let run = &feature.run;
     let old = ApprovedPlan {
         approval: approval.clone(),
-        tasks: run.tasks.clone(),
+        tasks: feature.tasks().to_vec(),
         budget: run.stated_budget,
     };
     let new = ApprovedPlan { tasks: run.widened(&new.tasks), ..new.clone() };

@@ -55,15 +55,11 @@ impl Features<'_> {
 
     fn sort_by_author(&self, files: &FeatureFiles, tree: &Tree) -> Result<Vec<Fact>> {
         let feature = files.feature;
-        let mut changed = files.changed(tree)?;
+        let mut changed = Vec::from_iter(files.changed(tree)?);
         changed.retain(|path| !files.is_claimed_by_plan(path));
         let checkout = Checkout::at(&tree.repo.root, &self.world.env)?;
-        // Even with nothing to sort, a first scan is needed to tell later changes from.
-        if changed.is_empty() && checkout.has_been_walked() {
-            return Ok(Vec::new());
-        }
         let is_ours = |session: &SessionId| feature.is_run_by(session);
-        let authors = undo::authorship(&checkout, self.undo, is_ours, feature.began)?;
+        let authors = undo::authorship(&checkout, self.undo, &changed, is_ours, feature.began)?;
         let mut apart = Vec::new();
         let mut back = Vec::new();
         for path in changed {

@@ -172,7 +172,7 @@ fn any_sequence_of_facts_leaves_a_legal_record() {
     let approval = features::ApprovedPlan {
         approval: shop.approval().unwrap().clone(),
         budget: shop.run.stated_budget,
-        tasks: shop.run.tasks,
+        tasks: shop.tasks().to_vec(),
     };
     let count = Cell::new(0);
     let seen = RefCell::new(BTreeSet::new());

@@ -5,6 +5,7 @@
 mod apart;
 mod checks;
 mod feature;
+mod footprints;
 mod planning;
 mod progress;
 mod release;

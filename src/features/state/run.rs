@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::footprints::Footprints;
 use super::progress::{NOT_BEGUN, Progress, Status};
 use crate::base::id::TaskId;
 use crate::base::pattern::covers;
@@ -26,7 +28,10 @@ const MAX_QUESTION_BYTES: usize = 600;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Run {
-    pub tasks: Vec<Task>,
+    pub(super) tasks: Vec<Task>,
+    /// Made from the tasks when it is first needed.
+    #[serde(skip)]
+    footprints: OnceLock<Footprints>,
     /// Only tasks that have begun.
     progress: BTreeMap<TaskId, Progress>,
     /// Dispatches whose agents have not been seen yet.
@@ -102,7 +107,7 @@ impl Run {
 
     /// Whether the path is in some task's footprint.
     pub fn plans_to_write(&self, path: &Path) -> bool {
-        self.tasks.iter().any(|task| task.covers(path))
+        self.footprints.get_or_init(|| Footprints::of(&self.tasks)).cover(path)
     }
 
     /// Whether this ending counts. That of an agent which was given up, or whose task has changed,
@@ -138,6 +143,11 @@ impl Run {
         self.progress.entry(task.clone()).or_default()
     }
 
+    fn replace_tasks(&mut self, tasks: Vec<Task>) {
+        self.tasks = tasks;
+        self.footprints.take();
+    }
+
     /// Replaces the tasks. One that is new or has changed starts again, and loses its agent.
     pub(super) fn set_tasks(&mut self, tasks: &[Task], budget: Option<u64>) {
         let old_slices: BTreeMap<&TaskId, &String> =
@@ -154,7 +164,7 @@ impl Run {
         }
         self.running.retain(|agent| agent.task.as_ref().is_none_or(|id| unchanged.contains(id)));
         self.waiting.clear();
-        self.tasks = self.widened(tasks);
+        self.replace_tasks(self.widened(tasks));
         self.stated_budget = budget;
         self.escalations = 0;
     }
@@ -279,7 +289,7 @@ impl Run {
     /// A task may write more files, and its tries at them are no longer strays.
     pub(super) fn widen(&mut self, widening: &Widening) {
         self.widenings.push(widening.clone());
-        self.tasks = self.widened(&self.tasks);
+        self.replace_tasks(self.widened(&self.tasks));
         let is_allowed = |file: &str| widening.files.iter().any(|it| covers(it, file.as_ref()));
         self.strays
             .retain(|(task, file)| task.as_ref() != Some(&widening.task) || !is_allowed(file));

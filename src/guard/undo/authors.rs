@@ -9,7 +9,9 @@ use super::calls::Calls;
 use super::change::Author;
 use super::checkout::Checkout;
 use super::recorder::look;
+use super::scan::Scope;
 use super::timeline::Timeline;
+use crate::base::diagnostics::Logged;
 use crate::base::id::SessionId;
 use crate::config::UndoLimits;
 
@@ -22,15 +24,17 @@ pub struct Authorship {
     pub others: BTreeSet<PathBuf>,
 }
 
-/// Scans the checkout, and says who has changed its files from the time `since` on.
+/// Says who has changed the checkout's files from the time `since` on. That is up to date for
+/// `paths`.
 pub fn authorship(
     checkout: &Checkout,
     limits: UndoLimits,
+    paths: &[PathBuf],
     is_ours: impl Fn(&SessionId) -> bool,
     since: u64,
 ) -> Result<Authorship> {
     let _lock = checkout.lock()?;
-    look(checkout, limits)?;
+    look(checkout, limits, scope_for(checkout, paths))?;
     let mut found = Authorship::default();
     for occurrence in Timeline::of(checkout).read_since(since)? {
         let occurrence = occurrence?;
@@ -51,4 +55,18 @@ pub fn authorship(
     }
     found.others.retain(|path| !found.ours.contains(path));
     Ok(found)
+}
+
+/// Only a walk can tell when a file first changed, and later changes are told from a first walk.
+fn scope_for<'a>(checkout: &Checkout, paths: &'a [PathBuf]) -> Scope<'a> {
+    let are_known = || {
+        let unsaved = checkout.unsaved().logged().unwrap_or_default();
+        let known: BTreeSet<PathBuf> = unsaved.into_iter().map(|(path, _)| path).collect();
+        paths.iter().all(|path| known.contains(path))
+    };
+    if checkout.has_been_walked() && (paths.is_empty() || are_known()) {
+        Scope::Paths(paths)
+    } else {
+        Scope::Everything
+    }
 }

@@ -43,8 +43,8 @@ pub fn catch_up(checkout: &Checkout, limits: UndoLimits) -> Result<Vec<NotSaved>
 }
 
 /// Scans the checkout, and leaves the calls in flight as they are. The caller holds the lock.
-pub(super) fn look(checkout: &Checkout, limits: UndoLimits) -> Result<()> {
-    Recorder::new(checkout, limits)?.observe(Scope::Everything, None, |_| Ok(()))?;
+pub(super) fn look(checkout: &Checkout, limits: UndoLimits, scope: Scope) -> Result<()> {
+    Recorder::new(checkout, limits)?.observe(scope, None, |_| Ok(()))?;
     Ok(())
 }
 
@@ -94,7 +94,7 @@ impl<'a> Recorder<'a> {
             recorder.keep_only_if_it_may_go_on(position);
             Ok(())
         })?;
-        if scan.wants_walk { look(checkout, limits) } else { Ok(()) }
+        if scan.wants_walk { look(checkout, limits, Scope::Everything) } else { Ok(()) }
     }
 
     /// Forgets a call that was refused after its checkpoint.
