@@ -163,6 +163,19 @@ fn a_lease_lasts_while_its_file_differs_from_the_commit_as_git_sees_it() {
 }
 
 #[test]
+fn a_lease_on_a_file_with_a_filter_ends_with_its_commit() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git config filter.hide.clean 'tr a-z A-Z'");
+    sandbox.sh("echo '*.ts filter=hide' > .gitattributes");
+    let (first, second) = pair(&sandbox);
+    first.writes(FILE);
+    contains(second.edit(FILE).refused(), "harness:lease");
+    // Git reads a file again that is no older than its index.
+    sandbox.sh("sleep 1.1; git add -A; git commit -qm hidden");
+    sandbox.session("claude", "third").started().edit(FILE).passes();
+}
+
+#[test]
 fn a_lease_in_a_nested_repository_ends_with_a_commit_there() {
     let sandbox = Sandbox::new();
     sandbox.sh("git init -q inner");

@@ -4,11 +4,12 @@
 //! gets an index of only those paths, so the size of the checkout plays no part.
 
 use std::collections::HashSet;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::world::git::{Git, split_record};
+use crate::world::git::{Git, Look, literal, path_from, split_record};
 use crate::world::{Repo, paths};
 
 /// Git's time grows with the square of this.
@@ -38,7 +39,7 @@ pub(super) fn edited_among(repo: &Repo, files: &[PathBuf]) -> Result<HashSet<Pat
         |file: &&PathBuf| !committed.contains(*file) && paths::exists(&repo.root.join(file));
     let mut edited: HashSet<PathBuf> = files.iter().filter(is_new).cloned().collect();
     if !entries.is_empty() {
-        edited.extend(differing_from(repo, &entries)?);
+        edited.extend(confirmed(repo, differing_from(repo, &entries)?)?);
     }
     Ok(edited)
 }
@@ -61,6 +62,30 @@ fn differing_from(repo: &Repo, entries: &[u8]) -> Result<Vec<PathBuf>> {
     let git = |args: &[&str]| with_own_index(repo.git(args), &index);
     git(&["update-index", "-z", "--index-info"]).with_input(entries).output()?;
     git(&["diff", "--name-only", "-z", "--no-renames"]).paths()
+}
+
+/// The hook's git runs none of a repository's filters, so a file that has one always seems to
+/// differ. Only the checkout's own index knows whether it has been touched.
+fn confirmed(repo: &Repo, differing: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+    if differing.is_empty() {
+        return Ok(differing);
+    }
+    let names = Vec::from_iter(differing.iter().map(|file| file.as_os_str().as_bytes()));
+    let attributes = repo.git(["check-attr", "-z", "--stdin", "filter"]);
+    let printed = attributes.with_input(&names.join(&0)).output()?;
+    let fields: Vec<&[u8]> = printed.split(|byte| *byte == 0).collect();
+    let mut edited = Vec::new();
+    let mut filtered = Vec::new();
+    for [file, _, filter] in fields.as_chunks().0 {
+        let list = if filter == b"unspecified" { &mut edited } else { &mut filtered };
+        list.push(path_from(file));
+    }
+    if !filtered.is_empty() {
+        let pathspecs = literal(filtered.iter().map(PathBuf::as_path));
+        let changes = repo.changes(&repo.root, Look::Tracked, &pathspecs)?;
+        edited.extend(changes.into_iter().map(|change| change.path));
+    }
+    Ok(edited)
 }
 
 fn with_own_index(git: Git, index: &Path) -> Git {
