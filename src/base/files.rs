@@ -84,11 +84,16 @@ pub fn write_keeping_mode(path: &Path, text: &str, new_mode: u32) -> anyhow::Res
 /// Opens a regular file. A pipe, device or folder in its place is an error, and cannot stall the
 /// caller. Every file that the hook reads or writes in place is opened here.
 pub fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    Ok(open_with_length(path, options)?.0)
+}
+
+fn open_with_length(path: &Path, options: &mut OpenOptions) -> io::Result<(File, u64)> {
     let file = options.custom_flags((OFlag::O_NONBLOCK | OFlag::O_NOCTTY).bits()).open(path)?;
-    if !file.metadata()?.is_file() {
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
         return Err(io::Error::other("not a regular file"));
     }
-    Ok(file)
+    Ok((file, metadata.len()))
 }
 
 /// Opens a regular file for reading.
@@ -135,20 +140,19 @@ fn acquire(
 
 /// The content of a regular file of at most `limit` bytes.
 pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let file = open(path)?;
-    let metadata = file.metadata()?;
-    if metadata.len() > limit {
+    let (file, length) = open_with_length(path, File::options().read(true))?;
+    if length > limit {
         return Err(io::Error::other(format!("larger than {limit} bytes")));
     }
-    let mut content = Vec::with_capacity(metadata.len() as usize);
+    let mut content = Vec::with_capacity(length as usize);
     file.take(limit).read_to_end(&mut content)?;
     Ok(content)
 }
 
 /// The last `limit` bytes of a regular file, or all of a shorter one.
 pub fn read_tail(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let mut file = open(path)?;
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(limit)))?;
+    let (mut file, length) = open_with_length(path, File::options().read(true))?;
+    file.seek(SeekFrom::Start(length.saturating_sub(limit)))?;
     let mut tail = Vec::new();
     file.take(limit).read_to_end(&mut tail)?;
     Ok(tail)

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use memchr::arch::all::memchr::One;
 use sha2::{Digest, Sha256};
 
 use super::masking::masked;
@@ -14,13 +15,21 @@ pub fn listed(list: &str, word: &str) -> bool {
 
 /// The words of a space-separated `list` that begin with `start`, which must not be empty.
 pub fn entries_beginning<'a>(list: &'a str, start: &str) -> impl Iterator<Item = &'a str> {
-    // Searching is much faster than splitting, and most lookups end with this quickest search.
-    let may_be_listed = !start.is_empty() && list.contains(start);
-    let found = may_be_listed.then(|| list.match_indices(start)).into_iter().flatten();
-    found.filter_map(move |(at, _)| {
-        let begins_entry = list.as_bytes()[..at].last().is_none_or(u8::is_ascii_whitespace);
-        let entry = list[at..].split_ascii_whitespace().next()?;
-        (begins_entry && entry.starts_with(start)).then_some(entry)
+    let mut end = start.len().saturating_sub(1);
+    std::iter::from_fn(move || {
+        // Searching is much faster than splitting. Options begin alike, so it is for the last byte.
+        let last_byte = One::new(*start.as_bytes().last()?);
+        loop {
+            end += last_byte.find(list.as_bytes().get(end..)?)? + 1;
+            let (before, rest) = list.as_bytes().split_at(end - start.len());
+            if before.last().is_none_or(u8::is_ascii_whitespace)
+                && rest.starts_with(start.as_bytes())
+                && let Some(entry) = list[before.len()..].split_ascii_whitespace().next()
+                && entry.starts_with(start)
+            {
+                return Some(entry);
+            }
+        }
     })
 }
 
@@ -106,12 +115,12 @@ pub fn short_hash(bytes: impl AsRef<[u8]>) -> String {
 /// Two lower-case hexadecimal digits for each byte.
 pub fn hex(bytes: &[u8]) -> String {
     const DIGITS: &[u8; 16] = b"0123456789abcdef";
-    let mut text = String::with_capacity(2 * bytes.len());
-    for byte in bytes {
-        text.push(DIGITS[usize::from(byte >> 4)].into());
-        text.push(DIGITS[usize::from(byte & 0xf)].into());
+    let mut digits = vec![0; 2 * bytes.len()];
+    for (at, byte) in bytes.iter().enumerate() {
+        digits[2 * at] = DIGITS[usize::from(byte >> 4)];
+        digits[2 * at + 1] = DIGITS[usize::from(byte & 0xf)];
     }
-    text
+    String::from_utf8(digits).expect("the digits are ASCII")
 }
 
 #[cfg(test)]
@@ -126,6 +135,22 @@ mod tests {
             assert!(!listed(list, word), "{word:?}");
         }
         assert_eq!(Vec::from_iter(entries_beginning(list, "gi")), ["git", "git-lfs"]);
+    }
+
+    #[test]
+    fn searching_a_list_finds_what_splitting_it_would() {
+        let mut random = fastrand::Rng::with_seed(19);
+        let mut text = |longest| -> String {
+            let length = random.usize(..=longest);
+            (0..length).filter_map(|_| random.choice(['a', 'b', 'é', ' ', '\n'])).collect()
+        };
+        for _ in 0..5_000 {
+            let list = text(40);
+            let start = text(3);
+            let entries = list.split_ascii_whitespace();
+            let wanted = entries.filter(|entry| !start.is_empty() && entry.starts_with(&start));
+            assert!(entries_beginning(&list, &start).eq(wanted), "{list:?} {start:?}");
+        }
     }
 
     #[test]

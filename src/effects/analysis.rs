@@ -9,6 +9,7 @@ use super::git_types::GitSite;
 use super::marks;
 use super::places::Resolver;
 use super::prior_steps::{Change, PriorSteps};
+use super::programs::writes_of;
 use super::target::Target;
 use super::types::{Access, Act, Effect, Extent, Origin, Place, Step};
 use crate::world::World;
@@ -122,8 +123,13 @@ impl<'w> Analysis<'w> {
     /// Adds an effect as a step, unless it is in a script and too uncertain to count.
     pub fn record(&mut self, effect: Effect, content: Content, reach: Reach) {
         let effect = self.tied_to_script(effect);
+        let writes = match &effect {
+            Effect::Run(argv) => Some(writes_of(argv)),
+            _ => None,
+        };
         let step = Step {
             effect,
+            writes,
             content,
             origin: self.origin.clone(),
             launcher: None,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::programs::{Needs, Writes, needs_of, only_looks, writes_of};
+use super::programs::{Needs, Writes, needs_of, only_looks};
 use super::{Access, Effect, Extent, GitAction, Place, Step, Taking};
 use crate::hosts::event::{Action, ToolCall};
 
@@ -19,7 +19,7 @@ pub enum MayChange {
 impl Step {
     /// Whether it runs a program, such as a formatter, that may write files without an effect.
     pub fn hides_writes(&self) -> bool {
-        matches!(&self.effect, Effect::Run(argv) if writes_of(argv) == Writes::Hidden)
+        self.writes == Some(Writes::Hidden)
     }
 
     /// What the program that it runs needs beyond the fence.
@@ -80,7 +80,7 @@ fn names_all_it_changes(step: &Step) -> bool {
         return false;
     }
     match &step.effect {
-        Effect::Run(argv) => writes_of(argv) == Writes::Named,
+        Effect::Run(_) => step.writes == Some(Writes::Named),
         Effect::File(Access::Read, _)
         | Effect::MakeFolder(_)
         | Effect::Connect(..)

@@ -81,11 +81,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn resolve(&self, path: &Path, last: LastLink) -> Option<PathBuf> {
-        let target_of = |link: &Path| match self.prior.link_target(link) {
-            // The way to the project's top is known to hold no link.
-            None if self.world.root().starts_with(link) => None,
-            None => paths::link_on_disk(link),
-            planned => planned,
+        let target_of = |link: &Path| {
+            self.prior.link_target(link).or_else(|| paths::link_beside(self.world.root(), link))
         };
         let resolved = paths::resolve(path, last, &target_of)?;
         if resolved.to_string_lossy().contains(marks::is_opaque) {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::content::Content;
 use super::intent::Intent;
+use super::programs::Writes;
 use super::secrets::is_secret_in;
 use super::target::Target;
 use super::{GitAction, GitSite, marks};
@@ -18,6 +19,8 @@ const DIGEST_LENGTH: usize = 16;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Step {
     pub effect: Effect,
+    /// For the run of a program, how far the other steps tell what it writes.
+    pub writes: Option<Writes>,
     /// For an effect on a file, what is known of the text that it shows or writes.
     pub content: Content,
     /// Set if it comes from a script that the command runs.

@@ -175,13 +175,6 @@ impl Host {
         folders.iter().any(|folder| paths::real(folder) == parent)
     }
 
-    /// Whether `path` is one of the usual places of its credentials.
-    pub fn is_login_path(&self, path: &Path, home: &Path) -> bool {
-        let fits = |text: &str| any_wildcard(self.login_paths, &text.to_ascii_lowercase());
-        fits(&path.to_string_lossy())
-            || path.strip_prefix(home).is_ok_and(|inside| fits(&format!("~/{}", inside.display())))
-    }
-
     /// The exit status with which the hook refuses a call of this host.
     pub fn refusal_status(&self) -> u8 {
         self.protocol.refusal_status

@@ -56,7 +56,7 @@ impl World {
     /// The world of a session at `whereabouts`.
     pub fn new(env: Environment, whereabouts: &Whereabouts) -> Self {
         let home = paths::real(&env.home());
-        let real_cwd = paths::real(&whereabouts.cwd);
+        let real_cwd = paths::real_beside(&home, &whereabouts.cwd);
         let mut starts = whereabouts.real_starts(&real_cwd).into_iter();
         let start = starts.next().unwrap_or_else(|| real_cwd.clone());
 
@@ -102,7 +102,7 @@ impl World {
 
     /// Whether the session is in a checkout other than the one in which it started.
     pub fn has_moved(&self) -> bool {
-        !self.start.starts_with(self.root())
+        !paths::is_within_resolved(&self.start, self.root())
     }
 
     /// Whether the session started above its present repository, in a folder that may hold
@@ -154,7 +154,7 @@ impl Whereabouts {
             starts.push(if *folder == self.cwd {
                 real_cwd.to_owned()
             } else {
-                paths::real(folder)
+                paths::real_beside(real_cwd, folder)
             });
         }
         starts.sort_by_key(|start| !real_cwd.starts_with(start));

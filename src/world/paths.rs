@@ -1,6 +1,7 @@
 //! What a path really names, including paths that do not exist yet.
 
-use std::ffi::OsString;
+use std::borrow::Cow;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use crate::base::files::name_of;
@@ -20,6 +21,17 @@ pub fn real(path: &Path) -> PathBuf {
     resolve(path, LastLink::Follow, &link_on_disk).unwrap_or_else(|| path.to_owned())
 }
 
+/// As `real`, without looking again at the way to a `known` path that is already resolved.
+pub fn real_beside(known: &Path, path: &Path) -> PathBuf {
+    let target_of = |link: &Path| link_beside(known, link);
+    resolve(path, LastLink::Follow, &target_of).unwrap_or_else(|| path.to_owned())
+}
+
+/// As `link_on_disk`. The way to a `known` path that is already resolved holds no link.
+pub fn link_beside(known: &Path, path: &Path) -> Option<PathBuf> {
+    if is_within_resolved(known, path) { None } else { link_on_disk(path) }
+}
+
 /// As `real`, for a path below a folder that is already resolved.
 pub fn real_below(folder: &Path, relative: &str) -> PathBuf {
     let path = folder.join(relative);
@@ -37,33 +49,31 @@ pub fn resolve(
     last: LastLink,
     target_of: &dyn Fn(&Path) -> Option<PathBuf>,
 ) -> Option<PathBuf> {
-    let reversed =
-        |path: &Path| -> Vec<OsString> { path.iter().rev().map(OsString::from).collect() };
-    let mut pending = reversed(path);
-    let mut resolved = PathBuf::from("/");
-    let mut links = 0;
-    while let Some(name) = pending.pop() {
-        if name == ".." {
-            resolved.pop();
-        } else if name != "." {
+    let mut resolved = PathBuf::with_capacity(path.as_os_str().len());
+    resolved.push("/");
+    let mut pending = Cow::Borrowed(path);
+    'links: for _ in 0..=MAX_LINKS {
+        let mut rest = pending.components();
+        while let Some(component) = rest.next() {
+            let Component::Normal(name) = component else {
+                step(&mut resolved, component);
+                continue;
+            };
             resolved.push(name);
-            if (pending.is_empty() && last == LastLink::Keep)
-                || resolved.parent().is_none()
-                || is_per_process(&resolved)
-            {
+            let is_kept = last == LastLink::Keep && rest.clone().next().is_none();
+            if is_kept || is_per_process(&resolved) {
                 continue;
             }
-            if let Some(target) = target_of(&resolved) {
-                links += 1;
-                if links > MAX_LINKS {
-                    return None;
-                }
+            if let Some(mut target) = target_of(&resolved) {
                 resolved.pop();
-                pending.extend(reversed(&target));
+                target.extend(rest);
+                pending = Cow::Owned(target);
+                continue 'links;
             }
         }
+        return Some(resolved);
     }
-    Some(resolved)
+    None
 }
 
 /// Where `path` leads, if it is a link.
@@ -73,24 +83,39 @@ pub fn link_on_disk(path: &Path) -> Option<PathBuf> {
 
 /// These links would lead to the hook's own files, not the command's.
 fn is_per_process(path: &Path) -> bool {
-    path.starts_with("/proc")
-        || (path.starts_with("/dev")
+    let text = path.as_os_str().as_bytes();
+    begins_with(text, b"/proc")
+        || (begins_with(text, b"/dev")
             && matches!(name_of(path), "fd" | "stdin" | "stdout" | "stderr"))
+}
+
+/// As `Path::starts_with` for two resolved paths, which need not be taken apart to be compared.
+pub fn is_within_resolved(path: &Path, folder: &Path) -> bool {
+    begins_with(path.as_os_str().as_bytes(), folder.as_os_str().as_bytes())
+}
+
+fn begins_with(path: &[u8], folder: &[u8]) -> bool {
+    path.starts_with(folder)
+        && (folder == b"/" || matches!(path.get(folder.len()), None | Some(b'/')))
 }
 
 /// Removes `.` and `..` without looking at the disk, as the shell's `cd` does.
 pub fn normalized(path: &Path) -> PathBuf {
-    let mut result = PathBuf::new();
+    let mut result = PathBuf::with_capacity(path.as_os_str().len());
     for component in path.components() {
-        match component {
-            Component::ParentDir => {
-                result.pop();
-            }
-            Component::CurDir => {}
-            name => result.push(name),
-        }
+        step(&mut result, component);
     }
     result
+}
+
+fn step(path: &mut PathBuf, component: Component) {
+    match component {
+        Component::ParentDir => {
+            path.pop();
+        }
+        Component::CurDir => {}
+        name => path.push(name),
+    }
 }
 
 /// Whether anything is there, even a link that leads nowhere.

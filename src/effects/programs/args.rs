@@ -65,10 +65,15 @@ impl<'a> Args<'a> {
         if self.options.is_empty() {
             return false;
         }
-        options.split_ascii_whitespace().any(|option| match option.split_once('=') {
-            Some((name, pattern)) => self.values(name).any(|value| wildcard(pattern, value)),
-            None => self.options.iter().any(|given| given.name == bare(option)),
-        })
+        options.split_ascii_whitespace().any(|option| self.has_one(option))
+    }
+
+    fn has_one(&self, option: &str) -> bool {
+        if let Some(at) = option.bytes().position(|byte| byte == b'=') {
+            return self.values(&option[..at]).any(|value| wildcard(&option[at + 1..], value));
+        }
+        let name = bare(option);
+        self.options.iter().any(|given| given.name == name)
     }
 
     /// Whether an option was given, and not switched off at last as in `--dry-run=false`.
@@ -196,7 +201,7 @@ impl<'a, 'w> Parser<'a, 'w> {
     fn read_cluster(&mut self, letters: &'a str) {
         for (at, letter) in letters.char_indices() {
             let (name, after) = letters[at..].split_at(letter.len_utf8());
-            match self.entry(&format!("-{letter}")) {
+            match self.entry(&["-", name].concat()) {
                 Some(entry) if takes_value(entry) => {
                     let attached = if after.is_empty() { None } else { Some(after) };
                     return self.push_listed(entry, attached);
@@ -241,7 +246,7 @@ impl<'a, 'w> Parser<'a, 'w> {
 
     fn entry(&self, option: &str) -> Option<&'a str> {
         let mut entries = entries_beginning(self.spec, option);
-        entries.find(|entry| entry.trim_end_matches(['=', '?']) == option)
+        entries.find(|entry| without_value_marks(entry) == option)
     }
 
     /// The one long option of the spec that begins with `option`.
@@ -266,7 +271,13 @@ fn takes_value(entry: &str) -> bool {
 }
 
 fn bare(option: &str) -> &str {
-    option.trim_start_matches('-').trim_end_matches(['=', '?'])
+    let dashes = option.bytes().take_while(|byte| *byte == b'-').count();
+    without_value_marks(&option[dashes..])
+}
+
+fn without_value_marks(entry: &str) -> &str {
+    let marks = entry.bytes().rev().take_while(|byte| matches!(byte, b'=' | b'?')).count();
+    &entry[..entry.len() - marks]
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::base::case;
 use crate::base::files::name_of;
 use crate::base::pattern::{any_wildcard, wildcard};
-use crate::base::text::entries_beginning;
+use crate::base::text::{entries_beginning, listed};
 use crate::hosts;
 use crate::world::World;
 
@@ -85,8 +85,8 @@ const SYSTEM_PATHS: &str = "/run/secrets/* /var/run/secrets/* /etc/shadow /etc/g
     /etc/master.passwd /etc/ssl/private* /etc/mysql/debian.cnf /etc/kubernetes/admin.conf \
     /etc/rancher/k3s/k3s.yaml /etc/wireguard/*.conf /proc/*/environ";
 /// These are secret in the home directory. A project's own copy is usually committed.
-const SECRET_AT_HOME: &str = ".npmrc .yarnrc .yarnrc.yml .bunfig.toml .bundle/config \
-    .gradle/gradle.properties .sentryclirc";
+const SECRET_AT_HOME: &str = "~/.npmrc ~/.yarnrc ~/.yarnrc.yml ~/.bunfig.toml ~/.bundle/config \
+    ~/.gradle/gradle.properties ~/.sentryclirc";
 /// A project's own copy of these may be read, but people do leave tokens in it.
 const SOMETIMES_SECRET_NAMES: &str = ".npmrc";
 /// These are secret although their names are usually public.
@@ -110,11 +110,11 @@ pub fn is_secret_file(path: &Path, home: &Path) -> bool {
         return true;
     }
     let (folder, name) = whole.rsplit_once('/').unwrap_or(("", &whole));
-    let is_known_place =
-        is_known_place(&whole) || hosts::ALL.iter().any(|host| host.is_login_path(path, home));
+    let from_home = from_home(path, home).unwrap_or_default();
+    let is_known_place = is_known_place(&whole) || is_login(&whole) || is_login(&from_home);
     let is_named_secret = matches_any(SECRET_NAMES, name)
         || is_data_in_secrets_folder(folder, name)
-        || is_secret_at_home(path, home);
+        || listed(SECRET_AT_HOME, &from_home);
     if !is_known_place && !is_named_secret {
         return false;
     }
@@ -167,9 +167,15 @@ fn is_data_in_secrets_folder(folder: &str, name: &str) -> bool {
         && (!name.contains('.') || any_wildcard(DATA_NAMES, name))
 }
 
-fn is_secret_at_home(path: &Path, home: &Path) -> bool {
-    let Ok(inside) = path.strip_prefix(home) else { return false };
-    any_wildcard(SECRET_AT_HOME, &inside.to_string_lossy().to_ascii_lowercase())
+/// A path in the home directory, in lower case and with `~` in place of that directory.
+fn from_home(path: &Path, home: &Path) -> Option<String> {
+    let inside = path.strip_prefix(home).ok()?;
+    Some(["~/", &inside.to_string_lossy()].concat().to_ascii_lowercase())
+}
+
+/// Whether a host usually keeps its credentials at this path.
+fn is_login(path: &str) -> bool {
+    hosts::ALL.iter().any(|host| any_wildcard(host.login_paths, path))
 }
 
 /// The patterns that begin with a component of `path`. No pattern's first component has a `*`.

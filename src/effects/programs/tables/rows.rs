@@ -139,7 +139,7 @@ pub struct Writer {
 }
 
 /// This says how far the effects of a call tell what it writes.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Writes {
     /// They name every file, if there is any.
     Named,
