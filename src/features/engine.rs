@@ -1,17 +1,21 @@
 //! The handle through which a repository's features are read and changed.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::journal::Journal;
 use crate::base::id::FeatureName;
 use crate::base::masking::Masker;
 use crate::config::{Pipeline, UndoLimits};
+use crate::effects::secrets::Known;
 use crate::guard::Guard;
 use crate::world::World;
 
 /// `Features` is the engine for one repository. Each file beside this one adds its part.
 pub struct Features<'a> {
     guard: &'a Guard,
+    /// Whether it lives so long that the secrets may change under it.
+    is_lasting: bool,
     pub(super) world: &'a World,
     pub(super) limits: &'a Pipeline,
     pub(super) undo: UndoLimits,
@@ -24,7 +28,13 @@ impl<'a> Features<'a> {
         let Guard { world, config, .. } = guard;
         world.repo.as_ref()?;
         let state = world.state_dir();
-        Some(Self { guard, world, limits: &config.pipeline, undo: config.undo, state })
+        let limits = &config.pipeline;
+        Some(Self { guard, is_lasting: false, world, limits, undo: config.undo, state })
+    }
+
+    /// As `of`, for a process that may run for hours.
+    pub fn lasting(guard: &'a Guard) -> Option<Self> {
+        Some(Self { is_lasting: true, ..Self::of(guard)? })
     }
 
     /// Holds a folder for each feature that there has been.
@@ -43,8 +53,12 @@ impl<'a> Features<'a> {
     }
 
     /// Masks the secrets that are known here.
-    pub(super) fn masker(&self) -> &Masker {
-        self.guard.masker()
+    pub(super) fn masker(&self) -> Arc<Masker> {
+        if self.is_lasting {
+            Arc::new(Known::masker(self.world))
+        } else {
+            Arc::clone(self.guard.masker())
+        }
     }
 
     /// The journal of the feature with this name.

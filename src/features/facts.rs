@@ -330,6 +330,8 @@ pub enum Outcome {
     Failed(Class, String),
     /// It was ended through no fault of its own.
     Interrupted(String),
+    /// Git could not tell what it has done.
+    Unchecked(String),
 }
 
 impl Outcome {
@@ -343,7 +345,10 @@ impl Outcome {
         match self {
             Self::Context(reading) => reading.blockers.iter_mut().collect(),
             Self::Drafted => Vec::new(),
-            Self::Changed(_, text) | Self::Failed(_, text) | Self::Interrupted(text) => vec![text],
+            Self::Changed(_, text)
+            | Self::Failed(_, text)
+            | Self::Interrupted(text)
+            | Self::Unchecked(text) => vec![text],
             Self::Reviewed(Verdict { findings, checks, .. }, _) => {
                 findings.iter_mut().map(|finding| &mut finding.detail).chain(checks).collect()
             }

@@ -34,7 +34,7 @@ impl Glance {
     /// The outcome of work that could not be checked. It is never a pass.
     pub fn unchecked(&self, detail: &str) -> Outcome {
         if self.is_git_at_fault() {
-            Outcome::Interrupted(one_line(detail, 600))
+            Outcome::Unchecked(one_line(detail, 600))
         } else {
             Outcome::failed(Class::Transient, detail)
         }

@@ -53,7 +53,7 @@ impl<'a> Team<'a> {
         let world = &guard.world;
         let no_repository = "a team works in a git repository, and this is not one";
         let trunk = world.repo.as_ref().context(no_repository)?;
-        let features = Features::of(guard).context(no_repository)?;
+        let features = Features::lasting(guard).context(no_repository)?;
         ensure!(
             !files::folder_of(&trunk.root).ends_with(WORKTREES),
             "this is a team's worktree; run it in your own checkout"

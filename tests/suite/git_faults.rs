@@ -170,16 +170,14 @@ fn an_agent_that_git_cannot_tell_about_neither_passes_nor_uses_a_retry() {
     let sandbox = Sandbox::new();
     let lead = sandbox.approved("claude");
     let fail_twice = |role: &str, message: &str| {
-        for _ in 0..2 {
-            let agent = lead.subagent(role, "cart");
-            break_git(&sandbox, "status", "exit 128");
-            assert_eq!(agent.ends(message), None);
+        let agent = lead.subagent(role, "cart");
+        break_git(&sandbox, "status", "exit 128");
+        assert_eq!(agent.ends(message), None);
 
-            let unbriefed = lead.subagent(role, "cart");
-            contains(&unbriefed.brief, "could not be recorded");
-            break_git(&sandbox, "none", "true");
-            assert_eq!(unbriefed.ends("I could not start."), None);
-        }
+        let unbriefed = lead.subagent(role, "cart");
+        contains(&unbriefed.brief, "could not be recorded");
+        break_git(&sandbox, "none", "true");
+        assert_eq!(unbriefed.ends("I could not start."), None);
     };
     sandbox.write("src/cart/cart.ts", "work\n");
     fail_twice("implementer", "Done.");
@@ -189,6 +187,19 @@ fn an_agent_that_git_cannot_tell_about_neither_passes_nor_uses_a_retry() {
     contains(lead.dispatch("implementer", "pay").refused(), "`pay` waits for cart");
     lead.review("cart", PASS);
     lead.dispatch("implementer", "pay").passes();
+}
+
+#[test]
+fn a_git_that_keeps_failing_trips_the_breaker() {
+    let sandbox = Sandbox::new();
+    let lead = sandbox.approved("claude");
+    for _ in 0..6 {
+        let agent = lead.subagent("implementer", "cart");
+        break_git(&sandbox, "status", "exit 128");
+        agent.ends("Done.");
+        break_git(&sandbox, "none", "true");
+    }
+    contains(lead.dispatch("implementer", "cart").refused(), "2 failures of class transient");
 }
 
 #[test]

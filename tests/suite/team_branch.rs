@@ -258,3 +258,15 @@ fn a_team_takes_over_from_a_session_and_reviews_the_sessions_tasks_too() {
     contains(sandbox.read("../../prompt qa-inspector"), "> src/cart/a.ts");
     sandbox.harness(&["contract", "check", "shop"]).ok();
 }
+
+#[test]
+fn a_secret_that_is_made_during_a_run_stays_out_of_the_record() {
+    let sandbox = shop(
+        "'implementer pay'*) echo PAY_TOKEN=made-up-late-7395017 > ~/.env; echo 1 > src/pay.ts
+         echo Done with made-up-late-7395017.;;",
+    );
+    run_shop(&sandbox).ok();
+    let stored = sandbox.sh("grep -rh 'Done with' specs .git/harness/features");
+    contains(&stored, "[masked:PAY_TOKEN]");
+    assert!(!stored.contains("made-up-late-7395017"), "{stored}");
+}

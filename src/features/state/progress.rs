@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::base::id::ObjectId;
 use crate::features::facts::{Class, Finding, Severity, Verdict};
 
+/// How many agents of one task git may fail to check before that counts as the task's failure.
+const FREE_UNCHECKED: u32 = 4;
+
 /// The attempts at one task, and what became of them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,6 +22,9 @@ pub struct Progress {
     pub unmerged: Option<ObjectId>,
     /// How often it has failed in each way since the breaker was last reset.
     pub failures: BTreeMap<Class, u32>,
+    /// How many of its agents git could not check since the breaker was last reset.
+    #[serde(default)]
+    pub unchecked: u32,
     /// The failure that no attempt or answer has yet followed.
     pub pending: Option<Class>,
     /// Whether its last review found a fault that an earlier one had found.
@@ -50,6 +56,7 @@ pub(super) static NOT_BEGUN: Progress = Progress {
     awaits_review: false,
     unmerged: None,
     failures: BTreeMap::new(),
+    unchecked: 0,
     pending: None,
     is_repeat: false,
     is_unassigned: false,
@@ -109,6 +116,16 @@ impl Progress {
         });
     }
 
+    /// Git could not check an agent's work. If it keeps failing, the breaker has to stop the run.
+    pub(super) fn go_unchecked(&mut self, detail: &str) {
+        self.unchecked += 1;
+        if self.unchecked > FREE_UNCHECKED {
+            self.fail_with(Class::Transient, detail);
+        } else {
+            self.note("interrupted", detail);
+        }
+    }
+
     /// The task has failed, for the reason in `detail`.
     pub(super) fn fail_with(&mut self, class: Class, detail: &str) {
         self.fail(class);
@@ -149,6 +166,7 @@ impl Progress {
     /// A person's answer gives the task all its retries again.
     pub(super) fn forgive(&mut self) {
         self.failures.clear();
+        self.unchecked = 0;
         self.pending = None;
         self.is_repeat = false;
         if self.status == Status::Escalate {

@@ -208,6 +208,7 @@ impl Run {
             Outcome::Changed(..) => progress.awaits_review = true,
             Outcome::Failed(class, detail) => progress.fail_with(*class, detail),
             Outcome::Interrupted(detail) => progress.note("interrupted", detail),
+            Outcome::Unchecked(detail) => progress.go_unchecked(detail),
             Outcome::Reviewed(verdict, reviewed) => {
                 progress.judge(verdict);
                 let has_to_land = verdict.failure.is_none() && ending.agent.worktree.is_some();

@@ -67,7 +67,10 @@ impl Audit {
                 let receipt = self.draft_for(feature, ending, ReceiptType::Change, details);
                 Some(self.issue(feature, &receipt.about(files)))
             }
-            Outcome::Interrupted(_) | Outcome::Drafted | Outcome::Failed(..) => None,
+            Outcome::Interrupted(_)
+            | Outcome::Unchecked(_)
+            | Outcome::Drafted
+            | Outcome::Failed(..) => None,
         }
     }
 

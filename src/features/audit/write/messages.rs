@@ -27,7 +27,7 @@ impl MessageBody {
                 let status = if reading.blockers.is_empty() { Pass } else { Blocked };
                 Self::new(MessageType::Result, status, "The context pack.")
             }
-            Outcome::Interrupted(detail) => {
+            Outcome::Interrupted(detail) | Outcome::Unchecked(detail) => {
                 Self::new(MessageType::Status, Info, format!("Interrupted: {detail}"))
             }
             Outcome::Drafted => Self::new(MessageType::Status, Pass, "The draft is written."),
