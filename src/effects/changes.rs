@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::programs::{Needs, Writes, needs_of, only_looks};
-use super::{Access, Effect, Extent, GitAction, Place, Step, Taking};
+use super::programs::{Needs, needs_of, only_looks};
+use super::{Access, Effect, Extent, GitAction, Place, Step, Taking, Writes};
 use crate::hosts::event::{Action, ToolCall};
 
 /// This is the most that a call may change.

@@ -48,5 +48,6 @@ pub use scripts::scripts_run_by;
 pub use target::{Target, TargetKind};
 pub use tools::{Analysed, analyse, analyse_for};
 pub use types::{
-    Access, Act, Effect, Extent, Goal, Origin, Place, Step, describe_unread_script, is_loopback,
+    Access, Act, Effect, Extent, Goal, Origin, Place, Step, Writes, describe_unread_script,
+    is_loopback,
 };

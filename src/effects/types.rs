@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use super::content::Content;
 use super::intent::Intent;
-use super::programs::Writes;
 use super::secrets::is_secret_in;
 use super::target::Target;
 use super::{GitAction, GitSite, marks};
@@ -32,6 +31,17 @@ pub struct Step {
     pub is_of_outsider: bool,
     /// Whether it happens in a container or on another machine, and so not in the call's fence.
     pub is_apart: bool,
+}
+
+/// This says how far the effects of a call tell what it writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Writes {
+    /// They name every file, if there is any.
+    Named,
+    /// They say what kind of change it makes, but not to which files.
+    Followed,
+    /// It may write any file without an effect.
+    Hidden,
 }
 
 impl Step {

@@ -50,7 +50,7 @@ pub use lookers::only_looks;
 pub use mcp::{deciding_row, use_tool};
 pub use needs::needs_of;
 pub use network::request;
-pub use tables::{Needs, Writes};
+pub use tables::Needs;
 pub use text::formatted;
 pub use verbs::deciding_verb;
 pub use writers::writes_of;

@@ -1,8 +1,9 @@
 //! How far a program's effects tell which files it writes. The rows are in `tables`.
 
 use super::args::Args;
-use super::tables::{self, Writer, Writes};
+use super::tables::{self, Writer};
 use crate::base::pattern::wildcard;
+use crate::effects::Writes;
 use crate::effects::marks::UNKNOWN_TEXT;
 
 /// What the first row that fits says of a run. A program without one may write anything.

@@ -10,5 +10,5 @@ mod rows;
 pub use registry::{program, tools};
 pub use rows::{
     Form, Needs, OptionTest, Output, Reader, Service, Tool, ToolEffect, Verb, VerbWord, Wrapper,
-    Writer, Writes,
+    Writer,
 };

@@ -2,9 +2,9 @@
 
 use super::rows::{
     Form, Needs, OptionTest, Output, Program, Reader, Service, Tool, ToolEffect, Verb, VerbWord,
-    Wrapper, Writer, Writes,
+    Wrapper, Writer,
 };
-use crate::effects::{Access, Act};
+use crate::effects::{Access, Act, Writes};
 
 // Defines a static for each row, `TOOLS`, and `PROGRAMS`, which is sorted by name.
 include!(concat!(env!("OUT_DIR"), "/programs.rs"));

@@ -3,7 +3,7 @@
 //! A field named `options` is a spec for `Args`. Other lists of options are space-separated, as
 //! `Args::values` takes them.
 
-use crate::effects::{Access, Act};
+use crate::effects::{Access, Act, Writes};
 
 /// A program is all the rows that carry one name.
 pub struct Program {
@@ -136,17 +136,6 @@ pub struct Writer {
     pub unless: &'static [&'static str],
     pub most_operands: Option<usize>,
     pub writes: Writes,
-}
-
-/// This says how far the effects of a call tell what it writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Writes {
-    /// They name every file, if there is any.
-    Named,
-    /// They say what kind of change it makes, but not to which files.
-    Followed,
-    /// It may write any file without an effect.
-    Hidden,
 }
 
 /// Needs say what some calls to a program must have beyond the fence.
