@@ -16,9 +16,11 @@ use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::{Arc, Once};
 
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
+use signal_hook::consts::{SIGINT, SIGQUIT};
 use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_harness");
@@ -128,6 +130,7 @@ impl Sandbox {
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        heed_keys();
         let mut command = Command::new(program);
         command.env_clear().envs(self.env()).current_dir(&self.repo);
         command
@@ -473,4 +476,15 @@ pub fn tree(root: &Path, skip: &dyn Fn(&Path) -> bool) -> BTreeMap<PathBuf, (u32
 
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+}
+
+/// A script's background job ignores Ctrl-C, and so would each program that a test sends it to.
+/// A signal that has a handler is not passed on as ignored.
+fn heed_keys() {
+    static DONE: Once = Once::new();
+    DONE.call_once(|| {
+        for signal in [SIGINT, SIGQUIT] {
+            signal_hook::flag::register_conditional_default(signal, Arc::new(true.into())).unwrap();
+        }
+    });
 }
