@@ -43,11 +43,11 @@ impl Ini {
         for (number, line) in after_header.take_while(|(_, line)| !line.starts_with('[')) {
             let mut content = line;
             if line.starts_with(|c: char| c.is_ascii_alphabetic()) {
-                let (name, rest) = line.split_once('=').unwrap_or_default();
-                is_wanted = name.trim() == key;
+                let (name, rest) = line.split_once(['=', ':']).unwrap_or_default();
+                is_wanted = name.trim().eq_ignore_ascii_case(key);
                 content = rest;
             }
-            let content = content.trim();
+            let content = without_comment(content).trim();
             if is_wanted && !content.is_empty() && !content.starts_with(['#', ';']) {
                 lines.push((number, content));
             }
@@ -93,6 +93,12 @@ impl Settings for Ini {
         let mut keys = ["change_dir", "changedir"].into_iter();
         keys.find_map(|key| self.commands(environment, key).pop()).map(|(_, folder)| folder)
     }
+}
+
+/// A `#` after a blank begins a comment, even within quotes.
+fn without_comment(line: &str) -> &str {
+    let start = [" #", "\t#"].iter().filter_map(|mark| line.find(mark)).min();
+    &line[..start.unwrap_or(line.len())]
 }
 
 /// The names for which one such as `docs-{build,upload}` stands.
