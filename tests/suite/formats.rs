@@ -232,7 +232,11 @@ fn version_1_of_the_desk_opens_whole() {
 
 #[test]
 fn a_copy_of_gits_folder_is_found_through_its_note_and_through_the_timeline() {
-    for (name, word) in [("git-folder.json", ".git"), ("timeline.jsonl", "k7m2qd")] {
+    for (name, word) in [
+        ("git-folder.json", ".git"),
+        ("private-git-folder.json", ".git"),
+        ("timeline.jsonl", "k7m2qd"),
+    ] {
         let sandbox = Sandbox::new();
         let commit = sandbox.sh("git rev-parse HEAD");
         sandbox.write(".git/harness/undo-token", "5f0c2a9e41d7b8630e5a1c7d92b4f386");
@@ -243,9 +247,13 @@ fn a_copy_of_gits_folder_is_found_through_its_note_and_through_the_timeline() {
 
         let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/formats/git-folder-v1");
         let text = std::fs::read_to_string(fixtures.join(name)).unwrap();
-        sandbox.write(folder.join(name), text.replace("/repo", sandbox.repo.to_str().unwrap()));
+        let stored = folder.join(name.trim_start_matches("private-"));
+        sandbox.write(stored, text.replace("/repo", sandbox.repo.to_str().unwrap()));
         sandbox.harness(&["undo", word]).ok();
         assert_eq!(sandbox.sh("git rev-parse HEAD"), commit, "{name}");
+        if name.starts_with("private-") {
+            contains(sandbox.sh("ls -ld .git"), "drwx------");
+        }
     }
 }
 
