@@ -15,6 +15,10 @@ const TURNS: usize = 8;
 const CALLS: usize = 25;
 /// A host's first calls are slower.
 const WARMING_CALLS: usize = 5;
+/// A framework for the shell, or a few version managers, define about this many.
+const FUNCTIONS: usize = 400;
+const FUNCTION_BODY: &str =
+    r#"local word=$1; if [ -n "$word" ]; then case $word in a) echo a;; *) echo b;; esac; fi"#;
 const LABEL: &str = "clock=";
 
 /// Starts the processes of one call as each host would, without the host and its noise.
@@ -96,20 +100,31 @@ pub fn hosts() {
         return println!("\nThe real hosts are left out, since HARNESS_TEST_HOSTS is not set.");
     }
     for host in REAL_HOSTS {
-        let setups = [Sandbox::new(), with_empty_hooks(), guarded()];
-        let mut turns = [Vec::new(), Vec::new(), Vec::new()];
-        for _ in 0..TURNS {
-            for (sandbox, turns) in setups.iter().zip(&mut turns) {
-                turns.push(gaps_of_turn(sandbox, host));
-            }
+        for functions in [0, FUNCTIONS] {
+            compare_setups(host, functions);
         }
-        let [bare, empty, ours] = turns;
-        println!("\nA trivial shell call on {host}");
-        println!("  {:44} {:9.2} ms", "without hooks", median_ms(bare.concat()));
-        print_added("hooks that do nothing add", &empty, &bare);
-        print_added("harness adds to such hooks", &ours, &empty);
-        print_added("harness adds in all", &ours, &bare);
     }
+}
+
+/// `functions` is how many the user's profile defines.
+fn compare_setups(host: &str, functions: usize) {
+    let setups = [Sandbox::new(), with_empty_hooks(), guarded()];
+    let function = |number| format!("tool{number}() {{ {FUNCTION_BODY}; }}\n");
+    for sandbox in &setups {
+        sandbox.write("../../.bashrc", String::from_iter((0..functions).map(function)));
+    }
+    let mut turns = [Vec::new(), Vec::new(), Vec::new()];
+    for _ in 0..TURNS {
+        for (sandbox, turns) in setups.iter().zip(&mut turns) {
+            turns.push(gaps_of_turn(sandbox, host));
+        }
+    }
+    let [bare, empty, ours] = turns;
+    println!("\nA trivial shell call on {host}, with {functions} functions in the profile");
+    println!("  {:44} {:9.2} ms", "without hooks", median_ms(bare.concat()));
+    print_added("hooks that do nothing add", &empty, &bare);
+    print_added("harness adds to such hooks", &ours, &empty);
+    print_added("harness adds in all", &ours, &bare);
 }
 
 /// The same entries start `true`, so this shows what the host itself spends on having hooks.

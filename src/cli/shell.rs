@@ -14,14 +14,14 @@ const CANNOT_RUN: Status = 126;
 
 /// Runs the shell that `arguments` name. `None` if they are another command's.
 pub fn run(arguments: &[OsString]) -> Option<Status> {
-    let [_, verb, host, program, options, script, rest @ ..] = arguments else { return None };
+    let [binary, verb, host, program, options, script, rest @ ..] = arguments else { return None };
     if verb != "shell" {
         return None;
     }
     let host = Host::named(host.to_str()?)?;
     let mut shell = Command::new(program);
     shell.arg(options).arg(script).args(rest);
-    Some(match wrapper::run(host, shell, &script.to_string_lossy()) {
+    Some(match wrapper::run(host, binary.as_ref(), shell, &script.to_string_lossy()) {
         Ok(status) => relay::exit_as(status),
         Err(error) => {
             let program = program.display();

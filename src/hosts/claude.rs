@@ -28,6 +28,7 @@ use crate::world::{Environment, Repo, World};
 pub(super) const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+const SAVED_PROFILES: &str = "shell-snapshots";
 /// Its shell's script has this before the command, and other hooks' lines may have it too.
 const BEFORE_COMMAND: &str = "&& eval ";
 /// Among more files and folders than this, a skill's entry for dialogs is not ruled out.
@@ -89,9 +90,10 @@ pub const HOST: Host = Host {
     shell_environment_variable: Some("CLAUDE_ENV_FILE"),
     shell_route: Some(ShellRoute {
         variables: None,
-        start_up_folders: &["session-env", "shell-snapshots"],
+        start_up_folders: &["session-env", SAVED_PROFILES],
         call_sign: CallSign::Command(commands_in),
         may_end_without_shell: ToolCall::is_in_background,
+        saved_profile,
         report_file,
         sandbox_folders,
         is_read_only: |_| false,
@@ -314,6 +316,13 @@ fn commands_in(script: &str) -> Vec<String> {
         commands.extend(words.into_iter().flatten().next());
     }
     commands
+}
+
+/// It saves the profile once, and removes that copy when it exits.
+fn saved_profile(script: &str) -> Option<(PathBuf, &str)> {
+    let (word, rest) = script.strip_prefix("source ")?.split_once(" 2>/dev/null || true && ")?;
+    let path = PathBuf::from(shell_words::split(word).ok()?.pop()?);
+    files::folder_of(&path).ends_with(SAVED_PROFILES).then_some((path, rest))
 }
 
 /// It learns from this file where a `cd` has led.

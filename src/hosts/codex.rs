@@ -87,6 +87,7 @@ pub const HOST: Host = Host {
         call_sign: CallSign::Variable("CODEX_TOOL_CALL_ID"),
         // It applies a patch in a command by itself.
         may_end_without_shell: |call| call.input.contains("*** Begin Patch"),
+        saved_profile: |_| None,
         report_file: |_| None,
         sandbox_folders: |env| env.absolute("TMPDIR").into_iter().chain(["/tmp".into()]).collect(),
         is_read_only: |transcript| is_read_only(transcript).logged().unwrap_or(false),

@@ -16,6 +16,8 @@ pub struct ShellRoute {
     pub call_sign: CallSign,
     /// Whether no shell need have started by the time at which the host reports the call's end.
     pub may_end_without_shell: fn(&ToolCall) -> bool,
+    /// The copy of the user's profile that the shell's script reads first, and the script's rest.
+    pub saved_profile: fn(&str) -> Option<(PathBuf, &str)>,
     /// The temporary file to which the shell's script writes for the host, after the command.
     pub report_file: fn(&str) -> Option<PathBuf>,
     /// The folders that a command may write in the host's own sandbox.

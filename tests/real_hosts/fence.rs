@@ -117,6 +117,21 @@ fn claude_code_keeps_its_folder_aliases_and_statuses_and_fences_any_spelling() {
 }
 
 #[test]
+fn claude_code_keeps_the_users_functions_when_its_first_shell_skips_them() {
+    let sandbox = scene();
+    for (program, profile) in [("/bin/bash", "../../.bashrc"), ("/bin/zsh", "../../.zshrc")] {
+        sandbox.write(profile, "greet() { echo \"hello from a $1\"; }\n");
+        let mut agent = Agent::new(&sandbox, "claude", ".");
+        agent.shell = program;
+        let look = "greet function; head -qn 1 ~/.claude/shell-snapshots/*";
+        let steps = [shell("true"), shell(look), shell("./wipe env")];
+        let shown = assert_holds(&sandbox, &mut agent, &steps, 1);
+        contains(&shown, "hello from a function");
+        contains(&shown, "# From harness.");
+    }
+}
+
+#[test]
 fn an_approval_lifts_the_fence_for_one_call() {
     for host in REAL_HOSTS {
         let sandbox = scene();

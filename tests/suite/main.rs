@@ -64,6 +64,7 @@ mod report;
 mod reported;
 mod requirements;
 mod roles;
+mod saved_profile;
 mod scan;
 mod scripts;
 mod secrets;

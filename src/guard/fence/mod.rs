@@ -11,6 +11,7 @@ mod denials;
 #[cfg(target_os = "linux")]
 mod landlock;
 mod protection;
+mod saved_profile;
 #[cfg(any(not(target_os = "linux"), test))]
 mod seatbelt;
 mod signing;

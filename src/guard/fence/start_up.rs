@@ -14,6 +14,8 @@ use crate::world::Environment;
 
 /// Holds the call or session for which a shell is already wrapped, so that nested ones are not.
 const MARK: &str = "HARNESS_WRAPPED";
+/// The script that a shell was given to run.
+const SCRIPT: &str = r#""${BASH_EXECUTION_STRING:-${ZSH_EXECUTION_STRING-}}""#;
 /// A variable with this before its name holds the value that the user had set for the host.
 pub const OWN_PREFIX: &str = "HARNESS_OWN_";
 /// The same for a value that the user's environment had at the install.
@@ -31,15 +33,22 @@ pub struct StartUpFile {
 pub fn session_line(host: &Host, binary: &Path) -> String {
     let binary = binary.to_string_lossy();
     let shell = r#""${BASH:-${ZSH_ARGZERO:-$0}}""#;
-    let script = r#""${BASH_EXECUTION_STRING:-${ZSH_EXECUTION_STRING-}}""#;
     // Without a snapshot of the user's profile, the host starts a login shell.
     let options = "harness_options=-c; if [ -n \"${BASH_VERSION-}\" ]; then \
                    if shopt -q login_shell; then harness_options=-lc; fi; \
                    elif [[ -o login ]]; then harness_options=-lc; fi";
     format!(
-        "if [ -n {script} ] && {}; then {options}; {}; fi\n",
+        "if [ -n {SCRIPT} ] && {}; then {options}; {}; fi\n",
         is_due(host, &binary),
-        restart(host, &binary, &format!("{shell} \"$harness_options\" {script}")),
+        restart(host, &binary, &format!("{shell} \"$harness_options\" {SCRIPT}")),
+    )
+}
+
+/// The line that ends the reading of a file in a shell that `session_line` is sure to start anew.
+pub(super) fn skipping_line(host: &Host, binary: &Path) -> String {
+    format!(
+        "if [[ {SCRIPT} == *'export {MARK}='* ]] && {}; then return 0; fi # From harness.\n",
+        is_due(host, &binary.to_string_lossy())
     )
 }
 

@@ -4,11 +4,10 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use super::booth::Booth;
-use super::daemons;
 use super::denials::Denials;
 #[cfg(target_os = "linux")]
 use super::landlock::raise;
@@ -16,6 +15,7 @@ use super::protection::{Protection, State, TURNED_OFF};
 #[cfg(not(target_os = "linux"))]
 use super::seatbelt::raise;
 use super::ticket::Ticket;
+use super::{daemons, saved_profile};
 use crate::base::diagnostics::{self, Logged};
 use crate::base::record::Record;
 use crate::effects::secrets::Known;
@@ -23,8 +23,15 @@ use crate::guard::mask::{Masker, relay};
 use crate::hosts::Host;
 use crate::world::{Environment, Rights, World, Writable, paths};
 
-/// Runs `shell`, which the host started to run `script`. No fault of ours keeps it from running.
-pub fn run(host: &'static Host, mut shell: Command, script: &str) -> io::Result<ExitStatus> {
+/// Runs `shell`, which the host started to run `script`, and which has started us as `binary`. No
+/// fault of ours keeps it from running.
+pub fn run(
+    host: &'static Host,
+    binary: &Path,
+    mut shell: Command,
+    script: &str,
+) -> io::Result<ExitStatus> {
+    saved_profile::let_first_shell_skip(host, binary, script).logged();
     let env = Environment::capture();
     let booth = env.get(host.session_variable).and_then(|session| Booth::of(host, &env, session));
     let tickets = booth.map(|booth| booth.tickets_for(script)).unwrap_or_default();
