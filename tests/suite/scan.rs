@@ -10,7 +10,7 @@ use harness::guard::undo::checkout::Checkout;
 use harness::guard::undo::scan::{Reason, Scan, Scope};
 use harness::world::Environment;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, contains};
 
 const LIMITS: UndoLimits =
     UndoLimits { max_age: 1_000, max_total_bytes: 1 << 30, max_snapshot_bytes: 256 << 20 };
@@ -160,6 +160,17 @@ fn a_version_that_only_the_index_held_is_reported_when_it_is_lost() {
     "#);
     changes(&sandbox, script);
     assert_eq!(changes(&sandbox, "git commit -qm staged"), "");
+}
+
+#[test]
+fn a_staged_version_is_saved_among_more_paths_than_a_command_line_takes() {
+    let sandbox = Sandbox::new();
+    let folder = format!("{}/", "a".repeat(200)).repeat(4);
+    for number in 0..3_000 {
+        sandbox.write(format!("{folder}{number}"), "");
+    }
+    changes(&sandbox, "echo staged > src/index.ts; git add -A; echo later > src/index.ts");
+    contains(changes(&sandbox, "git reset -q"), r#"src/index.ts~staged: "staged\n" -> nothing"#);
 }
 
 #[test]
