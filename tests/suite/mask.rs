@@ -12,7 +12,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, contains, run, tree};
+use crate::support::{Sandbox, Session, contains, run, tree};
 
 const VALUE: &str = "made-up-Value-71";
 const MASKED: &str = "[masked:API_KEY]";
@@ -115,6 +115,40 @@ fn an_ignored_file_of_settings_is_known_in_the_turn_that_makes_it() {
     sandbox.write("application.properties", "db.password=for-tests-3");
     let output = printed(&sandbox, "echo made-up-1 for-tests-3");
     assert_eq!(output, "[masked:password] for-tests-3\n");
+}
+
+/// A session whose project has more folders than are looked into before a command.
+fn in_a_large_project(sandbox: &Sandbox) -> Session<'_> {
+    sandbox.write(".gitignore", ".env\n*.local.yml\n");
+    for number in 0..120 {
+        sandbox.write(format!("packages/{number}/index.js"), "");
+    }
+    sandbox.write("packages/0/deep/down/index.js", "");
+    let session = sandbox.claude().started();
+    session.runs_unforeseen("true");
+    session
+}
+
+#[test]
+fn files_that_a_call_makes_deep_in_a_project_are_known_to_the_next() {
+    let sandbox = Sandbox::new();
+    in_a_large_project(&sandbox).runs_unforeseen(&format!(
+        "cd packages/0/deep/down
+        echo API_KEY={VALUE} > .env
+        echo 'password: made-up-1' > app.local.yml
+        echo 'password: for-tests-3' > settings.yml"
+    ));
+    let output = printed(&sandbox, &format!("echo {VALUE} made-up-1 for-tests-3"));
+    assert_eq!(output, format!("{MASKED} [masked:password] for-tests-3\n"));
+}
+
+#[test]
+fn a_file_that_the_person_makes_deep_in_a_project_is_known_before_a_program_runs() {
+    let sandbox = Sandbox::new();
+    let session = in_a_large_project(&sandbox);
+    sandbox.write("packages/0/deep/down/.env", format!("API_KEY={VALUE}\n"));
+    session.shell("./serve").ok();
+    assert_eq!(printed(&sandbox, &format!("echo {VALUE}")), format!("{MASKED}\n"));
 }
 
 #[test]

@@ -12,6 +12,6 @@ pub use files::{
 };
 pub use in_commands::carries_credentials;
 pub use parts::{is_variables_file, secret_parts, with_parts_masked};
-pub use values::{Entry, Known, parse_file, renew_survey};
+pub use values::{Entry, Known, add_to_survey, parse_file, renew_survey};
 
 pub use crate::base::secret_names::{is_secret_variable, mentions_secret};

@@ -15,7 +15,7 @@ use super::{eviction, refs};
 use crate::base::diagnostics::Logged;
 use crate::base::text::{first_few, one_line};
 use crate::base::time;
-use crate::effects::changes_of;
+use crate::effects::{changes_of, secrets};
 use crate::guard::consent::describe;
 use crate::guard::{Assessment, Guard};
 use crate::hosts::event::{Action, Actor, ToolCall};
@@ -179,6 +179,7 @@ impl<'a> Checkpoints<'a> {
             }
         }
         let scan = Recorder::new(&checkout, self.guard.config.undo)?.begin(call, stake)?;
+        self.tell_mask_of(&scan.new_files);
         if scan.is_partial {
             let what = format!("new files and first edits in {}", root.display());
             gaps.others.push(Gap { what, reason: WALKED_LESS_OFTEN.to_owned() });
@@ -201,7 +202,15 @@ impl<'a> Checkpoints<'a> {
     }
 
     fn end(&self, ticket: &Ticket, ending: Ending) {
-        self.close(ticket, |recorder| recorder.end(&ticket.key, ending));
+        self.close(ticket, |recorder| {
+            self.tell_mask_of(&recorder.end(&ticket.key, ending)?);
+            Ok(())
+        });
+    }
+
+    /// Within a turn, the mask itself looks only into the upper folders.
+    fn tell_mask_of(&self, new_files: &[PathBuf]) {
+        secrets::add_to_survey(&self.guard.world, new_files).logged();
     }
 
     /// Where this fails, a later scan finds the changes.

@@ -1,7 +1,7 @@
 //! Turning what scans find into the timeline of one checkout. All of it runs under that one's lock.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -77,10 +77,11 @@ impl<'a> Recorder<'a> {
         })
     }
 
-    /// Writes down what the call with this key has changed.
-    pub fn end(mut self, key: &str, ending: Ending) -> Result<()> {
+    /// Writes down what the call with this key has changed. Gives the new files that it has seen.
+    pub fn end(mut self, key: &str, ending: Ending) -> Result<Vec<PathBuf>> {
         let Some(position) = self.position_of(key) else {
-            return self.calls.store(self.checkout);
+            self.calls.store(self.checkout)?;
+            return Ok(Vec::new());
         };
         let call = &mut self.calls.calls[position];
         if matches!(ending, Ending::Reported { .. }) {
@@ -94,7 +95,10 @@ impl<'a> Recorder<'a> {
             recorder.keep_only_if_it_may_go_on(position);
             Ok(())
         })?;
-        if scan.wants_walk { look(checkout, limits, Scope::Everything) } else { Ok(()) }
+        if scan.wants_walk {
+            look(checkout, limits, Scope::Everything)?;
+        }
+        Ok(scan.new_files)
     }
 
     /// Forgets a call that was refused after its checkpoint.

@@ -31,7 +31,7 @@ impl Known {
         if let Some(repo) = &world.repo
             && !new_settings.is_empty()
         {
-            settings.extend(repo.ignored(&new_settings).logged().unwrap_or_default());
+            settings.extend(repo.ignored_among(&new_settings));
         }
         if !secret.is_empty() || !settings.is_empty() {
             let config = Config::load(world, |_| true);

@@ -8,4 +8,4 @@ mod survey;
 
 pub use formats::{Entry, parse_file};
 pub use known::Known;
-pub use survey::renew_survey;
+pub use survey::{add_to_survey, renew_survey};

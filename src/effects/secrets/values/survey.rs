@@ -1,9 +1,11 @@
 //! Finding a project's secret files without walking its whole tree for each command.
 //!
 //! Between turns the tree is walked, and the paths are kept. A command then looks only into those
-//! of the upper folders that have changed since.
+//! of the upper folders that have changed since. A new file further down is added when a checkpoint
+//! comes across it.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -49,6 +51,25 @@ struct Survey {
 
 impl Record for Survey {}
 
+impl Survey {
+    /// The last survey of the project, or an empty one.
+    fn of(world: &World) -> Self {
+        Self::load(&file_of(world)).logged().flatten().unwrap_or_default()
+    }
+
+    /// Puts what a walk has found before the older files, some of which may be gone.
+    fn take_in(&mut self, walk: &Walk) {
+        let ignored = walk.world.repo.as_ref().map(|repo| repo.ignored_among(&walk.settings));
+        let ignored = ignored.unwrap_or_default();
+        for (list, found) in [(&mut self.files, &walk.files), (&mut self.settings, &ignored)] {
+            let found = Vec::from_iter(found.iter().filter_map(|file| walk.relative(file)));
+            list.retain(|file| !found.contains(file));
+            list.splice(..0, found);
+            list.truncate(MAX_FILES);
+        }
+    }
+}
+
 /// These are the files of a project that may have secrets. Some may be gone.
 pub struct ProjectFiles {
     /// Those that are secret by their names.
@@ -62,7 +83,7 @@ pub struct ProjectFiles {
 /// The files of the last survey, and those that have been made since.
 pub fn project_files(world: &World) -> ProjectFiles {
     let root = world.root();
-    let survey = Survey::load(&file_of(world)).logged().flatten().unwrap_or_default();
+    let survey = Survey::of(world);
     let mut walk = Walk::new(world, survey.began);
     for folder in &survey.watched {
         walk.add_if_changed(root.join(folder));
@@ -86,23 +107,35 @@ pub fn project_files(world: &World) -> ProjectFiles {
 
 /// Walks the project for its secret files, unless that has just been done.
 pub fn renew_survey(world: &World) -> Result<()> {
-    let file = file_of(world);
-    if files::is_recent(&file, LIFE) {
+    if time::now().abs_diff(Survey::of(world).began) < LIFE {
         return Ok(());
     }
-    let began = time::now();
+    let mut survey = Survey { began: time::now(), ..Survey::default() };
     let mut walk = Walk::new(world, 0);
     walk.run(MAX_NAMES);
-    let relative = |path: &PathBuf| Some(path.strip_prefix(world.root()).ok()?.to_str()?.into());
+    survey.take_in(&walk);
     let watched = walk.visited.iter().skip(1).take(MAX_WATCHED_FOLDERS);
-    let ignored = world.repo.as_ref().and_then(|repo| repo.ignored(&walk.settings).logged());
-    let survey = Survey {
-        settings: ignored.iter().flatten().filter_map(relative).take(MAX_FILES).collect(),
-        began,
-        files: walk.files.iter().filter_map(relative).collect(),
-        watched: watched.filter_map(relative).collect(),
-    };
-    survey.save(&file)
+    survey.watched = watched.filter_map(|folder| walk.relative(folder)).collect();
+    survey.save(&file_of(world))
+}
+
+/// Adds those of some new files that may have secrets, however deep in the project they lie.
+pub fn add_to_survey(world: &World, new_files: &[PathBuf]) -> Result<()> {
+    let mut walk = Walk::new(world, 0);
+    for file in new_files {
+        if let Some(folder) = file.parent()
+            && folder.starts_with(world.root())
+            && !walk.lies_in(SKIPPED_FOLDERS, folder)
+        {
+            walk.note_file(folder, file.file_name().unwrap_or_default());
+        }
+    }
+    if walk.files.is_empty() && walk.settings.is_empty() {
+        return Ok(());
+    }
+    let mut survey = Survey::of(world);
+    survey.take_in(&walk);
+    survey.save(&file_of(world))
 }
 
 fn file_of(world: &World) -> PathBuf {
@@ -149,36 +182,46 @@ impl<'a> Walk<'a> {
 
     /// Notes a folder's secret files and subfolders, and says how many names it holds.
     fn look_into(&mut self, folder: &Path) -> usize {
-        // In a folder such as `.kube` or `secrets`, a file of any name may be secret.
-        let folder_name = files::name_of(folder);
-        let is_suspect = folder_name.starts_with('.') || folder_name.starts_with("secret");
         let mut names = 0;
         for entry in folder.read_dir().into_iter().flatten().flatten() {
             names += 1;
             let name = entry.file_name();
-            let name = name.to_string_lossy();
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                if !listed(SKIPPED_FOLDERS, &name) {
-                    self.add_if_changed(entry.path());
-                }
-            } else if (is_suspect || name == ".npmrc" || is_secret_file_name(&name))
-                && self.files.len() < MAX_FILES
-                && is_risky_to_commit(&entry.path(), &self.world.home)
-            {
-                self.files.push(entry.path());
-            } else if is_settings_name(&name)
-                && self.settings.len() < MAX_SETTINGS_FILES
-                && !self.is_built(folder)
-            {
-                self.settings.push(entry.path());
+            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                self.note_file(folder, &name);
+            } else if !listed(SKIPPED_FOLDERS, &name.to_string_lossy()) {
+                self.add_if_changed(entry.path());
             }
         }
         names
     }
 
-    fn is_built(&self, folder: &Path) -> bool {
+    /// Notes a file if it is secret or has settings.
+    fn note_file(&mut self, folder: &Path, file_name: &OsStr) {
+        // In a folder such as `.kube` or `secrets`, a file of any name may be secret.
+        let folder_name = files::name_of(folder);
+        let is_suspect = folder_name.starts_with('.') || folder_name.starts_with("secret");
+        let name = file_name.to_string_lossy();
+        if (is_suspect || name == ".npmrc" || is_secret_file_name(&name))
+            && self.files.len() < MAX_FILES
+            && is_risky_to_commit(&folder.join(file_name), &self.world.home)
+        {
+            self.files.push(folder.join(file_name));
+        } else if is_settings_name(&name)
+            && self.settings.len() < MAX_SETTINGS_FILES
+            && !self.lies_in(BUILT_FOLDERS, folder)
+        {
+            self.settings.push(folder.join(file_name));
+        }
+    }
+
+    /// Whether one of these names is on the way from the project's top to `folder`.
+    fn lies_in(&self, names: &str, folder: &Path) -> bool {
         let inside = folder.strip_prefix(self.world.root()).unwrap_or(folder);
-        inside.iter().any(|name| listed(BUILT_FOLDERS, &name.to_string_lossy()))
+        inside.iter().any(|name| listed(names, &name.to_string_lossy()))
+    }
+
+    fn relative(&self, path: &Path) -> Option<String> {
+        Some(path.strip_prefix(self.world.root()).ok()?.to_str()?.to_owned())
     }
 }
 

@@ -67,6 +67,8 @@ pub struct Scan {
     /// Changes that were already there when a routine scan last left out the walk, so nobody can
     /// tell who made them.
     pub earlier: Vec<Change>,
+    /// The files among those changes that are new, by their whole paths.
+    pub new_files: Vec<PathBuf>,
     /// All within the scope that could not be brought back as it is now.
     pub not_saved: Vec<NotSaved>,
     /// Whether a routine scan left out the walk. It has then missed files that are new, and first
@@ -209,7 +211,9 @@ impl Checkout {
         };
         let mut settlement = Settlement::new(self, cache, saver);
         settlement.settle(suspects)?;
-        let mut scan = Scan { changes: settlement.changes, ..Scan::default() };
+        let new = settlement.changes.iter().filter(|change| change.before.is_none());
+        let new_files = new.map(|change| self.root.join(change.path.to_path())).collect();
+        let mut scan = Scan { changes: settlement.changes, new_files, ..Scan::default() };
         for (path, reason) in not_saved.into_iter().chain(settlement.not_saved) {
             scan.not_saved.push(NotSaved { path, reason });
         }
