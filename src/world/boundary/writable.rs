@@ -139,7 +139,7 @@ impl Boundary {
         let mut sealed = vec![self.home.clone()];
         let own = self.env.own_folders();
         let hosts = self.notes.iter().map(|notes| &notes.folder);
-        sealed.extend(own.iter().chain(hosts).map(|folder| paths::real(folder)));
+        sealed.extend(own.iter().chain(hosts).map(|folder| paths::real_beside(&self.home, folder)));
         let mut checkouts: Vec<PathBuf> = self.repo.iter().flat_map(Repo::checkouts).collect();
         checkouts.retain(|checkout| !self.worktrees.contains(checkout));
         let resolved = HashMap::from([(self.home.clone().into(), Some(self.home.clone()))]);
@@ -211,8 +211,8 @@ impl Boundary {
     /// Each base folder that exists, by its usual name and with its links resolved.
     fn base_folders(&self) -> impl Iterator<Item = (&'static str, PathBuf)> {
         BASE_FOLDERS.into_iter().filter_map(|(usual, variable)| {
-            let base = self.env.folder(variable, usual).canonicalize().ok()?;
-            (!self.home.starts_with(&base)).then_some((usual, base))
+            let base = paths::real_beside(&self.home, &self.env.folder(variable, usual));
+            (base.exists() && !self.home.starts_with(&base)).then_some((usual, base))
         })
     }
 

@@ -187,7 +187,7 @@ impl Boundary {
         let mut caches = Vec::new();
         for tool in tools::all() {
             let Some(folder) = tool.folder(&self.env, &self.home) else { continue };
-            let folder = paths::real(&folder);
+            let folder = paths::real_beside(&self.home, &folder);
             caches.extend(tool.parts(&folder).filter(|part| part.is_folder).map(|part| part.path));
         }
         caches.retain(|cache| !self.home.starts_with(cache));
@@ -196,7 +196,7 @@ impl Boundary {
 
     fn is_note(&self, path: &Path) -> bool {
         self.notes.iter().any(|notes| {
-            path.strip_prefix(paths::real(&notes.folder))
+            path.strip_prefix(paths::real_beside(&self.home, &notes.folder))
                 .is_ok_and(|inside| any_wildcard(notes.patterns, &inside.to_string_lossy()))
         })
     }
