@@ -146,7 +146,7 @@ impl Reader<'_> {
         let function = self.evaluate(definition);
         for decorator in decorators {
             let decorator = self.evaluate(decorator);
-            self.note_session(&decorator, &function);
+            self.note_session(&decorator, &function, decorators.len() > 1);
             match decorator {
                 own @ Value::Function(_) => {
                     self.call(&own, &Arguments::of(vec![function.clone()]));

@@ -1,6 +1,6 @@
 //! The sessions of nox, which are decorated functions of a Python file.
 
-use super::reader::Reader;
+use super::reader::{Definition, Reader};
 use super::syntax::Name;
 use super::value::{Arguments, Value};
 
@@ -33,6 +33,8 @@ struct Session {
     tags: Vec<Value>,
     requires: Vec<Value>,
     is_default: bool,
+    has_pythons: bool,
+    may_have_variants: bool,
 }
 
 impl Reader<'_> {
@@ -46,13 +48,19 @@ impl Reader<'_> {
     }
 
     /// Notes a function as a session, if that is what its decorator makes of it.
-    pub(super) fn note_session(&mut self, decorator: &Value, function: &Value) {
+    pub(super) fn note_session(
+        &mut self,
+        decorator: &Value,
+        function: &Value,
+        may_have_variants: bool,
+    ) {
         let is_session = match decorator {
             Value::Foreign(it) => it.name.starts_with("nox") && it.name.ends_with(".session"),
             _ => self.setting(decorator, DECORATOR).is_some(),
         };
         if is_session {
-            self.sessions.defined.push((function.clone(), decorator.clone()));
+            let (function, decorator) = (function.clone(), decorator.clone());
+            self.sessions.defined.push(Definition { function, decorator, may_have_variants });
         }
     }
 
@@ -62,9 +70,9 @@ impl Reader<'_> {
         let Some(scope) = self.heap.get(exports).parent else { return };
         let variables = self.fields(&Value::Object(scope));
         let mut waiting = Vec::new();
-        for (function, decorator) in std::mem::take(&mut self.sessions.defined) {
+        for definition in std::mem::take(&mut self.sessions.defined) {
             self.work(variables.len());
-            waiting.push(self.session(function, &decorator, &variables));
+            waiting.push(self.session(definition, &variables));
         }
         self.sessions.pending = self.chosen(&waiting, choice);
         while !self.is_halted()
@@ -77,12 +85,8 @@ impl Reader<'_> {
         }
     }
 
-    fn session(
-        &mut self,
-        function: Value,
-        decorator: &Value,
-        variables: &[(Name, Value)],
-    ) -> Session {
+    fn session(&mut self, definition: Definition, variables: &[(Name, Value)]) -> Session {
+        let Definition { function, ref decorator, may_have_variants } = definition;
         let variable = variables.iter().find(|(_, value)| value.alternatives().contains(&function));
         let name = match self.setting(decorator, "name") {
             Some(name) => name.known_text().unwrap_or_default().to_owned(),
@@ -96,6 +100,8 @@ impl Reader<'_> {
             tags: self.elements(&tags),
             requires: self.elements(&requires),
             is_default: self.setting(decorator, "default") != Some(Value::Truth(false)),
+            has_pythons: self.setting(decorator, "python").is_some(),
+            may_have_variants,
         }
     }
 
@@ -140,19 +146,22 @@ impl Session {
     fn may_be(&self, wanted: &Value) -> bool {
         let Some(wanted) = wanted.known_text() else { return true };
         let Some(rest) = wanted.strip_prefix(&self.name) else { return false };
-        let names_python = rest.strip_prefix('-').is_some_and(|python| {
-            python.starts_with(|c: char| c.is_ascii_digit())
-                || python.starts_with("pypy")
-                || python.starts_with('{')
-        });
+        let names_python = rest.strip_prefix('-').is_some_and(is_python);
         self.name.is_empty() || rest.is_empty() || rest.starts_with('(') || names_python
     }
 
     /// Whether the tags and keywords of a choice may select it.
     fn fits(&self, choice: &Choice) -> bool {
-        let has_tag =
-            |tag: &&str| self.tags.iter().any(|own| own.equals(&Value::text(tag)) != Some(false));
-        let has_keyword = |word: &&str| self.name.contains(word) || has_tag(word);
+        let has_tag = |tag: &&str| {
+            self.may_have_variants
+                || self.tags.iter().any(|own| own.equals(&Value::text(tag)) != Some(false))
+        };
+        let has_keyword = |word: &&str| {
+            self.name.contains(word)
+                || has_tag(word)
+                || self.may_be(&Value::text(word))
+                || (self.has_pythons && is_python(word))
+        };
         let fits_keywords = match choice.keywords.as_slice() {
             [] => true,
             ["not", word] => !self.name.contains(word),
@@ -160,4 +169,9 @@ impl Session {
         };
         fits_keywords && (choice.tags.is_empty() || choice.tags.iter().any(has_tag))
     }
+}
+
+/// Whether a part of a session's name is a version of Python, or the placeholder for one.
+fn is_python(part: &str) -> bool {
+    part.starts_with(|c: char| c.is_ascii_digit() || c == '{') || part.starts_with("pypy")
 }

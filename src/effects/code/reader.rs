@@ -74,12 +74,20 @@ pub struct Reader<'a> {
 /// Sessions are all that a file has told nox so far.
 #[derive(Default)]
 pub struct Sessions {
-    /// Each session's function, with the decorator that has its settings.
-    pub defined: Vec<(Value, Value)>,
+    pub defined: Vec<Definition>,
     /// The list in `nox.options.sessions`.
     pub defaults: Option<Value>,
     /// The names of the sessions that are still to run.
     pub pending: Vec<Value>,
+}
+
+/// A definition is a function that a file has declared to be a session.
+pub struct Definition {
+    pub function: Value,
+    /// It has the session's settings.
+    pub decorator: Value,
+    /// Another decorator, such as `nox.parametrize`, may give it more names and tags.
+    pub may_have_variants: bool,
 }
 
 /// Counts say how far the reading has come.

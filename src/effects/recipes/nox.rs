@@ -6,14 +6,17 @@ use crate::effects::context::{Context, Script};
 use crate::effects::marks::{self, Word};
 use crate::effects::programs::{Args, Call};
 
-const OPTIONS: &str = "-f= -k= --noxfile= --keywords= --envdir= --report=";
-const RUNS_NOTHING: &str = "-l -h --list --list-sessions --help --version --install-only";
+const OPTIONS: &str = "-f= --noxfile= -s= -e= --session= --sessions= -t= --tags= -k= --keywords= \
+    -p= --python= --pythons= -P= --force-python= --force-pythons= --extra-python= --extra-pythons= \
+    -db= --default-venv-backend= -fb= --force-venv-backend= --reuse-venv= --download-python= \
+    -j= --parallel= --envdir= --report= -ts";
+const RUNS_NOTHING: &str = "-l -h --list --list-sessions --usage --help --version --install-only";
 
 /// `nox`, with the sessions that it names, or else the file's defaults.
 pub fn nox(context: &mut dyn Context, call: Call) -> Option<Word> {
     let dashes = call.words.iter().position(|word| *word == "--").unwrap_or(call.words.len());
     let (own, passed) = call.words.split_at(dashes);
-    let args = Args::exact(own, OPTIONS);
+    let args = Args::gnu(own, OPTIONS);
     if args.has(RUNS_NOTHING) {
         return None;
     }
@@ -26,8 +29,8 @@ pub fn nox(context: &mut dyn Context, call: Call) -> Option<Word> {
     let from_environment = context.exported("NOXSESSION").unwrap_or_default().to_owned();
     let keywords = args.value("-k --keywords").unwrap_or_default().split([' ', '(', ')']);
     let mut choice = Choice {
-        names: lists_after(own, &["-s", "-e", "--session", "--sessions"]),
-        tags: lists_after(own, &["-t", "--tags"]),
+        names: list_of(&args, "-s -e --session --sessions"),
+        tags: list_of(&args, "-t --tags"),
         keywords: keywords.filter(|word| !matches!(*word, "" | "and" | "or")).collect(),
     };
     if choice.names.is_empty() {
@@ -47,22 +50,13 @@ pub fn nox(context: &mut dyn Context, call: Call) -> Option<Word> {
     }))
 }
 
-/// The values of options that take all the words up to the next option.
-fn lists_after<'a>(words: &[&'a str], options: &[&str]) -> Vec<&'a str> {
-    let mut values = Vec::new();
-    let mut is_in_list = false;
-    for &word in words {
-        if let Some((option, value)) = word.split_once('=')
-            && options.contains(&option)
-        {
-            values.push(value);
-        } else if word.starts_with('-') {
-            // As in `-Rs`, the letter may follow those that reuse an environment.
-            is_in_list =
-                options.contains(&word) || options.contains(&&*word.replace(['r', 'R'], ""));
-        } else if is_in_list {
-            values.push(word);
-        }
+/// The values of an option that takes all the words up to the next option. Those after the first
+/// are the call's operands.
+fn list_of<'a>(args: &Args<'a>, options: &str) -> Vec<&'a str> {
+    let mut values: Vec<&str> =
+        args.values(options).map(|value| value.trim_start_matches('=')).collect();
+    if !values.is_empty() {
+        values.extend(&args.operands);
     }
     values
 }
