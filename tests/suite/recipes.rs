@@ -106,6 +106,7 @@ fn files_that_multiply_their_work_are_refused() {
     let recursive = doubled(|new, old| format!("v{new} = $(v{old})$(v{old})\n"));
     let just = doubled(|new, old| format!("v{new} := v{old} + v{old}\n"));
     let task = doubled(|new, old| format!("  v{new}: '{{{{.v{old}}}}}{{{{.v{old}}}}}'\n"));
+    let matrix = format!("  {}\n", "{a,b}".repeat(7));
     for (command, name, text) in [
         ("make", "Makefile", format!("v0 = x\n{simple}all: ; echo $(v59)")),
         ("make", "Makefile", format!("{recursive}all: ; echo $(v59)")),
@@ -114,6 +115,7 @@ fn files_that_multiply_their_work_are_refused() {
         ("just", "justfile", format!("v0 := 'x'\n{just}all:\n  echo")),
         ("just", "justfile", "a x='': (a x + '0') (a x + '1')".to_owned()),
         ("task", "Taskfile.yml", format!("vars:\n  v0: x\n{task}tasks: {{default: echo}}")),
+        ("tox", "tox.ini", format!("[tox]\nenvlist =\n{}", matrix.repeat(1000))),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write(name, text);

@@ -97,6 +97,17 @@ impl<'a> Args<'a> {
         self.options.iter().filter(move |given| is_wanted(given.name)).flat_map(|given| given.value)
     }
 
+    /// The values of options that take all the words up to the next option, as in Python's
+    /// `argparse`. Any operand may be one of those after the first.
+    pub fn list_of(&self, options: &str) -> Vec<&'a str> {
+        let mut values: Vec<&str> =
+            self.values(options).map(|value| value.trim_start_matches('=')).collect();
+        if !values.is_empty() {
+            values.extend(&self.operands[..self.before_dashes.unwrap_or(self.operands.len())]);
+        }
+        values
+    }
+
     /// The last value, as the one that wins.
     pub fn value(&self, options: &str) -> Option<&'a str> {
         self.values(options).last()

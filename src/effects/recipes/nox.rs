@@ -29,8 +29,8 @@ pub fn nox(context: &mut dyn Context, call: Call) -> Option<Word> {
     let from_environment = context.exported("NOXSESSION").unwrap_or_default().to_owned();
     let keywords = args.value("-k --keywords").unwrap_or_default().split([' ', '(', ')']);
     let mut choice = Choice {
-        names: list_of(&args, "-s -e --session --sessions"),
-        tags: list_of(&args, "-t --tags"),
+        names: args.list_of("-s -e --session --sessions"),
+        tags: args.list_of("-t --tags"),
         keywords: keywords.filter(|word| !matches!(*word, "" | "and" | "or")).collect(),
     };
     if choice.names.is_empty() {
@@ -48,15 +48,4 @@ pub fn nox(context: &mut dyn Context, call: Call) -> Option<Word> {
         context.enter(&file.beside(""));
         code::run_python(context, &script, Start::Sessions(&choice), passed)
     }))
-}
-
-/// The values of an option that takes all the words up to the next option. Those after the first
-/// are the call's operands.
-fn list_of<'a>(args: &Args<'a>, options: &str) -> Vec<&'a str> {
-    let mut values: Vec<&str> =
-        args.values(options).map(|value| value.trim_start_matches('=')).collect();
-    if !values.is_empty() {
-        values.extend(&args.operands);
-    }
-    values
 }

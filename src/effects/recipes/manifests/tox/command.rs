@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::ini::Ini;
+use super::names::{may_meet, names_in};
 use super::settings::Settings;
 use super::tables::Tables;
 use crate::base::files::name_of;
@@ -16,6 +17,7 @@ use crate::effects::recipes::runner::{Runner, Setup, read_each_way};
 
 const OPTIONS: &str = "-e= -c= -f= -m= -x= --conf= --workdir= --root= --override=";
 const RUNS_NOTHING: &str = "-l -a -h --listenvs --listenvs-all --help --version --notest";
+const MAX_ENVIRONMENTS: usize = 10_000;
 const KEYS: [&str; 3] = ["commands_pre", "commands", "commands_post"];
 /// The files that tox looks for in each folder, in its order.
 const FILES: [&str; 4] = ["tox.ini", "setup.cfg", "pyproject.toml", "tox.toml"];
@@ -30,13 +32,25 @@ pub fn tox(context: &mut dyn Context, call: Call) -> Option<Word> {
     if args.has(RUNS_NOTHING) || matches!(verbs, ["list" | "l" | "config" | "c", ..]) {
         return None;
     }
+    if matches!(verbs, ["exec" | "e", ..]) {
+        return Some(context.in_child(|context| context.run(passed, None)));
+    }
+    let from_environment = context.exported("TOX_OVERRIDE");
+    if args.values("-x --override").chain(from_environment).any(replaces_commands) {
+        context.unreadable("an override changes what tox runs");
+    }
     let (file, settings) = find(context, args.value("-c --conf").unwrap_or("."))?;
     // Finding a label reads the settings once for each environment.
-    if args.has("-m") && !context.spend(0, file.text.len() * settings.defined().len()) {
+    let labels = args.list_of("-m");
+    if !context.spend(0, file.text.len() * settings.defined().len() * labels.len()) {
         return None;
     }
+    let Some(environments) = environments(context, &args, &labels, &*settings) else {
+        file.unreadable(context, "has too many environments");
+        return None;
+    };
     let mut commands = BTreeSet::new();
-    for environment in environments(context, &args, &*settings) {
+    for environment in environments {
         if !context.spend(1, file.text.len()) {
             break;
         }
@@ -73,7 +87,7 @@ fn source(file: Rc<RecipeFile>) -> Option<Source> {
     let name = name_of(&file.path);
     if !name.ends_with(".toml") {
         let is_own = name != "setup.cfg" || file.text.contains("[tox:tox]");
-        let ini = Ini { text: file.text.clone(), first_line: 1 };
+        let ini = Ini::new(file.text.clone(), 1);
         return is_own.then(|| -> Source { (file.clone(), Box::new(ini)) });
     }
     let manifest = Manifest::of(file.clone(), "tox")?;
@@ -84,25 +98,48 @@ fn source(file: Rc<RecipeFile>) -> Option<Source> {
     Some((file, Box::new(ini)))
 }
 
-fn environments(context: &dyn Context, args: &Args, settings: &dyn Settings) -> Vec<String> {
+/// Whether an override such as `testenv.commands=pytest` may lead to other commands.
+fn replaces_commands(setting: &str) -> bool {
+    ["commands", "env_list", "envlist", ".base"].iter().any(|key| setting.contains(key))
+}
+
+/// The environments that a call runs. `None` if there are too many.
+fn environments(
+    context: &dyn Context,
+    args: &Args,
+    labels: &[&str],
+    settings: &dyn Settings,
+) -> Option<BTreeSet<String>> {
+    let all = [settings.listed(), settings.defined()].concat();
     let mut lists: Vec<String> = args.values("-e").map(str::to_owned).collect();
-    if let Some(label) = args.value("-m") {
-        lists.extend(settings.labelled(label));
-    }
-    if let Some(factor) = args.value("-f") {
-        let all = [settings.listed(), settings.defined()].concat();
-        let each = all.iter().flat_map(|list| list.split(','));
-        lists.extend(each.filter(|name| name.contains(factor)).map(str::to_owned));
+    lists.extend(labels.iter().flat_map(|label| settings.labelled(label)));
+    if args.has("-f") {
+        let is_chosen = |name: &String| args.values("-f").any(|factors| may_meet(name, factors));
+        lists.extend(expanded(&all, settings)?.into_iter().filter(is_chosen));
     }
     if lists.is_empty() {
         lists.extend(context.exported("TOXENV").map(str::to_owned));
     }
     if lists == ["ALL"] {
-        lists = [settings.listed(), settings.defined()].concat();
+        lists = all;
     } else if lists.is_empty() {
         lists = [settings.listed(), vec!["py".to_owned()]].concat();
     }
-    lists.iter().flat_map(|list| list.split(',')).map(|name| name.trim().to_owned()).collect()
+    expanded(&lists, settings)
+}
+
+/// The names in some lists. One that is too long stands for its factors and for every section.
+fn expanded(lists: &[String], settings: &dyn Settings) -> Option<BTreeSet<String>> {
+    let mut all = Vec::new();
+    for list in lists {
+        all.extend(
+            names_in(list).unwrap_or_else(|| [settings.defined(), vec![list.clone()]].concat()),
+        );
+        if all.len() > MAX_ENVIRONMENTS {
+            return None;
+        }
+    }
+    Some(all.into_iter().collect())
 }
 
 fn filled(runner: &mut Runner, file: &RecipeFile, text: &str, passed: &[&str]) -> String {

@@ -2,6 +2,7 @@
 
 mod command;
 mod ini;
+mod names;
 mod settings;
 mod tables;
 

@@ -1,5 +1,8 @@
 //! What both forms of tox's settings say.
 
+/// How many references one key may follow in all, which also ends those that lead to themselves.
+pub const MAX_REFERENCES: usize = 64;
+
 /// Settings are what a file says of its environments.
 pub trait Settings {
     /// The environments that run if the command line names none.

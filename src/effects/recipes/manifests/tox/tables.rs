@@ -2,13 +2,10 @@
 
 use serde_json::Value;
 
-use super::settings::Settings;
+use super::settings::{MAX_REFERENCES, Settings};
 use crate::effects::marks::UNKNOWN;
 use crate::effects::recipes::manifests::manifest::Manifest;
 use crate::effects::recipes::values::{entries_of, items_of, text_of};
-
-/// How many references one key may follow in all, which also ends those that lead to themselves.
-const MAX_REFERENCES: usize = 16;
 
 /// Tables are the native TOML form of the settings.
 pub struct Tables(pub Manifest);
@@ -53,7 +50,10 @@ impl Settings for Tables {
 impl Tables {
     fn value(&self, environment: &str, key: &str) -> &Value {
         let settings = &self.0.settings;
-        settings["env"][environment].get(key).unwrap_or(&settings["env_run_base"][key])
+        let own = &settings["env"][environment];
+        let bases = items_of(&own["base"]).iter().map(|base| &settings[text_of(base)]);
+        let found = std::iter::once(own).chain(bases).find_map(|table| table.get(key));
+        found.unwrap_or(&settings["env_run_base"][key])
     }
 
     /// The items of a list, with what each reference names in its place.
