@@ -227,10 +227,18 @@ fn program_in_operands(
 
 /// Runs the program in the file that the first of `argv` names.
 fn program_file(context: &mut dyn Context, language: Language, argv: &[&str]) -> Word {
-    match context.script_at(argv[0], None) {
+    let main = if language == Language::Python { main_module_in(context, argv[0]) } else { None };
+    match context.script_at(main.as_deref().unwrap_or(argv[0]), None) {
         Some(script) => code::run_file(context, language, &script, &argv[1..]),
         None => Word::unknown(),
     }
+}
+
+/// The file that Python runs when it is given a folder.
+pub fn main_module_in(context: &mut dyn Context, folder: &str) -> Option<String> {
+    let file = format!("{folder}/__main__.py");
+    let path = context.exact(&file)?;
+    context.prior().is_file(&path).then_some(file)
 }
 
 /// Runs the module that `python -m` names, if it lies in the present folder or in its `src`.
