@@ -114,8 +114,10 @@ fn runtime_of(code: &str) -> Option<String> {
 
 /// Python, Node and the like, whose code is in an option, in a file or on their input.
 pub fn language(context: &mut dyn Context, call: Call) -> Option<Word> {
-    if let ("deno", ["task", words @ ..]) = (call.name, call.words) {
-        return recipes::deno_task(context, words);
+    if call.name == "deno"
+        && let Some(output) = recipes::deno_task(context, call.words)
+    {
+        return Some(output);
     }
     let language = Language::of(call.name)?;
     let args = runtime_arguments(language, call.words);

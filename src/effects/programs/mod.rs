@@ -37,6 +37,7 @@ mod tables;
 mod text;
 mod transfers;
 mod verbs;
+pub mod workspaces;
 mod wrappers;
 mod writers;
 

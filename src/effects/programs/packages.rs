@@ -7,22 +7,18 @@ use serde_json::Value;
 use super::args::Args;
 use super::call::Call;
 use super::interpreters;
-use crate::base::files;
+use super::workspaces::members;
 use crate::base::pattern::wildcard;
 use crate::base::text::listed;
 use crate::effects::context::{Context, Invocation, Output};
 use crate::effects::marks::{self, Word};
 use crate::effects::recipes::{RecipeFile, Setup, entries_of, parse_json, run_command};
-use crate::world::paths;
 
 const OPTIONS: &str = "-C= -w? -F= -p= -c= --prefix= --dir= --cwd= --workspace= --filter= \
     --package= --call= --loglevel= --registry=";
 /// Commands of the managers themselves, which win over a script of the same name.
 const OWN_COMMANDS: &str = "add audit bin cache ci config create i info init install link list ls \
     outdated pack pm publish remove rm store uninstall up update upgrade version view why";
-
-/// As deep as `packages/group/name`.
-const MAX_WORKSPACE_DEPTH: usize = 3;
 
 /// A package is a folder with a manifest.
 struct Package {
@@ -78,7 +74,8 @@ pub fn node_manager(context: &mut dyn Context, call: Call) -> Option<Word> {
         }
         let request = Request { call, spec, words, npm_arguments: all.after(2) };
         let filter = workspace.or(options.has("-r --recursive -ws --workspaces").then_some("*"));
-        let members = filter.map(|filter| members(context, filter)).unwrap_or_default();
+        let members =
+            filter.map(|filter| members(context, filter, "package.json")).unwrap_or_default();
         if members.is_empty() {
             return request.run(context);
         }
@@ -155,43 +152,6 @@ pub fn script_runner(context: &mut dyn Context, call: Call) -> Option<Word> {
         }
     }
     Some(output)
-}
-
-/// The packages of a workspace that a filter selects, by folder or by name.
-fn members(context: &mut dyn Context, filter: &str) -> Vec<PathBuf> {
-    let Some(here) = context.exact(".") else { return Vec::new() };
-    let root = context.world().root();
-    let top = if here.starts_with(root) { root } else { &here };
-    // pnpm adds a package's dependencies or dependents with `...`.
-    let pattern = marks::as_pattern(filter.trim_matches(['.', '^', '{', '}', '/'])).into_owned();
-    let mut selected = Vec::new();
-    for folder in package_folders(top, MAX_WORKSPACE_DEPTH) {
-        let Some(Package { manifest, .. }) = Package::at(context, &folder) else { continue };
-        let name = manifest["name"].as_str().unwrap_or_default();
-        let unscoped = name.rsplit('/').next().unwrap_or_default();
-        let is_named = wildcard(&pattern, name) || wildcard(&pattern, unscoped);
-        if is_named || wildcard(&format!("*/{pattern}"), &folder.to_string_lossy()) {
-            selected.push(folder);
-        }
-    }
-    selected
-}
-
-/// The folders with a `package.json` below `top`. One package holds no other.
-fn package_folders(top: &Path, depth: usize) -> Vec<PathBuf> {
-    let mut found = Vec::new();
-    for folder in files::entries(top).filter(|entry| paths::is_folder(entry)) {
-        let name = files::name_of(&folder);
-        if name.starts_with('.') || name == "node_modules" {
-            continue;
-        }
-        if folder.join("package.json").exists() {
-            found.push(folder);
-        } else if depth > 1 {
-            found.extend(package_folders(&folder, depth - 1));
-        }
-    }
-    found
 }
 
 /// Runs a script with its `pre` and `post` scripts.

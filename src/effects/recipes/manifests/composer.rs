@@ -1,41 +1,77 @@
 //! The scripts of `composer.json`.
 
+use serde_json::Value;
+
 use super::manifest::{Manifest, Scripts, with_arguments, words_of};
 use crate::base::text::listed;
-use crate::effects::context::Context;
+use crate::effects::context::{Context, Invocation};
 use crate::effects::marks::{self, Word};
 use crate::effects::programs::{Args, Call};
 use crate::effects::recipes::runner::Setup;
 use crate::effects::recipes::values::{entries_of, items_of, text_of};
 
 const OPTIONS: &str = "-d= --working-dir= --timeout=";
-const INSTALL: &str = "pre-install-cmd pre-autoload-dump post-autoload-dump post-install-cmd";
-const UPDATE: &str = "pre-update-cmd pre-autoload-dump post-autoload-dump post-update-cmd";
-const DUMP: &str = "pre-autoload-dump post-autoload-dump";
-/// Commands of Composer itself, which win over a script of the same name.
-const OWN_COMMANDS: &str = "about archive audit browse bump clear-cache config create-project \
-    depends diagnose fund global help init licenses list outdated search show status validate";
+/// Commands of Composer itself, each with the events whose scripts it runs. They win over a script
+/// of the same name.
+const COMMANDS: [(&str, &str); 6] = [
+    (
+        "install i reinstall",
+        "pre-install-cmd pre-autoload-dump post-autoload-dump post-install-cmd",
+    ),
+    (
+        "update u upgrade require r remove rm",
+        "pre-update-cmd pre-autoload-dump post-autoload-dump post-update-cmd",
+    ),
+    ("dump-autoload dumpautoload", "pre-autoload-dump post-autoload-dump"),
+    ("archive", "pre-archive-cmd post-archive-cmd"),
+    ("status", "pre-status-cmd post-status-cmd"),
+    (
+        "about audit browse bump clear-cache config create-project depends diagnose fund global \
+         help init licenses list outdated search show validate",
+        "",
+    ),
+];
 
 /// `composer`, with the script that it names or the scripts of its command's events.
 pub fn composer(context: &mut dyn Context, call: Call) -> Option<Word> {
     let args = Args::exact(call.words, OPTIONS);
-    let (names, arguments) = match args.first() {
-        _ if args.has("-h -l --help --list --no-scripts --dry-run") => return None,
-        "exec" if args.operands.len() > 1 => return Some(context.run(args.after(1), call.stdin)),
-        "run" | "run-script" => (*args.operands.get(1)?, args.after(2)),
-        "install" | "i" | "reinstall" => (INSTALL, &[][..]),
-        "update" | "u" | "upgrade" | "require" | "r" | "remove" | "rm" => (UPDATE, &[][..]),
-        "dump-autoload" | "dumpautoload" => (DUMP, &[][..]),
-        own if own.is_empty() || listed(OWN_COMMANDS, own) => return None,
-        script => (script, args.after(1)),
-    };
+    if args.operands.is_empty() || args.has("-h -l --help --list --no-scripts --dry-run") {
+        return None;
+    }
+    if let ["exec", code, arguments @ ..] = args.operands.as_slice() {
+        let invocation = Invocation { stdin: call.stdin, ..Invocation::default() };
+        return Some(context.shell(&with_arguments(code, arguments), invocation));
+    }
     let folder = args.value("-d --working-dir").unwrap_or(".");
     let manifest = Manifest::find(context, folder, "composer.json", "composer")?;
+    let (names, arguments) = match args.operands.as_slice() {
+        ["run" | "run-script", name, arguments @ ..] => (vec![*name], arguments),
+        _ => scripts_of_command(&manifest.settings, &args),
+    };
     Some(manifest.run(context, &|scripts| {
-        for name in names.split(' ') {
+        run(scripts, "pre-command-run", &[], &mut scripts.setup());
+        for name in &names {
             run(scripts, name, arguments, &mut scripts.setup());
         }
     }))
+}
+
+/// The scripts that the first operand starts, and their arguments. A name may be cut short.
+fn scripts_of_command<'a>(settings: &'a Value, args: &'a Args) -> (Vec<&'a str>, &'a [&'a str]) {
+    let word = args.first();
+    if let Some((_, events)) = COMMANDS.iter().find(|(commands, _)| listed(commands, word)) {
+        return (events.split_ascii_whitespace().collect(), &[]);
+    }
+    if settings["scripts"].get(word).is_some() {
+        return (vec![word], args.after(1));
+    }
+    let mut own = COMMANDS.iter();
+    if let Some((_, events)) = own.find(|(all, _)| all.split(' ').any(|it| it.starts_with(word))) {
+        return (events.split_ascii_whitespace().collect(), &[]);
+    }
+    let scripts = entries_of(&settings["scripts"]).map(|(name, _)| name.as_str());
+    // The word itself may be an alias.
+    (scripts.filter(|name| name.starts_with(word)).chain([word]).collect(), args.after(1))
 }
 
 fn run(scripts: &mut Scripts, name: &str, arguments: &[&str], setup: &mut Setup) {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::manifest::{Manifest, Scripts, with_fields, words_of};
+use super::manifest::{Manifest, Scripts, with_arguments, with_fields, words_of};
 use crate::effects::context::Context;
 use crate::effects::marks::{self, UNKNOWN, Word};
 use crate::effects::programs::{Args, Call};
@@ -24,7 +24,8 @@ pub fn hatch(context: &mut dyn Context, call: Call) -> Option<Word> {
         words.iter().position(|word| !word.starts_with(['+', '-']) || !word.contains('='))?;
     let own = Args::leading(&words[start..], OPTIONS);
     let (&first, arguments) = own.operands.split_first()?;
-    let chosen = own.value("-e --env").or(leading.value("-e --env")).unwrap_or("default");
+    let usual = context.exported("HATCH_ENV").unwrap_or("default").to_owned();
+    let chosen = own.value("-e --env").or(leading.value("-e --env")).unwrap_or(&usual);
     let (environment, name) = first.split_once(':').unwrap_or((chosen, first));
     let Some(manifest) = Manifest::find(context, ".", "hatch.toml pyproject.toml", "hatch") else {
         return Some(context.run(&[&[name], arguments].concat(), call.stdin));
@@ -38,7 +39,7 @@ pub fn hatch(context: &mut dyn Context, call: Call) -> Option<Word> {
         for environment in lineage.iter().rev() {
             scripts.configure(&mut setup, environment);
         }
-        run(scripts, &lineage, name, arguments, &setup);
+        run(scripts, &lineage, name, Given { arguments, appended: &[] }, &setup);
     }))
 }
 
@@ -55,14 +56,24 @@ fn script<'v>(lineage: &[&'v Value], name: &str) -> Option<&'v Value> {
     lineage.iter().find_map(own)
 }
 
-fn run(scripts: &mut Scripts, lineage: &[&Value], name: &str, arguments: &[&str], setup: &Setup) {
-    scripts.once(name, arguments, &mut |scripts| {
+/// These are the words that a script is given.
+#[derive(Clone, Copy)]
+struct Given<'a> {
+    /// Those of the command line, which take the place of `{args}`.
+    arguments: &'a [&'a str],
+    /// Those with which other scripts name this one. They follow each of its commands.
+    appended: &'a [&'a str],
+}
+
+fn run(scripts: &mut Scripts, lineage: &[&Value], name: &str, given: Given, setup: &Setup) {
+    scripts.once(name, given.appended, &mut |scripts| {
         for step in script(lineage, name).map(items_of).unwrap_or_default() {
             let step = text_of(step);
-            let code = filled(scripts, step.strip_prefix("- ").unwrap_or(&step), arguments);
+            let code = filled(scripts, step.strip_prefix("- ").unwrap_or(&step), given.arguments);
+            let code = with_arguments(&code, given.appended);
             match marks::strs(&words_of(&code)).split_first() {
-                Some((&other, rest)) if other != name && script(lineage, other).is_some() => {
-                    run(scripts, lineage, other, rest, setup);
+                Some((&other, appended)) if other != name && script(lineage, other).is_some() => {
+                    run(scripts, lineage, other, Given { appended, ..given }, setup);
                 }
                 _ => scripts.command(name, &code, setup),
             }

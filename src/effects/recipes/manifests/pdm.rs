@@ -11,13 +11,24 @@ use crate::effects::recipes::runner::Setup;
 use crate::effects::recipes::values::{command_of, items_of};
 
 const OPTIONS: &str = "-p= -k= -c= --project= --skip= --venv= --config= --pyproject=";
-/// PDM's commands that run the scripts `pre_COMMAND` and `post_COMMAND`.
-const HOOKED_COMMANDS: &str = "install build publish lock";
-/// PDM's other commands, which win over a script of the same name.
-const OWN_COMMANDS: &str = "add cache completion config export fix import info init list new \
-    outdated python remove search self show sync update use venv";
+/// PDM's commands, each with the events whose `pre_` and `post_` scripts it runs. They win over a
+/// script of the same name.
+const COMMANDS: [(&str, &str); 9] = [
+    ("run", "run"),
+    ("add install remove update", "lock install"),
+    ("lock", "lock"),
+    ("sync", "install"),
+    ("build", "build"),
+    ("publish", "build publish"),
+    ("init new", "init"),
+    ("use", "use"),
+    (
+        "cache completion config export fix import info list outdated python search self show venv",
+        "",
+    ),
+];
 
-/// `pdm run NAME`, `pdm NAME` and the hooks of its commands. `None` if no script runs.
+/// `pdm run NAME`, `pdm NAME` and the hooks of its commands. `None` if it names no script.
 pub fn pdm(context: &mut dyn Context, call: Call) -> Option<Word> {
     run_tool(context, call, "pdm")
 }
@@ -32,33 +43,38 @@ fn run_tool(context: &mut dyn Context, call: Call, tool: &str) -> Option<Word> {
     let is_run = leading.first() == "run";
     let own = Args::leading(if is_run { leading.after(1) } else { &leading.operands }, OPTIONS);
     let (&name, arguments) = own.operands.split_first()?;
-    if !is_run && (tool == "rye" || listed(OWN_COMMANDS, name)) {
+    if !is_run && tool == "rye" {
         return None;
     }
+    let command = COMMANDS.iter().find(|(commands, _)| listed(commands, leading.first()));
+    let events = command.map_or("run", |(_, events)| events).split_ascii_whitespace();
     let folder = own.value("-p --project").or(leading.value("-p --project")).unwrap_or(".");
     let manifest = Manifest::find(context, folder, "pyproject.toml", tool)?;
-    let is_hooked = !is_run && listed(HOOKED_COMMANDS, name);
-    if !is_hooked {
-        manifest.settings["scripts"].get(name)?;
-    }
-    Some(manifest.run(context, &|scripts| {
+    let is_script =
+        (is_run || command.is_none()) && manifest.settings["scripts"].get(name).is_some();
+    let output = manifest.run(context, &|scripts| {
         let mut setup = scripts.setup();
         scripts.configure(&mut setup, &manifest.settings["scripts"]["_"]);
-        if is_hooked {
-            run(scripts, &format!("pre_{name}"), &[], &setup);
-            run(scripts, &format!("post_{name}"), &[], &setup);
-        } else {
-            run(scripts, "pre_run", &[], &setup);
-            run_with_hooks(scripts, name, arguments, &setup);
-            run(scripts, "post_run", &[], &setup);
+        run(scripts, "pre_invoke", &[], &setup);
+        for event in events.clone() {
+            run(scripts, &format!("pre_{event}"), &[], &setup);
         }
-    }))
+        if is_script {
+            run_with_hooks(scripts, name, arguments, &setup);
+        }
+        for event in events.clone().rev() {
+            run(scripts, &format!("post_{event}"), &[], &setup);
+        }
+    });
+    is_script.then_some(output)
 }
 
 fn run_with_hooks(scripts: &mut Scripts, name: &str, arguments: &[&str], setup: &Setup) {
+    run(scripts, "pre_script", &[], setup);
     run(scripts, &format!("pre_{name}"), &[], setup);
     run(scripts, name, arguments, setup);
     run(scripts, &format!("post_{name}"), &[], setup);
+    run(scripts, "post_script", &[], setup);
 }
 
 fn run(scripts: &mut Scripts, name: &str, arguments: &[&str], outer: &Setup) {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::manifest::{Manifest, Scripts, with_arguments};
-use crate::effects::context::Context;
+use crate::effects::context::{Context, Invocation};
 use crate::effects::marks::{self, UNKNOWN, Word};
 use crate::effects::programs::{Args, Call};
 use crate::effects::recipes::runner::{Runner, Variables, value_of};
@@ -17,6 +17,9 @@ pub fn pixi(context: &mut dyn Context, call: Call) -> Option<Word> {
     let ["run" | "r", words @ ..] = leading.operands.as_slice() else { return None };
     let own = Args::leading(words, OPTIONS);
     let (&name, arguments) = own.operands.split_first()?;
+    if arguments.is_empty() && name.contains(char::is_whitespace) {
+        return Some(context.shell(name, Invocation::default()));
+    }
     let start = own.value("-m --manifest-path").unwrap_or(".");
     let manifest = Manifest::find(context, start, "pixi.toml pyproject.toml", "pixi")?;
     if own.has("-n --dry-run") || definitions(&manifest.settings, name).is_empty() {

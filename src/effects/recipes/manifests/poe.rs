@@ -1,14 +1,17 @@
 //! The tasks of Poe the Poet.
 
-use serde_json::Value;
+use std::path::Path;
+
+use serde_json::{Value, json};
 
 use super::manifest::{Manifest, Scripts, with_arguments, words_of};
+use crate::effects::Access;
 use crate::effects::context::Context;
 use crate::effects::marks::{self, UNKNOWN, Word};
 use crate::effects::programs::{Args, Call};
 use crate::effects::recipes::file::RecipeFile;
 use crate::effects::recipes::runner::{Setup, Variables};
-use crate::effects::recipes::values::{entries_of, items_of, text_of};
+use crate::effects::recipes::values::{command_of, entries_of, items_of, text_of};
 
 const OPTIONS: &str = "-C= -e= -X= --directory= --root= --executor= --executor-opt=";
 const FILE_NAMES: &str = "pyproject.toml poe_tasks.toml poe_tasks.yaml poe_tasks.json";
@@ -35,24 +38,39 @@ pub fn poe(context: &mut dyn Context, call: Call) -> Option<Word> {
 
 fn add_included_tasks(context: &mut dyn Context, manifest: &mut Manifest) {
     let mut tasks = serde_json::Map::new();
-    let mut add = |settings: &Value| {
-        for (name, task) in entries_of(&settings["tasks"]) {
-            tasks.entry(name).or_insert_with(|| task.clone());
+    let mut add = |settings: &Value, folder: Option<&str>| {
+        let groups = entries_of(&settings["groups"]).map(|(_, group)| group);
+        for table in std::iter::once(settings).chain(groups) {
+            for (name, task) in entries_of(&table["tasks"]) {
+                let moved = || folder.map_or_else(|| task.clone(), |it| moved_to(it, task));
+                tasks.entry(name).or_insert_with(moved);
+            }
         }
     };
-    add(&manifest.settings);
+    add(&manifest.settings, None);
     for include in items_of(&manifest.settings["include"]) {
         let path = manifest.file.beside(&text_of(include.get("path").unwrap_or(include)));
         if let Some(included) =
             RecipeFile::at(context, &path).and_then(|it| Manifest::of(it, "poe"))
         {
             included.file.note_use(context);
-            add(&included.settings);
+            add(&included.settings, include["cwd"].as_str());
         }
     }
     if let Value::Object(settings) = &mut manifest.settings {
         settings.insert("tasks".to_owned(), tasks.into());
     }
+}
+
+/// A task of a file that is included with a folder of its own.
+fn moved_to(folder: &str, task: &Value) -> Value {
+    let mut moved = match task {
+        Value::Object(_) => task.clone(),
+        Value::Array(_) => json!({"sequence": task}),
+        _ => json!({"cmd": task}),
+    };
+    moved["cwd"] = Path::new(folder).join(text_of(&task["cwd"])).to_string_lossy().into();
+    moved
 }
 
 /// Runs the task that the first word names.
@@ -79,9 +97,15 @@ fn run(scripts: &mut Scripts, task: Task, arguments: &[&str], outer: &Setup) {
     let Task { name, definition, text_kind } = task;
     let mut setup = outer.clone();
     scripts.configure(&mut setup, definition);
-    let has_parameters = definition.get("args").is_some();
-    setup.exports.extend(parameters(&definition["args"], arguments));
-    let arguments = if has_parameters { &[] } else { arguments };
+    // With parameters, only the words after `--` are left over for the command.
+    let (declared, arguments) = match arguments.iter().position(|word| *word == "--") {
+        _ if definition.get("args").is_none() => (&[][..], arguments),
+        Some(dashes) => (&arguments[..dashes], &arguments[dashes + 1..]),
+        None => (arguments, &[][..]),
+    };
+    let parameters = parameters(&definition["args"], declared);
+    setup.exports.extend(parameters.clone());
+    setup.exports.push(("POE_EXTRA_ARGS".to_owned(), arguments.join(" ")));
     for dependency in items_of(&definition["deps"]) {
         call_written(scripts, &text_of(dependency), &setup);
     }
@@ -89,18 +113,27 @@ fn run(scripts: &mut Scripts, task: Task, arguments: &[&str], outer: &Setup) {
         call_written(scripts, &text_of(used), &setup);
         setup.exports.push((variable.clone(), UNKNOWN.to_owned()));
     }
+    if let Some(file) = definition["capture_stdout"].as_str() {
+        let file = scripts.runner.with_variables(file, &setup.exports);
+        scripts.runner.context.file(Access::Overwrite, &scripts.manifest.file.beside(&file));
+    }
     let bare_kind = if definition.is_array() { "sequence" } else { text_kind };
     let given = KINDS.into_iter().find_map(|kind| Some((kind, definition.get(kind)?)));
     let (kind, content) = given.unwrap_or((bare_kind, definition));
     match (kind, content.as_str()) {
+        ("cmd", Some(code)) if code.contains("POE_EXTRA_ARGS") => {
+            scripts.command(name, &one_line(code), &setup)
+        }
         ("cmd", Some(code)) => {
             scripts.command(name, &with_arguments(&one_line(code), arguments), &setup)
         }
         ("shell", Some(code)) => {
-            setup.interpreter = text_of(&definition["interpreter"]).replace("posix", "sh");
+            setup.interpreter = command_of(&definition["interpreter"]).replace("posix", "sh");
             scripts.command(name, code, &setup);
         }
-        ("script", Some(reference)) => scripts.function(name, reference, &setup),
+        ("script", Some(reference)) => {
+            scripts.function(name, &with_keywords(reference, &parameters), &setup)
+        }
         ("ref", Some(code)) => call_written(scripts, &with_arguments(code, arguments), &setup),
         // Which case of a switch runs is not known, so each is judged.
         ("sequence" | "parallel" | "switch", None) if content.is_array() => {
@@ -123,6 +156,15 @@ fn run(scripts: &mut Scripts, task: Task, arguments: &[&str], outer: &Setup) {
 fn call_written(scripts: &mut Scripts, text: &str, setup: &Setup) {
     let words = words_of(&scripts.runner.with_variables(text, &setup.exports));
     call_task(scripts, &marks::strs(&words), setup);
+}
+
+/// A reference such as `module:function`, as a call that is given the task's parameters.
+fn with_keywords(reference: &str, parameters: &Variables) -> String {
+    if reference.ends_with(')') || !reference.contains(':') {
+        return reference.to_owned();
+    }
+    let keywords = parameters.iter().map(|(name, value)| format!("{name}={}", json!(value)));
+    format!("{reference}({})", Vec::from_iter(keywords).join(", "))
 }
 
 /// A command that is spread over lines, without the comments among them.
