@@ -4,8 +4,8 @@ use super::call::{Call, program_name};
 use super::needs::needs_of;
 use super::{
     agents, archives, containers, databases, files, find, forge, formatters, git, grep, http,
-    interpreters, launchers, packages, readers, remote, runners, services, sweeps, tables, text,
-    transfers, wrappers,
+    interpreters, launchers, monorepos, package_scripts, packages, readers, remote, runners,
+    services, sweeps, tables, text, transfers, wrappers,
 };
 use crate::base::pattern::any_wildcard;
 use crate::effects::context::{Context, Frame};
@@ -74,7 +74,9 @@ fn handler(name: &str) -> Option<Handler> {
         "composer" | "composer.phar" => recipes::composer,
         "tox" => recipes::tox,
         "nox" => recipes::nox,
-        "run-s" | "run-p" | "npm-run-all" => packages::script_runner,
+        "run-s" | "run-p" | "npm-run-all" => package_scripts::script_runner,
+        "turbo" => monorepos::turbo,
+        "lerna" => monorepos::lerna,
         _ if crate::hosts::Host::started_by(name).is_some() => agents::host,
         "harness"
         | "harness-pre-tool"

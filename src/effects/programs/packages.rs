@@ -1,18 +1,12 @@
 //! Node's package managers, which run the scripts in `package.json` and packages' programs.
 
-use std::path::{Path, PathBuf};
-
-use serde_json::Value;
-
 use super::args::Args;
 use super::call::Call;
-use super::interpreters;
-use super::workspaces::members;
-use crate::base::pattern::wildcard;
+use super::package_scripts::{run_events, run_script};
+use super::{interpreters, workspaces};
 use crate::base::text::listed;
-use crate::effects::context::{Context, Invocation, Output};
-use crate::effects::marks::{self, Word};
-use crate::effects::recipes::{RecipeFile, Setup, entries_of, parse_json, run_command};
+use crate::effects::context::{Context, Invocation};
+use crate::effects::marks::Word;
 
 const OPTIONS: &str = "-C= -w? -F= -p= -c= --prefix= --dir= --cwd= --workspace= --filter= \
     --package= --call= --loglevel= --registry=";
@@ -20,38 +14,14 @@ const OPTIONS: &str = "-C= -w? -F= -p= -c= --prefix= --dir= --cwd= --workspace= 
 const OWN_COMMANDS: &str = "add audit bin cache ci config create i info init install link list ls \
     outdated pack pm publish remove rm store uninstall up update upgrade version view why";
 
-/// A package is a folder with a manifest.
-struct Package {
-    folder: PathBuf,
-    /// The manifest as it is written.
-    text: String,
-    manifest: Value,
-}
-
-impl Package {
-    /// The package in a folder, if it has a manifest that a manager could read.
-    fn at(context: &dyn Context, folder: &Path) -> Option<Self> {
-        let text = context.content(&folder.join("package.json"))?;
-        let manifest = parse_json(&text)?;
-        Some(Self { folder: folder.to_owned(), text, manifest })
-    }
-
-    /// The package that the working directory lies in.
-    fn here(context: &mut dyn Context) -> Option<Self> {
-        context.source_of_commands(".")?.ancestors().find_map(|folder| Self::at(context, folder))
-    }
-
-    /// Runs one script, if there is one of that name.
-    fn run(&self, context: &mut dyn Context, name: &str, arguments: &[&str]) -> Word {
-        let Some(code) = self.manifest["scripts"][name].as_str() else {
-            return Word::default();
-        };
-        let file = RecipeFile::new(context, self.folder.join("package.json"), &self.text);
-        let line = file.line_of_key(name);
-        let code = format!("{code} {}", shell_words::join(arguments));
-        run_command(context, &line, &code, &Setup::default(), Output::Shown)
-    }
-}
+/// These run the package's own scripts of installing, unless they name another package.
+const INSTALLING: &str = "install i ci clean-install install-test it install-ci-test cit";
+const TESTING: &str = "test t tst install-test it install-ci-test cit";
+/// Options may follow these too.
+const RUNNING: &str = "run run-script exec";
+const FOREACH: &str = "-j= --jobs= --include= --exclude= --from=";
+const FOR_ALL_MEMBERS: &str = "-r --recursive -ws --workspaces";
+const FILTERS: &str = "-w -F --workspace --filter";
 
 /// npm, pnpm, yarn or bun.
 pub fn node_manager(context: &mut dyn Context, call: Call) -> Option<Word> {
@@ -65,28 +35,35 @@ pub fn node_manager(context: &mut dyn Context, call: Call) -> Option<Word> {
     let all = Args::exact(call.words, spec);
     let options = if call.name == "npm" { &all } else { &leading };
     let (workspace, words) = match leading.operands.as_slice() {
-        ["workspace", name, rest @ ..] => (Some(*name), rest),
-        words => (options.value("-w -F --workspace --filter"), words),
+        ["workspace", name, rest @ ..] => (Some(*name), rest.to_vec()),
+        ["workspaces", "foreach", rest @ ..] => (Some("*"), Args::leading(rest, FOREACH).operands),
+        ["workspaces", rest @ ..] if rest.first() == Some(&"run") => (Some("*"), rest.to_vec()),
+        ["recursive" | "multi", rest @ ..] if call.name == "pnpm" => (Some("*"), rest.to_vec()),
+        words => (None, words.to_vec()),
     };
+    let has_late_options = call.name != "npm" && listed(RUNNING, leading.first());
+    let late = Args::leading(if has_late_options { leading.after(1) } else { &[] }, spec);
+    let given = [options, &late];
+    let mut filters = Vec::from_iter(workspace);
+    filters.extend(given.iter().flat_map(|args| args.values(FILTERS)));
+    if filters.is_empty() && given.iter().any(|args| args.has(FOR_ALL_MEMBERS)) {
+        filters.push("*");
+    }
     context.in_child(|context| {
-        for folder in options.values("-C --prefix --dir --cwd") {
+        for folder in given.iter().flat_map(|args| args.values("-C --prefix --dir --cwd")) {
             context.enter(folder);
         }
-        let request = Request { call, spec, words, npm_arguments: all.after(2) };
-        let filter = workspace.or(options.has("-r --recursive -ws --workspaces").then_some("*"));
-        let members =
-            filter.map(|filter| members(context, filter, "package.json")).unwrap_or_default();
+        if call.name == "pnpm" && given.iter().any(|args| args.has("-w --workspace-root")) {
+            workspaces::enter_top_of_pnpm(context);
+        }
+        let request = Request { call, spec, words: &words, all: &all };
+        let members = workspaces::members(context, &filters, "package.json");
         if members.is_empty() {
             return request.run(context);
         }
-        let mut output = Word::default();
-        for member in members {
-            output += &context.in_child(|context| {
-                context.enter(&member.to_string_lossy());
-                request.run(context).unwrap_or_else(Word::unknown)
-            });
-        }
-        Some(output)
+        Some(workspaces::in_each(context, &members, &|context| {
+            request.run(context).unwrap_or_else(Word::unknown)
+        }))
     })
 }
 
@@ -96,13 +73,35 @@ struct Request<'a> {
     spec: &'a str,
     /// The verb and what follows it.
     words: &'a [&'a str],
-    /// What npm hands to a script where there is no `--`.
-    npm_arguments: &'a [&'a str],
+    /// The whole call, with its options wherever they stand.
+    all: &'a Args<'a>,
 }
 
 impl Request<'_> {
+    /// The events for which a command of the manager itself runs the package's scripts.
+    fn events(&self) -> Option<&'static str> {
+        if self.all.has("--ignore-scripts -g --global -h --help -v --version") {
+            return None;
+        }
+        let rest = Args::exact(self.words.get(1..).unwrap_or_default(), self.spec);
+        let names_package = rest.possible_operands().iter().any(|operand| operand.is_certain);
+        match self.words.first().copied() {
+            None if self.call.name == "yarn" => Some("install prepare"),
+            Some(verb) if listed(INSTALLING, verb) && !names_package => Some("install prepare"),
+            // Alone, it only prints.
+            Some("version") if self.words.len() > 1 && !rest.has("--json") => Some("version"),
+            Some("pack") => Some("pack prepare"),
+            // These run in a dry run too.
+            Some("publish") => Some("prepublishOnly pack prepare publish"),
+            _ => None,
+        }
+    }
+
     fn run(&self, context: &mut dyn Context) -> Option<Word> {
         let call = self.call;
+        if let Some(events) = self.events() {
+            run_events(context, events);
+        }
         let (&verb, after_verb) = self.words.split_first()?;
         let rest = Args::leading(after_verb, self.spec);
         let (script, arguments) = match verb {
@@ -117,7 +116,7 @@ impl Request<'_> {
             "run" | "run-script" | "rum" => (rest.first(), rest.after(1)),
             // bun has a test runner and a bundler of its own.
             "test" | "build" if call.name == "bun" => return None,
-            "t" | "test" if call.name != "bun" => ("test", after_verb),
+            _ if listed(TESTING, verb) && call.name != "bun" => ("test", after_verb),
             _ if listed(OWN_COMMANDS, verb)
                 || (call.name == "npm" && !listed("start stop restart", verb)) =>
             {
@@ -127,40 +126,17 @@ impl Request<'_> {
         };
         let arguments = match arguments.iter().position(|word| *word == "--") {
             Some(dashes) => &arguments[dashes + 1..],
-            None if call.name == "npm" => self.npm_arguments,
+            None if call.name == "npm" => self.all.after(2),
             None => arguments,
         };
         let output = run_script(context, script, arguments);
+        if output.is_none() && script == "restart" {
+            run_events(context, "stop start");
+        }
         if output.is_some() || call.name == "npm" {
             return output;
         }
         // Without a script of that name, all but npm run the program of that name.
         Some(context.run(&[&[script], arguments].concat(), call.stdin))
     }
-}
-
-/// `run-s` and its kin, whose operands are scripts or patterns of them.
-pub fn script_runner(context: &mut dyn Context, call: Call) -> Option<Word> {
-    let package = Package::here(context)?;
-    let mut output = Word::default();
-    for operand in Args::gnu(call.words, "").operands {
-        let pattern = marks::as_pattern(operand);
-        for (script, _) in entries_of(&package.manifest["scripts"]) {
-            if wildcard(&pattern, script) {
-                output += &context.run(&["npm", "run", script], None);
-            }
-        }
-    }
-    Some(output)
-}
-
-/// Runs a script with its `pre` and `post` scripts.
-fn run_script(context: &mut dyn Context, script: &str, arguments: &[&str]) -> Option<Word> {
-    let package = Package::here(context)?;
-    package.manifest["scripts"].get(script)?;
-    context.enter(&package.folder.to_string_lossy());
-    let mut output = package.run(context, &format!("pre{script}"), &[]);
-    output += &package.run(context, script, arguments);
-    output += &package.run(context, &format!("post{script}"), &[]);
-    Some(output)
 }

@@ -5,35 +5,77 @@ use std::path::{Path, PathBuf};
 use crate::base::files;
 use crate::base::pattern::wildcard;
 use crate::effects::context::Context;
-use crate::effects::marks;
-use crate::effects::recipes::parse_json;
+use crate::effects::marks::{self, Word};
+use crate::effects::recipes::{RecipeFile, parse_json};
 use crate::world::paths;
 
 /// As deep as `packages/group/name`.
 const MAX_DEPTH: usize = 3;
 
-/// The packages of a workspace that a filter selects, by folder or by name. A package is a folder
-/// with one of the space-separated `manifests`.
-pub fn members(context: &mut dyn Context, filter: &str, manifests: &str) -> Vec<PathBuf> {
+/// The packages of a workspace that some filters select. A package is a folder with one of the
+/// space-separated `manifests`.
+pub fn members(context: &mut dyn Context, filters: &[&str], manifests: &str) -> Vec<PathBuf> {
+    if filters.is_empty() {
+        return Vec::new();
+    }
     let Some(here) = context.exact(".") else { return Vec::new() };
     let root = context.world().root();
     let top = if here.starts_with(root) { root } else { &here };
-    // pnpm adds a package's dependencies or dependents with `...`.
-    let pattern = marks::as_pattern(filter.trim_matches(['.', '^', '{', '}', '/'])).into_owned();
+    let (excluding, including): (Vec<&str>, Vec<&str>) =
+        filters.iter().partition(|filter| filter.starts_with('!'));
     let mut selected = Vec::new();
     for file in manifests_below(top, manifests, MAX_DEPTH) {
         let Some(manifest) = context.content(&file).and_then(|text| parse_json(&text)) else {
             continue;
         };
-        let folder = files::folder_of(&file);
         let name = manifest["name"].as_str().unwrap_or_default();
-        let unscoped = name.rsplit('/').next().unwrap_or_default();
-        let is_named = wildcard(&pattern, name) || wildcard(&pattern, unscoped);
-        if is_named || wildcard(&format!("*/{pattern}"), &folder.to_string_lossy()) {
+        let folder = files::folder_of(&file);
+        let is_included =
+            including.is_empty() || including.iter().any(|filter| may_select(filter, name, folder));
+        if is_included && !excluding.iter().any(|filter| filter[1..] == *name) {
             selected.push(folder.to_owned());
         }
     }
     selected
+}
+
+/// Whether a filter may mean a package, by its name or by its folder.
+fn may_select(filter: &str, name: &str, folder: &Path) -> bool {
+    // As in `[origin/main]`, it selects the packages that have changed.
+    if filter.contains('[') {
+        return true;
+    }
+    // pnpm adds a package's dependencies or dependents with `...`.
+    let pattern = marks::as_pattern(filter.trim_matches(['.', '^', '{', '}', '/']));
+    let unscoped = name.rsplit('/').next().unwrap_or_default();
+    let is_at = |folder: &Path| wildcard(&format!("*/{pattern}"), &folder.to_string_lossy());
+    wildcard(&pattern, name)
+        || wildcard(&pattern, unscoped)
+        || is_at(folder)
+        || is_at(files::folder_of(folder))
+}
+
+/// Calls `run` in the folder of each member, and gives all that they print.
+pub fn in_each(
+    context: &mut dyn Context,
+    members: &[PathBuf],
+    run: &dyn Fn(&mut dyn Context) -> Word,
+) -> Word {
+    let mut output = Word::default();
+    for member in members {
+        output += &context.in_child(|context| {
+            context.enter(&member.to_string_lossy());
+            run(context)
+        });
+    }
+    output
+}
+
+/// Moves to the top of the pnpm workspace that the working directory lies in.
+pub fn enter_top_of_pnpm(context: &mut dyn Context) {
+    if let Some(file) = RecipeFile::nearest(context, ".", "pnpm-workspace.yaml") {
+        context.enter(&file.beside(""));
+    }
 }
 
 /// The manifest of each package below `top`. One package holds no other.

@@ -2,6 +2,7 @@
 
 use super::args::Args;
 use super::call::{Call, program_name};
+use super::package_scripts::run_shorthand;
 use super::python_projects;
 use super::tables::{self, Form, Wrapper};
 use crate::base::text::listed;
@@ -185,7 +186,12 @@ fn run_command(context: &mut dyn Context, wrapper: &Wrapper, call: Call, args: &
         }
         Form::Words | Form::AfterDashes => context.run(command, call.stdin),
         Form::Joined => context.shell(&command.join(" "), invocation),
-        Form::EachOperand => command.iter().map(|code| context.shell(code, invocation)).collect(),
+        Form::EachOperand => {
+            let run = |code: &&str| {
+                run_shorthand(context, code).unwrap_or_else(|| context.shell(code, invocation))
+            };
+            command.iter().map(run).collect()
+        }
     }
 }
 

@@ -19,4 +19,4 @@ pub use manifests::{composer, deno_task, entry_point, hatch, pdm, pixi, poe, rye
 pub use nox::nox;
 pub use runner::{Setup, run_command};
 pub use task::task;
-pub use values::{entries_of, parse_json};
+pub use values::{entries_of, items_of, parse_json, text_of};

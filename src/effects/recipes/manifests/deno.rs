@@ -30,18 +30,13 @@ pub fn deno_task(context: &mut dyn Context, words: &[&str]) -> Option<Word> {
         return Some(context.shell(&with_arguments(name, arguments), Invocation::default()));
     }
     let mut output = Word::default();
-    let filter = args.value("-f --filter");
-    if let Some(filter) = filter.or(args.has("-r --recursive").then_some("*")) {
-        for member in workspaces::members(context, filter, &format!("{FILE_NAMES} package.json")) {
-            output += &context.in_child(|context| {
-                context.enter(&member.to_string_lossy());
-                run_here(context, &args)
-            });
-        }
+    let mut filters: Vec<&str> = args.values("-f --filter").collect();
+    if filters.is_empty() {
+        output = run_here(context, &args);
+        filters.extend(args.has("-r --recursive").then_some("*"));
     }
-    if filter.is_none() {
-        output += &run_here(context, &args);
-    }
+    let members = workspaces::members(context, &filters, &format!("{FILE_NAMES} package.json"));
+    output += &workspaces::in_each(context, &members, &|context| run_here(context, &args));
     Some(output)
 }
 
