@@ -9,7 +9,8 @@ use crate::effects::context::{Context, Invocation};
 use crate::effects::marks::Word;
 
 const OPTIONS: &str = "-C= -w? -F= -p= -c= --prefix= --dir= --cwd= --workspace= --filter= \
-    --package= --call= --loglevel= --registry=";
+    --package= --call= --loglevel= --registry= -s --silent -y --yes --if-present --recursive \
+    --workspaces --stream --bun --watch --hot";
 /// Commands of the managers themselves, which win over a script of the same name.
 const OWN_COMMANDS: &str = "add audit bin cache ci config create i info init install link list ls \
     outdated pack pm publish remove rm store uninstall up update upgrade version view why";
@@ -26,6 +27,9 @@ const FILTERS: &str = "-w -F --workspace --filter";
 /// npm, pnpm, yarn or bun.
 pub fn node_manager(context: &mut dyn Context, call: Call) -> Option<Word> {
     let spec = if call.name == "npm" { &OPTIONS.replace("-w?", "-w=") } else { OPTIONS };
+    if let Some(argv) = without_possible_value(call, spec) {
+        context.run(&argv, call.stdin);
+    }
     let leading = Args::leading(call.words, spec);
     if call.name == "bun" && (leading.has("-e --eval -p --print") || leading.first().contains('.'))
     {
@@ -46,25 +50,45 @@ pub fn node_manager(context: &mut dyn Context, call: Call) -> Option<Word> {
     let given = [options, &late];
     let mut filters = Vec::from_iter(workspace);
     filters.extend(given.iter().flat_map(|args| args.values(FILTERS)));
-    if filters.is_empty() && given.iter().any(|args| args.has(FOR_ALL_MEMBERS)) {
+    let has = |options: &str| given.iter().any(|args| args.has(options));
+    if filters.is_empty() && (has(FOR_ALL_MEMBERS) || (call.name == "pnpm" && has("--parallel"))) {
         filters.push("*");
     }
+    let includes_top = has("--include-workspace-root");
     context.in_child(|context| {
         for folder in given.iter().flat_map(|args| args.values("-C --prefix --dir --cwd")) {
             context.enter(folder);
         }
-        if call.name == "pnpm" && given.iter().any(|args| args.has("-w --workspace-root")) {
+        if call.name == "pnpm" && (includes_top || has("-w --workspace-root")) {
             workspaces::enter_top_of_pnpm(context);
         }
         let request = Request { call, spec, words: &words, all: &all };
-        let members = workspaces::members(context, &filters, "package.json");
+        let mut members = workspaces::members(context, &filters, "package.json");
         if members.is_empty() {
             return request.run(context);
+        }
+        if includes_top {
+            members.extend(context.exact("."));
         }
         Some(workspaces::in_each(context, &members, &|context| {
             request.run(context).unwrap_or_else(Word::unknown)
         }))
     })
+}
+
+/// The other reading of a call such as `pnpm --reporter silent ship`: what looks like its verb or
+/// its script is the value of an unlisted option.
+fn without_possible_value<'a>(call: Call<'a>, spec: &'a str) -> Option<Vec<&'a str>> {
+    let mut args = Args::leading(call.words, spec);
+    if listed(RUNNING, args.first()) {
+        args = Args::leading(args.after(1), spec);
+    }
+    let is_verb = listed(OWN_COMMANDS, args.first()) || listed(TESTING, args.first());
+    if is_verb || !args.may_be_value(0) || args.after(1).is_empty() {
+        return None;
+    }
+    let option_at = call.words.len() - args.operands.len() - 1;
+    Some([&[call.name], &call.words[..option_at], args.after(1)].concat())
 }
 
 /// A request is what a manager is asked to do in one package.
