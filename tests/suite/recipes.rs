@@ -106,6 +106,8 @@ fn files_that_multiply_their_work_are_refused() {
     let recursive = doubled(|new, old| format!("v{new} = $(v{old})$(v{old})\n"));
     let just = doubled(|new, old| format!("v{new} := v{old} + v{old}\n"));
     let task = doubled(|new, old| format!("  v{new}: '{{{{.v{old}}}}}{{{{.v{old}}}}}'\n"));
+    let tox = doubled(|new, old| format!("[s{new}]\nv = {{[s{old}]v}}{{[s{old}]v}}\n"));
+    let lines = "  true\n".repeat(100_000);
     let matrix = format!("  {}\n", "{a,b}".repeat(7));
     for (command, name, text) in [
         ("make", "Makefile", format!("v0 = x\n{simple}all: ; echo $(v59)")),
@@ -116,6 +118,9 @@ fn files_that_multiply_their_work_are_refused() {
         ("just", "justfile", "a x='': (a x + '0') (a x + '1')".to_owned()),
         ("task", "Taskfile.yml", format!("vars:\n  v0: x\n{task}tasks: {{default: echo}}")),
         ("tox", "tox.ini", format!("[tox]\nenvlist =\n{}", matrix.repeat(1000))),
+        ("tox", "tox.ini", format!("[testenv:{}]\n", matrix.trim()).repeat(30_000)),
+        ("tox", "tox.ini", format!("{tox}[s0]\nv = x\n[testenv]\ncommands = {{[s59]v}}")),
+        ("tox", "tox.ini", format!("[testenv]\ncommands = {{[testenv]commands}}\n{lines}")),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write(name, text);

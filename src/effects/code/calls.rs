@@ -158,6 +158,7 @@ impl Reader<'_> {
             Operation::MakeRequire => return Value::named("require"),
             Operation::Parser => return self.new_parser(),
             Operation::Session => return self.session_decorator(arguments),
+            Operation::Variants => return self.heap.list(arguments.values().cloned().collect()),
             Operation::Notify => self.sessions.pending.push(first.clone()),
             _ => {}
         }

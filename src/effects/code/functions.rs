@@ -144,9 +144,9 @@ impl Reader<'_> {
     /// Defines a function that its decorators may register, as those of a command line do.
     pub(super) fn decorated(&mut self, decorators: &[Node], definition: &Node) -> Value {
         let function = self.evaluate(definition);
+        let decorators: Vec<Value> = decorators.iter().map(|node| self.evaluate(node)).collect();
+        self.note_session(&decorators, &function);
         for decorator in decorators {
-            let decorator = self.evaluate(decorator);
-            self.note_session(&decorator, &function, decorators.len() > 1);
             match decorator {
                 own @ Value::Function(_) => {
                     self.call(&own, &Arguments::of(vec![function.clone()]));

@@ -92,6 +92,8 @@ pub enum Operation {
     Parser,
     /// Makes the decorator of a session of nox.
     Session,
+    /// Gives a session of nox its variants, with their names and tags.
+    Variants,
     /// Has nox run another session later.
     Notify,
 }
@@ -340,5 +342,6 @@ const ROWS: &[Row] = &[
     row("module", "createRequire", Operation::MakeRequire),
     row("argparse", "ArgumentParser", Operation::Parser),
     row("nox nox_*", "session", Operation::Session),
+    row("nox", "parametrize param", Operation::Variants),
     row("nox.Session", "notify", Operation::Notify),
 ];

@@ -34,7 +34,8 @@ struct Session {
     requires: Vec<Value>,
     is_default: bool,
     has_pythons: bool,
-    may_have_variants: bool,
+    /// The values, names and tags of its variants.
+    variants: Vec<Value>,
 }
 
 impl Reader<'_> {
@@ -47,20 +48,17 @@ impl Reader<'_> {
         Value::Object(decorator)
     }
 
-    /// Notes a function as a session, if that is what its decorator makes of it.
-    pub(super) fn note_session(
-        &mut self,
-        decorator: &Value,
-        function: &Value,
-        may_have_variants: bool,
-    ) {
-        let is_session = match decorator {
+    /// Notes a function as a session, if that is what its decorators make of it.
+    pub(super) fn note_session(&mut self, decorators: &[Value], function: &Value) {
+        let makes_session = |decorator: &Value| match decorator {
             Value::Foreign(it) => it.name.starts_with("nox") && it.name.ends_with(".session"),
             _ => self.setting(decorator, DECORATOR).is_some(),
         };
-        if is_session {
-            let (function, decorator) = (function.clone(), decorator.clone());
-            self.sessions.defined.push(Definition { function, decorator, may_have_variants });
+        let (own, others): (Vec<Value>, Vec<Value>) =
+            decorators.iter().cloned().partition(makes_session);
+        for decorator in own {
+            let (function, others) = (function.clone(), others.clone());
+            self.sessions.defined.push(Definition { function, decorator, others });
         }
     }
 
@@ -86,7 +84,7 @@ impl Reader<'_> {
     }
 
     fn session(&mut self, definition: Definition, variables: &[(Name, Value)]) -> Session {
-        let Definition { function, ref decorator, may_have_variants } = definition;
+        let Definition { function, ref decorator, others } = definition;
         let variable = variables.iter().find(|(_, value)| value.alternatives().contains(&function));
         let name = match self.setting(decorator, "name") {
             Some(name) => name.known_text().unwrap_or_default().to_owned(),
@@ -101,8 +99,25 @@ impl Reader<'_> {
             requires: self.elements(&requires),
             is_default: self.setting(decorator, "default") != Some(Value::Truth(false)),
             has_pythons: self.setting(decorator, "python").is_some(),
-            may_have_variants,
+            variants: self.variants(others),
         }
+    }
+
+    /// All that `nox.parametrize` was given, out of its lists.
+    fn variants(&mut self, decorators: Vec<Value>) -> Vec<Value> {
+        let is_list = |value: &Value| matches!(value, Value::Object(_));
+        let mut values: Vec<Value> = decorators.into_iter().filter(is_list).collect();
+        let mut variants = Vec::new();
+        while !self.is_halted()
+            && let Some(value) = values.pop()
+        {
+            if is_list(&value) {
+                values.extend(self.elements(&value));
+            } else if !matches!(value, Value::Truth(_)) {
+                variants.push(Value::text(value.as_text()));
+            }
+        }
+        variants
     }
 
     fn setting(&self, decorator: &Value, name: &str) -> Option<Value> {
@@ -153,7 +168,7 @@ impl Session {
     /// Whether the tags and keywords of a choice may select it.
     fn fits(&self, choice: &Choice) -> bool {
         let has_tag = |tag: &&str| {
-            self.may_have_variants
+            self.variants.iter().any(|own| own.known_text().is_none_or(|it| it.contains(tag)))
                 || self.tags.iter().any(|own| own.equals(&Value::text(tag)) != Some(false))
         };
         let has_keyword = |word: &&str| {

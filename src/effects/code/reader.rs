@@ -86,8 +86,8 @@ pub struct Definition {
     pub function: Value,
     /// It has the session's settings.
     pub decorator: Value,
-    /// Another decorator, such as `nox.parametrize`, may give it more names and tags.
-    pub may_have_variants: bool,
+    /// Its other decorators, of which `nox.parametrize` gives it more names and tags.
+    pub others: Vec<Value>,
 }
 
 /// Counts say how far the reading has come.

@@ -26,7 +26,7 @@ mod mcp;
 mod monorepos;
 mod needs;
 mod network;
-mod package_scripts;
+pub mod package_scripts;
 mod packages;
 pub mod pipes;
 mod python_projects;

@@ -54,6 +54,12 @@ impl Package {
     }
 }
 
+/// The folder of the package that the working directory lies in, if it has this script.
+pub fn folder_with(context: &mut dyn Context, script: &str) -> Option<PathBuf> {
+    let package = Package::here(context)?;
+    package.manifest["scripts"].get(script).is_some().then_some(package.folder)
+}
+
 /// Runs a script with its `pre` and `post` scripts. `None` if the package has no such script.
 pub fn run_script(context: &mut dyn Context, script: &str, arguments: &[&str]) -> Option<Word> {
     let package = Package::here(context)?;

@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-use super::manifest::{Manifest, Scripts, with_arguments, words_of};
-use crate::base::text::listed;
+use super::manifest::{Manifest, Scripts, events_of, with_arguments, words_of};
 use crate::effects::context::{Context, Invocation};
 use crate::effects::marks::{self, Word};
 use crate::effects::programs::{Args, Call};
@@ -26,8 +25,8 @@ const COMMANDS: [(&str, &str); 6] = [
     ("archive", "pre-archive-cmd post-archive-cmd"),
     ("status", "pre-status-cmd post-status-cmd"),
     (
-        "about audit browse bump clear-cache config create-project depends diagnose fund global \
-         help init licenses list outdated search show validate",
+        "about audit browse bump clear-cache config create-project depends diagnose exec fund \
+         global help init licenses list outdated run run-script search show validate",
         "",
     ),
 ];
@@ -59,26 +58,29 @@ pub fn composer(context: &mut dyn Context, call: Call) -> Option<Word> {
 /// The scripts that the first operand starts, and their arguments. A name may be cut short.
 fn scripts_of_command<'a>(settings: &'a Value, args: &'a Args) -> (Vec<&'a str>, &'a [&'a str]) {
     let word = args.first();
-    if let Some((_, events)) = COMMANDS.iter().find(|(commands, _)| listed(commands, word)) {
-        return (events.split_ascii_whitespace().collect(), &[]);
+    let is_script = settings["scripts"].get(script_called(settings, word)).is_some();
+    let events = events_of(&COMMANDS, |name| name == word)
+        .or_else(|| events_of(&COMMANDS, |name| !is_script && name.starts_with(word)));
+    if let Some(events) = events {
+        return (events, &[]);
     }
-    if settings["scripts"].get(word).is_some() {
+    if is_script {
         return (vec![word], args.after(1));
     }
-    let mut own = COMMANDS.iter();
-    if let Some((_, events)) = own.find(|(all, _)| all.split(' ').any(|it| it.starts_with(word))) {
-        return (events.split_ascii_whitespace().collect(), &[]);
-    }
     let scripts = entries_of(&settings["scripts"]).map(|(name, _)| name.as_str());
-    // The word itself may be an alias.
-    (scripts.filter(|name| name.starts_with(word)).chain([word]).collect(), args.after(1))
+    (scripts.filter(|name| name.starts_with(word)).collect(), args.after(1))
+}
+
+/// The script of which `name` is an alias, or else the name itself.
+fn script_called<'a>(settings: &'a Value, name: &'a str) -> &'a str {
+    let mut aliased = entries_of(&settings["scripts-aliases"]);
+    let aliased = aliased.find(|(_, aliases)| items_of(aliases).iter().any(|alias| alias == name));
+    aliased.map_or(name, |(script, _)| script)
 }
 
 fn run(scripts: &mut Scripts, name: &str, arguments: &[&str], setup: &mut Setup) {
     let settings = &scripts.manifest.settings;
-    let mut aliased = entries_of(&settings["scripts-aliases"]);
-    let aliased = aliased.find(|(_, aliases)| items_of(aliases).iter().any(|alias| alias == name));
-    let name = aliased.map_or(name, |(script, _)| script);
+    let name = script_called(settings, name);
     scripts.once(name, arguments, &mut |scripts| {
         for step in items_of(&settings["scripts"][name]) {
             run_step(scripts, name, &text_of(step), arguments, setup);

@@ -4,7 +4,7 @@ use super::manifest::{Manifest, Scripts, with_arguments};
 use crate::base::pattern::wildcard;
 use crate::effects::context::{Context, Invocation};
 use crate::effects::marks::{self, Word};
-use crate::effects::programs::{Args, workspaces};
+use crate::effects::programs::{Args, package_scripts, workspaces};
 use crate::effects::recipes::runner::Setup;
 use crate::effects::recipes::values::{entries_of, items_of, text_of};
 
@@ -22,7 +22,8 @@ pub fn deno_task(context: &mut dyn Context, words: &[&str]) -> Option<Word> {
             && !name.contains(['.', '/'])
             && name != "-"
             && context.exact(name).is_some_and(|path| !context.prior().exists(&path))
-            && manifest_with(context, FILE_NAMES, name).is_some());
+            && (manifest_with(context, FILE_NAMES, name).is_some()
+                || package_scripts::folder_with(context, name).is_some()));
     if !is_task {
         return None;
     }
@@ -44,7 +45,12 @@ pub fn deno_task(context: &mut dyn Context, words: &[&str]) -> Option<Word> {
 fn run_here(context: &mut dyn Context, args: &Args) -> Word {
     let (name, arguments) = (args.first(), args.after(1));
     let files = args.value("-c --config").unwrap_or(FILE_NAMES);
-    let Some(manifest) = manifest_with(context, files, name) else {
+    // A member's script wins over a task of its workspace.
+    let manifest = manifest_with(context, files, name).filter(|manifest| {
+        let package = package_scripts::folder_with(context, name);
+        package.is_none_or(|folder| manifest.file.folder().starts_with(folder))
+    });
+    let Some(manifest) = manifest else {
         return context.run(&[&["npm", "run", name, "--"], arguments].concat(), None);
     };
     manifest.run(context, &|scripts| {

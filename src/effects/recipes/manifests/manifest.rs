@@ -126,6 +126,16 @@ impl Scripts<'_, '_> {
     }
 }
 
+/// The events of the first of a tool's own commands that has a wanted name. Each row has
+/// space-separated names, and space-separated events.
+pub fn events_of(
+    commands: &[(&str, &'static str)],
+    is_wanted: impl Fn(&str) -> bool,
+) -> Option<Vec<&'static str>> {
+    let (_, events) = commands.iter().find(|(names, _)| names.split(' ').any(&is_wanted))?;
+    Some(events.split_ascii_whitespace().collect())
+}
+
 /// A command with some arguments after it.
 pub fn with_arguments(code: &str, arguments: &[&str]) -> String {
     format!("{} {}", code.trim_end(), shell_words::join(arguments))

@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-use super::manifest::{Manifest, Scripts, with_arguments, with_fields, words_of};
-use crate::base::text::listed;
+use super::manifest::{Manifest, Scripts, events_of, with_arguments, with_fields, words_of};
 use crate::effects::context::Context;
 use crate::effects::marks::{self, Word};
 use crate::effects::programs::{Args, Call};
@@ -46,27 +45,41 @@ fn run_tool(context: &mut dyn Context, call: Call, tool: &str) -> Option<Word> {
     if !is_run && tool == "rye" {
         return None;
     }
-    let command = COMMANDS.iter().find(|(commands, _)| listed(commands, leading.first()));
-    let events = command.map_or("run", |(_, events)| events).split_ascii_whitespace();
-    let folder = own.value("-p --project").or(leading.value("-p --project")).unwrap_or(".");
+    let own_events = events_of(&COMMANDS, |command| command == leading.first());
+    let may_be_script = is_run || own_events.is_none();
+    // Options after a script's name are the script's.
+    let options = if may_be_script { &own } else { &Args::gnu(call.words, OPTIONS) };
+    if options.has("-h --help") {
+        return None;
+    }
+    let events = own_events.unwrap_or_else(|| vec!["run"]);
+    let skipped: Vec<&str> = options.values("-k --skip").flat_map(|it| it.split(',')).collect();
+    let folder = options.value("-p --project").or(leading.value("-p --project")).unwrap_or(".");
     let manifest = Manifest::find(context, folder, "pyproject.toml", tool)?;
-    let is_script =
-        (is_run || command.is_none()) && manifest.settings["scripts"].get(name).is_some();
+    let is_script = may_be_script && manifest.settings["scripts"].get(name).is_some();
     let output = manifest.run(context, &|scripts| {
         let mut setup = scripts.setup();
         scripts.configure(&mut setup, &manifest.settings["scripts"]["_"]);
         run(scripts, "pre_invoke", &[], &setup);
-        for event in events.clone() {
-            run(scripts, &format!("pre_{event}"), &[], &setup);
+        for hook in events.iter().filter_map(|event| hook_of("pre", event, &skipped)) {
+            run(scripts, &hook, &[], &setup);
         }
         if is_script {
             run_with_hooks(scripts, name, arguments, &setup);
         }
-        for event in events.clone().rev() {
-            run(scripts, &format!("post_{event}"), &[], &setup);
+        for hook in events.iter().rev().filter_map(|event| hook_of("post", event, &skipped)) {
+            run(scripts, &hook, &[], &setup);
         }
     });
     is_script.then_some(output)
+}
+
+/// The script for one stage of an event, unless `--skip` names it, its stage or `:all`.
+fn hook_of(stage: &str, event: &str, skipped: &[&str]) -> Option<String> {
+    let hook = format!("{stage}_{event}");
+    let names = [":all", &format!(":{stage}"), &hook];
+    let is_skipped = names.iter().any(|name| skipped.contains(name));
+    (!is_skipped).then_some(hook)
 }
 
 fn run_with_hooks(scripts: &mut Scripts, name: &str, arguments: &[&str], setup: &Setup) {

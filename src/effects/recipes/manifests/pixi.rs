@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::manifest::{Manifest, Scripts, with_arguments};
+use super::manifest::{Manifest, Scripts, with_arguments, words_of};
 use crate::effects::context::{Context, Invocation};
 use crate::effects::marks::{self, UNKNOWN, Word};
 use crate::effects::programs::{Args, Call};
@@ -16,13 +16,25 @@ pub fn pixi(context: &mut dyn Context, call: Call) -> Option<Word> {
     let leading = Args::leading(call.words, OPTIONS);
     let ["run" | "r", words @ ..] = leading.operands.as_slice() else { return None };
     let own = Args::leading(words, OPTIONS);
-    let (&name, arguments) = own.operands.split_first()?;
-    if arguments.is_empty() && name.contains(char::is_whitespace) {
-        return Some(context.shell(name, Invocation::default()));
+    match own.operands.as_slice() {
+        _ if own.has("-n --dry-run") => None,
+        // One text is a task's name, or a task with its arguments, or a command.
+        [text] if text.contains(char::is_whitespace) => {
+            run_task(context, &own, &[text]).or_else(|| {
+                run_task(context, &own, &marks::strs(&words_of(text)));
+                Some(context.shell(text, Invocation::default()))
+            })
+        }
+        words => run_task(context, &own, words),
     }
-    let start = own.value("-m --manifest-path").unwrap_or(".");
+}
+
+/// Runs the task that the first word names. `None` if there is none.
+fn run_task(context: &mut dyn Context, options: &Args, words: &[&str]) -> Option<Word> {
+    let (&name, arguments) = words.split_first()?;
+    let start = options.value("-m --manifest-path").unwrap_or(".");
     let manifest = Manifest::find(context, start, "pixi.toml pyproject.toml", "pixi")?;
-    if own.has("-n --dry-run") || definitions(&manifest.settings, name).is_empty() {
+    if definitions(&manifest.settings, name).is_empty() {
         return None;
     }
     Some(manifest.run(context, &|scripts| run(scripts, name, arguments)))

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::ini::Ini;
-use super::names::{may_meet, names_in};
+use super::names::{MAX_NAMES, may_meet, names_in};
 use super::settings::Settings;
 use super::tables::Tables;
 use crate::base::files::name_of;
+use crate::base::text::listed;
 use crate::effects::context::Context;
 use crate::effects::marks::{NAME, UNKNOWN, Word};
 use crate::effects::programs::{Args, Call};
@@ -17,8 +18,10 @@ use crate::effects::recipes::runner::{Runner, Setup, read_each_way};
 
 const OPTIONS: &str = "-e= -c= -f= -m= -x= --conf= --workdir= --root= --override=";
 const RUNS_NOTHING: &str = "-l -a -h --listenvs --listenvs-all --help --version --notest";
-const MAX_ENVIRONMENTS: usize = 10_000;
 const KEYS: [&str; 3] = ["commands_pre", "commands", "commands_post"];
+/// The settings that decide which commands run, and where.
+const DECIDING_KEYS: &str =
+    "commands_pre commands commands_post env_list envlist labels base change_dir changedir";
 /// The files that tox looks for in each folder, in its order.
 const FILES: [&str; 4] = ["tox.ini", "setup.cfg", "pyproject.toml", "tox.toml"];
 
@@ -32,14 +35,17 @@ pub fn tox(context: &mut dyn Context, call: Call) -> Option<Word> {
     if args.has(RUNS_NOTHING) || matches!(verbs, ["list" | "l" | "config" | "c", ..]) {
         return None;
     }
+    let source = find(context, args.value("-c --conf").unwrap_or("."));
     if matches!(verbs, ["exec" | "e", ..]) {
-        return Some(context.in_child(|context| context.run(passed, None)));
+        return Some(exec(context, source, args.value("-e").unwrap_or("py"), passed));
     }
-    let from_environment = context.exported("TOX_OVERRIDE");
-    if args.values("-x --override").chain(from_environment).any(replaces_commands) {
+    let text = source.as_ref().map_or("", |(file, _)| &file.text);
+    let from_environment = context.exported("TOX_OVERRIDE").unwrap_or_default().split(';');
+    if args.values("-x --override").chain(from_environment).any(|it| may_change_commands(it, text))
+    {
         context.unreadable("an override changes what tox runs");
     }
-    let (file, settings) = find(context, args.value("-c --conf").unwrap_or("."))?;
+    let (file, settings) = source?;
     // Finding a label reads the settings once for each environment.
     let labels = args.list_of("-m");
     if !context.spend(0, file.text.len() * settings.defined().len() * labels.len()) {
@@ -59,6 +65,9 @@ pub fn tox(context: &mut dyn Context, call: Call) -> Option<Word> {
             commands.insert((number, command, folder.clone()));
         }
     }
+    if settings.budget().is_exhausted() {
+        file.unreadable(context, "has too many references or sections, or a reference to itself");
+    }
     Some(read_each_way(context, &file, &mut |runner| {
         for (number, command, folder) in &commands {
             let folder = file.beside(&filled(runner, &file, folder, passed));
@@ -69,6 +78,20 @@ pub fn tox(context: &mut dyn Context, call: Call) -> Option<Word> {
             runner.run(&file.line(*number), &code, &setup);
         }
     }))
+}
+
+/// `tox exec`, which runs the caller's command in an environment's folder.
+fn exec(context: &mut dyn Context, source: Option<Source>, name: &str, argv: &[&str]) -> Word {
+    context.in_child(|context| {
+        if let Some((file, settings)) = source {
+            let mut folder = settings.folder(name).unwrap_or_default();
+            read_each_way(context, &file, &mut |runner| {
+                folder = filled(runner, &file, &folder, &[]);
+            });
+            context.enter(&file.beside(&folder));
+        }
+        context.run(argv, None)
+    })
 }
 
 /// The file at `start`, or else the nearest one from that folder upwards.
@@ -87,20 +110,24 @@ fn source(file: Rc<RecipeFile>) -> Option<Source> {
     let name = name_of(&file.path);
     if !name.ends_with(".toml") {
         let is_own = name != "setup.cfg" || file.text.contains("[tox:tox]");
-        let ini = Ini::new(file.text.clone(), 1);
+        let ini = Ini::new(&file.text, 1);
         return is_own.then(|| -> Source { (file.clone(), Box::new(ini)) });
     }
     let manifest = Manifest::of(file.clone(), "tox")?;
     let Some(text) = manifest.settings["legacy_tox_ini"].as_str() else {
-        return Some((file, Box::new(Tables(manifest))));
+        return Some((file, Box::new(Tables::new(manifest))));
     };
     let ini = Ini::indented(text, file.line_of("legacy_tox_ini").number + 1);
     Some((file, Box::new(ini)))
 }
 
-/// Whether an override such as `testenv.commands=pytest` may lead to other commands.
-fn replaces_commands(setting: &str) -> bool {
-    ["commands", "env_list", "envlist", ".base"].iter().any(|key| setting.contains(key))
+/// Whether an override such as `testenv.commands=pytest` may lead to other commands. It may also
+/// replace a value that they refer to, in the `text` of the file.
+fn may_change_commands(setting: &str, text: &str) -> bool {
+    let name = setting.split(['+', '=']).next().unwrap_or_default();
+    let (section, key) = name.rsplit_once('.').unwrap_or_default();
+    listed(DECIDING_KEYS, &key.to_lowercase())
+        || (key != "deps" && text.contains(&format!("{{[{section}]{key}}}")))
 }
 
 /// The environments that a call runs. `None` if there are too many.
@@ -115,7 +142,7 @@ fn environments(
     lists.extend(labels.iter().flat_map(|label| settings.labelled(label)));
     if args.has("-f") {
         let is_chosen = |name: &String| args.values("-f").any(|factors| may_meet(name, factors));
-        lists.extend(expanded(&all, settings)?.into_iter().filter(is_chosen));
+        lists.extend(all_names(&all)?.into_iter().filter(is_chosen));
     }
     if lists.is_empty() {
         lists.extend(context.exported("TOXENV").map(str::to_owned));
@@ -125,17 +152,15 @@ fn environments(
     } else if lists.is_empty() {
         lists = [settings.listed(), vec!["py".to_owned()]].concat();
     }
-    expanded(&lists, settings)
+    all_names(&lists)
 }
 
-/// The names in some lists. One that is too long stands for its factors and for every section.
-fn expanded(lists: &[String], settings: &dyn Settings) -> Option<BTreeSet<String>> {
+/// The names in some lists. `None` if there are too many.
+fn all_names(lists: &[String]) -> Option<BTreeSet<String>> {
     let mut all = Vec::new();
     for list in lists {
-        all.extend(
-            names_in(list).unwrap_or_else(|| [settings.defined(), vec![list.clone()]].concat()),
-        );
-        if all.len() > MAX_ENVIRONMENTS {
+        all.extend(names_in(list)?);
+        if all.len() > MAX_NAMES {
             return None;
         }
     }

@@ -3,37 +3,55 @@
 use std::collections::BTreeMap;
 
 use super::names::{may_meet, names_in};
-use super::settings::{MAX_REFERENCES, Settings};
+use super::settings::{Budget, Settings};
 use crate::effects::marks::UNKNOWN;
 
-/// Headers such as `[testenv:docs-{build,upload}]` are expanded until there are this many names.
-const MAX_SECTIONS: usize = 4096;
 const MAX_BASES: usize = 8;
+/// Keys are told apart by this many letters, as each line of a value copies its key.
+const MAX_KEY: usize = 64;
+/// What the header of an environment's section begins with.
+const ENVIRONMENT: &str = "testenv:";
+
+/// A line of a value has its number in the file, and its text.
+type Line = (usize, String);
+/// A section has the lines of each key, by its name in small letters.
+type Section = BTreeMap<String, Vec<Line>>;
 
 /// An INI text is a file, or a part of one.
+#[derive(Default)]
 pub struct Ini {
-    text: String,
-    /// The number that the text's first line has in its file.
-    first_line: usize,
-    /// For each section, how many lines come before its first key.
-    sections: BTreeMap<String, usize>,
+    sections: Vec<Section>,
+    /// The position of the section for each name. A header may give several names.
+    positions: BTreeMap<String, usize>,
+    budget: Budget,
 }
 
 impl Ini {
     /// A text that begins at line `first_line` of its file.
-    pub fn new(text: String, first_line: usize) -> Self {
-        let mut sections = BTreeMap::new();
-        for (index, line) in text.lines().enumerate() {
-            let Some((header, _)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']'))
-            else {
+    pub fn new(text: &str, first_line: usize) -> Self {
+        let mut ini = Self::default();
+        let mut key = String::new();
+        for (number, line) in (first_line..).zip(text.lines()) {
+            if let Some((header, _)) = line.strip_prefix('[').and_then(|it| it.split_once(']')) {
+                ini.begin_section(header);
+                key.clear();
                 continue;
-            };
-            let expanded = if sections.len() < MAX_SECTIONS { names_in(header) } else { None };
-            for name in expanded.unwrap_or_else(|| vec![header.to_owned()]) {
-                sections.entry(name).or_insert(index + 1);
+            }
+            let mut content = line;
+            if line.starts_with(|c: char| c.is_ascii_alphabetic()) {
+                let (name, rest) = line.split_once(['=', ':']).unwrap_or_default();
+                key = name.trim().chars().take(MAX_KEY).collect::<String>().to_lowercase();
+                content = rest;
+            }
+            let content = without_comment(content).trim();
+            if let Some(section) = ini.sections.last_mut()
+                && !content.is_empty()
+                && !content.starts_with(['#', ';'])
+            {
+                section.entry(key.clone()).or_default().push((number, content.to_owned()));
             }
         }
-        Self { text, first_line, sections }
+        ini
     }
 
     /// A text whose lines may all be indented alike.
@@ -41,71 +59,78 @@ impl Ini {
         let first = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
         let indent = &first[..first.len() - first.trim_start().len()];
         let lines = text.lines().map(|line| line.strip_prefix(indent).unwrap_or(line));
-        Self::new(lines.collect::<Vec<_>>().join("\n"), first_line)
+        Self::new(&lines.collect::<Vec<_>>().join("\n"), first_line)
+    }
+
+    /// A header such as `testenv:docs-{build,upload}` gives its section several names.
+    fn begin_section(&mut self, header: &str) {
+        let position = self.sections.len();
+        self.sections.push(Section::new());
+        let Some(list) = header.strip_prefix(ENVIRONMENT) else {
+            self.positions.entry(header.to_owned()).or_insert(position);
+            return;
+        };
+        if self.budget.is_exhausted() {
+            return;
+        }
+        let Some(names) = names_in(list) else { return self.budget.exhaust() };
+        for name in names.iter().filter(|name| self.budget.allows(name.len(), 0)) {
+            self.positions.entry(format!("{ENVIRONMENT}{name}")).or_insert(position);
+        }
+    }
+
+    /// The lines of a key's value in a section.
+    fn value(&self, section: &str, key: &str) -> &[Line] {
+        let section = self.positions.get(section).map(|position| &self.sections[*position]);
+        section.and_then(|keys| keys.get(&key.to_lowercase())).map_or(&[], Vec::as_slice)
     }
 
     /// The lines of a key of an environment, or else of one that it is based on.
-    fn inherited(&self, environment: &str, key: &str) -> Vec<(usize, &str)> {
-        let mut sections = vec![format!("testenv:{environment}")];
+    fn inherited(&self, environment: &str, key: &str) -> &[Line] {
+        let mut sections = vec![format!("{ENVIRONMENT}{environment}")];
         let bases = self.value(&sections[0], "base");
         for base in bases.iter().flat_map(|(_, line)| line.split(',')).take(MAX_BASES) {
-            sections.extend([format!("testenv:{}", base.trim()), base.trim().to_owned()]);
+            sections.extend([format!("{ENVIRONMENT}{}", base.trim()), base.trim().to_owned()]);
         }
         sections.push("testenv".to_owned());
         let mut values = sections.iter().map(|section| self.value(section, key));
         values.find(|lines| !lines.is_empty()).unwrap_or_default()
     }
 
-    /// The lines, with what each reference such as `{[testenv]commands}` names in its place.
-    fn with_references(&self, lines: Vec<(usize, &str)>) -> Vec<(usize, String)> {
-        let mut references = MAX_REFERENCES;
+    /// The lines that are for an environment, with what each reference such as
+    /// `{[testenv]commands}` names in its place.
+    fn lines_for(&self, environment: &str, lines: &[Line], depth: usize) -> Vec<Line> {
         let mut filled = Vec::new();
         for (number, line) in lines {
-            let mut text = line.to_owned();
-            while references > 0
-                && let Some((before, rest)) = text.split_once("{[")
-                && let Some((reference, after)) = rest.split_once('}')
-            {
-                references -= 1;
-                text = format!("{before}{}{after}", self.text_named_by(reference));
+            let Some(line) = without_condition(environment, line) else { continue };
+            let mut parts = line.split("{[");
+            let mut text = parts.next().unwrap_or_default().to_owned();
+            for part in parts {
+                let (reference, after) = part.split_once('}').unwrap_or(("", part));
+                text += &self.text_named_by(environment, reference, depth + 1);
+                text += after;
             }
-            filled.extend(text.lines().map(|line| (number, line.to_owned())));
+            filled.extend(text.lines().map(|line| (*number, line.to_owned())));
         }
         filled
     }
 
     /// `reference` is what stands between `{[` and `}`. Some keys have values that tox works out.
-    fn text_named_by(&self, reference: &str) -> String {
+    fn text_named_by(&self, environment: &str, reference: &str, depth: usize) -> String {
+        if self.budget.is_exhausted() {
+            return String::new();
+        }
         let (section, key) = reference.split_once(']').unwrap_or_default();
-        let lines = match section.strip_prefix("testenv:") {
-            Some(environment) => self.inherited(environment, key),
+        let lines = match section.strip_prefix(ENVIRONMENT) {
+            Some(other) => self.inherited(other, key),
             None => self.value(section, key),
         };
-        if lines.is_empty() {
+        let bytes = lines.iter().map(|(_, line)| line.len() + 1).sum();
+        if !self.budget.allows(bytes, depth) || lines.is_empty() {
             return UNKNOWN.to_owned();
         }
+        let lines = self.lines_for(environment, lines, depth);
         Vec::from_iter(lines.into_iter().map(|(_, line)| line)).join("\n")
-    }
-
-    /// The lines of a key's value in a section, with their numbers.
-    fn value(&self, section: &str, key: &str) -> Vec<(usize, &str)> {
-        let Some(&before) = self.sections.get(section) else { return Vec::new() };
-        let after_header = (self.first_line..).zip(self.text.lines()).skip(before);
-        let mut lines = Vec::new();
-        let mut is_wanted = false;
-        for (number, line) in after_header.take_while(|(_, line)| !line.starts_with('[')) {
-            let mut content = line;
-            if line.starts_with(|c: char| c.is_ascii_alphabetic()) {
-                let (name, rest) = line.split_once(['=', ':']).unwrap_or_default();
-                is_wanted = name.trim().eq_ignore_ascii_case(key);
-                content = rest;
-            }
-            let content = without_comment(content).trim();
-            if is_wanted && !content.is_empty() && !content.starts_with(['#', ';']) {
-                lines.push((number, content));
-            }
-        }
-        lines
     }
 }
 
@@ -113,18 +138,20 @@ impl Settings for Ini {
     fn listed(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for section in ["tox", "tox:tox"] {
-            lines.extend(["envlist", "env_list"].iter().flat_map(|key| self.value(section, key)));
+            for key in ["envlist", "env_list"] {
+                lines.extend(self.lines_for("", self.value(section, key), 0));
+            }
         }
-        self.with_references(lines).into_iter().map(|(_, line)| line).collect()
+        lines.into_iter().map(|(_, line)| line).collect()
     }
 
     fn defined(&self) -> Vec<String> {
-        let names = self.sections.keys().filter_map(|section| section.strip_prefix("testenv:"));
+        let names = self.positions.keys().filter_map(|section| section.strip_prefix(ENVIRONMENT));
         names.map(str::to_owned).collect()
     }
 
     fn labelled(&self, label: &str) -> Vec<String> {
-        let has_label = |(_, line): &(usize, &str)| line.split(',').any(|own| own.trim() == label);
+        let has_label = |(_, line): &Line| line.split(',').any(|own| own.trim() == label);
         let mut found = self.defined();
         found.retain(|name| self.inherited(name, "labels").iter().any(has_label));
         for (_, line) in self.value("tox", "labels") {
@@ -137,13 +164,24 @@ impl Settings for Ini {
         found
     }
 
-    fn commands(&self, environment: &str, key: &str) -> Vec<(usize, String)> {
-        commands_for(environment, &self.with_references(self.inherited(environment, key)))
+    fn commands(&self, environment: &str, key: &str) -> Vec<Line> {
+        let mut commands: Vec<Line> = Vec::new();
+        for (number, line) in self.lines_for(environment, self.inherited(environment, key), 0) {
+            match commands.last_mut() {
+                Some((_, last)) if last.ends_with('\\') => *last += &format!("\n{line}"),
+                _ => commands.push((number, line.trim_start_matches(['-', '!', ' ']).to_owned())),
+            }
+        }
+        commands
     }
 
     fn folder(&self, environment: &str) -> Option<String> {
         let mut keys = ["change_dir", "changedir"].into_iter();
         keys.find_map(|key| self.commands(environment, key).pop()).map(|(_, folder)| folder)
+    }
+
+    fn budget(&self) -> &Budget {
+        &self.budget
     }
 }
 
@@ -153,21 +191,12 @@ fn without_comment(line: &str) -> &str {
     &line[..start.unwrap_or(line.len())]
 }
 
-/// The commands among some lines that are for an environment, as `lint: ruff check` is for `lint`.
-fn commands_for(environment: &str, lines: &[(usize, String)]) -> Vec<(usize, String)> {
-    let mut commands: Vec<(usize, String)> = Vec::new();
-    for (number, line) in lines {
-        let (factors, command) = match line.split_once(": ") {
-            Some((factors, command)) if !factors.contains(' ') => (factors, command),
-            _ => ("", line.as_str()),
-        };
-        if !may_meet(environment, factors) {
-            continue;
+/// A line without a condition such as `lint:`. `None` if that leaves the environment out.
+fn without_condition<'a>(environment: &str, line: &'a str) -> Option<&'a str> {
+    match line.split_once(": ") {
+        Some((factors, rest)) if !factors.contains(' ') => {
+            may_meet(environment, factors).then_some(rest)
         }
-        match commands.last_mut() {
-            Some((_, last)) if last.ends_with('\\') => *last += &format!("\n{command}"),
-            _ => commands.push((*number, command.trim_start_matches(['-', '!', ' ']).to_owned())),
-        }
+        _ => Some(line),
     }
-    commands
 }

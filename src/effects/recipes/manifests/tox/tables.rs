@@ -2,39 +2,41 @@
 
 use serde_json::Value;
 
-use super::settings::{MAX_REFERENCES, Settings};
+use super::settings::{Budget, Settings};
 use crate::effects::marks::UNKNOWN;
 use crate::effects::recipes::manifests::manifest::Manifest;
-use crate::effects::recipes::values::{entries_of, items_of, text_of};
+use crate::effects::recipes::values::{entries_of, items_of, size_of, text_of};
 
 /// Tables are the native TOML form of the settings.
-pub struct Tables(pub Manifest);
+pub struct Tables {
+    manifest: Manifest,
+    budget: Budget,
+}
 
 impl Settings for Tables {
     fn listed(&self) -> Vec<String> {
-        let lists = ["env_list", "envlist"].map(|key| items_of(&self.0.settings[key]));
+        let lists = ["env_list", "envlist"].map(|key| items_of(&self.manifest.settings[key]));
         lists.into_iter().flatten().map(text_of).collect()
     }
 
     fn defined(&self) -> Vec<String> {
-        entries_of(&self.0.settings["env"]).map(|(name, _)| name.clone()).collect()
+        entries_of(&self.manifest.settings["env"]).map(|(name, _)| name.clone()).collect()
     }
 
     fn labelled(&self, label: &str) -> Vec<String> {
         let mut found = self.defined();
         found.retain(|name| items_of(self.value(name, "labels")).iter().any(|own| own == label));
-        found.extend(items_of(&self.0.settings["labels"][label]).iter().map(text_of));
+        found.extend(items_of(&self.manifest.settings["labels"][label]).iter().map(text_of));
         found
     }
 
     fn commands(&self, environment: &str, key: &str) -> Vec<(usize, String)> {
-        let is_own = self.0.settings["env"][environment].get(key).is_some();
+        let is_own = self.manifest.settings["env"][environment].get(key).is_some();
         let table = if is_own { format!("env.{environment}") } else { "env_run_base".to_owned() };
-        let number = self.0.file.line_after(&[&table, key]).number;
-        let mut references = MAX_REFERENCES;
+        let number = self.manifest.file.line_after(&[&table, key]).number;
         let mut commands = Vec::new();
-        for command in self.items(self.value(environment, key), &mut references) {
-            let words = self.items(command, &mut references).into_iter().map(word);
+        for command in self.items(self.value(environment, key), 0) {
+            let words = self.items(command, 0).into_iter().map(word);
             let code = words.collect::<Vec<_>>().join(" ");
             commands.push((number, code.trim_start_matches(['-', '!', ' ']).to_owned()));
         }
@@ -45,11 +47,20 @@ impl Settings for Tables {
         let mut keys = ["change_dir", "changedir"].into_iter();
         keys.find_map(|key| self.value(environment, key).as_str()).map(str::to_owned)
     }
+
+    fn budget(&self) -> &Budget {
+        &self.budget
+    }
 }
 
 impl Tables {
+    /// The settings in a manifest.
+    pub fn new(manifest: Manifest) -> Self {
+        Self { manifest, budget: Budget::default() }
+    }
+
     fn value(&self, environment: &str, key: &str) -> &Value {
-        let settings = &self.0.settings;
+        let settings = &self.manifest.settings;
         let own = &settings["env"][environment];
         let bases = items_of(&own["base"]).iter().map(|base| &settings[text_of(base)]);
         let found = std::iter::once(own).chain(bases).find_map(|table| table.get(key));
@@ -57,17 +68,19 @@ impl Tables {
     }
 
     /// The items of a list, with what each reference names in its place.
-    fn items<'v>(&'v self, list: &'v Value, references: &mut usize) -> Vec<&'v Value> {
+    fn items<'v>(&'v self, list: &'v Value, depth: usize) -> Vec<&'v Value> {
         let mut items = Vec::new();
         for item in items_of(list) {
-            if item["replace"] != "ref" || *references == 0 {
+            if item["replace"] != "ref" {
                 items.push(item);
                 continue;
             }
-            *references -= 1;
             let target = self.target_of(item);
+            if self.budget.is_exhausted() || !self.budget.allows(size_of(target), depth) {
+                break;
+            }
             if item["extend"] == true || !list.is_array() {
-                items.extend(self.items(target, references));
+                items.extend(self.items(target, depth + 1));
             } else {
                 items.push(target);
             }
@@ -81,7 +94,7 @@ impl Tables {
         }
         let keys = items_of(&reference["of"]).iter().map(text_of);
         let own_keys = keys.skip_while(|key| key == "tool" || key == "tox");
-        own_keys.fold(&self.0.settings, |table, key| &table[key])
+        own_keys.fold(&self.manifest.settings, |table, key| &table[key])
     }
 }
 

@@ -4,17 +4,19 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::manifest::{Manifest, Scripts, with_arguments, words_of};
+use super::parameters::Parameters;
 use crate::effects::Access;
 use crate::effects::context::Context;
 use crate::effects::marks::{self, UNKNOWN, Word};
 use crate::effects::programs::{Args, Call};
 use crate::effects::recipes::file::RecipeFile;
-use crate::effects::recipes::runner::{Setup, Variables};
+use crate::effects::recipes::manifests::manifest::{Manifest, Scripts, with_arguments, words_of};
+use crate::effects::recipes::runner::Setup;
 use crate::effects::recipes::values::{command_of, entries_of, items_of, text_of};
 
 const OPTIONS: &str = "-C= -e= -X= --directory= --root= --executor= --executor-opt=";
 const FILE_NAMES: &str = "pyproject.toml poe_tasks.toml poe_tasks.yaml poe_tasks.json";
+const EXTRA_ARGUMENTS: &str = "POE_EXTRA_ARGS";
 const KINDS: [&str; 8] =
     ["cmd", "shell", "script", "expr", "ref", "sequence", "parallel", "switch"];
 
@@ -31,19 +33,23 @@ pub fn poe(context: &mut dyn Context, call: Call) -> Option<Word> {
         let mut setup = scripts.setup();
         setup.exports.push(("POE_ROOT".to_owned(), manifest.file.beside(".")));
         setup.exports.push(("POE_PWD".to_owned(), scripts.runner.environment("PWD")));
+        setup.exports.push((EXTRA_ARGUMENTS.to_owned(), String::new()));
         scripts.configure(&mut setup, &manifest.settings);
         call_task(scripts, &args.operands, &setup);
     }))
 }
 
 fn add_included_tasks(context: &mut dyn Context, manifest: &mut Manifest) {
+    let text_kind = text_kind_of(&manifest.settings);
     let mut tasks = serde_json::Map::new();
     let mut add = |settings: &Value, folder: Option<&str>| {
         let groups = entries_of(&settings["groups"]).map(|(_, group)| group);
         for table in std::iter::once(settings).chain(groups) {
             for (name, task) in entries_of(&table["tasks"]) {
-                let moved = || folder.map_or_else(|| task.clone(), |it| moved_to(it, task));
-                tasks.entry(name).or_insert_with(moved);
+                tasks.entry(name).or_insert_with(|| match folder {
+                    Some(folder) => in_folder(folder, task, text_kind),
+                    None => task.clone(),
+                });
             }
         }
     };
@@ -62,15 +68,20 @@ fn add_included_tasks(context: &mut dyn Context, manifest: &mut Manifest) {
     }
 }
 
-/// A task of a file that is included with a folder of its own.
-fn moved_to(folder: &str, task: &Value) -> Value {
+/// The definition of a task that is included with a folder of its own.
+fn in_folder(folder: &str, task: &Value, text_kind: &str) -> Value {
     let mut moved = match task {
         Value::Object(_) => task.clone(),
         Value::Array(_) => json!({"sequence": task}),
-        _ => json!({"cmd": task}),
+        _ => json!({text_kind: task}),
     };
     moved["cwd"] = Path::new(folder).join(text_of(&task["cwd"])).to_string_lossy().into();
     moved
+}
+
+/// What a named task is whose definition is only a text.
+fn text_kind_of(settings: &Value) -> &str {
+    settings["default_task_type"].as_str().unwrap_or("cmd")
 }
 
 /// Runs the task that the first word names.
@@ -78,7 +89,7 @@ fn call_task(scripts: &mut Scripts, words: &[&str], setup: &Setup) {
     let Some((&name, arguments)) = words.split_first() else { return };
     let settings = &scripts.manifest.settings;
     let Some(task) = settings["tasks"].get(name) else { return };
-    let text_kind = settings["default_task_type"].as_str().unwrap_or("cmd");
+    let text_kind = text_kind_of(settings);
     scripts.once(name, arguments, &mut |scripts| {
         run(scripts, Task { name, definition: task, text_kind }, arguments, setup);
     });
@@ -103,9 +114,12 @@ fn run(scripts: &mut Scripts, task: Task, arguments: &[&str], outer: &Setup) {
         Some(dashes) => (&arguments[..dashes], &arguments[dashes + 1..]),
         None => (arguments, &[][..]),
     };
-    let parameters = parameters(&definition["args"], declared);
-    setup.exports.extend(parameters.clone());
-    setup.exports.push(("POE_EXTRA_ARGS".to_owned(), arguments.join(" ")));
+    let parameters = Parameters::of(&definition["args"], declared);
+    setup.exports.extend(parameters.as_variables());
+    // The steps of a sequence see those of the whole.
+    if !arguments.is_empty() {
+        setup.exports.push((EXTRA_ARGUMENTS.to_owned(), arguments.join(" ")));
+    }
     for dependency in items_of(&definition["deps"]) {
         call_written(scripts, &text_of(dependency), &setup);
     }
@@ -121,7 +135,7 @@ fn run(scripts: &mut Scripts, task: Task, arguments: &[&str], outer: &Setup) {
     let given = KINDS.into_iter().find_map(|kind| Some((kind, definition.get(kind)?)));
     let (kind, content) = given.unwrap_or((bare_kind, definition));
     match (kind, content.as_str()) {
-        ("cmd", Some(code)) if code.contains("POE_EXTRA_ARGS") => {
+        ("cmd", Some(code)) if code.contains(EXTRA_ARGUMENTS) => {
             scripts.command(name, &one_line(code), &setup)
         }
         ("cmd", Some(code)) => {
@@ -132,7 +146,7 @@ fn run(scripts: &mut Scripts, task: Task, arguments: &[&str], outer: &Setup) {
             scripts.command(name, code, &setup);
         }
         ("script", Some(reference)) => {
-            scripts.function(name, &with_keywords(reference, &parameters), &setup)
+            scripts.function(name, &parameters.given_to(reference), &setup)
         }
         ("ref", Some(code)) => call_written(scripts, &with_arguments(code, arguments), &setup),
         // Which case of a switch runs is not known, so each is judged.
@@ -158,58 +172,8 @@ fn call_written(scripts: &mut Scripts, text: &str, setup: &Setup) {
     call_task(scripts, &marks::strs(&words), setup);
 }
 
-/// A reference such as `module:function`, as a call that is given the task's parameters.
-fn with_keywords(reference: &str, parameters: &Variables) -> String {
-    if reference.ends_with(')') || !reference.contains(':') {
-        return reference.to_owned();
-    }
-    let keywords = parameters.iter().map(|(name, value)| format!("{name}={}", json!(value)));
-    format!("{reference}({})", Vec::from_iter(keywords).join(", "))
-}
-
 /// A command that is spread over lines, without the comments among them.
 fn one_line(code: &str) -> String {
     let lines = code.lines().filter(|line| !line.trim_start().starts_with('#'));
     lines.map(|line| line.trim_end_matches('\\')).collect::<Vec<_>>().join(" ")
-}
-
-/// The variables that a task's `args` make of its arguments.
-fn parameters(declared: &Value, arguments: &[&str]) -> Variables {
-    let declared: Vec<(String, &Value)> = match declared {
-        Value::Object(table) => table.iter().map(|(name, it)| (name.clone(), it)).collect(),
-        list => {
-            items_of(list).iter().map(|it| (text_of(it.get("name").unwrap_or(it)), it)).collect()
-        }
-    };
-    let options_of = |name: &str, parameter: &Value| match parameter.get("options") {
-        Some(options) => items_of(options).iter().map(text_of).collect(),
-        None => vec![format!("--{name}")],
-    };
-    let mut spec = String::new();
-    for (name, parameter) in &declared {
-        for option in options_of(name, parameter) {
-            spec += &option;
-            spec += if parameter["type"] == "boolean" { " " } else { "= " };
-        }
-    }
-    let args = Args::gnu(arguments, &spec);
-    let mut operands = args.operands.iter().copied();
-    let mut variables = Variables::new();
-    for (name, parameter) in &declared {
-        let options = options_of(name, parameter).join(" ");
-        let given = match (parameter.get("positional"), parameter.get("multiple")) {
-            (Some(_), Some(_)) => Some(operands.by_ref().collect::<Vec<_>>().join(" ")),
-            (Some(_), None) => operands.next().map(str::to_owned),
-            (None, _) => {
-                args.value(&options).or(args.has(&options).then_some("True")).map(Into::into)
-            }
-        };
-        let default = match parameter.get("default") {
-            None if parameter["required"] == true => marks::NOT_EMPTY.to_owned(),
-            default => default.map(text_of).unwrap_or_default(),
-        };
-        variables
-            .push((name.replace('-', "_"), given.filter(|it| !it.is_empty()).unwrap_or(default)));
-    }
-    variables
 }
