@@ -286,6 +286,13 @@ pub trait Context {
         (place.extent == Extent::Exact).then_some(place.path)
     }
 
+    /// Reports the name of a recipe that cannot be worked out. The agent can spell that out too.
+    fn check_recipe_name(&mut self, name: &str) {
+        if name.starts_with(marks::is_opaque) && !self.is_in_script() {
+            self.unreadable("the name of its recipe is only known as it runs");
+        }
+    }
+
     /// Every file that a glob matches, since a loop's variable stands for them all. Any other path
     /// stands for itself.
     fn each_match(&mut self, path: &str) -> Vec<Word> {

@@ -42,6 +42,7 @@ pub fn turbo(context: &mut dyn Context, call: Call) -> Option<Word> {
         let chosen = members(context, &filters, "package.json");
         let mut output = Word::default();
         for task in with_dependencies(&file, named) {
+            context.check_recipe_name(&task);
             let arguments = if named.contains(&task.as_str()) { passed } else { &[] };
             let (package, script) = task.split_once('#').unwrap_or(("", &task));
             let folders = match package {
@@ -101,6 +102,7 @@ pub fn lerna(context: &mut dyn Context, call: Call) -> Option<Word> {
         if *verb == "exec" {
             return context.shell(&args.after(1).join(" "), Invocation::default());
         }
+        context.check_recipe_name(first);
         let run = |script| context.in_child(|context| run_script(context, script, rest));
         first.split(',').filter_map(run).collect()
     }))

@@ -153,6 +153,10 @@ impl Request<'_> {
             None if call.name == "npm" => self.all.after(2),
             None => arguments,
         };
+        // To bun, it is more often a file.
+        if call.name != "bun" {
+            context.check_recipe_name(script);
+        }
         let output = run_script(context, script, arguments);
         if output.is_none() && script == "restart" {
             run_events(context, "stop start");

@@ -50,8 +50,8 @@ pub fn just(context: &mut dyn Context, call: Call) -> Option<Word> {
     options.dotenv_file = args.value("-E --dotenv-path --dotenv-filename").map(str::to_owned);
     options.skips_dotenv = args.has("--no-dotenv");
     options.skips_dependencies = args.has("--no-deps");
-    if words.first().is_some_and(|it| it.starts_with(marks::is_opaque)) && !context.is_in_script() {
-        context.unreadable("just's recipe is only known as it runs");
+    if let Some(name) = words.first() {
+        context.check_recipe_name(name);
     }
     Some(read_each_way(context, &file, &mut |runner| run(runner, &file, &options, &args, &words)))
 }

@@ -47,6 +47,7 @@ pub fn composer(context: &mut dyn Context, call: Call) -> Option<Word> {
         ["run" | "run-script", name, arguments @ ..] => (vec![*name], arguments),
         _ => scripts_of_command(&manifest.settings, &args),
     };
+    context.check_recipe_name(names.first().unwrap_or(&args.first()));
     Some(manifest.run(context, &|scripts| {
         run(scripts, "pre-command-run", &[], &mut scripts.setup());
         for name in &names {

@@ -30,6 +30,7 @@ pub fn deno_task(context: &mut dyn Context, words: &[&str]) -> Option<Word> {
     if args.has("--eval") {
         return Some(context.shell(&with_arguments(name, arguments), Invocation::default()));
     }
+    context.check_recipe_name(name);
     let mut output = Word::default();
     let mut filters: Vec<&str> = args.values("-f --filter").collect();
     if filters.is_empty() {

@@ -14,6 +14,7 @@ const MAX_EXPANSIONS: usize = 3;
 pub fn taskipy(context: &mut dyn Context, call: Call) -> Option<Word> {
     let (&name, arguments) = call.words.split_first()?;
     let manifest = Manifest::find(context, ".", "pyproject.toml", "taskipy")?;
+    context.check_recipe_name(name);
     manifest.settings["tasks"].get(name)?;
     Some(manifest.run(context, &|scripts| {
         run(scripts, &format!("pre_{name}"), &[]);

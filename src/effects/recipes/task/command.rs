@@ -7,7 +7,7 @@ use super::tasks::Tasks;
 use super::template::Vars;
 use super::variables::Scope;
 use crate::effects::context::Context;
-use crate::effects::marks::{self, Word};
+use crate::effects::marks::Word;
 use crate::effects::programs::{Args, Call};
 use crate::effects::recipes::file::RecipeFile;
 use crate::effects::recipes::runner::{Setup, read_each_way};
@@ -31,8 +31,8 @@ pub fn task(context: &mut dyn Context, call: Call) -> Option<Word> {
     if names.is_empty() {
         names.push("default");
     }
-    if names.iter().any(|name| name.starts_with(marks::is_opaque)) && !context.is_in_script() {
-        context.unreadable("the task is only known as it runs");
+    for name in &names {
+        context.check_recipe_name(name);
     }
     let root = file.folder().to_string_lossy().into_owned();
     let setup = Setup { folder: Some(root.clone()), ..Setup::default() };

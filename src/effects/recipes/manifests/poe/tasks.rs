@@ -28,6 +28,7 @@ pub fn poe(context: &mut dyn Context, call: Call) -> Option<Word> {
     }
     let start = args.value("-C --directory --root").unwrap_or(".");
     let mut manifest = Manifest::find(context, start, FILE_NAMES, "poe")?;
+    context.check_recipe_name(args.first());
     add_included_tasks(context, &mut manifest);
     Some(manifest.run(context, &|scripts| {
         let mut setup = scripts.setup();

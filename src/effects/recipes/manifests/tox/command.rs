@@ -57,7 +57,8 @@ pub fn tox(context: &mut dyn Context, call: Call) -> Option<Word> {
     };
     let mut commands = BTreeSet::new();
     for environment in environments {
-        if !context.spend(1, file.text.len()) {
+        context.check_recipe_name(&environment);
+        if !context.spend(1, file.text.len()) || settings.budget().is_exhausted() {
             break;
         }
         let folder = settings.folder(&environment).unwrap_or_default();
@@ -67,6 +68,7 @@ pub fn tox(context: &mut dyn Context, call: Call) -> Option<Word> {
     }
     if settings.budget().is_exhausted() {
         file.unreadable(context, "has too many references or sections, or a reference to itself");
+        return None;
     }
     Some(read_each_way(context, &file, &mut |runner| {
         for (number, command, folder) in &commands {
@@ -164,7 +166,7 @@ fn all_names(lists: &[String]) -> Option<BTreeSet<String>> {
             return None;
         }
     }
-    Some(all.into_iter().collect())
+    Some(all.into_iter().filter(|name| !name.is_empty()).collect())
 }
 
 fn filled(runner: &mut Runner, file: &RecipeFile, text: &str, passed: &[&str]) -> String {

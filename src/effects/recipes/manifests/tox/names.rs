@@ -14,7 +14,7 @@ pub fn names_in(list: &str) -> Option<Vec<String>> {
     };
     let mut names = Vec::new();
     for pattern in list.replace([' ', '\t'], "").split(ends_pattern) {
-        names.extend(names_of(pattern)?.into_iter().filter(|name| !name.is_empty()));
+        names.extend(names_of(pattern)?);
         if names.len() > MAX_NAMES {
             return None;
         }
