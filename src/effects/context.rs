@@ -288,7 +288,9 @@ pub trait Context {
 
     /// Reports the name of a recipe that cannot be worked out. The agent can spell that out too.
     fn check_recipe_name(&mut self, name: &str) {
-        if name.starts_with(marks::is_opaque) && !self.is_in_script() {
+        // Some tools take a whole command in the name's place.
+        let first_word = name.split_whitespace().next().unwrap_or_default();
+        if !marks::is_known(first_word) && !self.is_in_script() {
             self.unreadable("the name of its recipe is only known as it runs");
         }
     }

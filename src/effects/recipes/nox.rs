@@ -36,10 +36,8 @@ pub fn nox(context: &mut dyn Context, call: Call) -> Option<Word> {
     if choice.names.is_empty() {
         choice.names.extend(from_environment.split_terminator(','));
     }
-    if !choice.names.iter().all(|name| marks::is_known(name)) {
-        if !context.is_in_script() {
-            context.unreadable("the session of nox is only known as it runs");
-        }
+    if let Some(name) = choice.names.iter().find(|name| !marks::is_known(name)) {
+        context.check_recipe_name(name);
         return None;
     }
     let script = Script { path: file.path.clone(), code: file.text.clone() };

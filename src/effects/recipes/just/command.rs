@@ -9,7 +9,7 @@ use crate::effects::context::Context;
 use crate::effects::marks::{self, Word};
 use crate::effects::programs::{Args, Call};
 use crate::effects::recipes::file::RecipeFile;
-use crate::effects::recipes::runner::{Runner, read_each_way};
+use crate::effects::recipes::runner::read_each_way;
 
 const OPTIONS: &str = "-f= -d= -E= --justfile= --working-directory= --dotenv-path= --shell= \
     --dotenv-filename= --shell-arg= --color= --command-color= --chooser= --tempdir= --ceiling= \
@@ -50,20 +50,26 @@ pub fn just(context: &mut dyn Context, call: Call) -> Option<Word> {
     options.dotenv_file = args.value("-E --dotenv-path --dotenv-filename").map(str::to_owned);
     options.skips_dotenv = args.has("--no-dotenv");
     options.skips_dependencies = args.has("--no-deps");
-    if let Some(name) = words.first() {
+    let mut missing = Vec::new();
+    let output = read_each_way(context, &file, &mut |runner| {
+        let (modules, started) = (HashMap::new(), HashSet::new());
+        let (options, root) = (&options, Rc::clone(&file));
+        let mut just = Just { runner, options, root, modules, started, missing: Vec::new() };
+        run(&mut just, &args, &words);
+        missing.append(&mut just.missing);
+    });
+    for name in &missing {
         context.check_recipe_name(name);
     }
-    Some(read_each_way(context, &file, &mut |runner| run(runner, &file, &options, &args, &words)))
+    Some(output)
 }
 
-fn run(runner: &mut Runner, file: &Rc<RecipeFile>, options: &Options, args: &Args, words: &[&str]) {
-    let root = Rc::clone(file);
-    let mut just = Just { runner, options, root, modules: HashMap::new(), started: HashSet::new() };
+fn run(just: &mut Just, args: &Args, words: &[&str]) {
     loop {
         let root = just.module(&Rc::clone(&just.root));
         if args.has("-c --command") {
             let setup = root.setup.borrow().clone();
-            return just.runner.run(&file.line(1), &shell_words::join(words), &setup);
+            return just.runner.run(&root.file.line(1), &shell_words::join(words), &setup);
         }
         if args.has("--evaluate") || just.run_all(&root, words) || !root.justfile.is_on("fallback")
         {

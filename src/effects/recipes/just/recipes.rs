@@ -63,6 +63,7 @@ impl Just<'_, '_> {
                 }
                 let Some(inner) = self.submodule(&module, name) else {
                     self.report_unread(&module);
+                    self.missing.push(name.to_owned());
                     return None;
                 };
                 module = inner;

@@ -47,4 +47,6 @@ pub struct Just<'r, 'c> {
     pub modules: HashMap<PathBuf, Rc<Module>>,
     /// Each recipe that has been started, with its arguments.
     pub started: HashSet<String>,
+    /// The names that were asked for, and are neither a recipe nor a module.
+    pub missing: Vec<String>,
 }

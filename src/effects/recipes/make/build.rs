@@ -61,7 +61,7 @@ impl Make<'_, '_> {
 
     fn build_goal(&mut self, goal: &str) {
         let file = Rc::clone(&self.line.file);
-        if goal.starts_with(marks::is_opaque) && !self.options.is_in_script {
+        if !marks::is_known(goal) && !self.options.is_in_script {
             self.runner.context.unreadable("make's goal is only known as it runs");
         }
         self.update(goal);
