@@ -77,6 +77,7 @@ fn handler(name: &str) -> Option<Handler> {
         "run-s" | "run-p" | "npm-run-all" => package_scripts::script_runner,
         "turbo" => monorepos::turbo,
         "lerna" => monorepos::lerna,
+        "nx" => recipes::nx,
         _ if crate::hosts::Host::started_by(name).is_some() => agents::host,
         "harness"
         | "harness-pre-tool"
