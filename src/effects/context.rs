@@ -290,7 +290,8 @@ pub trait Context {
     fn check_recipe_name(&mut self, name: &str) {
         // Some tools take a whole command in the name's place.
         let first_word = name.split_whitespace().next().unwrap_or_default();
-        if !marks::is_known(first_word) && !self.is_in_script() {
+        let is_command = first_word.starts_with("./") || first_word.contains('=');
+        if !marks::is_known(first_word) && !is_command && !self.is_in_script() {
             self.unreadable("the name of its recipe is only known as it runs");
         }
     }

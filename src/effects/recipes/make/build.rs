@@ -46,6 +46,9 @@ impl Make<'_, '_> {
             self.note_goal(target_name(goal));
         }
         let default = self.value(".DEFAULT_GOAL");
+        if goals.is_empty() && !marks::is_known(&default) && !self.rules.has(default.trim()) {
+            self.line.file.unreadable(self.runner.context, "chooses its default goal as it runs");
+        }
         let default = [default.trim()];
         for goal in if goals.is_empty() { &default } else { goals } {
             self.build_goal(&target_name(goal));
@@ -61,9 +64,6 @@ impl Make<'_, '_> {
 
     fn build_goal(&mut self, goal: &str) {
         let file = Rc::clone(&self.line.file);
-        if !marks::is_known(goal) && !self.options.is_in_script {
-            self.runner.context.unreadable("make's goal is only known as it runs");
-        }
         self.update(goal);
         let is_missing =
             !self.rules.has(goal) && self.progress.get(goal) != Some(&Progress::Remade);

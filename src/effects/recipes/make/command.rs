@@ -36,13 +36,15 @@ pub fn make(context: &mut dyn Context, call: Call) -> Option<Word> {
         let files = named_files(context, &args, call.stdin)
             .or_else(|| Some(vec![RecipeFile::first_in(context, &folder, FILE_NAMES)?]))?;
         let first = files.first()?;
+        for goal in &goals {
+            context.check_recipe_name(goal);
+        }
         let options = Options {
             folder,
             include_folders: args.values("-I --include-dir").map(str::to_owned).collect(),
             is_dry_run: args.has(DRY_RUN),
             makes_all: args.has("-B -W --always-make --what-if --new-file --assume-new"),
             environment_wins: args.has("-e --environment-overrides"),
-            is_in_script: context.is_in_script(),
         };
         Some(read_each_way(context, first, &mut |runner| {
             runner.export("MAKEFLAGS", &flags_to_pass_on(&options, &assignments));

@@ -17,7 +17,6 @@ pub struct Options {
     /// Whether files that are up to date are made too.
     pub makes_all: bool,
     pub environment_wins: bool,
-    pub is_in_script: bool,
 }
 
 /// A source is where a variable's value comes from. A later one in this list wins.

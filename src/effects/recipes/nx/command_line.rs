@@ -3,9 +3,9 @@
 use crate::base::text::listed;
 
 /// Nx takes `--skip-nx-cache` and `--skipNxCache` alike, so these have no dashes or capitals.
-const FLAGS: &str = "all batch disablenxcache disableremotecache excludetaskdependencies explain \
-    graph h help nxbail nxignorecycles prod skipnxcache skipremotecache skipsync tui uncommitted \
-    untracked verbose version";
+const FLAGS: &str = "all batch disablenxcache disableremotecache excludetaskdependencies graph \
+    help nxbail nxignorecycles prod skipnxcache skipremotecache skipsync tui uncommitted untracked \
+    verbose";
 const WITH_VALUE: &str = "base c configuration files head outputstyle parallel runner";
 /// These choose projects or targets, and take each word up to the next option.
 const WITH_LIST: &str = "exclude p project projects t target targets";
@@ -44,8 +44,10 @@ impl<'a> CommandLine<'a> {
         };
         let name = written.replace('-', "").to_lowercase();
         let available = rest.iter().take_while(|word| !word.starts_with('-')).count();
-        let count = if attached.is_some() || listed(FLAGS, &name) {
+        let count = if attached.is_some() {
             0
+        } else if listed(FLAGS, &name) {
+            usize::from(matches!(rest, ["true" | "false", ..]))
         } else if listed(WITH_LIST, &name) {
             available
         } else {
@@ -70,6 +72,7 @@ impl<'a> CommandLine<'a> {
     /// The values of the space-separated options, each of which may be a list with commas.
     pub fn values(&self, names: &str) -> Vec<&'a str> {
         let given = self.own_options.iter().filter(|(name, _)| listed(names, name));
-        given.flat_map(|(_, values)| values).flat_map(|list| list.split([',', ' '])).collect()
+        let items = given.flat_map(|(_, lists)| lists).flat_map(|list| list.split([',', ' ']));
+        items.filter(|item| !item.is_empty()).collect()
     }
 }

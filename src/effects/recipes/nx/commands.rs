@@ -1,17 +1,11 @@
 //! The executor `nx:run-commands`, which fills in a target's commands and hands them its options.
 
-use serde_json::Value;
-
-use super::projects::Project;
+use super::options::Options;
+use super::project::Project;
 use super::target::Target;
-use crate::base::text::listed;
-use crate::effects::recipes::manifests::{with_arguments, with_fields, words_of};
+use crate::effects::recipes::manifests::with_arguments;
 use crate::effects::recipes::runner::{Runner, Setup, Variables};
-use crate::effects::recipes::values::{entries_of, items_of, text_of};
-
-/// The options that it uses itself. It hands all others to the commands.
-const OWN_OPTIONS: &str =
-    "command commands color parallel readyWhen cwd args envFile env forwardAllArgs tty";
+use crate::effects::recipes::values::{entries_of, text_of};
 
 /// Judges the commands of a target.
 pub fn run_commands(
@@ -41,59 +35,5 @@ pub fn run_commands(
         if runner.charge(code.len() + command.line.file.text.len() / 16) {
             runner.run(&command.line, &code, &setup);
         }
-    }
-}
-
-/// The options are the words that a target's settings and the call give it. The later one wins.
-struct Options(Vec<String>);
-
-impl Options {
-    fn of(target: &Target, arguments: &[&str]) -> Self {
-        let mut words = Vec::new();
-        for name in target.option_names().into_iter().filter(|name| !listed(OWN_OPTIONS, name)) {
-            let value = target.option(name);
-            if !matches!(value, Value::Array(_) | Value::Object(_)) {
-                words.push(format!("--{name}={}", text_of(value)));
-            }
-        }
-        words.extend(items_of(target.option("args")).iter().flat_map(|it| words_of(&text_of(it))));
-        for argument in arguments {
-            match argument.strip_prefix("--args=") {
-                Some(inner) => words.extend(words_of(inner)),
-                None => words.push((*argument).to_owned()),
-            }
-        }
-        Self(words)
-    }
-
-    fn value(&self, name: &str) -> Option<String> {
-        let option = format!("--{name}");
-        self.0.iter().enumerate().rev().find_map(|(at, word)| match word.strip_prefix(&option)? {
-            "" => {
-                let next = self.0.get(at + 1).filter(|next| !next.starts_with('-'));
-                Some(next.map_or("true", String::as_str).to_owned())
-            }
-            rest => rest.strip_prefix('=').map(str::to_owned),
-        })
-    }
-
-    fn passed_on(&self) -> Vec<&str> {
-        let is_own = |word: &&str| {
-            let option = word.strip_prefix("--").and_then(|option| option.split_once('='));
-            option.is_some_and(|(name, _)| listed(OWN_OPTIONS, name))
-        };
-        self.0.iter().map(String::as_str).filter(|word| !is_own(word)).collect()
-    }
-
-    /// A text with the value of each field, such as `{projectRoot}` or `{args.stage}`.
-    fn fill(&self, project: &Project, text: &str) -> String {
-        let text = text.replace("{workspaceRoot}/", "");
-        with_fields(&text, &mut |field, _| match field {
-            "workspaceRoot" => Some(String::new()),
-            "projectRoot" => Some(project.root.clone()),
-            "projectName" => Some(project.name.clone()),
-            "args" => Some(shell_words::join(self.passed_on())),
-            _ => Some(self.value(field.strip_prefix("args.")?).unwrap_or_default()),
-        })
     }
 }

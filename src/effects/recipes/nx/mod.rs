@@ -3,8 +3,11 @@
 mod call;
 mod command_line;
 mod commands;
-mod projects;
+mod options;
+mod project;
+mod request;
 mod target;
 mod tasks;
+mod workspace;
 
 pub use call::nx;

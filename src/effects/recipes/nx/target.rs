@@ -4,13 +4,16 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::projects::{Project, Source};
+use super::project::{Project, Source};
+use super::workspace::Workspace;
 use crate::base::pattern::wildcard;
 use crate::effects::recipes::file::Line;
 use crate::effects::recipes::values::{entries_of, items_of, text_of};
 
 /// In a list, this stands for the items that a weaker layer gives.
 const INHERITED: &str = "...";
+/// The target through which a release publishes a project.
+pub const PUBLISHING: &str = "nx-release-publish";
 
 /// A layer is what one file says about a target.
 struct Layer<'a> {
@@ -19,9 +22,15 @@ struct Layer<'a> {
     settings: &'a Value,
 }
 
+impl Layer<'_> {
+    fn line(&self) -> Line {
+        self.source.file.line_after(&[&format!("\"{}\"", self.key)])
+    }
+}
+
 /// A target is a project's recipe.
 pub struct Target<'a> {
-    name: &'a str,
+    pub name: &'a str,
     /// The strongest comes first.
     layers: Vec<Layer<'a>>,
     /// Whether it is a script of `package.json` that the project gives no other executor.
@@ -48,21 +57,23 @@ pub struct Command {
 
 impl<'a> Target<'a> {
     pub fn of(
-        workspace: &'a Source,
+        workspace: &'a Workspace,
         project: &'a Project,
         name: &'a str,
         configuration: Option<&'a str>,
     ) -> Self {
-        let in_project = project.own.iter().map(|it| (it, &it.settings["targets"]));
-        let in_package = project.package.iter().map(|it| (it, &it.settings["nx"]["targets"]));
+        let in_project = project.project_file.iter().map(|it| (it, &it.settings["targets"]));
+        let in_package = project.package_file.iter().map(|it| (it, &it.settings["nx"]["targets"]));
         let layers: Vec<Layer> = in_project
             .chain(in_package)
             .filter_map(|(source, all)| Some(Layer { source, key: name, settings: all.get(name)? }))
             .collect();
         let mut target = Self { name, layers, is_script: false, configuration };
         target.is_script = target.executor_name().is_none()
-            && project.package.iter().any(|it| it.settings["scripts"].get(name).is_some());
-        target.add_defaults(workspace, project);
+            && project.package_file.iter().any(|it| it.settings["scripts"].get(name).is_some());
+        for source in &workspace.sources {
+            target.add_defaults(source, project);
+        }
         target
     }
 
@@ -97,12 +108,19 @@ impl<'a> Target<'a> {
     pub fn executor(&self) -> Executor<'a> {
         match self.executor_name().unwrap_or_default() {
             _ if self.is_script => Executor::Script(self.name.to_owned()),
+            // Nx adds this target to each package that may be published.
+            "" if self.name == PUBLISHING => Executor::Plugin("@nx/js:release-publish"),
             name if name.ends_with(":run-commands") => Executor::Commands,
             name if name.ends_with(":run-script") => {
                 Executor::Script(text_of(self.option("script")))
             }
             name => Executor::Plugin(name),
         }
+    }
+
+    /// Where the strongest of its files names it.
+    pub fn line(&self) -> Option<Line> {
+        self.layers.first().map(Layer::line)
     }
 
     /// An option's value in the chosen configuration.
@@ -118,16 +136,21 @@ impl<'a> Target<'a> {
     /// The commands that it is given.
     pub fn commands(&self) -> Vec<Command> {
         let short = self.layers.iter().find_map(|it| Some((it, it.settings.get("command")?)));
-        let found = self.find_option("command").or(short).or(self.find_option("commands"));
-        let Some((layer, commands)) = found else { return Vec::new() };
-        let start = layer.source.file.line_after(&[&format!("\"{}\"", layer.key)]);
+        let (layer, items) =
+            match (self.find_option("command").or(short), self.find_option("commands")) {
+                (Some((layer, one)), _) => (layer, std::slice::from_ref(one)),
+                (None, Some((layer, many))) => (layer, items_of(many)),
+                (None, None) => return Vec::new(),
+            };
+        let start = layer.line();
         let forwards_by_default = self.option("forwardAllArgs") != false;
         let read = |item: &Value| {
-            let code = text_of(item.get("command").unwrap_or(item));
+            let parts = items_of(item.get("command").unwrap_or(item));
+            let code = parts.iter().map(text_of).collect::<Vec<String>>().join(" ");
             let takes_options = item["forwardAllArgs"].as_bool().unwrap_or(forwards_by_default);
             Command { line: start.next_with(&code), code, takes_options }
         };
-        items_of(commands).iter().map(read).collect()
+        items.iter().map(read).collect()
     }
 
     /// The items of its `dependsOn`.
@@ -146,14 +169,19 @@ impl<'a> Target<'a> {
         self.tables().find_map(|(layer, table)| Some((layer, table.get(name)?)))
     }
 
-    /// The tables that give options, of which the strongest comes first.
-    fn tables(&self) -> impl Iterator<Item = (&Layer<'a>, &'a Value)> {
+    /// The configuration that was asked for if the target has it, or else its default one.
+    pub fn configuration(&self) -> &'a str {
         let has = |name: &&str| {
             self.layers.iter().any(|layer| layer.settings["configurations"].get(name).is_some())
         };
         let default =
             self.layers.iter().find_map(|it| it.settings["defaultConfiguration"].as_str());
-        let chosen = self.configuration.filter(has).or(default).unwrap_or_default();
+        self.configuration.filter(has).or(default).unwrap_or_default()
+    }
+
+    /// The tables that give options, of which the strongest comes first.
+    fn tables(&self) -> impl Iterator<Item = (&Layer<'a>, &'a Value)> {
+        let chosen = self.configuration();
         let configured =
             self.layers.iter().map(move |it| (it, &it.settings["configurations"][chosen]));
         configured.chain(self.layers.iter().map(|layer| (layer, &layer.settings["options"])))
