@@ -32,6 +32,7 @@ pub fn turbo(context: &mut dyn Context, call: Call) -> Option<Word> {
     let named = if let ["run" | "watch", rest @ ..] = own { rest } else { own };
     let file =
         RecipeFile::nearest(context, args.value("--cwd").unwrap_or("."), "turbo.json turbo.jsonc")?;
+    file.check_content(context);
     let mut filters: Vec<&str> = args.values("-F --filter").collect();
     if filters.is_empty() {
         filters.push("*");

@@ -1,6 +1,7 @@
 //! The scripts in `package.json`, and the programs that run several of them by a pattern.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use regex_lite::Regex;
 use serde_json::Value;
@@ -26,13 +27,23 @@ impl Package {
     /// The package in a folder, if it has a manifest that a manager could read.
     fn at(context: &dyn Context, folder: &Path) -> Option<Self> {
         let text = context.content(&folder.join("package.json"))?;
-        let manifest = parse_json(&text)?;
+        let manifest = parse_manifest(&text)?;
         Some(Self { folder: folder.to_owned(), text, manifest })
     }
 
     /// The package that the working directory lies in.
     fn here(context: &mut dyn Context) -> Option<Self> {
         context.source_of_commands(".")?.ancestors().find_map(|folder| Self::at(context, folder))
+    }
+
+    /// As `here`, for a call that names its scripts. If those are not known, that is reported.
+    fn with_scripts(context: &mut dyn Context) -> Option<Self> {
+        let package = Self::here(context)?;
+        package.file(context).check_content(context).then_some(package)
+    }
+
+    fn file(&self, context: &dyn Context) -> Rc<RecipeFile> {
+        RecipeFile::new(context, self.folder.join("package.json"), &self.text)
     }
 
     /// Moves to the package's folder, as a manager does before it runs a script.
@@ -47,11 +58,15 @@ impl Package {
         let Some(code) = self.manifest["scripts"][name].as_str() else {
             return Word::default();
         };
-        let file = RecipeFile::new(context, self.folder.join("package.json"), &self.text);
-        let line = file.line_of_key(name);
+        let line = self.file(context).line_of_key(name);
         let code = format!("{code} {}", shell_words::join(arguments));
         run_command(context, &line, &code, &Setup::default(), Output::Shown)
     }
+}
+
+/// A package's manifest. It is null if another program writes the file first.
+pub fn parse_manifest(text: &str) -> Option<Value> {
+    if text.starts_with(marks::is_opaque) { Some(Value::Null) } else { parse_json(text) }
 }
 
 /// The folder of the package that the working directory lies in, if it has this script.
@@ -62,7 +77,7 @@ pub fn folder_with(context: &mut dyn Context, script: &str) -> Option<PathBuf> {
 
 /// Runs a script with its `pre` and `post` scripts. `None` if the package has no such script.
 pub fn run_script(context: &mut dyn Context, script: &str, arguments: &[&str]) -> Option<Word> {
-    let package = Package::here(context)?;
+    let package = Package::with_scripts(context)?;
     if package.manifest["scripts"].get(script).is_none() {
         // pnpm takes a regular expression between slashes.
         let expression = Regex::new(script.strip_prefix('/')?.strip_suffix('/')?).logged()?;
@@ -107,7 +122,7 @@ fn run_matching(context: &mut dyn Context, pattern: &str) -> Option<Word> {
 }
 
 fn run_each(context: &mut dyn Context, is_wanted: &dyn Fn(&str) -> bool) -> Option<Word> {
-    let package = Package::here(context)?;
+    let package = Package::with_scripts(context)?;
     let scripts = entries_of(&package.manifest["scripts"]).filter(|(script, _)| is_wanted(script));
     Some(scripts.map(|(script, _)| context.run(&["npm", "run", script], None)).collect())
 }

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::package_scripts::parse_manifest;
 use crate::base::files;
 use crate::base::pattern::wildcard;
 use crate::effects::context::Context;
 use crate::effects::marks::{self, Word};
-use crate::effects::recipes::{RecipeFile, parse_json};
+use crate::effects::recipes::RecipeFile;
 use crate::world::paths;
 
 /// As deep as `packages/group/name`.
@@ -25,13 +26,14 @@ pub fn members(context: &mut dyn Context, filters: &[&str], manifests: &str) -> 
         filters.iter().partition(|filter| filter.starts_with('!'));
     let mut selected = Vec::new();
     for file in manifests_below(top, manifests, MAX_DEPTH) {
-        let Some(manifest) = context.content(&file).and_then(|text| parse_json(&text)) else {
+        let Some(manifest) = context.content(&file).and_then(|text| parse_manifest(&text)) else {
             continue;
         };
         let name = manifest["name"].as_str().unwrap_or_default();
         let folder = files::folder_of(&file);
-        let is_included =
-            including.is_empty() || including.iter().any(|filter| may_select(filter, name, folder));
+        let is_included = manifest.is_null()
+            || including.is_empty()
+            || including.iter().any(|filter| may_select(filter, name, folder));
         if is_included && !excluding.iter().any(|filter| filter[1..] == *name) {
             selected.push(folder.to_owned());
         }

@@ -101,6 +101,14 @@ impl RecipeFile {
         self.text.starts_with(marks::is_opaque)
     }
 
+    /// Whether its content is known. If it is not, that is reported.
+    pub fn check_content(&self, context: &mut dyn Context) -> bool {
+        if self.is_unknown() {
+            self.unreadable(context, "is written by another program first");
+        }
+        !self.is_unknown()
+    }
+
     /// Reports that what the file would run cannot be told. An approval lasts until it changes.
     pub fn unreadable(&self, context: &mut dyn Context, reason: impl Display) {
         let reason = format!("{} {reason}", self.name);

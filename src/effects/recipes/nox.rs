@@ -21,8 +21,7 @@ pub fn nox(context: &mut dyn Context, call: Call) -> Option<Word> {
         return None;
     }
     let file = RecipeFile::named(context, args.value("-f --noxfile").unwrap_or("noxfile.py"))?;
-    if file.is_unknown() {
-        file.unreadable(context, "is written by another program first");
+    if !file.check_content(context) {
         return None;
     }
     file.note_use(context);

@@ -76,8 +76,7 @@ pub fn read_each_way(
     file: &RecipeFile,
     read: &mut dyn FnMut(&mut Runner),
 ) -> Word {
-    if file.is_unknown() {
-        file.unreadable(context, "is written by another program first");
+    if !file.check_content(context) {
         return Word::unknown();
     }
     let mut met = Vec::new();

@@ -28,6 +28,7 @@ impl Manifest {
         for folder in context.exact(start)?.ancestors() {
             for name in names.split_ascii_whitespace() {
                 let file = RecipeFile::first_in(context, folder, name);
+                let file = file.filter(|file| file.check_content(context));
                 if let Some(manifest) = file.and_then(|file| Self::of(file, tool)) {
                     return Some(manifest);
                 }

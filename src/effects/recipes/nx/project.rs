@@ -19,7 +19,8 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn of(file: Rc<RecipeFile>) -> Self {
+    pub fn of(context: &mut dyn Context, file: Rc<RecipeFile>) -> Self {
+        file.check_content(context);
         Self { settings: parse_json(&file.text).unwrap_or_default(), file }
     }
 }
@@ -41,8 +42,9 @@ pub struct Project {
 
 impl Project {
     pub fn at(context: &mut dyn Context, top: &Path, folder: &Path) -> Option<Self> {
-        let own = RecipeFile::first_in(context, folder, "project.json").map(Source::of);
-        let package = RecipeFile::first_in(context, folder, "package.json").map(Source::of);
+        let [own, package] = ["project.json", "package.json"].map(|name| {
+            RecipeFile::first_in(context, folder, name).map(|file| Source::of(context, file))
+        });
         let from_package = package.as_ref().map_or(&Value::Null, |source| &source.settings);
         let from_own = own.as_ref().map_or(&Value::Null, |source| &source.settings);
         // The workspace's own `package.json` is a project only if it says so.

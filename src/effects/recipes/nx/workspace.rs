@@ -36,10 +36,11 @@ impl Workspace {
         let mut projects: Vec<Project> =
             folders.iter().filter_map(|folder| Project::at(context, top, folder)).collect();
         add_short_names(&mut projects);
-        let own = Source::of(Rc::clone(&file));
+        let own = Source::of(context, Rc::clone(&file));
         let extended = own.settings["extends"].as_str();
         let base = extended.and_then(|path| RecipeFile::at(context, &file.beside(path)));
-        Self { sources: [own].into_iter().chain(base.map(Source::of)).collect(), projects }
+        let base = base.map(|file| Source::of(context, file));
+        Self { sources: [own].into_iter().chain(base).collect(), projects }
     }
 
     /// Whether plugins may infer targets that no file names.

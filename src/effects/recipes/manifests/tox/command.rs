@@ -100,15 +100,20 @@ fn exec(context: &mut dyn Context, source: Option<Source>, name: &str, argv: &[&
 fn find(context: &mut dyn Context, start: &str) -> Option<Source> {
     let path = context.source_of_commands(start)?;
     if context.prior().is_file(&path) {
-        return source(RecipeFile::at(context, start)?);
+        return RecipeFile::at(context, start).and_then(|file| source(context, file));
     }
     path.ancestors().find_map(|folder| {
-        FILES.iter().find_map(|name| source(RecipeFile::first_in(context, folder, name)?))
+        FILES.iter().find_map(|name| {
+            RecipeFile::first_in(context, folder, name).and_then(|file| source(context, file))
+        })
     })
 }
 
 /// `None` for a file that tox shares with other tools, and that says nothing to it.
-fn source(file: Rc<RecipeFile>) -> Option<Source> {
+fn source(context: &mut dyn Context, file: Rc<RecipeFile>) -> Option<Source> {
+    if !file.check_content(context) {
+        return None;
+    }
     let name = name_of(&file.path);
     if !name.ends_with(".toml") {
         let is_own = name != "setup.cfg" || file.text.contains("[tox:tox]");
