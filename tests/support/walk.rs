@@ -42,6 +42,12 @@ const PARTS: &[&str] = &[
     r#"${list[1]}|$list|"$list"|${list[@]}|$@|{x,y}|{1..3}|{z}|$(echo s t)|"$(echo "$b")""#,
     r#"`echo u`|"$(pwd)"|"$PWD"|$(dirname $p)|$(basename $p .gz)|"$(printf '%s-' 1 2)""#,
 ];
+/// The pieces of which the text between two double quotes is made.
+const QUOTED_PARTS: &[&str] = &[
+    r#"w|é| |:|{|}|'|\"|\\|\$a|\`|\n|$b|${a}|${e:-d}|`echo u`"#,
+    r#"$(echo s t)|$(echo "$b")|$(echo "q\"r")|$(echo "\"$(echo in)\" out")|$(echo '\"')"#,
+    "\\\n|\n|$(cat <<'END'\nit's \\\"so\\\" (1\nEND\n)",
+];
 /// The stand-ins, which only the real shell is given.
 const FUNCTIONS: &str = r#"yes() { true; }; no() { false; }; record() { printf '%s\0' "$@"; }; "#;
 
@@ -72,9 +78,14 @@ pub fn compare_with(shell: &str) {
 
 /// Up to three words, as they would be typed.
 fn arguments() -> impl Strategy<Value = String> {
-    let parts: Vec<&str> = PARTS.iter().flat_map(|row| row.split('|')).collect();
+    let one_of = |rows: &[&'static str]| {
+        prop::sample::select(rows.iter().flat_map(|row| row.split('|')).collect::<Vec<_>>())
+    };
+    let quoted = prop::collection::vec(one_of(QUOTED_PARTS), 1..6)
+        .prop_map(|parts| format!("\"{}\"", parts.concat()));
+    let part = prop_oneof![3 => one_of(PARTS).prop_map(str::to_owned), 1 => quoted];
     let head = prop::sample::select(vec!["", "", "", "~/"]);
-    let word = (head, prop::collection::vec(prop::sample::select(parts), 1..4))
+    let word = (head, prop::collection::vec(part, 1..4))
         .prop_map(|(head, parts)| format!("{head}{}", parts.concat()));
     prop::collection::vec(word, 1..4).prop_map(|mut words| {
         // The shell expands braces before variables, so `$a{x,y}` would name other variables.

@@ -33,7 +33,7 @@ impl Shell<'_> {
 
     /// The arguments that a word becomes. Globs stay unexpanded until an effect needs their paths.
     pub(super) fn fields(&mut self, word: &ast::Word, source: &Source) -> Vec<Word> {
-        let text = self.parts(&word.parts, source, Quoting::Bare);
+        let text = self.word(word, source, Quoting::Bare);
         let text = self.program_after_equals(&text).unwrap_or(text);
         if !self.spend(0, text.len() + WORD_COST) || text.is_empty() {
             return Vec::new();
@@ -80,7 +80,7 @@ impl Shell<'_> {
 
     /// A word as one value.
     pub(super) fn text(&mut self, word: &ast::Word, source: &Source) -> Word {
-        let text = self.parts(&word.parts, source, Quoting::Whole);
+        let text = self.word(word, source, Quoting::Whole);
         fields::finished(&self.with_home(text))
     }
 
@@ -116,13 +116,18 @@ impl Shell<'_> {
         format!("{folder}{path}")
     }
 
-    /// Expands the parts of a word into one text, which still has the marks of `fields`.
-    pub(super) fn parts(
-        &mut self,
-        parts: &[WordPartNode],
-        source: &Source,
-        quoting: Quoting,
-    ) -> String {
+    /// Expands a word into one text, which still has the marks of `fields`.
+    pub(super) fn word(&mut self, word: &ast::Word, source: &Source, quoting: Quoting) -> String {
+        match syntax::parsed_anew(word, source) {
+            Some((word, source)) => {
+                self.spend(1, source.len());
+                self.parts(&word.parts, &source, quoting)
+            }
+            None => self.parts(&word.parts, source, quoting),
+        }
+    }
+
+    fn parts(&mut self, parts: &[WordPartNode], source: &Source, quoting: Quoting) -> String {
         let mut text = String::new();
         for (index, part) in parts.iter().enumerate() {
             if let Some(value) = self.modified_by_zsh(part, parts.get(index + 1), source) {

@@ -300,7 +300,7 @@ impl Shell<'_> {
         let values = self.selected(reference, source);
         let value = values.join(" ");
         let operand = match operation.operand {
-            Some(word) => self.parts(&word.parts, source, quoting),
+            Some(word) => self.word(word, source, quoting),
             None => String::new(),
         };
         let operand = self.with_home(operand);

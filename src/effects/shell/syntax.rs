@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use shuck_ast::{BinaryOp, Command, Span, Stmt, StmtSeq, StmtTerminator};
+use shuck_ast::{
+    BinaryOp, Command, Span, Stmt, StmtSeq, StmtTerminator, Word, WordPart, WordPartNode,
+};
 use shuck_parser::parser::Parser;
 use shuck_parser::{Error, ShellDialect, ShellProfile};
 
@@ -151,6 +153,29 @@ fn with_brace_words_marked(text: &str) -> Source {
         marked.push_str(piece);
     }
     marked.into()
+}
+
+/// A word that the parser has misread, parsed anew with its own text as the source. In
+/// `"a \"b\" $(c)"`, it drops the backslashes first, and so misplaces all that follows them.
+pub fn parsed_anew(word: &Word, source: &str) -> Option<(Word, Source)> {
+    let text = written(word.span, source);
+    let is_misread = text.contains('\\')
+        && text.contains('"')
+        && backslashes(text) > backslashes_in_substitutions(&word.parts, source);
+    is_misread.then(|| (Parser::parse_word_string(text), text.into()))
+}
+
+fn backslashes_in_substitutions(parts: &[WordPartNode], source: &str) -> usize {
+    let count = |part: &WordPartNode| match (&part.kind, written(part.span, source)) {
+        (WordPart::DoubleQuoted { parts, .. }, _) => backslashes_in_substitutions(parts, source),
+        (WordPart::CommandSubstitution { .. }, text) if text.starts_with("$(") => backslashes(text),
+        _ => 0,
+    };
+    parts.iter().map(count).sum()
+}
+
+fn backslashes(text: &str) -> usize {
+    text.matches('\\').count()
 }
 
 /// The text of a span, or nothing if the parser gave one that lies outside the source.
