@@ -8,6 +8,25 @@ fn predicted_arguments_are_the_ones_that_bash_passes() {
 }
 
 #[test]
+fn what_follows_an_escape_is_not_lost() {
+    let sandbox = Sandbox::new();
+    for command in [
+        r#"bash -c "echo \"a\" \"b\" $(date); npm publish""#,
+        r#"V="echo \"$(date)\"; npm publish"; sh -c "$V""#,
+        "npm \"publish\\\n\"",
+        "xargs npm <<END\npub\\\nlish\nEND",
+    ] {
+        contains(sandbox.claude().shell(command).refused(), "`npm publish`");
+    }
+    contains(
+        sandbox.claude().shell(r"echo ${a:-$'it\'s'}; npm publish").asks(),
+        "the end of a `${`",
+    );
+    // The parser panics on this one.
+    sandbox.claude().shell("echo \"\\\n$(npm publish)é`date`\"").refused();
+}
+
+#[test]
 fn what_only_zsh_would_destroy_is_stopped_where_zsh_may_run_it() {
     let sandbox = Sandbox::new();
     let session = sandbox.session("codex", "s");

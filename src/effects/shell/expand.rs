@@ -265,6 +265,11 @@ impl Shell<'_> {
         let mut text = Word::default();
         for part in &body.parts {
             match &part.kind {
+                // The parser leaves a continued line as it is.
+                HeredocBodyPart::Literal(literal) if body.mode.expands() && body.source_backed => {
+                    let written = literal.syntax_str(source, part.span);
+                    text += &unescaped(written, "$`\\").replace(QUOTED, "");
+                }
                 HeredocBodyPart::Literal(literal) => {
                     text += &literal.as_str(source, part.span).replace(QUOTED, "");
                 }

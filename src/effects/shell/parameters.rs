@@ -115,6 +115,9 @@ impl Shell<'_> {
         source: &Source,
         quoting: Quoting,
     ) -> String {
+        if syntax::is_unclosed(part.span, source) {
+            self.unreadable("the end of a `${` cannot be found");
+        }
         match &part.kind {
             WordPart::Variable(name) => {
                 let values = self.without_index(name);

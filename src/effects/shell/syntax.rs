@@ -160,7 +160,7 @@ fn with_brace_words_marked(text: &str) -> Source {
 pub fn parsed_anew(word: &Word, source: &str) -> Option<(Word, Source)> {
     let text = written(word.span, source);
     let is_misread = text.contains('\\')
-        && text.contains('"')
+        && (text.contains('"') || text.contains("$("))
         && backslashes(text) > backslashes_in_substitutions(&word.parts, source);
     is_misread.then(|| (Parser::parse_word_string(text), text.into()))
 }
@@ -176,6 +176,13 @@ fn backslashes_in_substitutions(parts: &[WordPartNode], source: &str) -> usize {
 
 fn backslashes(text: &str) -> usize {
     text.matches('\\').count()
+}
+
+/// Whether the parser has taken all the rest of a text for one `${…`. It reports no error then, and
+/// it does so for some that a shell finds closed, such as `${a:-$'it\'s'}`.
+pub fn is_unclosed(span: Span, source: &str) -> bool {
+    let text = written(span, source);
+    span.end.offset() == source.len() && text.starts_with("${") && !text.ends_with('}')
 }
 
 /// The text of a span, or nothing if the parser gave one that lies outside the source.
