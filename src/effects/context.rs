@@ -288,11 +288,16 @@ pub trait Context {
 
     /// Reports the name of a recipe that cannot be worked out. The agent can spell that out too.
     fn check_recipe_name(&mut self, name: &str) {
-        // Some tools take a whole command in the name's place.
-        let first_word = name.split_whitespace().next().unwrap_or_default();
-        let is_command = first_word.starts_with("./") || first_word.contains('=');
-        if !marks::is_known(first_word) && !is_command && !self.is_in_script() {
+        if !marks::is_known(name) && !self.is_in_script() {
             self.unreadable("the name of its recipe is only known as it runs");
+        }
+    }
+
+    /// As `check_recipe_name`, for a tool that takes a whole command in the name's place too.
+    fn check_recipe_or_command(&mut self, text: &str) {
+        let first_word = text.split_whitespace().next().unwrap_or_default();
+        if !first_word.starts_with("./") && !first_word.contains('=') {
+            self.check_recipe_name(first_word);
         }
     }
 

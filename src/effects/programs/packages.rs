@@ -155,7 +155,7 @@ impl Request<'_> {
         };
         // To bun, it is more often a file.
         if call.name != "bun" {
-            context.check_recipe_name(script);
+            context.check_recipe_or_command(script);
         }
         let output = run_script(context, script, arguments);
         if output.is_none() && script == "restart" {

@@ -30,7 +30,7 @@ pub fn hatch(context: &mut dyn Context, call: Call) -> Option<Word> {
     let Some(manifest) = Manifest::find(context, ".", "hatch.toml pyproject.toml", "hatch") else {
         return Some(context.run(&[&[name], arguments].concat(), call.stdin));
     };
-    context.check_recipe_name(name);
+    context.check_recipe_or_command(name);
     let lineage = lineage(&manifest.settings["envs"], environment);
     if script(&lineage, name).is_none() {
         return Some(context.run(&[&[name], arguments].concat(), call.stdin));

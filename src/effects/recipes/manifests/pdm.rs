@@ -57,7 +57,7 @@ fn run_tool(context: &mut dyn Context, call: Call, tool: &str) -> Option<Word> {
     let folder = options.value("-p --project").or(leading.value("-p --project")).unwrap_or(".");
     let manifest = Manifest::find(context, folder, "pyproject.toml", tool)?;
     if may_be_script && manifest.settings.get("scripts").is_some() {
-        context.check_recipe_name(name);
+        context.check_recipe_or_command(name);
     }
     let is_script = may_be_script && manifest.settings["scripts"].get(name).is_some();
     let output = manifest.run(context, &|scripts| {

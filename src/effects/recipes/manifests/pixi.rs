@@ -34,7 +34,7 @@ fn run_task(context: &mut dyn Context, options: &Args, words: &[&str]) -> Option
     let (&name, arguments) = words.split_first()?;
     let start = options.value("-m --manifest-path").unwrap_or(".");
     let manifest = Manifest::find(context, start, "pixi.toml pyproject.toml", "pixi")?;
-    context.check_recipe_name(name);
+    context.check_recipe_or_command(name);
     if definitions(&manifest.settings, name).is_empty() {
         return None;
     }
