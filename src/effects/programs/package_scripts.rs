@@ -17,18 +17,17 @@ use crate::effects::recipes::{RecipeFile, Setup, entries_of, parse_json, run_com
 
 /// A package is a folder with a manifest.
 struct Package {
-    folder: PathBuf,
-    /// The manifest as it is written.
-    text: String,
+    file: Rc<RecipeFile>,
     manifest: Value,
 }
 
 impl Package {
     /// The package in a folder, if it has a manifest that a manager could read.
     fn at(context: &dyn Context, folder: &Path) -> Option<Self> {
-        let text = context.content(&folder.join("package.json"))?;
+        let path = folder.join("package.json");
+        let text = context.content(&path)?;
         let manifest = parse_manifest(&text)?;
-        Some(Self { folder: folder.to_owned(), text, manifest })
+        Some(Self { file: RecipeFile::new(context, path, &text), manifest })
     }
 
     /// The package that the working directory lies in.
@@ -39,18 +38,14 @@ impl Package {
     /// As `here`, for a call that names its scripts. If those are not known, that is reported.
     fn with_scripts(context: &mut dyn Context) -> Option<Self> {
         let package = Self::here(context)?;
-        package.file(context).check_content(context).then_some(package)
-    }
-
-    fn file(&self, context: &dyn Context) -> Rc<RecipeFile> {
-        RecipeFile::new(context, self.folder.join("package.json"), &self.text)
+        package.file.check_content(context).then_some(package)
     }
 
     /// Moves to the package's folder, as a manager does before it runs a script.
     fn enter(&self, context: &mut dyn Context) {
         let started_in = context.variable("PWD");
         context.export("INIT_CWD", &started_in);
-        context.enter(&self.folder.to_string_lossy());
+        context.enter(&self.file.folder().to_string_lossy());
     }
 
     /// Runs one script, if there is one of that name.
@@ -58,7 +53,7 @@ impl Package {
         let Some(code) = self.manifest["scripts"][name].as_str() else {
             return Word::default();
         };
-        let line = self.file(context).line_of_key(name);
+        let line = self.file.line_of_key(name);
         let code = format!("{code} {}", shell_words::join(arguments));
         run_command(context, &line, &code, &Setup::default(), Output::Shown)
     }
@@ -72,7 +67,7 @@ pub fn parse_manifest(text: &str) -> Option<Value> {
 /// The folder of the package that the working directory lies in, if it has this script.
 pub fn folder_with(context: &mut dyn Context, script: &str) -> Option<PathBuf> {
     let package = Package::here(context)?;
-    package.manifest["scripts"].get(script).is_some().then_some(package.folder)
+    package.manifest["scripts"].get(script).is_some().then(|| package.file.folder().to_owned())
 }
 
 /// Runs a script with its `pre` and `post` scripts. `None` if the package has no such script.

@@ -54,6 +54,12 @@ impl Manifest {
         Some(Self { file, settings })
     }
 
+    /// All of a file in JSON. Its settings are null if it cannot be parsed.
+    pub fn of_json(context: &mut dyn Context, file: Rc<RecipeFile>) -> Self {
+        file.check_content(context);
+        Self { settings: parse_json(&file.text).unwrap_or_default(), file }
+    }
+
     /// Calls `run` to go through the scripts that a command starts, and gives what they print.
     pub fn run(&self, context: &mut dyn Context, run: &dyn Fn(&mut Scripts)) -> Word {
         read_each_way(context, &self.file, &mut |runner| {

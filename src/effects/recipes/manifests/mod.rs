@@ -15,7 +15,7 @@ pub use composer::composer;
 pub use deno::deno_task;
 pub use entry_points::entry_point;
 pub use hatch::hatch;
-pub(super) use manifest::{with_arguments, with_fields, words_of};
+pub(super) use manifest::{Manifest, with_arguments, with_fields, words_of};
 pub use pdm::{pdm, rye};
 pub use pixi::pixi;
 pub use poe::poe;

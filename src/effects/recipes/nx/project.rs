@@ -1,7 +1,6 @@
 //! One project of an Nx workspace.
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use serde_json::Value;
 
@@ -10,20 +9,8 @@ use crate::base::pattern::wildcard;
 use crate::effects::context::Context;
 use crate::effects::marks;
 use crate::effects::recipes::file::RecipeFile;
-use crate::effects::recipes::values::{entries_of, items_of, parse_json, text_of};
-
-/// A source is a file that says something about targets.
-pub struct Source {
-    pub file: Rc<RecipeFile>,
-    pub settings: Value,
-}
-
-impl Source {
-    pub fn of(context: &mut dyn Context, file: Rc<RecipeFile>) -> Self {
-        file.check_content(context);
-        Self { settings: parse_json(&file.text).unwrap_or_default(), file }
-    }
-}
+use crate::effects::recipes::manifests::Manifest;
+use crate::effects::recipes::values::{entries_of, items_of, text_of};
 
 /// A project is a folder with a `project.json`, a `package.json` or both.
 pub struct Project {
@@ -33,8 +20,8 @@ pub struct Project {
     pub top: PathBuf,
     /// Its folder, as it is written from the top of the workspace.
     pub root: String,
-    pub package_file: Option<Source>,
-    pub project_file: Option<Source>,
+    pub package_file: Option<Manifest>,
+    pub project_file: Option<Manifest>,
     tags: Vec<String>,
     /// The words of its name by which it can be called too, such as `api` for `@shop/api`.
     pub short_names: Vec<String>,
@@ -43,7 +30,7 @@ pub struct Project {
 impl Project {
     pub fn at(context: &mut dyn Context, top: &Path, folder: &Path) -> Option<Self> {
         let [own, package] = ["project.json", "package.json"].map(|name| {
-            RecipeFile::first_in(context, folder, name).map(|file| Source::of(context, file))
+            RecipeFile::first_in(context, folder, name).map(|file| Manifest::of_json(context, file))
         });
         let from_package = package.as_ref().map_or(&Value::Null, |source| &source.settings);
         let from_own = own.as_ref().map_or(&Value::Null, |source| &source.settings);

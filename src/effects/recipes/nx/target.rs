@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::project::{Project, Source};
+use super::project::Project;
 use super::workspace::Workspace;
 use crate::base::pattern::wildcard;
 use crate::effects::recipes::file::Line;
+use crate::effects::recipes::manifests::Manifest;
 use crate::effects::recipes::values::{entries_of, items_of, text_of};
 
 /// In a list, this stands for the items that a weaker layer gives.
@@ -17,7 +18,7 @@ pub const PUBLISHING: &str = "nx-release-publish";
 
 /// A layer is what one file says about a target.
 struct Layer<'a> {
-    source: &'a Source,
+    source: &'a Manifest,
     key: &'a str,
     settings: &'a Value,
 }
@@ -78,7 +79,7 @@ impl<'a> Target<'a> {
     }
 
     /// Adds what `nx.json` gives to the targets of this executor, or else to those of this name.
-    fn add_defaults(&mut self, source: &'a Source, project: &Project) {
+    fn add_defaults(&mut self, source: &'a Manifest, project: &Project) {
         let executor = self.executor_name();
         let all = || entries_of(&source.settings["targetDefaults"]);
         let found = all()

@@ -4,17 +4,18 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::project::{Project, Source};
+use super::project::Project;
 use crate::base::diagnostics::Logged;
 use crate::base::files::folder_of;
 use crate::effects::context::Context;
 use crate::effects::recipes::file::RecipeFile;
+use crate::effects::recipes::manifests::Manifest;
 use crate::world::Repo;
 
 /// A workspace is all that one call of Nx can reach.
 pub struct Workspace {
     /// The file at its top, and then the one which that extends.
-    pub sources: Vec<Source>,
+    pub sources: Vec<Manifest>,
     /// One that holds another comes before it.
     pub projects: Vec<Project>,
 }
@@ -36,10 +37,10 @@ impl Workspace {
         let mut projects: Vec<Project> =
             folders.iter().filter_map(|folder| Project::at(context, top, folder)).collect();
         add_short_names(&mut projects);
-        let own = Source::of(context, Rc::clone(&file));
+        let own = Manifest::of_json(context, Rc::clone(&file));
         let extended = own.settings["extends"].as_str();
         let base = extended.and_then(|path| RecipeFile::at(context, &file.beside(path)));
-        let base = base.map(|file| Source::of(context, file));
+        let base = base.map(|file| Manifest::of_json(context, file));
         Self { sources: [own].into_iter().chain(base).collect(), projects }
     }
 

@@ -117,8 +117,7 @@ fn source(context: &mut dyn Context, file: Rc<RecipeFile>) -> Option<Source> {
     let name = name_of(&file.path);
     if !name.ends_with(".toml") {
         let is_own = name != "setup.cfg" || file.text.contains("[tox:tox]");
-        let ini = Ini::new(&file.text, 1);
-        return is_own.then(|| -> Source { (file.clone(), Box::new(ini)) });
+        return is_own.then(|| -> Source { (file.clone(), Box::new(Ini::new(&file.text, 1))) });
     }
     let manifest = Manifest::of(file.clone(), "tox")?;
     let Some(text) = manifest.settings["legacy_tox_ini"].as_str() else {
